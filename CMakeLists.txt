@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(sough VERSION 0.1.0 LANGUAGES C)
+
+option(SOUGH_DAEMON "Build soughd and sough as well as the SDK" ${PROJECT_IS_TOP_LEVEL})
+option(SOUGH_TESTS "Build the tests and benchmarks" ${SOUGH_DAEMON})
+option(SOUGH_WERROR "Treat compiler warnings as errors" OFF)
+set(SOUGH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/parts.cmake)
+
+add_subdirectory(proto)
+if(SOUGH_DAEMON)
+  add_subdirectory(sim)
+  add_subdirectory(lod)
+  add_subdirectory(server)
+endif()
+add_subdirectory(clients)
+if(SOUGH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+# Compiler settings, and the functions that every part declares itself with.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE SOUGH_VERSION="${PROJECT_VERSION}")
+# No fused multiply-adds unless a kernel asks, so that a seed grows the same forest on every processor.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+                    -fno-math-errno -ffp-contract=off)
+if(SOUGH_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SOUGH_SANITIZE)
+  add_compile_options(-fsanitize=${SOUGH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SOUGH_SANITIZE})
+endif()
+
+# sough_part(NAME FOLDERS a b.. [NEEDS target..]): a static library of the C files in those folders.
+function(sough_part name)
+  cmake_parse_arguments(PART "" "" "FOLDERS;NEEDS" ${ARGN})
+  list(TRANSFORM PART_FOLDERS APPEND "/*.c")
+  file(GLOB sources CONFIGURE_DEPENDS ${PART_FOLDERS})
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${PART_NEEDS})
+endfunction()

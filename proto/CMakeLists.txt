@@ -1,0 +1,1 @@
+sough_part(sough_proto FOLDERS base pose NEEDS m)

@@ -1,0 +1,40 @@
+/* Allocation for the daemon and the tools, whose sizes are all bounded by stated limits. These end the
+ * process with a message if memory runs out, so the SDK, a guest in someone's game, must not use them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed, and never NULL. Released with free(). */
+void *memory_new(size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
+
+/* The same, on a cache line, for the vector kernels. */
+void *memory_new_aligned(size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
+
+void *memory_copy(const void *items, size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
+
+/* Returns `items`, moved if need be so that it holds `count`. New items are unset. */
+void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
+    __attribute__((returns_nonnull));
+
+#define NEW(type, count) ((type *)memory_new(count, sizeof(type)))
+
+/* A growing array. A zeroed one is empty; release it with free(list.items). */
+#define LIST(type)                                                                                           \
+    struct {                                                                                                 \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                                        \
+        size_t count, capacity;                                                                              \
+    }
+
+#define LIST_RESERVE(list, total)                                                                            \
+    ((list).items = memory_reserve((list).items, &(list).capacity, total, sizeof(__typeof__(*(list).items))))
+
+#define LIST_PUSH(list, ...)                                                                                 \
+    do {                                                                                                     \
+        if ((list).count >= (list).capacity)                                                                 \
+            LIST_RESERVE(list, (list).count + 1);                                                            \
+        (list).items[(list).count] = (__VA_ARGS__);                                                          \
+        (list).count++;                                                                                      \
+    } while (0)

@@ -1,0 +1,30 @@
+/* Seeded random numbers (SplitMix64). Scenes depend on the exact sequence, so it never changes. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct random_stream {
+    uint64_t state;
+} random_stream;
+
+static inline uint64_t random_next(random_stream *stream)
+{
+    uint64_t bits = stream->state += 0x9e3779b97f4a7c15u;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9u;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebu;
+    return bits ^ (bits >> 31);
+}
+
+/* A stream of its own for each (seed, purpose). */
+static inline random_stream random_seeded(uint64_t seed, uint64_t purpose)
+{
+    random_stream stream = {seed};
+    stream.state = random_next(&stream) ^ purpose;
+    return (random_stream){random_next(&stream)};
+}
+
+/* Uniform, from `low` to `high`. */
+static inline float random_between(random_stream *stream, float low, float high)
+{
+    return low + (high - low) * (float)(random_next(stream) >> 40) * 0x1p-24f;
+}

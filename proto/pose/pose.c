@@ -1,0 +1,96 @@
+#include "proto/pose/pose.h"
+
+uint32_t pose_streamed_joints(const skeleton *s, float detail)
+{
+    const uint32_t levels = (uint32_t)ceilf(clampf(detail, 0, (float)s->level_count));
+    return levels ? s->level_end[levels - 1] : 0;
+}
+
+vec3 pose_load(const skeleton_air *air, vec3 wind_m_s)
+{
+    const float speed_squared = vec3_dot(wind_m_s, wind_m_s);
+    const float streamlining = 1.0f + speed_squared / (air->streamline_m_s * air->streamline_m_s);
+    return vec3_scale(wind_m_s, sqrtf(speed_squared / streamlining));
+}
+
+vec3 pose_lean(const skeleton_joint *joint, vec3 load)
+{
+    /* The inverse of the spring's law, linear = bend / (1 - (bend / limit)^2). */
+    const vec3 linear = vec3_cross(joint->lean, load);
+    const float strain = vec3_dot(linear, linear) / (POSE_BEND_LIMIT * POSE_BEND_LIMIT);
+    return vec3_scale(linear, 2.0f / (1.0f + sqrtf(1.0f + 4.0f * strain)));
+}
+
+void pose_resolve(const skeleton *s, const placement *place, const pose_source *source, vec3 grid_m_s,
+                  vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
+{
+    vec3 loads[SKELETON_ZONES];
+    for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+        vec3 wind_m_s = vec3_scale(grid_m_s, s->zone_exposure[zone] * place->exposure);
+        if (source->detail >= 1)
+            wind_m_s = source->winds_m_s[zone];
+        else if (source->detail > 0)
+            wind_m_s = vec3_mix(wind_m_s, source->winds_m_s[zone], source->detail);
+        winds_m_s[zone] = wind_m_s;
+        loads[zone] = pose_load(&s->air, quat_rotate(quat_inverse(place->rotation), wind_m_s));
+    }
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *joint = &s->joints[i];
+        const float weight = source->detail - (float)joint->level;
+        if (weight >= 1) {
+            bends[i] = source->bends[i];
+            continue;
+        }
+        const vec3 lean = pose_lean(joint, loads[joint->zone]);
+        bends[i] = weight > 0 ? vec3_mix(lean, source->bends[i], weight) : lean;
+    }
+}
+
+void pose_joints(const skeleton *s, const placement *place, const vec3 *bends, transform *joints)
+{
+    /* Chained about the tree's own foot, so that rounding far from the origin does not add up. */
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *joint = &s->joints[i];
+        const bool grounded = joint->parent < 0;
+        joints[i].position_m = grounded
+                                   ? quat_rotate(place->rotation, vec3_scale(joint->base_m, place->scale))
+                                   : pose_point(s, place, joints, (uint32_t)joint->parent, joint->base_m);
+        joints[i].rotation = quat_mul(grounded ? place->rotation : joints[joint->parent].rotation,
+                                      pose_bend_rotation(bends[i]));
+    }
+    for (uint32_t i = 0; i < s->joint_count; i++)
+        joints[i].position_m = vec3_add(joints[i].position_m, place->position_m);
+}
+
+float pose_flutter_amplitude(const skeleton_air *air, float speed_m_s)
+{
+    const float excess_m_s = speed_m_s - air->flutter_onset_m_s;
+    return excess_m_s > 0 ? air->flutter_rad * excess_m_s / (speed_m_s + air->flutter_onset_m_s) : 0.0f;
+}
+
+leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s,
+                         double time_s)
+{
+    const vec3 local_m_s = quat_rotate(quat_inverse(quat_mul(twig, leaf->rotation)), wind_m_s);
+    const float speed_m_s = vec3_length(wind_m_s);
+    const float holding = air->leaf_yield_m_s * air->leaf_yield_m_s + speed_m_s * maxf(local_m_s.y, 0);
+    const float slope = speed_m_s * local_m_s.z / holding;
+
+    const double cycles = time_s * leaf->flutter_hz + leaf->flutter_phase;
+    const float phase_rad = (float)(2 * PI * (cycles - floor(cycles)));
+    const float amplitude = pose_flutter_amplitude(air, speed_m_s);
+    return (leaf_hinge){
+        .pitch = 2.0f * slope / (1.0f + sqrtf(1.0f + slope * slope)) - 0.5f * amplitude * cosf(phase_rad),
+        .twist = amplitude * sinf(phase_rad),
+    };
+}
+
+transform pose_leaf(const skeleton *s, const placement *place, const transform *joints,
+                    const skeleton_leaf *leaf, leaf_hinge hinge)
+{
+    const quat turn = pose_bend_rotation((vec3){hinge.pitch, hinge.twist, 0.5f * hinge.pitch * hinge.twist});
+    return (transform){
+        .position_m = pose_point(s, place, joints, leaf->joint, leaf->position_m),
+        .rotation = quat_mul(quat_mul(joints[leaf->joint].rotation, leaf->rotation), turn),
+    };
+}

@@ -1,0 +1,69 @@
+/* From what is streamed to what is drawn: lean, blending, flutter and the chain of transforms.
+ * docs/protocol.md states the same formulas for other languages. Nothing here allocates. */
+#pragma once
+
+#include "proto/pose/skeleton.h"
+
+/* No joint bends further: its spring stiffens without bound toward this. */
+#define POSE_BEND_LIMIT 1.0f
+
+typedef struct transform {
+    vec3 position_m;
+    quat rotation;
+} transform;
+
+/* A leaf's turn at its stalk: about its own X, then about its midrib. Each is 2 tan(angle / 2). */
+typedef struct leaf_hinge {
+    float pitch, twist;
+} leaf_hinge;
+
+/* What one tree is drawn from. `detail` counts the levels that follow `bends`: at 2.25 the trunk and limbs
+ * do, level 2 is a quarter of the way there from its lean, and the rest lean. */
+typedef struct pose_source {
+    float detail;
+    vec3 winds_m_s[SKELETON_ZONES]; /* in the world; unused at detail 0 */
+    const vec3 *bends;              /* pose_streamed_joints() of them */
+} pose_source;
+
+/* A bend is a joint's rotation from rest, in its parent's frame: the axis times 2 tan(angle / 2).
+ * Zero is exactly no rotation, and bends blend linearly. */
+static inline quat pose_bend_rotation(vec3 bend)
+{
+    return quat_unit((quat){0.5f * bend.x, 0.5f * bend.y, 0.5f * bend.z, 1.0f});
+}
+
+/* How many joints have a streamed bend at `detail`. */
+uint32_t pose_streamed_joints(const skeleton *s, float detail);
+
+/* Drag for each unit of area and half air density, in (m/s)^2. */
+vec3 pose_load(const skeleton_air *air, vec3 wind_m_s);
+
+/* The bend at which a pruned joint's spring balances `load`, given in the model's frame. */
+vec3 pose_lean(const skeleton_joint *joint, vec3 load);
+
+/* Every zone's wind (in the world) and every joint's bend, as drawn. `grid_m_s` is the wind grid at the tree.
+ */
+void pose_resolve(const skeleton *s, const placement *place, const pose_source *source, vec3 grid_m_s,
+                  vec3 winds_m_s[SKELETON_ZONES], vec3 *bends);
+
+/* Each joint's base and rotation in the world. */
+void pose_joints(const skeleton *s, const placement *place, const vec3 *bends, transform *joints);
+
+/* Where a point of the model at rest now is, if it rides on joint `index`. */
+static inline vec3 pose_point(const skeleton *s, const placement *place, const transform *joints,
+                              uint32_t index, vec3 rest_m)
+{
+    const vec3 arm_m = vec3_scale(vec3_sub(rest_m, s->joints[index].base_m), place->scale);
+    return vec3_add(joints[index].position_m, quat_rotate(joints[index].rotation, arm_m));
+}
+
+/* The amplitude of a leaf's twist in a wind of this speed. */
+float pose_flutter_amplitude(const skeleton_air *air, float speed_m_s);
+
+/* A particle leaf's hinge. `twig` and `wind_m_s` share a frame; `time_s` is the forest's. */
+leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s,
+                         double time_s);
+
+/* A leaf's stalk and rotation in the world. */
+transform pose_leaf(const skeleton *s, const placement *place, const transform *joints,
+                    const skeleton_leaf *leaf, leaf_hinge hinge);

@@ -1,0 +1,46 @@
+/* A scene: the forest as its file describes it, with models grown and trees placed. It never changes once
+ * loaded, so any thread may read it. */
+#pragma once
+
+#include <stddef.h>
+
+#include "proto/base/parallel.h"
+#include "sim/model/model.h"
+#include "sim/wind/settings.h"
+
+#define SCENE_TILE_M 64.0f
+
+typedef struct terrain terrain;
+typedef struct tile_index tile_index;
+
+typedef struct scene_model {
+    char *species;
+    tree_model *model;
+} scene_model;
+
+/* The trees of one map tile: scene.trees[first] and the count - 1 after it. */
+typedef struct tree_span {
+    uint32_t first, count;
+} tree_span;
+
+typedef struct scene {
+    uint64_t seed;
+    wind_settings wind;
+    uint32_t lod_window_ticks;
+    terrain *terrain;
+    uint32_t model_count, tree_count;
+    scene_model *models;
+    placement *trees;   /* in order of tile */
+    vec3 low_m, high_m; /* the box around the trunks' feet */
+    tile_index *tiles;
+} scene;
+
+/* The trees whose foot has floor(x / SCENE_TILE_M) == tile_x, and likewise for z. Takes constant time. */
+tree_span scene_tile(const scene *s, int32_t tile_x, int32_t tile_z);
+
+/* The index in `trees` of the tree with this id, or -1. */
+int64_t scene_find_tree(const scene *s, uint64_t id);
+
+float scene_ground_m(const scene *s, float x_m, float z_m);
+
+void scene_free(scene *s);
