@@ -1,0 +1,58 @@
+/* One forest and its viewers, a tick at a time. It knows no socket, clock or thread: the daemon, bake, eval
+ * and the tests all drive it. One thread at a time may call these. */
+#pragma once
+
+#include "lod/detail/policy.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/messages.h"
+#include "sim/world/scene.h"
+
+typedef struct ticker ticker;
+
+typedef struct ticker_def {
+    const scene *scene; /* borrowed */
+    parallel parallel;
+    float rate_hz;
+    uint32_t lod_window_ticks;
+    policy policy;
+    /* Time waits for the viewers: no frame is skipped, models and tiles go at once and whole, and the
+     * governor is off. The bytes then depend on the calls alone. */
+    bool stepped;
+    uint64_t first_tick;
+} ticker_def;
+
+ticker_def ticker_default_def(const scene *s);
+
+/* Measures the scene's models, which takes some tens of milliseconds each. */
+ticker *ticker_new(const ticker_def *def);
+void ticker_free(ticker *t);
+
+/* The caller chooses `viewer_id`. Calls that name an unknown one do nothing. A viewer is sent nothing until
+ * it has a camera or a pin. */
+void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding);
+void ticker_leave(ticker *t, uint64_t viewer_id);
+void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c);
+void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *options);
+void ticker_acknowledge(ticker *t, uint64_t viewer_id, uint64_t frame_number);
+
+/* Replaces the viewer's pins. Fails, changing nothing, on an unknown tree or past a limit. */
+bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t count, error *err);
+
+/* Begins a change of wind at `tick`, which is after ticker_now(). Edits may come in any order of tick. */
+void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit edit);
+
+void ticker_set_lod_window(ticker *t, uint32_t ticks);
+
+/* Back to the first tick and the scene's wind. Viewers keep their cameras, models and tiles. */
+void ticker_reset(ticker *t);
+
+/* Takes ownership of `messages`: one or more, each with its length prefix. */
+typedef void ticker_send(void *context, uint64_t viewer_id, buffer messages);
+
+/* Moves to the next tick and calls `send`, on this thread, for each viewer that has something to be sent.
+ * `busy_share` is the time that the last call took over the tick's period; the governor steers by it. */
+void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context);
+
+uint64_t ticker_now(const ticker *t);
+forest_stats ticker_stats(const ticker *t);
+bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err);

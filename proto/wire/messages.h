@@ -1,0 +1,120 @@
+/* What the messages of docs/protocol.md hold, apart from how they are encoded. */
+#pragma once
+
+#include "proto/pose/pose.h"
+#include "proto/pose/wind_grid.h"
+
+enum {
+    WIRE_PROTOCOL = 1,
+    WIRE_MAX_PINS = 256,        /* trees and spheres together */
+    WIRE_GROUND_NODES = 17,     /* along each edge of a tile */
+    WIRE_GRIDS_KEPT = 4,        /* a client keeps this many of the latest wind grids */
+    WIRE_CUT_AUTOMATIC = -1000, /* absent on the wire */
+};
+
+typedef enum pose_encoding {
+    ENCODING_PLAIN,
+} pose_encoding;
+
+typedef enum leaf_mode {
+    LEAVES_AUTOMATIC,
+    LEAVES_ARTICULATED,
+    LEAVES_PARTICLES,
+    LEAVES_OFF,
+} leaf_mode;
+
+typedef struct camera {
+    vec3 eye_m;
+    vec3 forward, up; /* of length 1 and at right angles, once decoded */
+    float fov_deg;    /* vertical */
+    float width_px, height_px;
+    float view_distance_m;
+    float tolerance_px;
+} camera;
+
+static inline camera camera_default(void)
+{
+    return (camera){.forward = {0, 0, -1},
+                    .up = {0, 1, 0},
+                    .fov_deg = 60,
+                    .width_px = 1920,
+                    .height_px = 1080,
+                    .view_distance_m = 500,
+                    .tolerance_px = 2};
+}
+
+typedef struct view_options {
+    int cut; /* the highest level to simulate, -1 for none, or WIRE_CUT_AUTOMATIC */
+    leaf_mode leaves;
+    float leaf_tolerance; /* leaves are particles while their flutter is under this many tolerances */
+    float max_kbit_s;     /* 0 for no limit */
+} view_options;
+
+static inline view_options view_default_options(void)
+{
+    return (view_options){.cut = WIRE_CUT_AUTOMATIC, .leaf_tolerance = 4};
+}
+
+/* One tree, or with a radius every tree that reaches into a sphere, held to an error in metres. */
+typedef struct pin {
+    uint64_t tree;
+    vec3 centre_m;
+    float radius_m;    /* 0 to name `tree` */
+    float tolerance_m; /* 0 prunes nothing */
+} pin;
+
+/* A change of wind. A member that is NaN stays as it is. */
+typedef struct wind_edit {
+    float speed_m_s, direction_deg;
+} wind_edit;
+
+typedef struct limb_record {
+    uint32_t limb;
+    float weight; /* 0 draws particles, 1 draws `hinges` */
+    uint32_t leaf_count;
+    const leaf_hinge *hinges;
+} limb_record;
+
+typedef struct tree_record {
+    uint64_t tree;
+    pose_source pose;
+    uint32_t joint_count; /* of pose.bends */
+    uint32_t limb_count;
+    const limb_record *limbs;
+} tree_record;
+
+typedef struct frame {
+    uint64_t number, tick;
+    float tolerance_px;
+    float wind_speed_m_s, wind_direction_deg;
+    leaf_mode leaves;
+    uint32_t grid_count, record_count;
+    const wind_grid *grids;
+    const tree_record *records;
+} frame;
+
+typedef struct tile {
+    int32_t x, z;
+    uint32_t tree_count;
+    const placement *trees;
+    float ground_m[WIRE_GROUND_NODES * WIRE_GROUND_NODES]; /* row by row, from the lowest x and z */
+} tile;
+
+/* The part of `stats` that the forest knows; the daemon adds its clock's and its connections'. */
+typedef struct forest_stats {
+    uint64_t tick, trees, trees_simulated, joints_simulated, leaves_articulated;
+    uint64_t joint_steps; /* since the start, catching up included */
+    uint64_t frames_skipped;
+    uint32_t viewers, lod_window_ticks, level_count;
+    float level_rms_m[SKELETON_MAX_LEVELS], leaf_rms_m;
+    float wind_speed_m_s, wind_direction_deg;
+} forest_stats;
+
+/* Why one tree has the cut that it has, for the viewer that asks. */
+typedef struct tree_inspection {
+    uint32_t level_count;
+    int cut, simulated_cut; /* sent to this viewer, and stepped for anyone; -1 for none */
+    float level_rms_m[SKELETON_MAX_LEVELS], leaf_rms_m;
+    float threshold_m; /* the pruned levels' RMS must add up to less than this */
+    float distance_m;
+} tree_inspection;

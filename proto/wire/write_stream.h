@@ -1,0 +1,13 @@
+/* Encoders of what the server streams to a viewer. Each appends one length-prefixed message to `out`. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/wire/messages.h"
+
+void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s);
+void wire_write_tile(buffer *out, const tile *t);
+void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
+void wire_write_frame(buffer *out, const frame *f);
+
+/* A slice of another message, which is cut up without its length prefix. */
+void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last);
