@@ -1,0 +1,7 @@
+if(SOUGH_DAEMON)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+  add_executable(sough_cli ${cli_sources})
+  set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
+  target_link_libraries(sough_cli PRIVATE sough_args sough_sim sough_pool PkgConfig::JANSSON)
+endif()

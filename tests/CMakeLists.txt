@@ -15,6 +15,6 @@ function(sough_tests folder)
   endforeach()
 endfunction()
 
-sough_tests(proto sough_proto)
+sough_tests(proto sough_args)
 
 sough_tests(sim sough_sim)

@@ -1,0 +1,15 @@
+/* The commands of `sough`. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include "proto/args/args.h"
+
+typedef struct command {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} command;
+
+/* Runs the one of `commands` that argv[1] names. `caller` and `usage` are like "sough" and "COMMAND". */
+int command_dispatch(const char *caller, const char *usage, const command *commands, size_t count, int argc,
+                     char **argv);
+
+int command_version(int argc, char **argv);

@@ -1,0 +1,29 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/output.h"
+#include "proto/base/memory.h"
+
+static const command commands[] = {
+    {"version", "Print the version", command_version},
+};
+
+int command_version(int argc, char **argv)
+{
+    const int status = args_parse("sough version", "Prints the version.", NULL, 0, argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    puts("sough " SOUGH_VERSION);
+    return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = argc > 1 && strcmp(argv[1], "--version") == 0
+                           ? command_version(argc - 1, argv + 1)
+                           : command_dispatch("sough", "COMMAND", commands, COUNT_OF(commands), argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return output_failure("standard output could not be written");
+    return status;
+}

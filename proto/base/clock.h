@@ -1,0 +1,11 @@
+/* Time that only goes forward, from an arbitrary start. */
+#pragma once
+
+#include <time.h>
+
+static inline double clock_now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
