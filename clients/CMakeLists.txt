@@ -1,7 +1,10 @@
+sough_part(sough_client FOLDERS c NEEDS sough_wire)
+target_include_directories(sough_client PUBLIC c/include)
+
 if(SOUGH_DAEMON)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
   add_executable(sough_cli ${cli_sources})
   set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
-  target_link_libraries(sough_cli PRIVATE sough_args sough_sim sough_pool PkgConfig::JANSSON)
+  target_link_libraries(sough_cli PRIVATE sough_args sough_client sough_sim sough_pool PkgConfig::JANSSON)
 endif()

@@ -1,0 +1,244 @@
+#include "clients/c/replica.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t tile_key(int32_t x, int32_t z)
+{
+    return (uint64_t)(uint32_t)x << 32 | (uint32_t)z;
+}
+
+static size_t ring_index(const replica *r, size_t age)
+{
+    return (r->newest + REPLICA_FRAMES_KEPT - age) % REPLICA_FRAMES_KEPT;
+}
+
+const frame *replica_frame(const replica *r, size_t age)
+{
+    return age < r->frame_count ? &r->frames[ring_index(r, age)].frame : NULL;
+}
+
+const placement *replica_tree(const replica *r, uint64_t tree)
+{
+    return id_map_get(&r->trees, tree);
+}
+
+const skeleton *replica_skeleton(const replica *r, uint32_t model)
+{
+    const wire_model *held = id_map_get(&r->models, model);
+    return held && held->skeleton.joint_count ? &held->skeleton : NULL;
+}
+
+const tile *replica_tile(const replica *r, int32_t x, int32_t z)
+{
+    return id_map_get(&r->tiles, tile_key(x, z));
+}
+
+const tree_record *replica_record(const replica *r, uint64_t tree, size_t age)
+{
+    return age < r->frame_count ? id_map_get(&r->frames[ring_index(r, age)].records, tree) : NULL;
+}
+
+static void apply_model(replica *r, const fields *f)
+{
+    wire_model *model = wire_read_model(f);
+    /* A model never changes, and the first copy may have been lent out. */
+    if (!model || id_map_get(&r->models, model->id)) {
+        free(model);
+    } else if (!id_map_put(&r->models, model->id, model)) {
+        free(model);
+        fields_fail(f, "out of memory for a model");
+    }
+}
+
+static void drop_tile(replica *r, int32_t x, int32_t z)
+{
+    tile *t = id_map_remove(&r->tiles, tile_key(x, z));
+    for (uint32_t i = 0; t && i < t->tree_count; i++)
+        if (replica_tree(r, t->trees[i].id) == &t->trees[i])
+            id_map_remove(&r->trees, t->trees[i].id);
+    free(t);
+}
+
+static void apply_tile(replica *r, const fields *f)
+{
+    tile *t = wire_read_tile(f);
+    if (!t)
+        return;
+    drop_tile(r, t->x, t->z);
+    bool held = id_map_put(&r->tiles, tile_key(t->x, t->z), t);
+    if (!held)
+        free(t);
+    for (uint32_t i = 0; held && i < t->tree_count; i++)
+        held = id_map_put(&r->trees, t->trees[i].id, (void *)&t->trees[i]);
+    if (!held)
+        fields_fail(f, "out of memory for a tile");
+}
+
+static void apply_drop_tile(replica *r, const fields *f)
+{
+    int32_t x, z;
+    if (wire_read_tile_place(f, &x, &z))
+        drop_tile(r, x, z);
+}
+
+static void drop_grids_from(replica *r, uint64_t tick)
+{
+    while (r->grid_count > 0 && r->grids[r->grid_count - 1].tick >= tick)
+        free(r->grids[--r->grid_count].winds_m_s);
+}
+
+static bool keep_grid(replica *r, const wind_grid *grid)
+{
+    drop_grids_from(r, grid->tick);
+    if (r->grid_count == WIRE_GRIDS_KEPT) {
+        free(r->grids[0].winds_m_s);
+        memmove(r->grids, r->grids + 1, --r->grid_count * sizeof *r->grids);
+    }
+    const size_t size = 2 * sizeof(float) * grid->columns * grid->rows;
+    float *winds_m_s = malloc(size);
+    if (!winds_m_s)
+        return false;
+    r->grids[r->grid_count] = *grid;
+    r->grids[r->grid_count++].winds_m_s = memcpy(winds_m_s, grid->winds_m_s, size);
+    return true;
+}
+
+static bool index_records(const replica *r, held_frame *held, const fields *f)
+{
+    id_map_clear(&held->records);
+    for (uint32_t i = 0; i < held->frame.record_count; i++) {
+        const tree_record *record = &held->frame.records[i];
+        const placement *place = replica_tree(r, record->tree);
+        const wire_model *model = place ? id_map_get(&r->models, place->model) : NULL;
+        const unsigned long long id = record->tree;
+        if (!model)
+            return fields_fail(f, "tree %llu has a record before its %s", id, place ? "model" : "tile");
+        if (model->skeleton.joint_count && !wire_record_fits(record, &model->skeleton))
+            return fields_fail(f, "the record of tree %llu does not fit its model", id);
+        if (!id_map_put(&held->records, record->tree, (void *)record))
+            return fields_fail(f, "out of memory for a frame");
+    }
+    return true;
+}
+
+static void apply_frame(replica *r, const fields *f)
+{
+    /* The oldest frame gives up its storage, and is gone even if the new one proves faulty. */
+    if (r->frame_count == REPLICA_FRAMES_KEPT)
+        r->frame_count--;
+    const size_t next = (r->newest + 1) % REPLICA_FRAMES_KEPT;
+    held_frame *held = &r->frames[next];
+    if (r->headers_only ? !wire_read_frame_header(f, &held->frame)
+                        : !wire_read_frame(f, &held->storage, &held->frame) || !index_records(r, held, f))
+        return;
+    if (r->frame_count > 0 && held->frame.tick <= replica_frame(r, 0)->tick) {
+        r->frame_count = 0;
+        drop_grids_from(r, 0);
+    }
+    r->newest = next;
+    r->frame_count++;
+    for (uint32_t i = 0; i < held->frame.grid_count; i++)
+        if (!keep_grid(r, &held->frame.grids[i]))
+            fields_fail(f, "out of memory for a wind grid");
+}
+
+static void apply(replica *r, message_type type, const fields *f)
+{
+    if (type == MESSAGE_FRAME)
+        apply_frame(r, f);
+    else if (type == MESSAGE_WELCOME)
+        r->rate_hz = (float)field_number(f, "tick_rate_hz", 1e-3, 1e6);
+    else if (r->headers_only)
+        return;
+    else if (type == MESSAGE_MODEL)
+        apply_model(r, f);
+    else if (type == MESSAGE_TILE)
+        apply_tile(r, f);
+    else if (type == MESSAGE_DROP_TILE)
+        apply_drop_tile(r, f);
+}
+
+/* Returns whether the part completes a message, which then replaces `f`. */
+static bool join_part(replica *r, fields *f)
+{
+    bytes slice;
+    bool last;
+    if (!wire_read_part(f, &slice, &last) || r->headers_only)
+        return false;
+    if (slice.size > WIRE_MAX_MESSAGE_BYTES - r->parts.size)
+        return fields_fail(f, "parts add up to more than %d bytes", WIRE_MAX_MESSAGE_BYTES);
+    buffer_append(&r->parts, slice.data, slice.size);
+    if (r->parts.failed)
+        return fields_fail(f, "out of memory for a message in parts");
+    r->parts_whole = last;
+    return last && unpack_message(&r->unpacker, (bytes){r->parts.data, r->parts.size}, f, &r->error) &&
+           (wire_message_type(f) != MESSAGE_PART || fields_fail(f, "a part holds another part"));
+}
+
+static bool next_whole(replica *r, fields *f)
+{
+    if (r->error.text[0])
+        return false;
+    if (r->input.failed)
+        return error_set(&r->error, "out of memory for the stream");
+    if (r->input_used == r->input.size)
+        return false;
+    bytes stream = {r->input.data + r->input_used, r->input.size - r->input_used}, body;
+    const framing_status status = framing_take(&stream, WIRE_MAX_MESSAGE_BYTES, &body);
+    if (status == FRAMING_TOO_LARGE)
+        return error_set(&r->error, "a message claims over %d bytes; is this a sough server?",
+                         WIRE_MAX_MESSAGE_BYTES);
+    r->input_used = r->input.size - stream.size;
+    return status == FRAMING_WHOLE && unpack_message(&r->unpacker, body, f, &r->error);
+}
+
+bool replica_next(replica *r, message_type *type, fields *message)
+{
+    if (r->parts_whole)
+        buffer_free(&r->parts);
+    r->parts_whole = false;
+    while (next_whole(r, message)) {
+        if (wire_message_type(message) == MESSAGE_PART && !join_part(r, message))
+            continue;
+        *type = wire_message_type(message);
+        apply(r, *type, message);
+        return fields_ok(message);
+    }
+    return false;
+}
+
+buffer *replica_input(replica *r)
+{
+    buffer_consume(&r->input, r->input_used);
+    r->input_used = 0;
+    return &r->input;
+}
+
+bool replica_feed(replica *r, const void *data, size_t size)
+{
+    buffer_append(replica_input(r), data, size);
+    message_type type;
+    fields message;
+    while (replica_next(r, &type, &message)) {
+    }
+    return r->error.text[0] == '\0';
+}
+
+void replica_free(replica *r)
+{
+    id_map_free_with_values(&r->models);
+    id_map_free_with_values(&r->tiles);
+    id_map_free(&r->trees);
+    drop_grids_from(r, 0);
+    for (size_t i = 0; i < REPLICA_FRAMES_KEPT; i++) {
+        buffer_free(&r->frames[i].storage);
+        id_map_free(&r->frames[i].records);
+    }
+    buffer_free(&r->input);
+    buffer_free(&r->parts);
+    buffer_free(&r->joint_scratch);
+    buffer_free(&r->leaf_scratch);
+    unpacker_free(&r->unpacker);
+    *r = (replica){0};
+}

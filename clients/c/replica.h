@@ -1,0 +1,76 @@
+/* A viewer's copy of the forest, built from the server's bytes: models, tiles, wind grids and recent frames.
+ * It makes no system call and never aborts. The SDK wraps it; evaluation and tests feed it from a ticker. */
+#pragma once
+
+#include "proto/base/id_map.h"
+#include "proto/wire/read_stream.h"
+
+enum {
+    REPLICA_FRAMES_KEPT = 16
+};
+
+typedef struct held_frame {
+    frame frame;
+    buffer storage;
+    id_map records; /* by tree */
+} held_frame;
+
+/* Zero it and set `rate_hz`, unless a welcome will. Members are for reading. */
+typedef struct replica {
+    float rate_hz;
+    bool headers_only; /* keep only each frame's number, tick and tolerance: enough to acknowledge */
+    error error;       /* the first fault, after which nothing more is read */
+
+    id_map models; /* of wire_model */
+    id_map tiles;  /* of tile */
+    id_map trees;  /* of placement, in their tiles */
+    wind_grid grids[WIRE_GRIDS_KEPT];
+    size_t grid_count;
+    held_frame frames[REPLICA_FRAMES_KEPT]; /* a ring */
+    size_t newest, frame_count;
+
+    buffer input, parts;
+    size_t input_used;
+    bool parts_whole;
+    unpacker unpacker;
+    buffer joint_scratch, leaf_scratch;
+} replica;
+
+void replica_free(replica *r);
+
+/* Takes the stream in pieces of any size, and applies every whole message. On false, see `r->error`. */
+bool replica_feed(replica *r, const void *data, size_t size);
+
+/* The same a message at a time: append to replica_input(), then call replica_next() until it returns false.
+ * `message` is good until the next call of either. Parts are joined, and never returned. */
+buffer *replica_input(replica *r);
+bool replica_next(replica *r, message_type *type, fields *message);
+
+/* The frame `age` before the latest, or NULL. */
+const frame *replica_frame(const replica *r, size_t age);
+
+/* NULL if not held. A placement is good until its tile is dropped, a skeleton as long as the replica. */
+const placement *replica_tree(const replica *r, uint64_t tree);
+const skeleton *replica_skeleton(const replica *r, uint32_t model);
+const tile *replica_tile(const replica *r, int32_t x, int32_t z);
+
+/* The tree's record in the frame `age` before the latest, or NULL if it only leans there. */
+const tree_record *replica_record(const replica *r, uint64_t tree, size_t age);
+
+typedef struct posed_tree {
+    const placement *place;
+    const skeleton *skeleton;
+    const vec3 *bends;
+    const transform *joints;
+    vec3 winds_m_s[SKELETON_ZONES];
+    double tick;
+    const tree_record *records[2]; /* in the frames before and after `tick` */
+    float share;                   /* of the way from one to the other */
+} posed_tree;
+
+/* One tree as drawn at a fractional tick, held level outside the frames that are kept. `out` is good until
+ * the next pose or message. Returns false without the tree's tile or model, or out of memory. */
+bool replica_pose(replica *r, uint64_t tree, double tick, posed_tree *out);
+
+/* The hinge of each of that tree's leaves, good until the next call. NULL if out of memory. */
+const leaf_hinge *replica_hinges(replica *r, const posed_tree *posed);

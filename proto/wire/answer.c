@@ -1,0 +1,134 @@
+#include "proto/wire/answer.h"
+
+#include <float.h>
+
+#include "proto/wire/layout.h"
+#include "proto/wire/pack.h"
+
+void wire_write_welcome(buffer *out, const welcome *w)
+{
+    static const char *const features[] = {"pins", "wind", "configure", "inspect", "mesh"};
+    packer p = pack_begin(out, "welcome");
+    put_unsigned(&p, "protocol", WIRE_PROTOCOL);
+    put_word(&p, "encoding", WIRE_ENCODINGS, (int)w->encoding);
+    put_array(&p, "features", sizeof features / sizeof *features);
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        pack_text(&p, features[i]);
+    put_unsigned(&p, "tick", w->tick);
+    put_float(&p, "tick_rate_hz", w->rate_hz);
+    put_word(&p, "clock", WIRE_CLOCKS, w->stepped);
+    put_float(&p, "tile_m", w->tile_m);
+    put_unsigned(&p, "trees", w->trees);
+    put_unsigned(&p, "models", w->models);
+    put_vector(&p, "low", w->low_m);
+    put_vector(&p, "high", w->high_m);
+    put_float(&p, "ground_m", w->ground_m);
+    pack_end(&p);
+}
+
+bool wire_read_welcome(const fields *f, welcome *out)
+{
+    const int encoding = value_word(field(f, "encoding"), WIRE_ENCODINGS);
+    if (field_unsigned(f, "protocol", UINT32_MAX) != WIRE_PROTOCOL || encoding < 0)
+        return fields_fail(f, "the server chose a protocol or an encoding that was not offered");
+    *out = (welcome){
+        .encoding = (pose_encoding)encoding,
+        .stepped = value_word(field(f, "clock"), WIRE_CLOCKS) == 1,
+        .tick = field_unsigned(f, "tick", UINT64_MAX),
+        .trees = field_unsigned(f, "trees", UINT64_MAX),
+        .models = (uint32_t)field_unsigned(f, "models", UINT32_MAX),
+        .rate_hz = (float)field_number(f, "tick_rate_hz", 1e-3, 1e6),
+        .tile_m = (float)field_number(f, "tile_m", 1e-3, 1e6),
+        .low_m = field_vector(f, "low"),
+        .high_m = field_vector(f, "high"),
+        .ground_m = (float)field_number(f, "ground_m", -FLT_MAX, FLT_MAX),
+    };
+    return fields_ok(f);
+}
+
+static packer begin_reply(buffer *out, uint64_t id, uint64_t tick)
+{
+    packer p = pack_begin(out, "reply");
+    put_unsigned(&p, "id", id);
+    put_unsigned(&p, "tick", tick);
+    return p;
+}
+
+void wire_write_done(buffer *out, uint64_t id, uint64_t tick)
+{
+    packer p = begin_reply(out, id, tick);
+    pack_end(&p);
+}
+
+void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick)
+{
+    packer p = begin_reply(out, id, tick);
+    put_unsigned(&p, "sequence", sequence);
+    pack_end(&p);
+}
+
+void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
+{
+    const forest_stats *forest = &stats->forest;
+    packer p = begin_reply(out, id, forest->tick);
+    put_unsigned(&p, "trees", forest->trees);
+    put_unsigned(&p, "viewers", forest->viewers);
+    put_unsigned(&p, "connections", stats->connections);
+    put_unsigned(&p, "trees_simulated", forest->trees_simulated);
+    put_unsigned(&p, "joints_simulated", forest->joints_simulated);
+    put_unsigned(&p, "leaves_articulated", forest->leaves_articulated);
+    put_unsigned(&p, "joint_steps", forest->joint_steps);
+    put_floats(&p, "level_rms_m", forest->level_rms_m, forest->level_count);
+    put_float(&p, "leaf_rms_m", forest->leaf_rms_m);
+    put_unsigned(&p, "lod_window", forest->lod_window_ticks);
+    put_float(&p, "wind_speed", forest->wind_speed_m_s);
+    put_float(&p, "wind_direction", forest->wind_direction_deg);
+    put_float(&p, "tick_ms_p50", stats->tick_ms_p50);
+    put_float(&p, "tick_ms_p99", stats->tick_ms_p99);
+    put_unsigned(&p, "late_ticks", stats->late_ticks);
+    put_unsigned(&p, "frames_skipped", forest->frames_skipped);
+    put_unsigned(&p, "bytes_sent", stats->bytes_sent);
+    put_unsigned(&p, "clients_dropped", stats->clients_dropped);
+    put_unsigned(&p, "edits", stats->edits);
+    pack_end(&p);
+}
+
+void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection)
+{
+    packer p = begin_reply(out, id, tick);
+    put_integer(&p, "cut", inspection->cut);
+    put_integer(&p, "simulated_cut", inspection->simulated_cut);
+    put_floats(&p, "level_rms_m", inspection->level_rms_m, inspection->level_count);
+    put_float(&p, "leaf_rms_m", inspection->leaf_rms_m);
+    put_float(&p, "threshold_m", inspection->threshold_m);
+    put_float(&p, "distance_m", inspection->distance_m);
+    pack_end(&p);
+}
+
+void wire_write_mesh(buffer *out, uint64_t id, bytes glb)
+{
+    packer p = pack_begin(out, "reply");
+    put_unsigned(&p, "id", id);
+    put_bin(&p, "glb", glb.data, glb.size);
+    pack_end(&p);
+}
+
+static void end_with_reason(packer *p, const char *code, const char *message)
+{
+    put_text(p, "code", code);
+    put_text(p, "message", message);
+    pack_end(p);
+}
+
+void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message)
+{
+    packer p = pack_begin(out, "error");
+    put_unsigned(&p, "id", id);
+    end_with_reason(&p, code, message);
+}
+
+void wire_write_goodbye(buffer *out, const char *code, const char *message)
+{
+    packer p = pack_begin(out, "goodbye");
+    end_with_reason(&p, code, message);
+}

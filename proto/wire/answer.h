@@ -1,0 +1,42 @@
+/* What the server says outside the stream: its welcome, its answers to requests, and its goodbye. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/wire/messages.h"
+#include "proto/wire/unpack.h"
+
+#define WIRE_CLOCKS "realtime|step"
+
+typedef struct welcome {
+    pose_encoding encoding;
+    bool stepped;
+    uint64_t tick, trees;
+    uint32_t models;
+    float rate_hz, tile_m;
+    vec3 low_m, high_m; /* the box around the trunks' feet */
+    float ground_m;     /* at the origin */
+} welcome;
+
+typedef struct daemon_stats {
+    forest_stats forest;
+    uint64_t late_ticks, edits, connections, bytes_sent;
+    uint64_t clients_dropped; /* for a fault of theirs */
+    float tick_ms_p50, tick_ms_p99;
+} daemon_stats;
+
+void wire_write_welcome(buffer *out, const welcome *w);
+bool wire_read_welcome(const fields *f, welcome *out);
+
+/* Replies. The first is for a request with nothing to tell but when it was done. */
+void wire_write_done(buffer *out, uint64_t id, uint64_t tick);
+void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick);
+void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats);
+void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection);
+void wire_write_mesh(buffer *out, uint64_t id, bytes glb);
+
+/* `code` is one of the words in docs/protocol.md, and `message` is for a person. */
+void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message);
+void wire_write_goodbye(buffer *out, const char *code, const char *message);
+
+/* Appends a reply's numbers and arrays of numbers, less its id, as a JSON object that ends with a NUL. */
+void wire_reply_as_json(const fields *f, buffer *out);

@@ -1,0 +1,136 @@
+#include "proto/wire/read_stream.h"
+
+#include <stdlib.h>
+
+#include "proto/wire/layout.h"
+#include "proto/wire/words.h"
+
+message_type wire_message_type(const fields *f)
+{
+    return (message_type)value_word(field(f, "type"),
+                                    "frame|part|tile|drop_tile|model|welcome|reply|error|goodbye");
+}
+
+/* Whether the floats from `member` to the end of a struct are tame. */
+#define TAIL_IS_TAME(type, item, member)                                                                     \
+    words_are_tame((const uint8_t *)(item) + offsetof(type, member),                                         \
+                   (sizeof(type) - offsetof(type, member)) / sizeof(float))
+
+static bool check_joints(const fields *f, skeleton *s)
+{
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *joint = &s->joints[i];
+        if (joint->parent < -1 || joint->parent >= (int32_t)i || joint->zone >= SKELETON_ZONES ||
+            joint->level >= SKELETON_MAX_LEVELS || joint->level + 1 < s->level_count ||
+            !TAIL_IS_TAME(skeleton_joint, joint, base_m))
+            return fields_fail(f, "joint %u of a model is out of order or out of range", i);
+        for (uint32_t level = s->level_count; level < joint->level; level++)
+            s->level_end[level] = i;
+        s->level_count = joint->level + 1;
+        s->level_end[joint->level] = i + 1;
+    }
+    return s->joint_count > 0 || fields_fail(f, "a model has no joints");
+}
+
+static bool check_leaves(const fields *f, const skeleton *s)
+{
+    for (uint32_t i = 0; i < s->leaf_count; i++)
+        if (s->leaves[i].joint >= s->joint_count || !TAIL_IS_TAME(skeleton_leaf, &s->leaves[i], position_m))
+            return fields_fail(f, "leaf %u of a model is out of range", i);
+    for (uint32_t i = 0; i < s->limb_count; i++)
+        if ((uint64_t)s->limbs[i].first_leaf + s->limbs[i].leaf_count > s->leaf_count)
+            return fields_fail(f, "limb %u of a model has leaves that the model lacks", i);
+    return true;
+}
+
+static void *place_at(uint8_t **room, bytes items)
+{
+    void *start = *room;
+    *room += items.size;
+    return items.size ? memcpy(start, items.data, items.size) : start;
+}
+
+static void read_air(const fields *f, skeleton *s)
+{
+    s->air = (skeleton_air){
+        .streamline_m_s = (float)field_number(f, "streamline_m_s", 1e-6, 1e12),
+        .leaf_yield_m_s = (float)field_number(f, "leaf_yield_m_s", 1e-6, 1e12),
+        .flutter_onset_m_s = (float)field_number(f, "flutter_onset_m_s", 0, 1e12),
+        .flutter_rad = (float)field_number(f, "flutter_rad", 0, 100),
+    };
+    const bytes exposure = field_bin(f, "zone_exposure", sizeof s->zone_exposure, 1);
+    memcpy(s->zone_exposure, exposure.data, exposure.size);
+    if (exposure.size == 0 || !words_are_tame(s->zone_exposure, SKELETON_ZONES))
+        fields_fail(f, "\"zone_exposure\" must hold %d finite floats", SKELETON_ZONES);
+}
+
+wire_model *wire_read_model(const fields *f)
+{
+    const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
+    const bool is_tree = value_word(field_needed(f, "kind"), "tree") == 0;
+    bytes joints = {0}, leaves = {0}, limbs = {0};
+    if (is_tree) {
+        joints = field_bin(f, "joints", sizeof(skeleton_joint), SKELETON_MAX_JOINTS);
+        leaves = field_bin(f, "leaves", sizeof(skeleton_leaf), SKELETON_MAX_LEAVES);
+        limbs = field_bin(f, "limbs", sizeof(skeleton_limb), SKELETON_MAX_LEAVES);
+    }
+    wire_model *model = malloc(sizeof *model + joints.size + leaves.size + limbs.size);
+    if (!model) {
+        fields_fail(f, "out of memory for a model");
+        return NULL;
+    }
+    *model = (wire_model){.id = id};
+    field_optional_text(f, "species", model->species, sizeof model->species);
+    skeleton *s = &model->skeleton;
+    uint8_t *room = (uint8_t *)(model + 1);
+    s->joints = place_at(&room, joints);
+    s->leaves = place_at(&room, leaves);
+    s->limbs = place_at(&room, limbs);
+    s->joint_count = (uint32_t)(joints.size / sizeof *s->joints);
+    s->leaf_count = (uint32_t)(leaves.size / sizeof *s->leaves);
+    s->limb_count = (uint32_t)(limbs.size / sizeof *s->limbs);
+    if (is_tree && check_joints(f, s) && check_leaves(f, s))
+        read_air(f, s);
+    if (fields_ok(f))
+        return model;
+    free(model);
+    return NULL;
+}
+
+bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z)
+{
+    *x = (int32_t)field_integer(f, "x", INT32_MIN, INT32_MAX);
+    *z = (int32_t)field_integer(f, "z", INT32_MIN, INT32_MAX);
+    return fields_ok(f);
+}
+
+tile *wire_read_tile(const fields *f)
+{
+    const bytes trees = field_bin(f, "trees", sizeof(placement), WIRE_MAX_MESSAGE_BYTES / sizeof(placement));
+    tile *t = malloc(sizeof *t + trees.size);
+    if (!t) {
+        fields_fail(f, "out of memory for a tile");
+        return NULL;
+    }
+    uint8_t *room = (uint8_t *)(t + 1);
+    *t = (tile){.tree_count = (uint32_t)(trees.size / sizeof(placement)), .trees = place_at(&room, trees)};
+    const bytes ground = field_bin(f, "ground", sizeof t->ground_m, 1);
+    memcpy(t->ground_m, ground.data, ground.size);
+    bool tame = ground.size > 0 && words_are_tame(t->ground_m, sizeof t->ground_m / sizeof(float));
+    for (uint32_t i = 0; i < t->tree_count; i++)
+        tame = tame && TAIL_IS_TAME(placement, &t->trees[i], position_m);
+    if (!tame)
+        fields_fail(f, "a tile's ground or trees are out of range");
+    if (wire_read_tile_place(f, &t->x, &t->z))
+        return t;
+    free(t);
+    return NULL;
+}
+
+bool wire_read_part(const fields *f, bytes *slice, bool *last)
+{
+    const wire_value *flag = field(f, "last");
+    *last = flag && flag->type == MSGPACK_OBJECT_BOOLEAN && flag->via.boolean;
+    *slice = field_bin(f, "bytes", 1, WIRE_MAX_MESSAGE_BYTES);
+    return fields_ok(f);
+}

@@ -1,0 +1,47 @@
+/* Decoders of what the server streams to a viewer. What they return is safe to index and to compute with.
+ * They copy, never abort, and leave any fault in the fields' error. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/wire/messages.h"
+#include "proto/wire/unpack.h"
+
+typedef enum message_type {
+    MESSAGE_UNKNOWN = -1,
+    MESSAGE_FRAME,
+    MESSAGE_PART,
+    MESSAGE_TILE,
+    MESSAGE_DROP_TILE,
+    MESSAGE_MODEL,
+    MESSAGE_WELCOME,
+    MESSAGE_REPLY,
+    MESSAGE_ERROR,
+    MESSAGE_GOODBYE,
+} message_type;
+
+message_type wire_message_type(const fields *f);
+
+typedef struct wire_model {
+    uint32_t id;
+    char species[64];
+    skeleton skeleton; /* with no joints if the model is of a kind that this version does not know */
+} wire_model;
+
+/* Each returns one block to be freed with free(), or NULL. */
+wire_model *wire_read_model(const fields *f);
+tile *wire_read_tile(const fields *f);
+
+/* Reads the `x` and `z` of a `tile` or a `drop_tile`. */
+bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z);
+
+/* `slice` points into the message. */
+bool wire_read_part(const fields *f, bytes *slice, bool *last);
+
+/* All of a frame but its grids and records. */
+bool wire_read_frame_header(const fields *f, frame *out);
+
+/* A frame with `plain` records. `out` points into `storage`, which is emptied first and meant for reuse. */
+bool wire_read_frame(const fields *f, buffer *storage, frame *out);
+
+/* Whether a record has the bends and hinges that its tree's model calls for. */
+bool wire_record_fits(const tree_record *record, const skeleton *s);

@@ -1,0 +1,74 @@
+#include "proto/wire/answer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void append_text(buffer *out, const char *text)
+{
+    buffer_append(out, text, strlen(text));
+}
+
+static bool is_number(const wire_value *v)
+{
+    return v->type == MSGPACK_OBJECT_POSITIVE_INTEGER || v->type == MSGPACK_OBJECT_NEGATIVE_INTEGER ||
+           v->type == MSGPACK_OBJECT_FLOAT32 || v->type == MSGPACK_OBJECT_FLOAT64;
+}
+
+static void append_number(buffer *out, const wire_value *v)
+{
+    char text[40] = "null";
+    if (v->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        snprintf(text, sizeof text, "%llu", (unsigned long long)v->via.u64);
+    else if (v->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        snprintf(text, sizeof text, "%lld", (long long)v->via.i64);
+    else if (is_number(v) && isfinite(v->via.f64))
+        snprintf(text, sizeof text, "%.7g", v->via.f64);
+    /* The host program may have set a locale with a decimal comma. */
+    char *comma = strchr(text, ',');
+    if (comma)
+        *comma = '.';
+    append_text(out, text);
+}
+
+static void append_numbers(buffer *out, msgpack_object_array items)
+{
+    append_text(out, "[");
+    for (uint32_t i = 0; i < items.size; i++) {
+        append_text(out, i ? "," : "");
+        append_number(out, &items.ptr[i]);
+    }
+    append_text(out, "]");
+}
+
+/* Only keys that need no escaping, which all of the protocol's are. */
+static bool is_plain_key(const wire_value *key)
+{
+    if (key->type != MSGPACK_OBJECT_STR || value_word(key, "id") == 0)
+        return false;
+    for (uint32_t i = 0; i < key->via.str.size; i++) {
+        const char c = key->via.str.ptr[i];
+        if (c != '_' && (c < 'a' || c > 'z') && (c < '0' || c > '9'))
+            return false;
+    }
+    return true;
+}
+
+void wire_reply_as_json(const fields *f, buffer *out)
+{
+    const char *opening = "\"";
+    append_text(out, "{");
+    for (uint32_t i = 0; i < f->map->via.map.size; i++) {
+        const msgpack_object_kv *pair = &f->map->via.map.ptr[i];
+        if (!is_plain_key(&pair->key) || (!is_number(&pair->val) && pair->val.type != MSGPACK_OBJECT_ARRAY))
+            continue;
+        append_text(out, opening);
+        opening = ",\"";
+        buffer_append(out, pair->key.via.str.ptr, pair->key.via.str.size);
+        append_text(out, "\":");
+        if (is_number(&pair->val))
+            append_number(out, &pair->val);
+        else
+            append_numbers(out, pair->val.via.array);
+    }
+    buffer_append(out, "}", 2);
+}

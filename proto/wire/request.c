@@ -1,0 +1,237 @@
+#include "proto/wire/request.h"
+
+#include "proto/wire/layout.h"
+#include "proto/wire/pack.h"
+
+static void write_hello(packer *p, const request *r)
+{
+    put_unsigned(p, "protocol", r->hello.protocol);
+    put_array(p, "encodings", (size_t)r->hello.encoding + 1);
+    for (int encoding = r->hello.encoding; encoding >= 0; encoding--)
+        pack_word(p, WIRE_ENCODINGS, encoding);
+}
+
+static void read_hello(const fields *f, request *r)
+{
+    r->hello.protocol = field_unsigned(f, "protocol", UINT32_MAX);
+    r->hello.encoding = ENCODING_PLAIN;
+    if (!field(f, "encodings"))
+        return;
+    const msgpack_object_array offered = value_array(f, field(f, "encodings"), "encodings", 0, 64);
+    r->hello.encoding = -1;
+    for (uint32_t i = 0; i < offered.size && r->hello.encoding < 0; i++)
+        r->hello.encoding = value_word(&offered.ptr[i], WIRE_ENCODINGS);
+}
+
+static void write_ack(packer *p, const request *r)
+{
+    put_unsigned(p, "frame", r->acknowledged_frame);
+}
+
+static void read_ack(const fields *f, request *r)
+{
+    r->acknowledged_frame = field_unsigned(f, "frame", UINT64_MAX);
+}
+
+static void write_camera(packer *p, const request *r)
+{
+    const camera *c = &r->camera;
+    put_vector(p, "eye", c->eye_m);
+    put_vector(p, "forward", c->forward);
+    put_vector(p, "up", c->up);
+    put_float(p, "fov_deg", c->fov_deg);
+    put_float(p, "width_px", c->width_px);
+    put_float(p, "height_px", c->height_px);
+    put_float(p, "view_distance_m", c->view_distance_m);
+    put_float(p, "tolerance_px", c->tolerance_px);
+}
+
+static void read_camera(const fields *f, request *r)
+{
+    camera *c = &r->camera;
+    *c = camera_default();
+    c->eye_m = field_vector(f, "eye");
+    c->forward = field_vector(f, "forward");
+    if (field(f, "up"))
+        c->up = field_vector(f, "up");
+    field_optional_float(f, "fov_deg", &c->fov_deg);
+    field_optional_float(f, "width_px", &c->width_px);
+    field_optional_float(f, "height_px", &c->height_px);
+    field_optional_float(f, "view_distance_m", &c->view_distance_m);
+    field_optional_float(f, "tolerance_px", &c->tolerance_px);
+}
+
+static void write_options(packer *p, const request *r)
+{
+    if (r->options.cut != WIRE_CUT_AUTOMATIC)
+        put_integer(p, "cut", r->options.cut);
+    put_word(p, "leaves", WIRE_LEAF_MODES, (int)r->options.leaves);
+    put_float(p, "leaf_tolerance", r->options.leaf_tolerance);
+    put_float(p, "max_kbit_s", r->options.max_kbit_s);
+}
+
+static void read_options(const fields *f, request *r)
+{
+    r->options = view_default_options();
+    if (field(f, "cut"))
+        r->options.cut = (int)field_integer(f, "cut", -1, SKELETON_MAX_LEVELS - 1);
+    const int leaves = value_word(field(f, "leaves"), WIRE_LEAF_MODES);
+    if (leaves >= 0)
+        r->options.leaves = (leaf_mode)leaves;
+    else if (field(f, "leaves"))
+        fields_fail(f, "\"leaves\" must be one of " WIRE_LEAF_MODES);
+    field_optional_float(f, "leaf_tolerance", &r->options.leaf_tolerance);
+    field_optional_float(f, "max_kbit_s", &r->options.max_kbit_s);
+}
+
+static void write_pins(packer *p, const request *r)
+{
+    put_array(p, "pins", r->pins.count);
+    for (size_t i = 0; i < r->pins.count; i++) {
+        const pin *item = &r->pins.items[i];
+        packer inner = pack_map(p, item->radius_m > 0 ? 3 : 2);
+        if (item->radius_m > 0) {
+            put_vector(&inner, "centre", item->centre_m);
+            put_float(&inner, "radius_m", item->radius_m);
+        } else {
+            put_unsigned(&inner, "tree", item->tree);
+        }
+        put_float(&inner, "tolerance_m", item->tolerance_m);
+    }
+}
+
+static void read_pins(const fields *f, request *r)
+{
+    const msgpack_object_array items = value_array(f, field_needed(f, "pins"), "pins", 0, WIRE_MAX_PINS);
+    r->pins.count = items.size;
+    for (uint32_t i = 0; i < items.size; i++) {
+        const fields inner = value_map(f, &items.ptr[i], "pins");
+        pin *item = &r->pins.items[i];
+        *item = (pin){0};
+        if (field(&inner, "centre")) {
+            item->centre_m = field_vector(&inner, "centre");
+            item->radius_m = (float)field_number(&inner, "radius_m", 1e-6, 1000);
+        } else {
+            item->tree = field_unsigned(&inner, "tree", UINT64_MAX);
+        }
+        field_optional_float(&inner, "tolerance_m", &item->tolerance_m);
+    }
+}
+
+static void write_step(packer *p, const request *r)
+{
+    put_unsigned(p, "ticks", r->step_ticks);
+}
+
+static void read_step(const fields *f, request *r)
+{
+    r->step_ticks = field_unsigned(f, "ticks", WIRE_MAX_STEP_TICKS);
+}
+
+static void write_edit(packer *p, const request *r)
+{
+    put_unsigned(p, "edit_id", r->edit.id);
+    put_text(p, "kind", "wind");
+    if (r->edit.tick)
+        put_unsigned(p, "tick", r->edit.tick);
+    if (!isnan(r->edit.wind.speed_m_s))
+        put_float(p, "speed", r->edit.wind.speed_m_s);
+    if (!isnan(r->edit.wind.direction_deg))
+        put_float(p, "direction", r->edit.wind.direction_deg);
+}
+
+static void read_edit(const fields *f, request *r)
+{
+    r->edit = (edit){.id = field_unsigned(f, "edit_id", UINT64_MAX), .kind = EDIT_WIND, .wind = {NAN, NAN}};
+    if (value_word(field_needed(f, "kind"), "wind") < 0)
+        fields_fail(f, "\"kind\" must be wind");
+    if (field(f, "tick"))
+        r->edit.tick = field_unsigned(f, "tick", WIRE_MAX_TICK);
+    field_optional_float(f, "speed", &r->edit.wind.speed_m_s);
+    field_optional_float(f, "direction", &r->edit.wind.direction_deg);
+}
+
+static void write_configure(packer *p, const request *r)
+{
+    put_unsigned(p, "lod_window", r->lod_window_ticks);
+}
+
+static void read_configure(const fields *f, request *r)
+{
+    r->lod_window_ticks = (uint32_t)field_integer(f, "lod_window", 1, WIRE_MAX_LOD_WINDOW_TICKS);
+}
+
+static void write_inspect(packer *p, const request *r)
+{
+    put_unsigned(p, "tree", r->inspected_tree);
+}
+
+static void read_inspect(const fields *f, request *r)
+{
+    r->inspected_tree = field_unsigned(f, "tree", UINT64_MAX);
+}
+
+static void write_mesh(packer *p, const request *r)
+{
+    put_unsigned(p, "model", r->mesh.model);
+    put_unsigned(p, "detail", r->mesh.detail);
+}
+
+static void read_mesh(const fields *f, request *r)
+{
+    r->mesh.model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
+    r->mesh.detail = field(f, "detail") ? (uint32_t)field_unsigned(f, "detail", WIRE_MAX_MESH_DETAIL) : 0;
+}
+
+static const struct codec {
+    const char *type;
+    void (*write)(packer *p, const request *r);
+    void (*read)(const fields *f, request *r);
+} codecs[] = {
+    [REQUEST_ACK] = {"ack", write_ack, read_ack},
+    [REQUEST_CAMERA] = {"camera", write_camera, read_camera},
+    [REQUEST_HELLO] = {"hello", write_hello, read_hello},
+    [REQUEST_OPTIONS] = {"options", write_options, read_options},
+    [REQUEST_PINS] = {"pins", write_pins, read_pins},
+    [REQUEST_STATS] = {"stats", NULL, NULL},
+    [REQUEST_STEP] = {"step", write_step, read_step},
+    [REQUEST_RESET] = {"reset", NULL, NULL},
+    [REQUEST_EDIT] = {"edit", write_edit, read_edit},
+    [REQUEST_CONFIGURE] = {"configure", write_configure, read_configure},
+    [REQUEST_INSPECT] = {"inspect", write_inspect, read_inspect},
+    [REQUEST_MESH] = {"mesh", write_mesh, read_mesh},
+};
+
+void wire_write_request(buffer *out, const request *r)
+{
+    const struct codec *codec = &codecs[r->kind];
+    packer p = pack_begin(out, codec->type);
+    if (r->has_id)
+        put_unsigned(&p, "id", r->id);
+    if (codec->write)
+        codec->write(&p, r);
+    pack_end(&p);
+}
+
+bool wire_read_request(const fields *f, pin *pins, request *out)
+{
+    *out = (request){.kind = REQUEST_UNKNOWN};
+    const wire_value *type = field(f, "type");
+    for (size_t kind = 0; kind < sizeof codecs / sizeof *codecs && out->kind == REQUEST_UNKNOWN; kind++)
+        if (value_word(type, codecs[kind].type) == 0)
+            out->kind = (request_kind)kind;
+    if (field(f, "id")) {
+        out->id = field_unsigned(f, "id", UINT64_MAX);
+        out->has_id = fields_ok(f);
+    }
+    if (out->kind == REQUEST_UNKNOWN) {
+        /* A type from a later version may mean something else by "id". */
+        f->err->text[0] = '\0';
+        return true;
+    }
+    if (out->kind == REQUEST_PINS)
+        out->pins.items = pins;
+    if (codecs[out->kind].read)
+        codecs[out->kind].read(f, out);
+    return fields_ok(f) && request_check(out, f->err);
+}

@@ -1,0 +1,79 @@
+/* What a client sends, in both directions: to bytes, and warily back. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/wire/messages.h"
+#include "proto/wire/unpack.h"
+
+enum {
+    WIRE_MAX_STEP_TICKS = 1000000000,
+    WIRE_MAX_LOD_WINDOW_TICKS = 1000,
+    WIRE_MAX_MESH_DETAIL = 7,
+};
+
+#define WIRE_MAX_TICK ((uint64_t)1 << 53)
+#define WIRE_MAX_WIND_M_S 100.0f
+#define WIRE_MAX_VIEW_DISTANCE_M 4000.0f
+#define WIRE_MIN_TOLERANCE_PX 0.05f
+#define WIRE_MAX_TOLERANCE_PX 10000.0f
+
+typedef enum request_kind {
+    REQUEST_UNKNOWN = -1,
+    REQUEST_ACK,
+    REQUEST_CAMERA,
+    REQUEST_HELLO,
+    REQUEST_OPTIONS,
+    REQUEST_PINS,
+    REQUEST_STATS,
+    REQUEST_STEP,
+    REQUEST_RESET,
+    REQUEST_EDIT,
+    REQUEST_CONFIGURE,
+    REQUEST_INSPECT,
+    REQUEST_MESH,
+} request_kind;
+
+typedef enum edit_kind {
+    EDIT_WIND,
+} edit_kind;
+
+typedef struct edit {
+    uint64_t id;   /* chosen by the client, so that a retry applies once */
+    uint64_t tick; /* 0 for as soon as can be */
+    edit_kind kind;
+    wind_edit wind;
+} edit;
+
+typedef struct request {
+    request_kind kind;
+    bool has_id; /* without one there is no answer */
+    uint64_t id;
+    union {
+        struct {
+            uint64_t protocol;
+            int encoding; /* the first offered pose_encoding that this version knows, or -1 */
+        } hello;
+        uint64_t acknowledged_frame;
+        camera camera;
+        view_options options;
+        struct {
+            pin *items;
+            size_t count;
+        } pins;
+        uint64_t step_ticks;
+        edit edit;
+        uint32_t lod_window_ticks;
+        uint64_t inspected_tree;
+        struct {
+            uint32_t model, detail;
+        } mesh;
+    };
+} request;
+
+/* Checks every range, and squares up a camera's axes. Both ends call it, so a client can know beforehand. */
+bool request_check(request *r, error *err);
+
+void wire_write_request(buffer *out, const request *r);
+
+/* Reads and checks. `pins` is room for WIRE_MAX_PINS. On a fault the kind and any sound id are still set. */
+bool wire_read_request(const fields *f, pin *pins, request *out);

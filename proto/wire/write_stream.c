@@ -1,0 +1,99 @@
+#include "proto/wire/write_stream.h"
+
+#include "proto/wire/layout.h"
+#include "proto/wire/pack.h"
+
+void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
+{
+    packer p = pack_begin(out, "model");
+    put_unsigned(&p, "model", model);
+    put_text(&p, "kind", "tree");
+    put_text(&p, "species", species);
+    put_float(&p, "streamline_m_s", s->air.streamline_m_s);
+    put_float(&p, "leaf_yield_m_s", s->air.leaf_yield_m_s);
+    put_float(&p, "flutter_onset_m_s", s->air.flutter_onset_m_s);
+    put_float(&p, "flutter_rad", s->air.flutter_rad);
+    put_bin(&p, "zone_exposure", s->zone_exposure, sizeof s->zone_exposure);
+    put_bin(&p, "joints", s->joints, s->joint_count * sizeof *s->joints);
+    put_bin(&p, "leaves", s->leaves, s->leaf_count * sizeof *s->leaves);
+    put_bin(&p, "limbs", s->limbs, s->limb_count * sizeof *s->limbs);
+    pack_end(&p);
+}
+
+static packer begin_tile(buffer *out, const char *type, int32_t x, int32_t z)
+{
+    packer p = pack_begin(out, type);
+    put_integer(&p, "x", x);
+    put_integer(&p, "z", z);
+    return p;
+}
+
+void wire_write_tile(buffer *out, const tile *t)
+{
+    packer p = begin_tile(out, "tile", t->x, t->z);
+    put_bin(&p, "trees", t->trees, t->tree_count * sizeof *t->trees);
+    put_bin(&p, "ground", t->ground_m, sizeof t->ground_m);
+    pack_end(&p);
+}
+
+void wire_write_drop_tile(buffer *out, int32_t x, int32_t z)
+{
+    packer p = begin_tile(out, "drop_tile", x, z);
+    pack_end(&p);
+}
+
+static void pack_grid(const packer *outer, const wind_grid *grid)
+{
+    packer p = pack_map(outer, 7);
+    put_unsigned(&p, "tick", grid->tick);
+    put_float(&p, "x", grid->x_m);
+    put_float(&p, "z", grid->z_m);
+    put_float(&p, "cell_m", grid->cell_m);
+    put_unsigned(&p, "columns", grid->columns);
+    put_unsigned(&p, "rows", grid->rows);
+    put_bin(&p, "winds", grid->winds_m_s, sizeof(float) * 2 * grid->columns * grid->rows);
+}
+
+static void pack_record(packer *p, const tree_record *record)
+{
+    msgpack_pack_array(&p->raw, 5);
+    msgpack_pack_uint64(&p->raw, record->tree);
+    msgpack_pack_float(&p->raw, record->pose.detail);
+    pack_bin(p, record->pose.winds_m_s, sizeof record->pose.winds_m_s);
+    pack_bin(p, record->pose.bends, record->joint_count * sizeof(vec3));
+    msgpack_pack_array(&p->raw, record->limb_count);
+    for (uint32_t i = 0; i < record->limb_count; i++) {
+        const limb_record *limb = &record->limbs[i];
+        msgpack_pack_array(&p->raw, 3);
+        msgpack_pack_uint32(&p->raw, limb->limb);
+        msgpack_pack_float(&p->raw, limb->weight);
+        pack_bin(p, limb->hinges, limb->leaf_count * sizeof(leaf_hinge));
+    }
+}
+
+void wire_write_frame(buffer *out, const frame *f)
+{
+    packer p = pack_begin(out, "frame");
+    put_unsigned(&p, "frame", f->number);
+    put_unsigned(&p, "tick", f->tick);
+    put_float(&p, "tolerance_px", f->tolerance_px);
+    put_float(&p, "wind_speed", f->wind_speed_m_s);
+    put_float(&p, "wind_direction", f->wind_direction_deg);
+    put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
+    put_array(&p, "grids", f->grid_count);
+    for (uint32_t i = 0; i < f->grid_count; i++)
+        pack_grid(&p, &f->grids[i]);
+    put_array(&p, "trees", f->record_count);
+    for (uint32_t i = 0; i < f->record_count; i++)
+        pack_record(&p, &f->records[i]);
+    pack_end(&p);
+}
+
+void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last)
+{
+    packer p = pack_begin(out, "part");
+    pack_key(&p, "last");
+    (void)(last ? msgpack_pack_true(&p.raw) : msgpack_pack_false(&p.raw));
+    put_bin(&p, "bytes", bytes, size);
+    pack_end(&p);
+}
