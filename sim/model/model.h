@@ -3,11 +3,19 @@
 
 #include "proto/base/error.h"
 #include "sim/model/shape.h"
+#include "sim/wind/settings.h"
 
 typedef struct sphere {
     vec3 centre_m;
     float radius_m;
 } sphere;
+
+/* A part of the crown that feels the wind at one point. */
+typedef struct crown_zone {
+    vec3 probe_m;
+    sphere tips; /* their centre, and their RMS distance from it */
+    float tip_share;
+} crown_zone;
 
 typedef struct tree_dynamics tree_dynamics;
 
@@ -17,6 +25,10 @@ typedef struct tree_model {
     float height_m, dbh_m, wood_volume_m3;
     float frequency_hz; /* of the first sway, from the linearised equations */
     sphere bounds;      /* of wood and leaves at rest */
+    crown_zone zones[SKELETON_ZONES];
+    vec3 drag_centre_m;
+    sphere *limb_bounds;       /* of each skeleton_limb's leaves */
+    uint32_t tip_count, *tips; /* the childless joints */
     tree_dynamics *dynamics;
 } tree_model;
 
@@ -24,3 +36,9 @@ typedef struct tree_model {
  * says why, if the shape is not a tree. Any thread may call it. The caller frees with tree_model_free(). */
 tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err);
 void tree_model_free(tree_model *model);
+
+/* Sets the skeleton's zone_exposure for a scene's wind profile. */
+void tree_model_shelter(tree_model *model, const wind_settings *wind);
+
+/* A placement's `exposure`. */
+float tree_model_exposure(const tree_model *model, const wind_settings *wind, float scale);

@@ -1,0 +1,120 @@
+/* Vectors, rotations and symmetric matrices, one to a lane. */
+#pragma once
+
+#include "sim/kernel/wide/wide.h"
+
+typedef struct wide3 {
+    wide x, y, z;
+} wide3;
+
+typedef struct wide_symmetric {
+    wide xx, yy, zz, xy, xz, yz;
+} wide_symmetric;
+
+WIDE_INLINE wide3 wide3_load(const float (*vectors)[LANES], int lane)
+{
+    return (wide3){wide_load(vectors[0] + lane), wide_load(vectors[1] + lane), wide_load(vectors[2] + lane)};
+}
+
+WIDE_INLINE void wide3_store(float (*vectors)[LANES], int lane, wide3 v)
+{
+    wide_store(vectors[0] + lane, v.x);
+    wide_store(vectors[1] + lane, v.y);
+    wide_store(vectors[2] + lane, v.z);
+}
+
+WIDE_INLINE wide3 wide3_of(wide4 v)
+{
+    return (wide3){v.x, v.y, v.z};
+}
+
+WIDE_INLINE wide4 wide4_of(wide3 v, wide w)
+{
+    return (wide4){v.x, v.y, v.z, w};
+}
+
+WIDE_INLINE wide3 wide3_gather(const quad *table, const int32_t *indices)
+{
+    const wide_places places = wide_places_of(table, 1, indices);
+    return wide3_of(wide_gather(&places, 0));
+}
+
+WIDE_INLINE wide3 add(wide3 a, wide3 b)
+{
+    return (wide3){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+WIDE_INLINE wide3 sub(wide3 a, wide3 b)
+{
+    return (wide3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+WIDE_INLINE wide3 scale(wide3 v, wide factor)
+{
+    return (wide3){v.x * factor, v.y * factor, v.z * factor};
+}
+
+WIDE_INLINE wide3 add_scaled(wide3 a, wide3 b, wide factor)
+{
+    return add(a, scale(b, factor));
+}
+
+WIDE_INLINE wide dot(wide3 a, wide3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+WIDE_INLINE wide3 cross(wide3 a, wide3 b)
+{
+    return (wide3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* sum + a x b, in the order that fuses every multiply. */
+WIDE_INLINE wide3 add_cross(wide3 sum, wide3 a, wide3 b)
+{
+    return (wide3){sum.x + a.y * b.z - a.z * b.y, sum.y + a.z * b.x - a.x * b.z,
+                   sum.z + a.x * b.y - a.y * b.x};
+}
+
+WIDE_INLINE wide3 times(wide_symmetric m, wide3 v)
+{
+    return (wide3){m.xx * v.x + m.xy * v.y + m.xz * v.z, m.xy * v.x + m.yy * v.y + m.yz * v.z,
+                   m.xz * v.x + m.yz * v.y + m.zz * v.z};
+}
+
+WIDE_INLINE wide_symmetric symmetric_load(const float (*entries)[LANES], int lane)
+{
+    const wide3 diagonal = wide3_load(entries, lane), off = wide3_load(entries + 3, lane);
+    return (wide_symmetric){diagonal.x, diagonal.y, diagonal.z, off.x, off.y, off.z};
+}
+
+/* A rotation as the rows of its matrix. */
+typedef struct wide_matrix {
+    wide3 x, y, z;
+} wide_matrix;
+
+WIDE_INLINE wide_matrix matrix_of(wide4 q)
+{
+    const wide x2 = q.x + q.x, y2 = q.y + q.y, z2 = q.z + q.z;
+    const wide wx = q.w * x2, wy = q.w * y2, wz = q.w * z2, rest = 1.0f - q.z * z2;
+    return (wide_matrix){{rest - q.y * y2, q.x * y2 - wz, q.x * z2 + wy},
+                         {q.x * y2 + wz, rest - q.x * x2, q.y * z2 - wx},
+                         {q.x * z2 - wy, q.y * z2 + wx, 1.0f - q.x * x2 - q.y * y2}};
+}
+
+WIDE_INLINE wide3 apply(wide_matrix m, wide3 v)
+{
+    return (wide3){dot(m.x, v), dot(m.y, v), dot(m.z, v)};
+}
+
+WIDE_INLINE wide3 apply_transposed(wide_matrix m, wide3 v)
+{
+    return add_scaled(add_scaled(scale(m.x, v.x), m.y, v.y), m.z, v.z);
+}
+
+/* Rotates by the unit quaternion (axis, w). */
+WIDE_INLINE wide3 rotate(wide3 axis, wide w, wide3 v)
+{
+    const wide3 twice = cross(add(axis, axis), v);
+    return add_cross(add_scaled(v, twice, w), axis, twice);
+}

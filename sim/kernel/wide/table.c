@@ -1,0 +1,11 @@
+#include "sim/kernel/wide/wide.h"
+
+const kernel WIDE_NAME(kernel_table) = {
+    .name = WIDE_LANES == 8   ? "avx2"
+            : WIDE_LANES == 4 ? "portable"
+                              : "one lane",
+    .step_wood = WIDE_NAME(step_wood),
+    .survey_level = WIDE_NAME(survey_level),
+    .step_leaves = WIDE_NAME(step_leaves),
+    .sum_waves = WIDE_NAME(sum_waves),
+};

@@ -1,0 +1,54 @@
+/* The physical constants of a model, and the stages that derive them. docs/solver.md has the reasoning. */
+#pragma once
+
+#include "sim/kernel/lanes.h"
+#include "sim/model/model.h"
+#include "sim/model/spread.h"
+
+#define GRAVITY_M_S2 9.81f
+#define HALF_AIR_DENSITY_KG_M3 0.6f
+
+/* Each about the joint's base. */
+typedef struct body {
+    spread mass_kg;
+    spread drag_kg_m; /* area times drag coefficient times half the air's density */
+    spread tips;      /* ends of childless segments, one each */
+} body;
+
+typedef struct joint_physics {
+    body own, subtree;
+    vec3 offset_m; /* from the parent's base */
+    float stiffness_nm, damping_nms;
+    uint32_t drag_zone;
+    uint32_t branch; /* the first joint of the run of joints at this level that leads here */
+    uint32_t limb;   /* its ancestor at level 1, or itself */
+} joint_physics;
+
+struct tree_dynamics {
+    joint_physics *joints;
+    /* Gravity is scaled down to this where a model, or a large copy of it, could not stand under the full. */
+    float max_gravity_m_s2;
+    /* For each cut, the factor on pruned mass that keeps the whole tree's first frequency. */
+    float pruned_mass_scale[SKELETON_MAX_LEVELS];
+    lane_layout lanes;
+};
+
+/* The stages of tree_model_new(), in order. */
+bool model_build_skeleton(tree_model *model, const tree_shape *shape, error *err);
+void model_weigh(tree_model *model);
+void model_find_zones(tree_model *model);
+void model_find_modes(tree_model *model);
+void model_fill_lanes(tree_model *model);
+
+static inline body body_add_moved(body a, body b, vec3 by)
+{
+    return (body){spread_add(a.mass_kg, spread_moved(b.mass_kg, by)),
+                  spread_add(a.drag_kg_m, spread_moved(b.drag_kg_m, by)),
+                  spread_add(a.tips, spread_moved(b.tips, by))};
+}
+
+/* The gravity that acts in the model's own units on a copy of this scale. */
+static inline float model_gravity_m_s2(const tree_model *model, float scale)
+{
+    return minf(GRAVITY_M_S2 * scale, model->dynamics->max_gravity_m_s2);
+}

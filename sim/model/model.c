@@ -1,0 +1,58 @@
+#include "sim/model/model.h"
+
+#include "proto/base/memory.h"
+#include "sim/model/dynamics.h"
+
+tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err)
+{
+    tree_model *model = NEW(tree_model, 1);
+    model->traits = *traits;
+    model->dynamics = NEW(tree_dynamics, 1);
+    if (!model_build_skeleton(model, shape, err)) {
+        tree_model_free(model);
+        return NULL;
+    }
+    model_weigh(model);
+    model_find_zones(model);
+    model_find_modes(model);
+    model_fill_lanes(model);
+
+    const wind_settings open_ground = wind_default_settings();
+    tree_model_shelter(model, &open_ground);
+    return model;
+}
+
+void tree_model_free(tree_model *model)
+{
+    if (!model)
+        return;
+    lane_layout *lanes = &model->dynamics->lanes;
+    free(lanes->bundles);
+    free(lanes->rows);
+    free(lanes->own_bodies);
+    free(lanes->lumped_bodies);
+    free(lanes->tip_rows);
+    free(lanes->limb_drags);
+    free(lanes->leaf_rows);
+    free(lanes->limb_first_row);
+    free(model->dynamics->joints);
+    free(model->dynamics);
+    free(model->skeleton.joints);
+    free(model->skeleton.leaves);
+    free(model->skeleton.limbs);
+    free(model->limb_bounds);
+    free(model->tips);
+    free(model);
+}
+
+void tree_model_shelter(tree_model *model, const wind_settings *wind)
+{
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        model->skeleton.zone_exposure[zone] = wind_profile(wind, model->zones[zone].probe_m.y);
+}
+
+float tree_model_exposure(const tree_model *model, const wind_settings *wind, float scale)
+{
+    const float height_m = maxf(model->drag_centre_m.y, 0.01f);
+    return wind_profile(wind, height_m * scale) / wind_profile(wind, height_m);
+}

@@ -1,0 +1,215 @@
+#include "sim/wind/wind.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/base/random.h"
+
+#define LONGEST_WAVE_M 400.0
+#define SHORTEST_WAVE_M 0.8
+#define EDDY_SCALE_M 20.0 /* of the von Karman spectrum, which peaks at waves 3.6 times as long */
+#define ACROSS_SHARE 0.8f /* of the standard deviation along the wind */
+#define UPWARD_SHARE 0.5f
+#define FASTEST_WAVE_HZ 8.0f /* faster ones fade out, since a tick would alias them */
+#define CROWN_WAVE_M 10.0f   /* a crown averages away half of a wave this long */
+#define GOLDEN_ANGLE_RAD 2.399963229728653
+
+/* Each wave's phase wanders. Eddies then change as they travel, and the spectrum has no gaps between the
+ * waves for a tree's resonance to fall into. */
+#define WANDER_CYCLES 0.35
+#define WANDER_RATE 0.11
+
+typedef struct wave {
+    vec3 cycles_m;
+    vec3 shares; /* of the mean speed: along the wind, upward and across */
+    double phase_cycles, wander_phase_cycles;
+} wave;
+
+/* The mean wind, or its integral over time. Its speed is ramped by itself, as the length of the other two
+ * has a corner where the wind reverses. */
+typedef struct flow {
+    double x, z, speed;
+} flow;
+
+typedef struct change {
+    double time_s;
+    float speed_m_s, direction_deg; /* as asked */
+    wind_settings after;
+    flow step;
+} change;
+
+struct wind {
+    wave waves[WIND_WAVES];
+    wind_settings settled; /* before the first of `changes` */
+    flow travel_at_zero_m; /* where the settled wind would have had the air at time 0 */
+    LIST(change) changes;  /* in order of time */
+};
+
+static flow flow_of(const wind_settings *settings)
+{
+    const double from_rad = settings->direction_deg * RAD_PER_DEG, speed = settings->speed_m_s;
+    return (flow){-speed * sin(from_rad), speed * cos(from_rad), speed};
+}
+
+static flow flow_add_scaled(flow a, flow b, double factor)
+{
+    return (flow){a.x + b.x * factor, a.z + b.z * factor, a.speed + b.speed * factor};
+}
+
+static float random_sign(random_stream *random)
+{
+    return random_next(random) & 1 ? 1.0f : -1.0f;
+}
+
+wind *wind_new(const wind_settings *settings, uint64_t seed)
+{
+    wind *w = NEW(wind, 1);
+    w->settled = *settings;
+    random_stream random = random_seeded(seed, 0x77696e64);
+    const double first_heading_rad = random_between(&random, 0, (float)(2 * PI));
+    double variance = 0;
+    for (int i = 0; i < WIND_WAVES; i++) {
+        const double rank = (i + random_between(&random, 0.2f, 0.8f)) / WIND_WAVES;
+        const double cycles_m = pow(LONGEST_WAVE_M / SHORTEST_WAVE_M, rank) / LONGEST_WAVE_M;
+        const double heading_rad = first_heading_rad + GOLDEN_ANGLE_RAD * i;
+        const double size = pow(2 * PI * cycles_m * EDDY_SCALE_M, 2), energy = size / pow(1 + size, 4.0 / 3);
+        variance += energy / 2;
+
+        wave *out = &w->waves[i];
+        const vec3 heading = {(float)cos(heading_rad), random_between(&random, -0.7f, 0.7f),
+                              (float)sin(heading_rad)};
+        out->cycles_m = vec3_scale(heading, (float)cycles_m);
+        out->shares.x = (float)sqrt(energy);
+        out->shares.y = out->shares.x * UPWARD_SHARE * random_sign(&random);
+        out->shares.z = out->shares.x * ACROSS_SHARE * random_sign(&random);
+        out->phase_cycles = random_between(&random, 0, 1);
+        out->wander_phase_cycles = random_between(&random, 0, 1);
+    }
+    for (int i = 0; i < WIND_WAVES; i++)
+        w->waves[i].shares = vec3_scale(w->waves[i].shares, settings->turbulence / (float)sqrt(variance));
+    return w;
+}
+
+void wind_free(wind *w)
+{
+    if (w)
+        free(w->changes.items);
+    free(w);
+}
+
+void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg)
+{
+    size_t place = w->changes.count;
+    while (place > 0 && w->changes.items[place - 1].time_s > time_s)
+        place--;
+    LIST_RESERVE(w->changes, w->changes.count + 1);
+    change *changes = w->changes.items;
+    memmove(changes + place + 1, changes + place, (w->changes.count++ - place) * sizeof *changes);
+    changes[place] = (change){.time_s = time_s, .speed_m_s = speed_m_s, .direction_deg = direction_deg};
+
+    for (size_t i = place; i < w->changes.count; i++) {
+        const wind_settings *before = i ? &changes[i - 1].after : &w->settled;
+        change *c = &changes[i];
+        c->after = *before;
+        if (!isnan(c->speed_m_s))
+            c->after.speed_m_s = c->speed_m_s;
+        if (!isnan(c->direction_deg))
+            c->after.direction_deg = c->direction_deg;
+        c->step = flow_add_scaled(flow_of(&c->after), flow_of(before), -1);
+    }
+}
+
+void wind_forget_before(wind *w, double time_s)
+{
+    size_t done = 0;
+    for (; done < w->changes.count && w->changes.items[done].time_s + WIND_RAMP_S <= time_s; done++) {
+        const change *c = &w->changes.items[done];
+        w->travel_at_zero_m = flow_add_scaled(w->travel_at_zero_m, c->step, -(c->time_s + WIND_RAMP_S / 2));
+        w->settled = c->after;
+    }
+    if (done == 0)
+        return;
+    w->changes.count -= done;
+    memmove(w->changes.items, w->changes.items + done, w->changes.count * sizeof(change));
+}
+
+wind_settings wind_settings_at(const wind *w, double time_s)
+{
+    wind_settings settings = w->settled;
+    for (size_t i = 0; i < w->changes.count && w->changes.items[i].time_s <= time_s; i++)
+        settings = w->changes.items[i].after;
+    return settings;
+}
+
+/* Ramps that overlap simply add, so the wind stays smooth however fast it is edited. */
+static flow flow_at(const wind *w, double time_s, flow *travel_m)
+{
+    const wind_settings *finished = &w->settled;
+    flow ramping = {0};
+    *travel_m = flow_add_scaled(w->travel_at_zero_m, flow_of(&w->settled), time_s);
+    for (size_t i = 0; i < w->changes.count && w->changes.items[i].time_s < time_s; i++) {
+        const change *c = &w->changes.items[i];
+        const double x = (time_s - c->time_s) / WIND_RAMP_S;
+        if (x >= 1)
+            finished = &c->after; /* rather than a sum of steps, so that a calm is exactly calm */
+        else
+            ramping = flow_add_scaled(ramping, c->step, x * x * (3 - 2 * x));
+        *travel_m =
+            flow_add_scaled(*travel_m, c->step, WIND_RAMP_S * (x >= 1 ? x - 0.5 : x * x * x * (1 - x / 2)));
+    }
+    return flow_add_scaled(flow_of(finished), ramping, 1);
+}
+
+float wind_speed_at(const wind *w, double time_s)
+{
+    flow travel_m;
+    return (float)flow_at(w, time_s, &travel_m).speed;
+}
+
+void wind_moment_at(const wind *w, double time_s, wind_moment *out)
+{
+    flow travel_m;
+    const flow mean = flow_at(w, time_s, &travel_m);
+    const vec3 along = {(float)mean.x, 0, (float)mean.z}, across = {-along.z, 0, along.x};
+    out->mean_m_s = along;
+    out->wave_count = mean.speed > 0 && w->settled.turbulence > 0 ? WIND_WAVES : 0;
+    for (uint32_t i = 0; i < out->wave_count; i++) {
+        const wave *from = &w->waves[i];
+        const float cycles_m =
+            sqrtf(from->cycles_m.x * from->cycles_m.x + from->cycles_m.z * from->cycles_m.z);
+        /* In doubles, and wrapped before it is narrowed, so that it is as smooth in a year as today. */
+        const double wander = from->wander_phase_cycles + WANDER_RATE * cycles_m * travel_m.speed;
+        const double phase = from->phase_cycles +
+                             WANDER_CYCLES * sinf((float)(2 * PI * (wander - floor(wander)))) -
+                             from->cycles_m.x * travel_m.x - from->cycles_m.z * travel_m.z;
+        const float haste = cycles_m * (float)mean.speed / FASTEST_WAVE_HZ;
+        vec3 amplitude = vec3_add_scaled(vec3_scale(along, from->shares.x), across, from->shares.z);
+        amplitude.y = (float)mean.speed * from->shares.y;
+        out->waves[i] = (gust_wave){from->cycles_m, (float)(phase - floor(phase)),
+                                    vec3_scale(amplitude, 1.0f / (1.0f + haste * haste * haste * haste))};
+    }
+}
+
+void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment *out)
+{
+    /* Drag goes with speed squared, so the eddies that are left out would have added to its mean. */
+    out->mean_m_s = vec3_scale(fine->mean_m_s, 1.0f + 0.4f * turbulence * turbulence);
+    out->wave_count = 0;
+    for (uint32_t i = 0; i < fine->wave_count; i++) {
+        gust_wave coarse = fine->waves[i];
+        const float smallness = CROWN_WAVE_M * vec3_length(coarse.cycles_m);
+        if (smallness > 1.5f)
+            continue;
+        coarse.amplitude_m_s = vec3_scale(coarse.amplitude_m_s, 1.0f / (1.0f + smallness * smallness));
+        out->waves[out->wave_count++] = coarse;
+    }
+}
+
+void wind_sample(const kernel *k, const wind_moment *moment, const point_row *points_m, point_row *winds_m_s)
+{
+    k->sum_waves(moment->waves, moment->wave_count, points_m, winds_m_s);
+    for (int lane = 0; lane < LANES; lane++) {
+        winds_m_s->xyz[0][lane] += moment->mean_m_s.x;
+        winds_m_s->xyz[2][lane] += moment->mean_m_s.z;
+    }
+}

@@ -1,0 +1,42 @@
+/* The wind: a pure function of the seed, the time, the place and the changes so far. Its turbulence is a sum
+ * of waves, fixed in direction, that the mean wind carries along. */
+#pragma once
+
+#include "sim/kernel/kernel.h"
+#include "sim/wind/settings.h"
+
+enum {
+    WIND_WAVES = 64
+};
+
+/* A change takes this long, so that it does not strike the trees. */
+#define WIND_RAMP_S 4.0
+
+typedef struct wind wind;
+
+/* The wind everywhere at one time, at the height where the profile is 1. */
+typedef struct wind_moment {
+    vec3 mean_m_s;
+    uint32_t wave_count;
+    gust_wave waves[WIND_WAVES];
+} wind_moment;
+
+wind *wind_new(const wind_settings *settings, uint64_t seed);
+void wind_free(wind *w);
+
+/* Ramps from `time_s` to a new speed and direction. One that is NaN stays as it is. */
+void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg);
+
+/* Promises that no earlier time will be asked about, so that old changes cost nothing. */
+void wind_forget_before(wind *w, double time_s);
+
+/* The settings last asked for at that time, which the wind may still be ramping to. */
+wind_settings wind_settings_at(const wind *w, double time_s);
+
+float wind_speed_at(const wind *w, double time_s);
+void wind_moment_at(const wind *w, double time_s, wind_moment *out);
+
+/* The same moment without the eddies that are too small to move a whole crown. */
+void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment *out);
+
+void wind_sample(const kernel *k, const wind_moment *moment, const point_row *points_m, point_row *winds_m_s);
