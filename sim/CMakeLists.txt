@@ -8,7 +8,21 @@ function(sough_kernel lanes)
   target_sources(sough_sim PRIVATE $<TARGET_OBJECTS:sough_kernel_${lanes}>)
 endfunction()
 
-sough_part(sough_sim FOLDERS . kernel model read mesh wind tree world NEEDS sough_proto)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+
+sough_part(sough_sim FOLDERS . kernel model read read/lsystem mesh wind tree world
+           NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG)
+
+# The presets are compiled in, so that the programs need no files beside them.
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.ls)
+add_custom_command(
+  OUTPUT presets.c
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/presets -DOUT=presets.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/presets.cmake
+  DEPENDS ${presets} ${PROJECT_SOURCE_DIR}/cmake/presets.cmake)
+target_sources(sough_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.c)
 
 sough_kernel(1 -fno-tree-vectorize -fno-tree-slp-vectorize)
 sough_kernel(4)

@@ -12,4 +12,6 @@ typedef struct command {
 int command_dispatch(const char *caller, const char *usage, const command *commands, size_t count, int argc,
                      char **argv);
 
+int command_tree(int argc, char **argv);
+int command_check(int argc, char **argv);
 int command_version(int argc, char **argv);

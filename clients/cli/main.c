@@ -6,6 +6,8 @@
 #include "proto/base/memory.h"
 
 static const command commands[] = {
+    {"tree", "Grow one model, and describe or export it", command_tree},
+    {"check", "Load a scene and report on it", command_check},
     {"version", "Print the version", command_version},
 };
 

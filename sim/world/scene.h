@@ -5,17 +5,28 @@
 #include <stddef.h>
 
 #include "proto/base/parallel.h"
+#include "sim/model/look.h"
 #include "sim/model/model.h"
 #include "sim/wind/settings.h"
 
 #define SCENE_TILE_M 64.0f
+#define SCENE_REACH_M 100000.0f /* from the origin; a float's steps are 8 mm there */
+
+enum {
+    SCENE_MAX_TREES = 50000000,
+    SCENE_MAX_MODELS = 256,
+};
 
 typedef struct terrain terrain;
 typedef struct tile_index tile_index;
+typedef struct id_index id_index;
 
 typedef struct scene_model {
     char *species;
     tree_model *model;
+    tree_look look;
+    uint64_t seed;            /* with the species and the height, all that it grew from */
+    uint32_t source_segments; /* cylinders in its file, before any were merged or dropped */
 } scene_model;
 
 /* The trees of one map tile: scene.trees[first] and the count - 1 after it. */
@@ -33,6 +44,9 @@ typedef struct scene {
     placement *trees;   /* in order of tile */
     vec3 low_m, high_m; /* the box around the trunks' feet */
     tile_index *tiles;
+    id_index *ids;
+    size_t warning_count;
+    error *warnings;
 } scene;
 
 /* The trees whose foot has floor(x / SCENE_TILE_M) == tile_x, and likewise for z. Takes constant time. */
@@ -42,5 +56,8 @@ tree_span scene_tile(const scene *s, int32_t tile_x, int32_t tile_z);
 int64_t scene_find_tree(const scene *s, uint64_t id);
 
 float scene_ground_m(const scene *s, float x_m, float z_m);
+
+/* Frees what `m` holds. */
+void scene_model_free(scene_model *m);
 
 void scene_free(scene *s);

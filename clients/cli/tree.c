@@ -1,0 +1,83 @@
+/* `sough tree`: grows one model and describes it. */
+#include <stdio.h>
+#include <string.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/output.h"
+#include "sim/read/presets.h"
+#include "sim/read/species.h"
+#include "sim/read/text.h"
+#include "sim/tree/ring_down.h"
+
+typedef struct tree_call {
+    const char *source;
+    double height_m;
+    int64_t seed;
+    bool bare, as_json;
+} tree_call;
+
+/* A word with no folder or extension is meant as a preset, unless only a file has that name. */
+static species *open_species(const char *source, error *err)
+{
+    FILE *file = text_find(source, preset_names, preset_count) < 0 ? fopen(source, "rb") : NULL;
+    if (file)
+        fclose(file);
+    return file || strpbrk(source, "./") ? species_from_file(source, err) : species_from_preset(source, err);
+}
+
+static bool grow(const tree_call *call, scene_model *out, error *err)
+{
+    species *s = open_species(call->source, err);
+    if (!s)
+        return false;
+    if (species_warning(s))
+        fprintf(stderr, "warning: %s\n", species_warning(s));
+    growth g = species_default_growth(s);
+    g.height_m = call->height_m > 0 ? (float)call->height_m : g.height_m;
+    g.seed = (uint64_t)call->seed;
+    g.bare = call->bare;
+    const char *slash = strrchr(call->source, '/');
+    const bool ok = species_grow(s, slash ? slash + 1 : call->source, &g, out, err);
+    species_free(s);
+    return ok;
+}
+
+static json_t *describe(const scene_model *m)
+{
+    const tree_model *model = m->model;
+    const skeleton *s = &model->skeleton;
+    json_t *levels = json_array();
+    for (uint32_t i = 0; i < s->level_count; i++)
+        json_array_append_new(levels, json_integer(s->level_end[i] - (i ? s->level_end[i - 1] : 0)));
+    const ring_down sway = tree_ring_down(model);
+    return json_pack("{sI so sI so so so so so sI}", "joints", (json_int_t)s->joint_count, "levels", levels,
+                     "leaves", (json_int_t)s->leaf_count, "height_m", output_number(model->height_m), "dbh_m",
+                     output_number(model->dbh_m), "wood_volume_m3", output_number(model->wood_volume_m3),
+                     "frequency_hz", output_number(sway.frequency_hz), "damping_ratio",
+                     output_number(sway.damping_ratio), "source_segments", (json_int_t)m->source_segments);
+}
+
+int command_tree(int argc, char **argv)
+{
+    tree_call call = {0};
+    const arg args[] = {
+        {"FILE|PRESET", .help = "an .ls file, or oak, birch, aspen, spruce, pine or willow",
+         .text = &call.source},
+        {"--height", "M", "grow it this tall; by default, as its file says or 10", .number = &call.height_m,
+         .low = SHAPE_MIN_HEIGHT_M, .high = SHAPE_MAX_HEIGHT_M},
+        {"--seed", "N", "which variant to grow", .integer = &call.seed, .high = UINT32_MAX},
+        {"--bare", .help = "without leaves, as in winter", .flag = &call.bare},
+        ARG_JSON(&call.as_json),
+    };
+    int status = args_parse("sough tree", "Grows one model, pulls and releases it, and describes it.", args,
+                            COUNT_OF(args), argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    scene_model model;
+    error err;
+    if (!grow(&call, &model, &err))
+        return output_failure("%s", err.text);
+    status = output_result(describe(&model), call.as_json);
+    scene_model_free(&model);
+    return status;
+}

@@ -1,0 +1,69 @@
+/* A sketch: the cylinders and leaves that a reader found, in its own units, with Y up. It may have gaps,
+ * several stems and any number of pieces; sketch_to_shape() makes a tree of it. */
+#pragma once
+
+#include "proto/base/error.h"
+#include "proto/base/memory.h"
+#include "sim/model/shape.h"
+
+#define SHAPE_MIN_HEIGHT_M 0.1
+#define SHAPE_MAX_HEIGHT_M 150.0
+
+enum {
+    SKETCH_MAX_CYLINDERS = 1000000,
+    SKETCH_DEFAULT_JOINTS = 2500,
+};
+
+/* What the file says about whether a cylinder carries on its parent's axis. */
+typedef enum sketch_link {
+    SKETCH_FOLLOWS, /* it does, unless a sibling is much stronger */
+    SKETCH_FORKS,   /* only if no better child does */
+    SKETCH_SIDE,    /* never */
+} sketch_link;
+
+typedef struct sketch_cylinder {
+    int32_t parent; /* another cylinder, or -1; the links hold no loop */
+    sketch_link link;
+    vec3 base, tip;
+} sketch_cylinder;
+
+/* Its frame is that of a skeleton_leaf. */
+typedef struct sketch_leaf {
+    int32_t cylinder; /* whose tip it grows from, or -1 for the foot */
+    vec3 position;
+    quat rotation;
+    float length, width;
+} sketch_leaf;
+
+typedef struct sketch {
+    LIST(sketch_cylinder) cylinders;
+    LIST(sketch_leaf) leaves;
+} sketch;
+
+typedef struct shape_options {
+    float height_m;
+    float dbh_m;         /* the trunk's diameter at breast height; 0 to take it from the height */
+    float pipe_exponent; /* a stem's radius to this power is shared among its branches */
+    float twig_radius_m; /* of the thinnest wood; 0 to take it from the height */
+    float joint_budget;
+} shape_options;
+
+static inline shape_options shape_default_options(void)
+{
+    return (shape_options){.height_m = 10, .pipe_exponent = 2.3f, .joint_budget = SKETCH_DEFAULT_JOINTS};
+}
+
+/* The rotation of a leaf that reaches along `along` and faces `facing`: unit vectors at right angles. */
+quat sketch_leaf_rotation(vec3 along, vec3 facing);
+
+/* Adds the leaf that covers an outline, with its stalk at the corner nearest the wood. An outline with no
+ * area adds nothing. */
+void sketch_add_outline(sketch *s, int32_t cylinder, const vec3 *corners, size_t count);
+
+/* Joins, scales and thins out `s` (which it changes), then gives the wood radii that carry it. The message
+ * of a failure names no file. The caller frees the result with shape_free(). */
+bool sketch_to_shape(sketch *s, const shape_options *options, const tree_traits *traits, tree_shape *out,
+                     error *err);
+
+void sketch_free(sketch *s);
+void shape_free(tree_shape *shape);

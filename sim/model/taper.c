@@ -1,0 +1,131 @@
+#include "sim/model/taper.h"
+
+#define GRAVITY_M_S2 9.81f
+#define BREAST_HEIGHT_M 1.3f
+
+/* Limits on weight times arm times reach over EI. The first bounds the sag of a level branch. The second
+ * is under half of the value, 1, at which an upright tapered stem buckles. */
+#define MOST_SAG 0.6f
+#define MOST_TOPPLE 0.45f
+
+/* All that a segment carries, itself included once its turn has come. */
+typedef struct burden {
+    float pipes_m;     /* length of wood fed through its base */
+    float tip_pipes_m; /* and through its tip */
+    float mass_kg;
+    vec3 moment_kg_m; /* about the origin */
+    float reach_m;    /* along the wood, from its base to the farthest tip */
+    float thickest_child_m, heir_radius_m;
+} burden;
+
+/* A forest tree of 20 m is about 30 cm across, and taller ones are stouter. */
+static float usual_dbh_m(float height_m)
+{
+    return 0.30f * powf(height_m / 20, 1.1f);
+}
+
+static float length_of(const shape_segment *s)
+{
+    return vec3_distance(s->base_m, s->tip_m);
+}
+
+static bool continues(const shape_segment *parent, const shape_segment *child)
+{
+    return child->level == parent->level && vec3_distance(child->base_m, parent->tip_m) < 1e-6f;
+}
+
+static void count_pipes(const tree_shape *shape, burden *burdens)
+{
+    for (uint32_t i = shape->segment_count; i-- > 0;) {
+        const shape_segment *s = &shape->segments[i];
+        burdens[i].pipes_m += length_of(s);
+        if (s->parent < 0)
+            continue;
+        burdens[s->parent].pipes_m += burdens[i].pipes_m;
+        if (continues(&shape->segments[s->parent], s))
+            burdens[s->parent].tip_pipes_m = burdens[i].pipes_m;
+    }
+}
+
+/* A bare bole narrows too, as the pipes of the branches that it has shed run out. */
+static float bole_share(float y_m, float height_m)
+{
+    return 1 - 0.3f * clampf(y_m / height_m, 0, 1);
+}
+
+static void set_pipe_radii(tree_shape *shape, const shape_options *options, const burden *burdens)
+{
+    const float height_m = options->height_m;
+    const float dbh_m = options->dbh_m > 0 ? options->dbh_m : usual_dbh_m(height_m);
+    const float twig_m = options->twig_radius_m > 0 ? options->twig_radius_m : 2e-4f * height_m;
+    const float foot_m = 0.5f * dbh_m / bole_share(minf(BREAST_HEIGHT_M, 0.2f * height_m), height_m);
+    const float power = 1 / options->pipe_exponent, all_m = burdens[0].pipes_m;
+    for (uint32_t i = 0; i < shape->segment_count; i++) {
+        shape_segment *s = &shape->segments[i];
+        const float base = s->level ? bole_share(height_m, height_m) : bole_share(s->base_m.y, height_m);
+        const float tip = s->level ? base : bole_share(s->tip_m.y, height_m);
+        s->base_radius_m = maxf(twig_m, foot_m * base * powf(burdens[i].pipes_m / all_m, power));
+        s->tip_radius_m = maxf(0.6f * twig_m, foot_m * tip * powf(burdens[i].tip_pipes_m / all_m, power));
+    }
+}
+
+static void add_mass(burden *b, float mass_kg, vec3 centre_m)
+{
+    b->mass_kg += mass_kg;
+    b->moment_kg_m = vec3_add_scaled(b->moment_kg_m, centre_m, mass_kg);
+}
+
+static burden with_own_wood(burden b, const shape_segment *s, const tree_traits *traits)
+{
+    const float r0 = s->base_radius_m, r1 = s->tip_radius_m;
+    const float volume_m3 = (float)PI / 3 * length_of(s) * (r0 * r0 + r0 * r1 + r1 * r1);
+    add_mass(&b, traits->density_kg_m3 * volume_m3, vec3_mix(s->base_m, s->tip_m, 0.45f));
+    b.reach_m = maxf(b.reach_m, length_of(s));
+    return b;
+}
+
+/* Weight that hangs below the joint needs no stiffness, so a weeping twig stays thin. */
+static float radius_to_carry(const burden *b, vec3 joint_m, const tree_traits *traits)
+{
+    const vec3 arm_kg_m = vec3_add_scaled(b->moment_kg_m, joint_m, -b->mass_kg);
+    const float demand_kg_m = maxf(hypotf(arm_kg_m.x, arm_kg_m.z) / MOST_SAG, arm_kg_m.y / MOST_TOPPLE);
+    const float second_moment_m4 = GRAVITY_M_S2 * demand_kg_m * b->reach_m / traits->youngs_modulus_pa;
+    return sqrtf(sqrtf(4 * second_moment_m4 / (float)PI));
+}
+
+static void thicken(tree_shape *shape, const tree_traits *traits, burden *burdens)
+{
+    for (uint32_t i = 0; i < shape->leaf_count; i++) {
+        const shape_leaf *leaf = &shape->leaves[i];
+        const vec3 middle_m = quat_rotate(leaf->rotation, (vec3){0, 0.5f * leaf->length_m, 0});
+        add_mass(&burdens[leaf->segment], traits->leaf_kg_m2 * leaf->length_m * leaf->width_m,
+                 vec3_add(leaf->position_m, middle_m));
+    }
+    for (uint32_t i = shape->segment_count; i-- > 0;) {
+        shape_segment *s = &shape->segments[i];
+        s->tip_radius_m = maxf(s->tip_radius_m, burdens[i].heir_radius_m);
+        s->base_radius_m = maxf(s->base_radius_m, maxf(s->tip_radius_m, burdens[i].thickest_child_m));
+        burden all = with_own_wood(burdens[i], s, traits);
+        s->base_radius_m = maxf(s->base_radius_m, radius_to_carry(&all, s->base_m, traits));
+        all = with_own_wood(burdens[i], s, traits);
+        if (s->parent < 0)
+            continue;
+        const shape_segment *parent = &shape->segments[s->parent];
+        burden *below = &burdens[s->parent];
+        below->mass_kg += all.mass_kg;
+        below->moment_kg_m = vec3_add(below->moment_kg_m, all.moment_kg_m);
+        below->reach_m = maxf(below->reach_m, all.reach_m + vec3_distance(parent->base_m, s->base_m));
+        below->thickest_child_m = maxf(below->thickest_child_m, s->base_radius_m);
+        if (continues(parent, s))
+            below->heir_radius_m = maxf(below->heir_radius_m, s->base_radius_m);
+    }
+}
+
+void taper_wood(tree_shape *shape, const shape_options *options, const tree_traits *traits)
+{
+    burden *burdens = NEW(burden, shape->segment_count);
+    count_pipes(shape, burdens);
+    set_pipe_radii(shape, options, burdens);
+    thicken(shape, traits, burdens);
+    free(burdens);
+}

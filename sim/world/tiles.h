@@ -1,0 +1,32 @@
+/* The map tiles that hold trees, hashed, so that empty country costs nothing. */
+#pragma once
+
+#include "sim/world/scene.h"
+
+typedef struct tile {
+    int32_t x, z;
+    tree_span trees;
+    uint32_t planned; /* how many it will hold once planting ends; 0 marks a free slot */
+    uint32_t settled; /* how many it held before the stand now being planted */
+} tile;
+
+struct tile_index {
+    tile *slots;
+    size_t count, capacity;
+};
+
+static inline int32_t tile_coordinate(float position_m)
+{
+    const float tiles = position_m / SCENE_TILE_M;
+    const int32_t truncated = (int32_t)tiles;
+    return truncated - (tiles < (float)truncated);
+}
+
+/* NULL if no tree is planned there. */
+tile *tiles_find(const tile_index *index, int32_t x, int32_t z);
+
+/* Plans for one more tree. The result is good until the next call. */
+tile *tiles_plan_tree(tile_index *index, int32_t x, int32_t z);
+
+/* Gives each tile its first tree, north to south and then west to east. Returns the number planned. */
+uint32_t tiles_lay_out(tile_index *index);
