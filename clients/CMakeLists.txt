@@ -8,3 +8,8 @@ if(SOUGH_DAEMON)
   set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
   target_link_libraries(sough_cli PRIVATE sough_args sough_client sough_sim sough_pool PkgConfig::JANSSON)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(sough_follow examples/follow.c)
+  target_link_libraries(sough_follow PRIVATE sough_client)
+endif()

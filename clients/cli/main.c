@@ -8,6 +8,8 @@
 static const command commands[] = {
     {"tree", "Grow one model, and describe or export it", command_tree},
     {"check", "Load a scene and report on it", command_check},
+    {"watch", "Subscribe to a daemon as a renderer would", command_watch},
+    {"ctl", "Ask or tell a running daemon something", command_ctl},
     {"version", "Print the version", command_version},
 };
 

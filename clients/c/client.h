@@ -1,0 +1,47 @@
+/* What the SDK's files share. */
+#pragma once
+
+#include <string.h>
+
+#include "clients/c/include/sough.h"
+#include "clients/c/render_clock.h"
+#include "clients/c/replica.h"
+#include "clients/c/system.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/request.h"
+
+struct sough_client {
+    system_socket socket;
+    bool welcomed, close_reported;
+    char code[32]; /* of the refusal or the close that is being reported */
+    error error, close_reason, refusal;
+    buffer reply_json;
+
+    buffer output;
+    request camera; /* held back until the link is clear, so that only the latest goes */
+    bool camera_due, ack_due;
+    uint64_t last_request;
+
+    uint64_t bytes_received;
+    size_t bytes_this_round;
+    replica replica;
+    welcome welcome;
+    render_clock clock;
+};
+
+/* Checks `r` and queues it. With `answered` it is numbered, and the number goes to `request_id` if given. */
+sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id);
+
+/* A caller built against another version has a struct of another size. These copy the members that both know,
+ * and fail if its `size` was left unset. */
+static inline bool sized_copy(void *to, const void *from, uint32_t callers_size, size_t our_size)
+{
+    const size_t shared = callers_size < our_size ? callers_size : our_size;
+    if (shared <= sizeof callers_size)
+        return false;
+    memcpy((uint32_t *)to + 1, (const uint32_t *)from + 1, shared - sizeof callers_size);
+    return true;
+}
+
+#define SIZED_READ(ours, theirs) sized_copy(&(ours), theirs, (theirs)->size, sizeof(ours))
+#define SIZED_WRITE(theirs, ours) sized_copy(theirs, &(ours), (theirs)->size, sizeof(ours))

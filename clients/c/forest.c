@@ -1,0 +1,124 @@
+/* The SDK's calls that read what has arrived. */
+#include "clients/c/client.h"
+
+/* Both sides have the wire's layout, so arrays are lent as they are. */
+_Static_assert(sizeof(sough_joint) == sizeof(skeleton_joint) && sizeof(sough_leaf) == sizeof(skeleton_leaf) &&
+                   sizeof(sough_tree) == sizeof(placement) && sizeof(sough_transform) == sizeof(transform),
+               "the public structs are the wire's");
+
+sough_result sough_get_info(const sough_client *client, sough_info *out)
+{
+    const welcome *w = &client->welcome;
+    const frame *held = replica_frame(&client->replica, 0);
+    const frame latest = held ? *held : (frame){.tick = w->tick};
+    const sough_info info = {
+        .open = client->welcomed && client->socket != SYSTEM_NO_SOCKET,
+        .stepped = w->stepped,
+        .bytes_received = client->bytes_received,
+        .trees = w->trees,
+        .tick_rate_hz = w->rate_hz,
+        .tile_m = w->tile_m,
+        .low_m = {w->low_m.x, w->low_m.y, w->low_m.z},
+        .high_m = {w->high_m.x, w->high_m.y, w->high_m.z},
+        .ground_m = w->ground_m,
+        .tick = latest.tick,
+        .tolerance_px = latest.tolerance_px,
+        .wind_speed_m_s = latest.wind_speed_m_s,
+        .wind_direction_deg = latest.wind_direction_deg,
+    };
+    return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
+}
+
+sough_result sough_get_model(const sough_client *client, uint32_t model, sough_model *out)
+{
+    const wire_model *held = id_map_get(&client->replica.models, model);
+    if (!held || held->skeleton.joint_count == 0)
+        return SOUGH_NOT_HELD;
+    const sough_model found = {
+        .joint_count = held->skeleton.joint_count,
+        .leaf_count = held->skeleton.leaf_count,
+        .level_count = held->skeleton.level_count,
+        .species = held->species,
+        .joints = (const sough_joint *)held->skeleton.joints,
+        .leaves = (const sough_leaf *)held->skeleton.leaves,
+    };
+    return SIZED_WRITE(out, found) ? SOUGH_OK : SOUGH_INVALID;
+}
+
+sough_result sough_get_tile(const sough_client *client, int32_t x, int32_t z, sough_tile *out)
+{
+    const tile *held = replica_tile(&client->replica, x, z);
+    if (!held)
+        return SOUGH_NOT_HELD;
+    const sough_tile found = {.tree_count = held->tree_count,
+                              .trees = (const sough_tree *)held->trees,
+                              .ground_m = held->ground_m,
+                              .ground_nodes = WIRE_GROUND_NODES};
+    return SIZED_WRITE(out, found) ? SOUGH_OK : SOUGH_INVALID;
+}
+
+sough_result sough_get_tree(const sough_client *client, uint64_t tree, sough_tree_state *out)
+{
+    const placement *place = replica_tree(&client->replica, tree);
+    if (!place)
+        return SOUGH_NOT_HELD;
+    const tree_record *record = replica_record(&client->replica, tree, 0);
+    sough_tree_state state = {.detail = record ? record->pose.detail : 0};
+    memcpy(&state.tree, place, sizeof state.tree);
+    for (uint32_t i = 0; record && i < record->limb_count; i++)
+        state.leaves_articulated += record->limbs[i].leaf_count;
+    return SIZED_WRITE(out, state) ? SOUGH_OK : SOUGH_INVALID;
+}
+
+size_t sough_list_models(const sough_client *client, uint32_t *models, size_t capacity)
+{
+    size_t cursor = 0, count = 0;
+    for (const wire_model *held; (held = id_map_next(&client->replica.models, &cursor));) {
+        if (held->skeleton.joint_count && count < capacity)
+            models[count] = held->id;
+        count += held->skeleton.joint_count > 0;
+    }
+    return count;
+}
+
+size_t sough_list_trees(const sough_client *client, sough_tree *trees, size_t capacity)
+{
+    const id_map *held = &client->replica.trees;
+    for (size_t i = 0, cursor = 0; i < capacity && i < held->count; i++)
+        memcpy(&trees[i], id_map_next(held, &cursor), sizeof *trees);
+    return held->count;
+}
+
+double sough_render_tick(sough_client *client, double elapsed_s)
+{
+    return client->welcome.stepped
+               ? client->clock.latest_tick
+               : render_clock_advance(&client->clock, elapsed_s * client->welcome.rate_hz);
+}
+
+sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
+                        size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity)
+{
+    replica *r = &client->replica;
+    if (!isfinite(tick)) {
+        error_set(&client->error, "the tick to pose at is not finite");
+        return SOUGH_INVALID;
+    }
+    posed_tree posed;
+    if (!replica_pose(r, tree, tick, &posed)) {
+        const placement *place = replica_tree(r, tree);
+        return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;
+    }
+    const skeleton *s = posed.skeleton;
+    const leaf_hinge *hinges = leaf_capacity ? replica_hinges(r, &posed) : NULL;
+    if (leaf_capacity && !hinges)
+        return SOUGH_NO_MEMORY;
+    if (joint_capacity)
+        memcpy(joints, posed.joints,
+               sizeof *joints * (joint_capacity < s->joint_count ? joint_capacity : s->joint_count));
+    for (size_t i = 0; i < leaf_capacity && i < s->leaf_count; i++) {
+        const transform leaf = pose_leaf(s, posed.place, posed.joints, &s->leaves[i], hinges[i]);
+        memcpy(&leaves[i], &leaf, sizeof leaf);
+    }
+    return SOUGH_OK;
+}

@@ -1,0 +1,279 @@
+/* The sough SDK: connect to a daemon, say where the camera is, and get poses for any render time.
+ *
+ * Metres, right-handed, Y up. Rotations are quaternions, x y z w. Nothing here starts a thread or ends the
+ * process, and only sough_resolve() and sough_wait() block. One thread at a time may use a client.
+ *
+ * A struct that begins with `size` may grow in later versions: set `size` to its sizeof, as the
+ * sough_default_ functions do. The others never change. */
+#ifndef SOUGH_H
+#define SOUGH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef SOUGH_API
+#ifdef __GNUC__
+#define SOUGH_API __attribute__((visibility("default")))
+#else
+#define SOUGH_API
+#endif
+#endif
+
+typedef struct sough_client sough_client;
+
+typedef enum sough_result {
+    SOUGH_OK,
+    SOUGH_INVALID,   /* an argument is out of range; sough_error() says which */
+    SOUGH_NOT_HELD,  /* that tree, tile or model has not arrived, or has been dropped */
+    SOUGH_CLOSED,    /* the connection has ended */
+    SOUGH_BUSY,      /* too much is waiting to be sent; poll, and try again */
+    SOUGH_NO_MEMORY, /* the call did nothing */
+} sough_result;
+
+/* ---- Connecting ---- */
+
+enum {
+    SOUGH_DEFAULT_PORT = 7684,
+    SOUGH_ADDRESS_CHARS = 64,
+};
+
+typedef struct sough_client_def {
+    uint32_t size;
+    uint32_t port;
+    const char *address;   /* numeric IPv4 or IPv6, or "localhost" */
+    bool acknowledge_only; /* keep no models, trees or poses: for a client that only makes load */
+} sough_client_def;
+
+static inline sough_client_def sough_default_client_def(void)
+{
+    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false};
+    return def;
+}
+
+/* Turns a host name into a numeric address. It can block, so call it outside the game's frame. */
+SOUGH_API bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS]);
+
+/* Returns at once, and NULL only if out of memory. Any other failure comes as SOUGH_EVENT_CLOSED. What is set
+ * or asked meanwhile is sent once the connection is up. */
+SOUGH_API sough_client *sough_connect(const sough_client_def *def);
+SOUGH_API void sough_close(sough_client *client);
+
+/* Why the last call failed or the connection ended, for a person. */
+SOUGH_API const char *sough_error(const sough_client *client);
+
+/* ---- Polling ---- */
+
+typedef enum sough_event_kind {
+    SOUGH_EVENT_WELCOME,      /* sough_get_info() now describes the forest */
+    SOUGH_EVENT_MODEL,        /* `model` has arrived */
+    SOUGH_EVENT_TILE,         /* a tile's trees have arrived, perhaps before their models */
+    SOUGH_EVENT_TILE_DROPPED, /* and have gone */
+    SOUGH_EVENT_FRAME,        /* poses up to `tick` are known */
+    SOUGH_EVENT_REPLY,        /* to `request`: `tick`, all its numbers as JSON in `text`, a mesh in `data` */
+    SOUGH_EVENT_REFUSED,      /* `request` was: see `code` and `text` */
+    SOUGH_EVENT_CLOSED,       /* the last event: see `code` and `text` */
+} sough_event_kind;
+
+/* Its pointers are good until the next poll. Skip kinds that you do not know. */
+typedef struct sough_event {
+    uint32_t size;
+    sough_event_kind kind;
+    uint64_t tick, request;
+    uint32_t model;
+    int32_t tile_x, tile_z;
+    const char *code, *text;
+    const void *data;
+    size_t data_size;
+} sough_event;
+
+/* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
+SOUGH_API bool sough_poll(sough_client *client, sough_event *event);
+
+/* For your own poll() or epoll: the socket, or -1 once closed. After sough_poll() has returned false, wait
+ * (level-triggered) for it to be readable and, if `*wants_to_write`, for it to be writable. */
+SOUGH_API intptr_t sough_socket(const sough_client *client, bool *wants_to_write);
+
+/* That wait, for a program with nothing else to do. */
+SOUGH_API void sough_wait(const sough_client *client, double timeout_s);
+
+/* ---- Saying what you look at. The latest of each counts, and goes out with the next poll. ---- */
+
+typedef struct sough_camera {
+    uint32_t size;
+    float eye_m[3], forward[3], up[3];
+    float fov_deg; /* vertical */
+    float width_px, height_px;
+    float view_distance_m;
+    float tolerance_px; /* the error that you accept */
+} sough_camera;
+
+static inline sough_camera sough_default_camera(void)
+{
+    const sough_camera def = {sizeof def, {0, 0, 0}, {0, 0, -1}, {0, 1, 0}, 60, 1920, 1080, 500, 2};
+    return def;
+}
+
+typedef enum sough_leaves {
+    SOUGH_LEAVES_AUTOMATIC,
+    SOUGH_LEAVES_ARTICULATED,
+    SOUGH_LEAVES_PARTICLES,
+    SOUGH_LEAVES_OFF,
+} sough_leaves;
+
+enum {
+    SOUGH_CUT_AUTOMATIC = -1000,
+    SOUGH_MAX_PINS = 256,
+};
+
+typedef struct sough_options {
+    uint32_t size;
+    int32_t cut; /* the highest level to simulate: 0 is the trunk, -1 none */
+    sough_leaves leaves;
+    float leaf_tolerance; /* leaves are particles while their flutter is under this many tolerances */
+    float max_kbit_s;     /* 0 for no limit */
+} sough_options;
+
+static inline sough_options sough_default_options(void)
+{
+    const sough_options def = {sizeof def, SOUGH_CUT_AUTOMATIC, SOUGH_LEAVES_AUTOMATIC, 4, 0};
+    return def;
+}
+
+SOUGH_API sough_result sough_set_camera(sough_client *client, const sough_camera *view);
+SOUGH_API sough_result sough_set_options(sough_client *client, const sough_options *options);
+
+/* ---- Requests. Each is answered by an event with the number put in `*request_id`, which may be NULL. ----
+ */
+
+/* A tree, or with a radius every tree that reaches into a sphere, held to an error in metres. */
+typedef struct sough_pin {
+    uint64_t tree;
+    float centre_m[3], radius_m;
+    float tolerance_m; /* 0 prunes nothing */
+} sough_pin;
+
+typedef struct sough_wind_edit {
+    uint32_t size;
+    float speed_m_s;     /* NAN leaves it as it is */
+    float direction_deg; /* where it comes from, clockwise from north; NAN likewise */
+    uint64_t tick;       /* 0 for the next */
+    uint64_t edit_id;    /* edits with one id apply once, so a retry is safe; 0 draws one at random */
+} sough_wind_edit;
+
+/* Replaces all of this client's pins. */
+SOUGH_API sough_result sough_set_pins(sough_client *client, const sough_pin *pins, size_t count,
+                                      uint64_t *request_id);
+SOUGH_API sough_result sough_edit_wind(sough_client *client, const sough_wind_edit *wind,
+                                       uint64_t *request_id);
+SOUGH_API sough_result sough_request_stats(sough_client *client, uint64_t *request_id);
+
+/* A model as a skinned GLB. Detail 0 is the finest. */
+SOUGH_API sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t detail,
+                                          uint64_t *request_id);
+
+/* For a daemon with --clock step. A step's frames all come before its reply. */
+SOUGH_API sough_result sough_step(sough_client *client, uint64_t ticks, uint64_t *request_id);
+SOUGH_API sough_result sough_reset(sough_client *client, uint64_t *request_id);
+
+/* ---- What has arrived ---- */
+
+typedef struct sough_info {
+    uint32_t size;
+    bool open, stepped;
+    uint64_t bytes_received;
+    /* From the welcome: */
+    uint64_t trees;
+    float tick_rate_hz, tile_m;
+    float low_m[3], high_m[3]; /* the box around the trunks' feet */
+    float ground_m;            /* at the origin */
+    /* From the latest frame: */
+    uint64_t tick;
+    float tolerance_px; /* as delivered */
+    float wind_speed_m_s, wind_direction_deg;
+} sough_info;
+
+/* A rigid segment and the joint at its base, at rest in the model's frame. */
+typedef struct sough_joint {
+    int32_t parent; /* an earlier joint, or -1 */
+    uint32_t level, zone;
+    float base_m[3], tip_m[3];
+    float base_radius_m, tip_radius_m;
+    float lean[3];
+} sough_joint;
+
+/* In its own frame a leaf hangs from the origin, reaches along +Y, is wide along X and faces +Z. */
+typedef struct sough_leaf {
+    uint32_t joint;
+    float position_m[3], rotation[4];
+    float length_m, width_m;
+    float flutter_hz, flutter_phase;
+} sough_leaf;
+
+/* Its pointers are good until the client is closed. */
+typedef struct sough_model {
+    uint32_t size;
+    uint32_t joint_count, leaf_count, level_count;
+    const char *species;
+    const sough_joint *joints;
+    const sough_leaf *leaves;
+} sough_model;
+
+typedef struct sough_tree {
+    uint64_t id;
+    uint32_t model;
+    float position_m[3], rotation[4];
+    float scale, exposure;
+} sough_tree;
+
+/* Its pointers are good until the next poll. */
+typedef struct sough_tile {
+    uint32_t size;
+    uint32_t tree_count;
+    const sough_tree *trees;
+    const float *ground_m; /* heights, ground_nodes along x in each of as many rows, from edge to edge */
+    uint32_t ground_nodes;
+} sough_tile;
+
+/* One tree in the latest frame. */
+typedef struct sough_tree_state {
+    uint32_t size;
+    sough_tree tree;
+    float detail; /* how many of its levels are simulated; a fraction while one blends in or out */
+    uint32_t leaves_articulated;
+} sough_tree_state;
+
+SOUGH_API sough_result sough_get_info(const sough_client *client, sough_info *out);
+SOUGH_API sough_result sough_get_model(const sough_client *client, uint32_t model, sough_model *out);
+SOUGH_API sough_result sough_get_tile(const sough_client *client, int32_t x, int32_t z, sough_tile *out);
+SOUGH_API sough_result sough_get_tree(const sough_client *client, uint64_t tree, sough_tree_state *out);
+
+/* Each writes up to `capacity`, in no order, and returns how many are held. */
+SOUGH_API size_t sough_list_models(const sough_client *client, uint32_t *models, size_t capacity);
+SOUGH_API size_t sough_list_trees(const sough_client *client, sough_tree *trees, size_t capacity);
+
+/* ---- Poses ---- */
+
+/* In the world. A point p of the model that rides on joint j is drawn at
+ * position + rotation * (tree.scale * (p - joints[j].base_m)). */
+typedef struct sough_transform {
+    float position_m[3], rotation[4];
+} sough_transform;
+
+/* Moves the render clock on by the time since the last call, and returns the fractional tick to draw. It runs
+ * evenly, about two frames behind the latest. With a stepped daemon it is the latest frame's tick. */
+SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
+
+/* Writes a tree's first `joint_capacity` joints and `leaf_capacity` leaves at `tick`. Either may be 0. The
+ * last 16 frames are kept, and outside them the wood holds still. */
+SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
+                                  size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,217 @@
+/* `sough watch`: a viewer with no picture. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/link.h"
+#include "clients/cli/output.h"
+#include "clients/cli/rows.h"
+#include "proto/base/clock.h"
+#include "proto/base/memory.h"
+#include "proto/wire/layout.h"
+#include "proto/wire/request.h"
+
+#define SETTLING_S 5.0 /* models and tiles arrive meanwhile, so the figures leave it out */
+
+typedef struct watch_settings {
+    host_port daemon;
+    vec3 eye_m, look_m;
+    double tolerance_px, fov_deg, seconds;
+    int64_t every, cut;
+    int leaves;
+    id_list trees, pinned;
+    const char *csv_path;
+    bool json;
+} watch_settings;
+
+/* The span of time that the figures are for. */
+typedef struct tally {
+    double from_s;
+    uint64_t from_bytes;
+    float loosest_px;
+} tally;
+
+typedef struct watcher {
+    const watch_settings *settings;
+    sough_client *client;
+    sough_info info;
+    uint64_t frames;
+    double elapsed_s;
+    tally tally;
+    rows rows;
+    LIST(sough_tree) trees;
+    LIST(sough_transform) joints;
+} watcher;
+
+static int read_settings(watch_settings *s, int argc, char **argv)
+{
+    *s = (watch_settings){.tolerance_px = 2, .fov_deg = 60, .every = 1, .cut = SOUGH_CUT_AUTOMATIC};
+    const arg args[] = {
+        ARG_DAEMON(&s->daemon),
+        {"--eye", "X,Y,Z", "where the camera is", .vector = &s->eye_m, .required = true},
+        {"--look", "X,Y,Z", "a point that it looks at", .vector = &s->look_m, .required = true},
+        {"--seconds", "S", "how long; with --clock step, forest time, or this long without a frame",
+         .number = &s->seconds, .low = 0.01, .high = 1e7, .required = true},
+        {"--tolerance", "PX", "the error accepted (2)", .number = &s->tolerance_px, .low = 0.05,
+         .high = WIRE_MAX_TOLERANCE_PX},
+        {"--fov", "DEG", "vertical field of view (60)", .number = &s->fov_deg, .low = 0.1, .high = 170},
+        {"--cut", "N", "simulate levels up to N whatever the error; -1 for none", .integer = &s->cut,
+         .low = -1, .high = SKELETON_MAX_LEVELS - 1},
+        {"--leaves", WIRE_LEAF_MODES, "force what leaves are", .choice = &s->leaves},
+        {"--pin", "ID,..", "prune nothing of these trees, wherever they are", .ids = &s->pinned},
+        {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
+        {"--every", "N", "only at ticks that N divides (1)", .integer = &s->every, .low = 1, .high = 1e9},
+        {"--trees", "ID,..", "only these trees (all that have arrived)", .ids = &s->trees},
+        ARG_JSON(&s->json),
+    };
+    const int status = args_parse("sough watch", "Subscribes to a daemon as a renderer would.", args,
+                                  COUNT_OF(args), argc, argv);
+    if (status == STATUS_GO_ON && vec3_distance(s->eye_m, s->look_m) < 1e-6f)
+        return args_wrong_call("sough watch", "--eye and --look are the same point; move one");
+    return status;
+}
+
+static bool subscribe(sough_client *client, const watch_settings *s)
+{
+    sough_options options = sough_default_options();
+    options.cut = (int32_t)s->cut;
+    options.leaves = (sough_leaves)s->leaves;
+    sough_pin pins[ARGS_MAX_IDS];
+    for (size_t i = 0; i < s->pinned.count; i++)
+        pins[i] = (sough_pin){.tree = s->pinned.ids[i]};
+    sough_camera view = sough_default_camera();
+    const vec3 forward = vec3_unit(vec3_sub(s->look_m, s->eye_m), VEC3_ZERO);
+    memcpy(view.eye_m, &s->eye_m, sizeof view.eye_m);
+    memcpy(view.forward, &forward, sizeof view.forward);
+    view.fov_deg = (float)s->fov_deg;
+    view.tolerance_px = (float)s->tolerance_px;
+    return sough_set_camera(client, &view) == SOUGH_OK && sough_set_options(client, &options) == SOUGH_OK &&
+           (s->pinned.count == 0 || sough_set_pins(client, pins, s->pinned.count, NULL) == SOUGH_OK);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    const uint64_t left = ((const sough_tree *)a)->id, right = ((const sough_tree *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static void list_wanted_trees(watcher *w)
+{
+    const size_t held = sough_list_trees(w->client, NULL, 0);
+    sough_list_trees(w->client, LIST_RESERVE(w->trees, held), held);
+    w->trees.count = 0;
+    for (size_t i = 0; i < held; i++)
+        if (id_list_admits(&w->settings->trees, w->trees.items[i].id))
+            w->trees.items[w->trees.count++] = w->trees.items[i];
+    qsort(w->trees.items, w->trees.count, sizeof *w->trees.items, compare_ids);
+}
+
+static bool write_rows(watcher *w, uint64_t tick)
+{
+    list_wanted_trees(w);
+    for (const sough_tree *tree = w->trees.items; tree < w->trees.items + w->trees.count; tree++) {
+        sough_model model = {.size = sizeof model};
+        if (sough_get_model(w->client, tree->model, &model) != SOUGH_OK ||
+            sough_pose(w->client, tree->id, (double)tick, LIST_RESERVE(w->joints, model.joint_count),
+                       model.joint_count, NULL, 0) != SOUGH_OK)
+            continue;
+        const skeleton s = {.joint_count = model.joint_count, .joints = (skeleton_joint *)model.joints};
+        if (!rows_write_tree(&w->rows, tick, &s, &(placement){.id = tree->id, .scale = tree->scale},
+                             (const transform *)w->joints.items))
+            return false;
+    }
+    return true;
+}
+
+static bool take_frame(watcher *w, uint64_t tick)
+{
+    sough_get_info(w->client, &w->info);
+    w->frames++;
+    w->tally.loosest_px = maxf(w->tally.loosest_px, w->info.tolerance_px);
+    if (w->info.stepped)
+        w->elapsed_s = (double)w->frames / w->info.tick_rate_hz;
+    return !w->rows.file || tick % (uint64_t)w->settings->every != 0 || write_rows(w, tick);
+}
+
+/* Starts the figures afresh before the first frame past the settling time. `w->info` is the last frame's. */
+static void settle(watcher *w, double frame_s)
+{
+    if (w->tally.from_s == 0 && frame_s > SETTLING_S)
+        w->tally = (tally){.from_s = w->elapsed_s, .from_bytes = w->info.bytes_received};
+}
+
+static bool follow(watcher *w)
+{
+    const double seconds = w->settings->seconds, start_s = clock_now_s();
+    const bool stepped = w->info.stepped;
+    double deadline_s = start_s + seconds;
+    progress shown = progress_begin("watching");
+    link_outcome outcome = LINK_EVENT;
+    while (outcome == LINK_EVENT && w->elapsed_s < seconds - 1e-9) {
+        sough_event event;
+        outcome = link_next(w->client, deadline_s, &event);
+        if (!stepped)
+            w->elapsed_s = clock_now_s() - start_s;
+        if (outcome != LINK_EVENT || event.kind != SOUGH_EVENT_FRAME)
+            continue;
+        const double frame_s = stepped ? w->elapsed_s + 1 / w->info.tick_rate_hz - 1e-6 : w->elapsed_s;
+        if (seconds > SETTLING_S)
+            settle(w, frame_s);
+        if (!take_frame(w, event.tick))
+            break;
+        if (stepped)
+            deadline_s = clock_now_s() + seconds;
+        progress_show(&shown, w->elapsed_s / seconds);
+    }
+    progress_end(&shown);
+    return outcome != LINK_FAILED;
+}
+
+static int report(watcher *w)
+{
+    const id_list *wanted = &w->settings->trees;
+    for (size_t i = 0; i < wanted->count; i++)
+        if (sough_get_tree(w->client, wanted->ids[i], &(sough_tree_state){.size = sizeof(sough_tree_state)}))
+            fprintf(stderr, "sough: tree %" PRIu64 " was not sent; look toward it, or --pin it\n",
+                    wanted->ids[i]);
+    if (w->frames == 0 && w->info.stepped)
+        fprintf(stderr, "sough: no frame came; advance this daemon with \"sough ctl HOST:PORT step\"\n");
+    const double span_s = w->elapsed_s - w->tally.from_s;
+    const double kbit = 8e-3 * (double)(w->info.bytes_received - w->tally.from_bytes);
+    return output_result(json_pack("{s:I,s:o,s:o}", "frames", (json_int_t)w->frames, "kbit_s",
+                                   output_number(span_s > 0 ? kbit / span_s : 0), "tolerance_px",
+                                   output_number(w->tally.loosest_px)),
+                         w->settings->json);
+}
+
+static int run(watcher *w)
+{
+    const watch_settings *s = w->settings;
+    error err;
+    sough_get_info(w->client, &w->info);
+    if (!subscribe(w->client, s))
+        return output_failure("%s", sough_error(w->client));
+    if (s->csv_path && !rows_open(&w->rows, s->csv_path, &err))
+        return output_failure("%s", err.text);
+    const bool followed = follow(w);
+    const bool rows_took_stdout = w->rows.file == stdout;
+    if (w->rows.file && !rows_close(&w->rows, &err))
+        return output_failure("%s", err.text);
+    if (!followed)
+        return STATUS_FAILED;
+    return rows_took_stdout ? STATUS_OK : report(w);
+}
+
+int command_watch(int argc, char **argv)
+{
+    watch_settings s;
+    int status = read_settings(&s, argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    watcher w = {.settings = &s, .client = link_open(&s.daemon), .info.size = sizeof w.info};
+    status = w.client ? run(&w) : STATUS_FAILED;
+    sough_close(w.client);
+    free(w.trees.items);
+    free(w.joints.items);
+    return status;
+}
