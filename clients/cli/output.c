@@ -1,7 +1,9 @@
 #include "clients/cli/output.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "proto/args/args.h"
@@ -47,6 +49,16 @@ json_t *output_numbers(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array, output_number(values[i]));
     return array;
+}
+
+int output_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    const bool written = file && fwrite(bytes, 1, size, file) == size;
+    if (file && fclose(file) == 0 && written)
+        return STATUS_OK;
+    return output_failure("%s: cannot be written (%s); check the folder and its free space", path,
+                          strerror(errno));
 }
 
 int output_failure(const char *format, ...)

@@ -18,6 +18,9 @@ int output_result(json_t *object, bool as_json);
 json_t *output_number(double value);
 json_t *output_numbers(const float *values, size_t count);
 
+/* Writes a whole file. Returns the exit status, having said why if it failed. */
+int output_file(const char *path, const void *bytes, size_t size);
+
 /* Prints "sough: " and the message. Returns STATUS_FAILED. */
 int output_failure(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

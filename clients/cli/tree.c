@@ -1,18 +1,19 @@
-/* `sough tree`: grows one model and describes it. */
+/* `sough tree`, which grows one model to describe or export, and `sough preset`. */
 #include <stdio.h>
 #include <string.h>
 
 #include "clients/cli/commands.h"
 #include "clients/cli/output.h"
+#include "sim/mesh/glb.h"
 #include "sim/read/presets.h"
 #include "sim/read/species.h"
 #include "sim/read/text.h"
 #include "sim/tree/ring_down.h"
 
 typedef struct tree_call {
-    const char *source;
+    const char *source, *gltf_path;
     double height_m;
-    int64_t seed;
+    int64_t seed, detail;
     bool bare, as_json;
 } tree_call;
 
@@ -57,6 +58,18 @@ static json_t *describe(const scene_model *m)
                      output_number(sway.damping_ratio), "source_segments", (json_int_t)m->source_segments);
 }
 
+static int export(const tree_call *call, const scene_model *model)
+{
+    const mesh_options options = {.detail = (int)call->detail, .leaf_cards = true};
+    buffer glb = {0};
+    error err;
+    const int status = mesh_write_glb(model, &options, &glb, &err)
+                           ? output_file(call->gltf_path, glb.data, glb.size)
+                           : output_failure("%s", err.text);
+    buffer_free(&glb);
+    return status;
+}
+
 int command_tree(int argc, char **argv)
 {
     tree_call call = {0};
@@ -67,6 +80,9 @@ int command_tree(int argc, char **argv)
          .low = SHAPE_MIN_HEIGHT_M, .high = SHAPE_MAX_HEIGHT_M},
         {"--seed", "N", "which variant to grow", .integer = &call.seed, .high = UINT32_MAX},
         {"--bare", .help = "without leaves, as in winter", .flag = &call.bare},
+        {"--gltf", "OUT", "write it as a skinned, textured .glb", .text = &call.gltf_path},
+        {"--detail", "N", "of that mesh: 0, the default, is full, and 3 is the lightest",
+         .integer = &call.detail, .high = MESH_DETAILS - 1},
         ARG_JSON(&call.as_json),
     };
     int status = args_parse("sough tree", "Grows one model, pulls and releases it, and describes it.", args,
@@ -77,7 +93,25 @@ int command_tree(int argc, char **argv)
     error err;
     if (!grow(&call, &model, &err))
         return output_failure("%s", err.text);
-    status = output_result(describe(&model), call.as_json);
+    status = call.gltf_path ? export(&call, &model) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = output_result(describe(&model), call.as_json);
     scene_model_free(&model);
     return status;
+}
+
+int command_preset(int argc, char **argv)
+{
+    const char *name = "";
+    const arg args[] = {{"NAME", .help = "oak, birch, aspen, spruce, pine or willow", .text = &name}};
+    const int status = args_parse("sough preset", "Prints a preset's .ls file, for you to save and change.",
+                                  args, COUNT_OF(args), argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    error err;
+    const char *text = species_preset_text(name, &err);
+    if (!text)
+        return output_failure("%s", err.text);
+    fputs(text, stdout);
+    return STATUS_OK;
 }

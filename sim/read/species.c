@@ -25,14 +25,20 @@ species *species_from_file(const char *path, error *err)
     return s;
 }
 
-species *species_from_preset(const char *name, error *err)
+const char *species_preset_text(const char *name, error *err)
 {
     const int found = text_find(name, preset_names, preset_count);
     if (found >= 0)
-        return species_from_text(name, preset_texts[found], err);
+        return preset_texts[found];
     error_set(err, "there is no preset %s; %s", text_quote(name).text,
               text_suggest(name, preset_names, preset_count).text);
     return NULL;
+}
+
+species *species_from_preset(const char *name, error *err)
+{
+    const char *text = species_preset_text(name, err);
+    return text ? species_from_text(name, text, err) : NULL;
 }
 
 void species_free(species *s)

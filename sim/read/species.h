@@ -19,6 +19,9 @@ species *species_from_file(const char *path, error *err);
 species *species_from_preset(const char *name, error *err);
 void species_free(species *s);
 
+/* A preset's .ls file, or NULL. */
+const char *species_preset_text(const char *name, error *err);
+
 /* In leaf, at the height that the species' file gives. */
 growth species_default_growth(const species *s);
 

@@ -1,0 +1,263 @@
+#include "sim/mesh/glb.h"
+
+#include <inttypes.h>
+
+#include "proto/pose/pose.h"
+#include "sim/mesh/gltf.h"
+#include "sim/mesh/mesh.h"
+
+/* Low, so that fine leaves and needles outlast the averaging of smaller mipmaps. */
+#define ALPHA_CUTOFF 0.35
+
+static const int bark_widths[MESH_DETAILS] = {256, 128, 64, 32};
+static const int foliage_sizes[MESH_DETAILS] = {512, 256, 256, 128};
+
+/* What the trees of one model share. */
+typedef struct shared_model {
+    const scene_model *model;
+    int mesh, bind_matrices;
+} shared_model;
+
+typedef struct exporter {
+    gltf document;
+    const mesh_options *options;
+    LIST(shared_model) shared;
+    json_t *roots, *samplers, *channels;
+    int frame_times;
+} exporter;
+
+static json_t *surface(const char *name, int texture, double roughness)
+{
+    return json_pack("{ss s{s{si} si sf}}", "name", name, "pbrMetallicRoughness", "baseColorTexture", "index",
+                     texture, "metallicFactor", 0, "roughnessFactor", roughness);
+}
+
+static int add_bark_material(gltf *g, const tree_look *look, int detail)
+{
+    image color, normals = {0};
+    bark_paint(look, bark_widths[detail], &color, detail == 0 ? &normals : NULL);
+    json_t *material = surface("bark", gltf_add_texture(g, &color, true), 0.95);
+    if (normals.pixels)
+        json_object_set_new(material, "normalTexture",
+                            json_pack("{si}", "index", gltf_add_texture(g, &normals, true)));
+    free(color.pixels);
+    free(normals.pixels);
+    return gltf_add(g, "materials", material);
+}
+
+/* Rounded, so that a species' variants get the same texture. */
+static float leaf_aspect(const skeleton *s)
+{
+    double width_m = 0, length_m = 0;
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
+        width_m += s->leaves[i].width_m;
+        length_m += s->leaves[i].length_m;
+    }
+    return clampf(roundf(20 * (float)(width_m / length_m)) / 20, 0.1f, 2);
+}
+
+static int add_leaf_material(gltf *g, const scene_model *m, int detail)
+{
+    image color = foliage_paint(&m->look, leaf_aspect(&m->model->skeleton), foliage_sizes[detail]);
+    json_t *material = surface("leaf", gltf_add_texture(g, &color, false), 0.75);
+    json_object_update_new(material, json_pack("{ss sf sb}", "alphaMode", "MASK", "alphaCutoff", ALPHA_CUTOFF,
+                                               "doubleSided", true));
+    free(color.pixels);
+    return gltf_add(g, "materials", material);
+}
+
+static int add_indices(gltf *g, const mesh *m)
+{
+    /* Both ends are little-endian, so a small index's first two bytes are its value. */
+    const int component = m->vertices.count < UINT16_MAX ? GLTF_SHORTS : GLTF_INTS;
+    return gltf_add_accessor(g, &(gltf_items){m->indices.items, m->indices.count, sizeof(uint32_t), component,
+                                              1, GLTF_INDICES, false});
+}
+
+/* Frees `m`. */
+static json_t *add_primitive(gltf *g, mesh m, int material, bool with_tangents)
+{
+    const mesh_vertex *v = m.vertices.items;
+    const struct {
+        const char *name;
+        const void *first;
+        int component, width;
+    } parts[] = {{"POSITION", &v->position_m, GLTF_FLOATS, 3}, {"NORMAL", &v->normal, GLTF_FLOATS, 3},
+                 {"TEXCOORD_0", v->uv, GLTF_FLOATS, 2},        {"COLOR_0", v->color, GLTF_BYTES, 4},
+                 {"JOINTS_0", v->joints, GLTF_SHORTS, 4},      {"WEIGHTS_0", v->weights, GLTF_FLOATS, 4},
+                 {"TANGENT", v->tangent, GLTF_FLOATS, 4}};
+    json_t *attributes = json_object();
+    for (size_t i = 0; i < COUNT_OF(parts) - !with_tangents; i++) {
+        const gltf_items items = {parts[i].first, m.vertices.count, sizeof *v,        parts[i].component,
+                                  parts[i].width, GLTF_VERTICES,    .bounded = i == 0};
+        json_object_set_new(attributes, parts[i].name, json_integer(gltf_add_accessor(g, &items)));
+    }
+    json_t *primitive = json_pack("{so si si}", "attributes", attributes, "indices", add_indices(g, &m),
+                                  "material", material);
+    mesh_free(&m);
+    return primitive;
+}
+
+/* A file's name need not be the UTF-8 that JSON needs. */
+static json_t *species_name(const scene_model *m)
+{
+    json_t *name = json_string(m->species);
+    return name ? name : json_string("tree");
+}
+
+static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
+{
+    const int detail = options->detail, bark = add_bark_material(g, &m->look, detail);
+    json_t *primitives =
+        json_pack("[o]", add_primitive(g, mesh_wood(m->model, &m->look, detail), bark, detail == 0));
+    if (m->model->skeleton.leaf_count) {
+        const int leaf = add_leaf_material(g, m, detail);
+        if (options->leaf_cards)
+            json_array_append_new(primitives, add_primitive(g, mesh_leaves(m->model, detail), leaf, false));
+    }
+    return gltf_add(g, "meshes", json_pack("{so so}", "name", species_name(m), "primitives", primitives));
+}
+
+static int add_bind_matrices(gltf *g, const skeleton *s)
+{
+    float *matrices = NEW(float, (size_t)16 * s->joint_count);
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        float *m = matrices + (size_t)16 * i;
+        m[0] = m[5] = m[10] = m[15] = 1;
+        m[12] = -s->joints[i].base_m.x;
+        m[13] = -s->joints[i].base_m.y;
+        m[14] = -s->joints[i].base_m.z;
+    }
+    const int accessor = gltf_add_accessor(
+        g, &(gltf_items){matrices, s->joint_count, 16 * sizeof(float), GLTF_FLOATS, .width = 16});
+    free(matrices);
+    return accessor;
+}
+
+static shared_model share_model(exporter *e, const scene_model *m)
+{
+    for (size_t i = 0; i < e->shared.count; i++)
+        if (e->shared.items[i].model == m)
+            return e->shared.items[i];
+    shared_model shared = {m, .mesh = add_mesh(&e->document, m, e->options)};
+    shared.bind_matrices = add_bind_matrices(&e->document, &m->model->skeleton);
+    LIST_PUSH(e->shared, shared);
+    return shared;
+}
+
+static json_t *json_vec3(vec3 v)
+{
+    return json_pack("[fff]", v.x, v.y, v.z);
+}
+
+static void adopt(json_t *parent, int child)
+{
+    if (!json_object_get(parent, "children"))
+        json_object_set_new(parent, "children", json_array());
+    json_array_append_new(json_object_get(parent, "children"), json_integer(child));
+}
+
+/* Adds a node for each joint, in order, under `root`. Returns their indices. */
+static json_t *add_joints(gltf *g, const skeleton *s, json_t *root)
+{
+    const int first = gltf_count(g, "nodes");
+    json_t *indices = json_array();
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *j = &s->joints[i];
+        const vec3 offset_m = j->parent < 0 ? j->base_m : vec3_sub(j->base_m, s->joints[j->parent].base_m);
+        const int node = gltf_add(
+            g, "nodes",
+            json_pack("{so so}", "name", json_sprintf("joint_%u", i), "translation", json_vec3(offset_m)));
+        adopt(j->parent < 0 ? root : json_array_get(json_object_get(g->root, "nodes"), first + j->parent),
+              node);
+        json_array_append_new(indices, json_integer(node));
+    }
+    return indices;
+}
+
+static json_t *placed_node(const placement *p)
+{
+    if (!p)
+        return json_pack("{ss}", "name", "tree");
+    const quat q = p->rotation;
+    return json_pack("{so so s[ffff] so}", "name", json_sprintf("tree_%" PRIu64, p->id), "translation",
+                     json_vec3(p->position_m), "rotation", q.x, q.y, q.z, q.w, "scale",
+                     json_vec3((vec3){p->scale, p->scale, p->scale}));
+}
+
+static void add_motion(exporter *e, const mesh_tree *tree, uint32_t frame_count, int first_node)
+{
+    const uint32_t joint_count = tree->model->model->skeleton.joint_count;
+    quat *track = NEW(quat, frame_count);
+    for (uint32_t joint = 0; joint < joint_count; joint++) {
+        for (size_t frame = 0; frame < frame_count; frame++)
+            track[frame] = pose_bend_rotation(tree->bends[frame * joint_count + joint]);
+        const int output = gltf_add_accessor(
+            &e->document, &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
+        json_array_append_new(e->channels,
+                              json_pack("{si s{si ss}}", "sampler", (int)json_array_size(e->samplers),
+                                        "target", "node", first_node + (int)joint, "path", "rotation"));
+        json_array_append_new(e->samplers, json_pack("{si si}", "input", e->frame_times, "output", output));
+    }
+    free(track);
+}
+
+static void add_tree(exporter *e, const mesh_tree *tree, uint32_t frame_count)
+{
+    gltf *g = &e->document;
+    const shared_model shared = share_model(e, tree->model);
+    const int first_node = gltf_count(g, "nodes");
+    json_t *root = placed_node(tree->place);
+    json_t *joints = add_joints(g, &tree->model->model->skeleton, root);
+    const int root_node = gltf_add(g, "nodes", root);
+    const int skin = gltf_add(g, "skins",
+                              json_pack("{so si si}", "joints", joints, "skeleton", root_node,
+                                        "inverseBindMatrices", shared.bind_matrices));
+    /* glTF places a skinned mesh by its joints alone, so its own node stays at the top. */
+    const int mesh_node = gltf_add(
+        g, "nodes",
+        json_pack("{so si si}", "name", species_name(tree->model), "mesh", shared.mesh, "skin", skin));
+    json_array_append_new(e->roots, json_integer(root_node));
+    json_array_append_new(e->roots, json_integer(mesh_node));
+    if (frame_count)
+        add_motion(e, tree, frame_count, first_node);
+}
+
+static void begin_animation(exporter *e, const mesh_animation *animation)
+{
+    float *times_s = NEW(float, animation->frame_count);
+    for (uint32_t i = 0; i < animation->frame_count; i++)
+        times_s[i] = (float)i * animation->frame_s;
+    e->frame_times =
+        gltf_add_accessor(&e->document, &(gltf_items){times_s, animation->frame_count, sizeof(float),
+                                                      GLTF_FLOATS, 1, .bounded = true});
+    free(times_s);
+    e->samplers = json_array();
+    e->channels = json_array();
+}
+
+bool mesh_write_glb_trees(const mesh_tree *trees, size_t count, const mesh_animation *animation,
+                          const mesh_options *options, buffer *out, error *err)
+{
+    if (options->detail < 0 || options->detail >= MESH_DETAILS)
+        return error_set(err, "mesh detail is %d; set it from 0 to %d", options->detail, MESH_DETAILS - 1);
+    if (!count)
+        return error_set(err, "there is no tree to export; choose at least one");
+    exporter e = {.document = gltf_begin(), .options = options, .roots = json_array()};
+    if (animation->frame_count)
+        begin_animation(&e, animation);
+    for (size_t i = 0; i < count; i++)
+        add_tree(&e, &trees[i], animation->frame_count);
+    if (animation->frame_count)
+        gltf_add(&e.document, "animations",
+                 json_pack("{ss so so}", "name", "wind", "samplers", e.samplers, "channels", e.channels));
+    const int only_scene = gltf_add(&e.document, "scenes", json_pack("{so}", "nodes", e.roots));
+    json_object_set_new(e.document.root, "scene", json_integer(only_scene));
+    free(e.shared.items);
+    return gltf_finish(&e.document, out, err);
+}
+
+bool mesh_write_glb(const scene_model *model, const mesh_options *options, buffer *out, error *err)
+{
+    return mesh_write_glb_trees(&(mesh_tree){.model = model}, 1, &(mesh_animation){0}, options, out, err);
+}
