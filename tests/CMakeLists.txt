@@ -15,6 +15,7 @@ function(sough_tests folder)
   endforeach()
 endfunction()
 
-sough_tests(proto sough_args)
+sough_tests(proto sough_args sough_wire)
+sough_tests(clients sough_client)
 
 sough_tests(sim sough_sim)

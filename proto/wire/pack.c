@@ -63,6 +63,12 @@ void pack_word(packer *p, const char *words, int index)
     msgpack_pack_str_with_body(&p->raw, words, strcspn(words, "|"));
 }
 
+void put_flag(packer *p, const char *key, bool value)
+{
+    pack_key(p, key);
+    (value ? msgpack_pack_true : msgpack_pack_false)(&p->raw);
+}
+
 void put_unsigned(packer *p, const char *key, uint64_t value)
 {
     pack_key(p, key);

@@ -24,6 +24,7 @@ void pack_bin(packer *p, const void *data, size_t size);
 /* The word at `index` in a list such as "realtime|step". */
 void pack_word(packer *p, const char *words, int index);
 
+void put_flag(packer *p, const char *key, bool value);
 void put_unsigned(packer *p, const char *key, uint64_t value);
 void put_integer(packer *p, const char *key, int64_t value);
 void put_float(packer *p, const char *key, float value);

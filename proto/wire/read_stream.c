@@ -129,8 +129,7 @@ tile *wire_read_tile(const fields *f)
 
 bool wire_read_part(const fields *f, bytes *slice, bool *last)
 {
-    const wire_value *flag = field(f, "last");
-    *last = flag && flag->type == MSGPACK_OBJECT_BOOLEAN && flag->via.boolean;
+    *last = field_flag(f, "last");
     *slice = field_bin(f, "bytes", 1, WIRE_MAX_MESSAGE_BYTES);
     return fields_ok(f);
 }

@@ -175,12 +175,14 @@ static void write_mesh(packer *p, const request *r)
 {
     put_unsigned(p, "model", r->mesh.model);
     put_unsigned(p, "detail", r->mesh.detail);
+    put_flag(p, "leaf_cards", r->mesh.leaf_cards);
 }
 
 static void read_mesh(const fields *f, request *r)
 {
     r->mesh.model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
     r->mesh.detail = field(f, "detail") ? (uint32_t)field_unsigned(f, "detail", WIRE_MAX_MESH_DETAIL) : 0;
+    r->mesh.leaf_cards = field_flag(f, "leaf_cards");
 }
 
 static const struct codec {

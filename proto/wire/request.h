@@ -8,7 +8,7 @@
 enum {
     WIRE_MAX_STEP_TICKS = 1000000000,
     WIRE_MAX_LOD_WINDOW_TICKS = 1000,
-    WIRE_MAX_MESH_DETAIL = 7,
+    WIRE_MAX_MESH_DETAIL = 3,
 };
 
 #define WIRE_MAX_TICK ((uint64_t)1 << 53)
@@ -66,6 +66,7 @@ typedef struct request {
         uint64_t inspected_tree;
         struct {
             uint32_t model, detail;
+            bool leaf_cards;
         } mesh;
     };
 } request;

@@ -238,6 +238,14 @@ vec3 field_vector(const fields *f, const char *key)
     return (vec3){parts[0], parts[1], parts[2]};
 }
 
+bool field_flag(const fields *f, const char *key)
+{
+    const wire_value *v = field(f, key);
+    if (v && v->type != MSGPACK_OBJECT_BOOLEAN)
+        return fields_fail(f, "\"%s\" must be true or false", key);
+    return v && v->via.boolean;
+}
+
 void field_optional_float(const fields *f, const char *key, float *out)
 {
     if (field(f, key))

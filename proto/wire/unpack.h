@@ -61,6 +61,9 @@ uint64_t field_unsigned(const fields *f, const char *key, uint64_t high);
 bytes field_bin(const fields *f, const char *key, size_t item_size, size_t most_items);
 vec3 field_vector(const fields *f, const char *key);
 
+/* False if absent. */
+bool field_flag(const fields *f, const char *key);
+
 /* These leave `*out` alone if the key is absent. Text is cut to fit, and control characters become spaces. */
 void field_optional_float(const fields *f, const char *key, float *out);
 void field_optional_text(const fields *f, const char *key, char *out, size_t size);

@@ -92,8 +92,7 @@ void wire_write_frame(buffer *out, const frame *f)
 void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last)
 {
     packer p = pack_begin(out, "part");
-    pack_key(&p, "last");
-    (void)(last ? msgpack_pack_true(&p.raw) : msgpack_pack_false(&p.raw));
+    put_flag(&p, "last", last);
     put_bin(&p, "bytes", bytes, size);
     pack_end(&p);
 }

@@ -172,9 +172,10 @@ SOUGH_API sough_result sough_edit_wind(sough_client *client, const sough_wind_ed
                                        uint64_t *request_id);
 SOUGH_API sough_result sough_request_stats(sough_client *client, uint64_t *request_id);
 
-/* A model as a skinned GLB. Detail 0 is the finest. */
+/* A model as a skinned GLB. Detail runs from 0, the finest, to 3. Leave out the leaf cards to instance
+ * leaves. */
 SOUGH_API sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t detail,
-                                          uint64_t *request_id);
+                                          bool leaf_cards, uint64_t *request_id);
 
 /* For a daemon with --clock step. A step's frames all come before its reply. */
 SOUGH_API sough_result sough_step(sough_client *client, uint64_t ticks, uint64_t *request_id);
