@@ -6,7 +6,7 @@ if(SOUGH_DAEMON)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
   add_executable(sough_cli ${cli_sources})
   set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
-  target_link_libraries(sough_cli PRIVATE sough_args sough_client sough_sim sough_pool PkgConfig::JANSSON)
+  target_link_libraries(sough_cli PRIVATE sough_args sough_client sough_lod sough_pool PkgConfig::JANSSON)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

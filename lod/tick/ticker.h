@@ -56,3 +56,9 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
 uint64_t ticker_now(const ticker *t);
 forest_stats ticker_stats(const ticker *t);
 bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err);
+
+/* Simulates these trees, given by their places in the scene, with nothing pruned, from now on. */
+void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count);
+
+/* The pose of a tree that is being simulated, or NULL. Valid until the next tick. */
+const pose_source *ticker_pose(const ticker *t, uint32_t tree);

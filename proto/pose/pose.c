@@ -80,7 +80,8 @@ leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, qua
     const float phase_rad = (float)(2 * PI * (cycles - floor(cycles)));
     const float amplitude = pose_flutter_amplitude(air, speed_m_s);
     return (leaf_hinge){
-        .pitch = 2.0f * slope / (1.0f + sqrtf(1.0f + slope * slope)) - 0.5f * amplitude * cosf(phase_rad),
+        .pitch = 2.0f * slope / (1.0f + sqrtf(1.0f + slope * slope)) -
+                 POSE_PITCH_OVER_TWIST * amplitude * cosf(phase_rad),
         .twist = amplitude * sinf(phase_rad),
     };
 }

@@ -7,6 +7,9 @@
 /* No joint bends further: its spring stiffens without bound toward this. */
 #define POSE_BEND_LIMIT 1.0f
 
+/* A fluttering leaf pitches this much for each unit that it twists, a quarter of a cycle later. */
+#define POSE_PITCH_OVER_TWIST 0.5f
+
 typedef struct transform {
     vec3 position_m;
     quat rotation;

@@ -50,6 +50,9 @@ typedef struct hinge_row {
     float pitch_swing[LANES], twist_swing[LANES]; /* rates over the leaf's own angular frequency */
 } hinge_row;
 
+/* A blade is about half as wide as long, so a twist moves its edge by this share of its length. */
+#define LEAF_TWIST_ARM 0.25f
+
 typedef struct leaf_step {
     const leaf_row *rows;
     hinge_row *hinges;

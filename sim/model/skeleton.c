@@ -161,8 +161,12 @@ static void measure_extent(tree_model *model)
         enclose(&model->bounds, s->joints[i].base_m, s->joints[i].base_radius_m);
         enclose(&model->bounds, s->joints[i].tip_m, s->joints[i].tip_radius_m);
     }
-    for (uint32_t i = 0; i < s->leaf_count; i++)
+    float mean_square_m2 = 0;
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
         enclose(&model->bounds, s->leaves[i].position_m, s->leaves[i].length_m);
+        mean_square_m2 += s->leaves[i].length_m * s->leaves[i].length_m / (float)s->leaf_count;
+    }
+    model->leaf_length_m = sqrtf(mean_square_m2);
 
     model->limb_bounds = NEW(sphere, s->limb_count);
     for (uint32_t i = 0; i < s->limb_count; i++)

@@ -1,18 +1,14 @@
 /* One step of articulated leaves. The twist is an oscillator that the air feeds above the onset of flutter
  * and damps below it. The pitch is a damped spring toward the angle at which wind and stalk balance, shaken
  * by the twist. pose_particle() is their steady state. */
+#include "proto/pose/pose.h"
 #include "sim/kernel/wide/algebra.h"
 
 #define PITCH_DAMPING_RATIO 0.35f
-#define PITCH_OVER_TWIST 0.5f
 #define FLUTTER_GROWTH_PER_RAD 0.15f
 
 /* Flutter starts from this much twist: no real leaf is perfectly still in a wind. */
 #define FLUTTER_SEED 0.02f
-
-/* Leaves are about half as wide as long, so their edge moves a quarter of their length for a unit of twist.
- */
-#define TWIST_ARM 0.25f
 
 WIDE_INLINE wide step_strip(const leaf_step *step, const leaf_row *row, hinge_row *hinge, int lane)
 {
@@ -42,7 +38,7 @@ WIDE_INLINE wide step_strip(const leaf_step *step, const leaf_row *row, hinge_ro
 
     /* Driven at resonance, the pitch settles a quarter of a cycle behind the twist. */
     const wide kept = 1.0f / (1.0f + PITCH_DAMPING_RATIO * step_rad),
-               driven = (1.0f - kept) * PITCH_OVER_TWIST;
+               driven = (1.0f - kept) * POSE_PITCH_OVER_TWIST;
     const wide old_pitch = wide_load(hinge->pitch + lane) - balance;
     const wide old_pitch_swing = wide_load(hinge->pitch_swing + lane);
     const wide pitch = kept * (cosine * old_pitch + sine * old_pitch_swing) - driven * twist_swing;
@@ -51,7 +47,7 @@ WIDE_INLINE wide step_strip(const leaf_step *step, const leaf_row *row, hinge_ro
                kept * (cosine * old_pitch_swing - sine * old_pitch) + driven * twist);
 
     const wide length = wide_load(row->length_m + lane);
-    return length * length * (pitch * pitch + (TWIST_ARM * TWIST_ARM) * twist * twist);
+    return length * length * (pitch * pitch + (LEAF_TWIST_ARM * LEAF_TWIST_ARM) * twist * twist);
 }
 
 float WIDE_NAME(step_leaves)(const leaf_step *step)

@@ -1,0 +1,38 @@
+/* What each level of a model does in a given wind. A pruned level measures nothing, so this is what wakes it.
+ * Found at start by simulating the model at every cut beside itself in full. */
+#pragma once
+
+#include "lod/detail/policy.h"
+#include "sim/plant.h"
+#include "sim/world/world.h"
+
+/* The finest wind grid, which is the one that the trunk's loss is measured against. */
+#define GRID_CELL_M 16.0f
+
+enum {
+    CALIBRATION_SPEEDS = 3
+};
+
+typedef struct level_profile {
+    /* How much the RMS error at the tips grows when this level is pruned too. These add up. */
+    float loss_m[SKELETON_MAX_LEVELS];
+    /* What each signal reads while the level is simulated. */
+    float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
+} level_profile;
+
+typedef struct calibration {
+    float speeds_m_s[CALIBRATION_SPEEDS]; /* the wind's setting */
+    level_profile profiles[CALIBRATION_SPEEDS];
+} calibration;
+
+/* One for each of the scene's models. The caller frees the array. */
+calibration *calibrate_models(const world *w, const parallel *workers);
+
+level_profile calibration_at(const calibration *c, float speed_m_s);
+
+/* How much more a tree loses than its model, in a gust of this strength or for its own size and shelter. */
+float calibration_gust_factor(float gust);
+float calibration_tree_factor(const placement *tree);
+
+/* Reads one signal of a simulated level. */
+float signal_read(const plant *p, const weather *w, level_signal signal, int level);

@@ -1,0 +1,54 @@
+#include "lod/detail/governor.h"
+
+#include "proto/base/vec.h"
+
+#define NOMINAL_COST_A_THREAD_SECOND 15e6f
+
+/* Between these the cap is left alone, so that it does not hunt. */
+#define TOO_BUSY 0.8f
+#define ROOM_TO_SPARE 0.62f
+
+/* Pruned levels blend out before they stop costing, so a cut is given this long to show. */
+#define HOLD_S 0.3f
+
+#define GROWTH_A_SECOND 0.5f
+#define SMOOTHING_S 0.15f
+
+/* As shares of the nominal tick: the cap before anything is known, and the least that a viewer keeps. */
+#define FIRST_ALLOWANCE 0.3f
+#define LEAST_ALLOWANCE 0.0002f
+
+governor governor_open(float rate_hz, int threads)
+{
+    const float nominal_cost = NOMINAL_COST_A_THREAD_SECOND * (float)threads / rate_hz;
+    return (governor){
+        .allowance = FIRST_ALLOWANCE * nominal_cost, .nominal_cost = nominal_cost, .dt_s = 1 / rate_hz};
+}
+
+governor governor_off(void)
+{
+    return (governor){.allowance = INFINITY, .catch_up_budget = INFINITY};
+}
+
+void governor_update(governor *g, float busy_share, float largest_cost)
+{
+    if (isinf(g->allowance))
+        return;
+    /* One long tick is more often the system's doing than ours. */
+    g->busy_share = mixf(g->busy_share, minf(busy_share, 1.5f), g->dt_s / (g->dt_s + SMOOTHING_S));
+    g->catch_up_budget =
+        g->nominal_cost * clampf(0.4f * (0.9f - maxf(g->busy_share, busy_share)), 0.02f, 0.2f);
+    g->hold_s -= g->dt_s;
+
+    const float first = FIRST_ALLOWANCE * g->nominal_cost;
+    if (g->busy_share > TOO_BUSY && g->hold_s <= 0) {
+        const float aim = 0.5f * (TOO_BUSY + ROOM_TO_SPARE) / g->busy_share;
+        g->allowance = maxf(minf(g->allowance, largest_cost) * aim, LEAST_ALLOWANCE * g->nominal_cost);
+        g->hold_s = HOLD_S;
+    } else if (g->busy_share < ROOM_TO_SPARE) {
+        const float room = 1 - g->busy_share / ROOM_TO_SPARE;
+        g->allowance *= 1 + GROWTH_A_SECOND * g->dt_s * (0.1f + 2 * room);
+        /* Never so far above what is in use that one camera could overrun a tick. */
+        g->allowance = minf(g->allowance, maxf(first, largest_cost * 1.5f));
+    }
+}

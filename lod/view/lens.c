@@ -1,0 +1,100 @@
+#include "lod/view/lens.h"
+
+#include "lod/detail/outlook.h"
+
+#define JUMP_SPEED_M_S 300.0f
+
+/* Cameras arrive unevenly, so their motion is smoothed. */
+#define SMOOTHING_S 0.15f
+
+/* The time from a camera's turn to the frame that answers it, with some to spare. */
+#define ANSWER_S 0.25f
+
+#define SPARE_ANGLE_SHARE 0.08f
+#define MOST_ZOOM_AHEAD 2.5f
+
+float camera_focal_px(const camera *c)
+{
+    return c->height_px / (2 * tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG));
+}
+
+static view_cone cone_of(const camera *c, float half_angle_rad, float pad_m)
+{
+    half_angle_rad = minf(half_angle_rad, (float)PI);
+    return (view_cone){
+        c->eye_m, c->forward,        half_angle_rad, cosf(half_angle_rad), sinf(half_angle_rad),
+        pad_m,    c->view_distance_m};
+}
+
+void lens_follow(lens *l, const camera *c, float dt_s)
+{
+    const float focal_px = camera_focal_px(c);
+    const vec3 velocity_m_s = vec3_scale(vec3_sub(c->eye_m, l->camera.eye_m), 1 / dt_s);
+    l->jumped = l->focal_px == 0 || vec3_length(velocity_m_s) > JUMP_SPEED_M_S;
+    if (l->jumped) {
+        l->velocity_m_s = VEC3_ZERO;
+        l->turn_rad_s = l->zoom_per_s = 0;
+    } else {
+        const float share = dt_s / (dt_s + SMOOTHING_S);
+        l->velocity_m_s = vec3_mix(l->velocity_m_s, velocity_m_s, share);
+        l->turn_rad_s = mixf(l->turn_rad_s, vec3_distance(c->forward, l->camera.forward) / dt_s, share);
+        l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
+    }
+    l->camera = *c;
+    l->focal_px = focal_px;
+    l->last_cone = l->cone;
+    l->cone = cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / focal_px), 0);
+}
+
+view_cone lens_cone_ahead(const lens *l, float extra)
+{
+    const float widening = 1 + SPARE_ANGLE_SHARE * (1 + extra) + maxf(-l->zoom_per_s, 0) * ANSWER_S;
+    const float turn_rad = minf(l->turn_rad_s * ANSWER_S, l->cone.half_angle_rad);
+    return cone_of(&l->camera, l->cone.half_angle_rad * widening + turn_rad,
+                   vec3_length(l->velocity_m_s) * ANSWER_S + extra);
+}
+
+float lens_focal_ahead_px(const lens *l)
+{
+    return l->focal_px * clampf(expf(l->zoom_per_s * OUTLOOK_AHEAD_S), 1, MOST_ZOOM_AHEAD);
+}
+
+vec3 lens_nearest_eye_m(const lens *l, vec3 point_m)
+{
+    const float speed_squared = vec3_dot(l->velocity_m_s, l->velocity_m_s);
+    const float when_s =
+        vec3_dot(vec3_sub(point_m, l->camera.eye_m), l->velocity_m_s) / (speed_squared + 1e-9f);
+    return vec3_add_scaled(l->camera.eye_m, l->velocity_m_s, clampf(when_s, 0, OUTLOOK_AHEAD_S));
+}
+
+bool cone_touches(const view_cone *cone, sphere ball)
+{
+    const vec3 to_m = vec3_sub(ball.centre_m, cone->eye_m);
+    const float radius_m = ball.radius_m + cone->pad_m, distance_squared = vec3_dot(to_m, to_m);
+    if (distance_squared <= radius_m * radius_m)
+        return true;
+    if (distance_squared > (cone->depth_m + radius_m) * (cone->depth_m + radius_m))
+        return false;
+    const float along_m = vec3_dot(to_m, cone->axis),
+                across_m = sqrtf(maxf(distance_squared - along_m * along_m, 0));
+    const float outside_m = across_m * cone->cosine - along_m * cone->sine;
+    return outside_m <= 0 || (outside_m <= radius_m && along_m * cone->cosine + across_m * cone->sine > 0);
+}
+
+float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 eye_m)
+{
+    const vec3 local_m = vec3_scale(
+        quat_rotate(quat_inverse(place->rotation), vec3_sub(eye_m, place->position_m)), 1 / place->scale);
+    float mean_inverse_square = 0;
+    for (int i = 0; i < SKELETON_ZONES; i++) {
+        const crown_zone *zone = &model->zones[i];
+        const vec3 to_m = vec3_sub(zone->tips.centre_m, local_m);
+        /* From inside a ball of tips the nearest few dominate; from outside it acts as a slightly nearer
+         * point. */
+        const float spread_m2 = zone->tips.radius_m * zone->tips.radius_m;
+        const float square_m2 =
+            maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2) * place->scale * place->scale;
+        mean_inverse_square += zone->tip_share / maxf(square_m2, 1);
+    }
+    return 1 / sqrtf(mean_inverse_square);
+}

@@ -1,0 +1,38 @@
+/* How much one viewer's link will take: when to skip a frame, and how many bytes to spend. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PACING_FRAMES_REMEMBERED = 64
+};
+
+typedef struct pacing {
+    float rate_hz;
+    uint64_t frames_sent, frames_acked;
+    uint64_t sent_ticks[PACING_FRAMES_REMEMBERED];
+    uint32_t round_trip_ticks; /* the shortest seen, or 0 */
+    uint32_t skipped_in_a_row;
+    float supply_bytes; /* for models and tiles, a tick: grows while the link keeps up */
+    float credit_bytes; /* under the viewer's own limit */
+    float frame_bytes;  /* smoothed, of the frames that were sent */
+    float sent_share;   /* smoothed share of ticks on which the link took a frame */
+} pacing;
+
+pacing pacing_open(float rate_hz);
+void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick);
+
+/* Call once a tick. `max_kbit_s` is 0 for no limit. */
+bool pacing_may_send(pacing *p, float max_kbit_s);
+
+/* Whether the viewer has been silent for so long that its trees are not worth simulating. */
+bool pacing_is_stalled(const pacing *p);
+
+size_t pacing_supply_bytes(const pacing *p, float max_kbit_s);
+
+/* The size to aim each frame at, or INFINITY. */
+float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s);
+
+void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_bytes);

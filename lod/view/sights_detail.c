@@ -1,0 +1,251 @@
+/* The cut and the leaves of each tree in sight, and the blends between them. */
+#include <string.h>
+
+#include "lod/view/sights.h"
+
+/* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
+#define HYSTERESIS 0.8f
+#define LEAST_AWAKE_S 1.0f
+
+/* A blend adds at most this share of the tolerance to the error's change in a tick, unless it would then
+ * take longer than the slowest. */
+#define BLEND_JUMP_SHARE 0.15f
+#define QUICKEST_BLEND_S 0.25f
+#define SLOWEST_BLENDS_S 1.2f
+#define LEAF_BLEND_S 0.4f
+
+#define LEAF_COST 0.5f /* in joints */
+#define NEAREST_LEAF_M 0.5f
+
+/* A loosened pin of tolerance 0 gives way by this much for each unit of looseness. */
+#define PIN_GIVE_M 0.002f
+
+/* A viewer tightens again only while it uses less than this share of its allowance. */
+#define TIGHTEN_BELOW 0.8f
+
+/* The contract allows 5% in each band. The rest is for trees that were expected to be within it. */
+#define LATE_SHARE_ALLOWED 0.015f
+
+enum {
+    BANDS = 4,
+    LOOSEN_ROUNDS = 8
+};
+
+static float pin_tolerance_m(const sights *s, const sight *seen)
+{
+    return seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1);
+}
+
+static bool is_forced(const sights *s, const sight_context *c, const sight *seen)
+{
+    return seen->near_picture && seen->distance_m < sights_forced_reach_m(s, c);
+}
+
+static int steady_cut(const sight_context *c, const sight *seen, float allowed_m)
+{
+    const weather *w = &c->outlook->world->weather;
+    const watch *t = seen->watch;
+    int cut = watch_cut_for(t, allowed_m);
+    if (cut < 0 && c->grid_penalty > 1)
+        cut = watch_cut_for(t, allowed_m / c->grid_penalty) < 0 ? -1 : 0;
+    if (cut >= seen->cut)
+        return cut;
+    if ((double)(w->tick - seen->cut_tick) < LEAST_AWAKE_S * w->rate_hz)
+        return seen->cut;
+    const int lowest = watch_cut_for(t, HYSTERESIS * allowed_m / c->grid_penalty);
+    return lowest < seen->cut ? lowest : seen->cut;
+}
+
+static int wanted_cut(const sights *s, const sight_context *c, const sight *seen, float ahead_m_per_m)
+{
+    const policy *p = &c->outlook->policy;
+    const int forced = c->interest->options.cut, top = seen->watch->level_count - 1;
+    if (forced == WIRE_CUT_AUTOMATIC && policy_watches_motion(p)) {
+        const float camera_m = seen->near_picture ? seen->distance_ahead_m * ahead_m_per_m : INFINITY;
+        const int cut = steady_cut(c, seen, minf(camera_m, pin_tolerance_m(s, seen)) / policy_margin(p));
+        /* A pinned tree may be outside the viewer's wind grids, so it always has its trunk. */
+        return cut < 0 && !isinf(seen->pin_tolerance_m) ? 0 : cut;
+    }
+    int cut = forced != WIRE_CUT_AUTOMATIC ? forced : policy_cut_at(p, seen->distance_m);
+    if (!is_forced(s, c, seen) && isinf(seen->pin_tolerance_m))
+        cut = -1;
+    return cut < top ? cut : top;
+}
+
+/* The distance within which a tree's leaves are articulated. */
+static float leaf_reach_m(const sights *s, const sight_context *c, const sight *seen)
+{
+    const interest *in = c->interest;
+    if (!seen->near_picture || in->options.leaves > LEAVES_ARTICULATED)
+        return 0;
+    if (in->options.leaves == LEAVES_ARTICULATED)
+        return sights_forced_reach_m(s, c);
+    const float allowed_m_per_m =
+        in->options.leaf_tolerance * sights_tolerance_m_per_m(s, c, in->lens.focal_px);
+    return seen->watch->leaf_rms_m / maxf(allowed_m_per_m, 1e-9f);
+}
+
+/* Returns how many leaves it wants. With `commit`, marks their limbs. */
+static uint32_t choose_limbs(const sights *s, const sight_context *c, sight *seen, bool commit)
+{
+    const float reach_m = leaf_reach_m(s, c, seen);
+    const vec3 eye_m = c->interest->lens.camera.eye_m;
+    if (!seen->limbs &&
+        reach_m <= maxf(vec3_distance(eye_m, seen->bounds.centre_m) - seen->bounds.radius_m, NEAREST_LEAF_M))
+        return 0;
+    const tree_model *model = seen->watch->model;
+    const view_cone cone = lens_cone_ahead(&c->interest->lens, 1);
+    uint32_t leaves = 0;
+    for (uint32_t i = 0; i < model->skeleton.limb_count; i++) {
+        const sphere limb = sphere_placed(seen->watch->place, model->limb_bounds[i]);
+        const float distance_m = maxf(vec3_distance(eye_m, limb.centre_m) - limb.radius_m, NEAREST_LEAF_M);
+        const bool was_wanted = seen->limbs && seen->limbs[i].wanted;
+        const bool wanted = distance_m * (was_wanted ? HYSTERESIS : 1.0f) < reach_m &&
+                            (c->interest->options.leaves == LEAVES_ARTICULATED || cone_touches(&cone, limb));
+        leaves += wanted ? model->skeleton.limbs[i].leaf_count : 0;
+        if (commit && wanted && !seen->limbs)
+            seen->limbs = NEW(limb_sight, model->skeleton.limb_count);
+        if (commit && seen->limbs)
+            seen->limbs[i].wanted = wanted;
+    }
+    return leaves;
+}
+
+/* Returns the cost of what the trees want at this looseness. With `commit`, gives it to them. */
+static float weigh_wants(sights *s, const sight_context *c, bool commit)
+{
+    const lens *l = &c->interest->lens;
+    const bool has_camera = c->interest->has_camera;
+    const float ahead_m_per_m = has_camera ? sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(l)) : 0.0f;
+    const float now_m_per_m = has_camera ? sights_tolerance_m_per_m(s, c, l->focal_px) : 0.0f;
+    float cost = 0;
+    for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        const int cut = wanted_cut(s, c, seen, ahead_m_per_m);
+        cost += (float)plant_step_cost(seen->watch->model, cut) +
+                LEAF_COST * (float)choose_limbs(s, c, seen, commit);
+        if (!commit)
+            continue;
+        if (cut > seen->cut && s->looseness == 1)
+            seen->cut_tick = c->outlook->world->weather.tick;
+        seen->cut = cut;
+        seen->tolerance_m =
+            minf(seen->near_picture ? seen->distance_m * now_m_per_m : INFINITY, pin_tolerance_m(s, seen));
+    }
+    return cost;
+}
+
+void sights_choose(sights *s, const sight_context *c)
+{
+    /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
+     */
+    if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance)
+        s->looseness =
+            maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.15f), 0.85f), 1);
+    for (int round = 0; round < LOOSEN_ROUNDS && !isinf(c->allowance); round++) {
+        const float excess = weigh_wants(s, c, false) / c->allowance;
+        if (excess <= 1)
+            break;
+        /* Under the governor nothing is kept awake merely for having just woken. */
+        for (size_t i = 0; i < s->all.count; i++)
+            s->all.items[i].cut_tick = 0;
+        s->looseness = minf(s->looseness * maxf(sqrtf(excess), 1.04f), SIGHTS_MOST_LOOSENESS);
+    }
+    s->cost = weigh_wants(s, c, true);
+}
+
+static void blend_wood(sight *seen, float dt_s)
+{
+    const float goal = (float)(seen->cut + 1);
+    const bool rising = goal > seen->detail;
+    const int level = rising ? (int)seen->detail : (int)ceilf(seen->detail) - 1;
+    const float swing_m = WATCH_P95_OVER_RMS * seen->watch->levels[level].loss_m;
+    const float gentle = BLEND_JUMP_SHARE * seen->tolerance_m / maxf(swing_m, 1e-9f);
+    const float step = clampf(gentle, dt_s * maxf(goal, 1) / SLOWEST_BLENDS_S, dt_s / QUICKEST_BLEND_S);
+    seen->detail = rising ? minf(seen->detail + step, goal) : maxf(seen->detail - step, goal);
+}
+
+static void blend_limbs(sight *seen, float step)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < seen->watch->model->skeleton.limb_count; i++) {
+        limb_sight *limb = &seen->limbs[i];
+        limb->weight = clampf(limb->weight + (limb->wanted ? step : -step), 0, 1);
+        any |= limb->weight > 0;
+    }
+    if (any)
+        return;
+    free(seen->limbs);
+    seen->limbs = NULL;
+}
+
+void sights_blend(sights *s, const sight_context *c)
+{
+    const lens *l = &c->interest->lens;
+    const float dt_s = (float)(1 / c->outlook->world->weather.rate_hz);
+    for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (seen->detail == (float)(seen->cut + 1) && !seen->limbs)
+            continue;
+        /* What was not in the last picture has nothing to pop from. */
+        const bool unseen =
+            !c->interest->has_camera || l->jumped || !cone_touches(&l->last_cone, seen->bounds);
+        if (unseen && (isinf(seen->pin_tolerance_m) || seen->detail == 0))
+            seen->detail = (float)(seen->cut + 1);
+        else if (seen->detail != (float)(seen->cut + 1))
+            blend_wood(seen, dt_s);
+        if (seen->limbs)
+            blend_limbs(seen, unseen ? 1.0f : dt_s / LEAF_BLEND_S);
+    }
+}
+
+static void demand_limbs(const sight *seen)
+{
+    watch *t = seen->watch;
+    const uint32_t count = t->model->skeleton.limb_count;
+    if (!t->limbs_wanted)
+        t->limbs_wanted = NEW(bool, count);
+    if (!t->demand.leaves)
+        memset(t->limbs_wanted, 0, count * sizeof(bool));
+    t->demand.leaves = true;
+    for (uint32_t i = 0; i < count; i++)
+        t->limbs_wanted[i] |= seen->limbs[i].weight > 0;
+}
+
+void sights_demand(const sights *s)
+{
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (seen->limbs)
+            demand_limbs(seen);
+        if (seen->detail == 0)
+            continue;
+        demand *d = &seen->watch->demand;
+        const int drawn = (int)ceilf(seen->detail) - 1, cut = drawn > seen->cut ? drawn : seen->cut;
+        d->cut = cut > d->cut ? cut : d->cut;
+        d->tolerance_m = minf(d->tolerance_m, seen->tolerance_m);
+    }
+}
+
+float sights_delivered_px(const sights *s, const sight_context *c)
+{
+    const lens *l = &c->interest->lens;
+    if (!c->interest->has_camera)
+        return 0;
+    const float promised_px = l->camera.tolerance_px * s->looseness;
+    uint32_t trees[BANDS] = {0}, late[BANDS] = {0};
+    float worst_px[BANDS] = {0};
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        const int band = (seen->distance_m >= 20) + (seen->distance_m >= 50) + (seen->distance_m >= 150);
+        const float penalty = seen->detail > 0 ? 1.0f : c->grid_penalty;
+        const float error_px =
+            penalty * watch_error_m(seen->watch, seen->detail) * l->focal_px / seen->distance_m;
+        trees[band] += seen->near_picture;
+        if (error_px <= promised_px || !cone_touches(&l->cone, seen->bounds))
+            continue;
+        late[band]++;
+        worst_px[band] = maxf(worst_px[band], error_px);
+    }
+    float delivered_px = promised_px;
+    for (int band = 0; band < BANDS; band++)
+        if ((float)late[band] > LATE_SHARE_ALLOWED * (float)trees[band])
+            delivered_px = maxf(delivered_px, worst_px[band]);
+    return delivered_px;
+}

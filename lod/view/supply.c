@@ -1,0 +1,200 @@
+#include "lod/view/supply.h"
+
+#include <string.h>
+
+#include "proto/wire/framing.h"
+#include "proto/wire/write_stream.h"
+
+/* Tiles are sent this far beyond the view, so the eye can move as far before they are planned again. They are
+ * dropped further out still, so that pacing to and fro sends nothing. */
+#define SLACK_M 24.0f
+#define DROP_SLACK_M 128.0f
+
+enum {
+    LEAST_PART_BYTES = 128
+};
+
+supply supply_open(const scene *s, const buffer *model_messages)
+{
+    return (supply){.scene = s, .model_messages = model_messages, .has_model = NEW(bool, s->model_count)};
+}
+
+void supply_close(supply *s)
+{
+    free(s->has_model);
+    free(s->tiles.items);
+    free(s->owed.items);
+    free(s->owed_models.items);
+    buffer_free(&s->tile_message);
+}
+
+static bool is_before(tile_key a, tile_key b)
+{
+    return a.z != b.z ? a.z < b.z : a.x < b.x;
+}
+
+static size_t tile_place(const supply *s, tile_key key)
+{
+    size_t low = 0;
+    for (size_t high = s->tiles.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (is_before(s->tiles.items[middle], key))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool supply_has_tile(const supply *s, tile_key key)
+{
+    const size_t place = tile_place(s, key);
+    return place < s->tiles.count && !is_before(key, s->tiles.items[place]);
+}
+
+static int compare_owed(const void *left, const void *right)
+{
+    const owed_tile *a = left, *b = right;
+    if (a->distance_m != b->distance_m)
+        return a->distance_m > b->distance_m ? -1 : 1;
+    return is_before(a->key, b->key) - is_before(b->key, a->key);
+}
+
+static void drop_far_tiles(supply *s, const interest *in, buffer *out)
+{
+    bool *pinned = NEW(bool, s->tiles.count);
+    for (size_t i = 0; i < in->pinned.count; i++) {
+        const tile_key key = tile_at(s->scene->trees[in->pinned.items[i].tree].position_m);
+        if (supply_has_tile(s, key))
+            pinned[tile_place(s, key)] = true;
+        else
+            LIST_PUSH(s->owed, (owed_tile){key, 0});
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < s->tiles.count; i++) {
+        const tile_key key = s->tiles.items[i];
+        if (pinned[i] ||
+            (in->has_camera && tile_distance_m(key, s->planned_eye_m) < s->planned_distance_m + DROP_SLACK_M))
+            s->tiles.items[kept++] = key;
+        else
+            wire_write_drop_tile(out, key.x, key.z);
+    }
+    s->tiles.count = kept;
+    free(pinned);
+}
+
+static void plan(supply *s, const interest *in, buffer *out)
+{
+    s->planned = true;
+    s->planned_eye_m = in->lens.camera.eye_m;
+    s->planned_distance_m = in->lens.camera.view_distance_m;
+    s->owed.count = 0;
+    drop_far_tiles(s, in, out);
+
+    const float reach_m = s->planned_distance_m + SLACK_M;
+    const vec3 corner_m = {reach_m, 0, reach_m};
+    const tile_key low = tile_at(vec3_sub(s->planned_eye_m, corner_m)),
+                   high = tile_at(vec3_add(s->planned_eye_m, corner_m));
+    for (tile_key key = low; in->has_camera && key.z <= high.z; key.z++)
+        for (key.x = low.x; key.x <= high.x; key.x++) {
+            const float distance_m = tile_distance_m(key, s->planned_eye_m);
+            if (distance_m < reach_m && !supply_has_tile(s, key))
+                LIST_PUSH(s->owed, (owed_tile){key, distance_m});
+        }
+    if (s->owed.count > 1)
+        qsort(s->owed.items, s->owed.count, sizeof(owed_tile), compare_owed);
+}
+
+static void write_tile(const scene *s, tile_key key, buffer *out)
+{
+    const tree_span span = scene_tile(s, key.x, key.z);
+    tile t = {.x = key.x, .z = key.z, .tree_count = span.count, .trees = s->trees + span.first};
+    const float step_m = SCENE_TILE_M / (WIRE_GROUND_NODES - 1);
+    for (int row = 0; row < WIRE_GROUND_NODES; row++)
+        for (int column = 0; column < WIRE_GROUND_NODES; column++)
+            t.ground_m[row * WIRE_GROUND_NODES + column] =
+                scene_ground_m(s, (float)key.x * SCENE_TILE_M + (float)column * step_m,
+                               (float)key.z * SCENE_TILE_M + (float)row * step_m);
+    wire_write_tile(out, &t);
+}
+
+/* Owes the models that a tile's trees need, that of the tree nearest the eye last, which is sent first. */
+static void owe_models(supply *s, tile_key key)
+{
+    const tree_span span = scene_tile(s->scene, key.x, key.z);
+    float nearest_m = INFINITY;
+    for (const placement *tree = s->scene->trees + span.first, *end = tree + span.count; tree < end; tree++) {
+        if (s->has_model[tree->model])
+            continue;
+        LIST_PUSH(s->owed_models, tree->model);
+        const float distance_m = vec3_distance(tree->position_m, s->planned_eye_m);
+        uint32_t *last = &s->owed_models.items[s->owed_models.count - 1];
+        if (distance_m >= nearest_m) {
+            last[0] = last[-1];
+            last[-1] = tree->model;
+        }
+        nearest_m = minf(nearest_m, distance_m);
+    }
+}
+
+static bool begin_next(supply *s)
+{
+    s->sent_bytes = WIRE_PREFIX_BYTES;
+    while (s->owed_models.count) {
+        const uint32_t model = s->owed_models.items[--s->owed_models.count];
+        if (!s->has_model[model]) {
+            s->sending = &s->model_messages[model];
+            return true;
+        }
+    }
+    while (s->owed.count) {
+        s->sending_tile = s->owed.items[--s->owed.count].key;
+        if (supply_has_tile(s, s->sending_tile))
+            continue;
+        s->tile_message.size = 0;
+        write_tile(s->scene, s->sending_tile, &s->tile_message);
+        s->sending = &s->tile_message;
+        return true;
+    }
+    return false;
+}
+
+static void finish(supply *s)
+{
+    if (s->sending == &s->tile_message) {
+        const size_t place = tile_place(s, s->sending_tile);
+        tile_key *tiles = LIST_RESERVE(s->tiles, s->tiles.count + 1);
+        memmove(tiles + place + 1, tiles + place, (s->tiles.count++ - place) * sizeof *tiles);
+        tiles[place] = s->sending_tile;
+        owe_models(s, s->sending_tile);
+    } else {
+        s->has_model[s->sending - s->model_messages] = true;
+    }
+    s->sending = NULL;
+}
+
+bool supply_send(supply *s, const interest *in, size_t budget_bytes, buffer *out)
+{
+    const camera *c = &in->lens.camera;
+    if (!s->planned || c->view_distance_m != s->planned_distance_m ||
+        vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M)
+        plan(s, in, out);
+
+    bool delivered = false;
+    budget_bytes = budget_bytes > LEAST_PART_BYTES ? budget_bytes : LEAST_PART_BYTES;
+    while (budget_bytes >= LEAST_PART_BYTES && (s->sending || begin_next(s))) {
+        const size_t left = s->sending->size - s->sent_bytes,
+                     size = left < budget_bytes ? left : budget_bytes;
+        if (size == left && s->sent_bytes == WIRE_PREFIX_BYTES)
+            buffer_append(out, s->sending->data, s->sending->size);
+        else
+            wire_write_part(out, s->sending->data + s->sent_bytes, size, size == left);
+        s->sent_bytes += size;
+        budget_bytes -= size;
+        if (size < left)
+            break;
+        finish(s);
+        delivered = true;
+    }
+    return delivered;
+}

@@ -1,0 +1,221 @@
+#include "lod/view/viewer.h"
+
+#include "proto/wire/write_stream.h"
+
+/* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
+ */
+#define SCAN_EVERY_S 0.17
+#define SCAN_ZOOM_SHARE 0.05f
+#define SCAN_MOVE_M 1.0f
+
+#define LINK_GROWTH_A_SECOND 0.3f
+#define LEAST_LINK_ALLOWANCE 100.0f
+
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
+                   const buffer *model_messages)
+{
+    viewer *v = NEW(viewer, 1);
+    *v = (viewer){
+        .id = id,
+        .encoding = encoding,
+        .stepped = stepped,
+        .outlook = o,
+        .interest.options = view_default_options(),
+        .supply = supply_open(o->world->scene, model_messages),
+        .pacing = pacing_open((float)o->world->weather.rate_hz),
+        .sights.looseness = 1,
+        .link_allowance = INFINITY,
+    };
+    return v;
+}
+
+void viewer_restart(viewer *v, watchlist *list)
+{
+    sights_clear(&v->sights);
+    sights_attach(&v->sights, list);
+    v->interest.lens = (lens){0};
+    v->grids.any_sent = false;
+    v->must_scan = true;
+}
+
+void viewer_free(viewer *v, watchlist *list)
+{
+    viewer_restart(v, list);
+    sights_close(&v->sights);
+    supply_close(&v->supply);
+    grids_close(&v->grids);
+    buffer_free(&v->out);
+    free(v->interest.pinned.items);
+    free(v->records.items);
+    free(v->limb_records.items);
+    free(v);
+}
+
+static sight_context context_of(const viewer *v)
+{
+    return (sight_context){v->outlook, &v->interest, &v->supply, v->allowance, grids_penalty(&v->grids)};
+}
+
+static float frame_budget_bytes(const viewer *v)
+{
+    return v->stepped ? INFINITY : pacing_frame_budget_bytes(&v->pacing, v->interest.options.max_kbit_s);
+}
+
+/* Steers the cost, which the frames' size follows, toward what the link will take. */
+static void fit_link(viewer *v)
+{
+    const float rate_hz = v->pacing.rate_hz, room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
+    if (room < 1)
+        v->link_allowance = minf(v->link_allowance, v->sights.cost / 0.9f) * powf(room, 1.5f / rate_hz);
+    else if (v->sights.looseness == 1 && v->link_allowance > 2 * v->sights.cost)
+        v->link_allowance = isinf(room) ? INFINITY : v->sights.cost * room;
+    else if (room > 1.1f)
+        v->link_allowance *= 1 + LINK_GROWTH_A_SECOND * minf(room - 1, 1) / rate_hz;
+    v->link_allowance = maxf(v->link_allowance, LEAST_LINK_ALLOWANCE);
+}
+
+static bool scan_is_due(const viewer *v)
+{
+    const weather *w = &v->outlook->world->weather;
+    const lens *now = &v->interest.lens, *then = &v->scanned_lens;
+    if (v->must_scan || now->jumped || (double)(w->tick - v->scanned_tick) >= SCAN_EVERY_S * w->rate_hz - 0.5)
+        return true;
+    if (!v->interest.has_camera)
+        return false;
+    const view_cone allowed = lens_cone_ahead(then, 0);
+    const float turned_rad = vec3_distance(now->camera.forward, then->camera.forward);
+    return now->camera.tolerance_px != then->camera.tolerance_px ||
+           turned_rad + now->cone.half_angle_rad >
+               mixf(then->cone.half_angle_rad, allowed.half_angle_rad, 0.7f) ||
+           now->focal_px > then->focal_px * (1 + SCAN_ZOOM_SHARE) ||
+           vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
+}
+
+void viewer_look(viewer *v, float allowance)
+{
+    const weather *w = &v->outlook->world->weather;
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    v->scanned = v->sending = false;
+    if (v->interest.has_camera)
+        lens_follow(&v->interest.lens, &v->latest_camera, (float)(1 / w->rate_hz));
+    if (viewer_is_watching(v)) {
+        v->sending = v->stepped || pacing_may_send(&v->pacing, max_kbit_s);
+        v->frames_skipped += !v->sending;
+    }
+    if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
+        sights_clear(&v->sights);
+        v->scanned = v->must_scan = true;
+        return;
+    }
+    if (v->sending) {
+        const size_t budget_bytes = v->stepped ? SIZE_MAX : pacing_supply_bytes(&v->pacing, max_kbit_s);
+        const bool delivered = supply_send(&v->supply, &v->interest, budget_bytes, &v->out);
+        /* A tile that was dropped must be out of sight before the next frame. */
+        v->must_scan |= delivered || v->out.size > 0;
+    }
+    fit_link(v);
+    v->allowance = minf(allowance, v->link_allowance);
+    if (!scan_is_due(v))
+        return;
+    const sight_context context = context_of(v);
+    sights_scan(&v->sights, &context);
+    v->scanned = true;
+    v->must_scan = false;
+    v->scanned_lens = v->interest.lens;
+    v->scanned_tick = w->tick;
+}
+
+void viewer_choose(viewer *v)
+{
+    const sight_context context = context_of(v);
+    if (v->scanned && v->sights.all.count + (v->sights.looseness > 1) > 0)
+        sights_choose(&v->sights, &context);
+    else if (v->scanned)
+        v->sights.cost = 0;
+    sights_blend(&v->sights, &context);
+}
+
+static uint32_t list_limbs(viewer *v, const sight *seen)
+{
+    const skeleton *s = &seen->watch->model->skeleton;
+    uint32_t count = 0;
+    for (uint32_t i = 0; seen->limbs && i < s->limb_count; i++) {
+        if (seen->limbs[i].weight == 0)
+            continue;
+        const leaf_hinge *hinges = seen->watch->leaves.hinges + s->limbs[i].first_leaf;
+        LIST_PUSH(v->limb_records, (limb_record){i, seen->limbs[i].weight, s->limbs[i].leaf_count, hinges});
+        count++;
+    }
+    return count;
+}
+
+static void list_records(viewer *v)
+{
+    v->records.count = v->limb_records.count = 0;
+    for (size_t i = 0; i < v->sights.all.count; i++) {
+        const sight *seen = &v->sights.all.items[i];
+        if (seen->detail == 0 && !seen->limbs)
+            continue;
+        const watch *t = seen->watch;
+        tree_record record = {
+            .tree = t->place->id,
+            .pose = *plant_pose(t->plant),
+            .joint_count = pose_streamed_joints(&t->model->skeleton, seen->detail),
+            .limb_count = list_limbs(v, seen),
+        };
+        record.pose.detail = seen->detail;
+        LIST_PUSH(v->records, record);
+    }
+    /* Only now has the list of limbs stopped moving. */
+    size_t first_limb = 0;
+    for (size_t i = 0; i < v->records.count && v->limb_records.count; i++) {
+        v->records.items[i].limbs = v->limb_records.items + first_limb;
+        first_limb += v->records.items[i].limb_count;
+    }
+}
+
+void viewer_write_frame(viewer *v)
+{
+    if (!v->sending)
+        return;
+    const world *w = v->outlook->world;
+    const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
+    const uint32_t grid_count = grids_due(&v->grids, w, &v->interest, frame_budget_bytes(v));
+    const sight_context context = context_of(v);
+    list_records(v);
+
+    const size_t supply_bytes = v->out.size;
+    wire_write_frame(&v->out, &(frame){
+                                  .number = v->pacing.frames_sent + 1,
+                                  .tick = w->weather.tick,
+                                  .tolerance_px = sights_delivered_px(&v->sights, &context),
+                                  .wind_speed_m_s = blowing.speed_m_s,
+                                  .wind_direction_deg = blowing.direction_deg,
+                                  .leaves = v->interest.options.leaves,
+                                  .grid_count = grid_count,
+                                  .record_count = (uint32_t)v->records.count,
+                                  .grids = v->grids.next,
+                                  .records = v->records.items,
+                              });
+    pacing_sent(&v->pacing, w->weather.tick, v->out.size - supply_bytes, supply_bytes);
+}
+
+tree_inspection viewer_inspect(const viewer *v, const watch *t)
+{
+    const sight *seen = sights_find(&v->sights, t->tree);
+    const lens *l = &v->interest.lens;
+    tree_inspection out = {
+        .level_count = (uint32_t)t->level_count,
+        .cut = seen ? seen->cut : -1,
+        .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
+        .leaf_rms_m = t->leaf_rms_m,
+        .distance_m = tree_tip_distance_m(t->model, t->place, l->camera.eye_m),
+    };
+    for (int level = 0; level < t->level_count; level++)
+        out.level_rms_m[level] = t->levels[level].shown_m;
+    const sight_context context = context_of(v);
+    const float camera_m =
+        l->focal_px > 0 ? out.distance_m * sights_tolerance_m_per_m(&v->sights, &context, l->focal_px) : 0.0f;
+    out.threshold_m = (seen ? seen->tolerance_m : camera_m) / policy_margin(&v->outlook->policy);
+    return out;
+}

@@ -1,0 +1,52 @@
+/* One viewer: what it asked for, what it has, and its next frame. */
+#pragma once
+
+#include "lod/view/grids.h"
+#include "lod/view/pacing.h"
+#include "lod/view/sights.h"
+
+typedef struct viewer {
+    uint64_t id;
+    pose_encoding encoding;
+    bool stepped;
+    const outlook *outlook;
+    camera latest_camera;
+    interest interest;
+    supply supply;
+    pacing pacing;
+    sights sights;
+    grids grids;
+
+    bool must_scan; /* something other than the camera's place has changed */
+    bool scanned;   /* in this tick */
+    lens scanned_lens;
+    uint64_t scanned_tick;
+    bool sending;         /* a frame in this tick */
+    float link_allowance; /* the cost whose frames its link or its stated limit can take */
+    float allowance;
+    uint64_t frames_skipped;
+
+    LIST(tree_record) records;
+    LIST(limb_record) limb_records;
+    buffer out;
+} viewer;
+
+/* Borrows `o` and `model_messages`. */
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
+                   const buffer *model_messages);
+void viewer_free(viewer *v, watchlist *list);
+
+static inline bool viewer_is_watching(const viewer *v)
+{
+    return v->interest.has_camera || v->interest.pinned.count > 0;
+}
+
+/* Forgets everything that depends on the tick. */
+void viewer_restart(viewer *v, watchlist *list);
+
+/* A tick's stages, in order. Different viewers may be in the same one at once. */
+void viewer_look(viewer *v, float allowance);
+void viewer_choose(viewer *v);
+void viewer_write_frame(viewer *v);
+
+tree_inspection viewer_inspect(const viewer *v, const watch *t);

@@ -1,0 +1,33 @@
+/* The articulated leaves of one tree, limb by limb. They feel the wood, but the wood never feels them. */
+#pragma once
+
+#include "proto/pose/pose.h"
+#include "sim/kernel/kernel.h"
+#include "sim/model/model.h"
+
+typedef struct foliage foliage;
+
+/* With every limb asleep. Borrows `model`. */
+foliage *foliage_new(const tree_model *model, const kernel *k, float scale);
+void foliage_free(foliage *f);
+
+typedef struct foliage_step {
+    const pose_source *wood;  /* its winds in the model's frame */
+    const vec3 *winds_m_s;    /* each zone's, unfiltered, in the model's frame */
+    const bool *limbs_wanted; /* a limb that wakes starts as its particles are */
+    double time_s;
+    float dt_s;
+} foliage_step;
+
+typedef struct foliage_report {
+    uint32_t leaves;
+    float flutter_rms_m;
+} foliage_report;
+
+foliage_report foliage_advance(foliage *f, const foliage_step *step);
+
+/* Every leaf's hinge; only those of wanted limbs are current. */
+const leaf_hinge *foliage_hinges(const foliage *f);
+
+/* The flutter_rms_m that leaves settle to in a steady wind, for each metre of their length. */
+float foliage_steady_flutter(const skeleton_air *air, float speed_m_s);

@@ -1,0 +1,37 @@
+/* The wind, tick by tick, with its last few seconds kept for trees that must catch up. */
+#pragma once
+
+#include "sim/wind/wind.h"
+
+#define WEATHER_HISTORY_S 12.0f
+
+typedef struct weather {
+    wind *wind;
+    wind_settings settings; /* as the scene gave them */
+    const kernel *kernel;
+    double rate_hz;
+    uint64_t tick;
+    uint32_t history_ticks;
+    wind_moment *moments; /* a ring of history_ticks + 1 */
+} weather;
+
+/* The wind has always been blowing, so even tick 0 has a past. */
+weather weather_open(const wind_settings *settings, uint64_t seed, double rate_hz, uint64_t tick,
+                     float history_s);
+void weather_close(weather *w);
+void weather_advance(weather *w);
+
+static inline double weather_time_s(const weather *w)
+{
+    return (double)w->tick / w->rate_hz;
+}
+
+/* `ticks_ago` is at most history_ticks. */
+const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago);
+
+/* How hard the wind blows at a point over the last few seconds and the next, each over the mean speed. */
+typedef struct gustiness {
+    float lately, soon;
+} gustiness;
+
+gustiness weather_gustiness(const weather *w, vec3 point_m, float ahead_s);
