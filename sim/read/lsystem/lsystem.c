@@ -351,7 +351,7 @@ bool lsystem_draw(const lsystem *system, float height_m, uint64_t seed, lsystem_
                                     : draw_plain(system, &t, &out->symbols, err);
     if (ok) {
         out->sketch = t.drawing;
-        out->polygons = t.outlines_closed;
+        out->polygons = t.polygons;
         t.drawing = (sketch){0};
     }
     turtle_free(&t);

@@ -158,10 +158,11 @@ static void close_outline(turtle *t)
     if (!t->outlines.count || !has_room_for_leaf(t))
         return;
     const size_t first = t->outlines.items[--t->outlines.count];
-    if (t->corners.count > first)
+    if (t->corners.count >= first + 3) {
         sketch_add_outline(&t->drawing, t->pose.cylinder, t->corners.items + first, t->corners.count - first);
+        t->polygons++;
+    }
     t->corners.count = first;
-    t->outlines_closed++;
 }
 
 static void save(turtle *t)

@@ -32,7 +32,7 @@ typedef struct turtle {
     LIST(turtle_pose) saved;
     LIST(vec3) corners;    /* of every open outline */
     LIST(size_t) outlines; /* where each begins in `corners` */
-    size_t outlines_closed;
+    size_t polygons;       /* closed, with three corners or more */
     bool in_fraction;
     float whole_step, whole_angle_deg; /* to restore after the fraction */
     random_stream random;
