@@ -19,3 +19,6 @@ sough_tests(proto sough_args sough_wire)
 sough_tests(clients sough_client)
 
 sough_tests(sim sough_sim)
+
+sough_tests(server sough_server)
+add_subdirectory(e2e)

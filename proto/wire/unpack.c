@@ -73,6 +73,7 @@ static bool check_extents(bytes rest, error *err)
 bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
 {
     err->text[0] = '\0';
+    *out = (fields){NULL, err};
     if (!check_extents(body, err))
         return false;
     if (u->zone)
@@ -82,7 +83,7 @@ bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
     if (!u->zone ||
         msgpack_unpack((const char *)body.data, body.size, NULL, u->zone, &u->root) != MSGPACK_UNPACK_SUCCESS)
         return error_set(err, "out of memory for a message of %zu bytes", body.size);
-    *out = (fields){&u->root, err};
+    out->map = &u->root;
     const wire_value *type = field(out, "type");
     return (type && type->type == MSGPACK_OBJECT_STR) ||
            error_set(err, "a message must be a map with a string \"type\"");

@@ -1,0 +1,47 @@
+/* The tick thread. It owns the ticker and the log, and hears of the outside only through the mail. */
+#pragma once
+
+#include "lod/tick/ticker.h"
+#include "server/driver/mail.h"
+#include "server/driver/pace.h"
+#include "server/log/log.h"
+
+typedef struct step_in_progress {
+    uint64_t ticks_left;
+    letter asked;
+} step_in_progress;
+
+typedef struct driver {
+    ticker_def def;
+    ticker *ticker;
+    edit_log *log;
+    mail *mail;
+    uv_thread_t thread;
+
+    pace pace;
+    uint64_t edits;
+    step_in_progress step;
+    letter_list waiting; /* for the step to end, from `first_waiting` on */
+    size_t first_waiting;
+    parcel_list parcels;
+} driver;
+
+/* Borrows `log` and `m`. The first tick is due one period later. */
+bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, error *err);
+
+/* Waits for the thread, which ends after mail_stop(). */
+void driver_finish(driver *d);
+
+/* The rest is between the files of this folder. */
+
+/* Does what a letter asks, and frees it. */
+void driver_handle(driver *d, letter *l);
+
+/* Applies and answers whatever the log has settled. */
+void driver_apply_edits(driver *d);
+
+/* An empty parcel for that connection, good until the next. */
+buffer *driver_parcel(driver *d, uint64_t connection);
+
+/* Says that a request is done, if it has an id. */
+void driver_confirm(driver *d, const letter *l);

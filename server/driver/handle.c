@@ -1,0 +1,166 @@
+#include "server/driver/driver.h"
+
+#include <inttypes.h>
+
+#include "proto/wire/answer.h"
+
+void driver_confirm(driver *d, const letter *l)
+{
+    if (l->request.has_id)
+        wire_write_done(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker));
+}
+
+static void refuse(driver *d, const letter *l, const char *code, const char *message)
+{
+    if (l->request.has_id)
+        wire_write_error(driver_parcel(d, l->connection), l->request.id, code, message);
+}
+
+static void join(driver *d, const letter *l)
+{
+    const scene *s = d->def.scene;
+    const welcome w = {
+        .encoding = (pose_encoding)l->request.hello.encoding,
+        .stepped = d->def.stepped,
+        .tick = ticker_now(d->ticker),
+        .trees = s->tree_count,
+        .models = s->model_count,
+        .rate_hz = d->def.rate_hz,
+        .tile_m = SCENE_TILE_M,
+        .low_m = s->low_m,
+        .high_m = s->high_m,
+        .ground_m = scene_ground_m(s, 0, 0),
+    };
+    ticker_join(d->ticker, l->connection, w.encoding);
+    wire_write_welcome(driver_parcel(d, l->connection), &w);
+}
+
+static void set_pins(driver *d, const letter *l)
+{
+    error err;
+    if (ticker_set_pins(d->ticker, l->connection, l->request.pins.items, l->request.pins.count, &err))
+        driver_confirm(d, l);
+    else
+        refuse(d, l, "refused", err.text);
+}
+
+static void report_stats(driver *d, const letter *l)
+{
+    const daemon_stats stats = {
+        .forest = ticker_stats(d->ticker),
+        .late_ticks = d->pace.late_ticks,
+        .edits = d->edits,
+        .connections = l->counts.connections,
+        .bytes_sent = l->counts.bytes_sent,
+        .clients_dropped = l->counts.clients_dropped,
+        .tick_ms_p50 = pace_percentile_ms(&d->pace, 0.5),
+        .tick_ms_p99 = pace_percentile_ms(&d->pace, 0.99),
+    };
+    if (l->request.has_id)
+        wire_write_stats(driver_parcel(d, l->connection), l->request.id, &stats);
+}
+
+static void inspect(driver *d, const letter *l)
+{
+    tree_inspection found;
+    error err;
+    if (!ticker_inspect(d->ticker, l->connection, l->request.inspected_tree, &found, &err))
+        refuse(d, l, "refused", err.text);
+    else if (l->request.has_id)
+        wire_write_inspection(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker), &found);
+}
+
+static void move_clock(driver *d, const letter *l)
+{
+    if (!d->def.stepped) {
+        refuse(d, l, "refused", "this daemon runs in real time; start it with --clock step");
+        return;
+    }
+    if (l->request.kind == REQUEST_RESET) {
+        ticker_reset(d->ticker);
+        d->log->clear(d->log);
+        d->edits = 0;
+    } else {
+        d->step = (step_in_progress){.ticks_left = l->request.step_ticks, .asked = *l};
+    }
+    if (d->step.ticks_left == 0)
+        driver_confirm(d, l);
+}
+
+static void answer_edit(driver *d, const log_entry *entry)
+{
+    buffer *out = driver_parcel(d, entry->sender.connection);
+    if (entry->outcome != LOG_TOO_LATE) {
+        wire_write_edit_receipt(out, entry->sender.request, entry->sequence, entry->edit.tick);
+        return;
+    }
+    error err;
+    error_set(&err, "tick %" PRIu64 " has passed; name one after %" PRIu64 ", or none", entry->edit.tick,
+              ticker_now(d->ticker));
+    wire_write_error(out, entry->sender.request, "refused", err.text);
+}
+
+void driver_apply_edits(driver *d)
+{
+    for (log_entry entry; d->log->take(d->log, &entry);) {
+        if (entry.outcome == LOG_ACCEPTED) {
+            ticker_edit_wind(d->ticker, entry.edit.tick, entry.edit.wind);
+            d->edits++;
+        }
+        if (entry.sender.connection)
+            answer_edit(d, &entry);
+    }
+}
+
+static void submit_edit(driver *d, const letter *l)
+{
+    const log_sender sender = {l->request.has_id ? l->connection : 0, l->request.id};
+    d->log->append(d->log, &l->request.edit, ticker_now(d->ticker) + 1, sender);
+    driver_apply_edits(d);
+}
+
+static void set_input(driver *d, const letter *l)
+{
+    const request *r = &l->request;
+    if (r->kind == REQUEST_ACK)
+        ticker_acknowledge(d->ticker, l->connection, r->acknowledged_frame);
+    else if (r->kind == REQUEST_CAMERA)
+        ticker_set_camera(d->ticker, l->connection, &r->camera);
+    else
+        ticker_set_options(d->ticker, l->connection, &r->options);
+    driver_confirm(d, l);
+}
+
+static void configure(driver *d, const letter *l)
+{
+    ticker_set_lod_window(d->ticker, l->request.lod_window_ticks);
+    driver_confirm(d, l);
+}
+
+/* The loop answers the kinds that are not here. */
+static void (*const handlers[])(driver *, const letter *) = {
+    [REQUEST_ACK] = set_input,       [REQUEST_CAMERA] = set_input, [REQUEST_HELLO] = join,
+    [REQUEST_OPTIONS] = set_input,   [REQUEST_PINS] = set_pins,    [REQUEST_STATS] = report_stats,
+    [REQUEST_STEP] = move_clock,     [REQUEST_RESET] = move_clock, [REQUEST_EDIT] = submit_edit,
+    [REQUEST_CONFIGURE] = configure, [REQUEST_INSPECT] = inspect,
+};
+
+void driver_handle(driver *d, letter *l)
+{
+    switch (l->kind) {
+    case LETTER_REQUEST:
+        handlers[l->request.kind](d, l);
+        break;
+    case LETTER_LEAVE:
+        ticker_leave(d->ticker, l->connection);
+        break;
+    case LETTER_ECHO:
+        *driver_parcel(d, l->connection) = l->echo;
+        l->echo = (buffer){0};
+        break;
+    case LETTER_MARK:
+        LIST_PUSH(d->parcels, (parcel){.connection = l->connection, .is_mark = true});
+        break;
+    }
+    letter_free(l);
+}

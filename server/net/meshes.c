@@ -1,0 +1,91 @@
+#include "server/net/meshes.h"
+
+#include "proto/base/memory.h"
+#include "proto/wire/answer.h"
+#include "sim/mesh/glb.h"
+
+enum {
+    VARIANTS = 2 * MESH_DETAILS,
+    MAX_WAITING = 4096,
+};
+
+_Static_assert(WIRE_MAX_MESH_DETAIL == MESH_DETAILS - 1, "the wire offers every detail");
+
+typedef struct waiter {
+    uint64_t connection, request;
+} waiter;
+
+typedef struct mesh_slot {
+    uv_work_t work;
+    meshes *owner;
+    const scene_model *model;
+    mesh_options options;
+    bool finished, built; /* the worker owns `built`, `glb` and `err` until `finished` */
+    buffer glb;
+    error err;
+    LIST(waiter) waiting;
+} mesh_slot;
+
+void meshes_init(meshes *m, const scene *s, uv_loop_t *loop, meshes_send *send, void *context)
+{
+    *m = (meshes){s, loop, send, context, NEW(mesh_slot *, (size_t)s->model_count * VARIANTS)};
+}
+
+static void build(uv_work_t *work)
+{
+    mesh_slot *slot = (mesh_slot *)work;
+    slot->built = mesh_write_glb(slot->model, &slot->options, &slot->glb, &slot->err);
+}
+
+static void answer(const mesh_slot *slot, waiter to)
+{
+    buffer out = {0};
+    if (slot->built)
+        wire_write_mesh(&out, to.request, (bytes){slot->glb.data, slot->glb.size});
+    else
+        wire_write_error(&out, to.request, "refused", slot->err.text);
+    slot->owner->send(slot->owner->context, to.connection, out);
+}
+
+static void on_built(uv_work_t *work, int status)
+{
+    (void)status;
+    mesh_slot *slot = (mesh_slot *)work;
+    slot->finished = true;
+    for (size_t i = 0; i < slot->waiting.count; i++)
+        answer(slot, slot->waiting.items[i]);
+}
+
+bool meshes_request(meshes *m, uint64_t connection, const request *r, error *err)
+{
+    if (r->mesh.model >= m->scene->model_count)
+        return error_set(err, "there is no model %u; the scene has %u", r->mesh.model, m->scene->model_count);
+    mesh_slot **place = &m->slots[(size_t)r->mesh.model * VARIANTS + 2 * r->mesh.detail + r->mesh.leaf_cards];
+    if (!*place) {
+        *place = NEW(mesh_slot, 1);
+        **place = (mesh_slot){.owner = m,
+                              .model = &m->scene->models[r->mesh.model],
+                              .options = {.detail = (int)r->mesh.detail, .leaf_cards = r->mesh.leaf_cards}};
+        uv_queue_work(m->loop, &(*place)->work, build, on_built);
+    }
+    mesh_slot *slot = *place;
+    const waiter asker = {connection, r->id};
+    if (slot->finished)
+        answer(slot, asker);
+    else if (slot->waiting.count < MAX_WAITING)
+        LIST_PUSH(slot->waiting, asker);
+    else
+        return error_set(err, "%d requests already wait for that mesh; ask again shortly", MAX_WAITING);
+    return true;
+}
+
+void meshes_free(meshes *m)
+{
+    for (size_t i = 0; i < (size_t)m->scene->model_count * VARIANTS; i++)
+        if (m->slots[i]) {
+            buffer_free(&m->slots[i]->glb);
+            free(m->slots[i]->waiting.items);
+            free(m->slots[i]);
+        }
+    free(m->slots);
+}

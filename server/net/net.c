@@ -1,0 +1,169 @@
+#include "server/net/net.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "proto/base/clock.h"
+#include "server/net/connection.h"
+
+enum {
+    SWEEP_MS = 100,
+    LISTEN_BACKLOG = 4096,
+};
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    if (status == 0)
+        connection_accept(listener->data);
+    else
+        fprintf(stderr, "soughd: a connection was lost before it was accepted: %s\n", uv_strerror(status));
+}
+
+static void on_doorbell(uv_async_t *doorbell)
+{
+    net *n = doorbell->data;
+    mail_take_parcels(n->def.mail, &n->parcels);
+    for (size_t i = 0; i < n->parcels.count; i++) {
+        parcel *p = &n->parcels.items[i];
+        connection *c = id_map_get(&n->connections, p->connection);
+        if (c && p->is_mark)
+            connection_mark_returned(c);
+        else if (c)
+            connection_send(c, p->messages);
+        else
+            buffer_free(&p->messages);
+    }
+    n->parcels.count = 0;
+}
+
+static void on_sweep(uv_timer_t *sweeper)
+{
+    net *n = sweeper->data;
+    const double now_s = clock_now_s();
+    size_t cursor = 0;
+    for (connection *c; (c = id_map_next(&n->connections, &cursor));)
+        connection_check_deadlines(c, now_s);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    net *n = handle->data;
+    if (n->stopping)
+        return;
+    n->stopping = true;
+    mail_stop(n->def.mail);
+    uv_close((uv_handle_t *)&n->listener, NULL);
+    size_t cursor = 0;
+    for (connection *c; (c = id_map_next(&n->connections, &cursor));)
+        connection_dismiss(c, "shutdown", "the daemon is stopping");
+}
+
+static int start_listening(net *n, host_port *address)
+{
+    char port[8];
+    snprintf(port, sizeof port, "%u", address->port);
+    uv_getaddrinfo_t lookup;
+    int status = uv_getaddrinfo(&n->loop, &lookup, NULL, address->host, port,
+                                &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV});
+    if (status != 0)
+        return status;
+    /* IPv4 if the name has both, since that is what "localhost" means to the SDK. */
+    const struct addrinfo *chosen = lookup.addrinfo;
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
+        chosen = chosen->ai_next;
+    status = uv_tcp_bind(&n->listener, chosen->ai_addr, 0);
+    uv_freeaddrinfo(lookup.addrinfo);
+    if (status == 0)
+        status = uv_listen((uv_stream_t *)&n->listener, LISTEN_BACKLOG, on_connection);
+    if (status != 0)
+        return status;
+
+    struct sockaddr_in6 bound = {0};
+    status = uv_tcp_getsockname(&n->listener, (struct sockaddr *)&bound, &(int){sizeof bound});
+    /* Both families keep the port in the same place. */
+    address->port = ntohs(bound.sin6_port);
+    return status ? status : uv_ip_name((struct sockaddr *)&bound, address->host, sizeof address->host);
+}
+
+/* Only the listener, the connections and any work keep the loop running, so it ends when they have. */
+static void keep_in_background(net *n, void *handle)
+{
+    ((uv_handle_t *)handle)->data = n;
+    uv_unref(handle);
+}
+
+static int start_background(net *n)
+{
+    static const int numbers[] = {SIGINT, SIGTERM};
+    int status = uv_async_init(&n->loop, &n->doorbell, on_doorbell);
+    keep_in_background(n, &n->doorbell);
+    n->def.mail->doorbell = &n->doorbell;
+    uv_timer_init(&n->loop, &n->sweeper);
+    uv_timer_start(&n->sweeper, on_sweep, SWEEP_MS, SWEEP_MS);
+    keep_in_background(n, &n->sweeper);
+    for (size_t i = 0; status == 0 && i < COUNT_OF(numbers); i++) {
+        status = uv_signal_init(&n->loop, &n->signals[i]);
+        if (status == 0)
+            status = uv_signal_start(&n->signals[i], on_signal, numbers[i]);
+        keep_in_background(n, &n->signals[i]);
+    }
+    return status;
+}
+
+static void send_mesh(void *context, uint64_t connection_id, buffer answer)
+{
+    connection *c = id_map_get(&((net *)context)->connections, connection_id);
+    if (c)
+        connection_send(c, answer);
+    else
+        buffer_free(&answer);
+}
+
+net *net_open(const net_def *def, host_port *address, error *err)
+{
+    net *n = NEW(net, 1);
+    n->def = *def;
+    int status = uv_loop_init(&n->loop);
+    if (status != 0) {
+        free(n);
+        error_set(err, "cannot start the event loop: %s", uv_strerror(status));
+        return NULL;
+    }
+    meshes_init(&n->meshes, def->scene, &n->loop, send_mesh, n);
+    uv_tcp_init(&n->loop, &n->listener);
+    n->listener.data = n;
+    status = start_listening(n, address);
+    if (status == 0)
+        status = start_background(n);
+    if (status == 0)
+        return n;
+    error_set(err, "cannot listen on %s:%u: %s; choose another with --listen HOST:PORT", address->host,
+              address->port, uv_strerror(status));
+    net_free(n);
+    return NULL;
+}
+
+void net_run(net *n)
+{
+    uv_run(&n->loop, UV_RUN_DEFAULT);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+void net_free(net *n)
+{
+    uv_walk(&n->loop, close_handle, NULL);
+    uv_run(&n->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&n->loop);
+    meshes_free(&n->meshes);
+    id_map_free(&n->connections);
+    unpacker_free(&n->unpacker);
+    free(n->parcels.items);
+    free(n);
+}

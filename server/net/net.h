@@ -1,0 +1,48 @@
+/* The loop's thread. It owns the sockets, and turns their bytes into letters and parcels into bytes. */
+#pragma once
+
+#include "proto/args/args.h"
+#include "proto/base/id_map.h"
+#include "server/driver/mail.h"
+#include "server/net/meshes.h"
+#include "server/web/site.h"
+
+/* All borrowed. */
+typedef struct net_def {
+    const scene *scene;
+    const site *site;
+    mail *mail;
+    bool stepped;
+    double stall_s; /* how long a client may leave what it is sent unread */
+} net_def;
+
+typedef struct net {
+    net_def def;
+    uv_loop_t loop;
+    uv_tcp_t listener;
+    uv_async_t doorbell;
+    uv_timer_t sweeper;
+    uv_signal_t signals[2];
+    bool stopping;
+
+    id_map connections;
+    uint64_t last_id;
+    size_t congested_connections;
+    net_counts counts;
+    meshes meshes;
+
+    /* Scratch for whichever connection is being served. */
+    parcel_list parcels;
+    unpacker unpacker;
+    pin pins[WIRE_MAX_PINS];
+    char read_room[64 << 10];
+} net;
+
+/* Listens, and changes `address` to the numeric one that it got. Returns NULL on failure. */
+net *net_open(const net_def *def, host_port *address, error *err);
+
+/* Serves until SIGINT or SIGTERM, then stops the mail and says goodbye to every client. */
+void net_run(net *n);
+
+/* Call it only when the tick thread, which rings the doorbell, has ended. */
+void net_free(net *n);

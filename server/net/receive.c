@@ -1,0 +1,119 @@
+#include "server/net/connection.h"
+
+#include "proto/wire/answer.h"
+#include "proto/wire/layout.h"
+#include "server/web/http.h"
+
+static void answer_with_error(connection *c, const request *r, const char *code, const char *message)
+{
+    letter l = {.kind = LETTER_ECHO};
+    wire_write_error(&l.echo, r->id, code, message);
+    connection_post(c, l, true);
+}
+
+static void forward(connection *c, const request *r)
+{
+    letter l = {.kind = LETTER_REQUEST, .request = *r, .counts = c->net->counts};
+    if (r->kind == REQUEST_PINS)
+        l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
+    connection_post(c, l, r->has_id || (r->kind != REQUEST_ACK && r->kind != REQUEST_CAMERA));
+}
+
+static void greet(connection *c, const request *r)
+{
+    if (r->kind != REQUEST_HELLO || c->joined) {
+        connection_drop(c, "protocol", "hello must be the first message, and come once");
+    } else if (r->hello.protocol < WIRE_PROTOCOL) {
+        connection_drop(c, "protocol", "this daemon speaks protocol 1");
+    } else if (r->hello.encoding < 0) {
+        connection_drop(c, "protocol", "no encoding in common; this daemon has " WIRE_ENCODINGS);
+    } else {
+        c->joined = true;
+        c->net->counts.connections++;
+        forward(c, r);
+    }
+}
+
+static void route(connection *c, const request *r)
+{
+    error err;
+    if (r->kind == REQUEST_UNKNOWN) {
+        if (r->has_id)
+            answer_with_error(c, r, "unknown", "this daemon has no request of that type");
+    } else if (r->kind == REQUEST_MESH) {
+        if (r->has_id && !meshes_request(&c->net->meshes, c->id, r, &err))
+            answer_with_error(c, r, "refused", err.text);
+    } else if (r->kind != REQUEST_ACK || r->has_id || !c->net->def.stepped) {
+        /* A stepped clock skips no frame, and acknowledgements would only pile up behind a long step. */
+        forward(c, r);
+    }
+}
+
+static void receive_message(connection *c, bytes body)
+{
+    error err;
+    fields f;
+    request r;
+    if (!unpack_message(&c->net->unpacker, body, &f, &err))
+        connection_drop(c, "malformed", err.text);
+    else if (wire_read_request(&f, c->net->pins, &r))
+        (c->joined && r.kind != REQUEST_HELLO ? route : greet)(c, &r);
+    else if (r.has_id && c->joined)
+        answer_with_error(c, &r, "invalid", err.text);
+    else
+        connection_drop(c, "invalid", err.text);
+}
+
+static void receive_messages(connection *c)
+{
+    bytes stream = {c->input.data, c->input.size}, body;
+    framing_status status = FRAMING_PARTIAL;
+    while (!c->ending && (status = framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body)) == FRAMING_WHOLE)
+        receive_message(c, body);
+    if (status == FRAMING_TOO_LARGE)
+        connection_drop(c, "too_large", "a message may hold at most 65536 bytes");
+    buffer_consume(&c->input, c->input.size - stream.size);
+}
+
+static void receive_websocket(connection *c, bytes frames)
+{
+    buffer answers = {0};
+    const bool open = websocket_unwrap(c->websocket, frames, &c->input, &answers);
+    connection_write(c, answers);
+    receive_messages(c);
+    if (!open)
+        connection_end(c);
+}
+
+static void receive_http(connection *c)
+{
+    bytes stream = {c->input.data, c->input.size};
+    buffer response = {0};
+    const http_outcome outcome = http_respond(c->net->def.site, &stream, &response);
+    connection_write(c, response);
+    if (outcome == HTTP_ANSWERED)
+        connection_end(c);
+    if (outcome != HTTP_UPGRADED)
+        return;
+    buffer head = c->input;
+    c->input = (buffer){0};
+    c->websocket = websocket_new();
+    c->speaks_messages = true;
+    receive_websocket(c, stream);
+    buffer_free(&head);
+}
+
+void connection_receive(connection *c, bytes data)
+{
+    if (c->websocket) {
+        receive_websocket(c, data);
+    } else {
+        /* HTTP begins with a capital letter, which as a length prefix would claim over a gigabyte. */
+        if (c->input.size == 0 && (data.data[0] < 'A' || data.data[0] > 'Z'))
+            c->speaks_messages = true;
+        buffer_append(&c->input, data.data, data.size);
+        (c->speaks_messages ? receive_messages : receive_http)(c);
+    }
+    if (c->input.failed)
+        connection_end(c);
+}

@@ -1,0 +1,20 @@
+# Each test_*.py drives the real programs. The first Python on the path may not be the one with msgpack.
+foreach(candidate python3 /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import msgpack" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0 AND NOT python)
+    set(python ${candidate})
+  endif()
+endforeach()
+if(NOT python)
+  message(STATUS "Leaving out the end-to-end tests, which need Python 3 with msgpack")
+  return()
+endif()
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE "test_(.*)\\.py$" "e2e/\\1" name ${script})
+  add_test(NAME ${name} COMMAND ${python} -B -m unittest -v ${script}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT SOUGH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endforeach()

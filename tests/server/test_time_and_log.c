@@ -1,0 +1,74 @@
+#include "tests/support/check.h"
+
+#include "server/driver/pace.h"
+#include "server/log/log.h"
+
+TEST(test_late_wakes_do_not_add_up)
+{
+    pace p;
+    pace_start(&p, 30, 100);
+    for (int i = 0; i < 30 * 3600; i++)
+        pace_keep_time(&p, pace_next_due_s(&p) + 0.02);
+    assert_near(pace_next_due_s(&p), 3700 + 1.0 / 30, 1e-9);
+    assert_int_equal(p.late_ticks, 0);
+}
+
+TEST(test_a_short_delay_is_caught_up_and_a_long_one_given_up)
+{
+    pace p;
+    pace_start(&p, 10, 0);
+    pace_keep_time(&p, 0.35);
+    assert_near(pace_next_due_s(&p), 0.2, 1e-9);
+    pace_keep_time(&p, 60);
+    assert_near(pace_next_due_s(&p), 60, 1e-9);
+    assert_int_equal(p.late_ticks, 2);
+}
+
+TEST(test_percentiles_cover_recent_ticks)
+{
+    pace p;
+    pace_start(&p, 10, 0);
+    for (int ms = 100; ms >= 1; ms--)
+        pace_record(&p, 1e-3 * ms);
+    assert_near(pace_percentile_ms(&p, 0.99), 99, 1e-3);
+    for (int i = 0; i < PACE_TICKS_KEPT; i++)
+        pace_record(&p, 0.002);
+    assert_near(pace_percentile_ms(&p, 1), 2, 1e-3);
+}
+
+static log_entry submit(edit_log *log, uint64_t id, uint64_t tick, uint64_t next_tick)
+{
+    log_entry entry;
+    log->append(log, &(edit){.id = id, .tick = tick}, next_tick, (log_sender){1, next_tick});
+    assert_true(log->take(log, &entry));
+    assert_false(log->take(log, &(log_entry){0}));
+    assert_int_equal(entry.sender.request, next_tick);
+    return entry;
+}
+
+TEST(test_a_retry_gets_the_first_answer_while_its_id_is_remembered)
+{
+    edit_log *log = memory_log_open();
+    assert_int_equal(submit(log, 0, 0, 5).edit.tick, 5);
+    assert_int_equal(submit(log, 1, 4, 5).outcome, LOG_TOO_LATE);
+    assert_int_equal(submit(log, 1, 9, 5).sequence, 2);
+    for (uint64_t id = 2; id <= MEMORY_LOG_IDS; id++)
+        assert_int_equal(submit(log, id, 0, 50).outcome, LOG_ACCEPTED);
+    const log_entry retry = submit(log, 1, 9, 50);
+    assert_true(retry.outcome == LOG_REPEATED && retry.sequence == 2 && retry.edit.tick == 9);
+    assert_int_equal(submit(log, 0, 0, 50).outcome, LOG_ACCEPTED);
+    log->clear(log);
+    assert_int_equal(submit(log, 7, 0, 1).sequence, 1);
+    log->close(log);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_late_wakes_do_not_add_up),
+        cmocka_unit_test(test_a_short_delay_is_caught_up_and_a_long_one_given_up),
+        cmocka_unit_test(test_percentiles_cover_recent_ticks),
+        cmocka_unit_test(test_a_retry_gets_the_first_answer_while_its_id_is_remembered),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
