@@ -174,11 +174,11 @@ class DaemonTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return read_tips(path.read_text().splitlines(), only_ends)
 
-    def watch(self, ticks: int, *options: object) -> tuple[Message, list[str]]:
+    def watch(self, ticks: int, *options: object, stepper: Client | None = None) -> tuple[Message, list[str]]:
         """Steps the daemon while `sough watch` looks on. Returns its report and its rows."""
         path = self.folder / "watch.csv"
         options = (*options, "--seconds", ticks / 30, "--csv", path, "--json")
-        stepper = self.join()
+        stepper = stepper or self.join()
         others = stepper.ask("stats")["viewers"]
         watcher = self.start(BIN / "sough", "watch", self.address, *options)
         while stepper.ask("stats")["viewers"] == others:

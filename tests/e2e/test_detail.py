@@ -54,7 +54,7 @@ class Detail(DaemonTest):
 
         # The tree that slept has rejoined the one that never did.
         now = client.ask("stats")["tick"]
-        _, rows = self.watch(300, "--eye", "0,6,10", "--look", "0,6,0", "--every", 10)
+        _, rows = self.watch(300, "--eye", "0,6,10", "--look", "0,6,0", "--every", 10, stepper=client)
         full = self.bake(f"{now + 60}:{now + 300}", 10, only_ends=True)
         self.assertLessEqual(max(errors_px(read_tips(rows), full, [0, 6, 10])), 2)
 
