@@ -68,6 +68,13 @@ class Detail(DaemonTest):
         frozen = {key: full[(60, *key[1:])] for key in full}
         self.assertGreater(max(errors_px(frozen, full, [0, 1.7, 14])), 4, "a still tree would fail")
 
+    def test_watch_matches_bake_where_levels_are_pruned(self) -> None:
+        self.serve("--clock", "step")
+        _, rows = self.watch(300, "--eye", "0,6,150", "--look", "0,6,0", "--every", 10)
+        errors = errors_px(read_tips(rows), self.bake("60:300", 10, only_ends=True), [0, 6, 150])
+        self.assertGreater(min(errors), 0.01, "something is pruned")
+        self.assertLessEqual(sorted(errors)[int(0.95 * len(errors))], 2)
+
     def test_a_pinned_tree_is_whole_behind_the_camera(self) -> None:
         self.serve("--clock", "step")
         _, rows = self.watch(300, "--eye", "0,2,900", "--look", "0,2,999", "--pin", 0, "--every", 100)
