@@ -3,10 +3,11 @@ target_include_directories(sough_client PUBLIC c/include)
 
 if(SOUGH_DAEMON)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  sough_part(sough_eval FOLDERS cli/eval NEEDS sough_client sough_lod)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
   add_executable(sough_cli ${cli_sources})
   set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
-  target_link_libraries(sough_cli PRIVATE sough_args sough_client sough_lod sough_pool PkgConfig::JANSSON)
+  target_link_libraries(sough_cli PRIVATE sough_args sough_eval sough_pool PkgConfig::JANSSON)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

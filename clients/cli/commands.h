@@ -16,6 +16,7 @@ int command_tree(int argc, char **argv);
 int command_preset(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_bake(int argc, char **argv);
+int command_eval(int argc, char **argv);
 int command_watch(int argc, char **argv);
 int command_ctl(int argc, char **argv);
 int command_version(int argc, char **argv);

@@ -10,6 +10,7 @@ static const command commands[] = {
     {"preset", "Print a preset species, to copy and change", command_preset},
     {"check", "Load a scene and report on it", command_check},
     {"bake", "Simulate a scene in full, and write its poses", command_bake},
+    {"eval", "Hold level of detail against the full simulation", command_eval},
     {"watch", "Subscribe to a daemon as a renderer would", command_watch},
     {"ctl", "Ask or tell a running daemon something", command_ctl},
     {"version", "Print the version", command_version},

@@ -18,6 +18,10 @@
 #define FIRST_ALLOWANCE 0.3f
 #define LEAST_ALLOWANCE 0.0002f
 
+/* Likewise, for catching up when the tick is full and when it is idle. */
+#define LEAST_CATCH_UP 0.02f
+#define MOST_CATCH_UP 0.2f
+
 governor governor_open(float rate_hz, int threads)
 {
     const float nominal_cost = NOMINAL_COST_A_THREAD_SECOND * (float)threads / rate_hz;
@@ -25,9 +29,10 @@ governor governor_open(float rate_hz, int threads)
         .allowance = FIRST_ALLOWANCE * nominal_cost, .nominal_cost = nominal_cost, .dt_s = 1 / rate_hz};
 }
 
-governor governor_off(void)
+governor governor_off(float rate_hz, bool paced)
 {
-    return (governor){.allowance = INFINITY, .catch_up_budget = INFINITY};
+    const float budget = MOST_CATCH_UP * governor_open(rate_hz, 2).nominal_cost;
+    return (governor){.allowance = INFINITY, .catch_up_budget = paced ? budget : INFINITY};
 }
 
 void governor_update(governor *g, float busy_share, float largest_cost)
@@ -36,8 +41,8 @@ void governor_update(governor *g, float busy_share, float largest_cost)
         return;
     /* One long tick is more often the system's doing than ours. */
     g->busy_share = mixf(g->busy_share, minf(busy_share, 1.5f), g->dt_s / (g->dt_s + SMOOTHING_S));
-    g->catch_up_budget =
-        g->nominal_cost * clampf(0.4f * (0.9f - maxf(g->busy_share, busy_share)), 0.02f, 0.2f);
+    g->catch_up_budget = g->nominal_cost * clampf(0.4f * (0.9f - maxf(g->busy_share, busy_share)),
+                                                  LEAST_CATCH_UP, MOST_CATCH_UP);
     g->hold_s -= g->dt_s;
 
     const float first = FIRST_ALLOWANCE * g->nominal_cost;

@@ -2,6 +2,8 @@
  * cap, so a greedy one is loosened before anyone else notices. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef struct governor {
     float allowance;       /* cost a tick, in the units of plant_step_cost(), for each viewer */
     float catch_up_budget; /* likewise, for all together */
@@ -12,8 +14,8 @@ typedef struct governor {
 
 governor governor_open(float rate_hz, int threads);
 
-/* One that caps nothing. */
-governor governor_off(void);
+/* One that caps no viewer. With `paced`, it budgets catching up as two idle threads would. */
+governor governor_off(float rate_hz, bool paced);
 
 /* `busy_share` is the last tick's time over its period, and `largest_cost` the costliest viewer's. */
 void governor_update(governor *g, float busy_share, float largest_cost);

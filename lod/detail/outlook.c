@@ -8,13 +8,13 @@
 /* Models' figures are worked out again when the speed has changed by this share. */
 #define SPEED_STEP 0.01f
 
-outlook outlook_open(const world *w, const policy *p, const parallel *workers)
+outlook outlook_open(const world *w, const policy *p, calibration *calibrations)
 {
     const scene *s = w->scene;
     outlook o = {
         .world = w,
         .policy = *p,
-        .calibrations = calibrate_models(w, workers),
+        .calibrations = calibrations,
         .models = NEW(model_outlook, s->model_count),
         .largest_factors = NEW(float, s->model_count),
     };

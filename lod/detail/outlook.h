@@ -29,8 +29,8 @@ typedef struct outlook {
     float *largest_factors; /* each model's largest calibration_tree_factor() */
 } outlook;
 
-/* Borrows `w`. */
-outlook outlook_open(const world *w, const policy *p, const parallel *workers);
+/* Borrows `w`, and takes ownership of `calibrations`. */
+outlook outlook_open(const world *w, const policy *p, calibration *calibrations);
 void outlook_close(outlook *o);
 
 /* Call once a tick. `ahead_s` is how long until trees next look. */

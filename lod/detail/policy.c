@@ -67,7 +67,7 @@ int policy_cut_at(const policy *p, float distance_m)
     int cut = -1;
     float band_end_m = policy_margin(p);
     for (; distance_m < band_end_m && cut + 1 < SKELETON_MAX_LEVELS; cut++)
-        band_end_m *= BAND_RATIO;
+        band_end_m *= p->band_ratio > 0 ? p->band_ratio : BAND_RATIO;
     return cut;
 }
 

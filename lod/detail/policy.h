@@ -30,6 +30,8 @@ typedef struct policy {
     policy_kind kind;
     int fixed_cut;
     float caution; /* times the policy's tuned margin, or its bands' distances; 0 is as 1 */
+    float
+        band_ratio; /* for `distance`: where each band ends, over where the next does; 0 for the tuned one */
     /* So that a test can show what is lost without it: pruned levels are taken to be still. */
     bool without_prediction;
 } policy;

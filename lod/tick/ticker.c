@@ -36,9 +36,13 @@ ticker *ticker_new(const ticker_def *def)
     ticker *t = NEW(ticker, 1);
     t->def = *def;
     t->world = world_open(def->scene, def->rate_hz, def->first_tick);
-    t->outlook = outlook_open(&t->world, &def->policy, &def->parallel);
+    calibration *calibrations = def->sibling ? memory_copy(def->sibling->outlook.calibrations,
+                                                           def->scene->model_count, sizeof(calibration))
+                                             : calibrate_models(&t->world, &def->parallel);
+    t->outlook = outlook_open(&t->world, &def->policy, calibrations);
     t->watches = watchlist_open(&t->outlook, &def->parallel, def->lod_window_ticks);
-    t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
+    t->governor = def->stepped ? governor_off(def->rate_hz, def->paced_catch_up)
+                               : governor_open(def->rate_hz, parallel_width(&def->parallel));
     t->model_messages = NEW(buffer, def->scene->model_count);
     parallel_for(&def->parallel, def->scene->model_count, write_model_job, t);
     return t;

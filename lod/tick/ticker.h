@@ -18,7 +18,10 @@ typedef struct ticker_def {
     /* Time waits for the viewers: no frame is skipped, models and tiles go at once and whole, and the
      * governor is off. The bytes then depend on the calls alone. */
     bool stepped;
+    bool paced_catch_up; /* even so, late trees queue for their turn as they do on a two-core daemon */
     uint64_t first_tick;
+    /* A ticker of the same scene and rate, whose measurements of the models are copied rather than redone. */
+    const ticker *sibling;
 } ticker_def;
 
 ticker_def ticker_default_def(const scene *s);

@@ -1,0 +1,355 @@
+#include "clients/cli/eval/evaluation.h"
+
+#include <string.h>
+
+#include "clients/c/replica.h"
+#include "lod/view/lens.h"
+#include "sim/world/subset.h"
+
+#define RATE_HZ 30.0f
+
+/* Bytes are counted after this, when the models and tiles have arrived. */
+#define JOINING_S 5.0f
+
+enum {
+    VIEWER = 1,
+    HEAD_START_TICKS = 150, /* the full simulation's, so that it shares no start with a contender's trees */
+    CAMERA_DELAY_TICKS = 2, /* from a camera to the frame that answers it */
+    FAR_TIPS = 48,
+};
+
+/* A sampled tree in the full simulation. */
+typedef struct truth {
+    const sampled_tree *sampled;
+    const placement *place;
+    const tip_sample *tips;
+    bool in_view;
+    vec3 *tips_m;
+    float *px_per_m;
+} truth;
+
+/* The same tree as one contender drew it in the last tick. */
+typedef struct drawing {
+    bool drawn;
+    float detail;
+    vec3 *errors_m;
+} drawing;
+
+typedef struct poser {
+    LIST(vec3) streamed, bends, tips_m;
+    LIST(transform) joints;
+    LIST(skeleton_joint) unleaning;
+} poser;
+
+typedef struct entry {
+    contender *contender; /* NULL for the one that measures what a viewer is sent with no tree simulated */
+    bool sampled_only;    /* simulating all in view would take too long, so its costs are scaled up */
+    ticker *ticker;
+    replica replica;
+    bool sound;
+    double bytes, busy_share, longest_tick_share;
+    drawing *drawings;
+    LIST(observation) observations;
+} entry;
+
+typedef struct run {
+    evaluation *e;
+    uint32_t ticks, tick;
+    camera camera;
+    tree_sample sample;
+    scene sampled_scene;
+    tip_sample *tip_samples; /* for each model, a few tips and then all */
+    ticker *full;
+    truth *truths;
+    entry *entries;
+    size_t entry_count;
+    poser *posers;
+} run;
+
+/* The sampled tips of a tree, from a pose of the whole model. */
+static const vec3 *pose_tips(poser *p, const truth *t, const placement *place, pose_source source,
+                             vec3 grid_m_s, bool leaning)
+{
+    skeleton s = t->tips->skeleton;
+    const uint32_t streamed = pose_streamed_joints(&s, source.detail);
+    LIST_RESERVE(p->streamed, streamed);
+    for (uint32_t i = 0; i < streamed; i++)
+        p->streamed.items[i] = source.bends[t->tips->joints[i]];
+    source.bends = p->streamed.items;
+    if (!leaning) {
+        s.joints =
+            memcpy(LIST_RESERVE(p->unleaning, s.joint_count), s.joints, s.joint_count * sizeof *s.joints);
+        for (uint32_t i = 0; i < s.joint_count; i++)
+            s.joints[i].lean = VEC3_ZERO;
+    }
+    /* About the tree's foot, since a float far from the origin is coarser than the errors of interest. */
+    placement local = *place;
+    local.position_m = vec3_sub(place->position_m, t->place->position_m);
+    vec3 winds_m_s[SKELETON_ZONES];
+    pose_resolve(&s, &local, &source, grid_m_s, winds_m_s, LIST_RESERVE(p->bends, s.joint_count));
+    pose_joints(&s, &local, p->bends.items, LIST_RESERVE(p->joints, s.joint_count));
+    LIST_RESERVE(p->tips_m, t->tips->tip_count);
+    for (uint32_t i = 0; i < t->tips->tip_count; i++)
+        p->tips_m.items[i] =
+            pose_point(&s, &local, p->joints.items, t->tips->tips[i], s.joints[t->tips->tips[i]].tip_m);
+    return p->tips_m.items;
+}
+
+static void truth_job(void *context, size_t item, int worker)
+{
+    const run *r = context;
+    truth *t = &r->truths[item];
+    const frustum view = frustum_of(&r->camera);
+    t->in_view = frustum_touches(&view, t->sampled->bounds);
+    if (!t->in_view)
+        return;
+    const vec3 *tips_m =
+        pose_tips(&r->posers[worker], t, t->place, *ticker_pose(r->full, t->sampled->tree), VEC3_ZERO, true);
+    const vec3 eye_m = vec3_sub(r->camera.eye_m, t->place->position_m);
+    const float focal_px = camera_focal_px(&r->camera);
+    for (uint32_t i = 0; i < t->tips->tip_count; i++) {
+        t->tips_m[i] = tips_m[i];
+        t->px_per_m[i] = focal_px / maxf(vec3_distance(tips_m[i], eye_m), 1);
+    }
+}
+
+static void observe(const run *r, entry *en, size_t index, const frame *latest, poser *p)
+{
+    const truth *t = &r->truths[index];
+    drawing *last = &en->drawings[index];
+    const bool was_drawn = last->drawn;
+    const placement *place = t->in_view ? replica_tree(&en->replica, t->place->id) : NULL;
+    last->drawn = place && replica_skeleton(&en->replica, place->model);
+    if (!last->drawn)
+        return;
+    const tree_record *record = replica_record(&en->replica, place->id, 0);
+    const pose_source source = record ? record->pose : (pose_source){0};
+    const vec3 grid_m_s =
+        wind_grids_sample(en->replica.grids, en->replica.grid_count, (double)latest->tick, place->position_m);
+    const vec3 *tips_m = pose_tips(p, t, place, source, grid_m_s, !en->contender->without_leaning);
+
+    float error_px2 = 0, jump_px2 = 0;
+    for (uint32_t i = 0; i < t->tips->tip_count; i++) {
+        const vec3 error_m = vec3_sub(tips_m[i], t->tips_m[i]), jump_m = vec3_sub(error_m, last->errors_m[i]);
+        const float weight = t->px_per_m[i] * t->px_per_m[i] / (float)t->tips->tip_count;
+        error_px2 += weight * vec3_dot(error_m, error_m);
+        jump_px2 += weight * vec3_dot(jump_m, jump_m);
+        last->errors_m[i] = error_m;
+    }
+    LIST_PUSH(en->observations,
+              (observation){
+                  .tick = r->tick,
+                  .band = (uint8_t)band_at(vec3_distance(t->sampled->bounds.centre_m, r->camera.eye_m)),
+                  .settled = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= SETTLING_S,
+                  .switching = was_drawn && source.detail != last->detail,
+                  .kept = sqrtf(error_px2) <= latest->tolerance_px,
+                  .weight = t->sampled->weight,
+                  .error_px = sqrtf(error_px2),
+                  .jump_px = sqrtf(jump_px2),
+              });
+    last->detail = source.detail;
+}
+
+static void receive(void *context, uint64_t viewer_id, buffer messages)
+{
+    (void)viewer_id;
+    entry *en = context;
+    en->bytes += (double)messages.size;
+    en->sound &= replica_feed(&en->replica, messages.data, messages.size);
+    buffer_free(&messages);
+}
+
+static void advance_entry(const run *r, entry *en)
+{
+    camera c = path_camera(r->e->path, ((float)r->tick - CAMERA_DELAY_TICKS) / RATE_HZ);
+    c.tolerance_px = en->contender ? en->contender->tolerance_px : c.tolerance_px;
+    if (r->tick == (uint32_t)(JOINING_S * RATE_HZ))
+        en->bytes = 0;
+    ticker_set_camera(en->ticker, VIEWER, &c);
+    const bool timed = r->e->joint_steps_a_tick > 0;
+    const uint64_t steps_before = timed ? ticker_stats(en->ticker).joint_steps : 0;
+    ticker_advance(en->ticker, (float)en->busy_share, receive, en);
+    if (timed)
+        en->busy_share =
+            (double)(ticker_stats(en->ticker).joint_steps - steps_before) / r->e->joint_steps_a_tick;
+    en->longest_tick_share = fmax(en->longest_tick_share, en->busy_share);
+}
+
+static void entry_job(void *context, size_t item, int worker)
+{
+    const run *r = context;
+    entry *en = &r->entries[item];
+    advance_entry(r, en);
+    const frame *latest = replica_frame(&en->replica, 0);
+    if (!latest || !en->contender)
+        return;
+    ticker_acknowledge(en->ticker, VIEWER, latest->number);
+    if (path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= SETTLING_S)
+        en->contender->reported_px = maxf(en->contender->reported_px, latest->tolerance_px);
+    for (size_t i = 0; i < r->sample.trees.count; i++)
+        observe(r, en, i, latest, &r->posers[worker]);
+}
+
+static void schedule_winds(const evaluation *e, ticker *t)
+{
+    for (size_t i = 0; i < e->wind_count; i++)
+        if (ticker_now(t) == HEAD_START_TICKS + (uint64_t)(e->winds[i].time_s * RATE_HZ))
+            ticker_edit_wind(t, ticker_now(t) + 1, e->winds[i].edit);
+}
+
+static void start_full(run *r)
+{
+    const scene *s = r->e->scene;
+    const size_t count = r->sample.trees.count;
+    r->tip_samples = NEW(tip_sample, 2 * (size_t)s->model_count);
+    for (size_t i = 0; i < 2 * (size_t)s->model_count; i++)
+        r->tip_samples[i] = sample_tips(s->models[i / 2].model, i % 2 ? UINT32_MAX : FAR_TIPS);
+    uint32_t *trees = NEW(uint32_t, count);
+    r->truths = NEW(truth, count);
+    for (size_t i = 0; i < count; i++) {
+        const sampled_tree *sampled = &r->sample.trees.items[i];
+        const placement *place = &s->trees[trees[i] = sampled->tree];
+        const tip_sample *tips = &r->tip_samples[2 * place->model + sampled->near];
+        r->truths[i] =
+            (truth){sampled, place, tips, false, NEW(vec3, tips->tip_count), NEW(float, tips->tip_count)};
+    }
+    r->sampled_scene = scene_subset(s, trees, (uint32_t)count);
+
+    ticker_def def = ticker_default_def(s);
+    def.parallel = r->e->workers;
+    def.stepped = true;
+    r->full = ticker_new(&def);
+    ticker_hold_whole(r->full, trees, count);
+    free(trees);
+    while (ticker_now(r->full) < HEAD_START_TICKS)
+        ticker_advance(r->full, 0, NULL, NULL);
+}
+
+static void start_entry(run *r, contender *c)
+{
+    entry *en = &r->entries[r->entry_count++];
+    *en = (entry){.contender = c,
+                  .sampled_only = !c || c->policy.kind >= POLICY_FIXED,
+                  .replica.rate_hz = RATE_HZ,
+                  .sound = true};
+    ticker_def def = ticker_default_def(en->sampled_only ? &r->sampled_scene : r->e->scene);
+    def.policy = c ? c->policy : def.policy;
+    def.stepped = r->e->joint_steps_a_tick == 0;
+    def.paced_catch_up = policy_watches_motion(&def.policy);
+    def.first_tick = HEAD_START_TICKS;
+    def.sibling = r->full;
+    en->ticker = ticker_new(&def);
+    ticker_join(en->ticker, VIEWER, ENCODING_PLAIN);
+    view_options options = view_default_options();
+    if (!c) {
+        options.cut = -1;
+        options.leaves = LEAVES_PARTICLES;
+    }
+    ticker_set_options(en->ticker, VIEWER, &options);
+    en->drawings = NEW(drawing, r->sample.trees.count);
+    for (size_t i = 0; c && i < r->sample.trees.count; i++)
+        en->drawings[i].errors_m = NEW(vec3, r->truths[i].tips->tip_count);
+}
+
+static void score_entry(const run *r, const entry *en)
+{
+    const entry *idle = &r->entries[r->entry_count - 1];
+    const double scale = en->sampled_only ? r->sample.joint_ticks / r->sample.sampled_joint_ticks : 1;
+    const double received = en->sampled_only ? idle->bytes + (en->bytes - idle->bytes) * scale : en->bytes;
+    const double seconds = r->ticks / RATE_HZ;
+    contender *c = en->contender;
+    c->score = score_observations(en->observations.items, en->observations.count, r->ticks, RATE_HZ);
+    c->joint_steps = round((double)ticker_stats(en->ticker).joint_steps * scale);
+    c->kbit_s = received / 125 / (seconds > JOINING_S ? seconds - JOINING_S : seconds);
+    r->e->longest_tick_share = maxf(r->e->longest_tick_share, (float)en->longest_tick_share);
+}
+
+static void free_run(run *r)
+{
+    for (entry *en = r->entries; en < r->entries + r->entry_count; en++) {
+        for (size_t i = 0; i < r->sample.trees.count; i++)
+            free(en->drawings[i].errors_m);
+        free(en->drawings);
+        free(en->observations.items);
+        replica_free(&en->replica);
+        ticker_free(en->ticker);
+    }
+    for (size_t i = 0; i < r->sample.trees.count; i++) {
+        free(r->truths[i].tips_m);
+        free(r->truths[i].px_per_m);
+    }
+    for (size_t i = 0; i < 2 * (size_t)r->e->scene->model_count; i++)
+        tip_sample_free(&r->tip_samples[i]);
+    for (poser *p = r->posers; p < r->posers + parallel_width(&r->e->workers); p++) {
+        free(p->streamed.items);
+        free(p->bends.items);
+        free(p->tips_m.items);
+        free(p->joints.items);
+        free(p->unleaning.items);
+    }
+    ticker_free(r->full);
+    scene_subset_free(&r->sampled_scene);
+    free(r->tip_samples);
+    free(r->truths);
+    free(r->entries);
+    free(r->posers);
+    free(r->sample.trees.items);
+}
+
+static void play(run *r)
+{
+    const evaluation *e = r->e;
+    for (r->tick = 0; r->tick < r->ticks; r->tick++) {
+        r->camera = path_camera(e->path, (float)r->tick / RATE_HZ);
+        schedule_winds(e, r->full);
+        for (size_t i = 0; i < r->entry_count; i++)
+            schedule_winds(e, r->entries[i].ticker);
+        ticker_advance(r->full, 0, NULL, NULL);
+        parallel_for(&e->workers, r->sample.trees.count, truth_job, r);
+        parallel_for(&e->workers, r->entry_count, entry_job, r);
+        if (e->progress)
+            e->progress(e->progress_context, (double)r->tick / r->ticks);
+    }
+}
+
+bool evaluation_run(evaluation *e, contender *contenders, size_t count, error *err)
+{
+    run r = {.e = e, .ticks = (uint32_t)roundf(e->seconds * RATE_HZ)};
+    r.sample = sample_trees(e->scene, e->path, r.ticks, RATE_HZ, e->trees_per_ring);
+    if (r.sample.trees.count == 0)
+        return error_set(
+            err, "no tree is in view along the path; give one that looks at the trees with --path FILE");
+    e->trees_sampled = r.sample.trees.count;
+    e->joint_steps_in_view = r.sample.joint_ticks;
+    r.posers = NEW(poser, (size_t)parallel_width(&e->workers));
+    r.entries = NEW(entry, count + 1);
+    start_full(&r);
+    bool any_scaled = false;
+    for (size_t i = 0; i < count; i++) {
+        start_entry(&r, &contenders[i]);
+        any_scaled |= r.entries[i].sampled_only;
+    }
+    if (any_scaled)
+        start_entry(&r, NULL);
+
+    play(&r);
+    bool sound = true;
+    for (size_t i = 0; i < count; i++) {
+        score_entry(&r, &r.entries[i]);
+        if (!r.entries[i].sound)
+            sound = error_set(err, "the client refused the stream: %s", r.entries[i].replica.error.text);
+    }
+    free_run(&r);
+    return sound;
+}
+
+void contenders_free(contender *contenders, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(contenders[i].score.p95_px_by_second);
+}
+
+bool contender_passes(const contender *c)
+{
+    return c->score.p95_px <= c->tolerance_px && c->score.jump_px < 0.5f * c->tolerance_px;
+}

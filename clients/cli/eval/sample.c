@@ -1,0 +1,142 @@
+#include "clients/cli/eval/sample.h"
+
+#include "lod/view/interest.h"
+#include "proto/base/random.h"
+
+/* Narrower than the bands, so that each band's near edge, where errors are largest, is well sampled. */
+static const float ring_ends_m[] = {10, 20, 32, 50, 85, 150, 270, INFINITY};
+
+frustum frustum_of(const camera *c)
+{
+    const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
+                broad = tall * c->width_px / c->height_px;
+    const vec3 right = vec3_cross(c->forward, c->up);
+    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m};
+    for (int side = 0; side < 4; side++) {
+        const vec3 across = vec3_scale(side < 2 ? right : c->up, side % 2 ? -1.0f : 1.0f);
+        f.outward[side] = vec3_unit(vec3_add_scaled(across, c->forward, side < 2 ? -broad : -tall), VEC3_UP);
+    }
+    return f;
+}
+
+bool frustum_touches(const frustum *f, sphere ball)
+{
+    const vec3 to_m = vec3_sub(ball.centre_m, f->eye_m);
+    for (int side = 0; side < 4; side++)
+        if (vec3_dot(to_m, f->outward[side]) > ball.radius_m)
+            return false;
+    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m;
+}
+
+typedef struct exposure {
+    float nearest_m;
+    uint32_t ticks;
+} exposure;
+
+static void expose_tile(const scene *s, tree_span span, const frustum *f, exposure *exposures)
+{
+    for (uint32_t tree = span.first; tree < span.first + span.count; tree++) {
+        const sphere bounds = sphere_placed(&s->trees[tree], s->models[s->trees[tree].model].model->bounds);
+        if (!frustum_touches(f, bounds))
+            continue;
+        exposure *e = &exposures[tree];
+        const float distance_m = vec3_distance(bounds.centre_m, f->eye_m);
+        e->nearest_m = e->ticks++ ? minf(e->nearest_m, distance_m) : distance_m;
+    }
+}
+
+static exposure *walk_path(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz)
+{
+    exposure *exposures = NEW(exposure, s->tree_count);
+    for (uint32_t tick = 0; tick < ticks; tick++) {
+        const camera c = path_camera(path, (float)tick / rate_hz);
+        const frustum f = frustum_of(&c);
+        const vec3 corner_m = {f.depth_m + SCENE_TILE_M, 0, f.depth_m + SCENE_TILE_M};
+        const tile_key low = tile_at(vec3_sub(c.eye_m, corner_m)),
+                       high = tile_at(vec3_add(c.eye_m, corner_m));
+        for (int32_t z = low.z; z <= high.z; z++)
+            for (int32_t x = low.x; x <= high.x; x++)
+                expose_tile(s, scene_tile(s, x, z), &f, exposures);
+    }
+    return exposures;
+}
+
+static size_t ring_at(float distance_m)
+{
+    size_t ring = 0;
+    while (distance_m >= ring_ends_m[ring])
+        ring++;
+    return ring;
+}
+
+tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz,
+                         uint32_t per_ring)
+{
+    exposure *exposures = walk_path(s, path, ticks, rate_hz);
+    uint32_t members[COUNT_OF(ring_ends_m)] = {0}, passed[COUNT_OF(ring_ends_m)] = {0},
+             taken[COUNT_OF(ring_ends_m)] = {0};
+    for (uint32_t tree = 0; tree < s->tree_count; tree++)
+        if (exposures[tree].ticks)
+            members[ring_at(exposures[tree].nearest_m)]++;
+
+    tree_sample sample = {0};
+    random_stream random = random_seeded(s->seed, 0);
+    for (uint32_t tree = 0; tree < s->tree_count; tree++) {
+        const exposure e = exposures[tree];
+        if (!e.ticks)
+            continue;
+        const tree_model *model = s->models[s->trees[tree].model].model;
+        const double joint_ticks = (double)e.ticks * model->skeleton.joint_count;
+        const size_t ring = ring_at(e.nearest_m);
+        sample.joint_ticks += joint_ticks;
+        /* Selection sampling: exactly so many, and each tree as likely as any other. */
+        if (random_next(&random) % (members[ring] - passed[ring]++) >= per_ring - taken[ring])
+            continue;
+        taken[ring]++;
+        sample.sampled_joint_ticks += joint_ticks;
+        LIST_PUSH(sample.trees,
+                  (sampled_tree){tree, maxf((float)members[ring] / (float)per_ring, 1),
+                                 sphere_placed(&s->trees[tree], model->bounds), band_at(e.nearest_m) == 0});
+    }
+    free(exposures);
+    return sample;
+}
+
+tip_sample sample_tips(const tree_model *model, uint32_t most)
+{
+    const skeleton *whole = &model->skeleton;
+    tip_sample t = {.skeleton = *whole, .tip_count = most < model->tip_count ? most : model->tip_count};
+    t.tips = NEW(uint32_t, t.tip_count);
+    t.joints = NEW(uint32_t, whole->joint_count);
+    uint32_t *numbers = NEW(uint32_t, whole->joint_count); /* first a mark, then the new number */
+    for (uint32_t i = 0; i < t.tip_count; i++) {
+        t.tips[i] = model->tips[(2 * (uint64_t)i + 1) * model->tip_count / (2 * (uint64_t)t.tip_count)];
+        for (int32_t joint = (int32_t)t.tips[i]; joint >= 0 && !numbers[joint];
+             joint = whole->joints[joint].parent)
+            numbers[joint] = 1;
+    }
+    skeleton *s = &t.skeleton;
+    s->joints = NEW(skeleton_joint, whole->joint_count);
+    s->joint_count = 0;
+    for (uint32_t i = 0; i < whole->joint_count; i++) {
+        if (numbers[i]) {
+            skeleton_joint *joint = &s->joints[s->joint_count];
+            *joint = whole->joints[i];
+            joint->parent = joint->parent < 0 ? -1 : (int32_t)numbers[joint->parent];
+            t.joints[s->joint_count] = i;
+            numbers[i] = s->joint_count++;
+        }
+        s->level_end[whole->joints[i].level] = s->joint_count;
+    }
+    for (uint32_t i = 0; i < t.tip_count; i++)
+        t.tips[i] = numbers[t.tips[i]];
+    free(numbers);
+    return t;
+}
+
+void tip_sample_free(tip_sample *t)
+{
+    free(t->skeleton.joints);
+    free(t->joints);
+    free(t->tips);
+}

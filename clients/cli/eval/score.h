@@ -1,0 +1,35 @@
+/* Errors, tree by tree and tick by tick, and the figures that sum them up. */
+#pragma once
+
+#include "clients/cli/eval/sample.h"
+
+/* The contract, and the time after a join or a jump that it is given to hold again. */
+#define CONTRACT_SHARE 0.95f
+#define SETTLING_S 2.0f
+
+typedef struct observation {
+    uint32_t tick;
+    uint8_t band;
+    bool settled, switching;
+    bool kept; /* within the tolerance that its frame reported */
+    float weight, error_px, jump_px;
+} observation;
+
+typedef struct band_score {
+    size_t observations;
+    float median_px, p95_px, worst_px;
+    float kept_share; /* of all its observations, settled or not */
+} band_score;
+
+typedef struct score {
+    band_score bands[BANDS];
+    float p95_px, kept_share; /* of the worst band */
+    float jump_px;
+    size_t switching_ticks;
+    float *p95_px_by_second; /* of the worst band, settled or not; the caller frees it */
+    uint32_t seconds;
+} score;
+
+score score_observations(const observation *all, size_t count, uint32_t ticks, float rate_hz);
+
+const char *band_name(int band);
