@@ -198,6 +198,7 @@ bool replica_next(replica *r, message_type *type, fields *message)
     if (r->parts_whole)
         buffer_free(&r->parts);
     r->parts_whole = false;
+    *message = (fields){.err = &r->error};
     while (next_whole(r, message)) {
         if (wire_message_type(message) == MESSAGE_PART && !join_part(r, message))
             continue;
