@@ -46,7 +46,7 @@ static bool take_header(bytes *rest, extent *out)
 }
 
 /* msgpack-c reserves memory for whatever a header claims, so the claims are checked before it sees them. */
-static bool check_extents(bytes rest, error *err)
+static bool check_extents(bytes rest, size_t *value_count, error *err)
 {
     uint64_t awaited[WIRE_MAX_DEPTH + 1] = {1}, values = 1;
     for (int depth = 0; depth >= 0;) {
@@ -67,20 +67,31 @@ static bool check_extents(bytes rest, error *err)
                              WIRE_MAX_VALUES);
         awaited[++depth] = e.children;
     }
+    *value_count = (size_t)values;
     return rest.size == 0 || error_set(err, "%zu bytes follow the message's map", rest.size);
+}
+
+/* A zone keeps only its first chunk when cleared, so that one must hold a whole message. */
+static bool make_room(unpacker *u, size_t value_count)
+{
+    const size_t size = value_count * (sizeof(wire_value) + MSGPACK_ZONE_ALIGN);
+    if (u->zone && u->zone->chunk_size >= size) {
+        msgpack_zone_clear(u->zone);
+        return true;
+    }
+    msgpack_zone_free(u->zone);
+    u->zone = msgpack_zone_new(size + size / 4 + 1024);
+    return u->zone != NULL;
 }
 
 bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
 {
     err->text[0] = '\0';
     *out = (fields){NULL, err};
-    if (!check_extents(body, err))
+    size_t value_count = 0;
+    if (!check_extents(body, &value_count, err))
         return false;
-    if (u->zone)
-        msgpack_zone_clear(u->zone);
-    else
-        u->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!u->zone ||
+    if (!make_room(u, value_count) ||
         msgpack_unpack((const char *)body.data, body.size, NULL, u->zone, &u->root) != MSGPACK_UNPACK_SUCCESS)
         return error_set(err, "out of memory for a message of %zu bytes", body.size);
     out->map = &u->root;
