@@ -1,18 +1,21 @@
 #include "lod/detail/calibration.h"
 
-#include "proto/base/memory.h"
+#include "sim/model/tip_sample.h"
 
 /* Half the default rate halves the cost, and the error lies well below 7 Hz. */
 #define TRIAL_RATE_HZ 15.0
-#define TRIAL_HISTORY_S 6.0f
+#define TRIAL_HISTORY_S 4.0f
 
-/* The short trial sees too few of the trunk's sways to know their size. The long one, of the cheap levels
- * alone, corrects it. */
+/* Longer gusts only scale what the shorter ones do, which calibration_gust_factor() stands for. */
+#define LONGEST_TRIAL_WAVE_M 70.0f
+
+/* The short trial, of every cut, sees too few of the trunk's sways to know their size. The long one, of the
+ * trunk alone, corrects it. */
 enum {
     SHORT_TICKS = 150,
-    LONG_TICKS = 1200,
-    LONG_CUT = 1,
-    SAMPLE_EVERY_TICKS = 7
+    LONG_TICKS = 1050,
+    SAMPLE_EVERY_TICKS = 7,
+    TRIAL_TIPS = 40
 };
 
 /* Even a steady wind has to change, which sets trees swinging. */
@@ -34,8 +37,8 @@ typedef struct trial {
     int levels;
     plant *plants[SKELETON_MAX_LEVELS]; /* one at each cut */
     plant_scratch scratch;
-    vec3 *bends, *whole_tips_m;
-    transform *joints;
+    tip_sample tips;
+    tip_poser poser;
 } trial;
 
 float signal_read(const plant *p, const weather *w, level_signal signal, int level)
@@ -55,75 +58,69 @@ static vec3 grid_wind(const trial *t)
     return wind_grid_sample(&grid, t->place.position_m);
 }
 
-/* The mean square distance of the tips from the whole tree's, which `whole` sets instead. */
-static double tip_error_m2(trial *t, const pose_source *pose, bool whole)
+/* Adds the mean square distance of the tips from those at `finest_cut`, for the grid and each lower cut. */
+static void add_errors(trial *t, int finest_cut, sums *sum)
 {
-    const skeleton *s = &t->model->skeleton;
-    vec3 winds_m_s[SKELETON_ZONES];
-    pose_resolve(s, &t->place, pose, pose->detail > 0 ? VEC3_ZERO : grid_wind(t), winds_m_s, t->bends);
-    pose_joints(s, &t->place, t->bends, t->joints);
-    double sum_m2 = 0;
-    for (uint32_t i = 0; i < t->model->tip_count; i++) {
-        const uint32_t joint = t->model->tips[i];
-        const vec3 tip_m = pose_point(s, &t->place, t->joints, joint, s->joints[joint].tip_m);
-        if (whole)
-            t->whole_tips_m[i] = tip_m;
-        const vec3 gap_m = vec3_sub(tip_m, t->whole_tips_m[i]);
-        sum_m2 += vec3_dot(gap_m, gap_m);
+    vec3 finest_m[TRIAL_TIPS], tips_m[TRIAL_TIPS];
+    tip_sample_pose(&t->tips, &t->place, plant_pose(t->plants[finest_cut]), VEC3_ZERO, &t->poser, finest_m);
+    for (int level = 0; level <= finest_cut; level++) {
+        if (level == 0)
+            tip_sample_pose(&t->tips, &t->place, &(pose_source){0}, grid_wind(t), &t->poser, tips_m);
+        else
+            tip_sample_pose(&t->tips, &t->place, plant_pose(t->plants[level - 1]), VEC3_ZERO, &t->poser,
+                            tips_m);
+        for (uint32_t i = 0; i < t->tips.tip_count; i++) {
+            const vec3 gap_m = vec3_sub(tips_m[i], finest_m[i]);
+            sum->error_m2[level] += (double)vec3_dot(gap_m, gap_m) / t->tips.tip_count;
+        }
     }
-    return sum_m2 / t->model->tip_count;
 }
 
-static void add_errors(trial *t, sums *sum)
+static void add_sample(trial *t, int cut, sums *sum)
 {
-    tip_error_m2(t, plant_pose(t->plants[t->levels - 1]), true);
-    sum->error_m2[0] += tip_error_m2(t, &(pose_source){0}, false);
-    for (int level = 1; level < t->levels; level++)
-        sum->error_m2[level] += tip_error_m2(t, plant_pose(t->plants[level - 1]), false);
-}
-
-static void add_signals(const trial *t, const plant *p, sums *sum)
-{
-    for (int level = 0; level <= plant_cut(p); level++) {
-        const tip_motion loss = plant_level_loss(p, level);
-        const float movement_m = plant_level_movement(p, &t->world->weather, level).rms_m;
+    for (int level = 0; level <= cut; level++) {
+        const tip_motion loss = plant_level_loss(t->plants[cut], level);
+        const float movement_m = plant_level_movement(t->plants[cut], &t->world->weather, level).rms_m;
         const float signals_m[SIGNALS] = {loss.rms_m, loss.mean_m, loss.peak_m, movement_m};
         for (int signal = 0; signal < SIGNALS; signal++)
             sum->signal_m2[signal][level] += (double)signals_m[signal] * signals_m[signal];
     }
+    add_errors(t, cut, sum);
     sum->samples++;
 }
 
 static void start_plants(trial *t)
 {
-    const float replay_s[SKELETON_MAX_LEVELS] = {
-        TRIAL_HISTORY_S, TRIAL_HISTORY_S, 1.5f, 0.7f, 0.5f, 0.5f, 0.5f, 0.5f};
+    const float replay_s[SKELETON_MAX_LEVELS] = {TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f};
     for (int cut = 0; cut < t->levels; cut++) {
         t->plants[cut] = plant_new(t->model, &t->place, &t->weather);
         plant_catch_up(t->plants[cut], &t->weather, cut, replay_s, &t->scratch);
     }
 }
 
-static level_profile summarise(const trial *t, const sums *whole, const sums *cheap_short,
-                               const sums *cheap_long)
+static float rms_ratio(double long_m2, const sums *long_trial, double short_m2, const sums *short_trial)
 {
+    return short_m2 > 0 ? (float)sqrt(long_m2 * short_trial->samples / (short_m2 * long_trial->samples))
+                        : 1.0f;
+}
+
+static level_profile summarise(const trial *t, const sums *whole, const sums *trunk_short,
+                               const sums *trunk_long)
+{
+    const float sway_luck = rms_ratio(trunk_long->signal_m2[SIGNAL_LOSS_RMS][0], trunk_long,
+                                      trunk_short->signal_m2[SIGNAL_LOSS_RMS][0], trunk_short);
+    const float grid_luck =
+        rms_ratio(trunk_long->error_m2[0], trunk_long, trunk_short->error_m2[0], trunk_short);
     level_profile profile = {0};
-    const int cheap_levels = t->levels > LONG_CUT ? LONG_CUT + 1 : t->levels;
-    float above_m = 0, correction = 1;
-    float corrections[SKELETON_MAX_LEVELS];
-    for (int level = 0; level < t->levels; level++) {
-        const double short_m2 = cheap_short->signal_m2[SIGNAL_LOSS_RMS][level] / cheap_short->samples;
-        const double long_m2 = cheap_long->signal_m2[SIGNAL_LOSS_RMS][level] / cheap_long->samples;
-        /* Finer levels share in the luck of the limbs that carry them, but less and less. */
-        correction =
-            level < cheap_levels && short_m2 > 0 ? (float)sqrt(long_m2 / short_m2) : sqrtf(correction);
-        corrections[level] = correction;
-    }
+    float above_m = 0;
     for (int level = t->levels; level-- > 0;) {
+        /* Finer levels share in the luck of the trunk that carries them, but less and less. */
+        const float luck = powf(sway_luck, 1.0f / (float)(1 + level));
         for (int signal = 0; signal < SIGNALS; signal++)
             profile.signal_m[signal][level] =
-                corrections[level] * (float)sqrt(whole->signal_m2[signal][level] / whole->samples);
-        const float error_m = corrections[level] * (float)sqrt(whole->error_m2[level] / whole->samples);
+                luck * (float)sqrt(whole->signal_m2[signal][level] / whole->samples);
+        const float error_m =
+            (level ? luck : grid_luck) * (float)sqrt(whole->error_m2[level] / whole->samples);
         /* Errors can cancel, but no level is taken to be free. */
         profile.loss_m[level] = maxf(error_m - above_m, 0.1f * profile.signal_m[SIGNAL_LOSS_RMS][level]);
         above_m += profile.loss_m[level];
@@ -133,24 +130,21 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *ch
 
 static level_profile run_trial(trial *t)
 {
-    const int cheap_cut = t->levels > LONG_CUT ? LONG_CUT : t->levels - 1;
-    sums whole = {0}, cheap_short = {0}, cheap_long = {0};
+    sums whole = {0}, trunk_short = {0}, trunk_long = {0};
     start_plants(t);
     for (int tick = 1; tick <= LONG_TICKS; tick++) {
         weather_advance(&t->weather);
-        for (int cut = 0; cut < t->levels; cut++)
-            if (tick <= SHORT_TICKS || cut == cheap_cut)
-                plant_step(t->plants[cut], &t->weather, cut, &t->scratch);
+        for (int cut = 0; cut < (tick <= SHORT_TICKS ? t->levels : 1); cut++)
+            plant_step(t->plants[cut], &t->weather, cut, &t->scratch);
         if (tick % SAMPLE_EVERY_TICKS)
             continue;
-        add_signals(t, t->plants[cheap_cut], &cheap_long);
+        add_sample(t, 0, &trunk_long);
         if (tick > SHORT_TICKS)
             continue;
-        cheap_short = cheap_long;
-        add_signals(t, t->plants[t->levels - 1], &whole);
-        add_errors(t, &whole);
+        trunk_short = trunk_long;
+        add_sample(t, t->levels - 1, &whole);
     }
-    return summarise(t, &whole, &cheap_short, &cheap_long);
+    return summarise(t, &whole, &trunk_short, &trunk_long);
 }
 
 typedef struct trials {
@@ -171,6 +165,8 @@ static void trial_job(void *context, size_t item, int worker)
     wind_settings blowing = s->wind;
     blowing.speed_m_s = crown_speeds_m_s[speed] / maxf(wind_profile(&blowing, model->drag_centre_m.y), 0.1f);
     blowing.turbulence = maxf(blowing.turbulence, LEAST_TURBULENCE);
+    wind *w = wind_new(&blowing, s->seed);
+    wind_drop_long_waves(w, LONGEST_TRIAL_WAVE_M);
     trial t = {
         .world = all->world,
         .model = model,
@@ -178,11 +174,9 @@ static void trial_job(void *context, size_t item, int worker)
                   .rotation = quat_about(VEC3_UP, 2.1f * (float)speed),
                   .scale = 1,
                   .exposure = 1},
-        .weather = weather_open(&blowing, s->seed, TRIAL_RATE_HZ, 0, TRIAL_HISTORY_S),
+        .weather = weather_open(w, TRIAL_RATE_HZ, 0, TRIAL_HISTORY_S),
         .levels = (int)model->skeleton.level_count,
-        .bends = NEW(vec3, model->skeleton.joint_count),
-        .whole_tips_m = NEW(vec3, model->tip_count),
-        .joints = NEW(transform, model->skeleton.joint_count),
+        .tips = sample_tips(model, TRIAL_TIPS),
     };
     all->results[index].speeds_m_s[speed] = blowing.speed_m_s;
     all->results[index].profiles[speed] = run_trial(&t);
@@ -191,9 +185,8 @@ static void trial_job(void *context, size_t item, int worker)
         plant_free(t.plants[cut]);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
-    free(t.joints);
-    free(t.whole_tips_m);
-    free(t.bends);
+    tip_poser_free(&t.poser);
+    tip_sample_free(&t.tips);
 }
 
 calibration *calibrate_models(const world *w, const parallel *workers)

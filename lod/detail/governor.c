@@ -11,6 +11,7 @@
 /* Pruned levels blend out before they stop costing, so a cut is given this long to show. */
 #define HOLD_S 0.3f
 
+#define CATCH_UP_UNTIL 0.82f
 #define GROWTH_A_SECOND 0.5f
 #define SMOOTHING_S 0.15f
 
@@ -20,7 +21,7 @@
 
 /* Likewise, for catching up when the tick is full and when it is idle. */
 #define LEAST_CATCH_UP 0.02f
-#define MOST_CATCH_UP 0.2f
+#define MOST_CATCH_UP 0.5f
 
 governor governor_open(float rate_hz, int threads)
 {
@@ -35,14 +36,15 @@ governor governor_off(float rate_hz, bool paced)
     return (governor){.allowance = INFINITY, .catch_up_budget = paced ? budget : INFINITY};
 }
 
-void governor_update(governor *g, float busy_share, float largest_cost)
+void governor_update(governor *g, float busy_share, float caught_up_cost, float largest_cost)
 {
     if (isinf(g->allowance))
         return;
     /* One long tick is more often the system's doing than ours. */
     g->busy_share = mixf(g->busy_share, minf(busy_share, 1.5f), g->dt_s / (g->dt_s + SMOOTHING_S));
-    g->catch_up_budget = g->nominal_cost * clampf(0.4f * (0.9f - maxf(g->busy_share, busy_share)),
-                                                  LEAST_CATCH_UP, MOST_CATCH_UP);
+    /* What the last tick spent on catching up, and most of what it had to spare. */
+    const float spare = caught_up_cost / g->nominal_cost + 0.7f * (CATCH_UP_UNTIL - busy_share);
+    g->catch_up_budget = g->nominal_cost * clampf(spare, LEAST_CATCH_UP, MOST_CATCH_UP);
     g->hold_s -= g->dt_s;
 
     const float first = FIRST_ALLOWANCE * g->nominal_cost;

@@ -17,5 +17,6 @@ governor governor_open(float rate_hz, int threads);
 /* One that caps no viewer. With `paced`, it budgets catching up as two idle threads would. */
 governor governor_off(float rate_hz, bool paced);
 
-/* `busy_share` is the last tick's time over its period, and `largest_cost` the costliest viewer's. */
-void governor_update(governor *g, float busy_share, float largest_cost);
+/* `busy_share` is the last tick's time over its period, `caught_up_cost` what it spent on catching up, and
+ * `largest_cost` the costliest viewer's. */
+void governor_update(governor *g, float busy_share, float caught_up_cost, float largest_cost);

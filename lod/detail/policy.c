@@ -15,10 +15,10 @@ static const struct {
     level_signal signal;
     float margin;
 } policies[POLICY_KINDS] = {
-    [POLICY_ERROR] = {"error", true, SIGNAL_LOSS_RMS, 1.9f},
-    [POLICY_SPEED] = {"speed", true, SIGNAL_MOVEMENT_RMS, 20},
-    [POLICY_L1] = {"l1", false, SIGNAL_LOSS_MEAN, 2.5f},
-    [POLICY_PEAK] = {"peak", false, SIGNAL_LOSS_PEAK, 0.6f},
+    [POLICY_ERROR] = {"error", true, SIGNAL_LOSS_RMS, 0.9f},
+    [POLICY_SPEED] = {"speed", true, SIGNAL_MOVEMENT_RMS, 10},
+    [POLICY_L1] = {"l1", false, SIGNAL_LOSS_MEAN, 1.2f},
+    [POLICY_PEAK] = {"peak", false, SIGNAL_LOSS_PEAK, 0.3f},
     [POLICY_DISTANCE] = {"distance", false, SIGNAL_LOSS_RMS, 200}, /* metres to the end of the trunk's band */
     [POLICY_FIXED] = {"fixed", false, SIGNAL_LOSS_RMS, 1},
     [POLICY_NONE] = {"none", false, SIGNAL_LOSS_RMS, 1},

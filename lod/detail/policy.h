@@ -41,7 +41,7 @@ bool policy_parse(const char *name, bool rivals, policy *out, error *err);
 
 level_signal policy_signal(const policy *p);
 
-/* The pruned levels' signals, summed and times this, must stay within the tolerance. */
+/* The pruned levels' signals, summed and times this, stand for the RMS error. */
 float policy_margin(const policy *p);
 
 /* Whether the cut follows from the signals at all. */

@@ -14,11 +14,11 @@
 
 #define SETTLED_ENOUGH_TO_MEASURE 0.4f
 
-/* A catch-up aims to leave this share of the tolerance unsettled. */
-#define CATCH_UP_SHARE 0.25f
+/* A catch-up aims to leave this share of the allowed error unsettled. */
+#define CATCH_UP_SHARE 0.35f
 
 /* What a tree that is to be whole is caught up to. */
-#define FINEST_TOLERANCE_M 0.002f
+#define LEAST_ALLOWED_M 0.001f
 
 watch *watch_new(const world *w, uint32_t tree)
 {
@@ -79,6 +79,14 @@ void watch_review(watch *t, const outlook *o, float window_s)
     t->reviewed = true;
 }
 
+float watch_pruned_need_m(const watch *t, int cut)
+{
+    float need_m = 0;
+    for (int level = cut + 1; level < t->level_count; level++)
+        need_m += t->levels[level].need_m;
+    return need_m;
+}
+
 int watch_cut_for(const watch *t, float allowed_m)
 {
     int cut = t->level_count - 1;
@@ -101,26 +109,26 @@ float watch_error_m(const watch *t, float detail)
         pruned_m += l->loss_m * (1 - weight);
         unsettled_m += l->loss_m * weight * maxf(l->unsettled, l->before_catch_up * t->easing);
     }
-    return WATCH_P95_OVER_RMS * sqrtf(pruned_m * pruned_m + unsettled_m * unsettled_m);
+    return sqrtf(pruned_m * pruned_m + unsettled_m * unsettled_m);
 }
 
 float watch_plan_catch_up(watch *t)
 {
     const int cut = t->demand.cut;
-    const float tolerance_m = maxf(t->demand.tolerance_m, FINEST_TOLERANCE_M);
+    const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
     if (cut < 0 || t->levels[cut].unsettled < 0.05f)
         return 0;
     float unsettled_m = 0;
     for (int level = 0; level <= cut; level++)
-        unsettled_m += WATCH_P95_OVER_RMS * t->levels[level].loss_m * t->levels[level].unsettled;
-    const float aim_m = CATCH_UP_SHARE * tolerance_m;
-    const float excess = watch_error_m(t, (float)(cut + 1)) / tolerance_m;
-    if (unsettled_m < 2 * aim_m || excess < 0.95f)
+        unsettled_m += t->levels[level].loss_m * t->levels[level].unsettled;
+    const float aim_m = CATCH_UP_SHARE * allowed_m;
+    const float excess = watch_error_m(t, (float)(cut + 1)) / allowed_m;
+    if (unsettled_m < 1.5f * aim_m || excess < 0.95f)
         return 0;
 
     float longest_s = 0, left_m = 0;
     for (int level = cut; level >= 0; level--) {
-        const float loss_m = WATCH_P95_OVER_RMS * t->levels[level].loss_m;
+        const float loss_m = t->levels[level].loss_m;
         const float memory_s = plant_memory_s(t->model, t->place->scale, level);
         const float replay_s = memory_s * logf(maxf(loss_m * (float)(cut + 1) / aim_m, 1));
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);

@@ -3,17 +3,14 @@
 
 #include "lod/detail/outlook.h"
 
-/* 95% of a tree's ticks have an error under this many times its RMS. */
-#define WATCH_P95_OVER_RMS 1.6f
-
 /* What the most demanding viewer asks for this tick. */
 typedef struct demand {
     int cut;
-    float tolerance_m;
+    float allowed_m; /* RMS error */
     bool leaves;
 } demand;
 
-#define DEMAND_NOTHING ((demand){.cut = -1, .tolerance_m = INFINITY})
+#define DEMAND_NOTHING ((demand){.cut = -1, .allowed_m = INFINITY})
 
 typedef struct level_watch {
     float loss_m;    /* RMS, expected now */
@@ -54,13 +51,16 @@ void watch_free(watch *t);
 /* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
 void watch_review(watch *t, const outlook *o, float window_s);
 
+/* The needs of the levels above `cut`, summed. */
+float watch_pruned_need_m(const watch *t, int cut);
+
 /* The lowest cut whose pruned levels need less than `allowed_m`. */
 int watch_cut_for(const watch *t, float allowed_m);
 
-/* The error that 95% of ticks stay under, drawn at `detail`. */
+/* The RMS error to expect now, drawn at `detail`. */
 float watch_error_m(const watch *t, float detail);
 
-/* If the levels demanded are too unsettled for the tolerance, plans a catch-up and returns how many times
+/* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times
  * over it the tree is. Otherwise returns 0. */
 float watch_plan_catch_up(watch *t);
 

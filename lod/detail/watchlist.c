@@ -93,6 +93,7 @@ static int compare_lateness(const void *left, const void *right)
 static void choose_catch_ups(watchlist *list, float budget)
 {
     list->late.count = 0;
+    list->caught_up_cost = 0;
     for (size_t i = 0; i < list->all.count; i++) {
         const float excess = watch_plan_catch_up(list->all.items[i]);
         if (excess > 0)
@@ -100,11 +101,11 @@ static void choose_catch_ups(watchlist *list, float budget)
     }
     if (list->late.count > 1)
         qsort(list->late.items, list->late.count, sizeof(late_watch), compare_lateness);
-    for (size_t i = 0; i < list->late.count && budget > 0; i++) {
+    for (size_t i = 0; i < list->late.count && list->caught_up_cost < budget; i++) {
         watch *t = list->late.items[i].watch;
         t->catching_up = true;
-        budget -= plant_catch_up_cost(t->model, t->place->scale, &list->outlook->world->weather,
-                                      t->demand.cut, t->replay_s);
+        list->caught_up_cost += plant_catch_up_cost(t->model, t->place->scale, &list->outlook->world->weather,
+                                                    t->demand.cut, t->replay_s);
         LIST_PUSH(list->work, t);
     }
 }

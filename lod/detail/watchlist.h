@@ -20,6 +20,7 @@ typedef struct watchlist {
     LIST(late_watch) late;
     plant_scratch *scratches;
     uint64_t joint_steps;
+    float caught_up_cost; /* in the last step */
 } watchlist;
 
 /* Borrows `o`. */

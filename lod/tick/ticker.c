@@ -191,7 +191,7 @@ static void govern(ticker *t, float busy_share)
     float largest_cost = 0;
     for (size_t i = 0; i < t->viewers.count; i++)
         largest_cost = maxf(largest_cost, t->viewers.items[i]->sights.cost);
-    governor_update(&t->governor, busy_share, largest_cost);
+    governor_update(&t->governor, busy_share, t->watches.caught_up_cost, largest_cost);
 }
 
 static void find_trees(ticker *t)

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "lod/detail/watchlist.h"
+#include "lod/view/contract.h"
 #include "lod/view/supply.h"
 
 #define SIGHTS_MOST_LOOSENESS 1e4f
+
+/* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
+#define SIGHTS_MOST_WARINESS 1.8f
 
 typedef struct limb_sight {
     bool wanted;
@@ -18,9 +22,10 @@ typedef struct sight {
     float distance_m, distance_ahead_m; /* to its tips */
     bool near_picture;                  /* in it, or about to be */
     float pin_tolerance_m;              /* INFINITY unless pinned */
-    float tolerance_m;                  /* now, of camera and pin together, after any loosening */
-    int cut;                            /* that `detail` is moving to */
-    uint64_t cut_tick;                  /* when that was last raised */
+    float allowed_m;                    /* RMS error now, for camera and pin together */
+    int band;
+    int cut;           /* that `detail` is moving to */
+    uint64_t cut_tick; /* when that was last raised */
     float detail;
     limb_sight *limbs; /* NULL while all its leaves are particles */
 } sight;
@@ -30,8 +35,10 @@ typedef struct sights {
     LIST(sight) spare;
     LIST(watch *) released;
     LIST(tree_span) spans;
-    float looseness; /* times every tolerance; 1 unless the governor has raised it */
-    float cost;      /* of the cuts chosen, as if no other viewer shared them */
+    uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
+    int band_wariness[BANDS];   /* how far under the tolerance each band's RMS errors are held, in steps */
+    float looseness;            /* times every tolerance; 1 unless the governor has raised it */
+    float cost;                 /* of the cuts chosen, as if no other viewer shared them */
 } sights;
 
 /* What the stages below work from. They only read it. */

@@ -7,7 +7,7 @@
 #define HYSTERESIS 0.8f
 #define LEAST_AWAKE_S 1.0f
 
-/* A blend adds at most this share of the tolerance to the error's change in a tick, unless it would then
+/* A blend adds at most this share of the allowed error to the error's change in a tick, unless it would then
  * take longer than the slowest. */
 #define BLEND_JUMP_SHARE 0.15f
 #define QUICKEST_BLEND_S 0.25f
@@ -23,17 +23,62 @@
 /* A viewer tightens again only while it uses less than this share of its allowance. */
 #define TIGHTEN_BELOW 0.8f
 
-/* The contract allows 5% in each band. The rest is for trees that were expected to be within it. */
-#define LATE_SHARE_ALLOWED 0.015f
+/* Of the 5% of a band that may be over the tolerance, cuts are chosen to use the first, and a band grows less
+ * wary only if it would then use under the second. */
+#define PLANNED_SHARE_OVER 0.04f
+#define RELAXED_SHARE_OVER 0.025f
+
+/* A looser tolerance is sought in growing steps. */
+#define FIRST_REPORT_STEP 1.1f
+#define MOST_REPORTED_PX 1e5f
+#define REPORT_TRUST 0.85f
 
 enum {
-    BANDS = 4,
-    LOOSEN_ROUNDS = 8
+    LOOSEN_ROUNDS = 8,
+    WARINESS_STEPS = 5
 };
 
-static float pin_tolerance_m(const sights *s, const sight *seen)
+static float wariness_at(int step)
 {
-    return seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1);
+    return mixf(1, SIGHTS_MOST_WARINESS, (float)step / WARINESS_STEPS);
+}
+
+/* The RMS error allowed by the camera, at this distance and scale, and by any pin. */
+static float allowed_error_m(const sights *s, const sight *seen, float distance_m, float tolerance_m_per_m)
+{
+    const float pin_m = seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1);
+    const float camera_m = distance_m * tolerance_m_per_m / wariness_at(s->band_wariness[seen->band]);
+    return minf(seen->near_picture ? camera_m : INFINITY, pin_m / SIGHTS_MOST_WARINESS);
+}
+
+/* The share of a band that would be over the tolerance at a step of wariness. */
+static float share_over_at(const sights *s, const sight_context *c, int band, int step)
+{
+    const float need_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&c->interest->lens)) /
+                               policy_margin(&c->outlook->policy);
+    float over = 0;
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (seen->band != band || !seen->near_picture)
+            continue;
+        const float limit_m = seen->distance_ahead_m * need_m_per_m;
+        const int cut = watch_cut_for(seen->watch, limit_m / wariness_at(step));
+        over += contract_share_over(watch_pruned_need_m(seen->watch, cut), limit_m);
+    }
+    return over / maxf((float)s->band_trees[band], 1);
+}
+
+/* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
+ * row at one distance, may not. */
+static void choose_wariness(sights *s, const sight_context *c)
+{
+    for (int band = 0; band < BANDS && c->interest->has_camera; band++) {
+        int *step = &s->band_wariness[band];
+        if (*step > 0 && share_over_at(s, c, band, *step - 1) < RELAXED_SHARE_OVER)
+            --*step;
+        else
+            while (*step < WARINESS_STEPS && share_over_at(s, c, band, *step) > PLANNED_SHARE_OVER)
+                ++*step;
+    }
 }
 
 static bool is_forced(const sights *s, const sight_context *c, const sight *seen)
@@ -61,8 +106,8 @@ static int wanted_cut(const sights *s, const sight_context *c, const sight *seen
     const policy *p = &c->outlook->policy;
     const int forced = c->interest->options.cut, top = seen->watch->level_count - 1;
     if (forced == WIRE_CUT_AUTOMATIC && policy_watches_motion(p)) {
-        const float camera_m = seen->near_picture ? seen->distance_ahead_m * ahead_m_per_m : INFINITY;
-        const int cut = steady_cut(c, seen, minf(camera_m, pin_tolerance_m(s, seen)) / policy_margin(p));
+        const int cut = steady_cut(
+            c, seen, allowed_error_m(s, seen, seen->distance_ahead_m, ahead_m_per_m) / policy_margin(p));
         /* A pinned tree may be outside the viewer's wind grids, so it always has its trunk. */
         return cut < 0 && !isinf(seen->pin_tolerance_m) ? 0 : cut;
     }
@@ -128,8 +173,7 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
         if (cut > seen->cut && s->looseness == 1)
             seen->cut_tick = c->outlook->world->weather.tick;
         seen->cut = cut;
-        seen->tolerance_m =
-            minf(seen->near_picture ? seen->distance_m * now_m_per_m : INFINITY, pin_tolerance_m(s, seen));
+        seen->allowed_m = allowed_error_m(s, seen, seen->distance_m, now_m_per_m);
     }
     return cost;
 }
@@ -141,6 +185,8 @@ void sights_choose(sights *s, const sight_context *c)
     if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance)
         s->looseness =
             maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.15f), 0.85f), 1);
+    if (policy_watches_motion(&c->outlook->policy))
+        choose_wariness(s, c);
     for (int round = 0; round < LOOSEN_ROUNDS && !isinf(c->allowance); round++) {
         const float excess = weigh_wants(s, c, false) / c->allowance;
         if (excess <= 1)
@@ -158,8 +204,8 @@ static void blend_wood(sight *seen, float dt_s)
     const float goal = (float)(seen->cut + 1);
     const bool rising = goal > seen->detail;
     const int level = rising ? (int)seen->detail : (int)ceilf(seen->detail) - 1;
-    const float swing_m = WATCH_P95_OVER_RMS * seen->watch->levels[level].loss_m;
-    const float gentle = BLEND_JUMP_SHARE * seen->tolerance_m / maxf(swing_m, 1e-9f);
+    const float swing_m = seen->watch->levels[level].loss_m;
+    const float gentle = BLEND_JUMP_SHARE * seen->allowed_m / maxf(swing_m, 1e-9f);
     const float step = clampf(gentle, dt_s * maxf(goal, 1) / SLOWEST_BLENDS_S, dt_s / QUICKEST_BLEND_S);
     seen->detail = rising ? minf(seen->detail + step, goal) : maxf(seen->detail - step, goal);
 }
@@ -220,32 +266,36 @@ void sights_demand(const sights *s)
         demand *d = &seen->watch->demand;
         const int drawn = (int)ceilf(seen->detail) - 1, cut = drawn > seen->cut ? drawn : seen->cut;
         d->cut = cut > d->cut ? cut : d->cut;
-        d->tolerance_m = minf(d->tolerance_m, seen->tolerance_m);
+        d->allowed_m = minf(d->allowed_m, seen->allowed_m);
     }
+}
+
+/* Whether every band is expected to keep the contract at this tolerance. */
+static bool keeps_contract(const sights *s, const sight_context *c, float tolerance_px)
+{
+    const lens *l = &c->interest->lens;
+    float over[BANDS] = {0};
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        const float error_m =
+            (seen->detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, seen->detail);
+        const float share =
+            contract_share_over(REPORT_TRUST * error_m * l->focal_px, tolerance_px * seen->distance_m);
+        if (share > 0 && seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)))
+            over[seen->band] += share;
+    }
+    for (int band = 0; band < BANDS; band++)
+        if (over[band] > (1 - CONTRACT_SHARE) * (float)s->band_trees[band])
+            return false;
+    return true;
 }
 
 float sights_delivered_px(const sights *s, const sight_context *c)
 {
-    const lens *l = &c->interest->lens;
     if (!c->interest->has_camera)
         return 0;
-    const float promised_px = l->camera.tolerance_px * s->looseness;
-    uint32_t trees[BANDS] = {0}, late[BANDS] = {0};
-    float worst_px[BANDS] = {0};
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        const int band = (seen->distance_m >= 20) + (seen->distance_m >= 50) + (seen->distance_m >= 150);
-        const float penalty = seen->detail > 0 ? 1.0f : c->grid_penalty;
-        const float error_px =
-            penalty * watch_error_m(seen->watch, seen->detail) * l->focal_px / seen->distance_m;
-        trees[band] += seen->near_picture;
-        if (error_px <= promised_px || !cone_touches(&l->cone, seen->bounds))
-            continue;
-        late[band]++;
-        worst_px[band] = maxf(worst_px[band], error_px);
-    }
-    float delivered_px = promised_px;
-    for (int band = 0; band < BANDS; band++)
-        if ((float)late[band] > LATE_SHARE_ALLOWED * (float)trees[band])
-            delivered_px = maxf(delivered_px, worst_px[band]);
-    return delivered_px;
+    float tolerance_px = c->interest->lens.camera.tolerance_px * s->looseness;
+    for (float step = FIRST_REPORT_STEP;
+         tolerance_px < MOST_REPORTED_PX && !keeps_contract(s, c, tolerance_px); step *= FIRST_REPORT_STEP)
+        tolerance_px *= step;
+    return tolerance_px;
 }

@@ -1,4 +1,6 @@
 /* Which trees a viewer has in sight. The work follows what is in view, not the size of the forest. */
+#include <string.h>
+
 #include "lod/view/sights.h"
 
 /* Watching a tree costs about as much as stepping this many joints. */
@@ -51,8 +53,9 @@ static scan scan_of(sights *s, const sight_context *c)
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
     sc.take_cone = lens_cone_ahead(&in->lens, 0);
     sc.keep_cone = lens_cone_ahead(&in->lens, 1);
-    sc.reach_m_per_m =
-        policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
+    sc.reach_m_per_m = policy_watches_motion(p)
+                           ? c->grid_penalty * policy_margin(p) * SIGHTS_MOST_WARINESS / tolerance_m_per_m
+                           : 0.0f;
     sc.least_reach_m = policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), sights_forced_reach_m(s, c));
     if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
         sc.least_reach_m = sights_forced_reach_m(s, c);
@@ -114,6 +117,8 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
     const bool near_picture = in->has_camera && cone_touches(old ? &sc->keep_cone : &sc->take_cone, bounds);
     if (!near_picture && isinf(pin_tolerance_m))
         return;
+    const int band = band_at(vec3_distance(in->lens.camera.eye_m, bounds.centre_m));
+    sc->sights->band_trees[band] += near_picture;
     const vec3 eye_ahead_m = lens_nearest_eye_m(&in->lens, bounds.centre_m);
     const float nearest_m = vec3_distance(eye_ahead_m, bounds.centre_m) - bounds.radius_m;
     const bool showing = old && (old->detail > 0 || old->limbs);
@@ -127,6 +132,7 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
 
     sight s = old ? *old : (sight){.tree = tree, .bounds = bounds, .cut = -1};
     s.near_picture = near_picture;
+    s.band = band;
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = tree_tip_distance_m(model, place, in->lens.camera.eye_m);
     const bool approaching =
@@ -165,6 +171,7 @@ static bool try_scan(sights *s, const sight_context *c)
         minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)(c->interest->pinned.count + s->all.count);
     scan sc = scan_of(s, c);
     find_spans(&sc);
+    memset(s->band_trees, 0, sizeof s->band_trees);
     s->spare.count = 0;
     for (const tree_span *span = s->spans.items; span && span < s->spans.items + s->spans.count; span++) {
         for (uint32_t tree = span->first; tree < span->first + span->count; tree++)

@@ -216,6 +216,6 @@ tree_inspection viewer_inspect(const viewer *v, const watch *t)
     const sight_context context = context_of(v);
     const float camera_m =
         l->focal_px > 0 ? out.distance_m * sights_tolerance_m_per_m(&v->sights, &context, l->focal_px) : 0.0f;
-    out.threshold_m = (seen ? seen->tolerance_m : camera_m) / policy_margin(&v->outlook->policy);
+    out.threshold_m = (seen ? seen->allowed_m : camera_m) / policy_margin(&v->outlook->policy);
     return out;
 }

@@ -10,12 +10,11 @@ static wind_moment *slot(const weather *w, uint32_t ticks_ago)
     return &w->moments[(w->tick % size + size - ticks_ago) % size];
 }
 
-weather weather_open(const wind_settings *settings, uint64_t seed, double rate_hz, uint64_t tick,
-                     float history_s)
+weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s)
 {
     weather w = {
-        .wind = wind_new(settings, seed),
-        .settings = *settings,
+        .wind = blowing,
+        .settings = wind_settings_at(blowing, 0),
         .kernel = kernel_fastest(),
         .rate_hz = rate_hz,
         .tick = tick,

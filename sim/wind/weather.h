@@ -15,9 +15,8 @@ typedef struct weather {
     wind_moment *moments; /* a ring of history_ticks + 1 */
 } weather;
 
-/* The wind has always been blowing, so even tick 0 has a past. */
-weather weather_open(const wind_settings *settings, uint64_t seed, double rate_hz, uint64_t tick,
-                     float history_s);
+/* Takes ownership of `blowing`. It has always been blowing, so even tick 0 has a past. */
+weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s);
 void weather_close(weather *w);
 void weather_advance(weather *w);
 

@@ -97,6 +97,13 @@ void wind_free(wind *w)
     free(w);
 }
 
+void wind_drop_long_waves(wind *w, float length_m)
+{
+    for (int i = 0; i < WIND_WAVES; i++)
+        if (vec3_length(w->waves[i].cycles_m) * length_m < 1)
+            w->waves[i].shares = VEC3_ZERO;
+}
+
 void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg)
 {
     size_t place = w->changes.count;

@@ -24,6 +24,9 @@ typedef struct wind_moment {
 wind *wind_new(const wind_settings *settings, uint64_t seed);
 void wind_free(wind *w);
 
+/* Stills the waves that are longer than this, so that a few seconds are a fair sample of the rest. */
+void wind_drop_long_waves(wind *w, float length_m);
+
 /* Ramps from `time_s` to a new speed and direction. One that is NaN stays as it is. */
 void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg);
 

@@ -4,6 +4,7 @@
 
 #include "clients/c/replica.h"
 #include "lod/view/lens.h"
+#include "sim/model/tip_sample.h"
 #include "sim/world/subset.h"
 
 #define RATE_HZ 30.0f
@@ -36,9 +37,8 @@ typedef struct drawing {
 } drawing;
 
 typedef struct poser {
-    LIST(vec3) streamed, bends, tips_m;
-    LIST(transform) joints;
-    LIST(skeleton_joint) unleaning;
+    tip_poser joints;
+    LIST(vec3) tips_m;
 } poser;
 
 typedef struct entry {
@@ -66,35 +66,6 @@ typedef struct run {
     poser *posers;
 } run;
 
-/* The sampled tips of a tree, from a pose of the whole model. */
-static const vec3 *pose_tips(poser *p, const truth *t, const placement *place, pose_source source,
-                             vec3 grid_m_s, bool leaning)
-{
-    skeleton s = t->tips->skeleton;
-    const uint32_t streamed = pose_streamed_joints(&s, source.detail);
-    LIST_RESERVE(p->streamed, streamed);
-    for (uint32_t i = 0; i < streamed; i++)
-        p->streamed.items[i] = source.bends[t->tips->joints[i]];
-    source.bends = p->streamed.items;
-    if (!leaning) {
-        s.joints =
-            memcpy(LIST_RESERVE(p->unleaning, s.joint_count), s.joints, s.joint_count * sizeof *s.joints);
-        for (uint32_t i = 0; i < s.joint_count; i++)
-            s.joints[i].lean = VEC3_ZERO;
-    }
-    /* About the tree's foot, since a float far from the origin is coarser than the errors of interest. */
-    placement local = *place;
-    local.position_m = vec3_sub(place->position_m, t->place->position_m);
-    vec3 winds_m_s[SKELETON_ZONES];
-    pose_resolve(&s, &local, &source, grid_m_s, winds_m_s, LIST_RESERVE(p->bends, s.joint_count));
-    pose_joints(&s, &local, p->bends.items, LIST_RESERVE(p->joints, s.joint_count));
-    LIST_RESERVE(p->tips_m, t->tips->tip_count);
-    for (uint32_t i = 0; i < t->tips->tip_count; i++)
-        p->tips_m.items[i] =
-            pose_point(&s, &local, p->joints.items, t->tips->tips[i], s.joints[t->tips->tips[i]].tip_m);
-    return p->tips_m.items;
-}
-
 static void truth_job(void *context, size_t item, int worker)
 {
     const run *r = context;
@@ -103,14 +74,12 @@ static void truth_job(void *context, size_t item, int worker)
     t->in_view = frustum_touches(&view, t->sampled->bounds);
     if (!t->in_view)
         return;
-    const vec3 *tips_m =
-        pose_tips(&r->posers[worker], t, t->place, *ticker_pose(r->full, t->sampled->tree), VEC3_ZERO, true);
+    tip_sample_pose(t->tips, t->place, ticker_pose(r->full, t->sampled->tree), VEC3_ZERO,
+                    &r->posers[worker].joints, t->tips_m);
     const vec3 eye_m = vec3_sub(r->camera.eye_m, t->place->position_m);
     const float focal_px = camera_focal_px(&r->camera);
-    for (uint32_t i = 0; i < t->tips->tip_count; i++) {
-        t->tips_m[i] = tips_m[i];
-        t->px_per_m[i] = focal_px / maxf(vec3_distance(tips_m[i], eye_m), 1);
-    }
+    for (uint32_t i = 0; i < t->tips->tip_count; i++)
+        t->px_per_m[i] = focal_px / maxf(vec3_distance(t->tips_m[i], eye_m), 1);
 }
 
 static void observe(const run *r, entry *en, size_t index, const frame *latest, poser *p)
@@ -123,10 +92,15 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
     if (!last->drawn)
         return;
     const tree_record *record = replica_record(&en->replica, place->id, 0);
-    const pose_source source = record ? record->pose : (pose_source){0};
-    const vec3 grid_m_s =
+    pose_source source = record ? record->pose : (pose_source){0};
+    vec3 grid_m_s =
         wind_grids_sample(en->replica.grids, en->replica.grid_count, (double)latest->tick, place->position_m);
-    const vec3 *tips_m = pose_tips(p, t, place, source, grid_m_s, !en->contender->without_leaning);
+    if (en->contender->without_leaning) {
+        grid_m_s = VEC3_ZERO;
+        memset(source.winds_m_s, 0, sizeof source.winds_m_s);
+    }
+    vec3 *tips_m = LIST_RESERVE(p->tips_m, t->tips->tip_count);
+    tip_sample_pose(t->tips, place, &source, grid_m_s, &p->joints, tips_m);
 
     float error_px2 = 0, jump_px2 = 0;
     for (uint32_t i = 0; i < t->tips->tip_count; i++) {
@@ -281,11 +255,8 @@ static void free_run(run *r)
     for (size_t i = 0; i < 2 * (size_t)r->e->scene->model_count; i++)
         tip_sample_free(&r->tip_samples[i]);
     for (poser *p = r->posers; p < r->posers + parallel_width(&r->e->workers); p++) {
-        free(p->streamed.items);
-        free(p->bends.items);
+        tip_poser_free(&p->joints);
         free(p->tips_m.items);
-        free(p->joints.items);
-        free(p->unleaning.items);
     }
     ticker_free(r->full);
     scene_subset_free(&r->sampled_scene);

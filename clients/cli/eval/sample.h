@@ -1,16 +1,8 @@
-/* The trees that stand for all those in view along a path, and the tips that stand for a tree. */
+/* The trees that stand for all those in view along a path. */
 #pragma once
 
 #include "clients/cli/eval/path.h"
-
-enum {
-    BANDS = 4
-};
-
-static inline int band_at(float distance_m)
-{
-    return (distance_m >= 20) + (distance_m >= 50) + (distance_m >= 150);
-}
+#include "lod/view/contract.h"
 
 typedef struct sampled_tree {
     uint32_t tree;
@@ -37,13 +29,3 @@ typedef struct frustum {
 
 frustum frustum_of(const camera *c);
 bool frustum_touches(const frustum *f, sphere ball);
-
-/* Some of a model's tips, with only the joints that lead to them. */
-typedef struct tip_sample {
-    skeleton skeleton;
-    uint32_t *joints; /* each one's number in the model */
-    uint32_t tip_count, *tips;
-} tip_sample;
-
-tip_sample sample_tips(const tree_model *model, uint32_t most);
-void tip_sample_free(tip_sample *t);

@@ -3,8 +3,7 @@
 
 #include "clients/cli/eval/sample.h"
 
-/* The contract, and the time after a join or a jump that it is given to hold again. */
-#define CONTRACT_SHARE 0.95f
+/* The time after a join or a jump that the contract is given to hold again. */
 #define SETTLING_S 2.0f
 
 typedef struct observation {

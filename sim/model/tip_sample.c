@@ -1,0 +1,65 @@
+#include "sim/model/tip_sample.h"
+
+tip_sample sample_tips(const tree_model *model, uint32_t most)
+{
+    const skeleton *whole = &model->skeleton;
+    tip_sample t = {.skeleton = *whole, .tip_count = most < model->tip_count ? most : model->tip_count};
+    t.tips = NEW(uint32_t, t.tip_count);
+    t.joints = NEW(uint32_t, whole->joint_count);
+    uint32_t *numbers = NEW(uint32_t, whole->joint_count); /* first a mark, then the new number */
+    for (uint32_t i = 0; i < t.tip_count; i++) {
+        t.tips[i] = model->tips[(2 * (uint64_t)i + 1) * model->tip_count / (2 * (uint64_t)t.tip_count)];
+        for (int32_t joint = (int32_t)t.tips[i]; joint >= 0 && !numbers[joint];
+             joint = whole->joints[joint].parent)
+            numbers[joint] = 1;
+    }
+    skeleton *s = &t.skeleton;
+    s->joints = NEW(skeleton_joint, whole->joint_count);
+    s->joint_count = 0;
+    for (uint32_t i = 0; i < whole->joint_count; i++) {
+        if (numbers[i]) {
+            skeleton_joint *joint = &s->joints[s->joint_count];
+            *joint = whole->joints[i];
+            joint->parent = joint->parent < 0 ? -1 : (int32_t)numbers[joint->parent];
+            t.joints[s->joint_count] = i;
+            numbers[i] = s->joint_count++;
+        }
+        s->level_end[whole->joints[i].level] = s->joint_count;
+    }
+    for (uint32_t i = 0; i < t.tip_count; i++)
+        t.tips[i] = numbers[t.tips[i]];
+    free(numbers);
+    return t;
+}
+
+void tip_sample_free(tip_sample *t)
+{
+    free(t->skeleton.joints);
+    free(t->joints);
+    free(t->tips);
+}
+
+void tip_poser_free(tip_poser *p)
+{
+    free(p->streamed.items);
+    free(p->bends.items);
+    free(p->joints.items);
+}
+
+void tip_sample_pose(const tip_sample *t, const placement *place, const pose_source *source, vec3 grid_m_s,
+                     tip_poser *p, vec3 *tips_m)
+{
+    const skeleton *s = &t->skeleton;
+    const uint32_t streamed = pose_streamed_joints(s, source->detail);
+    pose_source thinned = *source;
+    thinned.bends = LIST_RESERVE(p->streamed, streamed);
+    for (uint32_t i = 0; i < streamed; i++)
+        p->streamed.items[i] = source->bends[t->joints[i]];
+    placement local = *place;
+    local.position_m = VEC3_ZERO;
+    vec3 winds_m_s[SKELETON_ZONES];
+    pose_resolve(s, &local, &thinned, grid_m_s, winds_m_s, LIST_RESERVE(p->bends, s->joint_count));
+    pose_joints(s, &local, p->bends.items, LIST_RESERVE(p->joints, s->joint_count));
+    for (uint32_t i = 0; i < t->tip_count; i++)
+        tips_m[i] = pose_point(s, &local, p->joints.items, t->tips[i], s->joints[t->tips[i]].tip_m);
+}
