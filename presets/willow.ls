@@ -1,53 +1,64 @@
 # Weeping willow: a short, thick bole and arching limbs, from which long strands trail nearly to the ground.
 sough 1
 height 13
-diameter 0.04 * height
-joints 1500
+diameter 0.07 * height^0.72
+pipe_exponent 2.4
+twig_thinning 0
+joints 1590
 youngs_modulus 7.4e9
 density 780
-leaf_mass 0.1
-leaf_drag 0.12
+# The strands add damping of their own.
+damping 0.076
+bare_damping 0.034
+leaf_mass 0.11 * (height / 13)^0.8
+leaf_drag 0.038 * (height / 13)^0.5
 leaf_yield 3.5
-streamline 9
+streamline 4
 flutter 0.35
 flutter_onset 0.8
 flutter_rate 3
 
 bark furrowed
-bark_color 124 112 92
-twig_color 150 136 66
+bark_color 134 124 106
+twig_color 140 130 70
 twig_color_below 0.04
 flare 0.5
 foliage narrow
-leaf_color 138 168 74
+leaf_color 146 172 84
 
 let unit = height / 13
-let spray = 1.0 * unit^0.75
-let bole = rand(0.18, 0.24)
+let spray = 0.9 * unit^0.75
+let bole = rand(0.21, 0.25)
 
-axiom ~(7) stem(0)
+axiom ~(6) stem(0)
 
 # t runs from 0 to 1 along each axis, and c from the bottom of the crown to its top.
 rule stem(t) when(t < bole) = F(height / 26) ~(4) T(0.12) stem(t + 1/26)
-rule stem(t) when(t < 0.72) = F(height / 20) ~(11) T(0.3) >(137.5 + rand(-20, 20)) \
-    fork((t - bole) / (0.72 - bole)) stem(t + 1/20)
-rule stem(t) = limb(4.4 * unit, 0)
+rule stem(t) = crown(0)
 
-rule fork(c) = [ &(mix(52, 32, c) + rand(-7, 7)) $ limb(unit * rand(0.88, 1.1) * (7.4 - 3 * c), 0) ]
+rule crown(c) when(c < 0.95) = F(height * (0.018 + 0.044 * c)) ~(4 + 8 * c) T(0.4) >(137.5 + rand(-12, 12)) \
+    fork(c) crown(c + 1/11)
+rule crown(c) = limb(4.2 * unit, 0)
 
-rule limb(size, t) when(t < 0.3) = F(size / 10) ~(10) T(0.06) limb(size, t + 0.1)
-rule limb(size, t) when(t < 0.95) = F(size / 10) ~(11) T(0.08 - 0.22 * t) >(140) side(size, t) limb(size, t + 0.1)
-rule limb(size, t) = branch(1.2 * unit, 0.4)
+rule fork(c) = [ &(mix(70, 34, c^0.8) + rand(-5, 5)) $ limb(unit * rand(0.92, 1.08) * (5.7 + 3 * c - 3.4 * c^2), 0) ]
 
-rule side(size, t) = [ &(rand(40, 65)) T(0.2) branch((1.1 * unit + 0.18 * size * (1 - t)) * rand(0.8, 1.2), 0) ]
+rule limb(size, t) when(t < 0.3) = F(size / 12) ~(6) T(0.05) limb(size, t + 1/12)
+rule limb(size, t) when(t < 0.95) = F(size / 12) ~(6) T(0.09 - 0.17 * t) >(140) side(size, t) limb(size, t + 1/12)
+rule limb(size, t) = branch(1.2 * unit, 0.25)
 
-rule branch(size, t) when(t < 0.9) = F(size / 4) ~(8) T(-0.17) >(140) leaves trail(t) branch(size, t + 0.25)
-rule branch(size, t) = weep
+rule side(size, t) = [ &(rand(45, 70)) T(0.1) \
+    branch((1.1 * unit + 0.18 * size * (1 - t)) * rand(0.8, 1.2), 0) ]
 
-rule trail(t) when(t > 0.1) = [ &(rand(30, 60)) weep ]
+rule branch(size, t) when(t < 0.9) = F(size / 8) cover cover F(size / 8) ~(7) T(-0.16) cover cover trail(t) \
+    branch(size, t + 0.25)
+rule branch(size, t) = cover trail(1) trail(1)
 
-# Strands on the outside of the crown fall farthest; all stop short of the ground.
-rule weep = strand(max(unit * rand(1.3, 2.6), y - unit * rand(0.5, 1.2) * (1 + 1.1 * out / unit)))
-rule strand(end) when(y > end) = T(-0.42) F(0.3 * unit) >(137) leaves strand(end)
+rule trail(t) when(t > 0.3) = >(137) [ &(rand(30, 60)) T(-0.72) weep ]
 
-rule leaves = [ &(rand(8, 30)) T(-0.45) >(rand(-60, 60)) L(spray * rand(0.8, 1.2), 0.35 * spray) ]
+# Outer strands fall farthest, and all stop short of the ground. Longer ones would swing in time with the trunk.
+rule weep = strand(max(unit * rand(1, 2.2), y - unit * rand(0.6, 1) * (1.6 + 0.42 * out / unit)))
+rule strand(end) when(y > end) = T(-0.25) F(0.3 * unit) >(137) leaves strand(end)
+
+rule cover = >(137) [ &(rand(30, 70)) T(-0.5) $ ~(25) leaf ]
+rule leaves = [ &(rand(8, 30)) T(-0.45) >(rand(-60, 60)) leaf ]
+rule leaf = L(spray * rand(0.8, 1.2), 0.35 * spray)

@@ -80,12 +80,12 @@ static cell_sample cells(float u, float v, int columns, int rows)
 
 static bark_sample furrowed(float u, float v)
 {
-    const float grain = rough_noise(u, v, 22, 26);
+    const float grain = rough_noise(u, v, 26, 40);
     const cell_sample c = cells(u + 0.025f * rough_noise(u, v, 6, 12), v + 0.01f * grain, 11, 4);
-    const float ridge = ramp(c.edge + 0.08f * grain, -0.05f, 0.5f);
-    const float crack = 1 - ramp(fabsf(noise(u, v, 9, 30)), 0, 0.1f);
+    const float ridge = ramp(c.edge + 0.14f * grain, -0.04f, 0.36f);
+    const float crack = 1 - ramp(cells(u + 0.01f * grain, v + 0.008f * grain, 13, 19).edge, 0, 0.14f);
     return (bark_sample){0.016f * ridge + 0.004f * grain - 0.002f * crack,
-                         (0.42f + 0.58f * ridge) * (0.95f + 0.2f * grain + 0.14f * c.luck - 0.14f * crack),
+                         (0.5f + 0.5f * ridge) * (0.95f + 0.2f * grain + 0.14f * c.luck - 0.2f * crack),
                          0.07f * (1 - ridge) - 0.08f * ramp(noise(u, v, 3, 4), 0, 0.8f)};
 }
 
@@ -109,12 +109,13 @@ static bark_sample smooth(float u, float v)
     const float diamond =
         1 - ramp(fabsf(pore.dx) + fabsf(pore.dy), 0.1f * pore.luck, 0.01f + 0.26f * pore.luck);
     /* The eye that a shed branch leaves: a pupil under an arched brow. */
-    const float pupil = 1 - ramp(hypotf(knot.dx, 1.5f * knot.dy) + 0.04f * grain, 0.05f, 0.09f);
-    const float arch = fabsf(knot.dy + 0.09f - 1.6f * knot.dx * knot.dx + 0.02f * grain);
+    const float pupil = 1 - ramp(hypotf(knot.dx, 1.9f * knot.dy) + 0.08f * grain, 0.05f, 0.09f);
+    const float arch = fabsf(knot.dy + 0.09f - 1.6f * knot.dx * knot.dx + 0.05f * grain);
     const float eye = maxf(pupil, 1 - ramp(arch + 0.12f * fabsf(knot.dx), 0.03f, 0.05f));
     const float band = rough_noise(u, v, 2, 9);
     return (bark_sample){0.001f * grain + 0.002f * (diamond + eye),
-                         (0.92f + 0.06f * grain + 0.1f * band) * (1 - 0.5f * diamond) * (1 - 0.72f * eye),
+                         (0.92f + 0.06f * grain + 0.1f * band) * (1 - 0.5f * diamond) *
+                             (1 - eye * (0.5f + 0.25f * knot.luck + 0.3f * grain)),
                          0.04f * band};
 }
 
@@ -131,12 +132,11 @@ static bark_sample scaly(float u, float v)
 static bark_sample plated(float u, float v)
 {
     const float grain = rough_noise(u, v, 16, 30);
-    const cell_sample c = cells(u + 0.02f * rough_noise(u, v, 7, 16), v + 0.012f * grain, 7, 5);
+    const cell_sample c = cells(u + 0.028f * rough_noise(u, v, 9, 26), v + 0.018f * grain, 9, 6);
     const cell_sample flake = cells(u + 0.01f * grain, v, 17, 26);
-    const float plate = ramp(c.edge + 0.05f * grain, 0, 0.24f);
+    const float plate = ramp(c.edge + 0.1f * grain, -0.04f, 0.26f + 0.2f * noise(u, v, 5, 9));
     return (bark_sample){0.011f * plate + 0.002f * (flake.luck + grain),
-                         (0.42f + 0.58f * plate) *
-                             (0.8f + 0.14f * c.luck + 0.16f * flake.luck + 0.12f * grain),
+                         (0.52f + 0.48f * plate) * (0.8f + 0.14f * c.luck + 0.2f * flake.luck + 0.2f * grain),
                          0.12f * (0.5f - flake.luck)};
 }
 

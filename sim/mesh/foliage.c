@@ -2,7 +2,8 @@
 #include "proto/base/random.h"
 #include "sim/mesh/canvas.h"
 
-#define STEM_WIDTH 0.011f
+#define STEM_WIDTH 0.009f
+#define CLEAR_EDGE 0.008f
 
 /* Lengths are shares of the card's, and angles are in radians. */
 typedef struct spray_style {
@@ -29,7 +30,8 @@ static float lobed(float along)
 /* Birch: a toothed triangle, drawn out to a point. */
 static float toothed(float along)
 {
-    const float body = along < 0.27f ? powf(along / 0.27f, 0.65f) : powf((1 - along) / 0.73f, 1.05f);
+    const float body =
+        along < 0.27f ? powf(along / 0.27f, 0.65f) : sinf(0.5f * (float)PI * powf((1 - along) / 0.73f, 1.2f));
     return body * (1 - 0.14f * fmodf(11 * along, 1));
 }
 
@@ -37,17 +39,17 @@ static float toothed(float along)
 static float rounded(float along)
 {
     const float across = 1 - (along - 0.45f) * (along - 0.45f) / (0.45f * 0.45f);
-    return maxf(sqrtf(maxf(across, 0)) * (0.96f + 0.04f * sinf(42 * along)),
-                along > 0.5f ? 2.2f * (1 - along) * (1 - along) + 0.9f * (1 - along) : 0);
+    const float point = along > 0.7f ? (1 - along) * (3.1f - 2.2f * along) : 0;
+    return maxf(sqrtf(maxf(across, 0)) * (0.96f + 0.04f * sinf(42 * along)), point);
 }
 
 static const spray_style styles[] = {
-    [FOLIAGE_LOBED] = {4, 0.14f, 0.55f, 0.72f, 0.34f, 0.35f, 0.05f, 0.95f, 0.01f, 0.215f, 0.6f, lobed},
-    [FOLIAGE_TOOTHED] = {5, 0.08f, 0.6f, 0.5f, 0.46f, 0.15f, 0.062f, 0.85f, 0.028f, 0.125f, 0.78f, toothed},
-    [FOLIAGE_ROUND] = {4, 0.1f, 0.55f, 0.66f, 0.36f, 0.25f, 0.072f, 0.95f, 0.06f, 0.135f, 0.95f, rounded},
-    [FOLIAGE_NARROW] = {2, 0.03f, 0.2f, 0.13f, 0.6f, 0.06f, 0.036f, 0.42f, 0.005f, 0.15f, 0.17f, oval},
-    [FOLIAGE_NEEDLES] = {14, 0.05f, 0.82f, 0.72f, 0.44f, 0, 0.0036f, 0.8f, 0, 0.046f, 0.17f, NULL},
-    [FOLIAGE_TUFT] = {6, 0.1f, 0.55f, 0.66f, 0.42f, 0.4f, 0.0032f, 0.7f, 0, 0.135f, 0.055f, NULL},
+    [FOLIAGE_LOBED] = {5, 0.1f, 0.66f, 0.8f, 0.4f, 0.5f, 0.048f, 1.05f, 0.01f, 0.175f, 0.6f, lobed},
+    [FOLIAGE_TOOTHED] = {4, 0.04f, 0.5f, 0.36f, 0.55f, 0.2f, 0.055f, 0.8f, 0.025f, 0.098f, 0.82f, toothed},
+    [FOLIAGE_ROUND] = {5, 0.08f, 0.62f, 0.66f, 0.42f, 0.3f, 0.066f, 1.0f, 0.055f, 0.118f, 0.98f, rounded},
+    [FOLIAGE_NARROW] = {4, 0.02f, 0.4f, 0.2f, 0.62f, 0.15f, 0.046f, 0.4f, 0.005f, 0.13f, 0.17f, oval},
+    [FOLIAGE_NEEDLES] = {13, 0.04f, 0.84f, 0.66f, 0.42f, 0, 0.0022f, 0.75f, 0, 0.042f, 0.15f, NULL},
+    [FOLIAGE_TUFT] = {6, 0.08f, 0.6f, 0.8f, 0.46f, 0.52f, 0.0022f, 0.85f, 0, 0.135f, 0.05f, NULL},
 };
 
 typedef struct painter {
@@ -100,8 +102,12 @@ static void paint_leaf(painter *p, stroke stalk, float light)
     const stroke midrib = stroke_from(stalk, 1, random_between(&p->random, -0.2f, 0.2f), length);
     const blade b = {style->outline, 0.5f * style->leaf_width * random_between(&p->random, 0.8f, 1.05f),
                      varied_green(p, light)};
-    if (!on_canvas(p, midrib, 1, 0.004f) || !on_canvas(p, midrib, 0.55f, b.half_width * length))
-        return;
+    for (int i = 1; i <= 8; i++) {
+        const float along = (float)i / 8,
+                    half_width = b.half_width * (b.outline ? b.outline(0.999f * along) : 1);
+        if (!on_canvas(p, midrib, along, half_width * length + CLEAR_EDGE))
+            return;
+    }
     if (!style->outline) {
         canvas_line(&p->canvas, midrib, style->leaf_width * length, b.color);
         return;
@@ -133,7 +139,9 @@ static stroke side_shoot(painter *p, stroke stem, int index)
     const float share = mixf(style->first_shoot, style->last_shoot, rank);
     const float turn_rad =
         (index % 2 ? -1.0f : 1.0f) * style->shoot_rad * random_between(&p->random, 0.85f, 1.15f);
-    stroke shoot = stroke_from(stem, share, turn_rad, style->shoot_length * minf(1, 1.5f * (1.08f - share)));
+    stroke shoot = stroke_from(stem, share, turn_rad,
+                               style->shoot_length * minf(1, 1.3f * (1.05f - share)) *
+                                   random_between(&p->random, 0.78f, 1.1f));
     for (int i = 0; i < 20 && !on_canvas(p, shoot, 1, 0.55f * style->leaf_length); i++)
         shoot.length *= 0.93f;
     return shoot;
@@ -143,11 +151,12 @@ static void paint_spray(painter *p)
 {
     const spray_style *style = p->style;
     const vec3 wood = vec3_mix(vec3_scale(p->look->twig_color, 0.7f), p->look->leaf_color, 0.25f);
+    const float stem_width = STEM_WIDTH * (0.2f + 1.3f * minf(p->canvas.aspect, 1));
     const stroke stem = {0, 0, 0, 0.98f - 1.12f * style->leaf_length - style->stalk};
-    canvas_line(&p->canvas, stem, STEM_WIDTH * (style->shoots > 2 ? 1.3f : 0.6f), wood);
+    canvas_line(&p->canvas, stem, stem_width, wood);
     for (int i = 0; i < style->shoots; i++) {
         const stroke shoot = side_shoot(p, stem, i);
-        canvas_line(&p->canvas, shoot, STEM_WIDTH * (style->shoots > 2 ? 0.8f : 0.5f), wood);
+        canvas_line(&p->canvas, shoot, 0.65f * stem_width, wood);
         paint_growth(p, shoot, 0.9f + 0.1f * (float)i / (float)style->shoots);
     }
     paint_growth(p, stem, 1.04f);
@@ -158,7 +167,7 @@ image foliage_paint(const tree_look *look, float aspect, int size)
     painter p = {canvas_new(size, aspect, vec3_scale(look->leaf_color, 0.92f)), look, &styles[look->foliage],
                  random_seeded(look->foliage, 0)};
     if (look->foliage == FOLIAGE_BLADE) {
-        const blade b = {oval, 0.49f * aspect, look->leaf_color};
+        const blade b = {oval, 0.475f * aspect, look->leaf_color};
         canvas_paint(&p.canvas, (stroke){0, 0, 0, 1}, b.half_width, blade_brush, &b);
     } else {
         paint_spray(&p);

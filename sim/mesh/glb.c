@@ -7,7 +7,11 @@
 #include "sim/mesh/mesh.h"
 
 /* Low, so that fine leaves and needles outlast the averaging of smaller mipmaps. */
-#define ALPHA_CUTOFF 0.35
+#define ALPHA_CUTOFF 0.4
+
+/* Rounded normals meet the eye at grazing angles, where a full sheen would turn a crown grey. */
+#define SHEEN_EXTENSION "KHR_materials_specular"
+#define LEAF_SHEEN 0.1
 
 static const int bark_widths[MESH_DETAILS] = {256, 128, 64, 32};
 static const int foliage_sizes[MESH_DETAILS] = {512, 256, 256, 128};
@@ -59,9 +63,11 @@ static float leaf_aspect(const skeleton *s)
 static int add_leaf_material(gltf *g, const scene_model *m, int detail)
 {
     image color = foliage_paint(&m->look, leaf_aspect(&m->model->skeleton), foliage_sizes[detail]);
-    json_t *material = surface("leaf", gltf_add_texture(g, &color, false), 0.75);
-    json_object_update_new(material, json_pack("{ss sf sb}", "alphaMode", "MASK", "alphaCutoff", ALPHA_CUTOFF,
-                                               "doubleSided", true));
+    json_t *material = surface("leaf", gltf_add_texture(g, &color, false), 0.9);
+    json_object_update_new(material, json_pack("{ss sf sb s{s{sf}}}", "alphaMode", "MASK", "alphaCutoff",
+                                               ALPHA_CUTOFF, "doubleSided", true, "extensions",
+                                               SHEEN_EXTENSION, "specularFactor", LEAF_SHEEN));
+    json_object_set_new(g->root, "extensionsUsed", json_pack("[s]", SHEEN_EXTENSION));
     free(color.pixels);
     return gltf_add(g, "materials", material);
 }

@@ -4,7 +4,7 @@
 
 /* How far a card's normal turns from its face toward the outside, so that a crown is lit as one mass. */
 #define ROUNDING 1.4f
-#define DEEPEST_SHADE 0.45f
+#define DEEPEST_SHADE 0.55f
 
 static const uint32_t most_cards[MESH_DETAILS] = {SKELETON_MAX_LEAVES, 2500, 900, 300};
 

@@ -149,7 +149,7 @@ static vec3 wood_color(const carver *c, const ring *r, float foot)
 {
     const float thickness = r->radius_m / (c->trunk_radius_m * c->look->twig_color_below);
     const vec3 tint = bark_tint(c->look, clampf((thickness - 0.7f) / 0.6f, 0, 1));
-    return vec3_scale(tint, 1 - 0.7f * minf(foot, 1));
+    return vec3_scale(tint, 1 - 0.75f * minf(sqrtf(foot), 1));
 }
 
 /* The frame of one ring of a tube. */

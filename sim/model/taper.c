@@ -3,6 +3,10 @@
 #define GRAVITY_M_S2 9.81f
 #define BREAST_HEIGHT_M 1.3f
 
+/* As shares of the tree's height. Wood that feeds less than the first is young. */
+#define YOUNG_WOOD 0.1f
+#define THINNEST_TWIG 1.2e-4f
+
 /* Limits on weight times arm times reach over EI. The first bounds the sag of a level branch. The second
  * is under half of the value, 1, at which an upright tapered stem buckles. */
 #define MOST_SAG 0.6f
@@ -53,19 +57,28 @@ static float bole_share(float y_m, float height_m)
     return 1 - 0.3f * clampf(y_m / height_m, 0, 1);
 }
 
+/* The radius of wood that feeds `pipes_m` of the tree's `all_m`, as a share of the foot's. */
+static float pipe_share(const shape_options *options, float pipes_m, float all_m)
+{
+    const float maturity = pipes_m / all_m * (all_m + YOUNG_WOOD * options->height_m) /
+                           (pipes_m + YOUNG_WOOD * options->height_m);
+    return powf(pipes_m / all_m, 1 / options->pipe_exponent) * powf(maturity, options->twig_thinning);
+}
+
 static void set_pipe_radii(tree_shape *shape, const shape_options *options, const burden *burdens)
 {
     const float height_m = options->height_m;
     const float dbh_m = options->dbh_m > 0 ? options->dbh_m : usual_dbh_m(height_m);
-    const float twig_m = options->twig_radius_m > 0 ? options->twig_radius_m : 2e-4f * height_m;
+    const float twig_m = options->twig_radius_m > 0 ? options->twig_radius_m : THINNEST_TWIG * height_m;
     const float foot_m = 0.5f * dbh_m / bole_share(minf(BREAST_HEIGHT_M, 0.2f * height_m), height_m);
-    const float power = 1 / options->pipe_exponent, all_m = burdens[0].pipes_m;
+    const float all_m = burdens[0].pipes_m;
     for (uint32_t i = 0; i < shape->segment_count; i++) {
         shape_segment *s = &shape->segments[i];
-        const float base = s->level ? bole_share(height_m, height_m) : bole_share(s->base_m.y, height_m);
-        const float tip = s->level ? base : bole_share(s->tip_m.y, height_m);
-        s->base_radius_m = maxf(twig_m, foot_m * base * powf(burdens[i].pipes_m / all_m, power));
-        s->tip_radius_m = maxf(0.6f * twig_m, foot_m * tip * powf(burdens[i].tip_pipes_m / all_m, power));
+        const float base = bole_share(s->base_m.y, height_m), tip = bole_share(s->tip_m.y, height_m);
+
+        s->base_radius_m = maxf(twig_m, foot_m * base * pipe_share(options, burdens[i].pipes_m, all_m));
+        s->tip_radius_m =
+            maxf(0.6f * twig_m, foot_m * tip * pipe_share(options, burdens[i].tip_pipes_m, all_m));
     }
 }
 
