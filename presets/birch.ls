@@ -37,14 +37,16 @@ rule fork(c) = [ &(mix(54, 34, c) + rand(-8, 8)) $ \
     limb(unit * rand(0.8, 1.15) * (0.9 + 5 * (1 - c)^0.75 * min(1, 0.7 + 1.6 * c)), 0) ]
 
 rule limb(size, t) when(t < 0.25) = F(size / 10) ~(5) T(0.06) limb(size, t + 0.1)
-rule limb(size, t) when(t < 0.95) = F(size / 10) ~(6) T(0.1 - 0.2 * t) >(150) side(size, t) limb(size, t + 0.1)
+rule limb(size, t) when(t < 0.95) = F(size / 10) ~(6) T(0.1 - 0.2 * t) >(150) side(size, t) \
+    limb(size, t + 0.1)
 rule limb(size, t) = twig(unit * rand(0.8, 1.4), 0)
 
 rule side(size, t) weight(size / unit - 0.8) = [ &(rand(35, 60)) \
     branch((0.4 * unit + 0.25 * size * (1.1 - t)) * rand(0.8, 1.2), 0) ]
 rule side(size, t) weight(1) = shoot(size)
 
-rule branch(size, t) when(t < 0.9) = F(size / 3) ~(9) T(-0.1) >(140) leaves shoot(3 * size) branch(size, t + 1/3)
+rule branch(size, t) when(t < 0.9) = F(size / 3) ~(9) T(-0.1) >(140) leaves shoot(3 * size) \
+    branch(size, t + 1/3)
 rule branch(size, t) = leaves leaves
 
 # The twigs of the longest limbs hang farthest.
@@ -52,4 +54,5 @@ rule shoot(size) = [ &(rand(30, 60)) T(-0.42) twig((0.45 * unit + 0.2 * size) * 
 rule twig(size, t) when(t < 0.9) = T(-0.3) leaves F(size / 6) twig(size, t + 1/6)
 rule twig(size, t) = T(-0.5) L(spray, 0.6 * spray)
 
-rule leaves = >(137) [ &(rand(20, 60)) T(-0.3) ~(24) >(rand(-70, 70)) L(spray * rand(0.8, 1.2), 0.6 * spray) ]
+rule leaves = >(137) [ &(rand(20, 60)) T(-0.3) ~(24) >(rand(-70, 70)) \
+    L(spray * rand(0.8, 1.2), 0.6 * spray) ]

@@ -1,15 +1,15 @@
 # Oak: a stout bole that breaks into heavy, crooked limbs under a broad dome.
 sough 1
 height 18
-diameter 0.067 * height^0.7
-pipe_exponent 2.42
+diameter 0.068 * height^0.7
+pipe_exponent 2.45
 streamline 5
 twig_thinning 0.36
 joints 1550
 youngs_modulus 7.4e9
 density 865
-leaf_mass 0.036 * (height / 18)^0.8
-leaf_drag 0.03 * (height / 18)^0.5
+leaf_mass 0.034 * (height / 18)^0.8
+leaf_drag 0.027 * (height / 18)^0.5
 leaf_yield 7
 flutter 0.3
 flutter_onset 1.6
@@ -23,8 +23,8 @@ foliage lobed
 leaf_color 98 134 52
 
 let unit = height / 18
-let spray = 0.85 * unit^0.75
-let bole = rand(0.25, 0.28)
+let spray = 0.88 * unit^0.75
+let bole = rand(0.23, 0.26)
 let spread = rand(0.94, 1.06)
 
 axiom ~(3) stem(0)
@@ -33,20 +33,20 @@ axiom ~(3) stem(0)
 rule stem(t) when(t < bole) = F(height / 30) ~(3) T(0.2) stem(t + 1/30)
 rule stem(t) = crown(0)
 
-rule crown(c) when(c < 0.97) = F(height * (0.015 + 0.036 * c)) ~(4 + 14 * c) T(0.4) \
-    >(137.5 + rand(-12, 12)) fork(c) crown(c + 1/14)
-rule crown(c) = limb(4.9 * unit, 0.2, 1)
+rule crown(c) when(c < 0.97) = F(height * (0.013 + 0.031 * c)) ~(4 + 14 * c) T(0.4) \
+    >(137.5 + rand(-12, 12)) fork(c) crown(c + 1/16)
+rule crown(c) = limb(5 * unit, 1/6, 1)
 
-rule fork(c) = [ &(mix(80, 48, c) + rand(-6, 6)) $ \
-    limb(unit * spread * rand(0.92, 1.08) * (7.7 + 3.2 * c - 6.6 * c^2), 0, 1) ]
+rule fork(c) = [ &(mix(82, 60, c) + rand(-5, 5)) $ +(12) \
+    limb(unit * spread * rand(0.92, 1.08) * (8.8 + 3 * c - 6 * c^2), 0, -1) ]
 
-# A limb kinks one way and then back, and so keeps its course.
-rule limb(size, t, hand) when(t < 0.25) = F(size / 12) +(hand * rand(0, 16)) ~(7) limb(size, t + 1/12, -hand)
-rule limb(size, t, hand) when(t < 0.95) = F(size / 12) +(hand * rand(10, 30)) &(hand * rand(-8, 18)) T(0.035) \
-    side(size, t) limb(size, t + 1/12, -hand)
+# A limb kinks one way and then back, and so keeps its course, until it reaches the dome.
+rule limb(size, t, hand) when(t < 0.95 && (out / 0.43)^2 + ((y - 0.42 * height) / 0.41)^2 < height^2) = \
+    F(size / 12) side(size, t) F(size / 12) side(size, t + 1/12) \
+    +(hand * rand(18, 42)) &(hand * rand(8, 30)) T(0.035) limb(size, t + 1/6, -hand)
 rule limb(size, t, hand) = branch(1.2 * unit, 0.25)
 
-rule side(size, t) = [ >(t * 12 * 137.5) &(rand(45, 70)) T(0.1) \
+rule side(size, t) when(t > 0.24) = [ >(t * 12 * 137.5) &(rand(45, 70)) T(0.1) \
     branch((1.2 * unit + 0.36 * size * (1.05 - t)) * rand(0.8, 1.15), 0) ]
 
 rule branch(size, t) when(t < 0.2) = F(size / 4) ~(18) branch(size, t + 0.25)

@@ -65,6 +65,32 @@ static int report(const scene *s, bool as_json)
     return status;
 }
 
+/* Part of a parallel-for. */
+typedef struct batch {
+    parallel_job *job;
+    void *context;
+    size_t first;
+} batch;
+
+static void run_in_batch(void *context, size_t item, int worker)
+{
+    const batch *b = context;
+    b->job(b->context, b->first + item, worker);
+}
+
+/* A parallel-for that runs on another in batches, so that the growing of many models shows progress. */
+static void run_with_progress(void *pool, size_t count, parallel_job *job, void *context)
+{
+    const parallel *workers = pool;
+    const size_t each = (size_t)8 * parallel_width(workers);
+    progress shown = progress_begin("growing models");
+    for (batch b = {job, context, 0}; b.first < count; b.first += each) {
+        progress_show(&shown, (double)b.first / (double)count);
+        parallel_for(workers, count - b.first < each ? count - b.first : each, run_in_batch, &b);
+    }
+    progress_end(&shown);
+}
+
 int command_check(int argc, char **argv)
 {
     const char *path = NULL;
@@ -76,7 +102,7 @@ int command_check(int argc, char **argv)
         return status;
     error err;
     parallel workers = pool_start(pool_default_threads());
-    scene *s = scene_load(path, &workers, &err);
+    scene *s = scene_load(path, &(parallel){run_with_progress, &workers, parallel_width(&workers)}, &err);
     pool_stop(&workers);
     status = s ? report(s, as_json) : output_failure("%s", err.text);
     scene_free(s);

@@ -243,11 +243,13 @@ float formula_value(const formula_code *code, formula f, const float *variables,
     int size = 0;
     for (uint32_t i = 0; i < f.count; i++) {
         const formula_step step = code->items[f.first + i];
-        size -= operand_count(step.operation);
+        float operands[3] = {0};
+        for (int k = operand_count(step.operation); k > 0 && size > 0; k--)
+            operands[k - 1] = stack[--size];
         if (step.operation <= VARIABLE)
             result = step.operation == NUMBER ? step.number : variables[step.variable];
         else
-            result = apply(step.operation, stack + size, random);
+            result = apply(step.operation, operands, random);
         stack[size++] = result;
     }
     return result;

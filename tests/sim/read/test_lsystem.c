@@ -94,8 +94,8 @@ TEST(polygons_nest_and_become_leaves)
     sketch_free(&d.sketch);
 
     d = drawing_of("axiom F{.[+(45)g.][g(3).][-(45)g.]}", 0);
-    const sketch_leaf *leaf = d.sketch.leaves.items;
-    assert_non_null(leaf);
+    assert_int_equal(d.sketch.leaves.count, 1);
+    const sketch_leaf *leaf = d.sketch.leaves.items ? d.sketch.leaves.items : &(sketch_leaf){0};
     assert_near(leaf->position.y, 1, 1e-6);
     assert_near(leaf->length, 3, 1e-5);
     assert_near(leaf->width, sqrt(2), 1e-5);
