@@ -18,13 +18,13 @@ trees:
   - {species: oak, at: [-12, -27], heading: 200}
   - {species: birch, at: [-1, -19], heading: 10}
   - {species: birch, at: [2, -22], heading: 130}
-  - {species: spruce, at: [7, -33], heading: 300}
-  - {species: willow, at: [14, -20], heading: 80}
-  - {species: aspen, at: [25, -23], heading: 170}
+  - {species: spruce, at: [8.5, -34], heading: 300, height: 23.8, seed: 2}
+  - {species: willow, at: [16, -20], heading: 80}
+  - {species: aspen, at: [29, -25], heading: 170}
   - {species: oak, at: [20, 18], heading: 20}
   - {species: willow, at: [-23, 7], heading: 250}
   - {species: birch, at: [-8, 23], heading: 220}
 
 stands:
-  - {species: [birch, birch, aspen, oak], scatter: {size: [150, 150], per_hectare: 85, clearing: 37}}
+  - {species: [birch, birch, birch, aspen, aspen, oak], scatter: {size: [150, 150], per_hectare: 85, clearing: 37}}
   - {species: [spruce, spruce, pine], scatter: {size: [190, 190], per_hectare: 75, clearing: 42}}
