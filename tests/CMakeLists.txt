@@ -20,5 +20,6 @@ sough_tests(clients sough_client)
 
 sough_tests(sim sough_sim)
 
+sough_tests(lod sough_eval sough_pool)
 sough_tests(server sough_server)
 add_subdirectory(e2e)

@@ -43,7 +43,9 @@ sough_client *sough_connect(const sough_client_def *def)
     if (!is_open(c))
         shut(c, "network", &err);
     c->replica.headers_only = known.acknowledge_only;
-    wire_write_request(&c->output, &(request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_PLAIN}});
+    wire_write_request(
+        &c->output, &(request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, known.plain_poses ? ENCODING_PLAIN
+                                                                                         : ENCODING_PACKED}});
     return c;
 }
 

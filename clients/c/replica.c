@@ -122,6 +122,21 @@ static bool index_records(const replica *r, held_frame *held, const fields *f)
     return true;
 }
 
+static const skeleton *find_skeleton(const void *context, uint64_t tree)
+{
+    const placement *place = replica_tree(context, tree);
+    return place ? replica_skeleton(context, place->model) : NULL;
+}
+
+static bool read_frame(replica *r, const fields *f, held_frame *held)
+{
+    if (!field(f, "packed"))
+        return wire_read_frame(f, &held->storage, &held->frame);
+    const bytes packed = field_bin(f, "packed", 1, WIRE_MAX_MESSAGE_BYTES);
+    return wire_read_frame_header(f, &held->frame) &&
+           packed_read_frame(&r->packed, packed, find_skeleton, r, &held->storage, &held->frame, f->err);
+}
+
 static void apply_frame(replica *r, const fields *f)
 {
     /* The oldest frame gives up its storage, and is gone even if the new one proves faulty. */
@@ -130,7 +145,7 @@ static void apply_frame(replica *r, const fields *f)
     const size_t next = (r->newest + 1) % REPLICA_FRAMES_KEPT;
     held_frame *held = &r->frames[next];
     if (r->headers_only ? !wire_read_frame_header(f, &held->frame)
-                        : !wire_read_frame(f, &held->storage, &held->frame) || !index_records(r, held, f))
+                        : !read_frame(r, f, held) || !index_records(r, held, f))
         return;
     if (r->frame_count > 0 && held->frame.tick <= replica_frame(r, 0)->tick) {
         r->frame_count = 0;
@@ -236,6 +251,7 @@ void replica_free(replica *r)
         buffer_free(&r->frames[i].storage);
         id_map_free(&r->frames[i].records);
     }
+    packed_reader_free(&r->packed);
     buffer_free(&r->input);
     buffer_free(&r->parts);
     buffer_free(&r->joint_scratch);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "proto/base/id_map.h"
+#include "proto/wire/packed.h"
 #include "proto/wire/read_stream.h"
 
 enum {
@@ -33,6 +34,7 @@ typedef struct replica {
     size_t input_used;
     bool parts_whole;
     unpacker unpacker;
+    packed_reader packed;
     buffer joint_scratch, leaf_scratch;
 } replica;
 

@@ -19,12 +19,16 @@ static bool wait_for_event(sough_client *client, double deadline_s, sough_event 
 
 sough_client *link_open(const host_port *daemon)
 {
+    return link_open_with(daemon, sough_default_client_def());
+}
+
+sough_client *link_open_with(const host_port *daemon, sough_client_def def)
+{
     char address[SOUGH_ADDRESS_CHARS];
     if (!sough_resolve(daemon->host, address)) {
         output_failure("there is no host named %s", daemon->host);
         return NULL;
     }
-    sough_client_def def = sough_default_client_def();
     def.address = address;
     def.port = daemon->port;
     sough_client *client = sough_connect(&def);

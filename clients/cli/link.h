@@ -13,6 +13,7 @@
 
 /* Waits for the daemon's welcome. Returns NULL once it has printed why not. */
 sough_client *link_open(const host_port *daemon);
+sough_client *link_open_with(const host_port *daemon, sough_client_def def);
 
 typedef enum link_outcome {
     LINK_EVENT,

@@ -21,7 +21,7 @@ typedef struct watch_settings {
     int leaves;
     id_list trees, pinned;
     const char *csv_path;
-    bool json;
+    bool plain, json;
 } watch_settings;
 
 /* The span of time that the figures are for. */
@@ -62,6 +62,7 @@ static int read_settings(watch_settings *s, int argc, char **argv)
         {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
         {"--every", "N", "only at ticks that N divides (1)", .integer = &s->every, .low = 1, .high = 1e9},
         {"--trees", "ID,..", "only these trees (all that have arrived)", .ids = &s->trees},
+        {"--plain", .help = "ask for plain poses rather than packed ones", .flag = &s->plain},
         ARG_JSON(&s->json),
     };
     const int status = args_parse("sough watch", "Subscribes to a daemon as a renderer would.", args,
@@ -208,7 +209,9 @@ int command_watch(int argc, char **argv)
     int status = read_settings(&s, argc, argv);
     if (status != STATUS_GO_ON)
         return status;
-    watcher w = {.settings = &s, .client = link_open(&s.daemon), .info.size = sizeof w.info};
+    sough_client_def def = sough_default_client_def();
+    def.plain_poses = s.plain;
+    watcher w = {.settings = &s, .client = link_open_with(&s.daemon, def), .info.size = sizeof w.info};
     status = w.client ? run(&w) : STATUS_FAILED;
     sough_close(w.client);
     free(w.trees.items);

@@ -61,6 +61,12 @@ def grid_wind(grids: list[Message], tick: int, x: float, z: float) -> Vec:
     return mix(sample(before, x, z), sample(after, x, z), share)
 
 
+def lean(arm: Vec, sweep: Vec, load: Vec) -> Vec:
+    swept = scale(cross(sweep, load), 2 / (2 + max(sum(a * b for a, b in zip(sweep, load, strict=True)), 0)))
+    linear = scale(cross(arm, add(load, cross(swept, load), -1)), 1 / math.hypot(1, *swept))
+    return scale(linear, 2 / (1 + math.hypot(1, 2 * math.hypot(*linear))))
+
+
 def pose(model: Message, place: Vec, record: list[Any], ambient: Vec) -> Iterator[tuple[int, int, Vec]]:
     """Yields each joint's parent, level and far end in the world."""
     position, rotation, size, exposure = place[2:5], place[5:9], place[9], place[10]
@@ -72,9 +78,8 @@ def pose(model: Message, place: Vec, record: list[Any], ambient: Vec) -> Iterato
         local = rotate([*scale(rotation[:3], -1), rotation[3]], wind)
         loads.append(scale(local, speed / math.hypot(1, speed / model["streamline_m_s"])))
     frames: dict[int, tuple[Vec, Vec, Vec]] = {-1: (position, rotation, [0, 0, 0])}
-    for index, (parent, level, zone, *rest) in enumerate(struct.iter_unpack("<iII11f", model["joints"])):
-        base, tip, linear = rest[:3], rest[3:6], cross(rest[8:], loads[zone])
-        bend = scale(linear, 2 / (1 + math.hypot(1, 2 * math.hypot(*linear))))
+    for index, (parent, level, zone, *rest) in enumerate(struct.iter_unpack("<iII14f", model["joints"])):
+        base, tip, bend = rest[:3], rest[3:6], lean(rest[8:11], rest[11:], loads[zone])
         if detail > level:
             bend = mix(bend, bends[index], min(detail - level, 1))
         origin, turn, parent_base = frames[parent]

@@ -36,6 +36,7 @@ watch *watch_new(const world *w, uint32_t tree)
 void watch_free(watch *t)
 {
     plant_free(t->plant);
+    tree_feeds_close(&t->feeds);
     free(t->limbs_wanted);
     free(t);
 }
@@ -167,24 +168,30 @@ static void measure(watch *t, const outlook *o)
     }
 }
 
-void watch_step(watch *t, const outlook *o, bool sample, plant_scratch *scratch)
+void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch)
 {
     const weather *w = &o->world->weather;
     const int cut = t->demand.cut;
+    const bool *limbs = t->demand.leaves ? t->limbs_wanted : NULL;
     bool sound = true;
     t->joint_steps = cut < 0 ? 0 : t->model->skeleton.level_end[cut];
     if (cut < 0 && !t->demand.leaves) {
         plant_free(t->plant);
+        tree_feeds_close(&t->feeds);
         t->plant = NULL;
         t->leaves = (plant_leaves){0};
     } else {
         if (!t->plant)
             t->plant = plant_new(t->model, t->place, w);
         if (t->catching_up)
-            t->joint_steps = plant_catch_up(t->plant, w, cut, t->replay_s, scratch);
+            t->joint_steps = plant_catch_up(t->plant, w, cut, t->replay_s, &scratch->plant);
         else
-            sound = plant_step(t->plant, w, cut, scratch);
-        t->leaves = plant_step_leaves(t->plant, w, t->demand.leaves ? t->limbs_wanted : NULL);
+            sound = plant_step(t->plant, w, cut, &scratch->plant);
+        t->leaves = plant_step_leaves(t->plant, w, limbs);
+        tree_feeds_update(&t->feeds,
+                          &(feed_source){&t->model->skeleton, t->place, plant_pose(t->plant), limbs,
+                                         t->leaves.hinges, w->tick, (float)w->rate_hz},
+                          &scratch->feed);
     }
     settle(t, (float)(1 / w->rate_hz), sound);
     t->catching_up = false;

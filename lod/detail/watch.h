@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lod/detail/outlook.h"
+#include "lod/detail/tree_feeds.h"
 
 /* What the most demanding viewer asks for this tick. */
 typedef struct demand {
@@ -42,8 +43,15 @@ typedef struct watch {
     float easing; /* from 1 down to 0 after a catch-up */
     plant *plant;
     plant_leaves leaves;
+    tree_feeds feeds;
     uint64_t joint_steps; /* in the last step */
 } watch;
+
+/* Working memory for one thread. */
+typedef struct watch_scratch {
+    _Alignas(64) plant_scratch plant;
+    feed_scratch feed;
+} watch_scratch;
 
 watch *watch_new(const world *w, uint32_t tree);
 void watch_free(watch *t);
@@ -65,4 +73,4 @@ float watch_error_m(const watch *t, float detail);
 float watch_plan_catch_up(watch *t);
 
 /* Meets the demand for this tick, by catching up if `catching_up` is set. With `sample`, measures too. */
-void watch_step(watch *t, const outlook *o, bool sample, plant_scratch *scratch);
+void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch);

@@ -12,7 +12,7 @@ watchlist watchlist_open(const outlook *o, const parallel *workers, uint32_t win
         .workers = *workers,
         .window_ticks = window_ticks,
         .places = NEW(uint32_t, o->world->scene->tree_count),
-        .scratches = NEW(plant_scratch, (size_t)parallel_width(workers)),
+        .scratches = memory_new_aligned((size_t)parallel_width(workers), sizeof(watch_scratch)),
     };
 }
 
@@ -20,8 +20,10 @@ void watchlist_close(watchlist *list)
 {
     for (size_t i = 0; i < list->all.count; i++)
         watch_free(list->all.items[i]);
-    for (int i = 0; i < parallel_width(&list->workers); i++)
-        plant_scratch_free(&list->scratches[i]);
+    for (int i = 0; i < parallel_width(&list->workers); i++) {
+        plant_scratch_free(&list->scratches[i].plant);
+        feed_scratch_free(&list->scratches[i].feed);
+    }
     free(list->scratches);
     free(list->places);
     free(list->all.items);

@@ -18,7 +18,7 @@ typedef struct watchlist {
     LIST(watch *) all;
     LIST(watch *) work; /* those that the current stage goes over */
     LIST(late_watch) late;
-    plant_scratch *scratches;
+    watch_scratch *scratches;
     uint64_t joint_steps;
     float caught_up_cost; /* in the last step */
 } watchlist;

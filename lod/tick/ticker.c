@@ -12,6 +12,7 @@ struct ticker {
     world world;
     outlook outlook;
     watchlist watches;
+    grid_bank grids;
     governor governor;
     buffer *model_messages;
     LIST(viewer *) viewers;  /* in order of id */
@@ -58,6 +59,7 @@ void ticker_free(ticker *t)
         buffer_free(&t->model_messages[i]);
     free(t->viewers.items);
     free(t->model_messages);
+    grid_bank_close(&t->grids);
     watchlist_close(&t->watches);
     outlook_close(&t->outlook);
     world_close(&t->world);
@@ -160,6 +162,7 @@ void ticker_reset(ticker *t)
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_restart(t->viewers.items[i], &t->watches);
     const uint32_t window_ticks = t->watches.window_ticks;
+    grid_bank_close(&t->grids);
     watchlist_close(&t->watches);
     world_close(&t->world);
     t->world = world_open(t->def.scene, t->def.rate_hz, t->def.first_tick);
@@ -180,6 +183,12 @@ static void choose_job(void *context, size_t item, int worker)
     viewer_choose(((const ticker *)context)->viewers.items[item]);
 }
 
+static void grid_job(void *context, size_t item, int worker)
+{
+    const ticker *t = context;
+    grid_update(t->grids.grids.items[item], &t->world, &t->watches.scratches[worker].feed);
+}
+
 static void frame_job(void *context, size_t item, int worker)
 {
     (void)worker;
@@ -198,8 +207,8 @@ static void find_trees(ticker *t)
 {
     parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
-        if (t->viewers.items[i]->scanned)
-            sights_attach(&t->viewers.items[i]->sights, &t->watches);
+        viewer_attach(t->viewers.items[i], &t->watches, &t->grids);
+    grid_bank_sweep(&t->grids);
     watchlist_sweep(&t->watches);
 }
 
@@ -213,6 +222,7 @@ static void choose_detail(ticker *t)
 
 static void send_frames(ticker *t, ticker_send *send, void *context)
 {
+    parallel_for(&t->def.parallel, t->grids.grids.count, grid_job, t);
     parallel_for(&t->def.parallel, t->viewers.count, frame_job, t);
     for (size_t i = 0; i < t->viewers.count; i++) {
         viewer *v = t->viewers.items[i];

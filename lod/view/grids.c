@@ -3,69 +3,134 @@
 #include "lod/detail/calibration.h"
 
 #define MOST_NODES 5000.0f
-#define NODE_BYTES 8.0f
-#define SHARE_OF_BUDGET 0.3f
-#define LEAST_NODES 25.0f
+#define LEAST_NODES 36.0f
+#define PLAIN_NODE_BYTES 8.0f
+#define PACKED_NODE_BYTES 0.5f
 
-void grids_close(grids *g)
+/* Edges fall on multiples of this many cells, so that a grid seldom moves and neighbours share it. */
+#define SNAP_CELLS 4
+
+/* The step is the power of two next under this share of the wind's speed. */
+#define STEP_SHARE 0.14f
+#define LEAST_STEP_M_S 0.01f
+
+static uint32_t lead_ticks(const world *w)
 {
-    free(g->winds_m_s.items);
+    return (uint32_t)fmax(round(WORLD_GRID_LEAD_S * w->weather.rate_hz), 1);
 }
 
-float grids_penalty(const grids *g)
+float grid_penalty(const grid_plan *plan)
 {
     /* Turbulence between the nodes grows as the cube root of their spacing. */
-    return g->cell_m > GRID_CELL_M ? cbrtf(g->cell_m / GRID_CELL_M) : 1.0f;
+    return plan->layout.cell_m > GRID_CELL_M ? cbrtf(plan->layout.cell_m / GRID_CELL_M) : 1.0f;
 }
 
-/* Nodes on whole multiples of the cell, from `low_m` to `high_m` or just beyond. */
-static uint32_t span_nodes(float low_m, float high_m, float cell_m, float *first_m)
+/* Nodes to within about a snap of `reach_m` from the eye, but no further than the trees. */
+static uint32_t span_nodes(float eye_m, float reach_m, float low_m, float high_m, float cell_m,
+                           float *first_m)
 {
-    *first_m = floorf(low_m / cell_m) * cell_m;
-    return (uint32_t)maxf(ceilf((high_m - *first_m) / cell_m), 1) + 1;
+    const float middle_m = roundf(eye_m / (SNAP_CELLS * cell_m)) * SNAP_CELLS * cell_m;
+    reach_m += 0.5f * SNAP_CELLS * cell_m;
+    *first_m = floorf(clampf(middle_m - reach_m, low_m, high_m) / cell_m) * cell_m;
+    return (uint32_t)maxf(ceilf((clampf(middle_m + reach_m, low_m, high_m) - *first_m) / cell_m), 1) + 1;
 }
 
-/* Covers all round the eye, since it can turn faster than a grid can be sent, but no further than the trees.
- */
+/* All round the eye, since it can turn faster than a grid can be sent. */
 static wind_grid lay_out(const scene *s, const camera *c, float most_nodes)
 {
-    const float low_x_m = clampf(c->eye_m.x - c->view_distance_m, s->low_m.x, s->high_m.x);
-    const float high_x_m = clampf(c->eye_m.x + c->view_distance_m, s->low_m.x, s->high_m.x);
-    const float low_z_m = clampf(c->eye_m.z - c->view_distance_m, s->low_m.z, s->high_m.z);
-    const float high_z_m = clampf(c->eye_m.z + c->view_distance_m, s->low_m.z, s->high_m.z);
     for (wind_grid grid = {.cell_m = GRID_CELL_M};; grid.cell_m *= 2) {
-        grid.columns = span_nodes(low_x_m, high_x_m, grid.cell_m, &grid.x_m);
-        grid.rows = span_nodes(low_z_m, high_z_m, grid.cell_m, &grid.z_m);
+        grid.columns =
+            span_nodes(c->eye_m.x, c->view_distance_m, s->low_m.x, s->high_m.x, grid.cell_m, &grid.x_m);
+        grid.rows =
+            span_nodes(c->eye_m.z, c->view_distance_m, s->low_m.z, s->high_m.z, grid.cell_m, &grid.z_m);
         if ((float)grid.columns * (float)grid.rows <= most_nodes)
             return grid;
     }
 }
 
-uint32_t grids_due(grids *g, const world *w, const interest *in, float budget_bytes)
+grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding, float budget_bytes,
+                        const grid_plan *last)
 {
-    const uint64_t now = w->weather.tick;
-    const uint32_t lead_ticks = (uint32_t)fmax(round(WORLD_GRID_LEAD_S * w->weather.rate_hz), 1);
-    const camera *c = &in->lens.camera;
-    const bool moved_off = vec3_distance(c->eye_m, g->last_eye_m) > 2 * GRID_CELL_M;
-    const bool lapsed = !g->any_sent || moved_off || g->last_tick + lead_ticks <= now;
-    if (!in->has_camera || (!lapsed && g->last_tick > now))
-        return 0;
+    const float node_bytes = encoding == ENCODING_PLAIN ? PLAIN_NODE_BYTES : PACKED_NODE_BYTES;
+    const float affordable = budget_bytes * (float)lead_ticks(w) / node_bytes;
+    const float step_m_s =
+        maxf(STEP_SHARE * vec3_length(weather_moment(&w->weather, 0)->mean_m_s), LEAST_STEP_M_S);
+    const bool step_suits =
+        last && step_m_s > ldexpf(0.9f, last->exponent) && step_m_s < ldexpf(2.2f, last->exponent);
+    return (grid_plan){lay_out(w->scene, c, clampf(affordable, LEAST_NODES, MOST_NODES)),
+                       step_suits ? last->exponent : ilogbf(step_m_s)};
+}
 
-    const float affordable = SHARE_OF_BUDGET * budget_bytes * (float)lead_ticks / NODE_BYTES;
-    const wind_grid layout = lay_out(w->scene, c, clampf(affordable, LEAST_NODES, MOST_NODES));
-    const uint32_t count = lapsed ? 2 : 1;
-    const size_t floats = 2 * (size_t)layout.columns * layout.rows;
-    LIST_RESERVE(g->winds_m_s, count * floats);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t ticks_ago = (count - 1 - i) * lead_ticks;
-        g->next[i] = layout;
-        g->next[i].tick = now + lead_ticks - ticks_ago;
-        g->next[i].winds_m_s = g->winds_m_s.items + i * floats;
-        world_fill_grid(&w->weather, ticks_ago, w->crown_height_m, &g->next[i]);
+static void free_grid(shared_grid *g)
+{
+    feed_close(&g->feed);
+    free(g);
+}
+
+void grid_bank_close(grid_bank *bank)
+{
+    for (size_t i = 0; i < bank->grids.count; i++)
+        free_grid(bank->grids.items[i]);
+    free(bank->grids.items);
+    *bank = (grid_bank){.opened = bank->opened};
+}
+
+static bool same_plan(const grid_plan *a, const grid_plan *b)
+{
+    const wind_grid *p = &a->layout, *q = &b->layout;
+    return a->exponent == b->exponent && p->x_m == q->x_m && p->z_m == q->z_m && p->cell_m == q->cell_m &&
+           p->columns == q->columns && p->rows == q->rows;
+}
+
+shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *plan, shared_grid *last)
+{
+    shared_grid *found = last && same_plan(&last->plan, plan) ? last : NULL;
+    for (size_t i = 0; !found && i < bank->grids.count; i++)
+        found = same_plan(&bank->grids.items[i]->plan, plan) ? bank->grids.items[i] : NULL;
+    if (!found) {
+        found = NEW(shared_grid, 1);
+        found->plan = *plan;
+        found->feed = feed_open(2 * plan->layout.columns * plan->layout.rows, plan->exponent, w->weather.tick,
+                                ++bank->opened);
+        /* A span early, which grid_update() spends on where the first real one starts. */
+        found->feed.broadcast.track.start_tick--;
+        found->feed.broadcast.track.end_tick--;
+        LIST_PUSH(bank->grids, found);
     }
-    g->any_sent = true;
-    g->last_tick = now + lead_ticks;
-    g->last_eye_m = c->eye_m;
-    g->cell_m = layout.cell_m;
-    return count;
+    found->wanted = true;
+    return found;
+}
+
+void grid_bank_sweep(grid_bank *bank)
+{
+    for (size_t i = bank->grids.count; i-- > 0;) {
+        shared_grid *g = bank->grids.items[i];
+        if (g->wanted) {
+            g->wanted = false;
+        } else {
+            free_grid(g);
+            bank->grids.items[i] = bank->grids.items[--bank->grids.count];
+        }
+    }
+}
+
+static void lead_grid(shared_grid *g, const world *w, uint32_t span_ticks, feed_scratch *scratch)
+{
+    const track *t = &g->feed.broadcast.track;
+    wind_grid grid = g->plan.layout;
+    grid.winds_m_s = LIST_RESERVE(scratch->values, t->count);
+    world_fill_grid(&w->weather, (uint32_t)(w->weather.tick + lead_ticks(w) - t->end_tick - span_ticks),
+                    w->crown_height_m, &grid);
+    feed_lead_to(&g->feed, span_ticks, scratch);
+}
+
+void grid_update(shared_grid *g, const world *w, feed_scratch *scratch)
+{
+    const broadcast *b = &g->feed.broadcast;
+    const bool is_new = w->weather.tick - b->track.end_tick == 2;
+    if (is_new)
+        lead_grid(g, w, 1, scratch);
+    /* First spans differ in length, so that viewers who join together do not fall due together. */
+    if (feed_is_due(&g->feed, w->weather.tick))
+        lead_grid(g, w, lead_ticks(w) - (is_new ? (uint32_t)((b->serial - 1) % lead_ticks(w)) : 0), scratch);
 }

@@ -1,23 +1,41 @@
-/* The wind grids that one viewer is sent. */
+/* The wind grids that viewers are sent. Viewers near one another share one. */
 #pragma once
 
-#include "lod/view/interest.h"
+#include "lod/detail/feed.h"
 #include "sim/world/world.h"
 
-typedef struct grids {
-    wind_grid next[2];
-    LIST(float) winds_m_s;
-    bool any_sent;
-    uint64_t last_tick; /* of the latest sent */
-    vec3 last_eye_m;
-    float cell_m;
-} grids;
+/* Where a grid lies, and how finely it holds the wind. */
+typedef struct grid_plan {
+    wind_grid layout;
+    int exponent;
+} grid_plan;
 
-void grids_close(grids *g);
+/* The grid for a camera, of about `budget_bytes` a tick at most. `last` is kept while it will do. */
+grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding, float budget_bytes,
+                        const grid_plan *last);
 
-/* How much more a tree loses by grids as coarse as these than by the finest. */
-float grids_penalty(const grids *g);
+/* How much more a tree loses by this grid than by the finest. */
+float grid_penalty(const grid_plan *plan);
 
-/* Fills `next` with those due in this tick's frame, and returns how many. `budget_bytes` is for a whole
- * frame. */
-uint32_t grids_due(grids *g, const world *w, const interest *in, float budget_bytes);
+typedef struct shared_grid {
+    grid_plan plan;
+    feed feed;
+    bool wanted;
+} shared_grid;
+
+/* A zeroed one is ready. */
+typedef struct grid_bank {
+    LIST(shared_grid *) grids;
+    uint64_t opened;
+} grid_bank;
+
+void grid_bank_close(grid_bank *bank);
+
+/* Finds or opens a grid, and keeps it through this tick. `last` is the viewer's of the last tick, or NULL. */
+shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *plan, shared_grid *last);
+
+/* Closes the grids that nobody wanted in this tick. */
+void grid_bank_sweep(grid_bank *bank);
+
+/* Brings one grid up to the tick. Different grids may be updated at once. */
+void grid_update(shared_grid *g, const world *w, feed_scratch *scratch);

@@ -26,6 +26,11 @@ static view_cone cone_of(const camera *c, float half_angle_rad, float pad_m)
         pad_m,    c->view_distance_m};
 }
 
+view_cone camera_cone(const camera *c)
+{
+    return cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / camera_focal_px(c)), 0);
+}
+
 void lens_follow(lens *l, const camera *c, float dt_s)
 {
     const float focal_px = camera_focal_px(c);
@@ -43,7 +48,7 @@ void lens_follow(lens *l, const camera *c, float dt_s)
     l->camera = *c;
     l->focal_px = focal_px;
     l->last_cone = l->cone;
-    l->cone = cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / focal_px), 0);
+    l->cone = camera_cone(c);
 }
 
 view_cone lens_cone_ahead(const lens *l, float extra)

@@ -21,6 +21,7 @@ typedef struct lens {
 } lens;
 
 float camera_focal_px(const camera *c);
+view_cone camera_cone(const camera *c);
 
 /* Call once a tick with the latest camera. A zeroed lens takes it as a jump. */
 void lens_follow(lens *l, const camera *c, float dt_s);

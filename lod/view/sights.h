@@ -27,8 +27,15 @@ typedef struct sight {
     int cut;           /* that `detail` is moving to */
     uint64_t cut_tick; /* when that was last raised */
     float detail;
+    bool has_precision;
+    precision precision;
     limb_sight *limbs; /* NULL while all its leaves are particles */
 } sight;
+
+static inline bool sight_is_streamed(const sight *seen)
+{
+    return seen->detail > 0 || seen->limbs;
+}
 
 typedef struct sights {
     LIST(sight) all; /* in order of tree */
@@ -37,6 +44,7 @@ typedef struct sights {
     LIST(tree_span) spans;
     uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
     int band_wariness[BANDS];   /* how far under the tolerance each band's RMS errors are held, in steps */
+    bool packed;                /* so its trees need feeds */
     float looseness;            /* times every tolerance; 1 unless the governor has raised it */
     float cost;                 /* of the cuts chosen, as if no other viewer shared them */
 } sights;

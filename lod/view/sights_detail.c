@@ -1,6 +1,7 @@
 /* The cut and the leaves of each tree in sight, and the blends between them. */
 #include <string.h>
 
+#include "lod/view/precision.h"
 #include "lod/view/sights.h"
 
 /* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
@@ -174,6 +175,12 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
             seen->cut_tick = c->outlook->world->weather.tick;
         seen->cut = cut;
         seen->allowed_m = allowed_error_m(s, seen, seen->distance_m, now_m_per_m);
+        /* A tree that is blending out keeps what it has. */
+        if (s->packed && (cut >= 0 || seen->limbs) && (float)(cut + 1) >= seen->detail) {
+            seen->precision = precision_for(seen->watch, c->outlook, cut, seen->allowed_m,
+                                            seen->has_precision ? &seen->precision : NULL);
+            seen->has_precision = true;
+        }
     }
     return cost;
 }
@@ -259,6 +266,8 @@ static void demand_limbs(const sight *seen)
 void sights_demand(const sights *s)
 {
     for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (s->packed && sight_is_streamed(seen))
+            tree_feeds_want(&seen->watch->feeds, seen->precision, (int)ceilf(seen->detail), seen->limbs);
         if (seen->limbs)
             demand_limbs(seen);
         if (seen->detail == 0)

@@ -121,7 +121,7 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
     sc->sights->band_trees[band] += near_picture;
     const vec3 eye_ahead_m = lens_nearest_eye_m(&in->lens, bounds.centre_m);
     const float nearest_m = vec3_distance(eye_ahead_m, bounds.centre_m) - bounds.radius_m;
-    const bool showing = old && (old->detail > 0 || old->limbs);
+    const bool showing = old && sight_is_streamed(old);
     if (isinf(pin_tolerance_m) && !showing &&
         !may_matter(sc, place, old ? nearest_m / KEEP_MARGIN : nearest_m))
         return;

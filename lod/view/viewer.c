@@ -1,6 +1,6 @@
 #include "lod/view/viewer.h"
 
-#include "proto/wire/write_stream.h"
+#define GRID_SHARE_OF_LIMIT 0.25f
 
 /* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
  */
@@ -17,7 +17,8 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outl
     viewer *v = NEW(viewer, 1);
     *v = (viewer){
         .id = id,
-        .encoding = encoding,
+        .framer.encoding = encoding,
+        .sights.packed = encoding == ENCODING_PACKED,
         .stepped = stepped,
         .outlook = o,
         .interest.options = view_default_options(),
@@ -34,7 +35,8 @@ void viewer_restart(viewer *v, watchlist *list)
     sights_clear(&v->sights);
     sights_attach(&v->sights, list);
     v->interest.lens = (lens){0};
-    v->grids.any_sent = false;
+    v->grid = NULL;
+    framer_restart(&v->framer);
     v->must_scan = true;
 }
 
@@ -43,17 +45,16 @@ void viewer_free(viewer *v, watchlist *list)
     viewer_restart(v, list);
     sights_close(&v->sights);
     supply_close(&v->supply);
-    grids_close(&v->grids);
+    framer_close(&v->framer);
     buffer_free(&v->out);
     free(v->interest.pinned.items);
-    free(v->records.items);
-    free(v->limb_records.items);
+
     free(v);
 }
 
 static sight_context context_of(const viewer *v)
 {
-    return (sight_context){v->outlook, &v->interest, &v->supply, v->allowance, grids_penalty(&v->grids)};
+    return (sight_context){v->outlook, &v->interest, &v->supply, v->allowance, grid_penalty(&v->grid_plan)};
 }
 
 static float frame_budget_bytes(const viewer *v)
@@ -117,12 +118,27 @@ void viewer_look(viewer *v, float allowance)
     v->allowance = minf(allowance, v->link_allowance);
     if (!scan_is_due(v))
         return;
+    if (v->interest.has_camera) {
+        const float grid_bytes = max_kbit_s > 0 && !v->stepped
+                                     ? GRID_SHARE_OF_LIMIT * max_kbit_s * 125 / (float)w->rate_hz
+                                     : INFINITY;
+        v->grid_plan = grid_plan_for(v->outlook->world, &v->latest_camera, v->framer.encoding, grid_bytes,
+                                     v->grid ? &v->grid_plan : NULL);
+    }
     const sight_context context = context_of(v);
     sights_scan(&v->sights, &context);
     v->scanned = true;
     v->must_scan = false;
     v->scanned_lens = v->interest.lens;
     v->scanned_tick = w->tick;
+}
+
+void viewer_attach(viewer *v, watchlist *list, grid_bank *grids)
+{
+    if (v->scanned)
+        sights_attach(&v->sights, list);
+    const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
+    v->grid = wants_grid ? grid_bank_want(grids, v->outlook->world, &v->grid_plan, v->grid) : NULL;
 }
 
 void viewer_choose(viewer *v)
@@ -135,68 +151,23 @@ void viewer_choose(viewer *v)
     sights_blend(&v->sights, &context);
 }
 
-static uint32_t list_limbs(viewer *v, const sight *seen)
-{
-    const skeleton *s = &seen->watch->model->skeleton;
-    uint32_t count = 0;
-    for (uint32_t i = 0; seen->limbs && i < s->limb_count; i++) {
-        if (seen->limbs[i].weight == 0)
-            continue;
-        const leaf_hinge *hinges = seen->watch->leaves.hinges + s->limbs[i].first_leaf;
-        LIST_PUSH(v->limb_records, (limb_record){i, seen->limbs[i].weight, s->limbs[i].leaf_count, hinges});
-        count++;
-    }
-    return count;
-}
-
-static void list_records(viewer *v)
-{
-    v->records.count = v->limb_records.count = 0;
-    for (size_t i = 0; i < v->sights.all.count; i++) {
-        const sight *seen = &v->sights.all.items[i];
-        if (seen->detail == 0 && !seen->limbs)
-            continue;
-        const watch *t = seen->watch;
-        tree_record record = {
-            .tree = t->place->id,
-            .pose = *plant_pose(t->plant),
-            .joint_count = pose_streamed_joints(&t->model->skeleton, seen->detail),
-            .limb_count = list_limbs(v, seen),
-        };
-        record.pose.detail = seen->detail;
-        LIST_PUSH(v->records, record);
-    }
-    /* Only now has the list of limbs stopped moving. */
-    size_t first_limb = 0;
-    for (size_t i = 0; i < v->records.count && v->limb_records.count; i++) {
-        v->records.items[i].limbs = v->limb_records.items + first_limb;
-        first_limb += v->records.items[i].limb_count;
-    }
-}
-
 void viewer_write_frame(viewer *v)
 {
     if (!v->sending)
         return;
     const world *w = v->outlook->world;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
-    const uint32_t grid_count = grids_due(&v->grids, w, &v->interest, frame_budget_bytes(v));
     const sight_context context = context_of(v);
-    list_records(v);
-
+    const frame header = {
+        .number = v->pacing.frames_sent + 1,
+        .tick = w->weather.tick,
+        .tolerance_px = sights_delivered_px(&v->sights, &context),
+        .wind_speed_m_s = blowing.speed_m_s,
+        .wind_direction_deg = blowing.direction_deg,
+        .leaves = v->interest.options.leaves,
+    };
     const size_t supply_bytes = v->out.size;
-    wire_write_frame(&v->out, &(frame){
-                                  .number = v->pacing.frames_sent + 1,
-                                  .tick = w->weather.tick,
-                                  .tolerance_px = sights_delivered_px(&v->sights, &context),
-                                  .wind_speed_m_s = blowing.speed_m_s,
-                                  .wind_direction_deg = blowing.direction_deg,
-                                  .leaves = v->interest.options.leaves,
-                                  .grid_count = grid_count,
-                                  .record_count = (uint32_t)v->records.count,
-                                  .grids = v->grids.next,
-                                  .records = v->records.items,
-                              });
+    framer_write(&v->framer, &v->out, header, &v->sights, v->grid);
     pacing_sent(&v->pacing, w->weather.tick, v->out.size - supply_bytes, supply_bytes);
 }
 

@@ -1,13 +1,11 @@
 /* One viewer: what it asked for, what it has, and its next frame. */
 #pragma once
 
-#include "lod/view/grids.h"
+#include "lod/view/frames.h"
 #include "lod/view/pacing.h"
-#include "lod/view/sights.h"
 
 typedef struct viewer {
     uint64_t id;
-    pose_encoding encoding;
     bool stepped;
     const outlook *outlook;
     camera latest_camera;
@@ -15,7 +13,9 @@ typedef struct viewer {
     supply supply;
     pacing pacing;
     sights sights;
-    grids grids;
+    grid_plan grid_plan;
+    shared_grid *grid; /* NULL without a camera */
+    framer framer;
 
     bool must_scan; /* something other than the camera's place has changed */
     bool scanned;   /* in this tick */
@@ -26,8 +26,6 @@ typedef struct viewer {
     float allowance;
     uint64_t frames_skipped;
 
-    LIST(tree_record) records;
-    LIST(limb_record) limb_records;
     buffer out;
 } viewer;
 
@@ -46,6 +44,7 @@ void viewer_restart(viewer *v, watchlist *list);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
 void viewer_look(viewer *v, float allowance);
+void viewer_attach(viewer *v, watchlist *list, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
 void viewer_write_frame(viewer *v);
 

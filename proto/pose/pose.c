@@ -15,8 +15,14 @@ vec3 pose_load(const skeleton_air *air, vec3 wind_m_s)
 
 vec3 pose_lean(const skeleton_joint *joint, vec3 load)
 {
+    /* A segment that has been swept downwind meets the load at a finer angle. */
+    const float trailing = 1.0f + 0.5f * maxf(vec3_dot(joint->sweep, load), 0);
+    const vec3 swept = vec3_scale(vec3_cross(joint->sweep, load), 1.0f / trailing);
+    const vec3 felt =
+        vec3_scale(vec3_sub(load, vec3_cross(swept, load)), 1.0f / sqrtf(1.0f + vec3_dot(swept, swept)));
+
     /* The inverse of the spring's law, linear = bend / (1 - (bend / limit)^2). */
-    const vec3 linear = vec3_cross(joint->lean, load);
+    const vec3 linear = vec3_cross(joint->lean, felt);
     const float strain = vec3_dot(linear, linear) / (POSE_BEND_LIMIT * POSE_BEND_LIMIT);
     return vec3_scale(linear, 2.0f / (1.0f + sqrtf(1.0f + 4.0f * strain)));
 }
@@ -37,12 +43,15 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
         const float weight = source->detail - (float)joint->level;
-        if (weight >= 1) {
+        const bool over_lean = source->over_lean && joint->level > 0;
+        if (weight >= 1 && !over_lean) {
             bends[i] = source->bends[i];
             continue;
         }
-        const vec3 lean = pose_lean(joint, loads[joint->zone]);
-        bends[i] = weight > 0 ? vec3_mix(lean, source->bends[i], weight) : lean;
+        bends[i] = pose_lean(joint, loads[joint->zone]);
+        if (weight > 0)
+            bends[i] = over_lean ? vec3_add_scaled(bends[i], source->bends[i], minf(weight, 1))
+                                 : vec3_mix(bends[i], source->bends[i], weight);
     }
 }
 

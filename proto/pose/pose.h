@@ -26,6 +26,7 @@ typedef struct pose_source {
     float detail;
     vec3 winds_m_s[SKELETON_ZONES]; /* in the world; unused at detail 0 */
     const vec3 *bends;              /* pose_streamed_joints() of them */
+    bool over_lean;                 /* above the trunk, `bends` are what each joint adds to its lean */
 } pose_source;
 
 /* A bend is a joint's rotation from rest, in its parent's frame: the axis times 2 tan(angle / 2).

@@ -21,8 +21,15 @@ typedef struct skeleton_joint {
     uint32_t zone;
     vec3 base_m, tip_m;
     float base_radius_m, tip_radius_m;
-    vec3 lean; /* crossed with its zone's load, the joint's bend while it is pruned */
+    vec3 lean;  /* crossed with its zone's load, the joint's bend while it is pruned */
+    vec3 sweep; /* likewise its segment's whole turn: the sum of its own lean and its ancestors' */
 } skeleton_joint;
+
+/* A joint's bend for each metre in its level's track of `packed` poses. */
+typedef struct joint_packing {
+    int32_t branch; /* among the level's branches of several joints, or -1 */
+    float branch_bend_m, own_bend_m;
+} joint_packing;
 
 /* In its own frame a leaf hangs from the origin, reaches along +Y, is wide along X and faces +Z. */
 typedef struct skeleton_leaf {
@@ -54,6 +61,8 @@ typedef struct skeleton {
     skeleton_joint *joints;
     skeleton_leaf *leaves;
     skeleton_limb *limbs;
+    joint_packing *packing; /* for each joint */
+    uint32_t level_branches[SKELETON_MAX_LEVELS];
     skeleton_air air;
     float zone_exposure[SKELETON_ZONES]; /* each zone's mean wind over the wind grid's */
 } skeleton;

@@ -8,12 +8,13 @@
 #endif
 
 /* If one of these fails, a struct has changed and protocol 1 must not: write its words one by one. */
-_Static_assert(sizeof(skeleton_joint) == 56, "a joint is 14 words");
+_Static_assert(sizeof(skeleton_joint) == 68, "a joint is 17 words");
 _Static_assert(sizeof(skeleton_leaf) == 48, "a leaf is 12 words");
 _Static_assert(sizeof(skeleton_limb) == 8, "a limb is 2 words");
+_Static_assert(sizeof(joint_packing) == 12, "a joint's packing is 3 words");
 _Static_assert(sizeof(placement) == 48, "a placement is 12 words");
 _Static_assert(sizeof(leaf_hinge) == 8 && sizeof(vec3) == 12, "vectors are unpadded");
 
 /* In the order of leaf_mode and of pose_encoding. */
 #define WIRE_LEAF_MODES "automatic|articulated|particles|off"
-#define WIRE_ENCODINGS "plain"
+#define WIRE_ENCODINGS "plain|packed"

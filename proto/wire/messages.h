@@ -14,6 +14,7 @@ enum {
 
 typedef enum pose_encoding {
     ENCODING_PLAIN,
+    ENCODING_PACKED,
 } pose_encoding;
 
 typedef enum leaf_mode {

@@ -43,6 +43,21 @@ static bool check_leaves(const fields *f, const skeleton *s)
     return true;
 }
 
+static bool check_packing(const fields *f, skeleton *s, size_t count)
+{
+    if (count != 0 && count != s->joint_count)
+        return fields_fail(f, "a model's packing is not for each of its joints");
+    for (uint32_t i = 0; i < count; i++) {
+        const joint_packing *p = &s->packing[i];
+        uint32_t *branches = &s->level_branches[s->joints[i].level];
+        if (p->branch < -1 || p->branch >= (int32_t)count || !TAIL_IS_TAME(joint_packing, p, branch_bend_m))
+            return fields_fail(f, "the packing of joint %u of a model is out of range", i);
+        if (p->branch >= (int32_t)*branches)
+            *branches = (uint32_t)p->branch + 1;
+    }
+    return true;
+}
+
 static void *place_at(uint8_t **room, bytes items)
 {
     void *start = *room;
@@ -68,13 +83,15 @@ wire_model *wire_read_model(const fields *f)
 {
     const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
     const bool is_tree = value_word(field_needed(f, "kind"), "tree") == 0;
-    bytes joints = {0}, leaves = {0}, limbs = {0};
+    bytes joints = {0}, leaves = {0}, limbs = {0}, packing = {0};
     if (is_tree) {
         joints = field_bin(f, "joints", sizeof(skeleton_joint), SKELETON_MAX_JOINTS);
         leaves = field_bin(f, "leaves", sizeof(skeleton_leaf), SKELETON_MAX_LEAVES);
         limbs = field_bin(f, "limbs", sizeof(skeleton_limb), SKELETON_MAX_LEAVES);
+        if (field(f, "packing"))
+            packing = field_bin(f, "packing", sizeof(joint_packing), SKELETON_MAX_JOINTS);
     }
-    wire_model *model = malloc(sizeof *model + joints.size + leaves.size + limbs.size);
+    wire_model *model = malloc(sizeof *model + joints.size + leaves.size + limbs.size + packing.size);
     if (!model) {
         fields_fail(f, "out of memory for a model");
         return NULL;
@@ -86,10 +103,12 @@ wire_model *wire_read_model(const fields *f)
     s->joints = place_at(&room, joints);
     s->leaves = place_at(&room, leaves);
     s->limbs = place_at(&room, limbs);
+    s->packing = packing.size ? place_at(&room, packing) : NULL;
     s->joint_count = (uint32_t)(joints.size / sizeof *s->joints);
     s->leaf_count = (uint32_t)(leaves.size / sizeof *s->leaves);
     s->limb_count = (uint32_t)(limbs.size / sizeof *s->limbs);
-    if (is_tree && check_joints(f, s) && check_leaves(f, s))
+    if (is_tree && check_joints(f, s) && check_leaves(f, s) &&
+        check_packing(f, s, packing.size / sizeof *s->packing))
         read_air(f, s);
     if (fields_ok(f))
         return model;

@@ -17,6 +17,8 @@ void wire_write_model(buffer *out, uint32_t model, const char *species, const sk
     put_bin(&p, "joints", s->joints, s->joint_count * sizeof *s->joints);
     put_bin(&p, "leaves", s->leaves, s->leaf_count * sizeof *s->leaves);
     put_bin(&p, "limbs", s->limbs, s->limb_count * sizeof *s->limbs);
+    if (s->packing)
+        put_bin(&p, "packing", s->packing, s->joint_count * sizeof *s->packing);
     pack_end(&p);
 }
 
@@ -71,7 +73,7 @@ static void pack_record(packer *p, const tree_record *record)
     }
 }
 
-void wire_write_frame(buffer *out, const frame *f)
+static packer begin_frame(buffer *out, const frame *f)
 {
     packer p = pack_begin(out, "frame");
     put_unsigned(&p, "frame", f->number);
@@ -80,6 +82,19 @@ void wire_write_frame(buffer *out, const frame *f)
     put_float(&p, "wind_speed", f->wind_speed_m_s);
     put_float(&p, "wind_direction", f->wind_direction_deg);
     put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
+    return p;
+}
+
+void wire_write_packed_frame(buffer *out, const frame *header, const uint8_t *bits, size_t size)
+{
+    packer p = begin_frame(out, header);
+    put_bin(&p, "packed", bits, size);
+    pack_end(&p);
+}
+
+void wire_write_frame(buffer *out, const frame *f)
+{
+    packer p = begin_frame(out, f);
     put_array(&p, "grids", f->grid_count);
     for (uint32_t i = 0; i < f->grid_count; i++)
         pack_grid(&p, &f->grids[i]);

@@ -8,6 +8,7 @@ void wire_write_model(buffer *out, uint32_t model, const char *species, const sk
 void wire_write_tile(buffer *out, const tile *t);
 void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
 void wire_write_frame(buffer *out, const frame *f);
+void wire_write_packed_frame(buffer *out, const frame *header, const uint8_t *bits, size_t size);
 
 /* A slice of another message, which is cut up without its length prefix. */
 void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last);

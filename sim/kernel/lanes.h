@@ -41,6 +41,7 @@ typedef struct body_row {
 /* For measuring a level: the tips that hang from each joint. */
 typedef struct tip_row {
     LANE_ALIGNED float lean[3][LANES];
+    float sweep[3][LANES];
     float share[LANES];
     float centre_m[3][LANES];
     float swept_m2[LANES]; /* their mean square distance from an axis through the centre */

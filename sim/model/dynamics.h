@@ -38,6 +38,7 @@ bool model_build_skeleton(tree_model *model, const tree_shape *shape, error *err
 void model_weigh(tree_model *model);
 void model_find_zones(tree_model *model);
 void model_find_modes(tree_model *model);
+void model_weigh_packing(tree_model *model);
 void model_fill_lanes(tree_model *model);
 
 static inline body body_add_moved(body a, body b, vec3 by)

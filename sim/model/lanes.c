@@ -144,6 +144,7 @@ static void put_joint(packing *p, uint32_t index)
     const float radius_m = spread_radius(p->tips[index]);
     tips->zone[lane] = (int32_t)joint->zone;
     lanes_put(tips->lean, lane, joint->lean);
+    lanes_put(tips->sweep, lane, joint->sweep);
     tips->share[lane] = p->tips[index].total / (float)p->model->tip_count;
     lanes_put(tips->centre_m, lane, spread_centre(p->tips[index]));
     tips->swept_m2[lane] = radius_m * radius_m * 2 / 3;

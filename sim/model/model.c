@@ -15,6 +15,7 @@ tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, e
     model_weigh(model);
     model_find_zones(model);
     model_find_modes(model);
+    model_weigh_packing(model);
     model_fill_lanes(model);
 
     const wind_settings open_ground = wind_default_settings();
@@ -40,6 +41,7 @@ void tree_model_free(tree_model *model)
     free(model->skeleton.joints);
     free(model->skeleton.leaves);
     free(model->skeleton.limbs);
+    free(model->skeleton.packing);
     free(model->limb_bounds);
     free(model->tips);
     free(model);

@@ -182,8 +182,12 @@ static void set_lean(analysis *a)
     for (uint32_t i = 0; i < s->joint_count; i++)
         s->joints[i].lean = (vec3){0, -0.5f * a->bends[i].z, a->bends[i].y};
     balance_wind(a, (vec3){0, 0, 1});
-    for (uint32_t i = 0; i < s->joint_count; i++)
-        s->joints[i].lean = vec3_add(s->joints[i].lean, (vec3){-a->bends[i].y, 0.5f * a->bends[i].x, 0});
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        skeleton_joint *joint = &s->joints[i];
+        joint->lean = vec3_add(joint->lean, (vec3){-a->bends[i].y, 0.5f * a->bends[i].x, 0});
+        joint->sweep =
+            joint->parent < 0 ? joint->lean : vec3_add(joint->lean, s->joints[joint->parent].sweep);
+    }
 }
 
 void model_find_modes(tree_model *model)

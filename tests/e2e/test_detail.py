@@ -127,7 +127,8 @@ class Examples(DaemonTest):
             drawn = self.python_rows(eye, 30, 8)
             self.serve("--clock", "step")
             ticks = 300  # Also the seconds that `watch` will wait for its first frame, times 30.
-            _, rows = self.watch(ticks, "--eye", eye, "--look", "0,6,0", "--tolerance", 8, "--every", 15)
+            options = ("--eye", eye, "--look", "0,6,0", "--tolerance", 8, "--every", 15, "--plain")
+            _, rows = self.watch(ticks, *options)
             both = [math.dist(drawn[key], tip) for key, tip in read_tips(rows).items() if key[0] <= 30]
             self.assertLess(max(both), 1e-4)
 

@@ -119,7 +119,7 @@ class Web(DaemonTest):
         magic, _, size, json_size = struct.unpack_from("<4sIII", glb)
         self.assertEqual((magic, size), (b"glTF", len(glb)))
         self.assertEqual(
-            len(json.loads(glb[20 : 20 + json_size])["skins"][0]["joints"]), len(model["joints"]) / 56
+            len(json.loads(glb[20 : 20 + json_size])["skins"][0]["joints"]), len(model["joints"]) / 68
         )
         self.assertTrue(client.ask("mesh", model=model["model"])["glb"] == glb)
         self.assertLess(len(client.ask("mesh", model=model["model"], detail=3)["glb"]), len(glb))

@@ -18,11 +18,11 @@
             fail_msg("\"%s\" does not mention \"%s\"", text, part);                                          \
     } while (0)
 
-static inline void write_bytes(const char *path, const void *bytes, size_t size)
+static inline void write_bytes(const char *path, const void *data, size_t size)
 {
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fwrite(data, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
 }
 

@@ -47,11 +47,12 @@ typedef struct sough_client_def {
     uint32_t port;
     const char *address;   /* numeric IPv4 or IPv6, or "localhost" */
     bool acknowledge_only; /* keep no models, trees or poses: for a client that only makes load */
+    bool plain_poses;      /* exact floats, at many times the bandwidth of packed ones */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
 {
-    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false};
+    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false};
     return def;
 }
 
@@ -204,7 +205,7 @@ typedef struct sough_joint {
     uint32_t level, zone;
     float base_m[3], tip_m[3];
     float base_radius_m, tip_radius_m;
-    float lean[3];
+    float lean[3], sweep[3];
 } sough_joint;
 
 /* In its own frame a leaf hangs from the origin, reaches along +Y, is wide along X and faces +Z. */

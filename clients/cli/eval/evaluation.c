@@ -213,7 +213,7 @@ static void start_entry(run *r, contender *c)
     def.first_tick = HEAD_START_TICKS;
     def.sibling = r->full;
     en->ticker = ticker_new(&def);
-    ticker_join(en->ticker, VIEWER, ENCODING_PLAIN);
+    ticker_join(en->ticker, VIEWER, ENCODING_PACKED);
     view_options options = view_default_options();
     if (!c) {
         options.cut = -1;

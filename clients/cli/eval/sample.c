@@ -11,7 +11,7 @@ frustum frustum_of(const camera *c)
     const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
                 broad = tall * c->width_px / c->height_px;
     const vec3 right = vec3_cross(c->forward, c->up);
-    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m};
+    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m, .cone = camera_cone(c)};
     for (int side = 0; side < 4; side++) {
         const vec3 across = vec3_scale(side < 2 ? right : c->up, side % 2 ? -1.0f : 1.0f);
         f.outward[side] = vec3_unit(vec3_add_scaled(across, c->forward, side < 2 ? -broad : -tall), VEC3_UP);
@@ -25,7 +25,7 @@ bool frustum_touches(const frustum *f, sphere ball)
     for (int side = 0; side < 4; side++)
         if (vec3_dot(to_m, f->outward[side]) > ball.radius_m)
             return false;
-    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m;
+    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m && cone_touches(&f->cone, ball);
 }
 
 typedef struct exposure {

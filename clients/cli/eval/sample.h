@@ -3,6 +3,7 @@
 
 #include "clients/cli/eval/path.h"
 #include "lod/view/contract.h"
+#include "lod/view/lens.h"
 
 typedef struct sampled_tree {
     uint32_t tree;
@@ -24,6 +25,7 @@ tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks
 /* The picture's edges and its far end. */
 typedef struct frustum {
     vec3 eye_m, outward[4];
+    view_cone cone; /* planes alone admit large spheres that are behind the eye */
     float depth_m;
 } frustum;
 

@@ -8,7 +8,12 @@ WIDE_INLINE wide3 measured_bend(const level_survey *survey, uint32_t row, int la
     if (survey->rate_dt_s > 0)
         return scale(wide3_load(state->rate_rad_s, lane), wide_of(survey->rate_dt_s));
     const tip_row *tips = &survey->lanes->tip_rows[row];
-    const wide3 linear = cross(wide3_load(tips->lean, lane), wide3_gather(survey->loads, tips->zone + lane));
+    /* As pose_lean(). */
+    const wide3 load = wide3_gather(survey->loads, tips->zone + lane), sweep = wide3_load(tips->sweep, lane);
+    const wide3 swept =
+        scale(cross(sweep, load), 1.0f / (1.0f + 0.5f * wide_max(dot(sweep, load), wide_of(0))));
+    const wide3 felt = scale(add_cross(load, load, swept), 1.0f / wide_sqrt(1.0f + dot(swept, swept)));
+    const wide3 linear = cross(wide3_load(tips->lean, lane), felt);
     const wide strain = dot(linear, linear) * (1.0f / (POSE_BEND_LIMIT * POSE_BEND_LIMIT));
     return add_scaled(wide3_load(state->bend, lane), linear,
                       -2.0f / (1.0f + wide_sqrt(1.0f + 4.0f * strain)));

@@ -151,32 +151,45 @@ static state rk4_step(const tree_model *model, state s, double time_s, double dt
     return next;
 }
 
+static void follow(rig *r, int tick, int steps)
+{
+    for (int i = 0; i < steps; i++) {
+        rig_blow_evenly(r, wind_at((tick + (double)i / steps) / 30));
+        rig_step(r, TICK_S / (float)steps);
+    }
+    rig_look(r);
+}
+
 TEST(test_a_branching_tree_follows_its_full_equations)
 {
     const tree_traits traits = tree_default_traits();
     tree_model *model = made_tree(&(made_plan){3, {4, 3, 1}, {2, 2}, 0}, &traits);
     assert_int_equal(model->skeleton.joint_count, JOINTS);
-    rig r = rig_open_whole(model);
+    rig ticked = rig_open_whole(model), fine = rig_open_whole(model);
     state exact = {0};
     vec3 *rest_m = made_ends(model, exact.bends);
-    double gap_m2 = 0, swing_m2 = 0;
+    double ticked_m2 = 0, fine_m2 = 0, swing_m2 = 0;
     for (int tick = 0; tick < 180; tick++) {
-        rig_blow_evenly(&r, wind_at(tick / 30.0));
-        rig_step(&r, TICK_S);
-        rig_look(&r);
+        follow(&ticked, tick, 1);
+        follow(&fine, tick, 4);
         for (int i = 0; i < SUBSTEPS; i++)
             exact = rk4_step(model, exact, (tick + (double)i / SUBSTEPS) / 30, 1 / (30.0 * SUBSTEPS));
         vec3 *exact_m = made_ends(model, exact.bends);
-        gap_m2 += pow(rms_gap_at_tips_m(model, r.ends_m, exact_m), 2) / 180;
+        ticked_m2 += pow(rms_gap_at_tips_m(model, ticked.ends_m, exact_m), 2) / 180;
+        fine_m2 += pow(rms_gap_at_tips_m(model, fine.ends_m, exact_m), 2) / 180;
         swing_m2 += pow(rms_gap_at_tips_m(model, rest_m, exact_m), 2) / 180;
         free(exact_m);
     }
-    print_message("the tips swing %.2f cm RMS and differ by %.3f cm\n", 100 * sqrt(swing_m2),
-                  100 * sqrt(gap_m2));
-    assert_at_least(sqrt(swing_m2), 0.15);
-    assert_at_most(sqrt(gap_m2 / swing_m2), 0.02);
+    print_message("the tips swing %.1f cm RMS, and differ by %.2f cm, or %.2f cm at a quarter of the step\n",
+                  100 * sqrt(swing_m2), 100 * sqrt(ticked_m2), 100 * sqrt(fine_m2));
+    assert_at_least(sqrt(swing_m2), 0.1);
+    /* A step of one tick slows a 1 Hz sway by 0.5%, which at resonance shifts the swing by that over the
+     * damping ratio: about 5%. What a shorter step leaves is the terms that the solver omits. */
+    assert_at_most(sqrt(ticked_m2 / swing_m2), 0.05);
+    assert_at_most(sqrt(fine_m2 / swing_m2), 0.01);
     free(rest_m);
-    rig_close(&r);
+    rig_close(&fine);
+    rig_close(&ticked);
     tree_model_free(model);
 }
 

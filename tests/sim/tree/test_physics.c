@@ -237,7 +237,7 @@ TEST(test_lean_is_where_a_steady_breeze_holds_the_tree)
     rig r = rig_open_whole(model);
     rig_look(&r);
     vec3 *rest_m = memory_copy(r.ends_m, s->joint_count, sizeof(vec3));
-    rig_blow_evenly(&r, (vec3){2, 0, -2});
+    rig_blow_evenly(&r, (vec3){3, 0, -3});
     for (int i = 0; i < 900; i++)
         rig_step(&r, TICK_S);
     rig_look(&r);

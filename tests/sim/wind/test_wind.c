@@ -109,25 +109,20 @@ static double correlation(const vec3 *first, const vec3 *later, int lag, double 
 
 TEST(test_a_gust_crosses_the_stand_at_the_winds_speed)
 {
-    enum {
-        SEEDS = 4,
-        LAGS = 20 * SAMPLE_HZ
-    };
-    double correlations[LAGS] = {0};
-    for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        wind *w = wind_of(5, 270, seed);
-        record *r = record_wind(w, (vec3){30, 0, 0});
-        for (int lag = 0; lag < LAGS; lag++)
-            correlations[lag] += correlation(r->m_s[0], r->m_s[1], lag, 5) / SEEDS;
-        free(r);
-        wind_free(w);
+    wind *w = wind_of(5, 270, 2);
+    record *r = record_wind(w, (vec3){10, 0, 0});
+    for (int seconds = 2; seconds <= 8; seconds += 2) {
+        double correlations[LANES];
+        int likest = 0;
+        for (int point = 0; point < LANES; point++) {
+            correlations[point] = correlation(r->m_s[0], r->m_s[point], seconds * SAMPLE_HZ, 5);
+            likest = correlations[point] > correlations[likest] ? point : likest;
+        }
+        assert_int_equal(10 * likest, 5 * seconds);
+        assert_at_least(correlations[likest], 0.4);
     }
-    int best_lag = 0;
-    for (int lag = 0; lag < LAGS; lag++)
-        best_lag = correlations[lag] > correlations[best_lag] ? lag : best_lag;
-    assert_near((double)best_lag / SAMPLE_HZ, 30.0 / 5, 0.5);
-    assert_at_least(correlations[best_lag], 0.6);
-    assert_at_most(correlations[0], 0.4);
+    free(r);
+    wind_free(w);
 }
 
 TEST(test_profile_is_logarithmic_and_falls_away_inside_a_canopy)

@@ -1,0 +1,107 @@
+#include "lod/view/frames.h"
+
+#include "proto/wire/write_stream.h"
+
+void framer_close(framer *f)
+{
+    free(f->grid_winds_m_s.items);
+    free(f->records.items);
+    free(f->limb_records.items);
+    packed_writer_free(&f->packed);
+    free(f->packed_trees.items);
+    free(f->packed_limbs.items);
+}
+
+void framer_restart(framer *f)
+{
+    f->plain_grid = (sent_span){0};
+    f->packed.started = false;
+}
+
+static size_t most_limbs(const sights *s)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < s->all.count; i++)
+        count += s->all.items[i].limbs ? s->all.items[i].watch->model->skeleton.limb_count : 0;
+    return count;
+}
+
+/* The ends of the grid's span that the viewer lacks. */
+static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
+{
+    const broadcast *b = &grid->feed.broadcast;
+    const bool same = f->plain_grid.serial == b->serial;
+    if (same && f->plain_grid.end_tick == b->track.end_tick)
+        return 0;
+    const uint32_t count = same && f->plain_grid.end_tick == b->track.start_tick ? 1 : 2;
+    LIST_RESERVE(f->grid_winds_m_s, 2 * (size_t)b->track.count);
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = grid->plan.layout;
+        out[i].tick = i + 1 < count ? b->track.start_tick : b->track.end_tick;
+        out[i].winds_m_s = f->grid_winds_m_s.items + (size_t)i * b->track.count;
+        track_sample(&b->track, out[i].tick, out[i].winds_m_s);
+    }
+    f->plain_grid = (sent_span){b->serial, b->track.end_tick};
+    return count;
+}
+
+static void write_plain(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+{
+    limb_record *limbs = LIST_RESERVE(f->limb_records, most_limbs(s));
+    f->records.count = 0;
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (!sight_is_streamed(seen))
+            continue;
+        const watch *t = seen->watch;
+        const skeleton *model = &t->model->skeleton;
+        tree_record record = {t->place->id, *plant_pose(t->plant), pose_streamed_joints(model, seen->detail),
+                              0, limbs};
+        record.pose.detail = seen->detail;
+        for (uint32_t i = 0; seen->limbs && i < model->limb_count; i++)
+            if (seen->limbs[i].weight > 0)
+                limbs[record.limb_count++] =
+                    (limb_record){i, seen->limbs[i].weight, model->limbs[i].leaf_count,
+                                  t->leaves.hinges + model->limbs[i].first_leaf};
+        limbs += record.limb_count;
+        LIST_PUSH(f->records, record);
+    }
+    wind_grid grids[2];
+    header.grid_count = grid ? list_grids(f, grid, grids) : 0;
+    header.grids = grids;
+    header.record_count = (uint32_t)f->records.count;
+    header.records = f->records.items;
+    wire_write_frame(out, &header);
+}
+
+static void write_packed(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+{
+    packed_limb *limbs = LIST_RESERVE(f->packed_limbs, most_limbs(s));
+    packed_tree *trees = LIST_RESERVE(f->packed_trees, s->all.count);
+    uint32_t count = 0;
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (!sight_is_streamed(seen))
+            continue;
+        const watch *t = seen->watch;
+        packed_tree *tree = &trees[count++];
+        *tree =
+            (packed_tree){.order = seen->tree, .id = t->place->id, .detail = seen->detail, .limbs = limbs};
+        tree->wood[SLOT_WINDS] = tree_feeds_find(&t->feeds, SLOT_WINDS, seen->precision.winds);
+        for (uint32_t level = 0; (float)level < seen->detail; level++)
+            tree->wood[SLOT_FIRST_LEVEL + level] =
+                tree_feeds_find(&t->feeds, SLOT_FIRST_LEVEL + level, seen->precision.wood);
+        for (uint32_t i = 0; seen->limbs && i < t->model->skeleton.limb_count; i++)
+            if (seen->limbs[i].weight > 0)
+                limbs[tree->limb_count++] =
+                    (packed_limb){i, seen->limbs[i].weight,
+                                  tree_feeds_find(&t->feeds, SLOT_FIRST_LIMB + i, seen->precision.leaves)};
+        limbs += tree->limb_count;
+    }
+    packed_write_frame(
+        &f->packed, out, &header,
+        &(packed_frame){grid ? &grid->plan.layout : NULL, grid ? &grid->feed.broadcast : NULL, count, trees});
+}
+
+void framer_write(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+{
+    (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, s, grid);
+}

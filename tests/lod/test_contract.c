@@ -1,0 +1,141 @@
+/* A short form of `./dev bench contract`: the promise, held against the full simulation. */
+#include "clients/cli/eval/evaluation.h"
+#include "tests/support/scene_text.h"
+
+#define STAND "stands: [{species: [a, b], scatter: {size: [500, 500], per_hectare: 60}}]\n"
+#define WOOD                                                                                                 \
+    "sough: 1\nseed: 5\nwind: {speed: 3}\nspecies:\n"                                                        \
+    "  a: {preset: birch, height: 15, variants: 1}\n  b: {preset: spruce, height: 18, variants: 1}\n" STAND
+
+static void evaluate(evaluation e, const char *path_name, contender *contenders, size_t count,
+                     evaluation *after)
+{
+    camera_path path = {0};
+    error err;
+    e.path = &path;
+    e.trees_per_ring = 4;
+    if (!path_open(&path, path_name, e.scene, e.seconds, &err) ||
+        !evaluation_run(&e, contenders, count, &err))
+        fail_msg("%s", err.text);
+    for (const contender *c = contenders; c < contenders + count; c++)
+        print_message(
+            "%s, %g m/s, %s %g px: p95 %.2f, jump %.2f, %.1f%% within the reported %.1f, %.0f joint-steps\n",
+            path_name, e.scene->wind.speed_m_s, c->name, c->tolerance_px, c->score.p95_px, c->score.jump_px,
+            100 * c->score.kept_share, c->reported_px, c->joint_steps);
+    contenders_free(contenders, count);
+    free(path.items);
+    if (after)
+        *after = e;
+}
+
+static void assert_kept(const contender *c)
+{
+    assert_at_most(c->score.p95_px, c->tolerance_px);
+    assert_at_most(c->score.jump_px, 0.5 * c->tolerance_px);
+    assert_at_least(c->score.kept_share, CONTRACT_SHARE);
+}
+
+TEST(test_the_contract_holds_in_three_winds_at_three_tolerances)
+{
+    scene *s = scene_from_text(WOOD);
+    for (int doubling = -1; doubling <= 1; doubling++) {
+        s->wind.speed_m_s = ldexpf(3, doubling);
+        contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
+        evaluate((evaluation){.scene = s, .seconds = 8}, "walking", contenders, COUNT_OF(contenders), NULL);
+        for (size_t i = 0; i < COUNT_OF(contenders); i++)
+            assert_kept(&contenders[i]);
+        assert_at_least(contenders[0].score.switching_ticks, 10);
+        assert_at_most(contenders[2].joint_steps, 0.5 * contenders[0].joint_steps);
+    }
+    scene_free(s);
+}
+
+TEST(test_it_is_broken_without_leaning_or_without_prediction)
+{
+    scene *s = scene_from_text(WOOD);
+    contender contenders[] = {{"without leaning", .tolerance_px = 2, .without_leaning = true},
+                              {"without prediction", {.without_prediction = true}, .tolerance_px = 2},
+                              {"none", {.kind = POLICY_NONE}, .tolerance_px = 2}};
+    evaluate((evaluation){.scene = s, .seconds = 4}, "walking", contenders, COUNT_OF(contenders), NULL);
+    assert_at_least(contenders[0].score.p95_px, 2);
+    assert_at_least(contenders[1].score.p95_px, 2);
+    /* With nothing pruned, only catching up stands between the client and the truth. */
+    assert_at_most(contenders[2].score.p95_px, 0.6);
+    scene_free(s);
+}
+
+TEST(test_it_holds_on_every_path_and_frames_own_up_after_a_jump)
+{
+    scene *s = scene_from_text(WOOD);
+    const char *paths[] = {"standing", "flying", "turning", "zooming", "teleporting"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        contender c = {.tolerance_px = 2};
+        evaluate((evaluation){.scene = s, .seconds = 9}, paths[i], &c, 1, NULL);
+        assert_kept(&c);
+    }
+    scene_free(s);
+}
+
+TEST(test_it_holds_for_a_lone_tree_at_any_distance)
+{
+    scene *s =
+        scene_from_text("sough: 1\nwind: {speed: 4}\ntrees: [{species: aspen, at: [0, 0], height: 16}]\n");
+    /* For one tree, a tolerance is as good as a distance. */
+    contender contenders[8];
+    for (size_t i = 0; i < COUNT_OF(contenders); i++)
+        contenders[i] = (contender){.tolerance_px = powf(1.7f, (float)i)};
+    evaluate((evaluation){.scene = s, .seconds = 60}, "standing", contenders, COUNT_OF(contenders), NULL);
+    for (size_t i = 0; i < COUNT_OF(contenders); i++)
+        assert_kept(&contenders[i]);
+    scene_free(s);
+}
+
+TEST(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true)
+{
+    scene *s = scene_from_text(WOOD);
+    s->wind.speed_m_s = 0;
+    const timed_wind winds[] = {{2, {25, NAN}}, {10, {0, NAN}}};
+    contender c = {.tolerance_px = 2};
+    evaluation e = {.scene = s,
+                    .seconds = 18,
+                    .winds = winds,
+                    .wind_count = COUNT_OF(winds),
+                    .joint_steps_a_tick = 400e3f};
+    evaluate(e, "walking", &c, 1, &e);
+    assert_at_most(e.longest_tick_share, 1);
+    assert_at_least(c.reported_px, 2.5);
+    assert_at_least(c.score.kept_share, CONTRACT_SHARE);
+    scene_free(s);
+}
+
+TEST(test_it_holds_for_trees_from_real_files)
+{
+    const char *corpus = getenv("SOUGH_CORPUS");
+    if (!corpus)
+        skip();
+    char yaml[2 * 4096];
+    snprintf(yaml, sizeof yaml,
+             "sough: 1\nwind: {speed: 4}\nspecies:\n  a: {file: '%s/lparser/k3d-abop-monopodial-tree.ls', "
+             "height: 14, variants: 1}\n"
+             "  b: {file: '%s/lparser/v2-tree1.ls', height: 12, variants: 1}\n" STAND,
+             corpus, corpus);
+    scene *s = scene_from_text(yaml);
+    contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
+    evaluate((evaluation){.scene = s, .seconds = 8}, "walking", contenders, COUNT_OF(contenders), NULL);
+    for (size_t i = 0; i < COUNT_OF(contenders); i++)
+        assert_kept(&contenders[i]);
+    scene_free(s);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_the_contract_holds_in_three_winds_at_three_tolerances),
+        cmocka_unit_test(test_it_is_broken_without_leaning_or_without_prediction),
+        cmocka_unit_test(test_it_holds_on_every_path_and_frames_own_up_after_a_jump),
+        cmocka_unit_test(test_it_holds_for_a_lone_tree_at_any_distance),
+        cmocka_unit_test(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true),
+        cmocka_unit_test(test_it_holds_for_trees_from_real_files),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
