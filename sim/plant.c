@@ -244,6 +244,11 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
     return (plant_leaves){report.leaves, report.flutter_rms_m, foliage_hinges(p->foliage)};
 }
 
+void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out)
+{
+    foliage_over_particles(p->foliage, limb, p->lean_winds_m_s, weather_time_s(w), out);
+}
+
 float plant_expected_flutter_m(const tree_model *model, float scale, float speed_m_s)
 {
     return scale * model->leaf_length_m * foliage_steady_flutter(&model->skeleton.air, speed_m_s);

@@ -54,5 +54,8 @@ typedef struct plant_leaves {
 /* After the wood's step. `limbs_wanted` has a flag for each limb, or is NULL for none. */
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted);
 
+/* What articulation adds to the particles of one wanted limb. */
+void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out);
+
 /* The flutter_rms_m to expect in a wind of this speed. */
 float plant_expected_flutter_m(const tree_model *model, float scale, float speed_m_s);

@@ -67,8 +67,9 @@ static void pull_to_streamed(const skeleton *s, const tree_record *record, float
         const uint32_t first = s->limbs[limb->limb].first_leaf;
         const float weight = share * limb->weight;
         for (uint32_t k = 0; k < limb->leaf_count; k++) {
-            hinges[first + k].pitch += weight * (limb->hinges[k].pitch - particles[first + k].pitch);
-            hinges[first + k].twist += weight * (limb->hinges[k].twist - particles[first + k].twist);
+            const leaf_hinge base = record->pose.over_lean ? (leaf_hinge){0} : particles[first + k];
+            hinges[first + k].pitch += weight * (limb->hinges[k].pitch - base.pitch);
+            hinges[first + k].twist += weight * (limb->hinges[k].twist - base.twist);
         }
     }
 }

@@ -56,26 +56,28 @@ static void match_wants(tree_feeds *f, const feed_source *source)
         for (uint32_t bits = wanted_of(f, source, slot) & ~(slot < SLOT_FIRST_LIMB ? had[slot] : 0); bits;
              bits &= bits - 1) {
             const int exponent = __builtin_ctz(bits) + TRACK_LOWEST_EXPONENT;
-            const uint64_t serial = 32 * source->tick + (uint64_t)__builtin_ctz(bits);
+            const uint64_t serial = 32 * source->weather->tick + (uint64_t)__builtin_ctz(bits);
             if (slot < SLOT_FIRST_LIMB || !tree_feeds_find(f, slot, exponent))
                 LIST_PUSH(f->all, (slot_feed){slot, feed_open(packing_count(source->skeleton, slot), exponent,
-                                                              source->tick, serial)});
+                                                              source->weather->tick, serial)});
         }
 }
 
 static void read_values(const feed_source *source, uint32_t slot, uint32_t count, float *values)
 {
     const skeleton *s = source->skeleton;
+    const pose_source *pose = plant_pose(source->plant);
     if (slot == SLOT_WINDS) {
-        memcpy(values, source->pose->winds_m_s, count * sizeof *values);
+        memcpy(values, pose->winds_m_s, count * sizeof *values);
     } else if (slot >= SLOT_FIRST_LIMB) {
-        memcpy(values, source->hinges + s->limbs[slot - SLOT_FIRST_LIMB].first_leaf, count * sizeof *values);
+        plant_leaves_over_particles(source->plant, source->weather, slot - SLOT_FIRST_LIMB,
+                                    (leaf_hinge *)values);
     } else {
         vec3 loads[SKELETON_ZONES];
         for (int zone = 0; zone < SKELETON_ZONES && slot > SLOT_FIRST_LEVEL; zone++)
-            loads[zone] = pose_load(
-                &s->air, quat_rotate(quat_inverse(source->place->rotation), source->pose->winds_m_s[zone]));
-        packing_fold(s, slot - SLOT_FIRST_LEVEL, source->pose->bends, loads, (vec3 *)values);
+            loads[zone] =
+                pose_load(&s->air, quat_rotate(quat_inverse(source->place->rotation), pose->winds_m_s[zone]));
+        packing_fold(s, slot - SLOT_FIRST_LEVEL, pose->bends, loads, (vec3 *)values);
     }
 }
 
@@ -85,10 +87,10 @@ void tree_feeds_update(tree_feeds *f, const feed_source *source, feed_scratch *s
     memset(f->wanted, 0, sizeof f->wanted);
     for (size_t i = 0; i < f->all.count; i++) {
         slot_feed *held = &f->all.items[i];
-        if (!feed_is_due(&held->feed, source->tick))
+        if (!feed_is_due(&held->feed, source->weather->tick))
             continue;
         const uint32_t count = held->feed.broadcast.track.count;
         read_values(source, held->slot, count, LIST_RESERVE(scratch->values, count));
-        feed_follow(&held->feed, (uint32_t)(LONGEST_SPAN_S * source->rate_hz), scratch);
+        feed_follow(&held->feed, (uint32_t)(LONGEST_SPAN_S * source->weather->rate_hz), scratch);
     }
 }

@@ -28,11 +28,9 @@ void tree_feeds_want(tree_feeds *f, precision p, int levels, bool leaves);
 typedef struct feed_source {
     const skeleton *skeleton;
     const placement *place;
-    const pose_source *pose;
+    const plant *plant;
     const bool *limbs; /* which are articulated, or NULL */
-    const leaf_hinge *hinges;
-    uint64_t tick;
-    float rate_hz;
+    const weather *weather;
 } feed_source;
 
 /* Opens, advances and closes feeds to meet what was wanted, and forgets the wants. */

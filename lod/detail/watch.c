@@ -188,9 +188,7 @@ void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch)
         else
             sound = plant_step(t->plant, w, cut, &scratch->plant);
         t->leaves = plant_step_leaves(t->plant, w, limbs);
-        tree_feeds_update(&t->feeds,
-                          &(feed_source){&t->model->skeleton, t->place, plant_pose(t->plant), limbs,
-                                         t->leaves.hinges, w->tick, (float)w->rate_hz},
+        tree_feeds_update(&t->feeds, &(feed_source){&t->model->skeleton, t->place, t->plant, limbs, w},
                           &scratch->feed);
     }
     settle(t, (float)(1 / w->rate_hz), sound);

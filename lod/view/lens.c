@@ -86,6 +86,36 @@ bool cone_touches(const view_cone *cone, sphere ball)
     return outside_m <= 0 || (outside_m <= radius_m && along_m * cone->cosine + across_m * cone->sine > 0);
 }
 
+frustum frustum_of(const camera *c)
+{
+    const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
+                broad = tall * c->width_px / c->height_px;
+    const vec3 right = vec3_cross(c->forward, c->up);
+    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m, .cone = camera_cone(c)};
+    for (int side = 0; side < 4; side++) {
+        const vec3 across = vec3_scale(side < 2 ? right : c->up, side % 2 ? -1.0f : 1.0f);
+        f.outward[side] = vec3_unit(vec3_add_scaled(across, c->forward, side < 2 ? -broad : -tall), VEC3_UP);
+    }
+    return f;
+}
+
+bool frustum_touches(const frustum *f, sphere ball)
+{
+    const vec3 to_m = vec3_sub(ball.centre_m, f->eye_m);
+    for (int side = 0; side < 4; side++)
+        if (vec3_dot(to_m, f->outward[side]) > ball.radius_m)
+            return false;
+    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m && cone_touches(&f->cone, ball);
+}
+
+float spread_distance_m(sphere ball, vec3 eye_m)
+{
+    /* From inside, the nearest few points dominate; from outside, it acts as a slightly nearer point. */
+    const vec3 to_m = vec3_sub(ball.centre_m, eye_m);
+    const float spread_m2 = ball.radius_m * ball.radius_m;
+    return sqrtf(maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2));
+}
+
 float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 eye_m)
 {
     const vec3 local_m = vec3_scale(
@@ -93,13 +123,8 @@ float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 
     float mean_inverse_square = 0;
     for (int i = 0; i < SKELETON_ZONES; i++) {
         const crown_zone *zone = &model->zones[i];
-        const vec3 to_m = vec3_sub(zone->tips.centre_m, local_m);
-        /* From inside a ball of tips the nearest few dominate; from outside it acts as a slightly nearer
-         * point. */
-        const float spread_m2 = zone->tips.radius_m * zone->tips.radius_m;
-        const float square_m2 =
-            maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2) * place->scale * place->scale;
-        mean_inverse_square += zone->tip_share / maxf(square_m2, 1);
+        const float distance_m = maxf(place->scale * spread_distance_m(zone->tips, local_m), 1);
+        mean_inverse_square += zone->tip_share / (distance_m * distance_m);
     }
     return 1 / sqrtf(mean_inverse_square);
 }

@@ -35,12 +35,25 @@ vec3 lens_nearest_eye_m(const lens *l, vec3 point_m);
 
 bool cone_touches(const view_cone *cone, sphere ball);
 
+/* The picture's edges and its far end. */
+typedef struct frustum {
+    vec3 eye_m, outward[4];
+    view_cone cone; /* planes alone admit large spheres that are behind the eye */
+    float depth_m;
+} frustum;
+
+frustum frustum_of(const camera *c);
+bool frustum_touches(const frustum *f, sphere ball);
+
 static inline sphere sphere_placed(const placement *place, sphere ball)
 {
     return (sphere){
         vec3_add(place->position_m, quat_rotate(place->rotation, vec3_scale(ball.centre_m, place->scale))),
         ball.radius_m * place->scale};
 }
+
+/* The one distance at which a motion projects as it does from all over a ball, given by its RMS radius. */
+float spread_distance_m(sphere ball, vec3 eye_m);
 
 /* The one distance at which a tree's error projects as it does from its tips' many. At least 1 m. */
 float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 eye_m);

@@ -14,7 +14,7 @@
 #define COARSEST_WIND_SHARE 0.4f
 
 /* Flutter is held only to its statistics, for which these steps of a hinge are fine and coarse enough. */
-#define FINEST_HINGE 0.0625f
+#define FINEST_HINGE 0.125f
 #define COARSEST_HINGE 0.25f
 
 static int exponent_for(float step, const int *last)

@@ -140,14 +140,16 @@ static uint32_t choose_limbs(const sights *s, const sight_context *c, sight *see
         reach_m <= maxf(vec3_distance(eye_m, seen->bounds.centre_m) - seen->bounds.radius_m, NEAREST_LEAF_M))
         return 0;
     const tree_model *model = seen->watch->model;
-    const view_cone cone = lens_cone_ahead(&c->interest->lens, 1);
+    const frustum picture = frustum_of(&c->interest->lens.camera);
     uint32_t leaves = 0;
     for (uint32_t i = 0; i < model->skeleton.limb_count; i++) {
-        const sphere limb = sphere_placed(seen->watch->place, model->limb_bounds[i]);
-        const float distance_m = maxf(vec3_distance(eye_m, limb.centre_m) - limb.radius_m, NEAREST_LEAF_M);
+        const sphere limb = sphere_placed(seen->watch->place, model->limb_spreads[i]);
+        const float distance_m = maxf(spread_distance_m(limb, eye_m), NEAREST_LEAF_M);
         const bool was_wanted = seen->limbs && seen->limbs[i].wanted;
-        const bool wanted = distance_m * (was_wanted ? HYSTERESIS : 1.0f) < reach_m &&
-                            (c->interest->options.leaves == LEAVES_ARTICULATED || cone_touches(&cone, limb));
+        const bool wanted =
+            distance_m * (was_wanted ? HYSTERESIS : 1.0f) < reach_m &&
+            (c->interest->options.leaves == LEAVES_ARTICULATED ||
+             frustum_touches(&picture, (sphere){limb.centre_m, limb.radius_m * (was_wanted ? 2.0f : 1.5f)}));
         leaves += wanted ? model->skeleton.limbs[i].leaf_count : 0;
         if (commit && wanted && !seen->limbs)
             seen->limbs = NEW(limb_sight, model->skeleton.limb_count);

@@ -34,6 +34,7 @@ void viewer_restart(viewer *v, watchlist *list)
 {
     sights_clear(&v->sights);
     sights_attach(&v->sights, list);
+    memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
     v->interest.lens = (lens){0};
     v->grid = NULL;
     framer_restart(&v->framer);

@@ -73,7 +73,7 @@ typedef struct limb_record {
     uint32_t limb;
     float weight; /* 0 draws particles, 1 draws `hinges` */
     uint32_t leaf_count;
-    const leaf_hinge *hinges;
+    const leaf_hinge *hinges; /* less their particles', if the record's pose is `over_lean` */
 } limb_record;
 
 typedef struct tree_record {

@@ -85,7 +85,7 @@ typedef struct kernel {
 typedef enum kernel_kind {
     KERNEL_AVX2,
     KERNEL_PORTABLE,
-    KERNEL_ONE_LANE, /* a baseline for tests and benchmarks */
+    KERNEL_ONE_LANE, /* for a lone trunk, and as a baseline */
     KERNEL_KINDS,
 } kernel_kind;
 

@@ -42,7 +42,7 @@ void tree_model_free(tree_model *model)
     free(model->skeleton.leaves);
     free(model->skeleton.limbs);
     free(model->skeleton.packing);
-    free(model->limb_bounds);
+    free(model->limb_spreads);
     free(model->tips);
     free(model);
 }

@@ -29,7 +29,7 @@ typedef struct tree_model {
     sphere bounds;          /* of wood and leaves at rest */
     crown_zone zones[SKELETON_ZONES];
     vec3 drag_centre_m;
-    sphere *limb_bounds;       /* of each skeleton_limb's leaves */
+    sphere *limb_spreads;      /* the centre of each skeleton_limb's leaves, and their RMS distance from it */
     uint32_t tip_count, *tips; /* the childless joints */
     tree_dynamics *dynamics;
 } tree_model;

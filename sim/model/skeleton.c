@@ -135,15 +135,14 @@ static void enclose(sphere *ball, vec3 centre_m, float radius_m)
     ball->radius_m = maxf(ball->radius_m, vec3_distance(ball->centre_m, centre_m) + radius_m);
 }
 
-static sphere bound_limb(const skeleton *s, skeleton_limb limb)
+static sphere spread_of_limb(const skeleton *s, skeleton_limb limb)
 {
     const skeleton_leaf *leaves = s->leaves + limb.first_leaf;
-    sphere ball = {0};
+    spread all = {0};
     for (uint32_t i = 0; i < limb.leaf_count; i++)
-        ball.centre_m = vec3_add_scaled(ball.centre_m, leaves[i].position_m, 1.0f / (float)limb.leaf_count);
-    for (uint32_t i = 0; i < limb.leaf_count; i++)
-        enclose(&ball, leaves[i].position_m, leaves[i].length_m);
-    return ball;
+        all = spread_add(all, spread_point(1, vec3_sub(leaves[i].position_m, leaves[0].position_m)));
+    return (sphere){vec3_add(spread_centre(all), leaves[0].position_m),
+                    spread_radius(all) + 0.5f * leaves[0].length_m};
 }
 
 static void measure_extent(tree_model *model)
@@ -168,9 +167,9 @@ static void measure_extent(tree_model *model)
     }
     model->leaf_length_m = sqrtf(mean_square_m2);
 
-    model->limb_bounds = NEW(sphere, s->limb_count);
+    model->limb_spreads = NEW(sphere, s->limb_count);
     for (uint32_t i = 0; i < s->limb_count; i++)
-        model->limb_bounds[i] = bound_limb(s, s->limbs[i]);
+        model->limb_spreads[i] = spread_of_limb(s, s->limbs[i]);
 }
 
 /* The thickest wood at breast height, or the foot of a plant that is lower. */

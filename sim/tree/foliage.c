@@ -121,6 +121,19 @@ const leaf_hinge *foliage_hinges(const foliage *f)
     return f->hinges;
 }
 
+void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_s[SKELETON_ZONES],
+                            double time_s, leaf_hinge *out)
+{
+    const skeleton *s = &f->model->skeleton;
+    for (uint32_t i = 0, index = s->limbs[limb].first_leaf; i < s->limbs[limb].leaf_count; i++, index++) {
+        const skeleton_leaf *leaf = &s->leaves[index];
+        const leaf_hinge particle = pose_particle(&s->air, leaf, f->joints[leaf->joint].rotation,
+                                                  winds_m_s[s->joints[leaf->joint].zone], time_s);
+        out[i] =
+            (leaf_hinge){f->hinges[index].pitch - particle.pitch, f->hinges[index].twist - particle.twist};
+    }
+}
+
 float foliage_steady_flutter(const skeleton_air *air, float speed_m_s)
 {
     return pose_flutter_amplitude(air, speed_m_s) *

@@ -29,5 +29,9 @@ foliage_report foliage_advance(foliage *f, const foliage_step *step);
 /* Every leaf's hinge; only those of wanted limbs are current. */
 const leaf_hinge *foliage_hinges(const foliage *f);
 
+/* One wanted limb's hinges less their particles' in these winds, in the model's frame. */
+void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_s[SKELETON_ZONES],
+                            double time_s, leaf_hinge *out);
+
 /* The flutter_rms_m that leaves settle to in a steady wind, for each metre of their length. */
 float foliage_steady_flutter(const skeleton_air *air, float speed_m_s);

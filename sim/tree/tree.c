@@ -75,7 +75,10 @@ bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_
     for (int zone = 0; zone < SKELETON_ZONES; zone++)
         step.winds_m_s[zone].v = winds_m_s[zone];
     const uint64_t saved = kernel_flush_denormals();
-    tree->kernel->step_wood(&step);
+    /* A lone trunk fills one lane, and a wide kernel would only make it wait on the other seven. */
+    const bool lone = model->dynamics->lanes.bundle_end[tree->cut] == 1 &&
+                      model->dynamics->lanes.bundles[0].lane_count == 1;
+    (lone ? kernel_of(KERNEL_ONE_LANE) : tree->kernel)->step_wood(&step);
     kernel_restore_denormals(saved);
 
     /* Every joint's forces reach the foot of the trunk within the step, and so does any fault. */

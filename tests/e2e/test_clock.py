@@ -39,14 +39,15 @@ class StepClock(DaemonTest):
             self.assertTrue(slow.received == hasty.received)
 
     def test_an_edit_waits_for_its_tick_and_applies_once(self) -> None:
-        untouched = self.viewer().step(60)
+        untouched = self.viewer().step(140)
         client = self.viewer()
-        edit: Message = {"edit_id": 2**64 - 1, "kind": "wind", "speed": 15, "tick": 40}
+        edit: Message = {"edit_id": 2**64 - 1, "kind": "wind", "speed": 15, "tick": 120}
         first = client.ask("edit", **edit)
-        self.assertEqual((first["sequence"], first["tick"]), (1, 40))
-        frames = client.step(60)
-        self.assertEqual({frame["wind_speed"] for frame in frames[:39]}, {5})
-        self.assertTrue(poses(frames[:10]) == poses(untouched[:10]))
+        self.assertEqual((first["sequence"], first["tick"]), (1, 120))
+        frames = client.step(140)
+        self.assertEqual({frame["wind_speed"] for frame in frames[:119]}, {5})
+        # Levels wake two seconds ahead of the wind that will need them.
+        self.assertTrue(poses(frames[:55]) == poses(untouched[:55]))
         self.assertGreater(frames[-1]["wind_speed"], 5)
         self.assertFalse(poses(frames[-1:]) == poses(untouched[-1:]))
         self.assertEqual(self.join().ask("edit", **edit), first)

@@ -6,28 +6,6 @@
 /* Narrower than the bands, so that each band's near edge, where errors are largest, is well sampled. */
 static const float ring_ends_m[] = {10, 20, 32, 50, 85, 150, 270, INFINITY};
 
-frustum frustum_of(const camera *c)
-{
-    const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
-                broad = tall * c->width_px / c->height_px;
-    const vec3 right = vec3_cross(c->forward, c->up);
-    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m, .cone = camera_cone(c)};
-    for (int side = 0; side < 4; side++) {
-        const vec3 across = vec3_scale(side < 2 ? right : c->up, side % 2 ? -1.0f : 1.0f);
-        f.outward[side] = vec3_unit(vec3_add_scaled(across, c->forward, side < 2 ? -broad : -tall), VEC3_UP);
-    }
-    return f;
-}
-
-bool frustum_touches(const frustum *f, sphere ball)
-{
-    const vec3 to_m = vec3_sub(ball.centre_m, f->eye_m);
-    for (int side = 0; side < 4; side++)
-        if (vec3_dot(to_m, f->outward[side]) > ball.radius_m)
-            return false;
-    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m && cone_touches(&f->cone, ball);
-}
-
 typedef struct exposure {
     float nearest_m;
     uint32_t ticks;

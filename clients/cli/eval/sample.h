@@ -21,13 +21,3 @@ typedef struct tree_sample {
 /* Sorts the trees by their nearest approach into rings, and takes up to `per_ring` from each. */
 tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz,
                          uint32_t per_ring);
-
-/* The picture's edges and its far end. */
-typedef struct frustum {
-    vec3 eye_m, outward[4];
-    view_cone cone; /* planes alone admit large spheres that are behind the eye */
-    float depth_m;
-} frustum;
-
-frustum frustum_of(const camera *c);
-bool frustum_touches(const frustum *f, sphere ball);
