@@ -22,4 +22,5 @@ sough_tests(sim sough_sim)
 
 sough_tests(lod sough_eval sough_pool)
 sough_tests(server sough_server)
+sough_tests(load sough_load)
 add_subdirectory(e2e)

@@ -151,10 +151,11 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
     e->kind = SOUGH_EVENT_REPLY;
     e->request = field_unsigned(f, "id", UINT64_MAX);
     e->tick = field(f, "tick") ? field_unsigned(f, "tick", UINT64_MAX) : 0;
-    if (field(f, "glb")) {
-        const bytes glb = field_bin(f, "glb", 1, WIRE_MAX_MESSAGE_BYTES);
-        e->data = glb.data;
-        e->data_size = glb.size;
+    const char *bulk_key = field(f, "glb") ? "glb" : "heights";
+    if (field(f, bulk_key)) {
+        const bytes bulk = field_bin(f, bulk_key, 1, WIRE_MAX_MESSAGE_BYTES);
+        e->data = bulk.data;
+        e->data_size = bulk.size;
     }
     c->reply_json.size = 0;
     wire_reply_as_json(f, &c->reply_json);

@@ -25,6 +25,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
         .tolerance_px = latest.tolerance_px,
         .wind_speed_m_s = latest.wind_speed_m_s,
         .wind_direction_deg = latest.wind_direction_deg,
+        .trees_streamed = latest.record_count,
     };
     return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
 }

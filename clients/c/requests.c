@@ -2,7 +2,8 @@
 #include "clients/c/client.h"
 
 _Static_assert((int)SOUGH_CUT_AUTOMATIC == WIRE_CUT_AUTOMATIC && (int)SOUGH_MAX_PINS == WIRE_MAX_PINS &&
-                   (int)SOUGH_LEAVES_OFF == LEAVES_OFF,
+                   (int)SOUGH_LEAVES_OFF == LEAVES_OFF &&
+                   (int)SOUGH_MAX_GROUND_POINTS == WIRE_MAX_GROUND_POINTS,
                "the public constants are the wire's");
 
 static vec3 to_vec3(const float v[3])
@@ -63,6 +64,13 @@ sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t d
 {
     return client_submit(client, (request){REQUEST_MESH, .mesh = {model, detail, leaf_cards}}, true,
                          request_id);
+}
+
+sough_result sough_request_ground(sough_client *client, const float *xz_m, size_t points,
+                                  uint64_t *request_id)
+{
+    const bytes asked = {(const uint8_t *)xz_m, points * WIRE_POINT_BYTES};
+    return client_submit(client, (request){REQUEST_GROUND, .ground_points = asked}, true, request_id);
 }
 
 sough_result sough_step(sough_client *client, uint64_t ticks, uint64_t *request_id)

@@ -13,6 +13,7 @@ static const command commands[] = {
     {"eval", "Hold level of detail against the full simulation", command_eval},
     {"watch", "Subscribe to a daemon as a renderer would", command_watch},
     {"ctl", "Ask or tell a running daemon something", command_ctl},
+    {"load", "Run many scripted viewers against a daemon", command_load},
     {"version", "Print the version", command_version},
 };
 

@@ -7,7 +7,7 @@
 
 void wire_write_welcome(buffer *out, const welcome *w)
 {
-    static const char *const features[] = {"pins", "wind", "configure", "inspect", "mesh"};
+    static const char *const features[] = {"pins", "wind", "configure", "inspect", "mesh", "ground"};
     packer p = pack_begin(out, "welcome");
     put_unsigned(&p, "protocol", WIRE_PROTOCOL);
     put_word(&p, "encoding", WIRE_ENCODINGS, (int)w->encoding);
@@ -85,6 +85,7 @@ void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
     put_float(&p, "wind_direction", forest->wind_direction_deg);
     put_float(&p, "tick_ms_p50", stats->tick_ms_p50);
     put_float(&p, "tick_ms_p99", stats->tick_ms_p99);
+    put_float(&p, "next_tick_in_ms", stats->next_tick_in_ms);
     put_unsigned(&p, "late_ticks", stats->late_ticks);
     put_unsigned(&p, "frames_skipped", forest->frames_skipped);
     put_unsigned(&p, "bytes_sent", stats->bytes_sent);
@@ -110,6 +111,14 @@ void wire_write_mesh(buffer *out, uint64_t id, bytes glb)
     packer p = pack_begin(out, "reply");
     put_unsigned(&p, "id", id);
     put_bin(&p, "glb", glb.data, glb.size);
+    pack_end(&p);
+}
+
+void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t count)
+{
+    packer p = pack_begin(out, "reply");
+    put_unsigned(&p, "id", id);
+    put_bin(&p, "heights", heights_m, count * sizeof *heights_m);
     pack_end(&p);
 }
 

@@ -22,6 +22,7 @@ typedef struct daemon_stats {
     uint64_t late_ticks, edits, connections, bytes_sent;
     uint64_t clients_dropped; /* for a fault of theirs */
     float tick_ms_p50, tick_ms_p99;
+    float next_tick_in_ms; /* negative if it is overdue */
 } daemon_stats;
 
 void wire_write_welcome(buffer *out, const welcome *w);
@@ -33,6 +34,7 @@ void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64
 void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats);
 void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection);
 void wire_write_mesh(buffer *out, uint64_t id, bytes glb);
+void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t count);
 
 /* `code` is one of the words in docs/protocol.md, and `message` is for a person. */
 void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message);

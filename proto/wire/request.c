@@ -185,6 +185,16 @@ static void read_mesh(const fields *f, request *r)
     r->mesh.leaf_cards = field_flag(f, "leaf_cards");
 }
 
+static void write_ground(packer *p, const request *r)
+{
+    put_bin(p, "points", r->ground_points.data, r->ground_points.size);
+}
+
+static void read_ground(const fields *f, request *r)
+{
+    r->ground_points = field_bin(f, "points", WIRE_POINT_BYTES, WIRE_MAX_GROUND_POINTS);
+}
+
 static const struct codec {
     const char *type;
     void (*write)(packer *p, const request *r);
@@ -202,6 +212,7 @@ static const struct codec {
     [REQUEST_CONFIGURE] = {"configure", write_configure, read_configure},
     [REQUEST_INSPECT] = {"inspect", write_inspect, read_inspect},
     [REQUEST_MESH] = {"mesh", write_mesh, read_mesh},
+    [REQUEST_GROUND] = {"ground", write_ground, read_ground},
 };
 
 void wire_write_request(buffer *out, const request *r)

@@ -9,6 +9,8 @@ enum {
     WIRE_MAX_STEP_TICKS = 1000000000,
     WIRE_MAX_LOD_WINDOW_TICKS = 1000,
     WIRE_MAX_MESH_DETAIL = 3,
+    WIRE_MAX_GROUND_POINTS = 4096,
+    WIRE_POINT_BYTES = 2 * sizeof(float),
 };
 
 #define WIRE_MAX_TICK ((uint64_t)1 << 53)
@@ -31,6 +33,7 @@ typedef enum request_kind {
     REQUEST_CONFIGURE,
     REQUEST_INSPECT,
     REQUEST_MESH,
+    REQUEST_GROUND,
 } request_kind;
 
 typedef enum edit_kind {
@@ -68,6 +71,7 @@ typedef struct request {
             uint32_t model, detail;
             bool leaf_cards;
         } mesh;
+        bytes ground_points; /* x and z of each, not aligned; borrowed */
     };
 } request;
 

@@ -1,5 +1,7 @@
 #include "proto/wire/request.h"
 
+#include "proto/wire/words.h"
+
 #define MAX_COORDINATE_M 1e7f
 
 static bool within(float value, const char *name, float low, float high, error *err)
@@ -69,6 +71,15 @@ static bool check_edit(const edit *e, error *err)
            (isnan(wind.direction_deg) || within(wind.direction_deg, "direction", -360, 360, err));
 }
 
+static bool check_points(bytes points, error *err)
+{
+    if (points.size / WIRE_POINT_BYTES > WIRE_MAX_GROUND_POINTS)
+        return error_set(err, "there are too many points; ask for at most %d at once",
+                         WIRE_MAX_GROUND_POINTS);
+    return words_are_tame(points.data, points.size / sizeof(float)) ||
+           error_set(err, "\"points\" holds a number that is out of range");
+}
+
 bool request_check(request *r, error *err)
 {
     switch (r->kind) {
@@ -87,6 +98,8 @@ bool request_check(request *r, error *err)
         return within((float)r->lod_window_ticks, "lod_window", 1, WIRE_MAX_LOD_WINDOW_TICKS, err);
     case REQUEST_MESH:
         return within((float)r->mesh.detail, "detail", 0, WIRE_MAX_MESH_DETAIL, err);
+    case REQUEST_GROUND:
+        return check_points(r->ground_points, err);
     default:
         return true;
     }

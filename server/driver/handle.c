@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/base/clock.h"
 #include "proto/wire/answer.h"
 
 void driver_confirm(driver *d, const letter *l)
@@ -46,6 +47,7 @@ static void set_pins(driver *d, const letter *l)
 
 static void report_stats(driver *d, const letter *l)
 {
+    const double next_tick_in_s = d->def.stepped ? 0 : pace_next_due_s(&d->pace) - clock_now_s();
     const daemon_stats stats = {
         .forest = ticker_stats(d->ticker),
         .late_ticks = d->pace.late_ticks,
@@ -55,6 +57,7 @@ static void report_stats(driver *d, const letter *l)
         .clients_dropped = l->counts.clients_dropped,
         .tick_ms_p50 = pace_percentile_ms(&d->pace, 0.5),
         .tick_ms_p99 = pace_percentile_ms(&d->pace, 0.99),
+        .next_tick_in_ms = (float)(1000 * next_tick_in_s),
     };
     if (l->request.has_id)
         wire_write_stats(driver_parcel(d, l->connection), l->request.id, &stats);

@@ -1,5 +1,7 @@
 #include "server/net/connection.h"
 
+#include <string.h>
+
 #include "proto/wire/answer.h"
 #include "proto/wire/layout.h"
 #include "server/web/http.h"
@@ -34,6 +36,20 @@ static void greet(connection *c, const request *r)
     }
 }
 
+static void answer_with_ground(connection *c, const request *r)
+{
+    float heights_m[WIRE_MAX_GROUND_POINTS];
+    const size_t count = r->ground_points.size / WIRE_POINT_BYTES;
+    for (size_t i = 0; i < count; i++) {
+        float xz_m[2];
+        memcpy(xz_m, r->ground_points.data + i * sizeof xz_m, sizeof xz_m);
+        heights_m[i] = scene_ground_m(c->net->def.scene, xz_m[0], xz_m[1]);
+    }
+    letter l = {.kind = LETTER_ECHO};
+    wire_write_ground(&l.echo, r->id, heights_m, count);
+    connection_post(c, l, true);
+}
+
 static void route(connection *c, const request *r)
 {
     error err;
@@ -43,6 +59,9 @@ static void route(connection *c, const request *r)
     } else if (r->kind == REQUEST_MESH) {
         if (r->has_id && !meshes_request(&c->net->meshes, c->id, r, &err))
             answer_with_error(c, r, "refused", err.text);
+    } else if (r->kind == REQUEST_GROUND) {
+        if (r->has_id)
+            answer_with_ground(c, r);
     } else if (r->kind != REQUEST_ACK || r->has_id || !c->net->def.stepped) {
         /* A stepped clock skips no frame, and acknowledgements would only pile up behind a long step. */
         forward(c, r);

@@ -75,9 +75,9 @@ typedef enum sough_event_kind {
     SOUGH_EVENT_TILE,         /* a tile's trees have arrived, perhaps before their models */
     SOUGH_EVENT_TILE_DROPPED, /* and have gone */
     SOUGH_EVENT_FRAME,        /* poses up to `tick` are known */
-    SOUGH_EVENT_REPLY,        /* to `request`: `tick`, all its numbers as JSON in `text`, a mesh in `data` */
-    SOUGH_EVENT_REFUSED,      /* `request` was: see `code` and `text` */
-    SOUGH_EVENT_CLOSED,       /* the last event: see `code` and `text` */
+    SOUGH_EVENT_REPLY,   /* to `request`: `tick`, all its numbers as JSON in `text`, any bulk in `data` */
+    SOUGH_EVENT_REFUSED, /* `request` was: see `code` and `text` */
+    SOUGH_EVENT_CLOSED,  /* the last event: see `code` and `text` */
 } sough_event_kind;
 
 /* Its pointers are good until the next poll. Skip kinds that you do not know. */
@@ -129,6 +129,7 @@ typedef enum sough_leaves {
 enum {
     SOUGH_CUT_AUTOMATIC = -1000,
     SOUGH_MAX_PINS = 256,
+    SOUGH_MAX_GROUND_POINTS = 4096,
 };
 
 typedef struct sough_options {
@@ -178,6 +179,11 @@ SOUGH_API sough_result sough_request_stats(sough_client *client, uint64_t *reque
 SOUGH_API sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t detail,
                                           bool leaf_cards, uint64_t *request_id);
 
+/* The ground's height at each x and z, anywhere on the map. The reply's data is a float a point, unaligned.
+ */
+SOUGH_API sough_result sough_request_ground(sough_client *client, const float *xz_m, size_t points,
+                                            uint64_t *request_id);
+
 /* For a daemon with --clock step. A step's frames all come before its reply. */
 SOUGH_API sough_result sough_step(sough_client *client, uint64_t ticks, uint64_t *request_id);
 SOUGH_API sough_result sough_reset(sough_client *client, uint64_t *request_id);
@@ -197,6 +203,7 @@ typedef struct sough_info {
     uint64_t tick;
     float tolerance_px; /* as delivered */
     float wind_speed_m_s, wind_direction_deg;
+    uint32_t trees_streamed; /* the rest only lean */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */

@@ -3,6 +3,7 @@
 
 #include "proto/base/memory.h"
 #include "proto/wire/messages.h"
+#include "sim/read/yaml_file.h"
 #include "sim/world/scene.h"
 
 #define PATH_NAMES "standing, walking, flying, turning, zooming or teleporting"
@@ -22,6 +23,7 @@ typedef LIST(path_key) camera_path;
 bool path_open(camera_path *out, const char *name, const scene *s, float seconds, error *err);
 
 bool path_read(camera_path *out, const char *file, error *err);
+bool path_read_keys(camera_path *out, yaml_file *f, const yaml_node_t *list);
 
 /* The default camera, placed as the path has it. It holds still before the first key and after the last. */
 camera path_camera(const camera_path *path, float time_s);

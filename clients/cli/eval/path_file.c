@@ -53,6 +53,14 @@ static bool read_key(yaml_file *f, const yaml_node_t *map, camera_path *path)
     return true;
 }
 
+bool path_read_keys(camera_path *out, yaml_file *f, const yaml_node_t *list)
+{
+    for (size_t i = 0; i < yaml_count(list); i++)
+        if (!read_key(f, yaml_item(f, list, i), out))
+            return false;
+    return true;
+}
+
 static bool read_root(yaml_file *f, camera_path *path)
 {
     enum {
@@ -69,10 +77,7 @@ static bool read_root(yaml_file *f, camera_path *path)
     if (!v[SOUGH] || !v[PATH] || v[PATH]->type != YAML_SEQUENCE_NODE || yaml_count(v[PATH]) == 0)
         return yaml_fail(f, yaml_root(f),
                          "a path file needs \"sough: 1\", and \"path:\" with a list of keys");
-    for (size_t i = 0; i < yaml_count(v[PATH]); i++)
-        if (!read_key(f, yaml_item(f, v[PATH], i), path))
-            return false;
-    return true;
+    return path_read_keys(path, f, v[PATH]);
 }
 
 bool path_read(camera_path *out, const char *file, error *err)

@@ -1,0 +1,34 @@
+/* One run of a script against a daemon, from one thread. */
+#pragma once
+
+#include "clients/cli/load/histogram.h"
+#include "clients/cli/load/script.h"
+#include "proto/args/args.h"
+
+typedef struct trial_def {
+    host_port daemon;
+    const script *script;
+    size_t viewers, decoders;
+    double seconds;
+    double settle_s; /* of each viewer's life, which the figures leave out */
+    float tolerance_px;
+} trial_def;
+
+/* Hindered viewers count only in `hindered`, `dropped` and `errors`. */
+typedef struct figures {
+    histogram frames_per_s, kbit_s; /* a value for each viewer */
+    histogram age_ms, tolerance_px; /* for each frame */
+    histogram first_tree_s;         /* for each viewer that decodes */
+    histogram decode_ms;            /* for each of their frames */
+    histogram pass_ms;              /* for each pass of the generator's loop */
+    uint64_t viewers, decoders, hindered;
+    uint64_t errors, dropped;
+    error first_error;
+    uint64_t ticks, late_ticks;
+    double tick_ms_p50, tick_ms_p99;
+    double period_ms;
+    double busy_share; /* of the generator's time, that it did not spend waiting */
+} figures;
+
+/* Fills `out`, which starts zeroed. Returns false, having printed why, if the run could not be made. */
+bool trial_run(const trial_def *def, figures *out);
