@@ -2,7 +2,7 @@ sough_part(sough_client FOLDERS c NEEDS sough_wire)
 target_include_directories(sough_client PUBLIC c/include)
 
 if(SOUGH_DAEMON)
-  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
   sough_part(sough_eval FOLDERS cli/eval NEEDS sough_client sough_lod)
   sough_part(sough_load FOLDERS cli/load NEEDS sough_eval PkgConfig::JANSSON)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

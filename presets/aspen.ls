@@ -9,6 +9,7 @@ youngs_modulus 7.7e9
 density 740
 leaf_mass 0.025 * (height / 20)^0.8
 leaf_drag 0.032 * (height / 20)^0.5
+wind_bend 0
 leaf_yield 3
 flutter 1.05
 flutter_onset 0.35

@@ -8,6 +8,7 @@ youngs_modulus 9.9e9
 density 860
 leaf_mass 0.044 * (height / 18)^0.8
 leaf_drag 0.046 * (height / 18)^0.5
+wind_bend 0
 flutter 0.5
 flutter_rate 4
 

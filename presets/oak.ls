@@ -10,6 +10,7 @@ youngs_modulus 7.4e9
 density 865
 leaf_mass 0.034 * (height / 18)^0.8
 leaf_drag 0.027 * (height / 18)^0.5
+wind_bend 0
 leaf_yield 7
 flutter 0.3
 flutter_onset 1.6

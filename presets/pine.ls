@@ -8,6 +8,7 @@ youngs_modulus 7.6e9
 density 820
 leaf_mass 0.1 * (height / 21)^0.6
 leaf_drag 0.032 * (height / 21)^0.5
+wind_bend 0
 leaf_yield 16
 streamline 8
 flutter 0

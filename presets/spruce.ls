@@ -8,6 +8,7 @@ youngs_modulus 7.4e9
 density 750
 leaf_mass 0.18 * (height / 22)^0.3
 leaf_drag 0.065 * (height / 22)^0.3
+wind_bend 0
 leaf_yield 16
 streamline 8
 flutter 0

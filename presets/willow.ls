@@ -12,6 +12,7 @@ damping 0.07
 bare_damping 0.034
 leaf_mass 0.11 * (height / 13)^0.8
 leaf_drag 0.038 * (height / 13)^0.5
+wind_bend 0
 leaf_yield 3.5
 streamline 4
 flutter 0.35

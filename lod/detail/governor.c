@@ -21,7 +21,7 @@
 
 /* Likewise, for catching up when the tick is full and when it is idle. */
 #define LEAST_CATCH_UP 0.02f
-#define MOST_CATCH_UP 0.5f
+#define MOST_CATCH_UP 0.4f
 
 governor governor_open(float rate_hz, int threads)
 {

@@ -82,13 +82,15 @@ static bool differs(float a, float b)
     return fabsf(a - b) > SPEED_STEP * minf(a, b);
 }
 
-void outlook_update(outlook *o, float ahead_s)
+void outlook_update(outlook *o, float window_s)
 {
     const weather *w = &o->world->weather;
     /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
     const float faded_m_s = o->ringing_m_s * expf(-0.5f / ((float)w->rate_hz * o->memory_s));
-    o->ringing_m_s = maxf(wind_speed_at(w->wind, weather_time_s(w)), faded_m_s > 0.01f ? faded_m_s : 0.0f);
-    const float soon_m_s = maxf(o->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + ahead_s));
+    o->ringing_m_s =
+        maxf(wind_speed_at(w->wind, weather_time_s(w) + window_s), faded_m_s > 0.01f ? faded_m_s : 0.0f);
+    const float soon_m_s =
+        maxf(o->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + window_s + OUTLOOK_AHEAD_S));
     if (!differs(o->ringing_m_s, o->now_m_s) && !differs(soon_m_s, o->soon_m_s))
         return;
     o->now_m_s = o->ringing_m_s;

@@ -33,8 +33,8 @@ typedef struct outlook {
 outlook outlook_open(const world *w, const policy *p, calibration *calibrations);
 void outlook_close(outlook *o);
 
-/* Call once a tick. `ahead_s` is how long until trees next look. */
-void outlook_update(outlook *o, float ahead_s);
+/* Call once a tick. `window_s` is how long until trees next look. */
+void outlook_update(outlook *o, float window_s);
 void outlook_forget(outlook *o);
 
 /* The factor from a level's signal to the policy's terms. */

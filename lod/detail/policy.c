@@ -15,7 +15,7 @@ static const struct {
     level_signal signal;
     float margin;
 } policies[POLICY_KINDS] = {
-    [POLICY_ERROR] = {"error", true, SIGNAL_LOSS_RMS, 0.9f},
+    [POLICY_ERROR] = {"error", true, SIGNAL_LOSS_RMS, 1.1f},
     [POLICY_SPEED] = {"speed", true, SIGNAL_MOVEMENT_RMS, 10},
     [POLICY_L1] = {"l1", false, SIGNAL_LOSS_MEAN, 1.2f},
     [POLICY_PEAK] = {"peak", false, SIGNAL_LOSS_PEAK, 0.3f},

@@ -236,7 +236,7 @@ static void send_frames(ticker *t, ticker_send *send, void *context)
 void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context)
 {
     weather_advance(&t->world.weather);
-    outlook_update(&t->outlook, OUTLOOK_AHEAD_S + (float)t->watches.window_ticks / t->def.rate_hz);
+    outlook_update(&t->outlook, (float)t->watches.window_ticks / t->def.rate_hz);
     govern(t, busy_share);
     find_trees(t);
     choose_detail(t);
@@ -303,4 +303,10 @@ const pose_source *ticker_pose(const ticker *t, uint32_t tree)
 {
     const watch *known = watchlist_find(&t->watches, tree);
     return known && known->plant ? plant_pose(known->plant) : NULL;
+}
+
+uint64_t ticker_tree_joint_steps(const ticker *t, uint32_t tree)
+{
+    const watch *known = watchlist_find(&t->watches, tree);
+    return known && known->plant ? known->joint_steps : 0;
 }

@@ -65,3 +65,6 @@ void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count);
 
 /* The pose of a tree that is being simulated, or NULL. Valid until the next tick. */
 const pose_source *ticker_pose(const ticker *t, uint32_t tree);
+
+/* What a tree cost in the last tick. */
+uint64_t ticker_tree_joint_steps(const ticker *t, uint32_t tree);

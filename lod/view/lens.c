@@ -7,8 +7,10 @@
 /* Cameras arrive unevenly, so their motion is smoothed. */
 #define SMOOTHING_S 0.15f
 
-/* The time from a camera's turn to the frame that answers it, with some to spare. */
-#define ANSWER_S 0.25f
+/* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
+#define LATENCY_S 0.1f
+#define ANSWER_S 0.22f
+#define MOST_TURN_AHEAD_RAD 1.3f
 
 #define SPARE_ANGLE_SHARE 0.08f
 #define MOST_ZOOM_AHEAD 2.5f
@@ -42,19 +44,21 @@ void lens_follow(lens *l, const camera *c, float dt_s)
     } else {
         const float share = dt_s / (dt_s + SMOOTHING_S);
         l->velocity_m_s = vec3_mix(l->velocity_m_s, velocity_m_s, share);
-        l->turn_rad_s = mixf(l->turn_rad_s, vec3_distance(c->forward, l->camera.forward) / dt_s, share);
+        const float turn_rad_s = vec3_distance(c->forward, l->camera.forward) / dt_s;
+        l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
         l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
     }
+    l->shown_cone = cone_of(&l->camera, l->cone.half_angle_rad + l->turn_rad_s * LATENCY_S, 0);
     l->camera = *c;
     l->focal_px = focal_px;
-    l->last_cone = l->cone;
+
     l->cone = camera_cone(c);
 }
 
 view_cone lens_cone_ahead(const lens *l, float extra)
 {
     const float widening = 1 + SPARE_ANGLE_SHARE * (1 + extra) + maxf(-l->zoom_per_s, 0) * ANSWER_S;
-    const float turn_rad = minf(l->turn_rad_s * ANSWER_S, l->cone.half_angle_rad);
+    const float turn_rad = minf(l->turn_rad_s * ANSWER_S, MOST_TURN_AHEAD_RAD);
     return cone_of(&l->camera, l->cone.half_angle_rad * widening + turn_rad,
                    vec3_length(l->velocity_m_s) * ANSWER_S + extra);
 }

@@ -14,8 +14,9 @@ typedef struct view_cone {
 typedef struct lens {
     camera camera;
     float focal_px;
-    view_cone cone, last_cone;
-    bool jumped; /* the last picture had nothing in common with this one */
+    view_cone cone;
+    view_cone shown_cone; /* all that may have been drawn from the frames so far */
+    bool jumped;          /* the last picture had nothing in common with this one */
     vec3 velocity_m_s;
     float turn_rad_s, zoom_per_s;
 } lens;

@@ -32,7 +32,6 @@
 /* A looser tolerance is sought in growing steps. */
 #define FIRST_REPORT_STEP 1.1f
 #define MOST_REPORTED_PX 1e5f
-#define REPORT_TRUST 0.85f
 
 enum {
     LOOSEN_ROUNDS = 8,
@@ -242,7 +241,7 @@ void sights_blend(sights *s, const sight_context *c)
             continue;
         /* What was not in the last picture has nothing to pop from. */
         const bool unseen =
-            !c->interest->has_camera || l->jumped || !cone_touches(&l->last_cone, seen->bounds);
+            !c->interest->has_camera || l->jumped || !cone_touches(&l->shown_cone, seen->bounds);
         if (unseen && (isinf(seen->pin_tolerance_m) || seen->detail == 0))
             seen->detail = (float)(seen->cut + 1);
         else if (seen->detail != (float)(seen->cut + 1))
@@ -289,8 +288,7 @@ static bool keeps_contract(const sights *s, const sight_context *c, float tolera
     for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
         const float error_m =
             (seen->detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, seen->detail);
-        const float share =
-            contract_share_over(REPORT_TRUST * error_m * l->focal_px, tolerance_px * seen->distance_m);
+        const float share = contract_share_over(error_m * l->focal_px, tolerance_px * seen->distance_m);
         if (share > 0 && seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)))
             over[seen->band] += share;
     }

@@ -46,13 +46,18 @@ typedef struct shape_options {
     float pipe_exponent; /* a stem's radius to this power is shared among its branches */
     float twig_thinning; /* 0 keeps to that rule to the ends; more makes the youngest wood thinner */
     float twig_radius_m; /* of the thinnest wood; 0 to take it from the height */
+    float
+        wind_bend; /* wood is thickened until its leaves bend it less than this in a breeze; 0 for no limit */
     float joint_budget;
 } shape_options;
 
 static inline shape_options shape_default_options(void)
 {
-    return (shape_options){
-        .height_m = 10, .pipe_exponent = 2.3f, .twig_thinning = 0.3f, .joint_budget = SKETCH_DEFAULT_JOINTS};
+    return (shape_options){.height_m = 10,
+                           .pipe_exponent = 2.3f,
+                           .twig_thinning = 0.3f,
+                           .wind_bend = 0.15f,
+                           .joint_budget = SKETCH_DEFAULT_JOINTS};
 }
 
 /* The rotation of a leaf that reaches along `along` and faces `facing`: unit vectors at right angles. */

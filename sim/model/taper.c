@@ -12,13 +12,18 @@
 #define MOST_SAG 0.6f
 #define MOST_TOPPLE 0.45f
 
+/* The pressure of the 4 m/s breeze in which `wind_bend` limits the same measure for drag. */
+#define BREEZE_PA 9.6f
+
 /* All that a segment carries, itself included once its turn has come. */
 typedef struct burden {
     float pipes_m;     /* length of wood fed through its base */
     float tip_pipes_m; /* and through its tip */
     float mass_kg;
     vec3 moment_kg_m; /* about the origin */
-    float reach_m;    /* along the wood, from its base to the farthest tip */
+    float drag_n;
+    vec3 drag_moment_nm; /* likewise */
+    float reach_m;       /* along the wood, from its base to the farthest tip */
     float thickest_child_m, heir_radius_m;
 } burden;
 
@@ -98,34 +103,46 @@ static burden with_own_wood(burden b, const shape_segment *s, const tree_traits 
 }
 
 /* Weight that hangs below the joint needs no stiffness, so a weeping twig stays thin. */
-static float radius_to_carry(const burden *b, vec3 joint_m, const tree_traits *traits)
+static float radius_to_carry(const burden *b, vec3 joint_m, const shape_options *options,
+                             const tree_traits *traits)
 {
     const vec3 arm_kg_m = vec3_add_scaled(b->moment_kg_m, joint_m, -b->mass_kg);
     const float demand_kg_m = maxf(hypotf(arm_kg_m.x, arm_kg_m.z) / MOST_SAG, arm_kg_m.y / MOST_TOPPLE);
-    const float second_moment_m4 = GRAVITY_M_S2 * demand_kg_m * b->reach_m / traits->youngs_modulus_pa;
+    const float drag_nm = vec3_length(vec3_add_scaled(b->drag_moment_nm, joint_m, -b->drag_n));
+    const float demand_nm =
+        maxf(GRAVITY_M_S2 * demand_kg_m, options->wind_bend > 0 ? drag_nm / options->wind_bend : 0.0f);
+    const float second_moment_m4 = demand_nm * b->reach_m / traits->youngs_modulus_pa;
     return sqrtf(sqrtf(4 * second_moment_m4 / (float)PI));
 }
 
-static void thicken(tree_shape *shape, const tree_traits *traits, burden *burdens)
+static void thicken(tree_shape *shape, const shape_options *options, const tree_traits *traits,
+                    burden *burdens)
 {
     for (uint32_t i = 0; i < shape->leaf_count; i++) {
         const shape_leaf *leaf = &shape->leaves[i];
         const vec3 middle_m = quat_rotate(leaf->rotation, (vec3){0, 0.5f * leaf->length_m, 0});
         add_mass(&burdens[leaf->segment], traits->leaf_kg_m2 * leaf->length_m * leaf->width_m,
                  vec3_add(leaf->position_m, middle_m));
+        burden *twig = &burdens[leaf->segment];
+        const float drag_n = BREEZE_PA * traits->leaf_drag * leaf->length_m * leaf->width_m;
+        twig->drag_n += drag_n;
+        twig->drag_moment_nm =
+            vec3_add_scaled(twig->drag_moment_nm, vec3_add(leaf->position_m, middle_m), drag_n);
     }
     for (uint32_t i = shape->segment_count; i-- > 0;) {
         shape_segment *s = &shape->segments[i];
         s->tip_radius_m = maxf(s->tip_radius_m, burdens[i].heir_radius_m);
         s->base_radius_m = maxf(s->base_radius_m, maxf(s->tip_radius_m, burdens[i].thickest_child_m));
         burden all = with_own_wood(burdens[i], s, traits);
-        s->base_radius_m = maxf(s->base_radius_m, radius_to_carry(&all, s->base_m, traits));
+        s->base_radius_m = maxf(s->base_radius_m, radius_to_carry(&all, s->base_m, options, traits));
         all = with_own_wood(burdens[i], s, traits);
         if (s->parent < 0)
             continue;
         const shape_segment *parent = &shape->segments[s->parent];
         burden *below = &burdens[s->parent];
         below->mass_kg += all.mass_kg;
+        below->drag_n += all.drag_n;
+        below->drag_moment_nm = vec3_add(below->drag_moment_nm, all.drag_moment_nm);
         below->moment_kg_m = vec3_add(below->moment_kg_m, all.moment_kg_m);
         below->reach_m = maxf(below->reach_m, all.reach_m + vec3_distance(parent->base_m, s->base_m));
         below->thickest_child_m = maxf(below->thickest_child_m, s->base_radius_m);
@@ -139,6 +156,6 @@ void taper_wood(tree_shape *shape, const shape_options *options, const tree_trai
     burden *burdens = NEW(burden, shape->segment_count);
     count_pipes(shape, burdens);
     set_pipe_radii(shape, options, burdens);
-    thicken(shape, traits, burdens);
+    thicken(shape, options, traits, burdens);
     free(burdens);
 }

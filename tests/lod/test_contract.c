@@ -59,8 +59,8 @@ TEST(test_it_is_broken_without_leaning_or_without_prediction)
     evaluate((evaluation){.scene = s, .seconds = 4}, "walking", contenders, COUNT_OF(contenders), NULL);
     assert_at_least(contenders[0].score.p95_px, 2);
     assert_at_least(contenders[1].score.p95_px, 2);
-    /* With nothing pruned, only catching up stands between the client and the truth. */
-    assert_at_most(contenders[2].score.p95_px, 0.6);
+    /* With nothing pruned, only packing and catching up stand between the client and the truth. */
+    assert_kept(&contenders[2]);
     scene_free(s);
 }
 

@@ -20,7 +20,7 @@ TEST(test_the_nearest_viewer_decides_and_each_gets_only_what_it_needs)
 {
     stage s = stage_open(stage_def(ONE_TREE));
     stage_aim(&s, 0, camera_at(0, 7, 5));
-    stage_aim(&s, 1, camera_at(0, 7, 90));
+    stage_aim(&s, 1, camera_at(0, 7, 45));
     stage_aim(&s, 2, camera_at(0, 7, -30)); /* with its back to the tree */
     stage_run(&s, 60);
     assert_true(stage_detail(&s, 0, 0) == levels_of(&s));
@@ -71,7 +71,7 @@ TEST(test_switches_blend_and_do_not_flicker)
         stage_aim(&s, 0, camera_at(0, 7, 400 * powf(0.01f, fabsf((float)tick) / 900)));
         stage_run(&s, 1);
         const float detail = stage_detail(&s, 0, 0), change = last < 0 ? 0 : detail - last;
-        assert_at_most(fabsf(change), 0.14);
+        assert_at_most(fabsf(change), 1.0 / 7); /* a level in a quarter of a second */
         reversals += change * heading < 0;
         heading = change != 0 ? change : heading;
         last = detail;

@@ -47,6 +47,7 @@ typedef struct entry {
     ticker *ticker;
     replica replica;
     bool sound;
+    double weighted_joint_steps; /* each sampled tree's, times the trees that it stands for */
     double bytes, busy_share, longest_tick_share;
     drawing *drawings;
     LIST(observation) observations;
@@ -146,6 +147,9 @@ static void advance_entry(const run *r, entry *en)
     if (timed)
         en->busy_share =
             (double)(ticker_stats(en->ticker).joint_steps - steps_before) / r->e->joint_steps_a_tick;
+    for (uint32_t i = 0; en->sampled_only && i < r->sample.trees.count; i++)
+        en->weighted_joint_steps +=
+            r->sample.trees.items[i].weight * (double)ticker_tree_joint_steps(en->ticker, i);
     en->longest_tick_share = fmax(en->longest_tick_share, en->busy_share);
 }
 
@@ -203,7 +207,7 @@ static void start_entry(run *r, contender *c)
 {
     entry *en = &r->entries[r->entry_count++];
     *en = (entry){.contender = c,
-                  .sampled_only = !c || c->policy.kind >= POLICY_FIXED,
+                  .sampled_only = !c || !policy_watches_motion(&c->policy),
                   .replica.rate_hz = RATE_HZ,
                   .sound = true};
     ticker_def def = ticker_default_def(en->sampled_only ? &r->sampled_scene : r->e->scene);
@@ -228,12 +232,13 @@ static void start_entry(run *r, contender *c)
 static void score_entry(const run *r, const entry *en)
 {
     const entry *idle = &r->entries[r->entry_count - 1];
-    const double scale = en->sampled_only ? r->sample.joint_ticks / r->sample.sampled_joint_ticks : 1;
+    const double joint_steps = (double)ticker_stats(en->ticker).joint_steps;
+    const double scale = en->sampled_only && joint_steps > 0 ? en->weighted_joint_steps / joint_steps : 1;
     const double received = en->sampled_only ? idle->bytes + (en->bytes - idle->bytes) * scale : en->bytes;
     const double seconds = r->ticks / RATE_HZ;
     contender *c = en->contender;
     c->score = score_observations(en->observations.items, en->observations.count, r->ticks, RATE_HZ);
-    c->joint_steps = round((double)ticker_stats(en->ticker).joint_steps * scale);
+    c->joint_steps = round(joint_steps * scale);
     c->kbit_s = received / 125 / (seconds > JOINING_S ? seconds - JOINING_S : seconds);
     r->e->longest_tick_share = maxf(r->e->longest_tick_share, (float)en->longest_tick_share);
 }

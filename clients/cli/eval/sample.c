@@ -71,7 +71,7 @@ tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks
         if (random_next(&random) % (members[ring] - passed[ring]++) >= per_ring - taken[ring])
             continue;
         taken[ring]++;
-        sample.sampled_joint_ticks += joint_ticks;
+
         LIST_PUSH(sample.trees,
                   (sampled_tree){tree, maxf((float)members[ring] / (float)per_ring, 1),
                                  sphere_placed(&s->trees[tree], model->bounds), band_at(e.nearest_m) == 0});

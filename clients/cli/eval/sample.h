@@ -14,8 +14,7 @@ typedef struct sampled_tree {
 
 typedef struct tree_sample {
     LIST(sampled_tree) trees; /* in the scene's order */
-    /* Joints in view, summed over the ticks: of all trees, and of those sampled. */
-    double joint_ticks, sampled_joint_ticks;
+    double joint_ticks;       /* the joints of all trees in view, summed over the ticks */
 } tree_sample;
 
 /* Sorts the trees by their nearest approach into rings, and takes up to `per_ring` from each. */

@@ -14,6 +14,7 @@ static const struct number_keyword {
     {"diameter", " m", FIELD(shape.dbh_m), 1e-4f, 20},
     {"pipe_exponent", "", FIELD(shape.pipe_exponent), 1, 4},
     {"twig_thinning", "", FIELD(shape.twig_thinning), 0, 2},
+    {"wind_bend", "", FIELD(shape.wind_bend), 0, 10},
     {"twig_radius", " m", FIELD(shape.twig_radius_m), 1e-5f, 0.2f},
     {"joints", "", FIELD(shape.joint_budget), 14, 20000},
     {"youngs_modulus", " Pa", FIELD(physics.youngs_modulus_pa), 1e7f, 1e12f},

@@ -1,0 +1,31 @@
+/* The benchmarks. Each scene measures sough beside a baseline, and adds its rows to one table. */
+#pragma once
+
+#include <jansson.h>
+
+#include "sim/world/scene.h"
+
+#define FOREST_PATH SOUGH_SCENES "/forest.yaml"
+
+typedef struct bench {
+    const char *scene_name;
+    const char *plot_path; /* where `contract` draws its comparison, or NULL */
+    bool as_json, failed;
+    json_t *results;
+    parallel workers;
+} bench;
+
+void bench_row(bench *b, double value, const char *unit, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Each ends the program if the scene does not load. */
+scene *bench_load(const bench *b, const char *path);
+scene *bench_load_text(const bench *b, const char *yaml);
+
+void bench_kernels(bench *b);
+void bench_peers(bench *b);
+void bench_stand(bench *b);
+void bench_scaling(bench *b);
+void bench_viewers(bench *b);
+void bench_contract(bench *b);
+void bench_policies(bench *b);

@@ -1,0 +1,92 @@
+/* The solver and the leaves on one thread, at each width of the same source. */
+#include "proto/base/clock.h"
+#include "proto/base/memory.h"
+#include "sim/model/dynamics.h"
+#include "sim/plant.h"
+#include "tests/bench/bench.h"
+
+enum {
+    TREES = 16,
+    ROUNDS = 7,
+    TICKS = 20
+};
+
+#define SIXTEEN_MODELS                                                                                       \
+    "sough: 1\nspecies:\n  a: {preset: oak, variants: 4}\n  b: {preset: birch, variants: 4}\n"               \
+    "  c: {preset: pine, variants: 4}\n  d: {preset: spruce, variants: 4}\n"                                 \
+    "stands: [{species: [a, b, c, d], scatter: {size: [200, 200], per_hectare: 400}}]\n"
+
+/* Seconds a joint-step for whole trees, wind and gravity included. With `same`, all have that one model. */
+static double time_wood(const scene *s, const kernel *k, const tree_model *same, int ticks)
+{
+    weather w = weather_open(wind_new(&s->wind, s->seed), 30, 0, 0);
+    w.kernel = k;
+    plant *plants[TREES];
+    const tree_model *models[TREES];
+    plant_scratch scratch = {0};
+    double joints = 0, best_s = INFINITY;
+    for (uint32_t i = 0; i < TREES; i++) {
+        models[i] = same ? same : s->models[i % s->model_count].model;
+        plants[i] = plant_new(models[i], &s->trees[i], &w);
+        joints += models[i]->skeleton.joint_count;
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+        const double start_s = clock_thread_s();
+        for (int tick = 0; tick < ticks; tick++, weather_advance(&w))
+            for (int i = 0; i < TREES; i++)
+                plant_step(plants[i], &w, (int)models[i]->skeleton.level_count - 1, &scratch);
+        best_s = fmin(best_s, clock_thread_s() - start_s);
+    }
+    for (int i = 0; i < TREES; i++)
+        plant_free(plants[i]);
+    plant_scratch_free(&scratch);
+    weather_close(&w);
+    return best_s / (ticks * joints);
+}
+
+static double time_leaves(const tree_model *model, const kernel *k)
+{
+    const lane_layout *lanes = &model->dynamics->lanes;
+    const uint32_t rows = lanes->limb_first_row[model->skeleton.limb_count];
+    quad *winds_m_s = memory_new_aligned(model->skeleton.joint_count, sizeof(quad));
+    for (uint32_t i = 0; i < model->skeleton.joint_count; i++)
+        winds_m_s[i].v = (vec3){4, 0.5f, 1};
+    const leaf_step step = {
+        lanes->leaf_rows, memory_new_aligned(rows, sizeof(hinge_row)), rows, winds_m_s, model->skeleton.air,
+        1.0f / 30};
+    double best_s = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        const double start_s = clock_thread_s();
+        for (int tick = 0; tick < 10 * TICKS; tick++)
+            k->step_leaves(&step);
+        best_s = fmin(best_s, clock_thread_s() - start_s);
+    }
+    free(step.hinges);
+    free(winds_m_s);
+    return best_s / (10.0 * TICKS * model->skeleton.leaf_count);
+}
+
+void bench_kernels(bench *b)
+{
+    scene *s = bench_load_text(b, SIXTEEN_MODELS);
+    double wood_s[KERNEL_KINDS] = {0}, leaves_s[KERNEL_KINDS] = {0};
+    for (kernel_kind kind = 0; kind < KERNEL_KINDS; kind++) {
+        const kernel *k = kernel_of(kind);
+        if (!k)
+            continue;
+        bench_row(b, 1e9 * (wood_s[kind] = time_wood(s, k, NULL, TICKS)), "ns", "a joint-step, %s", k->name);
+        bench_row(b, 1e9 * (leaves_s[kind] = time_leaves(s->models[0].model, k)), "ns", "a leaf-step, %s",
+                  k->name);
+    }
+    const kernel_kind fastest = kernel_of(KERNEL_AVX2) ? KERNEL_AVX2 : KERNEL_PORTABLE;
+    bench_row(b, wood_s[KERNEL_ONE_LANE] / wood_s[fastest], "times", "joints, one lane over %s",
+              kernel_fastest()->name);
+    bench_row(b, leaves_s[KERNEL_ONE_LANE] / leaves_s[fastest], "times", "leaves, one lane over %s",
+              kernel_fastest()->name);
+    double alike_s = 0;
+    for (uint32_t i = 0; i < s->model_count; i++)
+        alike_s += time_wood(s, kernel_fastest(), s->models[i].model, TICKS / 4) / s->model_count;
+    bench_row(b, wood_s[fastest] / alike_s, "times", "%d trees of %u models, over %d of one", TREES,
+              s->model_count, TREES);
+    scene_free(s);
+}
