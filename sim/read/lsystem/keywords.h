@@ -6,7 +6,7 @@
 #include "sim/read/lsystem/formula.h"
 
 enum {
-    SPECIES_NUMBERS = 18,
+    SPECIES_NUMBERS = 19,
     SPECIES_KEYWORDS = SPECIES_NUMBERS + 6,
 };
 
