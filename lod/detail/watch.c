@@ -113,7 +113,7 @@ float watch_error_m(const watch *t, float detail)
     return sqrtf(pruned_m * pruned_m + unsettled_m * unsettled_m);
 }
 
-float watch_plan_catch_up(watch *t)
+float watch_plan_catch_up(watch *t, const weather *w, float most_cost)
 {
     const int cut = t->demand.cut;
     const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
@@ -127,15 +127,22 @@ float watch_plan_catch_up(watch *t)
     if (unsettled_m < 1.5f * aim_m || excess < 0.95f)
         return 0;
 
-    float longest_s = 0, left_m = 0;
+    float longest_s = 0;
     for (int level = cut; level >= 0; level--) {
-        const float loss_m = t->levels[level].loss_m;
-        const float memory_s = plant_memory_s(t->model, t->place->scale, level);
-        const float replay_s = memory_s * logf(maxf(loss_m * (float)(cut + 1) / aim_m, 1));
+        const float shrink = maxf(t->levels[level].loss_m * (float)(cut + 1) / aim_m, 1);
+        const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
-        left_m += loss_m * expf(-longest_s / memory_s);
     }
-    /* The history may be too short to do much better than the tree has already. */
+    t->catch_up_cost = plant_catch_up_cost(t->model, t->place->scale, w, cut, t->replay_s);
+    const float affordable = minf(most_cost / t->catch_up_cost, 1);
+    float left_m = 0;
+    t->catch_up_cost *= affordable;
+    for (int level = 0; level <= cut; level++) {
+        t->replay_s[level] *= affordable;
+        left_m += t->levels[level].loss_m *
+                  expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
+    }
+    /* The history or the budget may be too short to do much better than the tree has already. */
     return left_m < 0.6f * unsettled_m ? excess : 0.0f;
 }
 

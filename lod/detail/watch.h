@@ -39,7 +39,7 @@ typedef struct watch {
     demand demand;
     bool *limbs_wanted;
     bool catching_up;
-    float replay_s[SKELETON_MAX_LEVELS];
+    float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
     float easing; /* from 1 down to 0 after a catch-up */
     plant *plant;
     plant_leaves leaves;
@@ -70,7 +70,7 @@ float watch_error_m(const watch *t, float detail);
 
 /* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times
  * over it the tree is. Otherwise returns 0. */
-float watch_plan_catch_up(watch *t);
+float watch_plan_catch_up(watch *t, const weather *w, float most_cost);
 
 /* Meets the demand for this tick, by catching up if `catching_up` is set. With `sample`, measures too. */
 void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch);

@@ -97,17 +97,20 @@ static void choose_catch_ups(watchlist *list, float budget)
     list->late.count = 0;
     list->caught_up_cost = 0;
     for (size_t i = 0; i < list->all.count; i++) {
-        const float excess = watch_plan_catch_up(list->all.items[i]);
+        /* One tree cannot be shared among threads, so none may take the whole budget. */
+        const float excess =
+            watch_plan_catch_up(list->all.items[i], &list->outlook->world->weather, 0.5f * budget);
         if (excess > 0)
             LIST_PUSH(list->late, (late_watch){list->all.items[i], excess});
     }
     if (list->late.count > 1)
         qsort(list->late.items, list->late.count, sizeof(late_watch), compare_lateness);
-    for (size_t i = 0; i < list->late.count && list->caught_up_cost < budget; i++) {
+    for (size_t i = 0; i < list->late.count; i++) {
         watch *t = list->late.items[i].watch;
+        if (list->caught_up_cost + t->catch_up_cost > budget)
+            continue;
         t->catching_up = true;
-        list->caught_up_cost += plant_catch_up_cost(t->model, t->place->scale, &list->outlook->world->weather,
-                                                    t->demand.cut, t->replay_s);
+        list->caught_up_cost += t->catch_up_cost;
         LIST_PUSH(list->work, t);
     }
 }
@@ -150,7 +153,7 @@ void watchlist_start_whole(watchlist *list)
             continue;
         watch_review(t, list->outlook, 0);
         t->demand = (demand){.cut = t->level_count - 1};
-        t->catching_up = watch_plan_catch_up(t) > 0;
+        t->catching_up = watch_plan_catch_up(t, &list->outlook->world->weather, INFINITY) > 0;
         LIST_PUSH(list->work, t);
     }
     step_work(list);

@@ -26,7 +26,7 @@ static float limit_bytes(const pacing *p, float max_kbit_s)
     return max_kbit_s > 0 ? max_kbit_s * 125 / p->rate_hz : INFINITY;
 }
 
-static float smoothing(const pacing *p)
+float pacing_smoothing(const pacing *p)
 {
     return 1 / (1 + SMOOTHING_S * p->rate_hz);
 }
@@ -60,7 +60,7 @@ bool pacing_may_send(pacing *p, float max_kbit_s)
         p->round_trip_ticks ? (float)p->round_trip_ticks : FIRST_ROUND_TRIP_S * p->rate_hz;
     const float window = minf(trip_ticks + FRAMES_BEYOND_ROUND_TRIP, PACING_FRAMES_REMEMBERED);
     const bool link_is_full = (float)(p->frames_sent - p->frames_acked) >= window;
-    p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, smoothing(p));
+    p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, pacing_smoothing(p));
     if (link_is_full && p->skipped_in_a_row == 0)
         p->supply_bytes = maxf(0.5f * p->supply_bytes, LEAST_SUPPLY_BYTES_S / p->rate_hz);
     p->skipped_in_a_row = link_is_full ? p->skipped_in_a_row + 1 : 0;
@@ -93,5 +93,5 @@ void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_byt
             minf(p->supply_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_SUPPLY_BYTES_S / p->rate_hz);
     p->sent_ticks[++p->frames_sent % PACING_FRAMES_REMEMBERED] = tick;
     p->credit_bytes -= (float)(frame_bytes + supply_bytes);
-    p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, smoothing(p));
+    p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, pacing_smoothing(p));
 }

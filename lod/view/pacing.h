@@ -24,6 +24,9 @@ typedef struct pacing {
 pacing pacing_open(float rate_hz);
 void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick);
 
+/* The share of the way to a new frame's size that `frame_bytes` moves. */
+float pacing_smoothing(const pacing *p);
+
 /* Call once a tick. `max_kbit_s` is 0 for no limit. */
 bool pacing_may_send(pacing *p, float max_kbit_s);
 

@@ -8,7 +8,6 @@
 #define SCAN_ZOOM_SHARE 0.05f
 #define SCAN_MOVE_M 1.0f
 
-#define LINK_GROWTH_A_SECOND 0.3f
 #define LEAST_LINK_ALLOWANCE 100.0f
 
 viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
@@ -25,7 +24,7 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outl
         .supply = supply_open(o->world->scene, model_messages),
         .pacing = pacing_open((float)o->world->weather.rate_hz),
         .sights.looseness = 1,
-        .link_allowance = INFINITY,
+
     };
     return v;
 }
@@ -63,17 +62,14 @@ static float frame_budget_bytes(const viewer *v)
     return v->stepped ? INFINITY : pacing_frame_budget_bytes(&v->pacing, v->interest.options.max_kbit_s);
 }
 
-/* Steers the cost, which the frames' size follows, toward what the link will take. */
-static void fit_link(viewer *v)
+/* The cost whose frames would just fill the link, at the bytes that each unit of cost has lately taken. */
+static float link_allowance(viewer *v)
 {
-    const float rate_hz = v->pacing.rate_hz, room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
-    if (room < 1)
-        v->link_allowance = minf(v->link_allowance, v->sights.cost / 0.9f) * powf(room, 1.5f / rate_hz);
-    else if (v->sights.looseness == 1 && v->link_allowance > 2 * v->sights.cost)
-        v->link_allowance = isinf(room) ? INFINITY : v->sights.cost * room;
-    else if (room > 1.1f)
-        v->link_allowance *= 1 + LINK_GROWTH_A_SECOND * minf(room - 1, 1) / rate_hz;
-    v->link_allowance = maxf(v->link_allowance, LEAST_LINK_ALLOWANCE);
+    if (v->sending)
+        v->sent_cost = mixf(v->sent_cost, v->sights.cost, pacing_smoothing(&v->pacing));
+    const float room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
+    return isinf(room) || v->pacing.frames_sent == 0 ? INFINITY
+                                                     : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
 }
 
 static bool scan_is_due(const viewer *v)
@@ -115,8 +111,7 @@ void viewer_look(viewer *v, float allowance)
         /* A tile that was dropped must be out of sight before the next frame. */
         v->must_scan |= delivered || v->out.size > 0;
     }
-    fit_link(v);
-    v->allowance = minf(allowance, v->link_allowance);
+    v->allowance = minf(allowance, link_allowance(v));
     if (!scan_is_due(v))
         return;
     if (v->interest.has_camera) {

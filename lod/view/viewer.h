@@ -21,8 +21,8 @@ typedef struct viewer {
     bool scanned;   /* in this tick */
     lens scanned_lens;
     uint64_t scanned_tick;
-    bool sending;         /* a frame in this tick */
-    float link_allowance; /* the cost whose frames its link or its stated limit can take */
+    bool sending;    /* a frame in this tick */
+    float sent_cost; /* of the frames that were sent, smoothed as their size is */
     float allowance;
     uint64_t frames_skipped;
 

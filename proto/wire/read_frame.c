@@ -65,7 +65,7 @@ static void read_record(const fields *f, const wire_value *v, arena *a, tree_rec
     const msgpack_object_array items = value_array(f, v, "record", 5, UINT16_MAX);
     if (items.size == 0)
         return;
-    record->tree = value_unsigned(f, &items.ptr[0], "tree", UINT64_MAX);
+    *record = (tree_record){.tree = value_unsigned(f, &items.ptr[0], "tree", UINT64_MAX)};
     record->pose.detail = (float)value_number(f, &items.ptr[1], "detail", 0, SKELETON_MAX_LEVELS);
     const bytes winds = value_bin(f, &items.ptr[2], "winds", sizeof record->pose.winds_m_s, 1);
     if (winds.size == 0 || !words_are_tame(winds.data, winds.size / sizeof(float)))

@@ -1,0 +1,172 @@
+#include "proto/base/random.h"
+#include "tests/support/stage.h"
+
+#define TREES                                                                                                \
+    "sough: 1\nwind: {speed: 5}\nspecies: {one: {preset: aspen, height: 14, variants: 1}}\ntrees:\n"         \
+    "  - {species: one, at: [0, 0]}\n  - {species: one, at: [3, -30], id: 18446744073709551615}\n"
+
+static const skeleton *skeleton_of(const stage *s)
+{
+    return &s->scene->models[0].model->skeleton;
+}
+
+/* Between what two viewers draw of tree 0: RMS over its bends, and over its hinges. */
+static void compare(stage *s, int first, int second, double *bends, double *hinges)
+{
+    posed_tree posed[2];
+    const leaf_hinge *leaves[2];
+    for (int i = 0; i < 2; i++) {
+        replica *r = &s->seats[i ? second : first].replica;
+        assert_true(replica_pose(r, 0, (double)ticker_now(s->ticker), &posed[i]));
+        leaves[i] = replica_hinges(r, &posed[i]);
+    }
+    const skeleton *tree = skeleton_of(s);
+    *bends = *hinges = 0;
+    for (uint32_t i = 0; i < tree->joint_count; i++)
+        *bends += pow(vec3_distance(posed[0].bends[i], posed[1].bends[i]), 2) / tree->joint_count;
+    for (uint32_t i = 0; i < tree->leaf_count; i++)
+        *hinges += (pow(leaves[0][i].pitch - leaves[1][i].pitch, 2) +
+                    pow(leaves[0][i].twist - leaves[1][i].twist, 2)) /
+                   tree->leaf_count;
+    *bends = sqrt(*bends);
+    *hinges = sqrt(*hinges);
+}
+
+TEST(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes)
+{
+    stage s = stage_open(stage_def(TREES));
+    view_options options = view_default_options();
+    options.leaves = LEAVES_ARTICULATED;
+    for (int i = 0; i < 2; i++) {
+        s.encoding = i ? ENCODING_PLAIN : ENCODING_PACKED;
+        stage_aim(&s, i, camera_at(0, 9, 6));
+        ticker_set_options(s.ticker, (uint64_t)i, &options);
+    }
+    stage_run(&s, 10);
+    s.seats[0].bytes = s.seats[1].bytes = 0;
+    for (int round = 0; round < 20; round++) {
+        stage_run(&s, 7);
+        double bends, hinges;
+        compare(&s, 0, 1, &bends, &hinges);
+        assert_at_most(bends, 0.02);
+        assert_at_most(hinges, 0.13); /* a step of a hinge */
+        assert_true(stage_detail(&s, 0, UINT64_MAX) > 0);
+    }
+    assert_at_most(s.seats[0].bytes, s.seats[1].bytes / 20.0);
+    stage_close(&s);
+}
+
+TEST(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers)
+{
+    ticker_def def = stage_def(TREES);
+    def.stepped = false;
+    stage s = stage_open(def);
+    view_options options = view_default_options();
+    options.cut = 3;
+    for (int i = 0; i < 3; i++) {
+        stage_aim(&s, i, camera_at(0, 9, 4));
+        ticker_set_options(s.ticker, (uint64_t)i, &options);
+        stage_run(&s, 23);
+    }
+    for (int round = 0; round < 8; round++) {
+        s.seats[2].silent = true;
+        stage_run(&s, 4 + round);
+        s.seats[2].silent = false;
+        stage_run(&s, 40);
+        for (int other = 1; other < 3; other++) {
+            double bends, hinges;
+            compare(&s, 0, other, &bends, &hinges);
+            assert_true(bends == 0);
+        }
+    }
+    assert_at_least(ticker_stats(s.ticker).frames_skipped, 30);
+    stage_close(&s);
+}
+
+TEST(test_still_air_decodes_as_exactly_no_rotation)
+{
+    ticker_def def = stage_def(TREES);
+    ((scene *)def.scene)->wind.speed_m_s = 0;
+    stage s = stage_open(def);
+    error err;
+    stage_seat(&s, 0);
+    assert_true(ticker_set_pins(s.ticker, 0, &(pin){0}, 1, &err));
+    stage_run(&s, 20);
+    posed_tree posed;
+    assert_true(replica_pose(&s.seats[0].replica, 0, 20, &posed));
+    assert_int_equal(posed.records[0]->joint_count, skeleton_of(&s)->joint_count);
+    for (uint32_t i = 0; i < skeleton_of(&s)->joint_count; i++)
+        assert_true(vec3_length(posed.bends[i]) == 0);
+    stage_close(&s);
+}
+
+static const skeleton *any_tree(const void *context, uint64_t tree)
+{
+    (void)tree;
+    return context;
+}
+
+static void keep_packed(void *context, uint64_t viewer_id, buffer messages)
+{
+    (void)viewer_id;
+    replica r = {.headers_only = true};
+    message_type type;
+    fields message;
+    buffer_append(replica_input(&r), messages.data, messages.size);
+    while (replica_next(&r, &type, &message))
+        if (type == MESSAGE_FRAME) {
+            const bytes packed = field_bin(&message, "packed", 1, SIZE_MAX);
+            buffer_append(context, packed.data, packed.size);
+        }
+    replica_free(&r);
+    buffer_free(&messages);
+}
+
+/* An exact-size copy lets AddressSanitizer catch a read past the end. */
+static bool decodes(const stage *s, const uint8_t *data, size_t size)
+{
+    uint8_t *copy = memory_copy(data, size, 1);
+    packed_reader reader = {0};
+    buffer storage = {0};
+    error err;
+    const bool sound = packed_read_frame(&reader, (bytes){copy, size}, any_tree, skeleton_of(s), &storage,
+                                         &(frame){.tick = 1}, &err);
+    packed_reader_free(&reader);
+    buffer_free(&storage);
+    free(copy);
+    return sound;
+}
+
+TEST(test_every_truncation_is_refused_and_no_damage_crashes)
+{
+    stage s = stage_open(stage_def(TREES));
+    stage_aim(&s, 0, camera_at(0, 9, 5));
+    buffer packed = {0};
+    ticker_advance(s.ticker, 0, keep_packed, &packed);
+    assert_at_least(packed.size, 500);
+    assert_true(decodes(&s, packed.data, packed.size));
+    for (size_t size = 0; size < packed.size; size++)
+        assert_false(decodes(&s, packed.data, size));
+    random_stream random = {1};
+    int refused = 0;
+    for (int round = 0; round < 2000; round++) {
+        const size_t bit = random_next(&random) % (8 * (round % 2 ? packed.size : 100));
+        packed.data[bit / 8] ^= 1u << bit % 8;
+        refused += !decodes(&s, packed.data, packed.size);
+        packed.data[bit / 8] ^= 1u << bit % 8;
+    }
+    assert_at_least(refused, 100);
+    buffer_free(&packed);
+    stage_close(&s);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes),
+        cmocka_unit_test(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers),
+        cmocka_unit_test(test_still_air_decodes_as_exactly_no_rotation),
+        cmocka_unit_test(test_every_truncation_is_refused_and_no_damage_crashes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
