@@ -28,6 +28,18 @@ bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
     return system_resolve(host, address, SOUGH_ADDRESS_CHARS);
 }
 
+static void greet(sough_client *c, const sough_client_def *def)
+{
+    shelf *saved = &c->replica.shelf;
+    for (size_t i = 0; i < def->saved_model_count; i++)
+        shelf_add(saved, (bytes){def->saved_models[i].data, def->saved_models[i].data_size});
+    const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL,
+                                                    def->plain_poses ? ENCODING_PLAIN : ENCODING_PACKED,
+                                                    true,
+                                                    {saved->hashes.data, saved->hashes.size}}};
+    wire_write_request(&c->output, &hello);
+}
+
 sough_client *sough_connect(const sough_client_def *def)
 {
     sough_client *c = calloc(1, sizeof *c);
@@ -43,9 +55,8 @@ sough_client *sough_connect(const sough_client_def *def)
     if (!is_open(c))
         shut(c, "network", &err);
     c->replica.headers_only = known.acknowledge_only;
-    wire_write_request(
-        &c->output, &(request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, known.plain_poses ? ENCODING_PLAIN
-                                                                                         : ENCODING_PACKED}});
+    if (is_open(c))
+        greet(c, &known);
     return c;
 }
 
@@ -191,7 +202,11 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         c->ack_due = true;
         break;
     case MESSAGE_MODEL:
+    case MESSAGE_CACHED:
         e->kind = SOUGH_EVENT_MODEL;
+        e->data = c->replica.to_save.data;
+        e->data_size = c->replica.to_save.size;
+        e->hash = c->replica.to_save_hash;
         e->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
         return fields_ok(f) && replica_skeleton(&c->replica, e->model);
     case MESSAGE_TILE:

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/wire/compress.h"
+
 static uint64_t tile_key(int32_t x, int32_t z)
 {
     return (uint64_t)(uint32_t)x << 32 | (uint32_t)z;
@@ -39,9 +41,8 @@ const tree_record *replica_record(const replica *r, uint64_t tree, size_t age)
     return age < r->frame_count ? id_map_get(&r->frames[ring_index(r, age)].records, tree) : NULL;
 }
 
-static void apply_model(replica *r, const fields *f)
+static void keep_model(replica *r, wire_model *model, const fields *f)
 {
-    wire_model *model = wire_read_model(f);
     /* A model never changes, and the first copy may have been lent out. */
     if (!model || id_map_get(&r->models, model->id)) {
         free(model);
@@ -167,7 +168,9 @@ static void apply(replica *r, message_type type, const fields *f)
     else if (r->headers_only)
         return;
     else if (type == MESSAGE_MODEL)
-        apply_model(r, f);
+        keep_model(r, wire_read_model(f), f);
+    else if (type == MESSAGE_CACHED)
+        keep_model(r, shelf_take(&r->shelf, f), f);
     else if (type == MESSAGE_TILE)
         apply_tile(r, f);
     else if (type == MESSAGE_DROP_TILE)
@@ -191,7 +194,17 @@ static bool join_part(replica *r, fields *f)
            (wire_message_type(f) != MESSAGE_PART || fields_fail(f, "a part holds another part"));
 }
 
-static bool next_whole(replica *r, fields *f)
+/* `body` is the compressed message itself. */
+static bool expand(replica *r, bytes body, fields *f)
+{
+    if (r->headers_only)
+        return false;
+    r->to_save_hash = field(f, "hash") ? field_unsigned(f, "hash", UINT64_MAX) : 0;
+    r->to_save = r->to_save_hash ? body : (bytes){0};
+    return wire_expand(f, &r->expanded, &r->unpacker);
+}
+
+static bool next_whole(replica *r, bytes *body, fields *f)
 {
     if (r->error.text[0])
         return false;
@@ -199,13 +212,13 @@ static bool next_whole(replica *r, fields *f)
         return error_set(&r->error, "out of memory for the stream");
     if (r->input_used == r->input.size)
         return false;
-    bytes stream = {r->input.data + r->input_used, r->input.size - r->input_used}, body;
-    const framing_status status = framing_take(&stream, WIRE_MAX_MESSAGE_BYTES, &body);
+    bytes stream = {r->input.data + r->input_used, r->input.size - r->input_used};
+    const framing_status status = framing_take(&stream, WIRE_MAX_MESSAGE_BYTES, body);
     if (status == FRAMING_TOO_LARGE)
         return error_set(&r->error, "a message claims over %d bytes; is this a sough server?",
                          WIRE_MAX_MESSAGE_BYTES);
     r->input_used = r->input.size - stream.size;
-    return status == FRAMING_WHOLE && unpack_message(&r->unpacker, body, f, &r->error);
+    return status == FRAMING_WHOLE && unpack_message(&r->unpacker, *body, f, &r->error);
 }
 
 bool replica_next(replica *r, message_type *type, fields *message)
@@ -214,8 +227,14 @@ bool replica_next(replica *r, message_type *type, fields *message)
         buffer_free(&r->parts);
     r->parts_whole = false;
     *message = (fields){.err = &r->error};
-    while (next_whole(r, message)) {
+    r->to_save = (bytes){0};
+    r->to_save_hash = 0;
+    for (bytes body = {0}; next_whole(r, &body, message);) {
         if (wire_message_type(message) == MESSAGE_PART && !join_part(r, message))
+            continue;
+        if (r->parts_whole)
+            body = (bytes){r->parts.data, r->parts.size};
+        if (wire_message_type(message) == MESSAGE_COMPRESSED && !expand(r, body, message))
             continue;
         *type = wire_message_type(message);
         apply(r, *type, message);
@@ -252,6 +271,8 @@ void replica_free(replica *r)
         id_map_free(&r->frames[i].records);
     }
     packed_reader_free(&r->packed);
+    shelf_free(&r->shelf);
+    buffer_free(&r->expanded);
     buffer_free(&r->input);
     buffer_free(&r->parts);
     buffer_free(&r->joint_scratch);

@@ -2,7 +2,7 @@
  * It makes no system call and never aborts. The SDK wraps it; evaluation and tests feed it from a ticker. */
 #pragma once
 
-#include "proto/base/id_map.h"
+#include "clients/c/shelf.h"
 #include "proto/wire/packed.h"
 #include "proto/wire/read_stream.h"
 
@@ -30,7 +30,11 @@ typedef struct replica {
     held_frame frames[REPLICA_FRAMES_KEPT]; /* a ring */
     size_t newest, frame_count;
 
-    buffer input, parts;
+    shelf shelf;
+    bytes to_save; /* the last message as it came, if it was compressed and has a hash */
+    uint64_t to_save_hash;
+
+    buffer input, parts, expanded;
     size_t input_used;
     bool parts_whole;
     unpacker unpacker;
@@ -44,7 +48,7 @@ void replica_free(replica *r);
 bool replica_feed(replica *r, const void *data, size_t size);
 
 /* The same a message at a time: append to replica_input(), then call replica_next() until it returns false.
- * `message` is good until the next call of either. Parts are joined, and never returned. */
+ * `message` is good until the next call of either. Parts are joined and compressed messages expanded. */
 buffer *replica_input(replica *r);
 bool replica_next(replica *r, message_type *type, fields *message);
 

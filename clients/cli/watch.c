@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "clients/cli/cache.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/link.h"
 #include "clients/cli/output.h"
@@ -20,7 +21,7 @@ typedef struct watch_settings {
     int64_t every, cut;
     int leaves;
     id_list trees, pinned;
-    const char *csv_path;
+    const char *csv_path, *cache_folder;
     bool plain, json;
 } watch_settings;
 
@@ -59,6 +60,7 @@ static int read_settings(watch_settings *s, int argc, char **argv)
          .low = -1, .high = SKELETON_MAX_LEVELS - 1},
         {"--leaves", WIRE_LEAF_MODES, "force what leaves are", .choice = &s->leaves},
         {"--pin", "ID,..", "prune nothing of these trees, wherever they are", .ids = &s->pinned},
+        {"--cache", "DIR", "keep models here, and do not download them again", .text = &s->cache_folder},
         {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
         {"--every", "N", "only at ticks that N divides (1)", .integer = &s->every, .low = 1, .high = 1e9},
         {"--trees", "ID,..", "only these trees (all that have arrived)", .ids = &s->trees},
@@ -153,6 +155,8 @@ static bool follow(watcher *w)
         outcome = link_next(w->client, deadline_s, &event);
         if (!stepped)
             w->elapsed_s = clock_now_s() - start_s;
+        if (outcome == LINK_EVENT && event.kind == SOUGH_EVENT_MODEL && w->settings->cache_folder)
+            cache_write(w->settings->cache_folder, &event);
         if (outcome != LINK_EVENT || event.kind != SOUGH_EVENT_FRAME)
             continue;
         const double frame_s = stepped ? w->elapsed_s + 1 / w->info.tick_rate_hz - 1e-6 : w->elapsed_s;
@@ -211,7 +215,11 @@ int command_watch(int argc, char **argv)
         return status;
     sough_client_def def = sough_default_client_def();
     def.plain_poses = s.plain;
+    saved_models saved = s.cache_folder ? cache_read(s.cache_folder) : (saved_models){0};
+    def.saved_models = saved.items;
+    def.saved_model_count = saved.count;
     watcher w = {.settings = &s, .client = link_open_with(&s.daemon, def), .info.size = sizeof w.info};
+    cache_free(&saved);
     status = w.client ? run(&w) : STATUS_FAILED;
     sough_close(w.client);
     free(w.trees.items);

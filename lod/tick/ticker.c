@@ -5,7 +5,6 @@
 
 #include "lod/detail/governor.h"
 #include "lod/view/viewer.h"
-#include "proto/wire/write_stream.h"
 
 struct ticker {
     ticker_def def;
@@ -14,7 +13,7 @@ struct ticker {
     watchlist watches;
     grid_bank grids;
     governor governor;
-    buffer *model_messages;
+    model_forms *model_messages;
     LIST(viewer *) viewers;  /* in order of id */
     uint64_t frames_skipped; /* of viewers that have left */
 };
@@ -29,7 +28,7 @@ static void write_model_job(void *context, size_t item, int worker)
     (void)worker;
     const ticker *t = context;
     const scene_model *model = &t->def.scene->models[item];
-    wire_write_model(&t->model_messages[item], (uint32_t)item, model->species, &model->model->skeleton);
+    t->model_messages[item] = model_forms_new((uint32_t)item, model->species, &model->model->skeleton);
 }
 
 ticker *ticker_new(const ticker_def *def)
@@ -44,7 +43,7 @@ ticker *ticker_new(const ticker_def *def)
     t->watches = watchlist_open(&t->outlook, &def->parallel, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off(def->rate_hz, def->paced_catch_up)
                                : governor_open(def->rate_hz, parallel_width(&def->parallel));
-    t->model_messages = NEW(buffer, def->scene->model_count);
+    t->model_messages = NEW(model_forms, def->scene->model_count);
     parallel_for(&def->parallel, def->scene->model_count, write_model_job, t);
     return t;
 }
@@ -56,7 +55,7 @@ void ticker_free(ticker *t)
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_free(t->viewers.items[i], &t->watches);
     for (uint32_t i = 0; i < t->def.scene->model_count; i++)
-        buffer_free(&t->model_messages[i]);
+        model_forms_free(&t->model_messages[i]);
     free(t->viewers.items);
     free(t->model_messages);
     grid_bank_close(&t->grids);
@@ -93,6 +92,13 @@ void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding)
     viewer **viewers = LIST_RESERVE(t->viewers, t->viewers.count + 1);
     memmove(viewers + place + 1, viewers + place, (t->viewers.count++ - place) * sizeof(viewer *));
     viewers[place] = viewer_new(viewer_id, encoding, t->def.stepped, &t->outlook, t->model_messages);
+}
+
+void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
+{
+    viewer *v = find_viewer(t, viewer_id);
+    if (v)
+        supply_compress(&v->supply, cached_hashes);
 }
 
 void ticker_leave(ticker *t, uint64_t viewer_id)

@@ -14,7 +14,7 @@ enum {
     LEAST_PART_BYTES = 128
 };
 
-supply supply_open(const scene *s, const buffer *model_messages)
+supply supply_open(const scene *s, const model_forms *model_messages)
 {
     return (supply){.scene = s, .model_messages = model_messages, .has_model = NEW(bool, s->model_count)};
 }
@@ -22,10 +22,21 @@ supply supply_open(const scene *s, const buffer *model_messages)
 void supply_close(supply *s)
 {
     free(s->has_model);
+    free(s->has_cached);
     free(s->tiles.items);
     free(s->owed.items);
     free(s->owed_models.items);
     buffer_free(&s->tile_message);
+}
+
+void supply_compress(supply *s, bytes cached_hashes)
+{
+    free(s->has_cached);
+    s->has_cached = NEW(bool, s->scene->model_count);
+    for (size_t at = 0; at < cached_hashes.size; at += sizeof(uint64_t))
+        for (uint32_t i = 0; i < s->scene->model_count; i++)
+            s->has_cached[i] |=
+                memcmp(cached_hashes.data + at, &s->model_messages[i].hash, sizeof(uint64_t)) == 0;
 }
 
 static bool is_before(tile_key a, tile_key b)
@@ -143,7 +154,11 @@ static bool begin_next(supply *s)
     while (s->owed_models.count) {
         const uint32_t model = s->owed_models.items[--s->owed_models.count];
         if (!s->has_model[model]) {
-            s->sending = &s->model_messages[model];
+            const model_forms *forms = &s->model_messages[model];
+            s->sending = !s->has_cached         ? &forms->plain
+                         : s->has_cached[model] ? &forms->cached
+                                                : &forms->compressed;
+            s->sending_model = model;
             return true;
         }
     }
@@ -153,6 +168,8 @@ static bool begin_next(supply *s)
             continue;
         s->tile_message.size = 0;
         write_tile(s->scene, s->sending_tile, &s->tile_message);
+        if (s->has_cached)
+            wire_compress_quickly(&s->tile_message);
         s->sending = &s->tile_message;
         return true;
     }
@@ -168,7 +185,7 @@ static void finish(supply *s)
         tiles[place] = s->sending_tile;
         owe_models(s, s->sending_tile);
     } else {
-        s->has_model[s->sending - s->model_messages] = true;
+        s->has_model[s->sending_model] = true;
     }
     s->sending = NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lod/view/interest.h"
-#include "proto/base/buffer.h"
+#include "proto/wire/compress.h"
 
 typedef struct owed_tile {
     tile_key key;
@@ -11,8 +11,9 @@ typedef struct owed_tile {
 
 typedef struct supply {
     const scene *scene;
-    const buffer *model_messages; /* one for each model */
+    const model_forms *model_messages; /* one for each model */
     bool *has_model;
+    bool *has_cached;     /* likewise, or NULL if the viewer takes nothing compressed */
     LIST(tile_key) tiles; /* that the viewer has, in order of z and then x */
     LIST(owed_tile) owed; /* furthest first */
     LIST(uint32_t) owed_models;
@@ -24,13 +25,17 @@ typedef struct supply {
     /* The message on its way out in parts: a model's, or `tile_message`. */
     const buffer *sending;
     size_t sent_bytes;
+    uint32_t sending_model;
     tile_key sending_tile;
     buffer tile_message;
 } supply;
 
 /* Borrows both. */
-supply supply_open(const scene *s, const buffer *model_messages);
+supply supply_open(const scene *s, const model_forms *model_messages);
 void supply_close(supply *s);
+
+/* From now on compresses what it sends, and only names the models that have one of these hashes. */
+void supply_compress(supply *s, bytes cached_hashes);
 
 /* Appends about `budget_bytes` of what the viewer lacks, and tells it of tiles that it can drop. Returns
  * whether it now has trees that it lacked. */

@@ -11,7 +11,7 @@
 #define LEAST_LINK_ALLOWANCE 100.0f
 
 viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
-                   const buffer *model_messages)
+                   const model_forms *model_messages)
 {
     viewer *v = NEW(viewer, 1);
     *v = (viewer){

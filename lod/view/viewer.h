@@ -31,7 +31,7 @@ typedef struct viewer {
 
 /* Borrows `o` and `model_messages`. */
 viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
-                   const buffer *model_messages);
+                   const model_forms *model_messages);
 void viewer_free(viewer *v, watchlist *list);
 
 static inline bool viewer_is_watching(const viewer *v)

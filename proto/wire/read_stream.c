@@ -7,8 +7,8 @@
 
 message_type wire_message_type(const fields *f)
 {
-    return (message_type)value_word(field(f, "type"),
-                                    "frame|part|tile|drop_tile|model|welcome|reply|error|goodbye");
+    return (message_type)value_word(
+        field(f, "type"), "frame|part|tile|drop_tile|model|welcome|reply|error|goodbye|compressed|cached");
 }
 
 /* Whether the floats from `member` to the end of a struct are tame. */

@@ -17,6 +17,8 @@ typedef enum message_type {
     MESSAGE_REPLY,
     MESSAGE_ERROR,
     MESSAGE_GOODBYE,
+    MESSAGE_COMPRESSED,
+    MESSAGE_CACHED,
 } message_type;
 
 message_type wire_message_type(const fields *f);

@@ -9,11 +9,18 @@ static void write_hello(packer *p, const request *r)
     put_array(p, "encodings", (size_t)r->hello.encoding + 1);
     for (int encoding = r->hello.encoding; encoding >= 0; encoding--)
         pack_word(p, WIRE_ENCODINGS, encoding);
+    if (r->hello.compressed)
+        put_text(p, "compression", "zstd");
+    if (r->hello.cached.size)
+        put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
 }
 
 static void read_hello(const fields *f, request *r)
 {
     r->hello.protocol = field_unsigned(f, "protocol", UINT32_MAX);
+    r->hello.compressed = value_word(field(f, "compression"), "zstd") == 0;
+    if (field(f, "cached"))
+        r->hello.cached = field_bin(f, "cached", sizeof(uint64_t), WIRE_MAX_CACHED_MODELS);
     r->hello.encoding = ENCODING_PLAIN;
     if (!field(f, "encodings"))
         return;

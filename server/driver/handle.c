@@ -33,6 +33,8 @@ static void join(driver *d, const letter *l)
         .ground_m = scene_ground_m(s, 0, 0),
     };
     ticker_join(d->ticker, l->connection, w.encoding);
+    if (l->request.hello.compressed)
+        ticker_compress(d->ticker, l->connection, l->request.hello.cached);
     wire_write_welcome(driver_parcel(d, l->connection), &w);
 }
 

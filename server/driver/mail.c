@@ -15,6 +15,8 @@ void mail_init(mail *m)
 
 void letter_free(letter *l)
 {
+    if (l->kind == LETTER_REQUEST && l->request.kind == REQUEST_HELLO)
+        free((void *)l->request.hello.cached.data);
     if (l->kind == LETTER_REQUEST && l->request.kind == REQUEST_PINS)
         free(l->request.pins.items);
     buffer_free(&l->echo);

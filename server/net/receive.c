@@ -18,6 +18,8 @@ static void forward(connection *c, const request *r)
     letter l = {.kind = LETTER_REQUEST, .request = *r, .counts = c->net->counts};
     if (r->kind == REQUEST_PINS)
         l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
+    if (r->kind == REQUEST_HELLO)
+        l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
     connection_post(c, l, r->has_id || (r->kind != REQUEST_ACK && r->kind != REQUEST_CAMERA));
 }
 

@@ -42,17 +42,25 @@ enum {
     SOUGH_ADDRESS_CHARS = 64,
 };
 
+/* The `data` of a SOUGH_EVENT_MODEL, kept from an earlier connection. */
+typedef struct sough_saved_model {
+    const void *data;
+    size_t data_size;
+} sough_saved_model;
+
 typedef struct sough_client_def {
     uint32_t size;
     uint32_t port;
     const char *address;   /* numeric IPv4 or IPv6, or "localhost" */
     bool acknowledge_only; /* keep no models, trees or poses: for a client that only makes load */
     bool plain_poses;      /* exact floats, at many times the bandwidth of packed ones */
+    const sough_saved_model *saved_models; /* these are copied, and are not sent again */
+    size_t saved_model_count;
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
 {
-    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false};
+    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0};
     return def;
 }
 
@@ -71,7 +79,7 @@ SOUGH_API const char *sough_error(const sough_client *client);
 
 typedef enum sough_event_kind {
     SOUGH_EVENT_WELCOME,      /* sough_get_info() now describes the forest */
-    SOUGH_EVENT_MODEL,        /* `model` has arrived */
+    SOUGH_EVENT_MODEL,        /* `model` has arrived; any `data` is worth saving, under the name `hash` */
     SOUGH_EVENT_TILE,         /* a tile's trees have arrived, perhaps before their models */
     SOUGH_EVENT_TILE_DROPPED, /* and have gone */
     SOUGH_EVENT_FRAME,        /* poses up to `tick` are known */
@@ -90,6 +98,7 @@ typedef struct sough_event {
     const char *code, *text;
     const void *data;
     size_t data_size;
+    uint64_t hash;
 } sough_event;
 
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */

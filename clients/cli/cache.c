@@ -1,0 +1,69 @@
+#include "clients/cli/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clients/cli/output.h"
+#include "proto/args/args.h"
+
+#define SUFFIX ".model"
+
+enum {
+    MAX_FILE_BYTES = 64 << 20
+};
+
+static void read_model(const char *path, saved_models *models)
+{
+    struct stat about;
+    const bool fits = stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= MAX_FILE_BYTES;
+    FILE *file = fits ? fopen(path, "rb") : NULL;
+    if (!file)
+        return;
+    void *data = memory_new((size_t)about.st_size, 1);
+    const sough_saved_model saved = {data, fread(data, 1, (size_t)about.st_size, file)};
+    LIST_PUSH(*models, saved);
+    fclose(file);
+}
+
+saved_models cache_read(const char *folder)
+{
+    saved_models models = {0};
+    DIR *listing = mkdir(folder, 0777) == 0 || errno == EEXIST ? opendir(folder) : NULL;
+    if (!listing) {
+        fprintf(stderr, "sough: %s: cannot be used as a cache (%s)\n", folder, strerror(errno));
+        return models;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *dot = strrchr(entry->d_name, '.');
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
+        if (dot && strcmp(dot, SUFFIX) == 0)
+            read_model(path, &models);
+    }
+    closedir(listing);
+    return models;
+}
+
+void cache_free(saved_models *models)
+{
+    for (size_t i = 0; i < models->count; i++)
+        free((void *)models->items[i].data);
+    free(models->items);
+}
+
+void cache_write(const char *folder, const sough_event *model)
+{
+    if (!model->data)
+        return;
+    /* Written aside and then renamed, so that programs can share the folder. */
+    char path[PATH_MAX], draft[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%016" PRIx64 SUFFIX, folder, model->hash);
+    snprintf(draft, sizeof draft, "%s/%ld.draft", folder, (long)getpid());
+    if (output_file(draft, model->data, model->data_size) != STATUS_OK || rename(draft, path) != 0)
+        unlink(draft);
+}

@@ -1,0 +1,37 @@
+"""Models saved by one watch are not sent to the next, which draws the same."""
+
+from harness import DaemonTest
+
+
+class CacheTest(DaemonTest):
+    def look(self) -> tuple[float, list[str]]:
+        stepper = self.join()
+        while stepper.ask("stats")["viewers"]:
+            pass
+        stepper.ask("reset")
+        view = ("--eye", "0,6,15", "--look", "0,6,0", "--cache", self.folder / "cache")
+        report, rows = self.watch(3, *view, stepper=stepper)
+        return report["kbit_s"] * 125 * 3 / 30, rows
+
+    def test_a_saved_model_is_not_sent_again_unless_it_is_damaged(self) -> None:
+        self.serve("--clock", "step")
+        cold_bytes, cold_rows = self.look()
+        (saved,) = (self.folder / "cache").iterdir()
+        whole = saved.read_bytes()
+        warm_bytes, warm_rows = self.look()
+        self.assertEqual(warm_rows, cold_rows)
+        self.assertAlmostEqual(cold_bytes - warm_bytes, len(whole), delta=200)
+
+        middle = len(whole) // 2
+        saved.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
+        self.assertEqual(self.look()[1], cold_rows)
+        self.assertEqual(saved.read_bytes(), whole)
+
+    def test_only_those_who_ask_get_compressed_messages(self) -> None:
+        self.serve("--clock", "step")
+        plain, squeezed = self.join(), self.connect()
+        squeezed.send("hello", protocol=1, compression="zstd")
+        for client, absent in ((plain, "compressed"), (squeezed, "model")):
+            client.look_from(15, view_distance_m=30)
+            self.assertNotIn(absent, [message["type"] for message in client.exchange("step", ticks=1)])
+        self.assertLess(max(map(len, squeezed.received)), 0.8 * max(map(len, plain.received)))
