@@ -32,6 +32,9 @@ struct sough_client {
 /* Checks `r` and queues it. With `answered` it is numbered, and the number goes to `request_id` if given. */
 sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id);
 
+/* The request that would set `view`, not yet checked. */
+bool client_read_camera(sough_client *c, const sough_camera *view, request *out);
+
 /* A caller built against another version has a struct of another size. These copy the members that both know,
  * and fail if its `size` was left unset. */
 static inline bool sized_copy(void *to, const void *from, uint32_t callers_size, size_t our_size)

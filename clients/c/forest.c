@@ -1,5 +1,6 @@
 /* The SDK's calls that read what has arrived. */
 #include "clients/c/client.h"
+#include "clients/c/draw.h"
 
 /* Both sides have the wire's layout, so arrays are lent as they are. */
 _Static_assert(sizeof(sough_joint) == sizeof(skeleton_joint) && sizeof(sough_leaf) == sizeof(skeleton_leaf) &&
@@ -122,4 +123,29 @@ sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_
         memcpy(&leaves[i], &leaf, sizeof leaf);
     }
     return SOUGH_OK;
+}
+
+sough_result sough_fill(sough_client *client, const sough_camera *view, double tick, sough_draw *draw)
+{
+    request seen = {0};
+    sough_draw ours = {0};
+    if (!client_read_camera(client, view, &seen) || !request_check(&seen, &client->error))
+        return SOUGH_INVALID;
+    if (!isfinite(tick) || !SIZED_READ(ours, draw)) {
+        error_set(&client->error, "give a finite tick, and set the draw's size to its sizeof");
+        return SOUGH_INVALID;
+    }
+    draw_fill(&client->replica, &seen.camera, tick, &ours);
+    SIZED_WRITE(draw, ours);
+    if (ours.instance_count <= ours.instance_capacity && ours.row_count <= ours.row_capacity)
+        return SOUGH_OK;
+    error_set(&client->error, "the buffers must hold %zu instances and %zu rows", ours.instance_count,
+              ours.row_count);
+    return SOUGH_TOO_SMALL;
+}
+
+size_t sough_get_model_rows(const sough_client *client, uint32_t model, sough_row *rows, size_t capacity)
+{
+    const skeleton *s = replica_skeleton(&client->replica, model);
+    return s ? draw_model_rows(s, rows, capacity) : 0;
 }

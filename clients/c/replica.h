@@ -55,6 +55,9 @@ bool replica_next(replica *r, message_type *type, fields *message);
 /* The frame `age` before the latest, or NULL. */
 const frame *replica_frame(const replica *r, size_t age);
 
+/* The age of the latest frame that is not after `tick`, or else of the oldest. */
+size_t replica_age_at(const replica *r, double tick);
+
 /* NULL if not held. A placement is good until its tile is dropped, a skeleton as long as the replica. */
 const placement *replica_tree(const replica *r, uint64_t tree);
 const skeleton *replica_skeleton(const replica *r, uint32_t model);

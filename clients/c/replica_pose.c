@@ -23,8 +23,7 @@ static const tree_record *resolve(const replica *r, const posed_tree *tree, size
     return record;
 }
 
-/* The age of the latest frame that is not after `tick`, or else of the oldest. */
-static size_t age_at(const replica *r, double tick)
+size_t replica_age_at(const replica *r, double tick)
 {
     size_t age = 0;
     while (age + 1 < r->frame_count && (double)replica_frame(r, age)->tick > tick)
@@ -43,7 +42,7 @@ bool replica_pose(replica *r, uint64_t tree, double tick, posed_tree *out)
     vec3 *bends = (vec3 *)(joints + s->joint_count), *later_bends = bends + s->joint_count;
     *out = (posed_tree){.place = place, .skeleton = s, .bends = bends, .joints = joints, .tick = tick};
 
-    const size_t age = age_at(r, tick);
+    const size_t age = replica_age_at(r, tick);
     out->records[0] = resolve(r, out, age, out->winds_m_s, bends);
     const double before = age > 0 ? (double)replica_frame(r, age)->tick : tick;
     if (tick > before) {

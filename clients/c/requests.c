@@ -17,14 +17,21 @@ static sough_result unsized(sough_client *c)
     return SOUGH_INVALID;
 }
 
-sough_result sough_set_camera(sough_client *client, const sough_camera *view)
+bool client_read_camera(sough_client *c, const sough_camera *view, request *out)
 {
     sough_camera v = sough_default_camera();
     if (!SIZED_READ(v, view))
-        return unsized(client);
-    const camera c = {to_vec3(v.eye_m), to_vec3(v.forward), to_vec3(v.up),     v.fov_deg,
-                      v.width_px,       v.height_px,        v.view_distance_m, v.tolerance_px};
-    return client_submit(client, (request){REQUEST_CAMERA, .camera = c}, false, NULL);
+        return error_set(&c->error, "set the camera's size to its sizeof");
+    *out =
+        (request){REQUEST_CAMERA, .camera = {to_vec3(v.eye_m), to_vec3(v.forward), to_vec3(v.up), v.fov_deg,
+                                             v.width_px, v.height_px, v.view_distance_m, v.tolerance_px}};
+    return true;
+}
+
+sough_result sough_set_camera(sough_client *client, const sough_camera *view)
+{
+    request r = {0};
+    return client_read_camera(client, view, &r) ? client_submit(client, r, false, NULL) : SOUGH_INVALID;
 }
 
 sough_result sough_set_options(sough_client *client, const sough_options *options)

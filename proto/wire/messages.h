@@ -99,6 +99,9 @@ typedef struct tile {
     uint32_t tree_count;
     const placement *trees;
     float ground_m[WIRE_GROUND_NODES * WIRE_GROUND_NODES]; /* row by row, from the lowest x and z */
+    /* Not sent, but worked out by the reader: the box around the trees' feet, and their largest scale. */
+    vec3 low_m, high_m;
+    float largest_scale;
 } tile;
 
 /* The part of `stats` that the forest knows; the daemon adds its clock's and its connections'. */

@@ -79,6 +79,16 @@ static void read_air(const fields *f, skeleton *s)
         fields_fail(f, "\"zone_exposure\" must hold %d finite floats", SKELETON_ZONES);
 }
 
+static float reach_m_of(const skeleton *s)
+{
+    float reach_m = 0;
+    for (uint32_t i = 0; i < s->joint_count; i++)
+        reach_m = maxf(reach_m, vec3_length(s->joints[i].tip_m) + s->joints[i].base_radius_m);
+    for (uint32_t i = 0; i < s->leaf_count; i++)
+        reach_m = maxf(reach_m, vec3_length(s->leaves[i].position_m) + s->leaves[i].length_m);
+    return reach_m;
+}
+
 wire_model *wire_read_model(const fields *f)
 {
     const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
@@ -110,6 +120,7 @@ wire_model *wire_read_model(const fields *f)
     if (is_tree && check_joints(f, s) && check_leaves(f, s) &&
         check_packing(f, s, packing.size / sizeof *s->packing))
         read_air(f, s);
+    model->reach_m = reach_m_of(s);
     if (fields_ok(f))
         return model;
     free(model);
@@ -121,6 +132,16 @@ bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z)
     *x = (int32_t)field_integer(f, "x", INT32_MIN, INT32_MAX);
     *z = (int32_t)field_integer(f, "z", INT32_MIN, INT32_MAX);
     return fields_ok(f);
+}
+
+static void bound_trees(tile *t)
+{
+    for (uint32_t i = 0; i < t->tree_count; i++) {
+        const vec3 at = t->trees[i].position_m, low = i ? t->low_m : at, high = i ? t->high_m : at;
+        t->low_m = (vec3){minf(low.x, at.x), minf(low.y, at.y), minf(low.z, at.z)};
+        t->high_m = (vec3){maxf(high.x, at.x), maxf(high.y, at.y), maxf(high.z, at.z)};
+        t->largest_scale = maxf(t->largest_scale, t->trees[i].scale);
+    }
 }
 
 tile *wire_read_tile(const fields *f)
@@ -140,6 +161,7 @@ tile *wire_read_tile(const fields *f)
         tame = tame && TAIL_IS_TAME(placement, &t->trees[i], position_m);
     if (!tame)
         fields_fail(f, "a tile's ground or trees are out of range");
+    bound_trees(t);
     if (wire_read_tile_place(f, &t->x, &t->z))
         return t;
     free(t);

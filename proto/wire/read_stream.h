@@ -27,6 +27,7 @@ typedef struct wire_model {
     uint32_t id;
     char species[64];
     skeleton skeleton; /* with no joints if the model is of a kind that this version does not know */
+    float reach_m;     /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 
 /* Each returns one block to be freed with free(), or NULL. */

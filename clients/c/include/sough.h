@@ -33,6 +33,7 @@ typedef enum sough_result {
     SOUGH_CLOSED,    /* the connection has ended */
     SOUGH_BUSY,      /* too much is waiting to be sent; poll, and try again */
     SOUGH_NO_MEMORY, /* the call did nothing */
+    SOUGH_TOO_SMALL, /* a buffer cannot hold the result; the counts say what can */
 } sough_result;
 
 /* ---- Connecting ---- */
@@ -290,6 +291,46 @@ SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
  * last 16 frames are kept, and outside them the wood holds still. */
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
+
+/* ---- Drawing on a GPU, with clients/shaders/sough.glsl or sough.hlsl ---- */
+
+#define SOUGH_NOT_STREAMED UINT32_MAX
+
+typedef struct sough_row {
+    float x, y, z, w;
+} sough_row;
+
+/* One tree in view: the shaders' SoughTree. */
+typedef struct sough_instance {
+    float position_m[3], scale;
+    float rotation[4];
+    float wind_m_s[2]; /* x and z, which it leans in if it is not streamed */
+    uint32_t model;
+    uint32_t first_row; /* of its streamed data, or SOUGH_NOT_STREAMED */
+    uint32_t joint_rows, limb_rows;
+    uint64_t id;
+} sough_instance;
+
+/* The buffers are yours, and are only written, so they can be a GPU's mapped memory. */
+typedef struct sough_draw {
+    uint32_t size;
+    sough_instance *instances;
+    size_t instance_capacity;
+    sough_row *rows;
+    size_t row_capacity;
+    /* Set by sough_fill(): */
+    size_t instance_count, row_count;
+    float time_s; /* for the leaves' shader */
+} sough_draw;
+
+/* Writes an instance for every tree that `view` may see, and the rows of those that are streamed, at `tick`.
+ */
+SOUGH_API sough_result sough_fill(sough_client *client, const sough_camera *view, double tick,
+                                  sough_draw *draw);
+
+/* Returns how many constant rows a model has, or 0 if it is not held, and writes them if they all fit. */
+SOUGH_API size_t sough_get_model_rows(const sough_client *client, uint32_t model, sough_row *rows,
+                                      size_t capacity);
 
 #ifdef __cplusplus
 }

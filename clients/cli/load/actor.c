@@ -20,6 +20,7 @@ static void look(actor *a, const stage *s, double now_s)
     memcpy(view.up, &c.up, sizeof view.up);
     view.fov_deg = c.fov_deg;
     view.tolerance_px = a->group->tolerance_px > 0 ? a->group->tolerance_px : s->def->tolerance_px;
+    a->view = view;
     sough_set_camera(a->client, &view);
 }
 
@@ -65,6 +66,23 @@ void actor_join(actor *a, stage *s, double now_s)
     actor_keep_time(a, s, now_s);
 }
 
+/* Fills the GPU's buffers between two frames, as a game would. */
+static void draw(actor *a, stage *s, uint64_t tick)
+{
+    sough_draw *d = &s->draw;
+    double before_s = clock_thread_s();
+    while (sough_fill(a->client, &a->view, (double)tick - 1.5, d) == SOUGH_TOO_SMALL) {
+        d->instances =
+            memory_reserve(d->instances, &d->instance_capacity, d->instance_count, sizeof *d->instances);
+        d->rows = memory_reserve(d->rows, &d->row_capacity, d->row_count, sizeof *d->rows);
+        before_s = clock_thread_s();
+    }
+    histogram_add(&s->figures->fill_ms, 1e3 * (clock_thread_s() - before_s));
+    histogram_add(&s->figures->decode_ms, 1e3 * a->decode_s);
+    histogram_add(&s->figures->trees_drawn, (double)d->instance_count);
+    histogram_add(&s->figures->rows_drawn, (double)d->row_count);
+}
+
 static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
 {
     figures *f = s->figures;
@@ -80,7 +98,7 @@ static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
         histogram_add(&f->age_ms, 1e3 * fmax(control_age_s(&s->control, info->tick, now_s), 0));
         histogram_add(&f->tolerance_px, info->tolerance_px);
         if (a->decodes)
-            histogram_add(&f->decode_ms, 1e3 * a->decode_s);
+            draw(a, s, info->tick);
     }
     a->decode_s = 0;
 }

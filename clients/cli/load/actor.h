@@ -11,6 +11,7 @@ typedef struct stage {
     int epoll;
     double start_s;
     uint64_t watching, frames; /* for the progress line */
+    sough_draw draw;           /* which those that decode fill in turn */
     figures *figures;
 } stage;
 
@@ -31,6 +32,7 @@ typedef struct actor {
     sough_client *client;
     uint32_t awaited; /* the epoll events asked for; none while it rests */
     camera last_camera;
+    sough_camera view;
     double joined_s, rest_until_s;
     bool saw_tree, settled;
     double settled_s;

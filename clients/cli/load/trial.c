@@ -181,7 +181,10 @@ static void add_daemon_figures(const trial *t, figures *out)
 
 bool trial_run(const trial_def *def, figures *out)
 {
-    trial t = {.stage = {.def = def, .figures = out, .epoll = epoll_create1(EPOLL_CLOEXEC)},
+    trial t = {.stage = {.def = def,
+                         .figures = out,
+                         .draw.size = sizeof(sough_draw),
+                         .epoll = epoll_create1(EPOLL_CLOEXEC)},
                .actors = NEW(actor, def->viewers)};
     bool done = prepare(&t) && perform(&t);
     /* Asked before the viewers leave, and so also after every command has been answered. */
@@ -191,6 +194,8 @@ bool trial_run(const trial_def *def, figures *out)
     sough_close(t.stage.control.client);
     if (t.stage.epoll >= 0)
         close(t.stage.epoll);
+    free(t.stage.draw.instances);
+    free(t.stage.draw.rows);
     free(t.actors);
     return done;
 }

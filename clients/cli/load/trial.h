@@ -16,11 +16,12 @@ typedef struct trial_def {
 
 /* Hindered viewers count only in `hindered`, `dropped` and `errors`. */
 typedef struct figures {
-    histogram frames_per_s, kbit_s; /* a value for each viewer */
-    histogram age_ms, tolerance_px; /* for each frame */
-    histogram first_tree_s;         /* for each viewer that decodes */
-    histogram decode_ms;            /* for each of their frames */
-    histogram pass_ms;              /* for each pass of the generator's loop */
+    histogram frames_per_s, kbit_s;    /* a value for each viewer */
+    histogram age_ms, tolerance_px;    /* for each frame */
+    histogram first_tree_s;            /* for each viewer that decodes */
+    histogram decode_ms, fill_ms;      /* for each of their frames */
+    histogram trees_drawn, rows_drawn; /* likewise */
+    histogram pass_ms;                 /* for each pass of the generator's loop */
     uint64_t viewers, decoders, hindered;
     uint64_t errors, dropped;
     error first_error;

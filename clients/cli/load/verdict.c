@@ -39,6 +39,10 @@ static void put_figures(json_t *out, const figures *f)
         {"first_tree_s_max", &f->first_tree_s, 1},
         {"decode_ms_mean", &f->decode_ms, NAN},
         {"decode_ms_p99", &f->decode_ms, 0.99},
+        {"fill_ms_mean", &f->fill_ms, NAN},
+        {"fill_ms_p99", &f->fill_ms, 0.99},
+        {"trees_drawn_mean", &f->trees_drawn, NAN},
+        {"rows_drawn_mean", &f->rows_drawn, NAN},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         put_number(out, rows[i].key,

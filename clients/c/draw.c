@@ -1,0 +1,161 @@
+/* Finds the trees in view, a tile at a time, and writes an instance for each. */
+#include "clients/c/draw.h"
+
+#include <string.h>
+
+/* Wind can straighten a branch, and so carry it further from the foot than it is at rest. */
+#define REACH_MARGIN 1.1f
+
+_Static_assert(sizeof(sough_instance) == 64,
+               "an instance is a SoughTree under std430 and in a StructuredBuffer");
+
+typedef struct view_volume {
+    vec3 eye_m, outward[5];
+    float depth_m;
+} view_volume;
+
+/* A wind grid, its share of the wind at the render time, and what sampling it would otherwise divide by. */
+typedef struct weighted_grid {
+    const wind_grid *grid;
+    float share, per_m, last_column, last_row;
+} weighted_grid;
+
+typedef struct filling {
+    const replica *replica;
+    view_volume volume;
+    draw_moment when;
+    weighted_grid grids[2];
+    size_t grid_count;
+    sough_draw *out;
+} filling;
+
+static view_volume volume_of(const camera *c)
+{
+    const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
+                broad = tall * c->width_px / c->height_px;
+    const vec3 sides[2] = {vec3_cross(c->forward, c->up), c->up};
+    view_volume v = {
+        .eye_m = c->eye_m, .depth_m = c->view_distance_m, .outward[4] = vec3_scale(c->forward, -1)};
+    for (int i = 0; i < 4; i++)
+        v.outward[i] = vec3_unit(vec3_add_scaled(vec3_scale(sides[i / 2], i % 2 ? -1.0f : 1.0f), c->forward,
+                                                 i < 2 ? -broad : -tall),
+                                 VEC3_UP);
+    return v;
+}
+
+/* How far a point is beyond the furthest of the volume's bounds; negative inside. */
+static inline float outside_m(const view_volume *v, vec3 point_m)
+{
+    const vec3 to_m = vec3_sub(point_m, v->eye_m);
+    float beyond_m = vec3_length(to_m) - v->depth_m;
+    for (int i = 0; i < 5; i++)
+        beyond_m = maxf(beyond_m, vec3_dot(to_m, v->outward[i]));
+    return beyond_m;
+}
+
+static draw_moment moment_at(const replica *r, double tick)
+{
+    const size_t age = replica_age_at(r, tick);
+    const double before = r->frame_count ? (double)replica_frame(r, age)->tick : 0;
+    if (age == 0 || tick <= before)
+        return (draw_moment){{age, age}, {1, 0}, {before, before}};
+    const double after = (double)replica_frame(r, age - 1)->tick;
+    const float share = (float)((tick - before) / (after - before));
+    return (draw_moment){{age, age - 1}, {1 - share, share}, {before, after}};
+}
+
+static void add_grid(filling *f, const wind_grid *grid, float share)
+{
+    f->grids[f->grid_count++] =
+        (weighted_grid){grid, share, 1 / grid->cell_m, (float)(grid->columns - 1), (float)(grid->rows - 1)};
+}
+
+/* As wind_grids_sample() does for one point, but once for all of them. */
+static void choose_grids(filling *f)
+{
+    const replica *r = f->replica;
+    const double tick = f->when.ticks[0] + f->when.shares[1] * (f->when.ticks[1] - f->when.ticks[0]);
+    if (r->grid_count == 0)
+        return;
+    const wind_grid *next = r->grids;
+    while (next + 1 < r->grids + r->grid_count && (double)next->tick < tick)
+        next++;
+    const bool between = next > r->grids && (double)next->tick > tick;
+    const float share =
+        between ? (float)((tick - (double)next[-1].tick) / (double)(next->tick - next[-1].tick)) : 1.0f;
+    add_grid(f, next, share);
+    if (between)
+        add_grid(f, next - 1, 1 - share);
+}
+
+static inline void add_wind(const weighted_grid *w, vec3 position_m, float exposure, float wind_m_s[2])
+{
+    const wind_grid *g = w->grid;
+    const float x = clampf((position_m.x - g->x_m) * w->per_m, 0, w->last_column),
+                z = clampf((position_m.z - g->z_m) * w->per_m, 0, w->last_row);
+    const int column = (int)minf(x, w->last_column - 1), row = (int)minf(z, w->last_row - 1);
+    const float across = x - (float)column, down = z - (float)row;
+    const float *near = g->winds_m_s + 2 * ((size_t)row * g->columns + (size_t)column),
+                *far = near + 2 * (size_t)g->columns;
+    float edges[4];
+    for (int i = 0; i < 4; i++)
+        edges[i] = mixf(near[i], far[i], down);
+    for (int axis = 0; axis < 2; axis++)
+        wind_m_s[axis] += w->share * exposure * mixf(edges[axis], edges[axis + 2], across);
+}
+
+static void add_tree(const filling *f, const placement *place, const skeleton *s)
+{
+    sough_instance instance = {
+        .scale = place->scale, .model = place->model, .first_row = SOUGH_NOT_STREAMED, .id = place->id};
+    memcpy(instance.position_m, &place->position_m, sizeof instance.position_m);
+    memcpy(instance.rotation, &place->rotation, sizeof instance.rotation);
+    for (size_t i = 0; i < f->grid_count; i++)
+        add_wind(&f->grids[i], place->position_m, place->exposure, instance.wind_m_s);
+
+    const tree_record *records[2] = {NULL, NULL};
+    for (int i = 0; i < 2 && (i == 0 || f->when.shares[1] > 0); i++) {
+        const tree_record *record = replica_record(f->replica, place->id, f->when.ages[i]);
+        /* A tile sent again since that frame could have given the tree another model. */
+        records[i] = record && wire_record_fits(record, s) ? record : NULL;
+    }
+    sough_draw *out = f->out;
+    if (records[0] || records[1])
+        draw_streamed(f->replica, &f->when, place, s, records, &instance, out);
+    if (out->instance_count < out->instance_capacity)
+        out->instances[out->instance_count] = instance;
+    out->instance_count++;
+}
+
+static void add_tile(const filling *f, const tile *t, float longest_reach_m)
+{
+    const float feet_radius_m = 0.5f * vec3_distance(t->low_m, t->high_m);
+    const float beyond_m = outside_m(&f->volume, vec3_mix(t->low_m, t->high_m, 0.5f));
+    if (beyond_m > feet_radius_m + REACH_MARGIN * longest_reach_m * t->largest_scale)
+        return;
+    const bool wholly_inside = beyond_m < -feet_radius_m;
+    for (const placement *place = t->trees; place < t->trees + t->tree_count; place++) {
+        const wire_model *model = id_map_get(&f->replica->models, place->model);
+        if (model && model->skeleton.joint_count &&
+            (wholly_inside ||
+             outside_m(&f->volume, place->position_m) <= REACH_MARGIN * model->reach_m * place->scale))
+            add_tree(f, place, &model->skeleton);
+    }
+}
+
+void draw_fill(const replica *r, const camera *view, double tick, sough_draw *out)
+{
+    filling f = {.replica = r, .volume = volume_of(view), .when = moment_at(r, tick), .out = out};
+    choose_grids(&f);
+    out->instance_count = out->row_count = 0;
+    out->time_s = r->rate_hz > 0 ? (float)fmod(tick / r->rate_hz, FLUTTER_PERIOD_S) : 0.0f;
+
+    float longest_reach_m = 0;
+    size_t cursor = 0;
+    for (const wire_model *model; (model = id_map_next(&r->models, &cursor));)
+        longest_reach_m = maxf(longest_reach_m, model->reach_m);
+    cursor = 0;
+    for (const tile *t; (t = id_map_next(&r->tiles, &cursor));)
+        if (t->tree_count)
+            add_tile(&f, t, longest_reach_m);
+}

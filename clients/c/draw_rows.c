@@ -1,0 +1,179 @@
+/* The rows of a model and of a streamed tree, as docs/sdk.md lays them out. A streamed bend or hinge is left
+ * as a share of its lean or particle plus a remainder, so that only the GPU works those out. */
+#include "clients/c/draw.h"
+
+_Static_assert(SKELETON_ZONES == SKELETON_MAX_LEVELS, "a zone's row carries a level's share");
+
+enum {
+    AIR_ROWS = 2 + SKELETON_ZONES,
+    JOINT_ROWS = 3,
+    LEAF_ROWS = 4,
+};
+
+static inline sough_row row_of(vec3 v, float w)
+{
+    return (sough_row){v.x, v.y, v.z, w};
+}
+
+static void write_leaves(const skeleton *s, sough_row *rows)
+{
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
+        const skeleton_leaf *leaf = &s->leaves[i];
+        sough_row *row = rows + LEAF_ROWS * i;
+        row[0] = row_of(leaf->position_m, (float)leaf->joint);
+        row[1] = (sough_row){leaf->rotation.x, leaf->rotation.y, leaf->rotation.z, leaf->rotation.w};
+        row[2] = (sough_row){leaf->width_m, leaf->length_m, leaf->flutter_hz, leaf->flutter_phase};
+        row[3] = (sough_row){-1, 0, (float)s->joints[leaf->joint].zone, 0};
+    }
+    for (uint32_t limb = 0; limb < s->limb_count; limb++)
+        for (uint32_t k = 0; k < s->limbs[limb].leaf_count; k++) {
+            sough_row *row = rows + LEAF_ROWS * (s->limbs[limb].first_leaf + k);
+            row[3].x = (float)limb;
+            row[3].y = (float)k;
+        }
+}
+
+size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity)
+{
+    const size_t leaves_row = AIR_ROWS + JOINT_ROWS * (size_t)s->joint_count;
+    const size_t count = leaves_row + LEAF_ROWS * (size_t)s->leaf_count;
+    if (count > capacity)
+        return count;
+    rows[0] = (sough_row){s->air.streamline_m_s, s->air.leaf_yield_m_s, s->air.flutter_onset_m_s,
+                          s->air.flutter_rad};
+    rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, 0, 0};
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *joint = &s->joints[i];
+        sough_row *row = rows + AIR_ROWS + JOINT_ROWS * i;
+        row[0] = row_of(joint->base_m, (float)joint->parent);
+        row[1] = row_of(joint->lean, (float)joint->zone);
+        row[2] = row_of(joint->sweep, (float)joint->level);
+    }
+    write_leaves(s, rows + leaves_row);
+    return count;
+}
+
+/* One tree in the two frames. Either record may be NULL. */
+typedef struct blend {
+    const skeleton *skeleton;
+    const tree_record *const *records;
+    const float *shares;
+} blend;
+
+static float level_weight(const blend *b, int side, uint32_t level)
+{
+    return b->records[side] ? b->shares[side] * clampf(b->records[side]->pose.detail - (float)level, 0, 1)
+                            : 0.0f;
+}
+
+static float lean_share(const blend *b, uint32_t level)
+{
+    float share = 1;
+    for (int side = 0; side < 2; side++)
+        if (b->records[side] && !(b->records[side]->pose.over_lean && level > 0))
+            share -= level_weight(b, side, level);
+    return share;
+}
+
+static void write_winds(const blend *b, const replica *r, const draw_moment *when, const placement *place,
+                        sough_row *rows)
+{
+    const float streamed[2] = {level_weight(b, 0, 0), level_weight(b, 1, 0)};
+    vec3 grid_m_s = VEC3_ZERO;
+    for (int side = 0; side < 2; side++)
+        if (streamed[side] < b->shares[side])
+            grid_m_s = vec3_add_scaled(
+                grid_m_s, wind_grids_sample(r->grids, r->grid_count, when->ticks[side], place->position_m),
+                (b->shares[side] - streamed[side]) * place->exposure);
+    for (uint32_t zone = 0; zone < SKELETON_ZONES; zone++) {
+        vec3 wind_m_s = vec3_scale(grid_m_s, b->skeleton->zone_exposure[zone]);
+        for (int side = 0; side < 2; side++)
+            if (streamed[side] > 0)
+                wind_m_s = vec3_add_scaled(wind_m_s, b->records[side]->pose.winds_m_s[zone], streamed[side]);
+        rows[zone] = row_of(wind_m_s, lean_share(b, zone));
+    }
+}
+
+static void write_bends(const blend *b, uint32_t count, sough_row *restrict rows)
+{
+    for (uint32_t level = 0, i = 0; i < count; level++) {
+        const uint32_t end = b->skeleton->level_end[level];
+        const float weights[2] = {level_weight(b, 0, level), level_weight(b, 1, level)};
+        /* A frame that lacks this level borrows the other's bends, at no weight. */
+        const bool has[2] = {b->records[0] && b->records[0]->joint_count >= end,
+                             b->records[1] && b->records[1]->joint_count >= end};
+        if (!has[0] && !has[1])
+            return;
+        const vec3 *earlier = b->records[!has[0]]->pose.bends, *later = b->records[has[1]]->pose.bends;
+        for (; i < end; i++)
+            rows[i] = row_of(vec3_add_scaled(vec3_scale(earlier[i], weights[0]), later[i], weights[1]), 0);
+    }
+}
+
+static const limb_record *find_limb(const tree_record *record, uint32_t limb)
+{
+    for (uint32_t i = 0; record && i < record->limb_count; i++)
+        if (record->limbs[i].limb == limb)
+            return &record->limbs[i];
+    return NULL;
+}
+
+static void write_hinges(const blend *b, const limb_record *const limbs[2], uint32_t count, sough_row *rows)
+{
+    float weights[2] = {0, 0}, particle_share = 1;
+    for (int side = 0; side < 2; side++) {
+        if (!limbs[side])
+            continue;
+        weights[side] = b->shares[side] * limbs[side]->weight;
+        particle_share -= b->records[side]->pose.over_lean ? 0.0f : weights[side];
+    }
+    const leaf_hinge *earlier = limbs[!limbs[0]]->hinges, *later = limbs[limbs[1] != NULL]->hinges;
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (sough_row){weights[0] * earlier[i].pitch + weights[1] * later[i].pitch,
+                              weights[0] * earlier[i].twist + weights[1] * later[i].twist, particle_share, 0};
+}
+
+/* NULL if they do not fit, though they are counted. */
+static sough_row *take_rows(sough_draw *out, size_t count)
+{
+    out->row_count += count;
+    return out->row_count <= out->row_capacity ? out->rows + out->row_count - count : NULL;
+}
+
+static void write_limbs(const blend *b, sough_draw *out)
+{
+    const skeleton *s = b->skeleton;
+    const size_t table_row = out->row_count;
+    sough_row *table = take_rows(out, s->limb_count);
+    for (uint32_t limb = 0; limb < s->limb_count; limb++) {
+        const limb_record *const limbs[2] = {find_limb(b->records[0], limb), find_limb(b->records[1], limb)};
+        const bool articulated = limbs[0] || limbs[1];
+        if (table)
+            table[limb] = (sough_row){articulated ? (float)(out->row_count - table_row) : 0.0f, 0, 0, 0};
+        sough_row *rows = articulated ? take_rows(out, s->limbs[limb].leaf_count) : NULL;
+        if (rows)
+            write_hinges(b, limbs, s->limbs[limb].leaf_count, rows);
+    }
+}
+
+void draw_streamed(const replica *r, const draw_moment *when, const placement *place, const skeleton *s,
+                   const tree_record *const records[2], sough_instance *instance, sough_draw *out)
+{
+    const blend b = {s, records, when->shares};
+    for (int side = 0; side < 2; side++) {
+        if (records[side] && records[side]->joint_count > instance->joint_rows)
+            instance->joint_rows = records[side]->joint_count;
+        if (records[side] && records[side]->limb_count)
+            instance->limb_rows = s->limb_count;
+    }
+    instance->first_row = (uint32_t)out->row_count;
+    sough_row *rows = take_rows(out, SKELETON_ZONES + instance->joint_rows);
+    if (rows) {
+        write_winds(&b, r, when, place, rows);
+        write_bends(&b, instance->joint_rows, rows + SKELETON_ZONES);
+    }
+    if (instance->limb_rows)
+        write_limbs(&b, out);
+}

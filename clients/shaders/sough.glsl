@@ -1,0 +1,172 @@
+// Skins, leans and flutters a tree from the buffers of sough_fill() and sough_get_model_rows().
+// For GLSL 3.30 or ES 3.00 and later, and through sough.hlsl for HLSL. docs/sdk.md lays out the rows.
+//
+// Define these two first, over whatever kind of buffer or texture you keep the rows in:
+//
+//     vec4 sough_frame_row(uint row);
+//     vec4 sough_model_row(uint model, uint row);
+
+// A sough_instance.
+struct SoughTree {
+    vec3 position_m;
+    float scale;
+    vec4 rotation;
+    vec2 wind_m_s;
+    uint model;
+    uint first_row;
+    uint joint_rows;
+    uint limb_rows;
+    uvec2 id;
+};
+
+// Takes a point to position + rotation * (tree.scale * point).
+struct SoughPose {
+    vec3 position_m;
+    vec4 rotation;
+};
+
+#define SOUGH_NOT_STREAMED 0xffffffffu
+#define SOUGH_ZONES 8u
+#define SOUGH_AIR_ROW 0u
+#define SOUGH_COUNTS_ROW 1u
+#define SOUGH_EXPOSURE_ROW 2u
+#define SOUGH_JOINTS_ROW 10u
+#define SOUGH_JOINT_ROWS 3u
+#define SOUGH_LEAF_ROWS 4u
+
+vec3 sough_rotate(vec4 q, vec3 v)
+{
+    vec3 twice = 2.0 * cross(q.xyz, v);
+    return v + q.w * twice + cross(q.xyz, twice);
+}
+
+vec3 sough_unrotate(vec4 q, vec3 v)
+{
+    return sough_rotate(vec4(-q.xyz, q.w), v);
+}
+
+// Applies b, then a.
+vec4 sough_product(vec4 a, vec4 b)
+{
+    return vec4(a.w * b.xyz + b.w * a.xyz + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
+}
+
+vec4 sough_turn(vec3 bend)
+{
+    return normalize(vec4(0.5 * bend, 1.0));
+}
+
+// In the world.
+vec3 sough_wind(SoughTree tree, uint zone)
+{
+    if (tree.first_row != SOUGH_NOT_STREAMED)
+        return sough_frame_row(tree.first_row + zone).xyz;
+    return vec3(tree.wind_m_s.x, 0.0, tree.wind_m_s.y) * sough_model_row(tree.model, SOUGH_EXPOSURE_ROW + zone).x;
+}
+
+vec3 sough_lean(SoughTree tree, uint zone, vec3 lean, vec3 sweep)
+{
+    float streamline_m_s = sough_model_row(tree.model, SOUGH_AIR_ROW).x;
+    vec3 wind = sough_unrotate(tree.rotation, sough_wind(tree, zone));
+    float speed_squared = dot(wind, wind);
+    vec3 load = wind * sqrt(speed_squared / (1.0 + speed_squared / (streamline_m_s * streamline_m_s)));
+
+    vec3 swept = cross(sweep, load) / (1.0 + 0.5 * max(dot(sweep, load), 0.0));
+    vec3 felt = (load - cross(swept, load)) / sqrt(1.0 + dot(swept, swept));
+    vec3 unlimited = cross(lean, felt);
+    return unlimited * 2.0 / (1.0 + sqrt(1.0 + 4.0 * dot(unlimited, unlimited)));
+}
+
+vec3 sough_bend(SoughTree tree, uint joint)
+{
+    uint row = SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * joint;
+    vec4 lean_and_zone = sough_model_row(tree.model, row + 1u);
+    vec4 sweep_and_level = sough_model_row(tree.model, row + 2u);
+    vec3 bend = sough_lean(tree, uint(lean_and_zone.w), lean_and_zone.xyz, sweep_and_level.xyz);
+    if (joint >= tree.joint_rows)
+        return bend;
+    float lean_share = sough_frame_row(tree.first_row + uint(sweep_and_level.w)).w;
+    return lean_share * bend + sough_frame_row(tree.first_row + SOUGH_ZONES + joint).xyz;
+}
+
+// The pose of whatever rides on a joint, for points given in the model's frame. It walks from the joint to the
+// ground, so it needs no other joint's result.
+SoughPose sough_joint(SoughTree tree, uint joint)
+{
+    vec3 origin = vec3(0.0, 0.0, 0.0);
+    vec4 rotation = vec4(0.0, 0.0, 0.0, 1.0);
+    for (int at = int(joint); at >= 0;) {
+        vec4 base_and_parent = sough_model_row(tree.model, SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * uint(at));
+        vec4 turn = sough_turn(sough_bend(tree, uint(at)));
+        origin = base_and_parent.xyz + sough_rotate(turn, origin - base_and_parent.xyz);
+        rotation = sough_product(turn, rotation);
+        at = int(base_and_parent.w);
+    }
+    SoughPose pose;
+    pose.position_m = tree.position_m + sough_rotate(tree.rotation, tree.scale * origin);
+    pose.rotation = sough_product(tree.rotation, rotation);
+    return pose;
+}
+
+vec3 sough_point(SoughTree tree, SoughPose pose, vec3 rest_m)
+{
+    return pose.position_m + sough_rotate(pose.rotation, tree.scale * rest_m);
+}
+
+uint sough_leaf_row(SoughTree tree, uint leaf)
+{
+    uint joints = uint(sough_model_row(tree.model, SOUGH_COUNTS_ROW).x);
+    return SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * joints + SOUGH_LEAF_ROWS * leaf;
+}
+
+uint sough_leaf_joint(SoughTree tree, uint leaf)
+{
+    return uint(sough_model_row(tree.model, sough_leaf_row(tree, leaf)).w);
+}
+
+// Width and length, before the tree's scale.
+vec2 sough_leaf_size(SoughTree tree, uint leaf)
+{
+    return sough_model_row(tree.model, sough_leaf_row(tree, leaf) + 2u).xy;
+}
+
+// Pitch and twist. The wind is in the leaf's own frame.
+vec2 sough_particle(vec4 air, vec3 wind, float cycles)
+{
+    float speed = length(wind);
+    float slope = speed * wind.z / (air.y * air.y + speed * max(wind.y, 0.0));
+    float amplitude = speed > air.z ? air.w * (speed - air.z) / (speed + air.z) : 0.0;
+    float phase = 6.2831853 * (cycles - floor(cycles));
+    return vec2(2.0 * slope / (1.0 + sqrt(1.0 + slope * slope)) - 0.5 * amplitude * cos(phase),
+                amplitude * sin(phase));
+}
+
+vec2 sough_hinge(SoughTree tree, vec2 limb_and_place, vec2 particle)
+{
+    if (limb_and_place.x < 0.0 || tree.limb_rows == 0u)
+        return particle;
+    uint limbs_row = tree.first_row + SOUGH_ZONES + tree.joint_rows;
+    uint offset = uint(sough_frame_row(limbs_row + uint(limb_and_place.x)).x);
+    if (offset == 0u)
+        return particle;
+    vec4 streamed = sough_frame_row(limbs_row + offset + uint(limb_and_place.y));
+    return streamed.z * particle + streamed.xy;
+}
+
+// The pose of a leaf, for points given in its own frame. `twig` is the pose of sough_leaf_joint(), and `time_s`
+// comes from sough_fill().
+SoughPose sough_leaf(SoughTree tree, uint leaf, SoughPose twig, float time_s)
+{
+    uint row = sough_leaf_row(tree, leaf);
+    vec4 rest = sough_product(twig.rotation, sough_model_row(tree.model, row + 1u));
+    vec2 hz_and_phase = sough_model_row(tree.model, row + 2u).zw;
+    vec4 limb_place_and_zone = sough_model_row(tree.model, row + 3u);
+    vec2 particle = sough_particle(sough_model_row(tree.model, SOUGH_AIR_ROW),
+                                   sough_unrotate(rest, sough_wind(tree, uint(limb_place_and_zone.z))),
+                                   time_s * hz_and_phase.x + hz_and_phase.y);
+    vec2 hinge = sough_hinge(tree, limb_place_and_zone.xy, particle);
+    SoughPose pose;
+    pose.position_m = sough_point(tree, twig, sough_model_row(tree.model, row).xyz);
+    pose.rotation = sough_product(rest, sough_turn(vec3(hinge, 0.5 * hinge.x * hinge.y)));
+    return pose;
+}

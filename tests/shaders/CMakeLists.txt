@@ -1,0 +1,21 @@
+find_program(GLSLANG glslangValidator)
+if(GLSLANG)
+  set(examples ${PROJECT_SOURCE_DIR}/clients/examples)
+  add_test(NAME shaders/glsl_compiles COMMAND ${GLSLANG} -V ${examples}/wood.vert -o wood.spv)
+  add_test(NAME shaders/hlsl_compiles COMMAND ${GLSLANG} -V -D -S vert -e main ${examples}/leaves.hlsl -o leaves.spv)
+else()
+  message(STATUS "Leaving out the tests that compile the shaders, which need glslang")
+endif()
+
+pkg_check_modules(GLES IMPORTED_TARGET egl glesv2)
+if(NOT GLES_FOUND)
+  message(STATUS "Leaving out the test that runs the shaders, which needs EGL and OpenGL ES")
+  return()
+endif()
+add_executable(test_shaders_against_c against_c.c gpu.c)
+set_target_properties(test_shaders_against_c PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(test_shaders_against_c PRIVATE sough_eval PkgConfig::CMOCKA PkgConfig::GLES)
+add_test(NAME shaders/against_c COMMAND test_shaders_against_c WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Mesa's software renderer, which is the same everywhere, and keeps memory until the process ends.
+set_tests_properties(shaders/against_c PROPERTIES TIMEOUT 600 ENVIRONMENT
+                     "LIBGL_ALWAYS_SOFTWARE=1;MESA_SHADER_CACHE_DISABLE=true;ASAN_OPTIONS=detect_leaks=0")
