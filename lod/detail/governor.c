@@ -32,14 +32,17 @@ governor governor_open(float rate_hz, int threads)
 
 governor governor_off(float rate_hz, bool paced)
 {
-    const float budget = MOST_CATCH_UP * governor_open(rate_hz, 2).nominal_cost;
-    return (governor){.allowance = INFINITY, .catch_up_budget = paced ? budget : INFINITY};
+    return (governor){.allowance = INFINITY,
+                      .catch_up_budget = INFINITY,
+                      .nominal_cost = paced ? governor_open(rate_hz, 2).nominal_cost : INFINITY};
 }
 
 void governor_update(governor *g, float busy_share, float caught_up_cost, float largest_cost)
 {
-    if (isinf(g->allowance))
+    if (isinf(g->allowance)) {
+        g->catch_up_budget = MOST_CATCH_UP * maxf(g->nominal_cost, largest_cost / FIRST_ALLOWANCE);
         return;
+    }
     /* One long tick is more often the system's doing than ours. */
     g->busy_share = mixf(g->busy_share, minf(busy_share, 1.5f), g->dt_s / (g->dt_s + SMOOTHING_S));
     /* What the last tick spent on catching up, and most of what it had to spare. */

@@ -55,6 +55,12 @@ float policy_margin(const policy *p)
     return policies[p->kind].margin * (p->caution > 0 ? p->caution : 1);
 }
 
+float policy_error_share(const policy *p)
+{
+    /* `none` stands for the whole truth, so it gives up little to them either. */
+    return p->kind == POLICY_NONE ? 0.15f : 1.0f;
+}
+
 bool policy_watches_motion(const policy *p)
 {
     return p->kind < POLICY_DISTANCE;

@@ -44,6 +44,9 @@ level_signal policy_signal(const policy *p);
 /* The pruned levels' signals, summed and times this, stand for the RMS error. */
 float policy_margin(const policy *p);
 
+/* The share of the allowed error that packing and catching up may count on. */
+float policy_error_share(const policy *p);
+
 /* Whether the cut follows from the signals at all. */
 bool policy_watches_motion(const policy *p);
 

@@ -175,7 +175,8 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
         if (cut > seen->cut && s->looseness == 1)
             seen->cut_tick = c->outlook->world->weather.tick;
         seen->cut = cut;
-        seen->allowed_m = allowed_error_m(s, seen, seen->distance_m, now_m_per_m);
+        seen->allowed_m =
+            allowed_error_m(s, seen, seen->distance_m, now_m_per_m) * policy_error_share(&c->outlook->policy);
         /* A tree that is blending out keeps what it has. */
         if (s->packed && (cut >= 0 || seen->limbs) && (float)(cut + 1) >= seen->detail) {
             seen->precision = precision_for(seen->watch, c->outlook, cut, seen->allowed_m,

@@ -86,7 +86,7 @@ void bench_contract(bench *b)
 {
     contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
     size_t count = COUNT_OF(contenders);
-    run_trials(b, (evaluation){.seconds = 20, .trees_per_ring = 16}, contenders, count, report_contract,
+    run_trials(b, (evaluation){.seconds = 12, .trees_per_ring = 16}, contenders, count, report_contract,
                &count);
 }
 
@@ -137,8 +137,8 @@ void bench_policies(bench *b)
         contenders[i].policy.caution = powf(rivals[i / SETTINGS].step, (float)(i % SETTINGS) - built_in);
     }
     plot_point totals[RIVALS][SETTINGS] = {0};
-    run_trials(b, (evaluation){.seconds = 8, .trees_per_ring = 10}, contenders, COUNT_OF(contenders),
-               add_trial, totals);
+    run_trials(b, (evaluation){.seconds = 10, .trees_per_ring = 12, .sampled_only = true}, contenders,
+               COUNT_OF(contenders), add_trial, totals);
 
     plot p = {"Error against cost, over all woods and winds",
               "joint-steps",

@@ -147,9 +147,28 @@ static void load_forest(bench *b, const char *script, const char *viewers)
     json_decref(figures);
 }
 
+/* The same walkers, while the wind goes from a calm to a storm and back. */
+static void weather_storm(bench *b)
+{
+    const char *script = SOUGH_SCENES "/../tests/bench/storm.yaml";
+    const daemon_run d = serve_forest();
+    bool succeeded;
+    json_t *figures = run_for_json(
+        (const char *[]){"sough", "load", d.address, "--script", script, "--seconds", "45", "--json", NULL},
+        &succeeded);
+    b->failed |= !succeeded;
+    bench_row(b, number_in(figures, "frames_per_s_min"), "Hz",
+              "calm, storm and calm: the slowest viewer's frames");
+    bench_row(b, number_in(figures, "on_time_share"), "of all", "calm, storm and calm: ticks on time");
+    bench_row(b, number_in(figures, "tolerance_px_max"), "px", "calm, storm and calm: loosest tolerance");
+    stop_daemon(&d);
+    json_decref(figures);
+}
+
 void bench_viewers(bench *b)
 {
     load_forest(b, "apart", "4");
     load_forest(b, "apart", "32");
     load_forest(b, "crowd", "250");
+    weather_storm(b);
 }

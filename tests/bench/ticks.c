@@ -71,7 +71,7 @@ void bench_stand(bench *b)
     const tick_cost on = time_ticks(run);
 
     /* With nothing pruned the tolerance only sets how much catching up and packing there is. Ask for none. */
-    c.tolerance_px = 1000;
+    c.tolerance_px = 10000;
     run.def.policy.kind = POLICY_NONE;
     run.warm_ticks = 2;
     run.timed_ticks = 8;

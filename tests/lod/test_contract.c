@@ -60,7 +60,7 @@ TEST(test_it_is_broken_without_leaning_or_without_prediction)
     assert_at_least(contenders[0].score.p95_px, 2);
     assert_at_least(contenders[1].score.p95_px, 2);
     /* With nothing pruned, only packing and catching up stand between the client and the truth. */
-    assert_kept(&contenders[2]);
+    assert_at_most(contenders[2].score.p95_px, 0.5);
     scene_free(s);
 }
 

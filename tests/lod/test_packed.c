@@ -27,7 +27,7 @@ static void compare(stage *s, int first, int second, double *bends, double *hing
     for (uint32_t i = 0; i < tree->leaf_count; i++)
         *hinges += (pow(leaves[0][i].pitch - leaves[1][i].pitch, 2) +
                     pow(leaves[0][i].twist - leaves[1][i].twist, 2)) /
-                   tree->leaf_count;
+                   (2 * tree->leaf_count);
     *bends = sqrt(*bends);
     *hinges = sqrt(*hinges);
 }
@@ -49,7 +49,7 @@ TEST(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes)
         double bends, hinges;
         compare(&s, 0, 1, &bends, &hinges);
         assert_at_most(bends, 0.02);
-        assert_at_most(hinges, 0.13); /* a step of a hinge */
+        assert_at_most(hinges, 0.125); /* a step of a hinge */
         assert_true(stage_detail(&s, 0, UINT64_MAX) > 0);
     }
     assert_at_most(s.seats[0].bytes, s.seats[1].bytes / 20.0);

@@ -157,7 +157,8 @@ static void entry_job(void *context, size_t item, int worker)
 {
     const run *r = context;
     entry *en = &r->entries[item];
-    advance_entry(r, en);
+    if (en->sampled_only)
+        advance_entry(r, en);
     const frame *latest = replica_frame(&en->replica, 0);
     if (!latest || !en->contender)
         return;
@@ -207,7 +208,7 @@ static void start_entry(run *r, contender *c)
 {
     entry *en = &r->entries[r->entry_count++];
     *en = (entry){.contender = c,
-                  .sampled_only = !c || !policy_watches_motion(&c->policy),
+                  .sampled_only = !c || r->e->sampled_only || !policy_watches_motion(&c->policy),
                   .replica.rate_hz = RATE_HZ,
                   .sound = true};
     ticker_def def = ticker_default_def(en->sampled_only ? &r->sampled_scene : r->e->scene);
@@ -216,6 +217,7 @@ static void start_entry(run *r, contender *c)
     def.paced_catch_up = policy_watches_motion(&def.policy);
     def.first_tick = HEAD_START_TICKS;
     def.sibling = r->full;
+    def.parallel = en->sampled_only ? (parallel){0} : r->e->workers;
     en->ticker = ticker_new(&def);
     ticker_join(en->ticker, VIEWER, ENCODING_PACKED);
     view_options options = view_default_options();
@@ -282,6 +284,10 @@ static void play(run *r)
             schedule_winds(e, r->entries[i].ticker);
         ticker_advance(r->full, 0, NULL, NULL);
         parallel_for(&e->workers, r->sample.trees.count, truth_job, r);
+        /* A whole scene's tick is long enough to share out. The sampled ones each take a thread. */
+        for (size_t i = 0; i < r->entry_count; i++)
+            if (!r->entries[i].sampled_only)
+                advance_entry(r, &r->entries[i]);
         parallel_for(&e->workers, r->entry_count, entry_job, r);
         if (e->progress)
             e->progress(e->progress_context, (double)r->tick / r->ticks);

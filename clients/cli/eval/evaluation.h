@@ -26,6 +26,7 @@ typedef struct evaluation {
     const camera_path *path;
     float seconds;
     uint32_t trees_per_ring;
+    bool sampled_only; /* every policy simulates only the sample, as those that ignore motion always do */
     const timed_wind *winds; /* changes on the way */
     size_t wind_count;
     parallel workers;
