@@ -1,13 +1,16 @@
 /* Finds the trees in view, a tile at a time, and writes an instance for each. */
 #include "clients/c/draw.h"
 
-#include <string.h>
-
 /* Wind can straighten a branch, and so carry it further from the foot than it is at rest. */
 #define REACH_MARGIN 1.1f
 
 _Static_assert(sizeof(sough_instance) == 64,
                "an instance is a SoughTree under std430 and in a StructuredBuffer");
+
+enum {
+    SIEVE_BITS = 1 << 16,
+    MODELS_AT_HAND = 64,
+};
 
 typedef struct view_volume {
     vec3 eye_m, outward[5];
@@ -27,6 +30,9 @@ typedef struct filling {
     weighted_grid grids[2];
     size_t grid_count;
     sough_draw *out;
+    /* These spare nearly every tree three look-ups that would each miss the cache. */
+    uint8_t may_be_streamed[SIEVE_BITS / 8];
+    const wire_model *first_models[MODELS_AT_HAND];
 } filling;
 
 static view_volume volume_of(const camera *c)
@@ -104,27 +110,50 @@ static inline void add_wind(const weighted_grid *w, vec3 position_m, float expos
         wind_m_s[axis] += w->share * exposure * mixf(edges[axis], edges[axis + 2], across);
 }
 
-static void add_tree(const filling *f, const placement *place, const skeleton *s)
+static inline uint32_t sieve_bit(uint64_t tree)
 {
-    sough_instance instance = {
-        .scale = place->scale, .model = place->model, .first_row = SOUGH_NOT_STREAMED, .id = place->id};
-    memcpy(instance.position_m, &place->position_m, sizeof instance.position_m);
-    memcpy(instance.rotation, &place->rotation, sizeof instance.rotation);
-    for (size_t i = 0; i < f->grid_count; i++)
-        add_wind(&f->grids[i], place->position_m, place->exposure, instance.wind_m_s);
+    return (uint32_t)((tree * 0x9e3779b97f4a7c15u) >> 48) % SIEVE_BITS;
+}
 
+static void sift_records(filling *f, size_t age)
+{
+    const frame *held = replica_frame(f->replica, age);
+    for (uint32_t i = 0; held && i < held->record_count; i++) {
+        const uint32_t bit = sieve_bit(held->records[i].tree);
+        f->may_be_streamed[bit / 8] |= (uint8_t)(1 << bit % 8);
+    }
+}
+
+static void add_streamed(const filling *f, const placement *place, const skeleton *s,
+                         sough_instance *instance)
+{
     const tree_record *records[2] = {NULL, NULL};
     for (int i = 0; i < 2 && (i == 0 || f->when.shares[1] > 0); i++) {
         const tree_record *record = replica_record(f->replica, place->id, f->when.ages[i]);
         /* A tile sent again since that frame could have given the tree another model. */
         records[i] = record && wire_record_fits(record, s) ? record : NULL;
     }
-    sough_draw *out = f->out;
     if (records[0] || records[1])
-        draw_streamed(f->replica, &f->when, place, s, records, &instance, out);
-    if (out->instance_count < out->instance_capacity)
-        out->instances[out->instance_count] = instance;
-    out->instance_count++;
+        draw_streamed(f->replica, &f->when, place, s, records, instance, f->out);
+}
+
+static void add_tree(const filling *f, const placement *place, const skeleton *s)
+{
+    sough_instance unkept, *instance = f->out->instance_count < f->out->instance_capacity
+                                           ? &f->out->instances[f->out->instance_count]
+                                           : &unkept;
+    f->out->instance_count++;
+    float wind_m_s[2] = {0, 0};
+    for (size_t i = 0; i < f->grid_count; i++)
+        add_wind(&f->grids[i], place->position_m, place->exposure, wind_m_s);
+    const vec3 at = place->position_m;
+    const quat q = place->rotation;
+    *instance = (sough_instance){
+        {at.x, at.y, at.z}, place->scale,       {q.x, q.y, q.z, q.w}, {wind_m_s[0], wind_m_s[1]},
+        place->model,       SOUGH_NOT_STREAMED, .id = place->id};
+    const uint32_t bit = sieve_bit(place->id);
+    if (f->may_be_streamed[bit / 8] >> bit % 8 & 1)
+        add_streamed(f, place, s, instance);
 }
 
 static void add_tile(const filling *f, const tile *t, float longest_reach_m)
@@ -134,8 +163,12 @@ static void add_tile(const filling *f, const tile *t, float longest_reach_m)
     if (beyond_m > feet_radius_m + REACH_MARGIN * longest_reach_m * t->largest_scale)
         return;
     const bool wholly_inside = beyond_m < -feet_radius_m;
+    for (uint32_t i = 0; i < t->tree_count; i++)
+        __builtin_prefetch(&t->trees[i]);
     for (const placement *place = t->trees; place < t->trees + t->tree_count; place++) {
-        const wire_model *model = id_map_get(&f->replica->models, place->model);
+        const wire_model *model = place->model < MODELS_AT_HAND
+                                      ? f->first_models[place->model]
+                                      : id_map_get(&f->replica->models, place->model);
         if (model && model->skeleton.joint_count &&
             (wholly_inside ||
              outside_m(&f->volume, place->position_m) <= REACH_MARGIN * model->reach_m * place->scale))
@@ -147,13 +180,18 @@ void draw_fill(const replica *r, const camera *view, double tick, sough_draw *ou
 {
     filling f = {.replica = r, .volume = volume_of(view), .when = moment_at(r, tick), .out = out};
     choose_grids(&f);
+    sift_records(&f, f.when.ages[0]);
+    sift_records(&f, f.when.ages[1]);
     out->instance_count = out->row_count = 0;
     out->time_s = r->rate_hz > 0 ? (float)fmod(tick / r->rate_hz, FLUTTER_PERIOD_S) : 0.0f;
 
     float longest_reach_m = 0;
     size_t cursor = 0;
-    for (const wire_model *model; (model = id_map_next(&r->models, &cursor));)
+    for (const wire_model *model; (model = id_map_next(&r->models, &cursor));) {
         longest_reach_m = maxf(longest_reach_m, model->reach_m);
+        if (model->id < MODELS_AT_HAND)
+            f.first_models[model->id] = model;
+    }
     cursor = 0;
     for (const tile *t; (t = id_map_next(&r->tiles, &cursor));)
         if (t->tree_count)

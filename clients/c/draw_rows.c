@@ -162,18 +162,21 @@ void draw_streamed(const replica *r, const draw_moment *when, const placement *p
                    const tree_record *const records[2], sough_instance *instance, sough_draw *out)
 {
     const blend b = {s, records, when->shares};
+    uint32_t joint_rows = 0, limb_rows = 0;
     for (int side = 0; side < 2; side++) {
-        if (records[side] && records[side]->joint_count > instance->joint_rows)
-            instance->joint_rows = records[side]->joint_count;
+        if (records[side] && records[side]->joint_count > joint_rows)
+            joint_rows = records[side]->joint_count;
         if (records[side] && records[side]->limb_count)
-            instance->limb_rows = s->limb_count;
+            limb_rows = s->limb_count;
     }
     instance->first_row = (uint32_t)out->row_count;
-    sough_row *rows = take_rows(out, SKELETON_ZONES + instance->joint_rows);
+    instance->joint_rows = joint_rows;
+    instance->limb_rows = limb_rows;
+    sough_row *rows = take_rows(out, SKELETON_ZONES + joint_rows);
     if (rows) {
         write_winds(&b, r, when, place, rows);
-        write_bends(&b, instance->joint_rows, rows + SKELETON_ZONES);
+        write_bends(&b, joint_rows, rows + SKELETON_ZONES);
     }
-    if (instance->limb_rows)
+    if (limb_rows)
         write_limbs(&b, out);
 }

@@ -53,11 +53,12 @@ static void put_figures(json_t *out, const figures *f)
     put_number(out, "tick_ms_p99", f->tick_ms_p99);
 }
 
-/* It was if it seldom got to wait, or if frames often lay unread for a whole tick. */
+/* It was if it seldom got to wait, or if frames lay unread for over a tick and for much of their age. */
 static void judge_generator(json_t *out, const figures *f)
 {
     const double pass_ms = histogram_percentile(&f->pass_ms, 0.99);
-    const bool limited = f->busy_share > BUSIEST_SHARE || pass_ms > f->period_ms;
+    const bool limited = f->busy_share > BUSIEST_SHARE ||
+                         pass_ms > fmax(f->period_ms, 0.25 * histogram_percentile(&f->age_ms, 0.99));
     put_number(out, "generator_busy_share", f->busy_share);
     json_object_set_new(out, "generator_limited", json_boolean(limited));
     if (limited)
