@@ -14,6 +14,7 @@ struct ticker {
     grid_bank grids;
     governor governor;
     model_forms *model_messages;
+    tile_cache *compressed_tiles;
     LIST(viewer *) viewers;  /* in order of id */
     uint64_t frames_skipped; /* of viewers that have left */
 };
@@ -43,6 +44,7 @@ ticker *ticker_new(const ticker_def *def)
     t->watches = watchlist_open(&t->outlook, &def->parallel, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off(def->rate_hz, def->paced_catch_up)
                                : governor_open(def->rate_hz, parallel_width(&def->parallel));
+    t->compressed_tiles = tile_cache_new();
     t->model_messages = NEW(model_forms, def->scene->model_count);
     parallel_for(&def->parallel, def->scene->model_count, write_model_job, t);
     return t;
@@ -58,6 +60,7 @@ void ticker_free(ticker *t)
         model_forms_free(&t->model_messages[i]);
     free(t->viewers.items);
     free(t->model_messages);
+    tile_cache_free(t->compressed_tiles);
     grid_bank_close(&t->grids);
     watchlist_close(&t->watches);
     outlook_close(&t->outlook);
@@ -98,7 +101,7 @@ void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 {
     viewer *v = find_viewer(t, viewer_id);
     if (v)
-        supply_compress(&v->supply, cached_hashes);
+        supply_compress(&v->supply, cached_hashes, t->compressed_tiles);
 }
 
 void ticker_leave(ticker *t, uint64_t viewer_id)

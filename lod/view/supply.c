@@ -29,8 +29,9 @@ void supply_close(supply *s)
     buffer_free(&s->tile_message);
 }
 
-void supply_compress(supply *s, bytes cached_hashes)
+void supply_compress(supply *s, bytes cached_hashes, tile_cache *tiles)
 {
+    s->compressed_tiles = tiles;
     free(s->has_cached);
     s->has_cached = NEW(bool, s->scene->model_count);
     for (size_t at = 0; at < cached_hashes.size; at += sizeof(uint64_t))
@@ -148,6 +149,18 @@ static void owe_models(supply *s, tile_key key)
     }
 }
 
+static void prepare_tile(supply *s)
+{
+    s->tile_message.size = 0;
+    if (s->compressed_tiles && tile_cache_get(s->compressed_tiles, s->sending_tile, &s->tile_message))
+        return;
+    write_tile(s->scene, s->sending_tile, &s->tile_message);
+    if (!s->compressed_tiles)
+        return;
+    wire_compress_quickly(&s->tile_message);
+    tile_cache_put(s->compressed_tiles, s->sending_tile, &s->tile_message);
+}
+
 static bool begin_next(supply *s)
 {
     s->sent_bytes = WIRE_PREFIX_BYTES;
@@ -166,10 +179,7 @@ static bool begin_next(supply *s)
         s->sending_tile = s->owed.items[--s->owed.count].key;
         if (supply_has_tile(s, s->sending_tile))
             continue;
-        s->tile_message.size = 0;
-        write_tile(s->scene, s->sending_tile, &s->tile_message);
-        if (s->has_cached)
-            wire_compress_quickly(&s->tile_message);
+        prepare_tile(s);
         s->sending = &s->tile_message;
         return true;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lod/view/interest.h"
+#include "lod/view/tile_cache.h"
 #include "proto/wire/compress.h"
 
 typedef struct owed_tile {
@@ -13,9 +14,10 @@ typedef struct supply {
     const scene *scene;
     const model_forms *model_messages; /* one for each model */
     bool *has_model;
-    bool *has_cached;     /* likewise, or NULL if the viewer takes nothing compressed */
-    LIST(tile_key) tiles; /* that the viewer has, in order of z and then x */
-    LIST(owed_tile) owed; /* furthest first */
+    bool *has_cached;             /* likewise, or NULL if the viewer takes nothing compressed */
+    tile_cache *compressed_tiles; /* borrowed, and NULL in the same case */
+    LIST(tile_key) tiles;         /* that the viewer has, in order of z and then x */
+    LIST(owed_tile) owed;         /* furthest first */
     LIST(uint32_t) owed_models;
 
     bool planned;
@@ -35,7 +37,7 @@ supply supply_open(const scene *s, const model_forms *model_messages);
 void supply_close(supply *s);
 
 /* From now on compresses what it sends, and only names the models that have one of these hashes. */
-void supply_compress(supply *s, bytes cached_hashes);
+void supply_compress(supply *s, bytes cached_hashes, tile_cache *tiles);
 
 /* Appends about `budget_bytes` of what the viewer lacks, and tells it of tiles that it can drop. Returns
  * whether it now has trees that it lacked. */

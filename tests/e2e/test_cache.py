@@ -35,3 +35,17 @@ class CacheTest(DaemonTest):
             client.look_from(15, view_distance_m=30)
             self.assertNotIn(absent, [message["type"] for message in client.exchange("step", ticks=1)])
         self.assertLess(max(map(len, squeezed.received)), 0.8 * max(map(len, plain.received)))
+
+    def test_tiles_that_share_a_slot_in_the_daemon_are_not_mistaken(self) -> None:
+        self.serve("--clock", "step")
+
+        def tiles_at(distance_m: float) -> set[bytes]:
+            client = self.connect()
+            client.send("hello", protocol=1, compression="zstd")
+            client.look_from(distance_m, view_distance_m=30)
+            return {m["bytes"] for m in client.exchange("step", ticks=1) if m["type"] == "compressed"}
+
+        first = tiles_at(15)
+        self.assertEqual(tiles_at(15), first)
+        far = tiles_at(15 + 32 * 64)
+        self.assertTrue(far and far.isdisjoint(first))
