@@ -111,7 +111,10 @@ static int publish(eval_call *call, const evaluation *e)
     report *r = &call->report;
     r->scene_name = scene_name;
     r->path_name = path_name;
-    r->evaluation = e;
+    r->seconds = e->seconds;
+    r->wind_m_s = e->scene->wind.speed_m_s;
+    r->trees_sampled = e->trees_sampled;
+    r->joint_steps_in_view = e->joint_steps_in_view;
     choose_settings(call);
     int status = STATUS_OK;
     if (call->as_json) {

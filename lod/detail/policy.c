@@ -6,9 +6,9 @@
 #include "proto/pose/skeleton.h"
 
 /* Each of the distance policy's bands ends this share of the way to the end of the next. */
-#define BAND_RATIO 0.5f
+#define BAND_RATIO 0.7f
 
-/* Each margin is the least that keeps the contract over the trials of docs/contract.md. */
+/* Each margin keeps the contract over the trials of `./dev bench --only policies`. */
 static const struct {
     const char *name;
     bool offered; /* by the daemon */
@@ -16,10 +16,10 @@ static const struct {
     float margin;
 } policies[POLICY_KINDS] = {
     [POLICY_ERROR] = {"error", true, SIGNAL_LOSS_RMS, 1.1f},
-    [POLICY_SPEED] = {"speed", true, SIGNAL_MOVEMENT_RMS, 10},
-    [POLICY_L1] = {"l1", false, SIGNAL_LOSS_MEAN, 1.2f},
-    [POLICY_PEAK] = {"peak", false, SIGNAL_LOSS_PEAK, 0.3f},
-    [POLICY_DISTANCE] = {"distance", false, SIGNAL_LOSS_RMS, 200}, /* metres to the end of the trunk's band */
+    [POLICY_SPEED] = {"speed", true, SIGNAL_MOVEMENT_RMS, 12},
+    [POLICY_L1] = {"l1", false, SIGNAL_LOSS_MEAN, 1.7f},
+    [POLICY_PEAK] = {"peak", false, SIGNAL_LOSS_PEAK, 0.6f},
+    [POLICY_DISTANCE] = {"distance", false, SIGNAL_LOSS_RMS, 400}, /* metres to the end of the trunk's band */
     [POLICY_FIXED] = {"fixed", false, SIGNAL_LOSS_RMS, 1},
     [POLICY_NONE] = {"none", false, SIGNAL_LOSS_RMS, 1},
 };

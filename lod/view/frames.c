@@ -21,8 +21,8 @@ void framer_restart(framer *f)
 static size_t most_limbs(const sights *s)
 {
     size_t count = 0;
-    for (size_t i = 0; i < s->all.count; i++)
-        count += s->all.items[i].limbs ? s->all.items[i].watch->model->skeleton.limb_count : 0;
+    for (size_t i = 0; i < s->active.count; i++)
+        count += s->active.items[i]->limbs ? s->active.items[i]->watch->model->skeleton.limb_count : 0;
     return count;
 }
 
@@ -49,7 +49,8 @@ static void write_plain(framer *f, buffer *out, frame header, const sights *s, c
 {
     limb_record *limbs = LIST_RESERVE(f->limb_records, most_limbs(s));
     f->records.count = 0;
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+    for (size_t index = 0; index < s->active.count; index++) {
+        const sight *seen = s->active.items[index];
         if (!sight_is_streamed(seen))
             continue;
         const watch *t = seen->watch;
@@ -76,9 +77,10 @@ static void write_plain(framer *f, buffer *out, frame header, const sights *s, c
 static void write_packed(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
 {
     packed_limb *limbs = LIST_RESERVE(f->packed_limbs, most_limbs(s));
-    packed_tree *trees = LIST_RESERVE(f->packed_trees, s->all.count);
+    packed_tree *trees = LIST_RESERVE(f->packed_trees, s->active.count);
     uint32_t count = 0;
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+    for (size_t index = 0; index < s->active.count; index++) {
+        const sight *seen = s->active.items[index];
         if (!sight_is_streamed(seen))
             continue;
         const watch *t = seen->watch;

@@ -38,7 +38,8 @@ static inline bool sight_is_streamed(const sight *seen)
 }
 
 typedef struct sights {
-    LIST(sight) all; /* in order of tree */
+    LIST(sight) all;      /* in order of tree */
+    LIST(sight *) active; /* those that are streamed or about to be, from the last choice until a scan */
     LIST(sight) spare;
     LIST(watch *) released;
     LIST(tree_span) spans;
@@ -68,6 +69,9 @@ void sights_clear(sights *s);
 
 /* After a scan or a clear, one viewer at a time: takes and gives up its hold on watches. */
 void sights_attach(sights *s, watchlist *list);
+
+/* How many times under the tolerance a band's RMS errors are held, or would be `steps` warier. */
+float sights_wariness(const sights *s, int band, int steps);
 
 /* The distance within which a forced cut or forced leaves apply. */
 float sights_forced_reach_m(const sights *s, const sight_context *c);

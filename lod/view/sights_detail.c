@@ -29,39 +29,36 @@
 #define PLANNED_SHARE_OVER 0.04f
 #define RELAXED_SHARE_OVER 0.025f
 
-/* A looser tolerance is sought in growing steps. */
-#define FIRST_REPORT_STEP 1.1f
-#define MOST_REPORTED_PX 1e5f
-
 enum {
     LOOSEN_ROUNDS = 8,
     WARINESS_STEPS = 5
 };
 
-static float wariness_at(int step)
+float sights_wariness(const sights *s, int band, int steps)
 {
-    return mixf(1, SIGHTS_MOST_WARINESS, (float)step / WARINESS_STEPS);
+    return mixf(1, SIGHTS_MOST_WARINESS, minf((float)(s->band_wariness[band] + steps) / WARINESS_STEPS, 1));
 }
 
 /* The RMS error allowed by the camera, at this distance and scale, and by any pin. */
 static float allowed_error_m(const sights *s, const sight *seen, float distance_m, float tolerance_m_per_m)
 {
     const float pin_m = seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1);
-    const float camera_m = distance_m * tolerance_m_per_m / wariness_at(s->band_wariness[seen->band]);
+    const float camera_m = distance_m * tolerance_m_per_m / sights_wariness(s, seen->band, 0);
     return minf(seen->near_picture ? camera_m : INFINITY, pin_m / SIGHTS_MOST_WARINESS);
 }
 
-/* The share of a band that would be over the tolerance at a step of wariness. */
-static float share_over_at(const sights *s, const sight_context *c, int band, int step)
+/* The share of a band that would be over the tolerance if it were `steps` warier. */
+static float share_over_at(const sights *s, const sight_context *c, int band, int steps)
 {
     const float need_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&c->interest->lens)) /
                                policy_margin(&c->outlook->policy);
+    const float wariness = sights_wariness(s, band, steps);
     float over = 0;
     for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
         if (seen->band != band || !seen->near_picture)
             continue;
         const float limit_m = seen->distance_ahead_m * need_m_per_m;
-        const int cut = watch_cut_for(seen->watch, limit_m / wariness_at(step));
+        const int cut = watch_cut_for(seen->watch, limit_m / wariness);
         over += contract_share_over(watch_pruned_need_m(seen->watch, cut), limit_m);
     }
     return over / maxf((float)s->band_trees[band], 1);
@@ -73,10 +70,10 @@ static void choose_wariness(sights *s, const sight_context *c)
 {
     for (int band = 0; band < BANDS && c->interest->has_camera; band++) {
         int *step = &s->band_wariness[band];
-        if (*step > 0 && share_over_at(s, c, band, *step - 1) < RELAXED_SHARE_OVER)
+        if (*step > 0 && share_over_at(s, c, band, -1) < RELAXED_SHARE_OVER)
             --*step;
         else
-            while (*step < WARINESS_STEPS && share_over_at(s, c, band, *step) > PLANNED_SHARE_OVER)
+            while (*step < WARINESS_STEPS && share_over_at(s, c, band, 0) > PLANNED_SHARE_OVER)
                 ++*step;
     }
 }
@@ -166,6 +163,7 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
     const float ahead_m_per_m = has_camera ? sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(l)) : 0.0f;
     const float now_m_per_m = has_camera ? sights_tolerance_m_per_m(s, c, l->focal_px) : 0.0f;
     float cost = 0;
+    s->active.count = 0;
     for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
         const int cut = wanted_cut(s, c, seen, ahead_m_per_m);
         cost += (float)plant_step_cost(seen->watch->model, cut) +
@@ -183,6 +181,8 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
                                             seen->has_precision ? &seen->precision : NULL);
             seen->has_precision = true;
         }
+        if (cut >= 0 || sight_is_streamed(seen))
+            LIST_PUSH(s->active, seen);
     }
     return cost;
 }
@@ -237,7 +237,8 @@ void sights_blend(sights *s, const sight_context *c)
 {
     const lens *l = &c->interest->lens;
     const float dt_s = (float)(1 / c->outlook->world->weather.rate_hz);
-    for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+    for (size_t index = 0; index < s->active.count; index++) {
+        sight *seen = s->active.items[index];
         if (seen->detail == (float)(seen->cut + 1) && !seen->limbs)
             continue;
         /* What was not in the last picture has nothing to pop from. */
@@ -267,7 +268,8 @@ static void demand_limbs(const sight *seen)
 
 void sights_demand(const sights *s)
 {
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+    for (size_t index = 0; index < s->active.count; index++) {
+        const sight *seen = s->active.items[index];
         if (s->packed && sight_is_streamed(seen))
             tree_feeds_want(&seen->watch->feeds, seen->precision, (int)ceilf(seen->detail), seen->limbs);
         if (seen->limbs)
@@ -279,33 +281,4 @@ void sights_demand(const sights *s)
         d->cut = cut > d->cut ? cut : d->cut;
         d->allowed_m = minf(d->allowed_m, seen->allowed_m);
     }
-}
-
-/* Whether every band is expected to keep the contract at this tolerance. */
-static bool keeps_contract(const sights *s, const sight_context *c, float tolerance_px)
-{
-    const lens *l = &c->interest->lens;
-    float over[BANDS] = {0};
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        const float error_m =
-            (seen->detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, seen->detail);
-        const float share = contract_share_over(error_m * l->focal_px, tolerance_px * seen->distance_m);
-        if (share > 0 && seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)))
-            over[seen->band] += share;
-    }
-    for (int band = 0; band < BANDS; band++)
-        if (over[band] > (1 - CONTRACT_SHARE) * (float)s->band_trees[band])
-            return false;
-    return true;
-}
-
-float sights_delivered_px(const sights *s, const sight_context *c)
-{
-    if (!c->interest->has_camera)
-        return 0;
-    float tolerance_px = c->interest->lens.camera.tolerance_px * s->looseness;
-    for (float step = FIRST_REPORT_STEP;
-         tolerance_px < MOST_REPORTED_PX && !keeps_contract(s, c, tolerance_px); step *= FIRST_REPORT_STEP)
-        tolerance_px *= step;
-    return tolerance_px;
 }

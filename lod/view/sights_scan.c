@@ -19,8 +19,9 @@ typedef struct scan {
     const sight_context *context;
     const scene *scene;
     view_cone take_cone, keep_cone;
-    float reach_m_per_m; /* distance within which a metre of need matters */
-    float least_reach_m; /* within which every tree does */
+    float reach_m_per_m;   /* distance within which a metre of need matters */
+    float wariness[BANDS]; /* a little more than each band has, so that it can see a need for more */
+    float least_reach_m;   /* within which every tree does */
     float leaf_reach_m_per_m;
     size_t next_old, next_pinned;
 } scan;
@@ -28,6 +29,7 @@ typedef struct scan {
 void sights_close(sights *s)
 {
     free(s->all.items);
+    free(s->active.items);
     free(s->spare.items);
     free(s->released.items);
     free(s->spans.items);
@@ -51,11 +53,12 @@ static scan scan_of(sights *s, const sight_context *c)
     if (!in->has_camera)
         return sc;
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
+    for (int band = 0; band < BANDS; band++)
+        sc.wariness[band] = sights_wariness(s, band, 1);
     sc.take_cone = lens_cone_ahead(&in->lens, 0);
     sc.keep_cone = lens_cone_ahead(&in->lens, 1);
-    sc.reach_m_per_m = policy_watches_motion(p)
-                           ? c->grid_penalty * policy_margin(p) * SIGHTS_MOST_WARINESS / tolerance_m_per_m
-                           : 0.0f;
+    sc.reach_m_per_m =
+        policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
     sc.least_reach_m = policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), sights_forced_reach_m(s, c));
     if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
         sc.least_reach_m = sights_forced_reach_m(s, c);
@@ -84,8 +87,8 @@ static void find_spans(scan *sc)
     const outlook *o = sc->context->outlook;
     const lens *l = &sc->context->interest->lens;
     const supply *had = sc->context->supply;
-    const float motion_m =
-        maxf(o->largest_worst_m * sc->reach_m_per_m, o->largest_flutter_m * sc->leaf_reach_m_per_m);
+    const float motion_m = maxf(o->largest_worst_m * sc->reach_m_per_m * SIGHTS_MOST_WARINESS,
+                                o->largest_flutter_m * sc->leaf_reach_m_per_m);
     const float reach_m = KEEP_MARGIN * maxf(motion_m, sc->least_reach_m) + o->largest_reach_m +
                           vec3_length(l->velocity_m_s) * OUTLOOK_AHEAD_S;
     sights *s = sc->sights;
@@ -100,12 +103,13 @@ static void find_spans(scan *sc)
 }
 
 /* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
-static bool may_matter(const scan *sc, const placement *place, float nearest_m)
+static bool may_matter(const scan *sc, const placement *place, int band, float nearest_m)
 {
     const model_outlook *model = &sc->context->outlook->models[place->model];
     return nearest_m < sc->least_reach_m ||
            nearest_m < model->flutter_m * place->scale * sc->leaf_reach_m_per_m ||
-           nearest_m < model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m;
+           nearest_m <
+               model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->wariness[band];
 }
 
 static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolerance_m)
@@ -123,7 +127,7 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
     const float nearest_m = vec3_distance(eye_ahead_m, bounds.centre_m) - bounds.radius_m;
     const bool showing = old && sight_is_streamed(old);
     if (isinf(pin_tolerance_m) && !showing &&
-        !may_matter(sc, place, old ? nearest_m / KEEP_MARGIN : nearest_m))
+        !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
         return;
     const supply *had = sc->context->supply;
     if (!had->has_model[place->model] ||
@@ -187,6 +191,7 @@ static bool try_scan(sights *s, const sight_context *c)
 static void adopt_spare(sights *s)
 {
     size_t kept = 0;
+    s->active.count = 0;
     for (size_t i = 0; i < s->all.count; i++) {
         const sight *old = &s->all.items[i];
         while (kept < s->spare.count && s->spare.items[kept].tree < old->tree)

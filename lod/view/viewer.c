@@ -36,6 +36,7 @@ void viewer_restart(viewer *v, watchlist *list)
     memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
     v->interest.lens = (lens){0};
     v->grid = NULL;
+    v->reported_tick = 0;
     framer_restart(&v->framer);
     v->must_scan = true;
 }
@@ -153,11 +154,16 @@ void viewer_write_frame(viewer *v)
         return;
     const world *w = v->outlook->world;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
+    /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
     const sight_context context = context_of(v);
+    if (v->scanned_tick > v->reported_tick ||
+        v->reported_px > v->latest_camera.tolerance_px * v->sights.looseness)
+        v->reported_px = sights_delivered_px(&v->sights, &context);
+    v->reported_tick = w->weather.tick;
     const frame header = {
         .number = v->pacing.frames_sent + 1,
         .tick = w->weather.tick,
-        .tolerance_px = sights_delivered_px(&v->sights, &context),
+        .tolerance_px = v->reported_px,
         .wind_speed_m_s = blowing.speed_m_s,
         .wind_direction_deg = blowing.direction_deg,
         .leaves = v->interest.options.leaves,

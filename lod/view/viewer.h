@@ -24,7 +24,8 @@ typedef struct viewer {
     bool sending;    /* a frame in this tick */
     float sent_cost; /* of the frames that were sent, smoothed as their size is */
     float allowance;
-    uint64_t frames_skipped;
+    float reported_px;
+    uint64_t reported_tick, frames_skipped;
 
     buffer out;
 } viewer;

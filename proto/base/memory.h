@@ -33,7 +33,7 @@ void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_si
 
 #define LIST_PUSH(list, ...)                                                                                 \
     do {                                                                                                     \
-        if ((list).count >= (list).capacity)                                                                 \
+        if (!(list).items || (list).count >= (list).capacity)                                                \
             LIST_RESERVE(list, (list).count + 1);                                                            \
         (list).items[(list).count] = (__VA_ARGS__);                                                          \
         (list).count++;                                                                                      \

@@ -128,7 +128,7 @@ void bench_policies(bench *b)
         {"l1", {.kind = POLICY_L1}, 1.2f},
         {"peak", {.kind = POLICY_PEAK}, 1.25f},
         {"distance", {.kind = POLICY_DISTANCE}, 1.3f},
-        {"distance, 0.7", {.kind = POLICY_DISTANCE, .band_ratio = 0.7f}, 1.3f},
+        {"distance, narrow", {.kind = POLICY_DISTANCE, .band_ratio = 0.85f}, 1.3f},
     };
     const float tolerance_px = camera_default().tolerance_px, built_in = SETTINGS - 2;
     contender contenders[RIVALS * SETTINGS];
@@ -137,7 +137,7 @@ void bench_policies(bench *b)
         contenders[i].policy.caution = powf(rivals[i / SETTINGS].step, (float)(i % SETTINGS) - built_in);
     }
     plot_point totals[RIVALS][SETTINGS] = {0};
-    run_trials(b, (evaluation){.seconds = 10, .trees_per_ring = 12, .sampled_only = true}, contenders,
+    run_trials(b, (evaluation){.seconds = 8, .trees_per_ring = 10, .sampled_only = true}, contenders,
                COUNT_OF(contenders), add_trial, totals);
 
     plot p = {"Error against cost, over all woods and winds",

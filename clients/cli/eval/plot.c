@@ -5,7 +5,7 @@
 #include "proto/base/memory.h"
 
 enum {
-    WIDTH = 760,
+    WIDTH = 790,
     HEIGHT = 400,
     LEFT = 64,
     RIGHT = 640,

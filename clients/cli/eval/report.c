@@ -7,7 +7,7 @@ static const char *verdict(const contender *c)
 
 static double saving(const report *r, const contender *c)
 {
-    return r->evaluation->joint_steps_in_view / fmax(c->joint_steps, 1);
+    return r->joint_steps_in_view / fmax(c->joint_steps, 1);
 }
 
 void report_write_table(FILE *out, const report *r)
@@ -87,7 +87,7 @@ static void write_html_plots(FILE *out, const report *r)
 
 void report_write_html(FILE *out, const report *r)
 {
-    const evaluation *e = r->evaluation;
+
     fputs("<!doctype html>\n<html lang='en'><meta charset='utf-8'><meta name='viewport' "
           "content='width=device-width'>\n"
           "<title>sough eval</title>\n<style>body{font:15px/1.5 "
@@ -107,8 +107,7 @@ void report_write_html(FILE *out, const report *r)
             "jump by under half of it. "
             "The %g s after a join or a teleport show only in the plot over time. "
             "Saving is against simulating every tree in view in full.</p>\n",
-            e->seconds, e->scene->wind.speed_m_s, r->standings[0].chosen->tolerance_px, e->trees_sampled,
-            SETTLING_S);
+            r->seconds, r->wind_m_s, r->standings[0].chosen->tolerance_px, r->trees_sampled, SETTLING_S);
     write_html_tables(out, r);
     write_html_plots(out, r);
     fputs("</html>\n", out);

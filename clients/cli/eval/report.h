@@ -14,7 +14,9 @@ typedef struct standing {
 
 typedef struct report {
     const char *scene_name, *path_name;
-    const evaluation *evaluation;
+    float seconds, wind_m_s;
+    size_t trees_sampled;
+    double joint_steps_in_view;
     standing standings[PLOT_MAX_SERIES];
     size_t count;
 } report;
