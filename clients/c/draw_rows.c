@@ -90,7 +90,7 @@ static void write_winds(const blend *b, const replica *r, const draw_moment *whe
     for (uint32_t zone = 0; zone < SKELETON_ZONES; zone++) {
         vec3 wind_m_s = vec3_scale(grid_m_s, b->skeleton->zone_exposure[zone]);
         for (int side = 0; side < 2; side++)
-            if (streamed[side] > 0)
+            if (b->records[side])
                 wind_m_s = vec3_add_scaled(wind_m_s, b->records[side]->pose.winds_m_s[zone], streamed[side]);
         rows[zone] = row_of(wind_m_s, lean_share(b, zone));
     }

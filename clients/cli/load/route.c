@@ -41,8 +41,10 @@ static route walk(vec3 centre_m, float bearing_deg, int zigzags)
 {
     route r = {.over_ground = true};
     const int legs_out = 2 * zigzags + ABOUT_TURN_LEGS, seconds_out = legs_out * LEG_S;
-    vec3 eye_m = VEC3_ZERO;
+    vec3 eye_m = VEC3_ZERO, far_end_m = VEC3_ZERO;
     for (int second = 0; second <= 2 * seconds_out; second++) {
+        if (second == seconds_out)
+            far_end_m = eye_m;
         add_key(&r, eye_m, heading(bearing_deg));
         const int leg = second / LEG_S % legs_out;
         const float side = leg < 2 * zigzags && leg % 2 ? -1.0f : 1.0f;
@@ -50,7 +52,7 @@ static route walk(vec3 centre_m, float bearing_deg, int zigzags)
         eye_m = vec3_add_scaled(eye_m, heading(bearing_deg + 0.5f * turn_deg), WALK_M_S);
         bearing_deg += turn_deg;
     }
-    const vec3 shift_m = vec3_add_scaled(centre_m, r.keys.items[seconds_out].eye_m, -0.5f);
+    const vec3 shift_m = vec3_add_scaled(centre_m, far_end_m, -0.5f);
     for (size_t i = 0; i < r.keys.count; i++)
         r.keys.items[i].eye_m = vec3_add(r.keys.items[i].eye_m, shift_m);
     return r;
