@@ -1,0 +1,119 @@
+// From what is streamed to where each joint is. The reference is proto/pose/pose.c.
+import { ZONES } from "../types.js";
+import type { Model, Placement, Tree, TreeRecord } from "../types.js";
+import { clamp, mix, rotate, turn } from "./algebra.js";
+import type { Floats, Numbers } from "./algebra.js";
+
+/** A transform is a position, a spare number and a quaternion: two texels of a float texture. */
+export const TRANSFORM_FLOATS = 8;
+export const ROTATION_OFFSET = 4;
+
+export function jointsInLevels(model: Model, levels: number): number {
+  const { inLevels } = model.joints;
+  return inLevels[clamp(Math.ceil(levels), 0, inLevels.length - 1)];
+}
+
+/** Each zone's wind in the model's frame. `gridMS` is the wind grid's at the tree. */
+export function resolveWinds(
+  model: Model,
+  tree: Tree,
+  record: TreeRecord | undefined,
+  gridMS: Numbers,
+  outMS: Floats,
+): void {
+  const [x, y, z, w] = tree.rotation;
+  const inverse = [-x, -y, -z, w];
+  for (let zone = 0; zone < ZONES; zone++) {
+    const i = 3 * zone;
+    for (let axis = 0; axis < 3; axis++) {
+      const leaningMS = gridMS[axis] * model.zoneExposure[zone] * tree.exposure;
+      outMS[i + axis] = record
+        ? mix(leaningMS, record.windsMS[i + axis], Math.min(record.detail, 1))
+        : leaningMS;
+    }
+    rotate(outMS, i, inverse, 0, outMS[i], outMS[i + 1], outMS[i + 2]);
+  }
+}
+
+function addLeans(model: Model, windsMS: Numbers, first: number, end: number, weight: number, bends: Floats) {
+  const { lean, zone } = model.joints;
+  const loadOverWind = new Float64Array(ZONES).map((_, i) => {
+    const speedSquared = windsMS[3 * i] ** 2 + windsMS[3 * i + 1] ** 2 + windsMS[3 * i + 2] ** 2;
+    return Math.sqrt(speedSquared / (1 + speedSquared / model.streamlineMS ** 2));
+  });
+  for (let joint = first; joint < end; joint++) {
+    const i = 3 * joint;
+    const w = 3 * zone[joint];
+    const load = loadOverWind[zone[joint]];
+    const x = load * (lean[i + 1] * windsMS[w + 2] - lean[i + 2] * windsMS[w + 1]);
+    const y = load * (lean[i + 2] * windsMS[w] - lean[i] * windsMS[w + 2]);
+    const z = load * (lean[i] * windsMS[w + 1] - lean[i + 1] * windsMS[w]);
+    const eased = (2 * weight) / (1 + Math.sqrt(1 + 4 * (x * x + y * y + z * z)));
+    bends[i] += eased * x;
+    bends[i + 1] += eased * y;
+    bends[i + 2] += eased * z;
+  }
+}
+
+/** Adds `weight` times one frame's bends, streamed or leaning, for the first `count` joints. */
+export function addBends(
+  model: Model,
+  record: TreeRecord | undefined,
+  windsMS: Numbers,
+  count: number,
+  weight: number,
+  bends: Floats,
+): void {
+  const detail = record?.detail ?? 0;
+  const whole = Math.min(jointsInLevels(model, Math.floor(detail)), count);
+  const partial = Math.min(jointsInLevels(model, detail), count);
+  const share = detail % 1;
+  if (record) {
+    for (let i = 0; i < 3 * whole; i++) bends[i] += weight * record.bends[i];
+    for (let i = 3 * whole; i < 3 * partial; i++) bends[i] += weight * share * record.bends[i];
+  }
+  if (whole < partial) addLeans(model, windsMS, whole, partial, weight * (1 - share), bends);
+  if (partial < count) addLeans(model, windsMS, partial, count, weight, bends);
+}
+
+/** Writes to `out[o]` where the model's point `pointsM[p]` is drawn if it rides on `joint`. */
+export function ride(
+  model: Model,
+  scale: number,
+  joints: Numbers,
+  joint: number,
+  pointsM: Numbers,
+  p: number,
+  out: Floats,
+  o: number,
+): void {
+  const { baseM } = model.joints;
+  const at = TRANSFORM_FLOATS * joint;
+  const x = scale * (pointsM[p] - baseM[3 * joint]);
+  const y = scale * (pointsM[p + 1] - baseM[3 * joint + 1]);
+  const z = scale * (pointsM[p + 2] - baseM[3 * joint + 2]);
+  rotate(out, o, joints, at + ROTATION_OFFSET, x, y, z);
+  out[o] += joints[at];
+  out[o + 1] += joints[at + 1];
+  out[o + 2] += joints[at + 2];
+}
+
+/** Writes the transforms of the first `count` joints. */
+export function chainJoints(model: Model, place: Placement, bends: Numbers, count: number, out: Floats) {
+  const { parent, baseM } = model.joints;
+  const { scale, positionM } = place;
+  for (let joint = 0; joint < count; joint++) {
+    const i = 3 * joint;
+    const o = TRANSFORM_FLOATS * joint;
+    let from = TRANSFORM_FLOATS * parent[joint] + ROTATION_OFFSET;
+    if (parent[joint] < 0) {
+      from = o + ROTATION_OFFSET;
+      out.set(place.rotation, from);
+      rotate(out, o, out, from, scale * baseM[i], scale * baseM[i + 1], scale * baseM[i + 2]);
+      for (let axis = 0; axis < 3; axis++) out[o + axis] += positionM[axis];
+    } else {
+      ride(model, scale, out, parent[joint], baseM, i, out, o);
+    }
+    turn(out, o + ROTATION_OFFSET, out, from, bends[i], bends[i + 1], bends[i + 2]);
+  }
+}

@@ -1,0 +1,109 @@
+import { ZONES } from "../types.js";
+import type { Frame, Model, Tree, WindGrid } from "../types.js";
+import { rotate } from "./algebra.js";
+import type { Floats } from "./algebra.js";
+import { TRANSFORM_FLOATS, addBends, chainJoints, resolveWinds, ride } from "./joints.js";
+import { HINGE_FLOATS, addStreamedHinges, poseLeaves } from "./leaves.js";
+import { sampleGrids } from "./wind_grid.js";
+
+/** A tree as drawn, in the world. A transform is 8 numbers: x, y, z, a spare, and a quaternion. */
+export interface Pose {
+  readonly model: Model;
+  /** How many levels are simulated. The rest lean. */
+  readonly detail: number;
+  /** The transform of each joint's base. */
+  readonly joints: Float64Array;
+  /** The far end of each segment: 3 numbers each. */
+  tipsM(): Float64Array;
+  /** The transform of each leaf's stalk. */
+  leaves(): Float64Array;
+}
+
+interface Side {
+  readonly frame: Frame | undefined;
+  readonly share: number;
+}
+
+/** The frames on either side of `tick`, or the nearest alone. */
+function sidesAt(frames: readonly Frame[], tick: number): Side[] {
+  let index = frames.length - 1;
+  while (index > 0 && frames[index].tick > tick) index--;
+  const [before, after] = [frames.at(index), frames.at(index + 1)];
+  if (!before || !after || tick <= before.tick) return [{ frame: before, share: 1 }];
+  const share = (tick - before.tick) / (after.tick - before.tick);
+  return [
+    { frame: before, share: 1 - share },
+    { frame: after, share },
+  ];
+}
+
+/** The forest at one fractional tick. */
+export class Moment {
+  readonly #sides: readonly Side[];
+  readonly #gridMS = new Float64Array(3);
+  readonly #zonesMS = new Float64Array(3 * ZONES);
+
+  constructor(
+    frames: readonly Frame[],
+    readonly grids: readonly WindGrid[],
+    readonly tick: number,
+    readonly timeS: number,
+  ) {
+    this.#sides = sidesAt(frames, tick);
+  }
+
+  hasHinges(tree: Tree): boolean {
+    return this.#sides.some(({ frame }) => frame?.records.get(tree.id)?.limbs.length);
+  }
+
+  detail(tree: Tree): number {
+    let detail = 0;
+    for (const { frame, share } of this.#sides) detail += share * (frame?.records.get(tree.id)?.detail ?? 0);
+    return detail;
+  }
+
+  /** Writes the bends of the first `count` joints, and the zones' winds in the model's frame. */
+  resolve(model: Model, tree: Tree, count: number, bends: Floats, windsMS: Floats): void {
+    bends.fill(0, 0, 3 * count);
+    windsMS.fill(0);
+    for (const { frame, share } of this.#sides) {
+      const record = frame?.records.get(tree.id);
+      sampleGrids(this.grids, frame?.tick ?? 0, tree.positionM[0], tree.positionM[2], this.#gridMS);
+      resolveWinds(model, tree, record, this.#gridMS, this.#zonesMS);
+      addBends(model, record, this.#zonesMS, count, share, bends);
+      for (let i = 0; i < 3 * ZONES; i++) windsMS[i] += share * this.#zonesMS[i];
+    }
+  }
+
+  /** Adds each leaf's streamed hinge to `out`. */
+  addHinges(model: Model, tree: Tree, out: Floats): void {
+    for (const { frame, share } of this.#sides)
+      addStreamedHinges(model, frame?.records.get(tree.id), share, out);
+  }
+
+  pose(model: Model, tree: Tree): Pose {
+    const { count, tipM } = model.joints;
+    const bends = new Float64Array(3 * count);
+    const windsMS = new Float64Array(3 * ZONES);
+    const joints = new Float64Array(TRANSFORM_FLOATS * count);
+    this.resolve(model, tree, count, bends, windsMS);
+    chainJoints(model, tree, bends, count, joints);
+    for (let i = 0; i < 3 * ZONES; i += 3)
+      rotate(windsMS, i, tree.rotation, 0, windsMS[i], windsMS[i + 1], windsMS[i + 2]);
+    return {
+      model,
+      joints,
+      detail: this.detail(tree),
+      tipsM: () => {
+        const tipsM = new Float64Array(3 * count);
+        for (let i = 0; i < count; i++) ride(model, tree.scale, joints, i, tipM, 3 * i, tipsM, 3 * i);
+        return tipsM;
+      },
+      leaves: () => {
+        const streamed = new Float64Array(HINGE_FLOATS * model.leaves.count);
+        this.addHinges(model, tree, streamed);
+        return poseLeaves(model, tree.scale, joints, windsMS, streamed, this.timeS);
+      },
+    };
+  }
+}

@@ -1,0 +1,156 @@
+import { malformed } from "./error.js";
+import { bilinear } from "./pose/algebra.js";
+import { jointsInLevels } from "./pose/joints.js";
+import { Moment } from "./pose/moment.js";
+import type { Pose } from "./pose/moment.js";
+import { sampleGrids } from "./pose/wind_grid.js";
+import type { Frame, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
+import { asBytes, asInteger, unpack } from "./wire/fields.js";
+import type { Fields } from "./wire/fields.js";
+import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
+import { GROUND_CELLS, readModel, readTile, readTilePlace, readWelcome } from "./wire/read_scene.js";
+
+const FRAMES_KEPT = 16;
+const GRIDS_KEPT = 4;
+const MAX_MESSAGE_BYTES = 256 << 20;
+
+function recordFits(record: TreeRecord, model: Model): boolean {
+  return (
+    record.bends.length === 3 * jointsInLevels(model, record.detail) &&
+    record.limbs.every(({ limb, hinges }) => hinges.length / 2 === model.limbs.at(limb)?.leafCount)
+  );
+}
+
+/** One connection's copy of the forest, built from the server's messages. It does no input or output. */
+export class Replica {
+  #welcome: Welcome | undefined;
+  #frames: Frame[] = [];
+  #grids: WindGrid[] = [];
+  #parts: Uint8Array[] = [];
+  #partBytes = 0;
+  readonly #models = new Map<number, Model>();
+  readonly #unknownModels = new Set<number>();
+  readonly #tiles = new Map<string, Tile>();
+  readonly #trees = new Map<bigint, Tree>();
+
+  get welcome(): Welcome | undefined {
+    return this.#welcome;
+  }
+
+  get latestFrame(): Frame | undefined {
+    return this.#frames.at(-1);
+  }
+
+  get models(): ReadonlyMap<number, Model> {
+    return this.#models;
+  }
+
+  get trees(): ReadonlyMap<bigint, Tree> {
+    return this.#trees;
+  }
+
+  tiles(): IterableIterator<Tile> {
+    return this.#tiles.values();
+  }
+
+  /**
+   * Applies one message, with no length before it, and returns its keys; or nothing for a part that is not
+   * the last. Throws a SoughError if the message breaks the protocol.
+   */
+  receive(bytes: Uint8Array): Fields | undefined {
+    const outer = unpack(bytes);
+    const message = outer.type === "part" ? this.#joinPart(outer) : outer;
+    if (message?.type === "frame") this.#applyFrame(message);
+    else if (message?.type === "welcome") this.#welcome = readWelcome(message);
+    else if (message?.type === "model") this.#applyModel(message);
+    else if (message?.type === "tile") this.#applyTile(readTile(message));
+    else if (message?.type === "drop_tile") this.#dropTile(readTilePlace(message));
+    return message;
+  }
+
+  /** One tree at a fractional tick, held level outside the last 16 frames. Undefined until it has arrived. */
+  pose(id: bigint, tick: number): Pose | undefined {
+    const tree = this.#trees.get(id);
+    const model = tree && this.#models.get(tree.model);
+    return model && this.moment(tick).pose(model, tree);
+  }
+
+  /** The wind at the height of the crowns. */
+  windMS(xM: number, zM: number, tick: number): Vec3 {
+    const windMS = new Float64Array(3);
+    sampleGrids(this.#grids, tick, xM, zM, windMS);
+    return [windMS[0], windMS[1], windMS[2]];
+  }
+
+  /** The ground's height, or undefined where no tile is held. */
+  groundM(xM: number, zM: number): number | undefined {
+    const tileM = this.#welcome?.tileM ?? NaN;
+    const tile = this.#tiles.get(`${Math.floor(xM / tileM)} ${Math.floor(zM / tileM)}`);
+    if (!tile) return undefined;
+    const [x, z] = [(xM / tileM - tile.x) * GROUND_CELLS, (zM / tileM - tile.z) * GROUND_CELLS];
+    return bilinear(tile.groundM, GROUND_CELLS + 1, GROUND_CELLS + 1, x, z);
+  }
+
+  /** @internal */
+  moment(tick: number): Moment {
+    return new Moment(this.#frames, this.#grids, tick, tick / (this.#welcome?.tickRateHz ?? 1));
+  }
+
+  #joinPart(part: Fields): Fields | undefined {
+    const bytes = asBytes(part.bytes, "bytes");
+    this.#parts.push(bytes.slice());
+    this.#partBytes += bytes.length;
+    if (this.#partBytes > MAX_MESSAGE_BYTES) throw malformed(`parts add up to over ${MAX_MESSAGE_BYTES} bytes`);
+    if (part.last !== true) return undefined;
+    const whole = new Uint8Array(this.#partBytes);
+    let offset = 0;
+    for (const piece of this.#parts) {
+      whole.set(piece, offset);
+      offset += piece.length;
+    }
+    this.#parts = [];
+    this.#partBytes = 0;
+    const message = unpack(whole);
+    if (message.type === "part") throw malformed("a part holds another part");
+    return message;
+  }
+
+  #applyModel(message: Fields): void {
+    const model = readModel(message);
+    if (!model) this.#unknownModels.add(asInteger(message.model, "model"));
+    else if (!this.#models.has(model.id)) this.#models.set(model.id, model);
+  }
+
+  #applyTile(tile: Tile): void {
+    this.#dropTile(tile);
+    this.#tiles.set(`${tile.x} ${tile.z}`, tile);
+    for (const tree of tile.trees) this.#trees.set(tree.id, tree);
+  }
+
+  #dropTile({ x, z }: { x: number; z: number }): void {
+    for (const tree of this.#tiles.get(`${x} ${z}`)?.trees ?? [])
+      if (this.#trees.get(tree.id) === tree) this.#trees.delete(tree.id);
+    this.#tiles.delete(`${x} ${z}`);
+  }
+
+  #checkRecord(id: bigint, record: TreeRecord): void {
+    const tree = this.#trees.get(id);
+    if (tree && this.#unknownModels.has(tree.model)) return;
+    const model = tree && this.#models.get(tree.model);
+    if (!model) throw malformed(`tree ${id} has a record before its ${tree ? "model" : "tile"}`);
+    if (!recordFits(record, model)) throw malformed(`the record of tree ${id} does not fit its model`);
+  }
+
+  #applyFrame(message: Fields): void {
+    const header = readFrameHeader(message);
+    const { grids, records } = readPlainContents(message);
+    for (const [id, record] of records) this.#checkRecord(id, record);
+    if (header.tick <= (this.latestFrame?.tick ?? -1)) {
+      this.#frames = [];
+      this.#grids = [];
+    }
+    this.#frames = [...this.#frames, { ...header, records }].slice(-FRAMES_KEPT);
+    for (const grid of grids)
+      this.#grids = [...this.#grids.filter(({ tick }) => tick < grid.tick), grid].slice(-GRIDS_KEPT);
+  }
+}

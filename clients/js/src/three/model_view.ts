@@ -1,0 +1,150 @@
+import { Group, Vector4 } from "three";
+import type { BufferGeometry, DataTexture } from "three";
+
+import type { Client } from "../client.js";
+import { SoughError } from "../error.js";
+import type { Model } from "../types.js";
+import { Batch } from "./batch.js";
+import type { Pass } from "./batch.js";
+import { Crown } from "./crown.js";
+import { leafGeometry } from "./leaf_geometry.js";
+import { disposeCoat, leafCoat, woodCoat } from "./materials.js";
+import type { Coat, Uniforms } from "./materials.js";
+import { readModelMesh } from "./model_mesh.js";
+import type { ModelMesh } from "./model_mesh.js";
+import { rigTexture } from "./rig.js";
+
+/** Tiers of wood are the daemon's four details, then the start of the last: its thickest wood comes first. */
+const COARSEST_DETAIL = 3;
+const STUMP_TIER = 4;
+const STUMP_TRIANGLES = 48;
+
+/** Each tier of leaves has room for half as many as the one before. */
+const LEAF_TIERS = 8;
+
+interface Surface {
+  readonly shape: BufferGeometry;
+  readonly coat: Coat;
+}
+
+/** Everything that draws one model: its meshes as they arrive, and a batch for each tier in use. */
+export class ModelView extends Group {
+  readonly crown: Crown;
+  readonly #client: Client;
+  readonly #rig: DataTexture;
+  readonly #uniforms: Uniforms;
+  readonly #woods: (Surface | undefined)[] = [];
+  readonly #asked = new Set<number>();
+  readonly #batches: (Batch | undefined)[] = [];
+  #leaves: Surface | undefined;
+  #loading = 0;
+  #disposed = false;
+
+  constructor(
+    readonly model: Model,
+    client: Client,
+    shared: Uniforms,
+  ) {
+    super();
+    this.#client = client;
+    this.crown = new Crown(model);
+    this.#rig = rigTexture(model);
+    this.#uniforms = {
+      ...shared,
+      rig: { value: this.#rig },
+      jointCount: { value: model.joints.count },
+      leafCount: { value: model.leaves.count },
+      crownCentre: { value: this.crown.centreM },
+      zoneExposure: { value: model.zoneExposure },
+      air: { value: new Vector4(model.streamlineMS, model.leafYieldMS, model.flutterOnsetMS, model.flutterRad) },
+    };
+    this.#fetch(COARSEST_DETAIL);
+  }
+
+  /** How many meshes are on their way. */
+  get loading(): number {
+    return this.#loading;
+  }
+
+  /** The tier nearest to `wanted` that can be drawn now, if any. Asks for the one that is wanted. */
+  woodTier(wanted: number): number | undefined {
+    if (!this.#woods[COARSEST_DETAIL]) return undefined;
+    if (wanted >= COARSEST_DETAIL) return wanted;
+    this.#fetch(wanted);
+    let tier = wanted;
+    while (!this.#woods[tier]) tier++;
+    return tier;
+  }
+
+  addWood(instance: Float32Array, tier: number, pass: Pass): void {
+    const wood = this.#woods[Math.min(tier, COARSEST_DETAIL)];
+    const triangles = tier === STUMP_TIER && this.#leaves ? STUMP_TRIANGLES : Infinity;
+    if (wood) this.#batch(LEAF_TIERS + tier, pass, wood, triangles).push(instance);
+  }
+
+  addLeaves(instance: Float32Array, drawn: number, pass: Pass): void {
+    const { count } = this.model.leaves;
+    if (!this.#leaves) return;
+    const tier = Math.min(Math.floor(Math.log2(count / drawn)), LEAF_TIERS - 1);
+    this.#batch(tier, pass, this.#leaves, 2 * Math.ceil(count / 2 ** tier)).push(instance);
+  }
+
+  begin(): void {
+    for (const batch of this.#batches) batch?.begin();
+  }
+
+  /** Returns the triangles to be drawn. */
+  end(alphaToCoverage: boolean): number {
+    const leaf = this.#leaves?.coat.seen;
+    if (leaf && leaf.alphaToCoverage !== alphaToCoverage) {
+      leaf.alphaToCoverage = alphaToCoverage;
+      leaf.needsUpdate = true;
+    }
+    return this.#batches.reduce((sum, batch) => sum + (batch?.end() ?? 0), 0);
+  }
+
+  override dispose(): void {
+    this.#disposed = true;
+    this.removeFromParent();
+    this.#rig.dispose();
+    for (const batch of this.#batches) batch?.geometry.dispose();
+    for (const surface of [...this.#woods, this.#leaves]) if (surface) disposeCoat(surface.coat);
+  }
+
+  #batch(tier: number, pass: Pass, { shape, coat }: Surface, mostTriangles: number): Batch {
+    const index = 2 * tier + Number(pass === "shadow");
+    let batch = this.#batches[index];
+    if (!batch) {
+      const triangles = Math.min(mostTriangles, (shape.index?.count ?? 0) / 3);
+      batch = this.#batches[index] = new Batch(shape, triangles, coat, pass);
+      this.add(batch);
+    }
+    return batch;
+  }
+
+  #fetch(detail: number): void {
+    if (this.#asked.has(detail)) return;
+    this.#asked.add(detail);
+    this.#loading++;
+    this.#client
+      .mesh(this.model.id, { detail })
+      .then((glb) => readModelMesh(glb, this.model, this.crown))
+      .then((mesh) => this.#adopt(detail, mesh))
+      .catch((fault: unknown) => {
+        // The next connection brings its own models, which ask again.
+        if (!(fault instanceof SoughError && fault.code === "disconnected")) throw fault;
+      })
+      .finally(() => this.#loading--)
+      .catch(reportError);
+  }
+
+  #adopt(detail: number, { wood, bark, leaf }: ModelMesh): void {
+    if (this.#disposed) return;
+    const isFinest = !this.#woods.slice(0, detail).some(Boolean);
+    this.#woods[detail] = { shape: wood, coat: woodCoat(bark, this.#uniforms) };
+    if (!leaf || !isFinest) return;
+    this.#leaves ??= { shape: leafGeometry(this.model, this.crown), coat: leafCoat(leaf, this.#uniforms) };
+    this.#leaves.coat.seen.map?.dispose();
+    this.#leaves.coat.seen.map = leaf.map;
+  }
+}

@@ -1,0 +1,188 @@
+// GLSL that is spliced into three's own materials. The formulas are those of docs/protocol.md.
+import { MAX_LEVELS, ZONES } from "../types.js";
+import { TEXTURE_WIDTH } from "./float_texture.js";
+import { RIG_TEXELS } from "./rig.js";
+
+/** With one leaf in n drawn, each is larger by n to this power: a little under keeping their area. */
+export const LEAF_GROWTH = 0.45;
+
+const VARYINGS = /* glsl */ `
+varying vec4 vPaint; // a colour view's colour, and how much of it
+varying vec3 vTint;
+varying vec2 vOpenFade;
+varying vec3 vFace;
+`;
+
+const TREE_VERTEX = /* glsl */ `
+${VARYINGS}
+attribute vec4 treePlace; // position, scale
+attribute vec4 treeRotation;
+attribute vec4 treeMotion; // the grid's wind along the model's x and z; first pose texel; posed levels
+attribute vec4 treeLook; // fade; leaves drawn; detail; first hinge texel
+uniform highp sampler2D rig, poses;
+uniform int jointCount, colouring;
+uniform float zoneExposure[${ZONES}];
+uniform vec4 air; // streamline, leaf yield, flutter onset, flutter amplitude
+uniform vec3 levelColours[${MAX_LEVELS}], motionColours[4], markedFoot;
+
+vec4 texelAt(highp sampler2D table, int index) {
+  return texelFetch(table, ivec2(index & ${TEXTURE_WIDTH - 1}, index >> ${Math.log2(TEXTURE_WIDTH)}), 0);
+}
+
+vec3 spin(vec4 q, vec3 v) {
+  return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
+}
+
+vec4 compose(vec4 p, vec4 q) {
+  return vec4(p.w * q.xyz + q.w * p.xyz + cross(p.xyz, q.xyz), p.w * q.w - dot(p.xyz, q.xyz));
+}
+
+struct Rider {
+  vec3 point, wind;
+  vec4 rotation;
+  int level;
+};
+
+// Where a point of the model is if it rides on a joint: leaned about its carrier, which is posed.
+Rider ride(float joint, vec3 rest) {
+  int row = ${RIG_TEXELS} * (int(treeMotion.w) * jointCount + int(joint));
+  vec4 alongX = texelAt(rig, row), alongZ = texelAt(rig, row + 1), pivot = texelAt(rig, row + 2);
+  int zone = int(pivot.w) & 7, slot = int(treeMotion.z);
+  Rider r = Rider(pivot.xyz, vec3(treeMotion.x, 0, treeMotion.y) * zoneExposure[zone], vec4(0, 0, 0, 1),
+                  int(pivot.w) >> 3);
+  if (alongX.w >= 0.0) {
+    int at = slot + ${ZONES} + 2 * int(alongX.w);
+    r.wind = texelAt(poses, slot + zone).xyz;
+    r.point = texelAt(poses, at).xyz;
+    r.rotation = texelAt(poses, at + 1);
+  }
+  float speed2 = dot(r.wind, r.wind);
+  vec2 load = r.wind.xz * sqrt(speed2 / (1.0 + speed2 / (air.x * air.x)));
+  load *= 2.0 / (1.0 + sqrt(1.0 + 4.0 * alongZ.w * alongZ.w * dot(load, load)));
+  vec3 arm = rest - pivot.xyz;
+  vec3 swayed = arm + alongX.xyz * load.x + alongZ.xyz * load.y;
+  // A first-order sway would stretch the wood.
+  swayed *= min(sqrt((dot(arm, arm) + 1e-6) / (dot(swayed, swayed) + 1e-6)), 1.0);
+  r.point += spin(r.rotation, swayed);
+  return r;
+}
+
+vec3 inForest(vec3 point) {
+  return treePlace.xyz + spin(treeRotation, treePlace.w * point);
+}
+
+void paint(int level, vec3 motionColour) {
+  vPaint = vec4(colouring == 1 ? levelColours[level] : motionColour, colouring == 0 ? 0.0 : 1.0);
+  if (colouring == 0 && treePlace.xyz == markedFoot) vPaint = vec4(1.0, 0.62, 0.12, 0.3);
+}
+
+vec3 posedPoint, posedNormal;
+`;
+
+export const WOOD_VERTEX = /* glsl */ `
+${TREE_VERTEX}
+attribute vec4 woodSkin; // two joints, the second's weight, openness
+
+void pose() {
+  Rider r = ride(woodSkin.x, position);
+  posedNormal = spin(treeRotation, spin(r.rotation, normal));
+  if (woodSkin.z > 0.0) r.point = mix(r.point, ride(woodSkin.y, position).point, woodSkin.z);
+  posedPoint = inForest(r.point);
+  vTint = vec3(1.0);
+  vFace = vec3(0.0);
+  vOpenFade = vec2(woodSkin.w, treeLook.x);
+  paint(r.level, mix(motionColours[1], motionColours[0], saturate(treeLook.z - float(r.level))));
+}
+`;
+
+export const LEAF_VERTEX = /* glsl */ `
+${TREE_VERTEX}
+attribute vec4 leafRotation;
+attribute vec4 leafShape; // length, width, joint, openness
+attribute vec4 leafFlutter; // frequency, phase, the leaf's number, its rank
+uniform float timeS, leafCount;
+uniform vec3 crownCentre;
+
+vec2 particle(vec4 rest, vec3 wind) {
+  vec3 v = spin(vec4(-rest.xyz, rest.w), wind);
+  float speed = length(wind);
+  float slope = speed * v.z / (air.y * air.y + speed * max(v.y, 0.0));
+  float amplitude = air.w * max(speed - air.z, 0.0) / (speed + air.z + 1e-9);
+  float phase = PI2 * fract(timeS * leafFlutter.x + leafFlutter.y);
+  return vec2(2.0 * slope / (1.0 + sqrt(1.0 + slope * slope)) - 0.5 * amplitude * cos(phase),
+              amplitude * sin(phase));
+}
+
+// No two trees, and no two sprays, are quite the same green.
+vec3 tint() {
+  vec2 tree = fract(treePlace.xz * vec2(7.13, 3.71) + treePlace.zx * 1.37) - 0.5;
+  vec2 leaf = fract(leafFlutter.y * vec2(17.0, 43.0)) - 0.5;
+  float warmth = 0.36 * tree.x + 0.25 * leaf.x + 0.35 * (leafShape.w - 0.55);
+  return (1.0 + 0.3 * tree.y + 0.25 * leaf.y) * vec3(1.0 + warmth, 1.0 + 0.25 * warmth, 1.0 - 0.6 * warmth);
+}
+
+void pose() {
+  // A far crown has fewer and larger cards. Each shrinks away as its turn comes, so that none pops.
+  float drawn = treeLook.y, growth = pow(leafCount / drawn, ${LEAF_GROWTH});
+  float size = growth * saturate((drawn - leafFlutter.w) / (0.2 * min(drawn, leafCount - drawn) + 1e-3));
+  vec3 inward = crownCentre - position;
+  inward *= min(0.22 * (growth - 1.0) * leafShape.x / (length(inward.xz) + 1e-3), 0.25) * vec3(1, 0, 1);
+
+  Rider r = ride(leafShape.z, position + inward);
+  vec4 rest = compose(r.rotation, leafRotation);
+  vec3 streamed = treeLook.w < 0.0 ? vec3(0.0) : texelAt(poses, int(treeLook.w) + int(leafFlutter.z)).xyz;
+  // An enlarged card turns less, so that its edge moves no further than a leaf's.
+  vec2 hinge = (streamed.xy + (1.0 - streamed.z) * particle(rest, r.wind)) / growth;
+  vec4 rotation = compose(rest, normalize(vec4(hinge, 0.5 * hinge.x * hinge.y, 2.0)));
+  vec2 corner = vec2((uv.x - 0.5) * size * leafShape.y, (0.5 + (0.5 - uv.y) * size) * leafShape.x);
+  posedPoint = inForest(r.point + spin(rotation, vec3(corner, 0.0)));
+  posedNormal = spin(treeRotation, normal);
+  vFace = normalMatrix * spin(treeRotation, spin(rotation, vec3(0.0, 0.0, 1.0))) / sqrt(growth);
+  vTint = tint();
+  vOpenFade = vec2(leafShape.w, treeLook.x);
+  paint(r.level, mix(motionColours[3], motionColours[2], streamed.z));
+}
+`;
+
+export const TREE_FRAGMENT = /* glsl */ `
+${VARYINGS}
+// A screen door. A fade of f keeps the pixels that a fade of f - 1 drops, so two meshes can trade places.
+void fade() {
+  float door = fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
+  if (vOpenFade.y < 0.0 ? door < 1.0 + vOpenFade.y : door >= vOpenFade.y) discard;
+}
+`;
+
+/** Smaller mipmaps average fine leaves with the gaps between them, which would thin a far crown. */
+export const LEAF_COVERAGE = /* glsl */ `
+#ifdef USE_MAP
+  vec2 footprint = fwidth(vMapUv) * vec2(textureSize(map, 0));
+  diffuseColor.a *= 1.0 + 0.09 * clamp(log2(max(footprint.x, footprint.y)), 0.0, 5.0);
+#endif
+`;
+
+export const PAINT = /* glsl */ `
+diffuseColor.rgb = mix(diffuseColor.rgb * vTint, 0.6 * vPaint.rgb, vPaint.a);
+`;
+
+/** A crown is lit as one soft mass, through which each blade glows and glints as it turns. */
+export const LEAF_LIGHT = /* glsl */ `
+void lightLeaf(const in IncidentLight light, const in vec3 point, const in vec3 outward, const in vec3 toEye,
+               const in vec3 unused, const in LambertMaterial material, inout ReflectedLight reflected) {
+  vec3 face = dot(vFace, toEye) < 0.0 ? -vFace : vFace;
+  float facing = dot(face, light.direction);
+  float mass = saturate(0.45 + 0.6 * dot(outward, light.direction)) * mix(0.35, 1.15, vOpenFade.x);
+  float against = pow4(saturate(-dot(toEye, light.direction)));
+  float through = (0.5 * saturate(-facing) + 0.9 * against) * mix(0.4, 1.0, vOpenFade.x);
+  float glint = pow(saturate(dot(face, normalize(toEye + light.direction))), 24.0);
+  vec3 glow = mix(vec3(1.35, 1.3, 0.35), vec3(1.0), vPaint.a);
+  reflected.directDiffuse += RECIPROCAL_PI * light.color *
+      (material.diffuseColor * (mass * (0.65 + 0.6 * saturate(facing)) + through * glow) + 0.07 * glint * mass);
+}
+#undef RE_Direct
+#define RE_Direct lightLeaf
+`;
+
+export const SKY_SHADE = /* glsl */ `
+reflectedLight.indirectDiffuse *= mix(0.3, 1.15, max(vOpenFade.x, 0.6 * vPaint.a));
+`;

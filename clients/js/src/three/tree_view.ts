@@ -1,0 +1,166 @@
+import { Quaternion, Sphere, Vector3 } from "three";
+import type { Ray } from "three";
+
+import { clamp, rotate } from "../pose/algebra.js";
+import type { Moment } from "../pose/moment.js";
+import { sampleGrids } from "../pose/wind_grid.js";
+import type { Tree } from "../types.js";
+import { INSTANCE } from "./batch.js";
+import type { Pass } from "./batch.js";
+import type { ModelView } from "./model_view.js";
+import type { PoseTexture } from "./pose_texture.js";
+import { LEAF_GROWTH } from "./shaders.js";
+
+/** A tree this many pixels tall, or more, takes each tier of wood. */
+const WOOD_TIER_PX = [800, 330, 130, 55, 0];
+const TIER_HYSTERESIS = 1.15;
+/** A tree this tall has every joint posed exactly. A smaller one leans its pruned levels to first order. */
+const EXACT_PX = 450;
+/** Leaves are thinned and enlarged to stay about this long. */
+const LEAF_PX = 9;
+const FEWEST_LEAVES = 40;
+const SHADOW_COARSENESS = 0.55;
+const FADE_S = 0.5;
+/** Trees dissolve over this last share of the view distance. */
+const HORIZON_SHARE = 0.06;
+
+/** What the trees of one picture share. */
+export interface Picture {
+  readonly number: number;
+  readonly moment: Moment;
+  readonly poses: PoseTexture;
+  readonly elapsedS: number;
+  /** Pixels for a metre at a metre's distance, times the mesh quality. */
+  readonly focalPx: number;
+  readonly viewDistanceM: number;
+  readonly withLeaves: boolean;
+  /** Scratch. */
+  readonly instance: Float32Array;
+  readonly windMS: Float64Array;
+}
+
+function tierFor(heightPx: number): number {
+  let tier = 0;
+  while (heightPx < WOOD_TIER_PX[tier]) tier++;
+  return tier;
+}
+
+/** One placed tree: which meshes it takes, and its fade from one to the next. */
+export class TreeView {
+  readonly bounds: Sphere;
+  /** Its position, scale and rotation as an instance has them, then the inverse rotation. */
+  readonly #place: Float32Array;
+  #tier: number | undefined;
+  #oldTier: number | undefined;
+  #tierFade = 1;
+  #arrival = 0;
+  #lastPicture = -1;
+
+  constructor(
+    readonly tree: Tree,
+    readonly view: ModelView,
+  ) {
+    const [x, y, z, w] = tree.rotation;
+    const { center, radius } = view.crown.bounds;
+    this.#place = new Float32Array([...tree.positionM, tree.scale, x, y, z, w, -x, -y, -z, w]);
+    this.bounds = new Sphere(center.clone().multiplyScalar(tree.scale), radius * tree.scale);
+    this.bounds.center.applyQuaternion(new Quaternion(x, y, z, w)).add(new Vector3(...tree.positionM));
+  }
+
+  /** Adds the tree to its model's batches. Returns false if there is no mesh for it yet. */
+  draw(picture: Picture, distanceM: number, seen: boolean, casts: boolean): boolean {
+    const pxPerM = (picture.focalPx * this.tree.scale) / Math.max(distanceM, 1);
+    const heightPx = pxPerM * this.view.crown.heightM;
+    if (!this.#chooseTier(picture, seen ? heightPx : SHADOW_COARSENESS * heightPx)) return false;
+    this.#writeMotion(picture, seen && heightPx > EXACT_PX, seen);
+    const nearness = (1 - distanceM / picture.viewDistanceM) / HORIZON_SHARE;
+    const presence = Math.min(this.#arrival, nearness, 1);
+    if (seen) this.#addSeenWood(picture.instance, presence);
+    picture.instance[INSTANCE.fade] = presence;
+    if (seen) this.#addLeaves(picture, pxPerM, "seen");
+    if (casts) {
+      const tier = this.view.woodTier(Math.max(tierFor(SHADOW_COARSENESS * heightPx), 1));
+      if (tier !== undefined) this.view.addWood(picture.instance, tier, "shadow");
+      this.#addLeaves(picture, SHADOW_COARSENESS * pxPerM, "shadow");
+    }
+    return true;
+  }
+
+  /** How far along `ray` it passes close by the tree's wood at rest, or Infinity. */
+  distanceAlong(ray: Ray): number {
+    if (!ray.intersectsSphere(this.bounds)) return Infinity;
+    const { tree, view } = this;
+    const { count, baseM, tipM, radiiM } = view.model.joints;
+    const inverse = new Quaternion(...tree.rotation).invert();
+    const local = ray.clone();
+    local.origin.sub(new Vector3(...tree.positionM)).applyQuaternion(inverse).divideScalar(tree.scale);
+    local.direction.applyQuaternion(inverse);
+    const [base, tip, hit] = [new Vector3(), new Vector3(), new Vector3()];
+    let nearestM = Infinity;
+    for (let i = 0; i < count; i++) {
+      const gapM2 = local.distanceSqToSegment(base.fromArray(baseM, 3 * i), tip.fromArray(tipM, 3 * i), hit);
+      const reachM = radiiM[2 * i] + 0.02 * view.crown.heightM;
+      if (gapM2 < reachM ** 2) nearestM = Math.min(nearestM, tree.scale * hit.distanceTo(local.origin));
+    }
+    return nearestM;
+  }
+
+  #chooseTier(picture: Picture, heightPx: number): boolean {
+    const [finest, coarsest] = [tierFor(heightPx * TIER_HYSTERESIS), tierFor(heightPx)];
+    const tier = this.view.woodTier(clamp(this.#tier ?? coarsest, finest, coarsest));
+    if (tier === undefined) return false;
+    const step = picture.elapsedS / FADE_S;
+    // A tree that was out of sight has nothing to fade from.
+    if (this.#lastPicture !== picture.number - 1) {
+      this.#tier = tier;
+      this.#tierFade = 1;
+    } else if (tier !== this.#tier && this.#tierFade === 1) {
+      this.#oldTier = this.#tier;
+      this.#tier = tier;
+      this.#tierFade = 0;
+    }
+    this.#tierFade = Math.min(this.#tierFade + step, 1);
+    this.#arrival = Math.min(this.#arrival + step, 1);
+    this.#lastPicture = picture.number;
+    return true;
+  }
+
+  /** Skips the fade in, for a tree that arrived out of sight. */
+  settle(): void {
+    this.#arrival = 1;
+  }
+
+  #writeMotion({ moment, poses, instance, windMS, withLeaves }: Picture, exact: boolean, seen: boolean): void {
+    const { tree, view } = this;
+    const detail = moment.detail(tree);
+    const levelCount = view.model.joints.inLevels.length - 1;
+    const levels = exact ? levelCount : Math.min(Math.ceil(detail - 1e-6), levelCount);
+    const hinged = seen && withLeaves && levels > 0 && moment.hasHinges(tree);
+    sampleGrids(moment.grids, moment.tick, tree.positionM[0], tree.positionM[2], windMS);
+    rotate(windMS, 0, this.#place, 8, windMS[0], 0, windMS[2]);
+    instance.set(this.#place);
+    instance[INSTANCE.windX] = tree.exposure * windMS[0];
+    instance[INSTANCE.windZ] = tree.exposure * windMS[2];
+    instance[INSTANCE.poseTexel] = levels > 0 ? poses.addJoints(moment, view.model, tree, levels) : -1;
+    instance[INSTANCE.posedLevels] = levels;
+    instance[INSTANCE.detail] = detail;
+    instance[INSTANCE.hingeTexel] = hinged ? poses.addHinges(moment, view.model, tree) : -1;
+  }
+
+  #addSeenWood(instance: Float32Array, presence: number): void {
+    const trading = this.#tierFade < 1 && presence === 1;
+    instance[INSTANCE.fade] = trading ? this.#tierFade : presence;
+    if (this.#tier !== undefined) this.view.addWood(instance, this.#tier, "seen");
+    instance[INSTANCE.fade] = this.#tierFade - 1;
+    if (trading && this.#oldTier !== undefined) this.view.addWood(instance, this.#oldTier, "seen");
+  }
+
+  #addLeaves({ instance, withLeaves }: Picture, pxPerM: number, pass: Pass): void {
+    if (!withLeaves) return;
+    const { model, crown } = this.view;
+    const share = ((pxPerM * crown.leafLengthM) / LEAF_PX) ** (1 / LEAF_GROWTH);
+    const drawn = clamp(share * model.leaves.count, FEWEST_LEAVES, model.leaves.count);
+    instance[INSTANCE.leavesDrawn] = drawn;
+    this.view.addLeaves(instance, drawn, pass);
+  }
+}

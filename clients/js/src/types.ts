@@ -1,0 +1,121 @@
+export type Vec3 = readonly [x: number, y: number, z: number];
+export type Quat = readonly [x: number, y: number, z: number, w: number];
+
+export const ZONES = 8;
+export const MAX_LEVELS = 8;
+export const ENCODINGS = ["plain"] as const;
+export const LEAF_MODES = ["automatic", "articulated", "particles", "off"] as const;
+
+export type Encoding = (typeof ENCODINGS)[number];
+export type LeafMode = (typeof LEAF_MODES)[number];
+
+export interface Welcome {
+  readonly encoding: Encoding;
+  readonly features: readonly string[];
+  readonly tick: number;
+  readonly tickRateHz: number;
+  readonly stepped: boolean;
+  readonly tileM: number;
+  readonly treeCount: number;
+  readonly modelCount: number;
+  /** The box around the trunks' feet. */
+  readonly lowM: Vec3;
+  readonly highM: Vec3;
+  /** The ground's height at the origin. */
+  readonly groundM: number;
+}
+
+/** Parents come before their children, in order of level. Vectors take three numbers for each joint. */
+export interface Joints {
+  readonly count: number;
+  readonly parent: Int32Array;
+  readonly level: Int32Array;
+  readonly zone: Int32Array;
+  readonly baseM: Float32Array;
+  readonly tipM: Float32Array;
+  /** At the base, then at the tip. */
+  readonly radiiM: Float32Array;
+  readonly lean: Float32Array;
+  /** How many joints the first `n` levels hold, for `n` from 0 to the number of levels. */
+  readonly inLevels: readonly number[];
+}
+
+/** A leaf hangs from its position, reaches along its own +Y, is wide along X and faces +Z. */
+export interface Leaves {
+  readonly count: number;
+  readonly joint: Int32Array;
+  readonly positionM: Float32Array;
+  readonly rotation: Float32Array;
+  /** Length, then width. */
+  readonly sizeM: Float32Array;
+  readonly flutterHz: Float32Array;
+  readonly flutterPhase: Float32Array;
+}
+
+/** A constant shape that many trees share, at rest in its own frame. */
+export interface Model {
+  readonly id: number;
+  readonly species: string;
+  readonly joints: Joints;
+  readonly leaves: Leaves;
+  readonly limbs: readonly { readonly firstLeaf: number; readonly leafCount: number }[];
+  readonly zoneExposure: Float32Array;
+  readonly streamlineMS: number;
+  readonly leafYieldMS: number;
+  readonly flutterOnsetMS: number;
+  readonly flutterRad: number;
+}
+
+export interface Placement {
+  readonly positionM: Vec3;
+  readonly rotation: Quat;
+  readonly scale: number;
+}
+
+export interface Tree extends Placement {
+  readonly id: bigint;
+  readonly model: number;
+  readonly exposure: number;
+}
+
+export interface Tile {
+  readonly x: number;
+  readonly z: number;
+  readonly trees: readonly Tree[];
+  /** 17 rows of 17 heights, from edge to edge. */
+  readonly groundM: Float32Array;
+}
+
+export interface WindGrid {
+  readonly tick: number;
+  readonly xM: number;
+  readonly zM: number;
+  readonly cellM: number;
+  readonly columns: number;
+  readonly rows: number;
+  readonly windsMS: Float32Array;
+}
+
+export interface LimbRecord {
+  readonly limb: number;
+  readonly weight: number;
+  readonly hinges: Float32Array;
+}
+
+export interface TreeRecord {
+  readonly detail: number;
+  readonly windsMS: Float32Array;
+  readonly bends: Float32Array;
+  readonly limbs: readonly LimbRecord[];
+}
+
+export interface Frame {
+  readonly number: number;
+  readonly tick: number;
+  /** The tolerance really delivered. */
+  readonly tolerancePx: number;
+  readonly windSpeedMS: number;
+  readonly windDirectionDeg: number;
+  readonly leaves: LeafMode;
+  readonly records: ReadonlyMap<bigint, TreeRecord>;
+}

@@ -1,0 +1,120 @@
+// What a client sends, and the replies that it gets. docs/protocol.md gives each range and default.
+import type { LeafMode, Vec3 } from "../types.js";
+import { asArray, asNumber } from "./fields.js";
+import type { Fields } from "./fields.js";
+
+export interface Camera {
+  eyeM: Vec3;
+  forward: Vec3;
+  up?: Vec3;
+  /** Vertical. */
+  fovDeg?: number;
+  widthPx?: number;
+  heightPx?: number;
+  viewDistanceM?: number;
+  tolerancePx?: number;
+}
+
+export interface StreamOptions {
+  /** Forces the highest simulated level: 0 for the trunk, -1 for none. Automatic if absent. */
+  cut?: number;
+  leaves?: LeafMode;
+  leafTolerance?: number;
+  maxKbitS?: number;
+}
+
+export type Pin = ({ tree: bigint } | { centreM: Vec3; radiusM: number }) & { toleranceM?: number };
+
+export interface Wind {
+  speedMS?: number;
+  /** Where it comes from, clockwise from north. */
+  directionDeg?: number;
+}
+
+export interface Inspection {
+  readonly tick: number;
+  /** The highest level sent to this viewer, or -1. */
+  readonly cut: number;
+  /** The highest level simulated for anyone, or -1. */
+  readonly simulatedCut: number;
+  readonly levelRmsM: readonly number[];
+  readonly leafRmsM: number;
+  /** The pruned levels' RMS must add up to less than this. */
+  readonly thresholdM: number;
+  readonly distanceM: number;
+}
+
+export interface Stats {
+  readonly tick: number;
+  readonly trees: number;
+  readonly viewers: number;
+  readonly treesSimulated: number;
+  readonly jointsSimulated: number;
+  readonly leavesArticulated: number;
+  readonly lodWindowTicks: number;
+  readonly windSpeedMS: number;
+  readonly windDirectionDeg: number;
+  readonly tickMsP50: number;
+  readonly tickMsP99: number;
+  readonly lateTicks: number;
+}
+
+export function cameraMessage(camera: Camera): Fields {
+  return {
+    type: "camera",
+    eye: [...camera.eyeM],
+    forward: [...camera.forward],
+    up: camera.up && [...camera.up],
+    fov_deg: camera.fovDeg,
+    width_px: camera.widthPx,
+    height_px: camera.heightPx,
+    view_distance_m: camera.viewDistanceM,
+    tolerance_px: camera.tolerancePx,
+  };
+}
+
+export function optionsMessage({ cut, leaves, leafTolerance, maxKbitS }: StreamOptions): Fields {
+  return { type: "options", cut, leaves, leaf_tolerance: leafTolerance, max_kbit_s: maxKbitS };
+}
+
+export function pinsMessage(pins: readonly Pin[]): Fields {
+  const place = (pin: Pin) =>
+    "tree" in pin ? { tree: pin.tree } : { centre: [...pin.centreM], radius_m: pin.radiusM };
+  return { type: "pins", pins: pins.map((pin) => ({ ...place(pin), tolerance_m: pin.toleranceM })) };
+}
+
+export function windMessage({ speedMS, directionDeg }: Wind): Fields {
+  const editId = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
+  return { type: "edit", edit_id: BigInt(editId), kind: "wind", speed: speedMS, direction: directionDeg };
+}
+
+export function readInspection(reply: Fields): Inspection {
+  const number = (key: string) => asNumber(reply[key], key);
+  return {
+    tick: number("tick"),
+    cut: number("cut"),
+    simulatedCut: number("simulated_cut"),
+    levelRmsM: asArray(reply.level_rms_m, "level_rms_m").map((rms) => asNumber(rms, "level_rms_m")),
+    leafRmsM: number("leaf_rms_m"),
+    thresholdM: number("threshold_m"),
+    distanceM: number("distance_m"),
+  };
+}
+
+export function readStats(reply: Fields): Stats {
+  const number = (key: string) => asNumber(reply[key], key);
+  return {
+    tick: number("tick"),
+    trees: number("trees"),
+    viewers: number("viewers"),
+    treesSimulated: number("trees_simulated"),
+    jointsSimulated: number("joints_simulated"),
+    leavesArticulated: number("leaves_articulated"),
+    lodWindowTicks: number("lod_window"),
+    windSpeedMS: number("wind_speed"),
+    windDirectionDeg: number("wind_direction"),
+    tickMsP50: number("tick_ms_p50"),
+    tickMsP99: number("tick_ms_p99"),
+    lateTicks: number("late_ticks"),
+  };
+}

@@ -1,0 +1,107 @@
+import { Vector2, Vector3 } from "three";
+
+import type { Pilot } from "./pilot.js";
+
+const TAP_SLOP_PX = 6;
+const HURRY = 4;
+const TURN_VIEWS_S = 0.9;
+const ZOOM_DOUBLINGS_S = 1.5;
+const WHEEL_PX_PER_DOUBLING = 450;
+const WHEEL_LINE_PX = 30;
+
+/** Mouse, keys and touch, turned into a pilot's moves. Keys go by position, so any layout works. */
+export class Input {
+  readonly #pilot: Pilot;
+  readonly #view: HTMLElement;
+  readonly #held = new Set<string>();
+  readonly #pointersPx = new Map<number, Vector2>();
+  readonly #stick = new Vector2();
+  #strayedPx = 0;
+
+  /** `onTap` gets the place from -1 to 1, rightward and upward. */
+  constructor(pilot: Pilot, view: HTMLElement, stick: HTMLElement, onTap: (place: Vector2) => void) {
+    this.#pilot = pilot;
+    this.#view = view;
+    this.#listenToPointers(onTap);
+    this.#listenToKeys();
+    this.#listenToStick(stick);
+  }
+
+  /** Applies the keys that turn and zoom, and returns the thrust. */
+  poll(elapsedS: number): Vector3 {
+    const axis = (more: string[], less: string[]) =>
+      Number(more.some((key) => this.#held.has(key))) - Number(less.some((key) => this.#held.has(key)));
+    const turn = new Vector2(axis(["ArrowLeft"], ["ArrowRight"]), axis(["PageUp"], ["PageDown"]));
+    if (turn.lengthSq() > 0) this.#pilot.drag(...turn.multiplyScalar(TURN_VIEWS_S * elapsedS).toArray());
+    this.#pilot.zoom(2 ** (axis(["KeyZ", "Equal"], ["KeyX", "Minus"]) * ZOOM_DOUBLINGS_S * elapsedS));
+    const thrust = new Vector3(
+      axis(["KeyD"], ["KeyA"]) + this.#stick.x,
+      axis(["KeyE"], ["KeyQ"]),
+      axis(["KeyW", "ArrowUp"], ["KeyS", "ArrowDown"]) - this.#stick.y,
+    );
+    return thrust.clampLength(0, 1).multiplyScalar(axis(["ShiftLeft", "ShiftRight"], []) ? HURRY : 1);
+  }
+
+  #listenToPointers(onTap: (place: Vector2) => void): void {
+    const view = this.#view;
+    view.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      view.setPointerCapture(event.pointerId);
+      this.#strayedPx = this.#pointersPx.size === 0 ? 0 : Infinity;
+      this.#pointersPx.set(event.pointerId, new Vector2(event.clientX, event.clientY));
+    });
+    view.addEventListener("pointermove", (event) => this.#move(event));
+    view.addEventListener("pointercancel", (event) => this.#pointersPx.delete(event.pointerId));
+    view.addEventListener("pointerup", ({ pointerId, clientX, clientY }) => {
+      if (this.#pointersPx.delete(pointerId) && this.#strayedPx < TAP_SLOP_PX)
+        onTap(new Vector2((2 * clientX) / view.clientWidth - 1, 1 - (2 * clientY) / view.clientHeight));
+    });
+    view.addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
+  }
+
+  #move({ pointerId, clientX, clientY }: PointerEvent): void {
+    const beforePx = this.#pointersPx.get(pointerId);
+    if (!beforePx) return;
+    const nowPx = new Vector2(clientX, clientY);
+    const otherPx = [...this.#pointersPx.values()].find((place) => place !== beforePx);
+    if (otherPx) this.#pilot.pinch((nowPx.distanceTo(otherPx) + 1) / (beforePx.distanceTo(otherPx) + 1));
+    const views = nowPx.clone().sub(beforePx).divideScalar(this.#view.clientHeight * this.#pointersPx.size);
+    this.#pilot.drag(views.x, views.y);
+    this.#strayedPx += nowPx.distanceTo(beforePx);
+    beforePx.copy(nowPx);
+  }
+
+  #scroll(event: WheelEvent): void {
+    event.preventDefault();
+    const scrolledPx = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE_PX);
+    this.#pilot.pinch(2 ** (-scrolledPx / WHEEL_PX_PER_DOUBLING));
+  }
+
+  #listenToKeys(): void {
+    addEventListener("keydown", ({ code, target, ctrlKey, metaKey, altKey }) => {
+      const panelNeedsIt =
+        target instanceof HTMLSelectElement || (target instanceof HTMLInputElement && /^Arrow|^Page/.test(code));
+      if (!panelNeedsIt && !ctrlKey && !metaKey && !altKey) this.#held.add(code);
+    });
+    addEventListener("keyup", ({ code }) => this.#held.delete(code));
+    addEventListener("blur", () => this.#held.clear());
+  }
+
+  #listenToStick(stick: HTMLElement): void {
+    const push = (x: number, y: number) => {
+      this.#stick.set(x, y).clampLength(0, 1);
+      const knob = stick.querySelector("div");
+      if (knob) knob.style.translate = `${70 * this.#stick.x}% ${70 * this.#stick.y}%`;
+    };
+    const follow = ({ pointerId, offsetX, offsetY }: PointerEvent) => {
+      if (stick.hasPointerCapture(pointerId))
+        push((2 * offsetX) / stick.clientWidth - 1, (2 * offsetY) / stick.clientHeight - 1);
+    };
+    stick.addEventListener("pointerdown", (event) => {
+      stick.setPointerCapture(event.pointerId);
+      follow(event);
+    });
+    stick.addEventListener("pointermove", follow);
+    stick.addEventListener("lostpointercapture", () => push(0, 0));
+  }
+}

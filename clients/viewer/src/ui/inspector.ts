@@ -1,0 +1,59 @@
+import type { Inspection } from "sough";
+import { LEVEL_COLOURS } from "sough/three";
+import type { Forest } from "sough/three";
+
+import { CHART_SAMPLES, THRESHOLD_COLOUR, drawChart } from "./chart.js";
+import { element, make, setText, swatch } from "./dom.js";
+import { brief, lengthText, levelName } from "./words.js";
+
+function row(colour: string, name: string, lengthM: number, note: string): HTMLElement {
+  return make("tr", make("td", swatch(colour), name), make("td", lengthText(lengthM)), make("td", note));
+}
+
+/** The card for the tree that was clicked, which the forest marks. */
+export class Inspector {
+  readonly #forest: Forest;
+  readonly #card = element("inspector", HTMLElement);
+  #history: Inspection[] = [];
+
+  constructor(forest: Forest) {
+    this.#forest = forest;
+    element("inspector-close", HTMLElement).addEventListener("click", () => this.choose(undefined));
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.choose(undefined));
+  }
+
+  choose(tree: bigint | undefined): void {
+    this.#forest.settings.marked = tree;
+    this.#history = [];
+    this.#card.hidden = true;
+  }
+
+  async refresh(): Promise<void> {
+    const { client, settings } = this.#forest;
+    const id = settings.marked;
+    if (id === undefined || !client.replica.latestFrame) return;
+    const model = client.replica.models.get(client.replica.trees.get(id)?.model ?? -1);
+    if (!model) {
+      this.#card.hidden = true;
+      return;
+    }
+    const latest = await client.inspect(id);
+    if (id !== settings.marked) return;
+    this.#history = [...this.#history, latest].slice(-CHART_SAMPLES);
+    setText("tree-name", model.species);
+    setText("tree-facts", `tree ${id} · ${brief(latest.distanceM)} m away`);
+    this.#show(latest);
+  }
+
+  #show({ levelRmsM, cut, thresholdM }: Inspection): void {
+    this.#card.hidden = false;
+    this.#card.dataset.cut = String(cut);
+    element("levels", HTMLElement).replaceChildren(
+      ...levelRmsM.map((rmsM, level) =>
+        row(LEVEL_COLOURS[level], levelName(level), rmsM, level <= cut ? "simulated" : "leaning"),
+      ),
+      row(THRESHOLD_COLOUR, "Threshold", thresholdM, "for all that lean"),
+    );
+    drawChart(element("chart", HTMLCanvasElement), this.#history);
+  }
+}
