@@ -26,3 +26,26 @@ sough_tests(load sough_load)
 add_subdirectory(shaders)
 add_subdirectory(e2e)
 add_subdirectory(bench)
+
+# Each clients/**/*.test.ts runs in Node. Sanitizers would learn nothing more from the browser's.
+add_executable(pose_stream clients/js/pose_stream.c)
+set_target_properties(pose_stream PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(pose_stream PRIVATE sough_client)
+find_program(NODE node)
+find_program(CHROMIUM chromium)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} clients/js/*.test.ts
+     clients/viewer/quality.test.ts)
+if(CHROMIUM AND EXISTS ${PROJECT_SOURCE_DIR}/clients/viewer/dist AND NOT SOUGH_SANITIZE)
+  list(APPEND scripts clients/viewer/page.test.ts)
+endif()
+if(NOT NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/clients/js/dist)
+  message(STATUS "Leaving out the JavaScript tests, which need Node, npm ci and npm run build")
+  return()
+endif()
+foreach(script ${scripts})
+  string(REPLACE ".test.ts" "" name ${script})
+  add_test(NAME ${name} COMMAND ${NODE} node_modules/tsx/dist/cli.mjs tests/${script}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                       "SOUGH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};SOUGH_CHROMIUM=${CHROMIUM}")
+endforeach()

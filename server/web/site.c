@@ -91,7 +91,7 @@ void site_load_placeholder(site *s)
         "<!doctype html><meta charset=utf-8><title>sough</title><link rel=icon href=data:,>\n"
         "<h1>sough is running</h1>\n"
         "<p>The forest is being served on this port, but the web viewer has not been built.\n"
-        "With Node.js, run <code>npm ci &amp;&amp; npm run build</code> in <code>clients/viewer</code>\n"
+        "With Node.js, run <code>npm ci &amp;&amp; npm run build</code> in the repository\n"
         "and start <code>soughd</code> again, or name a built viewer with <code>--viewer FOLDER</code>.\n";
     buffer_append(add_file(s, "/index.html"), page, sizeof page - 1);
 }

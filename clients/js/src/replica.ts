@@ -7,6 +7,7 @@ import { sampleGrids } from "./pose/wind_grid.js";
 import type { Frame, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
 import { asBytes, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
+import { PackedReader } from "./wire/packed.js";
 import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
 import { GROUND_CELLS, readModel, readTile, readTilePlace, readWelcome } from "./wire/read_scene.js";
 
@@ -32,6 +33,7 @@ export class Replica {
   readonly #unknownModels = new Set<number>();
   readonly #tiles = new Map<string, Tile>();
   readonly #trees = new Map<bigint, Tree>();
+  readonly #packed = new PackedReader((id) => this.#models.get(this.#trees.get(id)?.model ?? -1));
 
   get welcome(): Welcome | undefined {
     return this.#welcome;
@@ -100,7 +102,8 @@ export class Replica {
     const bytes = asBytes(part.bytes, "bytes");
     this.#parts.push(bytes.slice());
     this.#partBytes += bytes.length;
-    if (this.#partBytes > MAX_MESSAGE_BYTES) throw malformed(`parts add up to over ${MAX_MESSAGE_BYTES} bytes`);
+    if (this.#partBytes > MAX_MESSAGE_BYTES)
+      throw malformed(`parts add up to over ${MAX_MESSAGE_BYTES} bytes`);
     if (part.last !== true) return undefined;
     const whole = new Uint8Array(this.#partBytes);
     let offset = 0;
@@ -143,7 +146,9 @@ export class Replica {
 
   #applyFrame(message: Fields): void {
     const header = readFrameHeader(message);
-    const { grids, records } = readPlainContents(message);
+    const { grids, records } = message.packed
+      ? this.#packed.read(asBytes(message.packed, "packed"), header.tick)
+      : readPlainContents(message);
     for (const [id, record] of records) this.#checkRecord(id, record);
     if (header.tick <= (this.latestFrame?.tick ?? -1)) {
       this.#frames = [];

@@ -3,7 +3,7 @@ export type Quat = readonly [x: number, y: number, z: number, w: number];
 
 export const ZONES = 8;
 export const MAX_LEVELS = 8;
-export const ENCODINGS = ["plain"] as const;
+export const ENCODINGS = ["packed", "plain"] as const;
 export const LEAF_MODES = ["automatic", "articulated", "particles", "off"] as const;
 
 export type Encoding = (typeof ENCODINGS)[number];
@@ -36,6 +36,11 @@ export interface Joints {
   /** At the base, then at the tip. */
   readonly radiiM: Float32Array;
   readonly lean: Float32Array;
+  readonly sweep: Float32Array;
+  /** These three unpack a packed frame's bends. */
+  readonly branch: Int32Array;
+  readonly branchBend: Float32Array;
+  readonly ownBend: Float32Array;
   /** How many joints the first `n` levels hold, for `n` from 0 to the number of levels. */
   readonly inLevels: readonly number[];
 }
@@ -107,6 +112,8 @@ export interface TreeRecord {
   readonly windsMS: Float32Array;
   readonly bends: Float32Array;
   readonly limbs: readonly LimbRecord[];
+  /** Whether bends above the trunk add to their lean, and hinges to their particles. */
+  readonly isResidual: boolean;
 }
 
 export interface Frame {

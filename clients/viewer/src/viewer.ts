@@ -136,7 +136,8 @@ export class Viewer {
     const pagePx = new Vector2(Math.max(clientWidth, 1), Math.max(clientHeight, 1));
     const scale = Math.min(devicePixelRatio, Math.sqrt(pixels / (pagePx.x * pagePx.y)));
     const sizePx = pagePx.clone().multiplyScalar(scale).ceil();
-    if (!sizePx.equals(this.#renderer.getSize(new Vector2()))) this.#renderer.setSize(sizePx.x, sizePx.y, false);
+    if (!sizePx.equals(this.#renderer.getSize(new Vector2())))
+      this.#renderer.setSize(sizePx.x, sizePx.y, false);
     this.#camera.aspect = pagePx.x / pagePx.y;
   }
 

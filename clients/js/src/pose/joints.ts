@@ -36,7 +36,7 @@ export function resolveWinds(
 }
 
 function addLeans(model: Model, windsMS: Numbers, first: number, end: number, weight: number, bends: Floats) {
-  const { lean, zone } = model.joints;
+  const { lean, sweep, zone } = model.joints;
   const loadOverWind = new Float64Array(ZONES).map((_, i) => {
     const speedSquared = windsMS[3 * i] ** 2 + windsMS[3 * i + 1] ** 2 + windsMS[3 * i + 2] ** 2;
     return Math.sqrt(speedSquared / (1 + speedSquared / model.streamlineMS ** 2));
@@ -45,9 +45,21 @@ function addLeans(model: Model, windsMS: Numbers, first: number, end: number, we
     const i = 3 * joint;
     const w = 3 * zone[joint];
     const load = loadOverWind[zone[joint]];
-    const x = load * (lean[i + 1] * windsMS[w + 2] - lean[i + 2] * windsMS[w + 1]);
-    const y = load * (lean[i + 2] * windsMS[w] - lean[i] * windsMS[w + 2]);
-    const z = load * (lean[i] * windsMS[w + 1] - lean[i + 1] * windsMS[w]);
+    const lx = load * windsMS[w];
+    const ly = load * windsMS[w + 1];
+    const lz = load * windsMS[w + 2];
+    // A segment that has been swept downwind meets the load at a finer angle.
+    const trailing = 1 + Math.max(sweep[i] * lx + sweep[i + 1] * ly + sweep[i + 2] * lz, 0) / 2;
+    const sx = (sweep[i + 1] * lz - sweep[i + 2] * ly) / trailing;
+    const sy = (sweep[i + 2] * lx - sweep[i] * lz) / trailing;
+    const sz = (sweep[i] * ly - sweep[i + 1] * lx) / trailing;
+    const unit = 1 / Math.sqrt(1 + sx * sx + sy * sy + sz * sz);
+    const fx = unit * (lx - sy * lz + sz * ly);
+    const fy = unit * (ly - sz * lx + sx * lz);
+    const fz = unit * (lz - sx * ly + sy * lx);
+    const x = lean[i + 1] * fz - lean[i + 2] * fy;
+    const y = lean[i + 2] * fx - lean[i] * fz;
+    const z = lean[i] * fy - lean[i + 1] * fx;
     const eased = (2 * weight) / (1 + Math.sqrt(1 + 4 * (x * x + y * y + z * z)));
     bends[i] += eased * x;
     bends[i + 1] += eased * y;
@@ -72,8 +84,9 @@ export function addBends(
     for (let i = 0; i < 3 * whole; i++) bends[i] += weight * record.bends[i];
     for (let i = 3 * whole; i < 3 * partial; i++) bends[i] += weight * share * record.bends[i];
   }
-  if (whole < partial) addLeans(model, windsMS, whole, partial, weight * (1 - share), bends);
-  if (partial < count) addLeans(model, windsMS, partial, count, weight, bends);
+  const replaced = record?.isResidual ? Math.min(jointsInLevels(model, 1), partial) : partial;
+  if (whole < replaced) addLeans(model, windsMS, whole, replaced, weight * (1 - share), bends);
+  if (replaced < count) addLeans(model, windsMS, replaced, count, weight, bends);
 }
 
 /** Writes to `out[o]` where the model's point `pointsM[p]` is drawn if it rides on `joint`. */

@@ -4,7 +4,7 @@ import { compose, rotate, turn } from "./algebra.js";
 import type { Floats, Numbers } from "./algebra.js";
 import { ROTATION_OFFSET, TRANSFORM_FLOATS, ride } from "./joints.js";
 
-/** A streamed hinge is its weighted pitch and twist, its weight and a spare number: one texel. */
+/** A streamed hinge is its weighted pitch and twist, how much of the particle it replaces, and its weight: one texel. */
 export const HINGE_FLOATS = 4;
 
 export function addStreamedHinges(model: Model, record: TreeRecord | undefined, share: number, out: Floats) {
@@ -13,7 +13,8 @@ export function addStreamedHinges(model: Model, record: TreeRecord | undefined, 
     for (let i = 0; i < hinges.length; i += 2, o += HINGE_FLOATS) {
       out[o] += share * weight * hinges[i];
       out[o + 1] += share * weight * hinges[i + 1];
-      out[o + 2] += share * weight;
+      out[o + 2] += record?.isResidual ? 0 : share * weight;
+      out[o + 3] += share * weight;
     }
   }
 }

@@ -1,4 +1,10 @@
-import { BufferAttribute, BufferGeometry, InterleavedBuffer, InterleavedBufferAttribute, Vector3 } from "three";
+import {
+  BufferAttribute,
+  BufferGeometry,
+  InterleavedBuffer,
+  InterleavedBufferAttribute,
+  Vector3,
+} from "three";
 
 import type { Model } from "../types.js";
 import type { Crown } from "./crown.js";

@@ -56,7 +56,9 @@ export class ModelView extends Group {
       leafCount: { value: model.leaves.count },
       crownCentre: { value: this.crown.centreM },
       zoneExposure: { value: model.zoneExposure },
-      air: { value: new Vector4(model.streamlineMS, model.leafYieldMS, model.flutterOnsetMS, model.flutterRad) },
+      air: {
+        value: new Vector4(model.streamlineMS, model.leafYieldMS, model.flutterOnsetMS, model.flutterRad),
+      },
     };
     this.#fetch(COARSEST_DETAIL);
   }

@@ -130,7 +130,7 @@ void pose() {
 
   Rider r = ride(leafShape.z, position + inward);
   vec4 rest = compose(r.rotation, leafRotation);
-  vec3 streamed = treeLook.w < 0.0 ? vec3(0.0) : texelAt(poses, int(treeLook.w) + int(leafFlutter.z)).xyz;
+  vec4 streamed = treeLook.w < 0.0 ? vec4(0.0) : texelAt(poses, int(treeLook.w) + int(leafFlutter.z));
   // An enlarged card turns less, so that its edge moves no further than a leaf's.
   vec2 hinge = (streamed.xy + (1.0 - streamed.z) * particle(rest, r.wind)) / growth;
   vec4 rotation = compose(rest, normalize(vec4(hinge, 0.5 * hinge.x * hinge.y, 2.0)));
@@ -140,7 +140,7 @@ void pose() {
   vFace = normalMatrix * spin(treeRotation, spin(rotation, vec3(0.0, 0.0, 1.0))) / sqrt(growth);
   vTint = tint();
   vOpenFade = vec2(leafShape.w, treeLook.x);
-  paint(r.level, mix(motionColours[3], motionColours[2], streamed.z));
+  paint(r.level, mix(motionColours[3], motionColours[2], streamed.w));
 }
 `;
 

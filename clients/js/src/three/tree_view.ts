@@ -93,7 +93,10 @@ export class TreeView {
     const { count, baseM, tipM, radiiM } = view.model.joints;
     const inverse = new Quaternion(...tree.rotation).invert();
     const local = ray.clone();
-    local.origin.sub(new Vector3(...tree.positionM)).applyQuaternion(inverse).divideScalar(tree.scale);
+    local.origin
+      .sub(new Vector3(...tree.positionM))
+      .applyQuaternion(inverse)
+      .divideScalar(tree.scale);
     local.direction.applyQuaternion(inverse);
     const [base, tip, hit] = [new Vector3(), new Vector3(), new Vector3()];
     let nearestM = Infinity;
@@ -130,7 +133,11 @@ export class TreeView {
     this.#arrival = 1;
   }
 
-  #writeMotion({ moment, poses, instance, windMS, withLeaves }: Picture, exact: boolean, seen: boolean): void {
+  #writeMotion(
+    { moment, poses, instance, windMS, withLeaves }: Picture,
+    exact: boolean,
+    seen: boolean,
+  ): void {
     const { tree, view } = this;
     const detail = moment.detail(tree);
     const levelCount = view.model.joints.inLevels.length - 1;

@@ -53,6 +53,7 @@ function readRecord(value: unknown): [bigint, TreeRecord] {
     windsMS: asFloats(winds, "winds", 3 * ZONES),
     bends: asFloats(bends, "bends"),
     limbs: asArray(limbs, "limbs").map(readLimb),
+    isResidual: false,
   };
   return [asId(tree, "tree"), record];
 }

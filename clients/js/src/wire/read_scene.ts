@@ -60,10 +60,13 @@ export function readWelcome(message: Fields): Welcome {
   };
 }
 
-function readJoints(table: Table): Joints {
+function readJoints(table: Table, packing: Table): Joints {
   const parent = table.integers(0);
   const level = table.indices(1, MAX_LEVELS);
   if (table.count === 0) throw malformed("a model has no joints");
+  const branch = packing.integers(0);
+  if (packing.count !== table.count || branch.some((index) => index < -1 || index >= table.count))
+    throw malformed("a model's packing does not fit its joints");
   const inLevels = [0];
   for (let i = 0; i < table.count; i++) {
     const rise = level[i] - (inLevels.length - 2);
@@ -81,6 +84,10 @@ function readJoints(table: Table): Joints {
     tipM: table.floats(6, 3),
     radiiM: table.floats(9, 2),
     lean: table.floats(11, 3),
+    sweep: table.floats(14, 3),
+    branch,
+    branchBend: packing.floats(1),
+    ownBend: packing.floats(2),
   };
 }
 
@@ -107,7 +114,7 @@ function readLimbs(table: Table, leafTotal: number): Model["limbs"] {
 /** Undefined for a kind of model that this client does not know. */
 export function readModel(message: Fields): Model | undefined {
   if (message.kind !== "tree") return undefined;
-  const joints = readJoints(new Table(message, "joints", 14));
+  const joints = readJoints(new Table(message, "joints", 17), new Table(message, "packing", 3));
   const leaves = readLeaves(new Table(message, "leaves", 12), joints.count);
   return {
     id: asInteger(message.model, "model"),

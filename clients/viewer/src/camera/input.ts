@@ -65,7 +65,10 @@ export class Input {
     const nowPx = new Vector2(clientX, clientY);
     const otherPx = [...this.#pointersPx.values()].find((place) => place !== beforePx);
     if (otherPx) this.#pilot.pinch((nowPx.distanceTo(otherPx) + 1) / (beforePx.distanceTo(otherPx) + 1));
-    const views = nowPx.clone().sub(beforePx).divideScalar(this.#view.clientHeight * this.#pointersPx.size);
+    const views = nowPx
+      .clone()
+      .sub(beforePx)
+      .divideScalar(this.#view.clientHeight * this.#pointersPx.size);
     this.#pilot.drag(views.x, views.y);
     this.#strayedPx += nowPx.distanceTo(beforePx);
     beforePx.copy(nowPx);
@@ -80,7 +83,8 @@ export class Input {
   #listenToKeys(): void {
     addEventListener("keydown", ({ code, target, ctrlKey, metaKey, altKey }) => {
       const panelNeedsIt =
-        target instanceof HTMLSelectElement || (target instanceof HTMLInputElement && /^Arrow|^Page/.test(code));
+        target instanceof HTMLSelectElement ||
+        (target instanceof HTMLInputElement && /^Arrow|^Page/.test(code));
       if (!panelNeedsIt && !ctrlKey && !metaKey && !altKey) this.#held.add(code);
     });
     addEventListener("keyup", ({ code }) => this.#held.delete(code));

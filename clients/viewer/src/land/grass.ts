@@ -1,4 +1,11 @@
-import { BufferAttribute, DoubleSide, DynamicDrawUsage, Frustum, Group, InstancedBufferAttribute } from "three";
+import {
+  BufferAttribute,
+  DoubleSide,
+  DynamicDrawUsage,
+  Frustum,
+  Group,
+  InstancedBufferAttribute,
+} from "three";
 import { InstancedBufferGeometry, Matrix4, Mesh, MeshLambertMaterial, Sphere, Vector2, Vector3 } from "three";
 import type { PerspectiveCamera } from "three";
 
@@ -135,7 +142,12 @@ export class Grass extends Group {
     const toClip = new Matrix4().multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse);
     const frustum = new Frustum().setFromProjectionMatrix(toClip);
     const patch = new Sphere(new Vector3(), 0.85 * PATCH_M);
-    const { x: firstXM, z: firstZM } = camera.position.clone().subScalar(REACH_M).divideScalar(PATCH_M).floor().multiplyScalar(PATCH_M);
+    const { x: firstXM, z: firstZM } = camera.position
+      .clone()
+      .subScalar(REACH_M)
+      .divideScalar(PATCH_M)
+      .floor()
+      .multiplyScalar(PATCH_M);
     for (const tier of this.#tiers) tier.instanceCount = 0;
     for (let zM = firstZM; zM <= firstZM + 2 * REACH_M; zM += PATCH_M)
       for (let xM = firstXM; xM <= firstXM + 2 * REACH_M; xM += PATCH_M) {

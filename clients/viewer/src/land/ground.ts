@@ -1,4 +1,11 @@
-import { CanvasTexture, Mesh, MeshLambertMaterial, PlaneGeometry, RepeatWrapping, SRGBColorSpace } from "three";
+import {
+  CanvasTexture,
+  Mesh,
+  MeshLambertMaterial,
+  PlaneGeometry,
+  RepeatWrapping,
+  SRGBColorSpace,
+} from "three";
 import type { Vector3 } from "three";
 
 import { randomStream } from "./noise.js";
@@ -25,7 +32,8 @@ function litterTexture(): CanvasTexture {
     const lengthPx = 4 + 6 * random();
     const widthPx = random() < 0.3 ? 0.7 : 0.55 * lengthPx;
     pen.fillStyle = `hsl(${24 + 22 * random()} ${24 + 22 * random()}% ${15 + i / 450 + 16 * random()}%)`;
-    const copies = (at: number) => (at < 10 ? [at, at + LITTER_PX] : at > LITTER_PX - 10 ? [at, at - LITTER_PX] : [at]);
+    const copies = (at: number) =>
+      at < 10 ? [at, at + LITTER_PX] : at > LITTER_PX - 10 ? [at, at - LITTER_PX] : [at];
     for (const copyX of copies(x))
       for (const copyY of copies(y)) {
         pen.beginPath();

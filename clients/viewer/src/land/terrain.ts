@@ -115,7 +115,8 @@ export class Terrain {
     const width = TILE_CELLS + 1;
     for (let i = 0; i < width; i++)
       this.#heightsM.set(groundM.subarray(i * width, (i + 1) * width), (row + i) * NODES + column);
-    for (const { positionM, scale } of trees) this.#addShade(positionM[0], positionM[2], CANOPY_RADIUS_M * scale);
+    for (const { positionM, scale } of trees)
+      this.#addShade(positionM[0], positionM[2], CANOPY_RADIUS_M * scale);
   }
 
   #addShade(xM: number, zM: number, radiusM: number): void {

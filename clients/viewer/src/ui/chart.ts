@@ -13,7 +13,9 @@ const LEAST_M = 1e-4;
 /** The powers of ten that hold every value. */
 function decades(history: readonly Inspection[]): [low: number, high: number] {
   const valuesM = history.flatMap(({ levelRmsM, thresholdM }) => [...levelRmsM, thresholdM]);
-  const powers = valuesM.filter((value) => value > 0 && value < 1e3).map((value) => Math.log10(Math.max(value, LEAST_M)));
+  const powers = valuesM
+    .filter((value) => value > 0 && value < 1e3)
+    .map((value) => Math.log10(Math.max(value, LEAST_M)));
   return [Math.floor(Math.min(...powers, -2)), Math.ceil(Math.max(...powers, -1))];
 }
 

@@ -38,9 +38,11 @@ export class Notice {
     if (this.#graphicsLost) return "The browser has taken WebGL away. Waiting for it to come back…";
     if (status === "closed") return `Disconnected: ${this.#lastReason}. Reload the page to try again.`;
     if (status === "reconnecting") return "Connection lost. Reconnecting…";
-    if (status === "connecting") return this.#lastReason ? "No answer from soughd. Trying again…" : "Connecting…";
+    if (status === "connecting")
+      return this.#lastReason ? "No answer from soughd. Trying again…" : "Connecting…";
     if (performance.now() < this.#refusal.untilMs) return this.#refusal.text;
-    if (replica.welcome?.stepped && !replica.latestFrame) return "Waiting for the daemon's clock to be stepped…";
+    if (replica.welcome?.stepped && !replica.latestFrame)
+      return "Waiting for the daemon's clock to be stepped…";
     return loaded ? "" : "Loading the forest…";
   }
 }

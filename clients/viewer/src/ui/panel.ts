@@ -39,7 +39,8 @@ export class Panel {
       if (target instanceof HTMLElement) this.#touchedMs.set(target.id, performance.now());
       this.#label();
     });
-    for (const { name } of QUALITIES) menu("quality").add(new Option(name[0].toUpperCase() + name.slice(1), name));
+    for (const { name } of QUALITIES)
+      menu("quality").add(new Option(name[0].toUpperCase() + name.slice(1), name));
     menu("quality").value = governor.pinned?.name ?? "";
     this.#bindDaemon(report);
     this.#bindView();
@@ -47,7 +48,11 @@ export class Panel {
   }
 
   showDaemon({ windSpeedMS, windDirectionDeg, lodWindowTicks }: Stats): void {
-    const values = { speed: windSpeedMS, direction: ((windDirectionDeg % 360) + 360) % 360, window: lodWindowTicks };
+    const values = {
+      speed: windSpeedMS,
+      direction: ((windDirectionDeg % 360) + 360) % 360,
+      window: lodWindowTicks,
+    };
     for (const [id, value] of Object.entries(values))
       if (performance.now() - (this.#touchedMs.get(id) ?? -Infinity) > HANDS_OFF_MS) {
         slider(id).max = String(Math.max(Number(slider(id).max), Math.ceil(value)));
@@ -61,7 +66,9 @@ export class Panel {
     const { mode, fovDeg } = this.#pilot.at;
     menu("mode").value = mode;
     slider("zoom").valueAsNumber = Math.log2(NORMAL_FOV_DEG / fovDeg);
-    menu("quality").options[0].text = this.#governor.pinned ? "Automatic" : `Automatic (${this.#governor.quality.name})`;
+    menu("quality").options[0].text = this.#governor.pinned
+      ? "Automatic"
+      : `Automatic (${this.#governor.quality.name})`;
     setText("help", matchMedia("(pointer: coarse)").matches ? TOUCH_HELP : HELP[mode]);
     this.#label();
   }
@@ -98,7 +105,10 @@ export class Panel {
   #colour(colouring: Colouring): void {
     const { client, settings } = this.#forest;
     settings.colouring = colouring;
-    const levels = Math.max(1, ...[...client.replica.models.values()].map(({ joints }) => joints.inLevels.length - 1));
+    const levels = Math.max(
+      1,
+      ...[...client.replica.models.values()].map(({ joints }) => joints.inLevels.length - 1),
+    );
     const entries = {
       natural: [],
       level: LEVEL_COLOURS.slice(0, levels).map((colour, level) => [colour, levelName(level)]),
@@ -115,7 +125,9 @@ export class Panel {
   }
 
   #label(): void {
-    const [speedMS, directionDeg, ticks] = ["speed", "direction", "window"].map((id) => slider(id).valueAsNumber);
+    const [speedMS, directionDeg, ticks] = ["speed", "direction", "window"].map(
+      (id) => slider(id).valueAsNumber,
+    );
     setText("speed-text", `${beaufortName(speedMS)}, ${speedMS} m/s`);
     setText("direction-text", `${compassName(directionDeg)}, ${directionDeg}°`);
     setText("tolerance-text", `${brief(this.#forest.settings.tolerancePx)} px`);

@@ -1,0 +1,22 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { QualityGovernor } from "../../../clients/viewer/src/quality.js";
+
+function qualityAfter(intervalsS: number[]): string {
+  const governor = new QualityGovernor("high");
+  for (const intervalS of intervalsS) governor.notePicture(intervalS);
+  return governor.quality.name;
+}
+
+const steady = (count: number, perS: number) => Array<number>(count).fill(1 / perS);
+
+test("quality follows the frame rate", () => {
+  assert.equal(qualityAfter(steady(200, 15)), "lowest");
+  assert.equal(qualityAfter(steady(600, 40)), "high");
+  assert.equal(qualityAfter(steady(600, 60)), "ultra");
+});
+
+test("a hitch changes nothing", () => {
+  assert.equal(qualityAfter([...steady(20, 40), 5, ...steady(20, 40)]), "high");
+});

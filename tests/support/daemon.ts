@@ -1,0 +1,27 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const BIN = process.env.SOUGH_BIN ?? join(ROOT, "build/bin");
+
+/** A real daemon on loopback. Port 0 picks one. */
+export async function startDaemon(scene: string, options: string[] = [], listen = "127.0.0.1:0") {
+  const folder = mkdtempSync(join(tmpdir(), "sough-"));
+  writeFileSync(join(folder, "scene.yaml"), scene);
+  const words = [join(folder, "scene.yaml"), "--listen", listen, "--threads", "1", ...options];
+  const child = spawn(join(BIN, "soughd"), words, { stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  const [line] = (await Promise.race([once(child.stdout, "data"), exited])) as unknown[];
+  const address = /listening on (\S+)/.exec(String(line))?.[1];
+  if (!address) throw new Error("soughd did not start");
+  const stop = async () => {
+    child.kill();
+    await exited;
+    rmSync(folder, { recursive: true, force: true });
+  };
+  return { address, stop };
+}
