@@ -70,6 +70,6 @@ export class QualityGovernor {
 export function firstQuality(gl: WebGLRenderingContext | WebGL2RenderingContext): string {
   const names = gl.getExtension("WEBGL_debug_renderer_info");
   const name = String(gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER));
-  if (/swiftshader|llvmpipe|software|basic render/i.test(name)) return "low";
+  if (/swiftshader|llvmpipe|software|basic render/i.test(name)) return "lowest";
   return matchMedia("(pointer: coarse)").matches ? "medium" : "high";
 }

@@ -7,7 +7,6 @@ import type { Model } from "../types.js";
 import type { Crown } from "./crown.js";
 
 const LEAF_MATERIAL = 1;
-const ANISOTROPY = 4;
 
 /** What the adapter takes from one of the daemon's GLBs. */
 export interface ModelMesh {
@@ -39,7 +38,6 @@ function woodGeometry(source: BufferGeometry, openness: Float32Array): BufferGeo
 
 function textured(material: unknown): MeshStandardMaterial {
   if (!(material instanceof MeshStandardMaterial) || !material.map) throw malformed("a mesh has no texture");
-  material.map.anisotropy = ANISOTROPY;
   return material;
 }
 

@@ -17,7 +17,7 @@ const TIER_HYSTERESIS = 1.15;
 /** A tree this tall has every joint posed exactly. A smaller one leans its pruned levels to first order. */
 const EXACT_PX = 450;
 /** Leaves are thinned and enlarged to stay about this long. */
-const LEAF_PX = 9;
+const LEAF_PX = 7;
 const FEWEST_LEAVES = 40;
 const SHADOW_COARSENESS = 0.55;
 const FADE_S = 0.5;

@@ -37,7 +37,7 @@ export function forwardOf({ headingDeg, pitchDeg }: Standpoint): Vector3 {
 /** Just south of the origin in a wood that surrounds it, or else back from the trees; facing north. */
 export function openingEyeM({ lowM, highM, groundM }: Welcome): Vector3 {
   const surrounds = lowM[0] < -15 && highM[0] > 15 && lowM[2] < -15 && highM[2] > 15;
-  if (surrounds) return new Vector3(0, groundM + EYE_HEIGHT_M, 12);
+  if (surrounds) return new Vector3(0, groundM + EYE_HEIGHT_M, 5);
   return new Vector3((lowM[0] + highM[0]) / 2, highM[1] + EYE_HEIGHT_M, highM[2] + 26);
 }
 
@@ -50,7 +50,7 @@ function numbers(text: string | null, count: number): number[] | undefined {
 export function readStandpoint(hash: string): { at: Standpoint; placed: boolean } {
   const keys = new URLSearchParams(hash.replace(/^#/, ""));
   const eyeM = numbers(keys.get("eye"), 3);
-  const [headingDeg, pitchDeg] = numbers(keys.get("look"), 2) ?? [0, 11];
+  const [headingDeg, pitchDeg] = numbers(keys.get("look"), 2) ?? [0, 14];
   const at: Standpoint = {
     eyeM: new Vector3().fromArray(eyeM ?? [0, EYE_HEIGHT_M, 0]),
     headingDeg,
