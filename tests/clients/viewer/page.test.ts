@@ -64,7 +64,7 @@ async function checkCuts(visit: Visit): Promise<void> {
   const near = await settledCut(visit);
   await page.evaluate(`location.hash = "${FAR}"`);
   const far = await settledCut(visit);
-  await page.mouse.move(240, 290);
+  await page.mouse.move(4, 160); // beside the chart
   await page.mouse.wheel(0, -1600);
   await page.waitForURL(/fov=\d\./);
   const zoomed = await settledCut(visit);
@@ -124,6 +124,7 @@ test("the viewer", async (context) => {
     daemon = await startDaemon(SCENE, ["--clock", "step"], daemon.address);
     await page.getByText("to be stepped").waitFor();
     if (visit.client.status !== "connected") await visit.client.next("welcome");
+    await page.evaluate(`location.hash = "${NEAR}"`); // out of the haze
     assert.equal(await settledCut(visit), 2);
     assert.ok((await changedPixels(visit)) > 200);
     assert.ok(await page.isHidden("#notice"));
