@@ -29,7 +29,10 @@ export class Pilot {
 
   /** Narrows the field of view, or in orbit closes on the pivot. */
   pinch(factor: number): void {
-    if (this.at.mode !== "orbit") return this.zoom(factor);
+    if (this.at.mode !== "orbit") {
+      this.zoom(factor);
+      return;
+    }
     const pivotM = this.#pivotM();
     this.at.orbitM /= factor;
     keepInRange(this.at);
