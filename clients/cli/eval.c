@@ -65,10 +65,12 @@ static void choose_settings(eval_call *call)
         s->tried = next;
         next += s->tried_count;
         s->chosen = next - 1;
-        for (const contender *c = s->tried; c < next; c++)
+        for (size_t i = s->tried_count; i-- > 0;) {
+            const contender *c = &s->tried[i];
             if (contender_passes(c) &&
-                (!contender_passes(s->chosen) || c->joint_steps < s->chosen->joint_steps))
+                (!contender_passes(s->chosen) || c->joint_steps <= s->chosen->joint_steps))
                 s->chosen = c;
+        }
     }
 }
 

@@ -21,6 +21,9 @@ enum {
 /* A link that takes fewer frames than this is given smaller ones. */
 #define ENOUGH_SENT_SHARE 0.7f
 
+/* Frames this small are not what holds a viewer up, so they are made no smaller. */
+#define SMALL_FRAME_BYTES 700.0f
+
 static float limit_bytes(const pacing *p, float max_kbit_s)
 {
     return max_kbit_s > 0 ? max_kbit_s * 125 / p->rate_hz : INFINITY;
@@ -82,7 +85,7 @@ float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
 {
     const float link_bytes =
         p->sent_share < ENOUGH_SENT_SHARE ? p->frame_bytes * p->sent_share / ENOUGH_SENT_SHARE : INFINITY;
-    return minf(POSE_SHARE_OF_LIMIT * limit_bytes(p, max_kbit_s), link_bytes);
+    return minf(POSE_SHARE_OF_LIMIT * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
 }
 
 void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_bytes)

@@ -12,6 +12,7 @@ export interface Quality {
 
 // prettier-ignore
 export const QUALITIES: readonly Quality[] = [
+  { name: "bare",   pixels: 0.1e6, viewDistanceM: 70,  meshQuality: 0.5, shadowMapPx: 0,    shadowDistanceM: 0,   grassDensity: 0.01 },
   { name: "lowest", pixels: 0.2e6, viewDistanceM: 130, meshQuality: 0.7, shadowMapPx: 0,    shadowDistanceM: 0,   grassDensity: 0.04 },
   { name: "low",    pixels: 0.6e6, viewDistanceM: 220, meshQuality: 0.7, shadowMapPx: 1024, shadowDistanceM: 60,  grassDensity: 0.12 },
   { name: "medium", pixels: 1.4e6, viewDistanceM: 380, meshQuality: 0.8, shadowMapPx: 1536, shadowDistanceM: 90,  grassDensity: 0.4 },

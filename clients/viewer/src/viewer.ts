@@ -37,6 +37,7 @@ export class Viewer {
   readonly #landscape = new Landscape();
   readonly #camera = new PerspectiveCamera(60, 1, 0.2, 4000);
   #placed: boolean;
+  #knownHash = location.hash;
   #loaded = false;
   #pictures = 0;
   #lastPictureMs: number | undefined;
@@ -67,7 +68,10 @@ export class Viewer {
 
   start(): void {
     this.#client.on("welcome", (welcome) => this.#enter(welcome));
-    addEventListener("hashchange", () => (this.#pilot.at = readStandpoint(location.hash).at));
+    addEventListener("hashchange", () => {
+      this.#knownHash = location.hash;
+      this.#pilot.at = readStandpoint(location.hash).at;
+    });
     this.#poll(STATS_MS, () => this.#showStats());
     this.#poll(CHART_MS, () => this.#inspector.refresh());
     setInterval(() => this.#showView(), URL_MS);
@@ -97,7 +101,10 @@ export class Viewer {
   #showView(): void {
     this.#panel.showView();
     const hash = writeStandpoint(this.#pilot.at);
-    if (this.#placed && hash !== location.hash) history.replaceState(null, "", hash);
+    // A hash that someone has just set must not be overwritten before its event arrives.
+    if (!this.#placed || hash === location.hash || location.hash !== this.#knownHash) return;
+    history.replaceState(null, "", hash);
+    this.#knownHash = location.hash;
   }
 
   #pick(place: Vector2): void {

@@ -56,6 +56,10 @@ async function settledCut(visit: Visit): Promise<number> {
   return Number(await visit.page.getAttribute("#inspector", "data-cut"));
 }
 
+async function fovDeg(page: Page): Promise<number> {
+  return parseFloat((await page.textContent("#zoom-text")) ?? "");
+}
+
 async function checkCuts(visit: Visit): Promise<void> {
   const { page } = visit;
   await page.mouse.click(240, 160);
@@ -65,8 +69,12 @@ async function checkCuts(visit: Visit): Promise<void> {
   await page.evaluate(`location.hash = "${FAR}"`);
   const far = await settledCut(visit);
   await page.mouse.move(4, 160); // beside the chart
-  await page.mouse.wheel(0, -1600);
-  await page.waitForURL(/fov=\d\./);
+  // A notch at a time, as a hand would: a busy Chromium can lose one.
+  for (let notch = 0; notch < 30 && (await fovDeg(page)) >= 10; notch++) {
+    await page.mouse.wheel(0, -400);
+    await advance(visit, 1);
+  }
+  await page.waitForURL(/fov=\d\b/);
   const zoomed = await settledCut(visit);
   assert.ok(near > far && zoomed > far, `cuts: ${near} near, ${far} far, ${zoomed} zoomed`);
 }

@@ -12,7 +12,7 @@ function qualityAfter(intervalsS: number[]): string {
 const steady = (count: number, perS: number) => Array<number>(count).fill(1 / perS);
 
 test("quality follows the frame rate", () => {
-  assert.equal(qualityAfter(steady(200, 15)), "lowest");
+  assert.equal(qualityAfter(steady(200, 15)), "bare");
   assert.equal(qualityAfter(steady(600, 40)), "high");
   assert.equal(qualityAfter(steady(600, 60)), "ultra");
 });
