@@ -22,7 +22,10 @@ class Bake(DaemonTest):
     def test_the_bytes_are_the_same_at_any_thread_count(self) -> None:
         self.scene.write_text(THREE_TREES)
         one, two, four = (self.rows("--ticks", "0:60", "--every", 20, "--threads", n) for n in (1, 2, 4))
-        self.assertEqual({key[:2] for key in read_tips(one.splitlines())}, {(t, i) for t in (0, 20, 40, 60) for i in range(3)})
+        self.assertEqual(
+            {key[:2] for key in read_tips(one.splitlines())},
+            {(t, i) for t in (0, 20, 40, 60) for i in range(3)},
+        )
         self.assertTrue(one == two == four)
 
     def test_a_tree_moves_the_same_whatever_else_is_baked(self) -> None:
@@ -51,9 +54,13 @@ class Eval(DaemonTest):
         self.scene.write_text(THREE_TREES)
         path, page = self.folder / "path.yaml", self.folder / "report.html"
         path.write_text(PATH)
-        done = sough("eval", self.scene, "--path", path, "--policy", "error,fixed:0,none", "--html", page, "--json")
+        done = sough(
+            "eval", self.scene, "--path", path, "--policy", "error,fixed:0,none", "--html", page, "--json"
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
-        error, trunk, none = (json.loads(done.stdout)["policies"][name] for name in ("error", "fixed:0", "none"))
+        error, trunk, none = (
+            json.loads(done.stdout)["policies"][name] for name in ("error", "fixed:0", "none")
+        )
         self.assertLessEqual(error["p95_px"], 2)
         self.assertLess(error["jump_px"], 1)
         self.assertGreater(trunk["p95_px"], error["p95_px"])
@@ -67,7 +74,9 @@ class Eval(DaemonTest):
     def test_tuning_finds_a_setting_no_dearer_than_the_built_in_one(self) -> None:
         self.scene.write_text(ONE_TREE)
         call = ("eval", self.scene, "--policy", "distance", "--seconds", 4, "--path", "standing", "--json")
-        built_in, tuned = (json.loads(sough(*call, *more).stdout)["policies"]["distance"] for more in ((), ("--tune",)))
+        built_in, tuned = (
+            json.loads(sough(*call, *more).stdout)["policies"]["distance"] for more in ((), ("--tune",))
+        )
         self.assertTrue(tuned["kept"])
         self.assertLess(tuned["caution"], 1)
         self.assertLessEqual(tuned["joint_steps"], built_in["joint_steps"])
