@@ -92,10 +92,14 @@ uint32_t plant_step_cost(const tree_model *model, int cut)
 float plant_memory_s(const tree_model *model, float scale, int level)
 {
     /* Finer wood rings faster, but it also shakes the wood below it, which remembers longer. */
-    static const float shares[SKELETON_MAX_LEVELS] = {1, 0.6f, 0.3f, 0.15f, 0.1f, 0.1f, 0.1f, 0.1f};
+    static const float shares[] = {1, 0.6f, 0.3f, 0.15f};
+    /* In a tree of more levels than that, each is less different from the last. */
+    const uint32_t levels = model->skeleton.level_count;
+    const size_t rank =
+        levels > COUNT_OF(shares) ? (size_t)level * (COUNT_OF(shares) - 1) / (levels - 1) : (size_t)level;
     const float ratio =
         minf(model->traits.damping_ratio * model->traits.damping_scale[0] + AIR_DAMPING_RATIO, 0.5f);
-    return LEAN_LAG_S + shares[level] * scale / (ratio * (float)(2 * PI) * model->frequency_hz);
+    return LEAN_LAG_S + shares[rank] * scale / (ratio * (float)(2 * PI) * model->frequency_hz);
 }
 
 static bool advance(plant *p, const wind_moment *moment, int cut, float dt_s, plant_scratch *scratch)

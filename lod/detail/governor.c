@@ -40,7 +40,8 @@ governor governor_off(float rate_hz, bool paced)
 void governor_update(governor *g, float busy_share, float caught_up_cost, float largest_cost)
 {
     if (isinf(g->allowance)) {
-        g->catch_up_budget = MOST_CATCH_UP * maxf(g->nominal_cost, largest_cost / FIRST_ALLOWANCE);
+        g->catch_up_budget =
+            largest_cost < FIRST_ALLOWANCE * g->nominal_cost ? MOST_CATCH_UP * g->nominal_cost : INFINITY;
         return;
     }
     /* One long tick is more often the system's doing than ours. */

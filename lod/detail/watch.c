@@ -15,7 +15,7 @@
 #define SETTLED_ENOUGH_TO_MEASURE 0.4f
 
 /* A catch-up aims to leave this share of the allowed error unsettled. */
-#define CATCH_UP_SHARE 0.35f
+#define CATCH_UP_SHARE 0.3f
 
 /* What a tree that is to be whole is caught up to. */
 #define LEAST_ALLOWED_M 0.001f

@@ -8,7 +8,7 @@
 #define SMOOTHING_S 0.15f
 
 /* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
-#define LATENCY_S 0.1f
+#define LATENCY_S 0.07f
 #define ANSWER_S 0.22f
 #define MOST_TURN_AHEAD_RAD 1.3f
 
@@ -48,7 +48,7 @@ void lens_follow(lens *l, const camera *c, float dt_s)
         l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
         l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
     }
-    l->shown_cone = cone_of(&l->camera, l->cone.half_angle_rad + l->turn_rad_s * LATENCY_S, 0);
+    l->last_picture = frustum_of(l->jumped ? c : &l->camera);
     l->camera = *c;
     l->focal_px = focal_px;
 
@@ -74,6 +74,12 @@ vec3 lens_nearest_eye_m(const lens *l, vec3 point_m)
     const float when_s =
         vec3_dot(vec3_sub(point_m, l->camera.eye_m), l->velocity_m_s) / (speed_squared + 1e-9f);
     return vec3_add_scaled(l->camera.eye_m, l->velocity_m_s, clampf(when_s, 0, OUTLOOK_AHEAD_S));
+}
+
+bool lens_may_have_shown(const lens *l, sphere ball)
+{
+    ball.radius_m += vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * LATENCY_S, 1);
+    return !l->jumped && frustum_touches(&l->last_picture, ball);
 }
 
 bool cone_touches(const view_cone *cone, sphere ball)

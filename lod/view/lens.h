@@ -11,12 +11,19 @@ typedef struct view_cone {
     float pad_m, depth_m;
 } view_cone;
 
+/* The picture's edges and its far end. */
+typedef struct frustum {
+    vec3 eye_m, outward[4];
+    view_cone cone; /* planes alone admit large spheres that are behind the eye */
+    float depth_m;
+} frustum;
+
 typedef struct lens {
     camera camera;
     float focal_px;
     view_cone cone;
-    view_cone shown_cone; /* all that may have been drawn from the frames so far */
-    bool jumped;          /* the last picture had nothing in common with this one */
+    frustum last_picture;
+    bool jumped; /* the last picture had nothing in common with this one */
     vec3 velocity_m_s;
     float turn_rad_s, zoom_per_s;
 } lens;
@@ -34,14 +41,10 @@ float lens_focal_ahead_px(const lens *l);
 /* The point of the eye's path over the next seconds that is nearest to `point_m`. */
 vec3 lens_nearest_eye_m(const lens *l, vec3 point_m);
 
-bool cone_touches(const view_cone *cone, sphere ball);
+/* Whether a ball may already have been drawn, by a camera that is a little ahead of the one we know. */
+bool lens_may_have_shown(const lens *l, sphere ball);
 
-/* The picture's edges and its far end. */
-typedef struct frustum {
-    vec3 eye_m, outward[4];
-    view_cone cone; /* planes alone admit large spheres that are behind the eye */
-    float depth_m;
-} frustum;
+bool cone_touches(const view_cone *cone, sphere ball);
 
 frustum frustum_of(const camera *c);
 bool frustum_touches(const frustum *f, sphere ball);

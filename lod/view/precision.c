@@ -1,8 +1,8 @@
 #include "lod/view/precision.h"
 
 /* Of the allowed error, what packing may take. It adds to what pruning takes as squares do. */
-#define SHARE_IF_PRUNED 0.3f
-#define SHARE_IF_WHOLE 0.45f
+#define SHARE_IF_PRUNED 0.25f
+#define SHARE_IF_WHOLE 0.35f
 #define WINDS_SHARE 0.22f
 
 /* What a feed's values miss by, RMS, in steps. Two of a vector's three move the tips. */

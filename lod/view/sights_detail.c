@@ -242,8 +242,7 @@ void sights_blend(sights *s, const sight_context *c)
         if (seen->detail == (float)(seen->cut + 1) && !seen->limbs)
             continue;
         /* What was not in the last picture has nothing to pop from. */
-        const bool unseen =
-            !c->interest->has_camera || l->jumped || !cone_touches(&l->shown_cone, seen->bounds);
+        const bool unseen = !c->interest->has_camera || !lens_may_have_shown(l, seen->bounds);
         if (unseen && (isinf(seen->pin_tolerance_m) || seen->detail == 0))
             seen->detail = (float)(seen->cut + 1);
         else if (seen->detail != (float)(seen->cut + 1))
