@@ -14,8 +14,8 @@ typedef struct governor {
 
 governor governor_open(float rate_hz, int threads);
 
-/* One that caps no viewer. With `paced`, it budgets catching up as two idle threads would, or as a machine
- * large enough for its costliest viewer. */
+/* One that caps no viewer. With `paced`, it budgets catching up as two idle threads would, for as long as
+ * they could carry the costliest viewer. */
 governor governor_off(float rate_hz, bool paced);
 
 /* `busy_share` is the last tick's time over its period, `caught_up_cost` what it spent on catching up, and

@@ -112,9 +112,11 @@ typedef struct wide4 {
 
 #if WIDE_LANES > 1
 #if WIDE_LANES == 8
-#define WIDE_PICK(a, b, i, j, k, l)                                                                          \
-    __builtin_shufflevector(a, b, i + i / 4 * 4, j + j / 4 * 4, k + k / 4 * 4, l + l / 4 * 4,                \
-                            i + i / 4 * 4 + 4, j + j / 4 * 4 + 4, k + k / 4 * 4 + 4, l + l / 4 * 4 + 4)
+/* The same pick in each half. Of two vectors of eight, the second's lanes count from 8. */
+#define WIDE_HALF(half, i, j, k, l) WIDE_AT(half, i), WIDE_AT(half, j), WIDE_AT(half, k), WIDE_AT(half, l)
+#define WIDE_AT(half, lane) ((lane) + (lane) / 4 * 4 + 4 * (half))
+#define WIDE_PICK(a, b, ...)                                                                                 \
+    __builtin_shufflevector(a, b, WIDE_HALF(0, __VA_ARGS__), WIDE_HALF(1, __VA_ARGS__))
 #else
 #define WIDE_PICK __builtin_shufflevector
 #endif
