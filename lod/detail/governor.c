@@ -17,7 +17,7 @@
 
 /* As shares of the nominal tick: the cap before anything is known, and the least that a viewer keeps. */
 #define FIRST_ALLOWANCE 0.3f
-#define LEAST_ALLOWANCE 0.0002f
+#define LEAST_ALLOWANCE 0.002f
 
 /* Likewise, for catching up when the tick is full and when it is idle. */
 #define LEAST_CATCH_UP 0.02f

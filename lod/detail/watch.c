@@ -25,6 +25,7 @@ watch *watch_new(const world *w, uint32_t tree)
     watch *t = NEW(watch, 1);
     t->tree = tree;
     t->place = &w->scene->trees[tree];
+    t->model_index = t->place->model;
     t->model = world_model(w, t->place);
     t->level_count = (int)t->model->skeleton.level_count;
     t->demand = DEMAND_NOTHING;

@@ -25,7 +25,7 @@ typedef struct level_watch {
 } level_watch;
 
 typedef struct watch {
-    uint32_t tree;
+    uint32_t tree, model_index;
     uint32_t holders; /* viewers that have it in sight */
     bool held_whole;
     bool reviewed;

@@ -131,16 +131,34 @@ static void step_work(watchlist *list)
         list->joint_steps += list->work.items[i]->joint_steps;
 }
 
+static bool needs_step(const watch *t)
+{
+    return !t->catching_up && (t->plant || t->demand.cut >= 0 || t->demand.leaves);
+}
+
+/* Trees of one model are stepped together, while its constants are in the cache. */
+static void list_by_model(watchlist *list)
+{
+    size_t next[SCENE_MAX_MODELS] = {0};
+    for (size_t i = 0; i < list->all.count; i++)
+        next[list->all.items[i]->model_index] += needs_step(list->all.items[i]);
+    for (size_t model = 0; model < SCENE_MAX_MODELS; model++) {
+        const size_t count = next[model];
+        next[model] = list->work.count;
+        list->work.count += count;
+    }
+    LIST_RESERVE(list->work, list->work.count);
+    for (size_t i = 0; i < list->all.count; i++)
+        if (needs_step(list->all.items[i]))
+            list->work.items[next[list->all.items[i]->model_index]++] = list->all.items[i];
+}
+
 void watchlist_step(watchlist *list, float catch_up_budget)
 {
     /* The long jobs go first, so that no worker is left with one at the end. */
     list->work.count = 0;
     choose_catch_ups(list, catch_up_budget);
-    for (size_t i = 0; i < list->all.count; i++) {
-        watch *t = list->all.items[i];
-        if (!t->catching_up && (t->plant || t->demand.cut >= 0 || t->demand.leaves))
-            LIST_PUSH(list->work, t);
-    }
+    list_by_model(list);
     step_work(list);
 }
 

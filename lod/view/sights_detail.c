@@ -36,6 +36,10 @@ enum {
 
 float sights_wariness(const sights *s, int band, int steps)
 {
+    /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
+     */
+    if (band == 0)
+        return SIGHTS_MOST_WARINESS;
     return mixf(1, SIGHTS_MOST_WARINESS, minf((float)(s->band_wariness[band] + steps) / WARINESS_STEPS, 1));
 }
 
@@ -68,7 +72,7 @@ static float share_over_at(const sights *s, const sight_context *c, int band, in
  * row at one distance, may not. */
 static void choose_wariness(sights *s, const sight_context *c)
 {
-    for (int band = 0; band < BANDS && c->interest->has_camera; band++) {
+    for (int band = 1; band < BANDS && c->interest->has_camera; band++) {
         int *step = &s->band_wariness[band];
         if (*step > 0 && share_over_at(s, c, band, -1) < RELAXED_SHARE_OVER)
             --*step;

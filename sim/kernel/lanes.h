@@ -67,6 +67,7 @@ typedef struct leaf_row {
 typedef struct lane_layout {
     uint32_t row_count, limb_drag_count;
     uint32_t bundle_end[SKELETON_MAX_LEVELS], row_end[SKELETON_MAX_LEVELS];
+    int32_t *slots; /* of each joint */
     bundle *bundles;
     joint_row *rows;
     body_row *own_bodies;

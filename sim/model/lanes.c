@@ -257,6 +257,6 @@ void model_fill_lanes(tree_model *model)
     free(p.carried_kg_m);
     free(p.tips);
     free(p.pruned);
-    free(p.slots);
+    p.lanes->slots = p.slots;
     free(p.next_joint);
 }

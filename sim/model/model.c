@@ -28,6 +28,7 @@ void tree_model_free(tree_model *model)
     if (!model)
         return;
     lane_layout *lanes = &model->dynamics->lanes;
+    free(lanes->slots);
     free(lanes->bundles);
     free(lanes->rows);
     free(lanes->own_bodies);

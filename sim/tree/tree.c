@@ -85,20 +85,26 @@ bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_
     return vec3_is_finite(lanes_get(tree->rows[GROUND_ROWS].bend, 0));
 }
 
+static uint32_t joints_to_cut(const tree_state *tree)
+{
+    return tree->cut < 0 ? 0 : tree->model->skeleton.level_end[tree->cut];
+}
+
 void tree_read_bends(const tree_state *tree, vec3 *bends)
 {
-    const joint_row *rows = tree->model->dynamics->lanes.rows;
-    for (uint32_t row = GROUND_ROWS, end = rows_to(tree, tree->cut); row < end; row++)
-        for (int lane = 0; lane < LANES && rows[row].joint[lane] >= 0; lane++)
-            bends[rows[row].joint[lane]] = lanes_get(tree->rows[row].bend, lane);
+    const int32_t *slots = tree->model->dynamics->lanes.slots;
+    state_row *rows = tree->rows;
+    for (uint32_t i = 0, count = joints_to_cut(tree); i < count; i++) {
+        const uint32_t slot = (uint32_t)slots[i];
+        bends[i] = lanes_get(rows[slot / LANES].bend, (int)(slot % LANES));
+    }
 }
 
 void tree_write_bends(tree_state *tree, const vec3 *bends)
 {
-    const joint_row *rows = tree->model->dynamics->lanes.rows;
-    for (uint32_t row = GROUND_ROWS, end = rows_to(tree, tree->cut); row < end; row++)
-        for (int lane = 0; lane < LANES && rows[row].joint[lane] >= 0; lane++)
-            put_bend(&tree->rows[row], lane, bends[rows[row].joint[lane]]);
+    const int32_t *slots = tree->model->dynamics->lanes.slots;
+    for (uint32_t i = 0; i < joints_to_cut(tree); i++)
+        put_bend(&tree->rows[slots[i] / LANES], slots[i] % LANES, bends[i]);
 }
 
 static tip_motion survey_level(const tree_state *tree, level_survey *survey, int level)

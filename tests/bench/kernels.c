@@ -16,8 +16,9 @@ enum {
     "  c: {preset: pine, variants: 4}\n  d: {preset: spruce, variants: 4}\n"                                 \
     "stands: [{species: [a, b, c, d], scatter: {size: [200, 200], per_hectare: 400}}]\n"
 
-/* Seconds a joint-step for whole trees, wind and gravity included. With `same`, all have that one model. */
-static double time_wood(const scene *s, const kernel *k, const tree_model *same, int ticks)
+/* Seconds a joint-step for whole trees, wind and gravity included. Unless `same` is -1, all have that model.
+ */
+static double time_wood(const scene *s, const kernel *k, int same, int ticks)
 {
     weather w = weather_open(wind_new(&s->wind, s->seed), 30, 0, 0);
     w.kernel = k;
@@ -26,7 +27,7 @@ static double time_wood(const scene *s, const kernel *k, const tree_model *same,
     plant_scratch scratch = {0};
     double joints = 0, best_s = INFINITY;
     for (uint32_t i = 0; i < TREES; i++) {
-        models[i] = same ? same : s->models[i % s->model_count].model;
+        models[i] = s->models[same < 0 ? i % s->model_count : (uint32_t)same].model;
         plants[i] = plant_new(models[i], &s->trees[i], &w);
         joints += models[i]->skeleton.joint_count;
     }
@@ -74,7 +75,7 @@ void bench_kernels(bench *b)
         const kernel *k = kernel_of(kind);
         if (!k)
             continue;
-        bench_row(b, 1e9 * (wood_s[kind] = time_wood(s, k, NULL, TICKS)), "ns", "a joint-step, %s", k->name);
+        bench_row(b, 1e9 * (wood_s[kind] = time_wood(s, k, 0, TICKS)), "ns", "a joint-step, %s", k->name);
         bench_row(b, 1e9 * (leaves_s[kind] = time_leaves(s->models[0].model, k)), "ns", "a leaf-step, %s",
                   k->name);
     }
@@ -85,8 +86,8 @@ void bench_kernels(bench *b)
               kernel_fastest()->name);
     double alike_s = 0;
     for (uint32_t i = 0; i < s->model_count; i++)
-        alike_s += time_wood(s, kernel_fastest(), s->models[i].model, TICKS / 4) / s->model_count;
-    bench_row(b, wood_s[fastest] / alike_s, "times", "%d trees of %u models, over %d of one", TREES,
-              s->model_count, TREES);
+        alike_s += time_wood(s, kernel_fastest(), (int)i, TICKS / 4) / s->model_count;
+    bench_row(b, time_wood(s, kernel_fastest(), -1, TICKS) / alike_s, "times",
+              "%d trees of %u models, over %d of one", TREES, s->model_count, TREES);
     scene_free(s);
 }

@@ -51,7 +51,8 @@ static bench *planted(void **fixture)
 static posed_tree pose_at(bench *b, uint64_t tree, double tick)
 {
     posed_tree posed;
-    assert_true(feed(b) && replica_pose(&b->replica, tree, tick, &posed));
+    assert_true(feed(b));
+    assert_true(replica_pose(&b->replica, tree, tick, &posed));
     return posed;
 }
 

@@ -149,7 +149,7 @@ TEST(test_every_truncation_is_refused_and_no_damage_crashes)
         assert_false(decodes(&s, packed.data, size));
     random_stream random = {1};
     int refused = 0;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < 2000 && packed.size > 0; round++) {
         const size_t bit = random_next(&random) % (8 * (round % 2 ? packed.size : 100));
         packed.data[bit / 8] ^= 1u << bit % 8;
         refused += !decodes(&s, packed.data, packed.size);

@@ -11,9 +11,10 @@ typedef struct contender {
     float tolerance_px;
     bool without_leaning; /* so that a test can show what is lost: pruned levels are drawn at rest */
 
+    float reported_px; /* the loosest that a frame reported, once settled */
     score score;
     double joint_steps, kbit_s;
-    float reported_px; /* the loosest that a frame reported, once settled */
+
 } contender;
 
 typedef struct timed_wind {

@@ -18,6 +18,10 @@
 
 #define BEND_STOP (0.92f * POSE_BEND_LIMIT)
 
+enum {
+    ROWS_AHEAD = 6
+};
+
 /* How a subtree resists a change of its base's spin and velocity, and the impulses on it. */
 typedef struct subtree {
     wide_symmetric angular, linear;
@@ -93,6 +97,25 @@ WIDE_INLINE wide4 bend_further(wide4 q, wide3 bend)
     const wide3 axis = scale(bend, 0.5f * w), parent = wide3_of(q);
     return wide4_of(add_cross(add_scaled(scale(parent, w), axis, q.w), parent, axis),
                     q.w * w - dot(parent, axis));
+}
+
+WIDE_INLINE void prefetch(const void *memory, size_t size)
+{
+#pragma GCC unroll 16
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch((const char *)memory + at);
+}
+
+/* A model that another tree has not just used is out of the cache, and pass 2 reads it backwards. */
+WIDE_INLINE void prefetch_rows(const solve *s, const bundle *b, const body_row *bodies)
+{
+    const uint32_t last = s->step->lanes->row_end[s->cut] - 1;
+    for (uint32_t row = b->first_row; row < b->first_row + b->row_count; row++) {
+        const uint32_t ahead = row + ROWS_AHEAD < last ? row + ROWS_AHEAD : last;
+        prefetch(&s->rows[ahead], sizeof(joint_row));
+        prefetch(&s->step->state[ahead], sizeof(state_row));
+        prefetch(&bodies[row], sizeof(body_row));
+    }
 }
 
 /* Pass 1, from the ground out: where each segment is and how it moves. */
@@ -395,9 +418,11 @@ void WIDE_NAME(step_wood)(const wood_step *step)
     memset(slots, 0, sizeof(quad) * SLOT_QUADS);
     slots[ROTATION].w = 1;
 
-    for (const bundle *b = first; b < end; b++)
+    for (const bundle *b = first; b < end; b++) {
+        prefetch_rows(&s, b, b < first_lumped ? lanes->own_bodies : lanes->lumped_bodies);
         for (int lane = 0; lane < (int)b->lane_count; lane += WIDE_LANES)
             place_branches(&s, b, lane);
+    }
     if (step->cut == 0)
         correct_limb_drag(&s);
     for (const bundle *b = end; b-- > first;)

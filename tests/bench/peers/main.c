@@ -102,7 +102,7 @@ static int compete(const tree_model *model)
     for (const peer *const *p = peers; *p; p++)
         print_score(&c, *p, tune(&c, *p));
     const double share = ours.error_m / c.swing_m;
-    if (oracle && isfinite(share))
+    if (isfinite(share) && oracle)
         printf(", \"oracle_share\": %.4g", share);
     puts("}");
     free(c.truth.tips_m);

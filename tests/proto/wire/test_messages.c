@@ -13,7 +13,7 @@ static void write_requests(buffer *out)
 {
     pin pins[] = {{.tree = UINT64_MAX}, {.centre_m = {1, 2, 3}, .radius_m = 4, .tolerance_m = 0.5f}};
     const request all[] = {
-        {REQUEST_HELLO, .hello = {1, ENCODING_PLAIN}},
+        {REQUEST_HELLO, .hello = {.protocol = 1, .encoding = ENCODING_PLAIN}},
         {REQUEST_ACK, .acknowledged_frame = UINT64_MAX},
         {REQUEST_CAMERA, .camera = {{1, 2, 3}, {1, 0, 0}, {0, 0, 1}, 30, 640, 480, 90, 0.5f}},
         {REQUEST_OPTIONS, .options = {-1, LEAVES_OFF, 2, 500}},
