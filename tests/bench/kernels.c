@@ -7,7 +7,8 @@
 
 enum {
     TREES = 16,
-    ROUNDS = 7,
+    ROUNDS = 5,
+    TURNS = 3,
     TICKS = 20
 };
 
@@ -70,14 +71,21 @@ static double time_leaves(const tree_model *model, const kernel *k)
 void bench_kernels(bench *b)
 {
     scene *s = bench_load_text(b, SIXTEEN_MODELS);
-    double wood_s[KERNEL_KINDS] = {0}, leaves_s[KERNEL_KINDS] = {0};
-    for (kernel_kind kind = 0; kind < KERNEL_KINDS; kind++) {
-        const kernel *k = kernel_of(kind);
-        if (!k)
+    double wood_s[KERNEL_KINDS] = {INFINITY, INFINITY, INFINITY},
+           leaves_s[KERNEL_KINDS] = {INFINITY, INFINITY, INFINITY};
+    /* In turns, so that a slow spell of the machine does not fall on one width alone. */
+    for (int turn = 0; turn < TURNS * KERNEL_KINDS; turn++) {
+        const kernel_kind kind = (kernel_kind)(turn % KERNEL_KINDS);
+        if (!kernel_of(kind))
             continue;
-        bench_row(b, 1e9 * (wood_s[kind] = time_wood(s, k, 0, TICKS)), "ns", "a joint-step, %s", k->name);
-        bench_row(b, 1e9 * (leaves_s[kind] = time_leaves(s->models[0].model, k)), "ns", "a leaf-step, %s",
-                  k->name);
+        wood_s[kind] = fmin(wood_s[kind], time_wood(s, kernel_of(kind), 0, TICKS / 4));
+        leaves_s[kind] = fmin(leaves_s[kind], time_leaves(s->models[0].model, kernel_of(kind)));
+    }
+    for (kernel_kind kind = 0; kind < KERNEL_KINDS; kind++) {
+        if (!kernel_of(kind))
+            continue;
+        bench_row(b, 1e9 * wood_s[kind], "ns", "a joint-step, %s", kernel_of(kind)->name);
+        bench_row(b, 1e9 * leaves_s[kind], "ns", "a leaf-step, %s", kernel_of(kind)->name);
     }
     const kernel_kind fastest = kernel_of(KERNEL_AVX2) ? KERNEL_AVX2 : KERNEL_PORTABLE;
     bench_row(b, wood_s[KERNEL_ONE_LANE] / wood_s[fastest], "times", "joints, one lane over %s",
