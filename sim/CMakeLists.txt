@@ -12,7 +12,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
-sough_part(sough_sim FOLDERS . kernel model read read/lsystem mesh wind tree world
+sough_part(sough_sim FOLDERS . kernel model read read/lsystem mesh wind tree world debris query
            NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG)
 
 # The presets are compiled in, so that the programs need no files beside them.

@@ -71,3 +71,9 @@ leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, qua
 /* A leaf's stalk and rotation in the world. */
 transform pose_leaf(const skeleton *s, const placement *place, const transform *joints,
                     const skeleton_leaf *leaf, leaf_hinge hinge);
+
+/* Whether a tree that has shed this share of its leaves, 0 to 1, has shed the one with this index. */
+static inline bool pose_leaf_is_shed(uint32_t leaf, float shed_share)
+{
+    return (float)((leaf * 2654435769u) >> 8) * 0x1p-24f < shed_share;
+}

@@ -1,0 +1,44 @@
+/* Rays and spheres against one tree as a client draws it: tapered wood, and a rectangle for each leaf. */
+#pragma once
+
+#include "sim/model/model.h"
+#include "sim/query/hit.h"
+
+/* All is copied, so nothing need outlive the call that takes it. */
+typedef struct tree_pose {
+    vec3 *bends;                    /* for each joint, from pose_resolve() */
+    vec3 winds_m_s[SKELETON_ZONES]; /* likewise; with `time_s`, they turn the particle leaves */
+    double time_s;
+    const leaf_hinge *hinges; /* for each leaf, with a NaN pitch for a particle; NULL if all are particles */
+    const uint64_t *severed;  /* a joint set; what grows from its joints is gone too */
+    float shed_share;
+    float accuracy_m;
+} tree_pose;
+
+/* What all trees of one model share. It borrows the model, and is constant. */
+typedef struct tree_index tree_index;
+tree_index *tree_index_new(const tree_model *model);
+void tree_index_free(tree_index *index);
+
+/* About 100 kB for a preset. One thread at a time may use it. */
+typedef struct posed_tree posed_tree;
+posed_tree *posed_tree_new(void);
+void posed_tree_free(posed_tree *tree);
+
+/* Borrows `index` until the next call. */
+void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *place, const tree_pose *pose);
+
+/* Which parts of a tree count. */
+typedef struct tree_filter {
+    bool wood, leaves;
+    const uint64_t *only; /* a joint set, or NULL for all */
+    float shed_share;     /* if more than the pose's */
+} tree_filter;
+
+/* Sets `out` only on a hit. A ray passes out of wood that it starts in. */
+bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, query_hit *out);
+
+/* Visits each segment and leaf that the sphere touches, with its point nearest to the centre. */
+typedef void hit_visit(void *context, const query_hit *hit);
+void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter, hit_visit *visit,
+                        void *context);

@@ -1,0 +1,52 @@
+/* Rays and spheres against a whole forest: trees, debris, ground and static meshes. A forest_query keeps what
+ * it has posed, so one thread at a time may use it; give each worker its own. */
+#pragma once
+
+#include "sim/debris/debris.h"
+#include "sim/query/posed_tree.h"
+#include "sim/world/scene.h"
+
+/* Rays and radii are cut to these. */
+#define QUERY_MAX_REACH_M 2000.0f
+#define QUERY_MAX_RADIUS_M 64.0f
+
+typedef struct forest_query forest_query;
+
+/* The forest as one batch sees it. All is borrowed for the call, and callbacks run on the caller's thread. */
+typedef struct query_view {
+    void *context;
+    uint32_t kinds; /* the HIT_BIT() of each kind that counts */
+
+    /* Fills `out`, which is zeroed but for `bends`: that has room for every joint, unset. */
+    void (*pose)(void *context, const placement *tree, tree_pose *out);
+    /* Asked once a batch for each tree reached. The tree is posed again only if the answer has changed. */
+    uint64_t (*pose_key)(void *context, const placement *tree);
+
+    /* No point of a tree is further from its rest than this share of its distance from the tree's foot, */
+    float sway_share;
+    const placement *bent; /* except in these few, which are held, pushed or blasted */
+    size_t bent_count;
+
+    /* The trees planted in a tile since the scene was loaded, and whether a tree is gone. Either may be NULL.
+     * The answers are kept until `planting_key` changes. */
+    size_t (*planted)(void *context, int32_t tile_x, int32_t tile_z, const placement **trees);
+    bool (*is_removed)(void *context, uint64_t tree);
+    uint64_t planting_key;
+
+    const debris_field *debris;  /* or NULL */
+    const static_meshes *meshes; /* or NULL */
+} query_view;
+
+/* Borrows `s`. It keeps up to `most_posed` trees, at about 100 kB each; a lidar of 100 m reaches 1,000. */
+forest_query *forest_query_new(const scene *s, size_t most_posed);
+void forest_query_free(forest_query *q);
+
+/* Sets hits[i] to the first thing along rays[i]. A ray that is not finite hits nothing. Neighbouring rays
+ * are fastest side by side. */
+void forest_query_cast(forest_query *q, const query_view *view, const ray *rays, size_t count,
+                       query_hit *hits);
+
+/* Each segment, leaf, body and mesh that a sphere touches, and the ground, with the point nearest to its
+ * centre. Writes the nearest `capacity`, nearest first, and returns how many there were in all. */
+size_t forest_query_overlap(forest_query *q, const query_view *view, sphere ball, query_hit *hits,
+                            size_t capacity);
