@@ -11,9 +11,18 @@ endfunction()
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
-sough_part(sough_sim FOLDERS . kernel model read read/lsystem mesh wind tree world debris query
-           NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG)
+sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/stand read/table
+           mesh wind tree world debris query
+           NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
+if(ASSIMP_FOUND)
+  target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)
+  target_compile_definitions(sough_sim PUBLIC SOUGH_ASSIMP)
+else()
+  message(STATUS "Leaving out the reading of glTF, FBX and OBJ meshes, which needs Assimp")
+endif()
 
 # The presets are compiled in, so that the programs need no files beside them.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.ls)

@@ -65,6 +65,16 @@ static inline vec3 vec3_mix(vec3 from, vec3 to, float share)
     return vec3_add_scaled(from, vec3_sub(to, from), share);
 }
 
+static inline vec3 vec3_min(vec3 a, vec3 b)
+{
+    return (vec3){minf(a.x, b.x), minf(a.y, b.y), minf(a.z, b.z)};
+}
+
+static inline vec3 vec3_max(vec3 a, vec3 b)
+{
+    return (vec3){maxf(a.x, b.x), maxf(a.y, b.y), maxf(a.z, b.z)};
+}
+
 static inline float vec3_dot(vec3 a, vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -24,23 +24,11 @@ bool reader_read_heights(scene_reader *r, const yaml_node_t *node, height_range 
     return true;
 }
 
-/* Relative to the scene. Scenes travel between systems, so a backslash also parts folders. */
-static char *resolve_path(const char *scene_path, const char *path)
-{
-    const char *slash = strrchr(scene_path, '/');
-    const size_t folder_length = slash && *path != '/' ? (size_t)(slash + 1 - scene_path) : 0;
-    char *joined = NEW(char, folder_length + strlen(path) + 1);
-    memcpy(joined, scene_path, folder_length);
-    for (char *out = joined + folder_length; *path; path++)
-        *out++ = (char)(*path == '\\' ? '/' : *path);
-    return joined;
-}
-
 static bool add_species(scene_reader *r, const char *name, const yaml_node_t *node, const char *preset,
                         const char *file)
 {
     error cause;
-    char *path = file ? resolve_path(r->file.path, file) : NULL;
+    char *path = file ? text_path_beside(r->file.path, file) : NULL;
     species *source = path ? species_from_file(path, &cause) : species_from_preset(preset, &cause);
     free(path);
     if (!source)

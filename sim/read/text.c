@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "proto/base/memory.h"
 #include "proto/base/spelling.h"
@@ -31,17 +32,19 @@ static bool read_bytes(const char *path, size_t limit_mib, byte_list *bytes, err
     FILE *file = fopen(path, "rb");
     if (!file)
         return error_at(err, path, 0, "cannot be opened (%s); check the path", strerror(errno));
-    size_t got;
-    do {
-        LIST_RESERVE(*bytes, bytes->count + CHUNK_BYTES);
+    struct stat status;
+    const bool too_large = fstat(fileno(file), &status) == 0 && (size_t)status.st_size > limit_mib << 20;
+    for (size_t got = CHUNK_BYTES; !too_large && got == CHUNK_BYTES && bytes->count <= limit_mib << 20;) {
+        LIST_RESERVE(*bytes, bytes->count + CHUNK_BYTES + 1);
         got = fread(bytes->items + bytes->count, 1, CHUNK_BYTES, file);
         bytes->count += got;
-    } while (got == CHUNK_BYTES && bytes->count <= limit_mib << 20);
+        bytes->items[bytes->count] = 0;
+    }
     const int fault = ferror(file) ? errno : 0;
     fclose(file);
     if (fault)
         return error_at(err, path, 0, "cannot be read (%s); check the path", strerror(fault));
-    if (bytes->count > limit_mib << 20)
+    if (too_large || bytes->count > limit_mib << 20)
         return error_at(err, path, 0, "is over the limit of %zu MiB; check that it is the right file",
                         limit_mib);
     return true;
@@ -125,6 +128,10 @@ static char *decode(const byte_list *bytes)
     char *text = NEW(char, 3 * bytes->count + 4), *out = text;
     unsigned previous = 0;
     for (size_t at = 0; at < bytes->count;) {
+        if (kind == UTF_8 && bytes->items[at] >= ' ' && bytes->items[at] < 0x80) {
+            *out++ = (char)(previous = bytes->items[at++]);
+            continue;
+        }
         const unsigned point = next_point(bytes, &at, kind);
         if (point == DOS_END_OF_FILE && bytes->count - at < 128)
             break;
@@ -149,6 +156,22 @@ char *text_load(const char *path, size_t limit_mib, error *err)
     return text;
 }
 
+char *text_decode(const void *bytes, size_t size)
+{
+    return decode(&(byte_list){.items = (unsigned char *)bytes, .count = size});
+}
+
+unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err)
+{
+    byte_list bytes = {0};
+    if (read_bytes(path, limit_mib, &bytes, err)) {
+        *size = bytes.count;
+        return bytes.items;
+    }
+    free(bytes.items);
+    return NULL;
+}
+
 char *text_to_utf8(const char *text)
 {
     const byte_list bytes = {.items = (unsigned char *)text, .count = strlen(text)};
@@ -156,6 +179,17 @@ char *text_to_utf8(const char *text)
     for (size_t at = 0; at < bytes.count;)
         out = put_utf8(out, next_utf8(&bytes, &at));
     return valid;
+}
+
+char *text_path_beside(const char *file, const char *path)
+{
+    const char *slash = strrchr(file, '/');
+    const size_t folder_length = slash && *path != '/' ? (size_t)(slash + 1 - file) : 0;
+    char *joined = NEW(char, folder_length + strlen(path) + 1);
+    memcpy(joined, file, folder_length);
+    for (char *out = joined + folder_length; *path; path++)
+        *out++ = (char)(*path == '\\' ? '/' : *path);
+    return joined;
 }
 
 char *text_next_line(char **cursor)
@@ -197,6 +231,12 @@ static const char *scan_exponent(const char *text, int *exponent)
     return at;
 }
 
+static double power_of_ten(int exponent)
+{
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+    return exponent < (int)COUNT_OF(powers) ? powers[exponent] : pow(10, exponent);
+}
+
 const char *text_scan_number(const char *text, double *value)
 {
     const char *at = text + (*text == '-' || *text == '+');
@@ -213,7 +253,7 @@ const char *text_scan_number(const char *text, double *value)
                 exponent--;
             }
     at = scan_exponent(at, &exponent);
-    digits = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+    digits = exponent < 0 ? digits / power_of_ten(-exponent) : digits * power_of_ten(exponent);
     *value = *text == '-' ? -digits : digits;
     return at;
 }
@@ -222,6 +262,45 @@ bool text_to_number(const char *text, double *value)
 {
     const char *end = text_scan_number(text, value);
     return end != text && !*end && isfinite(*value);
+}
+
+text_key text_fold(const char *text, size_t length)
+{
+    /* The letters of Latin-1, in the order of their second byte in UTF-8. */
+    static const char plain[] = "aaaaaaaceeeeiiiidnoooooxouuuuyts";
+    text_key key = {""};
+    size_t used = 0;
+    for (size_t i = 0; i < length && text[i] && used + 1 < sizeof key.text; i++) {
+        const unsigned char c = (unsigned char)text[i];
+        if (c == 0xc3 && i + 1 < length && text[i + 1])
+            key.text[used++] = plain[text[++i] & 0x1f];
+        else if (c == 0xc2 && i + 1 < length && text[i + 1])
+            i++;
+        else if (c >= 0x80 || isalnum(c))
+            key.text[used++] = (char)(c >= 0x80 ? c : tolower(c));
+    }
+    return key;
+}
+
+int text_rank(const char *word, size_t length, const char *words)
+{
+    for (int rank = 0; *words; rank++) {
+        const size_t size = strcspn(words, " ");
+        if (size == length && memcmp(word, words, length) == 0)
+            return rank;
+        words += size + (words[size] != '\0');
+    }
+    return -1;
+}
+
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+    /* FNV-1a, with the final zero, so that "1", "23" differs from "12", "3". */
+    hash ^= 0xcbf29ce484222325u;
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
+    while (*text++);
+    return hash;
 }
 
 int text_find(const char *word, const char *const *choices, size_t count)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "proto/base/error.h"
 
@@ -10,8 +11,18 @@
  */
 char *text_load(const char *path, size_t limit_mib, error *err);
 
+/* The same for the first `size` bytes of a file, which stay the caller's. NULL if they are not text. */
+char *text_decode(const void *bytes, size_t size);
+
+/* Reads a whole file, and ends it with a zero. Returns NULL, and says why, on failure. The caller frees. */
+unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err);
+
 /* A copy of `text`, such as a file's name, that is valid UTF-8. The caller frees. */
 char *text_to_utf8(const char *text);
+
+/* A `path` that `file` names, from its folder. Files travel between systems, so a backslash also parts
+ * folders. The caller frees. */
+char *text_path_beside(const char *file, const char *path);
 
 /* Ends the line at `*cursor` in place, moves the cursor past it and returns it. NULL after the last. */
 char *text_next_line(char **cursor);
@@ -24,6 +35,18 @@ const char *text_scan_number(const char *text, double *value);
 
 /* Whether all of `text` is one finite decimal number. */
 bool text_to_number(const char *text, double *value);
+
+/* A name as names are compared: its letters and digits, in lower case and without accents. */
+typedef struct text_key {
+    char text[64];
+} text_key;
+text_key text_fold(const char *text, size_t length);
+
+/* The place of `word` among the blank-separated `words`, or -1. */
+int text_rank(const char *word, size_t length, const char *words);
+
+/* Mixes `text` into `hash`. */
+uint64_t text_hash(uint64_t hash, const char *text);
 
 /* The index of `word` among `choices`, or -1. */
 int text_find(const char *word, const char *const *choices, size_t count);
