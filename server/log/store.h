@@ -64,7 +64,7 @@ store *store_open(const store_def *def, error *err);
 /* Finishes what was asked for, and saves the tick. Results not yet taken are dropped. */
 void store_close(store *s);
 
-/* Visits every row in order; each is borrowed for the visit. Call it before the first request. */
+/* Visits every row in order; each is borrowed for the visit. Call it before any request or tick. */
 typedef void store_visit(void *context, const store_row *row);
 bool store_load(store *s, store_visit *visit, void *context, error *err);
 

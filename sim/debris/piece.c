@@ -1,0 +1,164 @@
+#include "sim/debris/piece.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/base/random.h"
+
+static sphere sphere_join(sphere a, sphere b)
+{
+    const float apart_m = vec3_distance(a.centre_m, b.centre_m);
+    if (apart_m + minf(a.radius_m, b.radius_m) <= maxf(a.radius_m, b.radius_m))
+        return a.radius_m > b.radius_m ? a : b;
+    const float radius_m = 0.5f * (apart_m + a.radius_m + b.radius_m);
+    return (sphere){vec3_mix(a.centre_m, b.centre_m, (radius_m - a.radius_m) / apart_m), radius_m};
+}
+
+/* The bounds of every joint's subtree. */
+static sphere *bound_subtrees(const skeleton *s)
+{
+    sphere *bounds = NEW(sphere, s->joint_count);
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *j = &s->joints[i];
+        bounds[i] = sphere_join((sphere){j->base_m, j->base_radius_m}, (sphere){j->tip_m, j->tip_radius_m});
+    }
+    for (const skeleton_leaf *leaf = s->leaves; leaf < s->leaves + s->leaf_count; leaf++)
+        bounds[leaf->joint] = sphere_join(
+            bounds[leaf->joint], (sphere){leaf->position_m, hypotf(leaf->length_m, 0.5f * leaf->width_m)});
+    for (uint32_t i = s->joint_count; i-- > 0;)
+        if (s->joints[i].parent >= 0)
+            bounds[s->joints[i].parent] = sphere_join(bounds[s->joints[i].parent], bounds[i]);
+    return bounds;
+}
+
+static sphere subtree_bounds(piece_shelf *shelf, const tree_model *model, uint32_t joint)
+{
+    sphere *bounds = id_map_get(&shelf->model_bounds, (uintptr_t)model);
+    if (!bounds) {
+        bounds = bound_subtrees(&model->skeleton);
+        if (!id_map_put(&shelf->model_bounds, (uintptr_t)model, bounds))
+            abort();
+    }
+    return bounds[joint];
+}
+
+/* Whether severed joint `cut` would otherwise be part of the piece that starts at `first`. */
+static bool cuts_piece(const skeleton *s, const uint64_t *severed, uint32_t first, uint32_t cut)
+{
+    int32_t at = s->joints[cut].parent;
+    while (at > (int32_t)first && !joint_set_has(severed, (uint32_t)at))
+        at = s->joints[at].parent;
+    return at == (int32_t)first;
+}
+
+piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uint32_t joint,
+                                const uint64_t *severed)
+{
+    const skeleton *s = &model->skeleton;
+    LIST(uint32_t) cuts = {0};
+    uint64_t key = random_seeded((uintptr_t)model, joint).state;
+    for (uint32_t word = joint / 64; severed && word < joint_set_words(s->joint_count); word++)
+        for (uint64_t bits = severed[word]; bits; bits &= bits - 1) {
+            const uint32_t cut = 64 * word + (uint32_t)__builtin_ctzll(bits);
+            if (cut < s->joint_count && cuts_piece(s, severed, joint, cut)) {
+                LIST_PUSH(cuts, cut);
+                key = random_seeded(key, cut).state;
+            }
+        }
+    const size_t cut_bytes = cuts.count * sizeof(uint32_t);
+    piece_shape *first = id_map_get(&shelf->shapes, key), *shape = first;
+    while (shape && (shape->model != model || shape->joint != joint || shape->cut_count != cuts.count ||
+                     (cuts.items && memcmp(shape->cuts, cuts.items, cut_bytes) != 0)))
+        shape = shape->next;
+    if (!shape) {
+        shape = memory_new(1, sizeof *shape + cut_bytes);
+        *shape = (piece_shape){model, joint, 0,    subtree_bounds(shelf, model, joint),
+                               key,   first, NULL, (uint32_t)cuts.count};
+        if (cuts.items)
+            memcpy(shape->cuts, cuts.items, cut_bytes);
+        if (!id_map_put(&shelf->shapes, key, shape))
+            abort();
+    }
+    free(cuts.items);
+    shape->users++;
+    return shape;
+}
+
+void piece_shelf_return(piece_shelf *shelf, piece_shape *shape)
+{
+    /* Uncut shapes are few, and likely to be wanted again. */
+    if (--shape->users || !shape->cut_count)
+        return;
+    piece_shape *first = id_map_remove(&shelf->shapes, shape->key), **link = &first;
+    while (*link != shape)
+        link = &(*link)->next;
+    *link = shape->next;
+    if (first && !id_map_put(&shelf->shapes, shape->key, first))
+        abort();
+    free(shape->detail);
+    free(shape);
+}
+
+void piece_shelf_free(piece_shelf *shelf)
+{
+    size_t cursor = 0;
+    for (piece_shape *shape; (shape = id_map_next(&shelf->shapes, &cursor));)
+        while (shape) {
+            piece_shape *next = shape->next;
+            free(shape->detail);
+            free(shape);
+            shape = next;
+        }
+    id_map_free(&shelf->shapes);
+    id_map_free_with_values(&shelf->model_bounds);
+}
+
+static void gather_joints(piece_detail *d, const piece_shape *shape)
+{
+    const skeleton *s = &shape->model->skeleton;
+    uint32_t next_cut = 0;
+    for (uint32_t i = shape->joint; i < s->joint_count; i++) {
+        const int32_t parent = s->joints[i].parent;
+        if (next_cut < shape->cut_count && shape->cuts[next_cut] == i) {
+            next_cut++;
+        } else if (i == shape->joint || (parent >= 0 && joint_set_has(d->joints, (uint32_t)parent))) {
+            const body *own = &shape->model->dynamics->joints[i].own;
+            const vec3 offset_m = vec3_sub(s->joints[i].base_m, s->joints[shape->joint].base_m);
+            joint_set_add(d->joints, i);
+            d->mass_kg = spread_add(d->mass_kg, spread_moved(own->mass_kg, offset_m));
+            d->drag_kg_m = spread_add(d->drag_kg_m, spread_moved(own->drag_kg_m, offset_m));
+        }
+    }
+}
+
+static void weigh_leaves(piece_detail *d, const piece_shape *shape)
+{
+    const skeleton *s = &shape->model->skeleton;
+    const tree_traits *traits = &shape->model->traits;
+    spread area_m2 = {0};
+    for (const skeleton_leaf *leaf = s->leaves; leaf < s->leaves + s->leaf_count; leaf++) {
+        if (!joint_set_has(d->joints, leaf->joint))
+            continue;
+        const transform stalk = {vec3_sub(leaf->position_m, s->joints[shape->joint].base_m), leaf->rotation};
+        const vec3 middle_m = transform_point(stalk, (vec3){0, 0.5f * leaf->length_m, 0});
+        area_m2 = spread_add(area_m2, spread_point(leaf->length_m * leaf->width_m, middle_m));
+    }
+    d->leaf_mass_kg = spread_add_scaled((spread){0}, area_m2, traits->leaf_kg_m2);
+    d->leaf_drag_kg_m = spread_add_scaled((spread){0}, area_m2, HALF_AIR_DENSITY_KG_M3 * traits->leaf_drag);
+}
+
+const piece_detail *piece_detail_of(piece_shape *shape)
+{
+    piece_detail *known = shape->detail;
+    if (known)
+        return known;
+    const skeleton *s = &shape->model->skeleton;
+    piece_detail *d = memory_new(1, sizeof *d + joint_set_words(s->joint_count) * sizeof(uint64_t));
+    gather_joints(d, shape);
+    weigh_leaves(d, shape);
+    piece_fit_capsules(d, s, shape->joint);
+    if (atomic_compare_exchange_strong(&shape->detail, &known, d))
+        return d;
+    free(d);
+    return known;
+}

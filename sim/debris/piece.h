@@ -1,0 +1,52 @@
+/* The shapes of broken wood, in their model's frame and units. Bodies that are alike share one, and it is
+ * worked out only when something needs more than its bounds. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "proto/base/id_map.h"
+#include "sim/debris/geometry.h"
+#include "sim/model/dynamics.h"
+
+enum {
+    PIECE_MAX_CAPSULES = 16
+};
+
+typedef struct piece_shape piece_shape;
+
+/* Spreads are about the base of the piece's first joint. */
+typedef struct piece_detail {
+    spread mass_kg, drag_kg_m;           /* of wood and leaves */
+    spread leaf_mass_kg, leaf_drag_kg_m; /* of the leaves alone */
+    vec3 axis;                           /* of its main stem */
+    uint32_t capsule_count;
+    capsule capsules[PIECE_MAX_CAPSULES];
+    uint64_t joints[]; /* a joint set */
+} piece_detail;
+
+struct piece_shape {
+    const tree_model *model;
+    uint32_t joint, users;
+    sphere bounds;
+    uint64_t key;
+    piece_shape *next;              /* with the same key */
+    _Atomic(piece_detail *) detail; /* NULL until asked for */
+    uint32_t cut_count, cuts[];
+};
+
+/* A zeroed one is empty. */
+typedef struct piece_shelf {
+    id_map shapes, model_bounds;
+} piece_shelf;
+
+/* Each call is paired with one to piece_shelf_return(). */
+piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uint32_t joint,
+                                const uint64_t *severed);
+void piece_shelf_return(piece_shelf *shelf, piece_shape *shape);
+void piece_shelf_free(piece_shelf *shelf);
+
+/* Threads may call it together. */
+const piece_detail *piece_detail_of(piece_shape *shape);
+
+/* Sets the axis and the capsules from the joints and the mass. */
+void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_joint);

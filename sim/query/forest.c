@@ -1,0 +1,43 @@
+#include "sim/query/forest.h"
+
+/* A branch that is pulled straight reaches further than it does at rest. */
+#define STRAIGHTENED 1.5f
+
+forest_query *forest_query_new(const scene *s, size_t most_posed)
+{
+    forest_query *q = NEW(forest_query, 1);
+    q->map = plot_map_open(s);
+    q->poses = pose_cache_open(s, most_posed);
+    return q;
+}
+
+void forest_query_free(forest_query *q)
+{
+    if (!q)
+        return;
+    plot_map_close(&q->map);
+    pose_cache_close(&q->poses);
+    free(q);
+}
+
+sphere query_bent_bounds(forest_query *q, const placement *tree)
+{
+    return (sphere){tree->position_m, STRAIGHTENED * tree->scale * plot_map_outline(&q->map, tree->model)->reach_m};
+}
+
+tree_filter query_body_filter(const debris_body *b)
+{
+    return (tree_filter){true, true, debris_joints(b), b->shed_share};
+}
+
+vec3 query_into_body(const debris_body *b, vec3 point_m)
+{
+    return vec3_scale(transform_undo(b->pose, point_m), 1 / b->scale);
+}
+
+query_hit query_hit_on_body(const debris_body *b, query_hit in_model)
+{
+    const surface_point at = {transform_point(b->pose, vec3_scale(in_model.at.point_m, b->scale)),
+                              quat_rotate(b->pose.rotation, in_model.at.normal), in_model.at.distance_m * b->scale};
+    return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, b->tree, b->id, at, 0};
+}

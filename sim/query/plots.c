@@ -1,0 +1,146 @@
+#include "sim/query/plots.h"
+
+enum {
+    MOST_PLOTS = 512 /* then all are forgotten */
+};
+
+/* Trees are listed for this much more sway than was asked for, so that a rising wind does not list them anew
+ * at every tick. */
+#define SWAY_SPARE 1.2f
+#define MOST_SWAY_SHARE 2.0f
+
+plot_map plot_map_open(const scene *s)
+{
+    plot_map map = {.scene = s, .outlines = NEW(outline *, s->model_count)};
+    for (const placement *tree = s->trees; tree < s->trees + s->tree_count; tree++) {
+        const tree_model *model = s->models[tree->model].model;
+        const float reach_m = vec3_length(model->bounds.centre_m) + model->bounds.radius_m;
+        map.reach_m = maxf(map.reach_m, tree->scale * reach_m);
+    }
+    return map;
+}
+
+static void forget_plots(plot_map *map)
+{
+    size_t cursor = 0;
+    for (plot *p; (p = id_map_next(&map->plots, &cursor));) {
+        free(p->trees.items);
+        free(p->drums.items);
+        free(p->bodies.items);
+        bvh_free(&p->drum_index);
+        bvh_free(&p->body_index);
+    }
+    id_map_free_with_values(&map->plots);
+}
+
+void plot_map_close(plot_map *map)
+{
+    forget_plots(map);
+    for (uint32_t i = 0; i < map->scene->model_count; i++)
+        free(map->outlines[i]);
+    free(map->outlines);
+}
+
+const outline *plot_map_outline(plot_map *map, uint32_t model)
+{
+    if (!map->outlines[model]) {
+        map->outlines[model] = NEW(outline, 1);
+        *map->outlines[model] = outline_of(&map->scene->models[model].model->skeleton);
+    }
+    return map->outlines[model];
+}
+
+static void list_trees(plot_map *map, plot *p, const query_view *view, const placement *trees, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        const placement *tree = &trees[at];
+        const outline *o = plot_map_outline(map, tree->model);
+        if (!aabb_overlaps(p->square, aabb_around(tree->position_m, tree->scale * o->reach_m * (1 + p->sway_share))))
+            continue;
+        const size_t first = p->drums.count;
+        for (int i = 0; i < OUTLINE_DRUMS; i++) {
+            const drum d = outline_drum(o, i, tree, p->sway_share);
+            if (aabb_overlaps(p->square, drum_bounds(&d))) {
+                LIST_PUSH(p->drums, (plot_drum){d, (uint32_t)p->trees.count});
+                p->top_m = maxf(p->top_m, d.high_m);
+            }
+        }
+        if (p->drums.count > first && !(view->is_removed && view->is_removed(view->context, tree->id)))
+            LIST_PUSH(p->trees, (plot_tree){*tree, NULL});
+        else
+            p->drums.count = first;
+    }
+}
+
+static void list_all_trees(plot_map *map, plot *p, const query_view *view, int32_t tile_x, int32_t tile_z)
+{
+    p->trees.count = p->drums.count = 0;
+    p->top_m = -INFINITY;
+    bvh_free(&p->drum_index);
+    const int32_t rings = 1 + (int32_t)(map->reach_m / SCENE_TILE_M);
+    for (int32_t z = tile_z - rings; z <= tile_z + rings; z++)
+        for (int32_t x = tile_x - rings; x <= tile_x + rings; x++) {
+            const tree_span span = scene_tile(map->scene, x, z);
+            if (span.count)
+                list_trees(map, p, view, map->scene->trees + span.first, span.count);
+            const placement *planted = NULL;
+            const size_t count = view->planted ? view->planted(view->context, x, z, &planted) : 0;
+            list_trees(map, p, view, planted, count);
+        }
+}
+
+static float scene_height_m(void *context, float x_m, float z_m)
+{
+    return scene_ground_m(context, x_m, z_m);
+}
+
+plot *plot_map_get(plot_map *map, const query_view *view, int32_t tile_x, int32_t tile_z)
+{
+    const uint64_t key = (uint64_t)(uint32_t)tile_x << 32 | (uint32_t)tile_z;
+    plot *p = id_map_get(&map->plots, key);
+    if (!p) {
+        if (map->plots.count >= MOST_PLOTS)
+            forget_plots(map);
+        const float west_m = SCENE_TILE_M * (float)tile_x, north_m = SCENE_TILE_M * (float)tile_z;
+        p = NEW(plot, 1);
+        p->square = (aabb){{west_m, -1e9f, north_m}, {west_m + SCENE_TILE_M, 1e9f, north_m + SCENE_TILE_M}};
+        p->ground = ground_survey(scene_height_m, (void *)map->scene, west_m, north_m, SCENE_TILE_M);
+        p->sway_share = -1;
+        if (!id_map_put(&map->plots, key, p))
+            abort();
+    }
+    const float share = clampf(view->sway_share, 0, MOST_SWAY_SHARE);
+    if (p->planting_key != view->planting_key || p->sway_share < share || p->sway_share > 2 * share + 0.02f) {
+        p->planting_key = view->planting_key;
+        p->sway_share = SWAY_SPARE * share;
+        list_all_trees(map, p, view, tile_x, tile_z);
+    }
+    return p;
+}
+
+void plot_index_drums(plot *p)
+{
+    aabb *boxes = NEW(aabb, p->drums.count);
+    for (size_t i = 0; i < p->drums.count; i++)
+        boxes[i] = drum_bounds(&p->drums.items[i].shape);
+    p->drum_index = bvh_build(boxes, (uint32_t)p->drums.count);
+    free(boxes);
+}
+
+static void list_body(void *context, const debris_body *found)
+{
+    plot *p = context;
+    LIST_PUSH(p->bodies, found);
+}
+
+void plot_index_debris(plot *p, const debris_field *field)
+{
+    p->bodies.count = 0;
+    debris_visit(field, p->square, list_body, p);
+    aabb *boxes = NEW(aabb, p->bodies.count);
+    for (size_t i = 0; i < p->bodies.count; i++)
+        boxes[i] = aabb_around(p->bodies.items[i]->bounds.centre_m, p->bodies.items[i]->bounds.radius_m);
+    bvh_free(&p->body_index);
+    p->body_index = bvh_build(boxes, (uint32_t)p->bodies.count);
+    free(boxes);
+}

@@ -1,0 +1,98 @@
+#include "sim/query/pose_cache.h"
+
+#include <string.h>
+
+enum {
+    EVICTION_TRIES = 16
+};
+
+typedef struct known_model {
+    tree_index *index;
+    posed_tree *at_rest;
+} known_model;
+
+pose_cache pose_cache_open(const scene *s, size_t capacity)
+{
+    capacity = capacity ? capacity : 1;
+    return (pose_cache){.scene = s, .capacity = capacity, .slots = NEW(pose_slot, capacity)};
+}
+
+void pose_cache_close(pose_cache *cache)
+{
+    for (size_t i = 0; i < cache->count; i++)
+        posed_tree_free(cache->slots[i].posed);
+    size_t cursor = 0;
+    for (known_model *known; (known = id_map_next(&cache->models, &cursor));) {
+        posed_tree_free(known->at_rest);
+        tree_index_free(known->index);
+    }
+    id_map_free_with_values(&cache->models);
+    id_map_free(&cache->by_tree);
+    free(cache->slots);
+    free(cache->bends.items);
+}
+
+static known_model *know(pose_cache *cache, const tree_model *model)
+{
+    known_model *known = id_map_get(&cache->models, (uintptr_t)model);
+    if (known)
+        return known;
+    known = NEW(known_model, 1);
+    known->index = tree_index_new(model);
+    if (!id_map_put(&cache->models, (uintptr_t)model, known))
+        abort();
+    return known;
+}
+
+/* A new slot, or else the longest unused of the next few. */
+static pose_slot *claim(pose_cache *cache, uint64_t tree)
+{
+    pose_slot *slot = &cache->slots[cache->hand];
+    if (cache->count < cache->capacity) {
+        slot = &cache->slots[cache->count++];
+        slot->posed = posed_tree_new();
+    } else {
+        for (int i = 0; i < EVICTION_TRIES; i++, cache->hand = (cache->hand + 1) % cache->capacity)
+            if (cache->slots[cache->hand].visit < slot->visit)
+                slot = &cache->slots[cache->hand];
+        id_map_remove(&cache->by_tree, slot->place.id);
+    }
+    *slot = (pose_slot){.posed = slot->posed};
+    if (!id_map_put(&cache->by_tree, tree, slot))
+        abort();
+    return slot;
+}
+
+pose_slot *pose_cache_get(pose_cache *cache, const query_view *view, const placement *tree)
+{
+    pose_slot *slot = id_map_get(&cache->by_tree, tree->id);
+    if (pose_slot_holds(slot, cache, tree->id))
+        return slot;
+    if (!slot)
+        slot = claim(cache, tree->id);
+    const uint64_t key = view->pose_key(view->context, tree);
+    slot->batch = cache->batch;
+    if (slot->is_posed && slot->key == key)
+        return slot;
+
+    const tree_model *model = cache->scene->models[tree->model].model;
+    tree_pose pose = {.bends = LIST_RESERVE(cache->bends, model->skeleton.joint_count)};
+    view->pose(view->context, tree, &pose);
+    posed_tree_set(slot->posed, know(cache, model)->index, tree, &pose);
+    slot->place = *tree;
+    slot->key = key;
+    slot->is_posed = true;
+    return slot;
+}
+
+posed_tree *pose_cache_at_rest(pose_cache *cache, const tree_model *model)
+{
+    known_model *known = know(cache, model);
+    if (!known->at_rest) {
+        const tree_pose pose = {.bends = LIST_RESERVE(cache->bends, model->skeleton.joint_count)};
+        memset(pose.bends, 0, model->skeleton.joint_count * sizeof(vec3));
+        known->at_rest = posed_tree_new();
+        posed_tree_set(known->at_rest, known->index, &(placement){.rotation = QUAT_IDENTITY, .scale = 1}, &pose);
+    }
+    return known->at_rest;
+}
