@@ -25,18 +25,21 @@ enum {
 static bool damaged(const char *path, const char *cause, error *err)
 {
     return error_at(err, path, 0,
-                    "the state file is damaged (%s); restore a backup, or move it aside to start afresh", cause);
+                    "the state file is damaged (%s); restore a backup, or move it aside to start afresh",
+                    cause);
 }
 
 static bool in_use(const char *path, error *err)
 {
-    return error_at(err, path, 0, "another process holds this state file; stop that one, or give another path");
+    return error_at(err, path, 0,
+                    "another process holds this state file; stop that one, or give another path");
 }
 
 static bool system_failed(const char *path, int number, error *err)
 {
     if (number == ENOSPC || number == EDQUOT || number == EFBIG)
-        return error_at(err, path, 0, "the disk is full (%s), so this was not stored; make room and try again",
+        return error_at(err, path, 0,
+                        "the disk is full (%s), so this was not stored; make room and try again",
                         strerror(number));
     return error_at(err, path, 0, "%s; check that its folder exists and can be written", strerror(number));
 }
@@ -50,7 +53,11 @@ static bool failed(sqlite3 *db, const char *path, error *err)
         return system_failed(path, ENOSPC, err);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
-        return system_failed(path, sqlite3_system_errno(db) ? sqlite3_system_errno(db) : number ? number : EIO, err);
+        return system_failed(path,
+                             sqlite3_system_errno(db) ? sqlite3_system_errno(db)
+                             : number                 ? number
+                                                      : EIO,
+                             err);
     case SQLITE_READONLY:
         return system_failed(path, EACCES, err);
     case SQLITE_BUSY:
@@ -167,7 +174,8 @@ static bool check_format(state_file *file, error *err)
         return false;
     if (format > STORE_FORMAT)
         return error_at(err, file->path, 0,
-                        "the state file has format %" PRId64 ", and this sough reads up to %d; use a later sough",
+                        "the state file has format %" PRId64
+                        ", and this sough reads up to %d; use a later sough",
                         format, STORE_FORMAT);
     sqlite3_stmt *verdict = ask(file, "PRAGMA quick_check(1)", err);
     const bool sound =
@@ -185,8 +193,8 @@ static bool check_world(state_file *file, const store_def *def, error *err)
     file->tick = (uint64_t)sqlite3_column_int64(row, 2);
     if (id != def->world_id)
         error_at(err, file->path, 0,
-                 "the state file is of another world, \"%.80s\" (%016" PRIx64 "), not of \"%.80s\" (%016" PRIx64
-                 "); serve that one, or give another path",
+                 "the state file is of another world, \"%.80s\" (%016" PRIx64
+                 "), not of \"%.80s\" (%016" PRIx64 "); serve that one, or give another path",
                  text_of(row, 1), id, def->world_name, def->world_id);
     sqlite3_finalize(row);
     return id == def->world_id;
@@ -219,7 +227,8 @@ bool state_file_open(state_file *file, const store_def *def, error *err)
     /* Closing would otherwise fold the log of a daemon that was killed into a file that is being refused. */
     sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, (int)has_log(file->path), NULL);
     int64_t pages;
-    return run(file, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON", err) &&
+    return run(file, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
+               err) &&
            ask_number(file, "PRAGMA page_count", &pages, err) && (pages > 0 || create(file, def, err)) &&
            check_format(file, err) && check_world(file, def, err);
 }
@@ -325,8 +334,9 @@ static bool fill_copy(state_file *file, const char *draft_path, const char *path
 
 static bool refuse_name(const char *path, int number, error *err)
 {
-    return number == EEXIST ? error_at(err, path, 0, "this exists, and a backup overwrites nothing; give a new name")
-                            : system_failed(path, number, err);
+    return number == EEXIST
+               ? error_at(err, path, 0, "this exists, and a backup overwrites nothing; give a new name")
+               : system_failed(path, number, err);
 }
 
 /* Made under another name, so that a file at `path` is always whole. */

@@ -61,7 +61,8 @@ static void note_row(void *context, const store_row *row)
     store *s = context;
     s->sequence = row->sequence;
     if (row->id && !id_map_get(&s->ids, row->id) &&
-        !id_map_put(&s->ids, row->id, memory_copy(&(stored_at){row->sequence, row->tick}, 1, sizeof(stored_at))))
+        !id_map_put(&s->ids, row->id,
+                    memory_copy(&(stored_at){row->sequence, row->tick}, 1, sizeof(stored_at))))
         abort();
 }
 

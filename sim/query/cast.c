@@ -18,7 +18,8 @@ static void hit_surface(shot *s, hit_kind what, uint64_t id, surface_point at)
 
 static bool reaches(const ray *r, sphere bounds)
 {
-    const float along_m = clampf(vec3_dot(vec3_sub(bounds.centre_m, r->origin_m), r->direction), 0, r->reach_m);
+    const float along_m =
+        clampf(vec3_dot(vec3_sub(bounds.centre_m, r->origin_m), r->direction), 0, r->reach_m);
     return vec3_distance(ray_point(r, along_m), bounds.centre_m) <= bounds.radius_m;
 }
 
@@ -114,7 +115,8 @@ static void cast_one(shot *s)
             cast_tree(s, &s->view->bent[i], &(pose_slot *){NULL});
 }
 
-void forest_query_cast(forest_query *q, const query_view *view, const ray *rays, size_t count, query_hit *hits)
+void forest_query_cast(forest_query *q, const query_view *view, const ray *rays, size_t count,
+                       query_hit *hits)
 {
     q->poses.batch++;
     for (size_t i = 0; i < count; i++) {
@@ -124,7 +126,8 @@ void forest_query_cast(forest_query *q, const query_view *view, const ray *rays,
         if (!query_is_in_world(r->origin_m) || !isnormal(length) || !(r->reach_m > 0))
             continue;
         q->visit++;
-        const ray left = {r->origin_m, vec3_scale(r->direction, 1 / length), minf(r->reach_m, QUERY_MAX_REACH_M)};
+        const ray left = {r->origin_m, vec3_scale(r->direction, 1 / length),
+                          minf(r->reach_m, QUERY_MAX_REACH_M)};
         cast_one(&(shot){q, view, query_tree_filter(view), left, &hits[i]});
     }
 }

@@ -22,7 +22,8 @@ void forest_query_free(forest_query *q)
 
 sphere query_bent_bounds(forest_query *q, const placement *tree)
 {
-    return (sphere){tree->position_m, STRAIGHTENED * tree->scale * plot_map_outline(&q->map, tree->model)->reach_m};
+    return (sphere){tree->position_m,
+                    STRAIGHTENED * tree->scale * plot_map_outline(&q->map, tree->model)->reach_m};
 }
 
 tree_filter query_body_filter(const debris_body *b)
@@ -38,6 +39,7 @@ vec3 query_into_body(const debris_body *b, vec3 point_m)
 query_hit query_hit_on_body(const debris_body *b, query_hit in_model)
 {
     const surface_point at = {transform_point(b->pose, vec3_scale(in_model.at.point_m, b->scale)),
-                              quat_rotate(b->pose.rotation, in_model.at.normal), in_model.at.distance_m * b->scale};
+                              quat_rotate(b->pose.rotation, in_model.at.normal),
+                              in_model.at.distance_m * b->scale};
     return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, b->tree, b->id, at, 0};
 }

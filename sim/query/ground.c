@@ -83,7 +83,8 @@ bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to
         clear_m = next_clear_m;
     }
     const vec3 point_m = ray_point(r, at_m);
-    *out = (surface_point){point_m, ground_normal(patch->height_m, patch->context, point_m.x, point_m.z), at_m};
+    *out =
+        (surface_point){point_m, ground_normal(patch->height_m, patch->context, point_m.x, point_m.z), at_m};
     return true;
 }
 

@@ -11,7 +11,8 @@ typedef struct ground_patch {
     float top_m, least_slope[2], most_slope[2];
 } ground_patch;
 
-ground_patch ground_survey(ground_height *height_m, void *context, float west_m, float north_m, float width_m);
+ground_patch ground_survey(ground_height *height_m, void *context, float west_m, float north_m,
+                           float width_m);
 
 /* The ray is over the patch from `from_m` to `to_m`. One that starts under the ground hits at once. */
 bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to_m, surface_point *out);

@@ -15,8 +15,9 @@ static part_list list_parts(const skeleton *s, float *crown_base_m)
     for (const skeleton_joint *j = s->joints; j < s->joints + s->joint_count; j++) {
         const float radius_m = maxf(j->base_radius_m, j->tip_radius_m);
         for (int i = 0; i < SLICES; i++)
-            LIST_PUSH(parts, (capsule){vec3_mix(j->base_m, j->tip_m, (float)i / SLICES),
-                                       vec3_mix(j->base_m, j->tip_m, (float)(i + 1) / SLICES), radius_m, radius_m});
+            LIST_PUSH(parts,
+                      (capsule){vec3_mix(j->base_m, j->tip_m, (float)i / SLICES),
+                                vec3_mix(j->base_m, j->tip_m, (float)(i + 1) / SLICES), radius_m, radius_m});
         if (j->level > 0)
             *crown_base_m = minf(*crown_base_m, minf(j->base_m.y, j->tip_m.y) - radius_m);
     }
@@ -64,8 +65,12 @@ outline outline_of(const skeleton *s)
     crown_m = clampf(crown_m - 1e-3f, foot_m, top_m);
 
     /* Two for the bare trunk, where most rays pass, and three for the crown. */
-    const float heights_m[OUTLINE_DRUMS + 1] = {
-        foot_m, mixf(foot_m, crown_m, 0.5f), crown_m, mixf(crown_m, top_m, 0.15f), mixf(crown_m, top_m, 0.55f), top_m};
+    const float heights_m[OUTLINE_DRUMS + 1] = {foot_m,
+                                                mixf(foot_m, crown_m, 0.5f),
+                                                crown_m,
+                                                mixf(crown_m, top_m, 0.15f),
+                                                mixf(crown_m, top_m, 0.55f),
+                                                top_m};
     outline o = {0};
     for (int i = 0; i < OUTLINE_DRUMS; i++) {
         o.drums[i] = (drum){.low_m = heights_m[i], .high_m = heights_m[i + 1]};

@@ -14,7 +14,7 @@ typedef struct drum {
 } drum;
 
 typedef struct outline {
-    drum drums[OUTLINE_DRUMS]; /* at rest, in the model's frame */
+    drum drums[OUTLINE_DRUMS];                /* at rest, in the model's frame */
     float furthest_m[OUTLINE_DRUMS], reach_m; /* from the foot: of what is in each, and of all */
 } outline;
 

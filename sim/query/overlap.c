@@ -116,7 +116,8 @@ static void touch_ground(touch *t)
         collect(t, &(query_hit){.what = HIT_GROUND, .leaf = -1, .at = at});
 }
 
-size_t forest_query_overlap(forest_query *q, const query_view *view, sphere ball, query_hit *hits, size_t capacity)
+size_t forest_query_overlap(forest_query *q, const query_view *view, sphere ball, query_hit *hits,
+                            size_t capacity)
 {
     if (!query_is_in_world(ball.centre_m) || !(ball.radius_m >= 0))
         return 0;

@@ -55,7 +55,8 @@ static void list_trees(plot_map *map, plot *p, const query_view *view, const pla
     for (size_t at = 0; at < count; at++) {
         const placement *tree = &trees[at];
         const outline *o = plot_map_outline(map, tree->model);
-        if (!aabb_overlaps(p->square, aabb_around(tree->position_m, tree->scale * o->reach_m * (1 + p->sway_share))))
+        if (!aabb_overlaps(p->square,
+                           aabb_around(tree->position_m, tree->scale * o->reach_m * (1 + p->sway_share))))
             continue;
         const size_t first = p->drums.count;
         for (int i = 0; i < OUTLINE_DRUMS; i++) {

@@ -92,7 +92,8 @@ posed_tree *pose_cache_at_rest(pose_cache *cache, const tree_model *model)
         const tree_pose pose = {.bends = LIST_RESERVE(cache->bends, model->skeleton.joint_count)};
         memset(pose.bends, 0, model->skeleton.joint_count * sizeof(vec3));
         known->at_rest = posed_tree_new();
-        posed_tree_set(known->at_rest, known->index, &(placement){.rotation = QUAT_IDENTITY, .scale = 1}, &pose);
+        posed_tree_set(known->at_rest, known->index, &(placement){.rotation = QUAT_IDENTITY, .scale = 1},
+                       &pose);
     }
     return known->at_rest;
 }

@@ -1,6 +1,6 @@
-/* The hierarchy holds joints, each with room for its leaves at any hinge, so a new pose costs nothing for each
- * leaf. A ray is taken into the rest frame of each joint that it reaches, where the leaves' places are shared
- * by all trees of the model. All is in the model's frame and units. */
+/* The hierarchy holds joints, each with room for its leaves at any hinge, so a new pose costs nothing for
+ * each leaf. A ray is taken into the rest frame of each joint that it reaches, where the leaves' places are
+ * shared by all trees of the model. All is in the model's frame and units. */
 #include "sim/query/posed_tree.h"
 
 #include <string.h>
@@ -83,7 +83,8 @@ static void pack_leaves(tree_index *index)
         pack->stalk_m[2][lane] = stalk_m.z;
         pack->reach_m2[lane] = reach_m * reach_m;
         pack->leaves[lane] = i;
-        const vec3 on_axis_m = vec3_scale(joint->wood.to_m, segment_nearest(VEC3_ZERO, joint->wood.to_m, stalk_m));
+        const vec3 on_axis_m =
+            vec3_scale(joint->wood.to_m, segment_nearest(VEC3_ZERO, joint->wood.to_m, stalk_m));
         joint->reach_m = maxf(joint->reach_m, vec3_distance(stalk_m, on_axis_m) + reach_m);
     }
     free(counts);
@@ -103,7 +104,8 @@ tree_index *tree_index_new(const tree_model *model)
     index->joints = NEW(indexed_joint, s->joint_count);
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *j = &s->joints[i];
-        index->joints[i].wood = (capsule){VEC3_ZERO, vec3_sub(j->tip_m, j->base_m), j->base_radius_m, j->tip_radius_m};
+        index->joints[i].wood =
+            (capsule){VEC3_ZERO, vec3_sub(j->tip_m, j->base_m), j->base_radius_m, j->tip_radius_m};
         index->joints[i].reach_m = maxf(j->base_radius_m, j->tip_radius_m);
     }
     pack_leaves(index);
@@ -159,7 +161,8 @@ void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *
     const skeleton *s = index->skeleton;
     tree->index = index;
     tree->place = *place;
-    tree->pose = (tree_pose){.time_s = pose->time_s, .shed_share = pose->shed_share, .accuracy_m = pose->accuracy_m};
+    tree->pose =
+        (tree_pose){.time_s = pose->time_s, .shed_share = pose->shed_share, .accuracy_m = pose->accuracy_m};
     for (int zone = 0; zone < SKELETON_ZONES; zone++)
         tree->pose.winds_m_s[zone] = quat_rotate(quat_inverse(place->rotation), pose->winds_m_s[zone]);
     pose_joints(s, &(placement){.rotation = QUAT_IDENTITY, .scale = 1}, pose->bends,
@@ -204,7 +207,8 @@ static blade turn_blade(const posed_tree *tree, uint32_t index)
                             tree->pose.time_s);
     const transform posed = pose_leaf(s, &(placement){.scale = 1}, tree->joints.items, leaf, hinge);
     const quat q = quat_mul(quat_inverse(twig), posed.rotation);
-    return (blade){quat_rotate(q, (vec3){1, 0, 0}), quat_rotate(q, VEC3_UP), 0.5f * leaf->width_m, leaf->length_m};
+    return (blade){quat_rotate(q, (vec3){1, 0, 0}), quat_rotate(q, VEC3_UP), 0.5f * leaf->width_m,
+                   leaf->length_m};
 }
 
 static inline const blade *blade_of(posed_tree *tree, uint32_t leaf)
@@ -297,7 +301,8 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
             continue;
         const indexed_joint *joint = &tree->index->joints[i];
         const transform turned = tree->joints.items[i];
-        ray local = {transform_undo(turned, origin_m), quat_rotate(quat_inverse(turned.rotation), direction), reach_m};
+        ray local = {transform_undo(turned, origin_m), quat_rotate(quat_inverse(turned.rotation), direction),
+                     reach_m};
         if (filter->wood && capsule_cast(&joint->wood, &local, &at)) {
             local.reach_m = at.distance_m;
             hit_joint = i;
@@ -319,12 +324,14 @@ static surface_point blade_nearest(const blade *b, vec3 stalk_m, vec3 point_m)
 {
     const vec3 arm_m = vec3_sub(point_m, stalk_m);
     vec3 on_m = vec3_add_scaled(stalk_m, b->along, clampf(vec3_dot(arm_m, b->along), 0, b->length_m));
-    on_m = vec3_add_scaled(on_m, b->across, clampf(vec3_dot(arm_m, b->across), -b->half_width_m, b->half_width_m));
+    on_m = vec3_add_scaled(on_m, b->across,
+                           clampf(vec3_dot(arm_m, b->across), -b->half_width_m, b->half_width_m));
     return (surface_point){on_m, vec3_unit(vec3_sub(point_m, on_m), vec3_cross(b->across, b->along)),
                            vec3_distance(point_m, on_m)};
 }
 
-void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter, hit_visit *visit, void *context)
+void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter, hit_visit *visit,
+                        void *context)
 {
     if (!tree->is_fitted)
         fit(tree);
