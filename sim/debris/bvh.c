@@ -141,7 +141,13 @@ bvh bvh_build(const aabb *items, uint32_t count)
         b.order[i] = i;
     build_node(&b, (item_run){0, count}, 0);
     free(b.order);
-    bvh tree = {(uint32_t)b.links.count, b.links.items, memory_new_aligned(b.links.count, sizeof(bvh_boxes))};
+    bvh tree = {(uint32_t)b.links.count, b.links.items, memory_new_aligned(b.links.count, sizeof(bvh_boxes)),
+                NEW(uint32_t, b.links.count + count)};
+    for (uint32_t home = 0; home < 4 * tree.node_count; home++) {
+        const int32_t child = tree.links[home / 4].children[home % 4];
+        if (child)
+            tree.homes[child > 0 ? (uint32_t)child : tree.node_count + (uint32_t)~child] = home;
+    }
     bvh_refit(&tree, items);
     return tree;
 }
@@ -150,6 +156,7 @@ void bvh_free(bvh *tree)
 {
     free(tree->links);
     free(tree->boxes);
+    free(tree->homes);
     *tree = (bvh){0};
 }
 
@@ -163,12 +170,15 @@ static inline float most(four f)
     return maxf(maxf(f[0], f[1]), maxf(f[2], f[3]));
 }
 
+static inline aabb node_box(const bvh *tree, uint32_t node)
+{
+    const four *s = tree->boxes[node].sides_m;
+    return (aabb){{least(s[0]), least(s[1]), least(s[2])}, {most(s[3]), most(s[4]), most(s[5])}};
+}
+
 static inline aabb child_box(const bvh *tree, int32_t child, const aabb *items)
 {
-    if (child <= 0)
-        return child ? items[~child] : AABB_EMPTY;
-    const four *s = tree->boxes[child].sides_m;
-    return (aabb){{least(s[0]), least(s[1]), least(s[2])}, {most(s[3]), most(s[4]), most(s[5])}};
+    return child > 0 ? node_box(tree, (uint32_t)child) : child ? items[~child] : AABB_EMPTY;
 }
 
 void bvh_refit(bvh *tree, const aabb *items)
@@ -183,6 +193,22 @@ void bvh_refit(bvh *tree, const aabb *items)
                                          {a.high_m.x, b.high_m.x, c.high_m.x, d.high_m.x},
                                          {a.high_m.y, b.high_m.y, c.high_m.y, d.high_m.y},
                                          {a.high_m.z, b.high_m.z, c.high_m.z, d.high_m.z}}};
+    }
+}
+
+void bvh_shrink(bvh *tree, uint32_t item, aabb box)
+{
+    for (uint32_t home = tree->homes[tree->node_count + item];; home = tree->homes[home / 4]) {
+        const float sides_m[6] = {box.low_m.x,  box.low_m.y,  box.low_m.z,
+                                  box.high_m.x, box.high_m.y, box.high_m.z};
+        bool changed = false;
+        for (int side = 0; side < 6; side++) {
+            changed |= tree->boxes[home / 4].sides_m[side][home % 4] != sides_m[side];
+            tree->boxes[home / 4].sides_m[side][home % 4] = sides_m[side];
+        }
+        if (!changed || home < 4)
+            return;
+        box = node_box(tree, home / 4);
     }
 }
 

@@ -52,6 +52,7 @@ typedef struct bvh {
     uint32_t node_count;
     bvh_links *links;
     bvh_boxes *boxes;
+    uint32_t *homes; /* of each node, then of each item: four times the node above, plus which child it is */
 } bvh;
 
 /* The caller frees the result with bvh_free(). */
@@ -60,6 +61,9 @@ void bvh_free(bvh *tree);
 
 /* Sets the boxes for items that have moved. An item may be AABB_EMPTY. */
 void bvh_refit(bvh *tree, const aabb *items);
+
+/* Gives one item a new box, which should be within its present one. A walk or a search may be under way. */
+void bvh_shrink(bvh *tree, uint32_t item, aabb box);
 
 enum {
     BVH_MAX_DEPTH = 40,

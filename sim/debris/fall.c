@@ -10,13 +10,13 @@ enum {
 #define MOST_SPEED_M_S 300.0f
 
 /* The wedge keeps a felled tree turning at least this fast, whichever way its crown leans. */
-#define WEDGE_RAD_S 0.15f
-#define HINGE_BREAKS_RAD 1.05f
+#define WEDGE_RAD_S 0.2f
+#define HINGE_BREAKS_RAD 1.4f
 #define HINGE_CLEARS_GROUND_RAD 0.5f
 
 /* Resistance to rolling: a share of the stem's radius, and one of the spread of the twigs that yield. */
 #define BARK_ROLLING 0.3f
-#define TWIG_ROLLING 0.15f
+#define TWIG_ROLLING 0.2f
 
 /* A body rests once none of it has moved this far for this long. */
 #define STILL_M 0.01f
@@ -61,9 +61,9 @@ static void take_shape(fall *f, const piece_detail *d, float scale)
         f->reach_m = maxf(f->reach_m, maxf(vec3_length(own.from_m) + own.from_radius_m,
                                            vec3_length(own.to_m) + own.to_radius_m));
     }
-    const float about_axis = vec3_dot(d->axis, spread_momentum(f->mass.mass_kg, d->axis));
+    const float about_axis = vec3_dot(d->axis, spread_momentum(d->drag_kg_m, d->axis));
     f->rolling_m = BARK_ROLLING * f->capsules[0].from_radius_m +
-                   TWIG_ROLLING * sqrtf(maxf(about_axis, 0) / f->mass.mass_kg.total);
+                   TWIG_ROLLING * scale * sqrtf(maxf(about_axis, 0) / d->drag_kg_m.total);
 }
 
 void fall_start(fall *f, const debris_def *def, piece_shape *shape, const debris_piece *piece,
@@ -216,6 +216,7 @@ static void slide(fall *f, contact_list *contacts, float dt_s)
     s->velocity_m_s = vec3_add_scaled(s->velocity_m_s, force_n, dt_s / f->mass.mass_kg.total);
     s->spin_rad_s = vec3_add_scaled(s->spin_rad_s, rigid_spin_from(&f->mass, s->rotation, torque_nm), dt_s);
     resolve(f, contacts, dt_s);
+    f->held_s += dt_s;
     s->position_m = vec3_add_scaled(s->position_m, s->velocity_m_s, dt_s);
 
     /* A stick's quick roll is turned apart from its slow swing, or the one would twist the other. */
@@ -340,6 +341,8 @@ void fall_step(fall *f, float dt_s)
 {
     f->impact_count = 0;
     untangle(f);
+    /* Twigs snag on what they lie on, so the wind does not roll them for long. */
+    f->air.wind_m_s = vec3_scale(f->air.wind_m_s, 1 / (1 + f->held_s * f->held_s));
     float left_s = dt_s;
     for (int part = 1; part <= MOST_PARTS && left_s > 1e-6f; part++)
         left_s -= step_part(f, dt_s - left_s, left_s, part == MOST_PARTS);

@@ -36,7 +36,7 @@ typedef struct fall {
 
     int tangle_count;
     tangle tangles[FALL_MAX_TANGLES];
-    float age_s, still_s;
+    float age_s, held_s, still_s; /* since the launch; held up by something; without moving */
     rigid_state still_at;
     bool rests;
     int impact_count;

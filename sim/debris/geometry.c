@@ -106,11 +106,9 @@ static float cone_entry_m(const capsule *c, vec3 span_m, vec3 origin_m, vec3 dir
 
 bool capsule_cast(const capsule *c, const ray *r, surface_point *out)
 {
-    const vec3 span_m = vec3_sub(c->to_m, c->from_m), arm_m = vec3_sub(r->origin_m, c->from_m);
-    const vec3 across = vec3_cross(r->direction, span_m);
-    const float widest_m = maxf(c->from_radius_m, c->to_radius_m), apart = vec3_dot(arm_m, across);
-    if (apart * apart > widest_m * widest_m * vec3_dot(across, across) + 1e-10f)
+    if (!capsule_is_in_line(c, r))
         return false;
+    const vec3 span_m = vec3_sub(c->to_m, c->from_m), arm_m = vec3_sub(r->origin_m, c->from_m);
 
     /* Start beside the capsule, or the squares of a long way would swamp its radius. */
     const float skipped_m = -vec3_dot(arm_m, r->direction);

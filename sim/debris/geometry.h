@@ -95,6 +95,15 @@ surface_point capsule_nearest(const capsule *c, vec3 point_m);
 /* A triangle has two faces, and the normal is toward the point. */
 surface_point triangle_nearest(const triangle *t, vec3 point_m);
 
+/* False if the ray's line passes too far from the capsule's to meet it. */
+static inline bool capsule_is_in_line(const capsule *c, const ray *r)
+{
+    const vec3 across = vec3_cross(r->direction, vec3_sub(c->to_m, c->from_m));
+    const float widest_m = maxf(c->from_radius_m, c->to_radius_m);
+    const float apart = vec3_dot(vec3_sub(r->origin_m, c->from_m), across);
+    return apart * apart <= widest_m * widest_m * vec3_dot(across, across) + 1e-10f;
+}
+
 /* Each sets `out` only if the ray enters within its reach. */
 bool capsule_cast(const capsule *c, const ray *r, surface_point *out);
 bool triangle_cast(const triangle *t, const ray *r, surface_point *out);

@@ -71,7 +71,7 @@ INTEGRATE_INLINE int integrate_adaptive(equations e, float *state, float dt_s, f
         float worst = 0;
         for (int i = 0; i < e.size; i++)
             worst = maxf(worst, fabsf(k[3][i] - k[4][i]) * h_s / 6);
-        if (worst <= tolerance || h_s <= shortest_s) {
+        if (!(worst > tolerance) || h_s <= shortest_s) { /* a NaN passes, or it would never end */
             memcpy(state, next, e.size * sizeof(float));
             memcpy(k[0], k[4], e.size * sizeof(float));
             left_s -= h_s;

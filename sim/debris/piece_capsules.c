@@ -99,6 +99,12 @@ void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_
     const size_t stem_count = found.count;
     detail->axis = vec3_unit(vec3_sub(found.items[stem_count - 1].to_m, found.items[0].from_m), VEC3_UP);
 
+    /* A twig rolls as if it were as thick as it collides, or friction would only ever spin it. */
+    const float real_m = s->joints[first_joint].tip_radius_m;
+    const float more_kg_m2 =
+        0.25f * detail->mass_kg.total * maxf(THINNEST_M * THINNEST_M - real_m * real_m, 0);
+    detail->mass_kg.squares = vec3_add(detail->mass_kg.squares, (vec3){more_kg_m2, more_kg_m2, more_kg_m2});
+
     /* The piece ends where it broke, not a radius beyond. */
     capsule *butt = &found.items[0];
     const float sunk = butt->from_radius_m / vec3_distance(butt->from_m, butt->to_m);

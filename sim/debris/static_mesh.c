@@ -103,7 +103,7 @@ bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m,
     if (!check_mesh(id, positions_m, position_count, indices, triangle_count, err))
         return false;
 
-    static_mesh m = {id, (uint32_t)triangle_count, NEW(triangle, triangle_count), AABB_EMPTY, {0}};
+    static_mesh m = {id, (uint32_t)triangle_count, NEW(triangle, triangle_count), .bounds = AABB_EMPTY};
     aabb *boxes = NEW(aabb, triangle_count);
     for (size_t i = 0; i < triangle_count; i++) {
         boxes[i] = AABB_EMPTY;

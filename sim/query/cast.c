@@ -32,14 +32,26 @@ static void cast_tree(shot *s, const placement *tree, pose_slot **slot)
 
 static void cast_trees(shot *s, plot *p, float to_m)
 {
-    if (!p->drum_index.node_count)
-        plot_index_drums(p);
+    forest_query *q = s->query;
+    if (p->drum_batch != q->poses.batch) {
+        p->drum_batch = q->poses.batch;
+        plot_index_drums(p, &q->map);
+    }
     bvh_walk walk;
     bvh_walk_start(&walk, &p->drum_index, s->left.origin_m, s->left.direction);
     for (int32_t i; (i = bvh_walk_next(&walk, minf(s->left.reach_m, to_m))) >= 0;) {
         const plot_drum *d = &p->drums.items[i];
-        if (drum_is_in_line(&d->shape, &s->left))
-            cast_tree(s, &p->trees.items[d->tree].place, &p->trees.items[d->tree].slot);
+        if (!drum_is_in_line(&d->shape, &s->left))
+            continue;
+        plot_tree *tree = &p->trees.items[d->tree];
+        if (tree->narrow_batch != q->poses.batch) {
+            tree->narrow_batch = q->poses.batch;
+            tree->slot = pose_cache_get(&q->poses, s->view, &tree->place);
+            plot_narrow_drums(p, &q->map, tree);
+            if (!drum_is_in_line(&d->shape, &s->left))
+                continue;
+        }
+        cast_tree(s, &tree->place, &tree->slot);
     }
 }
 

@@ -13,15 +13,27 @@ typedef struct drum {
     float x_m, z_m, radius_m, low_m, high_m;
 } drum;
 
+typedef struct outline_joint {
+    uint8_t drums;  /* a bit for each that its wood or leaves are in */
+    float stalks_m; /* how far its leaves' stalks are from its axis */
+} outline_joint;
+
 typedef struct outline {
+    const skeleton *skeleton;
     drum drums[OUTLINE_DRUMS];                /* at rest, in the model's frame */
     float furthest_m[OUTLINE_DRUMS], reach_m; /* from the foot: of what is in each, and of all */
+    outline_joint joints[];
 } outline;
 
-outline outline_of(const skeleton *s);
+/* Borrows `s`. Release with free(). */
+outline *outline_new(const skeleton *s);
 
-/* One drum in the world, widened for sway. */
-drum outline_drum(const outline *o, int index, const placement *place, float sway_share);
+/* Each drum in the world, widened for any sway up to a share of the distance from the foot. */
+void outline_swaying(const outline *o, const placement *place, float sway_share, drum out[OUTLINE_DRUMS]);
+
+/* The same for one pose, whose `joints` are in the model's frame. */
+void outline_posed(const outline *o, const placement *place, const transform *joints,
+                   drum out[OUTLINE_DRUMS]);
 
 static inline aabb drum_bounds(const drum *d)
 {

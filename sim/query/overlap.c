@@ -57,7 +57,7 @@ static void touch_trees(touch *t, aabb box)
         for (int32_t x = query_tile_of(box.low_m.x); x <= query_tile_of(box.high_m.x); x++) {
             const plot *p = plot_map_get(&t->query->map, t->view, x, z);
             for (size_t i = 0; i < p->drums.count; i++)
-                if (aabb_overlaps(box, drum_bounds(&p->drums.items[i].shape)))
+                if (aabb_overlaps(box, drum_bounds(&p->drums.items[i].swaying)))
                     touch_tree(t, &p->trees.items[p->drums.items[i].tree].place);
         }
     for (size_t i = 0; i < t->view->bent_count; i++) {

@@ -43,10 +43,8 @@ void plot_map_close(plot_map *map)
 
 const outline *plot_map_outline(plot_map *map, uint32_t model)
 {
-    if (!map->outlines[model]) {
-        map->outlines[model] = NEW(outline, 1);
-        *map->outlines[model] = outline_of(&map->scene->models[model].model->skeleton);
-    }
+    if (!map->outlines[model])
+        map->outlines[model] = outline_new(&map->scene->models[model].model->skeleton);
     return map->outlines[model];
 }
 
@@ -58,16 +56,16 @@ static void list_trees(plot_map *map, plot *p, const query_view *view, const pla
         if (!aabb_overlaps(p->square,
                            aabb_around(tree->position_m, tree->scale * o->reach_m * (1 + p->sway_share))))
             continue;
-        const size_t first = p->drums.count;
-        for (int i = 0; i < OUTLINE_DRUMS; i++) {
-            const drum d = outline_drum(o, i, tree, p->sway_share);
-            if (aabb_overlaps(p->square, drum_bounds(&d))) {
-                LIST_PUSH(p->drums, (plot_drum){d, (uint32_t)p->trees.count});
-                p->top_m = maxf(p->top_m, d.high_m);
+        const uint32_t first = (uint32_t)p->drums.count;
+        drum drums[OUTLINE_DRUMS];
+        outline_swaying(o, tree, p->sway_share, drums);
+        for (uint32_t i = 0; i < OUTLINE_DRUMS; i++)
+            if (o->drums[i].high_m > o->drums[i].low_m && aabb_overlaps(p->square, drum_bounds(&drums[i]))) {
+                LIST_PUSH(p->drums, (plot_drum){drums[i], (uint32_t)p->trees.count, i, drums[i]});
+                p->top_m = maxf(p->top_m, drums[i].high_m);
             }
-        }
         if (p->drums.count > first && !(view->is_removed && view->is_removed(view->context, tree->id)))
-            LIST_PUSH(p->trees, (plot_tree){*tree, NULL});
+            LIST_PUSH(p->trees, (plot_tree){NULL, 0, first, (uint32_t)p->drums.count - first, *tree});
         else
             p->drums.count = first;
     }
@@ -119,13 +117,41 @@ plot *plot_map_get(plot_map *map, const query_view *view, int32_t tile_x, int32_
     return p;
 }
 
-void plot_index_drums(plot *p)
+void plot_index_drums(plot *p, plot_map *map)
 {
     aabb *boxes = NEW(aabb, p->drums.count);
-    for (size_t i = 0; i < p->drums.count; i++)
+    if (!p->drum_index.node_count) {
+        /* Grouped as they are at rest, which is nearer to how most rays find them. */
+        for (size_t i = 0; i < p->trees.count; i++) {
+            const plot_tree *tree = &p->trees.items[i];
+            drum still[OUTLINE_DRUMS];
+            outline_swaying(plot_map_outline(map, tree->place.model), &tree->place, 0, still);
+            for (uint32_t at = tree->first_drum; at < tree->first_drum + tree->drum_count; at++)
+                boxes[at] = drum_bounds(&still[p->drums.items[at].index]);
+        }
+        p->drum_index = bvh_build(boxes, (uint32_t)p->drums.count);
+    }
+    for (size_t i = 0; i < p->drums.count; i++) {
+        p->drums.items[i].shape = p->drums.items[i].swaying;
         boxes[i] = drum_bounds(&p->drums.items[i].shape);
-    p->drum_index = bvh_build(boxes, (uint32_t)p->drums.count);
+    }
+    bvh_refit(&p->drum_index, boxes);
     free(boxes);
+}
+
+void plot_narrow_drums(plot *p, plot_map *map, const plot_tree *tree)
+{
+    pose_slot *slot = tree->slot;
+    if (!slot->is_outlined)
+        outline_posed(plot_map_outline(map, tree->place.model), &tree->place, posed_tree_joints(slot->posed),
+                      slot->drums);
+    slot->is_outlined = true;
+    for (uint32_t at = tree->first_drum; at < tree->first_drum + tree->drum_count; at++) {
+        plot_drum *d = &p->drums.items[at];
+        d->shape = slot->drums[d->index];
+        const aabb box = drum_bounds(&d->shape);
+        bvh_shrink(&p->drum_index, at, aabb_overlaps(p->square, box) ? box : AABB_EMPTY);
+    }
 }
 
 static void list_body(void *context, const debris_body *found)

@@ -7,13 +7,16 @@
 #include "sim/query/pose_cache.h"
 
 typedef struct plot_tree {
+    pose_slot *slot;       /* where it was last found */
+    uint64_t narrow_batch; /* in which its drums were narrowed to its pose */
+    uint32_t first_drum, drum_count;
     placement place;
-    pose_slot *slot; /* where it was last found */
 } plot_tree;
 
 typedef struct plot_drum {
-    drum shape;
-    uint32_t tree;
+    drum shape; /* as it is in the index */
+    uint32_t tree, index;
+    drum swaying;
 } plot_drum;
 
 /* One tile, with the trees that overhang it. */
@@ -25,7 +28,8 @@ typedef struct plot {
     float sway_share, top_m; /* the first is negative until the trees are listed */
     LIST(plot_tree) trees;
     LIST(plot_drum) drums;
-    bvh drum_index; /* empty until plot_index_drums() */
+    bvh drum_index;      /* empty until plot_index_drums() */
+    uint64_t drum_batch; /* that it was last indexed for */
 
     uint64_t debris_batch;
     LIST(const debris_body *) bodies;
@@ -47,5 +51,10 @@ const outline *plot_map_outline(plot_map *map, uint32_t model);
 /* The plot, with its trees listed as the view has them. It is borrowed until the next call. */
 plot *plot_map_get(plot_map *map, const query_view *view, int32_t tile_x, int32_t tile_z);
 
-void plot_index_drums(plot *p);
+/* With room for any sway. */
+void plot_index_drums(plot *p, plot_map *map);
+
+/* Narrows the drums of a tree to the pose in its slot, which spares the batch's later rays most of it. */
+void plot_narrow_drums(plot *p, plot_map *map, const plot_tree *tree);
+
 void plot_index_debris(plot *p, const debris_field *field);

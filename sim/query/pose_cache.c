@@ -82,6 +82,7 @@ pose_slot *pose_cache_get(pose_cache *cache, const query_view *view, const place
     slot->place = *tree;
     slot->key = key;
     slot->is_posed = true;
+    slot->is_outlined = false;
     return slot;
 }
 

@@ -3,6 +3,7 @@
 
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
+#include "sim/query/outline.h"
 #include "sim/query/query.h"
 
 typedef struct pose_slot {
@@ -10,7 +11,8 @@ typedef struct pose_slot {
     placement place;
     uint64_t key, batch;
     uint64_t visit; /* the last ray or sphere that was tried against it */
-    bool is_posed;
+    bool is_posed, is_outlined;
+    drum drums[OUTLINE_DRUMS]; /* of this pose, once a ray has needed them */
 } pose_slot;
 
 typedef struct pose_cache {

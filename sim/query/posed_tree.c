@@ -1,6 +1,6 @@
-/* The hierarchy holds joints, each with room for its leaves at any hinge, so a new pose costs nothing for
- * each leaf. A ray is taken into the rest frame of each joint that it reaches, where the leaves' places are
- * shared by all trees of the model. All is in the model's frame and units. */
+/* The hierarchy holds joints, each at first with room for its leaves at any hinge, so a new pose costs
+ * nothing for each leaf. When a query first reaches a joint, its leaves are turned and its box shrinks to fit
+ * them. All is in the model's frame and units. */
 #include "sim/query/posed_tree.h"
 
 #include <string.h>
@@ -8,86 +8,66 @@
 #include "proto/base/memory.h"
 #include "sim/debris/bvh.h"
 
-enum {
-    KEPT_BLADES = 512
-};
-
-/* The spheres, about their stalks, in which four leaves of one joint can turn. From the joint's base. */
-typedef struct leaf_pack {
-    four stalk_m[3], reach_m2;
-    uint32_t leaves[4];
-} leaf_pack;
-
 typedef struct indexed_joint {
     capsule wood;  /* from its base */
     float reach_m; /* of its wood and leaves, from its axis */
-    uint32_t first_pack, pack_count;
+    uint32_t first_leaf, leaf_count;
 } indexed_joint;
 
 struct tree_index {
     const skeleton *skeleton;
     indexed_joint *joints;
-    leaf_pack *packs;
+    uint32_t *leaves; /* in order of joint */
     bvh at_rest;
 };
 
-/* A leaf as it is now turned, in its joint's rest frame. */
-typedef struct blade {
-    vec3 across, along;
-    float half_width_m, length_m;
-} blade;
+/* Four leaves as they are now turned. A point's offset from the middle, dotted with either of the other
+ * vectors, is 1 at an edge. Unused lanes are zero. */
+typedef struct blades {
+    four middle_m[3], across_per_m[3], along_per_m[3];
+} blades;
+
+typedef struct turned_joint {
+    capsule wood;
+    uint32_t leaf_count;
+    blades leaves[];
+} turned_joint;
 
 struct posed_tree {
     const tree_index *index;
     placement place;
     tree_pose pose; /* with winds in the model's frame, and no pointers */
+    bool is_fitted;
+    bvh fitted; /* with the index's links and homes */
+    uint32_t box_capacity;
     LIST(transform) joints;
     LIST(leaf_hinge) hinges;
     LIST(uint64_t) gone;
-    bool is_fitted;
-    bvh fitted; /* with the index's links */
-    uint32_t box_capacity;
-    /* Neighbouring rays meet the same leaves, and turning one costs more than all else about it. */
-    int32_t blade_leaves[KEPT_BLADES];
-    blade blades[KEPT_BLADES];
+    LIST(uint32_t) turned_at; /* for each joint, one more than where it is in `turned`, or 0 */
+    LIST(four) turned;        /* turned_joints, end to end */
 };
 
-static float leaf_reach_m(const skeleton_leaf *leaf)
-{
-    return hypotf(leaf->length_m, 0.5f * leaf->width_m);
-}
-
-static void pack_leaves(tree_index *index)
+static void group_leaves(tree_index *index)
 {
     const skeleton *s = index->skeleton;
-    uint32_t *counts = NEW(uint32_t, s->joint_count), pack_count = 0;
     for (uint32_t i = 0; i < s->leaf_count; i++)
-        counts[s->leaves[i].joint]++;
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        index->joints[i].first_pack = pack_count;
-        pack_count += index->joints[i].pack_count = (counts[i] + 3) / 4;
-        counts[i] = 0;
+        index->joints[s->leaves[i].joint].leaf_count++;
+    for (uint32_t i = 0, first = 0; i < s->joint_count; i++) {
+        index->joints[i].first_leaf = first;
+        first += index->joints[i].leaf_count;
+        index->joints[i].leaf_count = 0;
     }
-    index->packs = memory_new_aligned(pack_count + 1, sizeof(leaf_pack));
-    for (uint32_t i = 0; i < pack_count; i++)
-        index->packs[i].reach_m2 = (four){-1, -1, -1, -1};
+    index->leaves = NEW(uint32_t, s->leaf_count);
     for (uint32_t i = 0; i < s->leaf_count; i++) {
         const skeleton_leaf *leaf = &s->leaves[i];
         indexed_joint *joint = &index->joints[leaf->joint];
-        leaf_pack *pack = &index->packs[joint->first_pack + counts[leaf->joint] / 4];
-        const uint32_t lane = counts[leaf->joint]++ % 4;
-        const vec3 stalk_m = vec3_sub(leaf->position_m, s->joints[leaf->joint].base_m);
-        const float reach_m = leaf_reach_m(leaf);
-        pack->stalk_m[0][lane] = stalk_m.x;
-        pack->stalk_m[1][lane] = stalk_m.y;
-        pack->stalk_m[2][lane] = stalk_m.z;
-        pack->reach_m2[lane] = reach_m * reach_m;
-        pack->leaves[lane] = i;
-        const vec3 on_axis_m =
-            vec3_scale(joint->wood.to_m, segment_nearest(VEC3_ZERO, joint->wood.to_m, stalk_m));
-        joint->reach_m = maxf(joint->reach_m, vec3_distance(stalk_m, on_axis_m) + reach_m);
+        index->leaves[joint->first_leaf + joint->leaf_count++] = i;
+        const vec3 stalk_m = vec3_sub(leaf->position_m, s->joints[leaf->joint].base_m),
+                   tip_m = joint->wood.to_m;
+        const float out_m =
+            vec3_distance(stalk_m, vec3_scale(tip_m, segment_nearest(VEC3_ZERO, tip_m, stalk_m)));
+        joint->reach_m = maxf(joint->reach_m, out_m + hypotf(leaf->length_m, 0.5f * leaf->width_m));
     }
-    free(counts);
 }
 
 static inline aabb joint_box(const indexed_joint *joint, transform at)
@@ -108,7 +88,7 @@ tree_index *tree_index_new(const tree_model *model)
             (capsule){VEC3_ZERO, vec3_sub(j->tip_m, j->base_m), j->base_radius_m, j->tip_radius_m};
         index->joints[i].reach_m = maxf(j->base_radius_m, j->tip_radius_m);
     }
-    pack_leaves(index);
+    group_leaves(index);
     aabb *boxes = NEW(aabb, s->joint_count);
     for (uint32_t i = 0; i < s->joint_count; i++)
         boxes[i] = joint_box(&index->joints[i], (transform){s->joints[i].base_m, QUAT_IDENTITY});
@@ -122,7 +102,7 @@ void tree_index_free(tree_index *index)
     if (!index)
         return;
     free(index->joints);
-    free(index->packs);
+    free(index->leaves);
     bvh_free(&index->at_rest);
     free(index);
 }
@@ -139,6 +119,8 @@ void posed_tree_free(posed_tree *tree)
     free(tree->joints.items);
     free(tree->hinges.items);
     free(tree->gone.items);
+    free(tree->turned_at.items);
+    free(tree->turned.items);
     free(tree->fitted.boxes);
     free(tree);
 }
@@ -171,8 +153,14 @@ void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *
     if (tree->hinges.count)
         memcpy(LIST_RESERVE(tree->hinges, s->leaf_count), pose->hinges, s->leaf_count * sizeof(leaf_hinge));
     note_gone(tree, pose->severed);
-    memset(tree->blade_leaves, -1, sizeof tree->blade_leaves);
+    memset(LIST_RESERVE(tree->turned_at, s->joint_count), 0, s->joint_count * sizeof(uint32_t));
+    tree->turned.count = 0;
     tree->is_fitted = false;
+}
+
+const transform *posed_tree_joints(const posed_tree *tree)
+{
+    return tree->joints.items;
 }
 
 static void fit(posed_tree *tree)
@@ -185,6 +173,7 @@ static void fit(posed_tree *tree)
     }
     tree->fitted.node_count = index->at_rest.node_count;
     tree->fitted.links = index->at_rest.links;
+    tree->fitted.homes = index->at_rest.homes;
     const uint32_t count = index->skeleton->joint_count;
     const uint64_t *gone = tree->gone.count ? tree->gone.items : NULL;
     aabb *boxes = memory_reserve(NULL, &(size_t){0}, count, sizeof(aabb));
@@ -195,71 +184,100 @@ static void fit(posed_tree *tree)
     tree->is_fitted = true;
 }
 
-static blade turn_blade(const posed_tree *tree, uint32_t index)
+static inline void set_lane(four *xyz, uint32_t lane, vec3 v)
+{
+    xyz[0][lane] = v.x;
+    xyz[1][lane] = v.y;
+    xyz[2][lane] = v.z;
+}
+
+static inline vec3 lane_of(const four *xyz, uint32_t lane)
+{
+    return (vec3){xyz[0][lane], xyz[1][lane], xyz[2][lane]};
+}
+
+/* Returns its box. */
+static aabb turn_leaf(const posed_tree *tree, uint32_t index, blades *into, uint32_t lane)
 {
     const skeleton *s = tree->index->skeleton;
     const skeleton_leaf *leaf = &s->leaves[index];
-    const quat twig = tree->joints.items[leaf->joint].rotation;
     const leaf_hinge hinge =
         tree->hinges.count && !isnan(tree->hinges.items[index].pitch)
             ? tree->hinges.items[index]
-            : pose_particle(&s->air, leaf, twig, tree->pose.winds_m_s[s->joints[leaf->joint].zone],
-                            tree->pose.time_s);
-    const transform posed = pose_leaf(s, &(placement){.scale = 1}, tree->joints.items, leaf, hinge);
-    const quat q = quat_mul(quat_inverse(twig), posed.rotation);
-    return (blade){quat_rotate(q, (vec3){1, 0, 0}), quat_rotate(q, VEC3_UP), 0.5f * leaf->width_m,
-                   leaf->length_m};
+            : pose_particle(&s->air, leaf, tree->joints.items[leaf->joint].rotation,
+                            tree->pose.winds_m_s[s->joints[leaf->joint].zone], tree->pose.time_s);
+    const transform stalk = pose_leaf(s, &(placement){.scale = 1}, tree->joints.items, leaf, hinge);
+    const quat q = stalk.rotation;
+    const vec3 u = {1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y + q.w * q.z),
+                    2 * (q.x * q.z - q.w * q.y)};
+    const vec3 v = {2 * (q.x * q.y - q.w * q.z), 1 - 2 * (q.x * q.x + q.z * q.z),
+                    2 * (q.y * q.z + q.w * q.x)};
+    const float w_m = 0.5f * leaf->width_m, l_m = 0.5f * leaf->length_m;
+    const vec3 middle_m = vec3_add_scaled(stalk.position_m, v, l_m);
+    set_lane(into->middle_m, lane, middle_m);
+    set_lane(into->across_per_m, lane, vec3_scale(u, 1 / w_m));
+    set_lane(into->along_per_m, lane, vec3_scale(v, 1 / l_m));
+    const vec3 half_m = {fabsf(u.x) * w_m + fabsf(v.x) * l_m, fabsf(u.y) * w_m + fabsf(v.y) * l_m,
+                         fabsf(u.z) * w_m + fabsf(v.z) * l_m};
+    return (aabb){vec3_sub(middle_m, half_m), vec3_add(middle_m, half_m)};
 }
 
-static inline const blade *blade_of(posed_tree *tree, uint32_t leaf)
+static capsule wood_of(const posed_tree *tree, uint32_t joint)
 {
-    const uint32_t at = leaf % KEPT_BLADES;
-    if (tree->blade_leaves[at] != (int32_t)leaf) {
-        tree->blade_leaves[at] = (int32_t)leaf;
-        tree->blades[at] = turn_blade(tree, leaf);
-    }
-    return &tree->blades[at];
+    capsule wood = tree->index->joints[joint].wood;
+    wood.from_m = tree->joints.items[joint].position_m;
+    wood.to_m = transform_point(tree->joints.items[joint], wood.to_m);
+    return wood;
 }
 
-static inline vec3 stalk_of(const leaf_pack *pack, int lane)
+static uint32_t leaf_at(const posed_tree *tree, uint32_t joint, uint32_t nth)
 {
-    return (vec3){pack->stalk_m[0][lane], pack->stalk_m[1][lane], pack->stalk_m[2][lane]};
+    return tree->index->leaves[tree->index->joints[joint].first_leaf + nth];
 }
 
-static inline bool blade_cast(const blade *b, vec3 stalk_m, const ray *r, surface_point *out)
+static void turn_joint(posed_tree *tree, uint32_t joint)
 {
-    const vec3 face = vec3_cross(b->across, b->along), arm_m = vec3_sub(r->origin_m, stalk_m);
-    const float facing = vec3_dot(face, r->direction), distance_m = -vec3_dot(face, arm_m) / facing;
-    const vec3 on_m = vec3_add_scaled(arm_m, r->direction, distance_m);
-    const float along_m = vec3_dot(on_m, b->along);
-    if (!((distance_m >= 0) & (distance_m <= r->reach_m) & (along_m >= 0) & (along_m <= b->length_m) &
-          (fabsf(vec3_dot(on_m, b->across)) <= b->half_width_m)))
-        return false;
-    *out = (surface_point){vec3_add(stalk_m, on_m), vec3_scale(face, facing > 0 ? -1 : 1), distance_m};
-    return true;
+    const uint32_t leaf_count = tree->index->joints[joint].leaf_count;
+    const size_t size = sizeof(turned_joint) + (leaf_count + 3) / 4 * sizeof(blades), at = tree->turned.count;
+    tree->turned.count += size / sizeof(four);
+    turned_joint *turned = memset(LIST_RESERVE(tree->turned, tree->turned.count) + at, 0, size);
+    tree->turned_at.items[joint] = (uint32_t)at + 1;
+    turned->wood = wood_of(tree, joint);
+    turned->leaf_count = leaf_count;
+    aabb box = capsule_bounds(&turned->wood, 0);
+    for (uint32_t i = 0; i < leaf_count; i++)
+        box = aabb_join(box, turn_leaf(tree, leaf_at(tree, joint, i), &turned->leaves[i / 4], i % 4));
+    if (leaf_count)
+        bvh_shrink(&tree->fitted, joint, box);
 }
 
-/* Shortens `r` to the leaf that it hits, and returns that, or -1. */
-static inline int32_t cast_leaves(posed_tree *tree, const indexed_joint *joint, float shed_share, ray *r,
-                                  surface_point *out)
+/* Good until another joint is turned. */
+static inline const turned_joint *turned_of(posed_tree *tree, uint32_t joint)
 {
+    if (!tree->turned_at.items[joint])
+        turn_joint(tree, joint);
+    return (const turned_joint *)(tree->turned.items + tree->turned_at.items[joint] - 1);
+}
+
+/* A bit for each of the four that the ray meets. */
+static inline unsigned blades_cast(const blades *b, const ray *r, four *distance_m)
+{
+    const four *u = b->across_per_m, *v = b->along_per_m;
+    const four nx = u[1] * v[2] - u[2] * v[1], ny = u[2] * v[0] - u[0] * v[2], nz = u[0] * v[1] - u[1] * v[0];
     const vec3 o = r->origin_m, d = r->direction;
-    const leaf_pack *pack = tree->index->packs + joint->first_pack;
-    int32_t found = -1;
-    for (const leaf_pack *end = pack + joint->pack_count; pack < end; pack++) {
-        const four x = pack->stalk_m[0] - o.x, y = pack->stalk_m[1] - o.y, z = pack->stalk_m[2] - o.z;
-        const four a = y * d.z - z * d.y, b = z * d.x - x * d.z, c = x * d.y - y * d.x;
-        for (unsigned near = four_bits(a * a + b * b + c * c <= pack->reach_m2); near; near &= near - 1) {
-            const int lane = __builtin_ctz(near);
-            const uint32_t leaf = pack->leaves[lane];
-            if (!pose_leaf_is_shed(leaf, shed_share) &&
-                blade_cast(blade_of(tree, leaf), stalk_of(pack, lane), r, out)) {
-                r->reach_m = out->distance_m;
-                found = (int32_t)leaf;
-            }
-        }
-    }
-    return found;
+    four x = b->middle_m[0] - o.x, y = b->middle_m[1] - o.y, z = b->middle_m[2] - o.z;
+    const four t = (x * nx + y * ny + z * nz) / (nx * d.x + ny * d.y + nz * d.z);
+    x -= t * d.x;
+    y -= t * d.y;
+    z -= t * d.z;
+    const four across = x * u[0] + y * u[1] + z * u[2], along = x * v[0] + y * v[1] + z * v[2];
+    *distance_m = t;
+    return four_bits((t >= 0) & (t <= r->reach_m) & (across * across <= 1) & (along * along <= 1));
+}
+
+static vec3 blade_face(const blades *b, uint32_t lane)
+{
+    return vec3_unit(vec3_cross(lane_of(b->across_per_m, lane), lane_of(b->along_per_m, lane)), VEC3_UP);
 }
 
 static vec3 into_model(const posed_tree *tree, vec3 point_m)
@@ -268,65 +286,96 @@ static vec3 into_model(const posed_tree *tree, vec3 point_m)
     return vec3_scale(transform_undo(foot, point_m), 1 / tree->place.scale);
 }
 
-/* `at` is in the joint's rest frame. */
 static query_hit hit_in_world(const posed_tree *tree, uint32_t joint, int32_t leaf, surface_point at)
 {
-    const transform turned = tree->joints.items[joint], foot = {tree->place.position_m, tree->place.rotation};
+    const transform foot = {tree->place.position_m, tree->place.rotation};
     return (query_hit){
         .what = leaf < 0 ? HIT_WOOD : HIT_LEAF,
         .joint = joint,
         .leaf = leaf,
         .tree = tree->place.id,
-        .at = {transform_point(foot, vec3_scale(transform_point(turned, at.point_m), tree->place.scale)),
-               quat_rotate(foot.rotation, quat_rotate(turned.rotation, at.normal)),
-               at.distance_m * tree->place.scale},
+        .at = {transform_point(foot, vec3_scale(at.point_m, tree->place.scale)),
+               quat_rotate(foot.rotation, at.normal), at.distance_m * tree->place.scale},
         .accuracy_m = tree->pose.accuracy_m,
     };
+}
+
+/* A ray in the model's frame, whose reach shrinks to each hit. */
+typedef struct probe {
+    ray left;
+    float shed_share;
+    int32_t joint, leaf;
+    vec3 normal;
+} probe;
+
+static inline void probe_wood(probe *p, int32_t joint, const capsule *wood)
+{
+    surface_point at;
+    if (capsule_is_in_line(wood, &p->left) && capsule_cast(wood, &p->left, &at)) {
+        p->left.reach_m = at.distance_m;
+        *p = (probe){p->left, p->shed_share, joint, -1, at.normal};
+    }
+}
+
+static inline void probe_leaves(probe *p, const posed_tree *tree, int32_t joint, const turned_joint *turned)
+{
+    for (uint32_t first = 0; first < turned->leaf_count; first += 4) {
+        const blades *b = &turned->leaves[first / 4];
+        four distance_m;
+        for (unsigned met = blades_cast(b, &p->left, &distance_m); met; met &= met - 1) {
+            const uint32_t lane = (uint32_t)__builtin_ctz(met),
+                           leaf = leaf_at(tree, (uint32_t)joint, first + lane);
+            if (distance_m[lane] > p->left.reach_m || pose_leaf_is_shed(leaf, p->shed_share))
+                continue;
+            const vec3 face = blade_face(b, lane);
+            p->left.reach_m = distance_m[lane];
+            p->joint = joint;
+            p->leaf = (int32_t)leaf;
+            p->normal = vec3_scale(face, -copysignf(1, vec3_dot(face, p->left.direction)));
+        }
+    }
 }
 
 bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, query_hit *out)
 {
     if (!tree->is_fitted)
         fit(tree);
-    const vec3 origin_m = into_model(tree, r->origin_m);
-    const vec3 direction = quat_rotate(quat_inverse(tree->place.rotation), r->direction);
-    const float shed_share = maxf(tree->pose.shed_share, filter->shed_share);
-    float reach_m = r->reach_m / tree->place.scale;
-    int32_t hit_joint = -1, hit_leaf = -1;
-    surface_point at = {0};
+    probe p = {{into_model(tree, r->origin_m), quat_rotate(quat_inverse(tree->place.rotation), r->direction),
+                r->reach_m / tree->place.scale},
+               maxf(tree->pose.shed_share, filter->shed_share),
+               .joint = -1};
+    const bool has_leaves = filter->leaves && p.shed_share < 1;
     bvh_walk walk;
-    bvh_walk_start(&walk, &tree->fitted, origin_m, direction);
-    for (int32_t i; (i = bvh_walk_next(&walk, reach_m)) >= 0;) {
+    bvh_walk_start(&walk, &tree->fitted, p.left.origin_m, p.left.direction);
+    for (int32_t i; (i = bvh_walk_next(&walk, p.left.reach_m)) >= 0;) {
         if (filter->only && !joint_set_has(filter->only, (uint32_t)i))
             continue;
-        const indexed_joint *joint = &tree->index->joints[i];
-        const transform turned = tree->joints.items[i];
-        ray local = {transform_undo(turned, origin_m), quat_rotate(quat_inverse(turned.rotation), direction),
-                     reach_m};
-        if (filter->wood && capsule_cast(&joint->wood, &local, &at)) {
-            local.reach_m = at.distance_m;
-            hit_joint = i;
-            hit_leaf = -1;
+        if (has_leaves) {
+            const turned_joint *turned = turned_of(tree, (uint32_t)i);
+            probe_leaves(&p, tree, i, turned);
+            if (filter->wood)
+                probe_wood(&p, i, &turned->wood);
+        } else if (filter->wood) {
+            const capsule wood = wood_of(tree, (uint32_t)i);
+            probe_wood(&p, i, &wood);
         }
-        const int32_t leaf = filter->leaves ? cast_leaves(tree, joint, shed_share, &local, &at) : -1;
-        if (leaf >= 0) {
-            hit_joint = i;
-            hit_leaf = leaf;
-        }
-        reach_m = local.reach_m;
     }
-    if (hit_joint >= 0)
-        *out = hit_in_world(tree, (uint32_t)hit_joint, hit_leaf, at);
-    return hit_joint >= 0;
+    if (p.joint < 0)
+        return false;
+    const surface_point at = {ray_point(&p.left, p.left.reach_m), p.normal, p.left.reach_m};
+    *out = hit_in_world(tree, (uint32_t)p.joint, p.leaf, at);
+    return true;
 }
 
-static surface_point blade_nearest(const blade *b, vec3 stalk_m, vec3 point_m)
+static surface_point blade_nearest(const blades *b, uint32_t lane, vec3 point_m)
 {
-    const vec3 arm_m = vec3_sub(point_m, stalk_m);
-    vec3 on_m = vec3_add_scaled(stalk_m, b->along, clampf(vec3_dot(arm_m, b->along), 0, b->length_m));
-    on_m = vec3_add_scaled(on_m, b->across,
-                           clampf(vec3_dot(arm_m, b->across), -b->half_width_m, b->half_width_m));
-    return (surface_point){on_m, vec3_unit(vec3_sub(point_m, on_m), vec3_cross(b->across, b->along)),
+    vec3 on_m = lane_of(b->middle_m, lane);
+    const vec3 arm_m = vec3_sub(point_m, on_m);
+    for (int side = 0; side < 2; side++) {
+        const vec3 per_m = lane_of(side ? b->along_per_m : b->across_per_m, lane);
+        on_m = vec3_add_scaled(on_m, per_m, clampf(vec3_dot(arm_m, per_m), -1, 1) / vec3_dot(per_m, per_m));
+    }
+    return (surface_point){on_m, vec3_unit(vec3_sub(point_m, on_m), blade_face(b, lane)),
                            vec3_distance(point_m, on_m)};
 }
 
@@ -340,24 +389,22 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
     const float shed_share = maxf(tree->pose.shed_share, filter->shed_share);
     bvh_search search;
     bvh_search_start(&search, &tree->fitted, aabb_around(centre_m, radius_m));
-    for (int32_t i; (i = bvh_search_next(&search)) >= 0;) {
-        if (filter->only && !joint_set_has(filter->only, (uint32_t)i))
+    for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
+        const uint32_t joint = (uint32_t)found;
+        if (filter->only && !joint_set_has(filter->only, joint))
             continue;
-        const indexed_joint *joint = &tree->index->joints[i];
-        const vec3 local_m = transform_undo(tree->joints.items[i], centre_m);
-        surface_point at = capsule_nearest(&joint->wood, local_m);
+        const capsule wood = wood_of(tree, joint);
+        surface_point at = capsule_nearest(&wood, centre_m);
         if (filter->wood && at.distance_m <= radius_m) {
-            const query_hit hit = hit_in_world(tree, (uint32_t)i, -1, at);
+            const query_hit hit = hit_in_world(tree, joint, -1, at);
             visit(context, &hit);
         }
-        for (uint32_t slot = 0; filter->leaves && slot < 4 * joint->pack_count; slot++) {
-            const leaf_pack *pack = &tree->index->packs[joint->first_pack + slot / 4];
-            const int lane = (int)(slot % 4);
-            if (pack->reach_m2[lane] < 0 || pose_leaf_is_shed(pack->leaves[lane], shed_share))
-                continue;
-            at = blade_nearest(blade_of(tree, pack->leaves[lane]), stalk_of(pack, lane), local_m);
-            if (at.distance_m <= radius_m) {
-                const query_hit hit = hit_in_world(tree, (uint32_t)i, (int32_t)pack->leaves[lane], at);
+        const turned_joint *turned = filter->leaves ? turned_of(tree, joint) : NULL;
+        for (uint32_t i = 0; turned && i < turned->leaf_count; i++) {
+            const uint32_t leaf = leaf_at(tree, joint, i);
+            at = blade_nearest(&turned->leaves[i / 4], i % 4, centre_m);
+            if (at.distance_m <= radius_m && !pose_leaf_is_shed(leaf, shed_share)) {
+                const query_hit hit = hit_in_world(tree, joint, (int32_t)leaf, at);
                 visit(context, &hit);
             }
         }

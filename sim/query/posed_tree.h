@@ -28,6 +28,9 @@ void posed_tree_free(posed_tree *tree);
 /* Borrows `index` until the next call. */
 void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *place, const tree_pose *pose);
 
+/* Each joint's base and rotation in the model's frame, borrowed until the next pose. */
+const transform *posed_tree_joints(const posed_tree *tree);
+
 /* Which parts of a tree count. */
 typedef struct tree_filter {
     bool wood, leaves;

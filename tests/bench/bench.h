@@ -27,5 +27,7 @@ void bench_peers(bench *b);
 void bench_stand(bench *b);
 void bench_scaling(bench *b);
 void bench_viewers(bench *b);
+void bench_debris(bench *b);
+void bench_rays(bench *b);
 void bench_contract(bench *b);
 void bench_policies(bench *b);

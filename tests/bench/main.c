@@ -13,9 +13,9 @@ static const struct {
     void (*run)(bench *b);
     bool slow; /* run only when named */
 } scenes[] = {
-    {"kernels", bench_kernels, false},  {"peers", bench_peers, false},     {"stand", bench_stand, false},
-    {"scaling", bench_scaling, false},  {"viewers", bench_viewers, false}, {"contract", bench_contract, true},
-    {"policies", bench_policies, true},
+    {"kernels", bench_kernels, false}, {"peers", bench_peers, false},      {"stand", bench_stand, false},
+    {"scaling", bench_scaling, false}, {"viewers", bench_viewers, false},  {"debris", bench_debris, false},
+    {"rays", bench_rays, false},       {"contract", bench_contract, true}, {"policies", bench_policies, true},
 };
 
 void bench_row(bench *b, double value, const char *unit, const char *format, ...)
@@ -69,7 +69,8 @@ int main(int argc, char **argv)
     const char *only = NULL;
     const arg args[] = {
         {"--only", "SCENE,..",
-         "any of kernels, peers, stand, scaling and viewers, which run by default, and the slower contract "
+         "any of kernels, peers, stand, scaling, viewers, debris and rays, which run by default, and the "
+         "slower contract "
          "and policies",
          .text = &only},
         {"--plot", "OUT", "draw the comparison of policies here, as SVG", .text = &b.plot_path},
