@@ -11,6 +11,11 @@
 typedef float four __attribute__((vector_size(16)));
 typedef int32_t four_flags __attribute__((vector_size(16)));
 
+static inline four four_of(float value)
+{
+    return (four){value, value, value, value};
+}
+
 /* Bit i is set if lane i is true. */
 static inline unsigned four_bits(four_flags flags)
 {
@@ -81,14 +86,17 @@ typedef struct bvh_walk {
 
 static inline void bvh_walk_start(bvh_walk *walk, const bvh *tree, vec3 origin_m, vec3 direction)
 {
-    const float from_m[3] = {origin_m.x, origin_m.y, origin_m.z};
-    const float toward[3] = {direction.x, direction.y, direction.z};
+    const four from_m = {origin_m.x, origin_m.y, origin_m.z, 0},
+               toward = {direction.x, direction.y, direction.z, 1};
+    const four per_m = four_max(four_min(1 / toward, four_of(1e20f)), four_of(-1e20f));
+    const unsigned backward = four_bits(per_m < 0);
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        const float per_m = fabsf(toward[axis]) > 1e-20f ? 1 / toward[axis] : 1e20f;
-        walk->origin_m[axis] = (four){0} + from_m[axis];
-        walk->per_m[axis] = (four){0} + per_m;
-        walk->near_side[axis] = per_m < 0 ? axis + 3 : axis;
-        walk->far_side[axis] = per_m < 0 ? axis : axis + 3;
+        const int flip = 3 * (int)(backward >> axis & 1);
+        walk->origin_m[axis] = four_of(from_m[axis]);
+        walk->per_m[axis] = four_of(per_m[axis]);
+        walk->near_side[axis] = axis + flip;
+        walk->far_side[axis] = axis + 3 - flip;
     }
     walk->tree = tree;
     walk->depth = tree->node_count > 0;
@@ -97,7 +105,7 @@ static inline void bvh_walk_start(bvh_walk *walk, const bvh *tree, vec3 origin_m
 }
 
 /* The next item that the ray enters within `reach_m`, which may shrink from call to call, or -1. */
-static inline int32_t bvh_walk_next(bvh_walk *walk, float reach_m)
+static inline __attribute__((always_inline)) int32_t bvh_walk_next(bvh_walk *walk, float reach_m)
 {
     int depth = walk->depth;
     while (depth > 0) {
@@ -106,7 +114,9 @@ static inline int32_t bvh_walk_next(bvh_walk *walk, float reach_m)
         int32_t at = walk->waiting[depth];
         while (at >= 0) {
             const four *sides_m = walk->tree->boxes[at].sides_m;
-            four enter_m = {0}, leave_m = (four){0} + reach_m;
+            const int32_t *children = walk->tree->links[at].children;
+            __builtin_prefetch(children);
+            four enter_m = {0}, leave_m = four_of(reach_m);
 #pragma GCC unroll 3
             for (int axis = 0; axis < 3; axis++) {
                 const four origin_m = walk->origin_m[axis], per_m = walk->per_m[axis];
@@ -117,7 +127,6 @@ static inline int32_t bvh_walk_next(bvh_walk *walk, float reach_m)
             if (!crossed)
                 break;
             /* Go on into the nearest child, and leave the others waiting. */
-            const int32_t *children = walk->tree->links[at].children;
             int nearest = __builtin_ctz(crossed);
             while (crossed &= crossed - 1) {
                 const int other = __builtin_ctz(crossed);

@@ -27,6 +27,8 @@ typedef struct obstacle {
 typedef struct surroundings {
     const debris_def *def;
     vec3 origin_m;
+    uint32_t stem_count; /* of the body's first capsules */
+    bool slips_free;     /* only those meet standing trunks, and without friction */
     LIST(obstacle) obstacles;
     LIST(solid) colliders; /* at the start of the step */
 } surroundings;

@@ -101,7 +101,8 @@ surface_point capsule_gap(const capsule *own, const capsule *other)
  * where a turning one will strike next. */
 static void find_obstacle(const finder *f, const obstacle *o)
 {
-    const float friction = f->around->def->friction * (o->kind == STRUCK_TRUNK ? TRUNK_FRICTION_SHARE : 1);
+    const float trunk_share = f->around->slips_free ? 0 : TRUNK_FRICTION_SHARE;
+    const float friction = f->around->def->friction * (o->kind == STRUCK_TRUNK ? trunk_share : 1);
     const contact c = {o->kind, o->id, .friction = friction};
     const float along =
         segment_nearest_to_segment(f->own->from_m, f->own->to_m, o->wood.from_m, o->wood.to_m);
@@ -192,8 +193,10 @@ void contacts_find(const surroundings *around, const rigid_state *s, const capsu
         const finder f = {around, s, own, travel_m + 2 * CONTACT_SKIN_M, out};
         find_ground(&f, own > placed && vec3_distance(own->from_m, own[-1].to_m) < 1e-4f);
         const aabb box = capsule_bounds(own, f.margin_m);
+        const bool meets_trunks = !around->slips_free || own < placed + around->stem_count;
         for (size_t i = 0; i < around->obstacles.count; i++)
-            if (aabb_overlaps(box, capsule_bounds(&around->obstacles.items[i].wood, 0)))
+            if ((meets_trunks || around->obstacles.items[i].kind != STRUCK_TRUNK) &&
+                aabb_overlaps(box, capsule_bounds(&around->obstacles.items[i].wood, 0)))
                 find_obstacle(&f, &around->obstacles.items[i]);
         for (size_t i = 0; i < around->colliders.count; i++) {
             const solid now = solid_moved(&around->colliders.items[i], elapsed_s);

@@ -21,6 +21,7 @@ enum {
 /* A body rests once none of it has moved this far for this long. */
 #define STILL_M 0.01f
 #define STILL_S 0.6f
+#define SINKS_S 2.0f
 
 /* From this age its motion is damped ever more, so that it stops before it must be stopped. */
 #define TIRES_S 15.0f
@@ -52,6 +53,7 @@ static void take_shape(fall *f, const piece_detail *d, float scale)
 {
     f->axis = d->axis;
     f->capsule_count = d->capsule_count;
+    f->around.stem_count = d->stem_count;
     for (uint32_t i = 0; i < d->capsule_count; i++) {
         const capsule *c = &d->capsules[i];
         const capsule own = {vec3_sub(vec3_scale(c->from_m, scale), f->mass.centre_m),
@@ -179,9 +181,13 @@ static void resolve(fall *f, contact_list *contacts, float dt_s)
                                  f->rolling_m};
     contacts_resolve(contacts, &f->mass, &f->state, &rules);
     limit_speed(&f->state);
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++)
-        if (c->closing_m_s > CONTACT_IMPACT_M_S && vec3_length(c->impulse_n_s) > 0)
+    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+        if (vec3_length(c->impulse_n_s) == 0)
+            continue;
+        f->leans_on_trunk |= c->struck == STRUCK_TRUNK;
+        if (c->closing_m_s > CONTACT_IMPACT_M_S)
             report(f, c);
+    }
 }
 
 /* What the contacts say of the next part of the step. */
@@ -322,9 +328,16 @@ static void check_rest(fall *f, float dt_s)
                           2 * vec3_length((vec3){turn.x, turn.y, turn.z}) * f->reach_m;
     const float tiredness = maxf(f->age_s - TIRES_S, 0);
     f->still_s += dt_s;
-    if (moved_m > STILL_M * (1 + tiredness) || f->hinge.holds) {
+    /* Wood that has lain a while and still inches along is sinking into its twigs. */
+    const float sinking = maxf(f->held_s - SINKS_S, 0);
+    if (moved_m > STILL_M * (1 + sinking + tiredness) || f->hinge.holds) {
         f->still_at = f->state;
         f->still_s = 0;
+    }
+    /* A tree that hangs in a neighbour is shaken loose as that gives way. */
+    if (f->leans_on_trunk && f->still_s > STILL_S / 2 && !f->around.slips_free) {
+        f->around.slips_free = true;
+        f->still_s = f->held_s = 0;
     }
     const float kept = 1 / (1 + tiredness * dt_s);
     f->state.velocity_m_s.x *= kept;
@@ -340,6 +353,7 @@ static void check_rest(fall *f, float dt_s)
 void fall_step(fall *f, float dt_s)
 {
     f->impact_count = 0;
+    f->leans_on_trunk = false;
     untangle(f);
     /* Twigs snag on what they lie on, so the wind does not roll them for long. */
     f->air.wind_m_s = vec3_scale(f->air.wind_m_s, 1 / (1 + f->held_s * f->held_s));

@@ -38,7 +38,7 @@ typedef struct fall {
     tangle tangles[FALL_MAX_TANGLES];
     float age_s, held_s, still_s; /* since the launch; held up by something; without moving */
     rigid_state still_at;
-    bool rests;
+    bool leans_on_trunk, rests;
     int impact_count;
     debris_impact impacts[FALL_MAX_IMPACTS]; /* of the last step, in the world, with no `body_id` */
 } fall;

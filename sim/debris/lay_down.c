@@ -23,9 +23,10 @@ static vec3 level(vec3 v)
 static vec3 drift_m(const fall *f, vec3 wind_m_s)
 {
     const float height_m = maxf(f->state.position_m.y - ground_under_m(f, f->state.position_m), 0);
-    const float time_s = sqrtf(2 * height_m / GRAVITY_M_S2);
-    const float pull = time_s * f->mass.drag_kg_m.total / f->mass.mass_kg.total *
-                       minf(vec3_length(wind_m_s), f->mass.air.streamline_m_s);
+    const float drag_per_m = f->mass.drag_kg_m.total / f->mass.mass_kg.total;
+    const float time_s = sqrtf((2 + drag_per_m * height_m) * height_m / GRAVITY_M_S2);
+    const float air_m_s = vec3_length(wind_m_s) + height_m / maxf(time_s, 1e-3f);
+    const float pull = time_s * drag_per_m * minf(air_m_s, f->mass.air.streamline_m_s);
     const float distance_m = vec3_length(level(wind_m_s)) * time_s * pull / (2 + pull);
     return vec3_scale(vec3_unit(level(wind_m_s), VEC3_ZERO), minf(distance_m, FURTHEST_DRIFT_M));
 }

@@ -19,7 +19,7 @@ typedef struct piece_detail {
     spread mass_kg, drag_kg_m;           /* of wood and leaves */
     spread leaf_mass_kg, leaf_drag_kg_m; /* of the leaves alone */
     vec3 axis;                           /* of its main stem */
-    uint32_t capsule_count;
+    uint32_t capsule_count, stem_count;  /* the main stem's come first */
     capsule capsules[PIECE_MAX_CAPSULES];
     uint64_t joints[]; /* a joint set */
 } piece_detail;

@@ -96,7 +96,7 @@ void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_
         cover_run(s, bearers, (int32_t)first_joint, slack_m, &found);
         slack_m *= 2;
     } while (found.count > PIECE_MAX_CAPSULES / 2);
-    const size_t stem_count = found.count;
+    const size_t stem_count = detail->stem_count = (uint32_t)found.count;
     detail->axis = vec3_unit(vec3_sub(found.items[stem_count - 1].to_m, found.items[0].from_m), VEC3_UP);
 
     /* A twig rolls as if it were as thick as it collides, or friction would only ever spin it. */
@@ -114,8 +114,16 @@ void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_
         if (bearers[i].bears && !bearers[i].follows)
             cover_run(s, bearers, (int32_t)i, 2 * slack_m, &found);
     qsort(found.items + stem_count, found.count - stem_count, sizeof(capsule), by_falling_bulk);
-    for (size_t i = 0; i < found.count && i < PIECE_MAX_CAPSULES; i++)
+    for (size_t i = 0; i < found.count && i < PIECE_MAX_CAPSULES - 1; i++)
         detail->capsules[detail->capsule_count++] = found.items[i];
+
+    /* Twigs yield only so far. With its centre of mass underground, a piece would swing like a pendulum. */
+    const vec3 centre_m = vec3_add(s->joints[first_joint].base_m, spread_centre(detail->mass_kg));
+    bool is_covered = false;
+    for (uint32_t i = 0; i < detail->capsule_count; i++)
+        is_covered |= capsule_nearest(&detail->capsules[i], centre_m).distance_m < 0;
+    if (!is_covered)
+        detail->capsules[detail->capsule_count++] = (capsule){centre_m, centre_m, THINNEST_M, THINNEST_M};
     free(found.items);
     free(bearers);
 }

@@ -3,7 +3,7 @@
 #include "sim/debris/contact.h"
 
 #define SAMPLE_SPACING_M 2.0f
-#define SHORTEST_STRIDE_M 0.5f
+#define OVERSTEP_M 0.5f /* beyond what is surely clear, so that a stride soon ends underground */
 #define CLOSE_ENOUGH_M 5e-4f
 
 enum {
@@ -73,11 +73,14 @@ bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to
     /* The most that the ray can lose of its clearance in a metre. */
     const float closing = maxf(d.x * patch->least_slope[0], d.x * patch->most_slope[0]) +
                           maxf(d.z * patch->least_slope[1], d.z * patch->most_slope[1]) - d.y;
-    float at_m = from_m, clear_m = clearance_m(patch, r, at_m);
+    /* Nothing is in the way until it is down to the top. */
+    const float above_m = ray_point(r, from_m).y - patch->top_m;
+    float at_m = above_m > 0 ? minf(from_m - above_m / d.y, to_m) : from_m,
+          clear_m = clearance_m(patch, r, at_m);
     while (clear_m > 0) {
         if (clear_m > closing * (to_m - at_m))
             return false;
-        const float next_m = minf(at_m + maxf(clear_m / closing, SHORTEST_STRIDE_M), to_m);
+        const float next_m = minf(at_m + clear_m / closing + OVERSTEP_M, to_m);
         const float next_clear_m = clearance_m(patch, r, next_m);
         at_m = next_clear_m < 0 ? crossing_m(patch, r, at_m, clear_m, next_m, next_clear_m) : next_m;
         clear_m = next_clear_m;

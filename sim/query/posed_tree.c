@@ -280,7 +280,7 @@ static vec3 blade_face(const blades *b, uint32_t lane)
     return vec3_unit(vec3_cross(lane_of(b->across_per_m, lane), lane_of(b->along_per_m, lane)), VEC3_UP);
 }
 
-static vec3 into_model(const posed_tree *tree, vec3 point_m)
+static inline __attribute__((always_inline)) vec3 into_model(const posed_tree *tree, vec3 point_m)
 {
     const transform foot = {tree->place.position_m, tree->place.rotation};
     return vec3_scale(transform_undo(foot, point_m), 1 / tree->place.scale);
