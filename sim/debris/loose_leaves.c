@@ -15,7 +15,7 @@
 
 enum {
     /* A row feels the wind and the ground anew every so many ticks, which is about a leaf's own lag. */
-    TICKS_A_SAMPLE = 3,
+    TICKS_A_SAMPLE = 4,
     ROWS_A_JOB = 64,
 };
 

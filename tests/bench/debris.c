@@ -120,7 +120,8 @@ static void compare_for_bodies(bench *b, const tree_model *model)
                 end_m = fly_branch(&m, method, (float)spin_rad_s, 1);
             const double step_s = (clock_thread_s() - start_s) / (REPEATS * TICKS);
             const float off_m = vec3_distance(end_m, fly_branch(&m, INTEGRATE_RK4, (float)spin_rad_s, 32));
-            bench_row(b, 1e3 * off_m, "mm", "limb at %d rad/s, %s: error", spin_rad_s, method_names[method]);
+            bench_row(b, isfinite(off_m) ? 1e3 * off_m : INFINITY, "mm", "limb at %d rad/s, %s: error",
+                      spin_rad_s, method_names[method]);
             bench_row(b, 1e9 * step_s, "ns", "limb at %d rad/s, %s: a step", spin_rad_s,
                       method_names[method]);
         }
