@@ -345,7 +345,9 @@ bool state_file_copy(state_file *file, const char *path, error *err)
     if (access(path, F_OK) == 0)
         return refuse_name(path, EEXIST, err);
     char *draft_path = sqlite3_mprintf("%s.draft-XXXXXX", path);
-    const int draft = draft_path ? mkostemp(draft_path, O_CLOEXEC) : -1;
+    if (!draft_path)
+        return system_failed(path, ENOMEM, err);
+    const int draft = mkostemp(draft_path, O_CLOEXEC);
     bool copied = draft >= 0 ? fill_copy(file, draft_path, path, err) : system_failed(path, errno, err);
     if (copied && fsync(draft) != 0)
         copied = system_failed(path, errno, err);

@@ -116,19 +116,22 @@ void piece_shelf_free(piece_shelf *shelf)
 static void gather_joints(piece_detail *d, const piece_shape *shape)
 {
     const skeleton *s = &shape->model->skeleton;
+    bool *is_in = NEW(bool, s->joint_count);
     uint32_t next_cut = 0;
     for (uint32_t i = shape->joint; i < s->joint_count; i++) {
         const int32_t parent = s->joints[i].parent;
-        if (next_cut < shape->cut_count && shape->cuts[next_cut] == i) {
-            next_cut++;
-        } else if (i == shape->joint || (parent >= 0 && joint_set_has(d->joints, (uint32_t)parent))) {
-            const body *own = &shape->model->dynamics->joints[i].own;
-            const vec3 offset_m = vec3_sub(s->joints[i].base_m, s->joints[shape->joint].base_m);
-            joint_set_add(d->joints, i);
-            d->mass_kg = spread_add(d->mass_kg, spread_moved(own->mass_kg, offset_m));
-            d->drag_kg_m = spread_add(d->drag_kg_m, spread_moved(own->drag_kg_m, offset_m));
-        }
+        const bool is_cut = next_cut < shape->cut_count && shape->cuts[next_cut] == i;
+        next_cut += is_cut;
+        is_in[i] = !is_cut && (i == shape->joint || (parent >= 0 && is_in[parent]));
+        if (!is_in[i])
+            continue;
+        const body *own = &shape->model->dynamics->joints[i].own;
+        const vec3 offset_m = vec3_sub(s->joints[i].base_m, s->joints[shape->joint].base_m);
+        joint_set_add(d->joints, i);
+        d->mass_kg = spread_add(d->mass_kg, spread_moved(own->mass_kg, offset_m));
+        d->drag_kg_m = spread_add(d->drag_kg_m, spread_moved(own->drag_kg_m, offset_m));
     }
+    free(is_in);
 }
 
 static void weigh_leaves(piece_detail *d, const piece_shape *shape)

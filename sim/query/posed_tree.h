@@ -20,7 +20,8 @@ typedef struct tree_index tree_index;
 tree_index *tree_index_new(const tree_model *model);
 void tree_index_free(tree_index *index);
 
-/* About 100 kB for a preset. One thread at a time may use it. */
+/* About 100 kB for a preset, and up to 300 kB more as queries reach its leaves. One thread at a time may use
+ * it. */
 typedef struct posed_tree posed_tree;
 posed_tree *posed_tree_new(void);
 void posed_tree_free(posed_tree *tree);

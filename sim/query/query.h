@@ -37,7 +37,7 @@ typedef struct query_view {
     const static_meshes *meshes; /* or NULL */
 } query_view;
 
-/* Borrows `s`. It keeps up to `most_posed` trees, at about 100 kB each; a lidar of 100 m reaches 1,000. */
+/* Borrows `s`. It keeps up to `most_posed` trees, at 100 to 400 kB each; a lidar of 100 m reaches 500. */
 forest_query *forest_query_new(const scene *s, size_t most_posed);
 void forest_query_free(forest_query *q);
 

@@ -186,7 +186,7 @@ static void test_a_kill_loses_nothing_that_was_handed_back(void **fixture)
         const pid_t child = fork();
         if (child == 0) {
             store *s = store_open(&d->def, &(error){0});
-            for (uint64_t id = stored + 1; s; id++) {
+            for (uint64_t id = stored + 1; s && id < acknowledged + 100; id++) {
                 store_reach_tick(s, id);
                 append(s, id);
                 if (id > stored + 3 && await(d, s).row.sequence == acknowledged)

@@ -308,14 +308,19 @@ static void test_trees_are_posed_only_when_reached_or_changed(void **fixture)
     /* Bent far past what the view allows for, it is found only once it is named as bent. */
     rig.tick++;
     rig.wind_m_s.x = 40;
-    const drawn_tree drawn = rig_draw(&rig, tree);
-    assert_at_least(vec3_distance(drawn.parts.items[top].wood.to_m, rest_m), 2);
+    transform *joints = NEW(transform, k->joint_count);
+    tree_pose pose = {.bends = NEW(vec3, k->joint_count)};
+    rig_pose(&rig, tree, &pose);
+    pose_joints(k, tree, pose.bends, joints);
+    const vec3 bent_m = pose_point(k, tree, joints, top, k->joints[top].tip_m);
+    assert_at_least(vec3_distance(bent_m, rest_m), 2);
     view.bent = tree;
     view.bent_count = 1;
-    const query_hit moved = shoot(q, &view, drawn.parts.items[top].wood.to_m), gone = shoot(q, &view, rest_m);
+    const query_hit moved = shoot(q, &view, bent_m), gone = shoot(q, &view, rest_m);
     assert_true(moved.what == HIT_WOOD && moved.tree == tree->id);
     assert_true(gone.what == HIT_NOTHING || gone.tree != tree->id);
-    free(drawn.parts.items);
+    free(joints);
+    free(pose.bends);
     forest_query_free(q);
 }
 
