@@ -25,7 +25,8 @@ static int read_settings(settings *s, int argc, char **argv)
         .address = {"127.0.0.1", 7684}, .threads = pool_default_threads(), .rate_hz = 30, .stall_s = 30};
     const char *policy_name = "error";
     const arg args[] = {
-        {"SCENE", .help = "a YAML scene file", .text = &s->scene_path},
+        {"SCENE", .help = "a YAML scene, or a tree, stem map, terrain or wind record",
+         .text = &s->scene_path},
         {"--listen", "HOST:PORT", "where to listen (127.0.0.1:7684); port 0 picks one",
          .address = &s->address},
         {"--threads", "N", "threads that simulate (the CPUs that the process may use)",

@@ -43,6 +43,8 @@ sough_result sough_get_model(const sough_client *client, uint32_t model, sough_m
         .species = held->species,
         .joints = (const sough_joint *)held->skeleton.joints,
         .leaves = (const sough_leaf *)held->skeleton.leaves,
+        .joint_names = held->joint_names,
+        .binds = (const sough_bind *)held->skeleton.binds,
     };
     return SIZED_WRITE(out, found) ? SOUGH_OK : SOUGH_INVALID;
 }

@@ -2,11 +2,14 @@
 #include <stdio.h>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/map_plot.h"
 #include "clients/cli/output.h"
 #include "proto/base/memory.h"
 #include "server/pool/pool.h"
 #include "sim/read/scene_file.h"
 #include "sim/read/text.h"
+
+static const char *const states[] = {"alive", "dead", "stump"};
 
 static json_t *text_value(const char *text)
 {
@@ -22,7 +25,8 @@ static json_t *describe_models(const scene *s, const uint32_t *uses)
     for (uint32_t i = 0; i < s->model_count; i++) {
         const scene_model *m = &s->models[i];
         json_array_append_new(
-            models, json_pack("{so sI so sI sI sI}", "species", text_value(m->species), "seed",
+            models, json_pack("{so ss so sI so sI sI sI}", "species", text_value(m->species), "state",
+                              states[m->state], "dbh_m", output_number(m->model->dbh_m), "seed",
                               (json_int_t)m->seed, "height_m", output_number(m->model->height_m), "joints",
                               (json_int_t)m->model->skeleton.joint_count, "leaves",
                               (json_int_t)m->model->skeleton.leaf_count, "trees", (json_int_t)uses[i]));
@@ -36,10 +40,49 @@ static void print_models(const scene *s, const uint32_t *uses)
            "species");
     for (uint32_t i = 0; i < s->model_count; i++) {
         const scene_model *m = &s->models[i];
-        printf("%5u %6llu %9.5g %7u %7u %9u  %s\n", i, (unsigned long long)m->seed, m->model->height_m,
+        printf("%5u %6llu %9.5g %7u %7u %9u  %s%s%s\n", i, (unsigned long long)m->seed, m->model->height_m,
                m->model->skeleton.joint_count, m->model->skeleton.leaf_count, uses[i],
-               text_quote(m->species).text);
+               text_quote(m->species).text, m->state ? ", " : "", m->state ? states[m->state] : "");
     }
+}
+
+static json_t *describe_maps(const scene *s)
+{
+    json_t *maps = json_array();
+    for (const map_summary *m = s->maps; m && m < s->maps + s->map_count; m++)
+        json_array_append_new(maps, json_pack("{so sI sI sI sI sI sI sI so so}", "file", text_value(m->path),
+                                              "rows", (json_int_t)m->rows, "trees", (json_int_t)m->trees,
+                                              "dead", (json_int_t)m->dead, "stumps", (json_int_t)m->stumps,
+                                              "no_position", (json_int_t)m->unplaced, "far_outside",
+                                              (json_int_t)m->outlying, "earlier_censuses",
+                                              (json_int_t)m->superseded, "dbh_m", output_numbers(m->dbh_m, 2),
+                                              "height_m", output_numbers(m->height_m, 2)));
+    return maps;
+}
+
+static void print_maps(const scene *s)
+{
+    for (const map_summary *m = s->maps; m && m < s->maps + s->map_count; m++) {
+        printf("\n%s: %zu rows give %zu trees, of which %zu are dead and %zu are stumps\n", m->path, m->rows,
+               m->trees, m->dead, m->stumps);
+        printf("  left out: %zu with no position, %zu far outside the rest, %zu of earlier censuses\n",
+               m->unplaced, m->outlying, m->superseded);
+        printf("  heights from %.3g to %.3g m", m->height_m[0], m->height_m[1]);
+        if (!isnan(m->dbh_m[0]))
+            printf(", diameters from %.3g to %.3g m", m->dbh_m[0], m->dbh_m[1]);
+        putchar('\n');
+    }
+}
+
+/* Beside JSON they go to standard error, where a person still sees them. */
+static json_t *list_assumptions(const scene *s, FILE *out)
+{
+    json_t *assumed = json_array();
+    for (size_t i = 0; i < s->assumption_count; i++) {
+        fprintf(out, "assumed: %s\n", s->assumptions[i].text);
+        json_array_append_new(assumed, text_value(s->assumptions[i].text));
+    }
+    return assumed;
 }
 
 static int report(const scene *s, bool as_json)
@@ -55,13 +98,18 @@ static int report(const scene *s, bool as_json)
     const float extent_m[] = {s->high_m.x - s->low_m.x, s->high_m.z - s->low_m.z};
     json_t *result = json_pack("{sI so so}", "trees", (json_int_t)s->tree_count, "extent_m",
                                output_numbers(extent_m, 2), "warnings", warnings);
+    json_t *assumed = list_assumptions(s, as_json ? stderr : stdout);
     if (as_json)
-        json_object_set_new(result, "models", describe_models(s, uses));
+        json_object_update_new(result, json_pack("{sO so so}", "assumed", assumed, "stands", describe_maps(s),
+                                                 "models", describe_models(s, uses)));
     else
         json_object_set_new(result, "warnings", json_integer((json_int_t)s->warning_count));
     const int status = output_result(result, as_json);
-    if (!as_json)
+    json_decref(assumed);
+    if (!as_json) {
+        print_maps(s);
         print_models(s, uses);
+    }
     return status;
 }
 
@@ -93,9 +141,12 @@ static void run_with_progress(void *pool, size_t count, parallel_job *job, void 
 
 int command_check(int argc, char **argv)
 {
-    const char *path = NULL;
+    const char *path = NULL, *plot_path = NULL;
     bool as_json = false;
-    const arg args[] = {{"SCENE", .help = "a YAML scene", .text = &path}, ARG_JSON(&as_json)};
+    const arg args[] = {
+        {"SCENE", .help = "a YAML scene, or a tree, stem map, terrain or wind record", .text = &path},
+        {"--plot", "OUT", "draw its trees on their terrain, as SVG", .text = &plot_path},
+        ARG_JSON(&as_json)};
     int status = args_parse("sough check", "Loads a scene, and reports its trees, models and warnings.", args,
                             COUNT_OF(args), argc, argv);
     if (status != STATUS_GO_ON)
@@ -104,7 +155,9 @@ int command_check(int argc, char **argv)
     parallel workers = pool_start(pool_default_threads());
     scene *s = scene_load(path, &(parallel){run_with_progress, &workers, parallel_width(&workers)}, &err);
     pool_stop(&workers);
-    status = s ? report(s, as_json) : output_failure("%s", err.text);
+    status = !s ? output_failure("%s", err.text) : plot_path ? map_plot_write(s, plot_path) : STATUS_OK;
+    if (s && status == STATUS_OK)
+        status = report(s, as_json);
     scene_free(s);
     return status;
 }

@@ -11,36 +11,36 @@
 #include "sim/tree/ring_down.h"
 
 typedef struct tree_call {
-    const char *source, *gltf_path;
+    const char *source, *gltf_path, *preset, *unit, *up;
     double height_m;
-    int64_t seed, detail;
+    int64_t seed, detail, tree, joints;
     bool bare, as_json;
 } tree_call;
 
 /* A word with no folder or extension is meant as a preset, unless only a file has that name. */
-static species *open_species(const char *source, error *err)
+static species *open_species(const char *source, const species_choices *choices, error *err)
 {
     FILE *file = text_find(source, preset_names, preset_count) < 0 ? fopen(source, "rb") : NULL;
     if (file)
         fclose(file);
-    return file || strpbrk(source, "./") ? species_from_file(source, err) : species_from_preset(source, err);
+    if (!file && !strpbrk(source, "./"))
+        return species_from_preset(source, err);
+    notes said = {0};
+    species *s = species_from_file(source, choices, &said, err);
+    for (size_t i = 0; i < said.warnings.count; i++)
+        fprintf(stderr, "warning: %s\n", said.warnings.items[i].text);
+    notes_free(&said);
+    return s;
 }
 
-static bool grow(const tree_call *call, scene_model *out, error *err)
+static bool grow(const tree_call *call, const species *s, scene_model *out, error *err)
 {
-    species *s = open_species(call->source, err);
-    if (!s)
-        return false;
-    if (species_warning(s))
-        fprintf(stderr, "warning: %s\n", species_warning(s));
     growth g = species_default_growth(s);
     g.height_m = call->height_m > 0 ? (float)call->height_m : g.height_m;
     g.seed = (uint64_t)call->seed;
     g.bare = call->bare;
     const char *slash = strrchr(call->source, '/');
-    const bool ok = species_grow(s, slash ? slash + 1 : call->source, &g, out, err);
-    species_free(s);
-    return ok;
+    return species_grow(s, slash ? slash + 1 : call->source, &g, out, err);
 }
 
 static json_t *describe(const scene_model *m)
@@ -58,14 +58,16 @@ static json_t *describe(const scene_model *m)
                      output_number(sway.damping_ratio), "source_segments", (json_int_t)m->source_segments);
 }
 
-static int export(const tree_call *call, const scene_model *model)
+static int export(const tree_call *call, const species *s, const scene_model *model)
 {
-    const mesh_options options = {.detail = (int)call->detail, .leaf_cards = true};
+    const mesh_options options = {
+        .detail = (int)call->detail, .leaf_cards = true, .with_record = call->detail == 0};
     buffer glb = {0};
     error err;
-    const int status = mesh_write_glb(model, &options, &glb, &err)
-                           ? output_file(call->gltf_path, glb.data, glb.size)
-                           : output_failure("%s", err.text);
+    const bool built = species_has_mesh(s) && call->detail == 0 ? species_write_mesh(s, model, &glb, &err)
+                                                                : mesh_write_glb(model, &options, &glb, &err);
+    const int status =
+        built ? output_file(call->gltf_path, glb.data, glb.size) : output_failure("%s", err.text);
     buffer_free(&glb);
     return status;
 }
@@ -74,12 +76,19 @@ int command_tree(int argc, char **argv)
 {
     tree_call call = {0};
     const arg args[] = {
-        {"FILE|PRESET", .help = "an .ls file, or oak, birch, aspen, spruce, pine or willow",
+        {"FILE|PRESET", .help = "an L-system, a scan or a mesh; or oak, birch, aspen, spruce, pine or willow",
          .text = &call.source},
         {"--height", "M", "grow it this tall; by default, as its file says or 10", .number = &call.height_m,
          .low = SHAPE_MIN_HEIGHT_M, .high = SHAPE_MAX_HEIGHT_M},
         {"--seed", "N", "which variant to grow", .integer = &call.seed, .high = UINT32_MAX},
         {"--bare", .help = "without leaves, as in winter", .flag = &call.bare},
+        {"--preset", "NAME", "give a scan or a mesh this species' wood and leaves", .text = &call.preset},
+        {"--tree", "N", "which of a scan's trees, from 1; by default the tallest", .integer = &call.tree,
+         .low = 1, .high = SCAN_MAX_CYLINDERS},
+        {"--joints", "N", "the most for a scan, or a mesh with no rig; by default 2500",
+         .integer = &call.joints, .low = SPECIES_FEWEST_JOINTS, .high = SPECIES_MOST_JOINTS},
+        {"--unit", "UNIT", "of a scan's or a mesh's lengths, such as cm", .text = &call.unit},
+        {"--up", "y|z", "which of its axes is up", .text = &call.up},
         {"--gltf", "OUT", "write it as a skinned, textured .glb", .text = &call.gltf_path},
         {"--detail", "N", "of that mesh: 0, the default, is full, and 3 is the lightest",
          .integer = &call.detail, .high = MESH_DETAILS - 1},
@@ -89,11 +98,24 @@ int command_tree(int argc, char **argv)
                             COUNT_OF(args), argc, argv);
     if (status != STATUS_GO_ON)
         return status;
-    scene_model model;
+    const species_choices choices = {call.preset,
+                                     (uint32_t)call.tree,
+                                     (uint32_t)call.joints,
+                                     {.unit = call.unit ? unit_named(call.unit, QUANTITY_LENGTH) : NULL,
+                                      .up = !call.up                    ? UP_FOUND
+                                            : strcmp(call.up, "y") == 0 ? UP_Y
+                                                                        : UP_Z}};
+    if (call.unit && !choices.scan.unit)
+        return args_wrong_call("sough tree", "--unit must be one of: %s", unit_choices(QUANTITY_LENGTH).text);
+    if (choices.scan.up == UP_Z && strcmp(call.up, "z") != 0)
+        return args_wrong_call("sough tree", "--up must be y or z");
+    scene_model model = {0};
     error err;
-    if (!grow(&call, &model, &err))
-        return output_failure("%s", err.text);
-    status = call.gltf_path ? export(&call, &model) : STATUS_OK;
+    species *s = open_species(call.source, &choices, &err);
+    status = !s || !grow(&call, s, &model, &err) ? output_failure("%s", err.text)
+             : call.gltf_path                    ? export(&call, s, &model)
+                                                 : STATUS_OK;
+    species_free(s);
     if (status == STATUS_OK)
         status = output_result(describe(&model), call.as_json);
     scene_model_free(&model);

@@ -31,6 +31,12 @@ typedef struct joint_packing {
     float branch_bend_m, own_bend_m;
 } joint_packing;
 
+/* How a joint of a user's own rig lies at rest, in the model's frame. Its place is the joint's base. */
+typedef struct joint_bind {
+    quat rotation;
+    vec3 scale;
+} joint_bind;
+
 /* In its own frame a leaf hangs from the origin, reaches along +Y, is wide along X and faces +Z. */
 typedef struct skeleton_leaf {
     uint32_t joint;
@@ -65,6 +71,10 @@ typedef struct skeleton {
     uint32_t level_branches[SKELETON_MAX_LEVELS];
     skeleton_air air;
     float zone_exposure[SKELETON_ZONES]; /* each zone's mean wind over the wind grid's */
+    /* Of a user's own rig, or else NULL. */
+    joint_bind *binds;
+    char *names; /* each joint's in turn, each ended by a zero */
+    uint32_t names_size;
 } skeleton;
 
 /* Where one tree stands. */

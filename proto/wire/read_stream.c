@@ -58,6 +58,21 @@ static bool check_packing(const fields *f, skeleton *s, size_t count)
     return true;
 }
 
+/* Points `names`, which has room for one a joint, into the skeleton's. */
+static bool check_rig(const fields *f, const skeleton *s, size_t bind_count, const char **names)
+{
+    if (bind_count != s->joint_count ||
+        !words_are_tame(s->binds, bind_count * (sizeof *s->binds / sizeof(float))))
+        return fields_fail(f, "a model's binds are not finite, or not for each of its joints");
+    const char *at = s->names, *end = at + s->names_size;
+    for (uint32_t i = 0; at && i < s->joint_count; i++) {
+        names[i] = at;
+        at = memchr(at, 0, (size_t)(end - at));
+        at = at ? at + 1 : NULL;
+    }
+    return at == end || fields_fail(f, "a model's names are not one for each of its joints");
+}
+
 static void *place_at(uint8_t **room, bytes items)
 {
     void *start = *room;
@@ -93,15 +108,21 @@ wire_model *wire_read_model(const fields *f)
 {
     const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
     const bool is_tree = value_word(field_needed(f, "kind"), "tree") == 0;
-    bytes joints = {0}, leaves = {0}, limbs = {0}, packing = {0};
+    bytes joints = {0}, leaves = {0}, limbs = {0}, packing = {0}, binds = {0}, names = {0};
     if (is_tree) {
         joints = field_bin(f, "joints", sizeof(skeleton_joint), SKELETON_MAX_JOINTS);
         leaves = field_bin(f, "leaves", sizeof(skeleton_leaf), SKELETON_MAX_LEAVES);
         limbs = field_bin(f, "limbs", sizeof(skeleton_limb), SKELETON_MAX_LEAVES);
         if (field(f, "packing"))
             packing = field_bin(f, "packing", sizeof(joint_packing), SKELETON_MAX_JOINTS);
+        if (field(f, "names")) {
+            binds = field_bin(f, "binds", sizeof(joint_bind), SKELETON_MAX_JOINTS);
+            names = field_bin(f, "names", 1, UINT32_MAX);
+        }
     }
-    wire_model *model = malloc(sizeof *model + joints.size + leaves.size + limbs.size + packing.size);
+    const size_t index_size = binds.size / sizeof(joint_bind) * sizeof(char *);
+    wire_model *model = malloc(sizeof *model + index_size + joints.size + leaves.size + limbs.size +
+                               packing.size + binds.size + names.size);
     if (!model) {
         fields_fail(f, "out of memory for a model");
         return NULL;
@@ -109,7 +130,7 @@ wire_model *wire_read_model(const fields *f)
     *model = (wire_model){.id = id};
     field_optional_text(f, "species", model->species, sizeof model->species);
     skeleton *s = &model->skeleton;
-    uint8_t *room = (uint8_t *)(model + 1);
+    uint8_t *room = (uint8_t *)(model + 1) + index_size;
     s->joints = place_at(&room, joints);
     s->leaves = place_at(&room, leaves);
     s->limbs = place_at(&room, limbs);
@@ -120,6 +141,13 @@ wire_model *wire_read_model(const fields *f)
     if (is_tree && check_joints(f, s) && check_leaves(f, s) &&
         check_packing(f, s, packing.size / sizeof *s->packing))
         read_air(f, s);
+    if (names.size && fields_ok(f)) {
+        s->binds = place_at(&room, binds);
+        s->names = place_at(&room, names);
+        s->names_size = (uint32_t)names.size;
+        model->joint_names = (const char **)(model + 1);
+        check_rig(f, s, binds.size / sizeof *s->binds, model->joint_names);
+    }
     model->reach_m = reach_m_of(s);
     if (fields_ok(f))
         return model;

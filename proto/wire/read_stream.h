@@ -26,8 +26,9 @@ message_type wire_message_type(const fields *f);
 typedef struct wire_model {
     uint32_t id;
     char species[64];
-    skeleton skeleton; /* with no joints if the model is of a kind that this version does not know */
-    float reach_m;     /* from its foot to its furthest wood or leaf, at rest */
+    skeleton skeleton;        /* with no joints if the model is of a kind that this version does not know */
+    const char **joint_names; /* into the skeleton's `names`, or NULL */
+    float reach_m;            /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 
 /* Each returns one block to be freed with free(), or NULL. */

@@ -19,6 +19,10 @@ void wire_write_model(buffer *out, uint32_t model, const char *species, const sk
     put_bin(&p, "limbs", s->limbs, s->limb_count * sizeof *s->limbs);
     if (s->packing)
         put_bin(&p, "packing", s->packing, s->joint_count * sizeof *s->packing);
+    if (s->names) {
+        put_bin(&p, "names", s->names, s->names_size);
+        put_bin(&p, "binds", s->binds, s->joint_count * sizeof *s->binds);
+    }
     pack_end(&p);
 }
 

@@ -24,9 +24,12 @@ surface surface_weld(const asset *a)
     asset_box(a, &low_m, &high_m);
     const float cells_m = 1 / (WELD_SHARE * maxf(vec3_distance(low_m, high_m), 1e-9f));
     id_map seen = {0};
+    const asset_part *part = a->parts.items;
     for (size_t i = 0; i < a->vertices.count; i++) {
+        while (part + 1 < a->parts.items + a->parts.count && i >= part[1].first_vertex)
+            part++;
         const vec3 at_m = a->vertices.items[i].position_m;
-        const uint64_t cell = cell_of(vec3_sub(at_m, low_m), cells_m);
+        const uint64_t cell = cell_of(vec3_sub(at_m, low_m), cells_m) + part->is_leafy;
         vec3 *point = id_map_get(&seen, cell);
         if (!point) {
             point = &s.points_m[s.point_count++];

@@ -10,7 +10,7 @@ typedef struct surface {
     uint32_t *point_of_vertex; /* for each of the asset's */
 } surface;
 
-/* Vertices at one place become one point. */
+/* Vertices at one place become one point, unless only one of them is of a leafy part. */
 surface surface_weld(const asset *a);
 void surface_free(surface *s);
 

@@ -29,6 +29,7 @@ typedef struct asset_part {
     char name[128];
     uint32_t material, first_vertex, vertex_count, first_index, index_count;
     bool has_normals, has_uvs, has_colors;
+    bool is_leafy; /* by its name or material; islands_find() sets it */
 } asset_part;
 
 /* At rest, in the asset's frame. */

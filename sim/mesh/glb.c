@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "proto/pose/pose.h"
-#include "sim/mesh/gltf.h"
 #include "sim/mesh/mesh.h"
+#include "sim/mesh/record.h"
+#include "sim/mesh/rig.h"
 
 /* Low, so that fine leaves and needles outlast the averaging of smaller mipmaps. */
 #define ALPHA_CUTOFF 0.4
@@ -72,34 +73,20 @@ static int add_leaf_material(gltf *g, const scene_model *m, int detail)
     return gltf_add(g, "materials", material);
 }
 
-static int add_indices(gltf *g, const mesh *m)
-{
-    /* Both ends are little-endian, so a small index's first two bytes are its value. */
-    const int component = m->vertices.count < UINT16_MAX ? GLTF_SHORTS : GLTF_INTS;
-    return gltf_add_accessor(g, &(gltf_items){m->indices.items, m->indices.count, sizeof(uint32_t), component,
-                                              1, GLTF_INDICES, false});
-}
-
 /* Frees `m`. */
 static json_t *add_primitive(gltf *g, mesh m, int material, bool with_tangents)
 {
     const mesh_vertex *v = m.vertices.items;
-    const struct {
-        const char *name;
-        const void *first;
-        int component, width;
-    } parts[] = {{"POSITION", &v->position_m, GLTF_FLOATS, 3}, {"NORMAL", &v->normal, GLTF_FLOATS, 3},
-                 {"TEXCOORD_0", v->uv, GLTF_FLOATS, 2},        {"COLOR_0", v->color, GLTF_BYTES, 4},
-                 {"JOINTS_0", v->joints, GLTF_SHORTS, 4},      {"WEIGHTS_0", v->weights, GLTF_FLOATS, 4},
-                 {"TANGENT", v->tangent, GLTF_FLOATS, 4}};
-    json_t *attributes = json_object();
-    for (size_t i = 0; i < COUNT_OF(parts) - !with_tangents; i++) {
-        const gltf_items items = {parts[i].first, m.vertices.count, sizeof *v,        parts[i].component,
-                                  parts[i].width, GLTF_VERTICES,    .bounded = i == 0};
-        json_object_set_new(attributes, parts[i].name, json_integer(gltf_add_accessor(g, &items)));
-    }
-    json_t *primitive = json_pack("{so si si}", "attributes", attributes, "indices", add_indices(g, &m),
-                                  "material", material);
+    const gltf_attribute attributes[] = {{"POSITION", &v->position_m, GLTF_FLOATS, 3},
+                                         {"NORMAL", &v->normal, GLTF_FLOATS, 3},
+                                         {"TEXCOORD_0", v->uv, GLTF_FLOATS, 2},
+                                         {"COLOR_0", v->color, GLTF_BYTES, 4},
+                                         {"JOINTS_0", v->joints, GLTF_SHORTS, 4},
+                                         {"WEIGHTS_0", v->weights, GLTF_FLOATS, 4},
+                                         {"TANGENT", with_tangents ? v->tangent : NULL, GLTF_FLOATS, 4}};
+    json_t *primitive =
+        gltf_add_primitive(g, &(gltf_primitive){attributes, COUNT_OF(attributes), m.vertices.count, sizeof *v,
+                                                m.indices.items, m.indices.count, material});
     mesh_free(&m);
     return primitive;
 }
@@ -124,61 +111,15 @@ static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
     return gltf_add(g, "meshes", json_pack("{so so}", "name", species_name(m), "primitives", primitives));
 }
 
-static int add_bind_matrices(gltf *g, const skeleton *s)
-{
-    float *matrices = NEW(float, (size_t)16 * s->joint_count);
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        float *m = matrices + (size_t)16 * i;
-        m[0] = m[5] = m[10] = m[15] = 1;
-        m[12] = -s->joints[i].base_m.x;
-        m[13] = -s->joints[i].base_m.y;
-        m[14] = -s->joints[i].base_m.z;
-    }
-    const int accessor = gltf_add_accessor(
-        g, &(gltf_items){matrices, s->joint_count, 16 * sizeof(float), GLTF_FLOATS, .width = 16});
-    free(matrices);
-    return accessor;
-}
-
 static shared_model share_model(exporter *e, const scene_model *m)
 {
     for (size_t i = 0; i < e->shared.count; i++)
         if (e->shared.items[i].model == m)
             return e->shared.items[i];
     shared_model shared = {m, .mesh = add_mesh(&e->document, m, e->options)};
-    shared.bind_matrices = add_bind_matrices(&e->document, &m->model->skeleton);
+    shared.bind_matrices = rig_add_bind_matrices(&e->document, &m->model->skeleton);
     LIST_PUSH(e->shared, shared);
     return shared;
-}
-
-static json_t *json_vec3(vec3 v)
-{
-    return json_pack("[fff]", v.x, v.y, v.z);
-}
-
-static void adopt(json_t *parent, int child)
-{
-    if (!json_object_get(parent, "children"))
-        json_object_set_new(parent, "children", json_array());
-    json_array_append_new(json_object_get(parent, "children"), json_integer(child));
-}
-
-/* Adds a node for each joint, in order, under `root`. Returns their indices. */
-static json_t *add_joints(gltf *g, const skeleton *s, json_t *root)
-{
-    const int first = gltf_count(g, "nodes");
-    json_t *indices = json_array();
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        const skeleton_joint *j = &s->joints[i];
-        const vec3 offset_m = j->parent < 0 ? j->base_m : vec3_sub(j->base_m, s->joints[j->parent].base_m);
-        const int node = gltf_add(
-            g, "nodes",
-            json_pack("{so so}", "name", json_sprintf("joint_%u", i), "translation", json_vec3(offset_m)));
-        adopt(j->parent < 0 ? root : json_array_get(json_object_get(g->root, "nodes"), first + j->parent),
-              node);
-        json_array_append_new(indices, json_integer(node));
-    }
-    return indices;
 }
 
 static json_t *placed_node(const placement *p)
@@ -197,7 +138,8 @@ static void add_motion(exporter *e, const mesh_tree *tree, uint32_t frame_count,
     quat *track = NEW(quat, frame_count);
     for (uint32_t joint = 0; joint < joint_count; joint++) {
         for (size_t frame = 0; frame < frame_count; frame++)
-            track[frame] = pose_bend_rotation(tree->bends[frame * joint_count + joint]);
+            track[frame] = rig_node_rotation(&tree->model->model->skeleton, joint,
+                                             pose_bend_rotation(tree->bends[frame * joint_count + joint]));
         const int output = gltf_add_accessor(
             &e->document, &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
         json_array_append_new(e->channels,
@@ -214,11 +156,14 @@ static void add_tree(exporter *e, const mesh_tree *tree, uint32_t frame_count)
     const shared_model shared = share_model(e, tree->model);
     const int first_node = gltf_count(g, "nodes");
     json_t *root = placed_node(tree->place);
-    json_t *joints = add_joints(g, &tree->model->model->skeleton, root);
+    json_t *joints = rig_add_joints(g, &tree->model->model->skeleton, root);
     const int root_node = gltf_add(g, "nodes", root);
     const int skin = gltf_add(g, "skins",
                               json_pack("{so si si}", "joints", joints, "skeleton", root_node,
                                         "inverseBindMatrices", shared.bind_matrices));
+    if (e->options->with_record)
+        json_object_set_new(json_array_get(json_object_get(g->root, "skins"), (size_t)skin), "extras",
+                            json_pack("{so}", "sough", record_write(tree->model)));
     /* glTF places a skinned mesh by its joints alone, so its own node stays at the top. */
     const int mesh_node = gltf_add(
         g, "nodes",

@@ -9,8 +9,9 @@ enum {
 };
 
 typedef struct mesh_options {
-    int detail;      /* 0 is full; at MESH_DETAILS - 1 the wood is a few hundred triangles */
-    bool leaf_cards; /* or else only the leaves' material, for a renderer that instances them */
+    int detail;       /* 0 is full; at MESH_DETAILS - 1 the wood is a few hundred triangles */
+    bool leaf_cards;  /* or else only the leaves' material, for a renderer that instances them */
+    bool with_record; /* from which the model can be read back exactly */
 } mesh_options;
 
 typedef struct mesh_tree {

@@ -83,13 +83,45 @@ int gltf_add_accessor(gltf *g, const gltf_items *items)
     return gltf_add(g, "accessors", accessor);
 }
 
+json_t *gltf_add_primitive(gltf *g, const gltf_primitive *p)
+{
+    json_t *attributes = json_object();
+    for (const gltf_attribute *a = p->attributes; a < p->attributes + p->attribute_count; a++) {
+        const gltf_items items = {a->first,
+                                  p->vertex_count,
+                                  p->vertex_size,
+                                  a->component,
+                                  a->width,
+                                  GLTF_VERTICES,
+                                  .bounded = a == p->attributes};
+        if (a->first)
+            json_object_set_new(attributes, a->name, json_integer(gltf_add_accessor(g, &items)));
+    }
+    /* Both ends are little-endian, so a small index's first two bytes are its value. */
+    const int component = p->vertex_count < UINT16_MAX ? GLTF_SHORTS : GLTF_INTS;
+    const int indices = gltf_add_accessor(
+        g, &(gltf_items){p->indices, p->index_count, sizeof(uint32_t), component, 1, GLTF_INDICES, false});
+    return json_pack("{so si si}", "attributes", attributes, "indices", indices, "material", p->material);
+}
+
 int gltf_add_texture(gltf *g, const image *picture, bool repeats)
 {
+    buffer png = {0};
+    g->failed |= !image_write_png(picture, &png);
+    const int texture = gltf_add_image_file(g, &png, repeats);
+    buffer_free(&png);
+    return texture;
+}
+
+int gltf_add_image_file(gltf *g, const buffer *png_or_jpeg, bool repeats)
+{
     const size_t start = g->binary.size;
-    g->failed |= !image_write_png(picture, &g->binary);
+    const bool is_jpeg = png_or_jpeg->size && png_or_jpeg->data[0] == 0xff;
+    buffer_append(&g->binary, png_or_jpeg->data, png_or_jpeg->size);
     const int view = end_view(g, start, 0), wrap = repeats ? REPEAT : CLAMP_TO_EDGE;
     const int source =
-        gltf_add(g, "images", json_pack("{si ss}", "bufferView", view, "mimeType", "image/png"));
+        gltf_add(g, "images",
+                 json_pack("{si ss}", "bufferView", view, "mimeType", is_jpeg ? "image/jpeg" : "image/png"));
     const int sampler = gltf_add(g, "samplers",
                                  json_pack("{si si si si}", "magFilter", LINEAR, "minFilter",
                                            LINEAR_MIPMAP_LINEAR, "wrapS", wrap, "wrapT", wrap));

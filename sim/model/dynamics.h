@@ -19,6 +19,8 @@ typedef struct joint_physics {
     body own, subtree;
     vec3 offset_m; /* from the parent's base */
     float stiffness_nm, damping_nms;
+    float solidity, stiffness; /* as in its shape_segment, but never 0 */
+    uint32_t segment;          /* its number in the shape */
     uint32_t drag_zone;
     uint32_t branch; /* the first joint of the run of joints at this level that leads here */
     uint32_t limb;   /* its ancestor at level 1, or itself */
@@ -38,6 +40,7 @@ bool model_build_skeleton(tree_model *model, const tree_shape *shape, error *err
 void model_weigh(tree_model *model);
 void model_find_zones(tree_model *model);
 void model_find_modes(tree_model *model);
+void model_find_frequency(tree_model *model); /* of model_find_modes(), only `frequency_hz` */
 void model_weigh_packing(tree_model *model);
 void model_fill_lanes(tree_model *model);
 

@@ -200,7 +200,7 @@ tree_shape axes_to_shape(const axis_set *set, const sketch *s, const shape_optio
         const sketch_leaf *leaf = &s->leaves.items[i];
         const landing at = landings[leaf->cylinder < 0 ? 0 : set->tips[leaf->cylinder].point];
         shape.leaves[i] = (shape_leaf){at.segment, vec3_add(leaf->position, at.shift_m), leaf->rotation,
-                                       leaf->length, leaf->width};
+                                       leaf->length, .width_m = leaf->width};
     }
     free(landings);
     free(plans);

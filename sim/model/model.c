@@ -3,7 +3,7 @@
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
 
-tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err)
+static tree_model *weighed_model(const tree_shape *shape, const tree_traits *traits, error *err)
 {
     tree_model *model = NEW(tree_model, 1);
     model->traits = *traits;
@@ -13,6 +13,26 @@ tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, e
         return NULL;
     }
     model_weigh(model);
+    return model;
+}
+
+float tree_shape_frequency_hz(const tree_shape *shape, const tree_traits *traits)
+{
+    error ignored;
+    tree_model *model = weighed_model(shape, traits, &ignored);
+    if (!model)
+        return NAN;
+    model_find_frequency(model);
+    const float frequency_hz = model->frequency_hz;
+    tree_model_free(model);
+    return frequency_hz;
+}
+
+tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err)
+{
+    tree_model *model = weighed_model(shape, traits, err);
+    if (!model)
+        return NULL;
     model_find_zones(model);
     model_find_modes(model);
     model_weigh_packing(model);
@@ -43,6 +63,8 @@ void tree_model_free(tree_model *model)
     free(model->skeleton.leaves);
     free(model->skeleton.limbs);
     free(model->skeleton.packing);
+    free(model->skeleton.names);
+    free(model->skeleton.binds);
     free(model->limb_spreads);
     free(model->tips);
     free(model);

@@ -39,6 +39,9 @@ typedef struct tree_model {
 tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err);
 void tree_model_free(tree_model *model);
 
+/* The `frequency_hz` that its model would have, at less cost. NaN if the shape is not a tree. */
+float tree_shape_frequency_hz(const tree_shape *shape, const tree_traits *traits);
+
 /* Sets the skeleton's zone_exposure for a scene's wind profile. */
 void tree_model_shelter(tree_model *model, const wind_settings *wind);
 

@@ -26,6 +26,11 @@ typedef struct sway {
     double stiffness, mass; /* generalised, for the shape left in `bends` */
 } sway;
 
+static float frequency_of(sway s)
+{
+    return (float)(sqrt(s.stiffness / s.mass) / (2 * PI));
+}
+
 static double spring_energy(const analysis *a, uint32_t joint)
 {
     return (double)a->physics[joint].stiffness_nm * vec3_dot(a->bends[joint], a->bends[joint]);
@@ -141,7 +146,7 @@ static void set_damping(analysis *a)
         damp_level(a, level);
 
     const sway whole = first_sway(a);
-    a->model->frequency_hz = (float)(sqrt(whole.stiffness / whole.mass) / (2 * PI));
+    a->model->frequency_hz = frequency_of(whole);
     double damping = 0;
     for (uint32_t i = 0; i < s->joint_count; i++)
         damping += (double)a->physics[i].damping_nms * vec3_dot(a->bends[i], a->bends[i]);
@@ -190,7 +195,7 @@ static void set_lean(analysis *a)
     }
 }
 
-void model_find_modes(tree_model *model)
+static analysis analysis_open(tree_model *model)
 {
     analysis a = {
         .model = model,
@@ -201,10 +206,28 @@ void model_find_modes(tree_model *model)
     };
     model->dynamics->max_gravity_m_s2 = max_gravity_m_s2(&a);
     a.gravity_m_s2 = model_gravity_m_s2(model, 1);
+    return a;
+}
+
+static void analysis_close(analysis *a)
+{
+    free(a->torques);
+    free(a->bends);
+    linear_close(&a->tree);
+}
+
+void model_find_frequency(tree_model *model)
+{
+    analysis a = analysis_open(model);
+    model->frequency_hz = frequency_of(first_sway(&a));
+    analysis_close(&a);
+}
+
+void model_find_modes(tree_model *model)
+{
+    analysis a = analysis_open(model);
     set_damping(&a);
     set_pruned_mass(&a);
     set_lean(&a);
-    free(a.torques);
-    free(a.bends);
-    linear_close(&a.tree);
+    analysis_close(&a);
 }

@@ -8,6 +8,8 @@ typedef struct shape_segment {
     uint32_t level; /* the parent's or one more, and below SKELETON_MAX_LEVELS */
     vec3 base_m, tip_m;
     float base_radius_m, tip_radius_m;
+    /* Its volume and its stiffness, over those of a solid cone of these radii. 0 stands for 1. */
+    float solidity, stiffness;
 } shape_segment;
 
 /* Its frame is that of a skeleton_leaf. */
@@ -16,6 +18,7 @@ typedef struct shape_leaf {
     vec3 position_m;
     quat rotation;
     float length_m, width_m;
+    float flutter_hz, flutter_phase; /* 0 to draw them at random */
 } shape_leaf;
 
 typedef struct tree_shape {
@@ -23,6 +26,41 @@ typedef struct tree_shape {
     shape_segment *segments;
     shape_leaf *leaves;
 } tree_shape;
+
+#define SHAPE_SHORTEST_SHARE 1e-4f /* of a tree's height, for a segment of measured wood */
+
+static inline float shape_factor(float given)
+{
+    return given > 0 ? given : 1;
+}
+
+static inline float shape_volume_m3(const shape_segment *s)
+{
+    const float r0 = s->base_radius_m, r1 = s->tip_radius_m;
+    return (float)PI / 3 * vec3_distance(s->base_m, s->tip_m) * (r0 * r0 + r0 * r1 + r1 * r1) *
+           shape_factor(s->solidity);
+}
+
+static inline bool shape_continues(const shape_segment *parent, const shape_segment *child)
+{
+    return child->level == parent->level && vec3_distance(child->base_m, parent->tip_m) < 1e-6f;
+}
+
+/* Moves the tip of a segment that is too short. */
+static inline void shape_lengthen(shape_segment *s, float shortest_m)
+{
+    if (vec3_distance(s->base_m, s->tip_m) < shortest_m)
+        s->tip_m = vec3_add_scaled(s->base_m, vec3_unit(vec3_sub(s->tip_m, s->base_m), VEC3_UP), shortest_m);
+}
+
+float shape_height_m(const tree_shape *shape);
+
+/* Of all its stems, just above their flare. */
+float shape_trunk_section_m2(const tree_shape *shape);
+
+/* A copy, which the caller frees. */
+tree_shape shape_scaled(const tree_shape *shape, float factor);
+void shape_free(tree_shape *shape);
 
 typedef struct tree_traits {
     float youngs_modulus_pa, density_kg_m3;

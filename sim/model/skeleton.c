@@ -91,14 +91,16 @@ static skeleton_leaf make_leaf(const shape_leaf *from, uint32_t joint, float flu
                                random_stream *random)
 {
     const float hz = flutter_hz * random_between(random, 1 - FLUTTER_SPREAD, 1 + FLUTTER_SPREAD);
+    const float phase = random_between(random, 0, 1);
     return (skeleton_leaf){
         .joint = joint,
         .position_m = from->position_m,
         .rotation = quat_unit(from->rotation),
         .length_m = from->length_m,
         .width_m = from->width_m,
-        .flutter_hz = maxf(roundf(hz * FLUTTER_PERIOD_S), 1) / FLUTTER_PERIOD_S,
-        .flutter_phase = random_between(random, 0, 1),
+        .flutter_hz = maxf(roundf((from->flutter_hz > 0 ? from->flutter_hz : hz) * FLUTTER_PERIOD_S), 1) /
+                      FLUTTER_PERIOD_S,
+        .flutter_phase = from->flutter_hz > 0 ? from->flutter_phase : phase,
     };
 }
 
@@ -193,6 +195,12 @@ bool model_build_skeleton(tree_model *model, const tree_shape *shape, error *err
     uint32_t *joint_of = NEW(uint32_t, shape->segment_count);
     number_joints(model, shape, joint_of);
     trace_lineage(model);
+    for (uint32_t i = 0; i < shape->segment_count; i++) {
+        joint_physics *physics = &model->dynamics->joints[joint_of[i]];
+        physics->solidity = shape_factor(shape->segments[i].solidity);
+        physics->stiffness = shape_factor(shape->segments[i].stiffness);
+        physics->segment = i;
+    }
     number_leaves(model, shape, joint_of);
     free(joint_of);
     measure_extent(model);

@@ -214,10 +214,3 @@ void sketch_free(sketch *s)
     free(s->leaves.items);
     *s = (sketch){0};
 }
-
-void shape_free(tree_shape *shape)
-{
-    free(shape->segments);
-    free(shape->leaves);
-    *shape = (tree_shape){0};
-}

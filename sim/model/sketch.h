@@ -73,4 +73,3 @@ bool sketch_to_shape(sketch *s, const shape_options *options, const tree_traits 
                      error *err);
 
 void sketch_free(sketch *s);
-void shape_free(tree_shape *shape);

@@ -15,6 +15,10 @@
 /* The pressure of the 4 m/s breeze in which `wind_bend` limits the same measure for drag. */
 #define BREEZE_PA 9.6f
 
+/* A measured trunk is left as it is until it would buckle, and a twig until a breeze would fold it. */
+#define TRUNK_MARGIN 0.4f
+#define BRACED_WIND_BEND 0.6f
+
 /* All that a segment carries, itself included once its turn has come. */
 typedef struct burden {
     float pipes_m;     /* length of wood fed through its base */
@@ -38,11 +42,6 @@ static float length_of(const shape_segment *s)
     return vec3_distance(s->base_m, s->tip_m);
 }
 
-static bool continues(const shape_segment *parent, const shape_segment *child)
-{
-    return child->level == parent->level && vec3_distance(child->base_m, parent->tip_m) < 1e-6f;
-}
-
 static void count_pipes(const tree_shape *shape, burden *burdens)
 {
     for (uint32_t i = shape->segment_count; i-- > 0;) {
@@ -51,7 +50,7 @@ static void count_pipes(const tree_shape *shape, burden *burdens)
         if (s->parent < 0)
             continue;
         burdens[s->parent].pipes_m += burdens[i].pipes_m;
-        if (continues(&shape->segments[s->parent], s))
+        if (shape_continues(&shape->segments[s->parent], s))
             burdens[s->parent].tip_pipes_m = burdens[i].pipes_m;
     }
 }
@@ -95,9 +94,7 @@ static void add_mass(burden *b, float mass_kg, vec3 centre_m)
 
 static burden with_own_wood(burden b, const shape_segment *s, const tree_traits *traits)
 {
-    const float r0 = s->base_radius_m, r1 = s->tip_radius_m;
-    const float volume_m3 = (float)PI / 3 * length_of(s) * (r0 * r0 + r0 * r1 + r1 * r1);
-    add_mass(&b, traits->density_kg_m3 * volume_m3, vec3_mix(s->base_m, s->tip_m, 0.45f));
+    add_mass(&b, traits->density_kg_m3 * shape_volume_m3(s), vec3_mix(s->base_m, s->tip_m, 0.45f));
     b.reach_m = maxf(b.reach_m, length_of(s));
     return b;
 }
@@ -115,8 +112,7 @@ static float radius_to_carry(const burden *b, vec3 joint_m, const shape_options 
     return sqrtf(sqrtf(4 * second_moment_m4 / (float)PI));
 }
 
-static void thicken(tree_shape *shape, const shape_options *options, const tree_traits *traits,
-                    burden *burdens)
+static void add_leaves(const tree_shape *shape, const tree_traits *traits, burden *burdens)
 {
     for (uint32_t i = 0; i < shape->leaf_count; i++) {
         const shape_leaf *leaf = &shape->leaves[i];
@@ -129,26 +125,54 @@ static void thicken(tree_shape *shape, const shape_options *options, const tree_
         twig->drag_moment_nm =
             vec3_add_scaled(twig->drag_moment_nm, vec3_add(leaf->position_m, middle_m), drag_n);
     }
+}
+
+static void hand_down(const tree_shape *shape, uint32_t index, const tree_traits *traits, burden *burdens)
+{
+    const shape_segment *s = &shape->segments[index];
+    if (s->parent < 0)
+        return;
+    const burden all = with_own_wood(burdens[index], s, traits);
+    const shape_segment *parent = &shape->segments[s->parent];
+    burden *below = &burdens[s->parent];
+    below->mass_kg += all.mass_kg;
+    below->drag_n += all.drag_n;
+    below->drag_moment_nm = vec3_add(below->drag_moment_nm, all.drag_moment_nm);
+    below->moment_kg_m = vec3_add(below->moment_kg_m, all.moment_kg_m);
+    below->reach_m = maxf(below->reach_m, all.reach_m + vec3_distance(parent->base_m, s->base_m));
+    below->thickest_child_m = maxf(below->thickest_child_m, s->base_radius_m);
+    if (shape_continues(parent, s))
+        below->heir_radius_m = maxf(below->heir_radius_m, s->base_radius_m);
+}
+
+static void thicken(tree_shape *shape, const shape_options *options, const tree_traits *traits,
+                    burden *burdens)
+{
+    add_leaves(shape, traits, burdens);
     for (uint32_t i = shape->segment_count; i-- > 0;) {
         shape_segment *s = &shape->segments[i];
         s->tip_radius_m = maxf(s->tip_radius_m, burdens[i].heir_radius_m);
         s->base_radius_m = maxf(s->base_radius_m, maxf(s->tip_radius_m, burdens[i].thickest_child_m));
-        burden all = with_own_wood(burdens[i], s, traits);
+        const burden all = with_own_wood(burdens[i], s, traits);
         s->base_radius_m = maxf(s->base_radius_m, radius_to_carry(&all, s->base_m, options, traits));
-        all = with_own_wood(burdens[i], s, traits);
-        if (s->parent < 0)
-            continue;
-        const shape_segment *parent = &shape->segments[s->parent];
-        burden *below = &burdens[s->parent];
-        below->mass_kg += all.mass_kg;
-        below->drag_n += all.drag_n;
-        below->drag_moment_nm = vec3_add(below->drag_moment_nm, all.drag_moment_nm);
-        below->moment_kg_m = vec3_add(below->moment_kg_m, all.moment_kg_m);
-        below->reach_m = maxf(below->reach_m, all.reach_m + vec3_distance(parent->base_m, s->base_m));
-        below->thickest_child_m = maxf(below->thickest_child_m, s->base_radius_m);
-        if (continues(parent, s))
-            below->heir_radius_m = maxf(below->heir_radius_m, s->base_radius_m);
+        hand_down(shape, i, traits, burdens);
     }
+}
+
+void brace_wood(tree_shape *shape, const tree_traits *traits)
+{
+    burden *burdens = NEW(burden, shape->segment_count);
+    add_leaves(shape, traits, burdens);
+    for (uint32_t i = shape->segment_count; i-- > 0;) {
+        shape_segment *s = &shape->segments[i];
+        const burden all = with_own_wood(burdens[i], s, traits);
+        const shape_options options = {.wind_bend = s->level ? BRACED_WIND_BEND : 0};
+        const float needed_m = radius_to_carry(&all, s->base_m, &options, traits);
+        const float lack = powf(needed_m / mixf(s->base_radius_m, s->tip_radius_m, 0.25f), 4);
+        s->stiffness = maxf(shape_factor(s->stiffness), s->level ? lack : lack * TRUNK_MARGIN);
+        hand_down(shape, i, traits, burdens);
+    }
+    free(burdens);
 }
 
 void taper_wood(tree_shape *shape, const shape_options *options, const tree_traits *traits)

@@ -61,14 +61,15 @@ void model_weigh(tree_model *model)
 
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
-        physics[i].own = weigh_segment(joint, traits->density_kg_m3);
+        physics[i].own = weigh_segment(joint, traits->density_kg_m3 * physics[i].solidity);
         model->wood_volume_m3 += physics[i].own.mass_kg.total / traits->density_kg_m3;
 
         /* A joint stands for the wood from the middle of one segment to the middle of the next: EI / l
          * along a branch, and twice that at its clamped base. */
-        float compliance = half_compliance(joint, 0.25f, traits);
+        float compliance = half_compliance(joint, 0.25f, traits) / physics[i].stiffness;
         if (physics[i].branch != i)
-            compliance += half_compliance(&s->joints[joint->parent], 0.75f, traits);
+            compliance +=
+                half_compliance(&s->joints[joint->parent], 0.75f, traits) / physics[joint->parent].stiffness;
         physics[i].stiffness_nm = 1.0f / compliance;
     }
     for (uint32_t i = 0; i < s->leaf_count; i++)

@@ -5,87 +5,21 @@
 
 #include "sim/read/scene_reader.h"
 #include "sim/read/text.h"
-#include "sim/world/terrain.h"
 
 enum {
     FORMAT_VERSION = 1,
-    MAX_FILE_MIB = 32,
     DEFAULT_LOD_WINDOW_TICKS = 15,
     LONGEST_LOD_WINDOW_TICKS = 1000,
-    MOST_WARNINGS = 100,
 };
 
 void reader_warn(scene_reader *r, const yaml_node_t *node, const char *format, ...)
 {
-    if (r->warnings.count >= MOST_WARNINGS)
-        return;
-    error cause, warning;
+    error cause;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause.text, sizeof cause.text, format, arguments);
     va_end(arguments);
-    error_at(&warning, r->file.path, node ? yaml_line(node) : 0, "%s", cause.text);
-    LIST_PUSH(r->warnings, warning);
-}
-
-bool reader_refuse_file(scene_reader *r, const yaml_node_t *file, const char *what, const char *instead)
-{
-    return !file || yaml_fail(&r->file, file, "this version reads no %s; %s", what, instead);
-}
-
-static bool read_wind(scene_reader *r, const yaml_node_t *map)
-{
-    enum {
-        SPEED,
-        DIRECTION,
-        TURBULENCE,
-        CANOPY_HEIGHT,
-        FILE_NAME,
-        KEYS
-    };
-    static const char *const keys[KEYS] = {"speed", "direction", "turbulence", "canopy_height", "file"};
-    static const number_rule speed = {"speed", " m/s", 0, WIND_MAX_SPEED_M_S, "4"};
-    static const number_rule direction = {"direction", " degrees", -360, 360, "270"};
-    static const number_rule turbulence = {"turbulence", "", 0, 1, "0.3"};
-    static const number_rule canopy = {"canopy_height", " m", 0, SHAPE_MAX_HEIGHT_M, "20"};
-    yaml_file *f = &r->file;
-    wind_settings *wind = &r->scene->wind;
-    yaml_node_t *v[KEYS];
-    return yaml_fields(f, map, "wind", keys, KEYS, v) &&
-           reader_refuse_file(r, v[FILE_NAME], "wind records", "give a speed, such as {speed: 4}") &&
-           yaml_number(f, v[SPEED], &speed, &wind->speed_m_s) &&
-           yaml_number(f, v[DIRECTION], &direction, &wind->direction_deg) &&
-           yaml_number(f, v[TURBULENCE], &turbulence, &wind->turbulence) &&
-           yaml_number(f, v[CANOPY_HEIGHT], &canopy, &wind->canopy_height_m);
-}
-
-static bool read_terrain(scene_reader *r, const yaml_node_t *map)
-{
-    enum {
-        RELIEF,
-        SPACING,
-        FILE_NAME,
-        KEYS
-    };
-    static const char *const keys[KEYS] = {"relief", "spacing", "file"};
-    static const number_rule relief = {"relief", " m", 0, 2000, "30"};
-    static const number_rule spacing = {"spacing", " m", 10, SCENE_REACH_M, "600"};
-    yaml_file *f = &r->file;
-    yaml_node_t *v[KEYS];
-    float relief_m = 0;
-    if (!yaml_fields(f, map, "terrain", keys, KEYS, v) ||
-        !reader_refuse_file(r, v[FILE_NAME], "height maps",
-                            "ask for hills, such as {relief: 30, spacing: 600}") ||
-        !yaml_number(f, v[RELIEF], &relief, &relief_m))
-        return false;
-    float spacing_m = maxf(20 * relief_m, 10);
-    if (!yaml_number(f, v[SPACING], &spacing, &spacing_m))
-        return false;
-    if (relief_m > 0)
-        r->scene->terrain = terrain_hills(r->scene->seed, relief_m, spacing_m);
-    else if (v[SPACING] && !v[RELIEF])
-        reader_warn(r, map, "the terrain is flat, since it has no relief; add one, such as \"relief: 30\"");
-    return true;
+    notes_warn(&r->said, r->file.path, node && !r->file.is_implied ? yaml_line(node) : 0, "%s", cause.text);
 }
 
 static bool read_list(scene_reader *r, const yaml_node_t *list, const char *what,
@@ -125,10 +59,11 @@ static bool read_root(scene_reader *r)
         SPECIES,
         TREES,
         STANDS,
+        ORIGIN,
         KEYS
     };
-    static const char *const keys[KEYS] = {"sough",   "seed",    "wind",  "lod_window",
-                                           "terrain", "species", "trees", "stands"};
+    static const char *const keys[KEYS] = {"sough",   "seed",  "wind",   "lod_window", "terrain",
+                                           "species", "trees", "stands", "origin"};
     yaml_file *f = &r->file;
     const yaml_node_t *root = yaml_root(f);
     yaml_node_t *v[KEYS];
@@ -140,8 +75,10 @@ static bool read_root(scene_reader *r)
                          FORMAT_VERSION);
     const bool ok = yaml_whole(f, v[SEED], "seed", 0, UINT64_MAX, &r->scene->seed) &&
                     yaml_whole(f, v[LOD_WINDOW], "lod_window", 1, LONGEST_LOD_WINDOW_TICKS, &window_ticks) &&
-                    read_wind(r, v[WIND]) && read_terrain(r, v[TERRAIN]) &&
-                    reader_read_species(r, v[SPECIES]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
+                    reader_read_wind(r, v[WIND]) && reader_read_terrain(r, v[TERRAIN]) &&
+                    reader_read_species(r, v[SPECIES]) &&
+                    read_list(r, v[STANDS], "stands", reader_load_map) &&
+                    reader_settle_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
                     read_list(r, v[STANDS], "stands", reader_read_stand);
     r->scene->lod_window_ticks = (uint32_t)window_ticks;
     return ok;
@@ -150,19 +87,32 @@ static bool read_root(scene_reader *r)
 static int by_id_then_line(const void *left, const void *right)
 {
     const user_id *a = left, *b = right;
-    return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : a->line - b->line;
+    return a->id != b->id     ? (a->id > b->id) - (a->id < b->id)
+           : a->map != b->map ? a->map - b->map
+                              : a->line - b->line;
+}
+
+static const char *file_of(const scene_reader *r, user_id id)
+{
+    return id.map ? r->summaries.items[id.map - 1].path : r->file.path;
 }
 
 static bool sort_user_ids(scene_reader *r)
 {
     const user_id *ids = r->user_ids.items;
-    if (r->user_ids.count)
+    size_t rising = 1;
+    while (rising < r->user_ids.count && ids[rising].id > ids[rising - 1].id)
+        rising++;
+    if (rising < r->user_ids.count)
         qsort(r->user_ids.items, r->user_ids.count, sizeof *ids, by_id_then_line);
-    for (size_t i = 1; i < r->user_ids.count; i++)
+    for (size_t i = 1; i < r->user_ids.count; i++) {
+        const bool elsewhere = ids[i].map != ids[i - 1].map;
         if (ids[i].id == ids[i - 1].id)
-            return error_at(r->file.err, r->file.path, ids[i].line,
-                            "id %" PRIu64 " is already used on line %d; give each tree its own", ids[i].id,
-                            ids[i - 1].line);
+            return error_at(r->file.err, file_of(r, ids[i]), ids[i].line,
+                            "id %" PRIu64 " is already used on line %d%s%s; give each tree its own",
+                            ids[i].id, ids[i - 1].line, elsewhere ? " of " : "",
+                            elsewhere ? file_of(r, ids[i - 1]) : "");
+    }
     return true;
 }
 
@@ -172,20 +122,37 @@ static void expose(const scene *s, placement *trees, size_t count)
         trees[i].exposure = tree_model_exposure(s->models[trees[i].model].model, &s->wind, trees[i].scale);
 }
 
+/* Numbers the listed and mapped trees, and returns where each scatter's numbers begin among them. */
+static id_source *hand_out_ids(scene_reader *r, const uint64_t *taken)
+{
+    id_source ids = {taken, r->user_ids.count, 0}, *firsts = NEW(id_source, r->stands.count);
+    for (size_t stand = 0, tree = 0; stand <= r->stands.count; stand++) {
+        for (; tree < (stand < r->stands.count ? r->trees_before.items[stand] : r->trees.count); tree++)
+            if (!r->has_id.items[tree])
+                r->trees.items[tree].id = id_source_next(&ids);
+        if (stand == r->stands.count)
+            break;
+        firsts[stand] = ids;
+        scatter_cursor cursor = scatter_begin(&r->stands.items[stand]);
+        const bool more_follow = stand + 1 < r->stands.count || tree < r->trees.count;
+        for (scatter_spot spot; more_follow && scatter_next(&cursor, &spot);)
+            id_source_next(&ids);
+    }
+    return firsts;
+}
+
 static bool plant(scene_reader *r)
 {
     uint64_t *taken = NEW(uint64_t, r->user_ids.count);
     for (size_t i = 0; i < r->user_ids.count; i++)
         taken[i] = r->user_ids.items[i].id;
-    planting plan = {r->trees.items, r->trees.count, r->stands.items, r->stands.count,
-                     .ids = {.taken = taken, .taken_count = r->user_ids.count}};
-    for (size_t i = 0; i < r->trees.count; i++)
-        if (!r->has_id.items[i])
-            r->trees.items[i].id = id_source_next(&plan.ids);
+    id_source *firsts = hand_out_ids(r, taken);
+    const planting plan = {r->trees.items, r->trees.count, r->stands.items, r->stands.count, firsts};
     expose(r->scene, r->trees.items, r->trees.count);
     for (size_t i = 0; i < r->stands.count; i++)
         expose(r->scene, r->stands.items[i].kinds, r->stands.items[i].kind_count);
     scene_plant(r->scene, &plan);
+    free(firsts);
     free(taken);
     return r->scene->tree_count ||
            yaml_fail(&r->file, yaml_root(&r->file),
@@ -207,9 +174,13 @@ static void warn_of_slips(scene_reader *r)
             reader_warn(r, r->species.items[i].node, "no tree is of species %s; plant it or remove it",
                         text_quote(r->species.items[i].name).text);
     const placement *trees = r->trees.items;
-    if (r->trees.count)
-        qsort(r->trees.items, r->trees.count, sizeof *trees, by_position);
-    for (size_t i = 1; i < r->trees.count; i++)
+    /* A map's stems may well share a place. */
+    size_t listed = r->trees.count;
+    for (size_t i = 0; i < r->summaries.count; i++)
+        listed -= r->summaries.items[i].trees;
+    if (listed)
+        qsort(r->trees.items, listed, sizeof *trees, by_position);
+    for (size_t i = 1; i < listed; i++)
         if (by_position(&trees[i - 1], &trees[i]) == 0)
             reader_warn(r, NULL, "trees %" PRIu64 " and %" PRIu64 " both stand at [%g, %g]; move one",
                         trees[i - 1].id, trees[i].id, trees[i].position_m.x, trees[i].position_m.z);
@@ -217,8 +188,15 @@ static void warn_of_slips(scene_reader *r)
 
 static void reader_free(scene_reader *r)
 {
-    for (size_t i = 0; i < r->species.count; i++)
+    for (size_t i = 0; i < r->species.count; i++) {
         species_free(r->species.items[i].source);
+        free(r->species.items[i].name);
+    }
+    for (size_t i = 0; i < r->maps.count; i++)
+        mapped_stand_free(&r->maps.items[i]);
+    free(r->maps.items);
+    free(r->trees_before.items);
+    free(r->land.heights_m);
     for (size_t i = 0; i < r->stands.count; i++)
         free(r->stands.items[i].kinds);
     free(r->species.items);
@@ -233,15 +211,21 @@ static void reader_free(scene_reader *r)
 scene *scene_load(const char *path, const parallel *workers, error *err)
 {
     scene_reader r = {0};
-    if (!yaml_file_open(&r.file, path, MAX_FILE_MIB, err))
+    if (!reader_open(&r, path, err))
         return NULL;
     scene *s = r.scene = NEW(scene, 1);
     s->wind = wind_default_settings();
     const bool ok = read_root(&r) && sort_user_ids(&r) && reader_grow_models(&r, workers) && plant(&r);
-    if (ok)
+    if (ok) {
         warn_of_slips(&r);
-    s->warnings = r.warnings.items;
-    s->warning_count = r.warnings.count;
+        reader_warn_of_edges(&r);
+    }
+    s->warnings = r.said.warnings.items;
+    s->warning_count = r.said.warnings.count;
+    s->assumptions = r.said.assumptions.items;
+    s->assumption_count = r.said.assumptions.count;
+    s->maps = r.summaries.items;
+    s->map_count = r.summaries.count;
     reader_free(&r);
     if (ok)
         return s;

@@ -24,20 +24,14 @@ bool reader_read_heights(scene_reader *r, const yaml_node_t *node, height_range 
     return true;
 }
 
-static bool add_species(scene_reader *r, const char *name, const yaml_node_t *node, const char *preset,
-                        const char *file)
+bool reader_add_species(scene_reader *r, const char *name, const yaml_node_t *node, species *source)
 {
-    error cause;
-    char *path = file ? text_path_beside(r->file.path, file) : NULL;
-    species *source = path ? species_from_file(path, &cause) : species_from_preset(preset, &cause);
-    free(path);
     if (!source)
-        return yaml_fail(&r->file, node, "%s", cause.text);
-    if (species_warning(source))
-        reader_warn(r, node, "%s", species_warning(source));
-    LIST_PUSH(r->species,
-              (scene_species){
-                  .name = name, .node = node, .source = source, .growth = species_default_growth(source)});
+        return reader_blame(r, node);
+    LIST_PUSH(r->species, (scene_species){.name = memory_copy(name, strlen(name) + 1, 1),
+                                          .node = node,
+                                          .source = source,
+                                          .growth = species_default_growth(source)});
     return true;
 }
 
@@ -53,34 +47,67 @@ static bool read_scales(scene_reader *r, const yaml_node_t *node, const char *na
     return true;
 }
 
+enum {
+    PRESET,
+    HEIGHT,
+    LEAVES,
+    VARIANTS,
+    SEED,
+    STIFFNESS,
+    DAMPING,
+    FILE_NAME,
+    COLUMNS,
+    UNITS,
+    DECIMAL,
+    TREE,
+    JOINTS,
+    UNIT,
+    UP,
+    KEYS
+};
+
+static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const *v)
+{
+    static const char *const ups[] = {"y", "z"};
+    yaml_file *f = &r->file;
+    species_choices choices = {0};
+    uint64_t tree = 0, joints = 0;
+    int up = UP_FOUND;
+    if (!yaml_text(f, v[PRESET], "preset", &choices.preset) ||
+        !yaml_whole(f, v[TREE], "tree", 1, SCAN_MAX_CYLINDERS, &tree) ||
+        !yaml_whole(f, v[JOINTS], "joints", SPECIES_FEWEST_JOINTS, SPECIES_MOST_JOINTS, &joints) ||
+        !reader_read_unit(r, v[UNIT], QUANTITY_LENGTH, &choices.scan.unit) ||
+        !reader_read_word(r, v[UP], "up", ups, COUNT_OF(ups), &up) ||
+        !reader_read_table_choices(r, v + COLUMNS, scan_roles, scan_role_count, &choices.scan.table))
+        return false;
+    choices.tree = (uint32_t)tree;
+    choices.joint_budget = (uint32_t)joints;
+    choices.scan.up = (up_axis)up;
+    char *path = reader_path(r, v[FILE_NAME]);
+    const bool ok = path && reader_add_species(r, name, v[FILE_NAME],
+                                               species_from_file(path, &choices, &r->said, f->err));
+    free(path);
+    return ok;
+}
+
 static bool read_one(scene_reader *r, const char *name, const yaml_node_t *map)
 {
-    enum {
-        PRESET,
-        FILE_NAME,
-        HEIGHT,
-        LEAVES,
-        VARIANTS,
-        SEED,
-        STIFFNESS,
-        DAMPING,
-        KEYS
-    };
-    static const char *const keys[KEYS] = {"preset",   "file", "height",    "leaves",
-                                           "variants", "seed", "stiffness", "damping"};
+    static const char *const keys[KEYS] = {"preset",    "height",  "leaves", "variants", "seed",
+                                           "stiffness", "damping", "file",   "columns",  "units",
+                                           "decimal",   "tree",    "joints", "unit",     "up"};
     yaml_file *f = &r->file;
     yaml_node_t *v[KEYS];
-    const char *preset = name, *file = NULL;
+    const char *preset = name;
     if (!yaml_fields(f, map, "a species", keys, KEYS, v) || !yaml_text(f, v[PRESET], "preset", &preset) ||
-        !yaml_text(f, v[FILE_NAME], "file", &file))
+        !reader_need_file(r, v, keys, FILE_NAME, KEYS))
         return false;
-    if (v[PRESET] && file)
-        return yaml_fail(f, map, "species %s has a preset and a file; keep one", text_quote(name).text);
-    if (!v[PRESET] && !file && text_find(name, preset_names, preset_count) < 0)
+    if (!v[PRESET] && !v[FILE_NAME] && text_find(name, preset_names, preset_count) < 0)
         return yaml_fail(f, map,
                          "species %s has nothing to grow from; add \"preset: oak\" or \"file: mine.ls\"",
                          text_quote(name).text);
-    if (!add_species(r, name, file ? v[FILE_NAME] : v[PRESET] ? v[PRESET] : map, preset, file))
+    if (!(v[FILE_NAME] ? add_from_file(r, name, v)
+                       : reader_add_species(r, name, v[PRESET] ? v[PRESET] : map,
+                                            species_from_preset(preset, f->err))))
         return false;
     scene_species *s = &r->species.items[r->species.count - 1];
     bool in_leaf = true;
@@ -137,32 +164,42 @@ static bool refuse_species(scene_reader *r, const yaml_node_t *node, const char 
     return false;
 }
 
+bool reader_species_named(scene_reader *r, const yaml_node_t *node, const char *name, size_t *index)
+{
+    *index = index_of(r, name);
+    if (*index < r->species.count)
+        return true;
+    if (text_find(name, preset_names, preset_count) < 0)
+        return refuse_species(r, node, name);
+    if (!reader_add_species(r, name, node, species_from_preset(name, r->file.err)))
+        return false;
+    r->species.items[*index].used = true;
+    return true;
+}
+
 bool reader_find_species(scene_reader *r, const yaml_node_t *name, size_t *index)
 {
     const char *text = "";
-    if (!yaml_text(&r->file, name, "species", &text))
+    if (!yaml_text(&r->file, name, "species", &text) || !reader_species_named(r, name, text, index))
         return false;
-    *index = index_of(r, text);
-    if (*index == r->species.count) {
-        if (text_find(text, preset_names, preset_count) < 0)
-            return refuse_species(r, name, text);
-        if (!add_species(r, text, name, text, NULL))
-            return false;
-    }
     r->species.items[*index].used = true;
     return true;
 }
 
 bool reader_order_model(scene_reader *r, const yaml_node_t *node, model_order wanted, placement *tree)
 {
-    if (!species_varies(r->species.items[wanted.species].source))
+    r->species.items[wanted.species].used = true;
+    if (species_is_found(r->species.items[wanted.species].source))
+        wanted.dbh_m = 0;
+    if (wanted.state == STEM_STUMP || !species_varies(r->species.items[wanted.species].source))
         wanted.seed = 0;
     size_t best = r->orders.count;
     float best_ratio = best < EXACT_MODELS ? 1 : NEARLY_AS_TALL;
     for (size_t i = 0; i < r->orders.count; i++) {
         const model_order *o = &r->orders.items[i];
         const float ratio = maxf(o->height_m / wanted.height_m, wanted.height_m / o->height_m);
-        if (o->species == wanted.species && o->seed == wanted.seed && ratio <= best_ratio) {
+        if (o->species == wanted.species && o->seed == wanted.seed && o->state == wanted.state &&
+            o->dbh_m == wanted.dbh_m && ratio <= best_ratio) {
             best = i;
             best_ratio = ratio;
         }
@@ -194,8 +231,12 @@ static void grow_one(void *context, size_t item, int worker)
     growth g = s->growth;
     g.seed = order->seed;
     g.height_m = order->height_m;
+    g.dbh_m = order->dbh_m;
+    g.bare |= order->state != STEM_ALIVE;
+    g.stump = order->state == STEM_STUMP;
     if (species_grow(s->source, s->name, &g, out, &n->failures[item]))
         tree_model_shelter(out->model, &n->reader->scene->wind);
+    out->state = order->state;
 }
 
 bool reader_grow_models(scene_reader *r, const parallel *workers)

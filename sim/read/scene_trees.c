@@ -8,10 +8,6 @@ enum {
     MOST_STAND_SPECIES = 64,
 };
 
-/* With no height given, a stand's trees are these shares of their species' usual one. */
-#define USUAL_LOW 0.8f
-#define USUAL_HIGH 1.15f
-
 /* Beyond this factor a scaled tree sways visibly unlike one grown to that size. */
 #define FARTHEST_FAIR_SCALE 2.0f
 #define SQUARE_METRES_A_HECTARE 1e4
@@ -59,7 +55,8 @@ static model_order variant_of(const scene_reader *r, size_t index, height_range 
     const float height_m = mixf(heights.low_m, heights.high_m, share);
     /* Rounded, so that `sough tree` can be asked for the same model. */
     return (model_order){index, r->species.items[index].growth.seed + variant,
-                         heights.low_m == heights.high_m ? heights.low_m : roundf(10 * height_m) / 10};
+                         .height_m =
+                             heights.low_m == heights.high_m ? heights.low_m : roundf(10 * height_m) / 10};
 }
 
 static model_order next_variant(scene_reader *r, size_t index)
@@ -110,7 +107,7 @@ bool reader_read_tree(scene_reader *r, const yaml_node_t *map)
                     "a scale of %g resizes the leaves too; set height to grow a tree of that size", scale);
     tree.scale *= scale;
     if (v[ID])
-        LIST_PUSH(r->user_ids, (user_id){tree.id, yaml_line(v[ID])});
+        LIST_PUSH(r->user_ids, (user_id){tree.id, yaml_line(v[ID]), 0});
     LIST_PUSH(r->has_id, v[ID] != NULL);
     LIST_PUSH(r->trees, tree);
     r->tree_total++;
@@ -214,8 +211,9 @@ bool reader_read_stand(scene_reader *r, const yaml_node_t *map)
     static const char *const keys[KEYS] = {"species", "scatter", "height", "file"};
     static const char example[] = "{species: [birch], scatter: {size: [500, 500], per_hectare: 400}}";
     yaml_node_t *v[KEYS];
-    if (!yaml_fields(&r->file, map, "a stand", keys, KEYS, v) ||
-        !reader_refuse_file(r, v[FILE_NAME], "stem maps", "list the trees under \"trees\""))
+    if (reader_names_file(r, map))
+        return reader_plant_map(r, &r->maps.items[r->summaries.count]);
+    if (!yaml_fields(&r->file, map, "a stand", keys, KEYS, v))
         return false;
     if (!v[SPECIES] || !v[SCATTER])
         return yaml_fail(&r->file, map, "the stand has no %s; write it like %s",
@@ -223,6 +221,7 @@ bool reader_read_stand(scene_reader *r, const yaml_node_t *map)
     if (r->stands.count == MOST_STANDS)
         return yaml_fail(&r->file, map, "there are over the limit of %d stands; use fewer", MOST_STANDS);
     random_stream random = random_seeded(r->scene->seed, r->stands.count);
+    LIST_PUSH(r->trees_before, r->trees.count);
     LIST_PUSH(r->stands, (scatter){.seed = random_next(&random)});
     scatter *stand = &r->stands.items[r->stands.count - 1];
     height_range heights = {0};

@@ -3,26 +3,27 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/mesh/asset_glb.h"
+#include "sim/read/asset/tree_asset.h"
+#include "sim/read/file_kind.h"
+#include "sim/read/found_model.h"
 #include "sim/read/lsystem/lsystem.h"
 #include "sim/read/presets.h"
-#include "sim/read/text.h"
+#include "sim/read/species_names.h"
+
+#define SCAN_PRESET "oak"
 
 struct species {
-    lsystem *system;
+    lsystem *system; /* for a found tree, its preset's, or NULL */
+    char *path;      /* of a found tree, or NULL */
+    found_tree found;
+    uint32_t joint_budget;
 };
 
 static species *species_from_text(const char *path, const char *text, error *err)
 {
-    const species s = {lsystem_parse(path, text, err)};
+    const species s = {.system = lsystem_parse(path, text, err)};
     return s.system ? memory_copy(&s, 1, sizeof s) : NULL;
-}
-
-species *species_from_file(const char *path, error *err)
-{
-    char *text = text_load(path, LSYSTEM_MAX_FILE_MIB, err);
-    species *s = text ? species_from_text(path, text, err) : NULL;
-    free(text);
-    return s;
 }
 
 const char *species_preset_text(const char *name, error *err)
@@ -41,63 +42,231 @@ species *species_from_preset(const char *name, error *err)
     return text ? species_from_text(name, text, err) : NULL;
 }
 
+/* Takes `found` over. `preset` may be NULL. */
+static species *species_from_found(const char *path, found_tree *found, const char *preset,
+                                   uint32_t joint_budget, error *err)
+{
+    species *s = preset ? species_from_preset(preset, err) : NEW(species, 1);
+    if (s)
+        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found, joint_budget};
+    else
+        found_tree_free(found);
+    return s;
+}
+
+static const char *preset_of_scan(const scan_tree *tree, const species_choices *choices)
+{
+    const char *named = preset_for_name(tree->species.text);
+    return choices->preset ? choices->preset : named ? named : SCAN_PRESET;
+}
+
+species *species_from_scan(const char *path, const scan_tree *tree, const species_choices *choices,
+                           error *err)
+{
+    found_tree found = {FOUND_SCAN, wood_to_shape(&tree->wood, NULL),
+                        .source_segments = (uint32_t)tree->wood.count};
+    return species_from_found(path, &found, preset_of_scan(tree, choices), choices->joint_budget, err);
+}
+
+static species *load_scan(const char *path, const species_choices *choices, notes *said, error *err)
+{
+    scan all;
+    if (!scan_load(path, &choices->scan, &all, said, err))
+        return NULL;
+    size_t chosen = choices->tree ? choices->tree - 1 : 0;
+    for (size_t i = 0; !choices->tree && i < all.trees.count; i++)
+        chosen = all.trees.items[i].height_m > all.trees.items[chosen].height_m ? i : chosen;
+    species *s =
+        chosen < all.trees.count ? species_from_scan(path, &all.trees.items[chosen], choices, err) : NULL;
+    if (chosen >= all.trees.count)
+        error_at(err, path, 0, "it has no tree %zu; choose from 1 to %zu", chosen + 1, all.trees.count);
+    if (s) {
+        s->found.source_segments = (uint32_t)all.cylinder_count;
+        notes_assume(said, path, "its wood and leaves are those of %s (preset)",
+                     preset_of_scan(&all.trees.items[chosen], choices));
+    }
+    if (s && !choices->tree && all.trees.count > 1)
+        notes_warn(said, path, 0,
+                   "it has %zu trees, and this is the tallest; choose one with \"tree: %zu\", or give the "
+                   "file as a stand for all of them",
+                   all.trees.count, chosen + 1);
+    scan_free(&all);
+    return s;
+}
+
+static species *load_lsystem(const char *path, const species_choices *choices, notes *said, error *err)
+{
+    if (choices->preset || choices->tree || choices->joint_budget || choices->scan.unit || choices->scan.up) {
+        error_at(err, path, 0,
+                 "an L-system has no use for a preset, tree, joints, unit or up, which are for scans and "
+                 "meshes; keep one of the file and that key");
+        return NULL;
+    }
+    char *text = text_load(path, LSYSTEM_MAX_FILE_MIB, err);
+    species *s = text ? species_from_text(path, text, err) : NULL;
+    free(text);
+    if (s && s->system->warning.text[0])
+        LIST_PUSH(said->warnings, s->system->warning);
+    return s;
+}
+
+species *species_from_file(const char *path, const species_choices *choices, notes *said, error *err)
+{
+    const char *advice = "is no tree; give an L-system, a table of cylinders, or a mesh";
+    const char *foreign = NULL;
+    found_tree found;
+    switch (file_kind_of(path, &foreign)) {
+    case FILE_SCAN:
+    case FILE_STEMS:
+        return load_scan(path, choices, said, err);
+    case FILE_MESH:
+        return tree_asset_load(path, choices->scan.unit, choices->scan.up, &found, said, err)
+                   ? species_from_found(path, &found, choices->preset, choices->joint_budget, err)
+                   : NULL;
+    case FILE_LSYSTEM:
+    case FILE_UNKNOWN:
+        return load_lsystem(path, choices, said, err);
+    default:
+        error_at(err, path, 0, "%s", foreign ? foreign : advice);
+        return NULL;
+    }
+}
+
 void species_free(species *s)
 {
-    if (s)
+    if (!s)
+        return;
+    if (s->system)
         lsystem_free(s->system);
+    found_tree_free(&s->found);
+    free(s->path);
     free(s);
 }
 
 growth species_default_growth(const species *s)
 {
-    growth g = {.height_m = s->system->species.fixed.shape.height_m};
+    growth g = {.height_m =
+                    s->path ? shape_height_m(&s->found.shape) : s->system->species.fixed.shape.height_m};
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++)
         g.stiffness_scale[level] = g.damping_scale[level] = 1;
     return g;
 }
 
-bool species_varies(const species *s)
+bool species_is_found(const species *s)
 {
-    return lsystem_is_random(s->system);
+    return s->path;
 }
 
-const char *species_warning(const species *s)
+bool species_varies(const species *s)
 {
-    return s->system->warning.text[0] ? s->system->warning.text : NULL;
+    return !s->path && lsystem_is_random(s->system);
+}
+
+static bool traits_of(const species *s, const growth *g, species_traits *out, error *err)
+{
+    *out = species_default_keywords().fixed;
+    if (s->system && !species_traits_at(&s->system->species, s->system->path, g->height_m, out, err))
+        return false;
+    if (!s->system && s->found.kind == FOUND_EXPORT) {
+        out->physics = s->found.traits;
+        out->look = s->found.look;
+    }
+    if (g->bare)
+        out->physics.damping_ratio = out->bare_damping_ratio;
+    for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
+        out->physics.stiffness_scale[level] *= g->stiffness_scale[level];
+        out->physics.damping_scale[level] *= g->damping_scale[level];
+    }
+    return true;
 }
 
 /* The wood is sized to carry its leaves first, so that a tree is the same in winter. */
-static tree_model *model_of(sketch *drawn, species_traits *traits, const growth *g, error *err)
+static bool grow_lsystem(const lsystem *system, const growth *g, species_traits *traits, scene_model *out,
+                         error *err)
 {
+    lsystem_drawing drawing;
+    if (!lsystem_draw(system, g->height_m, g->seed, &drawing, err))
+        return false;
+    out->source_segments = (uint32_t)drawing.sketch.cylinders.count;
+    if (g->dbh_m > 0)
+        traits->shape.dbh_m = g->dbh_m;
     tree_shape shape;
-    if (!sketch_to_shape(drawn, &traits->shape, &traits->physics, &shape, err))
-        return NULL;
-    if (g->bare) {
-        shape.leaf_count = 0;
-        traits->physics.damping_ratio = traits->bare_damping_ratio;
+    error cause;
+    if (sketch_to_shape(&drawing.sketch, &traits->shape, &traits->physics, &shape, &cause)) {
+        shape.leaf_count = g->bare ? 0 : shape.leaf_count;
+        out->model = tree_model_new(&shape, &traits->physics, &cause);
+        shape_free(&shape);
     }
-    memcpy(traits->physics.stiffness_scale, g->stiffness_scale, sizeof g->stiffness_scale);
-    memcpy(traits->physics.damping_scale, g->damping_scale, sizeof g->damping_scale);
-    tree_model *model = tree_model_new(&shape, &traits->physics, err);
-    shape_free(&shape);
-    return model;
+    sketch_free(&drawing.sketch);
+    return out->model || error_at(err, system->path, system->axiom.number, "%s", cause.text);
+}
+
+/* The preset's leaves at this height, with as much more area as the tree's trunk has more section. */
+static bool leaves_of_preset(const species *s, const growth *g, const species_traits *traits, leafage *out,
+                             error *err)
+{
+    lsystem_drawing drawing;
+    if (!lsystem_draw(s->system, g->height_m, 0, &drawing, err))
+        return false;
+    const sketch *drawn = &drawing.sketch;
+    for (const sketch_leaf *leaf = drawn->leaves.items; leaf < drawn->leaves.items + drawn->leaves.count;
+         leaf++) {
+        out->area_m2 += leaf->length * leaf->width;
+        out->length_m += leaf->length / (float)drawn->leaves.count;
+        out->width_m += leaf->width / (float)drawn->leaves.count;
+    }
+    sketch_free(&drawing.sketch);
+    const float scale = g->height_m / shape_height_m(&s->found.shape);
+    const float section_m2 = scale * scale * shape_trunk_section_m2(&s->found.shape);
+    out->area_m2 *= minf(section_m2 / ((float)PI / 4 * traits->shape.dbh_m * traits->shape.dbh_m), 2);
+    return true;
+}
+
+static bool grow_found(const species *s, const growth *g, const species_traits *traits, scene_model *out,
+                       error *err)
+{
+    found_plan plan = {g->height_m, s->joint_budget, traits->physics,
+                       !s->system && s->found.kind != FOUND_EXPORT, .bare = g->bare};
+    if (s->system && !s->found.shape.leaf_count && !leaves_of_preset(s, g, traits, &plan.leaves, err))
+        return false;
+    out->source_segments = s->found.source_segments;
+    error cause;
+    return found_tree_model(&s->found, &plan, out, &cause) || error_at(err, s->path, 0, "%s", cause.text);
+}
+
+/* Its mesh ends in a point, so a short second segment gives it a cut face. */
+static bool grow_stump(const species_traits *traits, scene_model *out, error *err)
+{
+    const float radius_m = STUMP_DIAMETER_M / 2;
+    const vec3 rim_m = {0, 0.98f * STUMP_HEIGHT_M, 0};
+    shape_segment segments[] = {{-1, 0, VEC3_ZERO, rim_m, radius_m, .tip_radius_m = radius_m},
+                                {0, 0, rim_m, {0, STUMP_HEIGHT_M, 0}, radius_m, .tip_radius_m = radius_m}};
+    out->model =
+        tree_model_new(&(tree_shape){COUNT_OF(segments), .segments = segments}, &traits->physics, err);
+    return out->model;
 }
 
 bool species_grow(const species *s, const char *name, const growth *g, scene_model *out, error *err)
 {
-    const lsystem *system = s->system;
     species_traits traits;
-    lsystem_drawing drawing;
-    if (!species_traits_at(&system->species, system->path, g->height_m, &traits, err) ||
-        !lsystem_draw(system, g->height_m, g->seed, &drawing, err))
+    if (!traits_of(s, g, &traits, err))
         return false;
-    *out = (scene_model){
-        .look = traits.look, .seed = g->seed, .source_segments = (uint32_t)drawing.sketch.cylinders.count};
-    error cause;
-    out->model = model_of(&drawing.sketch, &traits, g, &cause);
-    sketch_free(&drawing.sketch);
-    if (!out->model)
-        return error_at(err, system->path, system->axiom.number, "%s", cause.text);
-    out->species = memory_copy(name, strlen(name) + 1, 1);
-    return true;
+    *out = (scene_model){.look = traits.look, .seed = g->seed};
+    const bool ok = g->stump  ? grow_stump(&traits, out, err)
+                    : s->path ? grow_found(s, g, &traits, out, err)
+                              : grow_lsystem(s->system, g, &traits, out, err);
+    if (ok)
+        out->species = memory_copy(name, strlen(name) + 1, 1);
+    return ok;
+}
+
+bool species_has_mesh(const species *s)
+{
+    return s->found.segment_of_vertex;
+}
+
+bool species_write_mesh(const species *s, const scene_model *m, buffer *out, error *err)
+{
+    return asset_write_glb(&s->found.asset, s->found.segment_of_vertex, m,
+                           m->model->height_m / shape_height_m(&s->found.shape), out, err);
 }

@@ -107,6 +107,12 @@ bool yaml_file_open(yaml_file *f, const char *path, size_t limit_mib, error *err
     return ok;
 }
 
+bool yaml_file_imply(yaml_file *f, const char *path, const char *text, error *err)
+{
+    *f = (yaml_file){.path = path, .is_implied = true, .err = err};
+    return with_parser(f, text, load_document);
+}
+
 void yaml_file_close(yaml_file *f)
 {
     yaml_document_delete(&f->document);
@@ -129,7 +135,7 @@ bool yaml_fail(yaml_file *f, const yaml_node_t *node, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause.text, sizeof cause.text, format, arguments);
     va_end(arguments);
-    return error_at(f->err, f->path, yaml_line(node), "%s", cause.text);
+    return error_at(f->err, f->path, f->is_implied ? 0 : yaml_line(node), "%s", cause.text);
 }
 
 /* Lists and maps get a stand-in, which is no valid key or number. */

@@ -10,7 +10,8 @@
 typedef struct yaml_file {
     const char *path;
     yaml_document_t document;
-    error *err; /* where every failure is written */
+    bool is_implied; /* its text is not the file's, so its lines mean nothing */
+    error *err;      /* where every failure is written */
 } yaml_file;
 
 /* What a number may be. */
@@ -22,6 +23,7 @@ typedef struct number_rule {
 
 /* Borrows `path` and `err`. On success the file has a root, and the caller closes it. */
 bool yaml_file_open(yaml_file *f, const char *path, size_t limit_mib, error *err);
+bool yaml_file_imply(yaml_file *f, const char *path, const char *text, error *err);
 void yaml_file_close(yaml_file *f);
 
 yaml_node_t *yaml_root(yaml_file *f);

@@ -53,7 +53,7 @@ gustiness weather_gustiness(const weather *w, vec3 point_m, float ahead_s)
     }; /* samples up to the present */
     const wind_moment *now = weather_moment(w, 0);
     const float mean_m_s = vec3_length(now->mean_m_s);
-    if (now->wave_count == 0 || mean_m_s < 0.01f)
+    if ((now->wave_count == 0 && !now->record.samples_m_s) || mean_m_s < 0.01f)
         return (gustiness){1, 1};
 
     point_row points_m, winds_m_s;

@@ -42,7 +42,9 @@ struct wind {
     wave waves[WIND_WAVES];
     wind_settings settled; /* before the first of `changes` */
     flow travel_at_zero_m; /* where the settled wind would have had the air at time 0 */
-    LIST(change) changes;  /* in order of time */
+    const wind_record *record;
+    uint32_t first_wave;  /* longer ones are in the record */
+    LIST(change) changes; /* in order of time */
 };
 
 static flow flow_of(const wind_settings *settings)
@@ -95,6 +97,15 @@ void wind_free(wind *w)
     if (w)
         free(w->changes.items);
     free(w);
+}
+
+void wind_follow_record(wind *w, const wind_record *record)
+{
+    w->record = record;
+    const double longest_m = 2 * record->interval_s * vec3_length(record->mean_m_s);
+    while (record->interval_s <= RECORD_GUST_INTERVAL_S && w->first_wave < WIND_WAVES &&
+           hypotf(w->waves[w->first_wave].cycles_m.x, w->waves[w->first_wave].cycles_m.z) * longest_m < 1)
+        w->first_wave++;
 }
 
 void wind_drop_long_waves(wind *w, float length_m)
@@ -167,21 +178,49 @@ static flow flow_at(const wind *w, double time_s, flow *travel_m)
     return flow_add_scaled(flow_of(finished), ramping, 1);
 }
 
+static vec3 edited(const record_moment *r, vec3 v)
+{
+    return (vec3){r->cosine * v.x - r->sine * v.z, r->gain * v.y, r->sine * v.x + r->cosine * v.z};
+}
+
+/* Edits scale and turn a record as they do its mean, and a stronger wind carries it faster. A record of means
+ * then becomes the mean, so that the gusts which are added to it rise and fall with it. */
+static record_moment lay_record(const wind_record *record, flow *mean, flow travel_m)
+{
+    const vec3 own = record->mean_m_s;
+    const double square = vec3_dot(own, own), speed = sqrt(square);
+    const record_moment r = {record->samples_m_s,
+                             record->coarse_m_s,
+                             record->count,
+                             travel_m.speed / speed / record->interval_s,
+                             vec3_scale(own, (float)(1 / (square * record->interval_s))),
+                             (float)((mean->x * own.x + mean->z * own.z) / square),
+                             (float)((mean->z * own.x - mean->x * own.z) / square),
+                             (float)(mean->speed / speed)};
+    if (record->interval_s > RECORD_GUST_INTERVAL_S) {
+        const vec3 now = edited(&r, wind_record_at(r.samples_m_s, r.count, r.place));
+        *mean = (flow){now.x, now.z, hypotf(now.x, now.z)};
+    }
+    return r;
+}
+
 float wind_speed_at(const wind *w, double time_s)
 {
-    flow travel_m;
-    return (float)flow_at(w, time_s, &travel_m).speed;
+    flow travel_m, mean = flow_at(w, time_s, &travel_m);
+    if (w->record)
+        lay_record(w->record, &mean, travel_m);
+    return (float)mean.speed;
 }
 
 void wind_moment_at(const wind *w, double time_s, wind_moment *out)
 {
-    flow travel_m;
-    const flow mean = flow_at(w, time_s, &travel_m);
+    flow travel_m, mean = flow_at(w, time_s, &travel_m);
+    out->record = w->record ? lay_record(w->record, &mean, travel_m) : (record_moment){0};
     const vec3 along = {(float)mean.x, 0, (float)mean.z}, across = {-along.z, 0, along.x};
     out->mean_m_s = along;
-    out->wave_count = mean.speed > 0 && w->settled.turbulence > 0 ? WIND_WAVES : 0;
+    out->wave_count = mean.speed > 0 && w->settled.turbulence > 0 ? WIND_WAVES - w->first_wave : 0;
     for (uint32_t i = 0; i < out->wave_count; i++) {
-        const wave *from = &w->waves[i];
+        const wave *from = &w->waves[w->first_wave + i];
         const float cycles_m =
             sqrtf(from->cycles_m.x * from->cycles_m.x + from->cycles_m.z * from->cycles_m.z);
         /* In doubles, and wrapped before it is narrowed, so that it is as smooth in a year as today. */
@@ -201,6 +240,8 @@ void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment 
 {
     /* Drag goes with speed squared, so the eddies that are left out would have added to its mean. */
     out->mean_m_s = vec3_scale(fine->mean_m_s, 1.0f + 0.4f * turbulence * turbulence);
+    out->record = fine->record;
+    out->record.samples_m_s = fine->record.coarse_m_s;
     out->wave_count = 0;
     for (uint32_t i = 0; i < fine->wave_count; i++) {
         gust_wave coarse = fine->waves[i];
@@ -212,9 +253,24 @@ void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment 
     }
 }
 
+static void add_record(const record_moment *r, const point_row *points_m, point_row *winds_m_s)
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        const double place = r->place - (double)points_m->xyz[0][lane] * r->samples_m.x -
+                             (double)points_m->xyz[2][lane] * r->samples_m.z;
+        const vec3 measured =
+            isfinite(place) ? edited(r, wind_record_at(r->samples_m_s, r->count, place)) : VEC3_ZERO;
+        lanes_put(winds_m_s->xyz, lane, vec3_add(lanes_get(winds_m_s->xyz, lane), measured));
+    }
+}
+
 void wind_sample(const kernel *k, const wind_moment *moment, const point_row *points_m, point_row *winds_m_s)
 {
     k->sum_waves(moment->waves, moment->wave_count, points_m, winds_m_s);
+    if (moment->record.samples_m_s) {
+        add_record(&moment->record, points_m, winds_m_s);
+        return;
+    }
     for (int lane = 0; lane < LANES; lane++) {
         winds_m_s->xyz[0][lane] += moment->mean_m_s.x;
         winds_m_s->xyz[2][lane] += moment->mean_m_s.z;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/kernel/kernel.h"
+#include "sim/wind/record.h"
 #include "sim/wind/settings.h"
 
 enum {
@@ -14,15 +15,29 @@ enum {
 
 typedef struct wind wind;
 
+/* A measured record as it lies across the land at one time. It stands in for the mean wind. */
+typedef struct record_moment {
+    const vec3 *samples_m_s, *coarse_m_s; /* NULL if there is no record */
+    uint32_t count;
+    double place;             /* of the sample that is at the origin */
+    vec3 samples_m;           /* by which the place falls for each metre downwind */
+    float cosine, sine, gain; /* edits turn and scale it; the first two include the gain */
+} record_moment;
+
 /* The wind everywhere at one time, at the height where the profile is 1. */
 typedef struct wind_moment {
     vec3 mean_m_s;
+    record_moment record;
     uint32_t wave_count;
     gust_wave waves[WIND_WAVES];
 } wind_moment;
 
 wind *wind_new(const wind_settings *settings, uint64_t seed);
 void wind_free(wind *w);
+
+/* Borrows a record whose mean and turbulence the wind's settings have. It passes the origin from time 0, and
+ * travels at its mean speed. Only the waves that are too quick for it to show are kept. */
+void wind_follow_record(wind *w, const wind_record *record);
 
 /* Stills the waves that are longer than this, so that a few seconds are a fair sample of the rest. */
 void wind_drop_long_waves(wind *w, float length_m);

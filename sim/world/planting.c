@@ -32,14 +32,14 @@ static void plant(scene *s, const placement *tree)
     s->trees[home->trees.first + home->trees.count++] = *tree;
 }
 
-static void plant_stand(scene *s, const scatter *stand, id_source *ids)
+static void plant_stand(scene *s, const scatter *stand, id_source ids)
 {
     for (size_t i = 0; i < s->tiles->capacity; i++)
         s->tiles->slots[i].settled = s->tiles->slots[i].trees.count;
     scatter_cursor cursor = scatter_begin(stand);
     for (scatter_spot spot; scatter_next(&cursor, &spot);) {
         placement tree = scatter_tree(stand, &spot);
-        tree.id = id_source_next(ids);
+        tree.id = id_source_next(&ids);
         tree.position_m.y = scene_ground_m(s, spot.x_m, spot.z_m);
         plant(s, &tree);
     }
@@ -66,9 +66,8 @@ void scene_plant(scene *s, const planting *plan)
     s->trees = NEW(placement, s->tree_count);
     for (size_t i = 0; i < plan->tree_count; i++)
         plant(s, &plan->trees[i]);
-    id_source ids = plan->ids;
     for (size_t i = 0; i < plan->stand_count; i++)
-        plant_stand(s, &plan->stands[i], &ids);
+        plant_stand(s, &plan->stands[i], plan->ids[i]);
     if (s->tree_count)
         find_box(s);
     scene_index_ids(s);

@@ -18,7 +18,7 @@ typedef struct planting {
     size_t tree_count;
     const scatter *stands;
     size_t stand_count;
-    id_source ids; /* for the stands' trees */
+    const id_source *ids; /* for each stand's trees */
 } planting;
 
 /* Fills the trees, tiles, ids and box of a scene that has its terrain. */

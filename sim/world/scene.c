@@ -58,6 +58,7 @@ float scene_ground_m(const scene *s, float x_m, float z_m)
 void scene_model_free(scene_model *m)
 {
     free(m->species);
+    free(m->joint_of_source);
     if (m->model)
         tree_model_free(m->model);
     *m = (scene_model){0};
@@ -80,6 +81,11 @@ void scene_free(scene *s)
     free(s->tiles);
     free(s->ids);
     free(s->terrain);
+    free(s->wind_record);
     free(s->warnings);
+    free(s->assumptions);
+    for (size_t i = 0; i < s->map_count; i++)
+        free(s->maps[i].path);
+    free(s->maps);
     free(s);
 }

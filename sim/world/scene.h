@@ -20,6 +20,14 @@ enum {
 typedef struct terrain terrain;
 typedef struct tile_index tile_index;
 typedef struct id_index id_index;
+typedef struct wind_record wind_record;
+
+/* As a stem map gives it. A dead tree has no leaves. */
+typedef enum stem_state {
+    STEM_ALIVE,
+    STEM_DEAD,
+    STEM_STUMP,
+} stem_state;
 
 typedef struct scene_model {
     char *species;
@@ -27,7 +35,17 @@ typedef struct scene_model {
     tree_look look;
     uint64_t seed;            /* with the species and the height, all that it grew from */
     uint32_t source_segments; /* cylinders in its file, before any were merged or dropped */
+    stem_state state;
+    uint32_t *joint_of_source; /* for a user's mesh, the joint of each segment that was fitted to it */
 } scene_model;
+
+/* What became of the rows of a stem map. */
+typedef struct map_summary {
+    char *path;
+    size_t rows, trees, dead, stumps;
+    size_t unplaced, outlying, superseded; /* left out: with no position, far off, or of an earlier census */
+    float dbh_m[2], height_m[2];           /* least and greatest; NaN if there is none */
+} map_summary;
 
 /* The trees of one map tile: scene.trees[first] and the count - 1 after it. */
 typedef struct tree_span {
@@ -37,6 +55,8 @@ typedef struct tree_span {
 typedef struct scene {
     uint64_t seed;
     wind_settings wind;
+    wind_record *wind_record; /* or NULL; `wind` then has its mean and its turbulence */
+    double origin[2];         /* east and north, in the coordinates of its maps */
     uint32_t lod_window_ticks;
     terrain *terrain;
     uint32_t model_count, tree_count;
@@ -45,8 +65,9 @@ typedef struct scene {
     vec3 low_m, high_m; /* the box around the trunks' feet */
     tile_index *tiles;
     id_index *ids;
-    size_t warning_count;
-    error *warnings;
+    size_t warning_count, assumption_count, map_count;
+    error *warnings, *assumptions;
+    map_summary *maps;
 } scene;
 
 /* The trees whose foot has floor(x / SCENE_TILE_M) == tile_x, and likewise for z. Takes constant time. */

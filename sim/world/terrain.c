@@ -1,5 +1,7 @@
 #include "sim/world/terrain.h"
 
+#include <string.h>
+
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 #include "proto/base/vec.h"
@@ -21,7 +23,37 @@ typedef struct octave {
 struct terrain {
     octave octaves[OCTAVES];
     float origin_m;
+    terrain_grid grid; /* with no columns for hills */
+    double columns_m, rows_m;
+    float heights_m[];
 };
+
+terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m)
+{
+    const size_t size = sizeof(float) * grid->columns * grid->rows;
+    terrain *t = memory_new(1, sizeof *t + size);
+    t->grid = *grid;
+    t->columns_m = (grid->columns - 1) / fmax(grid->east_m - grid->west_m, 1e-9);
+    t->rows_m = (grid->rows - 1) / fmax(grid->south_m - grid->north_m, 1e-9);
+    memcpy(t->heights_m, heights_m, size);
+    return t;
+}
+
+const terrain_grid *terrain_grid_of(const terrain *t)
+{
+    return t && t->grid.columns ? &t->grid : NULL;
+}
+
+static float grid_height_m(const terrain *t, float x_m, float z_m)
+{
+    const terrain_grid *g = &t->grid;
+    const float u = clampf((float)((x_m - g->west_m) * t->columns_m), 0, (float)(g->columns - 1));
+    const float v = clampf((float)((z_m - g->north_m) * t->rows_m), 0, (float)(g->rows - 1));
+    const size_t column = (size_t)u, row = (size_t)v, next = column + (column + 1 < g->columns);
+    const float *near = t->heights_m + row * g->columns, *far = near + (row + 1 < g->rows ? g->columns : 0);
+    const float across = u - (float)column;
+    return mixf(mixf(near[column], near[next], across), mixf(far[column], far[next], across), v - (float)row);
+}
 
 terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m)
 {
@@ -59,6 +91,8 @@ float terrain_height_m(const terrain *t, float x_m, float z_m)
     /* Also turns a NaN into a place. */
     x_m = clampf(x_m, -1e7f, 1e7f);
     z_m = clampf(z_m, -1e7f, 1e7f);
+    if (t->grid.columns)
+        return grid_height_m(t, x_m, z_m);
     float height_m = 0;
     for (const octave *o = t->octaves; o < t->octaves + OCTAVES; o++) {
         uint32_t column, row;

@@ -9,4 +9,17 @@ typedef struct terrain terrain;
  * `spacing_m` the distance between tops. Release with free(). */
 terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m);
 
+/* Where a grid's outermost samples are. */
+typedef struct terrain_grid {
+    uint32_t columns, rows;
+    double west_m, north_m, east_m, south_m; /* as x and z */
+} terrain_grid;
+
+/* Copies the heights, which go row by row from the north. Beyond them the ground is level with their edge.
+ * Release with free(). */
+terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m);
+
+/* NULL unless it was made from one. */
+const terrain_grid *terrain_grid_of(const terrain *t);
+
 float terrain_height_m(const terrain *t, float x_m, float z_m);

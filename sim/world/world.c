@@ -2,8 +2,10 @@
 
 world world_open(const scene *s, double rate_hz, uint64_t tick)
 {
-    world w = {.scene = s,
-               .weather = weather_open(wind_new(&s->wind, s->seed), rate_hz, tick, WEATHER_HISTORY_S)};
+    wind *blowing = wind_new(&s->wind, s->seed);
+    if (s->wind_record)
+        wind_follow_record(blowing, s->wind_record);
+    world w = {.scene = s, .weather = weather_open(blowing, rate_hz, tick, WEATHER_HISTORY_S)};
     for (uint32_t i = 0; i < s->model_count; i++)
         w.crown_height_m += s->models[i].model->drag_centre_m.y / (float)s->model_count;
     return w;

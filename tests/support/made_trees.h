@@ -29,9 +29,9 @@ static inline tree_model *made_pole(float length_m, float radius_m, int joints, 
 {
     made_shape made = {0};
     for (int i = 0; i < joints; i++)
-        LIST_PUSH(made.segments,
-                  (shape_segment){i - 1, 0, vec3_scale(VEC3_UP, length_m * i / joints),
-                                  vec3_scale(VEC3_UP, length_m * (i + 1) / joints), radius_m, radius_m});
+        LIST_PUSH(made.segments, (shape_segment){i - 1, 0, vec3_scale(VEC3_UP, length_m * i / joints),
+                                                 vec3_scale(VEC3_UP, length_m * (i + 1) / joints), radius_m,
+                                                 .tip_radius_m = radius_m});
     return made_model(&made, traits);
 }
 
@@ -62,7 +62,7 @@ static inline void made_branch(made_shape *made, const made_plan *plan, shape_se
             const vec3 axis = made_direction(random);
             LIST_PUSH(made->leaves,
                       (shape_leaf){(uint32_t)(first + i), next.base_m,
-                                   quat_about(axis, random_between(random, 0, 6)), 0.12f, 0.07f});
+                                   quat_about(axis, random_between(random, 0, 6)), 0.12f, .width_m = 0.07f});
         }
     }
     for (int i = 0; next.level + 1 < plan->levels && i < plan->branches[next.level]; i++) {
@@ -73,7 +73,7 @@ static inline void made_branch(made_shape *made, const made_plan *plan, shape_se
         const vec3 reach_m = vec3_add_scaled(vec3_scale(span_m, 0.2f), out, 0.3f * vec3_length(span_m));
         made_branch(made, plan,
                     (shape_segment){first + (int)along, next.level + 1, base_m, vec3_add(base_m, reach_m),
-                                    (next.level ? 0.33f : 0.28f) * radius_m, 0},
+                                    (next.level ? 0.33f : 0.28f) * radius_m, .tip_radius_m = 0},
                     random);
     }
 }

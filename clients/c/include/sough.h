@@ -233,6 +233,11 @@ typedef struct sough_leaf {
     float flutter_hz, flutter_phase;
 } sough_leaf;
 
+/* How a bone of your own rig lies at rest, in the model's frame. Its place is its joint's base. */
+typedef struct sough_bind {
+    float rotation[4], scale[3];
+} sough_bind;
+
 /* Its pointers are good until the client is closed. */
 typedef struct sough_model {
     uint32_t size;
@@ -240,6 +245,9 @@ typedef struct sough_model {
     const char *species;
     const sough_joint *joints;
     const sough_leaf *leaves;
+    /* One for each joint if the model came from a skinned asset, or else NULL. */
+    const char *const *joint_names;
+    const sough_bind *binds;
 } sough_model;
 
 typedef struct sough_tree {

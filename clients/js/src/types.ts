@@ -62,6 +62,8 @@ export interface Model {
   readonly id: number;
   readonly species: string;
   readonly joints: Joints;
+  /** Of a skinned asset: each joint's own name, and 7 floats of its rotation and scale at rest in the model's frame. */
+  readonly rig?: { readonly names: readonly string[]; readonly binds: Float32Array };
   readonly leaves: Leaves;
   readonly limbs: readonly { readonly firstLeaf: number; readonly leafCount: number }[];
   readonly zoneExposure: Float32Array;

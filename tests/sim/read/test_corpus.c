@@ -24,8 +24,8 @@ static void check_each_row(row_check *check)
     char path[4096];
     error err;
     snprintf(path, sizeof path, "%s/lparser/expected.tsv", getenv("SOUGH_CORPUS"));
-    char *table = text_load(path, 1, &err), *cursor = table;
-    assert_non_null(table);
+    char *tsv = text_load(path, 1, &err), *cursor = tsv;
+    assert_non_null(tsv);
     text_next_line(&cursor);
     int rows = 0;
     for (char *line; (line = text_next_line(&cursor)); rows++) {
@@ -37,7 +37,7 @@ static void check_each_row(row_check *check)
         check(path, fields);
     }
     assert_true(rows > 0);
-    free(table);
+    free(tsv);
 }
 
 /* The table has Z up, and allows 0.2% of the longest side. */
@@ -81,7 +81,9 @@ static void check_drawing(const char *path, char *const fields[COLUMNS])
 static void check_sway(const char *path, char *const fields[COLUMNS])
 {
     error err;
-    species *s = species_from_file(path, &err);
+    notes said = {0};
+    species *s = species_from_file(path, &(species_choices){0}, &said, &err);
+    notes_free(&said);
     assert_non_null(s);
     const growth g = species_default_growth(s);
     scene_model m;

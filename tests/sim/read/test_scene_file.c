@@ -139,7 +139,7 @@ TEST(wrong_scenes_get_line_cause_and_cure)
          ":4:", "limit of 50000000"},
         {"sough: 1\nspecies:\n  a: {file: gone.ls}", ":3:", "gone.ls: cannot be opened"},
         {"sough: 1\nspecies:\n  a: {preset: oke}", ":3:", "\"oak\""},
-        {"sough: 1\nspecies:\n  a: {file: scene.yaml}", ":3:", "scene.yaml:1: there is no keyword"},
+        {"sough: 1\nspecies:\n  a: {file: scene.yaml}", ":3:", "scene.yaml: is no tree; give an L-system"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         error err = {""};

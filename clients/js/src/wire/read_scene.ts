@@ -2,7 +2,7 @@
 import { malformed } from "../error.js";
 import { ENCODINGS, MAX_LEVELS, ZONES } from "../types.js";
 import type { Joints, Leaves, Model, Tile, Tree, Welcome } from "../types.js";
-import { asArray, asFloats, asInteger, asNumber, asText, asVec3, asWords, finiteFloats } from "./fields.js";
+import { asArray, asBytes, asFloats, asInteger, asNumber, asText, asVec3, asWords, finiteFloats } from "./fields.js";
 import type { Fields } from "./fields.js";
 
 export const PROTOCOL = 1;
@@ -111,6 +111,13 @@ function readLimbs(table: Table, leafTotal: number): Model["limbs"] {
   });
 }
 
+function readRig(message: Fields, jointCount: number): Pick<Model, "rig"> {
+  if (message.names === undefined) return {};
+  const names = new TextDecoder().decode(asBytes(message.names, "names")).split("\0");
+  if (names.pop() !== "" || names.length !== jointCount) throw malformed("each joint must have one name");
+  return { rig: { names, binds: asFloats(message.binds, "binds", 7 * jointCount) } };
+}
+
 /** Undefined for a kind of model that this client does not know. */
 export function readModel(message: Fields): Model | undefined {
   if (message.kind !== "tree") return undefined;
@@ -120,6 +127,7 @@ export function readModel(message: Fields): Model | undefined {
     id: asInteger(message.model, "model"),
     species: asText(message.species, "species"),
     joints,
+    ...readRig(message, joints.count),
     leaves,
     limbs: readLimbs(new Table(message, "limbs", 2), leaves.count),
     zoneExposure: asFloats(message.zone_exposure, "zone_exposure", ZONES),

@@ -1,0 +1,10 @@
+/* A user's own mesh, handed back on its model's joints. */
+#pragma once
+
+#include "sim/mesh/asset.h"
+#include "sim/world/scene.h"
+
+/* Appends a GLB to `out`. A rigged asset keeps its weights; in another each vertex follows the joint for its
+ * entry of `segment_of_vertex`, and that joint's neighbours. The mesh is made `scale` times as large. */
+bool asset_write_glb(const asset *a, const uint32_t *segment_of_vertex, const scene_model *m, float scale,
+                     buffer *out, error *err);
