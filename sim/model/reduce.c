@@ -8,7 +8,7 @@
 #define BRANCH_SPACING 0.11f
 #define CURVE_TOLERANCE 0.004f
 
-#define MOST_STIFFNESS_ERROR 10.0f /* that a merged segment corrects for, either way */
+#define LEAST_STIFFNESS 0.01f
 
 typedef struct bearing {
     int32_t heir;
@@ -158,8 +158,7 @@ static float stiffness_of_run(const reducer *r, const uint32_t *run, uint32_t co
         measured += weight / pow((s->base_radius_m + s->tip_radius_m) / 2, 4) / shape_factor(s->stiffness);
         along_m += length_of(s);
     }
-    return clampf((float)(fitted / measured) * length_of(merged) / length_m, 1 / MOST_STIFFNESS_ERROR,
-                  MOST_STIFFNESS_ERROR);
+    return maxf((float)(fitted / measured) * length_of(merged) / length_m, LEAST_STIFFNESS);
 }
 
 static shape_segment merge(const reducer *r, const uint32_t *run, uint32_t count, const shape_segment *made,

@@ -17,7 +17,7 @@
 
 /* A measured trunk is left as it is until it would buckle, and a twig until a breeze would fold it. */
 #define TRUNK_MARGIN 0.4f
-#define BRACED_WIND_BEND 0.6f
+#define BRACED_WIND_BEND 1.0f
 
 /* All that a segment carries, itself included once its turn has come. */
 typedef struct burden {
@@ -163,6 +163,11 @@ void brace_wood(tree_shape *shape, const tree_traits *traits)
 {
     burden *burdens = NEW(burden, shape->segment_count);
     add_leaves(shape, traits, burdens);
+    /* A card can be far larger than the end of twig that holds it. */
+    for (const shape_leaf *leaf = shape->leaves; leaf < shape->leaves + shape->leaf_count; leaf++)
+        burdens[leaf->segment].reach_m =
+            maxf(burdens[leaf->segment].reach_m,
+                 vec3_distance(leaf->position_m, shape->segments[leaf->segment].base_m) + leaf->length_m);
     for (uint32_t i = shape->segment_count; i-- > 0;) {
         shape_segment *s = &shape->segments[i];
         const burden all = with_own_wood(burdens[i], s, traits);

@@ -6,14 +6,34 @@
 #include "sim/model/taper.h"
 
 /* A card may show one leaf or a whole spray, so its area says little. A crown's mass and its drag area follow
- * the trunk's section, as the pipe model has it; these are the presets' figures, at their middle. */
-#define LEAF_KG_A_TRUNK_M2 600.0f
-#define DRAG_M2_A_TRUNK_M2 350.0f
+ * the trunk's section, as the pipe model has it. These are the presets' figures at a usual height, with which a broadleaf's also grow. */
+#define USUAL_HEIGHT_M 18.0f
+#define LEAF_KG_A_TRUNK_M2 750.0f
+#define DRAG_M2_A_TRUNK_M2 550.0f
+
+/* A conifer keeps years of needles, and is known by limbs that lie level or droop where a broadleaf's rise.
+ * Its foliage is heavier by e to this power, for each unit by which the mean sine of their slope is under the
+ * first. */
+#define BROADLEAF_RISE 0.4f
+#define NEEDLE_MASS_POWER 3.0f
+#define STEEPEST_DROOP (-0.25f)
+#define NEEDLE_KG_M2 0.18f
 
 enum {
     TUNING_ROUNDS = 3,
     FINEST = 20,
 };
+
+static float limb_rise(const tree_shape *shape)
+{
+    float rise_m2 = 0, all_m2 = 0;
+    for (const shape_segment *s = shape->segments; s < shape->segments + shape->segment_count; s++)
+        if (s->level == 1) {
+            rise_m2 += s->base_radius_m * (s->tip_m.y - s->base_m.y);
+            all_m2 += s->base_radius_m * vec3_distance(s->base_m, s->tip_m);
+        }
+    return all_m2 > 0 ? rise_m2 / all_m2 : BROADLEAF_RISE;
+}
 
 static void weigh_leaves(const tree_shape *shape, tree_traits *traits)
 {
@@ -21,8 +41,11 @@ static void weigh_leaves(const tree_shape *shape, tree_traits *traits)
     float area_m2 = 1e-9f;
     for (uint32_t i = 0; i < shape->leaf_count; i++)
         area_m2 += shape->leaves[i].length_m * shape->leaves[i].width_m;
-    traits->leaf_kg_m2 = minf(traits->leaf_kg_m2, LEAF_KG_A_TRUNK_M2 * trunk_m2 / area_m2);
-    traits->leaf_drag = minf(traits->leaf_drag, DRAG_M2_A_TRUNK_M2 * trunk_m2 / area_m2);
+    const float lack = BROADLEAF_RISE - clampf(limb_rise(shape), STEEPEST_DROOP, BROADLEAF_RISE);
+    const float broadness = 1 - lack / (BROADLEAF_RISE - STEEPEST_DROOP);
+    const float heaviness = expf(NEEDLE_MASS_POWER * lack) * powf(shape_height_m(shape) / USUAL_HEIGHT_M, broadness * broadness);
+    traits->leaf_kg_m2 = minf(NEEDLE_KG_M2, heaviness * LEAF_KG_A_TRUNK_M2 * trunk_m2 / area_m2);
+    traits->leaf_drag = minf(traits->leaf_drag, sqrtf(heaviness) * DRAG_M2_A_TRUNK_M2 * trunk_m2 / area_m2);
 }
 
 static float frequency_of(tree_shape shape, const found_plan *plan, const tree_traits *traits)
@@ -42,6 +65,7 @@ static void reduce_in_tune(tree_shape *shape, const found_plan *plan, const tree
     shape_free(&whole);
     const uint32_t budget = plan->joint_budget ? plan->joint_budget : SKETCH_DEFAULT_JOINTS;
     shape_reduce(shape, budget, maxf(1, (float)budget / SKETCH_DEFAULT_JOINTS), moved_to);
+    brace_wood(shape, traits);
     for (int round = 0; round < TUNING_ROUNDS; round++) {
         const float ratio = wanted_hz / frequency_of(*shape, plan, traits);
         if (!(fabsf(ratio - 1) > 0.002f))

@@ -52,7 +52,7 @@ static void adopt_record(scene_reader *r, yaml_node_t *const *v, const char *pat
                      "its rows are too far apart to show gusts, so those are added at %g (turbulence)",
                      wind->turbulence);
     notes_assume(&r->said, path,
-                 "it has %u samples at %.4g Hz, with a mean speed of %.4g m/s (speed) from %.0f degrees "
+                 "it has %u samples at %.4g Hz, with a mean speed of %.3g m/s (speed) from %.0f degrees "
                  "(direction), measured %s (height)",
                  count, 1 / record->interval_s, measured_m_s, measured_deg,
                  v[HEIGHT]                   ? "at the height given"

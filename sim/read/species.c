@@ -12,6 +12,7 @@
 #include "sim/read/species_names.h"
 
 #define SCAN_PRESET "oak"
+#define MESH_YOUNGS_MODULUS_PA 7.6e9f /* the presets' median, for a mesh of no known species */
 
 struct species {
     lsystem *system; /* for a found tree, its preset's, or NULL */
@@ -167,6 +168,8 @@ static bool traits_of(const species *s, const growth *g, species_traits *out, er
     *out = species_default_keywords().fixed;
     if (s->system && !species_traits_at(&s->system->species, s->system->path, g->height_m, out, err))
         return false;
+    if (!s->system)
+        out->physics.youngs_modulus_pa = MESH_YOUNGS_MODULUS_PA;
     if (!s->system && s->found.kind == FOUND_EXPORT) {
         out->physics = s->found.traits;
         out->look = s->found.look;

@@ -182,6 +182,7 @@ static void read_header(table *t)
 {
     t->cursor += strspn(t->cursor, "#%");
     advance(t);
+    t->named_width = t->row.filled;
     for (size_t i = 0; i < t->row.cells.count; i++) {
         const char *name = t->row.cells.items[i];
         if (t->separator == ROW_BLANKS && t->columns.count && (*name == '(' || *name == '[')) {

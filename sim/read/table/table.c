@@ -189,7 +189,7 @@ static bool check_width(table *t)
                 ? "write NA for a missing one and quote any with a space, or save the table as CSV"
             : t->separator == ',' ? "quote any that hold a comma, or save the table with semicolons"
                                   : "quote any that hold the separator");
-    if (r->cells.count < width && !t->from_geojson)
+    if (r->cells.count < (t->has_header ? t->named_width : width) && r->cells.count < width && !t->from_geojson)
         tally_add(&t->short_rows, t->line);
     return true;
 }

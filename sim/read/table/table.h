@@ -51,6 +51,7 @@ typedef struct table {
     LIST(table_column) columns;
     table_source sources[TABLE_MAX_ROLES];
     bool has_header;
+    size_t named_width; /* up to the last column that has a name */
     size_t row_width; /* of the first row of data */
     size_t most_rows;
     bool from_geojson, is_projected; /* the second if it names a system that is not in degrees */
