@@ -8,6 +8,7 @@
 #define FOOT_HEIGHT 0.01f
 #define NEAR_GROUND 0.025f
 
+#define MOST_HIDDEN_RADII 4.0f
 #define CLEARLY_WIDER 1.15f /* a tube's base, than any other opening */
 
 enum {
@@ -27,7 +28,6 @@ typedef struct fitter {
     float *rim_lengths_m; /* of the opening whose root a point is */
     float height_m;
     nearest_index thicker; /* the wood of an earlier pass, if there was one */
-    bool in_doubt;
 } fitter;
 
 /* An opening's rim is of edges with only one triangle. */
@@ -67,7 +67,6 @@ static uint32_t choose_start(fitter *f, const stem *s)
     }
     if (f->rim_lengths_m[widest] > CLEARLY_WIDER * next_m)
         return widest;
-    f->in_doubt = true;
     float least_m = INFINITY;
     for (uint32_t i = 0; f->thicker.nodes && i < count; i += 1 + count / START_SAMPLES) {
         const float distance_m = nearest_find(&f->thicker, at_m[points[i]], s->ranked_piece).distance_m;
@@ -152,19 +151,62 @@ static void list_stems(fitter *f, const island_set *set)
     }
 }
 
-/* A branch can hang only on thicker wood, so a first pass ranks them. A closed tube shows no base, so a
- * second finds what it could hang on. */
+/* The stem that each one's base is in: a thicker one if it touches any, or else whichever is nearest. */
+static uint32_t *find_bearers(const fitter *f, const wood *w)
+{
+    const size_t count = f->stems.count;
+    uint32_t *bearers = NEW(uint32_t, count), *stem_of_piece = NEW(uint32_t, w->count);
+    for (uint32_t piece = 0, i = 0; piece < w->count; piece++)
+        stem_of_piece[piece] = i += i + 1 < count && f->stems.items[i + 1].first_piece == piece;
+    for (size_t i = 1; i < count; i++) {
+        const uint32_t first = f->stems.items[i].first_piece;
+        const vec3 base_m = w->items[first].base_m;
+        nearest_wood best = nearest_find(&f->thicker, base_m, first);
+        if (best.distance_m > w->items[first].base_radius_m && i + 1 < count) {
+            const nearest_wood later =
+                nearest_between(&f->thicker, base_m, f->stems.items[i + 1].first_piece, f->thicker.count);
+            best = later.distance_m < best.distance_m ? later : best;
+        }
+        bearers[i] = stem_of_piece[best.piece];
+    }
+    free(stem_of_piece);
+    return bearers;
+}
+
+static void put_bearers_first(fitter *f, const uint32_t *bearers)
+{
+    const size_t count = f->stems.count;
+    stem *ranked = memory_copy(f->stems.items, count, sizeof *ranked);
+    uint32_t *waiting = NEW(uint32_t, count);
+    bool *seen = NEW(bool, count);
+    for (size_t i = 0, placed = 0, depth = 0; i < count; i++) {
+        for (uint32_t at = (uint32_t)i; !seen[at]; at = bearers[at]) {
+            seen[at] = true;
+            ranked[at].ranked_piece = ranked[at].first_piece;
+            waiting[depth++] = at;
+        }
+        while (depth)
+            f->stems.items[placed++] = ranked[waiting[--depth]];
+    }
+    free(seen);
+    free(waiting);
+    free(ranked);
+}
+
+/* A first pass ranks the stems by thickness. A second finds what each hangs on, which also shows which end of
+ * a closed tube is its base. The third has each stem after its bearer. */
 static wood trace_in_order(fitter *f)
 {
     wood w = trace_all(f);
+    if (f->stems.count == 1)
+        return w;
     qsort(f->stems.items + 1, f->stems.count - 1, sizeof(stem), by_falling_thickness);
     free(w.items);
     w = trace_all(f);
-    if (!f->in_doubt)
-        return w;
-    for (size_t i = 0; i < f->stems.count; i++)
-        f->stems.items[i].ranked_piece = f->stems.items[i].first_piece;
     f->thicker = nearest_open(&w);
+    uint32_t *bearers = find_bearers(f, &w);
+    put_bearers_first(f, bearers);
+    free(bearers);
     const wood settled = trace_all(f);
     nearest_close(&f->thicker);
     free(w.items);
@@ -183,9 +225,35 @@ static void reach_top(wood *w, const island_set *set, float height_m)
     if (!set->has_hidden_wood)
         return;
     const float radius_m = top->base_radius_m;
-    wood_piece leader = {(int32_t)(top - w->items), false, top->tip_m, set->surface.points_m[set->top_point], radius_m, radius_m / 3, 0};
+    wood_piece leader = {(int32_t)(top - w->items),
+                         false,
+                         top->tip_m,
+                         set->surface.points_m[set->top_point],
+                         radius_m,
+                         radius_m / 3,
+                         0};
     leader.volume_m3 = 1.5f * radius_m * radius_m * vec3_distance(leader.base_m, leader.tip_m);
     LIST_PUSH(*w, leader);
+}
+
+/* Joins the stems. A tube is drawn to a point, but its wood is as thick as the branches that it bears there.
+ */
+static void join_stems(const fitter *f, wood *w)
+{
+    wood_join(w);
+    float *borne_m = NEW(float, w->count);
+    for (size_t i = 1; i < f->stems.count; i++) {
+        const wood_piece *first = &w->items[f->stems.items[i].first_piece];
+        borne_m[first->parent] = maxf(borne_m[first->parent], first->base_radius_m);
+    }
+    for (size_t i = w->count; i-- > 1;) {
+        wood_piece *p = &w->items[i];
+        const float least_m = minf(borne_m[i], MOST_HIDDEN_RADII * p->base_radius_m);
+        p->base_radius_m = maxf(p->base_radius_m, least_m);
+        p->tip_radius_m = maxf(p->tip_radius_m, least_m);
+        borne_m[p->parent] = maxf(borne_m[p->parent], least_m);
+    }
+    free(borne_m);
 }
 
 /* A card moves as one; a large mass of foliage bends with the wood inside it. */
@@ -222,7 +290,7 @@ tree_shape fit_to_surface(const island_set *set, uint32_t *segment_of_point)
     find_rims(&f);
     wood w = trace_in_order(&f);
     reach_top(&w, set, f.height_m);
-    wood_join(&w);
+    join_stems(&f, &w);
     hang_foliage(&f, set, &w);
 
     uint32_t *segment_of_piece = NEW(uint32_t, w.count);

@@ -57,7 +57,7 @@ void nearest_close(nearest_index *index)
 typedef struct search {
     const wood_piece *pieces;
     vec3 point_m;
-    uint32_t end;
+    uint32_t first, end;
     nearest_wood best;
 } search;
 
@@ -75,7 +75,7 @@ static void descend(search *s, const nearest_node *nodes, uint32_t count)
     const wood_piece *p = &s->pieces[piece];
     const float distance_m =
         vec3_distance(s->point_m, nearest_on_line(p->base_m, p->tip_m, s->point_m)) - p->base_radius_m;
-    if (piece < s->end && distance_m < s->best.distance_m)
+    if (piece >= s->first && piece < s->end && distance_m < s->best.distance_m)
         s->best = (nearest_wood){(int32_t)piece, distance_m};
     const nearest_node *halves[] = {nodes, nodes + count / 2 + 1};
     const uint32_t sizes[] = {count / 2, count - count / 2 - 1};
@@ -86,10 +86,10 @@ static void descend(search *s, const nearest_node *nodes, uint32_t count)
             descend(s, halves[half], sizes[half]);
 }
 
-nearest_wood nearest_find(const nearest_index *index, vec3 point_m, uint32_t end)
+nearest_wood nearest_between(const nearest_index *index, vec3 point_m, uint32_t first, uint32_t end)
 {
-    search s = {index->pieces, point_m, end, {-1, INFINITY}};
-    if (index->count)
+    search s = {index->pieces, point_m, first, end, {-1, INFINITY}};
+    if (first < end)
         descend(&s, index->nodes, index->count);
     return s.best;
 }

@@ -18,8 +18,13 @@ typedef struct nearest_wood {
 nearest_index nearest_open(const wood *w);
 void nearest_close(nearest_index *index);
 
-/* Among the pieces before `end`. */
-nearest_wood nearest_find(const nearest_index *index, vec3 point_m, uint32_t end);
+/* Among the pieces from `first` and before `end`. */
+nearest_wood nearest_between(const nearest_index *index, vec3 point_m, uint32_t first, uint32_t end);
+
+static inline nearest_wood nearest_find(const nearest_index *index, vec3 point_m, uint32_t end)
+{
+    return nearest_between(index, point_m, 0, end);
+}
 
 /* How far along a line the point nearest to `point_m` is, from 0 to 1. */
 static inline float share_along(vec3 base_m, vec3 tip_m, vec3 point_m)

@@ -6,7 +6,8 @@
 #include "sim/model/taper.h"
 
 /* A card may show one leaf or a whole spray, so its area says little. A crown's mass and its drag area follow
- * the trunk's section, as the pipe model has it. These are the presets' figures at a usual height, with which a broadleaf's also grow. */
+ * the trunk's section, as the pipe model has it. These are the presets' figures at a usual height, with which
+ * a broadleaf's also grow. */
 #define USUAL_HEIGHT_M 18.0f
 #define LEAF_KG_A_TRUNK_M2 750.0f
 #define DRAG_M2_A_TRUNK_M2 550.0f
@@ -43,7 +44,8 @@ static void weigh_leaves(const tree_shape *shape, tree_traits *traits)
         area_m2 += shape->leaves[i].length_m * shape->leaves[i].width_m;
     const float lack = BROADLEAF_RISE - clampf(limb_rise(shape), STEEPEST_DROOP, BROADLEAF_RISE);
     const float broadness = 1 - lack / (BROADLEAF_RISE - STEEPEST_DROOP);
-    const float heaviness = expf(NEEDLE_MASS_POWER * lack) * powf(shape_height_m(shape) / USUAL_HEIGHT_M, broadness * broadness);
+    const float heaviness =
+        expf(NEEDLE_MASS_POWER * lack) * powf(shape_height_m(shape) / USUAL_HEIGHT_M, powf(broadness, 4));
     traits->leaf_kg_m2 = minf(NEEDLE_KG_M2, heaviness * LEAF_KG_A_TRUNK_M2 * trunk_m2 / area_m2);
     traits->leaf_drag = minf(traits->leaf_drag, sqrtf(heaviness) * DRAG_M2_A_TRUNK_M2 * trunk_m2 / area_m2);
 }

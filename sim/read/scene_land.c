@@ -91,11 +91,20 @@ static bool is_local(const mapped_stand *stand)
     return stand->map.axes != AXES_MAP || map_reach_m(&zero, &stand->map.box) < LOCAL_REACH_M;
 }
 
+/* Out to the far edges of its outermost cells. */
+static map_box land_cover(const height_map *land)
+{
+    const map_box *b = &land->box;
+    const double across = (b->east - b->west) / fmax(land->columns - 1, 1) / 2,
+                 along = (b->north - b->south) / fmax(land->rows - 1, 1) / 2;
+    return (map_box){b->west - across, b->south - along, b->east + across, b->north + along, b->in_degrees};
+}
+
 /* The first stand on a map has the origin at its middle. Failing that the terrain has, unless it shares the
  * coordinates of a plot, or of the scene's own origin. */
 static map_frame choose_frame(const scene_reader *r, const double *origin)
 {
-    const map_box *land = r->land.is_on_map ? &r->land.box : NULL;
+    const map_box cover = land_cover(&r->land), *land = r->land.is_on_map ? &cover : NULL;
     const map_box *anchor = NULL;
     map_box local = {-1, -1, 1, 1, false};
     for (size_t i = r->maps.count; i-- > 0;)
@@ -103,10 +112,6 @@ static map_frame choose_frame(const scene_reader *r, const double *origin)
             anchor = &r->maps.items[i].map.box;
         else
             local = r->maps.items[i].map.box;
-    if (land && !r->maps.count) {
-        local.east = (land->east - land->west) / fmax(r->land.columns - 1, 1);
-        local.north = (land->north - land->south) / fmax(r->land.rows - 1, 1);
-    }
     if (origin)
         return map_frame_at(origin[0], origin[1], anchor ? anchor->in_degrees : land && land->in_degrees);
     if (anchor)
@@ -117,7 +122,8 @@ static map_frame choose_frame(const scene_reader *r, const double *origin)
 static bool frame_stand(scene_reader *r, const map_frame *frame, mapped_stand *stand)
 {
     const map_box *box = &stand->map.box;
-    const bool shares_terrain = r->land.is_on_map && map_boxes_meet(&r->land.box, box);
+    const map_box cover = land_cover(&r->land);
+    const bool shares_terrain = r->land.is_on_map && map_boxes_meet(&cover, box);
     const bool follows =
         stand->map.axes == AXES_MAP &&
         (!is_local(stand) || shares_terrain || (r->has_origin && map_reach_m(frame, box) < LOCAL_REACH_M));
@@ -140,12 +146,12 @@ static bool frame_stand(scene_reader *r, const map_frame *frame, mapped_stand *s
 static void lay_terrain(scene_reader *r, const map_frame *frame)
 {
     const height_map *land = &r->land;
-    const map_box *box = &land->box;
+    const map_box *box = &land->box, cover = land_cover(land);
     bool lines_up = land->is_on_map && box->in_degrees == frame->in_degrees, has_anchor = false,
          meets = false;
     for (size_t i = 0; i < r->maps.count; i++) {
         has_anchor |= !is_local(&r->maps.items[i]);
-        meets |= map_boxes_meet(box, &r->maps.items[i].map.box);
+        meets |= map_boxes_meet(&cover, &r->maps.items[i].map.box);
     }
     lines_up &= meets || !has_anchor || map_reach_m(frame, box) < LOCAL_REACH_M;
     if (land->is_on_map && !lines_up)

@@ -274,8 +274,8 @@ text_key text_fold(const char *text, size_t length)
         const unsigned char c = (unsigned char)text[i];
         if (c == 0xc3 && i + 1 < length && text[i + 1])
             key.text[used++] = plain[text[++i] & 0x1f];
-        else if (c == 0xc2 && i + 1 < length && text[i + 1])
-            i++;
+        else if ((c == 0xc2 || c == 0xcc) && i + 1 < length && text[i + 1])
+            i++; /* a sign, or an accent that is written apart */
         else if (c >= 0x80 || isalnum(c))
             key.text[used++] = (char)(c >= 0x80 ? c : tolower(c));
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <sys/resource.h>
 
 #include "sim/world/scene.h"
 
@@ -22,6 +23,9 @@ void bench_row(bench *b, double value, const char *unit, const char *format, ...
 scene *bench_load(const bench *b, const char *path);
 scene *bench_load_text(const bench *b, const char *yaml);
 
+/* Runs a program that is beside this one, and drops what it prints. Returns whether it succeeded. */
+bool bench_run(const char *const *argv, struct rusage *used);
+
 void bench_kernels(bench *b);
 void bench_peers(bench *b);
 void bench_stand(bench *b);
@@ -29,5 +33,6 @@ void bench_scaling(bench *b);
 void bench_viewers(bench *b);
 void bench_debris(bench *b);
 void bench_rays(bench *b);
+void bench_stem_maps(bench *b);
 void bench_contract(bench *b);
 void bench_policies(bench *b);

@@ -42,6 +42,18 @@ static bool finish(child c)
     return waitpid(c.pid, &status, 0) == c.pid && status == 0;
 }
 
+bool bench_run(const char *const *argv, struct rusage *used)
+{
+    const child c = start(argv);
+    if (!c.out)
+        return false;
+    while (fgetc(c.out) != EOF)
+        continue;
+    fclose(c.out);
+    int status = 1;
+    return wait4(c.pid, &status, 0, used) == c.pid && status == 0;
+}
+
 /* What it printed, or NULL. */
 static json_t *run_for_json(const char *const *argv, bool *succeeded)
 {

@@ -1,8 +1,4 @@
 /* How the time and memory to load a stem map grow with its rows. Each load is `sough check`, start to end. */
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "proto/base/clock.h"
@@ -18,28 +14,16 @@ static bool write_map(FILE *file, size_t rows)
     random_stream random = {0};
     fputs("id,easting,northing,species,dbh_cm,height_m\n", file);
     for (size_t i = 0; i < rows; i++) {
-        const double east_m = 500000.0 + random_between(&random, 0, side_m), north_m = 5540000.0 + random_between(&random, 0, side_m);
+        const double east_m = 500000.0 + random_between(&random, 0, side_m),
+                     north_m = 5540000.0 + random_between(&random, 0, side_m);
         const float dbh_cm = random_between(&random, 8, 70);
-        fprintf(file, "%zu,%.2f,%.2f,%s,%.1f,", i + 1, east_m, north_m, names[random_next(&random) % COUNT_OF(names)], dbh_cm);
+        fprintf(file, "%zu,%.2f,%.2f,%s,%.1f,", i + 1, east_m, north_m,
+                names[random_next(&random) % COUNT_OF(names)], dbh_cm);
         if (i % 4 == 0)
             fprintf(file, "%.1f", 4 * sqrtf(dbh_cm));
         fputc('\n', file);
     }
     return fclose(file) == 0;
-}
-
-static bool run_check(char *path, struct rusage *used)
-{
-    char program[] = SOUGH_BIN "/sough", verb[] = "check";
-    posix_spawn_file_actions_t quiet;
-    posix_spawn_file_actions_init(&quiet);
-    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    int status = 1;
-    if (posix_spawn(&child, program, &quiet, NULL, (char *[]){program, verb, path, NULL}, environ) == 0)
-        wait4(child, &status, 0, used);
-    posix_spawn_file_actions_destroy(&quiet);
-    return status == 0;
 }
 
 static double seconds_of(struct timeval time)
@@ -56,9 +40,10 @@ void bench_stem_maps(bench *b)
         struct rusage used = {0};
         b->failed |= !file || !write_map(file, 1000000 * millions[i]);
         const double start_s = clock_now_s();
-        b->failed |= b->failed || !run_check(path, &used);
+        b->failed |= b->failed || !bench_run((const char *[]){"sough", "check", path, NULL}, &used);
         bench_row(b, clock_now_s() - start_s, "s", "%zu million rows: time to load", millions[i]);
-        bench_row(b, seconds_of(used.ru_utime) + seconds_of(used.ru_stime), "s", "%zu million rows: CPU", millions[i]);
+        bench_row(b, seconds_of(used.ru_utime) + seconds_of(used.ru_stime), "s", "%zu million rows: CPU",
+                  millions[i]);
         bench_row(b, (double)used.ru_maxrss / 1000, "MB", "%zu million rows: peak memory", millions[i]);
         unlink(path);
     }

@@ -101,7 +101,7 @@ class Assets(FileTest, DaemonTest):
         limb = read_glb(out)[0]["nodes"][2]
         self.assertEqual(limb["name"], "Ast ü")
         self.assert_close(limb["translation"] + limb["rotation"], [0, 3, 0, 0, 0, -HALF, HALF], 1e-5)
-        self.assertAlmostEqual(self.run_json("tree", out)["frequency_hz"], tree["frequency_hz"], places=3)
+        self.assertAlmostEqual(self.run_json("tree", out)["frequency_hz"] / tree["frequency_hz"], 1, places=3)
 
     def test_streamed_joints_keep_their_names_and_bind_pose(self) -> None:
         self.serve("--clock", "step", scene=f"sough: 1\nspecies: {{a: {{file: {self.folder}/asset}}}}\ntrees: [{{species: a}}]")

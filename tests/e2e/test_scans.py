@@ -88,7 +88,7 @@ class Scans(FileTest):
             ("1,1,0,0,1,0,0,2,0.1", "scan:3: cylinder 1 is its own parent"),
             ("1,2,0,0,1,0,0,2,0.1\n2,1,0,0,2,0,0,3,0.1", "scan:3: cylinder 1 descends from itself, in a loop"),
             ("0,-1,0,0,1,0,0,2,0.1", "scan:3: cylinder 0 is also on line 2"),
-            ("1,0,0,0,1,0,0,NaN,0.1", 'scan:3: "endZ" is'),
+            ("1,0,0,0,1,0,0,NaN,0.1", 'scan:3: column "endZ" has no value'),
             ("1,0,0,0,100,0,0,1800,9", '"unit: cm"'),
         ):
             self.assert_refused(["tree", self.write("scan", root + rows)], message)

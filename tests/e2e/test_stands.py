@@ -43,6 +43,8 @@ class Stands(FileTest):
             "a loose header": "\n\n".join([" X (m) , Y_m ,DBH in cm, SPECIES ,", *rows, "Source: a survey"]),
             "a row of units": "\n".join([head, "m,m,cm,", *rows]),
             "comments": "\n".join(["# by us, 2019", "# " + head, rows[0], "# moved", *rows[1:]]),
+            "a total": CLEAN + "Total,895.125,87.75,\n",
+            "a row of labels": "\n".join([head, "east,north,stem,", *rows]),
             "joined files": "\n".join([head, rows[0], head, *rows[1:]]),
             "R's row names": "\n".join([head, *(f'"{i}",{row}' for i, row in enumerate(rows))]).replace(",", " "),
             "a note of two lines": "\n".join([head + ",note", rows[0] + ',"a, b\nc"', rows[1] + ",NA", rows[2] + ","]),
@@ -220,7 +222,6 @@ class LoneFiles(DaemonTest):
             self.serve("--clock", "step", scene=text)
             client = self.join()
             client.look_from(15)
-            self.assertTrue(client.step(30))
-            stats = self.ctl("stats")
-            self.assertEqual(stats["trees"], trees)
-            self.assertGreater(stats["joints_simulated"], 0)
+            kinds = [message["type"] for message in client.exchange("step", ticks=30)]
+            self.assertIn("frame", kinds)
+            self.assertEqual((kinds.count("model"), self.ctl("stats")["trees"]), (trees, trees))

@@ -125,8 +125,9 @@ static double needed(table *t, int role, double unit_m)
 {
     const double value = table_number(t, role, unit_m);
     if (!(fabs(value) < 1e12))
-        table_fail(t, "%s is %s; give each cylinder a number there, or remove the row",
-                   text_quote(table_name(t, role)).text, text_quote(table_text(t, role)).text);
+        table_fail(t, "column %s has %s; give each cylinder a number there, or remove the row",
+                   text_quote(table_name(t, role)).text,
+                   *table_text(t, role) ? text_quote(table_text(t, role)).text : "no value");
     return value;
 }
 

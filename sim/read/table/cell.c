@@ -6,7 +6,8 @@
 #include "sim/read/text.h"
 
 enum {
-    LONGEST_NUMERAL = 63
+    LONGEST_NUMERAL = 63,
+    LONGEST_MARK = 9, /* of a missing value */
 };
 
 static bool is_digit(char c)
@@ -77,8 +78,8 @@ numeral cell_numeral(const char *text)
 
 bool cell_is_missing(const char *text)
 {
-    if (is_digit(*text))
-        return false;
+    if (!*text || is_digit(*text) || strnlen(text, LONGEST_MARK + 1) > LONGEST_MARK)
+        return !*text;
     const text_key key = text_fold(text, strlen(text));
     return !*key.text ||
            text_rank(key.text, strlen(key.text), "na nan null none nil nd nodata missing inf — –") >= 0;

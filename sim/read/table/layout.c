@@ -34,6 +34,10 @@ typedef struct survey {
 
 bool layout_is_comment(const char *text, const table_row *r, size_t width)
 {
+    /* A spreadsheet's error, such as #DIV/0! or #N/A, is a value. */
+    const size_t code = *text == '#' ? 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+    if (code > 3 && (text[code] == '!' || text[code] == '?' || strncmp(text, "#N/A", 4) == 0))
+        return false;
     if (*text == '#' || *text == '%')
         return text[1] == ' ' || r->cells.count != width;
     return text[0] == '/' && text[1] == '/';
@@ -194,13 +198,25 @@ static void read_header(table *t)
     }
 }
 
+/* Whether the current row has a word above a number of the row that begins at `next`. */
+static bool labels_numbers(const table *t, const char *next)
+{
+    table_row below = {0};
+    row_cut(&below, next, t->separator);
+    bool found = false;
+    for (size_t k = 0; k < t->row.filled; k++)
+        found |= !cell_is_missing(t->row.cells.items[k]) && cell_numeral(row_cell(&below, k)).rest;
+    row_free(&below);
+    return found;
+}
+
 /* Passes a row of units, and the rows of words that loggers write under it. */
 static void read_units(table *t)
 {
     bool seen = false;
     for (int i = 0; i < MOST_ROWS_UNDER_HEADER && *t->cursor; i++) {
-        row_cut(&t->row, t->cursor, t->separator);
-        size_t units = 0;
+        const char *next = row_cut(&t->row, t->cursor, t->separator);
+        size_t units = !seen && t->row.cells.count == t->columns.count && labels_numbers(t, next);
         for (size_t k = 0; k < t->row.filled; k++) {
             if (strpbrk(t->row.cells.items[k], "0123456789") && cell_numeral(t->row.cells.items[k]).rest)
                 return;

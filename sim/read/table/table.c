@@ -1,5 +1,6 @@
 #include "sim/read/table/table.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -178,6 +179,20 @@ static bool is_remark(const table *t)
            !cell_numeral(row_cell(r, 1)).rest && !cell_numeral(row_cell(r, 2)).rest;
 }
 
+static bool is_total(const table_row *r)
+{
+    size_t first = 0;
+    while (!*r->cells.items[first])
+        first++;
+    const char *label = r->cells.items[first];
+    if (!isalpha((unsigned char)*label))
+        return false;
+    const text_key key = text_fold(label, strlen(label));
+    return text_rank(key.text, strlen(key.text),
+                     "total totals grandtotal subtotal sum mean average avg median summe gesamt mittelwert "
+                     "moyenne") >= 0;
+}
+
 static bool check_width(table *t)
 {
     const table_row *r = &t->row;
@@ -189,7 +204,8 @@ static bool check_width(table *t)
                 ? "write NA for a missing one and quote any with a space, or save the table as CSV"
             : t->separator == ',' ? "quote any that hold a comma, or save the table with semicolons"
                                   : "quote any that hold the separator");
-    if (r->cells.count < (t->has_header ? t->named_width : width) && r->cells.count < width && !t->from_geojson)
+    if (r->cells.count < (t->has_header ? t->named_width : width) && r->cells.count < width &&
+        !t->from_geojson)
         tally_add(&t->short_rows, t->line);
     return true;
 }
@@ -221,9 +237,11 @@ bool table_next(table *t)
         t->next_line += t->row.lines;
         if (has_stray_quote(t))
             return table_fail(t, "a quote opens here and does not close; close it, or double it");
-        if (t->row.filled && !layout_is_comment(start, &t->row, t->columns.count) && !repeats_header(t) &&
-            !is_remark(t))
+        if (!t->row.filled || layout_is_comment(start, &t->row, t->columns.count) || repeats_header(t))
+            continue;
+        if (!is_total(&t->row) && !is_remark(t))
             return check_width(t);
+        tally_add(&t->remarks, t->line);
     }
     t->line = 0;
     return false;
@@ -336,5 +354,8 @@ void table_report(const table *t, notes *out)
     }
     if (*table_list_columns(t, true).text)
         notes_assume(out, path, "columns not used: %s", table_list_columns(t, true).text);
+    if (t->remarks.count)
+        notes_assume(out, path, "%zu rows, from line %d on, are totals or remarks, and are passed over",
+                     t->remarks.count, t->remarks.first_line);
     notes_warn_of(out, path, t->short_rows, "fewer values than columns, so the last count as missing");
 }

@@ -52,7 +52,7 @@ typedef struct table {
     table_source sources[TABLE_MAX_ROLES];
     bool has_header;
     size_t named_width; /* up to the last column that has a name */
-    size_t row_width; /* of the first row of data */
+    size_t row_width;   /* of the first row of data */
     size_t most_rows;
     bool from_geojson, is_projected; /* the second if it names a system that is not in degrees */
     bool is_web_mercator;
@@ -62,7 +62,7 @@ typedef struct table {
     int next_line, marks;
     char separator;
     table_row row;
-    tally short_rows;
+    tally short_rows, remarks;
     tally unreadable[TABLE_MAX_ROLES];
     text_excerpt first_unreadable[TABLE_MAX_ROLES];
 } table;
