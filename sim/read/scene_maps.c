@@ -133,12 +133,14 @@ static const char *species_called(const scene_reader *r, const id_map *own, cons
             if (strcasecmp(r->species.items[k].name, name->texts[i]) == 0)
                 return r->species.items[k].name;
     }
-    /* Beside a genus, a species is only its epithet. */
-    const char *preset = preset_for_name(name->texts[1]);
-    for (int i = 0; !preset && i < STEM_NAME_COLUMNS; i++)
-        preset = *name->texts[i] && !(i == 0 && *name->texts[1] && !strchr(name->texts[0], ' '))
-                     ? preset_for_name(name->texts[i])
-                     : NULL;
+    /* Beside a genus a species is only its epithet, and a code could only be mistaken for another's. */
+    const char *genus = name->texts[ROLE_GENUS - ROLE_SPECIES];
+    const char *preset = preset_for_name(genus);
+    for (int role = ROLE_SPECIES; !preset && role <= ROLE_LEAF_TYPE; role++) {
+        const char *text = name->texts[role - ROLE_SPECIES];
+        if (*text && !(*genus && (role == ROLE_CODE || (role == ROLE_SPECIES && !strchr(text, ' ')))))
+            preset = preset_for_name(text);
+    }
     return preset;
 }
 

@@ -33,6 +33,7 @@ typedef struct planter {
     mapped_stand *stand;
     uint64_t seed;
     float usual_height_m; /* of a tree with no size, or 0 for its species' own */
+    float usual_dbh_m;    /* of a stump with none */
     id_map by_key;
     LIST(size_class *) classes;
 } planter;
@@ -73,7 +74,8 @@ static void classify(planter *p, stem *s, random_stream *luck)
                       .state = s->state};
     const scene_species *kind = &p->reader->species.items[own.species];
     if (s->state == STEM_STUMP)
-        s->height_m = STUMP_HEIGHT_M * clampf(isnan(s->dbh_m) ? 1 : s->dbh_m / STUMP_DIAMETER_M, 0.25f, 4);
+        s->height_m = STUMP_HEIGHT_M *
+                      clampf((isnan(s->dbh_m) ? p->usual_dbh_m : s->dbh_m) / STUMP_DIAMETER_M, 0.25f, 4);
     else if (isnan(s->height_m))
         s->height_m = isnan(s->dbh_m) ? height_for_no_size_m(p, kind, random_between(luck, 0, 1))
                                       : height_for_diameter_m(kind, s->dbh_m);
@@ -145,19 +147,21 @@ static bool order_models(planter *p)
 }
 
 /* Where many trees were measured, the rest are likelier to be like them than like their species. */
-static float usual_height_m(const planter *p)
+static void find_usual_sizes(planter *p)
 {
     const stem_map *map = &p->stand->map;
-    sample heights = {0};
+    sample heights = {0}, widths = {0};
     size_t seen = 0;
     for (size_t i = 0; i < map->stems.count; i += sample_stride(map->stems.count), seen++) {
         const stem *s = &map->stems.items[i];
         const size_t named = p->stand->species_of_name.items[s->name];
         const scene_species *kind =
             &p->reader->species.items[named != ANY_FALLBACK ? named : *p->stand->fallbacks.items];
+        sample_add(&widths, s->dbh_m);
         sample_add(&heights, isnan(s->height_m) ? height_for_diameter_m(kind, s->dbh_m) : s->height_m);
     }
-    return 3 * heights.count > seen ? (float)sample_rank(&heights, 0.5) : 0;
+    p->usual_dbh_m = widths.count ? (float)sample_rank(&widths, 0.5) : STUMP_DIAMETER_M;
+    p->usual_height_m = 3 * heights.count > seen ? (float)sample_rank(&heights, 0.5) : 0;
 }
 
 static placement place_stem(const planter *p, const stem *s, random_stream *luck)
@@ -233,7 +237,7 @@ static void add_trees(planter *p)
 bool reader_plant_map(scene_reader *r, mapped_stand *stand)
 {
     planter p = {r, stand, .seed = random_seeded(r->scene->seed, r->summaries.count).state};
-    p.usual_height_m = usual_height_m(&p);
+    find_usual_sizes(&p);
     random_stream luck = random_seeded(p.seed, 0);
     for (size_t i = 0; i < stand->map.stems.count; i++)
         classify(&p, &stand->map.stems.items[i], &luck);

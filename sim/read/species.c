@@ -168,8 +168,10 @@ static bool traits_of(const species *s, const growth *g, species_traits *out, er
     *out = species_default_keywords().fixed;
     if (s->system && !species_traits_at(&s->system->species, s->system->path, g->height_m, out, err))
         return false;
-    if (!s->system)
+    if (!s->system) {
         out->physics.youngs_modulus_pa = MESH_YOUNGS_MODULUS_PA;
+        out->look.foliage = FOLIAGE_TOOTHED;
+    }
     if (!s->system && s->found.kind == FOUND_EXPORT) {
         out->physics = s->found.traits;
         out->look = s->found.look;

@@ -112,7 +112,9 @@ const char *preset_for_name(const char *name)
     const bool is_number = text_to_number(name, &number);
     for (const likeness *l = likenesses; !found && size && l < likenesses + COUNT_OF(likenesses); l++)
         if (text_rank(key.text, size, l->codes) >= 0 ||
-            (size == 6 && strlen(name) <= 7 && begins_a_genus(key.text, l->genera)) ||
+            (size == 6 && strlen(name) <= 7 &&
+             !isupper((unsigned char)name[0]) == !isupper((unsigned char)name[1]) &&
+             begins_a_genus(key.text, l->genera)) ||
             (is_number && number >= l->first_number && number <= l->last_number))
             found = l->preset;
     return found;

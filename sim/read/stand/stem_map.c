@@ -8,6 +8,10 @@
 
 #define FARTHEST_REMEASURED_M 10.0 /* a stem that has moved further is another with the same tag */
 
+enum {
+    MOST_NAMES = 20000
+};
+
 const table_role stem_roles[STEM_ROLES] = {
     {"x",
      "x gx px posx positionx locationx locx translationx xcoord xcoordinate coordx coordinatex xpos xrel "
@@ -116,6 +120,12 @@ static uint32_t read_name(stem_reader *r)
     for (int i = 0; i < STEM_NAME_COLUMNS; i++)
         hash = text_hash(hash, texts[i] = table_text(&r->table, ROLE_SPECIES + i));
     stem_name *name = id_map_get(&r->names, hash);
+    if (!name && r->map->names.count >= MOST_NAMES) {
+        tally_add(&r->unnamed, r->table.line);
+        for (int i = 0; i < STEM_NAME_COLUMNS; i++)
+            texts[i] = "";
+        name = id_map_get(&r->names, hash = 0);
+    }
     if (!name) {
         name = NEW(stem_name, 1);
         name->number = (uint32_t)r->map->names.count;
@@ -240,6 +250,9 @@ static bool settle_ids(stem_reader *r)
 static void warn_of_rows(stem_reader *r)
 {
     const char *path = r->map->path;
+    notes_warn_of(
+        r->said, path, r->unnamed,
+        "past the limit of 20000 different species, so it counts as having none; check the \"columns\"");
     notes_warn_of(r->said, path, r->toppled,
                   "the tree leans over 60 degrees; check its rotation, and the stand's \"axes\"");
     notes_warn_of(r->said, path, r->stretched, "the scale differs between axes, and the upright one is used");

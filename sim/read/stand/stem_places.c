@@ -45,6 +45,10 @@ static bool has_third_number(const table *t)
 bool stems_plan_places(stem_reader *r)
 {
     table *t = &r->table;
+    /* A feature is where its geometry is, whatever its properties say. */
+    for (int role = ROLE_X; t->from_geojson && role <= ROLE_Y; role++)
+        if (!r->choices->table.columns[role])
+            t->sources[role] = (table_source){1 + role - ROLE_X, r->choices->table.units[role], false};
     /* ForestGEO's QX and QY are places within a quadrat. */
     if (!table_has(t, ROLE_ROTATION_Z) && table_is_named(t, ROLE_ROTATION_X, "qx"))
         drop_roles(r, ROLE_ROTATION_X, ROLE_ROTATION_Y);

@@ -61,7 +61,7 @@ typedef struct stem_reader {
     uint64_t first_point, first_plot;
     bool has_poses, several_plots;
     LIST(float) quadrats; /* two for each stem, if its position is within one */
-    tally bad_ids, toppled, stretched;
+    tally bad_ids, unnamed, toppled, stretched;
 } stem_reader;
 
 /* stem_places.c */

@@ -220,7 +220,7 @@ static void read_units(table *t)
         for (size_t k = 0; k < t->row.filled; k++) {
             if (strpbrk(t->row.cells.items[k], "0123456789") && cell_numeral(t->row.cells.items[k]).rest)
                 return;
-            units += unit_named(t->row.cells.items[k], QUANTITY_ANY) != NULL;
+            units += unit_named(t->row.cells.items[k], QUANTITY_ANY) || *t->row.cells.items[k] == '-';
         }
         if (t->row.unclosed || (!seen && !units && t->row.filled))
             return;

@@ -2,7 +2,17 @@
 import { malformed } from "../error.js";
 import { ENCODINGS, MAX_LEVELS, ZONES } from "../types.js";
 import type { Joints, Leaves, Model, Tile, Tree, Welcome } from "../types.js";
-import { asArray, asBytes, asFloats, asInteger, asNumber, asText, asVec3, asWords, finiteFloats } from "./fields.js";
+import {
+  asArray,
+  asBytes,
+  asFloats,
+  asInteger,
+  asNumber,
+  asText,
+  asVec3,
+  asWords,
+  finiteFloats,
+} from "./fields.js";
 import type { Fields } from "./fields.js";
 
 export const PROTOCOL = 1;
