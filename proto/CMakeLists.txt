@@ -4,3 +4,6 @@ sough_part(sough_args FOLDERS args NEEDS sough_proto)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 sough_part(sough_wire FOLDERS wire NEEDS sough_proto PkgConfig::MSGPACK PkgConfig::ZSTD)
+
+# Their loops over whole tracks are worth vectorising at any length.
+set_source_files_properties(wire/track.c wire/packing.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -22,24 +22,57 @@ uint32_t plant_step_cost(const tree_model *model, int cut);
 /* The time in which a level forgets all but 1/e of how it started. */
 float plant_memory_s(const tree_model *model, float scale, int level);
 
-/* Steps to the weather's tick with the levels up to `cut`. Levels that wake start from their lean. Returns
- * false if the state was lost to a fault and has been reset. */
-bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch);
+/* A plant need not step at every tick. It steps ahead of the weather, by a stride of several, and is drawn
+ * between where that step began and where it ended. */
+typedef struct plant_gait {
+    int cut;
+    uint32_t stride_ticks;
+} plant_gait;
 
-/* In place of a step: starts afresh and replays the last `replay_s[level]` of wind for each level up to
- * `cut`, none longer than its parent's. What was simulated before eases into the result over PLANT_EASE_S.
- * Returns the joint-steps that it took. */
-uint64_t plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch);
+typedef struct plant_move {
+    plant *plant;
+    plant_gait gait;
+    const float *replay_s; /* NULL for one step; see plants_move() */
+    uint64_t joint_steps;  /* what it took */
+    bool sound;            /* false if the state was lost to a fault and has been reset */
+} plant_move;
+
+enum {
+    PLANTS_AT_ONCE = LANES
+};
+
+/* Takes each plant that has not reached the weather's tick one stride on. Levels that wake start from their
+ * lean. One with `replay_s` instead starts afresh and replays the last `replay_s[level]` of wind for each
+ * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. Bare
+ * trunks of one model cost far less together than apart. */
+void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch);
 #define PLANT_EASE_S 0.7f
 
-/* About what plant_catch_up() would cost, in the units of plant_step_cost(). */
-float plant_catch_up_cost(const tree_model *model, float scale, const weather *w, int cut,
+/* The same for one plant, a tick at a time, and shown at the weather's tick. */
+bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch);
+void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch);
+
+/* About what a replay would cost, in the units of plant_step_cost(). */
+float plant_catch_up_cost(const tree_model *model, float scale, const weather *w, plant_gait gait,
                           const float *replay_s);
 
 int plant_cut(const plant *p);
 
-/* With every simulated level at full weight. Valid until the next step. */
+/* The last step's ends. */
+typedef struct plant_span {
+    uint64_t start_tick, end_tick;
+} plant_span;
+
+plant_span plant_last_step(const plant *p);
+
+/* Works out the pose at the weather's tick, with every simulated level at full weight. */
+void plant_show(plant *p, const weather *w);
 const pose_source *plant_pose(const plant *p);
+
+/* At the last step's end, or with `earlier` its start: each zone's wind in the world, and a level's bends,
+ * which above the trunk are less their lean. */
+void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONES]);
+void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends);
 
 /* For a simulated level: how far it has the tips from its lean, and how far it moves them in a tick. */
 tip_motion plant_level_loss(const plant *p, int level);
@@ -51,7 +84,7 @@ typedef struct plant_leaves {
     const leaf_hinge *hinges; /* for all the model's leaves; only those of wanted limbs are current */
 } plant_leaves;
 
-/* After the wood's step. `limbs_wanted` has a flag for each limb, or is NULL for none. */
+/* Once a tick, after the wood has moved. `limbs_wanted` has a flag for each limb, or is NULL for none. */
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted);
 
 /* What articulation adds to the particles of one wanted limb. */

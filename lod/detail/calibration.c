@@ -15,6 +15,7 @@ enum {
     SHORT_TICKS = 150,
     LONG_TICKS = 1050,
     SAMPLE_EVERY_TICKS = 7,
+    TRIAL_STRIDE_TICKS = 3,
     TRIAL_TIPS = 40
 };
 
@@ -23,10 +24,13 @@ enum {
 
 #define LEAST_MOTION_M 1e-9f
 
+/* A stride's error grows as its square up to about this length, and then in proportion. */
+#define STRIDE_KNEE_S 0.167f
+
 typedef struct sums {
     double error_m2[SKELETON_MAX_LEVELS]; /* with this level and all above it pruned */
     double signal_m2[SIGNALS][SKELETON_MAX_LEVELS];
-    double samples;
+    double stride_m2, samples;
 } sums;
 
 typedef struct trial {
@@ -36,6 +40,7 @@ typedef struct trial {
     weather weather;
     int levels;
     plant *plants[SKELETON_MAX_LEVELS]; /* one at each cut */
+    plant *striding;                    /* whole, with long steps */
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
@@ -58,22 +63,39 @@ static vec3 grid_wind(const trial *t)
     return wind_grid_sample(&grid, t->place.position_m);
 }
 
+static double mean_square_gap_m2(trial *t, const pose_source *pose, vec3 grid_m_s, const vec3 *finest_m)
+{
+    vec3 tips_m[TRIAL_TIPS];
+    double sum_m2 = 0;
+    tip_sample_pose(&t->tips, &t->place, pose, grid_m_s, &t->poser, tips_m);
+    for (uint32_t i = 0; i < t->tips.tip_count; i++) {
+        const vec3 gap_m = vec3_sub(tips_m[i], finest_m[i]);
+        sum_m2 += vec3_dot(gap_m, gap_m);
+    }
+    return sum_m2 / t->tips.tip_count;
+}
+
+static const pose_source *pose_now(const trial *t, plant *p)
+{
+    plant_show(p, &t->weather);
+    return plant_pose(p);
+}
+
 /* Adds the mean square distance of the tips from those at `finest_cut`, for the grid and each lower cut. */
 static void add_errors(trial *t, int finest_cut, sums *sum)
 {
-    vec3 finest_m[TRIAL_TIPS], tips_m[TRIAL_TIPS];
-    tip_sample_pose(&t->tips, &t->place, plant_pose(t->plants[finest_cut]), VEC3_ZERO, &t->poser, finest_m);
-    for (int level = 0; level <= finest_cut; level++) {
-        if (level == 0)
-            tip_sample_pose(&t->tips, &t->place, &(pose_source){0}, grid_wind(t), &t->poser, tips_m);
-        else
-            tip_sample_pose(&t->tips, &t->place, plant_pose(t->plants[level - 1]), VEC3_ZERO, &t->poser,
-                            tips_m);
-        for (uint32_t i = 0; i < t->tips.tip_count; i++) {
-            const vec3 gap_m = vec3_sub(tips_m[i], finest_m[i]);
-            sum->error_m2[level] += (double)vec3_dot(gap_m, gap_m) / t->tips.tip_count;
-        }
-    }
+    vec3 finest_m[TRIAL_TIPS];
+    tip_sample_pose(&t->tips, &t->place, pose_now(t, t->plants[finest_cut]), VEC3_ZERO, &t->poser, finest_m);
+    sum->error_m2[0] += mean_square_gap_m2(t, &(pose_source){0}, grid_wind(t), finest_m);
+    for (int level = 1; level <= finest_cut; level++)
+        sum->error_m2[level] += mean_square_gap_m2(t, pose_now(t, t->plants[level - 1]), VEC3_ZERO, finest_m);
+    if (finest_cut + 1 == t->levels && t->weather.tick <= SHORT_TICKS)
+        sum->stride_m2 += mean_square_gap_m2(t, pose_now(t, t->striding), VEC3_ZERO, finest_m);
+}
+
+static void move_plant(trial *t, plant *p, plant_gait gait, const float *replay_s)
+{
+    plants_move(&(plant_move){p, gait, .replay_s = replay_s}, 1, &t->weather, &t->scratch);
 }
 
 static void add_sample(trial *t, int cut, sums *sum)
@@ -94,8 +116,10 @@ static void start_plants(trial *t)
     const float replay_s[SKELETON_MAX_LEVELS] = {TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f};
     for (int cut = 0; cut < t->levels; cut++) {
         t->plants[cut] = plant_new(t->model, &t->place, &t->weather);
-        plant_catch_up(t->plants[cut], &t->weather, cut, replay_s, &t->scratch);
+        move_plant(t, t->plants[cut], (plant_gait){cut, 1}, replay_s);
     }
+    t->striding = plant_new(t->model, &t->place, &t->weather);
+    move_plant(t, t->striding, (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, replay_s);
 }
 
 static float rms_ratio(double long_m2, const sums *long_trial, double short_m2, const sums *short_trial)
@@ -111,7 +135,8 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
                                       trunk_short->signal_m2[SIGNAL_LOSS_RMS][0], trunk_short);
     const float grid_luck =
         rms_ratio(trunk_long->error_m2[0], trunk_long, trunk_short->error_m2[0], trunk_short);
-    level_profile profile = {0};
+    level_profile profile = {.stride_loss_m =
+                                 sqrtf(sway_luck) * (float)sqrt(whole->stride_m2 / whole->samples)};
     float above_m = 0;
     for (int level = t->levels; level-- > 0;) {
         /* Finer levels share in the luck of the trunk that carries them, but less and less. */
@@ -135,7 +160,9 @@ static level_profile run_trial(trial *t)
     for (int tick = 1; tick <= LONG_TICKS; tick++) {
         weather_advance(&t->weather);
         for (int cut = 0; cut < (tick <= SHORT_TICKS ? t->levels : 1); cut++)
-            plant_step(t->plants[cut], &t->weather, cut, &t->scratch);
+            move_plant(t, t->plants[cut], (plant_gait){cut, 1}, NULL);
+        if (tick <= SHORT_TICKS)
+            move_plant(t, t->striding, (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
         if (tick % SAMPLE_EVERY_TICKS)
             continue;
         add_sample(t, 0, &trunk_long);
@@ -183,16 +210,27 @@ static void trial_job(void *context, size_t item, int worker)
 
     for (int cut = 0; cut < t.levels; cut++)
         plant_free(t.plants[cut]);
+    plant_free(t.striding);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
     tip_poser_free(&t.poser);
     tip_sample_free(&t.tips);
 }
 
+static float fine_weight(const skeleton *s)
+{
+    float limbs = 0;
+    for (const skeleton_joint *joint = s->joints; joint < s->joints + s->joint_count; joint++)
+        limbs += (float)(joint->level == 1 && s->joints[joint->parent].level == 0);
+    return clampf(0.57f + 1.3f / sqrtf(limbs + 1e-3f), 0.7f, 1.1f);
+}
+
 calibration *calibrate_models(const world *w, const parallel *workers)
 {
     trials all = {w, NEW(calibration, w->scene->model_count)};
     parallel_for(workers, (size_t)w->scene->model_count * CALIBRATION_SPEEDS, trial_job, &all);
+    for (uint32_t i = 0; i < w->scene->model_count; i++)
+        all.results[i].fine_weight = fine_weight(&w->scene->models[i].model->skeleton);
     return all.results;
 }
 
@@ -218,6 +256,7 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
     const level_profile *low = &c->profiles[from], *high = low + 1;
     const float ratio = c->speeds_m_s[from + 1] / c->speeds_m_s[from];
     const float along = logf(speed_m_s / c->speeds_m_s[from]) / logf(ratio);
+    profile.stride_loss_m = follow_power(low->stride_loss_m, high->stride_loss_m, along, ratio);
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
         profile.loss_m[level] = follow_power(low->loss_m[level], high->loss_m[level], along, ratio);
         for (int signal = 0; signal < SIGNALS; signal++)
@@ -238,4 +277,27 @@ float calibration_tree_factor(const placement *tree)
     /* A larger copy also sways more slowly, where the wind has more energy. */
     const float size = tree->scale > 1 ? tree->scale * sqrtf(sqrtf(tree->scale)) : tree->scale;
     return size * tree->exposure * tree->exposure;
+}
+
+static float stride_error_s(float stride_s, float tick_s)
+{
+    return (stride_s * stride_s - tick_s * tick_s) /
+           sqrtf(stride_s * stride_s + STRIDE_KNEE_S * STRIDE_KNEE_S);
+}
+
+static float trial_stride_error_s(void)
+{
+    return stride_error_s((float)(TRIAL_STRIDE_TICKS / TRIAL_RATE_HZ), (float)(1 / TRIAL_RATE_HZ));
+}
+
+float calibration_stride_share(float stride_s, float tick_s)
+{
+    return stride_error_s(stride_s, tick_s) / trial_stride_error_s();
+}
+
+float calibration_stride_s(float share, float tick_s)
+{
+    const float error_s = share * trial_stride_error_s(), knee_s2 = STRIDE_KNEE_S * STRIDE_KNEE_S;
+    const float root_s = 0.5f * (error_s + sqrtf(error_s * error_s + 4 * (knee_s2 + tick_s * tick_s)));
+    return sqrtf(maxf(root_s * root_s - knee_s2, 0));
 }

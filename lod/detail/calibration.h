@@ -18,11 +18,16 @@ typedef struct level_profile {
     float loss_m[SKELETON_MAX_LEVELS];
     /* What each signal reads while the level is simulated. */
     float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
+    /* The whole tree's RMS error at a stride of the trial's length. */
+    float stride_loss_m;
 } level_profile;
 
 typedef struct calibration {
     float speeds_m_s[CALIBRATION_SPEEDS]; /* the wind's setting */
     level_profile profiles[CALIBRATION_SPEEDS];
+    /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
+     * a trunk's sway does. It counts for this much of that. */
+    float fine_weight;
 } calibration;
 
 /* One for each of the scene's models. The caller frees the array. */
@@ -33,6 +38,10 @@ level_profile calibration_at(const calibration *c, float speed_m_s);
 /* How much more a tree loses than its model, in a gust of this strength or for its own size and shelter. */
 float calibration_gust_factor(float gust);
 float calibration_tree_factor(const placement *tree);
+
+/* What a stride loses against steps of `tick_s`, as a share of stride_loss_m, and the reverse. */
+float calibration_stride_share(float stride_s, float tick_s);
+float calibration_stride_s(float share, float tick_s);
 
 /* Reads one signal of a simulated level. */
 float signal_read(const plant *p, const weather *w, level_signal signal, int level);

@@ -5,30 +5,63 @@
 #include "proto/base/memory.h"
 #include "proto/wire/packed.h"
 
+/* How long a feed can say what it was, for queries about what a viewer saw. */
+#define FEED_MEMORY_S 1.0
+
+/* Half as long again, since a viewer finishes the span of a feed that it has let go. */
+static inline uint32_t feed_kept_ticks(double rate_hz)
+{
+    return (uint32_t)ceil(1.5 * FEED_MEMORY_S * rate_hz) + 2;
+}
+
 /* Working memory for one thread. A zeroed one is ready. */
 typedef struct feed_scratch {
-    LIST(float) values;
+    LIST(float) values, earlier_values;
+    LIST(vec3) bends;
     LIST(int32_t) symbols;
 } feed_scratch;
 
 void feed_scratch_free(feed_scratch *s);
 
+/* The track as it once was, and the advances since, each from a whole byte. */
+typedef struct feed_log {
+    track start;
+    bit_writer advances;
+} feed_log;
+
 typedef struct feed {
-    broadcast broadcast;
-    float *last_values; /* as they really were when the span began */
+    broadcast broadcast; /* first, so that feed_of() can find the rest */
+    uint32_t slot, holders;
+    uint32_t spare_ticks; /* how far past what is known its spans can guess */
+    uint32_t memory_ticks;
+    feed_log log, last_log;
 } feed;
 
-/* The first span is a single tick. `serial` is not 0. */
-feed feed_open(uint32_t count, int exponent, uint64_t tick, uint64_t serial);
+/* It has no values until feed_begin(). `serial` is not 0. */
+feed feed_open(uint32_t count, int exponent, uint64_t serial, double rate_hz);
 void feed_close(feed *f);
+
+static inline const feed *feed_of(const broadcast *b)
+{
+    return (const feed *)b;
+}
+
+static inline bool feed_has_begun(const feed *f)
+{
+    return f->broadcast.track.from;
+}
 
 static inline bool feed_is_due(const feed *f, uint64_t tick)
 {
-    return f->broadcast.track.end_tick < tick;
+    return !feed_has_begun(f) || f->broadcast.track.end_tick < tick;
 }
 
-/* Begins a span toward where `scratch->values`, which are this tick's, are heading. */
-void feed_follow(feed *f, uint32_t longest_span_ticks, feed_scratch *scratch);
+/* Stands at `values` at `tick`, ready for its first span. */
+void feed_begin(feed *f, uint64_t tick, const float *values);
 
-/* Begins a span of a given length that ends at `scratch->values`. */
-void feed_lead_to(feed *f, uint32_t span_ticks, feed_scratch *scratch);
+/* Begins a span that ends at `values` at `end_tick`. Returns the mean square, in steps, by which they were
+ * not what the last span foretold. */
+float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch *scratch);
+
+/* What the values stood for at a tick of the last FEED_MEMORY_S. */
+void feed_recall(const feed *f, uint64_t tick, float *values);

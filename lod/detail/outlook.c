@@ -65,6 +65,7 @@ static void update_model(outlook *o, uint32_t index)
     const level_profile soon = calibration_at(&o->calibrations[index], o->soon_m_s);
     *out = (model_outlook){
         .now = calibration_at(&o->calibrations[index], o->now_m_s),
+        .stride_loss_m = soon.stride_loss_m,
         .crown_speed_m_s = o->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
     };
     for (uint32_t level = 0; level < model->skeleton.level_count; level++) {

@@ -12,7 +12,8 @@ typedef struct model_outlook {
     float need_m[SKELETON_MAX_LEVELS];
     /* Their sum in the strongest likely gust: a tree that can lose this much need not be looked at. */
     float worst_m;
-    float flutter_m; /* of its leaves, in that gust */
+    float flutter_m;     /* of its leaves, in that gust */
+    float stride_loss_m; /* in the strongest wind soon to come */
     float crown_speed_m_s;
 } model_outlook;
 

@@ -53,7 +53,7 @@ level_signal policy_signal(const policy *p)
 
 float policy_margin(const policy *p)
 {
-    return policies[p->kind].margin * (p->caution > 0 ? p->caution : 1);
+    return policies[p->kind].margin * policy_caution(p);
 }
 
 float policy_error_share(const policy *p)

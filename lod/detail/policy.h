@@ -41,6 +41,11 @@ bool policy_parse(const char *name, bool rivals, policy *out, error *err);
 
 level_signal policy_signal(const policy *p);
 
+static inline float policy_caution(const policy *p)
+{
+    return p->caution > 0 ? p->caution : 1;
+}
+
 /* The pruned levels' signals, summed and times this, stand for the RMS error. */
 float policy_margin(const policy *p);
 

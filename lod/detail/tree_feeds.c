@@ -1,96 +1,192 @@
 #include "lod/detail/tree_feeds.h"
 
-#define LONGEST_SPAN_S 0.27f
+/* Only a tree that steps more often than a feed needs, for a nearer viewer's sake, has spans that guess. */
+#define LONGEST_GUESSING_SPAN_S 0.27
+
+/* Mean squares, in steps, of a span's surprise. Rounding alone gives about 0.1. Past the first the next span
+ * guesses less far, and under the second further. */
+#define SHORTEN_SURPRISE 0.45f
+#define LENGTHEN_SURPRISE 0.25f
+
+/* Of the speed over the last step, the share that is expected to last. */
+#define PERSISTENCE 0.8f
+
+static void free_feed(feed *f)
+{
+    feed_close(f);
+    free(f);
+}
+
+void feed_store_sweep(feed_store *store, uint64_t tick)
+{
+    for (; store->first_retired < store->retired.count; store->first_retired++) {
+        const retired_feed *oldest = &store->retired.items[store->first_retired];
+        if (tick - oldest->tick <= oldest->feed->memory_ticks)
+            break;
+        free_feed(oldest->feed);
+    }
+    if (store->first_retired > store->retired.count / 2) {
+        store->retired.count -= store->first_retired;
+        memmove(store->retired.items, store->retired.items + store->first_retired,
+                store->retired.count * sizeof(retired_feed));
+        store->first_retired = 0;
+    }
+}
+
+void feed_store_close(feed_store *store)
+{
+    feed_store_sweep(store, UINT64_MAX);
+    free(store->retired.items);
+}
 
 void tree_feeds_close(tree_feeds *f)
 {
-    for (size_t i = 0; i < f->all.count; i++)
-        feed_close(&f->all.items[i].feed);
     free(f->all.items);
+    free(f->limbs);
     *f = (tree_feeds){0};
 }
 
-static uint32_t bit_of(int exponent)
+feed *tree_feeds_hold(tree_feeds *f, const skeleton *s, uint32_t slot, int exponent, const weather *w,
+                      feed_store *store)
 {
-    return 1u << (exponent - TRACK_LOWEST_EXPONENT);
+    size_t place = 0;
+    for (; place < f->all.count && f->all.items[place]->slot <= slot; place++) {
+        feed *shared = f->all.items[place];
+        if (shared->slot == slot && shared->broadcast.track.exponent == exponent) {
+            shared->holders++;
+            return shared;
+        }
+    }
+    feed **all = LIST_RESERVE(f->all, f->all.count + 1), *opened = NEW(feed, 1);
+    memmove(all + place + 1, all + place, (f->all.count++ - place) * sizeof(feed *));
+    *opened = feed_open(packing_count(s, slot), exponent, ++store->opened, w->rate_hz);
+    opened->slot = slot;
+    opened->holders = 1;
+    if (slot >= SLOT_FIRST_LIMB) {
+        f->limbs = f->limbs ? f->limbs : NEW(bool, s->limb_count);
+        f->limbs[slot - SLOT_FIRST_LIMB] = true;
+    }
+    return all[place] = opened;
 }
 
-void tree_feeds_want(tree_feeds *f, precision p, int levels, bool leaves)
+void tree_feeds_release(tree_feeds *f, feed *held, const weather *w, feed_store *store)
 {
-    f->wanted[SLOT_WINDS] |= bit_of(p.winds);
-    for (int level = 0; level < levels; level++)
-        f->wanted[SLOT_FIRST_LEVEL + level] |= bit_of(p.wood);
-    f->wanted[SLOT_FIRST_LIMB] |= leaves ? bit_of(p.leaves) : 0;
-}
-
-const broadcast *tree_feeds_find(const tree_feeds *f, uint32_t slot, int exponent)
-{
+    if (!held || --held->holders > 0)
+        return;
+    size_t kept = 0;
+    bool slot_is_held = false;
     for (size_t i = 0; i < f->all.count; i++)
-        if (f->all.items[i].slot == slot && f->all.items[i].feed.broadcast.track.exponent == exponent)
-            return &f->all.items[i].feed.broadcast;
-    return NULL;
-}
-
-static uint32_t wanted_of(const tree_feeds *f, const feed_source *source, uint32_t slot)
-{
-    if (slot < SLOT_FIRST_LIMB)
-        return f->wanted[slot];
-    return source->limbs && source->limbs[slot - SLOT_FIRST_LIMB] ? f->wanted[SLOT_FIRST_LIMB] : 0;
-}
-
-static void match_wants(tree_feeds *f, const feed_source *source)
-{
-    uint32_t had[SLOT_FIRST_LIMB] = {0};
-    for (size_t i = f->all.count; i-- > 0;) {
-        slot_feed *held = &f->all.items[i];
-        const uint32_t bit = bit_of(held->feed.broadcast.track.exponent);
-        if (!(wanted_of(f, source, held->slot) & bit)) {
-            feed_close(&held->feed);
-            *held = f->all.items[--f->all.count];
-        } else if (held->slot < SLOT_FIRST_LIMB) {
-            had[held->slot] |= bit;
+        if (f->all.items[i] != held) {
+            slot_is_held |= f->all.items[i]->slot == held->slot;
+            f->all.items[kept++] = f->all.items[i];
         }
+    f->all.count = kept;
+    if (held->slot >= SLOT_FIRST_LIMB)
+        f->limbs[held->slot - SLOT_FIRST_LIMB] = slot_is_held;
+    if (kept == 0 || f->all.items[kept - 1]->slot < SLOT_FIRST_LIMB) {
+        free(f->limbs);
+        f->limbs = NULL;
     }
-    const uint32_t slots = SLOT_FIRST_LIMB + (source->limbs ? source->skeleton->limb_count : 0);
-    for (uint32_t slot = 0; slot < slots; slot++)
-        for (uint32_t bits = wanted_of(f, source, slot) & ~(slot < SLOT_FIRST_LIMB ? had[slot] : 0); bits;
-             bits &= bits - 1) {
-            const int exponent = __builtin_ctz(bits) + TRACK_LOWEST_EXPONENT;
-            const uint64_t serial = 32 * source->weather->tick + (uint64_t)__builtin_ctz(bits);
-            if (slot < SLOT_FIRST_LIMB || !tree_feeds_find(f, slot, exponent))
-                LIST_PUSH(f->all, (slot_feed){slot, feed_open(packing_count(source->skeleton, slot), exponent,
-                                                              source->weather->tick, serial)});
-        }
+    LIST_PUSH(store->retired, (retired_feed){held, w->tick});
 }
 
-static void read_values(const feed_source *source, uint32_t slot, uint32_t count, float *values)
+int tree_feeds_cut(const tree_feeds *f)
 {
-    const skeleton *s = source->skeleton;
-    const pose_source *pose = plant_pose(source->plant);
-    if (slot == SLOT_WINDS) {
-        memcpy(values, pose->winds_m_s, count * sizeof *values);
-    } else if (slot >= SLOT_FIRST_LIMB) {
-        plant_leaves_over_particles(source->plant, source->weather, slot - SLOT_FIRST_LIMB,
-                                    (leaf_hinge *)values);
-    } else {
-        vec3 loads[SKELETON_ZONES];
-        for (int zone = 0; zone < SKELETON_ZONES && slot > SLOT_FIRST_LEVEL; zone++)
-            loads[zone] =
-                pose_load(&s->air, quat_rotate(quat_inverse(source->place->rotation), pose->winds_m_s[zone]));
-        packing_fold(s, slot - SLOT_FIRST_LEVEL, pose->bends, loads, (vec3 *)values);
-    }
+    for (size_t i = f->all.count; i-- > 0;)
+        if (f->all.items[i]->slot < SLOT_FIRST_LIMB)
+            return (int)f->all.items[i]->slot - SLOT_FIRST_LEVEL;
+    return -1;
 }
 
-void tree_feeds_update(tree_feeds *f, const feed_source *source, feed_scratch *scratch)
+/* Feeds of one slot are side by side, and share what has been read. */
+typedef struct reading {
+    const skeleton *skeleton;
+    const plant *plant;
+    const weather *weather;
+    feed_scratch *scratch;
+    int64_t slots[2]; /* whose values the scratch holds, for the step's end and its start */
+} reading;
+
+static const float *read_wood(reading *r, const feed *f, bool earlier)
 {
-    match_wants(f, source);
-    memset(f->wanted, 0, sizeof f->wanted);
+    feed_scratch *scratch = r->scratch;
+    const uint32_t count = f->broadcast.track.count;
+    float *values =
+        earlier ? LIST_RESERVE(scratch->earlier_values, count) : LIST_RESERVE(scratch->values, count);
+    if (r->slots[earlier] == f->slot)
+        return values;
+    r->slots[earlier] = f->slot;
+    if (f->slot == SLOT_WINDS) {
+        plant_read_winds(r->plant, earlier, (vec3 *)values);
+        return values;
+    }
+    vec3 *bends = LIST_RESERVE(scratch->bends, r->skeleton->joint_count);
+    plant_read_level(r->plant, r->weather, (int)f->slot - SLOT_FIRST_LEVEL, earlier, bends);
+    packing_fold(r->skeleton, f->slot - SLOT_FIRST_LEVEL, bends, (vec3 *)values);
+    return values;
+}
+
+/* The values `steps` past the end of the plant's last step. */
+static const float *wood_at(reading *r, const feed *f, float steps)
+{
+    const float *later = read_wood(r, f, false);
+    if (steps == 0)
+        return later;
+    const float *earlier = read_wood(r, f, true);
+    float *mixed = (float *)LIST_RESERVE(r->scratch->bends, f->broadcast.track.count / 3);
+    for (uint32_t i = 0; i < f->broadcast.track.count; i++)
+        mixed[i] = later[i] + steps * (later[i] - earlier[i]);
+    return mixed;
+}
+
+static void adapt_span(feed *f, float surprise, uint32_t stride_ticks, const weather *w)
+{
+    const uint32_t longest_ticks = (uint32_t)(LONGEST_GUESSING_SPAN_S * w->rate_hz);
+    if (surprise > SHORTEN_SURPRISE)
+        f->spare_ticks = surprise > 3 * SHORTEN_SURPRISE || f->spare_ticks < stride_ticks
+                             ? f->spare_ticks / 2
+                             : f->spare_ticks - stride_ticks;
+    else if (surprise < LENGTHEN_SURPRISE && f->spare_ticks + 2 * stride_ticks <= longest_ticks)
+        f->spare_ticks += stride_ticks;
+}
+
+static void follow_wood(reading *r, feed *f)
+{
+    const uint64_t now = r->weather->tick;
+    const plant_span step = plant_last_step(r->plant);
+    const uint32_t stride_ticks = (uint32_t)(step.end_tick - step.start_tick);
+    if (!feed_has_begun(f))
+        feed_begin(f, now - 1, wood_at(r, f, -(float)(step.end_tick - now + 1) / (float)stride_ticks));
+    const uint32_t spare_strides = f->spare_ticks / stride_ticks;
+    const float surprise = feed_lead_to(f, step.end_tick + (uint64_t)spare_strides * stride_ticks,
+                                        wood_at(r, f, PERSISTENCE * (float)spare_strides), r->scratch);
+    adapt_span(f, surprise, stride_ticks, r->weather);
+}
+
+/* Flutter is too quick to foretell, so a span ends where the leaves are at its start. */
+static void follow_limb(reading *r, feed *f)
+{
+    const uint64_t now = r->weather->tick;
+    float *hinges = LIST_RESERVE(r->scratch->values, f->broadcast.track.count);
+    if (r->slots[0] != f->slot)
+        plant_leaves_over_particles(r->plant, r->weather, f->slot - SLOT_FIRST_LIMB, (leaf_hinge *)hinges);
+    r->slots[0] = f->slot;
+    if (!feed_has_begun(f))
+        feed_begin(f, now - 1, hinges);
+    adapt_span(f, feed_lead_to(f, now + f->spare_ticks, hinges, r->scratch), 1, r->weather);
+}
+
+uint64_t tree_feeds_update(tree_feeds *f, const skeleton *s, const plant *p, const weather *w,
+                           feed_scratch *scratch)
+{
+    reading r = {s, p, w, scratch, {-1, -1}};
+    uint64_t due_tick = UINT64_MAX;
     for (size_t i = 0; i < f->all.count; i++) {
-        slot_feed *held = &f->all.items[i];
-        if (!feed_is_due(&held->feed, source->weather->tick))
-            continue;
-        const uint32_t count = held->feed.broadcast.track.count;
-        read_values(source, held->slot, count, LIST_RESERVE(scratch->values, count));
-        feed_follow(&held->feed, (uint32_t)(LONGEST_SPAN_S * source->weather->rate_hz), scratch);
+        feed *held = f->all.items[i];
+        if (feed_is_due(held, w->tick))
+            (held->slot < SLOT_FIRST_LIMB ? follow_wood : follow_limb)(&r, held);
+        if (held->broadcast.track.end_tick < due_tick)
+            due_tick = held->broadcast.track.end_tick + 1;
     }
+    return due_tick;
 }

@@ -1,40 +1,41 @@
-/* The feeds of one tree: for each of its tracks, one at every precision that some viewer wants. */
+/* The feeds of one tree: for each of its tracks, one at every precision that somebody holds. What they hold
+ * is also what the tree must simulate. */
 #pragma once
 
 #include "lod/detail/feed.h"
 #include "sim/plant.h"
 
-/* The exponents of a tree's tracks for one viewer. */
-typedef struct precision {
-    int winds, wood, leaves;
-} precision;
-
-typedef struct slot_feed {
-    uint32_t slot;
-    feed feed;
-} slot_feed;
-
 /* A zeroed one is ready. */
 typedef struct tree_feeds {
-    /* A bit for each exponent wanted in this tick. The last is for all the articulated limbs. */
-    uint32_t wanted[SLOT_FIRST_LIMB + 1];
-    LIST(slot_feed) all;
+    LIST(feed *) all; /* in order of slot */
+    bool *limbs;      /* which have a feed, or NULL if none has */
 } tree_feeds;
 
+typedef struct retired_feed {
+    feed *feed;
+    uint64_t tick;
+} retired_feed;
+
+/* Feeds that nobody holds are kept for as long as they could be asked about. A zeroed one is ready. */
+typedef struct feed_store {
+    LIST(retired_feed) retired;
+    size_t first_retired;
+    uint64_t opened;
+} feed_store;
+
+void feed_store_sweep(feed_store *store, uint64_t tick);
+void feed_store_close(feed_store *store);
+
+/* Every feed has been released. */
 void tree_feeds_close(tree_feeds *f);
 
-void tree_feeds_want(tree_feeds *f, precision p, int levels, bool leaves);
+feed *tree_feeds_hold(tree_feeds *f, const skeleton *s, uint32_t slot, int exponent, const weather *w,
+                      feed_store *store);
+void tree_feeds_release(tree_feeds *f, feed *held, const weather *w, feed_store *store);
 
-typedef struct feed_source {
-    const skeleton *skeleton;
-    const placement *place;
-    const plant *plant;
-    const bool *limbs; /* which are articulated, or NULL */
-    const weather *weather;
-} feed_source;
+/* The highest level that has a feed, or -1. */
+int tree_feeds_cut(const tree_feeds *f);
 
-/* Opens, advances and closes feeds to meet what was wanted, and forgets the wants. */
-void tree_feeds_update(tree_feeds *f, const feed_source *source, feed_scratch *scratch);
-
-/* One that was wanted in this tick. */
-const broadcast *tree_feeds_find(const tree_feeds *f, uint32_t slot, int exponent);
+/* Advances those that are due, once `p` has reached the weather's tick. Returns the tick when the next is. */
+uint64_t tree_feeds_update(tree_feeds *f, const skeleton *s, const plant *p, const weather *w,
+                           feed_scratch *scratch);

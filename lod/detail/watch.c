@@ -15,20 +15,38 @@
 #define SETTLED_ENOUGH_TO_MEASURE 0.4f
 
 /* A catch-up aims to leave this share of the allowed error unsettled. */
-#define CATCH_UP_SHARE 0.3f
+#define CATCH_UP_SHARE 0.45f
 
 /* What a tree that is to be whole is caught up to. */
 #define LEAST_ALLOWED_M 0.001f
+
+#define RANKS_AN_OCTAVE 4
+
+/* Pruned or not, a tree's stride loses about this share of what the whole one did in its calibration. */
+#define STRIDE_LOSS_WEIGHT 0.92f
+
+/* Pruned wood is stiffer than it should be and a long stride softer, so the two errors partly cancel, and add
+ * about as fourth powers do. Of the allowed error, a stride can thus always have this share. */
+#define LEAST_STRIDE_SHARE 0.65f
+#define FLAILING_STRIDE_SHARE 0.65f
+#define LONGEST_STRIDE_S 0.34f
+
+#define LONGEST_STRIDE_LOSS 2.1f /* over that of the calibration's */
+
+/* Samples in a window are at least this far apart, or closer in a shorter one. */
+enum {
+    SAMPLE_EVERY_TICKS = 7
+};
 
 watch *watch_new(const world *w, uint32_t tree)
 {
     watch *t = NEW(watch, 1);
     t->tree = tree;
     t->place = &w->scene->trees[tree];
-    t->model_index = t->place->model;
+
     t->model = world_model(w, t->place);
     t->level_count = (int)t->model->skeleton.level_count;
-    t->demand = DEMAND_NOTHING;
+    t->demand = (demand){.cut = -1, .allowed_m = INFINITY};
     for (int level = 0; level < t->level_count; level++)
         t->levels[level] = (level_watch){.unsettled = 1, .own_ratio = 1};
     return t;
@@ -38,16 +56,14 @@ void watch_free(watch *t)
 {
     plant_free(t->plant);
     tree_feeds_close(&t->feeds);
-    free(t->limbs_wanted);
+
     free(t);
 }
 
-static void review_level(watch *t, const outlook *o, int level, float window_s)
+static void review_level(watch *t, const outlook *o, int level, gustiness factors, float window_s)
 {
     const model_outlook *model = &o->models[t->place->model];
-    const float tree_factor = calibration_tree_factor(t->place);
-    const float lately = tree_factor * calibration_gust_factor(t->gust.lately);
-    const float expected_m = lately * model->now.signal_m[policy_signal(&o->policy)][level];
+    const float expected_m = factors.lately * model->now.signal_m[policy_signal(&o->policy)][level];
     const float gain = outlook_signal_gain(o, &model->now, level);
     level_watch *l = &t->levels[level];
 
@@ -59,9 +75,11 @@ static void review_level(watch *t, const outlook *o, int level, float window_s)
         l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + FORGET_S));
     }
     const float own = maxf(sqrtf(l->own_ratio), LEAST_OWN_RATIO);
-    l->loss_m = own * lately * model->now.loss_m[level];
-    l->need_m = own * tree_factor * calibration_gust_factor(t->gust.soon) * model->need_m[level];
-    l->need_m = maxf(o->policy.without_prediction ? 0.0f : l->need_m, MEASURED_WEIGHT * gain * measured_m);
+    l->loss_m = own * factors.lately * model->now.loss_m[level];
+    const float need_m = own * factors.soon * model->need_m[level];
+    l->summed_need_m =
+        maxf(o->policy.without_prediction ? 0.0f : need_m, MEASURED_WEIGHT * gain * measured_m) +
+        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
     l->shown_m = gain * (l->samples ? measured_m : own * expected_m);
     l->window_m2 = 0;
     l->samples = 0;
@@ -71,33 +89,22 @@ void watch_review(watch *t, const outlook *o, float window_s)
 {
     const placement *place = t->place;
     const vec3 crown_m = {place->position_m.x, t->model->drag_centre_m.y * place->scale, place->position_m.z};
-    t->gust = weather_gustiness(&o->world->weather, crown_m, OUTLOOK_AHEAD_S + window_s);
-    for (int level = 0; level < t->level_count; level++)
-        review_level(t, o, level, window_s);
+    const gustiness gust = weather_gustiness(&o->world->weather, crown_m, OUTLOOK_AHEAD_S + window_s);
+    const float tree_factor = calibration_tree_factor(place);
+    const gustiness factors = {tree_factor * calibration_gust_factor(gust.lately),
+                               tree_factor * calibration_gust_factor(gust.soon)};
+    t->lull = factors.lately / (factors.soon + 1e-9f);
+    t->fine_weight = o->calibrations[place->model].fine_weight;
+    t->stride_loss_m =
+        STRIDE_LOSS_WEIGHT * t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
+    for (int level = t->level_count; level-- > 0;)
+        review_level(t, o, level, factors, window_s);
+    for (int level = 1; level < t->level_count; level++)
+        t->levels[level].summed_need_m *= t->fine_weight;
 
-    const float speed_m_s = o->models[place->model].crown_speed_m_s * place->exposure * t->gust.lately;
+    const float speed_m_s = o->models[place->model].crown_speed_m_s * place->exposure * gust.lately;
     const float expected_m = plant_expected_flutter_m(t->model, place->scale, speed_m_s);
     t->leaf_rms_m = t->leaves.count ? 0.5f * (expected_m + t->leaves.flutter_rms_m) : expected_m;
-    t->reviewed = true;
-}
-
-float watch_pruned_need_m(const watch *t, int cut)
-{
-    float need_m = 0;
-    for (int level = cut + 1; level < t->level_count; level++)
-        need_m += t->levels[level].need_m;
-    return need_m;
-}
-
-int watch_cut_for(const watch *t, float allowed_m)
-{
-    int cut = t->level_count - 1;
-    for (float pruned_m = 0; cut >= 0 && allowed_m > 0; cut--) {
-        pruned_m += t->levels[cut].need_m;
-        if (pruned_m > allowed_m)
-            break;
-    }
-    return cut;
 }
 
 float watch_error_m(const watch *t, float detail)
@@ -111,14 +118,59 @@ float watch_error_m(const watch *t, float detail)
         pruned_m += l->loss_m * (1 - weight);
         unsettled_m += l->loss_m * weight * maxf(l->unsettled, l->before_catch_up * t->easing);
     }
-    return sqrtf(pruned_m * pruned_m + unsettled_m * unsettled_m);
+    const float simulated = minf(detail, 1);
+    const float steady_m =
+        watch_add_errors_m(pruned_m * mixf(1, t->fine_weight, simulated), t->stepping_m * simulated);
+    return sqrtf(steady_m * steady_m + unsettled_m * unsettled_m);
 }
 
-float watch_plan_catch_up(watch *t, const weather *w, float most_cost)
+int watch_rank_of(float allowed_m)
+{
+    return (int)clampf(1 + RANKS_AN_OCTAVE * log2f(maxf(allowed_m / LEAST_ALLOWED_M, 0.5f)), 0,
+                       WATCH_RANKS - 1);
+}
+
+void watch_gather_claims(watch *t)
+{
+    int rank = 0;
+    while (rank < WATCH_RANKS && !t->rank_claims[rank] && !t->held_whole)
+        rank++;
+    t->demand.cut = t->held_whole ? t->level_count - 1 : tree_feeds_cut(&t->feeds);
+
+    t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
+}
+
+uint32_t watch_stride_for(const watch *t, const outlook *o, int cut, float allowed_m)
+{
+    const float rate_hz = (float)o->world->weather.rate_hz, scale = t->place->scale;
+    const float used =
+        cut + 1 < t->level_count ? t->levels[cut + 1].summed_need_m / (allowed_m + 1e-9f) : 0.0f;
+    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), LEAST_STRIDE_SHARE);
+    const float share = left * mixf(1, FLAILING_STRIDE_SHARE, watch_flailing(t, allowed_m)) * allowed_m /
+                        (t->stride_loss_m * policy_caution(&o->policy) + 1e-9f);
+    const float stride_s = scale * calibration_stride_s(minf(share, 1e3f), 1 / (rate_hz * scale));
+    return (uint32_t)clampf(minf(stride_s, LONGEST_STRIDE_S) * rate_hz + 0.2f, 1,
+                            0.5f * TRACK_LONGEST_SPAN_TICKS);
+}
+
+float watch_need_within_m(const watch *t, float allowed_m)
+{
+    const int pruned = watch_cut_for(t, allowed_m) + 1;
+    const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
+    return pruned ? minf(watch_add_errors_m(pruned_m, LONGEST_STRIDE_LOSS * t->stride_loss_m), allowed_m)
+                  : pruned_m;
+}
+
+static plant_gait gait_of(const watch *t, const outlook *o)
+{
+    return (plant_gait){t->demand.cut, watch_stride_for(t, o, t->demand.cut, t->demand.allowed_m)};
+}
+
+float watch_plan_catch_up(watch *t, const outlook *o, float most_cost)
 {
     const int cut = t->demand.cut;
     const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
-    if (cut < 0 || t->levels[cut].unsettled < 0.05f)
+    if (!watch_may_be_late(t))
         return 0;
     float unsettled_m = 0;
     for (int level = 0; level <= cut; level++)
@@ -134,7 +186,8 @@ float watch_plan_catch_up(watch *t, const weather *w, float most_cost)
         const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
     }
-    t->catch_up_cost = plant_catch_up_cost(t->model, t->place->scale, w, cut, t->replay_s);
+    t->catch_up_cost =
+        plant_catch_up_cost(t->model, t->place->scale, &o->world->weather, gait_of(t, o), t->replay_s);
     const float affordable = minf(most_cost / t->catch_up_cost, 1);
     float left_m = 0;
     t->catch_up_cost *= affordable;
@@ -176,31 +229,75 @@ static void measure(watch *t, const outlook *o)
     }
 }
 
-void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch)
+/* Takes in a step that has just been made. */
+static void note_step(watch *t, const plant_move *move, const outlook *o, uint32_t window_ticks)
 {
     const weather *w = &o->world->weather;
-    const int cut = t->demand.cut;
-    const bool *limbs = t->demand.leaves ? t->limbs_wanted : NULL;
-    bool sound = true;
-    t->joint_steps = cut < 0 ? 0 : t->model->skeleton.level_end[cut];
-    if (cut < 0 && !t->demand.leaves) {
-        plant_free(t->plant);
-        tree_feeds_close(&t->feeds);
-        t->plant = NULL;
-        t->leaves = (plant_leaves){0};
-    } else {
-        if (!t->plant)
-            t->plant = plant_new(t->model, t->place, w);
-        if (t->catching_up)
-            t->joint_steps = plant_catch_up(t->plant, w, cut, t->replay_s, &scratch->plant);
-        else
-            sound = plant_step(t->plant, w, cut, &scratch->plant);
-        t->leaves = plant_step_leaves(t->plant, w, limbs);
-        tree_feeds_update(&t->feeds, &(feed_source){&t->model->skeleton, t->place, t->plant, limbs, w},
-                          &scratch->feed);
+    const plant_span step = plant_last_step(t->plant);
+    const float dt_s = (float)((double)(step.end_tick - step.start_tick) / w->rate_hz),
+                scale = t->place->scale;
+    t->stepped_tick = w->tick;
+    t->joint_steps = move->joint_steps;
+    t->stepping_m =
+        t->stride_loss_m * t->lull * calibration_stride_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    settle(t, dt_s, move->sound);
+    if (w->tick < t->sample_tick)
+        return;
+    t->sample_tick = w->tick + (window_ticks < SAMPLE_EVERY_TICKS ? window_ticks : SAMPLE_EVERY_TICKS);
+    measure(t, o);
+}
+
+static void fall_asleep(watch *t)
+{
+    plant_free(t->plant);
+    t->plant = NULL;
+    t->leaves = (plant_leaves){0};
+    t->due_tick = UINT64_MAX;
+    settle(t, 0, true);
+}
+
+static void publish(watch *t, const weather *w, watch_scratch *scratch)
+{
+    const bool shown = t->showings > 0 || t->held_whole;
+    t->leaves = plant_step_leaves(t->plant, w, t->feeds.limbs);
+    scratch->cost += t->leaves.count / LEAVES_A_JOINT;
+    if (shown)
+        plant_show(t->plant, w);
+    const uint64_t feeds_tick =
+        tree_feeds_update(&t->feeds, &t->model->skeleton, t->plant, w, &scratch->feed);
+    const uint64_t step_tick = shown || t->feeds.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
+    t->due_tick = feeds_tick < step_tick ? feeds_tick : step_tick;
+}
+
+void watches_step(watch *const *watches, int count, const outlook *o, uint32_t window_ticks,
+                  watch_scratch *scratch)
+{
+    const weather *w = &o->world->weather;
+    plant_move moves[PLANTS_AT_ONCE];
+    watch *awake[PLANTS_AT_ONCE];
+    int awake_count = 0;
+    for (int i = 0; i < count; i++) {
+        watch *t = watches[i];
+        if (t->feeds.all.count == 0 && !t->held_whole) {
+            fall_asleep(t);
+            continue;
+        }
+        t->plant = t->plant ? t->plant : plant_new(t->model, t->place, w);
+        awake[awake_count] = t;
+        moves[awake_count++] =
+            (plant_move){t->plant, gait_of(t, o), .replay_s = t->catching_up ? t->replay_s : NULL};
     }
-    settle(t, (float)(1 / w->rate_hz), sound);
-    t->catching_up = false;
-    if (sample)
-        measure(t, o);
+    plants_move(moves, awake_count, w, &scratch->plant);
+    for (int i = 0; i < awake_count; i++) {
+        watch *t = awake[i];
+        if (moves[i].joint_steps)
+            note_step(t, &moves[i], o, window_ticks);
+        else
+            settle(t, 0, true);
+        scratch->joint_steps += moves[i].joint_steps;
+        scratch->cost +=
+            moves[i].joint_steps && !t->catching_up ? plant_step_cost(t->model, t->demand.cut) : 0;
+        t->catching_up = false;
+        publish(t, w, scratch);
+    }
 }

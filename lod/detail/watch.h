@@ -4,20 +4,23 @@
 #include "lod/detail/outlook.h"
 #include "lod/detail/tree_feeds.h"
 
-/* What the most demanding viewer asks for this tick. */
+/* Allowed errors are ranked in quarters of an octave, from none. */
+enum {
+    WATCH_RANKS = 56,
+    LEAVES_A_JOINT = 4 /* in cost */
+};
+
+/* What the most demanding claim asks for. */
 typedef struct demand {
     int cut;
     float allowed_m; /* RMS error */
-    bool leaves;
 } demand;
 
-#define DEMAND_NOTHING ((demand){.cut = -1, .allowed_m = INFINITY})
-
 typedef struct level_watch {
-    float loss_m;    /* RMS, expected now */
-    float need_m;    /* in the policy's terms, for the next seconds */
-    float shown_m;   /* for people: in the policy's terms, as measured if the level is simulated */
-    float unsettled; /* the share of its loss that the simulation has yet to make good: 1 while pruned */
+    float loss_m;        /* RMS, expected now */
+    float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
+    float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
+    float unsettled;     /* the share of its loss that the simulation has yet to make good: 1 while pruned */
     float before_catch_up; /* `unsettled`, as still drawn while a catch-up eases in */
     float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
     float window_m2;       /* sum over this window's samples */
@@ -25,32 +28,36 @@ typedef struct level_watch {
 } level_watch;
 
 typedef struct watch {
-    uint32_t tree, model_index;
-    uint32_t holders; /* viewers that have it in sight */
-    bool held_whole;
-    bool reviewed;
-    int level_count;
     const placement *place;
     const tree_model *model;
-    gustiness gust;
-    level_watch levels[SKELETON_MAX_LEVELS];
+    uint32_t tree;
+    uint32_t holders;
+    int level_count;
     float leaf_rms_m;
+    float stride_loss_m; /* RMS, of the whole tree stepped at the calibration's stride */
+    float fine_weight;   /* its calibration's */
+    float lull;          /* the gusts of the last seconds over those of the next */
+    float stepping_m;    /* the RMS error of its stride as it is */
+    float easing;        /* from 1 down to 0 after a catch-up */
+    level_watch levels[SKELETON_MAX_LEVELS];
 
     demand demand;
-    bool *limbs_wanted;
-    bool catching_up;
-    float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
-    float easing; /* from 1 down to 0 after a catch-up */
     plant *plant;
     plant_leaves leaves;
     tree_feeds feeds;
-    uint64_t joint_steps; /* in the last step */
+    uint32_t showings; /* claims that want its pose at every tick */
+    bool held_whole, catching_up;
+    uint64_t due_tick, sample_tick;
+    uint64_t stepped_tick, joint_steps; /* of its last step */
+    float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
+    uint16_t rank_claims[WATCH_RANKS];
 } watch;
 
-/* Working memory for one thread. */
+/* Working memory for one thread, and counts of its work. */
 typedef struct watch_scratch {
     _Alignas(64) plant_scratch plant;
     feed_scratch feed;
+    uint64_t joint_steps, cost;
 } watch_scratch;
 
 watch *watch_new(const world *w, uint32_t tree);
@@ -59,18 +66,53 @@ void watch_free(watch *t);
 /* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
 void watch_review(watch *t, const outlook *o, float window_s);
 
-/* The needs of the levels above `cut`, summed. */
-float watch_pruned_need_m(const watch *t, int cut);
-
 /* The lowest cut whose pruned levels need less than `allowed_m`. */
-int watch_cut_for(const watch *t, float allowed_m);
+static inline int watch_cut_for(const watch *t, float allowed_m)
+{
+    int cut = -1;
+    for (int level = 0; level < t->level_count; level++)
+        cut += t->levels[level].summed_need_m >= allowed_m;
+    return cut;
+}
+
+/* The RMS error to expect soon, at that cut and the longest stride that it leaves room for. */
+float watch_need_within_m(const watch *t, float allowed_m);
+
+/* The error of pruning and of a stride together. */
+static inline float watch_add_errors_m(float a_m, float b_m)
+{
+    return sqrtf(sqrtf(a_m * a_m * a_m * a_m + b_m * b_m * b_m * b_m));
+}
 
 /* The RMS error to expect now, drawn at `detail`. */
 float watch_error_m(const watch *t, float detail);
 
+/* From 0 to 1: how far the motion above the trunk is beyond an allowed error. Little of a slight motion can
+ * be lost however it is stepped or packed, so a tree that flails needs more care for the same error. */
+static inline float watch_flailing(const watch *t, float allowed_m)
+{
+    return t->level_count > 1 ? minf(t->levels[1].summed_need_m / (16 * allowed_m + 1e-9f), 1) : 0.0f;
+}
+
+/* The rank of an allowed error, rounded down. */
+int watch_rank_of(float allowed_m);
+
+/* Sets the demand from the claims. */
+void watch_gather_claims(watch *t);
+
+/* The longest stride that leaves room for pruning at `cut` and for packing. */
+uint32_t watch_stride_for(const watch *t, const outlook *o, int cut, float allowed_m);
+
+static inline bool watch_may_be_late(const watch *t)
+{
+    return t->demand.cut >= 0 && t->levels[t->demand.cut].unsettled >= 0.05f;
+}
+
 /* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times
  * over it the tree is. Otherwise returns 0. */
-float watch_plan_catch_up(watch *t, const weather *w, float most_cost);
+float watch_plan_catch_up(watch *t, const outlook *o, float most_cost);
 
-/* Meets the demand for this tick, by catching up if `catching_up` is set. With `sample`, measures too. */
-void watch_step(watch *t, const outlook *o, bool sample, watch_scratch *scratch);
+/* Meets the demands of up to PLANTS_AT_ONCE trees for this tick, by catching up where `catching_up` is set,
+ * measures them, and sets when each is next due. */
+void watches_step(watch *const *watches, int count, const outlook *o, uint32_t window_ticks,
+                  watch_scratch *scratch);

@@ -1,8 +1,10 @@
 #include "lod/detail/watchlist.h"
 
-/* Samples in a window are this far apart, or closer in a shorter one. */
+/* Each model has two batches: its bare trunks, and the rest. Trees that catch up have two more, which go
+ * first so that no worker is left with a long job at the end. */
 enum {
-    SAMPLE_EVERY_TICKS = 5
+    MODEL_BATCHES = 2 * SCENE_MAX_MODELS,
+    BATCHES = 2 * MODEL_BATCHES
 };
 
 watchlist watchlist_open(const outlook *o, const parallel *workers, uint32_t window_ticks)
@@ -19,7 +21,8 @@ watchlist watchlist_open(const outlook *o, const parallel *workers, uint32_t win
 void watchlist_close(watchlist *list)
 {
     for (size_t i = 0; i < list->all.count; i++)
-        watch_free(list->all.items[i]);
+        watch_free(list->all.items[i].watch);
+    feed_store_close(&list->feeds);
     for (int i = 0; i < parallel_width(&list->workers); i++) {
         plant_scratch_free(&list->scratches[i].plant);
         feed_scratch_free(&list->scratches[i].feed);
@@ -27,61 +30,75 @@ void watchlist_close(watchlist *list)
     free(list->scratches);
     free(list->places);
     free(list->all.items);
+    free(list->due.items);
     free(list->work.items);
+    free(list->job_ends.items);
     free(list->late.items);
+}
+
+static watch_entry *entry_of(const watchlist *list, const watch *t)
+{
+    return &list->all.items[list->places[t->tree] - 1];
 }
 
 watch *watchlist_find(const watchlist *list, uint32_t tree)
 {
-    return list->places[tree] ? list->all.items[list->places[tree] - 1] : NULL;
+    return list->places[tree] ? list->all.items[list->places[tree] - 1].watch : NULL;
 }
 
-watch *watchlist_get(watchlist *list, uint32_t tree)
+watch *watchlist_hold(watchlist *list, uint32_t tree)
 {
     if (!list->places[tree]) {
-        LIST_PUSH(list->all, watch_new(list->outlook->world, tree));
+        LIST_PUSH(list->all, (watch_entry){watch_new(list->outlook->world, tree), .step_tick = UINT64_MAX});
         list->places[tree] = (uint32_t)list->all.count;
     }
-    return watchlist_find(list, tree);
+    watch *t = watchlist_find(list, tree);
+    t->holders++;
+    return t;
 }
 
-void watchlist_sweep(watchlist *list)
+void watchlist_release(watchlist *list, watch *t)
 {
-    for (size_t i = list->all.count; i-- > 0;) {
-        watch *t = list->all.items[i];
-        if (t->holders || t->held_whole)
-            continue;
-        list->all.items[i] = list->all.items[--list->all.count];
-        list->places[list->all.items[i]->tree] = (uint32_t)i + 1;
-        list->places[t->tree] = 0;
-        watch_free(t);
-    }
+    if (--t->holders > 0)
+        return;
+    const uint32_t place = list->places[t->tree];
+    list->all.items[place - 1] = list->all.items[--list->all.count];
+    list->places[list->all.items[place - 1].watch->tree] = place;
+    list->places[t->tree] = 0;
+    watch_free(t);
 }
 
-/* Trees take turns, so that no one tick does all the measuring. */
-static bool is_due(const watchlist *list, const watch *t, uint32_t every_ticks)
+void watchlist_wake(watchlist *list, watch *t)
 {
-    return (list->outlook->world->weather.tick + t->tree) % every_ticks == 0;
+    watch_gather_claims(t);
+    watch_entry *entry = entry_of(list, t);
+    entry->step_tick = 0;
+    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->feeds.limbs));
+    entry->may_be_late = true;
 }
 
 static void review_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const watchlist *list = context;
-    watch_review(list->work.items[item], list->outlook,
-                 (float)(list->window_ticks / list->outlook->world->weather.rate_hz));
+    const weather *w = &list->outlook->world->weather;
+    watch_entry *entry = &list->all.items[list->due.items[item]];
+    watch_review(entry->watch, list->outlook, (float)(list->window_ticks / w->rate_hz));
+    /* Trees take turns, so that no one tick does all the measuring. */
+    entry->review_tick = w->tick + list->window_ticks - (w->tick + entry->watch->tree) % list->window_ticks;
 }
 
 void watchlist_review(watchlist *list)
 {
-    list->work.count = 0;
-    for (size_t i = 0; i < list->all.count; i++) {
-        watch *t = list->all.items[i];
-        t->demand = t->held_whole ? (demand){.cut = t->level_count - 1} : DEMAND_NOTHING;
-        if (!t->reviewed || is_due(list, t, list->window_ticks))
-            LIST_PUSH(list->work, t);
+    const uint64_t now = list->outlook->world->weather.tick;
+    uint32_t *due = LIST_RESERVE(list->due, list->all.count + 1);
+    size_t count = 0;
+    for (uint32_t i = 0; i < list->all.count; i++) {
+        const uint64_t tick = list->all.items[i].review_tick;
+        due[count] = i;
+        count += (tick <= now) | (tick > now + list->window_ticks); /* the window may have been shortened */
     }
-    parallel_for(&list->workers, list->work.count, review_job, list);
+    parallel_for(&list->workers, count, review_job, list);
 }
 
 static int compare_lateness(const void *left, const void *right)
@@ -92,16 +109,29 @@ static int compare_lateness(const void *left, const void *right)
     return a->watch->tree < b->watch->tree ? -1 : 1;
 }
 
+static void list_due(watchlist *list)
+{
+    const uint64_t now = list->outlook->world->weather.tick;
+    uint32_t *due = LIST_RESERVE(list->due, list->all.count + 1);
+    size_t count = 0;
+    for (uint32_t i = 0; i < list->all.count; i++) {
+        due[count] = i;
+        count += list->all.items[i].step_tick <= now;
+    }
+    list->due.count = count;
+}
+
 static void choose_catch_ups(watchlist *list, float budget)
 {
     list->late.count = 0;
     list->caught_up_cost = 0;
-    for (size_t i = 0; i < list->all.count; i++) {
+    for (size_t i = 0; i < list->due.count; i++) {
+        const watch_entry *entry = &list->all.items[list->due.items[i]];
         /* One tree cannot be shared among threads, so none may take the whole budget. */
         const float excess =
-            watch_plan_catch_up(list->all.items[i], &list->outlook->world->weather, 0.5f * budget);
+            entry->may_be_late ? watch_plan_catch_up(entry->watch, list->outlook, 0.5f * budget) : 0;
         if (excess > 0)
-            LIST_PUSH(list->late, (late_watch){list->all.items[i], excess});
+            LIST_PUSH(list->late, (late_watch){entry->watch, excess});
     }
     if (list->late.count > 1)
         qsort(list->late.items, list->late.count, sizeof(late_watch), compare_lateness);
@@ -111,77 +141,90 @@ static void choose_catch_ups(watchlist *list, float budget)
             continue;
         t->catching_up = true;
         list->caught_up_cost += t->catch_up_cost;
-        LIST_PUSH(list->work, t);
     }
+}
+
+static size_t batch_of(const watch_entry *entry)
+{
+    return entry->batch + (entry->may_be_late && entry->watch->catching_up ? 0 : MODEL_BATCHES);
+}
+
+/* Trees of one model are stepped together, while its constants are in the cache. */
+static void list_jobs(watchlist *list)
+{
+    uint32_t next[BATCHES] = {0}, total = 0;
+    for (size_t i = 0; i < list->due.count; i++)
+        next[batch_of(&list->all.items[list->due.items[i]])]++;
+    list->job_ends.count = 0;
+    for (size_t batch = 0; batch < BATCHES; batch++) {
+        const uint32_t end = total + next[batch], size = batch % 2 ? PLANTS_AT_ONCE : 1;
+        for (next[batch] = total; total < end;) {
+            total = end - total > size ? total + size : end;
+            LIST_PUSH(list->job_ends, total);
+        }
+    }
+    LIST_RESERVE(list->work, total);
+    for (size_t i = 0; i < list->due.count; i++)
+        list->work.items[next[batch_of(&list->all.items[list->due.items[i]])]++] = list->due.items[i];
 }
 
 static void step_job(void *context, size_t item, int worker)
 {
     const watchlist *list = context;
-    watch *t = list->work.items[item];
-    const uint32_t every_ticks =
-        list->window_ticks < SAMPLE_EVERY_TICKS ? list->window_ticks : SAMPLE_EVERY_TICKS;
-    watch_step(t, list->outlook, is_due(list, t, every_ticks), &list->scratches[worker]);
-}
-
-static void step_work(watchlist *list)
-{
-    parallel_for(&list->workers, list->work.count, step_job, list);
-    for (size_t i = 0; i < list->work.count; i++)
-        list->joint_steps += list->work.items[i]->joint_steps;
-}
-
-static bool needs_step(const watch *t)
-{
-    return !t->catching_up && (t->plant || t->demand.cut >= 0 || t->demand.leaves);
-}
-
-/* Trees of one model are stepped together, while its constants are in the cache. */
-static void list_by_model(watchlist *list)
-{
-    size_t next[SCENE_MAX_MODELS] = {0};
-    for (size_t i = 0; i < list->all.count; i++)
-        next[list->all.items[i]->model_index] += needs_step(list->all.items[i]);
-    for (size_t model = 0; model < SCENE_MAX_MODELS; model++) {
-        const size_t count = next[model];
-        next[model] = list->work.count;
-        list->work.count += count;
+    const uint32_t first = item ? list->job_ends.items[item - 1] : 0;
+    const uint32_t *places = list->work.items + first;
+    const int count = (int)(list->job_ends.items[item] - first);
+    watch *watches[PLANTS_AT_ONCE] = {0};
+    for (int i = 0; i < count; i++)
+        watches[i] = list->all.items[places[i]].watch;
+    watches_step(watches, count, list->outlook, list->window_ticks, &list->scratches[worker]);
+    for (int i = 0; i < count; i++) {
+        list->all.items[places[i]].step_tick = watches[i]->due_tick;
+        list->all.items[places[i]].may_be_late = watch_may_be_late(watches[i]);
     }
-    LIST_RESERVE(list->work, list->work.count);
-    for (size_t i = 0; i < list->all.count; i++)
-        if (needs_step(list->all.items[i]))
-            list->work.items[next[list->all.items[i]->model_index]++] = list->all.items[i];
+}
+
+static void step_due(watchlist *list, float catch_up_budget)
+{
+    choose_catch_ups(list, catch_up_budget);
+    list_jobs(list);
+    parallel_for(&list->workers, list->job_ends.count, step_job, list);
+    list->stepped_cost = 0;
+    for (watch_scratch *s = list->scratches; s < list->scratches + parallel_width(&list->workers); s++) {
+        list->joint_steps += s->joint_steps;
+        list->stepped_cost += (float)s->cost;
+        s->joint_steps = s->cost = 0;
+    }
 }
 
 void watchlist_step(watchlist *list, float catch_up_budget)
 {
-    /* The long jobs go first, so that no worker is left with one at the end. */
-    list->work.count = 0;
-    choose_catch_ups(list, catch_up_budget);
-    list_by_model(list);
-    step_work(list);
+    list_due(list);
+    step_due(list, catch_up_budget);
+    feed_store_sweep(&list->feeds, list->outlook->world->weather.tick);
 }
 
-void watchlist_start_whole(watchlist *list)
+void watchlist_hold_whole(watchlist *list, const uint32_t *trees, size_t count)
 {
-    list->work.count = 0;
-    for (size_t i = 0; i < list->all.count; i++) {
-        watch *t = list->all.items[i];
-        if (!t->held_whole || t->plant)
+    list->due.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        watch *t = watchlist_hold(list, trees[i]);
+        const bool is_new = !t->held_whole && !t->plant;
+        t->held_whole = true;
+        watchlist_wake(list, t);
+        if (!is_new)
             continue;
         watch_review(t, list->outlook, 0);
-        t->demand = (demand){.cut = t->level_count - 1};
-        t->catching_up = watch_plan_catch_up(t, &list->outlook->world->weather, INFINITY) > 0;
-        LIST_PUSH(list->work, t);
+        LIST_PUSH(list->due, list->places[t->tree] - 1);
     }
-    step_work(list);
+    step_due(list, INFINITY);
 }
 
 void watchlist_add_stats(const watchlist *list, forest_stats *stats)
 {
     double levels_m2[SKELETON_MAX_LEVELS] = {0}, leaves_m2 = 0;
     for (size_t i = 0; i < list->all.count; i++) {
-        const watch *t = list->all.items[i];
+        const watch *t = list->all.items[i].watch;
         for (int level = 0; level < t->level_count; level++)
             levels_m2[level] +=
                 (double)t->levels[level].shown_m * t->levels[level].shown_m / (double)list->all.count;

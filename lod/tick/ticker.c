@@ -6,6 +6,9 @@
 #include "lod/detail/governor.h"
 #include "lod/view/viewer.h"
 
+/* What a thread makes for joining viewers, in about a seventh of its time. */
+#define FRESH_TILES_A_THREAD_SECOND 1500.0f
+
 struct ticker {
     ticker_def def;
     world world;
@@ -17,6 +20,7 @@ struct ticker {
     tile_cache *compressed_tiles;
     LIST(viewer *) viewers;  /* in order of id */
     uint64_t frames_skipped; /* of viewers that have left */
+    uint32_t fresh_tiles;    /* for each viewer in this tick */
 };
 
 ticker_def ticker_default_def(const scene *s)
@@ -114,7 +118,6 @@ void ticker_leave(ticker *t, uint64_t viewer_id)
             (--t->viewers.count - place) * sizeof(viewer *));
     t->frames_skipped += v->frames_skipped;
     viewer_free(v, &t->watches);
-    watchlist_sweep(&t->watches);
 }
 
 void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
@@ -183,7 +186,7 @@ static void look_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const ticker *t = context;
-    viewer_look(t->viewers.items[item], t->governor.allowance);
+    viewer_look(t->viewers.items[item], t->governor.allowance, t->fresh_tiles);
 }
 
 static void choose_job(void *context, size_t item, int worker)
@@ -214,11 +217,17 @@ static void govern(ticker *t, float busy_share)
 
 static void find_trees(ticker *t)
 {
+    float owed = 0;
+    for (size_t i = 0; i < t->viewers.count; i++)
+        owed +=
+            (float)(viewer_is_watching(t->viewers.items[i]) && supply_is_owed(&t->viewers.items[i]->supply));
+    const float fresh_tiles =
+        FRESH_TILES_A_THREAD_SECOND * (float)parallel_width(&t->def.parallel) / t->def.rate_hz;
+    t->fresh_tiles = (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1);
     parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_attach(t->viewers.items[i], &t->watches, &t->grids);
-    grid_bank_sweep(&t->grids);
-    watchlist_sweep(&t->watches);
+    grid_bank_sweep(&t->grids, ticker_now(t));
 }
 
 static void choose_detail(ticker *t)
@@ -226,7 +235,7 @@ static void choose_detail(ticker *t)
     watchlist_review(&t->watches);
     parallel_for(&t->def.parallel, t->viewers.count, choose_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
-        sights_demand(&t->viewers.items[i]->sights);
+        sights_claim(&t->viewers.items[i]->sights, &t->watches);
 }
 
 static void send_frames(ticker *t, ticker_send *send, void *context)
@@ -303,9 +312,7 @@ bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspec
 
 void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        watchlist_get(&t->watches, trees[i])->held_whole = true;
-    watchlist_start_whole(&t->watches);
+    watchlist_hold_whole(&t->watches, trees, count);
 }
 
 const pose_source *ticker_pose(const ticker *t, uint32_t tree)
@@ -317,5 +324,5 @@ const pose_source *ticker_pose(const ticker *t, uint32_t tree)
 uint64_t ticker_tree_joint_steps(const ticker *t, uint32_t tree)
 {
     const watch *known = watchlist_find(&t->watches, tree);
-    return known && known->plant ? known->joint_steps : 0;
+    return known && known->stepped_tick == ticker_now(t) ? known->joint_steps : 0;
 }

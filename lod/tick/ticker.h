@@ -65,7 +65,7 @@ bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspec
 /* Simulates these trees, given by their places in the scene, with nothing pruned, from now on. */
 void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count);
 
-/* The pose of a tree that is being simulated, or NULL. Valid until the next tick. */
+/* The pose of a tree that is held whole, or NULL if it is not simulated. Valid until the next tick. */
 const pose_source *ticker_pose(const ticker *t, uint32_t tree);
 
 /* What a tree cost in the last tick. */

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define CONTRACT_SHARE 0.95f
+#define CONTRACT_LAST_BAND_M 150.0f
 
 enum {
     BANDS = 4
@@ -12,12 +13,17 @@ enum {
 
 static inline int band_at(float distance_m)
 {
-    return (distance_m >= 20) + (distance_m >= 50) + (distance_m >= 150);
+    return (distance_m >= 20) + (distance_m >= 50) + (distance_m >= CONTRACT_LAST_BAND_M);
 }
 
 /* The share of ticks on which an error of this RMS is over `limit`. A swaying trunk has two degrees of
  * freedom, so its error has Rayleigh's distribution. Finer levels have more, and exceed it less often. */
 static inline float contract_share_over(float rms, float limit)
 {
-    return rms > 0.35f * limit ? expf(-(limit * limit) / (rms * rms)) : 0.0f;
+    /* exp(-x) as (1 - x / 32)^32 is within a tenth wherever it matters, and far quicker. */
+    float share = 1 - limit * limit / (32 * rms * rms + 1e-30f) * 0.96f;
+    share = share > 0.7f ? share : 0.0f;
+    for (int i = 0; i < 5; i++)
+        share *= share;
+    return share;
 }

@@ -8,8 +8,6 @@ void framer_close(framer *f)
     free(f->records.items);
     free(f->limb_records.items);
     packed_writer_free(&f->packed);
-    free(f->packed_trees.items);
-    free(f->packed_limbs.items);
 }
 
 void framer_restart(framer *f)
@@ -18,11 +16,11 @@ void framer_restart(framer *f)
     f->packed.started = false;
 }
 
-static size_t most_limbs(const sights *s)
+static size_t count_limbs(const sights *s)
 {
     size_t count = 0;
-    for (size_t i = 0; i < s->active.count; i++)
-        count += s->active.items[i]->limbs ? s->active.items[i]->watch->model->skeleton.limb_count : 0;
+    for (size_t i = 0; i < s->entries.count; i++)
+        count += s->entries.items[i].tree ? s->entries.items[i].tree->limb_count : 0;
     return count;
 }
 
@@ -47,22 +45,22 @@ static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
 
 static void write_plain(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
 {
-    limb_record *limbs = LIST_RESERVE(f->limb_records, most_limbs(s));
+    limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(s));
     f->records.count = 0;
-    for (size_t index = 0; index < s->active.count; index++) {
-        const sight *seen = s->active.items[index];
-        if (!sight_is_streamed(seen))
+    for (size_t index = 0; index < s->entries.count; index++) {
+        const packed_tree *drawn = s->entries.items[index].tree;
+        if (!drawn)
             continue;
-        const watch *t = seen->watch;
+        const watch *t = showing_of_drawn(drawn)->watch;
         const skeleton *model = &t->model->skeleton;
-        tree_record record = {t->place->id, *plant_pose(t->plant), pose_streamed_joints(model, seen->detail),
-                              0, limbs};
-        record.pose.detail = seen->detail;
-        for (uint32_t i = 0; seen->limbs && i < model->limb_count; i++)
-            if (seen->limbs[i].weight > 0)
-                limbs[record.limb_count++] =
-                    (limb_record){i, seen->limbs[i].weight, model->limbs[i].leaf_count,
-                                  t->leaves.hinges + model->limbs[i].first_leaf};
+        tree_record record = {drawn->id, *plant_pose(t->plant), pose_streamed_joints(model, drawn->detail),
+                              drawn->limb_count, limbs};
+        record.pose.detail = drawn->detail;
+        for (uint32_t i = 0; i < drawn->limb_count; i++) {
+            const skeleton_limb limb = model->limbs[drawn->limbs[i].limb];
+            limbs[i] = (limb_record){drawn->limbs[i].limb, drawn->limbs[i].weight, limb.leaf_count,
+                                     t->leaves.hinges + limb.first_leaf};
+        }
         limbs += record.limb_count;
         LIST_PUSH(f->records, record);
     }
@@ -76,31 +74,9 @@ static void write_plain(framer *f, buffer *out, frame header, const sights *s, c
 
 static void write_packed(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
 {
-    packed_limb *limbs = LIST_RESERVE(f->packed_limbs, most_limbs(s));
-    packed_tree *trees = LIST_RESERVE(f->packed_trees, s->active.count);
-    uint32_t count = 0;
-    for (size_t index = 0; index < s->active.count; index++) {
-        const sight *seen = s->active.items[index];
-        if (!sight_is_streamed(seen))
-            continue;
-        const watch *t = seen->watch;
-        packed_tree *tree = &trees[count++];
-        *tree =
-            (packed_tree){.order = seen->tree, .id = t->place->id, .detail = seen->detail, .limbs = limbs};
-        tree->wood[SLOT_WINDS] = tree_feeds_find(&t->feeds, SLOT_WINDS, seen->precision.winds);
-        for (uint32_t level = 0; (float)level < seen->detail; level++)
-            tree->wood[SLOT_FIRST_LEVEL + level] =
-                tree_feeds_find(&t->feeds, SLOT_FIRST_LEVEL + level, seen->precision.wood);
-        for (uint32_t i = 0; seen->limbs && i < t->model->skeleton.limb_count; i++)
-            if (seen->limbs[i].weight > 0)
-                limbs[tree->limb_count++] =
-                    (packed_limb){i, seen->limbs[i].weight,
-                                  tree_feeds_find(&t->feeds, SLOT_FIRST_LIMB + i, seen->precision.leaves)};
-        limbs += tree->limb_count;
-    }
-    packed_write_frame(
-        &f->packed, out, &header,
-        &(packed_frame){grid ? &grid->plan.layout : NULL, grid ? &grid->feed.broadcast : NULL, count, trees});
+    packed_write_frame(&f->packed, out, &header,
+                       &(packed_frame){grid ? &grid->plan.layout : NULL, grid ? &grid->feed.broadcast : NULL,
+                                       (uint32_t)s->entries.count, s->entries.items});
 }
 
 void framer_write(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)

@@ -14,8 +14,7 @@ typedef struct framer {
     LIST(limb_record) limb_records;
 
     packed_writer packed;
-    LIST(packed_tree) packed_trees;
-    LIST(packed_limb) packed_limbs;
+
 } framer;
 
 void framer_close(framer *f);

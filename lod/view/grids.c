@@ -86,51 +86,51 @@ shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *pl
 {
     shared_grid *found = last && same_plan(&last->plan, plan) ? last : NULL;
     for (size_t i = 0; !found && i < bank->grids.count; i++)
-        found = same_plan(&bank->grids.items[i]->plan, plan) ? bank->grids.items[i] : NULL;
+        found = bank->grids.items[i]->wanted_tick + 1 >= w->weather.tick &&
+                        same_plan(&bank->grids.items[i]->plan, plan)
+                    ? bank->grids.items[i]
+                    : NULL;
     if (!found) {
         found = NEW(shared_grid, 1);
         found->plan = *plan;
-        found->feed = feed_open(2 * plan->layout.columns * plan->layout.rows, plan->exponent, w->weather.tick,
-                                ++bank->opened);
-        /* A span early, which grid_update() spends on where the first real one starts. */
-        found->feed.broadcast.track.start_tick--;
-        found->feed.broadcast.track.end_tick--;
+        found->feed = feed_open(2 * plan->layout.columns * plan->layout.rows, plan->exponent, ++bank->opened,
+                                w->weather.rate_hz);
         LIST_PUSH(bank->grids, found);
     }
-    found->wanted = true;
+    found->wanted_tick = w->weather.tick;
     return found;
 }
 
-void grid_bank_sweep(grid_bank *bank)
+void grid_bank_sweep(grid_bank *bank, uint64_t tick)
 {
     for (size_t i = bank->grids.count; i-- > 0;) {
         shared_grid *g = bank->grids.items[i];
-        if (g->wanted) {
-            g->wanted = false;
-        } else {
+        if (tick - g->wanted_tick > g->feed.memory_ticks) {
             free_grid(g);
             bank->grids.items[i] = bank->grids.items[--bank->grids.count];
         }
     }
 }
 
-static void lead_grid(shared_grid *g, const world *w, uint32_t span_ticks, feed_scratch *scratch)
+static const float *winds_for(const shared_grid *g, const world *w, uint64_t tick, feed_scratch *scratch)
 {
-    const track *t = &g->feed.broadcast.track;
     wind_grid grid = g->plan.layout;
-    grid.winds_m_s = LIST_RESERVE(scratch->values, t->count);
-    world_fill_grid(&w->weather, (uint32_t)(w->weather.tick + lead_ticks(w) - t->end_tick - span_ticks),
-                    w->crown_height_m, &grid);
-    feed_lead_to(&g->feed, span_ticks, scratch);
+    grid.winds_m_s = LIST_RESERVE(scratch->values, g->feed.broadcast.track.count);
+    world_fill_grid(&w->weather, (uint32_t)(w->weather.tick + lead_ticks(w) - tick), w->crown_height_m,
+                    &grid);
+    return grid.winds_m_s;
 }
 
 void grid_update(shared_grid *g, const world *w, feed_scratch *scratch)
 {
-    const broadcast *b = &g->feed.broadcast;
-    const bool is_new = w->weather.tick - b->track.end_tick == 2;
-    if (is_new)
-        lead_grid(g, w, 1, scratch);
-    /* First spans differ in length, so that viewers who join together do not fall due together. */
-    if (feed_is_due(&g->feed, w->weather.tick))
-        lead_grid(g, w, lead_ticks(w) - (is_new ? (uint32_t)((b->serial - 1) % lead_ticks(w)) : 0), scratch);
+    const uint64_t now = w->weather.tick;
+    uint64_t end_tick = now - 1 + lead_ticks(w);
+    if (g->wanted_tick != now || !feed_is_due(&g->feed, now))
+        return;
+    if (!feed_has_begun(&g->feed)) {
+        feed_begin(&g->feed, now - 1, winds_for(g, w, now - 1, scratch));
+        /* First spans differ in length, so that viewers who join together do not fall due together. */
+        end_tick -= (g->feed.broadcast.serial - 1) % lead_ticks(w);
+    }
+    feed_lead_to(&g->feed, end_tick, winds_for(g, w, end_tick, scratch), scratch);
 }

@@ -20,7 +20,7 @@ float grid_penalty(const grid_plan *plan);
 typedef struct shared_grid {
     grid_plan plan;
     feed feed;
-    bool wanted;
+    uint64_t wanted_tick;
 } shared_grid;
 
 /* A zeroed one is ready. */
@@ -34,8 +34,8 @@ void grid_bank_close(grid_bank *bank);
 /* Finds or opens a grid, and keeps it through this tick. `last` is the viewer's of the last tick, or NULL. */
 shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *plan, shared_grid *last);
 
-/* Closes the grids that nobody wanted in this tick. */
-void grid_bank_sweep(grid_bank *bank);
+/* Closes the grids that nobody has wanted for as long as a feed is kept. */
+void grid_bank_sweep(grid_bank *bank, uint64_t tick);
 
 /* Brings one grid up to the tick. Different grids may be updated at once. */
 void grid_update(shared_grid *g, const world *w, feed_scratch *scratch);

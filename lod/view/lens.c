@@ -1,7 +1,5 @@
 #include "lod/view/lens.h"
 
-#include "lod/detail/outlook.h"
-
 #define JUMP_SPEED_M_S 300.0f
 
 /* Cameras arrive unevenly, so their motion is smoothed. */
@@ -48,11 +46,14 @@ void lens_follow(lens *l, const camera *c, float dt_s)
         l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
         l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
     }
-    l->last_picture = frustum_of(l->jumped ? c : &l->camera);
+    l->slowness_s_m = vec3_scale(l->velocity_m_s, 1 / (vec3_dot(l->velocity_m_s, l->velocity_m_s) + 1e-9f));
+    const frustum picture = frustum_of(c);
+    l->last_picture = l->jumped ? picture : l->picture;
+    l->picture = picture;
     l->camera = *c;
     l->focal_px = focal_px;
 
-    l->cone = camera_cone(c);
+    l->cone = picture.cone;
 }
 
 view_cone lens_cone_ahead(const lens *l, float extra)
@@ -68,32 +69,10 @@ float lens_focal_ahead_px(const lens *l)
     return l->focal_px * clampf(expf(l->zoom_per_s * OUTLOOK_AHEAD_S), 1, MOST_ZOOM_AHEAD);
 }
 
-vec3 lens_nearest_eye_m(const lens *l, vec3 point_m)
-{
-    const float speed_squared = vec3_dot(l->velocity_m_s, l->velocity_m_s);
-    const float when_s =
-        vec3_dot(vec3_sub(point_m, l->camera.eye_m), l->velocity_m_s) / (speed_squared + 1e-9f);
-    return vec3_add_scaled(l->camera.eye_m, l->velocity_m_s, clampf(when_s, 0, OUTLOOK_AHEAD_S));
-}
-
 bool lens_may_have_shown(const lens *l, sphere ball)
 {
     ball.radius_m += vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * LATENCY_S, 1);
     return !l->jumped && frustum_touches(&l->last_picture, ball);
-}
-
-bool cone_touches(const view_cone *cone, sphere ball)
-{
-    const vec3 to_m = vec3_sub(ball.centre_m, cone->eye_m);
-    const float radius_m = ball.radius_m + cone->pad_m, distance_squared = vec3_dot(to_m, to_m);
-    if (distance_squared <= radius_m * radius_m)
-        return true;
-    if (distance_squared > (cone->depth_m + radius_m) * (cone->depth_m + radius_m))
-        return false;
-    const float along_m = vec3_dot(to_m, cone->axis),
-                across_m = sqrtf(maxf(distance_squared - along_m * along_m, 0));
-    const float outside_m = across_m * cone->cosine - along_m * cone->sine;
-    return outside_m <= 0 || (outside_m <= radius_m && along_m * cone->cosine + across_m * cone->sine > 0);
 }
 
 frustum frustum_of(const camera *c)

@@ -1,6 +1,7 @@
 /* A viewer's camera as geometry: what it sees, how large, and where it is about to be. */
 #pragma once
 
+#include "lod/detail/outlook.h"
 #include "proto/wire/messages.h"
 #include "sim/model/model.h"
 
@@ -22,9 +23,9 @@ typedef struct lens {
     camera camera;
     float focal_px;
     view_cone cone;
-    frustum last_picture;
-    bool jumped; /* the last picture had nothing in common with this one */
-    vec3 velocity_m_s;
+    frustum picture, last_picture;
+    bool jumped;                     /* the last picture had nothing in common with this one */
+    vec3 velocity_m_s, slowness_s_m; /* the second is the first over the speed squared */
     float turn_rad_s, zoom_per_s;
 } lens;
 
@@ -39,12 +40,28 @@ view_cone lens_cone_ahead(const lens *l, float extra);
 float lens_focal_ahead_px(const lens *l);
 
 /* The point of the eye's path over the next seconds that is nearest to `point_m`. */
-vec3 lens_nearest_eye_m(const lens *l, vec3 point_m);
+static inline vec3 lens_nearest_eye_m(const lens *l, vec3 point_m)
+{
+    const float when_s = vec3_dot(vec3_sub(point_m, l->camera.eye_m), l->slowness_s_m);
+    return vec3_add_scaled(l->camera.eye_m, l->velocity_m_s, clampf(when_s, 0, OUTLOOK_AHEAD_S));
+}
 
 /* Whether a ball may already have been drawn, by a camera that is a little ahead of the one we know. */
 bool lens_may_have_shown(const lens *l, sphere ball);
 
-bool cone_touches(const view_cone *cone, sphere ball);
+static inline bool cone_touches(const view_cone *cone, sphere ball)
+{
+    const vec3 to_m = vec3_sub(ball.centre_m, cone->eye_m);
+    const float radius_m = ball.radius_m + cone->pad_m, distance_squared = vec3_dot(to_m, to_m);
+    if (distance_squared <= radius_m * radius_m)
+        return true;
+    if (distance_squared > (cone->depth_m + radius_m) * (cone->depth_m + radius_m))
+        return false;
+    const float along_m = vec3_dot(to_m, cone->axis),
+                across_m = sqrtf(maxf(distance_squared - along_m * along_m, 0));
+    const float outside_m = across_m * cone->cosine - along_m * cone->sine;
+    return outside_m <= 0 || (outside_m <= radius_m && along_m * cone->cosine + across_m * cone->sine > 0);
+}
 
 frustum frustum_of(const camera *c);
 bool frustum_touches(const frustum *f, sphere ball);

@@ -1,8 +1,9 @@
 /* The trees whose motion one viewer could notice, and the detail that each is given. */
 #pragma once
 
-#include "lod/detail/watchlist.h"
 #include "lod/view/contract.h"
+#include "lod/view/recall.h"
+#include "lod/view/showing.h"
 #include "lod/view/supply.h"
 
 #define SIGHTS_MOST_LOOSENESS 1e4f
@@ -10,42 +11,38 @@
 /* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
 #define SIGHTS_MOST_WARINESS 1.8f
 
-typedef struct limb_sight {
-    bool wanted;
-    float weight;
-} limb_sight;
-
 typedef struct sight {
-    uint32_t tree;
-    watch *watch; /* NULL from a scan until it is attached */
+    watch *watch;     /* NULL from a scan until it is attached */
+    showing *showing; /* NULL while it only leans */
     sphere bounds;
+    uint32_t tree;
     float distance_m, distance_ahead_m; /* to its tips */
-    bool near_picture;                  /* in it, or about to be */
     float pin_tolerance_m;              /* INFINITY unless pinned */
-    float allowed_m;                    /* RMS error now, for camera and pin together */
-    int band;
-    int cut;           /* that `detail` is moving to */
-    uint64_t cut_tick; /* when that was last raised */
-    float detail;
-    bool has_precision;
-    precision precision;
-    limb_sight *limbs; /* NULL while all its leaves are particles */
+    uint8_t band;
+    bool near_picture; /* in it, or about to be */
+    int8_t cut;
 } sight;
 
-static inline bool sight_is_streamed(const sight *seen)
-{
-    return seen->detail > 0 || seen->limbs;
-}
+typedef LIST(sight) sight_list;
+typedef LIST(showing *) showing_list;
 
 typedef struct sights {
-    LIST(sight) all;      /* in order of tree */
-    LIST(sight *) active; /* those that are streamed or about to be, from the last choice until a scan */
-    LIST(sight) spare;
+    sight_list all, spare;      /* in order of tree */
+    LIST(packed_entry) entries; /* one for each showing, from the last choice until a scan */
+    uint32_t revisions;
+    recall recall;
+
+    /* What the next stages have to do. */
+    LIST(uint32_t) fresh, unsettled; /* places in `all` */
     LIST(watch *) released;
+    showing_list dropped, unsteady, changed, claiming;
+
     LIST(tree_span) spans;
+    float reach_m;              /* of the last scan */
+    float settled_over[BANDS];  /* trees that are expected over the tolerance, of those not `unsettled` */
     uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
     int band_wariness[BANDS];   /* how far under the tolerance each band's RMS errors are held, in steps */
-    bool packed;                /* so its trees need feeds */
+    bool plain;                 /* so it is sent its trees' own poses */
     float looseness;            /* times every tolerance; 1 unless the governor has raised it */
     float cost;                 /* of the cuts chosen, as if no other viewer shared them */
 } sights;
@@ -65,7 +62,8 @@ void sights_close(sights *s);
 void sights_scan(sights *s, const sight_context *c);
 
 /* Lets go of every tree. */
-void sights_clear(sights *s);
+void sights_clear(sights *s, uint64_t tick);
+void sights_drop_showing(sights *s, showing *shown, uint64_t tick);
 
 /* After a scan or a clear, one viewer at a time: takes and gives up its hold on watches. */
 void sights_attach(sights *s, watchlist *list);
@@ -79,14 +77,26 @@ float sights_forced_reach_m(const sights *s, const sight_context *c);
 /* The error allowed for each metre of distance, after any loosening. */
 float sights_tolerance_m_per_m(const sights *s, const sight_context *c, float focal_px);
 
-/* Chooses each tree's cut and leaves, within the allowance. */
-void sights_choose(sights *s, const sight_context *c);
+/* After a scan: chooses each tree's cut and leaves, within the allowance. If the view is `steady`, what it
+ * cost last time is a guide. */
+void sights_choose(sights *s, const sight_context *c, bool steady);
 
 /* Moves each tree's detail a tick toward its cut. */
 void sights_blend(sights *s, const sight_context *c);
 
-/* One viewer at a time: adds this viewer's needs to the watches' demands. */
-void sights_demand(const sights *s);
+/* One viewer at a time: makes the claims that have changed. */
+void sights_claim(sights *s, watchlist *list);
+
+/* After the step: brings `entries` up to date. */
+void sights_draw(sights *s, const weather *w);
+
+static inline packed_entry sights_entry_of(const showing *shown)
+{
+    return (packed_entry){shown->tree, shown->revision, shown->claim.held ? &shown->drawn : NULL};
+}
+
+/* The share of ticks on which one tree is expected to be over a tolerance. */
+float sights_share_over(const sight *seen, const sight_context *c, float tolerance_px);
 
 /* After the step: the tolerance that the picture really meets. */
 float sights_delivered_px(const sights *s, const sight_context *c);

@@ -5,22 +5,46 @@
 #define FIRST_REPORT_STEP 1.1f
 #define MOST_REPORTED_PX 1e5f
 
-/* Whether every band is expected to keep the contract at this tolerance. */
-static bool keeps_contract(const sights *s, const sight_context *c, float tolerance_px)
+/* What trees are expected to lose has floors and no ceilings, so on average they lose this share of it. */
+#define FORETOLD_SHARE 0.92f
+
+float sights_share_over(const sight *seen, const sight_context *c, float tolerance_px)
 {
     const lens *l = &c->interest->lens;
-    float over[BANDS] = {0};
-    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        const float error_m =
-            (seen->detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, seen->detail);
-        const float share = contract_share_over(error_m * l->focal_px, tolerance_px * seen->distance_m);
-        if (share > 0 && seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)))
-            over[seen->band] += share;
-    }
+    const float detail = seen->showing ? seen->showing->detail : 0.0f;
+    const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, detail);
+    const float share =
+        contract_share_over(FORETOLD_SHARE * error_m * l->focal_px, tolerance_px * seen->distance_m);
+    return seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)) ? share : 0.0f;
+}
+
+static bool bands_hold(const sights *s, const float over[BANDS])
+{
     for (int band = 0; band < BANDS; band++)
         if (over[band] > (1 - CONTRACT_SHARE) * (float)s->band_trees[band])
             return false;
     return true;
+}
+
+/* Whether every band is expected to keep the contract at this tolerance. */
+static bool keeps_contract(const sights *s, const sight_context *c, float tolerance_px)
+{
+    float over[BANDS] = {0};
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++)
+        over[seen->band] += sights_share_over(seen, c, tolerance_px);
+    return bands_hold(s, over);
+}
+
+/* The same for the tolerance that the cuts were chosen for, from what the choice had already summed. */
+static bool keeps_plan(const sights *s, const sight_context *c, float tolerance_px)
+{
+    float over[BANDS];
+    memcpy(over, s->settled_over, sizeof over);
+    for (size_t i = 0; i < s->unsettled.count; i++) {
+        const sight *seen = &s->all.items[s->unsettled.items[i]];
+        over[seen->band] += sights_share_over(seen, c, tolerance_px);
+    }
+    return bands_hold(s, over);
 }
 
 float sights_delivered_px(const sights *s, const sight_context *c)
@@ -28,8 +52,11 @@ float sights_delivered_px(const sights *s, const sight_context *c)
     if (!c->interest->has_camera)
         return 0;
     float tolerance_px = c->interest->lens.camera.tolerance_px * s->looseness;
-    for (float step = FIRST_REPORT_STEP;
-         tolerance_px < MOST_REPORTED_PX && !keeps_contract(s, c, tolerance_px); step *= FIRST_REPORT_STEP)
+    bool kept = keeps_plan(s, c, tolerance_px);
+    for (float step = FIRST_REPORT_STEP; tolerance_px < MOST_REPORTED_PX && !kept;
+         step *= FIRST_REPORT_STEP) {
         tolerance_px *= step;
+        kept = keeps_contract(s, c, tolerance_px);
+    }
     return tolerance_px;
 }

@@ -4,7 +4,7 @@
 #include "lod/view/sights.h"
 
 /* Watching a tree costs about as much as stepping this many joints. */
-#define WATCH_COST 12.0f
+#define WATCH_COST 3.0f
 
 /* No viewer has more in sight, whatever the clock. */
 #define MOST_SIGHTS 200000.0f
@@ -13,6 +13,9 @@
 
 /* A sight is kept a little beyond where it would be taken, so that none flickers at an edge. */
 #define KEEP_MARGIN 1.15f
+
+/* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
+#define FAR_RADII 4.0f
 
 typedef struct scan {
     sights *sights;
@@ -24,12 +27,21 @@ typedef struct scan {
     float least_reach_m;   /* within which every tree does */
     float leaf_reach_m_per_m;
     size_t next_old, next_pinned;
+    uint32_t next_tree; /* the first of those two */
+    tile_key held_tile; /* the last that the viewer was found to have */
 } scan;
 
 void sights_close(sights *s)
 {
     free(s->all.items);
-    free(s->active.items);
+    free(s->entries.items);
+    free(s->fresh.items);
+    free(s->unsettled.items);
+    free(s->dropped.items);
+    free(s->unsteady.items);
+    free(s->changed.items);
+    free(s->claiming.items);
+    recall_close(&s->recall);
     free(s->spare.items);
     free(s->released.items);
     free(s->spans.items);
@@ -49,7 +61,8 @@ static scan scan_of(sights *s, const sight_context *c)
 {
     const interest *in = c->interest;
     const policy *p = &c->outlook->policy;
-    scan sc = {.sights = s, .context = c, .scene = c->outlook->world->scene};
+    scan sc = {
+        .sights = s, .context = c, .scene = c->outlook->world->scene, .held_tile = {INT32_MAX, INT32_MAX}};
     if (!in->has_camera)
         return sc;
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
@@ -82,20 +95,43 @@ static bool tile_may_show(const view_cone *cone, tile_key key, const scan *sc)
     return cone_touches(cone, (sphere){centre_m, hypotf(0.71f * SCENE_TILE_M, half_height_m) + reach_m});
 }
 
-static void find_spans(scan *sc)
+/* The distance beyond which no tree's motion could show. */
+static float motion_reach_m(const scan *sc)
 {
     const outlook *o = sc->context->outlook;
-    const lens *l = &sc->context->interest->lens;
+    const float wood_m = o->largest_worst_m * sc->reach_m_per_m;
+    const float near_m =
+        minf(wood_m * maxf(sc->wariness[0], maxf(sc->wariness[1], sc->wariness[2])), CONTRACT_LAST_BAND_M);
+    const float motion_m =
+        maxf(maxf(near_m, wood_m * sc->wariness[BANDS - 1]), o->largest_flutter_m * sc->leaf_reach_m_per_m);
+    return maxf(motion_m, sc->least_reach_m) + o->largest_reach_m +
+           vec3_length(sc->context->interest->lens.velocity_m_s) * OUTLOOK_AHEAD_S;
+}
+
+/* Trees too far to matter still count toward their band. Those in the middle of the picture are sure to. */
+static void count_far_tile(const scan *sc, tile_key key, float distance_m)
+{
+    const vec3 eye_m = sc->take_cone.eye_m;
+    const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M,
+                           0.5f * (sc->scene->low_m.y + sc->scene->high_m.y),
+                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    if (frustum_touches(&sc->context->interest->lens.picture, (sphere){centre_m, -0.5f * SCENE_TILE_M}) &&
+        band_at(distance_m) == band_at(vec3_distance(eye_m, centre_m) + 0.5f * SCENE_TILE_M))
+        sc->sights->band_trees[band_at(distance_m)] += scene_tile(sc->scene, key.x, key.z).count;
+}
+
+static void find_spans(scan *sc)
+{
     const supply *had = sc->context->supply;
-    const float motion_m = maxf(o->largest_worst_m * sc->reach_m_per_m * SIGHTS_MOST_WARINESS,
-                                o->largest_flutter_m * sc->leaf_reach_m_per_m);
-    const float reach_m = KEEP_MARGIN * maxf(motion_m, sc->least_reach_m) + o->largest_reach_m +
-                          vec3_length(l->velocity_m_s) * OUTLOOK_AHEAD_S;
     sights *s = sc->sights;
     s->spans.count = 0;
+    s->reach_m = motion_reach_m(sc);
     for (size_t i = 0; sc->context->interest->has_camera && i < had->tiles.count; i++) {
         const tile_key key = had->tiles.items[i];
-        if (tile_distance_m(key, l->camera.eye_m) <= reach_m && tile_may_show(&sc->take_cone, key, sc))
+        const float distance_m = tile_distance_m(key, sc->take_cone.eye_m);
+        if (distance_m > s->reach_m)
+            count_far_tile(sc, key, distance_m);
+        else if (tile_may_show(&sc->take_cone, key, sc))
             LIST_PUSH(s->spans, scene_tile(sc->scene, key.x, key.z));
     }
     if (s->spans.count > 1)
@@ -112,61 +148,91 @@ static bool may_matter(const scan *sc, const placement *place, int band, float n
                model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->wariness[band];
 }
 
+static bool viewer_has_tile(scan *sc, const placement *place)
+{
+    const tile_key key = tile_at(place->position_m);
+    if (key.x == sc->held_tile.x && key.z == sc->held_tile.z)
+        return true;
+    const bool held = supply_has_tile(sc->context->supply, key);
+    sc->held_tile = held ? key : sc->held_tile;
+    return held;
+}
+
+static float tip_distance_m(const scan *sc, const placement *place, sphere bounds, vec3 eye_m, float centre_m)
+{
+    if (centre_m > FAR_RADII * bounds.radius_m)
+        return maxf(centre_m - 0.1f * bounds.radius_m, 1);
+    return tree_tip_distance_m(sc->scene->models[place->model].model, place, eye_m);
+}
+
 static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolerance_m)
 {
     const interest *in = sc->context->interest;
     const placement *place = &sc->scene->trees[tree];
-    const tree_model *model = sc->scene->models[place->model].model;
-    const sphere bounds = old ? old->bounds : sphere_placed(place, model->bounds);
+    const sphere bounds =
+        old ? old->bounds : sphere_placed(place, sc->scene->models[place->model].model->bounds);
+    const bool pinned = !isinf(pin_tolerance_m);
     const bool near_picture = in->has_camera && cone_touches(old ? &sc->keep_cone : &sc->take_cone, bounds);
-    if (!near_picture && isinf(pin_tolerance_m))
+    if (!near_picture && !pinned)
         return;
-    const int band = band_at(vec3_distance(in->lens.camera.eye_m, bounds.centre_m));
+    const vec3 eye_m = in->lens.camera.eye_m;
+    const float centre_m = vec3_distance(eye_m, bounds.centre_m);
+    const int band = band_at(centre_m);
     sc->sights->band_trees[band] += near_picture;
     const vec3 eye_ahead_m = lens_nearest_eye_m(&in->lens, bounds.centre_m);
-    const float nearest_m = vec3_distance(eye_ahead_m, bounds.centre_m) - bounds.radius_m;
-    const bool showing = old && sight_is_streamed(old);
-    if (isinf(pin_tolerance_m) && !showing &&
+    const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
+    const float nearest_m = centre_ahead_m - bounds.radius_m;
+    if (!pinned && !(old && old->showing) &&
         !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
         return;
-    const supply *had = sc->context->supply;
-    if (!had->has_model[place->model] ||
-        ((old || !isinf(pin_tolerance_m)) && !supply_has_tile(had, tile_at(place->position_m))))
+    if (!sc->context->supply->has_model[place->model] || !viewer_has_tile(sc, place))
         return;
 
     sight s = old ? *old : (sight){.tree = tree, .bounds = bounds, .cut = -1};
     s.near_picture = near_picture;
-    s.band = band;
+    s.band = (uint8_t)band;
     s.pin_tolerance_m = pin_tolerance_m;
-    s.distance_m = tree_tip_distance_m(model, place, in->lens.camera.eye_m);
-    const bool approaching =
-        vec3_dot(in->lens.velocity_m_s, vec3_sub(eye_ahead_m, in->lens.camera.eye_m)) > 1e-3f;
-    s.distance_ahead_m =
-        approaching ? minf(s.distance_m, tree_tip_distance_m(model, place, eye_ahead_m)) : s.distance_m;
+    s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
+    if (centre_ahead_m < centre_m - 1e-3f)
+        s.distance_ahead_m =
+            minf(s.distance_m, tip_distance_m(sc, place, bounds, eye_ahead_m, centre_ahead_m));
+    if (!old)
+        LIST_PUSH(sc->sights->fresh, (uint32_t)sc->sights->spare.count);
     LIST_PUSH(sc->sights->spare, s);
 }
 
-/* Considers, in order, the old sights and the pinned trees up to and with `tree`, and `tree` itself. */
-static void merge_through(scan *sc, uint32_t tree)
+static void find_next_tree(scan *sc)
 {
     const sights *s = sc->sights;
     const interest *in = sc->context->interest;
-    for (;;) {
-        const sight *old = sc->next_old < s->all.count ? &s->all.items[sc->next_old] : NULL;
-        const pinned_tree *pinned =
-            sc->next_pinned < in->pinned.count ? &in->pinned.items[sc->next_pinned] : NULL;
-        uint32_t next = old && old->tree < tree ? old->tree : tree;
-        next = pinned && pinned->tree < next ? pinned->tree : next;
-        if (next == UINT32_MAX)
-            return;
-        old = old && old->tree == next ? old : NULL;
-        pinned = pinned && pinned->tree == next ? pinned : NULL;
-        sc->next_old += old != NULL;
-        sc->next_pinned += pinned != NULL;
-        consider(sc, next, old, pinned ? pinned->tolerance_m : INFINITY);
-        if (next == tree)
-            return;
-    }
+    const uint32_t old = sc->next_old < s->all.count ? s->all.items[sc->next_old].tree : UINT32_MAX;
+    const uint32_t pinned =
+        sc->next_pinned < in->pinned.count ? in->pinned.items[sc->next_pinned].tree : UINT32_MAX;
+    sc->next_tree = old < pinned ? old : pinned;
+}
+
+/* Considers the next of the old sights and the pinned trees. */
+static void consider_next(scan *sc)
+{
+    const sights *s = sc->sights;
+    const interest *in = sc->context->interest;
+    const bool is_old = sc->next_old < s->all.count && s->all.items[sc->next_old].tree == sc->next_tree;
+    const bool is_pinned =
+        sc->next_pinned < in->pinned.count && in->pinned.items[sc->next_pinned].tree == sc->next_tree;
+    consider(sc, sc->next_tree, is_old ? &s->all.items[sc->next_old++] : NULL,
+             is_pinned ? in->pinned.items[sc->next_pinned++].tolerance_m : INFINITY);
+    find_next_tree(sc);
+}
+
+static void consider_span(scan *sc, tree_span span)
+{
+    while (sc->next_tree < span.first)
+        consider_next(sc);
+    for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
+        if (tree == sc->next_tree)
+            consider_next(sc);
+        else
+            consider(sc, tree, NULL, INFINITY);
 }
 
 static bool try_scan(sights *s, const sight_context *c)
@@ -174,72 +240,50 @@ static bool try_scan(sights *s, const sight_context *c)
     const float most =
         minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)(c->interest->pinned.count + s->all.count);
     scan sc = scan_of(s, c);
-    find_spans(&sc);
     memset(s->band_trees, 0, sizeof s->band_trees);
-    s->spare.count = 0;
+    find_spans(&sc);
+    find_next_tree(&sc);
+    s->spare.count = s->fresh.count = 0;
     for (const tree_span *span = s->spans.items; span && span < s->spans.items + s->spans.count; span++) {
-        for (uint32_t tree = span->first; tree < span->first + span->count; tree++)
-            merge_through(&sc, tree);
+        consider_span(&sc, *span);
         if ((float)s->spare.count > most && s->looseness < SIGHTS_MOST_LOOSENESS)
             return false;
     }
-    merge_through(&sc, UINT32_MAX);
+    consider_span(&sc, (tree_span){UINT32_MAX, 0});
     return true;
 }
 
 /* Makes `spare` the sights, and releases the old ones that it lacks. */
-static void adopt_spare(sights *s)
+static void adopt_spare(sights *s, uint64_t tick)
 {
     size_t kept = 0;
-    s->active.count = 0;
     for (size_t i = 0; i < s->all.count; i++) {
         const sight *old = &s->all.items[i];
         while (kept < s->spare.count && s->spare.items[kept].tree < old->tree)
             kept++;
         if (kept < s->spare.count && s->spare.items[kept].tree == old->tree)
             continue;
-        free(old->limbs);
-        if (old->watch)
-            LIST_PUSH(s->released, old->watch);
+        if (old->showing)
+            sights_drop_showing(s, old->showing, tick);
+        LIST_PUSH(s->released, old->watch);
     }
-    const sights before = *s;
-    s->all.items = before.spare.items, s->all.count = before.spare.count,
-    s->all.capacity = before.spare.capacity;
-    s->spare.items = before.all.items, s->spare.count = 0, s->spare.capacity = before.all.capacity;
+    const sight_list before = s->all;
+    s->all = s->spare;
+    s->spare = before;
+    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
+    memset(s->settled_over, 0, sizeof s->settled_over);
 }
 
 void sights_scan(sights *s, const sight_context *c)
 {
     while (!try_scan(s, c))
         s->looseness *= LOOSEN_STEP;
-    adopt_spare(s);
+    adopt_spare(s, c->outlook->world->weather.tick);
 }
 
-void sights_clear(sights *s)
+void sights_clear(sights *s, uint64_t tick)
 {
     s->spare.count = 0;
     s->cost = 0;
-    adopt_spare(s);
-}
-
-void sights_attach(sights *s, watchlist *list)
-{
-    for (size_t i = 0; i < s->released.count; i++)
-        s->released.items[i]->holders--;
-    s->released.count = 0;
-    for (size_t i = 0; i < s->all.count; i++) {
-        sight *seen = &s->all.items[i];
-        if (seen->watch)
-            continue;
-        seen->watch = watchlist_get(list, seen->tree);
-        seen->watch->holders++;
-    }
-}
-
-const sight *sights_find(const sights *s, uint32_t tree)
-{
-    for (size_t i = 0; i < s->all.count; i++)
-        if (s->all.items[i].tree == tree)
-            return &s->all.items[i];
-    return NULL;
+    adopt_spare(s, tick);
 }

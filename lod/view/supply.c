@@ -149,11 +149,12 @@ static void owe_models(supply *s, tile_key key)
     }
 }
 
-static void prepare_tile(supply *s)
+static void prepare_tile(supply *s, supply_budget *budget)
 {
     s->tile_message.size = 0;
     if (s->compressed_tiles && tile_cache_get(s->compressed_tiles, s->sending_tile, &s->tile_message))
         return;
+    budget->fresh_tiles--;
     write_tile(s->scene, s->sending_tile, &s->tile_message);
     if (!s->compressed_tiles)
         return;
@@ -161,7 +162,7 @@ static void prepare_tile(supply *s)
     tile_cache_put(s->compressed_tiles, s->sending_tile, &s->tile_message);
 }
 
-static bool begin_next(supply *s)
+static bool begin_next(supply *s, supply_budget *budget)
 {
     s->sent_bytes = WIRE_PREFIX_BYTES;
     while (s->owed_models.count) {
@@ -175,11 +176,11 @@ static bool begin_next(supply *s)
             return true;
         }
     }
-    while (s->owed.count) {
+    while (s->owed.count && budget->fresh_tiles > 0) {
         s->sending_tile = s->owed.items[--s->owed.count].key;
         if (supply_has_tile(s, s->sending_tile))
             continue;
-        prepare_tile(s);
+        prepare_tile(s, budget);
         s->sending = &s->tile_message;
         return true;
     }
@@ -200,28 +201,30 @@ static void finish(supply *s)
     s->sending = NULL;
 }
 
-bool supply_send(supply *s, const interest *in, size_t budget_bytes, buffer *out)
+float supply_send(supply *s, const interest *in, supply_budget budget, buffer *out)
 {
     const camera *c = &in->lens.camera;
+    const size_t tiles_before = s->tiles.count;
     if (!s->planned || c->view_distance_m != s->planned_distance_m ||
         vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M)
         plan(s, in, out);
 
-    bool delivered = false;
-    budget_bytes = budget_bytes > LEAST_PART_BYTES ? budget_bytes : LEAST_PART_BYTES;
-    while (budget_bytes >= LEAST_PART_BYTES && (s->sending || begin_next(s))) {
+    float nearest_m = s->tiles.count < tiles_before ? 0 : INFINITY;
+    budget.bytes = budget.bytes > LEAST_PART_BYTES ? budget.bytes : LEAST_PART_BYTES;
+    while (budget.bytes >= LEAST_PART_BYTES && (s->sending || begin_next(s, &budget))) {
         const size_t left = s->sending->size - s->sent_bytes,
-                     size = left < budget_bytes ? left : budget_bytes;
+                     size = left < budget.bytes ? left : budget.bytes;
         if (size == left && s->sent_bytes == WIRE_PREFIX_BYTES)
             buffer_append(out, s->sending->data, s->sending->size);
         else
             wire_write_part(out, s->sending->data + s->sent_bytes, size, size == left);
         s->sent_bytes += size;
-        budget_bytes -= size;
+        budget.bytes -= size;
         if (size < left)
             break;
+        const bool may_be_near = s->sending != &s->tile_message || in->pinned.count > 0;
+        nearest_m = may_be_near ? 0 : minf(nearest_m, tile_distance_m(s->sending_tile, c->eye_m));
         finish(s);
-        delivered = true;
     }
-    return delivered;
+    return nearest_m;
 }

@@ -39,8 +39,18 @@ void supply_close(supply *s);
 /* From now on compresses what it sends, and only names the models that have one of these hashes. */
 void supply_compress(supply *s, bytes cached_hashes, tile_cache *tiles);
 
-/* Appends about `budget_bytes` of what the viewer lacks, and tells it of tiles that it can drop. Returns
- * whether it now has trees that it lacked. */
-bool supply_send(supply *s, const interest *in, size_t budget_bytes, buffer *out);
+typedef struct supply_budget {
+    size_t bytes;
+    uint32_t fresh_tiles; /* that no other viewer has just been sent, and so take time to make */
+} supply_budget;
+
+/* Appends about `budget` of what the viewer lacks, and tells it of tiles that it can drop. Returns the
+ * distance to the nearest tree that it has gained or lost by that, or INFINITY. */
+float supply_send(supply *s, const interest *in, supply_budget budget, buffer *out);
+
+static inline bool supply_is_owed(const supply *s)
+{
+    return !s->planned || s->owed.count > 0;
+}
 
 bool supply_has_tile(const supply *s, tile_key key);

@@ -4,11 +4,14 @@
 
 /* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
  */
-#define SCAN_EVERY_S 0.17
+#define SCAN_EVERY_S 0.4f
 #define SCAN_ZOOM_SHARE 0.05f
 #define SCAN_MOVE_M 1.0f
 
-#define LEAST_LINK_ALLOWANCE 100.0f
+#define LEAST_LINK_ALLOWANCE 30.0f
+
+/* A report that is looser than asked is looked at again this often. */
+#define REPORT_EVERY_S 0.1
 
 viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
                    const model_forms *model_messages)
@@ -17,7 +20,7 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outl
     *v = (viewer){
         .id = id,
         .framer.encoding = encoding,
-        .sights.packed = encoding == ENCODING_PACKED,
+        .sights.plain = encoding == ENCODING_PLAIN,
         .stepped = stepped,
         .outlook = o,
         .interest.options = view_default_options(),
@@ -31,8 +34,9 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outl
 
 void viewer_restart(viewer *v, watchlist *list)
 {
-    sights_clear(&v->sights);
+    sights_clear(&v->sights, 0);
     sights_attach(&v->sights, list);
+    recall_close(&v->sights.recall);
     memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
     v->interest.lens = (lens){0};
     v->grid = NULL;
@@ -77,7 +81,11 @@ static bool scan_is_due(const viewer *v)
 {
     const weather *w = &v->outlook->world->weather;
     const lens *now = &v->interest.lens, *then = &v->scanned_lens;
-    if (v->must_scan || now->jumped || (double)(w->tick - v->scanned_tick) >= SCAN_EVERY_S * w->rate_hz - 0.5)
+    /* Viewers take turns, so that those who join together do not look together. */
+    const uint64_t every_ticks = (uint64_t)fmax(round(SCAN_EVERY_S * w->rate_hz), 1);
+    const bool its_turn =
+        (w->tick + v->id) % every_ticks == 0 && 3 * (w->tick - v->scanned_tick) >= every_ticks;
+    if (v->must_scan || now->jumped || its_turn || v->sights.cost > 1.1f * v->allowance)
         return true;
     if (!v->interest.has_camera)
         return false;
@@ -90,7 +98,7 @@ static bool scan_is_due(const viewer *v)
            vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
 }
 
-void viewer_look(viewer *v, float allowance)
+void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
 {
     const weather *w = &v->outlook->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
@@ -102,15 +110,16 @@ void viewer_look(viewer *v, float allowance)
         v->frames_skipped += !v->sending;
     }
     if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
-        sights_clear(&v->sights);
+        sights_clear(&v->sights, w->tick);
         v->scanned = v->must_scan = true;
         return;
     }
     if (v->sending) {
-        const size_t budget_bytes = v->stepped ? SIZE_MAX : pacing_supply_bytes(&v->pacing, max_kbit_s);
-        const bool delivered = supply_send(&v->supply, &v->interest, budget_bytes, &v->out);
+        const supply_budget budget =
+            v->stepped ? (supply_budget){SIZE_MAX, UINT32_MAX}
+                       : (supply_budget){pacing_supply_bytes(&v->pacing, max_kbit_s), fresh_tiles};
         /* A tile that was dropped must be out of sight before the next frame. */
-        v->must_scan |= delivered || v->out.size > 0;
+        v->must_scan |= supply_send(&v->supply, &v->interest, budget, &v->out) <= v->sights.reach_m;
     }
     v->allowance = minf(allowance, link_allowance(v));
     if (!scan_is_due(v))
@@ -125,6 +134,9 @@ void viewer_look(viewer *v, float allowance)
     const sight_context context = context_of(v);
     sights_scan(&v->sights, &context);
     v->scanned = true;
+    v->steady = !v->must_scan && !v->interest.lens.jumped &&
+                v->interest.lens.focal_px == v->scanned_lens.focal_px &&
+                v->latest_camera.tolerance_px == v->scanned_lens.camera.tolerance_px;
     v->must_scan = false;
     v->scanned_lens = v->interest.lens;
     v->scanned_tick = w->tick;
@@ -142,7 +154,7 @@ void viewer_choose(viewer *v)
 {
     const sight_context context = context_of(v);
     if (v->scanned && v->sights.all.count + (v->sights.looseness > 1) > 0)
-        sights_choose(&v->sights, &context);
+        sights_choose(&v->sights, &context, v->steady);
     else if (v->scanned)
         v->sights.cost = 0;
     sights_blend(&v->sights, &context);
@@ -150,16 +162,20 @@ void viewer_choose(viewer *v)
 
 void viewer_write_frame(viewer *v)
 {
+    const world *w = v->outlook->world;
+    sights_draw(&v->sights, &w->weather);
     if (!v->sending)
         return;
-    const world *w = v->outlook->world;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
     /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
     const sight_context context = context_of(v);
-    if (v->scanned_tick > v->reported_tick ||
-        v->reported_px > v->latest_camera.tolerance_px * v->sights.looseness)
+    const bool stale =
+        v->reported_px > v->latest_camera.tolerance_px * v->sights.looseness &&
+        (double)(w->weather.tick - v->reported_tick) >= REPORT_EVERY_S * w->weather.rate_hz - 0.5;
+    if (v->scanned_tick > v->reported_tick || stale) {
         v->reported_px = sights_delivered_px(&v->sights, &context);
-    v->reported_tick = w->weather.tick;
+        v->reported_tick = w->weather.tick;
+    }
     const frame header = {
         .number = v->pacing.frames_sent + 1,
         .tick = w->weather.tick,
@@ -189,6 +205,7 @@ tree_inspection viewer_inspect(const viewer *v, const watch *t)
     const sight_context context = context_of(v);
     const float camera_m =
         l->focal_px > 0 ? out.distance_m * sights_tolerance_m_per_m(&v->sights, &context, l->focal_px) : 0.0f;
-    out.threshold_m = (seen ? seen->allowed_m : camera_m) / policy_margin(&v->outlook->policy);
+    out.threshold_m =
+        (seen && seen->showing ? seen->showing->allowed_m : camera_m) / policy_margin(&v->outlook->policy);
     return out;
 }

@@ -19,6 +19,7 @@ typedef struct viewer {
 
     bool must_scan; /* something other than the camera's place has changed */
     bool scanned;   /* in this tick */
+    bool steady;    /* nothing but the camera's place and heading had changed by the last scan */
     lens scanned_lens;
     uint64_t scanned_tick;
     bool sending;    /* a frame in this tick */
@@ -44,7 +45,7 @@ static inline bool viewer_is_watching(const viewer *v)
 void viewer_restart(viewer *v, watchlist *list);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
-void viewer_look(viewer *v, float allowance);
+void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles);
 void viewer_attach(viewer *v, watchlist *list, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
 void viewer_write_frame(viewer *v);

@@ -58,15 +58,8 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
 void pose_joints(const skeleton *s, const placement *place, const vec3 *bends, transform *joints)
 {
     /* Chained about the tree's own foot, so that rounding far from the origin does not add up. */
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        const skeleton_joint *joint = &s->joints[i];
-        const bool grounded = joint->parent < 0;
-        joints[i].position_m = grounded
-                                   ? quat_rotate(place->rotation, vec3_scale(joint->base_m, place->scale))
-                                   : pose_point(s, place, joints, (uint32_t)joint->parent, joint->base_m);
-        joints[i].rotation = quat_mul(grounded ? place->rotation : joints[joint->parent].rotation,
-                                      pose_bend_rotation(bends[i]));
-    }
+    for (uint32_t i = 0; i < s->joint_count; i++)
+        joints[i] = pose_joint(s, place, joints, i, bends[i]);
     for (uint32_t i = 0; i < s->joint_count; i++)
         joints[i].position_m = vec3_add(joints[i].position_m, place->position_m);
 }

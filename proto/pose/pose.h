@@ -61,6 +61,18 @@ static inline vec3 pose_point(const skeleton *s, const placement *place, const t
     return vec3_add(joints[index].position_m, quat_rotate(joints[index].rotation, arm_m));
 }
 
+/* One joint's base from the tree's foot, and its rotation, given its ancestors' likewise. */
+static inline transform pose_joint(const skeleton *s, const placement *place, const transform *joints,
+                                   uint32_t index, vec3 bend)
+{
+    const skeleton_joint *joint = &s->joints[index];
+    if (joint->parent < 0)
+        return (transform){quat_rotate(place->rotation, vec3_scale(joint->base_m, place->scale)),
+                           quat_mul(place->rotation, pose_bend_rotation(bend))};
+    return (transform){pose_point(s, place, joints, (uint32_t)joint->parent, joint->base_m),
+                       quat_mul(joints[joint->parent].rotation, pose_bend_rotation(bend))};
+}
+
 /* The amplitude of a leaf's twist in a wind of this speed. */
 float pose_flutter_amplitude(const skeleton_air *air, float speed_m_s);
 

@@ -10,25 +10,51 @@
 typedef struct bit_writer {
     buffer words;
     uint64_t pending;
-    unsigned pending_count; /* under 32 between calls */
+    unsigned pending_count; /* under 8 between calls */
 } bit_writer;
 
-/* `count` is at most 32, and `value` fits in it. */
-static inline void bits_put(bit_writer *w, uint32_t value, unsigned count)
+/* A writer's place, for a loop that has made room first and so keeps it in registers. */
+typedef struct bit_cursor {
+    uint8_t *at;
+    uint64_t pending;
+    unsigned pending_count;
+} bit_cursor;
+
+/* `at` is NULL if out of memory. */
+static inline bit_cursor bits_open(bit_writer *w, size_t most_bytes)
 {
-    w->pending |= (uint64_t)value << w->pending_count;
-    w->pending_count += count;
-    if (w->pending_count < 32)
+    const size_t size = w->words.size, room = most_bytes + sizeof w->pending;
+    if (size + room > w->words.capacity && !buffer_extend(&w->words, room))
+        return (bit_cursor){0};
+    w->words.size = size;
+    return (bit_cursor){w->words.data + size, w->pending, w->pending_count};
+}
+
+static inline void bits_close(bit_writer *w, bit_cursor c)
+{
+    w->words.size = (size_t)(c.at - w->words.data);
+    w->pending = c.pending;
+    w->pending_count = c.pending_count;
+}
+
+/* `count` is at most 56, and `value` fits in it. */
+static inline void cursor_put(bit_cursor *c, uint64_t value, unsigned count)
+{
+    c->pending |= value << c->pending_count;
+    count += c->pending_count;
+    memcpy(c->at, &c->pending, sizeof c->pending);
+    c->at += count / 8;
+    c->pending >>= count & ~7u;
+    c->pending_count = count % 8;
+}
+
+static inline void bits_put(bit_writer *w, uint64_t value, unsigned count)
+{
+    bit_cursor c = bits_open(w, sizeof value);
+    if (!c.at)
         return;
-    const uint32_t word = (uint32_t)w->pending;
-    if (w->words.size + sizeof word <= w->words.capacity) {
-        memcpy(w->words.data + w->words.size, &word, sizeof word);
-        w->words.size += sizeof word;
-    } else {
-        buffer_append(&w->words, &word, sizeof word);
-    }
-    w->pending >>= 32;
-    w->pending_count -= 32;
+    cursor_put(&c, value, count);
+    bits_close(w, c);
 }
 
 /* `value` is not 0. */
@@ -37,24 +63,39 @@ static inline unsigned floor_log2(uint32_t value)
     return 31 - (unsigned)__builtin_clz(value);
 }
 
-/* `value` is under 2^30. Those under 2^order are cheapest. */
-static inline void bits_put_number(bit_writer *w, uint32_t value, unsigned order)
+typedef struct bit_code {
+    uint64_t bits;
+    unsigned count;
+} bit_code;
+
+/* `value` is under 2^27. Those under 2^order are cheapest. */
+static inline bit_code bits_number(uint32_t value, unsigned order)
 {
     const uint32_t biased = value + (1u << order);
     const unsigned width = floor_log2(biased), zeros = width - order;
-    bits_put(w, 1u << zeros, zeros + 1);
-    bits_put(w, biased - (1u << width), width);
+    return (bit_code){(2 * (uint64_t)(biased - (1u << width)) + 1) << zeros, zeros + 1 + width};
 }
 
-static inline void bits_append(bit_writer *w, const bit_writer *more)
+static inline void bits_put_number(bit_writer *w, uint32_t value, unsigned order)
 {
-    for (size_t at = 0; at < more->words.size; at += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, more->words.data + at, sizeof word);
-        bits_put(w, word, 32);
+    const bit_code code = bits_number(value, order);
+    bits_put(w, code.bits, code.count);
+}
+
+/* Eight bytes can be read from any of `more`'s. */
+static inline void bits_append(bit_writer *w, const uint8_t *more, size_t count)
+{
+    bit_cursor c = bits_open(w, count / 8 + 1);
+    if (!c.at)
+        return;
+    for (; count > 0; more += 7) {
+        const unsigned taken = count < 56 ? (unsigned)count : 56;
+        uint64_t word;
+        memcpy(&word, more, sizeof word);
+        cursor_put(&c, word & ((UINT64_C(1) << taken) - 1), taken);
+        count -= taken;
     }
-    bits_put(w, (uint32_t)more->pending, more->pending_count);
-    w->words.failed |= more->words.failed;
+    bits_close(w, c);
 }
 
 static inline void bits_clear(bit_writer *w)
@@ -62,10 +103,10 @@ static inline void bits_clear(bit_writer *w)
     w->words.size = w->pending = w->pending_count = 0;
 }
 
-/* Pads to a whole byte. Nothing more may be put until it is cleared. */
+/* Pads to a whole byte, and returns all that has been put. */
 static inline bytes bits_finish(bit_writer *w)
 {
-    buffer_append(&w->words, &w->pending, (w->pending_count + 7) / 8);
+    bits_put(w, 0, (8 - w->pending_count) % 8);
     return (bytes){w->words.data, w->words.size};
 }
 

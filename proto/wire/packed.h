@@ -26,7 +26,8 @@ typedef enum packed_change {
 typedef struct broadcast {
     track track;
     uint64_t serial; /* tells it from any other that a viewer has held in the same slot */
-    bit_writer advance;
+    const uint8_t *advance;
+    uint32_t advance_bits;
 } broadcast;
 
 typedef struct packed_limb {
@@ -36,7 +37,6 @@ typedef struct packed_limb {
 } packed_limb;
 
 typedef struct packed_tree {
-    uint32_t order; /* any number of its own; a frame lists its trees by it */
     uint64_t id;
     float detail;
     const broadcast *wood[SLOT_FIRST_LIMB]; /* the winds, and each level below ceil(detail) */
@@ -44,11 +44,18 @@ typedef struct packed_tree {
     const packed_limb *limbs; /* in order of limb */
 } packed_tree;
 
+/* Most trees need nothing in most frames, which these let the writer see without looking at them. */
+typedef struct packed_entry {
+    uint32_t order;          /* any number of the tree's own; a frame lists its trees by it */
+    uint32_t revision;       /* differs whenever the tree's detail or limbs do */
+    const packed_tree *tree; /* NULL to leave it out */
+} packed_entry;
+
 typedef struct packed_frame {
     const wind_grid *grid_layout; /* NULL for no grid */
     const broadcast *grid;
     uint32_t tree_count;
-    const packed_tree *trees;
+    const packed_entry *trees;
 } packed_frame;
 
 typedef struct sent_span {
@@ -59,7 +66,7 @@ typedef struct sent_span {
 typedef struct packed_writer {
     bool started;
     sent_span grid;
-    buffer trees, limbs, last_trees, last_limbs;
+    buffer trees, last_trees;
     bit_writer bits;
 } packed_writer;
 

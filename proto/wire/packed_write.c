@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "proto/wire/packed.h"
 #include "proto/wire/write_stream.h"
 
@@ -7,17 +9,37 @@ typedef struct sent_limb {
 } sent_limb;
 
 typedef struct sent_tree {
-    uint32_t order, detail;
-    uint32_t first_limb, limb_count;
+    uint32_t detail, limb_count;
+    sent_limb *limbs;
     sent_span wood[SLOT_FIRST_LIMB];
 } sent_tree;
 
+typedef struct sent_entry {
+    uint32_t order, revision;
+    uint64_t due_tick;
+    sent_tree *sent;
+    const packed_tree *tree; /* in this frame */
+} sent_entry;
+
+static void free_tree(sent_tree *sent)
+{
+    free(sent->limbs);
+    free(sent);
+}
+
+static void forget_trees(packed_writer *w)
+{
+    const sent_entry *entries = (const sent_entry *)w->trees.data;
+    for (size_t i = 0; i < w->trees.size / sizeof *entries; i++)
+        free_tree(entries[i].sent);
+    w->trees.size = 0;
+}
+
 void packed_writer_free(packed_writer *w)
 {
+    forget_trees(w);
     buffer_free(&w->trees);
-    buffer_free(&w->limbs);
     buffer_free(&w->last_trees);
-    buffer_free(&w->last_limbs);
     buffer_free(&w->bits.words);
     *w = (packed_writer){0};
 }
@@ -31,40 +53,36 @@ static void write_shape(packed_writer *w, const sent_tree *tree)
 {
     bits_put(&w->bits, tree->detail, PACKED_DETAIL_BITS);
     bits_put_number(&w->bits, tree->limb_count, 0);
-    const sent_limb *limbs = (const sent_limb *)w->limbs.data;
-    for (uint32_t i = tree->first_limb, next = 0; i < tree->first_limb + tree->limb_count; i++) {
-        bits_put_number(&w->bits, limbs[i].limb - next, 0);
-        bits_put(&w->bits, limbs[i].weight, PACKED_WEIGHT_BITS);
-        next = limbs[i].limb + 1;
+    for (uint32_t i = 0, next = 0; i < tree->limb_count; next = tree->limbs[i++].limb + 1) {
+        bits_put_number(&w->bits, tree->limbs[i].limb - next, 0);
+        bits_put(&w->bits, tree->limbs[i].weight, PACKED_WEIGHT_BITS);
     }
 }
 
-/* Notes a tree's new shape, with the spans that it keeps from `last`. Returns whether the shape is the same.
- */
-static bool carry_over(packed_writer *w, const packed_tree *tree, const sent_tree *last, sent_tree *out)
+/* Takes a tree's new shape, with the spans that it keeps. Returns whether the shape differs. */
+static bool reshape(packed_writer *w, const packed_tree *tree, sent_tree *sent)
 {
-    *out = *last;
-    out->order = tree->order;
-    out->detail = (uint32_t)ceilf(tree->detail * PACKED_DETAIL_STEPS);
-    out->first_limb = (uint32_t)(w->limbs.size / sizeof(sent_limb));
-    out->limb_count = tree->limb_count;
-    for (uint32_t slot = wood_slots(out); slot < wood_slots(last); slot++)
-        out->wood[slot] = (sent_span){0};
+    const sent_tree last = *sent;
+    sent->detail = (uint32_t)ceilf(tree->detail * PACKED_DETAIL_STEPS);
+    sent->limbs = tree->limb_count ? calloc(tree->limb_count, sizeof *sent->limbs) : NULL;
+    sent->limb_count = sent->limbs ? tree->limb_count : 0;
+    w->bits.words.failed |= sent->limb_count != tree->limb_count;
+    for (uint32_t slot = wood_slots(sent); slot < wood_slots(&last); slot++)
+        sent->wood[slot] = (sent_span){0};
 
-    bool same = out->detail == last->detail && out->limb_count == last->limb_count;
-    const sent_limb *held = (const sent_limb *)w->last_limbs.data;
-    for (uint32_t i = 0, at = last->first_limb, end = at + last->limb_count; i < tree->limb_count; i++) {
-        sent_limb limb = {.limb = tree->limbs[i].limb,
-                          .weight =
-                              (uint32_t)lroundf(tree->limbs[i].weight * ((1 << PACKED_WEIGHT_BITS) - 1))};
-        while (at < end && held[at].limb < limb.limb)
+    bool same = sent->detail == last.detail && sent->limb_count == last.limb_count;
+    for (uint32_t i = 0, at = 0; i < sent->limb_count; i++) {
+        sent_limb *limb = &sent->limbs[i];
+        limb->limb = tree->limbs[i].limb;
+        limb->weight = (uint32_t)lroundf(tree->limbs[i].weight * ((1 << PACKED_WEIGHT_BITS) - 1));
+        while (at < last.limb_count && last.limbs[at].limb < limb->limb)
             at++;
-        const bool kept = at < end && held[at].limb == limb.limb;
-        limb.span = kept ? held[at].span : limb.span;
-        same = same && kept && held[at].weight == limb.weight;
-        buffer_append(&w->limbs, &limb, sizeof limb);
+        const bool kept = at < last.limb_count && last.limbs[at].limb == limb->limb;
+        limb->span = kept ? last.limbs[at].span : limb->span;
+        same = same && kept && last.limbs[at].weight == limb->weight;
     }
-    return same;
+    free(last.limbs);
+    return !same;
 }
 
 static void write_change(packed_writer *w, uint32_t *unchanged, packed_change change)
@@ -74,34 +92,58 @@ static void write_change(packed_writer *w, uint32_t *unchanged, packed_change ch
     *unchanged = 0;
 }
 
-static void write_changes(packed_writer *w, const packed_frame *f, sent_tree *trees)
+/* Returns false if out of memory. */
+static bool add_tree(packed_writer *w, uint32_t *unchanged, const packed_entry *entry, sent_entry *out)
 {
-    static const sent_tree nothing = {0};
-    const sent_tree *last = (const sent_tree *)w->last_trees.data;
+    const uint64_t id = entry->tree->id;
+    *out = (sent_entry){entry->order, entry->revision, 0, calloc(1, sizeof(sent_tree)), entry->tree};
+    w->bits.words.failed |= !out->sent;
+    if (!out->sent)
+        return false;
+    reshape(w, entry->tree, out->sent);
+    write_change(w, unchanged, CHANGE_ADD);
+    bits_put(&w->bits, (uint32_t)id, 32);
+    bits_put(&w->bits, id >> 32 != 0, 1);
+    bits_put(&w->bits, id >> 32, id >> 32 ? 32 : 0);
+    write_shape(w, out->sent);
+    return true;
+}
+
+static void keep_tree(packed_writer *w, uint32_t *unchanged, const packed_entry *entry, sent_entry *kept)
+{
+    kept->tree = entry->tree;
+    if (kept->revision == entry->revision || !reshape(w, entry->tree, kept->sent)) {
+        ++*unchanged;
+    } else {
+        write_change(w, unchanged, CHANGE_RESHAPE);
+        write_shape(w, kept->sent);
+        kept->due_tick = 0;
+    }
+    kept->revision = entry->revision;
+}
+
+/* Moves the last frame's trees to `entries`, and returns how many there now are. */
+static size_t write_changes(packed_writer *w, const packed_frame *f, sent_entry *entries)
+{
+    const sent_entry *last = (const sent_entry *)w->last_trees.data;
     const size_t last_count = w->last_trees.size / sizeof *last;
     uint32_t unchanged = 0;
-    for (size_t i = 0, at = 0; (i < f->tree_count || at < last_count) && !w->limbs.failed;) {
-        if (at < last_count && (i == f->tree_count || last[at].order < f->trees[i].order)) {
+    size_t count = 0;
+    for (size_t i = 0, at = 0; i < f->tree_count || at < last_count;) {
+        if (i < f->tree_count && !f->trees[i].tree) {
+            i++;
+        } else if (at < last_count && (i == f->tree_count || last[at].order < f->trees[i].order)) {
             write_change(w, &unchanged, CHANGE_DROP);
-            at++;
-            continue;
+            free_tree(last[at++].sent);
+        } else if (at < last_count && last[at].order == f->trees[i].order) {
+            entries[count] = last[at++];
+            keep_tree(w, &unchanged, &f->trees[i++], &entries[count++]);
+        } else {
+            count += add_tree(w, &unchanged, &f->trees[i++], &entries[count]);
         }
-        const packed_tree *tree = &f->trees[i];
-        const bool held = at < last_count && last[at].order == tree->order;
-        if (carry_over(w, tree, held ? &last[at++] : &nothing, &trees[i]) && held) {
-            unchanged++;
-        } else if (!w->limbs.failed) {
-            write_change(w, &unchanged, held ? CHANGE_RESHAPE : CHANGE_ADD);
-            if (!held) {
-                bits_put(&w->bits, (uint32_t)tree->id, 32);
-                bits_put(&w->bits, tree->id >> 32 != 0, 1);
-                bits_put(&w->bits, (uint32_t)(tree->id >> 32), tree->id >> 32 ? 32 : 0);
-            }
-            write_shape(w, &trees[i]);
-        }
-        i++;
     }
     write_change(w, &unchanged, CHANGE_END);
+    return count;
 }
 
 static bool needs_key(const sent_span *sent, const broadcast *b)
@@ -117,7 +159,7 @@ static void write_track(packed_writer *w, uint64_t tick, sent_span *sent, const 
     if (needs_key(sent, b))
         track_write_key(&b->track, tick, &w->bits);
     else
-        bits_append(&w->bits, &b->advance);
+        bits_append(&w->bits, b->advance, b->advance_bits);
     *sent = (sent_span){b->serial, b->track.end_tick};
 }
 
@@ -144,42 +186,52 @@ static void write_grid(packed_writer *w, uint64_t tick, const packed_frame *f)
         bits_put(&w->bits, f->grid_layout->rows, PACKED_GRID_SIZE_BITS);
         track_write_key(&f->grid->track, tick, &w->bits);
     } else {
-        bits_append(&w->bits, &f->grid->advance);
+        bits_append(&w->bits, f->grid->advance, f->grid->advance_bits);
     }
     w->grid = (sent_span){f->grid->serial, f->grid->track.end_tick};
 }
 
-static void turn_over(buffer *now, buffer *last, bool keep)
+static void write_tracks(packed_writer *w, uint64_t tick, sent_entry *entry)
 {
-    const buffer spare = *last;
-    *last = *now;
-    *now = spare;
-    now->size = 0;
-    last->size = keep ? last->size : 0;
+    sent_tree *sent = entry->sent;
+    uint64_t end_tick = UINT64_MAX;
+    for (uint32_t i = 0, slots = wood_slots(sent); i < slots + sent->limb_count; i++) {
+        sent_span *span = i < slots ? &sent->wood[i] : &sent->limbs[i - slots].span;
+        write_track(w, tick, span, i < slots ? entry->tree->wood[i] : entry->tree->limbs[i - slots].hinges);
+        end_tick = span->end_tick < end_tick ? span->end_tick : end_tick;
+    }
+    entry->due_tick = end_tick + 1;
 }
 
 void packed_write_frame(packed_writer *w, buffer *out, const frame *header, const packed_frame *f)
 {
-    turn_over(&w->trees, &w->last_trees, w->started);
-    turn_over(&w->limbs, &w->last_limbs, w->started);
-    w->grid = w->started ? w->grid : (sent_span){0};
+    if (!w->started) {
+        forget_trees(w);
+        w->grid = (sent_span){0};
+    }
+    w->last_trees.size = 0;
+    sent_entry *entries = (sent_entry *)buffer_extend(&w->last_trees, (f->tree_count + 1) * sizeof *entries);
+    out->failed |= !entries;
+    if (!entries)
+        return;
+    const buffer last = w->trees;
+    w->trees = w->last_trees;
+    w->last_trees = last;
+
     bits_clear(&w->bits);
     bits_put(&w->bits, !w->started, 1);
     w->started = true;
-
     write_grid(w, header->tick, f);
-    sent_tree *trees = (sent_tree *)buffer_extend(&w->trees, f->tree_count * sizeof *trees);
-    if (trees)
-        write_changes(w, f, trees);
-    out->failed |= !trees || w->limbs.failed;
-    sent_limb *limbs = (sent_limb *)w->limbs.data;
-    for (uint32_t i = 0; trees && i < f->tree_count && !out->failed; i++) {
-        for (uint32_t slot = 0; slot < wood_slots(&trees[i]); slot++)
-            write_track(w, header->tick, &trees[i].wood[slot], f->trees[i].wood[slot]);
-        for (uint32_t limb = 0; limb < trees[i].limb_count; limb++)
-            write_track(w, header->tick, &limbs[trees[i].first_limb + limb].span,
-                        f->trees[i].limbs[limb].hinges);
-    }
+    const size_t count = write_changes(w, f, entries);
+    w->trees.size = count * sizeof *entries;
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].due_tick <= header->tick) {
+            __builtin_prefetch(entries[i].sent);
+            __builtin_prefetch(entries[i].tree);
+        }
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].due_tick <= header->tick)
+            write_tracks(w, header->tick, &entries[i]);
     const bytes packed = bits_finish(&w->bits);
     out->failed |= w->bits.words.failed;
     wire_write_packed_frame(out, header, packed.data, packed.size);

@@ -14,18 +14,17 @@ uint32_t packing_count(const skeleton *s, uint32_t slot)
                                    : s->level_branches[level] + s->level_end[level] - level_start(s, level));
 }
 
-void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, const vec3 loads[SKELETON_ZONES],
-                  vec3 *values)
+void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values)
 {
     const uint32_t first = level_start(s, level), end = s->level_end[level];
     vec3 *own = values + s->level_branches[level];
     for (vec3 *branch = values; branch < own; branch++)
         *branch = VEC3_ZERO;
     for (uint32_t i = first; i < end; i++) {
-        const skeleton_joint *joint = &s->joints[i];
+
         const joint_packing *p = &s->packing[i];
-        const vec3 bend = level ? vec3_sub(bends[i], pose_lean(joint, loads[joint->zone])) : bends[i];
-        own[i - first] = vec3_scale(bend, 1 / p->own_bend_m);
+
+        own[i - first] = vec3_scale(bends[i], 1 / p->own_bend_m);
         if (p->branch >= 0)
             values[p->branch] = vec3_add(values[p->branch], own[i - first]);
     }

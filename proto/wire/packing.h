@@ -16,7 +16,6 @@ enum {
 uint32_t packing_count(const skeleton *s, uint32_t slot);
 
 /* From the bends of one level to its track's values, and back. `bends` is for the whole tree. Above the
- * trunk, the values hold bends less their lean under `loads`, and that is what comes back. */
-void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, const vec3 loads[SKELETON_ZONES],
-                  vec3 *values);
+ * trunk, they are less their lean. */
+void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values);
 void packing_unfold(const skeleton *s, uint32_t level, const vec3 *values, vec3 *bends);

@@ -5,13 +5,17 @@
 #include "proto/base/vec.h"
 
 /* Rounding toward the prediction costs a little error and saves many symbols. */
-#define ROUNDING 0.38f
+#define ROUNDING 0.27f
 
 enum {
     EXPONENT_BITS = 5,
     INERTIA_BITS = 2,
     CARRY_ONE = 256,
-    MOST_SIZE_ORDER = 24
+    MOST_CARRY = 1023, /* so that it times any move fits in 32 bits */
+    MOST_SIZE_ORDER = 24,
+    MOST_SYMBOL_BYTES = 14,
+    BLOCK = 256,
+    SAMPLES = 64 /* enough values to choose a span's inertia by */
 };
 
 static unsigned run_order(uint32_t count, uint32_t nonzero)
@@ -24,9 +28,13 @@ static void write_symbols(bit_writer *out, const int32_t *symbols, uint32_t coun
 {
     uint32_t nonzero = 0;
     uint64_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        nonzero += symbols[i] != 0;
-        total += (uint32_t)abs(symbols[i]);
+    for (uint32_t first = 0; first < count; first += BLOCK) {
+        uint32_t block_total = 0;
+        for (uint32_t i = first; i < (count - first > BLOCK ? first + BLOCK : count); i++) {
+            nonzero += symbols[i] != 0;
+            block_total += (uint32_t)abs(symbols[i]);
+        }
+        total += block_total;
     }
     bits_put_number(out, nonzero, 1);
     if (nonzero == 0)
@@ -35,20 +43,33 @@ static void write_symbols(bit_writer *out, const int32_t *symbols, uint32_t coun
     const unsigned runs = run_order(count, nonzero),
                    sizes = floor_log2((uint32_t)(3 * (total - nonzero) / (4 * (uint64_t)nonzero)) | 1);
     bits_put_number(out, all_ones ? 0 : sizes + 1, 0);
-    for (uint32_t i = 0, next = 0; i < count; i++) {
-        if (symbols[i] == 0)
-            continue;
-        bits_put_number(out, i - next, runs);
-        bits_put(out, symbols[i] < 0, 1);
-        if (!all_ones)
-            bits_put_number(out, (uint32_t)abs(symbols[i]) - 1, sizes);
-        next = i + 1;
+    for (uint32_t first = 0, next = 0; first < count; first += BLOCK) {
+        /* Listed first, since a branch on each symbol would be a coin toss. */
+        uint32_t places[BLOCK], found = 0;
+#pragma GCC unroll 4
+        for (uint32_t i = first, end = count - first > BLOCK ? first + BLOCK : count; i < end; i++) {
+            places[found] = i;
+            found += symbols[i] != 0;
+        }
+        bit_cursor c = bits_open(out, (size_t)found * MOST_SYMBOL_BYTES);
+        if (!c.at)
+            return;
+        for (uint32_t k = 0; k < found; next = places[k++] + 1) {
+            const int32_t symbol = symbols[places[k]];
+            const bit_code run = bits_number(places[k] - next, runs);
+            cursor_put(&c, run.bits | (uint64_t)(symbol < 0) << run.count, run.count + 1);
+            if (all_ones)
+                continue;
+            const bit_code size = bits_number((uint32_t)abs(symbol) - 1, sizes);
+            cursor_put(&c, size.bits, size.count);
+        }
+        bits_close(out, c);
     }
 }
 
-static int32_t limited(int64_t value)
+static int32_t limited(int32_t value)
 {
-    return (int32_t)(value > TRACK_LIMIT ? TRACK_LIMIT : value < -TRACK_LIMIT ? -TRACK_LIMIT : value);
+    return value > TRACK_LIMIT ? TRACK_LIMIT : value < -TRACK_LIMIT ? -TRACK_LIMIT : value;
 }
 
 /* Adds the symbols to `values`. */
@@ -63,7 +84,7 @@ static void read_symbols(bit_reader *in, int32_t *values, uint32_t count)
     for (uint32_t i = 0, at = 0; i < nonzero; i++, at++) {
         at += bits_get_number(in, runs);
         const bool negative = bits_get(in, 1);
-        const int64_t size = 1 + (sizes ? bits_get_number(in, sizes - 1) : 0);
+        const int32_t size = 1 + (sizes ? (int32_t)(bits_get_number(in, sizes - 1) % (1u << 30)) : 0);
         in->faulty |= at >= count;
         if (in->faulty)
             return;
@@ -71,51 +92,77 @@ static void read_symbols(bit_reader *in, int32_t *values, uint32_t count)
     }
 }
 
-/* Moves on to a span in which each value goes on as it was going: not at all, or at 2, 3 or 4 quarters of
- * its speed. */
-static void coast(track *t, uint32_t span_ticks, uint32_t inertia)
+/* The next span goes on as this one was going: not at all, or at 2, 3 or 4 quarters of its speed. */
+static int32_t carry_of(const track *t, uint32_t span_ticks, uint32_t inertia)
 {
     const uint32_t quarters = inertia ? inertia + 1 : 0;
-    const int64_t carry = CARRY_ONE / 4 * quarters * span_ticks / (uint32_t)(t->end_tick - t->start_tick);
+    return (int32_t)(CARRY_ONE / 4 * quarters * span_ticks / (uint32_t)(t->end_tick - t->start_tick));
+}
+
+static void coast(track *t, uint32_t span_ticks, int32_t carry)
+{
+    int32_t *restrict from = t->from, *restrict to = t->to;
     t->start_tick = t->end_tick;
     t->end_tick += span_ticks;
     if (carry == 0) {
-        memcpy(t->from, t->to, t->count * sizeof *t->from);
+        memcpy(from, to, t->count * sizeof *from);
         return;
     }
-    for (uint32_t i = 0; i < t->count; i++) {
-        const int32_t moved = t->to[i] - t->from[i];
-        t->from[i] = t->to[i];
-        t->to[i] = limited(t->to[i] + moved * carry / CARRY_ONE);
+    for (uint32_t i = 0, count = t->count; i < count; i++) {
+        const int32_t moved = to[i] - from[i];
+        from[i] = to[i];
+        to[i] = limited(to[i] + moved * carry / CARRY_ONE);
     }
 }
 
 /* By least squares. */
-static uint32_t best_inertia(const track *t, const float *targets, uint32_t span_ticks)
+static uint32_t best_inertia(const track *t, const float *targets, float per_step, uint32_t span_ticks)
 {
     float along = 0, moved_squared = 0;
-    for (uint32_t i = 0; i < t->count; i++) {
+    for (uint32_t i = 0, skip = t->count / SAMPLES / 3 * 3 + 1; i < t->count; i += skip) {
         const float moved = (float)(t->to[i] - t->from[i]);
-        along += moved * (targets[i] - (float)t->to[i]);
+        along += moved * (targets[i] * per_step - (float)t->to[i]);
         moved_squared += moved * moved;
     }
     const float share =
         along * (float)(t->end_tick - t->start_tick) / (moved_squared * (float)span_ticks + 1e-9f);
-    return (share > 0.3f) + (share > 0.625f) + (share > 0.85f);
+    const uint32_t inertia = (share > 0.3f) + (share > 0.625f) + (share > 0.85f);
+    return carry_of(t, span_ticks, inertia) > MOST_CARRY ? 0 : inertia;
 }
 
-void track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out)
+static float in_steps(float value, float per_step)
 {
-    const uint32_t inertia = best_inertia(t, targets, span_ticks);
-    coast(t, span_ticks, inertia);
-    for (uint32_t i = 0; i < t->count; i++) {
-        const float miss = clampf(targets[i], -TRACK_LIMIT, TRACK_LIMIT) - (float)t->to[i];
-        symbols[i] = (int32_t)(miss + copysignf(ROUNDING, miss));
-        t->to[i] += symbols[i];
+    return clampf(value * per_step, -TRACK_LIMIT, TRACK_LIMIT);
+}
+
+void track_stand(track *t, uint64_t tick, const float *values)
+{
+    const float per_step = ldexpf(1, -t->exponent);
+    t->start_tick = tick - 1;
+    t->end_tick = tick;
+    for (uint32_t i = 0, count = t->count; i < count; i++) {
+        const float value = in_steps(values[i], per_step);
+        t->from[i] = t->to[i] = (int32_t)(value + copysignf(ROUNDING, value));
+    }
+}
+
+float track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out)
+{
+    const float per_step = ldexpf(1, -t->exponent), rounding = ROUNDING;
+    const uint32_t inertia = best_inertia(t, targets, per_step, span_ticks), count = t->count;
+    coast(t, span_ticks, carry_of(t, span_ticks, inertia));
+    int32_t *restrict to = t->to;
+    uint32_t surprise = 0; /* in whole numbers, so that the sum can be vectorised */
+    for (uint32_t i = 0; i < count; i++) {
+        const float miss = in_steps(targets[i], per_step) - (float)to[i];
+        symbols[i] = (int32_t)(miss + copysignf(rounding, miss));
+        to[i] += symbols[i];
+        surprise += (uint32_t)(int32_t)minf(miss * miss * 64, 1024);
     }
     bits_put_number(out, span_ticks - 1, 1);
     bits_put(out, inertia, INERTIA_BITS);
-    write_symbols(out, symbols, t->count);
+    write_symbols(out, symbols, count);
+    return (float)surprise / (64 * (float)count + 1);
 }
 
 static uint32_t read_span_ticks(bit_reader *in)
@@ -129,9 +176,10 @@ void track_read_advance(track *t, bit_reader *in)
 {
     in->faulty |= t->end_tick == t->start_tick;
     const uint32_t span_ticks = read_span_ticks(in), inertia = bits_get(in, INERTIA_BITS);
+    in->faulty = in->faulty || carry_of(t, span_ticks, inertia) > MOST_CARRY;
     if (in->faulty)
         return;
-    coast(t, span_ticks, inertia);
+    coast(t, span_ticks, carry_of(t, span_ticks, inertia));
     read_symbols(in, t->to, t->count);
 }
 
@@ -141,7 +189,7 @@ void track_write_key(const track *t, uint64_t tick, bit_writer *out)
     out->words.failed |= !moves;
     if (!moves)
         return;
-    for (uint32_t i = 0; i < t->count; i++)
+    for (uint32_t i = 0, count = t->count; i < count; i++)
         moves[i] = t->to[i] - t->from[i];
     bits_put(out, (uint32_t)(t->exponent - TRACK_LOWEST_EXPONENT), EXPONENT_BITS);
     bits_put_number(out, (uint32_t)(tick - t->start_tick - 1), 0);
@@ -168,6 +216,6 @@ void track_sample(const track *t, uint64_t tick, float *values)
 {
     const float step = ldexpf(1, t->exponent);
     const float share = (float)(tick - t->start_tick) / (float)(t->end_tick - t->start_tick);
-    for (uint32_t i = 0; i < t->count; i++)
+    for (uint32_t i = 0, count = t->count; i < count; i++)
         values[i] = step * mixf((float)t->from[i], (float)t->to[i], share);
 }

@@ -21,15 +21,49 @@ enum {
     WOOD_SCRATCH_ROW_BYTES = 80 * LANES * sizeof(float)
 };
 
+typedef struct point_row {
+    LANE_ALIGNED float xyz[3][LANES];
+} point_row;
+
+/* For each lane, since lanes may be different trees. */
+typedef struct step_terms {
+    LANE_ALIGNED float dt_s[LANES];
+    float gravity_m_s2[LANES];
+    float streamline_m_s;
+} step_terms;
+
+/* Something that pushes on a point of a segment. It gives an impulse, and draws the point toward a velocity
+ * as a mass stuck to it would. That is inside the solve, so it may be far heavier than the wood. */
+typedef struct point_load {
+    uint32_t joint; /* a simulated one */
+    vec3 arm_m;     /* from its base, at rest */
+    vec3 goal_m_s, normal;
+    float along_kg, across_kg; /* the normal; the first is no less than the second */
+    vec3 impulse_ns;           /* the step replaces it with all that the load gave */
+} point_load;
+
 /* Everything is in the model's frame and units. */
 typedef struct wood_step {
-    const lane_layout *lanes;
-    int cut;
-    state_row *state;
-    void *scratch; /* WOOD_SCRATCH_ROW_BYTES for each row up to the cut, on a cache line */
+    step_terms terms;
     quad winds_m_s[SKELETON_ZONES];
-    float streamline_m_s, gravity_m_s2, dt_s;
+    const lane_layout *lanes;
+    const state_row *state;
+    state_row *next;
+    void *scratch; /* WOOD_SCRATCH_ROW_BYTES for each row up to the cut, on a cache line */
+    point_load *loads;
+    uint32_t load_count;
+    int cut;
 } wood_step;
+
+/* The bare trunks of several trees of one model, one to a lane. */
+typedef struct trunk_step {
+    step_terms terms;
+    point_row winds_m_s[SKELETON_ZONES];
+    const lane_layout *lanes;
+    state_row *state;
+    void *scratch;
+    int tree_count;
+} trunk_step;
 
 /* Norms over the tips of how far one level moves them. */
 typedef struct tip_motion {
@@ -69,14 +103,13 @@ typedef struct gust_wave {
     vec3 amplitude_m_s;
 } gust_wave;
 
-typedef struct point_row {
-    LANE_ALIGNED float xyz[3][LANES];
-} point_row;
-
 typedef struct kernel {
     const char *name;
     void (*step_wood)(const wood_step *step);
+    void (*step_trunks)(const trunk_step *step);
     tip_motion (*survey_level)(const level_survey *survey);
+    /* Writes what a survey measures at each of the level's joints, by the joint's number. */
+    void (*read_level)(const level_survey *survey, vec3 *bends);
     /* Returns the sum over the leaves of the squared distance by which flutter moves their ends. */
     float (*step_leaves)(const leaf_step *step);
     void (*sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m, point_row *winds_m_s);
@@ -85,7 +118,7 @@ typedef struct kernel {
 typedef enum kernel_kind {
     KERNEL_AVX2,
     KERNEL_PORTABLE,
-    KERNEL_ONE_LANE, /* for a lone trunk, and as a baseline */
+    KERNEL_ONE_LANE, /* for measuring a lone trunk, and as a baseline */
     KERNEL_KINDS,
 } kernel_kind;
 

@@ -6,7 +6,8 @@
 
 enum {
     LANES = 8,
-    GROUND_ROWS = 1, /* row 0 stands for the ground, so that every bundle has parents */
+    MOST_TRUNK_ROWS = 40, /* that are stepped beside other trees' */
+    GROUND_ROWS = 1,      /* row 0 stands for the ground, so that every bundle has parents */
 };
 
 #define LANE_ALIGNED _Alignas(LANES * sizeof(float))
@@ -45,7 +46,7 @@ typedef struct tip_row {
     float share[LANES];
     float centre_m[3][LANES];
     float swept_m2[LANES]; /* their mean square distance from an axis through the centre */
-    int32_t zone[LANES];
+    int32_t zone[LANES], joint[LANES];
 } tip_row;
 
 /* Pruned limbs that feel another zone's wind than the segment of trunk that carries them. */
@@ -64,6 +65,11 @@ typedef struct leaf_row {
     int32_t joint[LANES];
 } leaf_row;
 
+/* Times gravity, the torque that a joint's spring still holds of wood that has been severed. */
+typedef struct relief_row {
+    LANE_ALIGNED float kg_m[3][LANES];
+} relief_row;
+
 typedef struct lane_layout {
     uint32_t row_count, limb_drag_count;
     uint32_t bundle_end[SKELETON_MAX_LEVELS], row_end[SKELETON_MAX_LEVELS];
@@ -73,6 +79,10 @@ typedef struct lane_layout {
     body_row *own_bodies;
     body_row *lumped_bodies; /* with the pruned levels' mass and drag, for the level at the cut */
     tip_row *tip_rows;
+    relief_row *reliefs; /* NULL for a whole tree */
+    /* A trunk that is a single chain, copied into every lane. Otherwise NULL. */
+    joint_row *trunk_rows;
+    body_row *trunk_bodies;
     limb_drag *limb_drags;
     leaf_row *leaf_rows;
     uint32_t *limb_first_row; /* one more than there are limbs */

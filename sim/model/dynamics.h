@@ -44,6 +44,8 @@ void model_find_frequency(tree_model *model); /* of model_find_modes(), only `fr
 void model_weigh_packing(tree_model *model);
 void model_fill_lanes(tree_model *model);
 
+void lanes_free(lane_layout *lanes);
+
 static inline body body_add_moved(body a, body b, vec3 by)
 {
     return (body){spread_add(a.mass_kg, spread_moved(b.mass_kg, by)),

@@ -1,4 +1,6 @@
 /* Lays a model out for the vector kernels. */
+#include <string.h>
+
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
 
@@ -143,6 +145,7 @@ static void put_joint(packing *p, uint32_t index)
     tip_row *tips = &p->lanes->tip_rows[row_index];
     const float radius_m = spread_radius(p->tips[index]);
     tips->zone[lane] = (int32_t)joint->zone;
+    tips->joint[lane] = (int32_t)index;
     lanes_put(tips->lean, lane, joint->lean);
     lanes_put(tips->sweep, lane, joint->sweep);
     tips->share[lane] = p->tips[index].total / (float)p->model->tip_count;
@@ -223,11 +226,44 @@ static void allocate_rows(lane_layout *lanes)
     for (uint32_t row = 0; row < lanes->row_count; row++) {
         lanes->rows[row].fork_cut = SKELETON_MAX_LEVELS;
         for (int lane = 0; lane < LANES; lane++) {
-            lanes->rows[row].joint[lane] = -1;
+            lanes->rows[row].joint[lane] = lanes->tip_rows[row].joint[lane] = -1;
             lanes->rows[row].stiffness_nm[lane] =
                 1; /* an empty lane is a massless joint, which adds nothing */
         }
     }
+}
+
+/* Rows hold nothing but arrays of LANES words, and at most a last word that is not read here. */
+static void *copy_first_lane(const void *rows, size_t count, size_t row_size)
+{
+    uint32_t *words = memory_new_aligned(count, row_size);
+    for (size_t i = 0; i < count * row_size / sizeof *words; i++)
+        memcpy(&words[i], (const char *)rows + (i - i % LANES) * sizeof *words, sizeof *words);
+    return words;
+}
+
+static void widen_trunk(lane_layout *lanes)
+{
+    if (lanes->bundle_end[0] > 1 || lanes->bundles[0].lane_count > 1 || lanes->row_end[0] > MOST_TRUNK_ROWS)
+        return;
+    lanes->trunk_rows = copy_first_lane(lanes->rows, lanes->row_end[0], sizeof(joint_row));
+    lanes->trunk_bodies = copy_first_lane(lanes->lumped_bodies, lanes->row_end[0], sizeof(body_row));
+}
+
+void lanes_free(lane_layout *lanes)
+{
+    free(lanes->slots);
+    free(lanes->bundles);
+    free(lanes->rows);
+    free(lanes->own_bodies);
+    free(lanes->lumped_bodies);
+    free(lanes->tip_rows);
+    free(lanes->reliefs);
+    free(lanes->trunk_rows);
+    free(lanes->trunk_bodies);
+    free(lanes->limb_drags);
+    free(lanes->leaf_rows);
+    free(lanes->limb_first_row);
 }
 
 void model_fill_lanes(tree_model *model)
@@ -251,6 +287,7 @@ void model_fill_lanes(tree_model *model)
         link_joint(&p, i);
     }
     list_limb_drags(&p);
+    widen_trunk(p.lanes);
     fill_leaf_rows(&model->skeleton, p.lanes);
 
     free(chains);

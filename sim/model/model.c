@@ -47,16 +47,7 @@ void tree_model_free(tree_model *model)
 {
     if (!model)
         return;
-    lane_layout *lanes = &model->dynamics->lanes;
-    free(lanes->slots);
-    free(lanes->bundles);
-    free(lanes->rows);
-    free(lanes->own_bodies);
-    free(lanes->lumped_bodies);
-    free(lanes->tip_rows);
-    free(lanes->limb_drags);
-    free(lanes->leaf_rows);
-    free(lanes->limb_first_row);
+    lanes_free(&model->dynamics->lanes);
     free(model->dynamics->joints);
     free(model->dynamics);
     free(model->skeleton.joints);

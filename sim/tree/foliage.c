@@ -7,11 +7,11 @@ struct foliage {
     const tree_model *model;
     const kernel *kernel;
     float scale;
-    bool moved; /* `tips_m` holds the last step's */
+    uint8_t *followed; /* for each joint: bit 0 if it is now, and bit 1 if `tips_m` holds its last place */
     bool *awake;
     hinge_row *rows;
     leaf_hinge *hinges;
-    vec3 *bends, *tips_m;
+    vec3 *tips_m;
     transform *joints;
     quad *twig_winds_m_s;
 };
@@ -27,7 +27,7 @@ foliage *foliage_new(const tree_model *model, const kernel *k, float scale)
         .awake = NEW(bool, s->limb_count),
         .rows = memory_new_aligned(model->dynamics->lanes.limb_first_row[s->limb_count], sizeof(hinge_row)),
         .hinges = NEW(leaf_hinge, s->leaf_count),
-        .bends = NEW(vec3, s->joint_count),
+        .followed = NEW(uint8_t, s->joint_count),
         .tips_m = NEW(vec3, s->joint_count),
         .joints = NEW(transform, s->joint_count),
         .twig_winds_m_s = memory_new_aligned(s->joint_count, sizeof(quad)),
@@ -42,29 +42,57 @@ void foliage_free(foliage *f)
     free(f->awake);
     free(f->rows);
     free(f->hinges);
-    free(f->bends);
+    free(f->followed);
     free(f->tips_m);
     free(f->joints);
     free(f->twig_winds_m_s);
     free(f);
 }
 
-static void follow_twigs(foliage *f, const foliage_step *step)
+bool foliage_would_wake(const foliage *f, const bool *limbs_wanted)
+{
+    for (uint32_t limb = 0; limb < f->model->skeleton.limb_count; limb++)
+        if (limbs_wanted[limb] && !f->awake[limb])
+            return true;
+    return false;
+}
+
+static void mark_twigs(foliage *f, const bool *limbs_wanted)
+{
+    const skeleton *s = &f->model->skeleton;
+    const lane_layout *lanes = &f->model->dynamics->lanes;
+    for (uint32_t i = 0; i < s->joint_count; i++)
+        f->followed[i] = f->followed[i] << 1 & 2;
+    for (uint32_t limb = 0; limb < s->limb_count; limb++)
+        for (uint32_t i = 0; limbs_wanted[limb] && i < s->limbs[limb].leaf_count; i++) {
+            int32_t joint = lanes->leaf_rows[lanes->limb_first_row[limb] + i / LANES].joint[i % LANES];
+            for (; joint >= 0 && !(f->followed[joint] & 1); joint = s->joints[joint].parent)
+                f->followed[joint] |= 1;
+        }
+}
+
+void foliage_follow_twigs(foliage *f, const bool *limbs_wanted, const pose_source *wood,
+                          const vec3 winds_m_s[SKELETON_ZONES], float dt_s)
 {
     const skeleton *s = &f->model->skeleton;
     const placement origin = {.rotation = QUAT_IDENTITY, .scale = f->scale};
-    vec3 winds_m_s[SKELETON_ZONES];
-    pose_resolve(s, &origin, step->wood, VEC3_ZERO, winds_m_s, f->bends);
-    pose_joints(s, &origin, f->bends, f->joints);
+    const uint32_t simulated = pose_streamed_joints(s, wood->detail);
+    vec3 loads[SKELETON_ZONES];
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        loads[zone] = pose_load(&s->air, wood->winds_m_s[zone]);
+    mark_twigs(f, limbs_wanted);
     for (uint32_t i = 0; i < s->joint_count; i++) {
-        const vec3 tip_m = pose_point(s, &origin, f->joints, i, s->joints[i].tip_m);
-        const vec3 air_m_s =
-            vec3_add_scaled(step->winds_m_s[s->joints[i].zone], vec3_sub(f->tips_m[i], tip_m),
-                            f->moved ? 1.0f / step->dt_s : 0.0f);
+        if (!(f->followed[i] & 1))
+            continue;
+        const skeleton_joint *joint = &s->joints[i];
+        f->joints[i] = pose_joint(s, &origin, f->joints, i,
+                                  i < simulated ? wood->bends[i] : pose_lean(joint, loads[joint->zone]));
+        const vec3 tip_m = pose_point(s, &origin, f->joints, i, joint->tip_m);
+        const vec3 air_m_s = vec3_add_scaled(winds_m_s[joint->zone], vec3_sub(f->tips_m[i], tip_m),
+                                             f->followed[i] & 2 ? 1.0f / dt_s : 0.0f);
         f->twig_winds_m_s[i].v = quat_rotate(quat_inverse(f->joints[i].rotation), air_m_s);
         f->tips_m[i] = tip_m;
     }
-    f->moved = true;
 }
 
 /* Starts one step behind, so that this step brings each leaf to where its particle is. */
@@ -74,7 +102,7 @@ static void wake_limb(foliage *f, skeleton_limb limb, hinge_row *rows, const fol
     for (uint32_t i = 0; i < limb.leaf_count; i++) {
         const skeleton_leaf *leaf = &s->leaves[limb.first_leaf + i];
         const quat twig = f->joints[leaf->joint].rotation;
-        const vec3 wind_m_s = step->wood->winds_m_s[s->joints[leaf->joint].zone];
+        const vec3 wind_m_s = step->lean_winds_m_s[s->joints[leaf->joint].zone];
         const double time_s = step->time_s - step->dt_s;
         const leaf_hinge now = pose_particle(&s->air, leaf, twig, wind_m_s, time_s);
         const leaf_hinge quarter_on =
@@ -91,7 +119,6 @@ foliage_report foliage_advance(foliage *f, const foliage_step *step)
 {
     const skeleton *s = &f->model->skeleton;
     const lane_layout *lanes = &f->model->dynamics->lanes;
-    follow_twigs(f, step);
 
     uint32_t leaves = 0;
     float squares_m2 = 0;

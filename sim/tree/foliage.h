@@ -11,10 +11,17 @@ typedef struct foliage foliage;
 foliage *foliage_new(const tree_model *model, const kernel *k, float scale);
 void foliage_free(foliage *f);
 
+/* Whether any of these limbs was not wanted in the last step. */
+bool foliage_would_wake(const foliage *f, const bool *limbs_wanted);
+
+/* Takes the pose of each twig of the wanted limbs, and the air's velocity past it, `dt_s` after it last did.
+ * Winds are in the model's frame, and `winds_m_s` are each zone's, unfiltered. */
+void foliage_follow_twigs(foliage *f, const bool *limbs_wanted, const pose_source *wood,
+                          const vec3 winds_m_s[SKELETON_ZONES], float dt_s);
+
 typedef struct foliage_step {
-    const pose_source *wood;  /* its winds in the model's frame */
-    const vec3 *winds_m_s;    /* each zone's, unfiltered, in the model's frame */
-    const bool *limbs_wanted; /* a limb that wakes starts as its particles are */
+    const vec3 *lean_winds_m_s; /* each zone's, as particles feel them, in the model's frame */
+    const bool *limbs_wanted;   /* a limb that wakes starts as its particles are */
     double time_s;
     float dt_s;
 } foliage_step;

@@ -3,11 +3,47 @@
 #include "proto/base/memory.h"
 
 #define LATELY_S 3.0f
+#define SHORTEST_GUST_M 6.0f
+#define SMOOTHING_STEP_S 0.1f
 
 static wind_moment *slot(const weather *w, uint32_t ticks_ago)
 {
     const uint32_t size = w->history_ticks + 1;
-    return &w->moments[(w->tick % size + size - ticks_ago) % size];
+    return &w->moments[WEATHER_SMOOTHINGS * ((w->tick % size + size - ticks_ago) % size)];
+}
+
+/* About the mean over a step either side, weighted toward the middle. */
+static void smooth(const wind_moment *sharp, float step_s, wind_moment *out)
+{
+    *out = *sharp;
+    out->wave_count = 0;
+    float lost_m2_s2 = 0;
+    for (const gust_wave *wave = sharp->waves; wave < sharp->waves + sharp->wave_count; wave++) {
+        const float cycles = 1.15f * step_s * vec3_dot(wave->cycles_m, sharp->mean_m_s);
+        const float root = maxf(1 - cycles * cycles, 0), kept = root * root;
+        lost_m2_s2 += 0.5f * (1 - kept * kept) * vec3_dot(wave->amplitude_m_s, wave->amplitude_m_s);
+        out->waves[out->wave_count] = *wave;
+        out->waves[out->wave_count].amplitude_m_s = vec3_scale(wave->amplitude_m_s, kept);
+        out->wave_count += kept > 0.2f;
+    }
+    /* Drag goes with speed squared, so the eddies that are left out would have added to its mean. */
+    const float mean_m2_s2 = vec3_dot(sharp->mean_m_s, sharp->mean_m_s);
+    out->mean_m_s = vec3_scale(sharp->mean_m_s, 1 + 0.4f * lost_m2_s2 / (mean_m2_s2 + lost_m2_s2 + 1e-9f));
+}
+
+static void fill_slot(weather *w, uint32_t ticks_ago)
+{
+    wind_moment *moments = slot(w, ticks_ago);
+    wind_moment_at(w->wind, ((double)w->tick - ticks_ago) / w->rate_hz, moments);
+    for (int i = 1; i < WEATHER_SMOOTHINGS; i++)
+        smooth(moments, (float)i * SMOOTHING_STEP_S, &moments[i]);
+    if (ticks_ago > 0)
+        return;
+    w->gusts = *moments;
+    w->gusts.wave_count = 0;
+    for (const gust_wave *wave = moments->waves; wave < moments->waves + moments->wave_count; wave++)
+        if (vec3_dot(wave->cycles_m, wave->cycles_m) * SHORTEST_GUST_M * SHORTEST_GUST_M < 1)
+            w->gusts.waves[w->gusts.wave_count++] = *wave;
 }
 
 weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s)
@@ -20,9 +56,9 @@ weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history
         .tick = tick,
         .history_ticks = (uint32_t)ceil(history_s * rate_hz),
     };
-    w.moments = NEW(wind_moment, w.history_ticks + 1);
+    w.moments = NEW(wind_moment, WEATHER_SMOOTHINGS * ((size_t)w.history_ticks + 1));
     for (uint32_t ago = 0; ago <= w.history_ticks; ago++)
-        wind_moment_at(w.wind, ((double)tick - ago) / rate_hz, slot(&w, ago));
+        fill_slot(&w, ago);
     return w;
 }
 
@@ -37,12 +73,18 @@ void weather_advance(weather *w)
 {
     w->tick++;
     wind_forget_before(w->wind, weather_time_s(w));
-    wind_moment_at(w->wind, weather_time_s(w), slot(w, 0));
+    fill_slot(w, 0);
 }
 
 const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago)
 {
     return slot(w, ticks_ago);
+}
+
+const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t stride_ticks)
+{
+    const float steps = (float)stride_ticks / ((float)w->rate_hz * SMOOTHING_STEP_S);
+    return slot(w, ticks_ago) + (stride_ticks > 1 ? (int)minf(steps + 0.5f, WEATHER_SMOOTHINGS - 1) : 0);
 }
 
 /* Gusts travel with the mean wind, so the air upwind of a point is its future, and downwind its past. */
@@ -51,7 +93,7 @@ gustiness weather_gustiness(const weather *w, vec3 point_m, float ahead_s)
     enum {
         PAST = LANES / 2 + 1
     }; /* samples up to the present */
-    const wind_moment *now = weather_moment(w, 0);
+    const wind_moment *now = &w->gusts;
     const float mean_m_s = vec3_length(now->mean_m_s);
     if ((now->wave_count == 0 && !now->record.samples_m_s) || mean_m_s < 0.01f)
         return (gustiness){1, 1};

@@ -5,6 +5,12 @@
 
 #define WEATHER_HISTORY_S 12.0f
 
+/* A long step would take quick eddies for slow ones, so each moment is also kept smoothed for three lengths.
+ */
+enum {
+    WEATHER_SMOOTHINGS = 4
+};
+
 typedef struct weather {
     wind *wind;
     wind_settings settings; /* as the scene gave them */
@@ -12,7 +18,8 @@ typedef struct weather {
     double rate_hz;
     uint64_t tick;
     uint32_t history_ticks;
-    wind_moment *moments; /* a ring of history_ticks + 1 */
+    wind_moment *moments; /* a ring of history_ticks + 1, each in all its smoothings */
+    wind_moment gusts;    /* this tick's, without the eddies that pass in a moment */
 } weather;
 
 /* Takes ownership of `blowing`. It has always been blowing, so even tick 0 has a past. */
@@ -27,6 +34,9 @@ static inline double weather_time_s(const weather *w)
 
 /* `ticks_ago` is at most history_ticks. */
 const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago);
+
+/* The same for a step of `stride_ticks` that starts then. */
+const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t stride_ticks);
 
 /* How hard the wind blows at a point over the last few seconds and the next, each over the mean speed. */
 typedef struct gustiness {

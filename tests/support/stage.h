@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct seat {
-    bool taken, silent; /* a silent one acknowledges nothing */
+    bool silent; /* a silent one acknowledges nothing */
     replica replica;
     size_t bytes;
 } seat;
@@ -50,7 +50,7 @@ static inline void stage_close(stage *s)
 
 static inline void stage_seat(stage *s, int viewer)
 {
-    s->seats[viewer].taken = true;
+
     s->seats[viewer].replica.rate_hz = 30;
     ticker_join(s->ticker, (uint64_t)viewer, s->encoding);
 }

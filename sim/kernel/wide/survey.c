@@ -42,3 +42,17 @@ tip_motion WIDE_NAME(survey_level)(const level_survey *survey)
         }
     return (tip_motion){sqrtf(wide_sum(squares)), wide_sum(lengths), sqrtf(wide_largest(peaks))};
 }
+
+void WIDE_NAME(read_level)(const level_survey *survey, vec3 *bends)
+{
+    const lane_layout *lanes = survey->lanes;
+    const uint32_t first = survey->level > 0 ? lanes->row_end[survey->level - 1] : GROUND_ROWS;
+    for (uint32_t row = first; row < lanes->row_end[survey->level]; row++) {
+        point_row measured;
+        for (int lane = 0; lane < LANES; lane += WIDE_LANES)
+            wide3_store(measured.xyz, lane, measured_bend(survey, row, lane));
+        const int32_t *joints = lanes->tip_rows[row].joint;
+        for (int lane = 0; lane < LANES && joints[lane] >= 0; lane++)
+            bends[joints[lane]] = lanes_get(measured.xyz, lane);
+    }
+}

@@ -5,7 +5,9 @@ const kernel WIDE_NAME(kernel_table) = {
             : WIDE_LANES == 4 ? "portable"
                               : "one lane",
     .step_wood = WIDE_NAME(step_wood),
+    .step_trunks = WIDE_NAME(step_trunks),
     .survey_level = WIDE_NAME(survey_level),
+    .read_level = WIDE_NAME(read_level),
     .step_leaves = WIDE_NAME(step_leaves),
     .sum_waves = WIDE_NAME(sum_waves),
 };

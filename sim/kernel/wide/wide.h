@@ -17,7 +17,9 @@
 #define WIDE_NAME(name) WIDE_EXPAND(name, WIDE_LANES)
 
 void WIDE_NAME(step_wood)(const wood_step *step);
+void WIDE_NAME(step_trunks)(const trunk_step *step);
 tip_motion WIDE_NAME(survey_level)(const level_survey *survey);
+void WIDE_NAME(read_level)(const level_survey *survey, vec3 *bends);
 float WIDE_NAME(step_leaves)(const leaf_step *step);
 void WIDE_NAME(sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m,
                           point_row *winds_m_s);

@@ -1,58 +1,11 @@
-/* One step of a tree's joints: a linearly implicit articulated-body solve in three passes. Vectors are in the
- * model's frame, and each body's are about its own base. docs/solver.md derives the equations. */
+/* One step of a tree's joints, in three passes over its bundles. */
 #include <string.h>
 
-#include "proto/pose/pose.h"
-#include "sim/kernel/wide/algebra.h"
-
-/* The weights of the new state in the springs and the dampers. Just above 1/4 and 1/2, they keep the step
- * stable at any stiffness and add no damping of their own to a sway. */
-#define SPRING_WEIGHT 0.3f
-#define DAMPER_WEIGHT 0.55f
-
-/* Every damper is at least this many steps times its spring, which quiets what the step is too long for. */
-#define LEAST_DAMPING_STEPS 0.1f
-
-/* Drag's slope is 2 along the wind and 1 across it, in units of force over speed. */
-#define DRAG_SLOPE 1.4f
-
-#define BEND_STOP (0.92f * POSE_BEND_LIMIT)
+#include "sim/kernel/slots.h"
+#include "sim/kernel/wide/joint.h"
 
 enum {
     ROWS_AHEAD = 6
-};
-
-/* How a subtree resists a change of its base's spin and velocity, and the impulses on it. */
-typedef struct subtree {
-    wide_symmetric angular, linear;
-    wide_matrix coupling; /* angular momentum for each unit of velocity */
-    wide3 twist, push;
-} subtree;
-
-typedef struct motion {
-    wide4 rotation;
-    wide3 spin, velocity;
-} motion;
-
-/* What one strip of a row hands from pass to pass. */
-typedef struct strip {
-    motion motion;
-    wide3 offset;
-    /* change of spin = free_spin + follow * parent's change of spin - recoil * change of velocity */
-    wide3 free_spin;
-    wide_symmetric follow;
-    wide_matrix recoil;
-} strip;
-
-/* A slot's quads, through which other bundles meet it. Its change of motion overwrites its motion. */
-enum {
-    ROTATION,
-    SPIN,
-    VELOCITY,
-    CHILDREN,
-    TWIST = CHILDREN + 5,
-    PUSH,
-    SLOT_QUADS
 };
 
 _Static_assert(sizeof(strip) * (LANES / WIDE_LANES) + sizeof(quad) * SLOT_QUADS * LANES <=
@@ -65,6 +18,7 @@ typedef struct solve {
     quad *slots;
     strip *strips;
     uint32_t cut;
+    uint32_t fork_cut; /* rows that fork at or below it use their slots */
 } solve;
 
 WIDE_INLINE strip *strip_at(const solve *s, uint32_t row, int lane)
@@ -91,14 +45,6 @@ WIDE_INLINE uint32_t strip_end(const solve *s, const bundle *b, int lane)
     return end;
 }
 
-WIDE_INLINE wide4 bend_further(wide4 q, wide3 bend)
-{
-    const wide w = 1.0f / wide_sqrt(1.0f + 0.25f * dot(bend, bend));
-    const wide3 axis = scale(bend, 0.5f * w), parent = wide3_of(q);
-    return wide4_of(add_cross(add_scaled(scale(parent, w), axis, q.w), parent, axis),
-                    q.w * w - dot(parent, axis));
-}
-
 WIDE_INLINE void prefetch(const void *memory, size_t size)
 {
 #pragma GCC unroll 16
@@ -114,6 +60,7 @@ WIDE_INLINE void prefetch_rows(const solve *s, const bundle *b, const body_row *
         const uint32_t ahead = row + ROWS_AHEAD < last ? row + ROWS_AHEAD : last;
         prefetch(&s->rows[ahead], sizeof(joint_row));
         prefetch(&s->step->state[ahead], sizeof(state_row));
+        prefetch(&s->step->next[row], sizeof(state_row));
         prefetch(&bodies[row], sizeof(body_row));
     }
 }
@@ -125,18 +72,8 @@ WIDE_INLINE void place_branches(const solve *s, const bundle *b, int lane)
     motion m = {wide_gather(&parents, ROTATION), wide3_of(wide_gather(&parents, SPIN)),
                 wide3_of(wide_gather(&parents, VELOCITY))};
     for (uint32_t row = b->first_row, end = strip_end(s, b, lane); row < end; row++) {
-        const state_row *state = &s->step->state[row];
-        strip *out = strip_at(s, row, lane);
-        const wide3 offset =
-            rotate(wide3_of(m.rotation), m.rotation.w, wide3_load(s->rows[row].offset_m, lane));
-        m.velocity = add_cross(m.velocity, m.spin, offset);
-        m.spin = add(m.spin, wide3_load(state->rate_rad_s, lane));
-        m.rotation = bend_further(m.rotation, wide3_load(state->bend, lane));
-        out->offset = offset;
-        out->motion.rotation = m.rotation;
-        out->motion.spin = m.spin;
-        out->motion.velocity = m.velocity;
-        if (s->rows[row].fork_cut > s->cut)
+        place_joint(&m, &s->rows[row], &s->step->state[row], lane, strip_at(s, row, lane));
+        if (s->rows[row].fork_cut > s->fork_cut)
             continue;
         const wide_places own = own_slots(s, row, lane);
         wide_scatter(&own, ROTATION, m.rotation, false);
@@ -148,155 +85,6 @@ WIDE_INLINE void place_branches(const solve *s, const bundle *b, int lane)
             for (int index = CHILDREN; index < SLOT_QUADS; index++)
                 *(four *)(own.at[i] + index) = (four){0};
     }
-}
-
-/* Adds a point that resists acceleration with `weight`. */
-WIDE_INLINE wide3 add_point(subtree *t, wide weight, wide3 at)
-{
-    const wide3 first = scale(at, weight);
-    t->angular.xx = t->angular.xx + first.y * at.y + first.z * at.z;
-    t->angular.yy = t->angular.yy + first.x * at.x + first.z * at.z;
-    t->angular.zz = t->angular.zz + first.x * at.x + first.y * at.y;
-    t->angular.xy -= first.x * at.y;
-    t->angular.xz -= first.x * at.z;
-    t->angular.yz -= first.y * at.z;
-    return first;
-}
-
-/* Adds one segment's mass, drag and weight. Its inertia about its own centre is not rotated: that is a small
- * part of the whole, and exact at rest. */
-WIDE_INLINE void add_segment(subtree *t, const solve *s, const joint_row *row, const body_row *body, int lane,
-                             const motion *m, wide_matrix turn)
-{
-    const wood_step *step = s->step;
-    const float dt_s = step->dt_s, gravity = step->gravity_m_s2;
-
-    const wide3 drag_at = apply(turn, wide3_load(body->drag_kg_m.centre, lane));
-    const wide3 air =
-        add_cross(sub(wide3_gather(step->winds_m_s, row->zone + lane), m->velocity), drag_at, m->spin);
-    const wide air_squared = dot(air, air);
-    const wide speed = wide_sqrt(
-        air_squared / (1.0f + air_squared * (1.0f / (step->streamline_m_s * step->streamline_m_s))));
-    const wide drag = wide_load(body->drag_kg_m.total + lane), resistance = speed * (DRAG_SLOPE * dt_s);
-    const wide_symmetric drag_inertia = symmetric_load(body->drag_kg_m.inertia, lane);
-    const wide3 push = scale(air, drag * speed * dt_s);
-    t->push = add(t->push, push);
-    t->twist = add_cross(sub(t->twist, scale(times(drag_inertia, m->spin), resistance)), drag_at, push);
-
-    /* Only the change of the weight's torque acts, since the springs hold the rest pose. */
-    const wide3 moment = wide3_load(body->moment_kg_m, lane);
-    t->twist.x += (dot(turn.z, moment) - moment.z) * (gravity * dt_s);
-    t->twist.z -= (dot(turn.x, moment) - moment.x) * (gravity * dt_s);
-
-    /* A pulled branch is as stiff as a taut string, which in a gale must be inside the solve too. */
-    const wide tension = (wide_load(row->drag_tension_kg + lane) * speed * wide_sqrt(air_squared) +
-                          wide_load(row->weight_tension_kg_m + lane) * gravity) *
-                         (SPRING_WEIGHT * dt_s * dt_s);
-    const wide implicit = resistance * DAMPER_WEIGHT, mass = wide_load(body->mass_kg.total + lane);
-    const wide_symmetric inertia = symmetric_load(body->mass_kg.inertia, lane);
-    t->angular.xx += inertia.xx + implicit * drag_inertia.xx + tension;
-    t->angular.yy += inertia.yy + implicit * drag_inertia.yy + tension;
-    t->angular.zz += inertia.zz + implicit * drag_inertia.zz + tension;
-    t->angular.xy += inertia.xy + implicit * drag_inertia.xy;
-    t->angular.xz += inertia.xz + implicit * drag_inertia.xz;
-    t->angular.yz += inertia.yz + implicit * drag_inertia.yz;
-
-    const wide3 mass_first = add_point(t, mass, apply(turn, wide3_load(body->mass_kg.centre, lane)));
-    const wide3 first = add(mass_first, add_point(t, implicit * drag, drag_at));
-    const wide weight = mass + implicit * drag;
-    t->linear.xx += weight;
-    t->linear.yy += weight;
-    t->linear.zz += weight;
-    t->coupling.x.y -= first.z;
-    t->coupling.x.z += first.y;
-    t->coupling.y.x += first.z;
-    t->coupling.y.z -= first.x;
-    t->coupling.z.x -= first.y;
-    t->coupling.z.y += first.x;
-}
-
-typedef struct spring {
-    wide3 impulse;
-    wide resistance; /* impulse lost for each unit of change in the joint's rate */
-} spring;
-
-WIDE_INLINE spring spring_of(const wood_step *step, const joint_row *row, const state_row *state, int lane,
-                             wide_matrix turn)
-{
-    const float dt_s = step->dt_s;
-    const wide3 bend = wide3_load(state->bend, lane);
-    const wide strain = dot(bend, bend) * (1.0f / (POSE_BEND_LIMIT * POSE_BEND_LIMIT));
-    const wide stiffening = 1.0f / (1.0f - strain);
-    const wide secant = wide_load(row->stiffness_nm + lane) * stiffening;
-    const wide tangent = secant * stiffening * (1.0f + strain);
-    const wide damping = wide_max(wide_load(row->damping_nms + lane), tangent * (LEAST_DAMPING_STEPS * dt_s));
-
-    /* The torque that holds the resting weight turns with the middle of the joint, so it does no net work. */
-    const wide3 held = scale(wide3_load(row->held_kg_m, lane), wide_of(step->gravity_m_s2));
-    const wide3 local = add_cross(add_scaled(held, bend, secant), scale(held, wide_of(0.5f)), bend);
-    const wide3 torque =
-        sub(sub(held, apply(turn, local)), scale(wide3_load(state->rate_rad_s, lane), damping));
-    return (spring){scale(torque, wide_of(dt_s)),
-                    damping * (DAMPER_WEIGHT * dt_s) + tangent * (SPRING_WEIGHT * dt_s * dt_s)};
-}
-
-/* Solves for the joint's own turn, leaving what its parent feels through the spring. */
-WIDE_INLINE void release_joint(subtree *t, spring joint, strip *out)
-{
-    /* Over the resistance, so that the determinant stays in range from a twig to a trunk. */
-    const wide k = joint.resistance, per_k = 1.0f / k;
-    const wide xx = t->angular.xx * per_k + 1.0f, yy = t->angular.yy * per_k + 1.0f,
-               zz = t->angular.zz * per_k + 1.0f;
-    const wide xy = t->angular.xy * per_k, xz = t->angular.xz * per_k, yz = t->angular.yz * per_k;
-    const wide3 minors = {yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy};
-    const wide per_det = 1.0f / dot((wide3){xx, xy, xz}, minors);
-    const wide_symmetric follow = {
-        minors.x * per_det, (xx * zz - xz * xz) * per_det, (xx * yy - xy * xy) * per_det, minors.y * per_det,
-        minors.z * per_det, (xy * xz - xx * yz) * per_det};
-    out->follow = follow;
-    t->angular = (wide_symmetric){k - k * follow.xx, k - k * follow.yy, k - k * follow.zz,
-                                  -k * follow.xy,    -k * follow.xz,    -k * follow.yz};
-
-    const wide_matrix b = t->coupling;
-    const wide3 passed = times(follow, add(t->twist, joint.impulse)), free_spin = scale(passed, per_k);
-    out->free_spin = free_spin;
-    t->twist = sub(passed, joint.impulse);
-    t->push = sub(t->push, apply_transposed(b, free_spin));
-
-    t->coupling = (wide_matrix){apply_transposed(b, (wide3){follow.xx, follow.xy, follow.xz}),
-                                apply_transposed(b, (wide3){follow.xy, follow.yy, follow.yz}),
-                                apply_transposed(b, (wide3){follow.xz, follow.yz, follow.zz})};
-    const wide_matrix g = {scale(t->coupling.x, per_k), scale(t->coupling.y, per_k),
-                           scale(t->coupling.z, per_k)};
-    out->recoil.x = g.x;
-    out->recoil.y = g.y;
-    out->recoil.z = g.z;
-    t->linear.xx = t->linear.xx - b.x.x * g.x.x - b.y.x * g.y.x - b.z.x * g.z.x;
-    t->linear.yy = t->linear.yy - b.x.y * g.x.y - b.y.y * g.y.y - b.z.y * g.z.y;
-    t->linear.zz = t->linear.zz - b.x.z * g.x.z - b.y.z * g.y.z - b.z.z * g.z.z;
-    t->linear.xy = t->linear.xy - b.x.x * g.x.y - b.y.x * g.y.y - b.z.x * g.z.y;
-    t->linear.xz = t->linear.xz - b.x.x * g.x.z - b.y.x * g.y.z - b.z.x * g.z.z;
-    t->linear.yz = t->linear.yz - b.x.y * g.x.z - b.y.y * g.y.z - b.z.y * g.z.z;
-}
-
-/* Restates a subtree about its parent's base, from which its own is `r` away. */
-WIDE_INLINE void shift_to_parent(subtree *t, wide3 r)
-{
-    const wide_symmetric m = t->linear;
-    const wide3 mx = {m.xx, m.xy, m.xz}, my = {m.xy, m.yy, m.yz}, mz = {m.xz, m.yz, m.zz};
-    const wide_matrix b = t->coupling;
-    const wide_matrix c = {sub(add_scaled(b.x, mz, r.y), scale(my, r.z)),
-                           sub(add_scaled(b.y, mx, r.z), scale(mz, r.x)),
-                           sub(add_scaled(b.z, my, r.x), scale(mx, r.y))};
-    wide_symmetric *a = &t->angular;
-    a->xx = a->xx + r.y * (b.x.z + c.x.z) - r.z * (b.x.y + c.x.y);
-    a->yy = a->yy + r.z * (b.y.x + c.y.x) - r.x * (b.y.z + c.y.z);
-    a->zz = a->zz + r.x * (b.z.y + c.z.y) - r.y * (b.z.x + c.z.x);
-    a->xy = a->xy + r.y * b.y.z - r.z * b.y.y + r.z * c.x.x - r.x * c.x.z;
-    a->xz = a->xz + r.y * b.z.z - r.z * b.z.y + r.x * c.x.y - r.y * c.x.x;
-    a->yz = a->yz + r.z * b.z.x - r.x * b.z.z + r.x * c.y.y - r.y * c.y.x;
-    t->coupling = c;
-    t->twist = add_cross(t->twist, r, t->push);
 }
 
 WIDE_INLINE void hand_to_parents(const subtree *t, const wide_places *parents)
@@ -336,38 +124,27 @@ WIDE_INLINE void collect_children(subtree *t, const wide_places *own)
 /* Pass 2, from the tips in: what each subtree asks of its parent. */
 WIDE_INLINE void fold_branches(const solve *s, const bundle *b, int lane, const body_row *bodies)
 {
+    const step_terms *terms = &s->step->terms;
+    const relief_row *reliefs = s->step->lanes->reliefs;
     subtree t = {0};
     for (uint32_t row = strip_end(s, b, lane); row-- > b->first_row;) {
         strip *out = strip_at(s, row, lane);
-        if (s->rows[row].fork_cut <= s->cut) {
+        if (s->rows[row].fork_cut <= s->fork_cut) {
             const wide_places own = own_slots(s, row, lane);
             collect_children(&t, &own);
         }
         const wide_matrix turn = matrix_of(out->motion.rotation);
-        const spring joint = spring_of(s->step, &s->rows[row], &s->step->state[row], lane, turn);
-        add_segment(&t, s, &s->rows[row], &bodies[row], lane, &out->motion, turn);
+        spring joint = spring_of(terms, &s->rows[row], &s->step->state[row], lane, turn);
+        if (reliefs)
+            joint.impulse = add_scaled(joint.impulse, wide3_load(reliefs[row].kg_m, lane),
+                                       wide_load(terms->gravity_m_s2 + lane) * wide_load(terms->dt_s + lane));
+        add_segment(&t, terms, &s->rows[row], &bodies[row], lane, &out->motion, turn,
+                    wide3_gather(s->step->winds_m_s, s->rows[row].zone + lane));
         release_joint(&t, joint, out);
         shift_to_parent(&t, out->offset);
     }
     const wide_places parents = parent_slots(s, b, lane);
     hand_to_parents(&t, &parents);
-}
-
-WIDE_INLINE void advance_joint(state_row *state, int lane, wide4 rotation, wide3 rate_change, float dt_s)
-{
-    const state_row *old = state;
-    const wide3 rate = add(wide3_load(old->rate_rad_s, lane), rate_change),
-                bend = wide3_load(old->bend, lane);
-    const wide3 turn = rotate(wide3_of(rotation), -rotation.w, scale(rate, wide_of(dt_s)));
-    /* The product of the two rotations, in the bends' own terms. */
-    const wide3 sum = add_cross(add(bend, turn), scale(bend, wide_of(0.5f)), turn);
-    const wide divisor = wide_max(1.0f - 0.25f * dot(bend, turn), wide_of(0.5f));
-    const wide stopped_divisor = wide_max(divisor, wide_sqrt(dot(sum, sum)) * (1.0f / BEND_STOP));
-    const wide factor = 1.0f / stopped_divisor;
-    wide3_store(state->bend, lane, scale(sum, factor));
-    /* A joint that meets its stop loses its speed there. */
-    wide3_store(state->rate_rad_s, lane,
-                scale(rate, wide_max(1.0f - 20.0f * (stopped_divisor - divisor), wide_of(0))));
 }
 
 /* Pass 3, from the ground out: each joint's change of rate, and its new bend. */
@@ -376,33 +153,13 @@ WIDE_INLINE void advance_branches(const solve *s, const bundle *b, int lane)
     const wide_places parents = parent_slots(s, b, lane);
     wide3 spin = wide3_of(wide_gather(&parents, SPIN)), velocity = wide3_of(wide_gather(&parents, VELOCITY));
     for (uint32_t row = b->first_row, end = strip_end(s, b, lane); row < end; row++) {
-        const strip *in = strip_at(s, row, lane);
-        velocity = add_cross(velocity, spin, in->offset);
-        const wide3 parent_spin = spin;
-        spin = sub(add(in->free_spin, times(in->follow, parent_spin)), apply(in->recoil, velocity));
-        advance_joint(&s->step->state[row], lane, in->motion.rotation, sub(spin, parent_spin), s->step->dt_s);
-        if (s->rows[row].fork_cut > s->cut)
+        follow_parent(&spin, &velocity, strip_at(s, row, lane), &s->step->state[row], &s->step->next[row],
+                      lane, wide_load(s->step->terms.dt_s + lane));
+        if (s->rows[row].fork_cut > s->fork_cut)
             continue;
         const wide_places own = own_slots(s, row, lane);
         wide_scatter(&own, SPIN, wide4_of(spin, spin.z), false);
         wide_scatter(&own, VELOCITY, wide4_of(velocity, velocity.z), false);
-    }
-}
-
-/* A bare trunk's bodies carry their limbs' drag in their own zone's wind. This adds the difference. */
-static void correct_limb_drag(const solve *s)
-{
-    const wood_step *step = s->step;
-    const skeleton_air air = {.streamline_m_s = step->streamline_m_s};
-    vec3 impulses[SKELETON_ZONES];
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        impulses[zone] = vec3_scale(pose_load(&air, step->winds_m_s[zone].v), step->dt_s);
-    for (uint32_t i = 0; i < step->lanes->limb_drag_count; i++) {
-        const limb_drag *limb = &step->lanes->limb_drags[i];
-        const vec3 extra = vec3_sub(impulses[limb->zone], impulses[limb->trunk_zone]);
-        quad *slot = s->slots + SLOT_QUADS * (size_t)limb->slot;
-        slot[TWIST].v = vec3_add(slot[TWIST].v, vec3_cross(limb->moment_kg, extra));
-        slot[PUSH].v = vec3_add_scaled(slot[PUSH].v, extra, limb->drag_kg_m);
     }
 }
 
@@ -412,9 +169,12 @@ void WIDE_NAME(step_wood)(const wood_step *step)
     const bundle *first = lanes->bundles, *end = first + lanes->bundle_end[step->cut];
     const bundle *first_lumped = first + (step->cut > 0 ? lanes->bundle_end[step->cut - 1] : 0);
     quad *slots = step->scratch;
-    const solve s = {step, lanes->rows, slots,
+    const solve s = {step,
+                     lanes->rows,
+                     slots,
                      (strip *)(slots + (size_t)lanes->row_end[step->cut] * LANES * SLOT_QUADS),
-                     (uint32_t)step->cut};
+                     (uint32_t)step->cut,
+                     step->load_count ? SKELETON_MAX_LEVELS : (uint32_t)step->cut};
     memset(slots, 0, sizeof(quad) * SLOT_QUADS);
     slots[ROTATION].w = 1;
 
@@ -424,11 +184,13 @@ void WIDE_NAME(step_wood)(const wood_step *step)
             place_branches(&s, b, lane);
     }
     if (step->cut == 0)
-        correct_limb_drag(&s);
+        slots_correct_limb_drag(step, slots);
+    slots_add_loads(step, slots);
     for (const bundle *b = end; b-- > first;)
         for (int lane = 0; lane < (int)b->lane_count; lane += WIDE_LANES)
             fold_branches(&s, b, lane, b < first_lumped ? lanes->own_bodies : lanes->lumped_bodies);
     for (const bundle *b = first; b < end; b++)
         for (int lane = 0; lane < (int)b->lane_count; lane += WIDE_LANES)
             advance_branches(&s, b, lane);
+    slots_settle_loads(step, slots);
 }

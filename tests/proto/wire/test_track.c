@@ -41,8 +41,9 @@ TEST(test_followers_and_late_joiners_hold_exactly_the_writers_numbers)
             float targets[COUNT];
             int32_t symbols[COUNT];
             for (int i = 0; i < COUNT; i++)
-                targets[i] = size * (sinf(0.03f * (float)(writer.track.end_tick * (i % 7))) +
-                                     random_between(&random, -0.1f, 0.1f));
+                targets[i] = size / 8 *
+                             (sinf(0.03f * (float)(writer.track.end_tick * (i % 7))) +
+                              random_between(&random, -0.1f, 0.1f));
             bits_clear(&bits);
             track_advance(&writer.track, targets, 1 + (uint32_t)(random_next(&random) % 9), symbols, &bits);
             track_write_key(&writer.track, writer.track.end_tick, &bits);
@@ -54,7 +55,7 @@ TEST(test_followers_and_late_joiners_hold_exactly_the_writers_numbers)
             assert_same(&writer, &follower);
             assert_same(&writer, &joiner);
             for (int i = 0; i < COUNT; i++)
-                assert_near(writer.track.to[i], fmin(fmax(targets[i], -TRACK_LIMIT), TRACK_LIMIT), 0.75);
+                assert_near(writer.track.to[i], fmin(fmax(8 * targets[i], -TRACK_LIMIT), TRACK_LIMIT), 0.75);
         }
     }
     buffer_free(&bits.words);
