@@ -13,10 +13,10 @@
 /* What the air adds to the wood's damping ratio in a light wind. */
 #define AIR_DAMPING_RATIO 0.03f
 
-/* A replay takes longer steps than its plant will, by up to this much, except over its last stretch. */
-#define REPLAY_STEPS_A_SWAY 24.0f
-#define REPLAY_LONGEST_STEP_S 0.14f
-#define REPLAY_FINE_SHARE 0.3f
+/* A replay's steps are a little longer than its plant's will be, up to this, except over the last share of
+ * it, which is what the plant remembers best. */
+#define REPLAY_LONGEST_STEP_S 0.27f
+#define REPLAY_FINE_SHARE 0.35f
 
 /* Leaves feel their twigs' motion afresh this often. */
 #define TWIGS_EVERY_S 0.1
@@ -135,17 +135,16 @@ static uint32_t round_up(uint32_t ticks, uint32_t stride)
     return (ticks + stride - 1) / stride * stride;
 }
 
-static replay replay_of(const tree_model *model, float scale, const weather *w, plant_gait gait,
-                        const float *replay_s)
+static replay replay_of(const weather *w, plant_gait gait, const float *replay_s)
 {
-    const float longest_s = minf(scale / (REPLAY_STEPS_A_SWAY * model->frequency_hz), REPLAY_LONGEST_STEP_S);
+    const uint32_t longer = gait.stride_ticks + 1 + gait.stride_ticks / 4;
     replay r = {.final = gait,
                 .long_stride =
-                    gait.stride_ticks - 1 + (uint32_t)maxf(roundf(longest_s * (float)w->rate_hz), 1)};
+                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? gait.stride_ticks : longer};
     const float most_ticks = maxf((float)w->history_ticks - (float)r.long_stride, 1);
     for (int level = 0; level <= gait.cut; level++)
         r.level_ticks[level] = (uint32_t)clampf(replay_s[level] * (float)w->rate_hz, 1, most_ticks);
-    const uint32_t fine_ticks = gait.cut > 0 ? (uint32_t)(REPLAY_FINE_SHARE * (float)r.level_ticks[1]) : 0;
+    const uint32_t fine_ticks = (uint32_t)(REPLAY_FINE_SHARE * (float)r.level_ticks[0]);
     r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, gait.stride_ticks);
     if (r.level_ticks[0] > r.fine_ticks)
         r.ticks_left += round_up(r.level_ticks[0] - r.fine_ticks, r.long_stride);
@@ -171,11 +170,10 @@ static uint32_t replay_ticks_ago(const replay *r, const weather *w)
     return ago < w->history_ticks ? ago : w->history_ticks;
 }
 
-float plant_catch_up_cost(const tree_model *model, float scale, const weather *w, plant_gait gait,
-                          const float *replay_s)
+float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s)
 {
     float cost = 0;
-    for (replay r = replay_of(model, scale, w, gait, replay_s); replay_next(&r);)
+    for (replay r = replay_of(w, gait, replay_s); replay_next(&r);)
         cost += (float)plant_step_cost(model, r.gait.cut);
     return cost;
 }
@@ -237,7 +235,7 @@ static replay begin_replay(const plant_move *move, const weather *w)
     p->easing.count = p->bends.count;
     memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
 
-    replay r = replay_of(p->model, p->place->scale, w, move->gait, move->replay_s);
+    replay r = replay_of(w, move->gait, move->replay_s);
     r.lead_ticks = staggered_ticks(p, w, move->gait.stride_ticks);
     tree_set_cut(&p->tree, -1, p->lean_winds_m_s);
     /* The trunk starts at its lean in the mean wind, which is nearer its sway than any one gust's lean. */

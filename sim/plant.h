@@ -53,8 +53,7 @@ bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch);
 void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch);
 
 /* About what a replay would cost, in the units of plant_step_cost(). */
-float plant_catch_up_cost(const tree_model *model, float scale, const weather *w, plant_gait gait,
-                          const float *replay_s);
+float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s);
 
 int plant_cut(const plant *p);
 

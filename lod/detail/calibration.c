@@ -26,6 +26,7 @@ enum {
 
 /* A stride's error grows as its square up to about this length, and then in proportion. */
 #define STRIDE_KNEE_S 0.167f
+#define LEAST_STRIDE_SHARE 0.18f
 
 typedef struct sums {
     double error_m2[SKELETON_MAX_LEVELS]; /* with this level and all above it pruned */
@@ -40,7 +41,7 @@ typedef struct trial {
     weather weather;
     int levels;
     plant *plants[SKELETON_MAX_LEVELS]; /* one at each cut */
-    plant *striding;                    /* whole, with long steps */
+    plant *striding[2];                 /* with long steps: the trunk alone, and whole */
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
@@ -89,8 +90,7 @@ static void add_errors(trial *t, int finest_cut, sums *sum)
     sum->error_m2[0] += mean_square_gap_m2(t, &(pose_source){0}, grid_wind(t), finest_m);
     for (int level = 1; level <= finest_cut; level++)
         sum->error_m2[level] += mean_square_gap_m2(t, pose_now(t, t->plants[level - 1]), VEC3_ZERO, finest_m);
-    if (finest_cut + 1 == t->levels && t->weather.tick <= SHORT_TICKS)
-        sum->stride_m2 += mean_square_gap_m2(t, pose_now(t, t->striding), VEC3_ZERO, finest_m);
+    sum->stride_m2 += mean_square_gap_m2(t, pose_now(t, t->striding[finest_cut > 0]), VEC3_ZERO, finest_m);
 }
 
 static void move_plant(trial *t, plant *p, plant_gait gait, const float *replay_s)
@@ -118,8 +118,11 @@ static void start_plants(trial *t)
         t->plants[cut] = plant_new(t->model, &t->place, &t->weather);
         move_plant(t, t->plants[cut], (plant_gait){cut, 1}, replay_s);
     }
-    t->striding = plant_new(t->model, &t->place, &t->weather);
-    move_plant(t, t->striding, (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, replay_s);
+    for (int whole = 0; whole < 2; whole++) {
+        t->striding[whole] = plant_new(t->model, &t->place, &t->weather);
+        move_plant(t, t->striding[whole], (plant_gait){whole * (t->levels - 1), TRIAL_STRIDE_TICKS},
+                   replay_s);
+    }
 }
 
 static float rms_ratio(double long_m2, const sums *long_trial, double short_m2, const sums *short_trial)
@@ -135,8 +138,9 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
                                       trunk_short->signal_m2[SIGNAL_LOSS_RMS][0], trunk_short);
     const float grid_luck =
         rms_ratio(trunk_long->error_m2[0], trunk_long, trunk_short->error_m2[0], trunk_short);
-    level_profile profile = {.stride_loss_m =
-                                 sqrtf(sway_luck) * (float)sqrt(whole->stride_m2 / whole->samples)};
+    const float stride_luck =
+        rms_ratio(trunk_long->stride_m2, trunk_long, trunk_short->stride_m2, trunk_short);
+    level_profile profile = {.stride_loss_m = stride_luck * (float)sqrt(whole->stride_m2 / whole->samples)};
     float above_m = 0;
     for (int level = t->levels; level-- > 0;) {
         /* Finer levels share in the luck of the trunk that carries them, but less and less. */
@@ -150,6 +154,8 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
         profile.loss_m[level] = maxf(error_m - above_m, 0.1f * profile.signal_m[SIGNAL_LOSS_RMS][level]);
         above_m += profile.loss_m[level];
     }
+    /* A trial's few waves can happen to miss the resonance, where a stride loses most. */
+    profile.stride_loss_m = maxf(profile.stride_loss_m, LEAST_STRIDE_SHARE * profile.loss_m[0]);
     return profile;
 }
 
@@ -159,10 +165,13 @@ static level_profile run_trial(trial *t)
     start_plants(t);
     for (int tick = 1; tick <= LONG_TICKS; tick++) {
         weather_advance(&t->weather);
-        for (int cut = 0; cut < (tick <= SHORT_TICKS ? t->levels : 1); cut++)
+        plant_move trunks[] = {{t->plants[0], .gait = {0, 1}},
+                               {t->striding[0], .gait = {0, TRIAL_STRIDE_TICKS}}};
+        plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
+        for (int cut = 1; cut < t->levels && tick <= SHORT_TICKS; cut++)
             move_plant(t, t->plants[cut], (plant_gait){cut, 1}, NULL);
         if (tick <= SHORT_TICKS)
-            move_plant(t, t->striding, (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
+            move_plant(t, t->striding[1], (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
         if (tick % SAMPLE_EVERY_TICKS)
             continue;
         add_sample(t, 0, &trunk_long);
@@ -210,7 +219,8 @@ static void trial_job(void *context, size_t item, int worker)
 
     for (int cut = 0; cut < t.levels; cut++)
         plant_free(t.plants[cut]);
-    plant_free(t.striding);
+    plant_free(t.striding[0]);
+    plant_free(t.striding[1]);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
     tip_poser_free(&t.poser);

@@ -16,6 +16,8 @@ static void hold(feed **held, watch *t, uint32_t slot, const int *exponent, watc
         return;
     *held =
         exponent ? tree_feeds_hold(&t->feeds, &t->model->skeleton, slot, *exponent, w, &list->feeds) : NULL;
+    if (last && *held && feed_has_begun(last) && !feed_has_begun(*held))
+        feed_take_over(*held, last);
     tree_feeds_release(&t->feeds, last, w, &list->feeds);
 }
 

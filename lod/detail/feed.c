@@ -1,5 +1,9 @@
 #include "lod/detail/feed.h"
 
+#include <float.h>
+
+#define MISS_SMOOTHING 0.15f /* for each span */
+
 void feed_scratch_free(feed_scratch *s)
 {
     free(s->values.items);
@@ -46,6 +50,18 @@ void feed_begin(feed *f, uint64_t tick, const float *values)
     copy_track(t, &f->log.start);
 }
 
+void feed_take_over(feed *f, const feed *from)
+{
+    track *t = &f->broadcast.track;
+    const int exponent = t->exponent;
+    const float factor = ldexpf(1, from->broadcast.track.exponent - exponent);
+    copy_track(&from->broadcast.track, t);
+    t->exponent = exponent;
+    for (uint32_t i = 0; i < 2 * t->count; i++)
+        t->from[i] = (int32_t)clampf((float)t->from[i] * factor, -TRACK_LIMIT, TRACK_LIMIT);
+    copy_track(t, &f->log.start);
+}
+
 float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch *scratch)
 {
     broadcast *b = &f->broadcast;
@@ -58,13 +74,18 @@ float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch
     }
     bit_writer *advances = &f->log.advances;
     const size_t first_byte = advances->words.size;
-    const float surprise = track_advance(&b->track, values, (uint32_t)(end_tick - b->track.end_tick),
-                                         LIST_RESERVE(scratch->symbols, b->track.count), advances);
+    const track_misses misses = track_advance(&b->track, values, (uint32_t)(end_tick - b->track.end_tick),
+                                              LIST_RESERVE(scratch->symbols, b->track.count), advances);
     b->advance_bits = (uint32_t)(8 * (advances->words.size - first_byte)) + advances->pending_count;
     b->advance = bits_finish(advances).data + first_byte;
     if (advances->words.failed)
         abort();
-    return surprise;
+    /* A span that guesses is about as wrong as its guesses turn out. */
+    const float miss2 = ldexpf((f->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) *
+                                   (float)b->track.count,
+                               2 * b->track.exponent);
+    f->miss2 = f->miss2 > 0 ? mixf(f->miss2, miss2, MISS_SMOOTHING) : miss2 + FLT_MIN;
+    return misses.before;
 }
 
 void feed_recall(const feed *f, uint64_t tick, float *values)

@@ -34,6 +34,7 @@ typedef struct feed {
     uint32_t slot, holders;
     uint32_t spare_ticks; /* how far past what is known its spans can guess */
     uint32_t memory_ticks;
+    float miss2; /* lately, summed over its values, in their units squared */
     feed_log log, last_log;
 } feed;
 
@@ -58,6 +59,10 @@ static inline bool feed_is_due(const feed *f, uint64_t tick)
 
 /* Stands at `values` at `tick`, ready for its first span. */
 void feed_begin(feed *f, uint64_t tick, const float *values);
+
+/* In place of that, takes up the span of a feed of the same values, so that a change of step shows no seam.
+ */
+void feed_take_over(feed *f, const feed *from);
 
 /* Begins a span that ends at `values` at `end_tick`. Returns the mean square, in steps, by which they were
  * not what the last span foretold. */

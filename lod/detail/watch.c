@@ -22,16 +22,17 @@
 
 #define RANKS_AN_OCTAVE 4
 
-/* Pruned or not, a tree's stride loses about this share of what the whole one did in its calibration. */
-#define STRIDE_LOSS_WEIGHT 0.92f
-
 /* Pruned wood is stiffer than it should be and a long stride softer, so the two errors partly cancel, and add
  * about as fourth powers do. Of the allowed error, a stride can thus always have this share. */
 #define LEAST_STRIDE_SHARE 0.65f
+
 #define FLAILING_STRIDE_SHARE 0.65f
 #define LONGEST_STRIDE_S 0.34f
 
 #define LONGEST_STRIDE_LOSS 2.1f /* over that of the calibration's */
+
+/* Packing takes some of the tolerance, which is as if a simulated tree lost this much more. */
+#define PACKED_LOSS 1.1f
 
 /* Samples in a window are at least this far apart, or closer in a shorter one. */
 enum {
@@ -95,8 +96,7 @@ void watch_review(watch *t, const outlook *o, float window_s)
                                tree_factor * calibration_gust_factor(gust.soon)};
     t->lull = factors.lately / (factors.soon + 1e-9f);
     t->fine_weight = o->calibrations[place->model].fine_weight;
-    t->stride_loss_m =
-        STRIDE_LOSS_WEIGHT * t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
+    t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
     for (int level = t->level_count; level-- > 0;)
         review_level(t, o, level, factors, window_s);
     for (int level = 1; level < t->level_count; level++)
@@ -157,7 +157,8 @@ float watch_need_within_m(const watch *t, float allowed_m)
 {
     const int pruned = watch_cut_for(t, allowed_m) + 1;
     const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
-    return pruned ? minf(watch_add_errors_m(pruned_m, LONGEST_STRIDE_LOSS * t->stride_loss_m), allowed_m)
+    return pruned ? PACKED_LOSS *
+                        minf(watch_add_errors_m(pruned_m, LONGEST_STRIDE_LOSS * t->stride_loss_m), allowed_m)
                   : pruned_m;
 }
 
@@ -186,8 +187,7 @@ float watch_plan_catch_up(watch *t, const outlook *o, float most_cost)
         const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
     }
-    t->catch_up_cost =
-        plant_catch_up_cost(t->model, t->place->scale, &o->world->weather, gait_of(t, o), t->replay_s);
+    t->catch_up_cost = plant_catch_up_cost(t->model, &o->world->weather, gait_of(t, o), t->replay_s);
     const float affordable = minf(most_cost / t->catch_up_cost, 1);
     float left_m = 0;
     t->catch_up_cost *= affordable;
@@ -238,8 +238,13 @@ static void note_step(watch *t, const plant_move *move, const outlook *o, uint32
                 scale = t->place->scale;
     t->stepped_tick = w->tick;
     t->joint_steps = move->joint_steps;
-    t->stepping_m =
-        t->stride_loss_m * t->lull * calibration_stride_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    const float last_share = t->stride_share;
+    t->stride_share = calibration_stride_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    t->stepping_m = t->stride_loss_m * t->lull * t->stride_share;
+    /* What longer strides put into the sway stays there until it is forgotten. */
+    level_watch *trunk = &t->levels[0];
+    trunk->unsettled += t->stride_loss_m * maxf(last_share - t->stride_share, 0) / (trunk->loss_m + 1e-9f);
+    trunk->unsettled = minf(trunk->unsettled, 1);
     settle(t, dt_s, move->sound);
     if (w->tick < t->sample_tick)
         return;

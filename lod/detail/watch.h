@@ -37,6 +37,7 @@ typedef struct watch {
     float stride_loss_m; /* RMS, of the whole tree stepped at the calibration's stride */
     float fine_weight;   /* its calibration's */
     float lull;          /* the gusts of the last seconds over those of the next */
+    float stride_share;  /* of that, for its last stride */
     float stepping_m;    /* the RMS error of its stride as it is */
     float easing;        /* from 1 down to 0 after a catch-up */
     level_watch levels[SKELETON_MAX_LEVELS];
@@ -105,7 +106,7 @@ uint32_t watch_stride_for(const watch *t, const outlook *o, int cut, float allow
 
 static inline bool watch_may_be_late(const watch *t)
 {
-    return t->demand.cut >= 0 && t->levels[t->demand.cut].unsettled >= 0.05f;
+    return t->demand.cut >= 0 && maxf(t->levels[0].unsettled, t->levels[t->demand.cut].unsettled) >= 0.05f;
 }
 
 /* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times

@@ -3,12 +3,18 @@
 /* Of the allowed error, what packing may take. Its error is the sum of many values' and so is all but
  * constant, where the allowance is for one that strays to nearly twice its RMS. */
 #define WOOD_SHARE 0.6f
+#define MOST_MEASURED_SHARE 0.98f
 
-/* Most joints of a large tree move by less than a step, and so lose less than one. Unless the tree flails,
- * its share grows as the fourth root of its joints over these. */
-#define BUSY_JOINTS 60.0f
+/* Most joints of a large tree move by less than a step, and so lose less than one. Its step goes by what its
+ * feeds are measured to miss, up to this many times that for one whose joints are all busy. */
+#define MOST_IDLENESS 8.0f
+#define FIRST_IDLENESS 1.7f
+#define DOUBLED_STEP_MISS 1.9f
 
-#define WINDS_SHARE 0.6f
+/* Rounding that changes at almost every tick would shimmer, so it is held to less. */
+#define HURRIED_SHARE 0.7f
+
+#define WINDS_SHARE 0.45f
 
 /* What a feed's values miss by, RMS, in steps. Two of a vector's three move the tips. */
 #define MISS_STEPS 0.45f
@@ -35,24 +41,47 @@ static int exponent_for(float step, const int *last)
     return ilogbf(clampf(step, step_of(TRACK_LOWEST_EXPONENT + 6), step_of(TRACK_HIGHEST_EXPONENT)));
 }
 
-precision precision_for(const watch *t, const outlook *o, int cut, float allowed_m, const precision *last)
+/* How far a claim's packing moves the tips, RMS, in the model's units. 0 until it is known. */
+static float measured_miss_m(const claim *had)
 {
+    float miss_m2 = 0;
+    for (int level = 0; level <= had->terms.cut; level++) {
+        if (had->wood[SLOT_FIRST_LEVEL + level]->miss2 == 0)
+            return 0;
+        miss_m2 += had->wood[SLOT_FIRST_LEVEL + level]->miss2;
+    }
+    return sqrtf(miss_m2 * 2 / 3);
+}
+
+static int wood_exponent(const tree_model *model, int cut, float allowed_m, const claim *had)
+{
+    const float joints = (float)model->skeleton.level_end[cut > 0 ? cut : 0];
+    const float least_m = model->bounds.radius_m / TRACK_LIMIT * 2;
+    const float busy_step_m = maxf(WOOD_SHARE * allowed_m / (MISS_STEPS * sqrtf(2 * joints)), least_m);
+    const int *last = had->held ? &had->terms.precision.wood : NULL;
+    const float miss_m = cut > 0 && had->held && had->terms.cut == cut ? measured_miss_m(had) : 0.0f;
+    if (miss_m == 0)
+        return exponent_for(busy_step_m * (cut > 0 ? FIRST_IDLENESS : 1.0f), last);
+    const float excess = miss_m / (MOST_MEASURED_SHARE * allowed_m);
+    if (excess > 1)
+        return exponent_for(maxf(step_of(*last) / excess, busy_step_m), NULL);
+    return *last + (excess * DOUBLED_STEP_MISS < 0.92f && 2 * step_of(*last) < MOST_IDLENESS * busy_step_m &&
+                    *last < TRACK_HIGHEST_EXPONENT);
+}
+
+precision precision_for(const watch *t, const outlook *o, int cut, float allowed_m, const claim *had)
+{
+    const precision *last = had->held ? &had->terms.precision : NULL;
     const tree_model *model = t->model;
     const float unscaled_m = maxf(allowed_m, FINEST_ERROR_M) / t->place->scale;
-    const float joints = (float)model->skeleton.level_end[cut > 0 ? cut : 0];
-
-    const float idleness =
-        mixf(sqrtf(sqrtf(clampf(joints / BUSY_JOINTS, 1, 25))), 1, watch_flailing(t, allowed_m));
-    const float wood_step_m = WOOD_SHARE * idleness * unscaled_m / (MISS_STEPS * sqrtf(2 * joints));
-
+    const bool hurried = watch_stride_for(t, o, cut, allowed_m) < 3;
     const float speed_m_s = maxf(o->models[t->place->model].crown_speed_m_s * t->place->exposure, 0.5f);
     const float wind_step =
         WINDS_SHARE * unscaled_m / (MISS_STEPS * 2 * speed_m_s * model->crown_yield_s2_m + 1e-9f);
     const float hinge_step = unscaled_m / (model->leaf_length_m + 1e-9f);
     return (precision){
         .winds = exponent_for(minf(wind_step, COARSEST_WIND_SHARE * speed_m_s), last ? &last->winds : NULL),
-        .wood = exponent_for(maxf(wood_step_m, model->bounds.radius_m / TRACK_LIMIT * 2),
-                             last ? &last->wood : NULL),
+        .wood = wood_exponent(model, cut, unscaled_m * (hurried ? HURRIED_SHARE : 1.0f), had),
         .leaves = exponent_for(clampf(hinge_step, FINEST_HINGE, COARSEST_HINGE), last ? &last->leaves : NULL),
     };
 }

@@ -20,7 +20,7 @@ typedef struct showing {
     /* For each of the model's limbs. NULL while all its leaves are particles. */
     bool *limbs_wanted;
     float *limb_weights;
-    bool has_terms;
+
     claim_terms terms;
     claim claim;
 } showing;

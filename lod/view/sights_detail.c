@@ -8,7 +8,7 @@
 #define HYSTERESIS 0.8f
 #define LEAST_AWAKE_S 1.0f
 
-#define LONE_TREE_DOUBT 0.25f
+#define LONE_TREE_DOUBT 0.35f
 #define NEAREST_LEAF_M 0.5f
 
 /* A loosened pin of tolerance 0 gives way by this much for each unit of looseness. */
@@ -33,8 +33,8 @@ enum {
 
 float sights_wariness(const sights *s, int band, int steps)
 {
-    /* What is foretold of one tree may be a quarter out, which only more trees average away. */
-    const float most = SIGHTS_MOST_WARINESS * (1 + LONE_TREE_DOUBT / maxf((float)s->band_trees[band], 1));
+    /* What is foretold of one tree may be a third out, which only several trees average away. */
+    const float most = SIGHTS_MOST_WARINESS * (1 + LONE_TREE_DOUBT / maxf((float)s->band_trees[band] / 3, 1));
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most
@@ -46,6 +46,7 @@ typedef struct choice {
     sights *sights;
     const sight_context *context;
     float now_m_per_m[BANDS], ahead_m_per_m[BANDS]; /* the RMS error allowed for each metre of distance */
+    float packing_share[BANDS];                     /* of that, what is as strict as the wariest band */
     float margin, forced_reach_m, leaf_m_per_m;
     bool by_motion;
     uint64_t tick, awake_ticks;
@@ -71,6 +72,8 @@ static choice choice_of(sights *s, const sight_context *c)
         .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(LEAST_AWAKE_S * w->rate_hz),
     };
     for (int band = 0; band < BANDS; band++) {
+        ch.packing_share[band] = minf(sights_wariness(s, band, 0) / SIGHTS_MOST_WARINESS, 1) *
+                                 (s->plain ? PLAIN_ERROR_SHARE : 1.0f);
         ch.now_m_per_m[band] = now_m_per_m / sights_wariness(s, band, 0);
         ch.ahead_m_per_m[band] = ahead_m_per_m / sights_wariness(s, band, 0);
     }
@@ -234,10 +237,12 @@ static uint32_t choose_limbs(const choice *ch, sight *seen, bool commit)
     return leaves;
 }
 
+/* Strides and spans are chosen before they are seen, so they go by where the camera is heading. */
 static float allowed_now_m(const choice *ch, const sight *seen)
 {
-    return allowed_error_m(ch->sights, seen, seen->distance_m * ch->now_m_per_m[seen->band]) *
-           policy_error_share(&ch->context->outlook->policy);
+    const float camera_m = mixf(seen->distance_m * ch->now_m_per_m[seen->band],
+                                seen->distance_ahead_m * ch->ahead_m_per_m[seen->band], 0.7f);
+    return allowed_error_m(ch->sights, seen, camera_m) * policy_error_share(&ch->context->outlook->policy);
 }
 
 static void set_terms(const choice *ch, const sight *seen, showing *shown)
@@ -245,12 +250,10 @@ static void set_terms(const choice *ch, const sight *seen, showing *shown)
     claim_terms *terms = &shown->terms;
     const int rank = watch_rank_of(shown->allowed_m);
     /* A claim that is a rank finer than it need be is left alone. */
-    terms->rank = shown->has_terms && terms->rank == rank - 1 ? terms->rank : rank;
+    terms->rank = shown->claim.held && terms->rank == rank - 1 ? terms->rank : rank;
     terms->shown = ch->sights->plain;
     terms->precision = precision_for(seen->watch, ch->context->outlook, shown->cut,
-                                     shown->allowed_m * (terms->shown ? PLAIN_ERROR_SHARE : 1.0f),
-                                     shown->has_terms ? &terms->precision : NULL);
-    shown->has_terms = true;
+                                     shown->allowed_m * ch->packing_share[seen->band], &shown->claim);
 }
 
 static void give_cut(const choice *ch, sight *seen, int cut, float allowed_m)
@@ -281,7 +284,7 @@ static void note_error(const choice *ch, const sight *seen)
     sights *s = ch->sights;
     const showing *shown = seen->showing;
     if (shown && (shown->detail != (float)(shown->cut + 1) ||
-                  (shown->cut >= 0 && seen->watch->levels[shown->cut].unsettled > 0.5f)))
+                  (shown->cut >= 0 && watch_error_m(seen->watch, shown->detail) > 1.2f * shown->allowed_m)))
         LIST_PUSH(s->unsettled, (uint32_t)(seen - s->all.items));
     else
         s->settled_over[seen->band] += sights_share_over(

@@ -6,7 +6,7 @@
 #define MOST_REPORTED_PX 1e5f
 
 /* What trees are expected to lose has floors and no ceilings, so on average they lose this share of it. */
-#define FORETOLD_SHARE 0.92f
+#define FORETOLD_SHARE 0.96f
 
 float sights_share_over(const sight *seen, const sight_context *c, float tolerance_px)
 {

@@ -15,6 +15,7 @@ enum {
     MOST_SIZE_ORDER = 24,
     MOST_SYMBOL_BYTES = 14,
     BLOCK = 256,
+    MISS_PARTS = 1024,
     SAMPLES = 64 /* enough values to choose a span's inertia by */
 };
 
@@ -146,23 +147,27 @@ void track_stand(track *t, uint64_t tick, const float *values)
     }
 }
 
-float track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out)
+track_misses track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols,
+                           bit_writer *out)
 {
     const float per_step = ldexpf(1, -t->exponent), rounding = ROUNDING;
     const uint32_t inertia = best_inertia(t, targets, per_step, span_ticks), count = t->count;
     coast(t, span_ticks, carry_of(t, span_ticks, inertia));
     int32_t *restrict to = t->to;
-    uint32_t surprise = 0; /* in whole numbers, so that the sum can be vectorised */
+    uint32_t before = 0, after = 0; /* in whole numbers, so that the sum can be vectorised */
     for (uint32_t i = 0; i < count; i++) {
         const float miss = in_steps(targets[i], per_step) - (float)to[i];
         symbols[i] = (int32_t)(miss + copysignf(rounding, miss));
         to[i] += symbols[i];
-        surprise += (uint32_t)(int32_t)minf(miss * miss * 64, 1024);
+        const float left = miss - (float)symbols[i];
+        before += (uint32_t)(int32_t)minf(miss * miss * MISS_PARTS, 4 * MISS_PARTS);
+        after += (uint32_t)(int32_t)(left * left * MISS_PARTS + 0.5f);
     }
     bits_put_number(out, span_ticks - 1, 1);
     bits_put(out, inertia, INERTIA_BITS);
     write_symbols(out, symbols, count);
-    return (float)surprise / (64 * (float)count + 1);
+    const float per_part = 1 / (MISS_PARTS * (float)count + 1);
+    return (track_misses){(float)before * per_part, (float)after * per_part};
 }
 
 static uint32_t read_span_ticks(bit_reader *in)

@@ -21,10 +21,15 @@ typedef struct track {
 /* Holds still at `values` through the tick before `tick`. */
 void track_stand(track *t, uint64_t tick, const float *values);
 
+/* Mean squares, in steps, of how far the targets were from the values. */
+typedef struct track_misses {
+    float before, after; /* the values were corrected */
+} track_misses;
+
 /* Begins the next span, from the end of this one, and writes how to do the same to `out`. Moves each value to
- * within about 0.7 of a step of its target. `symbols` is room for `count` numbers. Returns the mean square,
- * in steps, by which the targets were not where the values were heading. */
-float track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out);
+ * within about 0.7 of a step of its target. `symbols` is room for `count` numbers. */
+track_misses track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols,
+                           bit_writer *out);
 
 /* Writes the whole of the present span, for a reader that does not hold the one before. */
 void track_write_key(const track *t, uint64_t tick, bit_writer *out);

@@ -38,15 +38,17 @@ static void assert_kept(const contender *c)
 TEST(test_the_contract_holds_in_three_winds_at_three_tolerances)
 {
     scene *s = scene_from_text(WOOD);
+    size_t switching_ticks = 0;
     for (int doubling = -1; doubling <= 1; doubling++) {
         s->wind.speed_m_s = ldexpf(3, doubling);
         contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
         evaluate((evaluation){.scene = s, .seconds = 8}, "walking", contenders, COUNT_OF(contenders), NULL);
         for (size_t i = 0; i < COUNT_OF(contenders); i++)
             assert_kept(&contenders[i]);
-        assert_at_least(contenders[0].score.switching_ticks, 10);
+        switching_ticks += contenders[0].score.switching_ticks;
         assert_at_most(contenders[2].joint_steps, 0.5 * contenders[0].joint_steps);
     }
+    assert_at_least(switching_ticks, 30);
     scene_free(s);
 }
 

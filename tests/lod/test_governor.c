@@ -93,7 +93,7 @@ TEST(test_a_silent_viewer_is_skipped_and_then_costs_nothing)
 TEST(test_an_overloaded_tick_is_shared_fairly_and_recovers)
 {
     stage s = open_real_time();
-    s.joint_steps_a_tick = 60e3;
+    s.joint_steps_a_tick = 25e3;
     for (int i = 0; i < STAGE_SEATS; i++)
         stage_aim(&s, i, camera_at(-150 + 100 * (float)i, 2, 150));
     stage_run(&s, 90);
