@@ -4,6 +4,7 @@ project(sough VERSION 0.1.0 LANGUAGES C)
 option(SOUGH_DAEMON "Build soughd and sough as well as the SDK" ${PROJECT_IS_TOP_LEVEL})
 option(SOUGH_TESTS "Build the tests and benchmarks" ${SOUGH_DAEMON})
 option(SOUGH_WERROR "Treat compiler warnings as errors" OFF)
+option(SOUGH_FUZZ "Build the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(SOUGH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/parts.cmake)

@@ -26,6 +26,9 @@ if(SOUGH_SANITIZE)
   add_compile_options(-fsanitize=${SOUGH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SOUGH_SANITIZE})
 endif()
+if(SOUGH_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1)
+endif()
 
 # sough_part(NAME FOLDERS a b.. [NEEDS target..]): a static library of the C files in those folders.
 function(sough_part name)

@@ -25,6 +25,7 @@ sough_tests(server sough_server)
 sough_tests(load sough_load)
 add_subdirectory(shaders)
 add_subdirectory(e2e)
+add_subdirectory(fuzz)
 add_subdirectory(bench)
 
 # Each clients/**/*.test.ts runs in Node. Sanitizers would learn nothing more from the browser's.
