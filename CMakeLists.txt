@@ -7,6 +7,7 @@ option(SOUGH_WERROR "Treat compiler warnings as errors" OFF)
 option(SOUGH_FUZZ "Build the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(SOUGH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/parts.cmake)
 
 add_subdirectory(proto)

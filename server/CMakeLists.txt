@@ -1,10 +1,11 @@
 sough_part(sough_pool FOLDERS pool NEEDS sough_proto Threads::Threads)
 
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
+pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
-sough_part(sough_server FOLDERS driver log net web
-           NEEDS sough_lod sough_wire PkgConfig::UV ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
+sough_part(sough_server FOLDERS access driver log net report web
+           NEEDS sough_lod sough_wire PkgConfig::UV PkgConfig::NETTLE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(SQLITE IMPORTED_TARGET GLOBAL sqlite3)
 if(SQLITE_FOUND)
@@ -17,4 +18,9 @@ endif()
 
 add_executable(soughd main.c)
 target_link_libraries(soughd PRIVATE sough_server sough_pool sough_args)
-target_compile_definitions(soughd PRIVATE SOUGH_VIEWER_FOLDER="${PROJECT_SOURCE_DIR}/clients/viewer/dist")
+file(RELATIVE_PATH viewer ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/sough/viewer)
+target_compile_definitions(soughd PRIVATE SOUGH_VIEWER_FROM_PROGRAM="${viewer}")
+get_filename_component(viewer ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${viewer} ABSOLUTE)
+get_filename_component(data ${viewer} DIRECTORY)
+file(MAKE_DIRECTORY ${data})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/clients/viewer/dist ${viewer} SYMBOLIC)

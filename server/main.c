@@ -1,9 +1,11 @@
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "proto/base/clock.h"
 #include "proto/wire/answer.h"
 #include "server/driver/driver.h"
 #include "server/net/net.h"
@@ -12,17 +14,26 @@
 
 typedef struct settings {
     const char *scene_path, *viewer_folder;
-    host_port address;
+    host_port address, redirect;
     int64_t threads, lod_window_ticks;
-    double rate_hz, stall_s;
+    int64_t pinned_trees;
+    double rate_hz, loosest_px;
     int stepped;
     policy policy;
+    journal journal;
+    net_def net;
 } settings;
 
 static int read_settings(settings *s, int argc, char **argv)
 {
-    *s = (settings){
-        .address = {"127.0.0.1", 7684}, .threads = pool_default_threads(), .rate_hz = 30, .stall_s = 30};
+    *s = (settings){.address = {"127.0.0.1", 7684},
+                    .threads = pool_default_threads(),
+                    .pinned_trees = TICKER_MOST_PINNED_TREES,
+                    .rate_hz = 30,
+                    .loosest_px = 32,
+                    .journal = {stderr, .level = JOURNAL_INFO},
+                    .net = {.limits = limits_default(), .tokens_text = getenv("SOUGH_TOKENS")}};
+    limits *most = &s->net.limits;
     const char *policy_name = "error";
     const arg args[] = {
         {"SCENE", .help = "a YAML scene, or a tree, stem map, terrain or wind record",
@@ -37,9 +48,41 @@ static int read_settings(settings *s, int argc, char **argv)
         {"--clock", WIRE_CLOCKS, "with step, time moves only when a client asks", .choice = &s->stepped},
         {"--policy", "error|speed", "prune by what it would lose (error), or by movement per frame",
          .text = &policy_name},
-        {"--stall-timeout", "S", "drop a client that reads nothing for this long (30)", .number = &s->stall_s,
+        {"--viewer", "FOLDER", "the built web viewer (the one installed)", .text = &s->viewer_folder},
+        {"--tokens", "FILE", "tokens and signing keys, besides any in SOUGH_TOKENS; SIGHUP reads it again",
+         .text = &s->net.tokens_path},
+        {"--insecure", .help = "listen beyond loopback even without tokens", .flag = &s->net.insecure},
+        {"--allow-host", "NAME,..", "names by which browsers reach the daemon, besides localhost",
+         .text = &s->net.origins.hosts},
+        {"--allow-origin", "URL,..", "pages that may connect, besides the daemon's own; * for any",
+         .text = &s->net.origins.origins},
+        {"--max-connections", "N", "clients at once (4096)", .integer = &most->connections, .low = 1, .high = 1e6},
+        {"--max-player-connections", "N", "of those, with one player's signed token (8)",
+         .integer = &most->player_connections, .low = 1, .high = 1e6},
+        {"--hello-timeout", "S", "drop a client that says no hello for this long (10)", .number = &most->hello_s,
          .low = 0.1, .high = 86400},
-        {"--viewer", "FOLDER", "the built web viewer (clients/viewer/dist)", .text = &s->viewer_folder},
+        {"--idle-timeout", "S", "drop a client that sends nothing for this long (120)", .number = &most->idle_s,
+         .low = 0.1, .high = 1e9},
+        {"--stall-timeout", "S", "drop a client that reads nothing for this long (30)", .number = &most->stall_s,
+         .low = 0.1, .high = 86400},
+        {"--max-unsent-mib", "N", "drop a client that is this far behind (256)", .integer = &most->unsent_mib,
+         .low = 1, .high = 4096},
+        {"--max-message-bytes", "N", "in a client's message (65536)", .integer = &most->message_bytes,
+         .low = 256, .high = 1 << 20},
+        {"--max-nesting", "N", "of maps and arrays in a client's message (16)", .integer = &most->nesting,
+         .low = 4, .high = WIRE_MAX_DEPTH},
+        {"--max-request-rate", "N", "messages a second from a client (2000)", .number = &most->requests_per_s,
+         .low = 50, .high = 1e9},
+        {"--max-view-distance", "M", "of a camera (4000)", .number = &most->view_distance_m, .low = 1,
+         .high = WIRE_MAX_VIEW_DISTANCE_M},
+        {"--max-pinned-trees", "N", "for a client (4096)", .integer = &s->pinned_trees, .low = 0, .high = 1e5},
+        {"--max-tolerance", "PX", "turn new viewers away once load has loosened most to this (32)",
+         .number = &s->loosest_px, .low = WIRE_MIN_TOLERANCE_PX, .high = 1e9},
+        {"--drain", "S", "after SIGTERM, fail /readyz and go on serving for this long (0)",
+         .number = &s->net.drain_s, .low = 0, .high = 3600},
+        {"--redirect", "HOST:PORT", "where clients that are turned away should try", .address = &s->redirect},
+        {"--log-level", JOURNAL_LEVELS, "the least that is logged (info)", .choice = &s->journal.level},
+        {"--log-format", JOURNAL_FORMATS, "of the lines on standard error (text)", .choice = &s->journal.as_json},
         {"--version", .help = "print the version", .flag = &(bool){false}},
     };
     for (int i = 1; i < argc; i++)
@@ -55,10 +98,21 @@ static int read_settings(settings *s, int argc, char **argv)
     return status;
 }
 
+/* From the program's own place, so that an installation can be moved. The build folder is laid out alike. */
+static bool find_viewer(char folder[PATH_MAX])
+{
+    size_t size = PATH_MAX - sizeof SOUGH_VIEWER_FROM_PROGRAM;
+    char *name = uv_exepath(folder, &size) == 0 ? strrchr(folder, '/') : NULL;
+    if (name)
+        memcpy(name + 1, SOUGH_VIEWER_FROM_PROGRAM, sizeof SOUGH_VIEWER_FROM_PROGRAM);
+    return name && access(folder, R_OK) == 0;
+}
+
 static bool load_site(site *pages, const char *folder, error *err)
 {
-    if (folder || access(SOUGH_VIEWER_FOLDER "/index.html", R_OK) == 0)
-        return site_load(pages, folder ? folder : SOUGH_VIEWER_FOLDER, err);
+    char installed[PATH_MAX];
+    if (folder || find_viewer(installed))
+        return site_load(pages, folder ? folder : installed, err);
     site_load_placeholder(pages);
     return true;
 }
@@ -73,14 +127,37 @@ static void allow_many_sockets(void)
     }
 }
 
-static void announce(const host_port *address)
+typedef struct place {
+    char text[sizeof(host_port) + 16];
+} place;
+
+static place place_of(const host_port *address)
 {
-    char place[sizeof address->host + 16];
-    snprintf(place, sizeof place, strchr(address->host, ':') ? "[%s]:%u" : "%s:%u", address->host,
+    place out;
+    snprintf(out.text, sizeof out.text, strchr(address->host, ':') ? "[%s]:%u" : "%s:%u", address->host,
              address->port);
-    printf("listening on %s\n", place);
+    return out;
+}
+
+static void announce(settings *s)
+{
+    printf("listening on %s\n", place_of(&s->address).text);
     fflush(stdout);
-    fprintf(stderr, "soughd: see the forest at http://%s/\n", place);
+    journal_write(&s->journal, (journal_entry){JOURNAL_INFO, .event = "listening"},
+                  "see the forest at http://%s/", place_of(&s->address).text);
+}
+
+static net *open_sockets(settings *s, const scene *forest, const site *pages, mail *post, const place *redirect,
+                         error *err)
+{
+    net_def def = s->net;
+    def.scene = forest;
+    def.site = pages;
+    def.mail = post;
+    def.stepped = s->stepped;
+    def.journal = &s->journal;
+    def.redirect = s->redirect.host[0] ? redirect->text : NULL;
+    return net_open(&def, &s->address, err);
 }
 
 static bool serve(settings *s, const scene *forest, const site *pages, parallel workers, error *err)
@@ -90,17 +167,21 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     def.rate_hz = (float)s->rate_hz;
     def.policy = s->policy;
     def.stepped = s->stepped;
+    def.most_pinned_trees = (uint32_t)s->pinned_trees;
+    def.loosest_px = (float)s->loosest_px;
+    def.now_s = clock_now_s;
     if (s->lod_window_ticks)
         def.lod_window_ticks = (uint32_t)s->lod_window_ticks;
 
     mail post;
     mail_init(&post);
     edit_log *log = memory_log_open();
-    net *sockets = net_open(&(net_def){forest, pages, &post, def.stepped, s->stall_s}, &s->address, err);
+    const place redirect = place_of(&s->redirect);
+    net *sockets = open_sockets(s, forest, pages, &post, &redirect, err);
     driver ticks;
     const bool started = sockets && driver_start(&ticks, &def, log, &post, err);
     if (started) {
-        announce(&s->address);
+        announce(s);
         net_run(sockets);
         driver_finish(&ticks);
     }
@@ -118,6 +199,8 @@ int main(int argc, char **argv)
     if (status != STATUS_GO_ON)
         return status;
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGHUP, SIG_IGN); /* until the loop runs; the tokens are yet to be read */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     allow_many_sockets();
 
     error err;
@@ -126,7 +209,9 @@ int main(int argc, char **argv)
     scene *forest =
         load_site(&pages, s.viewer_folder, &err) ? scene_load(s.scene_path, &workers, &err) : NULL;
     const bool served = forest && serve(&s, forest, &pages, workers, &err);
-    if (!served)
+    if (!served && s.journal.as_json)
+        journal_write(&s.journal, (journal_entry){JOURNAL_ERROR, .event = "failed"}, "%s", err.text);
+    else if (!served)
         fprintf(stderr, "soughd: %s\n", err.text);
     if (forest)
         scene_free(forest);

@@ -141,3 +141,16 @@ void wire_write_goodbye(buffer *out, const char *code, const char *message)
     packer p = pack_begin(out, "goodbye");
     end_with_reason(&p, code, message);
 }
+
+void wire_write_redirect(buffer *out, const char *code, const char *message, const char *address)
+{
+    packer p = pack_begin(out, "goodbye");
+    put_text(&p, "address", address);
+    end_with_reason(&p, code, message);
+}
+
+void wire_write_bare(buffer *out, const char *type)
+{
+    packer p = pack_begin(out, type);
+    pack_end(&p);
+}

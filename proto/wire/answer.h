@@ -40,5 +40,11 @@ void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t 
 void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message);
 void wire_write_goodbye(buffer *out, const char *code, const char *message);
 
+/* A goodbye that names another daemon to try, as HOST:PORT. */
+void wire_write_redirect(buffer *out, const char *code, const char *message, const char *address);
+
+/* A message with nothing but its type: a client's "ping", or the "pong" that answers it. */
+void wire_write_bare(buffer *out, const char *type);
+
 /* Appends a reply's numbers and arrays of numbers, less its id, as a JSON object that ends with a NUL. */
 void wire_reply_as_json(const fields *f, buffer *out);

@@ -13,6 +13,10 @@ static void write_hello(packer *p, const request *r)
         put_text(p, "compression", "zstd");
     if (r->hello.cached.size)
         put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
+    if (r->hello.token.size) {
+        pack_key(p, "token");
+        msgpack_pack_str_with_body(&p->raw, r->hello.token.data, r->hello.token.size);
+    }
 }
 
 static void read_hello(const fields *f, request *r)
@@ -21,6 +25,11 @@ static void read_hello(const fields *f, request *r)
     r->hello.compressed = value_word(field(f, "compression"), "zstd") == 0;
     if (field(f, "cached"))
         r->hello.cached = field_bin(f, "cached", sizeof(uint64_t), WIRE_MAX_CACHED_MODELS);
+    const wire_value *token = field(f, "token");
+    if (token && token->type == MSGPACK_OBJECT_STR && token->via.str.size <= WIRE_MAX_TOKEN_BYTES)
+        r->hello.token = (bytes){(const uint8_t *)token->via.str.ptr, token->via.str.size};
+    else if (token)
+        fields_fail(f, "\"token\" must be a string of up to %d bytes", WIRE_MAX_TOKEN_BYTES);
     r->hello.encoding = ENCODING_PLAIN;
     if (!field(f, "encodings"))
         return;

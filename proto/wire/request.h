@@ -10,6 +10,7 @@ enum {
     WIRE_MAX_LOD_WINDOW_TICKS = 1000,
     WIRE_MAX_MESH_DETAIL = 3,
     WIRE_MAX_CACHED_MODELS = 4096,
+    WIRE_MAX_TOKEN_BYTES = 2048,
     WIRE_MAX_GROUND_POINTS = 4096,
     WIRE_POINT_BYTES = 2 * sizeof(float),
 };
@@ -58,6 +59,7 @@ typedef struct request {
             int encoding; /* the first offered pose_encoding that this version knows, or -1 */
             bool compressed;
             bytes cached; /* 64-bit hashes of models, not aligned */
+            bytes token;  /* borrowed */
         } hello;
         uint64_t acknowledged_frame;
         camera camera;

@@ -46,7 +46,7 @@ static bool take_header(bytes *rest, extent *out)
 }
 
 /* msgpack-c reserves memory for whatever a header claims, so the claims are checked before it sees them. */
-static bool check_extents(bytes rest, size_t *value_count, error *err)
+static bool check_extents(bytes rest, int most_depth, size_t *value_count, error *err)
 {
     uint64_t awaited[WIRE_MAX_DEPTH + 1] = {1}, values = 1;
     for (int depth = 0; depth >= 0;) {
@@ -62,8 +62,8 @@ static bool check_extents(bytes rest, size_t *value_count, error *err)
         if (e.children == 0)
             continue;
         values += e.children;
-        if (depth == WIRE_MAX_DEPTH || values > WIRE_MAX_VALUES)
-            return error_set(err, "the message nests deeper than %d or has over %d values", WIRE_MAX_DEPTH,
+        if (depth == most_depth || values > WIRE_MAX_VALUES)
+            return error_set(err, "the message nests deeper than %d or has over %d values", most_depth,
                              WIRE_MAX_VALUES);
         awaited[++depth] = e.children;
     }
@@ -89,7 +89,7 @@ bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
     err->text[0] = '\0';
     *out = (fields){NULL, err};
     size_t value_count = 0;
-    if (!check_extents(body, &value_count, err))
+    if (!check_extents(body, u->most_depth ? u->most_depth : WIRE_MAX_DEPTH, &value_count, err))
         return false;
     if (!make_room(u, value_count) ||
         msgpack_unpack((const char *)body.data, body.size, NULL, u->zone, &u->root) != MSGPACK_UNPACK_SUCCESS)

@@ -18,6 +18,7 @@ typedef msgpack_object wire_value;
 typedef struct unpacker {
     msgpack_zone *zone;
     wire_value root;
+    int most_depth; /* or 0 for WIRE_MAX_DEPTH, which it may not exceed */
 } unpacker;
 
 /* Reads the keys of one map. The first fault is kept in `err`, and later calls return harmless values, so a

@@ -21,6 +21,7 @@ static void advance(driver *d)
     driver_apply_edits(d);
     ticker_advance(d->ticker, d->def.stepped ? 0 : d->pace.busy_share, send_to_viewer, d);
     pace_record(&d->pace, clock_now_s() - start_s);
+    driver_count_tick(d, clock_now_s() - start_s);
 }
 
 static void run_in_real_time(driver *d, letter_list *letters)
@@ -125,6 +126,7 @@ bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, erro
 {
     *d = (driver){.def = *def, .ticker = ticker_new(def), .log = log, .mail = m};
     pace_start(&d->pace, def->rate_hz, clock_now_s());
+    driver_post_vitals(d);
     const int status = uv_thread_create(&d->thread, run, d);
     if (status == 0)
         return true;

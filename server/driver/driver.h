@@ -19,6 +19,7 @@ typedef struct driver {
     uv_thread_t thread;
 
     pace pace;
+    vitals vitals;
     uint64_t edits;
     step_in_progress step;
     letter_list waiting; /* for the step to end, from `first_waiting` on */
@@ -39,6 +40,10 @@ void driver_handle(driver *d, letter *l);
 
 /* Applies and answers whatever the log has settled. */
 void driver_apply_edits(driver *d);
+
+/* In vitals.c. Counting a tick also posts the vitals, now and then. */
+void driver_count_tick(driver *d, double took_s);
+void driver_post_vitals(driver *d);
 
 /* An empty parcel for that connection, good until the next. */
 buffer *driver_parcel(driver *d, uint64_t connection);

@@ -110,3 +110,18 @@ void mail_post_parcels(mail *m, parcel_list *parcels)
     parcels->count = 0;
     uv_async_send(m->doorbell);
 }
+
+void mail_post_vitals(mail *m, const vitals *v)
+{
+    uv_mutex_lock(&m->lock);
+    m->vitals = *v;
+    uv_mutex_unlock(&m->lock);
+}
+
+vitals mail_read_vitals(mail *m)
+{
+    uv_mutex_lock(&m->lock);
+    const vitals latest = m->vitals;
+    uv_mutex_unlock(&m->lock);
+    return latest;
+}

@@ -6,6 +6,7 @@
 
 #include "proto/base/memory.h"
 #include "proto/wire/request.h"
+#include "server/driver/vitals.h"
 
 typedef enum letter_kind {
     LETTER_REQUEST, /* a hello joins */
@@ -42,6 +43,7 @@ typedef struct mail {
     letter_list inbox;
     parcel_list outbox;
     size_t outbox_bytes;
+    vitals vitals;
     bool urgent, congested, stopping;
 } mail;
 
@@ -54,6 +56,7 @@ void mail_post_letter(mail *m, letter l, bool urgent);
 void mail_take_parcels(mail *m, parcel_list *empty);
 void mail_set_congested(mail *m, bool congested);
 void mail_stop(mail *m);
+vitals mail_read_vitals(mail *m);
 
 typedef struct mail_news {
     bool stopping;
@@ -66,3 +69,5 @@ mail_news mail_wait(mail *m, double deadline_s, bool wants_room, letter_list *em
 
 /* Empties `parcels` into the outbox, and wakes the loop. */
 void mail_post_parcels(mail *m, parcel_list *parcels);
+
+void mail_post_vitals(mail *m, const vitals *v);

@@ -1,18 +1,17 @@
 #include "server/net/connection.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <time.h>
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
 
-#define HELLO_WITHIN_S 10.0
 #define LINGER_S 5.0
+#define LONGEST_LINGER_S 120.0
 #define LINGER_WHEN_STOPPING_S 0.5
 
 enum {
     CONGESTED_BYTES = 1 << 20,
-    MAX_UNSENT_BYTES = 256 << 20,
+    BYTES_A_REQUEST = 2048,
     LETTERS_PER_MARK = 256,
     MAX_MARKS_OUT = 2,
 };
@@ -57,9 +56,32 @@ static void set_congested(connection *c, bool congested)
         mail_set_congested(n->def.mail, n->congested_connections > 0);
 }
 
+void connection_note(connection *c, journal_level level, const char *event, const char *reason, const char *message)
+{
+    journal_write(c->net->def.journal, (journal_entry){level, event, c->id, c->peer, c->pass.name, reason}, "%s",
+                  message);
+}
+
+void connection_join(connection *c)
+{
+    TAILQ_REMOVE(&c->net->strangers, c, among_strangers);
+    c->joined = true;
+    c->net->counts.connections++;
+    connection_note(c, JOURNAL_DEBUG, "joined", NULL, role_name(c->pass.role));
+}
+
+static void count_end(connection *c, journal_level level, const char *reason, const char *message)
+{
+    if (c->ending || !c->speaks_messages)
+        return;
+    traffic_count_disconnect(&c->net->traffic, reason);
+    connection_note(c, level, "disconnected", reason, message);
+}
+
 static void leave(connection *c)
 {
     if (c->joined) {
+        TAILQ_INSERT_TAIL(&c->net->strangers, c, among_strangers);
         c->net->counts.connections--;
         mail_post_letter(c->net->def.mail, (letter){.kind = LETTER_LEAVE, .connection = c->id}, true);
     }
@@ -70,9 +92,13 @@ static void leave(connection *c)
 
 static void close_now(connection *c)
 {
+    if (is_closed(c))
+        return;
+    count_end(c, JOURNAL_DEBUG, "reset", "the connection broke");
     leave(c);
-    if (!is_closed(c))
-        uv_close((uv_handle_t *)&c->tcp, on_closed);
+    TAILQ_REMOVE(&c->net->strangers, c, among_strangers);
+    c->net->traffic.sockets--;
+    uv_close((uv_handle_t *)&c->tcp, on_closed);
 }
 
 static void lend_room(uv_handle_t *handle, size_t wanted, uv_buf_t *room)
@@ -82,23 +108,43 @@ static void lend_room(uv_handle_t *handle, size_t wanted, uv_buf_t *room)
     *room = uv_buf_init(n->read_room, sizeof n->read_room);
 }
 
+static void regulate(connection *c);
+
+static void add_credit(connection *c, double now_s)
+{
+    const double rate = c->net->def.limits.requests_per_s;
+    c->credit = fmin(c->credit + rate * fmax(now_s - c->credited_s, 0), rate * REQUEST_BURST_S);
+    c->credited_s = now_s;
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 {
     connection *c = stream->data;
+    if (size == UV_EOF)
+        connection_end(c);
     if (size < 0)
         close_now(c);
-    else if (size > 0 && !c->ending)
+    if (size <= 0)
+        return;
+    c->net->traffic.bytes_received += (uint64_t)size;
+    c->heard_s = clock_now_s();
+    add_credit(c, c->heard_s);
+    /* Bytes count as well as messages, whatever they turn out to be. */
+    if (!c->net->def.stepped)
+        c->credit -= (double)size / BYTES_A_REQUEST;
+    if (!c->ending)
         connection_receive(c, (bytes){(const uint8_t *)room->base, (size_t)size});
+    regulate(c);
 }
 
-/* A client that is behind on its answers, or ahead of the tick thread, waits in its own kernel buffers. One
+/* A client that is behind on its answers, or ahead of the tick thread or of its rate, waits in its own kernel buffers. One
  * that is ending is still read, because closing with bytes unread would reset it before it saw why. */
 static void regulate(connection *c)
 {
     if (is_closed(c))
         return;
     set_congested(c, c->joined && unsent_bytes(c) > CONGESTED_BYTES);
-    const bool wanted = c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT);
+    const bool wanted = c->credit >= 0 && (c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT));
     if (wanted == c->reading)
         return;
     c->reading = wanted;
@@ -106,20 +152,27 @@ static void regulate(connection *c)
         close_now(c);
 }
 
-void connection_accept(net *n)
+connection *connection_accept(net *n)
 {
     connection *c = NEW(connection, 1);
     *c = (connection){.net = n, .id = ++n->last_id, .progress_s = clock_now_s()};
-    c->deadline_s = c->progress_s + HELLO_WITHIN_S;
+    c->deadline_s = c->progress_s + n->def.limits.hello_s;
+    c->credit = REQUEST_BURST_S * n->def.limits.requests_per_s;
     uv_tcp_init(&n->loop, &c->tcp);
     c->tcp.data = c;
+    TAILQ_INSERT_TAIL(&n->strangers, c, among_strangers);
+    n->traffic.sockets++;
     if (uv_accept((uv_stream_t *)&n->listener, stream_of(c)) != 0 || !id_map_put(&n->connections, c->id, c)) {
         close_now(c);
-        return;
+        return NULL;
     }
+    struct sockaddr_storage peer;
+    if (uv_tcp_getpeername(&c->tcp, (struct sockaddr *)&peer, &(int){sizeof peer}) == 0)
+        uv_ip_name((struct sockaddr *)&peer, c->peer, sizeof c->peer);
     uv_tcp_nodelay(&c->tcp, 1);
     uv_tcp_keepalive(&c->tcp, 1, 60);
     regulate(c);
+    return is_closed(c) ? NULL : c;
 }
 
 static void on_written(uv_write_t *finished, int status)
@@ -128,7 +181,10 @@ static void on_written(uv_write_t *finished, int status)
     connection *c = finished->handle->data;
     if (status == 0) {
         c->net->counts.bytes_sent += pending->data.size;
+        const bool was_congested = c->congested;
         regulate(c);
+        if (was_congested && !c->congested)
+            connection_resume(c);
     } else {
         close_now(c);
     }
@@ -170,8 +226,12 @@ static void write_messages(connection *c, buffer messages)
 
 void connection_send(connection *c, buffer messages)
 {
-    if (unsent_bytes(c) > MAX_UNSENT_BYTES)
-        connection_drop(c, "stalled", "over 256 MiB are waiting to be read");
+    const int most_mib = (int)c->net->def.limits.unsent_mib;
+    if (unsent_bytes(c) > (size_t)most_mib << 20) {
+        error why;
+        error_set(&why, "over %d MiB are waiting to be read", most_mib);
+        connection_drop(c, "stalled", why.text);
+    }
     write_messages(c, messages);
 }
 
@@ -199,61 +259,96 @@ static void on_shut_down(uv_shutdown_t *finished, int status)
         close_now(finished->handle->data);
 }
 
-void connection_end(connection *c)
+static void wind_down(connection *c)
 {
-    if (c->ending)
-        return;
     leave(c);
-    c->deadline_s = clock_now_s() + LINGER_S;
+    c->ended_s = clock_now_s();
+    c->deadline_s = c->ended_s + LINGER_S;
     if (uv_shutdown(&c->shutdown, stream_of(c), on_shut_down) != 0)
         close_now(c);
     regulate(c);
 }
 
-void connection_dismiss(connection *c, const char *code, const char *message)
+void connection_end(connection *c)
+{
+    count_end(c, JOURNAL_DEBUG, "left", "the client left");
+    if (!c->ending)
+        wind_down(c);
+}
+
+static void dismiss(connection *c, journal_level level, const char *code, const char *message, const char *address)
 {
     if (c->speaks_messages && !c->ending) {
         buffer goodbye = {0}, closing = {0};
-        wire_write_goodbye(&goodbye, code, message);
+        if (address)
+            wire_write_redirect(&goodbye, code, message, address);
+        else
+            wire_write_goodbye(&goodbye, code, message);
         write_messages(c, goodbye);
         if (c->websocket)
             websocket_close(c->websocket, &closing);
         connection_write(c, closing);
     }
-    connection_end(c);
+    count_end(c, level, code, message);
+    if (!c->ending)
+        wind_down(c);
     if (c->net->stopping)
         c->deadline_s = clock_now_s() + LINGER_WHEN_STOPPING_S;
 }
 
 void connection_drop(connection *c, const char *code, const char *message)
 {
-    if (c->ending)
-        return;
-    c->net->counts.clients_dropped++;
-    fprintf(stderr, "soughd: dropped client %" PRIu64 " (%s): %s\n", c->id, code, message);
-    connection_dismiss(c, code, message);
+    /* Browsers open spare connections and never use them, which is no fault. */
+    c->net->counts.clients_dropped += c->speaks_messages && !c->ending;
+    dismiss(c, JOURNAL_WARN, code, message, NULL);
+}
+
+void connection_send_away(connection *c, const char *code, const char *message)
+{
+    dismiss(c, c->net->draining ? JOURNAL_DEBUG : JOURNAL_WARN, code, message, c->net->def.redirect);
+}
+
+void connection_evict(connection *c, const char *code, const char *message)
+{
+    dismiss(c, JOURNAL_WARN, code, message, NULL);
+    close_now(c);
+}
+
+static void drop_after(connection *c, const char *code, const char *what, double limit_s)
+{
+    error why;
+    error_set(&why, "%s for %g s", what, limit_s);
+    connection_drop(c, code, why.text);
 }
 
 void connection_check_deadlines(connection *c, double now_s)
 {
+    const limits *most = &c->net->def.limits;
     const uint64_t written = c->bytes_queued - unsent_bytes(c);
     const bool moving = written != c->bytes_written;
     if (moving || unsent_bytes(c) == 0)
         c->progress_s = now_s;
     c->bytes_written = written;
+    add_credit(c, now_s);
+    regulate(c);
+    /* It cannot be heard while it is not being read. */
+    if (!c->reading)
+        c->heard_s = now_s;
 
     if (c->ending) {
         /* A large file on a slow link is given time for as long as it keeps moving. */
         if (moving && !c->net->stopping)
-            c->deadline_s = now_s + LINGER_S;
+            c->deadline_s = fmin(now_s + LINGER_S, c->ended_s + LONGEST_LINGER_S);
         if (now_s > c->deadline_s)
             close_now(c);
-    } else if (now_s - c->progress_s > c->net->def.stall_s) {
-        error why;
-        error_set(&why, "nothing was read for %g s", c->net->def.stall_s);
-        connection_drop(c, "stalled", why.text);
-    } else if (!c->joined && now_s > c->deadline_s) {
-        /* Browsers open spare connections and never use them, which is no fault. */
-        (c->speaks_messages ? connection_drop : connection_dismiss)(c, "timeout", "no hello came in 10 s");
+    } else if (now_s - c->progress_s > most->stall_s) {
+        drop_after(c, "stalled", "nothing was read", most->stall_s);
+    } else if (!c->joined) {
+        if (now_s > c->deadline_s)
+            drop_after(c, "timeout", "no hello came", most->hello_s);
+    } else if (!c->net->def.stepped && now_s - c->heard_s > most->idle_s) {
+        drop_after(c, "idle", "no message, not even a ping, came", most->idle_s);
+    } else if ((double)time(NULL) >= c->pass.expires_unix_s) {
+        dismiss(c, JOURNAL_INFO, "expired", "the token has expired; get a new one", NULL);
     }
 }

@@ -4,24 +4,38 @@
 #include "server/net/net.h"
 #include "server/web/websocket.h"
 
+/* A client may be this far ahead of its request rate, and is dropped once it is as far in debt. */
+#define REQUEST_BURST_S 2.0
+
 typedef struct connection {
     uv_tcp_t tcp;
     uv_shutdown_t shutdown;
     net *net;
     uint64_t id;
+    char peer[INET6_ADDRSTRLEN];
+    TAILQ_ENTRY(connection) among_strangers;
+    pass pass;
 
     bool speaks_messages; /* until then it may be HTTP */
     websocket *websocket; /* NULL over plain TCP */
     buffer input;
-    bool joined, reading, congested, ending;
+    bool joined, watching, reading, congested, ending;
+    bool lacks_descriptor; /* it has one of those that are kept spare */
     double deadline_s; /* for its hello or, once ending, for its close */
 
     uint64_t bytes_queued, bytes_written;
     double progress_s; /* when it last took bytes, or had none waiting */
+    double heard_s, ended_s;
+    double credit, credited_s; /* messages that it may send at once */
     unsigned letters_since_mark, marks_out;
 } connection;
 
-void connection_accept(net *n);
+/* NULL if it was lost. */
+connection *connection_accept(net *n);
+void connection_join(connection *c);
+
+/* Logs something about this client. `reason` may be NULL. */
+void connection_note(connection *c, journal_level level, const char *event, const char *reason, const char *message);
 
 /* Takes ownership of length-prefixed `messages`. */
 void connection_send(connection *c, buffer messages);
@@ -30,15 +44,20 @@ void connection_send(connection *c, buffer messages);
 void connection_post(connection *c, letter l, bool urgent);
 void connection_mark_returned(connection *c);
 
-/* Says goodbye with a reason, and closes. connection_drop() also logs and counts it as the client's fault.
- * `c` stays valid until the loop's next turn. */
-void connection_dismiss(connection *c, const char *code, const char *message);
+/* Each says goodbye with a reason, logs and counts it, and closes. `c` stays valid until the loop's next turn.
+ * A drop is the client's fault. One that is sent away is told where else to try. An eviction does not wait for
+ * the goodbye to be read. */
 void connection_drop(connection *c, const char *code, const char *message);
+void connection_send_away(connection *c, const char *code, const char *message);
+void connection_evict(connection *c, const char *code, const char *message);
 
 void connection_check_deadlines(connection *c, double now_s);
 
 /* In receive.c: acts on bytes that have arrived. */
 void connection_receive(connection *c, bytes data);
+
+/* Likewise on messages that were left waiting while the client was behind on its answers. */
+void connection_resume(connection *c);
 
 /* For receive.c: queues bytes as they are, and closes once all that is queued has gone. */
 void connection_write(connection *c, buffer data);

@@ -2,21 +2,27 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "proto/base/clock.h"
-#include "server/net/connection.h"
+#include "server/net/admission.h"
+#include "server/net/probes.h"
 
 enum {
     SWEEP_MS = 100,
     LISTEN_BACKLOG = 4096,
+    NEEDS_TOKENS = 1, /* beside libuv's statuses, which are negative */
 };
 
 static void on_connection(uv_stream_t *listener, int status)
 {
-    if (status == 0)
-        connection_accept(listener->data);
-    else
-        fprintf(stderr, "soughd: a connection was lost before it was accepted: %s\n", uv_strerror(status));
+    net *n = listener->data;
+    connection *c = status == 0 ? connection_accept(n) : NULL;
+    if (c)
+        admission_of_socket(c);
+    if (status != 0)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_ERROR, "accept", .client = ++n->last_id},
+                      "a connection was lost before it was accepted: %s", uv_strerror(status));
 }
 
 static void on_doorbell(uv_async_t *doorbell)
@@ -36,19 +42,8 @@ static void on_doorbell(uv_async_t *doorbell)
     n->parcels.count = 0;
 }
 
-static void on_sweep(uv_timer_t *sweeper)
+static void stop(net *n)
 {
-    net *n = sweeper->data;
-    const double now_s = clock_now_s();
-    size_t cursor = 0;
-    for (connection *c; (c = id_map_next(&n->connections, &cursor));)
-        connection_check_deadlines(c, now_s);
-}
-
-static void on_signal(uv_signal_t *handle, int number)
-{
-    (void)number;
-    net *n = handle->data;
     if (n->stopping)
         return;
     n->stopping = true;
@@ -56,7 +51,45 @@ static void on_signal(uv_signal_t *handle, int number)
     uv_close((uv_handle_t *)&n->listener, NULL);
     size_t cursor = 0;
     for (connection *c; (c = id_map_next(&n->connections, &cursor));)
-        connection_dismiss(c, "shutdown", "the daemon is stopping");
+        connection_send_away(c, "shutdown", "the daemon is stopping");
+}
+
+static void on_sweep(uv_timer_t *sweeper)
+{
+    net *n = sweeper->data;
+    const double now_s = clock_now_s();
+    size_t cursor = 0;
+    for (connection *c; (c = id_map_next(&n->connections, &cursor));)
+        connection_check_deadlines(c, now_s);
+    probes_refresh(n);
+    journal_catch_up(n->def.journal);
+    if (n->draining && now_s >= n->drained_s)
+        stop(n);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    net *n = handle->data;
+    /* With nothing to reload, a hang-up from a terminal means what it always has. */
+    if (number == SIGHUP && (n->def.tokens_path || !n->had_terminal)) {
+        admission_reload(n);
+        return;
+    }
+    const bool at_once = n->draining || number != SIGTERM || n->def.drain_s == 0;
+    if (!n->draining)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_INFO, .event = "stopping"},
+                      "saying goodbye in %g s", at_once ? 0 : n->def.drain_s);
+    n->draining = true;
+    n->drained_s = clock_now_s() + n->def.drain_s;
+    if (at_once)
+        stop(n);
+}
+
+static bool is_loopback(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
 static int start_listening(net *n, host_port *address)
@@ -72,7 +105,11 @@ static int start_listening(net *n, host_port *address)
     const struct addrinfo *chosen = lookup.addrinfo;
     while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    status = uv_tcp_bind(&n->listener, chosen->ai_addr, 0);
+    const bool exposed = n->keyring.count == 0 && !is_loopback(chosen->ai_addr);
+    if (exposed && n->def.insecure)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "insecure"},
+                      "there are no tokens, so whoever can reach %s is an admin", address->host);
+    status = exposed && !n->def.insecure ? NEEDS_TOKENS : uv_tcp_bind(&n->listener, chosen->ai_addr, 0);
     uv_freeaddrinfo(lookup.addrinfo);
     if (status == 0)
         status = uv_listen((uv_stream_t *)&n->listener, LISTEN_BACKLOG, on_connection);
@@ -95,7 +132,7 @@ static void keep_in_background(net *n, void *handle)
 
 static int start_background(net *n)
 {
-    static const int numbers[] = {SIGINT, SIGTERM};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     int status = uv_async_init(&n->loop, &n->doorbell, on_doorbell);
     keep_in_background(n, &n->doorbell);
     n->def.mail->doorbell = &n->doorbell;
@@ -124,8 +161,16 @@ net *net_open(const net_def *def, host_port *address, error *err)
 {
     net *n = NEW(net, 1);
     n->def = *def;
+    n->had_terminal = isatty(STDERR_FILENO);
+    n->unpacker.most_depth = (int)def->limits.nesting;
+    TAILQ_INIT(&n->strangers);
+    if (!keyring_load(&n->keyring, def->tokens_path, def->tokens_text, err)) {
+        free(n);
+        return NULL;
+    }
     int status = uv_loop_init(&n->loop);
     if (status != 0) {
+        free(n->keyring.items);
         free(n);
         error_set(err, "cannot start the event loop: %s", uv_strerror(status));
         return NULL;
@@ -138,7 +183,11 @@ net *net_open(const net_def *def, host_port *address, error *err)
         status = start_background(n);
     if (status == 0)
         return n;
-    error_set(err, "cannot listen on %s:%u: %s; choose another with --listen HOST:PORT", address->host,
+    if (status == NEEDS_TOKENS)
+        error_set(err, "%s is not loopback, so anyone could change the forest; give --tokens FILE, set "
+                       "SOUGH_TOKENS, or go without them with --insecure", address->host);
+    else
+        error_set(err, "cannot listen on %s:%u: %s; choose another with --listen HOST:PORT", address->host,
               address->port, uv_strerror(status));
     net_free(n);
     return NULL;
@@ -165,5 +214,6 @@ void net_free(net *n)
     id_map_free(&n->connections);
     unpacker_free(&n->unpacker);
     free(n->parcels.items);
+    free(n->keyring.items);
     free(n);
 }

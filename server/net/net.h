@@ -1,10 +1,17 @@
 /* The loop's thread. It owns the sockets, and turns their bytes into letters and parcels into bytes. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "proto/args/args.h"
 #include "proto/base/id_map.h"
+#include "server/access/keyring.h"
+#include "server/access/origin.h"
 #include "server/driver/mail.h"
+#include "server/net/limits.h"
 #include "server/net/meshes.h"
+#include "server/report/journal.h"
+#include "server/report/metrics.h"
 #include "server/web/site.h"
 
 /* All borrowed. */
@@ -13,7 +20,13 @@ typedef struct net_def {
     const site *site;
     mail *mail;
     bool stepped;
-    double stall_s; /* how long a client may leave what it is sent unread */
+    journal *journal;
+    limits limits;
+    origin_policy origins;
+    const char *tokens_path, *tokens_text; /* either may be NULL */
+    bool insecure;                         /* listen beyond loopback even without tokens */
+    double drain_s;                        /* from failing /readyz to saying goodbye */
+    const char *redirect;                  /* where those who are sent away should try, or NULL */
 } net_def;
 
 typedef struct net {
@@ -22,13 +35,19 @@ typedef struct net {
     uv_tcp_t listener;
     uv_async_t doorbell;
     uv_timer_t sweeper;
-    uv_signal_t signals[2];
-    bool stopping;
+    uv_signal_t signals[3];
+    bool draining, stopping; /* the second once the goodbyes have been said */
+    bool had_terminal;
+    double drained_s;
+    keyring keyring;
 
     id_map connections;
+    TAILQ_HEAD(, connection) strangers; /* those that are open and not joined, oldest first */
     uint64_t last_id;
     size_t congested_connections;
     net_counts counts;
+    traffic traffic;
+    vitals vitals;
     meshes meshes;
 
     /* Scratch for whichever connection is being served. */
@@ -41,7 +60,7 @@ typedef struct net {
 /* Listens, and changes `address` to the numeric one that it got. Returns NULL on failure. */
 net *net_open(const net_def *def, host_port *address, error *err);
 
-/* Serves until SIGINT or SIGTERM, then stops the mail and says goodbye to every client. */
+/* Serves until SIGINT or SIGTERM, drains, then stops the mail and says goodbye to every client. */
 void net_run(net *n);
 
 /* Call it only when the tick thread, which rings the doorbell, has ended. */

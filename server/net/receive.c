@@ -4,7 +4,8 @@
 
 #include "proto/wire/answer.h"
 #include "proto/wire/layout.h"
-#include "server/web/http.h"
+#include "server/net/admission.h"
+#include "server/net/probes.h"
 
 static void answer_with_error(connection *c, const request *r, const char *code, const char *message)
 {
@@ -18,8 +19,10 @@ static void forward(connection *c, const request *r)
     letter l = {.kind = LETTER_REQUEST, .request = *r, .counts = c->net->counts};
     if (r->kind == REQUEST_PINS)
         l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
-    if (r->kind == REQUEST_HELLO)
+    if (r->kind == REQUEST_HELLO) {
         l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
+        l.request.hello.token = (bytes){0};
+    }
     connection_post(c, l, r->has_id || (r->kind != REQUEST_ACK && r->kind != REQUEST_CAMERA));
 }
 
@@ -31,9 +34,8 @@ static void greet(connection *c, const request *r)
         connection_drop(c, "protocol", "this daemon speaks protocol 1");
     } else if (r->hello.encoding < 0) {
         connection_drop(c, "protocol", "no encoding in common; this daemon has " WIRE_ENCODINGS);
-    } else {
-        c->joined = true;
-        c->net->counts.connections++;
+    } else if (admission_of_hello(c, r)) {
+        connection_join(c);
         forward(c, r);
     }
 }
@@ -70,29 +72,68 @@ static void route(connection *c, const request *r)
     }
 }
 
+/* With no id to answer to, a fault would go unnoticed, so it ends the connection. */
+static void refuse(connection *c, const request *r, const char *code, const char *message)
+{
+    if (r->has_id && c->joined)
+        answer_with_error(c, r, code, message);
+    else
+        connection_drop(c, code, message);
+}
+
+static void consider(connection *c, const request *r)
+{
+    error err;
+    const char *code = admission_refusal(c, r, &err);
+    if (code)
+        refuse(c, r, code, err.text);
+    else if (admission_of_viewer(c, r))
+        route(c, r);
+}
+
+/* From the loop, and so ahead of answers that wait for a long step. */
+static void answer_ping(connection *c)
+{
+    buffer pong = {0};
+    wire_write_bare(&pong, "pong");
+    connection_send(c, pong);
+}
+
 static void receive_message(connection *c, bytes body)
 {
     error err;
     fields f;
     request r;
-    if (!unpack_message(&c->net->unpacker, body, &f, &err))
+    if (!unpack_message(&c->net->unpacker, body, &f, &err)) {
         connection_drop(c, "malformed", err.text);
-    else if (wire_read_request(&f, c->net->pins, &r))
-        (c->joined && r.kind != REQUEST_HELLO ? route : greet)(c, &r);
-    else if (r.has_id && c->joined)
-        answer_with_error(c, &r, "invalid", err.text);
+        return;
+    }
+    const bool sound = wire_read_request(&f, c->net->pins, &r);
+    if (!admission_charge(c, request_rule_of(&r).cost))
+        return;
+    if (!sound)
+        refuse(c, &r, "invalid", err.text);
+    else if (!c->joined || r.kind == REQUEST_HELLO)
+        greet(c, &r);
+    else if (r.kind == REQUEST_UNKNOWN && value_word(field(&f, "type"), "ping") == 0)
+        answer_ping(c);
     else
-        connection_drop(c, "invalid", err.text);
+        consider(c, &r);
 }
 
-static void receive_messages(connection *c)
+void connection_resume(connection *c)
 {
+    const size_t most_bytes = (size_t)c->net->def.limits.message_bytes;
     bytes stream = {c->input.data, c->input.size}, body;
     framing_status status = FRAMING_PARTIAL;
-    while (!c->ending && (status = framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body)) == FRAMING_WHOLE)
+    /* One read can ask for a thousand meshes, so they are taken only as fast as they are read. */
+    while (!c->ending && !c->congested && (status = framing_take(&stream, most_bytes, &body)) == FRAMING_WHOLE)
         receive_message(c, body);
-    if (status == FRAMING_TOO_LARGE)
-        connection_drop(c, "too_large", "a message may hold at most 65536 bytes");
+    if (status == FRAMING_TOO_LARGE) {
+        error why;
+        error_set(&why, "a message may hold at most %zu bytes", most_bytes);
+        connection_drop(c, "too_large", why.text);
+    }
     buffer_consume(&c->input, c->input.size - stream.size);
 }
 
@@ -101,7 +142,7 @@ static void receive_websocket(connection *c, bytes frames)
     buffer answers = {0};
     const bool open = websocket_unwrap(c->websocket, frames, &c->input, &answers);
     connection_write(c, answers);
-    receive_messages(c);
+    connection_resume(c);
     if (!open)
         connection_end(c);
 }
@@ -110,15 +151,20 @@ static void receive_http(connection *c)
 {
     bytes stream = {c->input.data, c->input.size};
     buffer response = {0};
-    const http_outcome outcome = http_respond(c->net->def.site, &stream, &response);
+    http_request asked;
+    const http_outcome outcome = http_read(&c->net->def.origins, &stream, &asked, &response);
+    if (outcome == HTTP_BARRED)
+        connection_note(c, JOURNAL_WARN, "barred", NULL, asked.bar.text);
+    if (outcome == HTTP_ASKED && !probes_respond(c->net, &asked, &response))
+        http_serve_file(c->net->def.site, &asked, &response);
     connection_write(c, response);
-    if (outcome == HTTP_ANSWERED)
+    if (outcome != HTTP_INCOMPLETE && outcome != HTTP_UPGRADED)
         connection_end(c);
     if (outcome != HTTP_UPGRADED)
         return;
     buffer head = c->input;
     c->input = (buffer){0};
-    c->websocket = websocket_new();
+    c->websocket = websocket_new((size_t)c->net->def.limits.message_bytes);
     c->speaks_messages = true;
     receive_websocket(c, stream);
     buffer_free(&head);
@@ -133,7 +179,7 @@ void connection_receive(connection *c, bytes data)
         if (c->input.size == 0 && (data.data[0] < 'A' || data.data[0] > 'Z'))
             c->speaks_messages = true;
         buffer_append(&c->input, data.data, data.size);
-        (c->speaks_messages ? receive_messages : receive_http)(c);
+        (c->speaks_messages ? connection_resume : receive_http)(c);
     }
     if (c->input.failed)
         connection_end(c);

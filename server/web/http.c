@@ -6,10 +6,12 @@
 #include <strings.h>
 
 #include "server/web/accept_key.h"
+#include "sim/read/text.h"
 
 /* A head is parsed only once it is whole, so each of these arrives in one piece. */
 typedef struct http_head {
-    bytes target, field, upgrade, key, version;
+    bytes target, field, upgrade, key, version, host, origin, authorization;
+    bool doubled; /* Host or Origin, which a proxy and we might then read differently */
 } http_head;
 
 static bool is_word(bytes text, const char *word)
@@ -39,6 +41,13 @@ static int on_value(http_parser *parser, const char *text, size_t size)
         head->key = value;
     else if (is_word(head->field, "sec-websocket-version"))
         head->version = value;
+    else if (is_word(head->field, "authorization"))
+        head->authorization = value;
+    bytes *single = is_word(head->field, "host") ? &head->host : is_word(head->field, "origin") ? &head->origin : NULL;
+    if (single) {
+        head->doubled |= single->data != NULL;
+        *single = value;
+    }
     return 0;
 }
 
@@ -49,16 +58,40 @@ static void append_head(buffer *response, const char *status, const char *more, 
     const int size = snprintf(head, sizeof head,
                               "HTTP/1.1 %s\r\n%sContent-Type: %s\r\nContent-Length: %zu\r\n"
                               "Cache-Control: no-cache\r\nX-Content-Type-Options: nosniff\r\n"
-                              "Connection: close\r\n\r\n",
+                              "Referrer-Policy: no-referrer\r\nConnection: close\r\n\r\n",
                               status, more, content_type, length);
     buffer_append(response, head, (size_t)size);
 }
 
-static http_outcome refuse(buffer *response, const char *status, const char *more)
+void http_answer(const http_request *asked, const char *status, const char *content_type, bytes body,
+                 buffer *response)
 {
-    append_head(response, status, more, "text/plain", strlen(status));
-    buffer_append(response, status, strlen(status));
-    return HTTP_ANSWERED;
+    append_head(response, status, "", content_type, body.size);
+    if (asked->wants_body)
+        buffer_append(response, body.data, body.size);
+}
+
+void http_refuse(buffer *response, const char *status, const char *headers, const char *cure)
+{
+    char text[600];
+    const int size = snprintf(text, sizeof text, "%s%s%s\n", status, cure[0] ? ": " : "", cure);
+    append_head(response, status, headers, "text/plain; charset=utf-8", (size_t)size);
+    buffer_append(response, text, (size_t)size);
+}
+
+static http_outcome refuse(buffer *response, const char *status, const char *headers)
+{
+    http_refuse(response, status, headers, "");
+    return HTTP_REFUSED;
+}
+
+static http_outcome bar(http_request *out, bytes value, const char *option, buffer *response)
+{
+    char text[128];
+    snprintf(text, sizeof text, "%.*s", (int)value.size, (const char *)value.data);
+    error_set(&out->bar, "%s is not allowed; name it in soughd's %s", text_quote(text).text, option);
+    http_refuse(response, "403 Forbidden", "", out->bar.text);
+    return HTTP_BARRED;
 }
 
 static http_outcome upgrade(const http_head *head, buffer *response)
@@ -77,21 +110,35 @@ static http_outcome upgrade(const http_head *head, buffer *response)
     return HTTP_UPGRADED;
 }
 
-static http_outcome serve_file(const site *s, bytes target, bool with_body, buffer *response)
+void http_serve_file(const site *s, const http_request *asked, buffer *response)
 {
-    char path[1024];
-    snprintf(path, sizeof path, "%.*s", (int)target.size, target.size ? (const char *)target.data : "");
-    path[strcspn(path, "?#")] = '\0';
-    const site_file *file = site_find(s, strcmp(path, "/") == 0 ? "/index.html" : path);
-    if (!file)
-        return refuse(response, "404 Not Found", "");
-    append_head(response, "200 OK", "", file->content_type, file->body.size);
-    if (with_body)
-        buffer_append(response, file->body.data, file->body.size);
-    return HTTP_ANSWERED;
+    const site_file *file = site_find(s, strcmp(asked->path, "/") == 0 ? "/index.html" : asked->path);
+    if (file)
+        http_answer(asked, "200 OK", file->content_type, (bytes){file->body.data, file->body.size}, response);
+    else
+        http_refuse(response, "404 Not Found", "", "");
 }
 
-http_outcome http_respond(const site *s, bytes *stream, buffer *response)
+static http_outcome route(const origin_policy *policy, const http_head *head, bool upgrading, http_request *out,
+                          buffer *response)
+{
+    snprintf(out->path, sizeof out->path, "%.*s", (int)head->target.size,
+             head->target.size ? (const char *)head->target.data : "");
+    out->path[strcspn(out->path, "?#")] = '\0';
+    const size_t scheme_size = strlen("bearer ");
+    if (head->authorization.size > scheme_size && is_word((bytes){head->authorization.data, scheme_size}, "bearer "))
+        out->bearer = (bytes){head->authorization.data + scheme_size, head->authorization.size - scheme_size};
+
+    /* A balancer's probe comes under any name, and learns one word. */
+    const bool is_probe = !upgrading && (strcmp(out->path, "/healthz") == 0 || strcmp(out->path, "/readyz") == 0);
+    if (!is_probe && !origin_admits_host(policy, head->host))
+        return bar(out, head->host, "--allow-host", response);
+    if (upgrading && !origin_admits_page(policy, head->origin, head->host))
+        return bar(out, head->origin, "--allow-origin", response);
+    return upgrading ? upgrade(head, response) : HTTP_ASKED;
+}
+
+http_outcome http_read(const origin_policy *policy, bytes *stream, http_request *out, buffer *response)
 {
     const size_t searched = stream->size < HTTP_MAX_HEAD_BYTES ? stream->size : HTTP_MAX_HEAD_BYTES;
     const uint8_t *end = memmem(stream->data, searched, "\r\n\r\n", 4);
@@ -104,7 +151,7 @@ http_outcome http_respond(const site *s, bytes *stream, buffer *response)
     http_parser_init(&parser, HTTP_REQUEST);
     parser.data = &head;
     http_parser_execute(&parser, &settings, (const char *)stream->data, size);
-    if (parser.http_errno != HPE_OK)
+    if (parser.http_errno != HPE_OK || head.doubled)
         return refuse(response, "400 Bad Request", "");
     if (!end)
         return size < HTTP_MAX_HEAD_BYTES ? HTTP_INCOMPLETE
@@ -112,7 +159,6 @@ http_outcome http_respond(const site *s, bytes *stream, buffer *response)
     *stream = (bytes){stream->data + size, stream->size - size};
     if (parser.method != HTTP_GET && parser.method != HTTP_HEAD)
         return refuse(response, "405 Method Not Allowed", "Allow: GET, HEAD\r\n");
-    if (parser.method == HTTP_GET && parser.upgrade && is_word(head.upgrade, "websocket"))
-        return upgrade(&head, response);
-    return serve_file(s, head.target, parser.method == HTTP_GET, response);
+    *out = (http_request){.wants_body = parser.method == HTTP_GET};
+    return route(policy, &head, out->wants_body && parser.upgrade && is_word(head.upgrade, "websocket"), out, response);
 }

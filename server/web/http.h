@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/wire/framing.h"
+#include "server/access/origin.h"
 #include "server/web/site.h"
 
 enum {
@@ -10,9 +11,25 @@ enum {
 
 typedef enum http_outcome {
     HTTP_INCOMPLETE,
-    HTTP_ANSWERED, /* send the response and close */
+    HTTP_REFUSED,  /* send the response and close */
+    HTTP_BARRED,   /* likewise, because of its Host or its Origin */
     HTTP_UPGRADED, /* send the response; the rest of the stream is WebSocket */
+    HTTP_ASKED,    /* for a path, which the caller answers */
 } http_outcome;
 
-/* `stream` is all that has arrived. On an upgrade it is moved past the request. */
-http_outcome http_respond(const site *s, bytes *stream, buffer *response);
+typedef struct http_request {
+    char path[1024];
+    bool wants_body;
+    bytes bearer; /* in the stream */
+    error bar;    /* why it was barred */
+} http_request;
+
+/* `stream` is all that has arrived, and is moved past a whole request. */
+http_outcome http_read(const origin_policy *policy, bytes *stream, http_request *out, buffer *response);
+
+void http_answer(const http_request *asked, const char *status, const char *content_type, bytes body,
+                 buffer *response);
+void http_serve_file(const site *s, const http_request *asked, buffer *response);
+
+/* `headers` is whole lines, or empty. */
+void http_refuse(buffer *response, const char *status, const char *headers, const char *cure);

@@ -8,6 +8,7 @@
 struct websocket {
     wslay_event_context_ptr context;
     buffer message;
+    size_t most_message_bytes;
     bool in_control_frame, oversized;
     /* Lent for the length of one call. */
     bytes incoming;
@@ -51,7 +52,7 @@ static void on_frame(wslay_event_context_ptr context, const struct wslay_event_o
     websocket *ws = user;
     ws->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
     if (!ws->in_control_frame && !ws->oversized &&
-        frame->payload_length > WIRE_MAX_REQUEST_BYTES - ws->message.size) {
+        frame->payload_length > ws->most_message_bytes - ws->message.size) {
         ws->oversized = true;
         append_prefix(ws->messages, UINT32_MAX);
     }
@@ -78,7 +79,7 @@ static void on_message(wslay_event_context_ptr context, const struct wslay_event
     ws->message.size = 0;
 }
 
-websocket *websocket_new(void)
+websocket *websocket_new(size_t most_message_bytes)
 {
     static const struct wslay_event_callbacks callbacks = {
         .recv_callback = give_incoming,
@@ -88,6 +89,7 @@ websocket *websocket_new(void)
         .on_msg_recv_callback = on_message,
     };
     websocket *ws = NEW(websocket, 1);
+    ws->most_message_bytes = most_message_bytes;
     if (wslay_event_context_server_init(&ws->context, &callbacks, ws) != 0)
         abort();
     /* Left to buffer, wslay would reserve whatever length a frame claims. */

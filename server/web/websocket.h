@@ -6,7 +6,7 @@
 
 typedef struct websocket websocket;
 
-websocket *websocket_new(void);
+websocket *websocket_new(size_t most_message_bytes);
 void websocket_free(websocket *ws);
 
 /* Appends each message that `frames` completes to `messages`, and any pong or close that is owed to

@@ -1,0 +1,34 @@
+#include "server/driver/driver.h"
+
+#include "proto/base/clock.h"
+
+#define VITALS_EVERY_S 0.25
+
+/* A crowd that has just joined is loose for a moment, and that is no reason to turn anyone away. */
+#define OVERLOADED_AFTER_S 3.0
+
+void driver_count_tick(driver *d, double took_s)
+{
+    d->vitals.ticks++;
+    d->vitals.ticks_s += took_s;
+    for (int bucket = 0; bucket < TICK_BUCKETS; bucket++)
+        d->vitals.ticks_within[bucket] += took_s <= tick_bucket_s(bucket);
+    /* The last tick of a step is always told, since the next may be long in coming. */
+    if (d->step.ticks_left == 1 || clock_now_s() - d->vitals.taken_s >= VITALS_EVERY_S)
+        driver_post_vitals(d);
+}
+
+void driver_post_vitals(driver *d)
+{
+    vitals *v = &d->vitals;
+    const double now_s = clock_now_s();
+    v->forest = ticker_stats(d->ticker);
+    v->ticker = ticker_read_vitals(d->ticker);
+    v->late_ticks = d->pace.late_ticks;
+    v->edits = d->edits;
+    const bool at_limit = 2 * v->ticker.cameras_at_limit > v->ticker.cameras;
+    v->at_limit_s = at_limit ? v->at_limit_s + now_s - v->taken_s : 0;
+    v->overloaded = v->at_limit_s > OVERLOADED_AFTER_S;
+    v->taken_s = now_s;
+    mail_post_vitals(d->mail, v);
+}

@@ -1,0 +1,25 @@
+/* What the tick thread tells the loop of itself, so that a probe is answered even while a tick is stuck. */
+#pragma once
+
+#include "lod/tick/vitals.h"
+
+enum {
+    TICK_BUCKETS = 9
+};
+
+/* The upper bound of a bucket of tick times: from 1 ms, doubling. */
+static inline double tick_bucket_s(int bucket)
+{
+    return 0.001 * (1 << bucket);
+}
+
+typedef struct vitals {
+    double taken_s; /* on clock_now_s() */
+    forest_stats forest;
+    ticker_vitals ticker;
+    uint64_t ticks, late_ticks, edits;
+    uint64_t ticks_within[TICK_BUCKETS];
+    double ticks_s;
+    double at_limit_s; /* for how long most cameras have had the loosest tolerance allowed */
+    bool overloaded;
+} vitals;

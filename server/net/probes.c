@@ -1,0 +1,65 @@
+#include "server/net/probes.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "proto/base/clock.h"
+#include "server/net/admission.h"
+
+#define STUCK_AFTER_S 15.0
+
+void probes_refresh(net *n)
+{
+    const vitals before = n->vitals;
+    n->vitals = mail_read_vitals(n->def.mail);
+    if (n->vitals.ticker.trees_reset > before.ticker.trees_reset)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "trees_reset"},
+                      "%" PRIu64 " trees were reset because their state was not finite; check their species",
+                      n->vitals.ticker.trees_reset - before.ticker.trees_reset);
+    if (n->vitals.overloaded && !before.overloaded)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "overloaded"},
+                      "most viewers have the loosest tolerance allowed, so new ones are turned away");
+    if (!n->vitals.overloaded && before.overloaded)
+        journal_write(n->def.journal, (journal_entry){JOURNAL_INFO, .event = "recovered"},
+                      "new viewers are let in again");
+}
+
+static void say(const http_request *asked, const char *trouble, buffer *response)
+{
+    char text[32];
+    const int size = snprintf(text, sizeof text, "%s\n", trouble ? trouble : "ok");
+    http_answer(asked, trouble ? "503 Service Unavailable" : "200 OK", "text/plain",
+                (bytes){(const uint8_t *)text, (size_t)size}, response);
+}
+
+static void report(const net *n, const http_request *asked, buffer *response)
+{
+    pass holder;
+    error err;
+    if (!keyring_admit(&n->keyring, asked->bearer, (double)time(NULL), &holder, &err) || holder.is_signed) {
+        http_refuse(response, "401 Unauthorized", "WWW-Authenticate: Bearer\r\n",
+                    "send a listed token as \"Authorization: Bearer TOKEN\"");
+        return;
+    }
+    buffer text = {0};
+    metrics_write(&text, &n->vitals, &n->traffic, n->counts.connections, n->counts.bytes_sent);
+    http_answer(asked, "200 OK", "text/plain; version=0.0.4; charset=utf-8", (bytes){text.data, text.size},
+                response);
+    buffer_free(&text);
+}
+
+bool probes_respond(net *n, const http_request *asked, buffer *response)
+{
+    probes_refresh(n);
+    const bool stuck = !n->def.stepped && clock_now_s() - n->vitals.taken_s > STUCK_AFTER_S;
+    if (strcmp(asked->path, "/healthz") == 0)
+        say(asked, stuck ? "stuck" : NULL, response);
+    else if (strcmp(asked->path, "/readyz") == 0)
+        say(asked, stuck ? "stuck" : admission_obstacle(n), response);
+    else if (strcmp(asked->path, "/metrics") == 0)
+        report(n, asked, response);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,11 @@
+/* /healthz, /readyz and /metrics. */
+#pragma once
+
+#include "server/net/net.h"
+#include "server/web/http.h"
+
+/* Returns false, and writes nothing, for any other path. */
+bool probes_respond(net *n, const http_request *asked, buffer *response);
+
+/* Takes the tick thread's latest vitals, and logs what has changed for the worse or the better. */
+void probes_refresh(net *n);

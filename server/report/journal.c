@@ -1,0 +1,107 @@
+#include "server/report/journal.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "sim/read/text.h"
+
+enum {
+    CLIENT_LINES_A_SECOND = 50 /* so that a flood fills neither the disk nor a pipe that would block the loop */
+};
+
+static void put_text(json_t *line, const char *key, const char *text)
+{
+    if (!text || !text[0])
+        return;
+    char *valid = text_to_utf8(text);
+    json_object_set_new(line, key, json_string(valid));
+    free(valid);
+}
+
+/* Control characters could forge a line, or drive the reader's terminal. */
+static void print_plainly(FILE *out, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        const bool wide_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+        fputc(*at < ' ' || *at == 0x7f || wide_control ? ' ' : *at, out);
+        at += wide_control;
+    }
+}
+
+static void print_text(FILE *out, json_t *line)
+{
+    const char *key;
+    json_t *value;
+    int place = 0;
+    json_object_foreach(line, key, value)
+    {
+        if (place++ < 4) {
+            fputs(place == 1 ? "" : place == 4 ? ": " : " ", out);
+            print_plainly(out, json_string_value(value));
+        } else {
+            fprintf(out, " %s=", key);
+            json_dumpf(value, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        }
+    }
+}
+
+static void print(const journal *j, journal_entry entry, const char *message)
+{
+    static const char *const levels[] = {"error", "warn", "info", "debug"};
+    struct timespec now;
+    char stamp[48];
+    clock_gettime(CLOCK_REALTIME, &now);
+    const size_t length = strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    snprintf(stamp + length, sizeof stamp - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
+
+    json_t *line = json_object();
+    put_text(line, "time", stamp);
+    put_text(line, "level", levels[entry.level]);
+    put_text(line, "event", entry.event);
+    put_text(line, "message", message[0] ? message : "-");
+    if (entry.client)
+        json_object_set_new(line, "client", json_integer((json_int_t)entry.client));
+    put_text(line, "peer", entry.peer);
+    put_text(line, "name", entry.name);
+    put_text(line, "reason", entry.reason);
+    if (j->as_json)
+        json_dumpf(line, j->out, JSON_COMPACT | JSON_ENSURE_ASCII);
+    else
+        print_text(j->out, line);
+    fputc('\n', j->out);
+    fflush(j->out);
+    json_decref(line);
+}
+
+void journal_catch_up(journal *j)
+{
+    const int64_t second = time(NULL);
+    if (second == j->second)
+        return;
+    if (j->lines > CLIENT_LINES_A_SECOND) {
+        char message[96];
+        snprintf(message, sizeof message, "left out %" PRIu64 " lines about clients",
+                 j->lines - CLIENT_LINES_A_SECOND);
+        print(j, (journal_entry){JOURNAL_WARN, .event = "flood"}, message);
+    }
+    j->second = second;
+    j->lines = 0;
+}
+
+void journal_write(journal *j, journal_entry entry, const char *format, ...)
+{
+    if ((int)entry.level > j->level)
+        return;
+    journal_catch_up(j);
+    if (entry.client && ++j->lines > CLIENT_LINES_A_SECOND)
+        return;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    print(j, entry, message);
+}
