@@ -27,7 +27,8 @@ if(SOUGH_SANITIZE)
   add_link_options(-fsanitize=${SOUGH_SANITIZE})
 endif()
 if(SOUGH_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link -O1)
+  # Clang counts NULL + 0 as an overflow, and that is how every loop over an empty list ends.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -O1)
 endif()
 
 # sough_part(NAME FOLDERS a b.. [NEEDS target..]): a static library of the C files in those folders.

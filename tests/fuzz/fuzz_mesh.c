@@ -14,6 +14,7 @@ enum {
     MOST_BONES = 16,
     BONE_BYTES = 4,
     CORNER_BYTES = 5,
+    BIND_BYTES = MOST_BONES * 16 * (int)sizeof(float),
 };
 
 typedef struct corner {
@@ -44,7 +45,7 @@ static void write_bones(buffer *json, const uint8_t *bones, size_t count, float 
     }
     print(json, "]");
     for (size_t i = 0; i < count; i++)
-        print(json, "%s%zu%s", i ? "," : ",\"skins\":[{\"joints\":[", i + 1, i + 1 == count ? "]}]" : "");
+        print(json, "%s%zu%s", i ? "," : ",\"skins\":[{\"inverseBindMatrices\":3,\"joints\":[", i + 1, i + 1 == count ? "]}]" : "");
 }
 
 static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners, float unit_m)
@@ -53,13 +54,15 @@ static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners
     print(&json,
           "{\"asset\":{\"version\":\"2.0\"},\"scene\":0,\"scenes\":[{\"nodes\":[0%s]}],"
           "\"buffers\":[{\"byteLength\":%zu}],"
-          "\"bufferViews\":[{\"buffer\":0,\"byteLength\":%zu,\"byteStride\":%zu}],\"accessors\":["
+          "\"bufferViews\":[{\"buffer\":0,\"byteLength\":%zu,\"byteStride\":%zu},"
+          "{\"buffer\":0,\"byteOffset\":%zu,\"byteLength\":%d}],\"accessors\":["
           "{\"bufferView\":0,\"componentType\":5126,\"count\":%zu,\"type\":\"VEC3\"},"
           "{\"bufferView\":0,\"byteOffset\":12,\"componentType\":5126,\"count\":%zu,\"type\":\"VEC4\"},"
-          "{\"bufferView\":0,\"byteOffset\":28,\"componentType\":5121,\"count\":%zu,\"type\":\"VEC4\"}],"
+          "{\"bufferView\":0,\"byteOffset\":28,\"componentType\":5121,\"count\":%zu,\"type\":\"VEC4\"},"
+          "{\"bufferView\":1,\"componentType\":5126,\"count\":%d,\"type\":\"MAT4\"}],"
           "\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0%s}}]}],\"nodes\":[{\"mesh\":0%s}",
-          bone_count ? ",1" : "", (corners + 1) * sizeof(corner), (corners + 1) * sizeof(corner),
-          sizeof(corner), corners, corners, corners, bone_count ? ",\"WEIGHTS_0\":1,\"JOINTS_0\":2" : "",
+          bone_count ? ",1" : "", corners * sizeof(corner) + BIND_BYTES, corners * sizeof(corner),
+          sizeof(corner), corners * sizeof(corner), BIND_BYTES, corners, corners, corners, MOST_BONES, bone_count ? ",\"WEIGHTS_0\":1,\"JOINTS_0\":2" : "",
           bone_count ? ",\"skin\":0" : "");
     write_bones(&json, bones, bone_count, unit_m);
     print(&json, "}%*s", (int)(3 - json.size % 4), "");
@@ -69,7 +72,7 @@ static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners
 static buffer write_glb(const uint8_t *data, size_t bone_count, size_t corners, float unit_m)
 {
     buffer json = write_json(data, bone_count, corners, unit_m), glb = {0};
-    const uint32_t binary_size = (uint32_t)((corners + 1) * sizeof(corner)), json_size = (uint32_t)json.size;
+    const uint32_t binary_size = (uint32_t)(corners * sizeof(corner) + BIND_BYTES), json_size = (uint32_t)json.size;
     buffer_append(&glb, (uint32_t[]){0x46546c67, 2, 28 + json_size + binary_size, json_size, 0x4e4f534a}, 20);
     buffer_append(&glb, json.data, json.size);
     buffer_append(&glb, (uint32_t[]){binary_size, 0x004e4942}, 8);
@@ -82,7 +85,14 @@ static buffer write_glb(const uint8_t *data, size_t bone_count, size_t corners, 
                           {(uint8_t)(at[3] % 16 % bones), (uint8_t)(at[3] / 16 % bones)}};
         buffer_append(&glb, &c, sizeof c);
     }
-    buffer_append(&glb, &(corner){.weights = {0}}, sizeof(corner));
+    float binds[MOST_BONES][16] = {{0}};
+    for (size_t i = 0; i < MOST_BONES; i++) {
+        binds[i][0] = binds[i][5] = binds[i][10] = binds[i][15] = 1;
+        const uint8_t *bone = data + BONE_BYTES * i;
+        for (size_t axis = 0; axis < 3 && i < bone_count; axis++)
+            binds[i][12 + axis] = (i ? binds[bone[0] % i][12 + axis] : 0) - (int8_t)bone[1 + axis] * unit_m;
+    }
+    buffer_append(&glb, binds, sizeof binds);
     buffer_free(&json);
     return glb;
 }

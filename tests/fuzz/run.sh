@@ -11,7 +11,7 @@ for name in "$@"; do
         -artifact_prefix="$found-" "$found" "tests/fuzz/corpus/$name" 2>"$found.log"; then
         echo "$name: $(tail -n 1 "$found.log")"
     else
-        tail -n 60 "$found.log"
+        grep -v "^#[0-9]" "$found.log" | tail -n 30
         exit 1
     fi
 done
