@@ -1,8 +1,5 @@
 #include "clients/c/client.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
     READ_BYTES = 64 << 10,
     ROUND_BYTES = 4 << 20, /* then a poll reports no event, so that a flood cannot hold up a game's frame */
@@ -12,63 +9,6 @@ enum {
 static bool is_open(const sough_client *c)
 {
     return c->socket != SYSTEM_NO_SOCKET;
-}
-
-static void shut(sough_client *c, const char *code, const error *reason)
-{
-    system_close(c->socket);
-    c->socket = SYSTEM_NO_SOCKET;
-    snprintf(c->code, sizeof c->code, "%s", code);
-    c->close_reason = *reason;
-    c->error = c->close_reason;
-}
-
-bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
-{
-    return system_resolve(host, address, SOUGH_ADDRESS_CHARS);
-}
-
-static void greet(sough_client *c, const sough_client_def *def)
-{
-    shelf *saved = &c->replica.shelf;
-    for (size_t i = 0; i < def->saved_model_count; i++)
-        shelf_add(saved, (bytes){def->saved_models[i].data, def->saved_models[i].data_size});
-    const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL,
-                                                    def->plain_poses ? ENCODING_PLAIN : ENCODING_PACKED,
-                                                    true,
-                                                    {saved->hashes.data, saved->hashes.size}}};
-    wire_write_request(&c->output, &hello);
-}
-
-sough_client *sough_connect(const sough_client_def *def)
-{
-    sough_client *c = calloc(1, sizeof *c);
-    if (!c)
-        return NULL;
-    sough_client_def known = sough_default_client_def();
-    error err;
-    c->socket = SYSTEM_NO_SOCKET;
-    if (!SIZED_READ(known, def) || !known.address || known.port > UINT16_MAX)
-        error_set(&err, "the size, address or port is wrong; start from sough_default_client_def()");
-    else
-        c->socket = system_connect(known.address, (uint16_t)known.port, &err);
-    if (!is_open(c))
-        shut(c, "network", &err);
-    c->replica.headers_only = known.acknowledge_only;
-    if (is_open(c))
-        greet(c, &known);
-    return c;
-}
-
-void sough_close(sough_client *client)
-{
-    if (!client)
-        return;
-    system_close(client->socket);
-    replica_free(&client->replica);
-    buffer_free(&client->output);
-    buffer_free(&client->reply_json);
-    free(client);
 }
 
 const char *sough_error(const sough_client *client)
@@ -92,7 +32,7 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
 {
     if (!request_check(&r, &c->error))
         return SOUGH_INVALID;
-    if (!is_open(c)) {
+    if (c->closed) {
         c->error = c->close_reason;
         return SOUGH_CLOSED;
     }
@@ -101,16 +41,19 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
         c->camera_due = true;
         return SOUGH_OK;
     }
-    if (c->output.size > MAX_OUTPUT_BYTES) {
-        error_set(&c->error, "too many requests wait to be sent; poll, and try again");
+    if (c->output.size > MAX_OUTPUT_BYTES || c->ledger.unanswered.count >= LEDGER_MAX_REQUESTS) {
+        error_set(&c->error, "too many requests wait to be sent or answered; poll, and try again");
         return SOUGH_BUSY;
     }
     /* A step must be seen through the camera that was set before it. */
     c->camera_due = c->camera_due && !enqueue(c, &c->camera);
     r.has_id = answered;
     r.id = c->last_request + 1;
-    if (c->camera_due || !enqueue(c, &r))
+    const size_t queued = c->output.size;
+    if (c->camera_due || !enqueue(c, &r) || !ledger_note(&c->ledger, &r)) {
+        c->output.size = queued;
         return SOUGH_NO_MEMORY;
+    }
     c->last_request = r.id;
     if (request_id)
         *request_id = r.id;
@@ -129,8 +72,10 @@ static bool flush(sough_client *c, error *err)
     if (c->output.failed)
         return error_set(err, "out of memory");
     const ptrdiff_t sent = c->output.size ? system_send(c->socket, c->output.data, c->output.size, err) : 0;
-    if (sent > 0)
+    if (sent > 0) {
         buffer_consume(&c->output, (size_t)sent);
+        c->spoke_s = system_now_s();
+    }
     return sent >= 0;
 }
 
@@ -151,8 +96,13 @@ static bool exchange(sough_client *c)
     if (count > 0) {
         c->bytes_received += (uint64_t)count;
         c->bytes_this_round += (size_t)count;
+        c->heard_s = system_now_s();
+        /* Until the welcome, bytes prove nothing: they may trickle for ever. */
+        c->awaiting_since_s = c->welcomed ? INFINITY : c->awaiting_since_s;
     } else if (!sent || count < 0) {
-        shut(c, "network", sent ? &receive_fault : &send_fault);
+        client_lose(c, "network", sent ? &receive_fault : &send_fault, "");
+    } else {
+        client_keep_alive(c);
     }
     return count > 0;
 }
@@ -161,6 +111,7 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
 {
     e->kind = SOUGH_EVENT_REPLY;
     e->request = field_unsigned(f, "id", UINT64_MAX);
+    ledger_answer(&c->ledger, e->request, true);
     e->tick = field(f, "tick") ? field_unsigned(f, "tick", UINT64_MAX) : 0;
     const char *bulk_key = field(f, "glb") ? "glb" : "heights";
     if (field(f, bulk_key)) {
@@ -184,6 +135,28 @@ static void describe_reason(sough_client *c, const fields *f, sough_event *e)
     e->text = c->refusal.text;
 }
 
+static bool describe_welcome(sough_client *c, const fields *f, sough_event *e)
+{
+    if (c->welcomed)
+        return fields_fail(f, "the server sent a second welcome");
+    c->welcomed = wire_read_welcome(f, &c->welcome);
+    e->kind = SOUGH_EVENT_WELCOME;
+    e->tick = c->welcome.tick;
+    if (c->welcomed) {
+        c->awaiting_since_s = INFINITY;
+        client_start_afresh(c);
+    }
+    return c->welcomed;
+}
+
+static void take_goodbye(sough_client *c, const fields *f, sough_event *e)
+{
+    char redirect[SOUGH_ADDRESS_CHARS + 8] = "";
+    describe_reason(c, f, e);
+    field_optional_text(f, "address", redirect, sizeof redirect);
+    client_lose(c, c->code, &c->refusal, redirect);
+}
+
 /* Returns whether the message makes an event. */
 static bool describe(sough_client *c, message_type type, const fields *f, sough_event *e)
 {
@@ -191,10 +164,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         return fields_fail(f, "the server did not begin with a welcome");
     switch (type) {
     case MESSAGE_WELCOME:
-        e->kind = SOUGH_EVENT_WELCOME;
-        c->welcomed = wire_read_welcome(f, &c->welcome);
-        e->tick = c->welcome.tick;
-        break;
+        return describe_welcome(c, f, e);
     case MESSAGE_FRAME:
         e->kind = SOUGH_EVENT_FRAME;
         e->tick = replica_frame(&c->replica, 0)->tick;
@@ -207,6 +177,8 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         e->data = c->replica.to_save.data;
         e->data_size = c->replica.to_save.size;
         e->hash = c->replica.to_save_hash;
+        if (c->reconnects && e->data)
+            shelf_keep(&c->replica.shelf, e->hash, c->replica.to_save);
         e->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
         return fields_ok(f) && replica_skeleton(&c->replica, e->model);
     case MESSAGE_TILE:
@@ -219,12 +191,11 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     case MESSAGE_ERROR:
         e->kind = SOUGH_EVENT_REFUSED;
         e->request = field_unsigned(f, "id", UINT64_MAX);
+        ledger_answer(&c->ledger, e->request, false);
         describe_reason(c, f, e);
         break;
     case MESSAGE_GOODBYE:
-        shut(c, "", &c->refusal);
-        describe_reason(c, f, e);
-        c->error = c->close_reason = c->refusal;
+        take_goodbye(c, f, e);
         return false;
     default:
         return false;
@@ -232,8 +203,25 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     return fields_ok(f);
 }
 
+static bool describe_loss(sough_client *c, sough_event *e)
+{
+    *e = (sough_event){.kind = c->closed ? SOUGH_EVENT_CLOSED : SOUGH_EVENT_DISCONNECTED,
+                       .code = c->close_code,
+                       .text = c->close_reason.text};
+    if (!c->loss_reported)
+        return c->loss_reported = true;
+    e->kind = SOUGH_EVENT_REFUSED;
+    e->code = "disconnected";
+    e->request = c->closed ? 0 : ledger_take_lost(&c->ledger);
+    return e->request != 0;
+}
+
 static bool next_event(sough_client *c, sough_event *e)
 {
+    if (!is_open(c) && describe_loss(c, e))
+        return true;
+    if (!is_open(c) && !c->closed && system_now_s() >= c->dialer.due_s)
+        client_dial(c);
     while (is_open(c)) {
         message_type type;
         fields f;
@@ -242,16 +230,13 @@ static bool next_event(sough_client *c, sough_event *e)
             if (describe(c, type, &f, e))
                 return true;
         } else if (c->replica.error.text[0]) {
-            shut(c, "bad_stream", &c->replica.error);
+            client_lose(c, "bad_stream", &c->replica.error, "");
         } else if (!exchange(c) && is_open(c)) {
             c->bytes_this_round = 0;
             return false;
         }
     }
-    *e = (sough_event){.kind = SOUGH_EVENT_CLOSED, .code = c->code, .text = c->close_reason.text};
-    const bool news = !c->close_reported;
-    c->close_reported = true;
-    return news;
+    return describe_loss(c, e);
 }
 
 bool sough_poll(sough_client *client, sough_event *event)
@@ -272,6 +257,7 @@ intptr_t sough_socket(const sough_client *client, bool *wants_to_write)
 void sough_wait(const sough_client *client, double timeout_s)
 {
     bool wants_to_write;
-    if (sough_socket(client, &wants_to_write) != SYSTEM_NO_SOCKET)
-        system_wait(client->socket, wants_to_write, timeout_s);
+    const system_socket socket = sough_socket(client, &wants_to_write);
+    if (!client->closed)
+        system_wait(socket, wants_to_write, fmin(timeout_s, client_next_duty_s(client) - system_now_s()));
 }

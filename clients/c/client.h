@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "clients/c/dialer.h"
 #include "clients/c/include/sough.h"
+#include "clients/c/ledger.h"
 #include "clients/c/render_clock.h"
 #include "clients/c/replica.h"
 #include "clients/c/system.h"
@@ -12,8 +14,15 @@
 
 struct sough_client {
     system_socket socket;
-    bool welcomed, close_reported;
-    char code[32]; /* of the refusal or the close that is being reported */
+    bool welcomed, closed; /* the first on this connection, the second for good */
+    bool reconnects, loss_reported;
+    dialer dialer;
+    ledger ledger;
+    pose_encoding encoding;
+    char token[WIRE_MAX_TOKEN_BYTES + 1];
+    double timeout_s, dialled_s, heard_s, spoke_s;
+    double awaiting_since_s; /* a welcome or an answer to a ping; infinite if neither */
+    char code[32], close_code[32];
     error error, close_reason, refusal;
     buffer reply_json;
 
@@ -28,6 +37,17 @@ struct sough_client {
     welcome welcome;
     render_clock clock;
 };
+
+/* In connect.c. Losing a connection plans the next, if there is to be one. `redirect` may be empty. */
+void client_dial(sough_client *c);
+void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect);
+
+/* On a welcome: forgets the last connection's forest, but for the shelf of models. */
+void client_start_afresh(sough_client *c);
+
+/* When there is nothing to read: pings a quiet daemon, and gives up on a silent one. */
+void client_keep_alive(sough_client *c);
+double client_next_duty_s(const sough_client *c);
 
 /* Checks `r` and queues it. With `answered` it is numbered, and the number goes to `request_id` if given. */
 sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id);

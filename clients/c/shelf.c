@@ -27,12 +27,10 @@ static wire_model *read_saved(bytes saved, uint64_t *hash)
     return model;
 }
 
-void shelf_add(shelf *s, bytes saved)
+void shelf_keep(shelf *s, uint64_t hash, bytes saved)
 {
-    uint64_t hash = 0;
-    wire_model *model = s->saved.count < WIRE_MAX_CACHED_MODELS ? read_saved(saved, &hash) : NULL;
-    saved_model *copy = model && !id_map_get(&s->saved, hash) ? malloc(sizeof *copy + saved.size) : NULL;
-    free(model);
+    const bool wanted = s->saved.count < WIRE_MAX_CACHED_MODELS && !id_map_get(&s->saved, hash);
+    saved_model *copy = wanted ? malloc(sizeof *copy + saved.size) : NULL;
     if (!copy)
         return;
     copy->size = saved.size;
@@ -41,6 +39,15 @@ void shelf_add(shelf *s, bytes saved)
         buffer_append(&s->hashes, &hash, sizeof hash);
     else
         free(copy);
+}
+
+void shelf_add(shelf *s, bytes saved)
+{
+    uint64_t hash = 0;
+    wire_model *model = read_saved(saved, &hash);
+    if (model)
+        shelf_keep(s, hash, saved);
+    free(model);
 }
 
 wire_model *shelf_take(const shelf *s, const fields *f)

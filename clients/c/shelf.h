@@ -13,6 +13,9 @@ typedef struct shelf {
  */
 void shelf_add(shelf *s, bytes saved);
 
+/* The same for one that has just been read, and so needs no check. */
+void shelf_keep(shelf *s, uint64_t hash, bytes saved);
+
 /* The model that a `cached` message stands for, to be freed with free(), or NULL with the fault in `f`. */
 wire_model *shelf_take(const shelf *s, const fields *f);
 

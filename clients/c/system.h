@@ -18,6 +18,8 @@ void system_close(system_socket s);
 ptrdiff_t system_send(system_socket s, const void *data, size_t size, error *err);
 ptrdiff_t system_receive(system_socket s, void *room, size_t size, error *err);
 
+/* With no socket it only waits. */
 void system_wait(system_socket s, bool for_writing, double timeout_s);
 bool system_resolve(const char *host, char *address, size_t size);
+double system_now_s(void);
 uint64_t system_random(void);

@@ -1,5 +1,8 @@
 #include "clients/cli/link.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "clients/cli/output.h"
 #include "proto/base/clock.h"
 
@@ -31,12 +34,18 @@ sough_client *link_open_with(const host_port *daemon, sough_client_def def)
     }
     def.address = address;
     def.port = daemon->port;
+    def.token = getenv("SOUGH_TOKEN");
+    def.reconnect = false;
     sough_client *client = sough_connect(&def);
     sough_event event;
     const bool answered = client && wait_for_event(client, clock_now_s() + WELCOME_WITHIN_S, &event);
     if (answered && event.kind == SOUGH_EVENT_WELCOME)
         return client;
-    output_failure("cannot reach %s:%u: %s; is soughd running there?", daemon->host, daemon->port,
+    if (answered && strcmp(event.code, "network") != 0)
+        output_failure("%s:%u turned us away: %s%s", daemon->host, daemon->port, event.text,
+                       strcmp(event.code, "unauthorized") == 0 ? "; put a token in SOUGH_TOKEN" : "");
+    else
+        output_failure("cannot reach %s:%u: %s; is soughd running there?", daemon->host, daemon->port,
                    answered ? event.text : "no answer");
     sough_close(client);
     return NULL;

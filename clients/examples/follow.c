@@ -27,6 +27,8 @@ int main(int argc, char **argv)
     sough_client_def def = sough_default_client_def();
     if (argc > 1)
         def.port = (uint32_t)strtoul(argv[1], NULL, 10);
+    def.token = getenv("SOUGH_TOKEN");
+    def.reconnect = false;
     sough_client *client = sough_connect(&def);
     sough_transform *joints = malloc(MAX_JOINTS * sizeof *joints);
     bool open = client && joints;

@@ -28,6 +28,7 @@ static int bind_and_connect(bool listening, sough_client **client)
     assert_true(!listening || listen(fd, 1) == 0);
     sough_client_def def = sough_default_client_def();
     def.port = ntohs(address.sin_port);
+    def.reconnect = false;
     *client = sough_connect(&def);
     return fd;
 }

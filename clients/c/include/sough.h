@@ -17,7 +17,9 @@ extern "C" {
 #endif
 
 #ifndef SOUGH_API
-#ifdef __GNUC__
+#if defined(_WIN32) && defined(SOUGH_BUILDING_DLL)
+#define SOUGH_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define SOUGH_API __attribute__((visibility("default")))
 #else
 #define SOUGH_API
@@ -41,6 +43,7 @@ typedef enum sough_result {
 enum {
     SOUGH_DEFAULT_PORT = 7684,
     SOUGH_ADDRESS_CHARS = 64,
+    SOUGH_MAX_FALLBACKS = 15,
 };
 
 /* The `data` of a SOUGH_EVENT_MODEL, kept from an earlier connection. */
@@ -48,6 +51,11 @@ typedef struct sough_saved_model {
     const void *data;
     size_t data_size;
 } sough_saved_model;
+
+typedef struct sough_endpoint {
+    const char *address;
+    uint32_t port;
+} sough_endpoint;
 
 typedef struct sough_client_def {
     uint32_t size;
@@ -57,21 +65,29 @@ typedef struct sough_client_def {
     bool plain_poses;      /* exact floats, at many times the bandwidth of packed ones */
     const sough_saved_model *saved_models; /* these are copied, and are not sent again */
     size_t saved_model_count;
+    const char *token;               /* or NULL */
+    const sough_endpoint *fallbacks; /* other daemons of the same forest, to try in turn */
+    size_t fallback_count;
+    float timeout_s; /* give up on a connection that does not answer for this long */
+    bool reconnect;  /* after a failed or lost connection, try again and again, ever more slowly */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
 {
-    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0};
+    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true};
     return def;
 }
 
 /* Turns a host name into a numeric address. It can block, so call it outside the game's frame. */
 SOUGH_API bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS]);
 
-/* Returns at once, and NULL only if out of memory. Any other failure comes as SOUGH_EVENT_CLOSED. What is set
- * or asked meanwhile is sent once the connection is up. */
+/* Returns at once, and NULL only if out of memory. Any other failure comes as an event. What is set or asked
+ * meanwhile is sent once the connection is up. Nothing that `def` points to need outlive the call. */
 SOUGH_API sough_client *sough_connect(const sough_client_def *def);
 SOUGH_API void sough_close(sough_client *client);
+
+/* For connections from now on. Give it a fresh signed token before the last one expires. */
+SOUGH_API sough_result sough_set_token(sough_client *client, const char *token);
 
 /* Why the last call failed or the connection ended, for a person. */
 SOUGH_API const char *sough_error(const sough_client *client);
@@ -79,7 +95,7 @@ SOUGH_API const char *sough_error(const sough_client *client);
 /* ---- Polling ---- */
 
 typedef enum sough_event_kind {
-    SOUGH_EVENT_WELCOME,      /* sough_get_info() now describes the forest */
+    SOUGH_EVENT_WELCOME,      /* a connection is up: forget the tiles and models of any before it */
     SOUGH_EVENT_MODEL,        /* `model` has arrived; any `data` is worth saving, under the name `hash` */
     SOUGH_EVENT_TILE,         /* a tile's trees have arrived, perhaps before their models */
     SOUGH_EVENT_TILE_DROPPED, /* and have gone */
@@ -87,6 +103,7 @@ typedef enum sough_event_kind {
     SOUGH_EVENT_REPLY,   /* to `request`: `tick`, all its numbers as JSON in `text`, any bulk in `data` */
     SOUGH_EVENT_REFUSED, /* `request` was: see `code` and `text` */
     SOUGH_EVENT_CLOSED,  /* the last event: see `code` and `text` */
+    SOUGH_EVENT_DISCONNECTED, /* likewise, but it will try again; what has arrived can still be posed */
 } sough_event_kind;
 
 /* Its pointers are good until the next poll. Skip kinds that you do not know. */
@@ -105,8 +122,8 @@ typedef struct sough_event {
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
 SOUGH_API bool sough_poll(sough_client *client, sough_event *event);
 
-/* For your own poll() or epoll: the socket, or -1 once closed. After sough_poll() has returned false, wait
- * (level-triggered) for it to be readable and, if `*wants_to_write`, for it to be writable. */
+/* For your own poll() or epoll: the socket, which changes with each connection, or -1. After sough_poll() has returned false, wait
+ * (level-triggered, for a second at most) for it to be readable and, if `*wants_to_write`, writable. */
 SOUGH_API intptr_t sough_socket(const sough_client *client, bool *wants_to_write);
 
 /* That wait, for a program with nothing else to do. */
@@ -238,7 +255,7 @@ typedef struct sough_bind {
     float rotation[4], scale[3];
 } sough_bind;
 
-/* Its pointers are good until the client is closed. */
+/* Its pointers are good until the next welcome, or the close. */
 typedef struct sough_model {
     uint32_t size;
     uint32_t joint_count, leaf_count, level_count;

@@ -51,6 +51,8 @@ void actor_join(actor *a, stage *s, double now_s)
     def.address = s->address;
     def.port = s->def->daemon.port;
     def.acknowledge_only = !a->decodes;
+    def.token = getenv("SOUGH_TOKEN");
+    def.reconnect = false;
     a->client = sough_connect(&def);
     a->state = ACTOR_JOINED;
     a->joined_s = now_s;

@@ -1,0 +1,165 @@
+/* A client's connections, one after another. */
+#include "clients/c/client.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PING_AFTER_S 5.0
+
+bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
+{
+    return system_resolve(host, address, SOUGH_ADDRESS_CHARS);
+}
+
+/* The same bytes would only be refused again. */
+static bool is_hopeless(const char *code)
+{
+    static const char *const codes[] = {"protocol",     "invalid",   "malformed", "too_large",
+                                        "unauthorized", "forbidden", "bad_stream"};
+    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+        if (strcmp(code, codes[i]) == 0)
+            return true;
+    return false;
+}
+
+void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect)
+{
+    system_close(c->socket);
+    c->socket = SYSTEM_NO_SOCKET;
+    snprintf(c->close_code, sizeof c->close_code, "%s", code);
+    c->error = c->close_reason = *reason;
+    c->closed = !c->reconnects || is_hopeless(code);
+    c->loss_reported = false;
+    if (c->closed)
+        return;
+    const double now_s = system_now_s();
+    dialer_fail(&c->dialer, now_s, c->welcomed ? now_s - c->dialled_s : 0, redirect, system_random());
+    ledger_disconnect(&c->ledger);
+    c->welcomed = false;
+}
+
+/* What has arrived stays, to be drawn until the next welcome. */
+static void forget_stream(sough_client *c)
+{
+    replica *r = &c->replica;
+    buffer_free(&r->input);
+    buffer_free(&r->parts);
+    r->input_used = 0;
+    r->error.text[0] = '\0';
+    buffer_free(&c->output);
+    c->ack_due = false;
+    c->camera_due = c->camera.kind == REQUEST_CAMERA;
+}
+
+void client_dial(sough_client *c)
+{
+    const dial_target target = dialer_take(&c->dialer);
+    error err;
+    c->dialled_s = c->heard_s = c->spoke_s = c->awaiting_since_s = system_now_s();
+    c->socket = system_connect(target.address, target.port, &err);
+    if (c->socket == SYSTEM_NO_SOCKET) {
+        client_lose(c, "network", &err, "");
+        return;
+    }
+    forget_stream(c);
+    const buffer *hashes = &c->replica.shelf.hashes;
+    const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)c->encoding, true,
+                                                    .cached = {hashes->data, hashes->size},
+                                                    .token = {(const uint8_t *)c->token, strlen(c->token)}}};
+    wire_write_request(&c->output, &hello);
+    if (c->camera_due)
+        wire_write_request(&c->output, &c->camera);
+    c->camera_due = false;
+    ledger_replay(&c->ledger, &c->output);
+}
+
+void client_start_afresh(sough_client *c)
+{
+    replica *old = &c->replica;
+    const replica fresh = {.rate_hz = old->rate_hz,
+                           .headers_only = old->headers_only,
+                           .shelf = old->shelf,
+                           .input = old->input,
+                           .input_used = old->input_used};
+    old->shelf = (shelf){0};
+    old->input = (buffer){0};
+    replica_free(old);
+    c->replica = fresh;
+    c->clock = (render_clock){0};
+}
+
+static double ping_due_s(const sough_client *c)
+{
+    return fmin(c->heard_s, c->spoke_s) + fmin(PING_AFTER_S, c->timeout_s);
+}
+
+double client_next_duty_s(const sough_client *c)
+{
+    if (c->socket == SYSTEM_NO_SOCKET)
+        return c->dialer.due_s;
+    return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + c->timeout_s : ping_due_s(c);
+}
+
+void client_keep_alive(sough_client *c)
+{
+    const double now_s = system_now_s();
+    /* Counted from the ping, so a game that was itself stopped for a while does not blame the daemon. */
+    if (now_s - c->awaiting_since_s >= c->timeout_s) {
+        error why;
+        error_set(&why, "the server has not answered for %g s", c->timeout_s);
+        client_lose(c, "network", &why, "");
+    } else if (!isfinite(c->awaiting_since_s) && now_s >= ping_due_s(c)) {
+        wire_write_bare(&c->output, "ping");
+        c->awaiting_since_s = c->spoke_s = now_s;
+    }
+}
+
+sough_result sough_set_token(sough_client *client, const char *token)
+{
+    if (token && strlen(token) >= sizeof client->token) {
+        error_set(&client->error, "the token is over %d bytes", WIRE_MAX_TOKEN_BYTES);
+        return SOUGH_INVALID;
+    }
+    snprintf(client->token, sizeof client->token, "%s", token ? token : "");
+    return SOUGH_OK;
+}
+
+static bool configure(sough_client *c, const sough_client_def *given)
+{
+    sough_client_def def = sough_default_client_def();
+    if (!SIZED_READ(def, given) || !(def.timeout_s > 0))
+        return error_set(&c->error, "the size or the timeout is wrong; start from sough_default_client_def()");
+    c->replica.headers_only = def.acknowledge_only;
+    c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_PACKED;
+    c->reconnects = def.reconnect;
+    c->timeout_s = def.timeout_s;
+    for (size_t i = 0; i < def.saved_model_count; i++)
+        shelf_add(&c->replica.shelf, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});
+    return dialer_open(&c->dialer, &def, &c->error) && sough_set_token(c, def.token) == SOUGH_OK;
+}
+
+sough_client *sough_connect(const sough_client_def *def)
+{
+    sough_client *c = calloc(1, sizeof *c);
+    if (!c)
+        return NULL;
+    c->socket = SYSTEM_NO_SOCKET;
+    c->loss_reported = true;
+    if (configure(c, def))
+        client_dial(c);
+    else
+        client_lose(c, "invalid", &c->error, "");
+    return c;
+}
+
+void sough_close(sough_client *client)
+{
+    if (!client)
+        return;
+    system_close(client->socket);
+    replica_free(&client->replica);
+    ledger_free(&client->ledger);
+    buffer_free(&client->output);
+    buffer_free(&client->reply_json);
+    free(client);
+}

@@ -1,0 +1,119 @@
+#include "clients/c/ledger.h"
+
+#include <stdlib.h>
+
+typedef struct entry {
+    buffer asked; /* the whole message */
+    bool may_repeat;
+    uint64_t input_key; /* or 0 */
+    buffer input;       /* the same without its id, to be kept once the daemon has accepted it */
+} entry;
+
+/* Requests with one key replace each other. 0 is for those that set nothing. */
+static uint64_t input_key_of(const request *r)
+{
+    return r->kind == REQUEST_OPTIONS || r->kind == REQUEST_PINS ? (uint64_t)r->kind : 0;
+}
+
+static void entry_free(entry *e)
+{
+    if (!e)
+        return;
+    buffer_free(&e->asked);
+    buffer_free(&e->input);
+    free(e);
+}
+
+/* Takes `e` over. */
+static bool keep_input(ledger *l, entry *e)
+{
+    entry *before = id_map_get(&l->inputs, e->input_key);
+    const bool kept = id_map_put(&l->inputs, e->input_key, e);
+    entry_free(kept ? before : e);
+    return kept;
+}
+
+bool ledger_note(ledger *l, const request *r)
+{
+    const uint64_t key = input_key_of(r);
+    if (!key && !r->has_id)
+        return true;
+    entry *e = calloc(1, sizeof *e);
+    if (!e)
+        return false;
+    /* An edit carries an id by which the daemon knows it again. */
+    *e = (entry){.may_repeat = key || r->kind == REQUEST_EDIT, .input_key = key};
+    request unanswered = *r;
+    unanswered.has_id = false;
+    if (key)
+        wire_write_request(&e->input, &unanswered);
+    if (r->has_id)
+        wire_write_request(&e->asked, r);
+    const bool written = !e->input.failed && !e->asked.failed;
+    if (written && !r->has_id)
+        return keep_input(l, e);
+    if (!written || !id_map_put(&l->unanswered, r->id, e)) {
+        entry_free(e);
+        return false;
+    }
+    if (l->unanswered.count == 1)
+        l->first_id = r->id;
+    l->last_id = r->id;
+    return true;
+}
+
+void ledger_answer(ledger *l, uint64_t id, bool accepted)
+{
+    entry *e = id_map_remove(&l->unanswered, id);
+    if (e && accepted && e->input_key)
+        keep_input(l, e);
+    else
+        entry_free(e);
+    while (l->first_id < l->last_id && !id_map_get(&l->unanswered, l->first_id))
+        l->first_id++;
+}
+
+void ledger_disconnect(ledger *l)
+{
+    l->next_lost_id = l->first_id;
+    l->lost_through_id = l->last_id;
+}
+
+uint64_t ledger_take_lost(ledger *l)
+{
+    while (l->next_lost_id && l->next_lost_id <= l->lost_through_id) {
+        const uint64_t id = l->next_lost_id++;
+        const entry *e = id_map_get(&l->unanswered, id);
+        if (e && !e->may_repeat) {
+            ledger_answer(l, id, false);
+            return id;
+        }
+    }
+    return 0;
+}
+
+void ledger_replay(const ledger *l, buffer *out)
+{
+    size_t cursor = 0;
+    for (const entry *e; (e = id_map_next(&l->inputs, &cursor));)
+        buffer_append(out, e->input.data, e->input.size);
+    for (uint64_t id = l->first_id; id <= l->last_id; id++) {
+        const entry *e = id_map_get(&l->unanswered, id);
+        if (e)
+            buffer_append(out, e->asked.data, e->asked.size);
+    }
+}
+
+static void free_entries(id_map *map)
+{
+    size_t cursor = 0;
+    for (entry *e; (e = id_map_next(map, &cursor));)
+        entry_free(e);
+    id_map_free(map);
+}
+
+void ledger_free(ledger *l)
+{
+    free_entries(&l->inputs);
+    free_entries(&l->unanswered);
+}

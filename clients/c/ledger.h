@@ -1,0 +1,31 @@
+/* What a client must remember in order to outlast a connection: its latest inputs, and the requests that are
+ * yet to be answered. A zeroed one is empty. */
+#pragma once
+
+#include "proto/base/id_map.h"
+#include "proto/wire/request.h"
+
+enum {
+    LEDGER_MAX_REQUESTS = 65536
+};
+
+typedef struct ledger {
+    id_map inputs;     /* of buffer, by what each sets */
+    id_map unanswered; /* by id */
+    uint64_t first_id, last_id; /* that may be unanswered */
+    uint64_t lost_through_id;   /* those up to this that are unsafe to repeat will get no answer */
+    uint64_t next_lost_id;
+} ledger;
+
+/* Call it for each request as it is queued. Returns false if out of memory. */
+bool ledger_note(ledger *l, const request *r);
+void ledger_answer(ledger *l, uint64_t id, bool accepted);
+
+/* The connection has ended. ledger_take_lost() then gives each request that is not worth repeating, and 0. */
+void ledger_disconnect(ledger *l);
+uint64_t ledger_take_lost(ledger *l);
+
+/* Appends the inputs, and then the unanswered requests in their order. */
+void ledger_replay(const ledger *l, buffer *out);
+
+void ledger_free(ledger *l);
