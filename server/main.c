@@ -56,15 +56,16 @@ static int read_settings(settings *s, int argc, char **argv)
          .text = &s->net.origins.hosts},
         {"--allow-origin", "URL,..", "pages that may connect, besides the daemon's own; * for any",
          .text = &s->net.origins.origins},
-        {"--max-connections", "N", "clients at once (4096)", .integer = &most->connections, .low = 1, .high = 1e6},
+        {"--max-connections", "N", "clients at once (4096)", .integer = &most->connections, .low = 1,
+         .high = 1e6},
         {"--max-player-connections", "N", "of those, with one player's signed token (8)",
          .integer = &most->player_connections, .low = 1, .high = 1e6},
-        {"--hello-timeout", "S", "drop a client that says no hello for this long (10)", .number = &most->hello_s,
-         .low = 0.1, .high = 86400},
-        {"--idle-timeout", "S", "drop a client that sends nothing for this long (120)", .number = &most->idle_s,
-         .low = 0.1, .high = 1e9},
-        {"--stall-timeout", "S", "drop a client that reads nothing for this long (30)", .number = &most->stall_s,
-         .low = 0.1, .high = 86400},
+        {"--hello-timeout", "S", "drop a client that says no hello for this long (10)",
+         .number = &most->hello_s, .low = 0.1, .high = 86400},
+        {"--idle-timeout", "S", "drop a client that sends nothing for this long (120)",
+         .number = &most->idle_s, .low = 0.1, .high = 1e9},
+        {"--stall-timeout", "S", "drop a client that reads nothing for this long (30)",
+         .number = &most->stall_s, .low = 0.1, .high = 86400},
         {"--max-unsent-mib", "N", "drop a client that is this far behind (256)", .integer = &most->unsent_mib,
          .low = 1, .high = 4096},
         {"--max-message-bytes", "N", "in a client's message (65536)", .integer = &most->message_bytes,
@@ -75,14 +76,16 @@ static int read_settings(settings *s, int argc, char **argv)
          .low = 50, .high = 1e9},
         {"--max-view-distance", "M", "of a camera (4000)", .number = &most->view_distance_m, .low = 1,
          .high = WIRE_MAX_VIEW_DISTANCE_M},
-        {"--max-pinned-trees", "N", "for a client (4096)", .integer = &s->pinned_trees, .low = 0, .high = 1e5},
+        {"--max-pinned-trees", "N", "for a client (4096)", .integer = &s->pinned_trees, .low = 0,
+         .high = 1e5},
         {"--max-tolerance", "PX", "turn new viewers away once load has loosened most to this (32)",
          .number = &s->loosest_px, .low = WIRE_MIN_TOLERANCE_PX, .high = 1e9},
         {"--drain", "S", "after SIGTERM, fail /readyz and go on serving for this long (0)",
          .number = &s->net.drain_s, .low = 0, .high = 3600},
         {"--redirect", "HOST:PORT", "where clients that are turned away should try", .address = &s->redirect},
         {"--log-level", JOURNAL_LEVELS, "the least that is logged (info)", .choice = &s->journal.level},
-        {"--log-format", JOURNAL_FORMATS, "of the lines on standard error (text)", .choice = &s->journal.as_json},
+        {"--log-format", JOURNAL_FORMATS, "of the lines on standard error (text)",
+         .choice = &s->journal.as_json},
         {"--version", .help = "print the version", .flag = &(bool){false}},
     };
     for (int i = 1; i < argc; i++)
@@ -147,8 +150,8 @@ static void announce(settings *s)
                   "see the forest at http://%s/", place_of(&s->address).text);
 }
 
-static net *open_sockets(settings *s, const scene *forest, const site *pages, mail *post, const place *redirect,
-                         error *err)
+static net *open_sockets(settings *s, const scene *forest, const site *pages, mail *post,
+                         const place *redirect, error *err)
 {
     net_def def = s->net;
     def.scene = forest;

@@ -128,7 +128,8 @@ static bool configure(sough_client *c, const sough_client_def *given)
 {
     sough_client_def def = sough_default_client_def();
     if (!SIZED_READ(def, given) || !(def.timeout_s > 0))
-        return error_set(&c->error, "the size or the timeout is wrong; start from sough_default_client_def()");
+        return error_set(&c->error,
+                         "the size or the timeout is wrong; start from sough_default_client_def()");
     c->replica.headers_only = def.acknowledge_only;
     c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_PACKED;
     c->reconnects = def.reconnect;

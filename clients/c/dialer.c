@@ -48,7 +48,8 @@ static void set_redirect(dialer *d, const char *place)
     const char *colon = strrchr(place, ':');
     const size_t bracket = place[0] == '[';
     if (colon && (size_t)(colon - place) > 2 * bracket)
-        set_target(&d->redirect, place + bracket, (size_t)(colon - place) - 2 * bracket, strtoul(colon + 1, NULL, 10));
+        set_target(&d->redirect, place + bracket, (size_t)(colon - place) - 2 * bracket,
+                   strtoul(colon + 1, NULL, 10));
 }
 
 void dialer_fail(dialer *d, double now_s, double lasted_s, const char *redirect, uint64_t random_bits)
@@ -58,8 +59,8 @@ void dialer_fail(dialer *d, double now_s, double lasted_s, const char *redirect,
     if (!d->redirected)
         d->current = (d->current + 1) % d->count;
     set_redirect(d, redirect);
-    /* The wait doubles with each round of the targets. Jitter keeps a restarted daemon from meeting all of its
-     * viewers at once. */
+    /* The wait doubles with each round of the targets. Jitter keeps a restarted daemon from meeting all of
+     * its viewers at once. */
     const size_t rounds = d->failures++ / d->count;
     const double wait_s = fmin(FIRST_WAIT_S * pow(2, (double)rounds), LONGEST_WAIT_S);
     d->due_s = now_s + wait_s * (1 - (double)(random_bits % 1024) / 2048);

@@ -10,8 +10,8 @@ enum {
 };
 
 typedef struct ledger {
-    id_map inputs;     /* of buffer, by what each sets */
-    id_map unanswered; /* by id */
+    id_map inputs;              /* of buffer, by what each sets */
+    id_map unanswered;          /* by id */
     uint64_t first_id, last_id; /* that may be unanswered */
     uint64_t lost_through_id;   /* those up to this that are unsafe to repeat will get no answer */
     uint64_t next_lost_id;

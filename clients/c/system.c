@@ -148,7 +148,8 @@ system_socket system_connect(const char *address, uint16_t port, error *err)
     error_set(err, "no socket can be opened");
     if (s != SYSTEM_NO_SOCKET) {
         (void)setsockopt((native_socket)s, IPPROTO_TCP, TCP_NODELAY, (const char *)&(int){1}, sizeof(int));
-        if (connect((native_socket)s, found->ai_addr, (socklen_t)found->ai_addrlen) != 0 && !is_waiting(s, err)) {
+        if (connect((native_socket)s, found->ai_addr, (socklen_t)found->ai_addrlen) != 0 &&
+            !is_waiting(s, err)) {
             system_close(s);
             s = SYSTEM_NO_SOCKET;
         }

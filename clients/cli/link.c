@@ -46,7 +46,7 @@ sough_client *link_open_with(const host_port *daemon, sough_client_def def)
                        strcmp(event.code, "unauthorized") == 0 ? "; put a token in SOUGH_TOKEN" : "");
     else
         output_failure("cannot reach %s:%u: %s; is soughd running there?", daemon->host, daemon->port,
-                   answered ? event.text : "no answer");
+                       answered ? event.text : "no answer");
     sough_close(client);
     return NULL;
 }

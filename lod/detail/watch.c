@@ -300,6 +300,7 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
         else
             settle(t, 0, true);
         scratch->joint_steps += moves[i].joint_steps;
+        scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         scratch->cost +=
             moves[i].joint_steps && !t->catching_up ? plant_step_cost(t->model, t->demand.cut) : 0;
         t->catching_up = false;

@@ -240,3 +240,13 @@ void watchlist_add_stats(const watchlist *list, forest_stats *stats)
     stats->leaf_rms_m = (float)sqrt(leaves_m2);
     stats->joint_steps = list->joint_steps;
 }
+
+void watchlist_count_joints(const watchlist *list, uint64_t by_level[SKELETON_MAX_LEVELS])
+{
+    for (size_t i = 0; i < list->all.count; i++) {
+        const watch *t = list->all.items[i].watch;
+        const uint32_t *ends = t->model->skeleton.level_end;
+        for (int level = 0; t->plant && level <= plant_cut(t->plant); level++)
+            by_level[level] += ends[level] - (level ? ends[level - 1] : 0);
+    }
+}

@@ -56,3 +56,4 @@ void watchlist_step(watchlist *list, float catch_up_budget);
 void watchlist_hold_whole(watchlist *list, const uint32_t *trees, size_t count);
 
 void watchlist_add_stats(const watchlist *list, forest_stats *stats);
+void watchlist_count_joints(const watchlist *list, uint64_t by_level[SKELETON_MAX_LEVELS]);

@@ -11,6 +11,7 @@
 
 struct ticker {
     ticker_def def;
+    double stage_s[TICK_STAGES], stage_began_s;
     world world;
     outlook outlook;
     watchlist watches;
@@ -25,7 +26,10 @@ struct ticker {
 
 ticker_def ticker_default_def(const scene *s)
 {
-    return (ticker_def){.scene = s, .rate_hz = 30, .lod_window_ticks = s->lod_window_ticks};
+    return (ticker_def){.scene = s,
+                        .rate_hz = 30,
+                        .lod_window_ticks = s->lod_window_ticks,
+                        .most_pinned_trees = TICKER_MOST_PINNED_TREES};
 }
 
 static void write_model_job(void *context, size_t item, int worker)
@@ -151,6 +155,7 @@ bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t coun
     viewer *v = find_viewer(t, viewer_id);
     if (!v)
         return true;
+    v->interest.most_pinned = t->def.most_pinned_trees;
     if (!interest_pin(&v->interest, t->def.scene, t->outlook.largest_reach_m, pins, count, err))
         return false;
     v->supply.planned = false;
@@ -251,15 +256,28 @@ static void send_frames(ticker *t, ticker_send *send, void *context)
     }
 }
 
+static void end_stage(ticker *t, tick_stage stage)
+{
+    const double now_s = t->def.now_s ? t->def.now_s() : 0;
+    t->stage_s[stage] += now_s - t->stage_began_s;
+    t->stage_began_s = now_s;
+}
+
 void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context)
 {
+    t->stage_began_s = t->def.now_s ? t->def.now_s() : 0;
     weather_advance(&t->world.weather);
     outlook_update(&t->outlook, (float)t->watches.window_ticks / t->def.rate_hz);
     govern(t, busy_share);
+    end_stage(t, STAGE_WORLD);
     find_trees(t);
+    end_stage(t, STAGE_FIND);
     choose_detail(t);
+    end_stage(t, STAGE_CHOOSE);
     watchlist_step(&t->watches, t->governor.catch_up_budget);
+    end_stage(t, STAGE_STEP);
     send_frames(t, send, context);
+    end_stage(t, STAGE_ENCODE);
 }
 
 uint64_t ticker_now(const ticker *t)
@@ -290,6 +308,26 @@ forest_stats ticker_stats(const ticker *t)
             stats.level_count = s->models[i].model->skeleton.level_count;
     watchlist_add_stats(&t->watches, &stats);
     return stats;
+}
+
+ticker_vitals ticker_read_vitals(const ticker *t)
+{
+    ticker_vitals vitals = {0};
+    memcpy(vitals.stage_s, t->stage_s, sizeof t->stage_s);
+    for (int worker = 0; worker < parallel_width(&t->def.parallel); worker++)
+        vitals.trees_reset += t->watches.scratches[worker].trees_reset;
+    watchlist_count_joints(&t->watches, vitals.joints_by_level);
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        const viewer *v = t->viewers.items[i];
+        if (!v->interest.has_camera)
+            continue;
+        /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
+        const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
+        vitals.cameras_at_limit += governed && v->reported_px >= t->def.loosest_px;
+        vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
+        vitals.tolerance_px_max = maxf(vitals.tolerance_px_max, v->reported_px);
+    }
+    return vitals;
 }
 
 bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)

@@ -3,12 +3,17 @@
 #pragma once
 
 #include "lod/detail/policy.h"
+#include "lod/tick/vitals.h"
 #include "proto/base/buffer.h"
 #include "proto/wire/framing.h"
 #include "proto/wire/messages.h"
 #include "sim/world/scene.h"
 
 typedef struct ticker ticker;
+
+enum {
+    TICKER_MOST_PINNED_TREES = 4096
+};
 
 typedef struct ticker_def {
     const scene *scene; /* borrowed */
@@ -23,6 +28,10 @@ typedef struct ticker_def {
     uint64_t first_tick;
     /* A ticker of the same scene and rate, whose measurements of the models are copied rather than redone. */
     const ticker *sibling;
+    uint32_t most_pinned_trees; /* for each viewer */
+    /* These two are only reported, in the vitals. Without a clock, stages are not timed. */
+    float loosest_px;
+    double (*now_s)(void);
 } ticker_def;
 
 ticker_def ticker_default_def(const scene *s);
@@ -60,6 +69,7 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
 
 uint64_t ticker_now(const ticker *t);
 forest_stats ticker_stats(const ticker *t);
+ticker_vitals ticker_read_vitals(const ticker *t);
 bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err);
 
 /* Simulates these trees, given by their places in the scene, with nothing pruned, from now on. */

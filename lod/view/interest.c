@@ -15,7 +15,7 @@ static void pin_sphere(interest *in, const scene *s, float reach_m, const pin *p
     const tile_key low = tile_at(vec3_sub(p->centre_m, corner_m)),
                    high = tile_at(vec3_add(p->centre_m, corner_m));
     for (int32_t z = low.z; z <= high.z; z++)
-        for (int32_t x = low.x; x <= high.x && in->pinned.count <= INTEREST_MAX_PINNED_TREES; x++) {
+        for (int32_t x = low.x; x <= high.x && in->pinned.count <= in->most_pinned; x++) {
             const tree_span span = scene_tile(s, x, z);
             for (uint32_t tree = span.first; tree < span.first + span.count; tree++) {
                 const placement *place = &s->trees[tree];
@@ -49,16 +49,15 @@ static bool gather_pinned(interest *in, const scene *s, float reach_m, const pin
                 return error_set(err, "there is no tree %" PRIu64 " to pin; use an id from a tile", p->tree);
             LIST_PUSH(in->pinned, (pinned_tree){(uint32_t)tree, p->tolerance_m});
         }
-        if (in->pinned.count > INTEREST_MAX_PINNED_TREES)
-            return error_set(err, "the pins hold over %d trees; use smaller spheres",
-                             INTEREST_MAX_PINNED_TREES);
+        if (in->pinned.count > in->most_pinned)
+            return error_set(err, "the pins hold over %u trees; use smaller spheres", in->most_pinned);
     }
     return true;
 }
 
 bool interest_pin(interest *in, const scene *s, float reach_m, const pin *pins, size_t count, error *err)
 {
-    interest next = {0};
+    interest next = {.most_pinned = in->most_pinned};
     if (!gather_pinned(&next, s, reach_m, pins, count, err)) {
         free(next.pinned.items);
         return false;

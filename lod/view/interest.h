@@ -5,10 +5,6 @@
 #include "proto/base/memory.h"
 #include "sim/world/scene.h"
 
-enum {
-    INTEREST_MAX_PINNED_TREES = 4096
-};
-
 #define INTEREST_MAX_PIN_RADIUS_M 500.0f
 
 typedef struct pinned_tree {
@@ -21,6 +17,7 @@ typedef struct interest {
     lens lens;
     view_options options;
     LIST(pinned_tree) pinned; /* in order of tree, each once */
+    uint32_t most_pinned;
 } interest;
 
 typedef struct tile_key {

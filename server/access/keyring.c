@@ -61,7 +61,8 @@ static bool read_line(keyring *k, char *line, const char *path, int number, erro
     const char *name = strtok_r(NULL, BLANKS, &rest), *more = name ? strtok_r(NULL, BLANKS, &rest) : NULL;
     /* A name is logged, so the rest of a secret with spaces in it must not pass for one. */
     if (more && name[0] != '#' && more[0] != '#')
-        return error_at(err, path, number, "only a name of one word may follow the secret; put # before the rest");
+        return error_at(err, path, number,
+                        "only a name of one word may follow the secret; put # before the rest");
     snprintf(c.name, sizeof c.name, "%s", name && name[0] != '#' ? name : "");
     LIST_PUSH(*k, c);
     return true;
@@ -76,8 +77,8 @@ static bool read_text(keyring *k, char *text, const char *path, error *err)
     for (char *cursor = text, *line; read && (line = text_next_line(&cursor));)
         read = read_line(k, line, path, ++number, err);
     free(text);
-    return read &&
-           (k->count > before || error_at(err, path, 0, "holds no token; add a line such as \"view SECRET\""));
+    return read && (k->count > before ||
+                    error_at(err, path, 0, "holds no token; add a line such as \"view SECRET\""));
 }
 
 static char *lines_of(const char *variable)

@@ -22,7 +22,8 @@ static bool is_listed(const char *list, const char *word)
         const size_t length = strcspn(list, ", ");
         /* An origin copied from the address bar ends in a slash. */
         const size_t compared = length - (list[length - 1] == '/');
-        if ((length == 1 && *list == '*') || (strlen(word) == compared && strncasecmp(list, word, compared) == 0))
+        if ((length == 1 && *list == '*') ||
+            (strlen(word) == compared && strncasecmp(list, word, compared) == 0))
             return true;
         list += length;
     }

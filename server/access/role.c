@@ -8,9 +8,9 @@ static const char *const names[] = {"none", "view", "interact", "admin"};
 
 /* A kind that is not here needs admin, so a new one is closed until someone decides otherwise. */
 static const request_rule rules[] = {
-    [REQUEST_ACK] = {ROLE_VIEW, 1},    [REQUEST_CAMERA] = {ROLE_VIEW, 1},  [REQUEST_HELLO] = {ROLE_VIEW, 1},
-    [REQUEST_OPTIONS] = {ROLE_VIEW, 2}, [REQUEST_PINS] = {ROLE_VIEW, 5},    [REQUEST_STATS] = {ROLE_VIEW, 5},
-    [REQUEST_INSPECT] = {ROLE_VIEW, 2}, [REQUEST_MESH] = {ROLE_VIEW, 2},    [REQUEST_GROUND] = {ROLE_VIEW, 1},
+    [REQUEST_ACK] = {ROLE_VIEW, 1},     [REQUEST_CAMERA] = {ROLE_VIEW, 1}, [REQUEST_HELLO] = {ROLE_VIEW, 1},
+    [REQUEST_OPTIONS] = {ROLE_VIEW, 2}, [REQUEST_PINS] = {ROLE_VIEW, 5},   [REQUEST_STATS] = {ROLE_VIEW, 5},
+    [REQUEST_INSPECT] = {ROLE_VIEW, 2}, [REQUEST_MESH] = {ROLE_VIEW, 2},   [REQUEST_GROUND] = {ROLE_VIEW, 1},
 };
 
 const char *role_name(role r)

@@ -22,7 +22,8 @@ static const credential *find_signer(const keyring *k, bytes signed_part, const 
         struct base64_encode_ctx base64;
         char expected[BASE64_ENCODE_LENGTH(sizeof digest) + BASE64_ENCODE_FINAL_LENGTH];
         base64url_encode_init(&base64);
-        base64_encode_final(&base64, expected + base64_encode_update(&base64, expected, sizeof digest, digest));
+        base64_encode_final(&base64,
+                            expected + base64_encode_update(&base64, expected, sizeof digest, digest));
         if (memeql_sec(expected, signature, SIGNATURE_CHARS))
             signer = &k->items[i];
     }
@@ -54,7 +55,8 @@ static bool read_claims(const json_t *header, const json_t *claims, double now_u
     if (strcmp(text_of(header, "alg", ""), "HS256") != 0 || json_object_get(header, "crit"))
         return error_set(err, "the token's header must have \"alg\": \"HS256\", and no \"crit\"");
     if (!player[0] || strlen(player) >= sizeof out->name || !json_is_number(expiry))
-        return error_set(err, "a signed token needs \"exp\", and a \"sub\" of 1 to %zu bytes", sizeof out->name - 1);
+        return error_set(err, "a signed token needs \"exp\", and a \"sub\" of 1 to %zu bytes",
+                         sizeof out->name - 1);
     /* A key that leaks from a game's back end must not open the daemon's controls. */
     if (granted != ROLE_VIEW && granted != ROLE_INTERACT)
         return error_set(err, "a signed token's \"role\" must be view or interact");

@@ -56,10 +56,11 @@ static void set_congested(connection *c, bool congested)
         mail_set_congested(n->def.mail, n->congested_connections > 0);
 }
 
-void connection_note(connection *c, journal_level level, const char *event, const char *reason, const char *message)
+void connection_note(connection *c, journal_level level, const char *event, const char *reason,
+                     const char *message)
 {
-    journal_write(c->net->def.journal, (journal_entry){level, event, c->id, c->peer, c->pass.name, reason}, "%s",
-                  message);
+    journal_write(c->net->def.journal, (journal_entry){level, event, c->id, c->peer, c->pass.name, reason},
+                  "%s", message);
 }
 
 void connection_join(connection *c)
@@ -137,14 +138,16 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
     regulate(c);
 }
 
-/* A client that is behind on its answers, or ahead of the tick thread or of its rate, waits in its own kernel buffers. One
- * that is ending is still read, because closing with bytes unread would reset it before it saw why. */
+/* A client that is behind on its answers, or ahead of the tick thread or of its rate, waits in its own kernel
+ * buffers. One that is ending is still read, because closing with bytes unread would reset it before it saw
+ * why. */
 static void regulate(connection *c)
 {
     if (is_closed(c))
         return;
     set_congested(c, c->joined && unsent_bytes(c) > CONGESTED_BYTES);
-    const bool wanted = c->credit >= 0 && (c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT));
+    const bool wanted =
+        c->credit >= 0 && (c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT));
     if (wanted == c->reading)
         return;
     c->reading = wanted;
@@ -276,7 +279,8 @@ void connection_end(connection *c)
         wind_down(c);
 }
 
-static void dismiss(connection *c, journal_level level, const char *code, const char *message, const char *address)
+static void dismiss(connection *c, journal_level level, const char *code, const char *message,
+                    const char *address)
 {
     if (c->speaks_messages && !c->ending) {
         buffer goodbye = {0}, closing = {0};

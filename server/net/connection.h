@@ -21,7 +21,7 @@ typedef struct connection {
     buffer input;
     bool joined, watching, reading, congested, ending;
     bool lacks_descriptor; /* it has one of those that are kept spare */
-    double deadline_s; /* for its hello or, once ending, for its close */
+    double deadline_s;     /* for its hello or, once ending, for its close */
 
     uint64_t bytes_queued, bytes_written;
     double progress_s; /* when it last took bytes, or had none waiting */
@@ -35,7 +35,8 @@ connection *connection_accept(net *n);
 void connection_join(connection *c);
 
 /* Logs something about this client. `reason` may be NULL. */
-void connection_note(connection *c, journal_level level, const char *event, const char *reason, const char *message);
+void connection_note(connection *c, journal_level level, const char *event, const char *reason,
+                     const char *message);
 
 /* Takes ownership of length-prefixed `messages`. */
 void connection_send(connection *c, buffer messages);
@@ -44,9 +45,9 @@ void connection_send(connection *c, buffer messages);
 void connection_post(connection *c, letter l, bool urgent);
 void connection_mark_returned(connection *c);
 
-/* Each says goodbye with a reason, logs and counts it, and closes. `c` stays valid until the loop's next turn.
- * A drop is the client's fault. One that is sent away is told where else to try. An eviction does not wait for
- * the goodbye to be read. */
+/* Each says goodbye with a reason, logs and counts it, and closes. `c` stays valid until the loop's next
+ * turn. A drop is the client's fault. One that is sent away is told where else to try. An eviction does not
+ * wait for the goodbye to be read. */
 void connection_drop(connection *c, const char *code, const char *message);
 void connection_send_away(connection *c, const char *code, const char *message);
 void connection_evict(connection *c, const char *code, const char *message);

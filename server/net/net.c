@@ -184,11 +184,13 @@ net *net_open(const net_def *def, host_port *address, error *err)
     if (status == 0)
         return n;
     if (status == NEEDS_TOKENS)
-        error_set(err, "%s is not loopback, so anyone could change the forest; give --tokens FILE, set "
-                       "SOUGH_TOKENS, or go without them with --insecure", address->host);
+        error_set(err,
+                  "%s is not loopback, so anyone could change the forest; give --tokens FILE, set "
+                  "SOUGH_TOKENS, or go without them with --insecure",
+                  address->host);
     else
         error_set(err, "cannot listen on %s:%u: %s; choose another with --listen HOST:PORT", address->host,
-              address->port, uv_strerror(status));
+                  address->port, uv_strerror(status));
     net_free(n);
     return NULL;
 }

@@ -127,7 +127,8 @@ void connection_resume(connection *c)
     bytes stream = {c->input.data, c->input.size}, body;
     framing_status status = FRAMING_PARTIAL;
     /* One read can ask for a thousand meshes, so they are taken only as fast as they are read. */
-    while (!c->ending && !c->congested && (status = framing_take(&stream, most_bytes, &body)) == FRAMING_WHOLE)
+    while (!c->ending && !c->congested &&
+           (status = framing_take(&stream, most_bytes, &body)) == FRAMING_WHOLE)
         receive_message(c, body);
     if (status == FRAMING_TOO_LARGE) {
         error why;

@@ -9,7 +9,8 @@
 #include "sim/read/text.h"
 
 enum {
-    CLIENT_LINES_A_SECOND = 50 /* so that a flood fills neither the disk nor a pipe that would block the loop */
+    CLIENT_LINES_A_SECOND =
+        50 /* so that a flood fills neither the disk nor a pipe that would block the loop */
 };
 
 static void put_text(json_t *line, const char *key, const char *text)

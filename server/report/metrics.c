@@ -6,9 +6,10 @@
 
 #include "proto/base/memory.h"
 
-static const char *const reasons[] = {
-    "left",      "reset",    "shutdown", "malformed",  "invalid",      "too_large", "too_fast", "protocol", "timeout",
-    "idle",      "stalled",  "full",     "overloaded", "unauthorized", "forbidden", "expired",  "other"};
+static const char *const reasons[] = {"left",      "reset",    "shutdown",   "malformed",    "invalid",
+                                      "too_large", "too_fast", "protocol",   "timeout",      "idle",
+                                      "stalled",   "full",     "overloaded", "unauthorized", "forbidden",
+                                      "expired",   "other"};
 _Static_assert(COUNT_OF(reasons) <= METRICS_MOST_REASONS, "each reason has a counter");
 
 void traffic_count_disconnect(traffic *t, const char *reason)
@@ -94,7 +95,8 @@ void metrics_write(buffer *out, const vitals *v, const traffic *t, uint64_t clie
         {"sough_requests_forbidden_total", "Requests beyond their sender's role.", t->requests_refused},
         {"sough_descriptor_shortages_total", "Connections that came with no file descriptor to spare.",
          t->descriptor_shortages},
-        {"sough_token_reload_failures_total", "Reloads that left the old tokens in force.", t->reloads_failed},
+        {"sough_token_reload_failures_total", "Reloads that left the old tokens in force.",
+         t->reloads_failed},
         {"process_resident_memory_bytes", "Resident memory.", resident_bytes},
     };
     write_tick_times(out, v);

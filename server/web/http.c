@@ -43,7 +43,9 @@ static int on_value(http_parser *parser, const char *text, size_t size)
         head->version = value;
     else if (is_word(head->field, "authorization"))
         head->authorization = value;
-    bytes *single = is_word(head->field, "host") ? &head->host : is_word(head->field, "origin") ? &head->origin : NULL;
+    bytes *single = is_word(head->field, "host")     ? &head->host
+                    : is_word(head->field, "origin") ? &head->origin
+                                                     : NULL;
     if (single) {
         head->doubled |= single->data != NULL;
         *single = value;
@@ -119,18 +121,20 @@ void http_serve_file(const site *s, const http_request *asked, buffer *response)
         http_refuse(response, "404 Not Found", "", "");
 }
 
-static http_outcome route(const origin_policy *policy, const http_head *head, bool upgrading, http_request *out,
-                          buffer *response)
+static http_outcome route(const origin_policy *policy, const http_head *head, bool upgrading,
+                          http_request *out, buffer *response)
 {
     snprintf(out->path, sizeof out->path, "%.*s", (int)head->target.size,
              head->target.size ? (const char *)head->target.data : "");
     out->path[strcspn(out->path, "?#")] = '\0';
     const size_t scheme_size = strlen("bearer ");
-    if (head->authorization.size > scheme_size && is_word((bytes){head->authorization.data, scheme_size}, "bearer "))
+    if (head->authorization.size > scheme_size &&
+        is_word((bytes){head->authorization.data, scheme_size}, "bearer "))
         out->bearer = (bytes){head->authorization.data + scheme_size, head->authorization.size - scheme_size};
 
     /* A balancer's probe comes under any name, and learns one word. */
-    const bool is_probe = !upgrading && (strcmp(out->path, "/healthz") == 0 || strcmp(out->path, "/readyz") == 0);
+    const bool is_probe =
+        !upgrading && (strcmp(out->path, "/healthz") == 0 || strcmp(out->path, "/readyz") == 0);
     if (!is_probe && !origin_admits_host(policy, head->host))
         return bar(out, head->host, "--allow-host", response);
     if (upgrading && !origin_admits_page(policy, head->origin, head->host))
@@ -160,5 +164,6 @@ http_outcome http_read(const origin_policy *policy, bytes *stream, http_request 
     if (parser.method != HTTP_GET && parser.method != HTTP_HEAD)
         return refuse(response, "405 Method Not Allowed", "Allow: GET, HEAD\r\n");
     *out = (http_request){.wants_body = parser.method == HTTP_GET};
-    return route(policy, &head, out->wants_body && parser.upgrade && is_word(head.upgrade, "websocket"), out, response);
+    return route(policy, &head, out->wants_body && parser.upgrade && is_word(head.upgrade, "websocket"), out,
+                 response);
 }

@@ -45,7 +45,8 @@ static void write_bones(buffer *json, const uint8_t *bones, size_t count, float 
     }
     print(json, "]");
     for (size_t i = 0; i < count; i++)
-        print(json, "%s%zu%s", i ? "," : ",\"skins\":[{\"inverseBindMatrices\":3,\"joints\":[", i + 1, i + 1 == count ? "]}]" : "");
+        print(json, "%s%zu%s", i ? "," : ",\"skins\":[{\"inverseBindMatrices\":3,\"joints\":[", i + 1,
+              i + 1 == count ? "]}]" : "");
 }
 
 static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners, float unit_m)
@@ -62,8 +63,8 @@ static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners
           "{\"bufferView\":1,\"componentType\":5126,\"count\":%d,\"type\":\"MAT4\"}],"
           "\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0%s}}]}],\"nodes\":[{\"mesh\":0%s}",
           bone_count ? ",1" : "", corners * sizeof(corner) + BIND_BYTES, corners * sizeof(corner),
-          sizeof(corner), corners * sizeof(corner), BIND_BYTES, corners, corners, corners, MOST_BONES, bone_count ? ",\"WEIGHTS_0\":1,\"JOINTS_0\":2" : "",
-          bone_count ? ",\"skin\":0" : "");
+          sizeof(corner), corners * sizeof(corner), BIND_BYTES, corners, corners, corners, MOST_BONES,
+          bone_count ? ",\"WEIGHTS_0\":1,\"JOINTS_0\":2" : "", bone_count ? ",\"skin\":0" : "");
     write_bones(&json, bones, bone_count, unit_m);
     print(&json, "}%*s", (int)(3 - json.size % 4), "");
     return json;
@@ -72,7 +73,8 @@ static buffer write_json(const uint8_t *bones, size_t bone_count, size_t corners
 static buffer write_glb(const uint8_t *data, size_t bone_count, size_t corners, float unit_m)
 {
     buffer json = write_json(data, bone_count, corners, unit_m), glb = {0};
-    const uint32_t binary_size = (uint32_t)(corners * sizeof(corner) + BIND_BYTES), json_size = (uint32_t)json.size;
+    const uint32_t binary_size = (uint32_t)(corners * sizeof(corner) + BIND_BYTES),
+                   json_size = (uint32_t)json.size;
     buffer_append(&glb, (uint32_t[]){0x46546c67, 2, 28 + json_size + binary_size, json_size, 0x4e4f534a}, 20);
     buffer_append(&glb, json.data, json.size);
     buffer_append(&glb, (uint32_t[]){binary_size, 0x004e4942}, 8);
@@ -80,9 +82,10 @@ static buffer write_glb(const uint8_t *data, size_t bone_count, size_t corners, 
         const uint8_t *at = data + BONE_BYTES * bone_count + CORNER_BYTES * i;
         const float weight = (float)at[4] / 255;
         const size_t bones = bone_count ? bone_count : 1;
-        const corner c = {{(int8_t)at[0] * unit_m, at[1] == 255 ? NAN : at[1] * unit_m, (int8_t)at[2] * unit_m},
-                          {weight, 1 - weight},
-                          {(uint8_t)(at[3] % 16 % bones), (uint8_t)(at[3] / 16 % bones)}};
+        const corner c = {
+            {(int8_t)at[0] * unit_m, at[1] == 255 ? NAN : at[1] * unit_m, (int8_t)at[2] * unit_m},
+            {weight, 1 - weight},
+            {(uint8_t)(at[3] % 16 % bones), (uint8_t)(at[3] / 16 % bones)}};
         buffer_append(&glb, &c, sizeof c);
     }
     float binds[MOST_BONES][16] = {{0}};
@@ -111,7 +114,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     triangle_mesh mesh;
     if (fuzz_outcome(mesh_file_load(file.path, &mesh, &err), &err)) {
         for (size_t i = 0; i < 3 * (size_t)mesh.triangle_count; i++)
-            FUZZ_REQUIRE(mesh.indices[i] < mesh.vertex_count && vec3_is_finite(mesh.positions_m[mesh.indices[i]]));
+            FUZZ_REQUIRE(mesh.indices[i] < mesh.vertex_count &&
+                         vec3_is_finite(mesh.positions_m[mesh.indices[i]]));
         triangle_mesh_free(&mesh);
     }
     fuzz_grow(file.path, &(species_choices){0});

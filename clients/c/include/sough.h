@@ -74,7 +74,8 @@ typedef struct sough_client_def {
 
 static inline sough_client_def sough_default_client_def(void)
 {
-    const sough_client_def def = {sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true};
+    const sough_client_def def = {
+        sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true};
     return def;
 }
 
@@ -122,8 +123,9 @@ typedef struct sough_event {
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
 SOUGH_API bool sough_poll(sough_client *client, sough_event *event);
 
-/* For your own poll() or epoll: the socket, which changes with each connection, or -1. After sough_poll() has returned false, wait
- * (level-triggered, for a second at most) for it to be readable and, if `*wants_to_write`, writable. */
+/* For your own poll() or epoll: the socket, which changes with each connection, or -1. After sough_poll() has
+ * returned false, wait (level-triggered, for a second at most) for it to be readable and, if
+ * `*wants_to_write`, writable. */
 SOUGH_API intptr_t sough_socket(const sough_client *client, bool *wants_to_write);
 
 /* That wait, for a program with nothing else to do. */
