@@ -2,7 +2,10 @@
 
 #include "sim/model/nearest.h"
 
-#define LONGEST_SEGMENT 0.06f /* as a share of the tree's height */
+/* As shares of the tree's height. The second is some tens of a float's steps. */
+#define LONGEST_SEGMENT 0.06f
+#define SHORTEST_PIECE 4e-6f
+
 #define BRIDGE_SOLIDITY 1e-4f
 
 enum {
@@ -102,7 +105,7 @@ static void add_piece(builder *b, uint32_t index)
     if (p->parent >= 0)
         attach(b, index, &s);
     /* A short gap is closed by stretching the piece, unless that would lower the tree's top. */
-    const float gap_m = vec3_distance(s.base_m, p->base_m), shortest_m = SHAPE_SHORTEST_SHARE * b->height_m;
+    const float gap_m = vec3_distance(s.base_m, p->base_m), shortest_m = SHORTEST_PIECE * b->height_m;
     if (gap_m > shortest_m && (gap_m > vec3_distance(p->base_m, p->tip_m) || p->base_m.y >= b->height_m)) {
         s.parent = add_run(b, (shape_segment){s.parent, s.level, s.base_m, p->base_m, s.base_radius_m,
                                               s.base_radius_m, .solidity = BRIDGE_SOLIDITY});

@@ -89,7 +89,9 @@ def cylinders(count: int, seed: int = 1) -> list[Cylinder]:
             parent, start = len(made) - 1, end
             if step > 0.3 * steps and luck.random() < (0.4 if order < 3 else 0):
                 side = [luck.gauss(0, 1), luck.gauss(0, 1), 0.6]
-                waiting.append((parent, end, side, 0.33 * length_m * (1.3 - step / steps), 0.4 * own_m, order + 1))
+                waiting.append(
+                    (parent, end, side, 0.33 * length_m * (1.3 - step / steps), 0.4 * own_m, order + 1)
+                )
     return made
 
 
@@ -112,7 +114,9 @@ def read_glb(path: Path) -> tuple[Json, bytes]:
 def glb(document: Json, binary: bytes) -> bytes:
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(binary), b"BIN") + binary
+    chunks = (
+        struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(binary), b"BIN") + binary
+    )
     return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
 

@@ -104,7 +104,11 @@ class Assets(FileTest, DaemonTest):
         self.assertAlmostEqual(self.run_json("tree", out)["frequency_hz"] / tree["frequency_hz"], 1, places=3)
 
     def test_streamed_joints_keep_their_names_and_bind_pose(self) -> None:
-        self.serve("--clock", "step", scene=f"sough: 1\nspecies: {{a: {{file: {self.folder}/asset}}}}\ntrees: [{{species: a}}]")
+        self.serve(
+            "--clock",
+            "step",
+            scene=f"sough: 1\nspecies: {{a: {{file: {self.folder}/asset}}}}\ntrees: [{{species: a}}]",
+        )
         client = self.join()
         client.look_from(15)
         model = next(m for m in client.exchange("step", ticks=3) if m["type"] == "model")
@@ -121,14 +125,21 @@ class Assets(FileTest, DaemonTest):
         ):
             with self.subTest(name):
                 out = self.folder / "out.glb"
-                tree = self.run_json("tree", self.write("mesh", "\n".join(vertices + faces) + "\n"), "--gltf", out)
+                tree = self.run_json(
+                    "tree", self.write("mesh", "\n".join(vertices + faces) + "\n"), "--gltf", out
+                )
                 self.assert_is_made_mesh(tree)
                 self.assertEqual(len(tree["levels"]), 2)
         self.assert_valid(out)
         document, binary = read_glb(out)
         attributes = document["meshes"][0]["primitives"][0]["attributes"]
-        bases = [[-v for v in m[12:15]] for m in accessor(document, binary, document["skins"][0]["inverseBindMatrices"])]
-        columns = [accessor(document, binary, attributes[key]) for key in ("POSITION", "JOINTS_0", "WEIGHTS_0")]
+        bases = [
+            [-v for v in m[12:15]]
+            for m in accessor(document, binary, document["skins"][0]["inverseBindMatrices"])
+        ]
+        columns = [
+            accessor(document, binary, attributes[key]) for key in ("POSITION", "JOINTS_0", "WEIGHTS_0")
+        ]
         self.assertEqual(len(columns[0]), len(indices))
         for point, joints, weights in zip(*columns, strict=True):
             self.assertAlmostEqual(sum(weights), 1, places=5)
@@ -146,13 +157,25 @@ class Assets(FileTest, DaemonTest):
                 self.assertAlmostEqual(fitted["wood_volume_m3"] / grown["wood_volume_m3"], 1, delta=0.05)
                 self.assertEqual(fitted["leaves"], grown["leaves"])
         again = self.run_json("tree", out)
-        for key in ("joints", "leaves", "height_m", "dbh_m", "wood_volume_m3", "frequency_hz", "damping_ratio"):
+        for key in (
+            "joints",
+            "leaves",
+            "height_m",
+            "dbh_m",
+            "wood_volume_m3",
+            "frequency_hz",
+            "damping_ratio",
+        ):
             self.assertAlmostEqual(again[key], grown[key], places=5)
         self.assertEqual(again["levels"], grown["levels"])
 
     def test_broken_meshes_are_refused(self) -> None:
         flat = "v 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 2 3\n"
         empty = json.dumps({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{}]})
-        broken: list[tuple[str | bytes, str]] = [(skinned_glb()[:-900], "export it again"), (flat, "no wood"), (empty, "export it")]
+        broken: list[tuple[str | bytes, str]] = [
+            (skinned_glb()[:-900], "export it again"),
+            (flat, "no wood"),
+            (empty, "export it"),
+        ]
         for content, message in broken:
             self.assert_refused(["tree", self.write("mesh", content)], message)

@@ -38,7 +38,9 @@ class Corpus(DaemonTest):
 
 def expected(kind: str) -> list[tuple[Path, dict[str, str]]]:
     folder = FILES[0].parents[1] / kind
-    rows = csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    rows = csv.DictReader(
+        (folder / "expected.tsv").read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE
+    )
     return [(folder / row["file"], row) for row in rows]
 
 
@@ -79,28 +81,47 @@ class Inputs(FileTest):
                 if row["trees_with_usable_position"] == "0":
                     self.assert_refused(["check", path], "positions are missing")
                     continue
-                result = self.run_json("check", self.write_scene(f"stands: [{{file: '{path}', species: pole}}]"))
+                result = self.run_json(
+                    "check", self.write_scene(f"stands: [{{file: '{path}', species: pole}}]")
+                )
                 stand = result["stands"][0]
-                self.assertEqual(stand["trees"] + stand["earlier_censuses"], int(row["trees_with_usable_position"]))
+                self.assertEqual(
+                    stand["trees"] + stand["earlier_censuses"], int(row["trees_with_usable_position"])
+                )
                 self.assertEqual(stand["earlier_censuses"], 500 - 457 if "forestgeo" in path.name else 0)
                 # The table's extents of degrees are on a sphere, and ours on the ellipsoid.
-                for found_m, wanted in zip(result["extent_m"], row["extent_m_x_by_y"].split(" x "), strict=True):
-                    self.assertAlmostEqual(found_m, float(wanted), delta=0.06 + 0.003 * found_m * ("osm" in path.name))
+                for found_m, wanted in zip(
+                    result["extent_m"], row["extent_m_x_by_y"].split(" x "), strict=True
+                ):
+                    self.assertAlmostEqual(
+                        found_m, float(wanted), delta=0.06 + 0.003 * found_m * ("osm" in path.name)
+                    )
                 for name, unit_m in units_m.items():
                     if name in row["dbh_column_and_unit"]:
-                        self.assertAlmostEqual(stand["dbh_m"][1], float(row["max_dbh_as_written"]) * unit_m, places=4)
+                        self.assertAlmostEqual(
+                            stand["dbh_m"][1], float(row["max_dbh_as_written"]) * unit_m, places=4
+                        )
 
     def test_terrain(self) -> None:
         (grid, in_grid), (image, in_image) = expected("terrain")
         corner = self.stand("lon,lat\n-105.56,40.21\n", more=f"terrain: {{file: '{grid}'}}")
         self.assertAlmostEqual(self.feet(corner)[0][1], float(in_grid["first_value"]), delta=0.01)
-        corner = self.stand("x,y\n-30000,30000\n", more=f"terrain: {{file: '{image}', size: 60000, heights: [454, 4810]}}\norigin: [0, 0]")
-        self.assertAlmostEqual(self.feet(corner)[0][1], 454 + 4356 * float(in_image["first_value"]) / 65535, delta=0.01)
+        corner = self.stand(
+            "x,y\n-30000,30000\n",
+            more=f"terrain: {{file: '{image}', size: 60000, heights: [454, 4810]}}\norigin: [0, 0]",
+        )
+        self.assertAlmostEqual(
+            self.feet(corner)[0][1], 454 + 4356 * float(in_image["first_value"]) / 65535, delta=0.01
+        )
 
     def test_wind(self) -> None:
         path, row = expected("wind")[0]
-        said = self.run_json("check", self.write_scene(f"wind: {{file: '{path}'}}\ntrees: [{{species: pole}}]"))["stderr"]
+        said = self.run_json(
+            "check", self.write_scene(f"wind: {{file: '{path}'}}\ntrees: [{{species: pole}}]")
+        )["stderr"]
         from_deg = 270 - math.degrees(math.atan2(float(row["mean_v"]), float(row["mean_u"])))
         speed = float(row["mean_horizontal_speed"])
-        self.assertIn(f"{row['samples']} samples at {row['rate_hz']} Hz, with a mean speed of {speed:.3g} m/s", said)
+        self.assertIn(
+            f"{row['samples']} samples at {row['rate_hz']} Hz, with a mean speed of {speed:.3g} m/s", said
+        )
         self.assertIn(f"from {from_deg:.0f} degrees", said)

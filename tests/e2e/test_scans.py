@@ -36,16 +36,24 @@ class Scans(FileTest):
         heights = [z for _, a, b, _, _ in TREE for z in (a[2], b[2])]
         volume = sum(math.pi * r * r * math.dist(a, b) for _, a, b, r, _ in TREE)
         names = "radius (m)\tlength (m)\tstart_point\taxis_direction\tparent\textension\tbranch\tbranch_order"
-        archi = [",".join(map(str, [*a, *b, i + 1, p + 1, r, o + 1])) for i, (p, a, b, r, o) in enumerate(TREE)]
+        archi = [
+            ",".join(map(str, [*a, *b, i + 1, p + 1, r, o + 1])) for i, (p, a, b, r, o) in enumerate(TREE)
+        ]
         archi_names = "startX,startY,startZ,endX,endY,endZ,cyl_ID,parent_ID,radius_cyl,branching_order"
         y_up = [
-            ";".join(map(str, [f"c{i}", f"c{p}" if p >= 0 else "NA", a[0], a[2], -a[1], b[0], b[2], -b[1], 200 * r]))
+            ";".join(
+                map(
+                    str, [f"c{i}", f"c{p}" if p >= 0 else "NA", a[0], a[2], -a[1], b[0], b[2], -b[1], 200 * r]
+                )
+            )
             for i, (p, a, b, r, _) in enumerate(TREE)
         ]
         dialects = {
             "SimpleForest": simple_forest(TREE),
             "TreeQSM": "\r\n".join(tree_qsm()),
-            "TreeQSM with a header": "\n".join([names + "\tposition\tmad\tSurfCov\tadded\tUnmod", *tree_qsm()]),
+            "TreeQSM with a header": "\n".join(
+                [names + "\tposition\tmad\tSurfCov\tadded\tUnmod", *tree_qsm()]
+            ),
             "aRchi, last row first": "\n".join([archi_names, *reversed(archi)]),
             "treetools": "# Tree file.\nheight, x,y,z,radius,parent_id,section_id\n16, " + nodes(),
             "Y up": "\n".join(["id;parent;x0;y0;z0;x1;y1;z1;Diameter [cm]", *y_up]).replace(".", ","),
@@ -75,6 +83,13 @@ class Scans(FileTest):
             for key in ("height_m", "wood_volume_m3", "leaves"):
                 self.assertAlmostEqual(reduced[key] / whole[key], 1, delta=0.001)
 
+    def test_a_pole_rings_alike_however_finely_it_is_cut(self) -> None:
+        def pole(count: int) -> Json:
+            rows = (f"{i},{i - 1},0,0,{12 * i / count},0,0,{12 * (i + 1) / count},0.1" for i in range(count))
+            return self.tree("\n".join([HEAD, *rows]))
+
+        self.assertAlmostEqual(pole(20000)["frequency_hz"] / pole(1)["frequency_hz"], 1, delta=0.01)
+
     def test_a_missing_parent_is_named_and_the_gap_bridged(self) -> None:
         tree = self.tree(f"{HEAD}\n1,0,0,0,0,0,0,1,0.1\n2,1,0,0,1,0,0,2,0.1\n4,3,0,0,3,0,0,4,0.1\n")
         self.assertIn("scan:4: cylinder 4 has parent 3, which is missing", tree["stderr"])
@@ -86,13 +101,19 @@ class Scans(FileTest):
         root = f"{HEAD}\n0,-1,0,0,0,0,0,1,0.1\n"
         for rows, message in (
             ("1,1,0,0,1,0,0,2,0.1", "scan:3: cylinder 1 is its own parent"),
-            ("1,2,0,0,1,0,0,2,0.1\n2,1,0,0,2,0,0,3,0.1", "scan:3: cylinder 1 descends from itself, in a loop"),
+            (
+                "1,2,0,0,1,0,0,2,0.1\n2,1,0,0,2,0,0,3,0.1",
+                "scan:3: cylinder 1 descends from itself, in a loop",
+            ),
             ("0,-1,0,0,1,0,0,2,0.1", "scan:3: cylinder 0 is also on line 2"),
             ("1,0,0,0,1,0,0,NaN,0.1", 'scan:3: column "endZ" has no value'),
+            ("1,0,0,0,1,0,0,-9,0.1", "hangs below its root"),
             ("1,0,0,0,100,0,0,1800,9", '"unit: cm"'),
         ):
             self.assert_refused(["tree", self.write("scan", root + rows)], message)
-        self.assertAlmostEqual(self.tree(root + "1,0,0,0,1,0,0,1800,9", "--unit", "cm")["height_m"], 18, places=3)
+        self.assertAlmostEqual(
+            self.tree(root + "1,0,0,0,1,0,0,1800,9", "--unit", "cm")["height_m"], 18, places=3
+        )
 
     def test_a_file_of_many_trees_is_a_stand(self) -> None:
         path = self.write("scan", f"x,y,z,radius,parent_id,section_id\n{nodes(0, 0.5)}\n{nodes(30)}\n")

@@ -46,8 +46,12 @@ class Stands(FileTest):
             "a total": CLEAN + "Total,895.125,87.75,\n",
             "a row of labels": "\n".join([head, "east,north,stem,", *rows]),
             "joined files": "\n".join([head, rows[0], head, *rows[1:]]),
-            "R's row names": "\n".join([head, *(f'"{i}",{row}' for i, row in enumerate(rows))]).replace(",", " "),
-            "a note of two lines": "\n".join([head + ",note", rows[0] + ',"a, b\nc"', rows[1] + ",NA", rows[2] + ","]),
+            "R's row names": "\n".join([head, *(f'"{i}",{row}' for i, row in enumerate(rows))]).replace(
+                ",", " "
+            ),
+            "a note of two lines": "\n".join(
+                [head + ",note", rows[0] + ',"a, b\nc"', rows[1] + ",NA", rows[2] + ","]
+            ),
             "sizes with units": CLEAN.replace("30.5", "305 mm").replace("45.25", "0.4525m"),
         }
         for name, table in saved.items():
@@ -102,7 +106,7 @@ class Stands(FileTest):
 
     def test_degrees_become_metres(self) -> None:
         # At 60 degrees north a degree is 55,800 m of longitude, and 111,412 m of latitude.
-        points = [(10.0, 59.999, {}), (10.002, 60.001, {})]
+        points: list[tuple[float, float, Json]] = [(10.0, 59.999, {}), (10.002, 60.001, {})]
         lines = "\n".join(json.dumps(f) for f in json.loads(features(*points))["features"])
         for table in (
             features(*points),
@@ -118,7 +122,9 @@ class Stands(FileTest):
     def test_girths_in_openstreetmap(self) -> None:
         girths = ["45 cm", "0.45", "45"]
         stand = self.check(
-            features(*((5 + i / 1e4, 45, {"natural": "tree", "circumference": g}) for i, g in enumerate(girths)))
+            features(
+                *((5 + i / 1e4, 45, {"natural": "tree", "circumference": g}) for i, g in enumerate(girths))
+            )
         )
         self.assert_close(stand["dbh_m"], [0.1432, 0.1432], 1e-4)
         self.assertEqual((stand["trees"], len(stand["warnings"])), (3, 1))
@@ -147,7 +153,13 @@ class Stands(FileTest):
         self.assertTrue(0.04 < no_diameter["dbh_m"] < 0.12)
 
     def test_names_map_to_presets_and_the_scene_can_set_each(self) -> None:
-        names = {"Quercus robur L.": "oak", "Willow Oak": "oak", "PICABI": "spruce", "pisy": "pine", "Moorbirke": "birch"}
+        names = {
+            "Quercus robur L.": "oak",
+            "Willow Oak": "oak",
+            "PICABI": "spruce",
+            "pisy": "pine",
+            "Moorbirke": "birch",
+        }
         names |= {"Psychotria": "pole", "Salix alba": "aspen"}
         table = "x,y,h,species\n" + "".join(f"{i},0,3,{name}\n" for i, name in enumerate(names))
         stand = self.check(table, "names: {salix alba: aspen}")
@@ -161,7 +173,8 @@ class Stands(FileTest):
             "tag,stem,census,x,y,dbh,status\n"
             "1,1,2,10,10,22,alive\n1,1,1,10,10,90,alive\n1,2,2,10,10,11,alive\n"
             "2,1,1,30,20,30,alive\n2,1,2,NA,NA,NA,standing dead\n3,1,2,20,40,25,stump\n"
-            "4,1,2,,,20,alive\n5,1,2,90000,20,20,alive\n" + "".join(f"{i},1,2,{i},15,20,\n" for i in range(10, 20))
+            "4,1,2,,,20,alive\n5,1,2,90000,20,20,alive\n"
+            + "".join(f"{i},1,2,{i},15,20,\n" for i in range(10, 20))
         )
         counts = ("rows", "trees", "earlier_censuses", "no_position", "far_outside", "dead", "stumps")
         self.assertEqual([stand[key] for key in counts], [18, 14, 2, 1, 1, 1, 1])
@@ -176,12 +189,16 @@ class Stands(FileTest):
 
     def test_placements_are_the_same_as_listed_trees(self) -> None:
         big = 2**64 - 1
-        listed = f"trees: [{{species: pole, id: {big}, at: [4, 2.5, -9], rotation: [0.1, 0.7, 0.1, 0.7], scale: 1.2}}]"
+        place = "at: [4, 2.5, -9], rotation: [0.1, 0.7, 0.1, 0.7], scale: 1.2"
+        listed = f"trees: [{{species: pole, id: {big}, {place}}}]"
         expected = self.tips(self.write_scene(listed))[0, big]
         columns = "id,species,x,y,z,qx,qy,qz,qw,scale\n"
         for table, keys in (
             (f"{columns}{big},pole,4,2.5,-9,0.1,0.7,0.1,0.7,1.2", ""),
-            (f'id,species,position,rotation,scale\n{big},pole,"(4, 2.5, -9)",0.1 0.7 0.1 0.7,1.2 1.2 1.2', ""),
+            (
+                f'id,species,position,rotation,scale\n{big},pole,"(4, 2.5, -9)",0.1 0.7 0.1 0.7,1.2 1.2 1.2',
+                "",
+            ),
             (f"{columns}{big},pole,-4,2.5,-9,0.1,-0.7,-0.1,0.7,1.2", "axes: unity"),
             (f"{columns}{big},pole,400,-900,250,-0.1,-0.1,-0.7,0.7,1.2", "axes: unreal"),
             (f"{columns}{big},pole,4,9,2.5,0.1,-0.1,0.7,0.7,1.2", "axes: blender"),
@@ -203,7 +220,9 @@ class Stands(FileTest):
     def test_the_plot_has_each_tree_and_keeps_names_as_text(self) -> None:
         self.write("plot", "x,y\n0,0\n10,0\n0,20\n")
         name = "<b>&amp;"
-        scene = f"sough: 1\nspecies: {{'{name}': {{file: pole.ls}}}}\nstands: [{{file: plot, species: '{name}'}}]"
+        scene = (
+            f"sough: 1\nspecies: {{'{name}': {{file: pole.ls}}}}\nstands: [{{file: plot, species: '{name}'}}]"
+        )
         self.run_json("check", self.write("scene.yaml", scene), "--plot", self.folder / "out.svg")
         svg = ElementTree.parse(self.folder / "out.svg")
         self.assertIn(name, [text.text for text in svg.findall(".//{*}text")])

@@ -17,17 +17,24 @@ class Terrain(FileTest):
     def test_a_stand_lines_up_with_a_grid_in_the_same_coordinates(self) -> None:
         for header, stems in (
             ("xllcorner 0\nyllcorner 0\ncellsize 10", "x,y\n5,5\n30,20\n"),
-            ("XLLCENTER 500005\r\nYLLCENTER 5544005\r\nCELLSIZE 10,0", "x,y\n500005,5544005\n500030,5544020\n"),
+            (
+                "XLLCENTER 500005\r\nYLLCENTER 5544005\r\nCELLSIZE 10,0",
+                "x,y\n500005,5544005\n500030,5544020\n",
+            ),
             ("xllcorner 0\nyllcorner 0\ndx 2\ndy 4", "x,y\n1,2\n6,8\n"),
             ("xllcorner -105\nyllcorner 40\ncellsize 0.001", "lon,lat\n-104.9995,40.0005\n-104.997,40.002\n"),
         ):
             with self.subTest(header):
-                self.assert_close(self.ground(f"ncols 4\nnrows 3\n{header}\n{SLOPE}", stems), [100, 117.5], 0.01)
+                self.assert_close(
+                    self.ground(f"ncols 4\nnrows 3\n{header}\n{SLOPE}", stems), [100, 117.5], 0.01
+                )
 
     def test_a_hole_is_filled(self) -> None:
         head = "ncols 4\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 10\n"
         for line, mark in (("nodata_value -9999\n", "-9999"), ("NODATA_value 0\n", "0"), ("", "nan")):
-            self.assert_close(self.ground(head + line + SLOPE.replace("111", mark), "x,y\n15,15\n"), [111], 0.01)
+            self.assert_close(
+                self.ground(head + line + SLOPE.replace("111", mark), "x,y\n15,15\n"), [111], 0.01
+            )
             self.assertIn("1 cell has no data", self.run_json("check", self.folder / "scene.yaml")["stderr"])
 
     def test_images_are_scaled_by_the_scene_and_not_by_gamma(self) -> None:
@@ -39,7 +46,11 @@ class Terrain(FileTest):
             ("16 bits", png(rows, 16), ""),
             ("8 bits", png([[round(value / 257) for value in row] for row in rows], 8), ""),
             ("RAW", struct.pack("<9H", *samples), ", byte_order: little"),
-            ("RAW from the south", struct.pack(">9H", *rows[2], *rows[1], *rows[0]), ", byte_order: big, first_row: south"),
+            (
+                "RAW from the south",
+                struct.pack(">9H", *rows[2], *rows[1], *rows[0]),
+                ", byte_order: big, first_row: south",
+            ),
         ):
             with self.subTest(name):
                 self.assert_close(self.ground(land, stems, keys + more), [50, 110, 70], 0.25)
@@ -67,4 +78,6 @@ class Terrain(FileTest):
         ]
         for land, message in broken:
             self.write("land", land)
-            self.assert_refused(["check", self.write_scene("terrain: {file: land}\ntrees: [{species: pole}]")], message)
+            self.assert_refused(
+                ["check", self.write_scene("terrain: {file: land}\ntrees: [{species: pole}]")], message
+            )

@@ -222,11 +222,13 @@ static bool stand_up(const linker *l, scan_tree *tree)
         widest_m = maxf(widest_m, p->base_radius_m);
     }
     for (wood_piece *p = w->items; p < w->items + w->count; p++) {
-        p->base_m.y = p == w->items ? 0 : p->base_m.y - low_m;
+        p->base_m.y = p == w->items && p->tip_m.y >= 0 ? 0 : p->base_m.y - low_m;
         p->tip_m.y -= low_m;
     }
     tree->height_m = high_m - low_m;
     const cylinder_list *list = l->list;
+    if (-low_m > 2 * high_m && -low_m > 1)
+        return error_at(list->err, list->path, tree->line, "the tree hangs below its root; check which cylinder has no parent, and which axis is \"up\"");
     if (tree->height_m > SHAPE_MAX_HEIGHT_M)
         return error_at(
             list->err, list->path, tree->line,
@@ -263,7 +265,10 @@ static bool add_tree(linker *l, int line, scan *out)
     }
     out->cylinder_count += tree.wood.count;
     const bool ok = stand_up(l, &tree);
-    if (ok && tree.height_m >= SHAPE_MIN_HEIGHT_M) {
+    float top_m = 0;
+    for (size_t i = 0; i < tree.wood.count; i++)
+        top_m = maxf(top_m, tree.wood.items[i].tip_m.y);
+    if (ok && top_m >= SHAPE_MIN_HEIGHT_M) {
         wood_join(&tree.wood);
         LIST_PUSH(out->trees, tree);
         return true;
