@@ -116,7 +116,7 @@ int command_tree(int argc, char **argv)
              : call.gltf_path                    ? export(&call, s, &model)
                                                  : STATUS_OK;
     species_free(s);
-    if (status == STATUS_OK)
+    if (model.model && status == STATUS_OK)
         status = output_result(describe(&model), call.as_json);
     scene_model_free(&model);
     return status;

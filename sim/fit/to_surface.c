@@ -109,6 +109,7 @@ static slice_start start_on_ground(fitter *f, const island *i)
 static wood trace_all(fitter *f)
 {
     wood w = {0};
+    LIST_RESERVE(w, f->stems.count);
     for (stem *s = f->stems.items; s < f->stems.items + f->stems.count; s++) {
         s->first_piece = (uint32_t)w.count;
         slicer_trace(&f->slicer, s->island,

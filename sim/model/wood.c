@@ -122,6 +122,7 @@ tree_shape wood_to_shape(const wood *w, uint32_t *segment_of_piece)
     builder b = {.pieces = w->items, .plans = NEW(piece_plan, w->count)};
     for (size_t i = 0; i < w->count; i++)
         b.height_m = maxf(b.height_m, maxf(w->items[i].base_m.y, w->items[i].tip_m.y));
+    LIST_RESERVE(b.segments, w->count);
     find_heirs(&b, w->count);
     for (uint32_t i = 0; i < w->count; i++) {
         add_piece(&b, i);

@@ -170,7 +170,7 @@ bool height_map_load(const char *path, const height_choices *choices, height_map
     unsigned char *bytes = text_load_bytes(path, HEIGHT_MAP_MAX_FILE_MIB, &size, err);
     bool ok = bytes && read_any(path, bytes, size, choices, out, said, err);
     free(bytes);
-    if (ok && out->heights_m) {
+    if (ok && out->heights_m && out->columns) {
         if (choices->south_first)
             turn_over(out);
         const size_t holes = fill_holes(out);

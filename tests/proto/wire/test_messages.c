@@ -32,12 +32,27 @@ static void write_requests(buffer *out)
         wire_write_request(out, &all[i]);
 }
 
+static void write_rigged_model(buffer *out, uint32_t names_size)
+{
+    char names[] = "trunk\0top\0";
+    skeleton_joint joints[] = {{.parent = -1}, {.parent = 0}};
+    joint_bind binds[] = {{QUAT_IDENTITY, {1, 1, 1}}, {{0, 1, 0, 0}, {2, 2, 2}}};
+    wire_write_model(out, 1, "own",
+                     &(skeleton){.joint_count = 2,
+                                 .joints = joints,
+                                 .air = {1, 1, 0, 0},
+                                 .binds = binds,
+                                 .names = names,
+                                 .names_size = names_size});
+}
+
 static buffer every_message(void)
 {
     buffer out = {0};
     write_requests(&out);
     wire_write_welcome(&out, &(welcome){.rate_hz = 30, .tile_m = 64});
     sample_model(&out);
+    write_rigged_model(&out, 10);
     sample_tile(&out);
     sample_frame(&out, 1, 0.1f, 4);
     wire_write_drop_tile(&out, -1, 0);
@@ -181,6 +196,29 @@ TEST(test_a_camera_is_squared_up_or_refused)
     assert_false(request_check(&r, &err));
 }
 
+TEST(test_a_rig_has_exactly_one_name_for_each_joint)
+{
+    for (uint32_t names_size = 1; names_size <= 11; names_size++) {
+        buffer out = {0};
+        write_rigged_model(&out, names_size);
+        unpacker u = {0};
+        bytes stream = {out.data, out.size}, body;
+        fields f;
+        error err;
+        assert_int_equal(framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body), FRAMING_WHOLE);
+        assert_true(unpack_message(&u, body, &f, &err));
+        wire_model *model = wire_read_model(&f);
+        assert_int_equal(model != NULL, names_size == 10);
+        if (model) {
+            assert_string_equal(model->joint_names[1], "top");
+            assert_near(model->skeleton.binds[1].rotation.y, 1, 0);
+        }
+        free(model);
+        unpacker_free(&u);
+        buffer_free(&out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +227,7 @@ int main(void)
         cmocka_unit_test(test_damaged_messages_are_read_safely),
         cmocka_unit_test(test_numbers_may_come_in_any_form),
         cmocka_unit_test(test_claims_are_checked_before_memory_is_reserved),
+        cmocka_unit_test(test_a_rig_has_exactly_one_name_for_each_joint),
         cmocka_unit_test(test_a_camera_is_squared_up_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
