@@ -132,7 +132,7 @@ TEST(test_every_truncation_and_any_extra_byte_is_refused)
         assert_true(decodes(body.data, body.size));
         assert_false(decodes(body.data, body.size + 1));
     }
-    assert_int_equal(count, 23);
+    assert_int_equal(count, 24);
     buffer_free(&all);
 }
 
@@ -202,7 +202,7 @@ TEST(test_a_rig_has_exactly_one_name_for_each_joint)
         buffer out = {0};
         write_rigged_model(&out, names_size);
         unpacker u = {0};
-        bytes stream = {out.data, out.size}, body;
+        bytes stream = {out.data, out.size}, body = {0};
         fields f;
         error err;
         assert_int_equal(framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body), FRAMING_WHOLE);
