@@ -112,6 +112,13 @@ void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
         supply_compress(&v->supply, cached_hashes, t->compressed_tiles);
 }
 
+void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
+{
+    viewer *v = find_viewer(t, viewer_id);
+    if (v)
+        supply_compress(&v->supply, cached_hashes, NULL);
+}
+
 void ticker_leave(ticker *t, uint64_t viewer_id)
 {
     viewer *v = find_viewer(t, viewer_id);

@@ -115,7 +115,10 @@ model_forms model_forms_new(uint32_t model, const char *species, const skeleton 
     wire_write_model(&forms.plain, model, species, s);
     buffer_append(&forms.compressed, forms.plain.data, forms.plain.size);
     compress_message(&forms.compressed, forms.hash);
-    packer p = pack_begin(&forms.cached, "cached");
+    packer p = pack_reopen(&forms.plain);
+    put_unsigned(&p, "hash", forms.hash);
+    pack_end(&p);
+    p = pack_begin(&forms.cached, "cached");
     put_unsigned(&p, "model", model);
     put_unsigned(&p, "hash", forms.hash);
     pack_end(&p);

@@ -21,6 +21,15 @@ packer pack_begin(buffer *out, const char *type)
     return p;
 }
 
+packer pack_reopen(buffer *out)
+{
+    packer p = {.out = out};
+    msgpack_packer_init(&p.raw, out, append);
+    if (!out->failed)
+        p.keys = (unsigned)out->data[WIRE_PREFIX_BYTES + 1] << 8 | out->data[WIRE_PREFIX_BYTES + 2];
+    return p;
+}
+
 void pack_end(packer *p)
 {
     if (p->out->failed)

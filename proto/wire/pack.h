@@ -16,6 +16,9 @@ typedef struct packer {
 packer pack_begin(buffer *out, const char *type);
 void pack_end(packer *p);
 
+/* To add keys to the one message that `out` holds. */
+packer pack_reopen(buffer *out);
+
 /* A key of the message itself. Its value follows, and the put_ functions below write both. */
 void pack_key(packer *p, const char *key);
 void pack_text(packer *p, const char *text);

@@ -35,6 +35,8 @@ static void join(driver *d, const letter *l)
     ticker_join(d->ticker, l->connection, w.encoding);
     if (l->request.hello.compressed)
         ticker_compress(d->ticker, l->connection, l->request.hello.cached);
+    else
+        ticker_spare_models(d->ticker, l->connection, l->request.hello.cached);
     wire_write_welcome(driver_parcel(d, l->connection), &w);
 }
 

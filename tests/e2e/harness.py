@@ -1,6 +1,7 @@
 """A real daemon on a loopback port of its own, and clients that speak to it over real sockets."""
 
 import csv
+import http.client
 import json
 import math
 import os
@@ -8,8 +9,9 @@ import socket
 import struct
 import subprocess
 import tempfile
+import time
 import unittest
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,28 @@ def rms(values: Iterable[float]) -> float:
     return math.sqrt(sum(squares) / len(squares))
 
 
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline_s, "it never happened"
+        time.sleep(0.02)
+
+
+def http_get(port: int, path: str, **headers: str) -> tuple[int, str]:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)
+    try:
+        connection.request("GET", path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+def read_metrics(port: int) -> dict[str, float]:
+    rows = [line.rsplit(" ", 1) for line in http_get(port, "/metrics")[1].splitlines() if line[0] != "#"]
+    return {name: float(value) for name, value in rows}
+
+
 class Client:
     def __init__(self, port: int, receive_bytes: int = 0) -> None:
         self.socket = socket.socket()
@@ -93,9 +117,10 @@ class Client:
             messages.append(self.next())
         return messages
 
-    def greet(self) -> Message:
-        self.send("hello", protocol=1)
-        return self.until("welcome")[-1]
+    def greet(self, token: str | None = None) -> Message:
+        """The welcome, or the goodbye that came in its place."""
+        self.send("hello", protocol=1, token=token)
+        return self.until("welcome", "goodbye")[-1]
 
     def exchange(self, message_type: str, **keys: Any) -> list[Message]:
         """Everything up to the request's answer, which is last."""
@@ -132,15 +157,15 @@ class DaemonTest(unittest.TestCase):
         self.folder = Path(folder.name)
         self.scene = self.folder / "scene.yaml"
 
-    def start(self, *command: object) -> "subprocess.Popen[str]":
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True)
+    def start(self, *command: object, **how: Any) -> "subprocess.Popen[str]":
+        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True, **how)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process
 
-    def serve(self, *options: object, scene: str = ONE_TREE) -> None:
+    def serve(self, *options: object, scene: str = ONE_TREE, **how: Any) -> None:
         self.scene.write_text(scene)
-        self.daemon = self.start(BIN / "soughd", self.scene, "--listen", "127.0.0.1:0", *options)
+        self.daemon = self.start(BIN / "soughd", self.scene, "--listen", "127.0.0.1:0", *options, **how)
         self.addCleanup(self.stop, self.daemon)
         assert self.daemon.stdout
         line = self.daemon.stdout.readline()
@@ -157,10 +182,30 @@ class DaemonTest(unittest.TestCase):
         self.addCleanup(client.close)
         return client
 
-    def join(self, receive_bytes: int = 0) -> Client:
+    def join(self, receive_bytes: int = 0, token: str | None = None) -> Client:
         client = self.connect(receive_bytes)
-        client.greet()
+        self.assertEqual(client.greet(token)["type"], "welcome")
         return client
+
+    def serve_logged(self, *options: object, **how: Any) -> None:
+        """With a log that logged() and await_log() read."""
+        self.log = self.folder / "log"
+        with self.log.open("w") as log:
+            self.serve("--log-format", "json", "--log-level", "debug", *options, stderr=log, **how)
+
+    def logged(self, event: str) -> list[Message]:
+        lines = [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]
+        return [line for line in lines if line["event"] == event]
+
+    def await_log(self, event: str, count: int = 1) -> Message:
+        wait_until(lambda: len(self.logged(event)) >= count)
+        return self.logged(event)[count - 1]
+
+    def http(self, path: str, **headers: str) -> tuple[int, str]:
+        return http_get(self.port, path, **headers)
+
+    def metrics(self) -> dict[str, float]:
+        return read_metrics(self.port)
 
     def ctl(self, *arguments: object) -> Message:
         done = sough("ctl", self.address, *arguments, "--json")

@@ -19,3 +19,5 @@ function(sough_fuzz part)
 endfunction()
 
 sough_fuzz(sough_sim lsystem scene table grid mesh)
+sough_fuzz(sough_client stream packed)
+sough_fuzz(sough_server request http tokens)

@@ -1,8 +1,11 @@
+import { Dialer } from "./dialer.js";
 import { SoughError } from "./error.js";
 import { Link } from "./link.js";
+import type { Asked } from "./link.js";
 import type { Pose } from "./pose/moment.js";
 import { RenderClock } from "./render_clock.js";
 import { Replica } from "./replica.js";
+import { Shelf } from "./shelf.js";
 import { ENCODINGS } from "./types.js";
 import type { Encoding, Frame, Welcome } from "./types.js";
 import { asBytes, asInteger } from "./wire/fields.js";
@@ -11,11 +14,11 @@ import { cameraMessage, optionsMessage, pinsMessage, windMessage } from "./wire/
 import { readInspection, readStats } from "./wire/requests.js";
 import type { Camera, Inspection, Pin, Stats, StreamOptions, Wind } from "./wire/requests.js";
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 4000;
-
 /** The same bytes would only be refused again. */
-const HOPELESS_CODES = ["protocol", "invalid", "malformed", "too_large"];
+const HOPELESS_CODES = ["protocol", "invalid", "malformed", "too_large", "unauthorized", "forbidden"];
+
+/** An edit carries an id by which the daemon knows it again, and pins only replace themselves. */
+const REPEATABLE_TYPES: unknown[] = ["edit", "pins"];
 
 export type Status = "connecting" | "connected" | "reconnecting" | "closed";
 
@@ -24,6 +27,12 @@ export interface ClientOptions {
   reconnect?: boolean;
   /** By default, the most compact that the server has. */
   encoding?: Encoding;
+  /** A function is called for each connection, so it can fetch a signed token that has not expired. */
+  token?: string | (() => string | Promise<string>);
+  /** Other daemons of the same forest, to try in turn. */
+  fallbacks?: readonly string[];
+  /** Give up on a connection that does not answer for this long. 15 by default. */
+  timeoutS?: number;
 }
 
 export interface ClientEvents {
@@ -41,7 +50,8 @@ type Listeners = { [Name in keyof ClientEvents]: Set<(value: ClientEvents[Name])
 
 /** A subscription to a daemon, which outlasts lost connections. */
 export class Client {
-  readonly #url: string;
+  readonly #dialer: Dialer;
+  readonly #shelf = new Shelf();
   readonly #options: ClientOptions;
   readonly #listeners: Listeners = {
     status: new Set(),
@@ -56,13 +66,15 @@ export class Client {
   #replica = new Replica();
   #clock = new RenderClock();
   #status: Status = "connecting";
-  #retryMs = FIRST_RETRY_MS;
+  #welcomedMs: number | undefined;
+  /** Requests for the next connection. */
+  #waiting: Asked[] = [];
   #retry: ReturnType<typeof setTimeout> | undefined;
   #bytesReceived = 0;
 
   /** `address` is `HOST:PORT`, or a `ws`, `wss`, `http` or `https` URL. */
   constructor(address: string, options: ClientOptions = {}) {
-    this.#url = address.includes("://") ? address.replace(/^http/, "ws") : `ws://${address}`;
+    this.#dialer = new Dialer([address, ...(options.fallbacks ?? [])]);
     this.#options = options;
     this.#link = this.#dial();
   }
@@ -97,7 +109,7 @@ export class Client {
       const giveUp = () => {
         if (this.#status !== "closed") return;
         for (const stop of stops) stop();
-        reject(new SoughError("disconnected", `the client of ${this.#url} is closed`));
+        reject(this.#closedError());
       };
       const succeed = (value: ClientEvents[Name]) => {
         for (const stop of stops) stop();
@@ -130,43 +142,60 @@ export class Client {
   /** Has these trees streamed wherever the camera is. Replaces the last pins whole. */
   async setPins(pins: readonly Pin[]): Promise<void> {
     const message = pinsMessage(pins);
-    await this.#link.ask(message);
+    await this.#ask(message);
     this.#inputs.set(message.type, message);
   }
 
   /** Changes the wind for every viewer. Returns the tick at which the change begins. */
   async setWind(wind: Wind): Promise<number> {
-    return asInteger((await this.#link.ask(windMessage(wind))).tick, "tick");
+    return asInteger((await this.#ask(windMessage(wind))).tick, "tick");
   }
 
   /** Sets the ticks between measures of motion, for every viewer. */
   async setLodWindow(ticks: number): Promise<void> {
-    await this.#link.ask({ type: "configure", lod_window: ticks });
+    await this.#ask({ type: "configure", lod_window: ticks });
   }
 
   async stats(): Promise<Stats> {
-    return readStats(await this.#link.ask({ type: "stats" }));
+    return readStats(await this.#ask({ type: "stats" }));
   }
 
   async inspect(tree: bigint): Promise<Inspection> {
-    return readInspection(await this.#link.ask({ type: "inspect", tree }));
+    return readInspection(await this.#ask({ type: "inspect", tree }));
   }
 
   /** A model as binary glTF. `detail` runs from 0, the finest, to 3. */
   async mesh(model: number, { detail = 0, leafCards = false } = {}): Promise<ArrayBuffer> {
-    const reply = await this.#link.ask({ type: "mesh", model, detail, leaf_cards: leafCards });
+    const reply = await this.#ask({ type: "mesh", model, detail, leaf_cards: leafCards });
     return new Uint8Array(asBytes(reply.glb, "glb")).buffer;
   }
 
   /** Advances a daemon that runs with `--clock step`. Returns its tick, after that tick's frame. */
   async step(ticks: number): Promise<number> {
-    return asInteger((await this.#link.ask({ type: "step", ticks })).tick, "tick");
+    return asInteger((await this.#ask({ type: "step", ticks })).tick, "tick");
   }
 
   close(): void {
     clearTimeout(this.#retry);
     this.#setStatus("closed");
-    this.#link.close(new SoughError("disconnected", `the client of ${this.#url} is closed`));
+    this.#link.close(this.#closedError());
+    for (const asked of this.#waiting.splice(0)) asked.reject(this.#closedError());
+  }
+
+  #closedError(): SoughError {
+    return new SoughError("disconnected", `the client of ${this.#dialer.url} is closed`);
+  }
+
+  #ask(message: Fields): Promise<Fields> {
+    return new Promise((resolve, reject) => {
+      if (this.#link.ended) this.#hold({ message, resolve, reject }, "there is no connection");
+      else this.#link.ask({ message, resolve, reject });
+    });
+  }
+
+  #hold(asked: Asked, why: string, hopeless = this.#status === "closed"): void {
+    if (!hopeless && REPEATABLE_TYPES.includes(asked.message.type)) this.#waiting.push(asked);
+    else asked.reject(new SoughError("disconnected", why));
   }
 
   #emit<Name extends keyof ClientEvents>(name: Name, value: ClientEvents[Name]): void {
@@ -187,22 +216,26 @@ export class Client {
 
   /** Sent as a request, so that a bad value is an error and not a goodbye. */
   #sendInput(link: Link, message: Fields): void {
-    link.ask(message).catch((fault: unknown) => {
-      if (fault instanceof SoughError && fault.code !== "disconnected") this.#emit("error", fault);
-    });
+    const reject = (fault: SoughError) => {
+      if (fault.code !== "disconnected") this.#emit("error", fault);
+    };
+    if (!link.ended) link.ask({ message, resolve: () => undefined, reject });
   }
 
   #dial(): Link {
-    const { encoding } = this.#options;
-    const link = new Link(this.#url, encoding ? [encoding] : ENCODINGS, {
+    const { encoding, token, timeoutS = 15 } = this.#options;
+    const encodings = encoding ? [encoding] : ENCODINGS;
+    const greeting = { encodings, token, shelf: this.#shelf, timeoutMs: 1000 * timeoutS };
+    const link = new Link(this.#dialer.url, greeting, {
       bytes: (bytes) => {
         this.#bytesReceived += bytes.length;
         this.#emit("bytes", bytes);
       },
       message: (message) => this.#onMessage(message),
-      closed: (reason) => this.#onClosed(reason),
+      closed: (reason, unanswered, redirect) => this.#onClosed(reason, unanswered, redirect),
     });
     for (const message of this.#inputs.values()) this.#sendInput(link, message);
+    for (const asked of this.#waiting.splice(0)) link.ask(asked);
     return link;
   }
 
@@ -211,7 +244,7 @@ export class Client {
     if (type === "welcome" && replica.welcome) {
       this.#replica = replica;
       this.#clock = new RenderClock();
-      this.#retryMs = FIRST_RETRY_MS;
+      this.#welcomedMs = performance.now();
       this.#setStatus("connected");
       this.#emit("welcome", replica.welcome);
     } else if (type === "frame" && replica.latestFrame) {
@@ -221,14 +254,15 @@ export class Client {
     }
   }
 
-  #onClosed(reason: SoughError): void {
+  #onClosed(reason: SoughError, unanswered: Asked[], redirect?: string): void {
+    const hopeless =
+      this.#status === "closed" || this.#options.reconnect === false || HOPELESS_CODES.includes(reason.code);
+    const restored = [...this.#inputs.values()];
+    for (const asked of unanswered) this.#hold(asked, reason.message, hopeless || restored.includes(asked.message));
     if (this.#status === "closed") return;
-    const hopeless = this.#options.reconnect === false || HOPELESS_CODES.includes(reason.code);
-    if (!hopeless) {
-      // Jitter keeps a restarted daemon from meeting all of its viewers at once.
-      this.#retry = setTimeout(() => (this.#link = this.#dial()), this.#retryMs * (1 - Math.random() / 2));
-      this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
-    }
+    const lastedMs = this.#welcomedMs === undefined ? 0 : performance.now() - this.#welcomedMs;
+    this.#welcomedMs = undefined;
+    if (!hopeless) this.#retry = setTimeout(() => (this.#link = this.#dial()), this.#dialer.fail(lastedMs, redirect));
     this.#emit("error", reason);
     if (hopeless) this.#setStatus("closed");
     else if (this.#status === "connected") this.#setStatus("reconnecting");

@@ -3,21 +3,33 @@ import WebSocket from "isomorphic-ws";
 
 import { SoughError, malformed } from "./error.js";
 import { Replica } from "./replica.js";
+import type { Shelf } from "./shelf.js";
 import type { Encoding } from "./types.js";
 import { asInteger, asText } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { PROTOCOL } from "./wire/read_scene.js";
+
+const PING_AFTER_MS = 5000;
+
+export interface Greeting {
+  encodings: readonly Encoding[];
+  /** May take its time, such as to fetch a fresh token. */
+  token?: string | (() => string | Promise<string>);
+  shelf: Shelf;
+  timeoutMs: number;
+}
 
 export interface LinkListener {
   /** Every message as it arrives, before it is read. */
   bytes(bytes: Uint8Array): void;
   /** Every message but an answer, after the replica has applied it. */
   message(message: Fields): void;
-  /** Called once, last. */
-  closed(reason: SoughError): void;
+  /** Called once, last, with the requests that got no answer, and any address that a goodbye gave. */
+  closed(reason: SoughError, unanswered: Asked[], redirect?: string): void;
 }
 
-interface Asked {
+export interface Asked {
+  message: Fields;
   resolve(reply: Fields): void;
   reject(reason: SoughError): void;
 }
@@ -28,23 +40,41 @@ function readReason(message: Fields): SoughError {
 
 /** One WebSocket from hello to goodbye: its replica, and the requests that await an answer. */
 export class Link {
-  readonly replica = new Replica();
+  readonly replica: Replica;
   readonly #socket: WebSocket;
   readonly #listener: LinkListener;
   readonly #asked = new Map<number, Asked>();
-  #unsent: Fields[] | undefined;
+  readonly #watchdog: ReturnType<typeof setInterval>;
+  #unsent: Fields[] | undefined = [];
   #lastId = 0;
-  #ended: SoughError | undefined;
+  #ended = false;
+  #redirect: string | undefined;
+  #quietMs = 0;
 
-  constructor(url: string, encodings: readonly Encoding[], listener: LinkListener) {
+  constructor(url: string, greeting: Greeting, listener: LinkListener) {
+    this.replica = new Replica(greeting.shelf);
     this.#listener = listener;
-    this.#unsent = [{ type: "hello", protocol: PROTOCOL, encodings }];
     this.#socket = new WebSocket(url);
     this.#socket.binaryType = "arraybuffer";
-    this.#socket.onopen = () => this.#flush();
+    this.#socket.onopen = () =>
+      void this.#greet(greeting).catch((fault: unknown) =>
+        this.close(new SoughError("disconnected", `there is no token for ${url}: ${String(fault)}`)),
+      );
     this.#socket.onmessage = ({ data }) => this.#receive(data);
     this.#socket.onerror = this.#socket.onclose = () =>
       this.close(new SoughError("disconnected", `there is no connection to ${url}`));
+    // Turns of the timer are counted, and not the clock, so a page that slept does not blame the daemon.
+    const periodMs = Math.min(PING_AFTER_MS, greeting.timeoutMs / 3);
+    this.#watchdog = setInterval(() => {
+      if (this.#quietMs >= greeting.timeoutMs)
+        this.close(new SoughError("disconnected", `${url} has not answered for ${this.#quietMs / 1000} s`));
+      else if (!this.#unsent) this.send({ type: "ping" });
+      this.#quietMs += periodMs;
+    }, periodMs);
+  }
+
+  get ended(): boolean {
+    return this.#ended;
   }
 
   send(message: Fields): void {
@@ -52,22 +82,25 @@ export class Link {
     else if (!this.#ended) this.#socket.send(encode(message, { useBigInt64: true, ignoreUndefined: true }));
   }
 
-  ask(message: Fields): Promise<Fields> {
-    if (this.#ended) return Promise.reject(this.#ended);
-    return new Promise((resolve, reject) => {
-      this.#asked.set(++this.#lastId, { resolve, reject });
-      this.send({ ...message, id: this.#lastId });
-    });
+  /** Only while it has not ended. */
+  ask(asked: Asked): void {
+    this.#asked.set(++this.#lastId, asked);
+    this.send({ ...asked.message, id: this.#lastId });
   }
 
   close(reason: SoughError): void {
     if (this.#ended) return;
-    this.#ended = new SoughError("disconnected", reason.message);
+    this.#ended = true;
     this.#unsent = undefined;
+    clearInterval(this.#watchdog);
     this.#socket.close();
-    for (const asked of this.#asked.values()) asked.reject(this.#ended);
-    this.#asked.clear();
-    this.#listener.closed(reason);
+    this.#listener.closed(reason, [...this.#asked.values()], this.#redirect);
+  }
+
+  async #greet({ encodings, token, shelf }: Greeting): Promise<void> {
+    const secret = typeof token === "function" ? await token() : token;
+    this.#unsent?.unshift({ type: "hello", protocol: PROTOCOL, encodings, token: secret, cached: shelf.hashes() });
+    this.#flush();
   }
 
   #flush(): void {
@@ -78,6 +111,7 @@ export class Link {
 
   #receive(data: unknown): void {
     if (this.#ended) return;
+    this.#quietMs = 0;
     let message: Fields | undefined;
     try {
       if (!(data instanceof ArrayBuffer)) throw malformed("a message is text; is this a sough server?");
@@ -92,7 +126,10 @@ export class Link {
 
   /** Deals with an answer or a goodbye, and returns any other message. */
   #settle(message: Fields | undefined): Fields | undefined {
-    if (message?.type === "goodbye") throw readReason(message);
+    if (message?.type === "goodbye") {
+      if (typeof message.address === "string") this.#redirect = message.address;
+      throw readReason(message);
+    }
     if (message?.type !== "reply" && message?.type !== "error") return message;
     const id = asInteger(message.id, "id");
     if (message.type === "reply") this.#asked.get(id)?.resolve(message);

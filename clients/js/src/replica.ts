@@ -4,8 +4,9 @@ import { jointsInLevels } from "./pose/joints.js";
 import { Moment } from "./pose/moment.js";
 import type { Pose } from "./pose/moment.js";
 import { sampleGrids } from "./pose/wind_grid.js";
+import { Shelf } from "./shelf.js";
 import type { Frame, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
-import { asBytes, asInteger, unpack } from "./wire/fields.js";
+import { asBytes, asId, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { PackedReader } from "./wire/packed.js";
 import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
@@ -34,6 +35,13 @@ export class Replica {
   readonly #tiles = new Map<string, Tile>();
   readonly #trees = new Map<bigint, Tree>();
   readonly #packed = new PackedReader((id) => this.#models.get(this.#trees.get(id)?.model ?? -1));
+
+  readonly #shelf: Shelf;
+
+  /** Models are kept on `shelf`, and taken from it when the daemon says that they are cached. */
+  constructor(shelf = new Shelf()) {
+    this.#shelf = shelf;
+  }
 
   get welcome(): Welcome | undefined {
     return this.#welcome;
@@ -65,6 +73,7 @@ export class Replica {
     if (message?.type === "frame") this.#applyFrame(message);
     else if (message?.type === "welcome") this.#welcome = readWelcome(message);
     else if (message?.type === "model") this.#applyModel(message);
+    else if (message?.type === "cached") this.#applyCached(message);
     else if (message?.type === "tile") this.#applyTile(readTile(message));
     else if (message?.type === "drop_tile") this.#dropTile(readTilePlace(message));
     return message;
@@ -118,10 +127,18 @@ export class Replica {
     return message;
   }
 
+  #applyCached(message: Fields): void {
+    const id = asInteger(message.model, "model");
+    const model = this.#shelf.take(asId(message.hash, "hash"));
+    if (!model) throw malformed("a model is said to be cached, and is not");
+    if (!this.#models.has(id)) this.#models.set(id, { ...model, id });
+  }
+
   #applyModel(message: Fields): void {
     const model = readModel(message);
     if (!model) this.#unknownModels.add(asInteger(message.model, "model"));
     else if (!this.#models.has(model.id)) this.#models.set(model.id, model);
+    if (model && message.hash != null) this.#shelf.keep(asId(message.hash, "hash"), model);
   }
 
   #applyTile(tile: Tile): void {

@@ -9,6 +9,7 @@ import { Pilot } from "./camera/pilot.js";
 import { openingEyeM, readStandpoint, writeStandpoint } from "./camera/standpoint.js";
 import { Landscape } from "./land/landscape.js";
 import { QUALITIES, QualityGovernor, firstQuality } from "./quality.js";
+import { takeToken } from "./token.js";
 import { element } from "./ui/dom.js";
 import { Inspector } from "./ui/inspector.js";
 import { Notice } from "./ui/notice.js";
@@ -46,11 +47,13 @@ export class Viewer {
     const query = new URLSearchParams(location.search);
     const canvas = renderer.domElement;
     const { at, placed } = readStandpoint(location.hash);
+    const server = query.get("server") ?? new URL(".", location.href).href;
     this.#renderer = renderer;
     renderer.toneMapping = NeutralToneMapping;
     renderer.shadowMap.enabled = true;
-    this.#client = new Client(query.get("server") ?? new URL(".", location.href).href, {
+    this.#client = new Client(server, {
       encoding: query.get("encoding") === "plain" ? "plain" : undefined,
+      token: takeToken(server),
     });
     const alphaToCoverage = renderer.getContext().getContextAttributes()?.antialias ?? false;
     this.#forest = new Forest(this.#client, { alphaToCoverage });

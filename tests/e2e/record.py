@@ -1,0 +1,87 @@
+"""Records real sessions with a tiny forest.
+
+usage: record.py corpus     Renews the fuzz targets' seeds, after a change to the protocol.
+       record.py FOLDER     Adds compatibility samples there. Those of a released version are never renewed.
+"""
+
+import struct
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from harness import BIN, ROOT, Client, framed
+from websocket_client import UPGRADE
+
+CORPUS = ROOT / "tests/fuzz/corpus"
+SCENE = ROOT / "tests/samples/1/scene.yaml"
+
+REQUESTS: list[dict[str, Any]] = [
+    {"type": "camera", "eye": [0, 3, 8], "forward": [0, 0, -1], "view_distance_m": 20, "tolerance_px": 0.5},
+    {"type": "options", "leaves": "articulated", "max_kbit_s": 0},
+    {"type": "pins", "pins": [{"tree": 0}, {"centre": [4, 2, 4], "radius_m": 1, "tolerance_m": 0.01}]},
+    {"type": "edit", "edit_id": 7, "kind": "wind", "speed": 9, "direction": 180},
+    {"type": "configure", "lod_window": 10},
+    {"type": "ground", "points": struct.pack("<2f", 1, 2)},
+    {"type": "step", "ticks": 12},
+    {"type": "inspect", "tree": 0},
+    {"type": "stats"},
+]
+
+
+def session(**hello: Any) -> tuple[bytes, list[bytes]]:
+    """What the client sent, and each message that it got."""
+    call = [str(BIN / "soughd"), str(SCENE), "--listen", "127.0.0.1:0", "--clock", "step"]
+    with subprocess.Popen(call, stdout=subprocess.PIPE) as daemon:
+        try:
+            assert daemon.stdout
+            client = Client(int(daemon.stdout.readline().split(b":")[-1]))
+            sent = framed({"type": "hello", "protocol": 1, **hello})
+            sent += b"".join(framed({**request, "id": i}) for i, request in enumerate(REQUESTS))
+            client.socket.sendall(sent)
+            for _ in REQUESTS:
+                answer = client.until("reply", "error")[-1]
+                assert answer["type"] == "reply", answer
+        finally:
+            daemon.terminate()
+        client.until("goodbye")
+        client.close()
+    return sent, client.received
+
+
+def joined(bodies: list[bytes], prefix: str = ">I") -> bytes:
+    return b"".join(struct.pack(prefix, len(body)) + body for body in bodies)
+
+
+def record_corpus() -> None:
+    sent, plain = session(token="a", cached=bytes(8))
+    _, compressed = session(encodings=["packed"], compression="zstd")
+    _, packed = session(encodings=["packed"])
+    messages = [msgpack.unpackb(body) for body in packed]
+    scenery = [body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "model")]
+    body = sent[4 : 4 + sent[3]]
+    for name, data in {
+        "request/session": sent + framed({"type": "mesh", "model": 0, "detail": 1}) + framed({"type": "reset"}),
+        "stream/plain": joined(plain),
+        "stream/packed": joined(packed),
+        "stream/compressed": joined(compressed),
+        "packed/frames": joined([m["packed"] for m in messages if m["type"] == "frame"], ">H"),
+        "packed.preamble": joined(scenery),
+        "http/page": b"GET /?a HTTP/1.1\r\nHost: a.example:80\r\nAuthorization: Bearer abc\r\n\r\n",
+        "http/upgrade": UPGRADE.replace(b"Upgrade: w", b"Origin: https://c.example\r\nUpgrade: w")
+        + bytes([0x82, 0x80 | len(body), 0, 0, 0, 0, *body, 0x89, 0x80, 0, 0, 0, 0, 0x88, 0x80, 0, 0, 0, 0]),
+    }.items():
+        (CORPUS / name).write_bytes(data)
+
+
+def record_samples(folder: Path) -> None:
+    sent, plain = session()
+    (folder / "client.bin").write_bytes(sent)
+    (folder / "server_plain.bin").write_bytes(joined(plain))
+    (folder / "server_packed.bin").write_bytes(joined(session(encodings=["packed"], compression="zstd")[1]))
+
+
+if __name__ == "__main__":
+    record_corpus() if sys.argv[1] == "corpus" else record_samples(Path(sys.argv[1]))
