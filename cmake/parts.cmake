@@ -6,19 +6,30 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+# A build that only checks needs no more than line numbers, which take far less time to make.
+if(SOUGH_SANITIZE OR CMAKE_CROSSCOMPILING)
+  set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+else()
+  set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
+if(SOUGH_DAEMON)
+  find_package(Threads REQUIRED)
+endif()
 
 add_compile_definitions(_GNU_SOURCE SOUGH_VERSION="${PROJECT_VERSION}")
 # No fused multiply-adds unless a kernel asks, so that a seed grows the same forest on every processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
                     -fno-math-errno -ffp-contract=off)
+if(MINGW)
+  # Its printf is C99's with this, but formats would still be checked against Microsoft's.
+  add_compile_options(-D__USE_MINGW_ANSI_STDIO=1 -Wno-format)
+endif()
 if(SOUGH_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -49,4 +49,7 @@ foreach(script ${scripts})
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
                        "SOUGH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};SOUGH_CHROMIUM=${CHROMIUM}")
+  if(name MATCHES "viewer/page")
+    set_tests_properties(${name} PROPERTIES LABELS unsanitized)
+  endif()
 endforeach()

@@ -14,6 +14,10 @@ enum {
 #define FIRST_SUPPLY_BYTES_S 60e3f
 #define MOST_SUPPLY_BYTES_S 12e6f
 
+/* Models and tiles may keep a frame waiting in the link's queue for this long. */
+#define QUEUE_S 0.15f
+#define FIRST_LINK_BYTES_S 20e3f
+
 /* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
 #define POSE_SHARE_OF_LIMIT 0.8f
 #define CREDIT_S 0.5f
@@ -36,7 +40,7 @@ float pacing_smoothing(const pacing *p)
 
 pacing pacing_open(float rate_hz)
 {
-    return (pacing){.rate_hz = rate_hz, .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz, .sent_share = 1};
+    return (pacing){.rate_hz = rate_hz, .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz, .link_bytes = FIRST_LINK_BYTES_S / rate_hz, .sent_share = 1};
 }
 
 void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
@@ -44,12 +48,23 @@ void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
     if (frame_number <= p->frames_acked || frame_number > p->frames_sent)
         return;
     p->frames_acked = frame_number;
-    const uint64_t sent_tick = p->sent_ticks[frame_number % PACING_FRAMES_REMEMBERED];
+    const sent_frame *sent = &p->sent[frame_number % PACING_FRAMES_REMEMBERED];
+    const uint64_t sent_tick = sent->tick;
+    p->bytes_acked = sent->bytes_sent;
     if (p->frames_sent - frame_number >= PACING_FRAMES_REMEMBERED || tick < sent_tick)
         return;
     const uint32_t trip_ticks = (uint32_t)(tick - sent_tick) + 1;
     if (p->round_trip_ticks == 0 || trip_ticks < p->round_trip_ticks)
         p->round_trip_ticks = trip_ticks;
+    /* A low figure says something of the link only if the frame had to queue. */
+    const float delivered = (float)(sent->bytes_sent - sent->bytes_acked) / (float)trip_ticks;
+    const bool queued = (float)(trip_ticks - p->round_trip_ticks) > QUEUE_S * p->rate_hz;
+    p->link_bytes = maxf(delivered, p->link_bytes * (queued ? 1 - 3 * pacing_smoothing(p) : 1));
+}
+
+static float round_trip_ticks(const pacing *p)
+{
+    return p->round_trip_ticks ? (float)p->round_trip_ticks : FIRST_ROUND_TRIP_S * p->rate_hz;
 }
 
 bool pacing_may_send(pacing *p, float max_kbit_s)
@@ -59,9 +74,7 @@ bool pacing_may_send(pacing *p, float max_kbit_s)
 
     /* Skip rather than queue: these poses would be stale before a slow viewer read them. Count
      * acknowledgements, because the kernel hides seconds of backlog. */
-    const float trip_ticks =
-        p->round_trip_ticks ? (float)p->round_trip_ticks : FIRST_ROUND_TRIP_S * p->rate_hz;
-    const float window = minf(trip_ticks + FRAMES_BEYOND_ROUND_TRIP, PACING_FRAMES_REMEMBERED);
+    const float window = minf(round_trip_ticks(p) + FRAMES_BEYOND_ROUND_TRIP, PACING_FRAMES_REMEMBERED);
     const bool link_is_full = (float)(p->frames_sent - p->frames_acked) >= window;
     p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, pacing_smoothing(p));
     if (link_is_full && p->skipped_in_a_row == 0)
@@ -78,7 +91,10 @@ bool pacing_is_stalled(const pacing *p)
 size_t pacing_supply_bytes(const pacing *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
-    return (size_t)minf(p->supply_bytes, maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
+    const float room =
+        p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) - (float)(p->bytes_sent - p->bytes_acked);
+    const float supply_bytes = minf(p->supply_bytes, maxf(room, LEAST_SUPPLY_BYTES_S / p->rate_hz));
+    return (size_t)minf(supply_bytes, maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
 }
 
 float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
@@ -94,7 +110,8 @@ void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_byt
     if (prompt && (float)supply_bytes > 0.5f * p->supply_bytes)
         p->supply_bytes =
             minf(p->supply_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_SUPPLY_BYTES_S / p->rate_hz);
-    p->sent_ticks[++p->frames_sent % PACING_FRAMES_REMEMBERED] = tick;
+    p->bytes_sent += frame_bytes + supply_bytes;
+    p->sent[++p->frames_sent % PACING_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
     p->credit_bytes -= (float)(frame_bytes + supply_bytes);
     p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, pacing_smoothing(p));
 }

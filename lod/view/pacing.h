@@ -9,10 +9,17 @@ enum {
     PACING_FRAMES_REMEMBERED = 64
 };
 
+/* The byte counts are totals since the start, as they stood once the frame had gone. */
+typedef struct sent_frame {
+    uint64_t tick, bytes_sent, bytes_acked;
+} sent_frame;
+
 typedef struct pacing {
     float rate_hz;
     uint64_t frames_sent, frames_acked;
-    uint64_t sent_ticks[PACING_FRAMES_REMEMBERED];
+    uint64_t bytes_sent, bytes_acked;
+    sent_frame sent[PACING_FRAMES_REMEMBERED];
+    float link_bytes; /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
     float supply_bytes; /* for models and tiles, a tick: grows while the link keeps up */

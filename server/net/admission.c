@@ -4,6 +4,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#define MOST_DEBT_S 0.25
+#define LEAST_DEBT_ALLOWED 50.0 /* room for one large and costly message */
+
 enum {
     SPARE_DESCRIPTORS = 24 /* for the state file, the token file, and telling a newcomer why not */
 };
@@ -77,7 +80,7 @@ bool admission_charge(connection *c, double cost)
     /* One that is in debt is not read until it has paid, so only one that never waits gets this far. */
     const double rate = c->net->def.limits.requests_per_s;
     c->credit -= cost;
-    if (c->credit > -REQUEST_BURST_S * rate)
+    if (c->credit > -fmax(MOST_DEBT_S * rate, LEAST_DEBT_ALLOWED))
         return true;
     error why;
     error_set(&why, "messages came faster than %g a second; wait for answers before sending more", rate);

@@ -5,6 +5,7 @@
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
 
+#define REQUEST_BURST_S 2.0 /* how much of its rate a client can save up */
 #define LINGER_S 5.0
 #define LONGEST_LINGER_S 120.0
 #define LINGER_WHEN_STOPPING_S 0.5

@@ -4,9 +4,6 @@
 #include "server/net/net.h"
 #include "server/web/websocket.h"
 
-/* A client may be this far ahead of its request rate, and is dropped once it is as far in debt. */
-#define REQUEST_BURST_S 2.0
-
 typedef struct connection {
     uv_tcp_t tcp;
     uv_shutdown_t shutdown;

@@ -1,10 +1,12 @@
 """A real daemon on a loopback port of its own, and clients that speak to it over real sockets."""
 
+import contextlib
 import csv
 import http.client
 import json
 import math
 import os
+import shutil
 import socket
 import struct
 import subprocess
@@ -95,6 +97,9 @@ class Client:
         self.last_id = 0
 
     def close(self) -> None:
+        # Wakes any thread that is reading, which holds the stream's lock.
+        with contextlib.suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RD)
         self.stream.close()
         self.socket.close()
 
@@ -163,9 +168,9 @@ class DaemonTest(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
-    def serve(self, *options: object, scene: str = ONE_TREE, **how: Any) -> None:
+    def serve(self, *options: object, scene: str = ONE_TREE, programs: Path = BIN, **how: Any) -> None:
         self.scene.write_text(scene)
-        self.daemon = self.start(BIN / "soughd", self.scene, "--listen", "127.0.0.1:0", *options, **how)
+        self.daemon = self.start(programs / "soughd", self.scene, "--listen", "127.0.0.1:0", *options, **how)
         self.addCleanup(self.stop, self.daemon)
         assert self.daemon.stdout
         line = self.daemon.stdout.readline()
@@ -186,6 +191,19 @@ class DaemonTest(unittest.TestCase):
         client = self.connect(receive_bytes)
         self.assertEqual(client.greet(token)["type"], "welcome")
         return client
+
+    def need(self, *programs: str) -> None:
+        missing = [program for program in programs if not shutil.which(program)]
+        if missing:
+            (self.fail if os.environ.get("CI") else self.skipTest)(f"needs {missing}; see ./dev test")
+
+    def call(self, *command: object, **how: Any) -> str:
+        """Runs a program that must succeed, and returns its output."""
+        words = [str(word) for word in command]
+        how = {"cwd": self.folder, "timeout": 3 * PATIENCE_S, **how}
+        done = subprocess.run(words, capture_output=True, text=True, **how)
+        self.assertEqual(done.returncode, 0, f"{words}\n{done.stdout}{done.stderr}")
+        return str(done.stdout)
 
     def serve_logged(self, *options: object, **how: Any) -> None:
         """With a log that logged() and await_log() read."""

@@ -33,7 +33,7 @@ def run_round(port: int, script: Path, dice: random.Random) -> int:
     """Returns the good viewers' errors."""
     script.write_text(SCRIPT % dice.randrange(2, 7))
     call = [str(BIN / "sough"), "load", f"127.0.0.1:{port}", "--script", str(script), "--json"]
-    with subprocess.Popen([*call, "--seconds", str(ROUND_S)], stdout=subprocess.PIPE) as load:
+    with subprocess.Popen([*call, "--seconds", str(ROUND_S)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as load:
         with misfits.stall(port):
             for misfit in misfits.MISFITS * 2:
                 misfits.run(misfit, port, dice)

@@ -120,9 +120,9 @@ class Hostile(DaemonTest):
         wait_until(lambda: has_models(narrow))
         loaded_tick = leader.ticks[-1]
         wait_until(lambda: leader.ticks[-1] > loaded_tick + 150)
-        for name, viewer in (("narrow", narrow), ("long", long)):
+        for viewer in (narrow, long, leader):
             viewer.stop()
+        for name, viewer in (("narrow", narrow), ("long", long)):
             print(f"{name}: {len(viewer.ages)} frames in {leader.ticks[-1]} ticks, {max(viewer.ages)} ticks old at most")
             self.assertLess(max(viewer.ages), 15, name)
             self.assertGreater(len(viewer.ages), 50, name)
-        leader.stop()

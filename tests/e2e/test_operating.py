@@ -1,8 +1,6 @@
 """Limits, probes, metrics and stopping."""
 
-import os
 import resource
-import shutil
 import subprocess
 from typing import Any
 
@@ -120,8 +118,7 @@ class Operating(DaemonTest):
         self.assertTrue(min(stages) > 0 and sum(stages) <= found["sough_tick_seconds_sum"])
         self.assertEqual([found[f"sough_{name}"] for name in ("tick", "tick_seconds_count", "clients")], [20, 20, 1])
         self.assertGreaterEqual(found["sough_sent_bytes_total"], sum(map(len, client.received[:-1])))
-        if not shutil.which("promtool") and not os.environ.get("CI"):
-            self.skipTest("needs promtool")
+        self.need("promtool")
         text = self.http("/metrics")[1]
         done = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
         self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))

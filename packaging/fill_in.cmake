@@ -1,0 +1,38 @@
+# Runs while installing: the unit needs the final prefix, and the manual takes its options from --help.
+
+function(help_of out program)
+  execute_process(COMMAND ${EMULATOR} ${BUILT}/${program} ${ARGN} --help OUTPUT_VARIABLE text
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+# The help of a command, and then of each command that it lists.
+function(describe_command)
+  help_of(text sough ${ARGN})
+  string(JOIN " " title sough ${ARGN})
+  string(APPEND COMMANDS ".SS ${title}\n.nf\n${text}.fi\n")
+  if(text MATCHES "Each command takes")
+    string(REGEX MATCHALL "\n  [a-z]+" names "${text}")
+    foreach(name ${names})
+      string(STRIP ${name} name)
+      if(ARGN STREQUAL "ctl")
+        set(name HOST:PORT ${name})
+      endif()
+      describe_command(${ARGN} ${name})
+    endforeach()
+  endif()
+  set(COMMANDS "${COMMANDS}" PARENT_SCOPE)
+endfunction()
+
+help_of(OPTIONS soughd)
+describe_command()
+foreach(folder BINDIR DATADIR MANDIR)
+  get_filename_component(${folder} ${${folder}} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
+endforeach()
+foreach(name soughd.1 sough.1 soughd.service)
+  configure_file(${SOURCE}/${name}.in ${STAGE}/${name} @ONLY)
+endforeach()
+file(INSTALL ${STAGE}/soughd.1 ${STAGE}/sough.1 DESTINATION ${MANDIR}/man1)
+file(INSTALL ${STAGE}/soughd.service DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/systemd/system)

@@ -1,0 +1,211 @@
+/* The SDK from one connection to the next, against scripted servers on loopback. */
+#include "tests/support/check.h"
+
+#include <netinet/in.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "clients/c/client.h"
+#include "proto/wire/compress.h"
+#include "tests/support/stream.h"
+
+enum {
+    DOORS = 3
+};
+
+typedef struct script {
+    int doors[DOORS], server;
+    uint32_t ports[DOORS];
+    sough_client *client;
+    buffer stream;
+    unpacker unpacker;
+    uint8_t body[1024];
+    pin pins[WIRE_MAX_PINS];
+} script;
+
+static void open_script(script *s, float timeout_s)
+{
+    *s = (script){.server = -1};
+    for (int i = 0; i < DOORS; i++) {
+        s->doors[i] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+        struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+        assert_true(bind(s->doors[i], (struct sockaddr *)&address, sizeof address) == 0 && listen(s->doors[i], 1) == 0);
+        assert_int_equal(getsockname(s->doors[i], (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+        s->ports[i] = ntohs(address.sin_port);
+    }
+    sough_client_def def = sough_default_client_def();
+    def.port = s->ports[0];
+    def.fallbacks = &(sough_endpoint){"127.0.0.1", s->ports[1]};
+    def.fallback_count = 1;
+    def.token = "first";
+    def.timeout_s = timeout_s;
+    s->client = sough_connect(&def);
+}
+
+static void close_script(script *s)
+{
+    sough_close(s->client);
+    for (int i = 0; i < DOORS; i++)
+        close(s->doors[i]);
+    close(s->server);
+    buffer_free(&s->stream);
+    unpacker_free(&s->unpacker);
+}
+
+static void poll_quietly(script *s)
+{
+    assert_false(sough_poll(s->client, &(sough_event){.size = sizeof(sough_event)}));
+}
+
+static void expect_knock(script *s, int door)
+{
+    if (s->server >= 0)
+        close(s->server);
+    for (poll_quietly(s); (s->server = accept(s->doors[door], NULL, NULL)) < 0; poll_quietly(s))
+        sough_wait(s->client, 0.05);
+}
+
+static sough_event expect(script *s, sough_event_kind kind)
+{
+    assert_true(!s->stream.size || write(s->server, s->stream.data, s->stream.size) == (ssize_t)s->stream.size);
+    s->stream.size = 0;
+    sough_event event = {.size = sizeof event};
+    while (!sough_poll(s->client, &event))
+        sough_wait(s->client, 60);
+    assert_int_equal(event.kind, kind);
+    return event;
+}
+
+static request expect_request(script *s, request_kind kind)
+{
+    poll_quietly(s);
+    uint32_t prefix;
+    assert_int_equal(recv(s->server, &prefix, sizeof prefix, MSG_WAITALL), sizeof prefix);
+    assert_in_range(ntohl(prefix), 1, sizeof s->body);
+    assert_int_equal(recv(s->server, s->body, ntohl(prefix), MSG_WAITALL), ntohl(prefix));
+    fields f;
+    error err;
+    request r = {0};
+    assert_true(unpack_message(&s->unpacker, (bytes){s->body, ntohl(prefix)}, &f, &err) &&
+                wire_read_request(&f, s->pins, &r));
+    assert_int_equal(r.kind, kind);
+    return r;
+}
+
+static void welcome_it(script *s)
+{
+    wire_write_welcome(&s->stream, &(welcome){.rate_hz = 30, .tile_m = 64, .trees = 2});
+    expect(s, SOUGH_EVENT_WELCOME);
+}
+
+TEST(test_inputs_models_and_edits_outlast_a_connection)
+{
+    script s;
+    open_script(&s, 600);
+    expect_knock(&s, 0);
+    welcome_it(&s);
+    const skeleton stick = {1, .joints = &(skeleton_joint){.parent = -1, .tip_m = {0, 2, 0}}, .air = {12, 5, 1, 1}};
+    model_forms forms = model_forms_new(SAMPLE_MODEL, "stick", &stick);
+    buffer_append(&s.stream, forms.compressed.data, forms.compressed.size);
+    sample_tile(&s.stream);
+    expect(&s, SOUGH_EVENT_MODEL);
+    expect(&s, SOUGH_EVENT_TILE);
+
+    uint64_t pins, refused_pins, edit_request, step;
+    const sough_camera view = sough_default_camera();
+    sough_set_camera(s.client, &view);
+    sough_set_pins(s.client, &(sough_pin){.tree = 8}, 1, &pins);
+    sough_set_pins(s.client, &(sough_pin){.tree = 9}, 1, &refused_pins);
+    sough_edit_wind(s.client, &(sough_wind_edit){sizeof(sough_wind_edit), 9, .direction_deg = NAN}, &edit_request);
+    sough_step(s.client, 5, &step);
+    assert_memory_equal(expect_request(&s, REQUEST_HELLO).hello.token.data, "first", 5);
+    expect_request(&s, REQUEST_CAMERA);
+    expect_request(&s, REQUEST_PINS);
+    expect_request(&s, REQUEST_PINS);
+    const uint64_t edit_id = expect_request(&s, REQUEST_EDIT).edit.id;
+    wire_write_done(&s.stream, pins, 1);
+    wire_write_error(&s.stream, refused_pins, "refused", "no");
+    buffer_append(&s.stream, "\0\0\1\0half a message", 18);
+    expect(&s, SOUGH_EVENT_REPLY);
+    expect(&s, SOUGH_EVENT_REFUSED);
+    shutdown(s.server, SHUT_WR);
+
+    assert_string_equal(expect(&s, SOUGH_EVENT_DISCONNECTED).code, "network");
+    const sough_event lost = expect(&s, SOUGH_EVENT_REFUSED);
+    assert_true(lost.request == step && strcmp(lost.code, "disconnected") == 0);
+    assert_int_equal(sough_list_trees(s.client, NULL, 0), 2);
+    sough_set_token(s.client, "later");
+
+    expect_knock(&s, 1);
+    const request hello = expect_request(&s, REQUEST_HELLO);
+    assert_memory_equal(hello.hello.token.data, "later", 5);
+    assert_true(hello.hello.cached.size == 8 && memcmp(hello.hello.cached.data, &forms.hash, 8) == 0);
+    expect_request(&s, REQUEST_CAMERA);
+    assert_int_equal(expect_request(&s, REQUEST_PINS).pins.items[0].tree, 8);
+    const request retried = expect_request(&s, REQUEST_EDIT);
+    assert_true(retried.id == edit_request && retried.edit.id == edit_id);
+    welcome_it(&s);
+    assert_int_equal(sough_list_trees(s.client, NULL, 0), 0);
+    buffer_append(&s.stream, forms.cached.data, forms.cached.size);
+    assert_int_equal(expect(&s, SOUGH_EVENT_MODEL).model, SAMPLE_MODEL);
+    model_forms_free(&forms);
+    close_script(&s);
+}
+
+TEST(test_a_goodbye_redirects_once_and_a_hopeless_one_closes)
+{
+    script s;
+    open_script(&s, 600);
+    char elsewhere[32];
+    snprintf(elsewhere, sizeof elsewhere, "127.0.0.1:%u", s.ports[2]);
+    expect_knock(&s, 0);
+    wire_write_redirect(&s.stream, "full", "no room", elsewhere);
+    assert_string_equal(expect(&s, SOUGH_EVENT_DISCONNECTED).code, "full");
+    expect_knock(&s, 2);
+    wire_write_goodbye(&s.stream, "shutdown", "stopping");
+    expect(&s, SOUGH_EVENT_DISCONNECTED);
+    expect_knock(&s, 1);
+    wire_write_goodbye(&s.stream, "unauthorized", "who?");
+    assert_string_equal(expect(&s, SOUGH_EVENT_CLOSED).text, "who?");
+    assert_int_equal(sough_reset(s.client, NULL), SOUGH_CLOSED);
+    close_script(&s);
+}
+
+TEST(test_a_silent_server_is_pinged_and_then_given_up)
+{
+    script s;
+    open_script(&s, 0.5f);
+    assert_non_null(strstr(expect(&s, SOUGH_EVENT_DISCONNECTED).text, "not answered"));
+    expect_knock(&s, 1);
+    welcome_it(&s);
+    assert_non_null(strstr(expect(&s, SOUGH_EVENT_DISCONNECTED).text, "not answered"));
+    const ssize_t size = recv(s.server, s.body, sizeof s.body, MSG_WAITALL);
+    assert_true(size > 4 && memcmp(s.body + size - 4, "ping", 4) == 0);
+    close_script(&s);
+}
+
+TEST(test_the_wait_doubles_to_a_limit_and_a_steady_connection_resets_it)
+{
+    dialer d;
+    error err;
+    const sough_client_def def = sough_default_client_def();
+    assert_true(dialer_open(&d, &def, &err));
+    for (int i = 0; i < 2000; i++) {
+        dialer_fail(&d, 0, 1, "", 0);
+        assert_near(d.due_s, i < 5 ? 0.25 * (1 << i) : 8, 0);
+    }
+    dialer_fail(&d, 0, 60, "", 1023);
+    assert_near(d.due_s, 0.125, 0.001);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_inputs_models_and_edits_outlast_a_connection),
+        cmocka_unit_test(test_a_goodbye_redirects_once_and_a_hopeless_one_closes),
+        cmocka_unit_test(test_a_silent_server_is_pinged_and_then_given_up),
+        cmocka_unit_test(test_the_wait_doubles_to_a_limit_and_a_steady_connection_resets_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,92 @@
+"""Each way of getting sough, used from outside the checkout."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from harness import BIN, PATIENCE_S, ROOT, DaemonTest
+
+BUILD = BIN.parent
+FOLLOW_IN_NODE = """
+import { Client } from "sough";
+const client = new Client(process.argv[1]);
+await client.setPins([{ tree: 0n }]);
+while (!client.pose(0n)) await client.next("frame");
+console.log(client.pose(0n).tipsM().length / 3);
+client.close();
+"""
+
+
+class Install(DaemonTest):
+    def build_games(self, *options: str) -> list[Path]:
+        game = Path(shutil.copytree(ROOT / "tests/e2e/outside", self.folder / "game"))
+        shutil.copy(ROOT / "clients/examples/follow.c", game)
+        self.call("cmake", "-S", game, "-B", game / "build", "-G", "Ninja", *options)
+        self.call("cmake", "--build", game / "build")
+        return [game / "build/game_shared", game / "build/game_static"]
+
+    def assert_trees_move(self, games: list[Path]) -> None:
+        for game in [self.start(program, self.port) for program in games]:
+            places = set(re.findall(r"at (.*)", game.communicate(timeout=PATIENCE_S)[0]))
+            self.assertEqual(game.returncode, 0)
+            self.assertGreater(len(places), 5, game.args)
+
+    def test_the_package_serves_a_forest_and_games_link_its_sdk(self) -> None:
+        self.need("cpack", "dpkg", "dpkg-shlibdeps", "file", "man")
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
+        (package,) = self.folder.glob("sough_*.deb")
+        self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends"), r"libuv1.*libzstd1")
+        # Into a root of its own, which lacks the libraries that the machine itself has.
+        root = self.folder / "root"
+        (root / "var/lib/dpkg/updates").mkdir(parents=True)
+        dpkg = ["dpkg", f"--root={root}", f"--log={root}/log", "--force-depends,not-root,bad-path,script-chrootless"]
+        self.call(*dpkg, "--install", package)
+        usr = root / "usr"
+        (library,) = usr.glob("lib*/**/libsough.so.0")
+        for listing in (["--dynamic", library], [library.with_name("libsough.a")]):
+            names = re.findall(r"^\w+ \w (\S+)", self.call("nm", "-g", "--defined-only", *listing), re.M)
+            self.assertIn("sough_connect", names)
+            self.assertEqual([name for name in names if not name.startswith("sough_")], [])
+        self.assertIn("--max-connections", self.call("man", "-l", usr / "share/man/man1/soughd.1"))
+        self.assertIn("--speed", self.call("man", "-l", usr / "share/man/man1/sough.1"))
+        self.assertIn("ExecStart=/usr/bin/soughd ", (usr / "lib/systemd/system/soughd.service").read_text())
+        self.call(usr / "bin/sough", "tree", usr / "share/sough/presets/birch.ls")
+
+        self.serve(programs=usr / "bin", cwd=self.folder)
+        self.assertEqual(self.http("/"), (200, (usr / "share/sough/viewer/index.html").read_text()))
+        env = {**os.environ, "PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
+        flags = self.call("pkg-config", "--cflags", "--libs", "sough", env=env).split()
+        self.call("cc", usr / "share/sough/examples/follow.c", *flags, f"-Wl,-rpath,{library.parent}")
+        self.assert_trees_move([self.folder / "a.out", *self.build_games(f"-DCMAKE_PREFIX_PATH={usr}")])
+        self.call(*dpkg, "--remove", "sough")
+        self.assertFalse(usr.exists())
+
+    def test_cmake_installs_to_any_prefix(self) -> None:
+        prefix = self.folder / "opt"
+        self.call("cmake", "--install", BUILD, "--prefix", prefix)
+        self.assertIn(f"ExecStart={prefix}/bin/soughd ", (prefix / "lib/systemd/system/soughd.service").read_text())
+        self.serve(programs=prefix / "bin", cwd=self.folder)
+        self.assertIn("<canvas", self.http("/")[1])
+
+    def test_a_game_fetches_the_sdk_from_git(self) -> None:
+        # The files as they are now, which may not have been committed.
+        remote = self.folder / "remote.git"
+        git = ["git", f"--git-dir={remote}", f"--work-tree={ROOT}", "-c", "user.name=t", "-c", "user.email=t@t"]
+        self.call("git", "init", "--bare", "--initial-branch=main", remote)
+        self.call(*git, "add", "--all", cwd=ROOT)
+        self.call(*git, "commit", "--no-gpg-sign", "--message=all", cwd=ROOT)
+        games = self.build_games(f"-DSOUGH_URL={remote.as_uri()}")
+        self.assertNotIn("libuv", (self.folder / "game/build/CMakeCache.txt").read_text())
+        self.serve()
+        self.assert_trees_move(games)
+
+    def test_the_packed_javascript_client_follows_a_tree(self) -> None:
+        self.need("npm")
+        self.call("npm", "pack", "--ignore-scripts", "-w", "sough", "--pack-destination", self.folder, cwd=ROOT)
+        (package,) = self.folder.glob("sough-*.tgz")
+        (self.folder / "package.json").write_text("{}")
+        self.call("npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", package)
+        self.assertTrue((self.folder / "node_modules/sough/dist/three/index.d.ts").exists())
+        self.serve()
+        self.assertGreater(int(self.call("node", "--input-type=module", "-e", FOLLOW_IN_NODE, self.address)), 100)

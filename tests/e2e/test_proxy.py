@@ -1,0 +1,58 @@
+"""The recipe for TLS in packaging/nginx.conf, with only its port, upstream and certificate changed."""
+
+import os
+import socket
+import ssl
+
+from harness import ROOT, DaemonTest
+from websocket_client import UPGRADE, WebClient
+
+NAME, TOKEN = "forest.example.com", "0123456789abcdef"
+
+
+class Proxy(DaemonTest):
+    def start_nginx(self) -> None:
+        key, self.certificate = self.folder / "forest.key", self.folder / "forest.pem"
+        request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/CN={NAME}"]
+        self.call("openssl", *request, "-keyout", key, "-out", self.certificate)
+        # nginx cannot report a port that it picked, but it can inherit a socket.
+        door = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(door.close)
+        self.proxy_port = door.getsockname()[1]
+        recipe = (ROOT / "packaging/nginx.conf").read_text().replace("/etc/ssl", str(self.folder))
+        recipe = recipe.replace("listen 443", f"listen 127.0.0.1:{self.proxy_port}")
+        scratch = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        (self.folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; events {}\n"
+            f"http {{ access_log off; {scratch}\n{recipe.replace('127.0.0.1:7684', self.address)}}}"
+        )
+        door.setblocking(False)
+        env = {**os.environ, "NGINX": f"{door.fileno()};"}
+        self.start("nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr", env=env, pass_fds=[door.fileno()])
+
+    def send(self, request: bytes) -> tuple[int, WebClient]:
+        client = WebClient(self.proxy_port)
+        self.addCleanup(client.close)
+        client.stream.close()
+        trust = ssl.create_default_context(cafile=self.certificate)
+        client.socket = trust.wrap_socket(client.socket, server_hostname=NAME)
+        client.stream = client.socket.makefile("rb")
+        client.socket.sendall(request)
+        return int(list(iter(client.stream.readline, b"\r\n"))[0].split()[1]), client
+
+    def test_the_page_and_the_stream_come_over_tls_and_the_checks_still_hold(self) -> None:
+        self.need("nginx", "openssl")
+        self.serve("--allow-host", NAME, env={**os.environ, "SOUGH_TOKENS": f"view {TOKEN}"})
+        self.start_nginx()
+        for path, status in [("/", 200), ("/readyz", 200), ("/metrics", 404)]:
+            self.assertEqual(self.send(f"GET {path} HTTP/1.1\r\nHost: {NAME}\r\n\r\n".encode())[0], status)
+        own, stray = (
+            UPGRADE.replace(b"localhost", f"{NAME}\r\nOrigin: https://{page}".encode()) for page in (NAME, "a.example")
+        )
+        self.assertEqual(self.send(stray)[0], 403)
+        self.assertEqual(self.send(own)[1].greet()["code"], "unauthorized")
+        viewer = self.send(own)[1]
+        self.assertEqual(viewer.greet(TOKEN)["type"], "welcome")
+        viewer.look_from(30)
+        while not viewer.follow(1)[0]["trees"]:
+            pass
