@@ -1,6 +1,6 @@
-/* Draws a live forest with SDL2 and OpenGL ES 3: each joint is a prism, each leaf a diamond, and the GPU poses
- * them all. The arrow keys walk.
- * usage: sough_render PATH/sough.glsl [PORT [PICTURE.bmp]]     With a picture, it saves one and ends. */
+/* Draws a live forest with SDL2 and OpenGL ES 3: each joint is a prism, each leaf a diamond, and the GPU
+ * poses them all. The arrow keys walk. usage: sough_render PATH/sough.glsl [PORT [PICTURE.bmp]]     With a
+ * picture, it saves one and ends. */
 #include <GLES3/gl3.h>
 #include <SDL.h>
 #include <sough.h>
@@ -18,13 +18,15 @@ static const char head[] =
     "#version 300 es\n"
     "uniform highp sampler2D frame_rows, model_rows;\n"
     "vec4 sough_frame_row(uint r) { return texelFetch(frame_rows, ivec2(r % 1024u, r / 1024u), 0); }\n"
-    "vec4 sough_model_row(uint m, uint r) { return texelFetch(model_rows, ivec2(r % 1024u, r / 1024u), 0); }\n";
+    "vec4 sough_model_row(uint m, uint r) { return texelFetch(model_rows, ivec2(r % 1024u, r / 1024u), 0); "
+    "}\n";
 
 /* One instance is one joint or leaf of one tree, and the tree's 64 bytes are a uniform block. */
 static const char vertex[] =
     "layout(std140) uniform Tree { SoughTree tree; };\n"
     "uniform vec4 eye_and_heading; uniform float time_s; uniform bool leaves;\n"
-    "layout(location = 0) in vec3 base; layout(location = 1) in vec3 tip; layout(location = 2) in vec2 radii;\n"
+    "layout(location = 0) in vec3 base; layout(location = 1) in vec3 tip; layout(location = 2) in vec2 "
+    "radii;\n"
     "out vec3 colour;\n"
     "void main() {\n"
     "  uint i = uint(gl_InstanceID); vec3 world; bool far_end = gl_VertexID % 2 == 1;\n"
@@ -37,7 +39,8 @@ static const char vertex[] =
     "    vec3 along = normalize(tip - base), side = normalize(cross(along, vec3(.8, .01, .6)));\n"
     "    float turn = 1.2566 * float(gl_VertexID / 2);\n"
     "    vec3 outward = cos(turn) * side + sin(turn) * cross(along, side);\n"
-    "    world = sough_point(tree, sough_joint(tree, i), far_end ? tip + radii.y * outward : base + radii.x * outward);\n"
+    "    world = sough_point(tree, sough_joint(tree, i), far_end ? tip + radii.y * outward : base + radii.x "
+    "* outward);\n"
     "    colour = vec3(.35, .28, .2) * (.8 + .3 * outward.x);\n"
     "  }\n"
     "  vec3 v = sough_unrotate(vec4(0, sin(eye_and_heading.w / 2.), 0, cos(eye_and_heading.w / 2.)),\n"
@@ -104,7 +107,8 @@ static void take_model(renderer *r, const sough_client *client, uint32_t id)
         return;
     upload_rows(GL_TEXTURE1, r->model_rows[id], r->rows, sough_get_model_rows(client, id, r->rows, MAX_ROWS));
     glBindBuffer(GL_ARRAY_BUFFER, r->model_joints[id]);
-    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)(model.joint_count * sizeof(sough_joint)), model.joints, GL_STATIC_DRAW);
+    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)(model.joint_count * sizeof(sough_joint)), model.joints,
+                 GL_STATIC_DRAW);
 }
 
 static void draw_tree(const renderer *r, const sough_client *client, const sough_instance *tree)
@@ -131,8 +135,9 @@ static void draw_tree(const renderer *r, const sough_client *client, const sough
     }
 }
 
-/* Returns whether any tree had streamed joints. */
-static bool draw(renderer *r, sough_client *client, const sough_camera *camera, float heading_rad, double tick)
+/* Returns whether it drew a tree. */
+static bool draw(renderer *r, sough_client *client, const sough_camera *camera, float heading_rad,
+                 double tick)
 {
     sough_draw d = {sizeof d, r->instances, MAX_TREES, r->rows, .row_capacity = MAX_ROWS};
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
@@ -141,11 +146,12 @@ static bool draw(renderer *r, sough_client *client, const sough_camera *camera, 
     upload_rows(GL_TEXTURE0, r->frame_rows, r->rows, d.row_count);
     glActiveTexture(GL_TEXTURE1);
     const float *eye_m = camera->eye_m;
-    glUniform4f(glGetUniformLocation(r->program, "eye_and_heading"), eye_m[0], eye_m[1], eye_m[2], heading_rad);
+    glUniform4f(glGetUniformLocation(r->program, "eye_and_heading"), eye_m[0], eye_m[1], eye_m[2],
+                heading_rad);
     glUniform1f(glGetUniformLocation(r->program, "time_s"), d.time_s);
     for (size_t i = 0; i < d.instance_count; i++)
         draw_tree(r, client, &r->instances[i]);
-    return d.row_count > 0;
+    return d.instance_count > 0;
 }
 
 static void walk(sough_camera *camera, float *heading_rad, float elapsed_s)
@@ -163,7 +169,8 @@ static bool save_picture(const char *path)
 {
     SDL_Surface *picture = SDL_CreateRGBSurfaceWithFormat(0, WIDTH, HEIGHT, 32, SDL_PIXELFORMAT_RGBA32);
     for (int y = 0; picture && y < HEIGHT; y++)
-        glReadPixels(0, HEIGHT - 1 - y, WIDTH, 1, GL_RGBA, GL_UNSIGNED_BYTE, (char *)picture->pixels + y * picture->pitch);
+        glReadPixels(0, HEIGHT - 1 - y, WIDTH, 1, GL_RGBA, GL_UNSIGNED_BYTE,
+                     (char *)picture->pixels + y * picture->pitch);
     const bool saved = picture && SDL_SaveBMP(picture, path) == 0;
     SDL_FreeSurface(picture);
     return saved;
@@ -187,7 +194,8 @@ static bool run(renderer *r, SDL_Window *window, sough_client *client, const cha
             if (event.kind == SOUGH_EVENT_CLOSED)
                 return SDL_SetError("%s", event.text) == 0;
         }
-        if (draw(r, client, &camera, heading_rad, sough_render_tick(client, elapsed_s)) && picture)
+        if (draw(r, client, &camera, heading_rad, sough_render_tick(client, elapsed_s)) && picture &&
+            then_ms > 2000)
             return save_picture(picture);
     }
     return true;
@@ -203,11 +211,13 @@ int main(int argc, char **argv)
     SDL_GL_SetAttribute(SDL_GL_CONTEXT_MAJOR_VERSION, 3);
     SDL_GL_SetAttribute(SDL_GL_DEPTH_SIZE, 24);
     char *sough_glsl = SDL_LoadFile(argc > 1 ? argv[1] : "clients/shaders/sough.glsl", NULL);
-    SDL_Window *window = sough_glsl ? SDL_CreateWindow("sough", 0, 0, WIDTH, HEIGHT, SDL_WINDOW_OPENGL) : NULL;
+    SDL_Window *window =
+        sough_glsl ? SDL_CreateWindow("sough", 0, 0, WIDTH, HEIGHT, SDL_WINDOW_OPENGL) : NULL;
     renderer *r = window && SDL_GL_CreateContext(window) ? SDL_calloc(1, sizeof *r) : NULL;
     SDL_GL_SetSwapInterval(1);
     sough_client *client = sough_connect(&def);
-    const bool ran = r && client && set_up(r, sough_glsl) && run(r, window, client, argc > 3 ? argv[3] : NULL);
+    const bool ran =
+        r && client && set_up(r, sough_glsl) && run(r, window, client, argc > 3 ? argv[3] : NULL);
     if (!ran)
         SDL_Log("sough_render: %s", SDL_GetError());
     sough_close(client);

@@ -43,7 +43,7 @@ void ticker_free(ticker *t);
 /* The caller chooses `viewer_id`. Calls that name an unknown one do nothing. A viewer is sent nothing until
  * it has a camera or a pin. */
 void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding);
-void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes); /* its models and tiles */
+void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes);     /* its models and tiles */
 void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes); /* without compressing */
 void ticker_leave(ticker *t, uint64_t viewer_id);
 void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c);

@@ -40,7 +40,10 @@ float pacing_smoothing(const pacing *p)
 
 pacing pacing_open(float rate_hz)
 {
-    return (pacing){.rate_hz = rate_hz, .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz, .link_bytes = FIRST_LINK_BYTES_S / rate_hz, .sent_share = 1};
+    return (pacing){.rate_hz = rate_hz,
+                    .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz,
+                    .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
+                    .sent_share = 1};
 }
 
 void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
@@ -91,8 +94,8 @@ bool pacing_is_stalled(const pacing *p)
 size_t pacing_supply_bytes(const pacing *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
-    const float room =
-        p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) - (float)(p->bytes_sent - p->bytes_acked);
+    const float room = p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) -
+                       (float)(p->bytes_sent - p->bytes_acked);
     const float supply_bytes = minf(p->supply_bytes, maxf(room, LEAST_SUPPLY_BYTES_S / p->rate_hz));
     return (size_t)minf(supply_bytes, maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
 }

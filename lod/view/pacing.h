@@ -19,7 +19,7 @@ typedef struct pacing {
     uint64_t frames_sent, frames_acked;
     uint64_t bytes_sent, bytes_acked;
     sent_frame sent[PACING_FRAMES_REMEMBERED];
-    float link_bytes; /* a tick: the best that the link has lately delivered */
+    float link_bytes;          /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
     float supply_bytes; /* for models and tiles, a tick: grows while the link keeps up */

@@ -30,8 +30,10 @@ static void open_script(script *s, float timeout_s)
     for (int i = 0; i < DOORS; i++) {
         s->doors[i] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
         struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-        assert_true(bind(s->doors[i], (struct sockaddr *)&address, sizeof address) == 0 && listen(s->doors[i], 1) == 0);
-        assert_int_equal(getsockname(s->doors[i], (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+        assert_true(bind(s->doors[i], (struct sockaddr *)&address, sizeof address) == 0 &&
+                    listen(s->doors[i], 1) == 0);
+        assert_int_equal(getsockname(s->doors[i], (struct sockaddr *)&address, &(socklen_t){sizeof address}),
+                         0);
         s->ports[i] = ntohs(address.sin_port);
     }
     sough_client_def def = sough_default_client_def();
@@ -68,7 +70,8 @@ static void expect_knock(script *s, int door)
 
 static sough_event expect(script *s, sough_event_kind kind)
 {
-    assert_true(!s->stream.size || write(s->server, s->stream.data, s->stream.size) == (ssize_t)s->stream.size);
+    assert_true(!s->stream.size ||
+                write(s->server, s->stream.data, s->stream.size) == (ssize_t)s->stream.size);
     s->stream.size = 0;
     sough_event event = {.size = sizeof event};
     while (!sough_poll(s->client, &event))
@@ -105,7 +108,8 @@ TEST(test_inputs_models_and_edits_outlast_a_connection)
     open_script(&s, 600);
     expect_knock(&s, 0);
     welcome_it(&s);
-    const skeleton stick = {1, .joints = &(skeleton_joint){.parent = -1, .tip_m = {0, 2, 0}}, .air = {12, 5, 1, 1}};
+    const skeleton stick = {1, .joints = &(skeleton_joint){.parent = -1, .tip_m = {0, 2, 0}},
+                            .air = {12, 5, 1, 1}};
     model_forms forms = model_forms_new(SAMPLE_MODEL, "stick", &stick);
     buffer_append(&s.stream, forms.compressed.data, forms.compressed.size);
     sample_tile(&s.stream);
@@ -117,7 +121,8 @@ TEST(test_inputs_models_and_edits_outlast_a_connection)
     sough_set_camera(s.client, &view);
     sough_set_pins(s.client, &(sough_pin){.tree = 8}, 1, &pins);
     sough_set_pins(s.client, &(sough_pin){.tree = 9}, 1, &refused_pins);
-    sough_edit_wind(s.client, &(sough_wind_edit){sizeof(sough_wind_edit), 9, .direction_deg = NAN}, &edit_request);
+    sough_edit_wind(s.client, &(sough_wind_edit){sizeof(sough_wind_edit), 9, .direction_deg = NAN},
+                    &edit_request);
     sough_step(s.client, 5, &step);
     assert_memory_equal(expect_request(&s, REQUEST_HELLO).hello.token.data, "first", 5);
     expect_request(&s, REQUEST_CAMERA);

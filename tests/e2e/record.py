@@ -60,10 +60,14 @@ def record_corpus() -> None:
     _, compressed = session(encodings=["packed"], compression="zstd")
     _, packed = session(encodings=["packed"])
     messages = [msgpack.unpackb(body) for body in packed]
-    scenery = [body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "model")]
+    scenery = [
+        body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "model")
+    ]
     body = sent[4 : 4 + sent[3]]
     for name, data in {
-        "request/session": sent + framed({"type": "mesh", "model": 0, "detail": 1}) + framed({"type": "reset"}),
+        "request/session": sent
+        + framed({"type": "mesh", "model": 0, "detail": 1})
+        + framed({"type": "reset"}),
         "stream/plain": joined(plain),
         "stream/packed": joined(packed),
         "stream/compressed": joined(compressed),

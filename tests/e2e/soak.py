@@ -33,7 +33,9 @@ def run_round(port: int, script: Path, dice: random.Random) -> int:
     """Returns the good viewers' errors."""
     script.write_text(SCRIPT % dice.randrange(2, 7))
     call = [str(BIN / "sough"), "load", f"127.0.0.1:{port}", "--script", str(script), "--json"]
-    with subprocess.Popen([*call, "--seconds", str(ROUND_S)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as load:
+    with subprocess.Popen(
+        [*call, "--seconds", str(ROUND_S)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as load:
         with misfits.stall(port):
             for misfit in misfits.MISFITS * 2:
                 misfits.run(misfit, port, dice)
@@ -66,7 +68,9 @@ def main(minutes: str = "30") -> int:
     with subprocess.Popen(call, stdout=subprocess.PIPE) as daemon, tempfile.TemporaryDirectory() as folder:
         try:
             assert daemon.stdout
-            flat = soak(daemon.pid, int(daemon.stdout.readline().split(b":")[-1]), float(minutes), Path(folder))
+            flat = soak(
+                daemon.pid, int(daemon.stdout.readline().split(b":")[-1]), float(minutes), Path(folder)
+            )
         finally:
             daemon.terminate()
     print(f"{'flat' if flat else 'NOT flat'}; the daemon exited with {daemon.returncode}")

@@ -12,7 +12,6 @@ from typing import Any
 from harness import BIN, ONE_TREE, PATIENCE_S, DaemonTest
 from websocket_client import UPGRADE
 
-
 VIEW, INTERACT, ADMIN = "view-0123456789abcdef", "interact-0123456789abcdef", "admin-0123456789abcdef"
 KEY = "key-0123456789abcdef0123456789abcdef"
 TOKENS = f"# ours\nview {VIEW} lobby\ninteract {INTERACT}\n\nadmin\t{ADMIN} ops # on call\nsign {KEY}\n"
@@ -44,7 +43,13 @@ class Access(DaemonTest):
             (2, "step", {"ticks": 1}),
             (2, "reset", {}),
         ]
-        for rank, token in [(0, VIEW), (0, signed()), (1, INTERACT), (1, signed(role="interact")), (2, ADMIN)]:
+        for rank, token in [
+            (0, VIEW),
+            (0, signed()),
+            (1, INTERACT),
+            (1, signed(role="interact")),
+            (2, ADMIN),
+        ]:
             client = self.join(token=token)
             for needed, kind, keys in asks:
                 expected = None if rank >= needed else "forbidden"
@@ -96,7 +101,9 @@ class Access(DaemonTest):
         self.serve(env={**os.environ, "SOUGH_TOKENS": f"view {VIEW}; admin {ADMIN}"})
         for token, status, words in [("", 1, "SOUGH_TOKEN"), (VIEW, 1, "admin"), (ADMIN, 0, "")]:
             call = [str(BIN / "sough"), "ctl", self.address, "wind", "--speed", "3"]
-            done = subprocess.run(call, env={**os.environ, "SOUGH_TOKEN": token}, capture_output=True, text=True)
+            done = subprocess.run(
+                call, env={**os.environ, "SOUGH_TOKEN": token}, capture_output=True, text=True
+            )
             self.assertEqual(done.returncode, status, done.stderr)
             self.assertIn(words, done.stderr)
 
@@ -116,7 +123,9 @@ class Access(DaemonTest):
             self.assertNotIn(ADMIN, done.stderr)
 
     def test_a_stray_page_cannot_connect(self) -> None:
-        self.serve("--allow-host", "forest.example", "--allow-origin", "https://game.example/,http://b.example")
+        self.serve(
+            "--allow-host", "forest.example", "--allow-origin", "https://game.example/,http://b.example"
+        )
         for host, origin, status in [
             (self.address, f"http://{self.address}", 101),
             ("[::1]:80", "http://[::1]:80", 101),

@@ -1,1 +1,58 @@
-"""The SDK and the protocol in engines."""
+"""The C# binding under Mono, the add-on in Godot, and the SDL example, each against a real daemon."""
+
+import json
+import math
+import os
+import shutil
+import struct
+
+from harness import BIN, ROOT, THREE_TREES, DaemonTest, rms
+
+HERE = ROOT / "tests/e2e/engines"
+TOKEN = "0123456789abcdef"
+
+
+class Engines(DaemonTest):
+    def test_csharp_poses_what_is_baked_and_allocates_nothing_in_a_frame(self) -> None:
+        self.need("mcs", "mono")
+        sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Follow.cs"]
+        self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:follow.exe", *sources)
+        self.serve("--clock", "step", env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"})
+        env = {**os.environ, "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
+        seen = json.loads(self.call("mono", "follow.exe", self.port, TOKEN, env=env))
+        self.assertEqual((seen["allocated"], seen["control"] > 0), (0, True))
+        keys = ("species", "tick", "drawn", "magic", "ground")
+        self.assertEqual([seen[key] for key in keys], ["birch", 60, 1, "glTF", 1])
+        self.assertEqual(seen["stats"]["edits"], 1)
+        # The trunk is a chain, so each of its joints is at its parent's far end.
+        baked = self.bake("60:60", 60)
+        self.assertEqual(len(seen["bases"]), len(baked))
+        for parent, *base in seen["bases"][1:8]:
+            self.assertLess(math.dist(base, baked[60, 0, parent]), 0.005)
+
+    def test_godot_drives_a_skeleton_to_what_the_sdk_draws(self) -> None:
+        self.need("godot3-server")
+        project = shutil.copytree(ROOT / "clients/godot", self.folder / "project")
+        self.serve("--clock", "step", scene=THREE_TREES)
+        env = {**os.environ, "SOUGH_PORT": str(self.port), "HOME": str(self.folder)}
+        output = self.call("godot3-server", "--path", project, "-s", HERE / "follow.gd", env=env)
+        tips = json.loads(next(line for line in output.splitlines() if line.startswith("TIPS "))[5:])
+        baked, start = self.bake("60:60", 60), self.bake("0:0", 1)
+        self.assertEqual(set(tips), {f"{tree} {joint}" for _, tree, joint in baked if tree < 2})
+        places = {tuple(map(int, key.split())): tip for key, tip in tips.items()}
+        error_m = rms(math.dist(tip, baked[60, tree, joint]) for (tree, joint), tip in places.items())
+        moved_m = rms(math.dist(tip, start[0, tree, joint]) for (tree, joint), tip in places.items())
+        print(f"error {error_m:.4f} m, of a movement of {moved_m:.4f} m")
+        # The sample's window is 600 pixels tall and 70 degrees, and accepts 2 px at about 20 m.
+        self.assertLess(error_m, 2 * 20 / (300 / math.tan(math.radians(35))))
+        self.assertLess(error_m, moved_m / 2)
+
+    def test_the_sdl_example_draws_wood_and_leaves(self) -> None:
+        self.need(str(BIN / "sough_render"))
+        self.serve(scene=THREE_TREES.replace("speed: 5", "speed: 12"))
+        picture, env = self.folder / "picture.bmp", {**os.environ, "SDL_VIDEODRIVER": "offscreen"}
+        self.call(BIN / "sough_render", ROOT / "clients/shaders/sough.glsl", self.port, picture, env=env)
+        pixels = list(struct.iter_unpack("4B", picture.read_bytes()[-1280 * 720 * 4 :]))
+        leaves = sum(green > red + 20 > blue + 20 for blue, green, red, _ in pixels)
+        wood = sum(red > green + 5 for _, green, red, _ in pixels)
+        self.assertTrue(2000 < leaves < len(pixels) / 4 and wood > 300, (leaves, wood))

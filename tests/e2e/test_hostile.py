@@ -65,7 +65,9 @@ def relay(source: socket.socket, sink: socket.socket, kbit_s: float, delay_s: fl
 class Hostile(DaemonTest):
     def test_good_viewers_keep_their_frames_among_bad_clients(self) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-        self.serve_logged("--hello-timeout", 600, "--stall-timeout", 2, "--max-unsent-mib", 4, scene=THREE_TREES)
+        self.serve_logged(
+            "--hello-timeout", 600, "--stall-timeout", 2, "--max-unsent-mib", 4, scene=THREE_TREES
+        )
         viewers = [Viewer(self.connect(), 40 + 5 * i) for i in range(8)]
         wait_until(lambda: all(len(viewer.ticks) > 15 for viewer in viewers))
         first_tick, before = viewers[0].ticks[-1], self.metrics()
@@ -95,7 +97,9 @@ class Hostile(DaemonTest):
         # This process reads for all eight while it also plays the misfits, so it is late now and then.
         self.assertGreater(share, 0.9)
         self.assertGreaterEqual(after["sough_sockets"], 1008)
-        self.assertEqual([rise[f'sough_disconnects_total{{reason="{r}"}}'] for r in ("too_fast", "stalled")], [6, 5])
+        self.assertEqual(
+            [rise[f'sough_disconnects_total{{reason="{r}"}}'] for r in ("too_fast", "stalled")], [6, 5]
+        )
 
     def behind(self, kbit_s: float, round_trip_s: float) -> Client:
         with socket.create_server(("127.0.0.1", 0)) as door:
@@ -115,7 +119,10 @@ class Hostile(DaemonTest):
         narrow, long = Viewer(self.behind(256, 0), 20, leader), Viewer(self.behind(1e5, 0.2), 20, leader)
 
         def has_models(viewer: Viewer) -> bool:
-            return sum(b"\xa4last\xc3" in body or b"\xa4hash" in body[:64] for body in viewer.client.received) >= 2
+            return (
+                sum(b"\xa4last\xc3" in body or b"\xa4hash" in body[:64] for body in viewer.client.received)
+                >= 2
+            )
 
         wait_until(lambda: has_models(narrow))
         loaded_tick = leader.ticks[-1]
@@ -123,6 +130,8 @@ class Hostile(DaemonTest):
         for viewer in (narrow, long, leader):
             viewer.stop()
         for name, viewer in (("narrow", narrow), ("long", long)):
-            print(f"{name}: {len(viewer.ages)} frames in {leader.ticks[-1]} ticks, {max(viewer.ages)} ticks old at most")
+            print(
+                f"{name}: {len(viewer.ages)} frames in {leader.ticks[-1]} ticks, {max(viewer.ages)} ticks old at most"
+            )
             self.assertLess(max(viewer.ages), 15, name)
             self.assertGreater(len(viewer.ages), 50, name)

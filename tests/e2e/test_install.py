@@ -40,7 +40,12 @@ class Install(DaemonTest):
         # Into a root of its own, which lacks the libraries that the machine itself has.
         root = self.folder / "root"
         (root / "var/lib/dpkg/updates").mkdir(parents=True)
-        dpkg = ["dpkg", f"--root={root}", f"--log={root}/log", "--force-depends,not-root,bad-path,script-chrootless"]
+        dpkg = [
+            "dpkg",
+            f"--root={root}",
+            f"--log={root}/log",
+            "--force-depends,not-root,bad-path,script-chrootless",
+        ]
         self.call(*dpkg, "--install", package)
         usr = root / "usr"
         (library,) = usr.glob("lib*/**/libsough.so.0")
@@ -65,14 +70,24 @@ class Install(DaemonTest):
     def test_cmake_installs_to_any_prefix(self) -> None:
         prefix = self.folder / "opt"
         self.call("cmake", "--install", BUILD, "--prefix", prefix)
-        self.assertIn(f"ExecStart={prefix}/bin/soughd ", (prefix / "lib/systemd/system/soughd.service").read_text())
+        self.assertIn(
+            f"ExecStart={prefix}/bin/soughd ", (prefix / "lib/systemd/system/soughd.service").read_text()
+        )
         self.serve(programs=prefix / "bin", cwd=self.folder)
         self.assertIn("<canvas", self.http("/")[1])
 
     def test_a_game_fetches_the_sdk_from_git(self) -> None:
         # The files as they are now, which may not have been committed.
         remote = self.folder / "remote.git"
-        git = ["git", f"--git-dir={remote}", f"--work-tree={ROOT}", "-c", "user.name=t", "-c", "user.email=t@t"]
+        git = [
+            "git",
+            f"--git-dir={remote}",
+            f"--work-tree={ROOT}",
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@t",
+        ]
         self.call("git", "init", "--bare", "--initial-branch=main", remote)
         self.call(*git, "add", "--all", cwd=ROOT)
         self.call(*git, "commit", "--no-gpg-sign", "--message=all", cwd=ROOT)
@@ -83,10 +98,14 @@ class Install(DaemonTest):
 
     def test_the_packed_javascript_client_follows_a_tree(self) -> None:
         self.need("npm")
-        self.call("npm", "pack", "--ignore-scripts", "-w", "sough", "--pack-destination", self.folder, cwd=ROOT)
+        self.call(
+            "npm", "pack", "--ignore-scripts", "-w", "sough", "--pack-destination", self.folder, cwd=ROOT
+        )
         (package,) = self.folder.glob("sough-*.tgz")
         (self.folder / "package.json").write_text("{}")
         self.call("npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", package)
         self.assertTrue((self.folder / "node_modules/sough/dist/three/index.d.ts").exists())
         self.serve()
-        self.assertGreater(int(self.call("node", "--input-type=module", "-e", FOLLOW_IN_NODE, self.address)), 100)
+        self.assertGreater(
+            int(self.call("node", "--input-type=module", "-e", FOLLOW_IN_NODE, self.address)), 100
+        )

@@ -67,7 +67,9 @@ class Limits(DaemonTest):
         self.assertEqual(idle[0].stream.read(), b"")
         goodbye = self.connect().greet()
         self.assertEqual((goodbye["code"], goodbye["address"]), ("full", "127.0.0.1:9"))
-        self.assertEqual([self.http(path) for path in ("/healthz", "/readyz")], [(200, "ok\n"), (503, "full\n")])
+        self.assertEqual(
+            [self.http(path) for path in ("/healthz", "/readyz")], [(200, "ok\n"), (503, "full\n")]
+        )
         clients[0].close()
         wait_until(lambda: self.http("/readyz")[0] == 200)
         self.join()
@@ -116,7 +118,9 @@ class Operating(DaemonTest):
         self.assertTrue(len(levels) >= 4 and min(levels) > 0 and sum(levels) == stats["joints_simulated"])
         stages = [value for name, value in found.items() if name.startswith("sough_tick_stage")]
         self.assertTrue(min(stages) > 0 and sum(stages) <= found["sough_tick_seconds_sum"])
-        self.assertEqual([found[f"sough_{name}"] for name in ("tick", "tick_seconds_count", "clients")], [20, 20, 1])
+        self.assertEqual(
+            [found[f"sough_{name}"] for name in ("tick", "tick_seconds_count", "clients")], [20, 20, 1]
+        )
         self.assertGreaterEqual(found["sough_sent_bytes_total"], sum(map(len, client.received[:-1])))
         self.need("promtool")
         text = self.http("/metrics")[1]
@@ -129,7 +133,9 @@ class Operating(DaemonTest):
         client.look_from(30)
         self.daemon.terminate()
         self.await_log("stopping")
-        self.assertEqual([self.http(p) for p in ("/healthz", "/readyz")], [(200, "ok\n"), (503, "shutdown\n")])
+        self.assertEqual(
+            [self.http(p) for p in ("/healthz", "/readyz")], [(200, "ok\n"), (503, "shutdown\n")]
+        )
         self.assertEqual(self.connect().greet()["code"], "shutdown")
         client.follow(20)
         self.daemon.terminate()

@@ -21,14 +21,18 @@ class Proxy(DaemonTest):
         self.proxy_port = door.getsockname()[1]
         recipe = (ROOT / "packaging/nginx.conf").read_text().replace("/etc/ssl", str(self.folder))
         recipe = recipe.replace("listen 443", f"listen 127.0.0.1:{self.proxy_port}")
-        scratch = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        scratch = "".join(
+            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
         (self.folder / "nginx.conf").write_text(
             "daemon off; master_process off; pid pid; events {}\n"
             f"http {{ access_log off; {scratch}\n{recipe.replace('127.0.0.1:7684', self.address)}}}"
         )
         door.setblocking(False)
         env = {**os.environ, "NGINX": f"{door.fileno()};"}
-        self.start("nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr", env=env, pass_fds=[door.fileno()])
+        self.start(
+            "nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr", env=env, pass_fds=[door.fileno()]
+        )
 
     def send(self, request: bytes) -> tuple[int, WebClient]:
         client = WebClient(self.proxy_port)
@@ -47,7 +51,8 @@ class Proxy(DaemonTest):
         for path, status in [("/", 200), ("/readyz", 200), ("/metrics", 404)]:
             self.assertEqual(self.send(f"GET {path} HTTP/1.1\r\nHost: {NAME}\r\n\r\n".encode())[0], status)
         own, stray = (
-            UPGRADE.replace(b"localhost", f"{NAME}\r\nOrigin: https://{page}".encode()) for page in (NAME, "a.example")
+            UPGRADE.replace(b"localhost", f"{NAME}\r\nOrigin: https://{page}".encode())
+            for page in (NAME, "a.example")
         )
         self.assertEqual(self.send(stray)[0], 403)
         self.assertEqual(self.send(own)[1].greet()["code"], "unauthorized")

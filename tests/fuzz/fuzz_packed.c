@@ -36,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     replica r = {0};
     feed_preamble(&r);
     for (uint64_t tick = 1; size >= 2; tick++) {
-        const size_t claimed = (size_t)data[0] << 8 | data[1], length = claimed < size - 2 ? claimed : size - 2;
+        const size_t claimed = (size_t)data[0] << 8 | data[1],
+                     length = claimed < size - 2 ? claimed : size - 2;
         if (!feed_frame(&r, tick, (bytes){data + 2, length}))
             break;
         posed_tree posed;

@@ -20,7 +20,8 @@ static void draw(sough_client *client, double tick)
     sough_row rows[16 * ROOM];
     sough_camera view = sough_default_camera();
     view.eye_m[2] = 10;
-    sough_fill(client, &view, tick, &(sough_draw){sizeof(sough_draw), instances, ROOM, rows, .row_capacity = 16 * ROOM});
+    sough_fill(client, &view, tick,
+               &(sough_draw){sizeof(sough_draw), instances, ROOM, rows, .row_capacity = 16 * ROOM});
     sough_get_model_rows(client, 0, rows, 16 * ROOM);
 }
 

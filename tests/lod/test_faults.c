@@ -1,8 +1,9 @@
 /* A tree whose state goes non-finite. */
 #include "tests/support/check.h"
 
-#include "sim/model/dynamics.h"
 #include "tests/support/stage.h"
+
+#include "sim/model/dynamics.h"
 
 /* The replica refuses any number that is not finite, and the stage then fails the test. */
 static void run_with_a_poisoned_model(pose_encoding encoding)
@@ -10,10 +11,13 @@ static void run_with_a_poisoned_model(pose_encoding encoding)
     stage s = stage_open(stage_def("sough: 1\nwind: {speed: 8}\ntrees: [{species: birch}]\n"));
     s.encoding = encoding;
     stage_aim(&s, 0, camera_at(0, 6, 15));
+    assert_true(ticker_set_pins(s.ticker, 0, &(pin){.tree = 0}, 1, &(error){0}));
     stage_run(&s, 20);
     assert_int_equal(ticker_read_vitals(s.ticker).trees_reset, 0);
 
-    float *poisoned = &s.scene->models[0].model->dynamics->lanes.rows[0].stiffness_nm[0];
+    const lane_layout *lanes = &s.scene->models[0].model->dynamics->lanes;
+    const int32_t slot = lanes->slots[s.scene->models[0].model->skeleton.joint_count - 1];
+    float *poisoned = &lanes->rows[slot / LANES].stiffness_nm[slot % LANES];
     const float sound = *poisoned;
     *poisoned = NAN;
     stage_run(&s, 10);

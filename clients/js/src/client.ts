@@ -258,11 +258,13 @@ export class Client {
     const hopeless =
       this.#status === "closed" || this.#options.reconnect === false || HOPELESS_CODES.includes(reason.code);
     const restored = [...this.#inputs.values()];
-    for (const asked of unanswered) this.#hold(asked, reason.message, hopeless || restored.includes(asked.message));
+    for (const asked of unanswered)
+      this.#hold(asked, reason.message, hopeless || restored.includes(asked.message));
     if (this.#status === "closed") return;
     const lastedMs = this.#welcomedMs === undefined ? 0 : performance.now() - this.#welcomedMs;
     this.#welcomedMs = undefined;
-    if (!hopeless) this.#retry = setTimeout(() => (this.#link = this.#dial()), this.#dialer.fail(lastedMs, redirect));
+    if (!hopeless)
+      this.#retry = setTimeout(() => (this.#link = this.#dial()), this.#dialer.fail(lastedMs, redirect));
     this.#emit("error", reason);
     if (hopeless) this.#setStatus("closed");
     else if (this.#status === "connected") this.#setStatus("reconnecting");

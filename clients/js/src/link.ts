@@ -99,7 +99,13 @@ export class Link {
 
   async #greet({ encodings, token, shelf }: Greeting): Promise<void> {
     const secret = typeof token === "function" ? await token() : token;
-    this.#unsent?.unshift({ type: "hello", protocol: PROTOCOL, encodings, token: secret, cached: shelf.hashes() });
+    this.#unsent?.unshift({
+      type: "hello",
+      protocol: PROTOCOL,
+      encodings,
+      token: secret,
+      cached: shelf.hashes(),
+    });
     this.#flush();
   }
 

@@ -23,7 +23,8 @@ static uint64_t any_width(random_stream *random, unsigned most_bits)
 
 static vec3 any_point(random_stream *random)
 {
-    return (vec3){random_between(random, -1e4f, 1e4f), random_between(random, -1, 1), random_between(random, 0, 1e6f)};
+    return (vec3){random_between(random, -1e4f, 1e4f), random_between(random, -1, 1),
+                  random_between(random, 0, 1e6f)};
 }
 
 static fields open_message(unpacker *u, const buffer *message, error *err)
@@ -66,15 +67,20 @@ static request any_request(random_stream *random, pin *pins, uint8_t *noise)
         noise[i] = (uint8_t)random_next(random);
     const size_t pin_count = any_width(random, 8);
     for (size_t i = 0; i < pin_count; i++)
-        pins[i] = i % 2 ? (pin){.tree = any_width(random, 64)}
-                        : (pin){0, any_point(random), random_between(random, 1, 9), random_between(random, 0, 1)};
+        pins[i] =
+            i % 2 ? (pin){.tree = any_width(random, 64)}
+                  : (pin){0, any_point(random), random_between(random, 1, 9), random_between(random, 0, 1)};
     const request choices[] = {
-        {REQUEST_HELLO, .hello = {1, 1, true, {noise, 8 * any_width(random, 8)}, {noise, any_width(random, 11)}}},
+        {REQUEST_HELLO,
+         .hello = {1, 1, true, {noise, 8 * any_width(random, 8)}, {noise, any_width(random, 11)}}},
         {REQUEST_ACK, .acknowledged_frame = any_width(random, 64)},
-        {REQUEST_CAMERA, .camera = {any_point(random), {1, 0, 0}, VEC3_UP, random_between(random, 1, 170), 1, 9, 99, 2}},
+        {REQUEST_CAMERA,
+         .camera = {any_point(random), {1, 0, 0}, VEC3_UP, random_between(random, 1, 170), 1, 9, 99, 2}},
         {REQUEST_PINS, .pins = {pins, pin_count}},
         {REQUEST_STEP, .step_ticks = any_width(random, 29)},
-        {REQUEST_EDIT, .edit = {.id = any_width(random, 64), .tick = any_width(random, 53), .kind = EDIT_WIND,
+        {REQUEST_EDIT, .edit = {.id = any_width(random, 64),
+                                .tick = any_width(random, 53),
+                                .kind = EDIT_WIND,
                                 .wind = {random_between(random, 0, 100), NAN}}},
     };
     request r = choices[random_next(random) % (sizeof choices / sizeof *choices)];
@@ -113,7 +119,8 @@ TEST(test_a_tile_is_exact_whether_or_not_it_is_compressed)
         random_stream random = random_seeded(seed, 2);
         placement trees[64];
         memset(trees, 0, sizeof trees);
-        tile sent = {(int32_t)any_width(&random, 16) - 99, -7, (uint32_t)any_width(&random, 6), .trees = trees};
+        tile sent = {(int32_t)any_width(&random, 16) - 99, -7, (uint32_t)any_width(&random, 6),
+                     .trees = trees};
         for (uint32_t i = 0; i < sent.tree_count; i++)
             trees[i] = (placement){any_width(&random, 64), i, any_point(&random), QUAT_IDENTITY, 1, 0.5f};
         for (size_t i = 0; i < sizeof sent.ground_m / sizeof(float); i++)

@@ -267,5 +267,7 @@ int main(void)
         cmocka_unit_test(test_a_pruned_tree_keeps_its_frequency_and_its_drag),
         cmocka_unit_test(test_lean_is_where_a_steady_breeze_holds_the_tree),
     };
+    /* An emulator takes minutes over them all. */
+    cmocka_set_test_filter(getenv("SOUGH_TEST_FILTER"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,52 @@
+# All that is particular to Godot 3. engine_4.gd has the same functions.
+
+
+func quat(x, y, z, w):
+	return Quat(x, y, z, w)
+
+
+func new_camera():
+	return Camera.new()
+
+
+func camera_of(node):
+	return node.get_viewport().get_camera()
+
+
+func utf8(text):
+	return text.to_utf8()
+
+
+func poll(_socket):
+	pass
+
+
+func new_skeleton(basis, origin):
+	var skeleton = Skeleton.new()
+	skeleton.transform = Transform(basis, origin)
+	return skeleton
+
+
+func rest_bone(skeleton, bone, offset):
+	skeleton.set_bone_rest(bone, Transform(Basis(), offset))
+
+
+func turn_bone(skeleton, bone, turn):
+	skeleton.set_bone_pose(bone, Transform(turn))
+
+
+func add_vertex(surface, point, colour, bone):
+	surface.add_color(colour)
+	surface.add_bones([bone, 0, 0, 0])
+	surface.add_weights([1.0, 0.0, 0.0, 0.0])
+	surface.add_vertex(point)
+
+
+func new_mesh_instance(mesh):
+	var instance = MeshInstance.new()
+	instance.mesh = mesh
+	instance.material_override = SpatialMaterial.new()
+	instance.material_override.flags_unshaded = true
+	instance.material_override.vertex_color_use_as_albedo = true
+	instance.material_override.params_cull_mode = SpatialMaterial.CULL_DISABLED
+	return instance

@@ -1,0 +1,173 @@
+# Add this node to a scene that has a camera, and the nearest trees of a daemon appear under it as skeletons.
+extends Node
+
+signal tree_added(id, skeleton)
+signal disconnected(code, message)
+signal answered(message)
+
+const Link = preload("link.gd")
+const Model = preload("model.gd")
+const Rig = preload("rig.gd")
+const TREE_BYTES = 48
+const CHOOSE_EVERY_S = 0.5
+
+var host = "127.0.0.1"
+var port = 7684
+var token = ""
+var tolerance_px = 2.0
+var view_distance_m = 100.0
+var max_trees = 12  # GDScript moves each bone itself, so these two set the cost
+var max_level = 1  # 0 is the trunk
+
+var engine = load(get_script().resource_path.get_base_dir() + "/engine_%d.gd" % Engine.get_version_info().major).new()
+var link = Link.new(engine)
+var rigs = {}  # by tree id
+var tick = 0
+
+var _models = {}
+var _tiles = {}
+var _grids = []
+var _rate_hz = 30.0
+var _frame_s = 1.0
+var _since_frame_s = 0.0
+var _since_choice_s = 0.0
+
+
+func _process(elapsed_s):
+	var camera = engine.camera_of(self)
+	var frame = null
+	for message in link.poll(host, port, token, elapsed_s):
+		_take(message)
+		frame = message if message.type == "frame" else null if message.type == "welcome" else frame
+	_since_frame_s += elapsed_s
+	_since_choice_s += elapsed_s
+	if camera != null:
+		_send_camera(camera)
+		if frame != null and (_since_choice_s > CHOOSE_EVERY_S or rigs.size() == 0):
+			_choose_trees(camera.global_transform.origin)
+	if frame != null:
+		_take_frame(frame)
+	for rig in rigs.values():
+		rig.pose(min(_since_frame_s / _frame_s, 1.0))
+
+
+func _send_camera(camera):
+	var place = camera.global_transform
+	var size = get_viewport().get_visible_rect().size
+	link.send({
+		"type": "camera", "eye": place.origin, "forward": -place.basis.z, "up": place.basis.y, "fov_deg": camera.fov,
+		"width_px": max(size.x, 1.0), "height_px": max(size.y, 1.0),
+		"view_distance_m": view_distance_m, "tolerance_px": tolerance_px,
+	})
+
+
+func _take(message):
+	match message.type:
+		"welcome":
+			_rate_hz = message.tick_rate_hz
+			_models = {}
+			_tiles = {}
+			_grids = []
+			_choose_trees(Vector3())
+			link.send({"type": "options", "leaves": "off"})
+		"model":
+			if message.kind == "tree":
+				_models[message.model] = Model.new(message, max_level, engine)
+		"tile":
+			_tiles[Vector2(message.x, message.z)] = _read_trees(message.trees)
+		"drop_tile":
+			_tiles.erase(Vector2(message.x, message.z))
+		"frame":
+			link.send({"type": "ack", "frame": message.frame})
+			_keep_grids(message)
+		"reply", "error":
+			emit_signal("answered", message)
+		"goodbye":
+			push_warning("sough: " + str(message.get("message")))
+			emit_signal("disconnected", message.get("code"), message.get("message"))
+
+
+func _read_trees(from):
+	var trees = []
+	while from.get_available_bytes() >= TREE_BYTES:
+		var tree = {"id": from.get_64(), "model": from.get_u32(), "position": Model.vector(from)}
+		tree.rotation = Model.rotation(from, engine)
+		tree.scale = from.get_float()
+		tree.exposure = from.get_float()
+		trees.append(tree)
+	return trees
+
+
+func _choose_trees(eye):
+	_since_choice_s = 0.0
+	var by_distance = {}
+	for trees in _tiles.values():
+		for tree in trees:
+			var distance_m = eye.distance_to(tree.position)
+			while by_distance.has(distance_m):
+				distance_m += 0.001
+			if distance_m < view_distance_m and _models.has(tree.model):
+				by_distance[distance_m] = tree
+	var distances = by_distance.keys()
+	distances.sort()
+	distances.resize(int(min(distances.size(), max_trees)))
+	var before = rigs
+	rigs = {}
+	for distance_m in distances:
+		var tree = by_distance[distance_m]
+		rigs[tree.id] = before[tree.id] if before.has(tree.id) else _add_rig(tree)
+		before.erase(tree.id)
+	for rig in before.values():
+		rig.skeleton.queue_free()
+
+
+func _add_rig(tree):
+	var rig = Rig.new(tree, _models[tree.model], engine)
+	add_child(rig.skeleton)
+	emit_signal("tree_added", tree.id, rig.skeleton)
+	return rig
+
+
+func _keep_grids(frame):
+	if frame.tick <= tick:
+		_grids = []
+	for grid in frame.grids:
+		while _grids.size() > 0 and _grids.back().tick >= grid.tick:
+			_grids.pop_back()
+		_grids.append(grid)
+		if _grids.size() > 4:
+			_grids.pop_front()
+
+
+func _sample(grid, at):
+	var u = clamp((at.x - grid.x) / grid.cell_m, 0.0, grid.columns - 1.001)
+	var v = clamp((at.z - grid.z) / grid.cell_m, 0.0, grid.rows - 1.001)
+	var wind = Vector3()
+	for corner in range(4):
+		var column = int(u) + (corner & 1)
+		var row = int(v) + (corner >> 1)
+		grid.winds.seek(8 * (row * grid.columns + column))
+		var east = grid.winds.get_float()
+		wind += Vector3(east, 0, grid.winds.get_float()) * (1.0 - abs(u - column)) * (1.0 - abs(v - row))
+	return wind
+
+
+func _grid_wind(at):
+	var wind = Vector3()
+	var last_tick = -1
+	for grid in _grids:
+		var share = 1.0 if last_tick < 0 else clamp(float(tick - last_tick) / (grid.tick - last_tick), 0.0, 1.0)
+		wind += (_sample(grid, at) - wind) * share
+		last_tick = grid.tick
+	return wind
+
+
+func _take_frame(frame):
+	_frame_s = clamp(frame.tick - tick, 1, 8) / float(_rate_hz)
+	_since_frame_s = 0.0
+	tick = frame.tick
+	var records = {}
+	for record in frame.trees:
+		records[record[0]] = record
+	for id in rigs:
+		rigs[id].take_frame(records.get(id), _grid_wind(rigs[id].tree.position))

@@ -1,0 +1,70 @@
+// Steps a daemon through the C# binding, and prints what it saw as JSON. usage: Follow PORT TOKEN
+using System;
+using System.Linq;
+using Sough;
+
+static class Follow
+{
+    static readonly Transform[] joints = new Transform[4096], leaves = new Transform[16384];
+    static readonly Instance[] instances = new Instance[16];
+    static readonly Row[] rows = new Row[65536];
+    static Drawn drawn;
+
+    static void Check(Result result)
+    {
+        if (result != Result.Ok) throw new Exception(result.ToString());
+    }
+
+    static Event Await(Client client, ulong request)
+    {
+        for (;; client.Wait(60))
+            while (client.Poll(out Event next))
+            {
+                if (next.Kind == EventKind.Closed || next.Kind == EventKind.Refused) throw new Exception(next.Text);
+                if (next.Kind == EventKind.Reply && next.Request == request) return next;
+            }
+    }
+
+    static void Frame(Client client)
+    {
+        var camera = Camera.Default;
+        camera.EyeM = new Vec3(0, 6, 20);
+        Check(client.SetCamera(camera));
+        Check(client.Step(1, out ulong request));
+        Await(client, request);
+        double tick = client.RenderTick(1 / 60.0);
+        Check(client.GetTree(0, out TreeState state));
+        Check(client.Pose(state.Tree.Id, tick, joints, leaves));
+        Check(client.Fill(camera, client.Info.Tick, instances, rows, out drawn));
+    }
+
+    static void Main(string[] words)
+    {
+        using (var client = new Client("localhost", int.Parse(words[0]), words[1], reconnect: false))
+        {
+            Check(client.SetOptions(Options.Default));
+            Check(client.SetPins(new[] { new Pin { Tree = 0 } }, out ulong request));
+            Frame(client);
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            for (int i = 1; i < 60; i++) Frame(client);
+            long allocated = GC.GetAllocatedBytesForCurrentThread() - before;
+
+            Check(client.GetModel(instances[0].Model, out Model model));
+            Check(client.GetTile(0, 0, out Tile tile));
+            float ground = tile.GroundM(16, 16) + tile.GetTree(0).Scale;
+            var bases = joints.Take(model.JointCount).Select((joint, i) => FormattableString.Invariant(
+                $"[{model.GetJoint(i).Parent}, {joint.PositionM.X}, {joint.PositionM.Y}, {joint.PositionM.Z}]"));
+            string posed = string.Join(",", bases);
+            Check(client.RequestMesh(0, 3, false, out request));
+            string magic = System.Text.Encoding.ASCII.GetString(Await(client, request).CopyData(), 0, 4);
+            Check(client.EditWind(11, float.NaN, out request));
+            Await(client, request);
+            Check(client.RequestStats(out request));
+            string stats = Await(client, request).Text;
+            long control = GC.GetAllocatedBytesForCurrentThread() - before;
+            Console.WriteLine($"{{\"allocated\": {allocated}, \"control\": {control}, \"species\": \"{model.Species}\", " +
+                $"\"tick\": {client.Info.Tick}, \"drawn\": {drawn.InstanceCount}, \"magic\": \"{magic}\", " +
+                $"\"ground\": {ground}, \"stats\": {stats}, \"bases\": [{posed}]}}");
+        }
+    }
+}
