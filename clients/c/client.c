@@ -1,5 +1,8 @@
 #include "clients/c/client.h"
 
+#define CAMERA_EVERY_S 0.004
+#define CAMERA_BURST_S 0.2
+
 enum {
     READ_BYTES = 64 << 10,
     ROUND_BYTES = 4 << 20, /* then a poll reports no event, so that a flood cannot hold up a game's frame */
@@ -60,10 +63,20 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
     return SOUGH_OK;
 }
 
+/* A game that runs at thousands of frames a second must not pass the daemon's request rate with its camera. */
+static bool may_send_camera(sough_client *c)
+{
+    const double now_s = system_now_s();
+    const bool may = c->cameras_paid_s < now_s + CAMERA_BURST_S;
+    if (may)
+        c->cameras_paid_s = fmax(c->cameras_paid_s, now_s) + CAMERA_EVERY_S;
+    return may;
+}
+
 static bool flush(sough_client *c, error *err)
 {
     if (!c->welcomed || c->output.size == 0) {
-        if (c->camera_due && c->output.size < READ_BYTES)
+        if (c->camera_due && c->output.size < READ_BYTES && may_send_camera(c))
             c->camera_due = !enqueue(c, &c->camera);
         const frame *latest = replica_frame(&c->replica, 0);
         if (c->ack_due && latest)

@@ -29,6 +29,7 @@ struct sough_client {
     buffer output;
     request camera; /* held back until the link is clear, so that only the latest goes */
     bool camera_due, ack_due;
+    double cameras_paid_s;
     uint64_t last_request;
 
     uint64_t bytes_received;

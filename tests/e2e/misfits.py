@@ -56,9 +56,9 @@ MISFITS: list[Misfit] = [trickle, reset_in_mid_frame, garbage, flood]
 
 
 def run(misfit: Misfit, port: int, dice: random.Random) -> None:
-    with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as link:
-        with contextlib.suppress(ConnectionError) if misfit is garbage else contextlib.nullcontext():
-            misfit(link, dice)
+    forgiven = [ConnectionError] if misfit is garbage else []
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as link, contextlib.suppress(*forgiven):
+        misfit(link, dice)
 
 
 def stall(port: int) -> socket.socket:

@@ -130,8 +130,6 @@ class Hostile(DaemonTest):
         for viewer in (narrow, long, leader):
             viewer.stop()
         for name, viewer in (("narrow", narrow), ("long", long)):
-            print(
-                f"{name}: {len(viewer.ages)} frames in {leader.ticks[-1]} ticks, {max(viewer.ages)} ticks old at most"
-            )
+            print(f"{name}: {len(viewer.ages)} of {leader.ticks[-1]} frames, up to {max(viewer.ages)} old")
             self.assertLess(max(viewer.ages), 15, name)
             self.assertGreater(len(viewer.ages), 50, name)

@@ -25,14 +25,14 @@ class Proxy(DaemonTest):
             f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         (self.folder / "nginx.conf").write_text(
-            "daemon off; master_process off; pid pid; events {}\n"
+            "daemon off; pid pid; events {}\n"
             f"http {{ access_log off; {scratch}\n{recipe.replace('127.0.0.1:7684', self.address)}}}"
         )
         door.setblocking(False)
         env = {**os.environ, "NGINX": f"{door.fileno()};"}
-        self.start(
-            "nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr", env=env, pass_fds=[door.fileno()]
-        )
+        call = ["nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
+        with door:
+            self.addCleanup(self.stop, self.start(*call, env=env, pass_fds=[door.fileno()]))
 
     def send(self, request: bytes) -> tuple[int, WebClient]:
         client = WebClient(self.proxy_port)

@@ -44,7 +44,7 @@ func _process(elapsed_s):
 	if camera != null:
 		_send_camera(camera)
 		if frame != null and (_since_choice_s > CHOOSE_EVERY_S or rigs.size() == 0):
-			_choose_trees(camera.global_transform.origin)
+			_choose_trees(camera.global_transform.origin, -camera.global_transform.basis.z)
 	if frame != null:
 		_take_frame(frame)
 	for rig in rigs.values():
@@ -68,7 +68,7 @@ func _take(message):
 			_models = {}
 			_tiles = {}
 			_grids = []
-			_choose_trees(Vector3())
+			_choose_trees(Vector3(), Vector3())
 			link.send({"type": "options", "leaves": "off"})
 		"model":
 			if message.kind == "tree":
@@ -98,12 +98,13 @@ func _read_trees(from):
 	return trees
 
 
-func _choose_trees(eye):
+# The nearest, but one to the side or behind counts as further off.
+func _choose_trees(eye, forward):
 	_since_choice_s = 0.0
 	var by_distance = {}
 	for trees in _tiles.values():
 		for tree in trees:
-			var distance_m = eye.distance_to(tree.position)
+			var distance_m = 3.0 * eye.distance_to(tree.position) - 2.0 * forward.dot(tree.position - eye)
 			while by_distance.has(distance_m):
 				distance_m += 0.001
 			if distance_m < view_distance_m and _models.has(tree.model):
