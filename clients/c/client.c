@@ -63,7 +63,8 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
     return SOUGH_OK;
 }
 
-/* A game that runs at thousands of frames a second must not pass the daemon's request rate with its camera. */
+/* A game that runs at thousands of frames a second must not pass the daemon's request rate with its camera.
+ */
 static bool may_send_camera(sough_client *c)
 {
     const double now_s = system_now_s();

@@ -4,6 +4,7 @@ usage: record.py corpus     Renews the fuzz targets' seeds, after a change to th
        record.py FOLDER     Adds compatibility samples there. Those of a released version are never renewed.
 """
 
+import runpy
 import struct
 import subprocess
 import sys
@@ -80,10 +81,23 @@ def record_corpus() -> None:
         (CORPUS / name).write_bytes(data)
 
 
+def last_tips(bodies: list[bytes]) -> list[Any]:
+    """Of tree 0, by the example client, which shares no code with the SDK."""
+    messages = [msgpack.unpackb(body) for body in bodies]
+    model, frame = ([m for m in messages if m["type"] == kind][-1] for kind in ("model", "frame"))
+    places = [p for m in messages if m["type"] == "tile" for p in struct.iter_unpack("<QI9f", m["trees"])]
+    place, record = (next(row for row in rows if row[0] == 0) for rows in (places, frame["trees"]))
+    pose = runpy.run_path(str(ROOT / "clients/examples/tips.py"))["pose"]
+    return [tip for _, _, tip in pose(model, place, record, [0, 0, 0])]
+
+
 def record_samples(folder: Path) -> None:
     sent, plain = session()
     (folder / "client.bin").write_bytes(sent)
     (folder / "server_plain.bin").write_bytes(joined(plain))
+    (folder / "tips.txt").write_text(
+        "".join("{:.5f} {:.5f} {:.5f}\n".format(*tip) for tip in last_tips(plain))
+    )
     (folder / "server_packed.bin").write_bytes(joined(session(encodings=["packed"], compression="zstd")[1]))
 
 

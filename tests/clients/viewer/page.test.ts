@@ -18,6 +18,7 @@ trees: [{species: "<i>birch", at: [0, 0]}]
 /** Against the sky, so that whatever moves is the tree. */
 const NEAR = "#eye=0,7,14&look=0,0&mode=fly";
 const FAR = "#eye=0,7,110&look=0,0&mode=fly";
+const TOKEN = "0123456789abcdef";
 const FLAGS = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu", "--disable-quic"];
 const PATIENCE_MS = 120_000; // Only ends a test that would hang.
 
@@ -102,16 +103,18 @@ test("the viewer", async (context) => {
   const executablePath = process.env.SOUGH_CHROMIUM ?? String(execSync("command -v chromium")).trim();
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   context.after(() => browser.close());
+  process.env.SOUGH_TOKENS = `admin ${TOKEN}`;
   let daemon = await startDaemon(SCENE, ["--clock", "step"]);
   context.after(() => daemon.stop());
   const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
-  const visit = { page, client: new Client(daemon.address) };
+  const visit = { page, client: new Client(daemon.address, { token: TOKEN }) };
   context.after(() => visit.client.close());
   const complaints: string[] = [];
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("console", (line) => complaints.push(line.text()));
   page.on("pageerror", (error) => complaints.push(error.message));
-  await page.goto(`http://${daemon.address}/?quality=lowest&antialias=off${NEAR}`);
+  await page.goto(`http://${daemon.address}/?quality=lowest&antialias=off${NEAR}&token=${TOKEN}`);
+  assert.ok(!(await page.evaluate<string>("location.href")).includes(TOKEN));
   await advance(visit, 90);
 
   await context.test("pixels move in wind and stop in calm", async () => {

@@ -9,4 +9,4 @@ trees:
   - {species: fork, at: [0, 0], heading: 90}
   - {species: fork, id: 90017, at: [4, 0.5, 4], rotation: [0, 0, 0, 1], scale: 1.2}
 stands:
-  - {species: [fork], scatter: {size: [20, 20], per_hectare: 100, at: [200, 200]}}
+  - {species: [fork], scatter: {size: [20, 20], per_hectare: 100, at: [24, 24]}}
