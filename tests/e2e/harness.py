@@ -194,8 +194,9 @@ class DaemonTest(unittest.TestCase):
 
     def need(self, *programs: str) -> None:
         missing = [program for program in programs if not shutil.which(program)]
+        self.assertFalse(missing and os.environ.get("CI"), f"CI lacks {missing}")
         if missing:
-            (self.fail if os.environ.get("CI") else self.skipTest)(f"needs {missing}; see ./dev test")
+            self.skipTest(f"needs {missing}; see ./dev test")
 
     def call(self, *command: object, **how: Any) -> str:
         """Runs a program that must succeed, and returns its output."""

@@ -47,8 +47,8 @@ def garbage(link: socket.socket, dice: random.Random) -> None:
 
 
 def flood(link: socket.socket, dice: random.Random) -> None:
-    asked = dice.choice([{"type": "stats"}, {"type": "pins", "pins": [{"tree": 0}]}, {"type": "whistle"}])
-    link.sendall(HELLO + framed({**asked, "id": 1}) * 20_000)
+    asked = {"type": dice.choice(["stats", "pins", "whistle"]), "pins": [{"tree": 0}], "id": 1}
+    link.sendall(HELLO + framed(asked) * 20_000)
     read_until(link, b"too_fast")
 
 

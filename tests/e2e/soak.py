@@ -44,7 +44,8 @@ def run_round(port: int, script: Path, dice: random.Random) -> int:
 
 def soak(pid: int, port: int, minutes: float, folder: Path) -> bool:
     dice, start_s, errors = random.Random(1), time.monotonic(), 0
-    samples_mib, descriptors = [], []
+    samples_mib: list[float] = []
+    descriptors = []
     while len(samples_mib) < 3 or time.monotonic() - start_s < 60 * minutes:
         errors += run_round(port, folder / "script.yaml", dice)
         wait_until(lambda: read_metrics(port)["sough_sockets"] == 1)

@@ -105,8 +105,8 @@ class Hostile(DaemonTest):
         with socket.create_server(("127.0.0.1", 0)) as door:
             client = Client(door.getsockname()[1])
             near, far = door.accept()[0], self.connect().socket
-        for thing in (client, near):
-            self.addCleanup(thing.close)
+        self.addCleanup(client.close)
+        self.addCleanup(near.close)
         for source, sink in ((near, far), (far, near)):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=relay, args=(source, sink, kbit_s, round_trip_s / 2), daemon=True).start()

@@ -49,7 +49,7 @@ class Install(DaemonTest):
         self.call(*dpkg, "--install", package)
         usr = root / "usr"
         (library,) = usr.glob("lib*/**/libsough.so.0")
-        for listing in (["--dynamic", library], [library.with_name("libsough.a")]):
+        for listing in (["--dynamic", str(library)], [str(library.with_name("libsough.a"))]):
             names = re.findall(r"^\w+ \w (\S+)", self.call("nm", "-g", "--defined-only", *listing), re.M)
             self.assertIn("sough_connect", names)
             self.assertEqual([name for name in names if not name.startswith("sough_")], [])
