@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     unpacker u = {0};
     pin pins[WIRE_MAX_PINS];
-    request r, again;
+    request r = {0}, again = {0};
     for (bytes stream = {data, size}, body;
          framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body) == FRAMING_WHOLE;) {
         if (!accepts(&u, body, pins, &r) || r.kind == REQUEST_UNKNOWN)

@@ -30,7 +30,7 @@ static vec3 any_point(random_stream *random)
 static fields open_message(unpacker *u, const buffer *message, error *err)
 {
     bytes stream = {message->data, message->size}, body = {0};
-    fields f;
+    fields f = {0};
     assert_int_equal(framing_take(&stream, SIZE_MAX, &body), FRAMING_WHOLE);
     assert_true(stream.size == 0 && unpack_message(u, body, &f, err));
     return f;
@@ -39,24 +39,26 @@ static fields open_message(unpacker *u, const buffer *message, error *err)
 TEST(test_bits_and_numbers_come_back_in_any_mix)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        random_stream random = random_seeded(seed, 0);
+        struct {
+            uint32_t width, order, value;
+        } items[SEEDS];
         bit_writer w = {0};
-        bit_reader r = {0};
-        for (int reading = 0; reading < 2; reading++) {
-            random_stream random = random_seeded(seed, 0);
-            for (uint64_t i = 0; i <= seed; i++) {
-                const unsigned width = 1 + random_next(&random) % 26, order = random_next(&random) % 12;
-                const uint32_t value = (uint32_t)any_width(&random, width);
-                if (reading) {
-                    assert_int_equal(bits_get(&r, width), value);
-                    assert_int_equal(bits_get_number(&r, order), value);
-                } else {
-                    bits_put(&w, value, width);
-                    bits_put_number(&w, value, order);
-                }
-            }
-            if (!reading)
-                r = (bit_reader){.from = bits_finish(&w)};
+        for (uint64_t i = 0; i <= seed; i++) {
+            items[i].width = 1 + random_next(&random) % 26;
+            items[i].order = random_next(&random) % 12;
+            items[i].value = (uint32_t)any_width(&random, items[i].width);
+            bits_put(&w, items[i].value, items[i].width);
+            bits_put_number(&w, items[i].value, items[i].order);
         }
+        bit_reader r = {.from = bits_finish(&w)};
+        if (!r.from.data)
+            abort();
+        for (uint64_t i = 0; i <= seed; i++) {
+            assert_int_equal(bits_get(&r, items[i].width), items[i].value);
+            assert_int_equal(bits_get_number(&r, items[i].order), items[i].value);
+        }
+        assert_false(r.faulty);
         buffer_free(&w.words);
     }
 }
