@@ -8,17 +8,21 @@
 #define LEAST_DEBT_ALLOWED 50.0 /* room for one large and costly message */
 
 enum {
-    SPARE_DESCRIPTORS = 24 /* for the state file, the token file, and telling a newcomer why not */
+    OWN_DESCRIPTORS = 32,  /* the loop's and the state file's, with room to spare */
+    SPARE_DESCRIPTORS = 8, /* for the token file, and for telling a newcomer why not */
 };
 
 /* At the limit libuv drops connections without a word, so we stop short of it. A new descriptor is the lowest
- * that is free. */
+ * that is free, which also shows any that were inherited. */
 static bool is_short_of_descriptors(connection *c)
 {
     uv_os_fd_t descriptor;
     struct rlimit files;
-    return uv_fileno((uv_handle_t *)&c->tcp, &descriptor) == 0 && getrlimit(RLIMIT_NOFILE, &files) == 0 &&
-           (rlim_t)descriptor + SPARE_DESCRIPTORS >= files.rlim_cur;
+    if (uv_fileno((uv_handle_t *)&c->tcp, &descriptor) != 0 || getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return false;
+    const rlim_t counted = c->net->traffic.sockets + OWN_DESCRIPTORS;
+    return (counted > (rlim_t)descriptor ? counted : (rlim_t)descriptor) + SPARE_DESCRIPTORS >=
+           files.rlim_cur;
 }
 
 void admission_of_socket(connection *c)

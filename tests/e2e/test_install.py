@@ -46,6 +46,9 @@ class Install(DaemonTest):
             f"--log={root}/log",
             "--force-depends,not-root,bad-path,script-chrootless",
         ]
+        # The package's scripts run ldconfig, which would act on the machine itself.
+        (self.folder / "ldconfig").symlink_to("/bin/true")
+        dpkg = ["env", f"PATH={self.folder}:{os.environ['PATH']}", *dpkg]
         self.call(*dpkg, "--install", package)
         usr = root / "usr"
         (library,) = usr.glob("lib*/**/libsough.so.0")

@@ -79,7 +79,8 @@ class Limits(DaemonTest):
         good = self.join()
         good.look_from(60)
         resource.prlimit(self.daemon.pid, resource.RLIMIT_NOFILE, (64, 64))
-        clients, answers = [], []
+        # Idle sockets make way, and then there are none left to.
+        clients, answers = [self.connect() for _ in range(100)], []
         for _ in range(100):
             clients.append(self.connect())
             answers.append(clients[-1].greet())
