@@ -15,7 +15,7 @@ enum {
 #define MOST_SUPPLY_BYTES_S 12e6f
 
 /* Models and tiles may keep a frame waiting in the link's queue for this long. */
-#define QUEUE_S 0.15f
+#define QUEUE_S 0.1f
 #define FIRST_LINK_BYTES_S 20e3f
 
 /* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */

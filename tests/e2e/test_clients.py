@@ -1,9 +1,11 @@
 """A real-time daemon among slow and faulty clients."""
 
+import random
 import signal
 import subprocess
 
-from harness import BIN, PATIENCE_S, DaemonTest, framed
+import misfits
+from harness import BIN, PATIENCE_S, DaemonTest, framed, wait_until
 
 HELLO = framed({"type": "hello", "protocol": 1})
 CAMERA = {"type": "camera", "eye": [0, 0, 0], "forward": [0, 0, -1]}
@@ -49,6 +51,17 @@ class Clients(DaemonTest):
             good.follow(1)
         stats = good.ask("stats")
         self.assertEqual((stats["clients_dropped"], stats["connections"]), (len(faults), 1))
+
+    def test_misfits_leave_nothing_behind(self) -> None:
+        self.serve("--max-request-rate", 300, "--log-level", "error")
+        good, dice = self.join(), random.Random(1)
+        good.look_from(60)
+        with misfits.stall(self.port):
+            for misfit in misfits.MISFITS * 5:
+                misfits.run(misfit, self.port, dice)
+                good.follow(1)
+        wait_until(lambda: self.metrics()["sough_sockets"] == 2)
+        self.assertEqual(good.ask("stats")["viewers"], 1)
 
     def test_what_a_later_version_adds_is_skipped(self) -> None:
         self.serve()
