@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,9 +12,10 @@
 #include "server/net/net.h"
 #include "server/pool/pool.h"
 #include "sim/read/scene_file.h"
+#include "sim/world/mark.h"
 
 typedef struct settings {
-    const char *scene_path, *viewer_folder;
+    const char *state_path, *scene_path, *viewer_folder;
     host_port address, redirect;
     int64_t threads, lod_window_ticks;
     int64_t pinned_trees;
@@ -46,6 +48,8 @@ static int read_settings(settings *s, int argc, char **argv)
          .integer = &s->lod_window_ticks, .low = 1, .high = WIRE_MAX_LOD_WINDOW_TICKS},
         {"--tick-rate", "HZ", "ticks a second (30)", .number = &s->rate_hz, .low = 10, .high = 240},
         {"--clock", WIRE_CLOCKS, "with step, time moves only when a client asks", .choice = &s->stepped},
+        {"--state", "FILE", "keep edits in this SQLite file, and go on from what it holds",
+         .text = &s->state_path},
         {"--policy", "error|speed", "prune by what it would lose (error), or by movement per frame",
          .text = &policy_name},
         {"--viewer", "FOLDER", "the built web viewer (the one installed)", .text = &s->viewer_folder},
@@ -163,6 +167,25 @@ static net *open_sockets(settings *s, const scene *forest, const site *pages, ma
     return net_open(&def, &s->address, err);
 }
 
+/* From the tick thread, so through a journal of its own: each line is written whole. */
+static void warn(void *context, const char *text)
+{
+    const journal *shared = context;
+    journal own = {shared->out, shared->level, .as_json = shared->as_json};
+    journal_write(&own, (journal_entry){JOURNAL_WARN, .event = "state"}, "%s", text);
+}
+
+static edit_log *open_log(const settings *s, const scene *forest, mail *post, error *err)
+{
+    if (!s->state_path)
+        return memory_log_open();
+    char name[256];
+    snprintf(name, sizeof name, "seed %" PRIu64 "%s%.100s", forest->seed,
+             forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
+    return file_log_open(
+        &(file_log_def){s->state_path, mark_of_world(forest), name, (float)s->rate_hz, mail_wake, post}, err);
+}
+
 static bool serve(settings *s, const scene *forest, const site *pages, parallel workers, error *err)
 {
     ticker_def def = ticker_default_def(forest);
@@ -173,14 +196,16 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     def.most_pinned_trees = (uint32_t)s->pinned_trees;
     def.loosest_px = (float)s->loosest_px;
     def.now_s = clock_now_s;
+    def.warn = warn;
+    def.warn_context = &s->journal;
     if (s->lod_window_ticks)
         def.lod_window_ticks = (uint32_t)s->lod_window_ticks;
 
     mail post;
     mail_init(&post);
-    edit_log *log = memory_log_open();
+    edit_log *log = open_log(s, forest, &post, err);
     const place redirect = place_of(&s->redirect);
-    net *sockets = open_sockets(s, forest, pages, &post, &redirect, err);
+    net *sockets = log ? open_sockets(s, forest, pages, &post, &redirect, err) : NULL;
     driver ticks;
     const bool started = sockets && driver_start(&ticks, &def, log, &post, err);
     if (started) {
@@ -190,7 +215,8 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     }
     if (sockets)
         net_free(sockets);
-    log->close(log);
+    if (log)
+        log->close(log);
     mail_free(&post);
     return started;
 }
@@ -202,7 +228,8 @@ int main(int argc, char **argv)
     if (status != STATUS_GO_ON)
         return status;
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGHUP, SIG_IGN); /* until the loop runs; the tokens are yet to be read */
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size reads as a full disk */
+    signal(SIGHUP, SIG_IGN);  /* until the loop runs; the tokens are yet to be read */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     allow_many_sockets();
 

@@ -15,7 +15,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
 sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/stand read/table
-           mesh wind tree world debris query
+           mesh wind touch tree world debris query
            NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
 if(ASSIMP_FOUND)
   target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "proto/pose/pose.h"
+#include "sim/tree/foliage.h"
 #include "sim/tree/tree.h"
 #include "sim/wind/weather.h"
 
@@ -33,8 +34,10 @@ typedef struct plant_move {
     plant *plant;
     plant_gait gait;
     const float *replay_s; /* NULL for one step; see plants_move() */
-    uint64_t joint_steps;  /* what it took */
-    bool sound;            /* false if the state was lost to a fault and has been reset */
+    point_load *loads;     /* for one step of one tick */
+    uint32_t load_count;
+    uint64_t joint_steps; /* what it took */
+    bool sound;           /* false if the state was lost to a fault and has been reset */
 } plant_move;
 
 enum {
@@ -55,6 +58,13 @@ void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, 
 /* About what a replay would cost, in the units of plant_step_cost(). */
 float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s);
 
+/* Goes on without these joints and what grows from them. */
+void plant_sever(plant *p, const uint64_t *severed);
+
+/* Takes back whatever it has stepped past the weather's last tick, since something has happened that it did
+ * not foresee. */
+void plant_rewind(plant *p, const weather *w);
+
 int plant_cut(const plant *p);
 
 /* The last step's ends. */
@@ -64,8 +74,8 @@ typedef struct plant_span {
 
 plant_span plant_last_step(const plant *p);
 
-/* Works out the pose at the weather's tick, with every simulated level at full weight. */
-void plant_show(plant *p, const weather *w);
+/* Works out the pose at a tick of its last step, with every simulated level at full weight. */
+void plant_show(plant *p, const weather *w, uint64_t tick);
 const pose_source *plant_pose(const plant *p);
 
 /* At the last step's end, or with `earlier` its start: each zone's wind in the world, and a level's bends,
@@ -85,6 +95,9 @@ typedef struct plant_leaves {
 
 /* Once a tick, after the wood has moved. `limbs_wanted` has a flag for each limb, or is NULL for none. */
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted);
+
+/* After that step. */
+void plant_push_leaves(plant *p, const leaf_push *pushes, size_t count);
 
 /* What articulation adds to the particles of one wanted limb. */
 void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out);

@@ -121,6 +121,34 @@ static bool exchange(sough_client *c)
     return count > 0;
 }
 
+static void lend_aligned(sough_client *c, const fields *f, const char *key, size_t item_size, sough_event *e)
+{
+    const bytes items = field_bin(f, key, item_size, WIRE_MAX_MESSAGE_BYTES / item_size);
+    c->aligned.size = 0;
+    buffer_append(&c->aligned, items.data, items.size);
+    if (c->aligned.failed)
+        fields_fail(f, "out of memory for \"%s\"", key);
+    e->data = c->aligned.data;
+    e->data_size = c->aligned.size;
+}
+
+static bool describe_happenings(sough_client *c, sough_event *e)
+{
+    const buffer *events = &c->replica.damage.events;
+    if (events->size == 0)
+        return false;
+    const forest_event *last = (const forest_event *)(events->data + events->size) - 1;
+    *e = (sough_event){.kind = SOUGH_EVENT_HAPPENINGS,
+                       .tick = last->tick,
+                       .code = "",
+                       .text = "",
+                       .data = events->data,
+                       .data_size = events->size,
+                       .sequence = last->sequence};
+    ledger_reach_event(&c->ledger, last->sequence);
+    return true;
+}
+
 static void describe_reply(sough_client *c, const fields *f, sough_event *e)
 {
     e->kind = SOUGH_EVENT_REPLY;
@@ -133,6 +161,12 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
         e->data = bulk.data;
         e->data_size = bulk.size;
     }
+    if (field(f, "hits"))
+        lend_aligned(c, f, "hits", sizeof(sough_hit), e);
+    e->tree = field(f, "tree") ? field_unsigned(f, "tree", UINT64_MAX) : 0;
+    e->sequence = field(f, "sequence") ? field_unsigned(f, "sequence", UINT64_MAX) : 0;
+    if (e->request == c->ledger.events_request)
+        ledger_follow_events(&c->ledger, e->sequence);
     c->reply_json.size = 0;
     wire_reply_as_json(f, &c->reply_json);
     e->text = (const char *)c->reply_json.data;
@@ -199,6 +233,17 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     case MESSAGE_DROP_TILE:
         e->kind = type == MESSAGE_TILE ? SOUGH_EVENT_TILE : SOUGH_EVENT_TILE_DROPPED;
         return !c->replica.headers_only && wire_read_tile_place(f, &e->tile_x, &e->tile_z);
+    case MESSAGE_TREE:
+        e->kind = SOUGH_EVENT_TREE;
+        e->tree = field_unsigned(f, "tree", UINT64_MAX);
+        return !c->replica.headers_only && wire_read_tile_place(f, &e->tile_x, &e->tile_z);
+    case MESSAGE_EVENTS:
+        return describe_happenings(c, e);
+    case MESSAGE_FORCES:
+        e->kind = SOUGH_EVENT_FORCES;
+        e->tick = field_unsigned(f, "tick", UINT64_MAX);
+        lend_aligned(c, f, "forces", sizeof(sough_force), e);
+        break;
     case MESSAGE_REPLY:
         describe_reply(c, f, e);
         break;

@@ -24,7 +24,7 @@ struct sough_client {
     double awaiting_since_s; /* a welcome or an answer to a ping; infinite if neither */
     char code[32], close_code[32];
     error error, close_reason, refusal;
-    buffer reply_json;
+    buffer reply_json, aligned;
 
     buffer output;
     request camera; /* held back until the link is clear, so that only the latest goes */
@@ -52,6 +52,11 @@ double client_next_duty_s(const sough_client *c);
 
 /* Checks `r` and queues it. With `answered` it is numbered, and the number goes to `request_id` if given. */
 sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id);
+
+static inline vec3 to_vec3(const float v[3])
+{
+    return (vec3){v[0], v[1], v[2]};
+}
 
 /* The request that would set `view`, not yet checked. */
 bool client_read_camera(sough_client *c, const sough_camera *view, request *out);

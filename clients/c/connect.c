@@ -162,5 +162,6 @@ void sough_close(sough_client *client)
     ledger_free(&client->ledger);
     buffer_free(&client->output);
     buffer_free(&client->reply_json);
+    buffer_free(&client->aligned);
     free(client);
 }

@@ -115,16 +115,19 @@ static inline uint32_t sieve_bit(uint64_t tree)
     return (uint32_t)((tree * 0x9e3779b97f4a7c15u) >> 48) % SIEVE_BITS;
 }
 
+static void sift(filling *f, uint64_t tree)
+{
+    f->may_be_streamed[sieve_bit(tree) / 8] |= (uint8_t)(1 << sieve_bit(tree) % 8);
+}
+
 static void sift_records(filling *f, size_t age)
 {
     const frame *held = replica_frame(f->replica, age);
-    for (uint32_t i = 0; held && i < held->record_count; i++) {
-        const uint32_t bit = sieve_bit(held->records[i].tree);
-        f->may_be_streamed[bit / 8] |= (uint8_t)(1 << bit % 8);
-    }
+    for (uint32_t i = 0; held && i < held->record_count; i++)
+        sift(f, held->records[i].tree);
 }
 
-static void add_streamed(const filling *f, const placement *place, const skeleton *s,
+static void add_streamed(const filling *f, const placement *place, const skeleton *s, bool damaged,
                          sough_instance *instance)
 {
     const tree_record *records[2] = {NULL, NULL};
@@ -133,27 +136,60 @@ static void add_streamed(const filling *f, const placement *place, const skeleto
         /* A tile sent again since that frame could have given the tree another model. */
         records[i] = record && wire_record_fits(record, s) ? record : NULL;
     }
-    if (records[0] || records[1])
-        draw_streamed(f->replica, &f->when, place, s, records, instance, f->out);
+    if (records[0] || records[1] || damaged)
+        draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
 }
 
-static void add_tree(const filling *f, const placement *place, const skeleton *s)
+/* `unkept` stands in if there is no room. */
+static inline sough_instance *add_instance(const filling *f, const placement *place, transform pose,
+                                           sough_instance *unkept)
 {
-    sough_instance unkept, *instance = f->out->instance_count < f->out->instance_capacity
-                                           ? &f->out->instances[f->out->instance_count]
-                                           : &unkept;
+    sough_instance *instance = f->out->instance_count < f->out->instance_capacity
+                                   ? &f->out->instances[f->out->instance_count]
+                                   : unkept;
     f->out->instance_count++;
     float wind_m_s[2] = {0, 0};
     for (size_t i = 0; i < f->grid_count; i++)
         add_wind(&f->grids[i], place->position_m, place->exposure, wind_m_s);
-    const vec3 at = place->position_m;
-    const quat q = place->rotation;
+    const vec3 at = pose.position_m;
+    const quat q = pose.rotation;
     *instance = (sough_instance){
         {at.x, at.y, at.z}, place->scale,       {q.x, q.y, q.z, q.w}, {wind_m_s[0], wind_m_s[1]},
         place->model,       SOUGH_NOT_STREAMED, .id = place->id};
+    return instance;
+}
+
+static void add_tree(const filling *f, const placement *place, const skeleton *s)
+{
+    sough_instance unkept,
+        *instance = add_instance(f, place, (transform){place->position_m, place->rotation}, &unkept);
     const uint32_t bit = sieve_bit(place->id);
-    if (f->may_be_streamed[bit / 8] >> bit % 8 & 1)
-        add_streamed(f, place, s, instance);
+    if (!(f->may_be_streamed[bit / 8] >> bit % 8 & 1))
+        return;
+    const tree_news *news = replica_news(f->replica, place->id);
+    if (news)
+        draw_damage(news, -1, news->shed_share, f->out);
+    add_streamed(f, place, s, news, instance);
+}
+
+/* Wherever their tree stands, since they may have fallen into view. */
+static void add_pieces(const filling *f, const tree_news *news)
+{
+    const placement *place = replica_tree(f->replica, news->tree);
+    const wire_model *model = place ? id_map_get(&f->replica->models, place->model) : NULL;
+    const double tick = f->when.ticks[0] + f->when.shares[1] * (f->when.ticks[1] - f->when.ticks[0]);
+    for (const tree_piece *piece = news->pieces; model && piece < news->pieces + news->piece_count; piece++) {
+        if (piece->state == PIECE_GONE || piece->joint >= model->skeleton.joint_count)
+            continue;
+        const transform pose = replica_piece_pose(f->replica, news->tree, piece, tick);
+        if (outside_m(&f->volume, pose.position_m) > model->reach_m * place->scale)
+            continue;
+        sough_instance unkept, *instance = add_instance(f, place, pose, &unkept);
+        draw_damage(news, (int32_t)piece->joint, piece->shed_share, f->out);
+        instance->first_row = (uint32_t)f->out->row_count;
+        instance->limb_rows = SOUGH_DAMAGED;
+        draw_still_air(f->out);
+    }
 }
 
 static void add_tile(const filling *f, const tile *t, float longest_reach_m)
@@ -185,8 +221,15 @@ void draw_fill(const replica *r, const camera *view, double tick, sough_draw *ou
     out->instance_count = out->row_count = 0;
     out->time_s = r->rate_hz > 0 ? (float)fmod(tick / r->rate_hz, FLUTTER_PERIOD_S) : 0.0f;
 
-    float longest_reach_m = 0;
+    out->autumn_share = r->frame_count ? replica_frame(r, 0)->autumn_share : 0.0f;
     size_t cursor = 0;
+    for (const tree_news *news; (news = id_map_next(&r->damage.trees, &cursor));) {
+        sift(&f, news->tree);
+        add_pieces(&f, news);
+    }
+
+    float longest_reach_m = 0;
+    cursor = 0;
     for (const wire_model *model; (model = id_map_next(&r->models, &cursor));) {
         longest_reach_m = maxf(longest_reach_m, model->reach_m);
         if (model->id < MODELS_AT_HAND)

@@ -16,7 +16,14 @@ void draw_fill(const replica *r, const camera *view, double tick, sough_draw *ou
 
 /* Appends the rows of a tree that has a record in either frame, and says in `instance` where they are. */
 void draw_streamed(const replica *r, const draw_moment *when, const placement *place, const skeleton *s,
-                   const tree_record *const records[2], sough_instance *instance, sough_draw *out);
+                   const tree_record *const records[2], bool damaged, sough_instance *instance,
+                   sough_draw *out);
+
+/* Appends the rows that come just before a damaged instance's first. `root` is its piece's joint, or -1. */
+void draw_damage(const tree_news *news, int32_t root, float shed_share, sough_draw *out);
+
+/* Appends a piece's own rows. */
+void draw_still_air(sough_draw *out);
 
 /* Returns how many rows the model has, and writes them if they fit. */
 size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity);

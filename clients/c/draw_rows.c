@@ -159,7 +159,8 @@ static void write_limbs(const blend *b, sough_draw *out)
 }
 
 void draw_streamed(const replica *r, const draw_moment *when, const placement *place, const skeleton *s,
-                   const tree_record *const records[2], sough_instance *instance, sough_draw *out)
+                   const tree_record *const records[2], bool damaged, sough_instance *instance,
+                   sough_draw *out)
 {
     const blend b = {s, records, when->shares};
     uint32_t joint_rows = 0, limb_rows = 0;
@@ -171,7 +172,7 @@ void draw_streamed(const replica *r, const draw_moment *when, const placement *p
     }
     instance->first_row = (uint32_t)out->row_count;
     instance->joint_rows = joint_rows;
-    instance->limb_rows = limb_rows;
+    instance->limb_rows = limb_rows | (damaged ? SOUGH_DAMAGED : 0);
     sough_row *rows = take_rows(out, SKELETON_ZONES + joint_rows);
     if (rows) {
         write_winds(&b, r, when, place, rows);
@@ -179,4 +180,25 @@ void draw_streamed(const replica *r, const draw_moment *when, const placement *p
     }
     if (limb_rows)
         write_limbs(&b, out);
+}
+
+void draw_damage(const tree_news *news, int32_t root, float shed_share, sough_draw *out)
+{
+    const uint32_t joint_rows = (news->piece_count + 3) / 4;
+    sough_row *rows = take_rows(out, joint_rows + 1);
+    for (uint32_t row = 0; rows && row < joint_rows; row++) {
+        float joints[4];
+        for (uint32_t i = 0; i < 4; i++)
+            joints[i] = 4 * row + i < news->piece_count ? (float)news->pieces[4 * row + i].joint : -1.0f;
+        rows[row] = (sough_row){joints[0], joints[1], joints[2], joints[3]};
+    }
+    if (rows)
+        rows[joint_rows] = (sough_row){(float)joint_rows, (float)root, shed_share, 0};
+}
+
+void draw_still_air(sough_draw *out)
+{
+    sough_row *rows = take_rows(out, SKELETON_ZONES);
+    for (int zone = 0; rows && zone < SKELETON_ZONES; zone++)
+        rows[zone] = (sough_row){0, 0, 0, 1};
 }

@@ -27,6 +27,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
         .wind_speed_m_s = latest.wind_speed_m_s,
         .wind_direction_deg = latest.wind_direction_deg,
         .trees_streamed = latest.record_count,
+        .viewer = w->viewer,
     };
     return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
 }
@@ -68,6 +69,10 @@ sough_result sough_get_tree(const sough_client *client, uint64_t tree, sough_tre
         return SOUGH_NOT_HELD;
     const tree_record *record = replica_record(&client->replica, tree, 0);
     sough_tree_state state = {.detail = record ? record->pose.detail : 0};
+    const skeleton *s = replica_skeleton(&client->replica, place->model);
+    const tree_news *news = replica_news(&client->replica, tree);
+    state.shed_share = s ? replica_shed_share(&client->replica, tree, s) : 0.0f;
+    state.piece_count = news ? news->piece_count : 0;
     memcpy(&state.tree, place, sizeof state.tree);
     for (uint32_t i = 0; record && i < record->limb_count; i++)
         state.leaves_articulated += record->limbs[i].leaf_count;
@@ -108,7 +113,7 @@ sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_
         error_set(&client->error, "the tick to pose at is not finite");
         return SOUGH_INVALID;
     }
-    posed_tree posed;
+    drawn_pose posed;
     if (!replica_pose(r, tree, tick, &posed)) {
         const placement *place = replica_tree(r, tree);
         return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;

@@ -12,7 +12,10 @@ typedef struct entry {
 /* Requests with one key replace each other. 0 is for those that set nothing. */
 static uint64_t input_key_of(const request *r)
 {
-    return r->kind == REQUEST_OPTIONS || r->kind == REQUEST_PINS ? (uint64_t)r->kind : 0;
+    return r->kind == REQUEST_OPTIONS || r->kind == REQUEST_PINS || r->kind == REQUEST_COLLIDERS ||
+                   r->kind == REQUEST_GRABS
+               ? (uint64_t)r->kind
+               : 0;
 }
 
 static void entry_free(entry *e)
@@ -42,7 +45,7 @@ bool ledger_note(ledger *l, const request *r)
     if (!e)
         return false;
     /* An edit carries an id by which the daemon knows it again. */
-    *e = (entry){.may_repeat = key || r->kind == REQUEST_EDIT, .input_key = key};
+    *e = (entry){.may_repeat = key || r->kind == REQUEST_EDIT || r->kind == REQUEST_EVENTS, .input_key = key};
     request unanswered = *r;
     unanswered.has_id = false;
     if (key)
@@ -59,6 +62,7 @@ bool ledger_note(ledger *l, const request *r)
     if (l->unanswered.count == 1)
         l->first_id = r->id;
     l->last_id = r->id;
+    l->events_request = r->kind == REQUEST_EVENTS ? r->id : l->events_request;
     return true;
 }
 
@@ -71,6 +75,17 @@ void ledger_answer(ledger *l, uint64_t id, bool accepted)
         entry_free(e);
     while (l->first_id < l->last_id && !id_map_get(&l->unanswered, l->first_id))
         l->first_id++;
+}
+
+void ledger_follow_events(ledger *l, uint64_t latest)
+{
+    l->follows_events = true;
+    l->last_event = latest;
+}
+
+void ledger_reach_event(ledger *l, uint64_t sequence)
+{
+    l->last_event = sequence;
 }
 
 void ledger_disconnect(ledger *l)
@@ -97,6 +112,10 @@ void ledger_replay(const ledger *l, buffer *out)
     size_t cursor = 0;
     for (const entry *e; (e = id_map_next(&l->inputs, &cursor));)
         buffer_append(out, e->input.data, e->input.size);
+    /* With an id, though nobody waits for it, so that a refusal is heard. */
+    if (l->follows_events)
+        wire_write_request(out,
+                           &(request){REQUEST_EVENTS, true, l->events_request, .after_event = l->last_event});
     for (uint64_t id = l->first_id; id <= l->last_id; id++) {
         const entry *e = id_map_get(&l->unanswered, id);
         if (e)

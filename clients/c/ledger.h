@@ -15,11 +15,18 @@ typedef struct ledger {
     uint64_t first_id, last_id; /* that may be unanswered */
     uint64_t lost_through_id;   /* those up to this that are unsafe to repeat will get no answer */
     uint64_t next_lost_id;
+    bool follows_events;
+    uint64_t events_request, last_event;
 } ledger;
 
 /* Call it for each request as it is queued. Returns false if out of memory. */
 bool ledger_note(ledger *l, const request *r);
 void ledger_answer(ledger *l, uint64_t id, bool accepted);
+
+/* The request to follow events has been answered, with those up to `latest` sent before it; and more have
+ * come. */
+void ledger_follow_events(ledger *l, uint64_t latest);
+void ledger_reach_event(ledger *l, uint64_t sequence);
 
 /* The connection has ended. ledger_take_lost() then gives each request that is not worth repeating, and 0. */
 void ledger_disconnect(ledger *l);

@@ -52,21 +52,23 @@ static void keep_model(replica *r, wire_model *model, const fields *f)
     }
 }
 
-static void drop_tile(replica *r, int32_t x, int32_t z)
+static void drop_tile(replica *r, int32_t x, int32_t z, bool with_news)
 {
     tile *t = id_map_remove(&r->tiles, tile_key(x, z));
     for (uint32_t i = 0; t && i < t->tree_count; i++)
         if (replica_tree(r, t->trees[i].id) == &t->trees[i])
             id_map_remove(&r->trees, t->trees[i].id);
+    if (t && with_news)
+        damage_forget_tile(&r->damage, t);
     free(t);
 }
 
-static void apply_tile(replica *r, const fields *f)
+/* Takes `t`, which may be NULL. */
+static void keep_tile(replica *r, tile *t, bool is_fresh, const fields *f)
 {
-    tile *t = wire_read_tile(f);
     if (!t)
         return;
-    drop_tile(r, t->x, t->z);
+    drop_tile(r, t->x, t->z, is_fresh);
     bool held = id_map_put(&r->tiles, tile_key(t->x, t->z), t);
     if (!held)
         free(t);
@@ -76,11 +78,28 @@ static void apply_tile(replica *r, const fields *f)
         fields_fail(f, "out of memory for a tile");
 }
 
+static void apply_tree(replica *r, const fields *f)
+{
+    tree_news *news = wire_read_tree(f);
+    const tile *home = news ? replica_tile(r, news->tile_x, news->tile_z) : NULL;
+    tile *rebuilt = home ? damage_rebuild_tile(home, news, f) : NULL;
+    r->tile_rebuilt = rebuilt;
+    keep_tile(r, rebuilt, false, f);
+    if (news)
+        free(id_map_remove(&r->damage.trees, news->tree));
+    if (!news || !replica_tree(r, news->tree)) {
+        free(news);
+    } else if (!id_map_put(&r->damage.trees, news->tree, news)) {
+        free(news);
+        fields_fail(f, "out of memory for a tree");
+    }
+}
+
 static void apply_drop_tile(replica *r, const fields *f)
 {
     int32_t x, z;
     if (wire_read_tile_place(f, &x, &z))
-        drop_tile(r, x, z);
+        drop_tile(r, x, z, true);
 }
 
 static void drop_grids_from(replica *r, uint64_t tick)
@@ -146,7 +165,8 @@ static void apply_frame(replica *r, const fields *f)
     const size_t next = (r->newest + 1) % REPLICA_FRAMES_KEPT;
     held_frame *held = &r->frames[next];
     if (r->headers_only ? !wire_read_frame_header(f, &held->frame)
-                        : !read_frame(r, f, held) || !index_records(r, held, f))
+                        : !read_frame(r, f, held) || !index_records(r, held, f) ||
+                              !wire_read_falling(f, &held->falling, &held->frame))
         return;
     if (r->frame_count > 0 && held->frame.tick <= replica_frame(r, 0)->tick) {
         r->frame_count = 0;
@@ -165,6 +185,8 @@ static void apply(replica *r, message_type type, const fields *f)
         apply_frame(r, f);
     else if (type == MESSAGE_WELCOME)
         r->rate_hz = (float)field_number(f, "tick_rate_hz", 1e-3, 1e6);
+    else if (type == MESSAGE_EVENTS)
+        wire_read_events(f, &r->damage.events);
     else if (r->headers_only)
         return;
     else if (type == MESSAGE_MODEL)
@@ -172,7 +194,11 @@ static void apply(replica *r, message_type type, const fields *f)
     else if (type == MESSAGE_CACHED)
         keep_model(r, shelf_take(&r->shelf, f), f);
     else if (type == MESSAGE_TILE)
-        apply_tile(r, f);
+        keep_tile(r, wire_read_tile(f), true, f);
+    else if (type == MESSAGE_TREE)
+        apply_tree(r, f);
+    else if (type == MESSAGE_LOOSE)
+        damage_take_loose(&r->damage, f);
     else if (type == MESSAGE_DROP_TILE)
         apply_drop_tile(r, f);
 }
@@ -268,8 +294,10 @@ void replica_free(replica *r)
     drop_grids_from(r, 0);
     for (size_t i = 0; i < REPLICA_FRAMES_KEPT; i++) {
         buffer_free(&r->frames[i].storage);
+        buffer_free(&r->frames[i].falling);
         id_map_free(&r->frames[i].records);
     }
+    damage_free(&r->damage);
     packed_reader_free(&r->packed);
     shelf_free(&r->shelf);
     buffer_free(&r->expanded);

@@ -2,6 +2,7 @@
  * It makes no system call and never aborts. The SDK wraps it; evaluation and tests feed it from a ticker. */
 #pragma once
 
+#include "clients/c/damage.h"
 #include "clients/c/shelf.h"
 #include "proto/wire/packed.h"
 #include "proto/wire/read_stream.h"
@@ -12,7 +13,7 @@ enum {
 
 typedef struct held_frame {
     frame frame;
-    buffer storage;
+    buffer storage, falling;
     id_map records; /* by tree */
 } held_frame;
 
@@ -29,6 +30,9 @@ typedef struct replica {
     size_t grid_count;
     held_frame frames[REPLICA_FRAMES_KEPT]; /* a ring */
     size_t newest, frame_count;
+
+    damage_book damage;
+    bool tile_rebuilt; /* by the last message */
 
     shelf shelf;
     bytes to_save; /* the last message as it came, if it was compressed and has a hash */
@@ -66,20 +70,32 @@ const tile *replica_tile(const replica *r, int32_t x, int32_t z);
 /* The tree's record in the frame `age` before the latest, or NULL if it only leans there. */
 const tree_record *replica_record(const replica *r, uint64_t tree, size_t age);
 
-typedef struct posed_tree {
+/* What has happened to a tree, or NULL. */
+static inline const tree_news *replica_news(const replica *r, uint64_t tree)
+{
+    return r->damage.trees.count ? id_map_get(&r->damage.trees, tree) : NULL;
+}
+
+/* Of a standing tree's leaves. */
+float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s);
+
+transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *piece, double tick);
+
+typedef struct drawn_pose {
     const placement *place;
     const skeleton *skeleton;
     const vec3 *bends;
-    const transform *joints;
+    const transform *joints; /* those of a piece are where it lies */
+    const int32_t *owners;   /* from damage_find_owners(), or NULL if nothing is severed */
     vec3 winds_m_s[SKELETON_ZONES];
     double tick;
     const tree_record *records[2]; /* in the frames before and after `tick` */
     float share;                   /* of the way from one to the other */
-} posed_tree;
+} drawn_pose;
 
 /* One tree as drawn at a fractional tick, held level outside the frames that are kept. `out` is good until
  * the next pose or message. Returns false without the tree's tile or model, or out of memory. */
-bool replica_pose(replica *r, uint64_t tree, double tick, posed_tree *out);
+bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out);
 
 /* The hinge of each of that tree's leaves, good until the next call. NULL if out of memory. */
-const leaf_hinge *replica_hinges(replica *r, const posed_tree *posed);
+const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed);

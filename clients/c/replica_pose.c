@@ -8,7 +8,7 @@ static void *scratch(buffer *b, size_t size)
 }
 
 /* Resolves the tree in the frame `age` before the latest, and returns the record that it used, if any. */
-static const tree_record *resolve(const replica *r, const posed_tree *tree, size_t age,
+static const tree_record *resolve(const replica *r, const drawn_pose *tree, size_t age,
                                   vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
 {
     static const pose_source leaning = {0};
@@ -31,16 +31,65 @@ size_t replica_age_at(const replica *r, double tick)
     return age;
 }
 
-bool replica_pose(replica *r, uint64_t tree, double tick, posed_tree *out)
+float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s)
+{
+    const tree_news *news = replica_news(r, tree);
+    return piece_shed_share(s, news ? news->shed_share : 0.0f,
+                            r->frame_count ? replica_frame(r, 0)->autumn_share : 0.0f);
+}
+
+static const transform *falling_pose(const frame *f, uint64_t tree, uint32_t joint)
+{
+    for (uint32_t i = 0; f && i < f->falling_count; i++)
+        if (f->falling[i].tree == tree && f->falling[i].joint == joint)
+            return &f->falling[i].pose;
+    return NULL;
+}
+
+transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *piece, double tick)
+{
+    size_t age = replica_age_at(r, tick);
+    const transform *before = falling_pose(replica_frame(r, age), tree, piece->joint), *after = NULL;
+    if (age > 0 && before && (after = falling_pose(replica_frame(r, age - 1), tree, piece->joint))) {
+        const double from = (double)replica_frame(r, age)->tick, to = (double)replica_frame(r, age - 1)->tick;
+        return transform_mix(*before, *after, clampf((float)((tick - from) / (to - from)), 0, 1));
+    }
+    /* One that broke after this tick waits where it began. */
+    while (!before && age > 0 && piece->state == PIECE_FALLING)
+        before = falling_pose(replica_frame(r, --age), tree, piece->joint);
+    return before ? *before : piece->pose;
+}
+
+static void place_pieces(const replica *r, drawn_pose *tree, transform *joints, int32_t *owners)
+{
+    const tree_news *news = replica_news(r, tree->place->id);
+    if (!news || news->piece_count == 0)
+        return;
+    damage_find_owners(news, tree->skeleton, owners);
+    tree->owners = owners;
+    transform pose = {0};
+    for (int32_t i = 0, posed = -1; i < (int32_t)tree->skeleton->joint_count; i++) {
+        if (owners[i] < 0)
+            continue;
+        pose = owners[i] == posed
+                   ? pose
+                   : replica_piece_pose(r, tree->place->id, &news->pieces[owners[i]], tree->tick);
+        posed = owners[i];
+        joints[i] = piece_joint(tree->skeleton, tree->place->scale, pose, (uint32_t)i);
+    }
+}
+
+bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
 {
     const placement *place = replica_tree(r, tree);
     const skeleton *s = place ? replica_skeleton(r, place->model) : NULL;
-    transform *joints =
-        s ? scratch(&r->joint_scratch, s->joint_count * (sizeof(transform) + 2 * sizeof(vec3))) : NULL;
+    transform *joints = s ? scratch(&r->joint_scratch,
+                                    s->joint_count * (sizeof(transform) + 2 * sizeof(vec3) + sizeof(int32_t)))
+                          : NULL;
     if (!joints)
         return false;
     vec3 *bends = (vec3 *)(joints + s->joint_count), *later_bends = bends + s->joint_count;
-    *out = (posed_tree){.place = place, .skeleton = s, .bends = bends, .joints = joints, .tick = tick};
+    *out = (drawn_pose){.place = place, .skeleton = s, .bends = bends, .joints = joints, .tick = tick};
 
     const size_t age = replica_age_at(r, tick);
     out->records[0] = resolve(r, out, age, out->winds_m_s, bends);
@@ -55,6 +104,7 @@ bool replica_pose(replica *r, uint64_t tree, double tick, posed_tree *out)
             bends[i] = vec3_mix(bends[i], later_bends[i], out->share);
     }
     pose_joints(s, place, bends, joints);
+    place_pieces(r, out, joints, (int32_t *)(later_bends + s->joint_count));
     return true;
 }
 
@@ -73,7 +123,7 @@ static void pull_to_streamed(const skeleton *s, const tree_record *record, float
     }
 }
 
-const leaf_hinge *replica_hinges(replica *r, const posed_tree *posed)
+const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed)
 {
     const skeleton *s = posed->skeleton;
     leaf_hinge *hinges = scratch(&r->leaf_scratch, 2 * sizeof *hinges * s->leaf_count);
@@ -88,5 +138,7 @@ const leaf_hinge *replica_hinges(replica *r, const posed_tree *posed)
     }
     pull_to_streamed(s, posed->records[0], 1 - posed->share, particles, hinges);
     pull_to_streamed(s, posed->records[1], posed->share, particles, hinges);
+    for (uint32_t i = 0; posed->owners && i < s->leaf_count; i++)
+        hinges[i] = posed->owners[s->leaves[i].joint] < 0 ? hinges[i] : (leaf_hinge){0};
     return hinges;
 }

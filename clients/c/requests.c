@@ -6,11 +6,6 @@ _Static_assert((int)SOUGH_CUT_AUTOMATIC == WIRE_CUT_AUTOMATIC && (int)SOUGH_MAX_
                    (int)SOUGH_MAX_GROUND_POINTS == WIRE_MAX_GROUND_POINTS,
                "the public constants are the wire's");
 
-static vec3 to_vec3(const float v[3])
-{
-    return (vec3){v[0], v[1], v[2]};
-}
-
 static sough_result unsized(sough_client *c)
 {
     error_set(&c->error, "set the struct's size to its sizeof");
@@ -56,8 +51,11 @@ sough_result sough_edit_wind(sough_client *client, const sough_wind_edit *wind, 
     sough_wind_edit w = {.speed_m_s = NAN, .direction_deg = NAN};
     if (!SIZED_READ(w, wind))
         return unsized(client);
-    const edit e = {
-        w.edit_id ? w.edit_id : system_random(), w.tick, EDIT_WIND, {w.speed_m_s, w.direction_deg}};
+    edit e = edit_blank(EDIT_WIND);
+    e.id = w.edit_id ? w.edit_id : system_random();
+    e.tick = w.tick;
+    e.speed_m_s = w.speed_m_s;
+    e.direction_deg = w.direction_deg;
     return client_submit(client, (request){REQUEST_EDIT, .edit = e}, true, request_id);
 }
 

@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct bake_call {
-    const char *scene_path, *csv_path, *gltf_path;
+    const char *scene_path, *csv_path, *shapes_path, *gltf_path;
     tick_span ticks;
     int64_t every, threads;
     double rate_hz;
@@ -34,7 +34,7 @@ typedef struct bake {
     const scene *scene;
     LIST(baked_tree) trees; /* in order of id */
     uint64_t frame_count, frames_done;
-    rows csv;
+    rows csv, shapes;
     LIST(transform) joints;
 } bake;
 
@@ -90,13 +90,17 @@ static bool record_frame(bake *b, const ticker *t)
     for (size_t i = 0; i < b->trees.count; i++) {
         const baked_tree *tree = &b->trees.items[i];
         const skeleton *s = skeleton_of(b, tree);
-        const vec3 *bends = ticker_pose(t, (uint32_t)(tree->place - b->scene->trees))->bends;
+        const pose_source *pose = ticker_pose(t, (uint32_t)(tree->place - b->scene->trees));
+        const vec3 *bends = pose->bends;
         if (tree->animation)
             memcpy(tree->animation + b->frames_done * s->joint_count, bends, s->joint_count * sizeof *bends);
-        if (!b->call->csv_path)
+        if (!b->csv.file && !b->shapes.file)
             continue;
         pose_joints(s, tree->place, bends, LIST_RESERVE(b->joints, s->joint_count));
-        if (!rows_write_tree(&b->csv, ticker_now(t), s, tree->place, b->joints.items))
+        if ((b->csv.file &&
+             !rows_write_tree(&b->csv, ticker_now(t), s, tree->place, b->joints.items, NULL)) ||
+            (b->shapes.file && !rows_write_shapes(&b->shapes, ticker_now(t), s, tree->place, b->joints.items,
+                                                  pose->winds_m_s, (double)ticker_now(t) / b->call->rate_hz)))
             return false;
     }
     b->frames_done++;
@@ -154,10 +158,12 @@ static int run(bake *b, const parallel *workers)
     const bake_call *call = b->call;
     error err;
     if (!choose_trees(b, &err) || (call->gltf_path && !make_room_for_animation(b, &err)) ||
-        (call->csv_path && !rows_open(&b->csv, call->csv_path, &err)))
+        (call->csv_path && !rows_open(&b->csv, call->csv_path, &err)) ||
+        (call->shapes_path && !rows_open_shapes(&b->shapes, call->shapes_path, &err)))
         return output_failure("%s", err.text);
     simulate(b, workers);
-    if (call->csv_path && !rows_close(&b->csv, &err))
+    if ((call->csv_path && !rows_close(&b->csv, &err)) ||
+        (call->shapes_path && !rows_close(&b->shapes, &err)))
         return output_failure("%s", err.text);
     return call->gltf_path ? write_gltf(b) : STATUS_OK;
 }
@@ -174,6 +180,8 @@ int command_bake(int argc, char **argv)
         {"--trees", "ID,..", "only these trees", .ids = &call.ids},
         {"--csv", "OUT", "write the far end of every segment here, or to - for standard output",
          .text = &call.csv_path},
+        {"--shapes", "OUT", "write every segment with its radii, and every leaf, here",
+         .text = &call.shapes_path},
         {"--gltf", "OUT", "write the trees and their animation here, as binary glTF",
          .text = &call.gltf_path},
         {"--tick-rate", "HZ", "ticks a second", .number = &call.rate_hz, .low = 1, .high = 1000},
@@ -186,11 +194,15 @@ int command_bake(int argc, char **argv)
                    args, COUNT_OF(args), argc, argv);
     if (status != STATUS_GO_ON)
         return status;
-    if (!call.csv_path && !call.gltf_path)
-        return args_wrong_call("sough bake", "say where the poses go, with --csv OUT or --gltf OUT");
-    if (as_json && call.csv_path && strcmp(call.csv_path, "-") == 0)
+    if (!call.csv_path && !call.shapes_path && !call.gltf_path)
         return args_wrong_call("sough bake",
-                               "--json and --csv - both need standard output; write the rows to a file");
+                               "say where the poses go, with --csv OUT, --shapes OUT or --gltf OUT");
+    if (as_json + (call.csv_path && strcmp(call.csv_path, "-") == 0) +
+            (call.shapes_path && strcmp(call.shapes_path, "-") == 0) >
+        1)
+        return args_wrong_call(
+            "sough bake",
+            "only one of --json, --csv - and --shapes - can have standard output; write the rows to a file");
     const uint64_t every = (uint64_t)call.every,
                    before = call.ticks.first ? (call.ticks.first - 1) / every + 1 : 0;
     bake b = {.call = &call, .frame_count = call.ticks.last / every + 1 - before};

@@ -10,7 +10,7 @@ static void list_commands(FILE *out, const char *caller, const char *usage, cons
 {
     fprintf(out, "usage: %s %s [options]\n\n", caller, usage);
     for (size_t i = 0; i < count; i++)
-        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
     fprintf(out, "\nEach command takes --help.\n");
 }
 

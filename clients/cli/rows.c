@@ -4,19 +4,60 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool rows_open(rows *r, const char *path, error *err)
+static bool open_with(rows *r, const char *path, const char *header, error *err)
 {
     *r = (rows){.file = strcmp(path, "-") == 0 ? stdout : fopen(path, "w"), .path = path};
     if (!r->file)
         return error_at(err, path, 0, "cannot be written: %s", strerror(errno));
-    fputs("tick,tree,joint,parent,level,x,y,z\n", r->file);
+    fputs(header, r->file);
     return true;
 }
 
-bool rows_write_tree(rows *r, uint64_t tick, const skeleton *s, const placement *place,
-                     const transform *joints)
+bool rows_open(rows *r, const char *path, error *err)
+{
+    return open_with(r, path, "tick,tree,joint,parent,level,x,y,z\n", err);
+}
+
+bool rows_open_shapes(rows *r, const char *path, error *err)
+{
+    return open_with(r, path, "tick,tree,kind,index,joint,x0,y0,z0,x1,y1,z1,r0,r1,nx,ny,nz\n", err);
+}
+
+bool rows_write_shapes(rows *r, uint64_t tick, const skeleton *s, const placement *place,
+                       const transform *joints, const vec3 winds_m_s[SKELETON_ZONES], double time_s)
 {
     for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *joint = &s->joints[i];
+        const vec3 a = joints[i].position_m, b = pose_point(s, place, joints, i, joint->tip_m);
+        fprintf(r->file,
+                "%" PRIu64 ",%" PRIu64 ",wood,%" PRIu32 ",%" PRIu32
+                ",%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,,,\n",
+                tick, place->id, i, i, a.x, a.y, a.z, b.x, b.y, b.z, joint->base_radius_m * place->scale,
+                joint->tip_radius_m * place->scale);
+    }
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
+        const skeleton_leaf *leaf = &s->leaves[i];
+        const leaf_hinge hinge = pose_particle(&s->air, leaf, joints[leaf->joint].rotation,
+                                               winds_m_s[s->joints[leaf->joint].zone], time_s);
+        const transform stalk = pose_leaf(s, place, joints, leaf, hinge);
+        const vec3 a = stalk.position_m,
+                   b = transform_point(stalk, (vec3){0, leaf->length_m * place->scale, 0}),
+                   n = quat_rotate(stalk.rotation, (vec3){0, 0, 1});
+        const float half_m = 0.5f * leaf->width_m * place->scale;
+        fprintf(r->file,
+                "%" PRIu64 ",%" PRIu64 ",leaf,%" PRIu32 ",%" PRIu32
+                ",%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.4f,%.4f,%.4f\n",
+                tick, place->id, i, leaf->joint, a.x, a.y, a.z, b.x, b.y, b.z, half_m, half_m, n.x, n.y, n.z);
+    }
+    return !ferror(r->file);
+}
+
+bool rows_write_tree(rows *r, uint64_t tick, const skeleton *s, const placement *place,
+                     const transform *joints, const bool *gone)
+{
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        if (gone && gone[i])
+            continue;
         const skeleton_joint *joint = &s->joints[i];
         const vec3 tip_m = pose_point(s, place, joints, i, joint->tip_m);
         fprintf(r->file, "%" PRIu64 ",%" PRIu64 ",%" PRIu32 ",%" PRId32 ",%" PRIu32 ",%.5f,%.5f,%.5f\n", tick,

@@ -42,6 +42,9 @@ typedef struct watcher {
     rows rows;
     LIST(sough_tree) trees;
     LIST(sough_transform) joints;
+    LIST(sough_piece) pieces;
+    LIST(int32_t) owners;
+    LIST(bool) gone;
 } watcher;
 
 static int read_settings(watch_settings *s, int argc, char **argv)
@@ -109,6 +112,20 @@ static void list_wanted_trees(watcher *w)
     qsort(w->trees.items, w->trees.count, sizeof *w->trees.items, compare_ids);
 }
 
+/* A flag for each joint that has been cleared away, or NULL. */
+static const bool *find_gone(watcher *w, uint64_t tree, uint32_t joint_count)
+{
+    const size_t count = sough_get_pieces(w->client, tree, 0, NULL, 0);
+    if (count == 0)
+        return NULL;
+    sough_get_pieces(w->client, tree, 0, LIST_RESERVE(w->pieces, count), count);
+    sough_get_owners(w->client, tree, LIST_RESERVE(w->owners, joint_count), joint_count);
+    bool *gone = LIST_RESERVE(w->gone, joint_count);
+    for (uint32_t i = 0; i < joint_count; i++)
+        gone[i] = w->owners.items[i] >= 0 && w->pieces.items[w->owners.items[i]].state == SOUGH_PIECE_GONE;
+    return gone;
+}
+
 static bool write_rows(watcher *w, uint64_t tick)
 {
     list_wanted_trees(w);
@@ -120,7 +137,7 @@ static bool write_rows(watcher *w, uint64_t tick)
             continue;
         const skeleton s = {.joint_count = model.joint_count, .joints = (skeleton_joint *)model.joints};
         if (!rows_write_tree(&w->rows, tick, &s, &(placement){.id = tree->id, .scale = tree->scale},
-                             (const transform *)w->joints.items))
+                             (const transform *)w->joints.items, find_gone(w, tree->id, model.joint_count)))
             return false;
     }
     return true;
@@ -224,5 +241,8 @@ int command_watch(int argc, char **argv)
     sough_close(w.client);
     free(w.trees.items);
     free(w.joints.items);
+    free(w.pieces.items);
+    free(w.owners.items);
+    free(w.gone.items);
     return status;
 }

@@ -26,6 +26,7 @@ struct SoughPose {
 };
 
 #define SOUGH_NOT_STREAMED 0xffffffffu
+#define SOUGH_DAMAGED 0x80000000u
 #define SOUGH_ZONES 8u
 #define SOUGH_AIR_ROW 0u
 #define SOUGH_COUNTS_ROW 1u
@@ -143,7 +144,7 @@ vec2 sough_particle(vec4 air, vec3 wind, float cycles)
 
 vec2 sough_hinge(SoughTree tree, vec2 limb_and_place, vec2 particle)
 {
-    if (limb_and_place.x < 0.0 || tree.limb_rows == 0u)
+    if (limb_and_place.x < 0.0 || (tree.limb_rows & ~SOUGH_DAMAGED) == 0u)
         return particle;
     uint limbs_row = tree.first_row + SOUGH_ZONES + tree.joint_rows;
     uint offset = uint(sough_frame_row(limbs_row + uint(limb_and_place.x)).x);
@@ -169,4 +170,33 @@ SoughPose sough_leaf(SoughTree tree, uint leaf, SoughPose twig, float time_s)
     pose.position_m = sough_point(tree, twig, sough_model_row(tree.model, row).xyz);
     pose.rotation = sough_product(rest, sough_turn(vec3(hinge, 0.5 * hinge.x * hinge.y)));
     return pose;
+}
+
+// A broken tree is drawn once for what stands and once for each piece. Whether a joint belongs to this instance: if
+// not, collapse or discard its vertices. Take the same joint for all of a triangle.
+bool sough_has_joint(SoughTree tree, uint joint)
+{
+    if ((tree.limb_rows & SOUGH_DAMAGED) == 0u)
+        return true;
+    vec4 rows_and_root = sough_frame_row(tree.first_row - 1u);
+    for (int at = int(joint); at >= 0;) {
+        for (uint row = 0u; row < uint(rows_and_root.x); row++) {
+            vec4 apart = sough_frame_row(tree.first_row - 2u - row) - float(at);
+            if (apart.x * apart.y == 0.0 || apart.z * apart.w == 0.0)
+                return at == int(rows_and_root.y);
+        }
+        at = int(sough_model_row(tree.model, SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * uint(at)).w);
+    }
+    return rows_and_root.y < 0.0;
+}
+
+// Likewise for a leaf, which may also have been shed. `autumn_share` comes from sough_fill().
+bool sough_has_leaf(SoughTree tree, uint leaf, float autumn_share)
+{
+    float shed_share = sough_model_row(tree.model, SOUGH_AIR_ROW).w > 0.0 ? autumn_share : 0.0;
+    if ((tree.limb_rows & SOUGH_DAMAGED) != 0u) {
+        vec4 root_and_shed = sough_frame_row(tree.first_row - 1u);
+        shed_share = root_and_shed.y < 0.0 ? max(shed_share, root_and_shed.z) : root_and_shed.z;
+    }
+    return float((leaf * 2654435769u) >> 8u) / 16777216.0 >= shed_share && sough_has_joint(tree, sough_leaf_joint(tree, leaf));
 }

@@ -78,7 +78,7 @@ static double mean_square_gap_m2(trial *t, const pose_source *pose, vec3 grid_m_
 
 static const pose_source *pose_now(const trial *t, plant *p)
 {
-    plant_show(p, &t->weather);
+    plant_show(p, &t->weather, t->weather.tick);
     return plant_pose(p);
 }
 

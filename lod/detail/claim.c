@@ -8,6 +8,14 @@ bool claim_has_terms(const claim *c, const claim_terms *terms)
            had->precision.leaves == terms->precision.leaves;
 }
 
+packed_tree claim_as_drawn(const claim *c)
+{
+    packed_tree drawn = {.detail = (float)(c->terms.cut + 1)};
+    for (int slot = 0; slot < SLOT_FIRST_LIMB && c->wood[slot]; slot++)
+        drawn.wood[slot] = &c->wood[slot]->broadcast;
+    return drawn;
+}
+
 static void hold(feed **held, watch *t, uint32_t slot, const int *exponent, watchlist *list)
 {
     const weather *w = &list->outlook->world->weather;

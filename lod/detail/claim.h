@@ -26,6 +26,9 @@ typedef struct claim {
 
 bool claim_has_terms(const claim *c, const claim_terms *terms);
 
+/* Its wood, at full weight. */
+packed_tree claim_as_drawn(const claim *c);
+
 /* One thread at a time may call these. `limbs` is above 0 for each of the model's that is wanted, or is NULL
  * for none. */
 void claim_set(claim *c, watch *t, const claim_terms *terms, const float *limbs, watchlist *list);

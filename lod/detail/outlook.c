@@ -23,11 +23,8 @@ outlook outlook_open(const world *w, const policy *p, calibration *calibrations)
         if (s->trees[i].scale > largest[s->trees[i].model].scale)
             largest[s->trees[i].model] = s->trees[i];
     for (uint32_t i = 0; i < s->model_count; i++) {
-        const tree_model *model = s->models[i].model;
-        const float reach_m = vec3_length(model->bounds.centre_m) + model->bounds.radius_m;
-        o.largest_factors[i] = calibration_tree_factor(&largest[i]);
-        o.largest_reach_m = maxf(o.largest_reach_m, reach_m * largest[i].scale);
-        o.memory_s = maxf(o.memory_s, plant_memory_s(model, largest[i].scale, 0));
+        largest[i].model = i;
+        outlook_admit(&o, &largest[i]);
     }
     free(largest);
     outlook_forget(&o);
@@ -39,6 +36,16 @@ void outlook_close(outlook *o)
     free(o->calibrations);
     free(o->models);
     free(o->largest_factors);
+}
+
+void outlook_admit(outlook *o, const placement *tree)
+{
+    const tree_model *model = world_model(o->world, tree);
+    o->largest_factors[tree->model] = maxf(o->largest_factors[tree->model], calibration_tree_factor(tree));
+    o->largest_reach_m = maxf(o->largest_reach_m,
+                              (vec3_length(model->bounds.centre_m) + model->bounds.radius_m) * tree->scale);
+    o->memory_s = maxf(o->memory_s, plant_memory_s(model, tree->scale, 0));
+    o->now_m_s = -1; /* so that the next update works the models out again */
 }
 
 void outlook_forget(outlook *o)

@@ -38,5 +38,14 @@ void outlook_close(outlook *o);
 void outlook_update(outlook *o, float window_s);
 void outlook_forget(outlook *o);
 
+/* Takes account of a tree that has been planted. */
+void outlook_admit(outlook *o, const placement *tree);
+
+/* The weather alone moves no wood further than this share of its distance from the foot. */
+static inline float outlook_sway_share(const outlook *o)
+{
+    return minf(0.045f * o->soon_m_s + 0.01f, 1);
+}
+
 /* The factor from a level's signal to the policy's terms. */
 float outlook_signal_gain(const outlook *o, const level_profile *profile, int level);

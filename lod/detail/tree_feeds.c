@@ -98,6 +98,12 @@ int tree_feeds_cut(const tree_feeds *f)
     return -1;
 }
 
+void tree_feeds_hurry(tree_feeds *f)
+{
+    for (size_t i = 0; i < f->all.count; i++)
+        f->all.items[i]->spare_ticks = 0;
+}
+
 /* Feeds of one slot are side by side, and share what has been read. */
 typedef struct reading {
     const skeleton *skeleton;

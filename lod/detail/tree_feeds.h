@@ -36,6 +36,9 @@ void tree_feeds_release(tree_feeds *f, feed *held, const weather *w, feed_store 
 /* The highest level that has a feed, or -1. */
 int tree_feeds_cut(const tree_feeds *f);
 
+/* Has none guess ahead, since something is pushing the tree. */
+void tree_feeds_hurry(tree_feeds *f);
+
 /* Advances those that are due, once `p` has reached the weather's tick. Returns the tick when the next is. */
 uint64_t tree_feeds_update(tree_feeds *f, const skeleton *s, const plant *p, const weather *w,
                            feed_scratch *scratch);

@@ -26,6 +26,7 @@
  * about as fourth powers do. Of the allowed error, a stride can thus always have this share. */
 #define LEAST_STRIDE_SHARE 0.65f
 
+#define STIRRED_STRIDE_SHARE 0.3f
 #define FLAILING_STRIDE_SHARE 0.65f
 #define LONGEST_STRIDE_S 0.34f
 
@@ -43,7 +44,7 @@ watch *watch_new(const world *w, uint32_t tree)
 {
     watch *t = NEW(watch, 1);
     t->tree = tree;
-    t->place = &w->scene->trees[tree];
+    t->place = world_tree(w, tree);
 
     t->model = world_model(w, t->place);
     t->level_count = (int)t->model->skeleton.level_count;
@@ -76,8 +77,8 @@ static void review_level(watch *t, const outlook *o, int level, gustiness factor
         l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + FORGET_S));
     }
     const float own = maxf(sqrtf(l->own_ratio), LEAST_OWN_RATIO);
-    l->loss_m = own * factors.lately * model->now.loss_m[level];
-    const float need_m = own * factors.soon * model->need_m[level];
+    l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
+    const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
     l->summed_need_m =
         maxf(o->policy.without_prediction ? 0.0f : need_m, MEASURED_WEIGHT * gain * measured_m) +
         (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
@@ -97,8 +98,13 @@ void watch_review(watch *t, const outlook *o, float window_s)
     t->lull = factors.lately / (factors.soon + 1e-9f);
     t->fine_weight = o->calibrations[place->model].fine_weight;
     t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
-    for (int level = t->level_count; level-- > 0;)
+    float extra_m[SKELETON_MAX_LEVELS];
+    watch_review_stir(t, o, window_s, extra_m);
+    t->stride_loss_m += STIRRED_STRIDE_SHARE * watch_stirred_m(t);
+    for (int level = t->level_count; level-- > 0;) {
+        t->levels[level].extra_m = extra_m[level];
         review_level(t, o, level, factors, window_s);
+    }
     for (int level = 1; level < t->level_count; level++)
         t->levels[level].summed_need_m *= t->fine_weight;
 
@@ -171,7 +177,7 @@ float watch_plan_catch_up(watch *t, const outlook *o, float most_cost)
 {
     const int cut = t->demand.cut;
     const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
-    if (!watch_may_be_late(t))
+    if (!watch_may_be_late(t) || t->pushed)
         return 0;
     float unsettled_m = 0;
     for (int level = 0; level <= cut; level++)
@@ -221,7 +227,7 @@ static void measure(watch *t, const outlook *o)
 {
     for (int level = 0; level <= t->demand.cut; level++) {
         level_watch *l = &t->levels[level];
-        if (l->unsettled > SETTLED_ENOUGH_TO_MEASURE)
+        if (l->unsettled > SETTLED_ENOUGH_TO_MEASURE || l->extra_m > 0.3f * l->loss_m)
             continue;
         const float signal_m = signal_read(t->plant, &o->world->weather, policy_signal(&o->policy), level);
         l->window_m2 += signal_m * signal_m;
@@ -230,9 +236,8 @@ static void measure(watch *t, const outlook *o)
 }
 
 /* Takes in a step that has just been made. */
-static void note_step(watch *t, const plant_move *move, const outlook *o, uint32_t window_ticks)
+static void note_step(watch *t, const plant_move *move, const weather *w)
 {
-    const weather *w = &o->world->weather;
     const plant_span step = plant_last_step(t->plant);
     const float dt_s = (float)((double)(step.end_tick - step.start_tick) / w->rate_hz),
                 scale = t->place->scale;
@@ -246,14 +251,23 @@ static void note_step(watch *t, const plant_move *move, const outlook *o, uint32
     trunk->unsettled += t->stride_loss_m * maxf(last_share - t->stride_share, 0) / (trunk->loss_m + 1e-9f);
     trunk->unsettled = minf(trunk->unsettled, 1);
     settle(t, dt_s, move->sound);
+}
+
+static void sample(watch *t, const outlook *o, uint32_t window_ticks)
+{
+    const weather *w = &o->world->weather;
     if (w->tick < t->sample_tick)
         return;
     t->sample_tick = w->tick + (window_ticks < SAMPLE_EVERY_TICKS ? window_ticks : SAMPLE_EVERY_TICKS);
     measure(t, o);
 }
 
-static void fall_asleep(watch *t)
+void watch_fall_asleep(watch *t)
 {
+    t->demand.cut = -1;
+    t->pieces_severed = 0;
+    t->pushed = false;
+    t->stride_share = 0;
     plant_free(t->plant);
     t->plant = NULL;
     t->leaves = (plant_leaves){0};
@@ -267,11 +281,30 @@ static void publish(watch *t, const weather *w, watch_scratch *scratch)
     t->leaves = plant_step_leaves(t->plant, w, t->feeds.limbs);
     scratch->cost += t->leaves.count / LEAVES_A_JOINT;
     if (shown)
-        plant_show(t->plant, w);
+        plant_show(t->plant, w, w->tick);
+    if (t->touch)
+        watch_finish_touch(t, w);
     const uint64_t feeds_tick =
         tree_feeds_update(&t->feeds, &t->model->skeleton, t->plant, w, &scratch->feed);
     const uint64_t step_tick = shown || t->feeds.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
     t->due_tick = feeds_tick < step_tick ? feeds_tick : step_tick;
+}
+
+static plant_move next_move(watch *t, const outlook *o, const weather *w)
+{
+    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, w);
+    plant_move move = {t->plant, .gait = gait_of(t, o)};
+    watch_prepare_move(t, o, w, &move);
+    return move;
+}
+
+uint64_t watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch)
+{
+    plant_move move = next_move(t, o, w);
+    plants_move(&move, 1, w, scratch);
+    note_step(t, &move, w);
+    t->catching_up = false;
+    return move.joint_steps;
 }
 
 void watches_step(watch *const *watches, int count, const outlook *o, uint32_t window_ticks,
@@ -284,21 +317,21 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
     for (int i = 0; i < count; i++) {
         watch *t = watches[i];
         if (t->feeds.all.count == 0 && !t->held_whole) {
-            fall_asleep(t);
+            watch_fall_asleep(t);
             continue;
         }
-        t->plant = t->plant ? t->plant : plant_new(t->model, t->place, w);
         awake[awake_count] = t;
-        moves[awake_count++] =
-            (plant_move){t->plant, gait_of(t, o), .replay_s = t->catching_up ? t->replay_s : NULL};
+        moves[awake_count++] = next_move(t, o, w);
     }
     plants_move(moves, awake_count, w, &scratch->plant);
     for (int i = 0; i < awake_count; i++) {
         watch *t = awake[i];
-        if (moves[i].joint_steps)
-            note_step(t, &moves[i], o, window_ticks);
-        else
+        if (moves[i].joint_steps) {
+            note_step(t, &moves[i], w);
+            sample(t, o, window_ticks);
+        } else {
             settle(t, 0, true);
+        }
         scratch->joint_steps += moves[i].joint_steps;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         scratch->cost +=

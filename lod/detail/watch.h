@@ -3,6 +3,7 @@
 
 #include "lod/detail/outlook.h"
 #include "lod/detail/tree_feeds.h"
+#include "sim/touch/touch.h"
 
 /* Allowed errors are ranked in quarters of an octave, from none. */
 enum {
@@ -24,6 +25,7 @@ typedef struct level_watch {
     float before_catch_up; /* `unsettled`, as still drawn while a catch-up eases in */
     float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
     float window_m2;       /* sum over this window's samples */
+    float extra_m;         /* the part of `loss_m` that is not the weather's doing */
     uint32_t samples;
 } level_watch;
 
@@ -52,6 +54,15 @@ typedef struct watch {
     uint64_t stepped_tick, joint_steps; /* of its last step */
     float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
     uint16_t rank_claims[WATCH_RANKS];
+
+    /* What has been done to it, beyond the weather. */
+    touch *touch;            /* borrowed, or NULL */
+    bool pushed;             /* and has not yet settled, so the wind's past cannot stand for its own */
+    bool stir_is_news;       /* it moves much more than viewers were told */
+    uint32_t pieces_severed; /* from its plant */
+    uint64_t hurried_until_tick, pushed_tick;
+    float stir_m[SKELETON_MAX_LEVELS];   /* RMS, dying away */
+    float relief_m[SKELETON_MAX_LEVELS]; /* by which it has sprung back for good */
 } watch;
 
 /* Working memory for one thread, and counts of its work. */
@@ -95,6 +106,25 @@ static inline float watch_flailing(const watch *t, float allowed_m)
 {
     return t->level_count > 1 ? minf(t->levels[1].summed_need_m / (16 * allowed_m + 1e-9f), 1) : 0.0f;
 }
+
+/* stir.c */
+
+/* What force fields, touches and breaks add to each level's loss. Any of them shortens its strides. */
+void watch_review_stir(watch *t, const outlook *o, float window_s, float extra_m[SKELETON_MAX_LEVELS]);
+float watch_stirred_m(const watch *t);
+
+/* Around a move: brings its plant up to date with its breaks and touches, and takes in their result. */
+void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move *move);
+void watch_finish_touch(watch *t, const weather *w);
+
+/* watch.c */
+
+/* Frees its plant. */
+void watch_fall_asleep(watch *t);
+
+/* For one that is in no list and has no feeds: moves its plant a stride on, in any weather that `o`'s has
+ * been. Returns the joint-steps that it took. */
+uint64_t watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch);
 
 /* The rank of an allowed error, rounded down. */
 int watch_rank_of(float allowed_m);

@@ -13,7 +13,7 @@ watchlist watchlist_open(const outlook *o, const parallel *workers, uint32_t win
         .outlook = o,
         .workers = *workers,
         .window_ticks = window_ticks,
-        .places = NEW(uint32_t, o->world->scene->tree_count),
+        .places = NEW(uint32_t, (size_t)o->world->scene->tree_count + CHANGES_MAX_PLANTED),
         .scratches = memory_new_aligned((size_t)parallel_width(workers), sizeof(watch_scratch)),
     };
 }
@@ -73,8 +73,22 @@ void watchlist_wake(watchlist *list, watch *t)
     watch_gather_claims(t);
     watch_entry *entry = entry_of(list, t);
     entry->step_tick = 0;
-    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->feeds.limbs));
+    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->feeds.limbs && !t->touch));
     entry->may_be_late = true;
+}
+
+void watchlist_review_soon(watchlist *list, const watch *t)
+{
+    entry_of(list, t)->review_tick = 0;
+}
+
+void watchlist_disturb(watchlist *list, watch *t)
+{
+    watchlist_review_soon(list, t);
+    if (!t->plant)
+        return;
+    plant_rewind(t->plant, &list->outlook->world->weather);
+    watchlist_wake(list, t);
 }
 
 static void review_job(void *context, size_t item, int worker)

@@ -22,7 +22,7 @@ typedef struct watchlist {
     const outlook *outlook;
     parallel workers;
     uint32_t window_ticks;
-    uint32_t *places; /* for each of the scene's trees, 1 + its place in `all`, or 0 */
+    uint32_t *places; /* for each tree, 1 + its place in `all`, or 0 */
     LIST(watch_entry) all;
     LIST(uint32_t) due, work; /* places in `all` */
     LIST(uint32_t) job_ends;  /* in `work` */
@@ -45,6 +45,10 @@ void watchlist_release(watchlist *list, watch *t);
 
 /* Its claims have changed. */
 void watchlist_wake(watchlist *list, watch *t);
+
+/* Something has happened to it that it did not foresee. */
+void watchlist_disturb(watchlist *list, watch *t);
+void watchlist_review_soon(watchlist *list, const watch *t);
 
 /* Reviews the new ones and those whose window ends. */
 void watchlist_review(watchlist *list);

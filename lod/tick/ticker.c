@@ -1,28 +1,10 @@
-#include "lod/tick/ticker.h"
-
 #include <inttypes.h>
 #include <string.h>
 
-#include "lod/detail/governor.h"
-#include "lod/view/viewer.h"
+#include "lod/tick/state.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */
 #define FRESH_TILES_A_THREAD_SECOND 1500.0f
-
-struct ticker {
-    ticker_def def;
-    double stage_s[TICK_STAGES], stage_began_s;
-    world world;
-    outlook outlook;
-    watchlist watches;
-    grid_bank grids;
-    governor governor;
-    model_forms *model_messages;
-    tile_cache *compressed_tiles;
-    LIST(viewer *) viewers;  /* in order of id */
-    uint64_t frames_skipped; /* of viewers that have left */
-    uint32_t fresh_tiles;    /* for each viewer in this tick */
-};
 
 ticker_def ticker_default_def(const scene *s)
 {
@@ -40,11 +22,34 @@ static void write_model_job(void *context, size_t item, int worker)
     t->model_messages[item] = model_forms_new((uint32_t)item, model->species, &model->model->skeleton);
 }
 
+static void open_world(ticker *t)
+{
+    t->world = world_open(t->def.scene, t->def.rate_hz, t->def.first_tick);
+    t->wreck = wreckage_new(&t->world);
+    t->storm = t->def.scene->damage.by_wind ? storm_new(&t->world) : NULL;
+}
+
+/* Viewers have let go of their trees. */
+static void close_world(ticker *t)
+{
+    touches_let_go(t);
+    asker_free(t->asker);
+    t->asker = NULL;
+    ticker_drop_edits(t);
+    bulletin_close(&t->bulletin);
+    grid_bank_close(&t->grids);
+    watchlist_close(&t->watches);
+    storm_free(t->storm);
+    wreckage_free(t->wreck);
+    world_close(&t->world);
+}
+
 ticker *ticker_new(const ticker_def *def)
 {
     ticker *t = NEW(ticker, 1);
     t->def = *def;
-    t->world = world_open(def->scene, def->rate_hz, def->first_tick);
+    t->touches = touches_new();
+    open_world(t);
     calibration *calibrations = def->sibling ? memory_copy(def->sibling->outlook.calibrations,
                                                            def->scene->model_count, sizeof(calibration))
                                              : calibrate_models(&t->world, &def->parallel);
@@ -69,10 +74,12 @@ void ticker_free(ticker *t)
     free(t->viewers.items);
     free(t->model_messages);
     tile_cache_free(t->compressed_tiles);
-    grid_bank_close(&t->grids);
-    watchlist_close(&t->watches);
+    close_world(t);
+    touches_free(t);
     outlook_close(&t->outlook);
-    world_close(&t->world);
+    free(t->waiting.items);
+    free(t->found.items);
+    free(t->expiries.items);
     free(t);
 }
 
@@ -89,7 +96,7 @@ static size_t viewer_place(const ticker *t, uint64_t id)
     return low;
 }
 
-static viewer *find_viewer(const ticker *t, uint64_t id)
+viewer *ticker_find_viewer(const ticker *t, uint64_t id)
 {
     const size_t place = viewer_place(t, id);
     return place < t->viewers.count && t->viewers.items[place]->id == id ? t->viewers.items[place] : NULL;
@@ -97,17 +104,18 @@ static viewer *find_viewer(const ticker *t, uint64_t id)
 
 void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding)
 {
-    if (find_viewer(t, viewer_id))
+    if (ticker_find_viewer(t, viewer_id))
         return;
     const size_t place = viewer_place(t, viewer_id);
     viewer **viewers = LIST_RESERVE(t->viewers, t->viewers.count + 1);
     memmove(viewers + place + 1, viewers + place, (t->viewers.count++ - place) * sizeof(viewer *));
-    viewers[place] = viewer_new(viewer_id, encoding, t->def.stepped, &t->outlook, t->model_messages);
+    viewers[place] =
+        viewer_new(viewer_id, encoding, t->def.stepped, &t->outlook, &t->bulletin, t->model_messages);
 }
 
 void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
         supply_compress(&v->supply, cached_hashes, t->compressed_tiles);
 }
@@ -121,19 +129,20 @@ void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 
 void ticker_leave(ticker *t, uint64_t viewer_id)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (!v)
         return;
     const size_t place = viewer_place(t, viewer_id);
     memmove(t->viewers.items + place, t->viewers.items + place + 1,
             (--t->viewers.count - place) * sizeof(viewer *));
     t->frames_skipped += v->frames_skipped;
+    touches_forget_viewer(t, viewer_id);
     viewer_free(v, &t->watches);
 }
 
 void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (!v)
         return;
     v->supply.planned &= v->interest.has_camera;
@@ -143,7 +152,7 @@ void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
 
 void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *options)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (!v)
         return;
     v->interest.options = *options;
@@ -152,28 +161,46 @@ void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *optio
 
 void ticker_acknowledge(ticker *t, uint64_t viewer_id, uint64_t frame_number)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
         pacing_acknowledge(&v->pacing, frame_number, ticker_now(t));
 }
 
 bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t count, error *err)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (!v)
         return true;
     v->interest.most_pinned = t->def.most_pinned_trees;
-    if (!interest_pin(&v->interest, t->def.scene, t->outlook.largest_reach_m, pins, count, err))
+    if (!interest_pin(&v->interest, &t->world.changes, pins, count, err))
         return false;
     v->supply.planned = false;
     v->must_scan = true;
     return true;
 }
 
-void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit edit)
+void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change)
 {
     const weather *w = &t->world.weather;
-    wind_change(w->wind, (double)tick / w->rate_hz, edit.speed_m_s, edit.direction_deg);
+    wind_change(w->wind, (double)tick / w->rate_hz, change.speed_m_s, change.direction_deg);
+}
+
+bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err)
+{
+    const bulletin *b = &t->bulletin;
+    viewer *v = ticker_find_viewer(t, viewer_id);
+    after = after == UINT64_MAX ? b->last_event : after;
+    if (after > b->last_event || after + 1 < bulletin_oldest_event(b))
+        return error_set(err,
+                         "events after %" PRIu64 " cannot be sent; this world has those after %" PRIu64
+                         ", up to %" PRIu64,
+                         after, bulletin_oldest_event(b) - 1, b->last_event);
+    if (v) {
+        v->reader.follows_all = true;
+        v->reader.last_event = after;
+        reader_write_events(&v->reader, b, &v->supply, out);
+    }
+    return true;
 }
 
 void ticker_set_lod_window(ticker *t, uint32_t ticks)
@@ -183,13 +210,18 @@ void ticker_set_lod_window(ticker *t, uint32_t ticks)
 
 void ticker_reset(ticker *t)
 {
-    for (size_t i = 0; i < t->viewers.count; i++)
-        viewer_restart(t->viewers.items[i], &t->watches);
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        viewer *v = t->viewers.items[i];
+        viewer_restart(v, &t->watches);
+        if (t->world.changes.by_tree.count)
+            supply_start_again(&v->supply, &v->out);
+        while (v->interest.pinned.count &&
+               v->interest.pinned.items[v->interest.pinned.count - 1].tree >= t->def.scene->tree_count)
+            v->interest.pinned.count--;
+    }
     const uint32_t window_ticks = t->watches.window_ticks;
-    grid_bank_close(&t->grids);
-    watchlist_close(&t->watches);
-    world_close(&t->world);
-    t->world = world_open(t->def.scene, t->def.rate_hz, t->def.first_tick);
+    close_world(t);
+    open_world(t);
     t->watches = watchlist_open(&t->outlook, &t->def.parallel, window_ticks);
     outlook_forget(&t->outlook);
 }
@@ -274,7 +306,11 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
 {
     t->stage_began_s = t->def.now_s ? t->def.now_s() : 0;
     weather_advance(&t->world.weather);
+    ticker_apply_due_edits(t);
     outlook_update(&t->outlook, (float)t->watches.window_ticks / t->def.rate_hz);
+    ticker_step_wreckage(t);
+    touches_reach(t);
+    bulletin_write(&t->bulletin, &t->world, t->wreck);
     govern(t, busy_share);
     end_stage(t, STAGE_WORLD);
     find_trees(t);
@@ -282,8 +318,10 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
     choose_detail(t);
     end_stage(t, STAGE_CHOOSE);
     watchlist_step(&t->watches, t->governor.catch_up_budget);
+    touches_answer(t);
     end_stage(t, STAGE_STEP);
     send_frames(t, send, context);
+    bulletin_clear(&t->bulletin);
     end_stage(t, STAGE_ENCODE);
 }
 
@@ -300,7 +338,12 @@ forest_stats ticker_stats(const ticker *t)
         wind_settings_at(t->world.weather.wind, (double)(ticker_now(t) + 1) / t->world.weather.rate_hz);
     forest_stats stats = {
         .tick = ticker_now(t),
-        .trees = s->tree_count,
+        .trees = s->tree_count + t->world.changes.planted.count - t->world.changes.removals,
+        .pieces = debris_count(t->wreck->debris),
+        .pieces_falling = t->wreck->falls.count,
+        .leaves_loose = t->wreck->leaves ? loose_leaves_count(t->wreck->leaves) : 0,
+        .events = t->bulletin.last_event,
+        .edits_unapplied = t->edits_unapplied,
         .frames_skipped = t->frames_skipped,
         .lod_window_ticks = t->watches.window_ticks,
         .wind_speed_m_s = blowing.speed_m_s,
@@ -339,8 +382,8 @@ ticker_vitals ticker_read_vitals(const ticker *t)
 
 bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)
 {
-    const viewer *v = find_viewer(t, viewer_id);
-    const int64_t tree = scene_find_tree(t->def.scene, tree_id);
+    const viewer *v = ticker_find_viewer(t, viewer_id);
+    const int64_t tree = changes_find_tree(&t->world.changes, tree_id);
     if (!v || tree < 0)
         return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
     const watch *known = watchlist_find(&t->watches, (uint32_t)tree);

@@ -5,8 +5,9 @@
 #include "lod/detail/policy.h"
 #include "lod/tick/vitals.h"
 #include "proto/base/buffer.h"
+#include "proto/wire/edit.h"
 #include "proto/wire/framing.h"
-#include "proto/wire/messages.h"
+#include "proto/wire/touch.h"
 #include "sim/world/scene.h"
 
 typedef struct ticker ticker;
@@ -32,6 +33,9 @@ typedef struct ticker_def {
     /* These two are only reported, in the vitals. Without a clock, stages are not timed. */
     float loosest_px;
     double (*now_s)(void);
+    /* Told of stored edits that no longer fit the scene. May be NULL. */
+    void (*warn)(void *context, const char *text);
+    void *warn_context;
 } ticker_def;
 
 ticker_def ticker_default_def(const scene *s);
@@ -54,11 +58,45 @@ void ticker_acknowledge(ticker *t, uint64_t viewer_id, uint64_t frame_number);
 bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t count, error *err);
 
 /* Begins a change of wind at `tick`, which is after ticker_now(). Edits may come in any order of tick. */
-void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit edit);
+void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change);
+
+/* Whether a client's edit, which has passed edit_check(), makes sense now. Fills in what the log must
+ * remember. */
+bool ticker_check_edit(const ticker *t, edit *e, error *err);
+
+/* Copies an edit that the log has handed back, to apply at its tick. `made_tick` is the last that had been
+ * simulated when it was made. If it is `ours`, the falls that it begins are reported here. */
+void ticker_take_edit(ticker *t, const edit *e, uint64_t made_tick, bool ours);
+
+/* Between these, before the first tick, the edits taken are a stored world's. What they did at the time, such
+ * as a blow, is not done again, but a fall that never ended is. */
+void ticker_begin_loading(ticker *t);
+void ticker_end_loading(ticker *t);
+
+/* What has broken, struck something or come to rest, as an edit for the log, good until the next tick.
+ * Returns false if there is nothing. */
+bool ticker_take_report(ticker *t, edit *out);
+
+/* Each replaces the viewer's own, which have been checked, or fails and changes nothing. */
+bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error *err);
+bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err);
+
+/* Sends the viewer every event after this one, or after the latest for UINT64_MAX. Those so far go to `out`,
+ * and the rest with its ticks. Fails if some are no longer kept. */
+bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err);
+
+/* Good until the next query. */
+typedef struct query_answer {
+    uint64_t tick;
+    const wire_hit *hits;
+    size_t count, total;
+} query_answer;
+
+bool ticker_query(ticker *t, const wire_query *asked, query_answer *out, error *err);
 
 void ticker_set_lod_window(ticker *t, uint32_t ticks);
 
-/* Back to the first tick and the scene's wind. Viewers keep their cameras, models and tiles. */
+/* Back to the first tick and the scene as it was. Viewers keep their cameras and models. */
 void ticker_reset(ticker *t);
 
 /* Takes ownership of `messages`: one or more, each with its length prefix. */

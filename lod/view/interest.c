@@ -2,28 +2,17 @@
 
 #include <inttypes.h>
 
-float tile_distance_m(tile_key key, vec3 point_m)
-{
-    const float x_m = fabsf(point_m.x - ((float)key.x + 0.5f) * SCENE_TILE_M) - 0.5f * SCENE_TILE_M;
-    const float z_m = fabsf(point_m.z - ((float)key.z + 0.5f) * SCENE_TILE_M) - 0.5f * SCENE_TILE_M;
-    return vec3_length((vec3){maxf(x_m, 0), 0, maxf(z_m, 0)});
-}
+typedef struct pinning {
+    interest *interest;
+    float tolerance_m;
+} pinning;
 
-static void pin_sphere(interest *in, const scene *s, float reach_m, const pin *p)
+static void pin_tree(void *context, uint32_t tree, const placement *place)
 {
-    const vec3 corner_m = {p->radius_m + reach_m, 0, p->radius_m + reach_m};
-    const tile_key low = tile_at(vec3_sub(p->centre_m, corner_m)),
-                   high = tile_at(vec3_add(p->centre_m, corner_m));
-    for (int32_t z = low.z; z <= high.z; z++)
-        for (int32_t x = low.x; x <= high.x && in->pinned.count <= in->most_pinned; x++) {
-            const tree_span span = scene_tile(s, x, z);
-            for (uint32_t tree = span.first; tree < span.first + span.count; tree++) {
-                const placement *place = &s->trees[tree];
-                const sphere bounds = sphere_placed(place, s->models[place->model].model->bounds);
-                if (vec3_distance(bounds.centre_m, p->centre_m) <= bounds.radius_m + p->radius_m)
-                    LIST_PUSH(in->pinned, (pinned_tree){tree, p->tolerance_m});
-            }
-        }
+    (void)place;
+    const pinning *p = context;
+    if (p->interest->pinned.count <= p->interest->most_pinned)
+        LIST_PUSH(p->interest->pinned, (pinned_tree){tree, p->tolerance_m});
 }
 
 static int compare_pinned(const void *left, const void *right)
@@ -34,17 +23,16 @@ static int compare_pinned(const void *left, const void *right)
     return (a->tolerance_m > b->tolerance_m) - (a->tolerance_m < b->tolerance_m);
 }
 
-static bool gather_pinned(interest *in, const scene *s, float reach_m, const pin *pins, size_t count,
-                          error *err)
+static bool gather_pinned(interest *in, const changes *c, const pin *pins, size_t count, error *err)
 {
     for (const pin *p = pins; p < pins + count; p++) {
         if (p->radius_m > INTEREST_MAX_PIN_RADIUS_M)
             return error_set(err, "a pinned sphere's radius is %g m; keep it to %g", p->radius_m,
                              INTEREST_MAX_PIN_RADIUS_M);
         if (p->radius_m > 0) {
-            pin_sphere(in, s, reach_m, p);
+            changes_visit(c, (sphere){p->centre_m, p->radius_m}, 0, pin_tree, &(pinning){in, p->tolerance_m});
         } else {
-            const int64_t tree = scene_find_tree(s, p->tree);
+            const int64_t tree = changes_find_tree(c, p->tree);
             if (tree < 0)
                 return error_set(err, "there is no tree %" PRIu64 " to pin; use an id from a tile", p->tree);
             LIST_PUSH(in->pinned, (pinned_tree){(uint32_t)tree, p->tolerance_m});
@@ -55,10 +43,10 @@ static bool gather_pinned(interest *in, const scene *s, float reach_m, const pin
     return true;
 }
 
-bool interest_pin(interest *in, const scene *s, float reach_m, const pin *pins, size_t count, error *err)
+bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, error *err)
 {
     interest next = {.most_pinned = in->most_pinned};
-    if (!gather_pinned(&next, s, reach_m, pins, count, err)) {
+    if (!gather_pinned(&next, c, pins, count, err)) {
         free(next.pinned.items);
         return false;
     }

@@ -3,7 +3,7 @@
 
 #include "lod/view/lens.h"
 #include "proto/base/memory.h"
-#include "sim/world/scene.h"
+#include "sim/world/changes.h"
 
 #define INTEREST_MAX_PIN_RADIUS_M 500.0f
 
@@ -20,19 +20,5 @@ typedef struct interest {
     uint32_t most_pinned;
 } interest;
 
-typedef struct tile_key {
-    int32_t x, z;
-} tile_key;
-
-static inline tile_key tile_at(vec3 position_m)
-{
-    return (tile_key){(int32_t)floorf(position_m.x / SCENE_TILE_M),
-                      (int32_t)floorf(position_m.z / SCENE_TILE_M)};
-}
-
-/* Over the ground, from a point to the nearest part of a tile. */
-float tile_distance_m(tile_key key, vec3 point_m);
-
-/* Replaces the pinned trees, or fails and changes nothing. `reach_m` is the furthest that any tree extends
- * from its foot. */
-bool interest_pin(interest *in, const scene *s, float reach_m, const pin *pins, size_t count, error *err);
+/* Replaces the pinned trees, or fails and changes nothing. */
+bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, error *err);

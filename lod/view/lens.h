@@ -66,13 +66,6 @@ static inline bool cone_touches(const view_cone *cone, sphere ball)
 frustum frustum_of(const camera *c);
 bool frustum_touches(const frustum *f, sphere ball);
 
-static inline sphere sphere_placed(const placement *place, sphere ball)
-{
-    return (sphere){
-        vec3_add(place->position_m, quat_rotate(place->rotation, vec3_scale(ball.centre_m, place->scale))),
-        ball.radius_m * place->scale};
-}
-
 /* The one distance at which a motion projects as it does from all over a ball, given by its RMS radius. */
 float spread_distance_m(sphere ball, vec3 eye_m);
 

@@ -1,6 +1,7 @@
 /* The trees whose motion one viewer could notice, and the detail that each is given. */
 #pragma once
 
+#include "lod/view/bulletin.h"
 #include "lod/view/contract.h"
 #include "lod/view/recall.h"
 #include "lod/view/showing.h"
@@ -23,6 +24,13 @@ typedef struct sight {
     int8_t cut;
 } sight;
 
+/* A tree that a scan looks at wherever it is. */
+typedef struct named_tree {
+    uint32_t tree;
+    float pin_tolerance_m;
+    bool stirred;
+} named_tree;
+
 typedef LIST(sight) sight_list;
 typedef LIST(showing *) showing_list;
 
@@ -38,6 +46,7 @@ typedef struct sights {
     showing_list dropped, unsteady, changed, claiming;
 
     LIST(tree_span) spans;
+    LIST(named_tree) named;
     float reach_m;              /* of the last scan */
     float settled_over[BANDS];  /* trees that are expected over the tolerance, of those not `unsettled` */
     uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
@@ -52,6 +61,7 @@ typedef struct sight_context {
     const outlook *outlook;
     const interest *interest;
     const supply *supply;
+    const bulletin *bulletin;
     float allowance;    /* for `cost` */
     float grid_penalty; /* how much more a tree loses by this viewer's wind grid than by the finest */
 } sight_context;

@@ -21,12 +21,13 @@ typedef struct scan {
     sights *sights;
     const sight_context *context;
     const scene *scene;
+    const changes *changes;
     view_cone take_cone, keep_cone;
     float reach_m_per_m;   /* distance within which a metre of need matters */
     float wariness[BANDS]; /* a little more than each band has, so that it can see a need for more */
     float least_reach_m;   /* within which every tree does */
     float leaf_reach_m_per_m;
-    size_t next_old, next_pinned;
+    size_t next_old, next_named;
     uint32_t next_tree; /* the first of those two */
     tile_key held_tile; /* the last that the viewer was found to have */
 } scan;
@@ -45,6 +46,7 @@ void sights_close(sights *s)
     free(s->spare.items);
     free(s->released.items);
     free(s->spans.items);
+    free(s->named.items);
 }
 
 float sights_forced_reach_m(const sights *s, const sight_context *c)
@@ -61,8 +63,11 @@ static scan scan_of(sights *s, const sight_context *c)
 {
     const interest *in = c->interest;
     const policy *p = &c->outlook->policy;
-    scan sc = {
-        .sights = s, .context = c, .scene = c->outlook->world->scene, .held_tile = {INT32_MAX, INT32_MAX}};
+    scan sc = {.sights = s,
+               .context = c,
+               .scene = c->outlook->world->scene,
+               .changes = &c->outlook->world->changes,
+               .held_tile = {INT32_MAX, INT32_MAX}};
     if (!in->has_camera)
         return sc;
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
@@ -120,6 +125,18 @@ static void count_far_tile(const scan *sc, tile_key key, float distance_m)
         sc->sights->band_trees[band_at(distance_m)] += scene_tile(sc->scene, key.x, key.z).count;
 }
 
+static void name_changed(const scan *sc, const tile_changes *changed, float distance_m)
+{
+    sights *s = sc->sights;
+    for (size_t i = 0; changed && distance_m <= s->reach_m && i < changed->planted_trees.count; i++)
+        LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, false});
+    /* One that has sprung back is out of place even in a calm. */
+    const float least_m = distance_m / (sc->reach_m_per_m * SIGHTS_MOST_WARINESS + 1e-9f);
+    for (size_t i = 0; changed && changed->most_relief_m > least_m && i < changed->trees.count; i++)
+        if (change_relief_m(changed->trees.items[i]) > least_m)
+            LIST_PUSH(s->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});
+}
+
 static void find_spans(scan *sc)
 {
     const supply *had = sc->context->supply;
@@ -129,6 +146,7 @@ static void find_spans(scan *sc)
     for (size_t i = 0; sc->context->interest->has_camera && i < had->tiles.count; i++) {
         const tile_key key = had->tiles.items[i];
         const float distance_m = tile_distance_m(key, sc->take_cone.eye_m);
+        name_changed(sc, changes_in(sc->changes, key), distance_m);
         if (distance_m > s->reach_m)
             count_far_tile(sc, key, distance_m);
         else if (tile_may_show(&sc->take_cone, key, sc))
@@ -136,6 +154,46 @@ static void find_spans(scan *sc)
     }
     if (s->spans.count > 1)
         qsort(s->spans.items, s->spans.count, sizeof(tree_span), compare_spans);
+}
+
+static void name_stirred(void *context, uint32_t tree, const placement *place)
+{
+    (void)place;
+    sights *s = context;
+    LIST_PUSH(s->named, (named_tree){tree, INFINITY, true});
+}
+
+static int compare_named(const void *left, const void *right)
+{
+    const named_tree *a = left, *b = right;
+    return (a->tree > b->tree) - (a->tree < b->tree);
+}
+
+/* Adds the pinned and the stirred trees to the planted ones, and leaves each once and in order. */
+static void name_trees(const scan *sc)
+{
+    const interest *in = sc->context->interest;
+    const bulletin *b = sc->context->bulletin;
+    sights *s = sc->sights;
+    for (size_t i = 0; i < in->pinned.count; i++)
+        LIST_PUSH(s->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
+    for (size_t i = 0; i < b->stirs.count && in->has_camera; i++)
+        if (cone_touches(&sc->keep_cone, (sphere){b->stirs.items[i].centre_m,
+                                                  b->stirs.items[i].radius_m + 2 * sc->changes->reach_m}))
+            changes_visit(sc->changes, b->stirs.items[i], 0, name_stirred, s);
+    if (s->named.count > in->pinned.count)
+        qsort(s->named.items, s->named.count, sizeof(named_tree), compare_named);
+    size_t kept = 0;
+    for (const named_tree *next = s->named.items; next && next < s->named.items + s->named.count; next++) {
+        named_tree *last =
+            kept && s->named.items[kept - 1].tree == next->tree ? &s->named.items[kept - 1] : NULL;
+        if (last)
+            *last = (named_tree){next->tree, minf(last->pin_tolerance_m, next->pin_tolerance_m),
+                                 last->stirred || next->stirred};
+        else
+            s->named.items[kept++] = *next;
+    }
+    s->named.count = kept;
 }
 
 /* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
@@ -165,10 +223,12 @@ static float tip_distance_m(const scan *sc, const placement *place, sphere bound
     return tree_tip_distance_m(sc->scene->models[place->model].model, place, eye_m);
 }
 
-static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolerance_m)
+static void consider(scan *sc, named_tree named, const sight *old)
 {
+    const uint32_t tree = named.tree;
+    const float pin_tolerance_m = named.pin_tolerance_m;
     const interest *in = sc->context->interest;
-    const placement *place = &sc->scene->trees[tree];
+    const placement *place = changes_placement(sc->changes, tree);
     const sphere bounds =
         old ? old->bounds : sphere_placed(place, sc->scene->models[place->model].model->bounds);
     const bool pinned = !isinf(pin_tolerance_m);
@@ -182,10 +242,11 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
     const vec3 eye_ahead_m = lens_nearest_eye_m(&in->lens, bounds.centre_m);
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
-    if (!pinned && !(old && old->showing) &&
+    if (!pinned && !named.stirred && !(old && old->showing) &&
         !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
         return;
-    if (!sc->context->supply->has_model[place->model] || !viewer_has_tile(sc, place))
+    if (!sc->context->supply->has_model[place->model] || !viewer_has_tile(sc, place) ||
+        change_has_felled(changes_of(sc->changes, tree)))
         return;
 
     sight s = old ? *old : (sight){.tree = tree, .bounds = bounds, .cut = -1};
@@ -204,23 +265,20 @@ static void consider(scan *sc, uint32_t tree, const sight *old, float pin_tolera
 static void find_next_tree(scan *sc)
 {
     const sights *s = sc->sights;
-    const interest *in = sc->context->interest;
     const uint32_t old = sc->next_old < s->all.count ? s->all.items[sc->next_old].tree : UINT32_MAX;
-    const uint32_t pinned =
-        sc->next_pinned < in->pinned.count ? in->pinned.items[sc->next_pinned].tree : UINT32_MAX;
-    sc->next_tree = old < pinned ? old : pinned;
+    const uint32_t named = sc->next_named < s->named.count ? s->named.items[sc->next_named].tree : UINT32_MAX;
+    sc->next_tree = old < named ? old : named;
 }
 
-/* Considers the next of the old sights and the pinned trees. */
+/* Considers the next of the old sights and the named trees. */
 static void consider_next(scan *sc)
 {
     const sights *s = sc->sights;
-    const interest *in = sc->context->interest;
     const bool is_old = sc->next_old < s->all.count && s->all.items[sc->next_old].tree == sc->next_tree;
-    const bool is_pinned =
-        sc->next_pinned < in->pinned.count && in->pinned.items[sc->next_pinned].tree == sc->next_tree;
-    consider(sc, sc->next_tree, is_old ? &s->all.items[sc->next_old++] : NULL,
-             is_pinned ? in->pinned.items[sc->next_pinned++].tolerance_m : INFINITY);
+    const bool is_named =
+        sc->next_named < s->named.count && s->named.items[sc->next_named].tree == sc->next_tree;
+    consider(sc, is_named ? s->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false},
+             is_old ? &s->all.items[sc->next_old++] : NULL);
     find_next_tree(sc);
 }
 
@@ -232,21 +290,22 @@ static void consider_span(scan *sc, tree_span span)
         if (tree == sc->next_tree)
             consider_next(sc);
         else
-            consider(sc, tree, NULL, INFINITY);
+            consider(sc, (named_tree){tree, INFINITY, false}, NULL);
 }
 
 static bool try_scan(sights *s, const sight_context *c)
 {
-    const float most =
-        minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)(c->interest->pinned.count + s->all.count);
+    const float most = minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)s->all.count;
     scan sc = scan_of(s, c);
     memset(s->band_trees, 0, sizeof s->band_trees);
+    s->named.count = 0;
     find_spans(&sc);
+    name_trees(&sc);
     find_next_tree(&sc);
     s->spare.count = s->fresh.count = 0;
     for (const tree_span *span = s->spans.items; span && span < s->spans.items + s->spans.count; span++) {
         consider_span(&sc, *span);
-        if ((float)s->spare.count > most && s->looseness < SIGHTS_MOST_LOOSENESS)
+        if ((float)s->spare.count > most + (float)s->named.count && s->looseness < SIGHTS_MOST_LOOSENESS)
             return false;
     }
     consider_span(&sc, (tree_span){UINT32_MAX, 0});

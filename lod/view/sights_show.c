@@ -20,7 +20,10 @@ void sights_blend(sights *s, const sight_context *c)
         /* What was not in the last picture has nothing to pop from. */
         const bool unseen =
             !c->interest->has_camera || !lens_may_have_shown(&c->interest->lens, shown->bounds);
-        showing_blend(shown, dt_s, unseen && (!shown->pinned || shown->detail == 0), unseen);
+        /* Nor has a tree that has just been struck, and its answer cannot wait. */
+        const bool struck = shown->watch->hurried_until_tick >= c->outlook->world->weather.tick &&
+                            (float)(shown->cut + 1) > shown->detail;
+        showing_blend(shown, dt_s, struck || (unseen && (!shown->pinned || shown->detail == 0)), unseen);
         mark_changed(s, shown);
         if (!showing_is_steady(shown))
             s->unsteady.items[kept++] = shown;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lod/view/bulletin.h"
 #include "proto/wire/framing.h"
 #include "proto/wire/write_stream.h"
 
@@ -14,9 +15,11 @@ enum {
     LEAST_PART_BYTES = 128
 };
 
-supply supply_open(const scene *s, const model_forms *model_messages)
+supply supply_open(const changes *c, const model_forms *model_messages)
 {
-    return (supply){.scene = s, .model_messages = model_messages, .has_model = NEW(bool, s->model_count)};
+    const scene *s = c->scene;
+    return (supply){
+        .scene = s, .changes = c, .model_messages = model_messages, .has_model = NEW(bool, s->model_count)};
 }
 
 void supply_close(supply *s)
@@ -76,7 +79,7 @@ static void drop_far_tiles(supply *s, const interest *in, buffer *out)
 {
     bool *pinned = NEW(bool, s->tiles.count);
     for (size_t i = 0; i < in->pinned.count; i++) {
-        const tile_key key = tile_at(s->scene->trees[in->pinned.items[i].tree].position_m);
+        const tile_key key = tile_at(changes_placement(s->changes, in->pinned.items[i].tree)->position_m);
         if (supply_has_tile(s, key))
             pinned[tile_place(s, key)] = true;
         else
@@ -93,6 +96,14 @@ static void drop_far_tiles(supply *s, const interest *in, buffer *out)
     }
     s->tiles.count = kept;
     free(pinned);
+}
+
+void supply_start_again(supply *s, buffer *out)
+{
+    for (size_t i = 0; i < s->tiles.count; i++)
+        wire_write_drop_tile(out, s->tiles.items[i].x, s->tiles.items[i].z);
+    s->tiles.count = 0;
+    s->planned = false;
 }
 
 static void plan(supply *s, const interest *in, buffer *out)
@@ -187,13 +198,18 @@ static bool begin_next(supply *s, supply_budget *budget)
     return false;
 }
 
-static void finish(supply *s)
+static void finish(supply *s, buffer *out)
 {
     if (s->sending == &s->tile_message) {
         const size_t place = tile_place(s, s->sending_tile);
         tile_key *tiles = LIST_RESERVE(s->tiles, s->tiles.count + 1);
         memmove(tiles + place + 1, tiles + place, (s->tiles.count++ - place) * sizeof *tiles);
         tiles[place] = s->sending_tile;
+        const tile_changes *changed = changes_in(s->changes, s->sending_tile);
+        for (size_t i = 0; changed && i < changed->trees.count; i++)
+            bulletin_write_tree(s->changes, changed->trees.items[i], out);
+        for (size_t i = 0; changed && i < changed->planted.count; i++)
+            supply_owe_model(s, changed->planted.items[i].model);
         owe_models(s, s->sending_tile);
     } else {
         s->has_model[s->sending_model] = true;
@@ -224,7 +240,7 @@ float supply_send(supply *s, const interest *in, supply_budget budget, buffer *o
             break;
         const bool may_be_near = s->sending != &s->tile_message || in->pinned.count > 0;
         nearest_m = may_be_near ? 0 : minf(nearest_m, tile_distance_m(s->sending_tile, c->eye_m));
-        finish(s);
+        finish(s, out);
     }
     return nearest_m;
 }

@@ -12,6 +12,7 @@ typedef struct owed_tile {
 
 typedef struct supply {
     const scene *scene;
+    const changes *changes;
     const model_forms *model_messages; /* one for each model */
     bool *has_model;
     bool *has_cached;             /* likewise, or NULL if the viewer takes nothing compressed */
@@ -33,7 +34,7 @@ typedef struct supply {
 } supply;
 
 /* Borrows both. */
-supply supply_open(const scene *s, const model_forms *model_messages);
+supply supply_open(const changes *c, const model_forms *model_messages);
 void supply_close(supply *s);
 
 /* From now on compresses what it sends, and only names the models that have one of these hashes. */
@@ -51,6 +52,15 @@ float supply_send(supply *s, const interest *in, supply_budget budget, buffer *o
 static inline bool supply_is_owed(const supply *s)
 {
     return !s->planned || s->owed.count > 0;
+}
+
+/* Tells it to drop every tile, which it is then owed again. */
+void supply_start_again(supply *s, buffer *out);
+
+static inline void supply_owe_model(supply *s, uint32_t model)
+{
+    if (!s->has_model[model])
+        LIST_PUSH(s->owed_models, model);
 }
 
 bool supply_has_tile(const supply *s, tile_key key);

@@ -13,7 +13,9 @@
 /* A report that is looser than asked is looked at again this often. */
 #define REPORT_EVERY_S 0.1
 
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
+#define LOOSE_EVERY_S 0.1
+
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o, const bulletin *b,
                    const model_forms *model_messages)
 {
     viewer *v = NEW(viewer, 1);
@@ -23,8 +25,9 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outl
         .sights.plain = encoding == ENCODING_PLAIN,
         .stepped = stepped,
         .outlook = o,
+        .bulletin = b,
         .interest.options = view_default_options(),
-        .supply = supply_open(o->world->scene, model_messages),
+        .supply = supply_open(&o->world->changes, model_messages),
         .pacing = pacing_open((float)o->world->weather.rate_hz),
         .sights.looseness = 1,
 
@@ -40,6 +43,7 @@ void viewer_restart(viewer *v, watchlist *list)
     memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
     v->interest.lens = (lens){0};
     v->grid = NULL;
+    v->grid_tick = v->reader.last_event = 0;
     v->reported_tick = 0;
     framer_restart(&v->framer);
     v->must_scan = true;
@@ -51,6 +55,7 @@ void viewer_free(viewer *v, watchlist *list)
     sights_close(&v->sights);
     supply_close(&v->supply);
     framer_close(&v->framer);
+    reader_close(&v->reader);
     buffer_free(&v->out);
     free(v->interest.pinned.items);
 
@@ -59,7 +64,8 @@ void viewer_free(viewer *v, watchlist *list)
 
 static sight_context context_of(const viewer *v)
 {
-    return (sight_context){v->outlook, &v->interest, &v->supply, v->allowance, grid_penalty(&v->grid_plan)};
+    return (sight_context){v->outlook,  &v->interest, &v->supply,
+                           v->bulletin, v->allowance, grid_penalty(&v->grid_plan)};
 }
 
 static float frame_budget_bytes(const viewer *v)
@@ -122,6 +128,7 @@ void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
         v->must_scan |= supply_send(&v->supply, &v->interest, budget, &v->out) <= v->sights.reach_m;
     }
     v->allowance = minf(allowance, link_allowance(v));
+    v->must_scan |= reader_is_alarmed(v->bulletin, &v->interest);
     if (!scan_is_due(v))
         return;
     if (v->interest.has_camera) {
@@ -147,7 +154,12 @@ void viewer_attach(viewer *v, watchlist *list, grid_bank *grids)
     if (v->scanned)
         sights_attach(&v->sights, list);
     const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
-    v->grid = wants_grid ? grid_bank_want(grids, v->outlook->world, &v->grid_plan, v->grid) : NULL;
+    shared_grid *grid = wants_grid ? grid_bank_want(grids, v->outlook->world, &v->grid_plan, v->grid) : NULL;
+    if (grid != v->grid) {
+        v->earlier_grid = v->grid;
+        v->grid_tick = v->outlook->world->weather.tick;
+        v->grid = grid;
+    }
 }
 
 void viewer_choose(viewer *v)
@@ -164,6 +176,7 @@ void viewer_write_frame(viewer *v)
 {
     const world *w = v->outlook->world;
     sights_draw(&v->sights, &w->weather);
+    reader_write_news(&v->reader, v->bulletin, &v->supply, &v->out);
     if (!v->sending)
         return;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
@@ -176,15 +189,20 @@ void viewer_write_frame(viewer *v)
         v->reported_px = sights_delivered_px(&v->sights, &context);
         v->reported_tick = w->weather.tick;
     }
-    const frame header = {
+    frame header = {
         .number = v->pacing.frames_sent + 1,
         .tick = w->weather.tick,
         .tolerance_px = v->reported_px,
         .wind_speed_m_s = blowing.speed_m_s,
         .wind_direction_deg = blowing.direction_deg,
         .leaves = v->interest.options.leaves,
+        .autumn_share = world_autumn_share(w, weather_time_s(&w->weather)),
     };
     const size_t supply_bytes = v->out.size;
+    reader_list_falling(&v->reader, v->bulletin, &v->supply, &header);
+    const uint64_t loose_ticks = (uint64_t)fmax(round(LOOSE_EVERY_S * w->weather.rate_hz), 1);
+    if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
+        reader_write_loose(&v->reader, v->bulletin, v->latest_camera.eye_m, header.tick, &v->out);
     framer_write(&v->framer, &v->out, header, &v->sights, v->grid);
     pacing_sent(&v->pacing, w->weather.tick, v->out.size - supply_bytes, supply_bytes);
 }

@@ -3,18 +3,23 @@
 
 #include "lod/view/frames.h"
 #include "lod/view/pacing.h"
+#include "lod/view/reader.h"
 
 typedef struct viewer {
     uint64_t id;
     bool stepped;
     const outlook *outlook;
+    const bulletin *bulletin;
+    bulletin_reader reader;
     camera latest_camera;
     interest interest;
     supply supply;
     pacing pacing;
     sights sights;
     grid_plan grid_plan;
-    shared_grid *grid; /* NULL without a camera */
+    shared_grid *grid;               /* NULL without a camera */
+    const shared_grid *earlier_grid; /* before `grid_tick`; good for as long as a feed is kept */
+    uint64_t grid_tick;
     framer framer;
 
     bool must_scan; /* something other than the camera's place has changed */
@@ -31,14 +36,20 @@ typedef struct viewer {
     buffer out;
 } viewer;
 
-/* Borrows `o` and `model_messages`. */
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o,
+/* Borrows `o`, `b` and `model_messages`. */
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o, const bulletin *b,
                    const model_forms *model_messages);
 void viewer_free(viewer *v, watchlist *list);
 
 static inline bool viewer_is_watching(const viewer *v)
 {
     return v->interest.has_camera || v->interest.pinned.count > 0;
+}
+
+/* At a tick of the last FEED_MEMORY_S. */
+static inline const shared_grid *viewer_grid_at(const viewer *v, uint64_t tick)
+{
+    return tick < v->grid_tick ? v->earlier_grid : v->grid;
 }
 
 /* Forgets everything that depends on the tick. */

@@ -15,6 +15,25 @@ typedef struct transform {
     quat rotation;
 } transform;
 
+static inline vec3 transform_point(transform t, vec3 point_m)
+{
+    return vec3_add(t.position_m, quat_rotate(t.rotation, point_m));
+}
+
+static inline vec3 transform_undo(transform t, vec3 point_m)
+{
+    return quat_rotate(quat_inverse(t.rotation), vec3_sub(point_m, t.position_m));
+}
+
+static inline transform transform_mix(transform from, transform to, float share)
+{
+    const quat a = from.rotation, b = to.rotation;
+    const float toward = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w < 0 ? -share : share, kept = 1 - share;
+    return (transform){vec3_mix(from.position_m, to.position_m, share),
+                       quat_unit((quat){kept * a.x + toward * b.x, kept * a.y + toward * b.y,
+                                        kept * a.z + toward * b.z, kept * a.w + toward * b.w})};
+}
+
 /* A leaf's turn at its stalk: about its own X, then about its midrib. Each is 2 tan(angle / 2). */
 typedef struct leaf_hinge {
     float pitch, twist;

@@ -2,18 +2,21 @@
 
 #include <float.h>
 
+#include "proto/wire/edit.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/pack.h"
 
 void wire_write_welcome(buffer *out, const welcome *w)
 {
-    static const char *const features[] = {"pins", "wind", "configure", "inspect", "mesh", "ground", "zstd"};
+    static const char *const features[] = {"pins", "wind",  "configure", "inspect", "mesh",  "ground",
+                                           "zstd", "edits", "touch",     "queries", "events"};
     packer p = pack_begin(out, "welcome");
     put_unsigned(&p, "protocol", WIRE_PROTOCOL);
     put_word(&p, "encoding", WIRE_ENCODINGS, (int)w->encoding);
     put_array(&p, "features", sizeof features / sizeof *features);
     for (size_t i = 0; i < sizeof features / sizeof *features; i++)
         pack_text(&p, features[i]);
+    put_unsigned(&p, "viewer", w->viewer);
     put_unsigned(&p, "tick", w->tick);
     put_float(&p, "tick_rate_hz", w->rate_hz);
     put_word(&p, "clock", WIRE_CLOCKS, w->stepped);
@@ -34,6 +37,7 @@ bool wire_read_welcome(const fields *f, welcome *out)
     *out = (welcome){
         .encoding = (pose_encoding)encoding,
         .stepped = value_word(field(f, "clock"), WIRE_CLOCKS) == 1,
+        .viewer = field(f, "viewer") ? field_unsigned(f, "viewer", UINT64_MAX) : 0,
         .tick = field_unsigned(f, "tick", UINT64_MAX),
         .trees = field_unsigned(f, "trees", UINT64_MAX),
         .models = (uint32_t)field_unsigned(f, "models", UINT32_MAX),
@@ -60,10 +64,13 @@ void wire_write_done(buffer *out, uint64_t id, uint64_t tick)
     pack_end(&p);
 }
 
-void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick)
+void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick,
+                             uint64_t planted_tree)
 {
     packer p = begin_reply(out, id, tick);
     put_unsigned(&p, "sequence", sequence);
+    if (planted_tree != EDIT_NO_ID)
+        put_unsigned(&p, "tree", planted_tree);
     pack_end(&p);
 }
 
@@ -91,6 +98,11 @@ void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
     put_unsigned(&p, "bytes_sent", stats->bytes_sent);
     put_unsigned(&p, "clients_dropped", stats->clients_dropped);
     put_unsigned(&p, "edits", stats->edits);
+    put_unsigned(&p, "edits_unapplied", forest->edits_unapplied);
+    put_unsigned(&p, "events", forest->events);
+    put_unsigned(&p, "pieces", forest->pieces);
+    put_unsigned(&p, "pieces_falling", forest->pieces_falling);
+    put_unsigned(&p, "leaves_loose", forest->leaves_loose);
     pack_end(&p);
 }
 

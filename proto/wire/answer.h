@@ -10,6 +10,7 @@
 typedef struct welcome {
     pose_encoding encoding;
     bool stepped;
+    uint64_t viewer; /* this connection's number, by which a query can name it */
     uint64_t tick, trees;
     uint32_t models;
     float rate_hz, tile_m;
@@ -30,7 +31,8 @@ bool wire_read_welcome(const fields *f, welcome *out);
 
 /* Replies. The first is for a request with nothing to tell but when it was done. */
 void wire_write_done(buffer *out, uint64_t id, uint64_t tick);
-void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick);
+void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick,
+                             uint64_t planted_tree /* or EDIT_NO_ID */);
 void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats);
 void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection);
 void wire_write_mesh(buffer *out, uint64_t id, bytes glb);

@@ -15,6 +15,9 @@ _Static_assert(sizeof(joint_packing) == 12, "a joint's packing is 3 words");
 _Static_assert(sizeof(placement) == 48, "a placement is 12 words");
 _Static_assert(sizeof(leaf_hinge) == 8 && sizeof(vec3) == 12, "vectors are unpadded");
 
+_Static_assert(sizeof(tree_piece) == 40 && sizeof(falling_record) == 40, "a piece is 10 words");
+_Static_assert(sizeof(forest_event) == 96, "an event is 24 words");
+
 /* In the order of leaf_mode and of pose_encoding. */
 #define WIRE_LEAF_MODES "automatic|articulated|particles|off"
 #define WIRE_ENCODINGS "plain|packed"

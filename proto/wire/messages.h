@@ -1,7 +1,7 @@
 /* What the messages of docs/protocol.md hold, apart from how they are encoded. */
 #pragma once
 
-#include "proto/pose/pose.h"
+#include "proto/pose/piece.h"
 #include "proto/pose/wind_grid.h"
 
 enum {
@@ -84,6 +84,40 @@ typedef struct tree_record {
     const limb_record *limbs;
 } tree_record;
 
+typedef struct falling_record {
+    uint64_t tree;
+    uint32_t joint;
+    transform pose;
+} falling_record;
+
+typedef enum event_kind {
+    EVENT_BREAK,
+    EVENT_IMPACT,
+    EVENT_REST,
+    EVENT_CLEAR,
+    EVENT_PLANT,
+    EVENT_REMOVE,
+    EVENT_STRIP, /* only in the log: a storm has taken the broadleaves' leaves up to `amount` */
+} event_kind;
+
+typedef enum break_cause {
+    BROKEN_BY_EDIT,
+    BROKEN_BY_WIND,
+    BROKEN_BY_TOUCH,
+} break_cause;
+
+/* Something that happened to a tree, or to its piece at `joint`. */
+typedef struct forest_event {
+    uint64_t sequence, tick, tree;
+    uint64_t other, other_viewer; /* the id of what was struck, and a collider's owner */
+    uint32_t kind, joint;
+    uint32_t detail; /* a break's cause, or the kind of thing struck */
+    vec3 point_m;
+    quat rotation; /* of a break's joint, or with `point_m` a piece's resting pose */
+    vec3 vector;   /* an impact's impulse on the piece, or a break's velocity */
+    float amount;  /* an impact's closing speed */
+} forest_event;
+
 typedef struct frame {
     uint64_t number, tick;
     float tolerance_px;
@@ -92,6 +126,9 @@ typedef struct frame {
     uint32_t grid_count, record_count;
     const wind_grid *grids;
     const tree_record *records;
+    float autumn_share;
+    uint32_t falling_count;
+    const falling_record *falling;
 } frame;
 
 typedef struct tile {
@@ -112,6 +149,7 @@ typedef struct forest_stats {
     uint32_t viewers, lod_window_ticks, level_count;
     float level_rms_m[SKELETON_MAX_LEVELS], leaf_rms_m;
     float wind_speed_m_s, wind_direction_deg;
+    uint64_t pieces, pieces_falling, leaves_loose, events, edits_unapplied;
 } forest_stats;
 
 /* Why one tree has the cut that it has, for the viewer that asks. */

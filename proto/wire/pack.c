@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/wire/framing.h"
+#include "proto/wire/words.h"
 
 static int append(void *out, const char *data, size_t size)
 {
@@ -67,9 +67,8 @@ void pack_bin(packer *p, const void *data, size_t size)
 
 void pack_word(packer *p, const char *words, int index)
 {
-    for (; index > 0 && strchr(words, '|'); index--)
-        words = strchr(words, '|') + 1;
-    msgpack_pack_str_with_body(&p->raw, words, strcspn(words, "|"));
+    const bytes word = word_at(words, index);
+    msgpack_pack_str_with_body(&p->raw, word.data, word.size);
 }
 
 void put_flag(packer *p, const char *key, bool value)

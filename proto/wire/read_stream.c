@@ -7,14 +7,9 @@
 
 message_type wire_message_type(const fields *f)
 {
-    return (message_type)value_word(
-        field(f, "type"), "frame|part|tile|drop_tile|model|welcome|reply|error|goodbye|compressed|cached");
+    return (message_type)value_word(field(f, "type"), "frame|part|tile|drop_tile|model|welcome|reply|error|"
+                                                      "goodbye|compressed|cached|tree|events|loose|forces");
 }
-
-/* Whether the floats from `member` to the end of a struct are tame. */
-#define TAIL_IS_TAME(type, item, member)                                                                     \
-    words_are_tame((const uint8_t *)(item) + offsetof(type, member),                                         \
-                   (sizeof(type) - offsetof(type, member)) / sizeof(float))
 
 static bool check_joints(const fields *f, skeleton *s)
 {
@@ -162,7 +157,7 @@ bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z)
     return fields_ok(f);
 }
 
-static void bound_trees(tile *t)
+void wire_bound_tile(tile *t)
 {
     for (uint32_t i = 0; i < t->tree_count; i++) {
         const vec3 at = t->trees[i].position_m, low = i ? t->low_m : at, high = i ? t->high_m : at;
@@ -189,7 +184,7 @@ tile *wire_read_tile(const fields *f)
         tame = tame && TAIL_IS_TAME(placement, &t->trees[i], position_m);
     if (!tame)
         fields_fail(f, "a tile's ground or trees are out of range");
-    bound_trees(t);
+    wire_bound_tile(t);
     if (wire_read_tile_place(f, &t->x, &t->z))
         return t;
     free(t);

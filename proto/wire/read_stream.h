@@ -19,6 +19,10 @@ typedef enum message_type {
     MESSAGE_GOODBYE,
     MESSAGE_COMPRESSED,
     MESSAGE_CACHED,
+    MESSAGE_TREE,
+    MESSAGE_EVENTS,
+    MESSAGE_LOOSE,
+    MESSAGE_FORCES,
 } message_type;
 
 message_type wire_message_type(const fields *f);
@@ -34,6 +38,9 @@ typedef struct wire_model {
 /* Each returns one block to be freed with free(), or NULL. */
 wire_model *wire_read_model(const fields *f);
 tile *wire_read_tile(const fields *f);
+
+/* Works out the box around its trees, and their largest scale. */
+void wire_bound_tile(tile *t);
 
 /* Reads the `x` and `z` of a `tile` or a `drop_tile`. */
 bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z);

@@ -146,25 +146,64 @@ static void read_step(const fields *f, request *r)
 
 static void write_edit(packer *p, const request *r)
 {
-    put_unsigned(p, "edit_id", r->edit.id);
-    put_text(p, "kind", "wind");
-    if (r->edit.tick)
-        put_unsigned(p, "tick", r->edit.tick);
-    if (!isnan(r->edit.wind.speed_m_s))
-        put_float(p, "speed", r->edit.wind.speed_m_s);
-    if (!isnan(r->edit.wind.direction_deg))
-        put_float(p, "direction", r->edit.wind.direction_deg);
+    edit_put(p, &r->edit);
 }
 
 static void read_edit(const fields *f, request *r)
 {
-    r->edit = (edit){.id = field_unsigned(f, "edit_id", UINT64_MAX), .kind = EDIT_WIND, .wind = {NAN, NAN}};
-    if (value_word(field_needed(f, "kind"), "wind") < 0)
-        fields_fail(f, "\"kind\" must be wind");
-    if (field(f, "tick"))
-        r->edit.tick = field_unsigned(f, "tick", WIRE_MAX_TICK);
-    field_optional_float(f, "speed", &r->edit.wind.speed_m_s);
-    field_optional_float(f, "direction", &r->edit.wind.direction_deg);
+    edit_take(f, false, &r->edit);
+}
+
+static const char *items_key(const request *r)
+{
+    return r->kind == REQUEST_COLLIDERS ? "colliders" : "grabs";
+}
+
+static void write_items(packer *p, const request *r)
+{
+    put_bin(p, items_key(r), r->items.data, r->items.size);
+}
+
+static void read_items(const fields *f, request *r)
+{
+    r->items =
+        field_bin(f, items_key(r), r->kind == REQUEST_COLLIDERS ? sizeof(wire_collider) : sizeof(wire_grab),
+                  WIRE_MAX_MESSAGE_BYTES);
+}
+
+static void write_query(packer *p, const request *r)
+{
+    wire_put_query(p, &r->query, r->kind == REQUEST_RAYS);
+}
+
+static void read_query(const fields *f, request *r)
+{
+    wire_take_query(f, r->kind == REQUEST_RAYS, &r->query);
+}
+
+static void write_events(packer *p, const request *r)
+{
+    if (r->after_event != UINT64_MAX)
+        put_unsigned(p, "after", r->after_event);
+}
+
+static void read_events(const fields *f, request *r)
+{
+    r->after_event = field(f, "after") ? field_unsigned(f, "after", WIRE_MAX_TICK) : UINT64_MAX;
+}
+
+static void write_backup(packer *p, const request *r)
+{
+    pack_key(p, "path");
+    msgpack_pack_str(&p->raw, r->items.size);
+    msgpack_pack_str_body(&p->raw, r->items.data, r->items.size);
+}
+
+static void read_backup(const fields *f, request *r)
+{
+    const wire_value *path = field_needed(f, "path");
+    if (path && path->type == MSGPACK_OBJECT_STR)
+        r->items = (bytes){(const uint8_t *)path->via.str.ptr, path->via.str.size};
 }
 
 static void write_configure(packer *p, const request *r)
@@ -229,7 +268,24 @@ static const struct codec {
     [REQUEST_INSPECT] = {"inspect", write_inspect, read_inspect},
     [REQUEST_MESH] = {"mesh", write_mesh, read_mesh},
     [REQUEST_GROUND] = {"ground", write_ground, read_ground},
+    [REQUEST_COLLIDERS] = {"colliders", write_items, read_items},
+    [REQUEST_GRABS] = {"grabs", write_items, read_items},
+    [REQUEST_RAYS] = {"rays", write_query, read_query},
+    [REQUEST_OVERLAP] = {"overlap", write_query, read_query},
+    [REQUEST_EVENTS] = {"events", write_events, read_events},
+    [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
 };
+
+int request_bulk(request *r, bytes *out[2])
+{
+    out[0] = r->kind == REQUEST_EDIT   ? &r->edit.positions
+             : r->kind == REQUEST_RAYS ? &r->query.rays
+                                       : &r->items;
+    out[1] = &r->edit.indices;
+    return r->kind == REQUEST_EDIT ? 2
+                                   : r->kind == REQUEST_RAYS || r->kind == REQUEST_COLLIDERS ||
+                                         r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP;
+}
 
 void wire_write_request(buffer *out, const request *r)
 {

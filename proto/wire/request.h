@@ -2,7 +2,8 @@
 #pragma once
 
 #include "proto/base/buffer.h"
-#include "proto/wire/messages.h"
+#include "proto/wire/edit.h"
+#include "proto/wire/touch.h"
 #include "proto/wire/unpack.h"
 
 enum {
@@ -12,11 +13,10 @@ enum {
     WIRE_MAX_CACHED_MODELS = 4096,
     WIRE_MAX_TOKEN_BYTES = 2048,
     WIRE_MAX_GROUND_POINTS = 4096,
+    WIRE_MAX_PATH_BYTES = 4000,
     WIRE_POINT_BYTES = 2 * sizeof(float),
 };
 
-#define WIRE_MAX_TICK ((uint64_t)1 << 53)
-#define WIRE_MAX_WIND_M_S 100.0f
 #define WIRE_MAX_VIEW_DISTANCE_M 4000.0f
 #define WIRE_MIN_TOLERANCE_PX 0.05f
 #define WIRE_MAX_TOLERANCE_PX 10000.0f
@@ -36,18 +36,13 @@ typedef enum request_kind {
     REQUEST_INSPECT,
     REQUEST_MESH,
     REQUEST_GROUND,
+    REQUEST_COLLIDERS,
+    REQUEST_GRABS,
+    REQUEST_RAYS,
+    REQUEST_OVERLAP,
+    REQUEST_EVENTS,
+    REQUEST_BACKUP,
 } request_kind;
-
-typedef enum edit_kind {
-    EDIT_WIND,
-} edit_kind;
-
-typedef struct edit {
-    uint64_t id;   /* chosen by the client, so that a retry applies once */
-    uint64_t tick; /* 0 for as soon as can be */
-    edit_kind kind;
-    wind_edit wind;
-} edit;
 
 typedef struct request {
     request_kind kind;
@@ -72,6 +67,9 @@ typedef struct request {
         edit edit;
         uint32_t lod_window_ticks;
         uint64_t inspected_tree;
+        bytes items; /* colliders or grabs, not aligned; or a backup's path, with no NUL */
+        wire_query query;
+        uint64_t after_event; /* UINT64_MAX for the latest */
         struct {
             uint32_t model, detail;
             bool leaf_cards;
@@ -82,6 +80,9 @@ typedef struct request {
 
 /* Checks every range, and squares up a camera's axes. Both ends call it, so a client can know beforehand. */
 bool request_check(request *r, error *err);
+
+/* Lists the bulk that an edit, an input, a query or a backup borrows. Returns how many there are. */
+int request_bulk(request *r, bytes *out[2]);
 
 void wire_write_request(buffer *out, const request *r);
 

@@ -60,17 +60,6 @@ static bool check_pins(const pin *pins, size_t count, error *err)
     return true;
 }
 
-static bool check_edit(const edit *e, error *err)
-{
-    const wind_edit wind = e->wind;
-    if (e->tick > WIRE_MAX_TICK)
-        return error_set(err, "\"tick\" is past 2^53");
-    if (isnan(wind.speed_m_s) && isnan(wind.direction_deg))
-        return error_set(err, "a wind edit needs a speed, a direction or both");
-    return (isnan(wind.speed_m_s) || within(wind.speed_m_s, "speed", 0, WIRE_MAX_WIND_M_S, err)) &&
-           (isnan(wind.direction_deg) || within(wind.direction_deg, "direction", -360, 360, err));
-}
-
 static bool check_points(bytes points, error *err)
 {
     if (points.size / WIRE_POINT_BYTES > WIRE_MAX_GROUND_POINTS)
@@ -90,7 +79,18 @@ bool request_check(request *r, error *err)
     case REQUEST_PINS:
         return check_pins(r->pins.items, r->pins.count, err);
     case REQUEST_EDIT:
-        return check_edit(&r->edit, err);
+        return edit_check(&r->edit, err);
+    case REQUEST_COLLIDERS:
+        return wire_check_colliders(r->items, err);
+    case REQUEST_GRABS:
+        return wire_check_grabs(r->items, err);
+    case REQUEST_RAYS:
+    case REQUEST_OVERLAP:
+        return wire_check_query(&r->query, r->kind == REQUEST_RAYS, err);
+    case REQUEST_BACKUP:
+        return (r->items.size > 0 && r->items.size <= WIRE_MAX_PATH_BYTES &&
+                !memchr(r->items.data, 0, r->items.size)) ||
+               error_set(err, "\"path\" must name a file, in at most %d bytes", WIRE_MAX_PATH_BYTES);
     case REQUEST_STEP:
         return r->step_ticks <= WIRE_MAX_STEP_TICKS ||
                error_set(err, "\"ticks\" is too many; set it from 0 to %d", WIRE_MAX_STEP_TICKS);

@@ -8,9 +8,14 @@ static const char *const names[] = {"none", "view", "interact", "admin"};
 
 /* A kind that is not here needs admin, so a new one is closed until someone decides otherwise. */
 static const request_rule rules[] = {
-    [REQUEST_ACK] = {ROLE_VIEW, 1},     [REQUEST_CAMERA] = {ROLE_VIEW, 1}, [REQUEST_HELLO] = {ROLE_VIEW, 1},
-    [REQUEST_OPTIONS] = {ROLE_VIEW, 2}, [REQUEST_PINS] = {ROLE_VIEW, 5},   [REQUEST_STATS] = {ROLE_VIEW, 5},
-    [REQUEST_INSPECT] = {ROLE_VIEW, 2}, [REQUEST_MESH] = {ROLE_VIEW, 2},   [REQUEST_GROUND] = {ROLE_VIEW, 1},
+    [REQUEST_ACK] = {ROLE_VIEW, 1},       [REQUEST_CAMERA] = {ROLE_VIEW, 1},
+    [REQUEST_HELLO] = {ROLE_VIEW, 1},     [REQUEST_OPTIONS] = {ROLE_VIEW, 2},
+    [REQUEST_PINS] = {ROLE_VIEW, 5},      [REQUEST_STATS] = {ROLE_VIEW, 5},
+    [REQUEST_INSPECT] = {ROLE_VIEW, 2},   [REQUEST_MESH] = {ROLE_VIEW, 2},
+    [REQUEST_GROUND] = {ROLE_VIEW, 1},    [REQUEST_RAYS] = {ROLE_VIEW, 2},
+    [REQUEST_OVERLAP] = {ROLE_VIEW, 2},   [REQUEST_EVENTS] = {ROLE_VIEW, 100},
+    [REQUEST_EDIT] = {ROLE_INTERACT, 2},  [REQUEST_COLLIDERS] = {ROLE_INTERACT, 1},
+    [REQUEST_GRABS] = {ROLE_INTERACT, 1},
 };
 
 const char *role_name(role r)
@@ -31,5 +36,8 @@ request_rule request_rule_of(const request *r)
     if (r->kind == REQUEST_UNKNOWN)
         return (request_rule){ROLE_VIEW, 1}; /* it is only told that there is no such request */
     const bool listed = (size_t)r->kind < COUNT_OF(rules) && rules[r->kind].needs != ROLE_NONE;
-    return listed ? rules[r->kind] : (request_rule){ROLE_ADMIN, 5};
+    /* These change the whole forest for everybody. */
+    const bool is_weather =
+        r->kind == REQUEST_EDIT && (r->edit.kind == EDIT_WIND || r->edit.kind == EDIT_AUTUMN);
+    return listed && !is_weather ? rules[r->kind] : (request_rule){ROLE_ADMIN, 5};
 }

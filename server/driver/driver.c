@@ -20,6 +20,9 @@ static void advance(driver *d)
     const double start_s = clock_now_s();
     driver_apply_edits(d);
     ticker_advance(d->ticker, d->def.stepped ? 0 : d->pace.busy_share, send_to_viewer, d);
+    d->log->reach_tick(d->log, ticker_now(d->ticker));
+    driver_submit_report(d);
+    driver_apply_edits(d);
     pace_record(&d->pace, clock_now_s() - start_s);
     driver_count_tick(d, clock_now_s() - start_s);
 }
@@ -30,6 +33,7 @@ static void run_in_real_time(driver *d, letter_list *letters)
         for (size_t i = 0; i < letters->count; i++)
             driver_handle(d, &letters->items[i]);
         letters->count = 0;
+        driver_apply_edits(d);
         mail_post_parcels(d->mail, &d->parcels);
         if (clock_now_s() < pace_next_due_s(&d->pace))
             continue;
@@ -63,9 +67,18 @@ static void abandon_steps(driver *d, uint64_t connection)
     }
 }
 
+/* With a stepped clock nothing waits less than the log does, so that the same requests give the same bytes.
+ * Only more edits may join those that are being stored. */
+static bool next_is_edit(const driver *d)
+{
+    const letter *next = d->first_waiting < d->waiting.count ? &d->waiting.items[d->first_waiting] : NULL;
+    return next && next->kind == LETTER_REQUEST && next->request.kind == REQUEST_EDIT;
+}
+
 static void handle_waiting(driver *d)
 {
-    while (d->step.ticks_left == 0 && d->first_waiting < d->waiting.count)
+    while (d->step.ticks_left == 0 && (d->unsettled == 0 || next_is_edit(d)) &&
+           d->first_waiting < d->waiting.count)
         driver_handle(d, &d->waiting.items[d->first_waiting++]);
     if (d->first_waiting > d->waiting.count / 2) {
         d->waiting.count -= d->first_waiting;
@@ -88,13 +101,16 @@ static void admit(driver *d, letter *l)
 static void run_in_steps(driver *d, letter_list *letters)
 {
     for (;;) {
-        const mail_news news = mail_wait(d->mail, INFINITY, d->step.ticks_left > 0, letters);
+        const mail_news news =
+            mail_wait(d->mail, INFINITY, d->step.ticks_left > 0 && d->unsettled == 0, letters);
         if (news.stopping)
             return;
         for (size_t i = 0; i < letters->count; i++)
             admit(d, &letters->items[i]);
         letters->count = 0;
-        if (d->step.ticks_left > 0 && news.has_room) {
+        driver_apply_edits(d);
+        handle_waiting(d);
+        if (d->step.ticks_left > 0 && d->unsettled == 0 && news.has_room) {
             advance(d);
             if (--d->step.ticks_left == 0)
                 driver_confirm(d, &d->step.asked);
@@ -122,22 +138,35 @@ static void run(void *context)
     free_letters(&letters, 0);
 }
 
+static void free_driver(driver *d)
+{
+    free_letters(&d->waiting, d->first_waiting);
+    free(d->parcels.items);
+    unpacker_free(&d->unpacker);
+    buffer_free(&d->held_reports);
+    ticker_free(d->ticker);
+}
+
 bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, error *err)
 {
-    *d = (driver){.def = *def, .ticker = ticker_new(def), .log = log, .mail = m};
+    *d = (driver){.def = *def, .log = log, .mail = m};
+    d->def.first_tick = log->first_tick;
+    d->ticker = ticker_new(&d->def);
+    if (!driver_load_edits(d, err)) {
+        free_driver(d);
+        return false;
+    }
     pace_start(&d->pace, def->rate_hz, clock_now_s());
     driver_post_vitals(d);
     const int status = uv_thread_create(&d->thread, run, d);
     if (status == 0)
         return true;
-    ticker_free(d->ticker);
+    free_driver(d);
     return error_set(err, "cannot start the tick thread: %s", uv_strerror(status));
 }
 
 void driver_finish(driver *d)
 {
     uv_thread_join(&d->thread);
-    free_letters(&d->waiting, d->first_waiting);
-    free(d->parcels.items);
-    ticker_free(d->ticker);
+    free_driver(d);
 }

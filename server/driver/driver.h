@@ -20,14 +20,19 @@ typedef struct driver {
 
     pace pace;
     vitals vitals;
-    uint64_t edits;
+    uint64_t edits;   /* of clients */
+    size_t unsettled; /* asked of the log, and not yet handed back */
+    unpacker unpacker;
+    uint64_t made_tick;
+    buffer held_reports;
+    uint64_t retry_tick;
     step_in_progress step;
     letter_list waiting; /* for the step to end, from `first_waiting` on */
     size_t first_waiting;
     parcel_list parcels;
 } driver;
 
-/* Borrows `log` and `m`. The first tick is due one period later. */
+/* Borrows `log` and `m`, and loads what the log holds. The first tick is due one period later. */
 bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, error *err);
 
 /* Waits for the thread, which ends after mail_stop(). */
@@ -38,7 +43,12 @@ void driver_finish(driver *d);
 /* Does what a letter asks, and frees it. */
 void driver_handle(driver *d, letter *l);
 
-/* Applies and answers whatever the log has settled. */
+/* In edits.c. Applying takes and answers whatever the log has settled. */
+bool driver_load_edits(driver *d, error *err);
+void driver_submit_edit(driver *d, const letter *l);
+void driver_submit_report(driver *d);
+void driver_back_up(driver *d, const letter *l);
+void driver_clear_log(driver *d);
 void driver_apply_edits(driver *d);
 
 /* In vitals.c. Counting a tick also posts the vitals, now and then. */
@@ -50,3 +60,4 @@ buffer *driver_parcel(driver *d, uint64_t connection);
 
 /* Says that a request is done, if it has an id. */
 void driver_confirm(driver *d, const letter *l);
+void driver_refuse(driver *d, const letter *l, const char *message);

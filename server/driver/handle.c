@@ -1,7 +1,5 @@
 #include "server/driver/driver.h"
 
-#include <inttypes.h>
-
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
 
@@ -11,10 +9,10 @@ void driver_confirm(driver *d, const letter *l)
         wire_write_done(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker));
 }
 
-static void refuse(driver *d, const letter *l, const char *code, const char *message)
+void driver_refuse(driver *d, const letter *l, const char *message)
 {
     if (l->request.has_id)
-        wire_write_error(driver_parcel(d, l->connection), l->request.id, code, message);
+        wire_write_error(driver_parcel(d, l->connection), l->request.id, "refused", message);
 }
 
 static void join(driver *d, const letter *l)
@@ -23,6 +21,7 @@ static void join(driver *d, const letter *l)
     const welcome w = {
         .encoding = (pose_encoding)l->request.hello.encoding,
         .stepped = d->def.stepped,
+        .viewer = l->connection,
         .tick = ticker_now(d->ticker),
         .trees = s->tree_count,
         .models = s->model_count,
@@ -46,7 +45,7 @@ static void set_pins(driver *d, const letter *l)
     if (ticker_set_pins(d->ticker, l->connection, l->request.pins.items, l->request.pins.count, &err))
         driver_confirm(d, l);
     else
-        refuse(d, l, "refused", err.text);
+        driver_refuse(d, l, err.text);
 }
 
 static void report_stats(driver *d, const letter *l)
@@ -72,7 +71,7 @@ static void inspect(driver *d, const letter *l)
     tree_inspection found;
     error err;
     if (!ticker_inspect(d->ticker, l->connection, l->request.inspected_tree, &found, &err))
-        refuse(d, l, "refused", err.text);
+        driver_refuse(d, l, err.text);
     else if (l->request.has_id)
         wire_write_inspection(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker), &found);
 }
@@ -80,13 +79,12 @@ static void inspect(driver *d, const letter *l)
 static void move_clock(driver *d, const letter *l)
 {
     if (!d->def.stepped) {
-        refuse(d, l, "refused", "this daemon runs in real time; start it with --clock step");
+        driver_refuse(d, l, "this daemon runs in real time; start it with --clock step");
         return;
     }
     if (l->request.kind == REQUEST_RESET) {
         ticker_reset(d->ticker);
-        d->log->clear(d->log);
-        d->edits = 0;
+        driver_clear_log(d);
     } else {
         d->step = (step_in_progress){.ticks_left = l->request.step_ticks, .asked = *l};
     }
@@ -94,36 +92,36 @@ static void move_clock(driver *d, const letter *l)
         driver_confirm(d, l);
 }
 
-static void answer_edit(driver *d, const log_entry *entry)
+static void set_touches(driver *d, const letter *l)
 {
-    buffer *out = driver_parcel(d, entry->sender.connection);
-    if (entry->outcome != LOG_TOO_LATE) {
-        wire_write_edit_receipt(out, entry->sender.request, entry->sequence, entry->edit.tick);
-        return;
-    }
     error err;
-    error_set(&err, "tick %" PRIu64 " has passed; name one after %" PRIu64 ", or none", entry->edit.tick,
-              ticker_now(d->ticker));
-    wire_write_error(out, entry->sender.request, "refused", err.text);
+    if ((l->request.kind == REQUEST_COLLIDERS ? ticker_set_colliders : ticker_set_grabs)(
+            d->ticker, l->connection, l->request.items, &err))
+        driver_confirm(d, l);
+    else
+        driver_refuse(d, l, err.text);
 }
 
-void driver_apply_edits(driver *d)
+static void answer_query(driver *d, const letter *l)
 {
-    for (log_entry entry; d->log->take(d->log, &entry);) {
-        if (entry.outcome == LOG_ACCEPTED) {
-            ticker_edit_wind(d->ticker, entry.edit.tick, entry.edit.wind);
-            d->edits++;
-        }
-        if (entry.sender.connection)
-            answer_edit(d, &entry);
-    }
+    query_answer answer;
+    error err;
+    if (l->request.has_id && ticker_query(d->ticker, &l->request.query, &answer, &err))
+        wire_write_hits(driver_parcel(d, l->connection), l->request.id, answer.tick, answer.hits,
+                        answer.count, answer.total);
+    else
+        driver_refuse(d, l, err.text);
 }
 
-static void submit_edit(driver *d, const letter *l)
+static void follow_events(driver *d, const letter *l)
 {
-    const log_sender sender = {l->request.has_id ? l->connection : 0, l->request.id};
-    d->log->append(d->log, &l->request.edit, ticker_now(d->ticker) + 1, sender);
-    driver_apply_edits(d);
+    error err;
+    buffer *out = driver_parcel(d, l->connection);
+    if (!ticker_follow_events(d->ticker, l->connection, l->request.after_event, out, &err))
+        driver_refuse(d, l, err.text);
+    else if (l->request.has_id)
+        wire_write_edit_receipt(out, l->request.id, ticker_stats(d->ticker).events, ticker_now(d->ticker),
+                                EDIT_NO_ID);
 }
 
 static void set_input(driver *d, const letter *l)
@@ -146,10 +144,12 @@ static void configure(driver *d, const letter *l)
 
 /* The loop answers the kinds that are not here. */
 static void (*const handlers[])(driver *, const letter *) = {
-    [REQUEST_ACK] = set_input,       [REQUEST_CAMERA] = set_input, [REQUEST_HELLO] = join,
-    [REQUEST_OPTIONS] = set_input,   [REQUEST_PINS] = set_pins,    [REQUEST_STATS] = report_stats,
-    [REQUEST_STEP] = move_clock,     [REQUEST_RESET] = move_clock, [REQUEST_EDIT] = submit_edit,
-    [REQUEST_CONFIGURE] = configure, [REQUEST_INSPECT] = inspect,
+    [REQUEST_ACK] = set_input,        [REQUEST_CAMERA] = set_input,      [REQUEST_HELLO] = join,
+    [REQUEST_OPTIONS] = set_input,    [REQUEST_PINS] = set_pins,         [REQUEST_STATS] = report_stats,
+    [REQUEST_STEP] = move_clock,      [REQUEST_RESET] = move_clock,      [REQUEST_EDIT] = driver_submit_edit,
+    [REQUEST_CONFIGURE] = configure,  [REQUEST_INSPECT] = inspect,       [REQUEST_COLLIDERS] = set_touches,
+    [REQUEST_GRABS] = set_touches,    [REQUEST_RAYS] = answer_query,     [REQUEST_OVERLAP] = answer_query,
+    [REQUEST_EVENTS] = follow_events, [REQUEST_BACKUP] = driver_back_up,
 };
 
 void driver_handle(driver *d, letter *l)

@@ -19,6 +19,9 @@ void letter_free(letter *l)
         free((void *)l->request.hello.cached.data);
     if (l->kind == LETTER_REQUEST && l->request.kind == REQUEST_PINS)
         free(l->request.pins.items);
+    bytes *bulk[2];
+    for (int i = l->kind == LETTER_REQUEST ? request_bulk(&l->request, bulk) : 0; i-- > 0;)
+        free((void *)bulk[i]->data);
     buffer_free(&l->echo);
 }
 
@@ -65,6 +68,14 @@ void mail_set_congested(mail *m, bool congested)
     uv_mutex_lock(&m->lock);
     m->congested = congested;
     unlock_and_signal(m);
+}
+
+void mail_wake(void *m)
+{
+    mail *post = m;
+    uv_mutex_lock(&post->lock);
+    post->urgent = true;
+    unlock_and_signal(post);
 }
 
 void mail_stop(mail *m)

@@ -22,7 +22,7 @@ typedef struct net_counts {
 typedef struct letter {
     letter_kind kind;
     uint64_t connection;
-    request request;   /* owns its pins */
+    request request;   /* owns its pins and its bulk */
     net_counts counts; /* for a `stats` request */
     buffer echo;
 } letter;
@@ -57,6 +57,9 @@ void mail_take_parcels(mail *m, parcel_list *empty);
 void mail_set_congested(mail *m, bool congested);
 void mail_stop(mail *m);
 vitals mail_read_vitals(mail *m);
+
+/* Any thread may wake the tick thread. */
+void mail_wake(void *m);
 
 typedef struct mail_news {
     bool stopping;

@@ -1,8 +1,9 @@
 /* The one ordered log of edits. An edit applies only when the log hands it back, so a log that stores or
- * replicates can take its time. The tick thread alone calls it. */
+ * replicates can take its time. It keeps them as bytes. The tick thread alone calls it. */
 #pragma once
 
-#include "proto/wire/request.h"
+#include "proto/base/error.h"
+#include "proto/wire/framing.h"
 
 /* Who is owed the answer. Connection 0 is nobody. */
 typedef struct log_sender {
@@ -12,28 +13,41 @@ typedef struct log_sender {
 typedef enum log_outcome {
     LOG_ACCEPTED,
     LOG_REPEATED, /* its id was accepted before, with this sequence number and tick */
-    LOG_TOO_LATE, /* it names a tick that has passed */
+    LOG_DONE,     /* a backup, or a clearing */
+    LOG_FAILED,   /* nothing of it was kept */
 } log_outcome;
 
 typedef struct log_entry {
-    log_outcome outcome;
-    uint64_t sequence; /* from 1 */
-    edit edit;         /* with the tick at which it applies */
+    uint64_t id;   /* 0 is none, and never repeats */
+    uint64_t tick; /* at which it applies */
+    bytes data;    /* borrowed until the next call */
     log_sender sender;
+    log_outcome outcome;
+    uint64_t sequence;   /* from 1 */
+    const char *problem; /* if it failed */
 } log_entry;
 
+typedef void log_visit(void *context, const log_entry *entry);
 typedef struct edit_log edit_log;
 
 struct edit_log {
-    /* `next_tick` is the earliest that has not been simulated. */
-    void (*append)(edit_log *log, const edit *e, uint64_t next_tick, log_sender sender);
+    /* Visits what earlier runs left, in order. Comes before all else. */
+    bool (*load)(edit_log *log, log_visit *visit, void *context, error *err);
 
-    /* The outcome of each append, in order, once it is settled. Never waits. */
+    /* Whether it has accepted that id. */
+    bool (*knows)(edit_log *log, uint64_t id);
+
+    /* Each of these three has one outcome, in order, which take() gives once it is settled. None waits. */
+    void (*append)(edit_log *log, const log_entry *entry);
+    void (*clear)(edit_log *log); /* forgets every edit, for a world that starts again */
+    void (*back_up)(edit_log *log, const char *path, log_sender sender);
     bool (*take)(edit_log *log, log_entry *out);
 
-    /* Forgets every edit, for a world that starts again. */
-    void (*clear)(edit_log *log);
+    /* The clock has reached this tick, from which a later run will go on. */
+    void (*reach_tick)(edit_log *log, uint64_t tick);
     void (*close)(edit_log *log);
+
+    uint64_t first_tick;
 };
 
 enum {
@@ -42,3 +56,15 @@ enum {
 
 /* A log that lasts as long as the process. */
 edit_log *memory_log_open(void);
+
+typedef struct file_log_def {
+    const char *path;
+    uint64_t world_id;
+    const char *world_name; /* for messages */
+    float rate_hz;
+    void (*wake)(void *context); /* called on any thread when there is an outcome to take */
+    void *context;
+} file_log_def;
+
+/* A log in a state file. Returns NULL, says why, and leaves the file as it was if it cannot be used. */
+edit_log *file_log_open(const file_log_def *def, error *err);

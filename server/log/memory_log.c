@@ -3,67 +3,100 @@
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
 
+typedef struct receipt {
+    uint64_t id, sequence, tick;
+} receipt;
+
 typedef struct memory_log {
     edit_log calls;
-    uint64_t last_sequence;
-    log_entry *accepted; /* a ring, by sequence number */
+    uint64_t last_sequence, named; /* how many had ids */
+    receipt *receipts;             /* a ring of those */
     id_map by_id;
-    LIST(log_entry) settled;
+    LIST(log_entry) settled; /* each owns its data */
     size_t taken;
 } memory_log;
 
+static bool load(edit_log *calls, log_visit *visit, void *context, error *err)
+{
+    (void)calls, (void)visit, (void)context, (void)err;
+    return true;
+}
+
+static bool knows(edit_log *calls, uint64_t id)
+{
+    return id_map_get(&((memory_log *)calls)->by_id, id);
+}
+
 static void remember(memory_log *log, const log_entry *entry)
 {
-    log_entry *slot = &log->accepted[entry->sequence % MEMORY_LOG_IDS];
-    if (entry->sequence > MEMORY_LOG_IDS)
-        id_map_remove(&log->by_id, slot->edit.id);
-    *slot = *entry;
-    if (!id_map_put(&log->by_id, entry->edit.id, slot))
+    receipt *slot = &log->receipts[log->named % MEMORY_LOG_IDS];
+    if (log->named++ >= MEMORY_LOG_IDS)
+        id_map_remove(&log->by_id, slot->id);
+    *slot = (receipt){entry->id, entry->sequence, entry->tick};
+    if (!id_map_put(&log->by_id, entry->id, slot))
         abort();
 }
 
-static void append(edit_log *calls, const edit *e, uint64_t next_tick, log_sender sender)
+static void append(edit_log *calls, const log_entry *asked)
 {
     memory_log *log = (memory_log *)calls;
-    const log_entry *earlier = id_map_get(&log->by_id, e->id);
-    log_entry entry = {.edit = *e};
-    if (earlier) {
-        entry = *earlier;
-        entry.outcome = LOG_REPEATED;
-    } else if (e->tick != 0 && e->tick < next_tick) {
-        entry.outcome = LOG_TOO_LATE;
-    } else {
-        entry.sequence = ++log->last_sequence;
-        entry.edit.tick = e->tick ? e->tick : next_tick;
+    const receipt *earlier = id_map_get(&log->by_id, asked->id);
+    log_entry entry = *asked;
+    entry.data.data = memory_copy(asked->data.data, asked->data.size, 1);
+    entry.outcome = earlier ? LOG_REPEATED : LOG_ACCEPTED;
+    entry.sequence = earlier ? earlier->sequence : ++log->last_sequence;
+    entry.tick = earlier ? earlier->tick : asked->tick;
+    if (!earlier && entry.id)
         remember(log, &entry);
-    }
-    entry.sender = sender;
     LIST_PUSH(log->settled, entry);
+}
+
+static void clear(edit_log *calls)
+{
+    memory_log *log = (memory_log *)calls;
+    log->last_sequence = log->named = 0;
+    id_map_clear(&log->by_id);
+    LIST_PUSH(log->settled, (log_entry){.outcome = LOG_DONE});
+}
+
+static void back_up(edit_log *calls, const char *path, log_sender sender)
+{
+    (void)path;
+    LIST_PUSH(((memory_log *)calls)->settled,
+              (log_entry){.sender = sender,
+                          LOG_FAILED,
+                          .problem = "this daemon keeps no state file; start it with --state FILE"});
+}
+
+static void drop_settled(memory_log *log)
+{
+    for (size_t i = 0; i < log->settled.count; i++)
+        free((void *)log->settled.items[i].data.data);
+    log->taken = log->settled.count = 0;
 }
 
 static bool take(edit_log *calls, log_entry *out)
 {
     memory_log *log = (memory_log *)calls;
     if (log->taken == log->settled.count) {
-        log->taken = log->settled.count = 0;
+        drop_settled(log);
         return false;
     }
     *out = log->settled.items[log->taken++];
     return true;
 }
 
-static void clear(edit_log *calls)
+static void reach_tick(edit_log *calls, uint64_t tick)
 {
-    memory_log *log = (memory_log *)calls;
-    log->last_sequence = 0;
-    id_map_clear(&log->by_id);
+    (void)calls, (void)tick;
 }
 
 static void close_log(edit_log *calls)
 {
     memory_log *log = (memory_log *)calls;
+    drop_settled(log);
     id_map_free(&log->by_id);
-    free(log->accepted);
+    free(log->receipts);
     free(log->settled.items);
     free(log);
 }
@@ -71,7 +104,7 @@ static void close_log(edit_log *calls)
 edit_log *memory_log_open(void)
 {
     memory_log *log = NEW(memory_log, 1);
-    log->calls = (edit_log){append, take, clear, close_log};
-    log->accepted = NEW(log_entry, MEMORY_LOG_IDS);
+    log->calls = (edit_log){load, knows, append, clear, back_up, take, reach_tick, .close = close_log};
+    log->receipts = NEW(receipt, MEMORY_LOG_IDS);
     return &log->calls;
 }

@@ -23,7 +23,12 @@ static void forward(connection *c, const request *r)
         l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
         l.request.hello.token = (bytes){0};
     }
-    connection_post(c, l, r->has_id || (r->kind != REQUEST_ACK && r->kind != REQUEST_CAMERA));
+    bytes *bulk[2];
+    for (int i = request_bulk(&l.request, bulk); i-- > 0;)
+        bulk[i]->data = memory_copy(bulk[i]->data, bulk[i]->size, 1);
+    const bool is_input = r->kind == REQUEST_ACK || r->kind == REQUEST_CAMERA ||
+                          r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS;
+    connection_post(c, l, r->has_id || !is_input);
 }
 
 static void greet(connection *c, const request *r)

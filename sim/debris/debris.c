@@ -158,6 +158,13 @@ bool debris_remove(debris_field *field, uint64_t id)
     return true;
 }
 
+void debris_show_at(debris_field *field, uint64_t id, transform pose)
+{
+    record *r = id_map_get(&field->records, id);
+    if (r && !r->shown.resting)
+        show_at(r, pose);
+}
+
 transform debris_guess_rest(debris_field *field, const debris_piece *piece, vec3 fell_toward, vec3 wind_m_s)
 {
     piece_shape *shape = piece_shelf_borrow(&field->shelf, piece->model, piece->joint, piece->severed);

@@ -112,6 +112,9 @@ debris_news debris_step(debris_field *field, float dt_s, const solid *colliders,
 /* A body is borrowed until it is removed. NULL if there is none. */
 const debris_body *debris_find(const debris_field *field, uint64_t id);
 
+/* Has queries find a moving body at another pose, until the next call or step. */
+void debris_show_at(debris_field *field, uint64_t id, transform pose);
+
 size_t debris_count(const debris_field *field);
 size_t debris_moving_count(const debris_field *field);
 const debris_body *debris_moving(const debris_field *field, size_t index);

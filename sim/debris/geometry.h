@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "proto/pose/pose.h"
+#include "proto/pose/piece.h"
 
 typedef struct aabb {
     vec3 low_m, high_m;
@@ -31,16 +31,6 @@ typedef struct surface_point {
     vec3 point_m, normal; /* outward */
     float distance_m;     /* along the ray; or to the surface, and negative inside */
 } surface_point;
-
-static inline vec3 transform_point(transform t, vec3 point_m)
-{
-    return vec3_add(t.position_m, quat_rotate(t.rotation, point_m));
-}
-
-static inline vec3 transform_undo(transform t, vec3 point_m)
-{
-    return quat_rotate(quat_inverse(t.rotation), vec3_sub(point_m, t.position_m));
-}
 
 static inline aabb aabb_around(vec3 centre_m, float radius_m)
 {
@@ -107,19 +97,3 @@ static inline bool capsule_is_in_line(const capsule *c, const ray *r)
 /* Each sets `out` only if the ray enters within its reach. */
 bool capsule_cast(const capsule *c, const ray *r, surface_point *out);
 bool triangle_cast(const triangle *t, const ray *r, surface_point *out);
-
-/* A set of a model's joints has bit j % 64 of word j / 64 for joint j. NULL is the empty set. */
-static inline uint32_t joint_set_words(uint32_t joint_count)
-{
-    return (joint_count + 63) / 64;
-}
-
-static inline bool joint_set_has(const uint64_t *set, uint32_t joint)
-{
-    return set && (set[joint / 64] >> (joint % 64) & 1);
-}
-
-static inline void joint_set_add(uint64_t *set, uint32_t joint)
-{
-    set[joint / 64] |= (uint64_t)1 << (joint % 64);
-}

@@ -90,17 +90,29 @@ static bool check_mesh(uint64_t id, const vec3 *positions_m, size_t position_cou
     return true;
 }
 
-bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m, size_t position_count,
-                       const uint32_t *indices, size_t triangle_count, error *err)
+bool static_meshes_has(const static_meshes *set, uint64_t id)
 {
-    static_mesh *old = find(set, id);
+    return find(set, id);
+}
+
+bool static_meshes_have_room(const static_meshes *set, uint64_t id, size_t triangle_count, error *err)
+{
+    const static_mesh *old = find(set, id);
     if (!old && set->meshes.count >= STATIC_MESH_MAX_MESHES)
         return error_set(err, "mesh %" PRIu64 " is past the limit of %d meshes; merge or remove some", id,
                          STATIC_MESH_MAX_MESHES);
     if (triangle_count > STATIC_MESH_MAX_TRIANGLES - set->triangle_count + (old ? old->triangle_count : 0))
         return error_set(err, "mesh %" PRIu64 " is past the limit of %d triangles in all; simplify it", id,
                          STATIC_MESH_MAX_TRIANGLES);
-    if (!check_mesh(id, positions_m, position_count, indices, triangle_count, err))
+    return true;
+}
+
+bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m, size_t position_count,
+                       const uint32_t *indices, size_t triangle_count, error *err)
+{
+    static_mesh *old = find(set, id);
+    if (!static_meshes_have_room(set, id, triangle_count, err) ||
+        !check_mesh(id, positions_m, position_count, indices, triangle_count, err))
         return false;
 
     static_mesh m = {id, (uint32_t)triangle_count, NEW(triangle, triangle_count), .bounds = AABB_EMPTY};

@@ -22,6 +22,11 @@ void static_meshes_free(static_meshes *set);
 bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m, size_t position_count,
                        const uint32_t *indices, size_t triangle_count, error *err);
 
+bool static_meshes_has(const static_meshes *set, uint64_t id);
+
+/* Whether a mesh of this size could be added, within the limits. */
+bool static_meshes_have_room(const static_meshes *set, uint64_t id, size_t triangle_count, error *err);
+
 /* Returns false if there is none with that id. */
 bool static_meshes_remove(static_meshes *set, uint64_t id);
 

@@ -5,7 +5,6 @@
 #include "sim/model/model.h"
 #include "sim/model/spread.h"
 
-#define GRAVITY_M_S2 9.81f
 #define HALF_AIR_DENSITY_KG_M3 0.6f
 
 /* Each about the joint's base. */
@@ -44,6 +43,8 @@ void model_find_frequency(tree_model *model); /* of model_find_modes(), only `fr
 void model_weigh_packing(tree_model *model);
 void model_fill_lanes(tree_model *model);
 
+/* Adds each joint's own body to its subtree's, and its ancestors'. */
+void model_sum_subtrees(tree_model *model);
 void lanes_free(lane_layout *lanes);
 
 static inline body body_add_moved(body a, body b, vec3 by)

@@ -10,6 +10,13 @@ typedef struct sphere {
     float radius_m;
 } sphere;
 
+static inline sphere sphere_placed(const placement *place, sphere ball)
+{
+    return (sphere){
+        vec3_add(place->position_m, quat_rotate(place->rotation, vec3_scale(ball.centre_m, place->scale))),
+        ball.radius_m * place->scale};
+}
+
 /* A part of the crown that feels the wind at one point. */
 typedef struct crown_zone {
     vec3 probe_m;

@@ -3,6 +3,8 @@
 
 #include "proto/pose/skeleton.h"
 
+#define GRAVITY_M_S2 9.81f
+
 typedef struct shape_segment {
     int32_t parent; /* an earlier segment, or -1 for the ground */
     uint32_t level; /* the parent's or one more, and below SKELETON_MAX_LEVELS */

@@ -1,6 +1,5 @@
 #include "sim/model/taper.h"
 
-#define GRAVITY_M_S2 9.81f
 #define BREAST_HEIGHT_M 1.3f
 
 /* As shares of the tree's height. Wood that feeds less than the first is young. */

@@ -53,6 +53,19 @@ static float half_compliance(const skeleton_joint *joint, float along, const tre
     return 0.5f * vec3_distance(joint->base_m, joint->tip_m) / rigidity_nm2;
 }
 
+void model_sum_subtrees(tree_model *model)
+{
+    const skeleton *s = &model->skeleton;
+    joint_physics *physics = model->dynamics->joints;
+    for (uint32_t i = s->joint_count; i-- > 0;) {
+        physics[i].subtree = body_add_moved(physics[i].subtree, physics[i].own, VEC3_ZERO);
+        const int32_t parent = s->joints[i].parent;
+        if (parent >= 0)
+            physics[parent].subtree =
+                body_add_moved(physics[parent].subtree, physics[i].subtree, physics[i].offset_m);
+    }
+}
+
 void model_weigh(tree_model *model)
 {
     const skeleton *s = &model->skeleton;
@@ -79,11 +92,5 @@ void model_weigh(tree_model *model)
         physics[model->tips[i]].own.tips = spread_point(1, vec3_sub(joint->tip_m, joint->base_m));
     }
 
-    for (uint32_t i = s->joint_count; i-- > 0;) {
-        physics[i].subtree = body_add_moved(physics[i].subtree, physics[i].own, VEC3_ZERO);
-        const int32_t parent = s->joints[i].parent;
-        if (parent >= 0)
-            physics[parent].subtree =
-                body_add_moved(physics[parent].subtree, physics[i].subtree, physics[i].offset_m);
-    }
+    model_sum_subtrees(model);
 }

@@ -60,10 +60,13 @@ static bool read_root(scene_reader *r)
         TREES,
         STANDS,
         ORIGIN,
+        WORLD,
+        DAMAGE,
+        MESHES,
         KEYS
     };
-    static const char *const keys[KEYS] = {"sough",   "seed",  "wind",   "lod_window", "terrain",
-                                           "species", "trees", "stands", "origin"};
+    static const char *const keys[KEYS] = {"sough", "seed",   "wind",   "lod_window", "terrain", "species",
+                                           "trees", "stands", "origin", "world",      "damage",  "meshes"};
     yaml_file *f = &r->file;
     const yaml_node_t *root = yaml_root(f);
     yaml_node_t *v[KEYS];
@@ -73,13 +76,14 @@ static bool read_root(scene_reader *r)
     if (!v[SOUGH])
         return yaml_fail(f, root, "the scene has no format version; begin it with \"sough: %d\"",
                          FORMAT_VERSION);
-    const bool ok = yaml_whole(f, v[SEED], "seed", 0, UINT64_MAX, &r->scene->seed) &&
-                    yaml_whole(f, v[LOD_WINDOW], "lod_window", 1, LONGEST_LOD_WINDOW_TICKS, &window_ticks) &&
-                    reader_read_wind(r, v[WIND]) && reader_read_terrain(r, v[TERRAIN]) &&
-                    reader_read_species(r, v[SPECIES]) &&
-                    read_list(r, v[STANDS], "stands", reader_load_map) &&
-                    reader_settle_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
-                    read_list(r, v[STANDS], "stands", reader_read_stand);
+    const bool ok =
+        yaml_whole(f, v[SEED], "seed", 0, UINT64_MAX, &r->scene->seed) &&
+        yaml_whole(f, v[LOD_WINDOW], "lod_window", 1, LONGEST_LOD_WINDOW_TICKS, &window_ticks) &&
+        reader_read_wind(r, v[WIND]) && reader_read_terrain(r, v[TERRAIN]) &&
+        reader_read_species(r, v[SPECIES]) && read_list(r, v[STANDS], "stands", reader_load_map) &&
+        reader_settle_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
+        read_list(r, v[STANDS], "stands", reader_read_stand) && reader_read_name(r, v[WORLD]) &&
+        reader_read_damage(r, v[DAMAGE]) && read_list(r, v[MESHES], "meshes", reader_read_obstacle);
     r->scene->lod_window_ticks = (uint32_t)window_ticks;
     return ok;
 }

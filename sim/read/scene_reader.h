@@ -64,6 +64,7 @@ typedef struct scene_reader {
     LIST(user_id) user_ids;
     LIST(scatter) stands;
     double tree_total;
+    size_t obstacle_capacity;
     LIST(size_t) trees_before; /* for each of `stands`, how many of `trees` take their ids first */
     LIST(mapped_stand) maps;
     LIST(map_summary) summaries; /* of the maps that are planted */
@@ -151,3 +152,9 @@ bool reader_grow_models(scene_reader *r, const parallel *workers);
 
 bool reader_read_tree(scene_reader *r, const yaml_node_t *map);
 bool reader_read_stand(scene_reader *r, const yaml_node_t *map);
+
+/* scene_damage.c */
+
+bool reader_read_name(scene_reader *r, const yaml_node_t *node);
+bool reader_read_damage(scene_reader *r, const yaml_node_t *map);
+bool reader_read_obstacle(scene_reader *r, const yaml_node_t *map);

@@ -39,8 +39,7 @@ static bool read_rotation(scene_reader *r, const yaml_node_t *heading, const yam
         return yaml_fail(&r->file, rotation,
                          "rotation has length %g; give a unit quaternion x, y, z, w, such as [0, 0, 0, 1]",
                          length);
-    *out = heading ? quat_about(VEC3_UP, -heading_deg * (float)RAD_PER_DEG)
-                   : quat_unit((quat){q[0], q[1], q[2], q[3]});
+    *out = heading ? heading_rotation(heading_deg) : quat_unit((quat){q[0], q[1], q[2], q[3]});
     if (quat_rotate(*out, VEC3_UP).y < 0.5f)
         reader_warn(r, rotation,
                     "the tree leans over 60 degrees; check that its rotation is x, y, z, w with y up");

@@ -143,6 +143,19 @@ foliage_report foliage_advance(foliage *f, const foliage_step *step)
     return (foliage_report){leaves, leaves ? f->scale * sqrtf(squares_m2 / (float)leaves) : 0.0f};
 }
 
+void foliage_push(foliage *f, leaf_push push)
+{
+    const skeleton *s = &f->model->skeleton;
+    for (uint32_t limb = 0; limb < s->limb_count; limb++) {
+        const uint32_t place = push.leaf - s->limbs[limb].first_leaf;
+        if (place >= s->limbs[limb].leaf_count || !f->awake[limb])
+            continue;
+        hinge_row *row = &f->rows[f->model->dynamics->lanes.limb_first_row[limb] + place / LANES];
+        f->hinges[push.leaf].pitch = row->pitch[place % LANES] = push.pitch;
+        row->pitch_swing[place % LANES] = 0;
+    }
+}
+
 const leaf_hinge *foliage_hinges(const foliage *f)
 {
     return f->hinges;

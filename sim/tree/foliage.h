@@ -33,6 +33,14 @@ typedef struct foliage_report {
 
 foliage_report foliage_advance(foliage *f, const foliage_step *step);
 
+typedef struct leaf_push {
+    uint32_t leaf;
+    float pitch;
+} leaf_push;
+
+/* After a step: holds a leaf at a pitch, if its limb is awake. */
+void foliage_push(foliage *f, leaf_push push);
+
 /* Every leaf's hinge; only those of wanted limbs are current. */
 const leaf_hinge *foliage_hinges(const foliage *f);
 

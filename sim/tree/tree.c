@@ -70,8 +70,8 @@ static void put_still(tree_state *tree, uint32_t joint, vec3 bend)
 static uint32_t rehouse(tree_state *tree, const tree_model *model, int cut)
 {
     tree_state old = *tree;
-    *tree = (tree_state){model, old.kernel, old.scale, .cut = cut};
-    if (cut == 0 && model->dynamics->lanes.trunk_rows) {
+    *tree = (tree_state){model, old.kernel, old.scale, .cut = cut, .loaded = old.loaded};
+    if (cut == 0 && model->dynamics->lanes.trunk_rows && !tree->loaded) {
         tree->trunk = NEW(trunk_joint, joints_to(tree, 0));
     } else if (cut >= 0) {
         tree->rows = memory_new_aligned(rows_to(tree, cut), sizeof(state_row));
@@ -92,6 +92,15 @@ static uint32_t rehouse(tree_state *tree, const tree_model *model, int cut)
 void tree_set_model(tree_state *tree, const tree_model *model)
 {
     rehouse(tree, model, tree->cut);
+}
+
+void tree_rewind(tree_state *tree, float share)
+{
+    for (uint32_t i = 0; i < joints_to(tree, tree->cut); i++) {
+        trunk_joint joint = get_joint(tree, i);
+        joint.bend = joint.earlier_bend = vec3_mix(joint.earlier_bend, joint.bend, share);
+        put_joint(tree, i, joint);
+    }
 }
 
 void tree_set_cut(tree_state *tree, int cut, const vec3 winds_m_s[SKELETON_ZONES])
@@ -181,6 +190,10 @@ void trees_step(tree_move *moves, int count, tree_scratch *scratch)
     tree_move *trunks[LANES];
     int trunk_count = 0;
     for (tree_move *move = moves; move < moves + count; move++) {
+        if (move->load_count && move->tree->trunk) {
+            move->tree->loaded = true;
+            rehouse(move->tree, move->tree->model, 0);
+        }
         if (move->tree->rows) {
             step_rows(move, scratch);
         } else if (move->tree->trunk) {

@@ -19,6 +19,7 @@ typedef struct tree_state {
     const kernel *kernel;
     float scale;
     int cut;                        /* the highest level that is simulated, or -1 */
+    bool loaded;                    /* it has had loads, which need rows */
     state_row *rows, *earlier_rows; /* after the last step, and before it */
     trunk_joint *trunk;             /* in place of those for a bare trunk, in a tenth of the memory */
 } tree_state;
@@ -32,6 +33,9 @@ void tree_set_cut(tree_state *tree, int cut, const vec3 winds_m_s[SKELETON_ZONES
 
 /* Goes on as another model of the same joints. */
 void tree_set_model(tree_state *tree, const tree_model *model);
+
+/* Makes the pose `share` of the way through the last step the present one. */
+void tree_rewind(tree_state *tree, float share);
 
 /* Returns false if the state is no longer finite; the caller should then set the cut to -1. */
 bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, tree_scratch *scratch);

@@ -8,7 +8,7 @@
 
 static wind_moment *slot(const weather *w, uint32_t ticks_ago)
 {
-    const uint32_t size = w->history_ticks + 1;
+    const uint32_t size = w->ring_size;
     return &w->moments[WEATHER_SMOOTHINGS * ((w->tick % size + size - ticks_ago) % size)];
 }
 
@@ -56,16 +56,31 @@ weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history
         .tick = tick,
         .history_ticks = (uint32_t)ceil(history_s * rate_hz),
     };
-    w.moments = NEW(wind_moment, WEATHER_SMOOTHINGS * ((size_t)w.history_ticks + 1));
-    for (uint32_t ago = 0; ago <= w.history_ticks; ago++)
-        fill_slot(&w, ago);
+    w.ring_size = w.history_ticks + 1;
+    w.moments = NEW(wind_moment, WEATHER_SMOOTHINGS * (size_t)w.ring_size);
+    weather_recall(&w);
     return w;
+}
+
+void weather_recall(weather *w)
+{
+    for (uint32_t ago = 0; ago <= w->history_ticks; ago++)
+        fill_slot(w, ago);
+}
+
+weather weather_as_of(const weather *w, uint32_t ticks_ago)
+{
+    weather then = *w;
+    then.tick -= ticks_ago;
+    then.history_ticks -= ticks_ago;
+    return then;
 }
 
 void weather_close(weather *w)
 {
     wind_free(w->wind);
     free(w->moments);
+    free(w->fields.items);
     *w = (weather){0};
 }
 
@@ -74,6 +89,28 @@ void weather_advance(weather *w)
     w->tick++;
     wind_forget_before(w->wind, weather_time_s(w));
     fill_slot(w, 0);
+    size_t kept = 0;
+    for (size_t i = 0; i < w->fields.count; i++)
+        if (w->fields.items[i].start_s + w->fields.items[i].duration_s + WEATHER_HISTORY_S >
+            weather_time_s(w))
+            w->fields.items[kept++] = w->fields.items[i];
+    w->fields.count = kept;
+}
+
+vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks)
+{
+    const double from_s = ((double)w->tick - ticks_ago - 1) / w->rate_hz,
+                 to_s = from_s + stride_ticks / w->rate_hz;
+    vec3 sum_m_s = VEC3_ZERO;
+    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++) {
+        const vec3 centre_m = force_field_centre_m(f, to_s);
+        if (fabsf(centre_m.x - point_m.x) < force_field_reach_m(f) &&
+            fabsf(centre_m.z - point_m.z) < force_field_reach_m(f))
+            sum_m_s = vec3_add_scaled(sum_m_s, force_field_wind_m_s(f, centre_m, point_m),
+                                      force_field_strength(f, from_s, to_s));
+    }
+    /* However many overlap. */
+    return vec3_scale(sum_m_s, minf(WIND_MAX_SPEED_M_S / (vec3_length(sum_m_s) + 1e-9f), 1));
 }
 
 const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago)

@@ -1,6 +1,8 @@
 /* The wind, tick by tick, with its last few seconds kept for trees that must catch up. */
 #pragma once
 
+#include "proto/base/memory.h"
+#include "sim/wind/force_field.h"
 #include "sim/wind/wind.h"
 
 #define WEATHER_HISTORY_S 12.0f
@@ -17,15 +19,25 @@ typedef struct weather {
     const kernel *kernel;
     double rate_hz;
     uint64_t tick;
-    uint32_t history_ticks;
-    wind_moment *moments; /* a ring of history_ticks + 1, each in all its smoothings */
-    wind_moment gusts;    /* this tick's, without the eddies that pass in a moment */
+    uint32_t history_ticks, ring_size;
+    LIST(force_field) fields; /* that blow, or did within the history */
+    wind_moment *moments;     /* a ring, each in all its smoothings */
+    wind_moment gusts;        /* this tick's, without the eddies that pass in a moment */
 } weather;
 
 /* Takes ownership of `blowing`. It has always been blowing, so even tick 0 has a past. */
 weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s);
 void weather_close(weather *w);
 void weather_advance(weather *w);
+
+/* Works out the history again, after changes to the wind that began in the past. */
+void weather_recall(weather *w);
+
+/* A view of it as it was, with less history. It borrows all that `w` has, until `w` advances. */
+weather weather_as_of(const weather *w, uint32_t ticks_ago);
+
+/* What the force fields add at a point, over a step of `stride_ticks` that starts then. */
+vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks);
 
 static inline double weather_time_s(const weather *w)
 {

@@ -76,6 +76,12 @@ void scene_free(scene *s)
         free(s->ids->small);
         free(s->ids->large.items);
     }
+    for (size_t i = 0; i < s->obstacle_count; i++) {
+        free(s->obstacles[i].positions_m);
+        free(s->obstacles[i].indices);
+    }
+    free(s->obstacles);
+    free(s->name);
     free(s->models);
     free(s->trees);
     free(s->tiles);

@@ -8,8 +8,8 @@
 #include "sim/model/look.h"
 #include "sim/model/model.h"
 #include "sim/wind/settings.h"
+#include "sim/world/tile_key.h"
 
-#define SCENE_TILE_M 64.0f
 #define SCENE_REACH_M 100000.0f /* from the origin; a float's steps are 8 mm there */
 
 enum {
@@ -52,7 +52,28 @@ typedef struct tree_span {
     uint32_t first, count;
 } tree_span;
 
+typedef struct damage_settings {
+    bool by_wind;
+    float strength; /* of all wood, over that of sound green wood */
+    float expire_s; /* after which fallen wood goes; 0 for never */
+} damage_settings;
+
+/* A static mesh, in the world. */
+typedef struct scene_obstacle {
+    uint64_t id;
+    vec3 *positions_m;
+    uint32_t *indices;
+    size_t position_count, triangle_count;
+} scene_obstacle;
+
+/* A heading is clockwise from north, seen from above. */
+static inline quat heading_rotation(float heading_deg)
+{
+    return quat_about(VEC3_UP, -heading_deg * (float)RAD_PER_DEG);
+}
+
 typedef struct scene {
+    char *name; /* of its world, or empty */
     uint64_t seed;
     wind_settings wind;
     wind_record *wind_record; /* or NULL; `wind` then has its mean and its turbulence */
@@ -68,6 +89,9 @@ typedef struct scene {
     size_t warning_count, assumption_count, map_count;
     error *warnings, *assumptions;
     map_summary *maps;
+    damage_settings damage;
+    scene_obstacle *obstacles;
+    size_t obstacle_count;
 } scene;
 
 /* The trees whose foot has floor(x / SCENE_TILE_M) == tile_x, and likewise for z. Takes constant time. */

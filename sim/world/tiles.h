@@ -15,13 +15,6 @@ struct tile_index {
     size_t count, capacity;
 };
 
-static inline int32_t tile_coordinate(float position_m)
-{
-    const float tiles = position_m / SCENE_TILE_M;
-    const int32_t truncated = (int32_t)tiles;
-    return truncated - (tiles < (float)truncated);
-}
-
 /* NULL if no tree is planned there. */
 tile *tiles_find(const tile_index *index, int32_t x, int32_t z);
 

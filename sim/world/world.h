@@ -3,15 +3,23 @@
 
 #include "proto/pose/wind_grid.h"
 #include "sim/wind/weather.h"
-#include "sim/world/scene.h"
+#include "sim/world/changes.h"
 
 /* A wind grid shows the wind of this long before its tick, which is about how far a tree lags behind a gust.
  * So it can be sent before it is needed. */
 #define WORLD_GRID_LEAD_S 0.2
 
+/* The share of their leaves that all broadleaves have shed, on its way from one value to another. */
+typedef struct autumn {
+    float from_share, to_share;
+    double start_s, duration_s;
+} autumn;
+
 typedef struct world {
     const scene *scene;
     weather weather;
+    changes changes;
+    autumn autumn;
     float crown_height_m; /* of the models, on average */
 } world;
 
@@ -26,3 +34,24 @@ static inline const tree_model *world_model(const world *w, const placement *tre
 
 /* Fills the winds of a grid whose place and size are set, from the weather of `ticks_ago`. */
 void world_fill_grid(const weather *w, uint32_t ticks_ago, float height_m, wind_grid *grid);
+
+static inline const placement *world_tree(const world *w, uint32_t tree)
+{
+    return changes_placement(&w->changes, tree);
+}
+
+float world_autumn_share(const world *w, double time_s);
+
+/* Of a tree's leaves, now. */
+float world_shed_share(const world *w, uint32_t tree);
+
+/* What the finest wind grid would give at a place. */
+vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m);
+
+/* The wind now, force fields and all, at points that are `heights_m` above the ground. */
+void world_sample_winds(const world *w, const point_row *points_m, const float *heights_m,
+                        point_row *winds_m_s);
+vec3 world_wind_m_s(const world *w, vec3 point_m);
+
+/* A ball that holds the crowns that a field may reach between two times. */
+sphere world_field_bounds(const force_field *f, double from_s, double to_s);

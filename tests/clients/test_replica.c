@@ -48,9 +48,9 @@ static bench *planted(void **fixture)
     return b;
 }
 
-static posed_tree pose_at(bench *b, uint64_t tree, double tick)
+static drawn_pose pose_at(bench *b, uint64_t tree, double tick)
 {
-    posed_tree posed;
+    drawn_pose posed;
     assert_true(feed(b));
     assert_true(replica_pose(&b->replica, tree, tick, &posed));
     return posed;
@@ -63,7 +63,7 @@ static void test_bends_are_interpolated_and_held_at_the_ends(void **fixture)
     sample_frame(&b->stream, 14, 0.4f, 0);
     assert_near(pose_at(b, SAMPLE_TREE, 3).bends[0].z, 0, 0);
     assert_near(pose_at(b, SAMPLE_TREE, 99).bends[0].z, 0.4f, 0);
-    const posed_tree posed = pose_at(b, SAMPLE_TREE, 11);
+    const drawn_pose posed = pose_at(b, SAMPLE_TREE, 11);
     const double angle_rad = 2 * atan(0.1 / 2);
     assert_near(posed.joints[1].position_m.x, -10 - 2 * sin(angle_rad), 1e-5);
     assert_near(posed.joints[1].position_m.y, 2 * cos(angle_rad), 1e-5);
@@ -86,7 +86,7 @@ static void test_leaves_mix_from_particles_by_their_limbs_weight(void **fixture)
     bench *b = planted(fixture);
     sample_frame(&b->stream, 1, 0, 0);
     sample_frame(&b->stream, 2, 0.4f, 0);
-    const posed_tree posed = pose_at(b, SAMPLE_TREE, 1.5);
+    const drawn_pose posed = pose_at(b, SAMPLE_TREE, 1.5);
     const leaf_hinge *hinges = replica_hinges(&b->replica, &posed);
     assert_true(hinges[0].pitch == 0 && hinges[0].twist == 0);
     assert_near(hinges[1].pitch, 0.1, 1e-6);
@@ -113,7 +113,7 @@ static void test_parts_are_joined_around_other_messages(void **fixture)
     wire_write_part(&b->stream, model.data + WIRE_PREFIX_BYTES, 50, false);
     sample_tile(&b->stream);
     assert_true(feed(b) && replica_tree(&b->replica, SAMPLE_TREE));
-    assert_false(replica_pose(&b->replica, SAMPLE_TREE, 0, &(posed_tree){0}));
+    assert_false(replica_pose(&b->replica, SAMPLE_TREE, 0, &(drawn_pose){0}));
     wire_write_part(&b->stream, model.data + WIRE_PREFIX_BYTES + 50, model.size - WIRE_PREFIX_BYTES - 50,
                     true);
     assert_int_equal(pose_at(b, SAMPLE_TREE, 0).skeleton->level_count, 2);

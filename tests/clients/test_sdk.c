@@ -137,7 +137,7 @@ static void test_only_the_latest_camera_goes_and_before_a_later_step(void **fixt
     assert_int_equal(sough_step(s->client, 7, &id), SOUGH_OK);
     assert_near(expect_request(s, REQUEST_CAMERA).camera.eye_m.x, 100, 0);
     assert_int_equal(expect_request(s, REQUEST_STEP).id, id);
-    wire_write_edit_receipt(&s->stream, id, 3, 7);
+    wire_write_edit_receipt(&s->stream, id, 3, 7, EDIT_NO_ID);
     wire_write_error(&s->stream, 9, "refused", "no\033[2J");
     assert_string_equal(expect(s, SOUGH_EVENT_REPLY).text, "{\"tick\":7,\"sequence\":3}");
     assert_string_equal(expect(s, SOUGH_EVENT_REFUSED).text, "no [2J");

@@ -29,7 +29,7 @@ static bool is_on_screen(const sough_camera *view, vec3 point_m)
 
 static bool shows(sough_client *c, const sough_camera *view, uint64_t tree)
 {
-    posed_tree posed;
+    drawn_pose posed;
     assert_true(replica_pose(&c->replica, tree, 3, &posed));
     for (uint32_t i = 0; i < posed.skeleton->joint_count; i++)
         if (is_on_screen(view, pose_point(posed.skeleton, posed.place, posed.joints, i,

@@ -8,6 +8,10 @@
 /* Ticks of 1/30 s, at the speed that the governor assumes of one slow thread. */
 #define SLOW_MACHINE_JOINT_STEPS 400e3
 
+enum {
+    VIEWERS = 4
+};
+
 static stage open_real_time(void)
 {
     ticker_def def = stage_def(WOOD);
@@ -94,26 +98,26 @@ TEST(test_an_overloaded_tick_is_shared_fairly_and_recovers)
 {
     stage s = open_real_time();
     s.joint_steps_a_tick = 25e3;
-    for (int i = 0; i < STAGE_SEATS; i++)
+    for (int i = 0; i < VIEWERS; i++)
         stage_aim(&s, i, camera_at(-150 + 100 * (float)i, 2, 150));
     stage_run(&s, 90);
     ticker_edit_wind(s.ticker, ticker_now(s.ticker) + 1, (wind_edit){12, NAN});
     stage_run(&s, 300);
-    double busy = 0, tolerances_px[STAGE_SEATS] = {0};
+    double busy = 0, tolerances_px[VIEWERS] = {0};
     for (int tick = 0; tick < 150; tick++) {
         stage_run(&s, 1);
         busy += s.busy_share / 150;
-        for (int i = 0; i < STAGE_SEATS; i++)
+        for (int i = 0; i < VIEWERS; i++)
             tolerances_px[i] += stage_frame(&s, i)->tolerance_px / 150;
     }
     print_message("%.2f busy at %.1f, %.1f, %.1f and %.1f px\n", busy, tolerances_px[0], tolerances_px[1],
                   tolerances_px[2], tolerances_px[3]);
     assert_between(busy, 0.5, 0.9);
-    for (int i = 0; i < STAGE_SEATS; i++)
+    for (int i = 0; i < VIEWERS; i++)
         assert_between(tolerances_px[i], maxf(2.5f, 0.5f * (float)tolerances_px[0]), 2 * tolerances_px[0]);
     ticker_edit_wind(s.ticker, ticker_now(s.ticker) + 1, (wind_edit){2, NAN});
     stage_run(&s, 900);
-    for (int i = 0; i < STAGE_SEATS; i++)
+    for (int i = 0; i < VIEWERS; i++)
         assert_true(stage_frame(&s, i)->tolerance_px == 2);
     stage_close(&s);
 }

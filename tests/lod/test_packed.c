@@ -13,7 +13,7 @@ static const skeleton *skeleton_of(const stage *s)
 /* Between what two viewers draw of tree 0: RMS over its bends, and over its hinges. */
 static void compare(stage *s, int first, int second, double *bends, double *hinges)
 {
-    posed_tree posed[2];
+    drawn_pose posed[2];
     const leaf_hinge *leaves[2];
     for (int i = 0; i < 2; i++) {
         replica *r = &s->seats[i ? second : first].replica;
@@ -92,7 +92,7 @@ TEST(test_still_air_decodes_as_exactly_no_rotation)
     stage_seat(&s, 0);
     assert_true(ticker_set_pins(s.ticker, 0, &(pin){0}, 1, &err));
     stage_run(&s, 20);
-    posed_tree posed;
+    drawn_pose posed;
     assert_true(replica_pose(&s.seats[0].replica, 0, 20, &posed));
     assert_int_equal(posed.records[0]->joint_count, skeleton_of(&s)->joint_count);
     for (uint32_t i = 0; i < skeleton_of(&s)->joint_count; i++)

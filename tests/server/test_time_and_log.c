@@ -36,29 +36,32 @@ TEST(test_percentiles_cover_recent_ticks)
     assert_near(pace_percentile_ms(&p, 1), 2, 1e-3);
 }
 
-static log_entry submit(edit_log *log, uint64_t id, uint64_t tick, uint64_t next_tick)
+static log_entry submit(edit_log *log, uint64_t id, uint64_t tick)
 {
     log_entry entry;
-    log->append(log, &(edit){.id = id, .tick = tick}, next_tick, (log_sender){1, next_tick});
+    log->append(log, &(log_entry){id, tick, {(const uint8_t *)"edit", 4}, .sender = {1, tick}});
     assert_true(log->take(log, &entry));
+    assert_memory_equal(entry.data.data, "edit", 4);
     assert_false(log->take(log, &(log_entry){0}));
-    assert_int_equal(entry.sender.request, next_tick);
+    assert_int_equal(entry.sender.request, tick);
     return entry;
 }
 
 TEST(test_a_retry_gets_the_first_answer_while_its_id_is_remembered)
 {
     edit_log *log = memory_log_open();
-    assert_int_equal(submit(log, 0, 0, 5).edit.tick, 5);
-    assert_int_equal(submit(log, 1, 4, 5).outcome, LOG_TOO_LATE);
-    assert_int_equal(submit(log, 1, 9, 5).sequence, 2);
+    assert_int_equal(submit(log, 0, 5).tick, 5);
+    assert_int_equal(submit(log, 1, 9).sequence, 2);
     for (uint64_t id = 2; id <= MEMORY_LOG_IDS; id++)
-        assert_int_equal(submit(log, id, 0, 50).outcome, LOG_ACCEPTED);
-    const log_entry retry = submit(log, 1, 9, 50);
-    assert_true(retry.outcome == LOG_REPEATED && retry.sequence == 2 && retry.edit.tick == 9);
-    assert_int_equal(submit(log, 0, 0, 50).outcome, LOG_ACCEPTED);
+        assert_int_equal(submit(log, id, 50).outcome, LOG_ACCEPTED);
+    assert_int_equal(submit(log, 0, 50).outcome, LOG_ACCEPTED);
+    const log_entry retry = submit(log, 1, 50);
+    assert_true(retry.outcome == LOG_REPEATED && retry.sequence == 2 && retry.tick == 9);
+    assert_int_equal(submit(log, MEMORY_LOG_IDS + 1, 50).outcome, LOG_ACCEPTED);
+    assert_false(log->knows(log, 1));
     log->clear(log);
-    assert_int_equal(submit(log, 7, 0, 1).sequence, 1);
+    assert_true(log->take(log, &(log_entry){0}));
+    assert_int_equal(submit(log, 7, 1).sequence, 1);
     log->close(log);
 }
 

@@ -37,7 +37,7 @@ static void compare(const transform *gpu, transform expected, findings *worst)
 static void check_tree(replica *r, const sough_draw *draw, size_t index, double tick, findings *worst)
 {
     const sough_instance *instance = &draw->instances[index];
-    posed_tree posed;
+    drawn_pose posed;
     assert_true(replica_pose(r, instance->id, tick, &posed));
     const skeleton *s = posed.skeleton;
     const size_t row_count = draw_model_rows(s, NULL, 0);

@@ -7,13 +7,15 @@
 #include "tests/support/scene_text.h"
 
 enum {
-    STAGE_SEATS = 4
+    STAGE_SEATS = 9
 };
 
 typedef struct seat {
     bool silent; /* a silent one acknowledges nothing */
     replica replica;
     size_t bytes;
+    LIST(forest_event) events;
+    wire_force force; /* the first of the latest that it was told */
 } seat;
 
 typedef struct stage {
@@ -42,8 +44,10 @@ static inline stage stage_open(ticker_def def)
 
 static inline void stage_close(stage *s)
 {
-    for (int i = 0; i < STAGE_SEATS; i++)
+    for (int i = 0; i < STAGE_SEATS; i++) {
         replica_free(&s->seats[i].replica);
+        free(s->seats[i].events.items);
+    }
     ticker_free(s->ticker);
     scene_free(s->scene);
 }
@@ -73,7 +77,18 @@ static inline void stage_deliver(void *context, uint64_t viewer_id, buffer messa
 {
     seat *to = &((stage *)context)->seats[viewer_id];
     to->bytes += messages.size;
-    if (!replica_feed(&to->replica, messages.data, messages.size))
+    buffer_append(replica_input(&to->replica), messages.data, messages.size);
+    fields f;
+    for (message_type type; replica_next(&to->replica, &type, &f);) {
+        const buffer *events = &to->replica.damage.events;
+        for (size_t i = 0; type == MESSAGE_EVENTS && i < events->size / sizeof(forest_event); i++)
+            LIST_PUSH(to->events, ((const forest_event *)events->data)[i]);
+        if (type == MESSAGE_FORCES) {
+            const bytes forces = field_bin(&f, "forces", sizeof(wire_force), WIRE_MAX_COLLIDERS);
+            memcpy(&to->force, forces.size ? forces.data : (const void *)&(wire_force){0}, sizeof to->force);
+        }
+    }
+    if (to->replica.error.text[0])
         fail_msg("%s", to->replica.error.text);
     buffer_free(&messages);
 }
@@ -83,11 +98,36 @@ static inline const frame *stage_frame(const stage *s, int viewer)
     return replica_frame(&s->seats[viewer].replica, 0);
 }
 
+/* As a log that takes no time. */
+static inline void stage_log(stage *s, edit e)
+{
+    e.tick = ticker_now(s->ticker) + 1;
+    ticker_take_edit(s->ticker, &e, e.tick - 1, true);
+}
+
+static inline void stage_edit(stage *s, edit e)
+{
+    error err;
+    if (!edit_check(&e, &err) || !ticker_check_edit(s->ticker, &e, &err))
+        fail_msg("%s", err.text);
+    stage_log(s, e);
+}
+
+static inline edit edit_of_tree(edit_kind kind, uint64_t tree)
+{
+    edit e = edit_blank(kind);
+    e.tree = tree;
+    return e;
+}
+
 static inline void stage_run(stage *s, int ticks)
 {
     for (int tick = 0; tick < ticks; tick++) {
         const uint64_t before = ticker_stats(s->ticker).joint_steps;
         ticker_advance(s->ticker, s->busy_share, stage_deliver, s);
+        edit report;
+        if (ticker_take_report(s->ticker, &report))
+            stage_log(s, report);
         s->busy_share =
             (float)((double)(ticker_stats(s->ticker).joint_steps - before) / s->joint_steps_a_tick);
         for (int i = 0; i < STAGE_SEATS; i++)
@@ -105,7 +145,7 @@ static inline float stage_detail(const stage *s, int viewer, uint64_t tree)
 /* The far end of a joint as the viewer draws it, from the tree's foot. */
 static inline vec3 stage_drawn_m(stage *s, int viewer, uint64_t tree, uint32_t joint)
 {
-    posed_tree posed;
+    drawn_pose posed;
     if (!replica_pose(&s->seats[viewer].replica, tree, (double)stage_frame(s, viewer)->tick, &posed))
         abort();
     const vec3 end_m =

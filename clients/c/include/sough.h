@@ -8,6 +8,7 @@
 #ifndef SOUGH_H
 #define SOUGH_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -105,6 +106,9 @@ typedef enum sough_event_kind {
     SOUGH_EVENT_REFUSED, /* `request` was: see `code` and `text` */
     SOUGH_EVENT_CLOSED,  /* the last event: see `code` and `text` */
     SOUGH_EVENT_DISCONNECTED, /* likewise, but it will try again; what has arrived can still be posed */
+    SOUGH_EVENT_TREE, /* `tree` has been planted, removed, broken or stripped, or a piece of it has settled */
+    SOUGH_EVENT_HAPPENINGS, /* `data` holds a sough_happening for each, in order */
+    SOUGH_EVENT_FORCES, /* `data` holds a sough_force for each collider or grab that was pushed in `tick` */
 } sough_event_kind;
 
 /* Its pointers are good until the next poll. Skip kinds that you do not know. */
@@ -118,6 +122,8 @@ typedef struct sough_event {
     const void *data;
     size_t data_size;
     uint64_t hash;
+    uint64_t tree;     /* also of a reply to a planting */
+    uint64_t sequence; /* of an edit in the log, or of the latest happening */
 } sough_event;
 
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
@@ -233,6 +239,7 @@ typedef struct sough_info {
     float tolerance_px; /* as delivered */
     float wind_speed_m_s, wind_direction_deg;
     uint32_t trees_streamed; /* the rest only lean */
+    uint64_t viewer;         /* from the welcome: by which a query can name this client */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */
@@ -291,6 +298,8 @@ typedef struct sough_tree_state {
     sough_tree tree;
     float detail; /* how many of its levels are simulated; a fraction while one blends in or out */
     uint32_t leaves_articulated;
+    float shed_share; /* for sough_leaf_is_shed() */
+    uint32_t piece_count;
 } sough_tree_state;
 
 SOUGH_API sough_result sough_get_info(const sough_client *client, sough_info *out);
@@ -319,15 +328,232 @@ SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
 
+/* ---- Changing the forest. docs/interaction.md says what each kind needs, and the limits. ---- */
+
+typedef enum sough_edit_kind {
+    SOUGH_EDIT_WIND,
+    SOUGH_EDIT_GUST,
+    SOUGH_EDIT_BLAST,
+    SOUGH_EDIT_DOWNWASH,
+    SOUGH_EDIT_VORTEX,
+    SOUGH_EDIT_ATTRACTOR,
+    SOUGH_EDIT_IMPULSE,
+    SOUGH_EDIT_SEVER,
+    SOUGH_EDIT_FELL,
+    SOUGH_EDIT_PLANT,
+    SOUGH_EDIT_REMOVE,
+    SOUGH_EDIT_CLEAR,
+    SOUGH_EDIT_SHED,
+    SOUGH_EDIT_AUTUMN,
+    SOUGH_EDIT_ADD_MESH,
+    SOUGH_EDIT_REMOVE_MESH,
+} sough_edit_kind;
+
+/* Set what the kind needs, and leave the rest as sough_default_edit() has it. All is copied. */
+typedef struct sough_edit_def {
+    uint32_t size;
+    sough_edit_kind kind;
+    uint64_t edit_id; /* edits with one id apply once, so a retry is safe; 0 draws one at random */
+    uint64_t tick;    /* 0 for the next */
+    uint64_t tree, mesh;
+    uint32_t joint;
+    float at_m[3], toward[3], velocity_m_s[3], impulse_n_s[3];
+    float speed_m_s, direction_deg, radius_m, duration_s, share, height_m, heading_deg;
+    const char *species;
+    const float *positions_m; /* three for each position */
+    const uint32_t *indices;  /* three for each triangle */
+    size_t position_count, triangle_count;
+} sough_edit_def;
+
+static inline sough_edit_def sough_default_edit(sough_edit_kind kind)
+{
+    const sough_edit_def def = {sizeof def,
+                                kind,
+                                0,
+                                0,
+                                UINT64_MAX,
+                                UINT64_MAX,
+                                UINT32_MAX,
+                                {NAN, NAN, NAN},
+                                {NAN, NAN, NAN},
+                                {NAN, NAN, NAN},
+                                {NAN, NAN, NAN},
+                                NAN,
+                                NAN,
+                                NAN,
+                                NAN,
+                                NAN,
+                                NAN,
+                                NAN,
+                                NULL,
+                                NULL,
+                                NULL,
+                                0,
+                                0};
+    return def;
+}
+
+/* It is answered once it is accepted and, if the daemon keeps a state file, stored. */
+SOUGH_API sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_t *request_id);
+
+/* Has the daemon copy its state file to a new file on its own machine. */
+SOUGH_API sough_result sough_backup(sough_client *client, const char *path, uint64_t *request_id);
+
+/* ---- Touching it ---- */
+
+enum {
+    SOUGH_SPHERE,
+    SOUGH_CAPSULE,
+    SOUGH_BOX,
+};
+
+enum {
+    SOUGH_MAX_COLLIDERS = 64,
+    SOUGH_MAX_GRABS = 16,
+    SOUGH_MAX_RAYS = 2048,
+};
+
+/* It moves from where the one with its id last was, whatever it meets. */
+typedef struct sough_collider {
+    uint32_t id, shape;
+    float position_m[3], rotation[4];
+    float half_m[3]; /* half a box's sides; for a capsule, y is half the distance between its ends' centres */
+    float radius_m;  /* of a sphere or a capsule */
+    float friction;
+} sough_collider;
+
+typedef struct sough_grab {
+    uint64_t tree;
+    uint32_t id, joint;
+    float along; /* the segment, from its base at 0 to its tip at 1 */
+    float goal_m[3];
+    float most_n; /* the force that it may pull with */
+    uint32_t unused;
+} sough_grab;
+
+typedef struct sough_force {
+    uint32_t id, is_grab;
+    float force_n[3], torque_nm[3]; /* on it, and about a collider's centre */
+} sough_force;
+
+/* Each replaces all of this client's. With no `request_id` it is not answered, even to refuse it. */
+SOUGH_API sough_result sough_set_colliders(sough_client *client, const sough_collider *colliders,
+                                           size_t count, uint64_t *request_id);
+SOUGH_API sough_result sough_set_grabs(sough_client *client, const sough_grab *grabs, size_t count,
+                                       uint64_t *request_id);
+
+/* ---- Asking what is where. The reply's data is a sough_hit for each ray, or for each thing touched. ---- */
+
+enum {
+    SOUGH_HIT_NOTHING,
+    SOUGH_HIT_WOOD,
+    SOUGH_HIT_LEAF,
+    SOUGH_HIT_DEBRIS,
+    SOUGH_HIT_GROUND,
+    SOUGH_HIT_MESH,
+};
+
+typedef struct sough_query {
+    uint32_t size;
+    uint32_t kinds;  /* 1 << each SOUGH_HIT_ that counts */
+    double tick;     /* in the last second, such as a shooter's render tick; NAN for now */
+    uint64_t viewer; /* whose picture to meet, from its sough_info, or 0 to go by `accuracy_m` */
+    float accuracy_m;
+} sough_query;
+
+static inline sough_query sough_default_query(void)
+{
+    const sough_query def = {sizeof def, UINT32_MAX, NAN, 0, 0.02f};
+    return def;
+}
+
+typedef struct sough_ray {
+    float origin_m[3], direction[3], reach_m;
+} sough_ray;
+
+typedef struct sough_hit {
+    uint64_t tree, mesh;
+    uint32_t what, joint;
+    int32_t leaf; /* or -1 */
+    float distance_m, point_m[3], normal[3];
+    float accuracy_m;
+    uint32_t piece; /* the joint at which debris was severed */
+} sough_hit;
+
+/* `query` may be NULL. */
+SOUGH_API sough_result sough_cast_rays(sough_client *client, const sough_query *query, const sough_ray *rays,
+                                       size_t count, uint64_t *request_id);
+SOUGH_API sough_result sough_overlap(sough_client *client, const sough_query *query, const float centre_m[3],
+                                     float radius_m, uint64_t *request_id);
+
+/* ---- What has broken and fallen ---- */
+
+enum {
+    SOUGH_BROKE,  /* `detail`: 0 by an edit, 1 by the wind, 2 by a touch */
+    SOUGH_STRUCK, /* `detail`: 0 the ground, 1 a trunk, 2 a collider, 3 a mesh, 4 debris */
+    SOUGH_RESTED,
+    SOUGH_CLEARED,
+    SOUGH_PLANTED,
+    SOUGH_REMOVED,
+};
+
+/* To a tree, or to its piece at `joint`. */
+typedef struct sough_happening {
+    uint64_t sequence, tick, tree;
+    uint64_t other, other_viewer; /* the id of what was struck, and a collider's owner */
+    uint32_t kind, joint, detail;
+    float point_m[3], rotation[4]; /* of a piece at rest, its pose */
+    float vector[3];               /* an impact's impulse on the piece, in N s */
+    float amount;                  /* an impact's closing speed, in m/s */
+} sough_happening;
+
+/* A client is told of those in its tiles. After this it is told of all, camera or none, from the one after
+ * `after`, or with UINT64_MAX from now. It goes on from the last when it reconnects. */
+SOUGH_API sough_result sough_follow_happenings(sough_client *client, uint64_t after, uint64_t *request_id);
+
+enum {
+    SOUGH_PIECE_FALLING = 1,
+    SOUGH_PIECE_RESTING,
+    SOUGH_PIECE_GONE,
+};
+
+/* A severed joint and all that grows from it, up to any other severed joint. A point p of the model is drawn
+ * at position + rotation * (tree.scale * p). sough_pose() puts its joints there too. */
+typedef struct sough_piece {
+    uint32_t joint, state;
+    float shed_share;
+    sough_transform pose;
+} sough_piece;
+
+typedef struct sough_loose_leaf {
+    uint32_t serial, model;
+    sough_transform pose;
+    float length_m, width_m;
+} sough_loose_leaf;
+
+/* Each writes up to `capacity`, as drawn at `tick`, and returns how many there are. */
+SOUGH_API size_t sough_get_pieces(const sough_client *client, uint64_t tree, double tick, sough_piece *pieces,
+                                  size_t capacity);
+SOUGH_API size_t sough_list_loose_leaves(const sough_client *client, double tick, sough_loose_leaf *leaves,
+                                         size_t capacity);
+
+/* For each of a tree's joints, the place among its pieces of the one that it is part of, or -1 if it stands.
+ * Draw no triangle whose joints have different owners, and nothing of a piece that is gone. */
+SOUGH_API sough_result sough_get_owners(const sough_client *client, uint64_t tree, int32_t *owners,
+                                        size_t capacity);
+
+SOUGH_API bool sough_leaf_is_shed(uint32_t leaf, float shed_share);
+
 /* ---- Drawing on a GPU, with clients/shaders/sough.glsl or sough.hlsl ---- */
 
 #define SOUGH_NOT_STREAMED UINT32_MAX
+#define SOUGH_DAMAGED 0x80000000u /* in `limb_rows`: the instance is part of a tree, or has shed leaves */
 
 typedef struct sough_row {
     float x, y, z, w;
 } sough_row;
 
-/* One tree in view: the shaders' SoughTree. */
+/* One tree in view, or one piece of it: the shaders' SoughTree. */
 typedef struct sough_instance {
     float position_m[3], scale;
     float rotation[4];
@@ -347,7 +573,7 @@ typedef struct sough_draw {
     size_t row_capacity;
     /* Set by sough_fill(): */
     size_t instance_count, row_count;
-    float time_s; /* for the leaves' shader */
+    float time_s, autumn_share; /* for the leaves' shader */
 } sough_draw;
 
 /* Writes an instance for every tree that `view` may see, and the rows of those that are streamed, at `tick`.

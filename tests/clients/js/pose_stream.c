@@ -7,7 +7,7 @@
 
 static bool write_pose(replica *r, uint64_t tree, double tick)
 {
-    posed_tree posed;
+    drawn_pose posed;
     const leaf_hinge *hinges = replica_pose(r, tree, tick, &posed) ? replica_hinges(r, &posed) : NULL;
     if (!hinges)
         return false;

@@ -12,6 +12,9 @@
 static void write_requests(buffer *out)
 {
     pin pins[] = {{.tree = UINT64_MAX}, {.centre_m = {1, 2, 3}, .radius_m = 4, .tolerance_m = 0.5f}};
+    edit speed = edit_blank(EDIT_WIND), direction = edit_blank(EDIT_WIND);
+    speed.id = UINT64_MAX, speed.tick = 90, speed.speed_m_s = 7;
+    direction.id = 1, direction.direction_deg = 45;
     const request all[] = {
         {REQUEST_HELLO, .hello = {.protocol = 1, .encoding = ENCODING_PLAIN}},
         {REQUEST_ACK, .acknowledged_frame = UINT64_MAX},
@@ -22,8 +25,8 @@ static void write_requests(buffer *out)
         {REQUEST_STATS, true, .id = 2},
         {REQUEST_STEP, true, 3, .step_ticks = 70000},
         {REQUEST_RESET, true, .id = 4},
-        {REQUEST_EDIT, true, 5, .edit = {UINT64_MAX, 90, EDIT_WIND, {7, NAN}}},
-        {REQUEST_EDIT, true, 6, .edit = {1, 0, EDIT_WIND, {NAN, 45}}},
+        {REQUEST_EDIT, true, 5, .edit = speed},
+        {REQUEST_EDIT, true, 6, .edit = direction},
         {REQUEST_CONFIGURE, true, 7, .lod_window_ticks = 30},
         {REQUEST_INSPECT, true, 8, .inspected_tree = 90017},
         {REQUEST_MESH, true, 9, .mesh = {4, 2, true}},

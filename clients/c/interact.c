@@ -1,0 +1,146 @@
+/* The SDK's calls that change the forest, touch it and ask about it. */
+#include "clients/c/client.h"
+
+_Static_assert(sizeof(sough_collider) == sizeof(wire_collider) && sizeof(sough_grab) == sizeof(wire_grab) &&
+                   sizeof(sough_force) == sizeof(wire_force) && sizeof(sough_ray) == sizeof(wire_ray) &&
+                   sizeof(sough_hit) == sizeof(wire_hit) && sizeof(sough_happening) == sizeof(forest_event) &&
+                   sizeof(sough_piece) == sizeof(tree_piece) &&
+                   sizeof(sough_loose_leaf) == sizeof(drawn_leaf) &&
+                   (int)SOUGH_EDIT_REMOVE_MESH == EDIT_REMOVE_MESH && (int)SOUGH_MAX_RAYS == WIRE_MAX_RAYS &&
+                   (int)SOUGH_MAX_COLLIDERS == WIRE_MAX_COLLIDERS && (int)SOUGH_MAX_GRABS == WIRE_MAX_GRABS,
+               "the public structs and constants are the wire's");
+
+enum {
+    MOST_MESH_BYTES = WIRE_MAX_REQUEST_BYTES - 256
+};
+
+static sough_result invalid(sough_client *c, const char *cause)
+{
+    error_set(&c->error, "%s", cause);
+    return SOUGH_INVALID;
+}
+
+sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_t *request_id)
+{
+    sough_edit_def d = sough_default_edit(SOUGH_EDIT_WIND);
+    if (!SIZED_READ(d, def) || (unsigned)d.kind > SOUGH_EDIT_REMOVE_MESH)
+        return invalid(client, "the edit's size or kind is wrong; start from sough_default_edit()");
+    if (d.position_count > MOST_MESH_BYTES || d.triangle_count > MOST_MESH_BYTES ||
+        (d.position_count + d.triangle_count) * sizeof(vec3) > MOST_MESH_BYTES)
+        return invalid(client, "a mesh has at most 5,440 positions and triangles together; send it in parts, "
+                               "or name it in the scene");
+    if (d.species && strlen(d.species) >= EDIT_SPECIES_CHARS)
+        return invalid(client, "a species' name has at most 63 bytes");
+    request r = {REQUEST_EDIT,
+                 .edit = {d.edit_id ? d.edit_id : system_random(),
+                          d.tick,
+                          (edit_kind)d.kind,
+                          d.speed_m_s,
+                          d.direction_deg,
+                          d.tree,
+                          d.mesh,
+                          d.joint,
+                          to_vec3(d.at_m),
+                          to_vec3(d.toward),
+                          to_vec3(d.velocity_m_s),
+                          to_vec3(d.impulse_n_s),
+                          d.radius_m,
+                          d.duration_s,
+                          d.share,
+                          d.height_m,
+                          d.heading_deg,
+                          .positions = {(const uint8_t *)d.positions_m, d.position_count * sizeof(vec3)},
+                          {(const uint8_t *)d.indices, d.triangle_count * 3 * sizeof(uint32_t)}}};
+    if (d.species)
+        memcpy(r.edit.species, d.species, strlen(d.species));
+    return client_submit(client, r, true, request_id);
+}
+
+static sough_result set_items(sough_client *c, request_kind kind, const void *items, size_t count,
+                              size_t size, uint64_t *request_id)
+{
+    const bytes all = {items, (count < UINT16_MAX ? count : UINT16_MAX) * size};
+    return client_submit(c, (request){kind, .items = all}, request_id, request_id);
+}
+
+sough_result sough_set_colliders(sough_client *client, const sough_collider *colliders, size_t count,
+                                 uint64_t *request_id)
+{
+    return set_items(client, REQUEST_COLLIDERS, colliders, count, sizeof *colliders, request_id);
+}
+
+sough_result sough_set_grabs(sough_client *client, const sough_grab *grabs, size_t count,
+                             uint64_t *request_id)
+{
+    return set_items(client, REQUEST_GRABS, grabs, count, sizeof *grabs, request_id);
+}
+
+static sough_result ask(sough_client *c, const sough_query *query, request r, uint64_t *request_id)
+{
+    sough_query q = sough_default_query();
+    if (query && !SIZED_READ(q, query))
+        return invalid(c, "set the query's size to its sizeof");
+    r.query.tick = q.tick;
+    r.query.viewer = q.viewer;
+    r.query.accuracy_m = q.accuracy_m;
+    r.query.kinds = q.kinds >> 1;
+    return client_submit(c, r, true, request_id);
+}
+
+sough_result sough_cast_rays(sough_client *client, const sough_query *query, const sough_ray *rays,
+                             size_t count, uint64_t *request_id)
+{
+    const bytes all = {(const uint8_t *)rays, (count < UINT16_MAX ? count : UINT16_MAX) * sizeof *rays};
+    return ask(client, query, (request){REQUEST_RAYS, .query.rays = all}, request_id);
+}
+
+sough_result sough_overlap(sough_client *client, const sough_query *query, const float centre_m[3],
+                           float radius_m, uint64_t *request_id)
+{
+    return ask(client, query, (request){REQUEST_OVERLAP, .query = {.centre_m = to_vec3(centre_m), radius_m}},
+               request_id);
+}
+
+sough_result sough_follow_happenings(sough_client *client, uint64_t after, uint64_t *request_id)
+{
+    return client_submit(client, (request){REQUEST_EVENTS, .after_event = after}, true, request_id);
+}
+
+sough_result sough_backup(sough_client *client, const char *path, uint64_t *request_id)
+{
+    return client_submit(client, (request){REQUEST_BACKUP, .items = {(const uint8_t *)path, strlen(path)}},
+                         true, request_id);
+}
+
+size_t sough_get_pieces(const sough_client *client, uint64_t tree, double tick, sough_piece *pieces,
+                        size_t capacity)
+{
+    const tree_news *news = replica_news(&client->replica, tree);
+    for (uint32_t i = 0; news && i < news->piece_count && i < capacity; i++) {
+        tree_piece piece = news->pieces[i];
+        piece.pose = replica_piece_pose(&client->replica, tree, &piece, tick);
+        memcpy(&pieces[i], &piece, sizeof piece);
+    }
+    return news ? news->piece_count : 0;
+}
+
+sough_result sough_get_owners(const sough_client *client, uint64_t tree, int32_t *owners, size_t capacity)
+{
+    const placement *place = replica_tree(&client->replica, tree);
+    const skeleton *s = place ? replica_skeleton(&client->replica, place->model) : NULL;
+    if (!s || capacity < s->joint_count)
+        return s ? SOUGH_TOO_SMALL : SOUGH_NOT_HELD;
+    damage_find_owners(replica_news(&client->replica, tree), s, owners);
+    return SOUGH_OK;
+}
+
+bool sough_leaf_is_shed(uint32_t leaf, float shed_share)
+{
+    return pose_leaf_is_shed(leaf, shed_share);
+}
+
+size_t sough_list_loose_leaves(const sough_client *client, double tick, sough_loose_leaf *leaves,
+                               size_t capacity)
+{
+    return damage_loose_leaves(&client->replica.damage, tick, (drawn_leaf *)leaves, capacity);
+}

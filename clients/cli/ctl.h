@@ -1,0 +1,37 @@
+/* What the requests of `sough ctl` share. */
+#pragma once
+
+#include "clients/cli/commands.h"
+#include "clients/cli/link.h"
+#include "clients/cli/output.h"
+
+typedef struct ctl_call {
+    host_port daemon;
+    bool json;
+    sough_client *client;
+} ctl_call;
+
+/* Parses, and returns STATUS_GO_ON once connected. */
+int ctl_begin(ctl_call *c, const char *name, const char *summary, const arg *args, size_t count, int argc,
+              char **argv);
+
+typedef int ctl_printer(const ctl_call *c, const sough_event *reply);
+int ctl_print_reply(const ctl_call *c, const sough_event *reply);
+
+/* Prints the answer to the one request made, and closes. */
+int ctl_finish(ctl_call *c, sough_result sent, ctl_printer *print);
+
+enum {
+    CTL_EDITS = 16
+};
+
+void ctl_list_edits(command *out);
+
+/* ctl_ask.c */
+int ctl_ray(int argc, char **argv);
+int ctl_overlap(int argc, char **argv);
+int ctl_events(int argc, char **argv);
+
+/* ctl_touch.c */
+int ctl_grab(int argc, char **argv);
+int ctl_push(int argc, char **argv);

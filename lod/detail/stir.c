@@ -1,0 +1,131 @@
+/* What is done to a watched tree beyond the weather: force fields, touches and breaks. */
+#include "lod/detail/watch.h"
+
+/* A level loses about half its mean bend to the turbulence. A field comes on at once, and can cost all of it.
+ */
+#define FIELD_LOSS_GAIN 2.0f
+#define LEAST_FIELD_M_S 0.3f
+
+/* A pushed tree has settled when it is stirred by less than this, and in any case after this long. */
+#define SETTLED_M 0.002f
+#define LONGEST_SETTLING_S 30.0
+
+/* It steps at every tick for this long after a push. */
+#define HURRIED_S 1.0
+
+#define SWING_S 0.1 /* for which a limb keeps a speed */
+
+float watch_stirred_m(const watch *t)
+{
+    float sum_m = 0;
+    for (int level = 0; level < t->level_count; level++)
+        sum_m += t->stir_m[level];
+    return sum_m;
+}
+
+static void review_breaks(watch *t, const world *w)
+{
+    const tree_change *change = changes_of(&w->changes, t->tree);
+    for (int level = 0; change && level < t->level_count; level++) {
+        t->stir_m[level] += t->plant ? change->relief_m[level] - t->relief_m[level] : 0.0f;
+        t->relief_m[level] = change->relief_m[level];
+    }
+}
+
+static void review_fields(watch *t, const outlook *o, float window_s)
+{
+    const weather *w = &o->world->weather;
+    const sphere crown =
+        sphere_placed(t->place, (sphere){t->model->drag_centre_m, 0.5f * t->model->bounds.radius_m});
+    const double now_s = weather_time_s(w);
+    const float memory_s = plant_memory_s(t->model, t->place->scale, 0);
+    float added_m_s = 0;
+    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++) {
+        const float peak_m_s = force_field_peak_m_s(
+            f, crown.centre_m, crown.radius_m, now_s - WEATHER_HISTORY_S, now_s + window_s + OUTLOOK_AHEAD_S);
+        const float over_s = (float)(now_s - f->start_s) - f->duration_s;
+        /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
+        added_m_s += peak_m_s * expf(-0.5f * maxf(over_s, 0) / memory_s);
+        if (peak_m_s > LEAST_FIELD_M_S && over_s < 0)
+            t->hurried_until_tick = w->tick + (uint64_t)(minf(-over_s, 2 * window_s + 0.1f) * w->rate_hz) + 1;
+    }
+    if (added_m_s < LEAST_FIELD_M_S)
+        return;
+    const model_outlook *model = &o->models[t->place->model];
+    const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
+    const level_profile blown =
+        calibration_at(&o->calibrations[t->place->model], o->now_m_s + added_m_s / profile);
+    for (int level = 0; level < t->level_count; level++)
+        t->stir_m[level] = maxf(t->stir_m[level], FIELD_LOSS_GAIN * t->place->scale *
+                                                      (blown.loss_m[level] - model->now.loss_m[level]));
+}
+
+void watch_review_stir(watch *t, const outlook *o, float window_s, float extra_m[SKELETON_MAX_LEVELS])
+{
+    const weather *w = &o->world->weather;
+    for (int level = 0; level < t->level_count; level++)
+        if (t->stir_m[level] > 0 && w->tick > t->hurried_until_tick)
+            t->stir_m[level] = maxf(
+                t->stir_m[level] * expf(-window_s / plant_memory_s(t->model, t->place->scale, level)) - 1e-5f,
+                0);
+    review_breaks(t, o->world);
+    if (w->fields.count)
+        review_fields(t, o, window_s);
+    t->pushed = t->pushed && watch_stirred_m(t) > SETTLED_M &&
+                (double)(w->tick - t->pushed_tick) < LONGEST_SETTLING_S * w->rate_hz;
+    t->pushed |= t->pushed_tick && (double)(w->tick - t->pushed_tick) < HURRIED_S * w->rate_hz;
+    for (int level = 0; level < t->level_count; level++)
+        extra_m[level] = t->stir_m[level] + t->relief_m[level];
+}
+
+static void prepare_touch(watch *t, const tree_change *change, const weather *w, plant_move *move)
+{
+    plant_rewind(t->plant, w);
+    plant_show(t->plant, w, w->tick - 1);
+    touch_prepare(t->touch, plant_pose(t->plant), t->demand.cut, change ? change->severed : NULL, w);
+    move->gait.stride_ticks = 1;
+    move->loads = t->touch->loads.items;
+    move->load_count = (uint32_t)t->touch->loads.count;
+    if (move->load_count == 0)
+        return;
+    t->pushed = true;
+    t->pushed_tick = w->tick;
+    t->hurried_until_tick = w->tick + (uint64_t)(HURRIED_S * w->rate_hz);
+}
+
+void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move *move)
+{
+    const tree_change *change = changes_of(&o->world->changes, t->tree);
+    if (change && change->pieces.count != t->pieces_severed) {
+        plant_sever(t->plant, change->severed);
+        t->pieces_severed = (uint32_t)change->pieces.count;
+    }
+    if (t->touch)
+        prepare_touch(t, change, w, move);
+    if (w->tick <= t->hurried_until_tick) {
+        move->gait.stride_ticks = t->touch || move->gait.stride_ticks == 1 ? 1 : 2;
+        tree_feeds_hurry(&t->feeds);
+    }
+    t->catching_up &= !t->pushed;
+    move->replay_s = t->catching_up ? t->replay_s : NULL;
+}
+
+void watch_finish_touch(watch *t, const weather *w)
+{
+    touch_finish(t->touch, plant_pose(t->plant), w);
+    plant_push_leaves(t->plant, t->touch->leaf_pushes.items, t->touch->leaf_pushes.count);
+    if (w->tick > t->hurried_until_tick)
+        return;
+    float known_m = 0, found_m = 0;
+    for (int level = 0; level <= t->demand.cut; level++) {
+        /* A blow shows in the speed before it does in the place. */
+        const float loss_m =
+            maxf(plant_level_loss(t->plant, level).rms_m,
+                 (float)(SWING_S * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
+        t->stir_m[level] =
+            maxf(t->stir_m[level], loss_m - t->levels[level].loss_m + t->levels[level].extra_m);
+        known_m += t->levels[level].loss_m;
+        found_m += loss_m;
+    }
+    t->stir_is_news |= found_m > 1.5f * known_m + SETTLED_M;
+}

@@ -1,0 +1,341 @@
+/* Rays and overlaps: against what a viewer was shown, or against trees caught up to an accuracy. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "lod/detail/probe.h"
+#include "lod/tick/state.h"
+#include "proto/base/random.h"
+#include "sim/query/query.h"
+
+/* In real time, what one tick's queries may spend on catching trees up, over what the tick nominally does.
+ * Trees that are left over only lean, and their hits say so. */
+#define CATCH_UP_SHARE 0.4f
+
+#define MOST_RAYS_A_SECOND 600e3f
+#define RAYS_AN_OVERLAP 64.0f
+
+/* A query that names a viewer is exact but for this: float rounding, and frames that the viewer skipped. */
+#define SHOWN_ACCURACY_M 0.001f
+
+enum {
+    POSED_TREES_KEPT = 768
+};
+
+struct asker {
+    forest_query *forest;
+    probes probes;
+    uint64_t tick; /* that the next two are for */
+    float budget, rays_left;
+    LIST(vec3) streamed, later_bends;
+    LIST(float) values;
+    LIST(leaf_hinge) hinges;
+    LIST(transform) joints;
+    LIST(ray) rays;
+    LIST(query_hit) found;
+    LIST(wire_hit) hits;
+    struct {
+        const shared_grid *grid;
+        uint64_t tick;
+        LIST(float) winds_m_s;
+    } grids[2]; /* as recalled for the two ticks of one query */
+};
+
+void asker_free(asker *a)
+{
+    if (!a)
+        return;
+    forest_query_free(a->forest);
+    probes_close(&a->probes);
+    void *lists[] = {a->streamed.items,
+                     a->later_bends.items,
+                     a->values.items,
+                     a->hinges.items,
+                     a->joints.items,
+                     a->rays.items,
+                     a->found.items,
+                     a->hits.items,
+                     a->grids[0].winds_m_s.items,
+                     a->grids[1].winds_m_s.items};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]);
+    free(a);
+}
+
+typedef struct question {
+    ticker *ticker;
+    asker *asker;
+    const viewer *viewer; /* or NULL */
+    float accuracy_m;
+    double tick;
+    uint64_t ticks[2]; /* on each side of it */
+    float share;
+} question;
+
+static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
+{
+    const shared_grid *grid = viewer_grid_at(q->viewer, q->ticks[side]);
+    if (!grid || !feed_has_begun(&grid->feed))
+        return VEC3_ZERO;
+    asker *a = q->asker;
+    if (a->grids[side].grid != grid)
+        feed_recall(&grid->feed, q->ticks[side],
+                    LIST_RESERVE(a->grids[side].winds_m_s, grid->feed.broadcast.track.count));
+    a->grids[side].grid = grid;
+    wind_grid recalled = grid->plan.layout;
+    recalled.winds_m_s = a->grids[side].winds_m_s.items;
+    return wind_grid_sample(&recalled, position_m);
+}
+
+/* As the client's decoder would have it. */
+static pose_source recall_wood(asker *a, const packed_tree *drawn, const skeleton *s, uint64_t tick)
+{
+    pose_source pose = {drawn->wood[SLOT_WINDS] ? drawn->detail : 0.0f,
+                        .bends = LIST_RESERVE(a->streamed, s->joint_count), .over_lean = true};
+    if (drawn->wood[SLOT_WINDS])
+        feed_recall(feed_of(drawn->wood[SLOT_WINDS]), tick, (float *)pose.winds_m_s);
+    for (uint32_t level = 0; (float)level < pose.detail; level++) {
+        const broadcast *b = drawn->wood[SLOT_FIRST_LEVEL + level];
+        feed_recall(feed_of(b), tick, LIST_RESERVE(a->values, b->track.count));
+        packing_unfold(s, level, (const vec3 *)a->values.items, a->streamed.items);
+    }
+    return pose;
+}
+
+static packed_tree drawn_for(const question *q, uint32_t tree, int side)
+{
+    const sight *seen = sights_find(&q->viewer->sights, tree);
+    packed_tree drawn = seen && seen->showing ? seen->showing->drawn : (packed_tree){0};
+    recall_tree(&q->viewer->sights.recall, tree, q->ticks[side], &drawn);
+    if (!q->viewer->sights.plain)
+        drawn.detail = ceilf(drawn.detail * PACKED_DETAIL_STEPS) / PACKED_DETAIL_STEPS;
+    return drawn;
+}
+
+/* Returns the pose's accuracy. */
+static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
+{
+    ticker *t = q->ticker;
+    const placement *place = world_tree(&t->world, tree);
+    const skeleton *s = &world_model(&t->world, place)->skeleton;
+    const claim *pushed = touches_claim_on(t, tree);
+    if (q->viewer || pushed) {
+        const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : claim_as_drawn(pushed);
+        const pose_source pose = recall_wood(q->asker, &drawn, s, q->ticks[side]);
+        pose_resolve(s, place, &pose,
+                     q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
+                     winds_m_s, bends);
+        if (!q->viewer)
+            return 2 * watch_error_m(watchlist_find(&t->watches, tree), pose.detail) + 0.005f;
+        return q->viewer->sights.plain && drawn.wood[SLOT_FIRST_LEVEL]
+                   ? SHOWN_ACCURACY_M + 2 * sqrtf(feed_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
+                   : SHOWN_ACCURACY_M;
+    }
+    float accuracy_m = q->accuracy_m;
+    const pose_source *pose =
+        probes_pose(&q->asker->probes, &t->outlook, tree, q->ticks[side], &accuracy_m, &q->asker->budget);
+    vec3 grid_m_s = VEC3_ZERO;
+    if (pose->detail == 0) {
+        const weather then = weather_as_of(&t->world.weather, (uint32_t)(ticker_now(t) - q->ticks[side]));
+        grid_m_s = world_grid_wind_m_s(&then, t->world.crown_height_m, place->position_m);
+    }
+    pose_resolve(s, place, pose, grid_m_s, winds_m_s, bends);
+    return accuracy_m;
+}
+
+static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
+                       tree_pose *out)
+{
+    asker *a = q->asker;
+    const skeleton *s = &world_model(&q->ticker->world, place)->skeleton;
+    if (!out->hinges) {
+        out->hinges = LIST_RESERVE(a->hinges, s->leaf_count);
+        for (uint32_t i = 0; i < s->leaf_count; i++)
+            a->hinges.items[i].pitch = NAN;
+        pose_joints(s, place, out->bends, LIST_RESERVE(a->joints, s->joint_count));
+    }
+    for (const packed_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
+        const skeleton_limb leaves = s->limbs[limb->limb];
+        const float weight = (side ? q->share : 1 - q->share) * limb->weight;
+        feed_recall(feed_of(limb->hinges), q->ticks[side],
+                    LIST_RESERVE(a->values, 2 * (size_t)leaves.leaf_count));
+        for (size_t i = 0; i < leaves.leaf_count; i++) {
+            const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
+            leaf_hinge *hinge = &a->hinges.items[leaves.first_leaf + i];
+            if (isnan(hinge->pitch))
+                *hinge = pose_particle(&s->air, leaf, a->joints.items[leaf->joint].rotation,
+                                       out->winds_m_s[s->joints[leaf->joint].zone], out->time_s);
+            hinge->pitch += weight * a->values.items[2 * i];
+            hinge->twist += weight * a->values.items[2 * i + 1];
+        }
+    }
+}
+
+static uint32_t index_of(const ticker *t, const placement *place)
+{
+    return (uint32_t)changes_find_tree(&t->world.changes, place->id);
+}
+
+static void pose_tree(void *context, const placement *place, tree_pose *out)
+{
+    const question *q = context;
+    const world *w = &q->ticker->world;
+    const uint32_t tree = index_of(q->ticker, place), joints = world_model(w, place)->skeleton.joint_count;
+    const tree_change *change = changes_of(&w->changes, tree);
+    out->time_s = q->tick / w->weather.rate_hz;
+    out->severed = change ? change->severed : NULL;
+    out->shed_share = world_shed_share(w, tree);
+    out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends);
+    if (q->share > 0) {
+        vec3 later_m_s[SKELETON_ZONES], *later = LIST_RESERVE(q->asker->later_bends, joints);
+        resolve(q, tree, 1, later_m_s, later);
+        for (int zone = 0; zone < SKELETON_ZONES; zone++)
+            out->winds_m_s[zone] = vec3_mix(out->winds_m_s[zone], later_m_s[zone], q->share);
+        for (uint32_t i = 0; i < joints; i++)
+            out->bends[i] = vec3_mix(out->bends[i], later[i], q->share);
+    }
+    for (int side = 0; q->viewer && side < 1 + (q->share > 0); side++) {
+        const packed_tree drawn = drawn_for(q, tree, side);
+        if (drawn.limb_count)
+            add_hinges(q, &drawn, side, place, out);
+    }
+}
+
+static uint64_t pose_key(void *context, const placement *place)
+{
+    const question *q = context;
+    const tree_change *change = changes_of(&q->ticker->world.changes, index_of(q->ticker, place));
+    uint64_t words[] = {0, 0, q->viewer ? q->viewer->id + 1 : 0, change ? change->revision : 0};
+    memcpy(&words[0], &q->tick, sizeof q->tick);
+    memcpy(&words[1], &q->accuracy_m, sizeof q->accuracy_m);
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        key = random_seeded(key, words[i]).state;
+    return key;
+}
+
+static size_t planted_in(void *context, int32_t tile_x, int32_t tile_z, const placement **trees)
+{
+    const tile_changes *changed =
+        changes_in(&((const question *)context)->ticker->world.changes, (tile_key){tile_x, tile_z});
+    *trees = changed ? changed->planted.items : NULL;
+    return changed ? changed->planted.count : 0;
+}
+
+static bool is_removed(void *context, uint64_t tree)
+{
+    const changes *c = &((const question *)context)->ticker->world.changes;
+    const tree_change *change = c->removals ? changes_of(c, (uint32_t)changes_find_tree(c, tree)) : NULL;
+    return change && change->removed;
+}
+
+static void show_falls_at(const ticker *t, double tick)
+{
+    for (size_t i = 0; i < t->wreck->falls.count; i++) {
+        const falling_piece *piece = t->wreck->falls.items[i];
+        if (piece->launched)
+            debris_show_at(t->wreck->debris, piece_id(piece->tree, piece->joint),
+                           wreckage_pose_at(t->wreck, piece, tick));
+    }
+}
+
+static bool begin_question(ticker *t, const wire_query *asked, float rays, question *q, error *err)
+{
+    const double now = (double)ticker_now(t), tick = isnan(asked->tick) ? now : asked->tick;
+    const double oldest = fmax(now - ceil(FEED_MEMORY_S * t->def.rate_hz), (double)t->def.first_tick);
+    if (tick > now || tick < oldest)
+        return error_set(err, "tick %.10g is not in the last second; name one from %.0f to %.0f, or none",
+                         tick, oldest, now);
+    const viewer *v = asked->viewer ? ticker_find_viewer(t, asked->viewer) : NULL;
+    if (asked->viewer && !(v && viewer_is_watching(v)))
+        return error_set(
+            err, "there is no viewer %" PRIu64 " with a camera or a pin; use the number in its welcome",
+            asked->viewer);
+    if (!t->asker) {
+        t->asker = NEW(asker, 1);
+        t->asker->forest = forest_query_new(t->def.scene, POSED_TREES_KEPT);
+        t->asker->tick = UINT64_MAX;
+    }
+    asker *a = t->asker;
+    if (a->tick != ticker_now(t)) {
+        a->tick = ticker_now(t);
+        a->budget = t->def.stepped
+                        ? INFINITY
+                        : CATCH_UP_SHARE * t->governor.nominal_cost / (float)parallel_width(&t->def.parallel);
+        a->rays_left = t->def.stepped ? INFINITY : MOST_RAYS_A_SECOND / t->def.rate_hz;
+        probes_sweep(&a->probes, &t->world.weather);
+    }
+    if (a->rays_left <= 0)
+        return error_set(err, "all clients together may cast %.0f rays a second; ask again in the next tick",
+                         MOST_RAYS_A_SECOND);
+    a->rays_left -= rays;
+    a->grids[0].grid = a->grids[1].grid = NULL;
+    *q = (question){t,
+                    a,
+                    v,
+                    asked->accuracy_m,
+                    tick,
+                    {(uint64_t)tick, (uint64_t)ceil(tick)},
+                    (float)(tick - floor(tick))};
+    return true;
+}
+
+static query_view view_of(question *q, const wire_query *asked)
+{
+    const ticker *t = q->ticker;
+    query_view view = {q,
+                       asked->kinds << 1,
+                       pose_tree,
+                       pose_key,
+                       t->world.weather.fields.count ? 1.0f : outlook_sway_share(&t->outlook),
+                       .planted = planted_in,
+                       is_removed,
+                       t->world.changes.planted.count + t->world.changes.removals,
+                       t->wreck->debris,
+                       t->wreck->meshes};
+    view.bent_count = touches_list_bent(t, &view.bent);
+    return view;
+}
+
+static wire_hit hit_for_wire(const query_hit *hit)
+{
+    return (wire_hit){
+        hit->tree,       hit->what == HIT_MESH ? hit->id : 0,
+        hit->what,       hit->joint,
+        hit->leaf,       hit->at.distance_m,
+        hit->at.point_m, hit->at.normal,
+        hit->accuracy_m, hit->what == HIT_DEBRIS ? (uint32_t)(hit->id % SKELETON_MAX_JOINTS) : 0};
+}
+
+bool ticker_query(ticker *t, const wire_query *asked, query_answer *out, error *err)
+{
+    const size_t rays = asked->rays.size / sizeof(wire_ray);
+    question q;
+    if (!begin_question(t, asked,
+                        asked->radius_m > 0 ? RAYS_AN_OVERLAP * maxf(asked->radius_m * asked->radius_m, 1)
+                                            : (float)rays,
+                        &q, err))
+        return false;
+    asker *a = q.asker;
+    const query_view view = view_of(&q, asked);
+    show_falls_at(t, q.tick);
+    *out = (query_answer){.tick = q.ticks[0], .count = rays, .total = rays};
+    if (asked->radius_m > 0) {
+        out->total =
+            forest_query_overlap(a->forest, &view, (sphere){asked->centre_m, asked->radius_m},
+                                 LIST_RESERVE(a->found, WIRE_MAX_OVERLAP_HITS), WIRE_MAX_OVERLAP_HITS);
+        out->count = out->total < WIRE_MAX_OVERLAP_HITS ? out->total : WIRE_MAX_OVERLAP_HITS;
+    } else {
+        LIST_RESERVE(a->rays, rays);
+        for (size_t i = 0; i < rays; i++) {
+            wire_ray r;
+            memcpy(&r, asked->rays.data + i * sizeof r, sizeof r);
+            a->rays.items[i] = (ray){r.origin_m, vec3_unit(r.direction, VEC3_UP), r.reach_m};
+        }
+        forest_query_cast(a->forest, &view, a->rays.items, rays, LIST_RESERVE(a->found, rays));
+    }
+    show_falls_at(t, (double)ticker_now(t));
+    out->hits = LIST_RESERVE(a->hits, out->count);
+    for (size_t i = 0; i < out->count; i++)
+        a->hits.items[i] = hit_for_wire(&a->found.items[i]);
+    return true;
+}

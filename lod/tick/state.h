@@ -1,0 +1,83 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "lod/detail/governor.h"
+#include "lod/tick/ticker.h"
+#include "lod/view/viewer.h"
+#include "sim/world/storm.h"
+
+/* An edit that waits for its tick. It owns its bulk. */
+typedef struct waiting_edit {
+    edit edit;
+    bool ours;
+} waiting_edit;
+
+typedef struct expiry {
+    uint64_t tick;
+    uint32_t tree, joint;
+} expiry;
+
+typedef struct touches touches;
+typedef struct asker asker;
+
+struct ticker {
+    ticker_def def;
+    world world;
+    wreckage *wreck;
+    storm *storm; /* NULL unless the scene has wind damage */
+    outlook outlook;
+    watchlist watches;
+    grid_bank grids;
+    governor governor;
+    bulletin bulletin;
+    touches *touches;
+    asker *asker; /* NULL until the first query */
+    model_forms *model_messages;
+    tile_cache *compressed_tiles;
+    LIST(viewer *) viewers;  /* in order of id */
+    uint64_t frames_skipped; /* of viewers that have left */
+    uint32_t fresh_tiles;    /* for each viewer in this tick */
+    double stage_s[TICK_STAGES], stage_began_s;
+
+    LIST(waiting_edit) waiting; /* in order of tick, and then of the log */
+    bool loading;
+    uint64_t edits_unapplied;
+    LIST(report_record) found; /* since the last report was taken */
+    LIST(expiry) expiries;     /* in order of tick, from `first_expiry` */
+    size_t first_expiry;
+    float stripped_share; /* of the broadleaves' leaves, by storms, as last reported */
+};
+
+viewer *ticker_find_viewer(const ticker *t, uint64_t id);
+
+/* edits.c */
+void ticker_apply_due_edits(ticker *t);
+void ticker_drop_edits(ticker *t);
+tree_marks ticker_marks_of(const ticker *t, uint32_t tree);
+
+/* happenings.c: what the forest does of itself. */
+void ticker_step_wreckage(ticker *t);
+void ticker_report(ticker *t, uint32_t tree, forest_event event);
+
+/* touches.c */
+touches *touches_new(void);
+void touches_free(ticker *t);
+void touches_let_go(ticker *t); /* of every tree */
+void touches_forget_viewer(ticker *t, uint64_t viewer_id);
+void touches_add_blow(ticker *t, uint32_t tree, touch_blow blow);
+
+/* This tick's colliders, at its start. A solid's id is its place in the list. */
+const solid *touches_move_colliders(ticker *t, size_t *count);
+void touches_name_collider(const ticker *t, uint64_t place, forest_event *event);
+void touches_push_collider(ticker *t, uint64_t place, vec3 point_m, vec3 impulse_n_s);
+
+/* Before the trees step, and after. */
+void touches_reach(ticker *t);
+void touches_answer(ticker *t);
+
+/* How a tree that has been pushed is recorded, or NULL. */
+const claim *touches_claim_on(const ticker *t, uint32_t tree);
+size_t touches_list_bent(const ticker *t, const placement **bent);
+
+/* queries.c */
+void asker_free(asker *a);

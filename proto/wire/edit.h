@@ -1,0 +1,88 @@
+/* An edit: a change to the forest that goes through the log. The same keys serve the wire and the state file.
+ */
+#pragma once
+
+#include "proto/wire/messages.h"
+#include "proto/wire/pack.h"
+#include "proto/wire/unpack.h"
+
+#define WIRE_MAX_TICK ((uint64_t)1 << 53)
+#define WIRE_MAX_WIND_M_S 100.0f
+#define EDIT_NO_ID UINT64_MAX
+#define EDIT_NO_JOINT UINT32_MAX
+
+enum {
+    EDIT_SPECIES_CHARS = 64
+};
+
+/* In the order of EDIT_KINDS, and of the SDK's. */
+typedef enum edit_kind {
+    EDIT_WIND,
+    EDIT_GUST,
+    EDIT_BLAST,
+    EDIT_DOWNWASH,
+    EDIT_VORTEX,
+    EDIT_ATTRACTOR,
+    EDIT_IMPULSE,
+    EDIT_SEVER,
+    EDIT_FELL,
+    EDIT_PLANT,
+    EDIT_REMOVE,
+    EDIT_CLEAR,
+    EDIT_SHED,
+    EDIT_AUTUMN,
+    EDIT_ADD_MESH,
+    EDIT_REMOVE_MESH,
+    EDIT_REPORT, /* a daemon's own: what it found had happened in a tick */
+} edit_kind;
+
+#define EDIT_KINDS                                                                                           \
+    "wind|gust|blast|downwash|vortex|attractor|impulse|sever|fell|plant|remove|clear|shed|autumn|add_mesh|"  \
+    "remove_mesh|report"
+
+/* A tree's place and its model, when the edit was made. */
+typedef struct tree_marks {
+    uint32_t place, model;
+} tree_marks;
+
+/* What is absent is NaN, empty, EDIT_NO_ID or EDIT_NO_JOINT. */
+typedef struct edit {
+    uint64_t id;   /* chosen by the client, so that a retry applies once */
+    uint64_t tick; /* 0 for as soon as can be */
+    edit_kind kind;
+    float speed_m_s, direction_deg;
+    uint64_t tree, mesh;
+    uint32_t joint;
+    vec3 at_m, toward, velocity_m_s, impulse_n_s;
+    float radius_m, duration_s, share, height_m, heading_deg;
+    char species[EDIT_SPECIES_CHARS];
+    bytes positions, indices; /* 3f for each vertex, and 3u for each triangle; not aligned */
+    bytes records;            /* of a report: a report_record each; not aligned */
+    tree_marks marks;         /* set by the daemon */
+} edit;
+
+typedef struct report_record {
+    forest_event event; /* with no sequence */
+    tree_marks marks;
+} report_record;
+
+/* With nothing given. */
+edit edit_blank(edit_kind kind);
+
+/* Checks that it has what its kind needs and no more, and every range. */
+bool edit_check(const edit *e, error *err);
+
+/* The tree that a `plant` makes. */
+static inline uint64_t edit_planted_id(const edit *e)
+{
+    const uint64_t high_bit = (uint64_t)1 << 52; /* clear of a scene's own, and exact in any language */
+    return e->tree != EDIT_NO_ID ? e->tree : high_bit | e->id % high_bit;
+}
+
+/* Its keys in a request. Only a `trusted` one, which is from the log, may have marks or be a report. */
+void edit_put(packer *p, const edit *e);
+void edit_take(const fields *f, bool trusted, edit *out);
+
+/* As a log keeps it: one message, with no length before it. `out` borrows from `stored`. */
+buffer edit_to_bytes(const edit *e);
+bool edit_from_bytes(unpacker *u, bytes stored, edit *out, error *err);

@@ -1,0 +1,105 @@
+#include "sim/model/strength.h"
+
+#include "proto/base/memory.h"
+#include "proto/pose/piece.h"
+#include "sim/model/dynamics.h"
+
+/* Green wood's modulus of rupture is about this share of its Young's modulus, and knots take some of that.
+ * Branch wood is the denser. */
+#define STEM_RUPTURE_STRAIN 0.005f
+#define BRANCH_RUPTURE_STRAIN 0.0065f
+#define KNOT_FACTOR 0.85f
+
+/* A branch that is swept downwind has less of an arm. It keeps this much in a wind that could break it. */
+#define SWEPT_ARM_SHARE 0.7f
+
+float strength_breaking_moment_nm(const tree_model *model, uint32_t joint)
+{
+    const float diameter_m = 2 * model->skeleton.joints[joint].base_radius_m;
+    return (float)PI / 32 * KNOT_FACTOR *
+           (model->skeleton.joints[joint].level ? BRANCH_RUPTURE_STRAIN : STEM_RUPTURE_STRAIN) *
+           model->traits.youngs_modulus_pa * diameter_m * diameter_m * diameter_m;
+}
+
+float strength_moment_nm(const tree_model *model, uint32_t joint, vec3 bend)
+{
+    const float strain = vec3_dot(bend, bend) / (POSE_BEND_LIMIT * POSE_BEND_LIMIT);
+    return model->dynamics->joints[joint].stiffness_nm * vec3_length(bend) / maxf(1 - strain, 1e-3f);
+}
+
+float strength_breaking_wind_m_s(const tree_model *model, uint32_t joint, float share)
+{
+    const float arm_kg =
+        SWEPT_ARM_SHARE * vec3_length(model->dynamics->joints[joint].subtree.drag_kg_m.first);
+    const float load = share * strength_breaking_moment_nm(model, joint) / (arm_kg + 1e-12f);
+    /* The inverse of pose_load(). */
+    const float linear_m_s = load / model->skeleton.air.streamline_m_s, half = 0.5f * linear_m_s * linear_m_s;
+    return sqrtf(half + sqrtf(half * half + load * load));
+}
+
+static vec3 held_kg_m(const joint_physics *physics)
+{
+    return vec3_cross(physics->subtree.mass_kg.first, (vec3){0, -1, 0});
+}
+
+/* The springs of what is left still hold the weight of what is gone. */
+static void keep_preload(const tree_model *whole, const bool *gone, tree_model *model)
+{
+    lane_layout *lanes = &model->dynamics->lanes;
+    lanes->reliefs = memory_new_aligned(lanes->row_count, sizeof(relief_row));
+    for (uint32_t i = 0; i < model->skeleton.joint_count; i++) {
+        const int row = lanes->slots[i] / LANES, lane = lanes->slots[i] % LANES;
+        const vec3 before = gone[i] ? VEC3_ZERO : held_kg_m(&whole->dynamics->joints[i]);
+        lanes_put(lanes->rows[row].held_kg_m, lane, before);
+        lanes_put(lanes->reliefs[row].kg_m, lane, vec3_sub(held_kg_m(&model->dynamics->joints[i]), before));
+        if (gone[i])
+            lanes_put(lanes->tip_rows[row].lean, lane, VEC3_ZERO);
+    }
+    free(lanes->trunk_rows);
+    lanes->trunk_rows = NULL;
+}
+
+tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
+{
+    const skeleton *s = &whole->skeleton;
+    tree_model *model = memory_copy(whole, 1, sizeof *whole);
+    model->skeleton.limb_count = 0; /* its leaves are stepped by the whole model's rows */
+    model->dynamics = memory_copy(whole->dynamics, 1, sizeof(tree_dynamics));
+    model->dynamics->lanes = (lane_layout){0};
+    joint_physics *physics = model->dynamics->joints =
+        memory_copy(whole->dynamics->joints, s->joint_count, sizeof *physics);
+    bool *gone = NEW(bool, s->joint_count);
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        gone[i] = joint_set_has(severed, i) || (s->joints[i].parent >= 0 && gone[s->joints[i].parent]);
+        physics[i].own = gone[i] ? (body){0} : physics[i].own;
+        physics[i].subtree = (body){0};
+    }
+    model_sum_subtrees(model);
+    model_fill_lanes(model);
+    keep_preload(whole, gone, model);
+    free(gone);
+    return model;
+}
+
+void severed_model_free(tree_model *model)
+{
+    if (!model)
+        return;
+    lanes_free(&model->dynamics->lanes);
+    free(model->dynamics->joints);
+    free(model->dynamics);
+    free(model);
+}
+
+void strength_add_relief_m(const tree_model *model, uint32_t joint, float scale, float *levels_m)
+{
+    const skeleton *s = &model->skeleton;
+    const spread lost_kg = model->dynamics->joints[joint].subtree.mass_kg;
+    const vec3 centre_m = vec3_add(s->joints[joint].base_m, spread_centre(lost_kg));
+    for (int32_t at = s->joints[joint].parent; at >= 0; at = s->joints[at].parent) {
+        const vec3 arm_m = vec3_sub(centre_m, s->joints[at].base_m);
+        const float bend = lost_kg.total * model_gravity_m_s2(model, scale) * hypotf(arm_m.x, arm_m.z) /
+                           model->dynamics->joints[at].stiffness_nm;
+        levels_m[s->joints[at].level] += scale * minf(bend, POSE_BEND_LIMIT) / s->packing[at].own_bend_m;
+    }
+}

@@ -1,0 +1,233 @@
+#include "sim/tree/plant_state.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "sim/model/dynamics.h"
+#include "sim/model/strength.h"
+
+/* What the air adds to the wood's damping ratio in a light wind. */
+#define AIR_DAMPING_RATIO 0.03f
+
+/* Leaves feel their twigs' motion afresh this often. */
+#define TWIGS_EVERY_S 0.1
+
+enum {
+    WIND_AND_RECORD_COST = 24
+};
+
+void plant_scratch_free(plant_scratch *scratch)
+{
+    free(scratch->memory);
+    *scratch = (plant_scratch){0};
+}
+
+void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s, float share)
+{
+    point_row winds_m_s;
+    wind_sample(p->tree.kernel, moment, &p->probes_m, &winds_m_s);
+    const quat to_model = quat_inverse(p->place->rotation);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+        p->winds_m_s[zone] =
+            quat_rotate(to_model, vec3_add_scaled(fields_m_s ? fields_m_s[zone] : VEC3_ZERO,
+                                                  lanes_get(winds_m_s.xyz, zone), p->profile[zone]));
+        p->earlier_lean_winds_m_s[zone] = p->lean_winds_m_s[zone];
+        const vec3 lean_m_s = vec3_mix(p->lean_winds_m_s[zone], p->winds_m_s[zone], share);
+        /* A calm becomes exactly calm, rather than fading through denormals. */
+        p->lean_winds_m_s[zone] = vec3_dot(lean_m_s, lean_m_s) > 1e-12f ? lean_m_s : VEC3_ZERO;
+    }
+}
+
+plant *plant_new(const tree_model *model, const placement *place, const weather *w)
+{
+    plant *p = memory_new_aligned(1, sizeof *p);
+    p->model = model;
+    p->place = place;
+    p->tree = tree_open(model, w->kernel, place->scale);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+        const vec3 arm_m = quat_rotate(place->rotation, vec3_scale(model->zones[zone].probe_m, place->scale));
+        lanes_put(p->probes_m.xyz, zone,
+                  vec3_add(arm_m, (vec3){place->position_m.x, 0, place->position_m.z}));
+        /* As the grid's exposure has it, so that a tree's mean lean is the same from either. */
+        p->profile[zone] = model->skeleton.zone_exposure[zone] * place->exposure;
+    }
+    p->step = (plant_span){w->tick - 2, w->tick - 1};
+    plant_feel_wind(p, weather_moment(w, 0), NULL, 1);
+    memcpy(p->earlier_lean_winds_m_s, p->lean_winds_m_s, sizeof p->lean_winds_m_s);
+    return p;
+}
+
+void plant_free(plant *p)
+{
+    if (!p)
+        return;
+    tree_close(&p->tree);
+    severed_model_free(p->severed);
+    foliage_free(p->foliage);
+    free(p->bends.items);
+    free(p->easing.items);
+    free(p);
+}
+
+uint32_t plant_step_cost(const tree_model *model, int cut)
+{
+    const lane_layout *lanes = &model->dynamics->lanes;
+    return cut < 0 ? 0
+                   : WIND_AND_RECORD_COST +
+                         (cut == 0 && lanes->trunk_rows ? 2 : LANES) * (lanes->row_end[cut] - GROUND_ROWS);
+}
+
+float plant_memory_s(const tree_model *model, float scale, int level)
+{
+    /* Finer wood rings faster, but it also shakes the wood below it, which remembers longer. */
+    static const float shares[] = {1, 0.6f, 0.3f, 0.15f};
+    /* In a tree of more levels than that, each is less different from the last. */
+    const uint32_t levels = model->skeleton.level_count;
+    const size_t rank =
+        levels > COUNT_OF(shares) ? (size_t)level * (COUNT_OF(shares) - 1) / (levels - 1) : (size_t)level;
+    const float ratio =
+        minf(model->traits.damping_ratio * model->traits.damping_scale[0] + AIR_DAMPING_RATIO, 0.5f);
+    return LEAN_LAG_S + shares[rank] * scale / (ratio * (float)(2 * PI) * model->frequency_hz);
+}
+
+static float step_share(const plant *p, uint64_t tick)
+{
+    return (float)(tick - p->step.start_tick) / (float)(p->step.end_tick - p->step.start_tick);
+}
+
+static void ease(const plant *p, const weather *w, uint64_t tick, size_t first, size_t end, vec3 *bends)
+{
+    const float since_s = (float)((double)(int64_t)(tick - p->eased_tick) / w->rate_hz);
+    const float share = minf(1 - since_s / PLANT_EASE_S, 1);
+    for (size_t i = first; i < end && i < p->easing.count && share > 0; i++)
+        bends[i] = vec3_add_scaled(bends[i], p->easing.items[i], share);
+}
+
+void plant_show_bends(plant *p, const weather *w, uint64_t tick)
+{
+    p->bends.count = pose_streamed_joints(&p->model->skeleton, (float)(p->tree.cut + 1));
+    LIST_RESERVE(p->bends, p->bends.count);
+    if (tick == p->step.end_tick)
+        tree_read_bends(&p->tree, p->bends.items);
+    else
+        tree_mix_bends(&p->tree, step_share(p, tick), p->bends.items);
+    ease(p, w, tick, 0, p->bends.count, p->bends.items);
+}
+
+/* The wind that pruned levels lean in, in the model's frame. */
+static void lean_winds_at(const plant *p, uint64_t tick, vec3 winds_m_s[SKELETON_ZONES])
+{
+    const float back = 1 - step_share(p, tick);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        winds_m_s[zone] = vec3_mix(p->lean_winds_m_s[zone], p->earlier_lean_winds_m_s[zone], back);
+}
+
+void plant_show(plant *p, const weather *w, uint64_t tick)
+{
+    plant_show_bends(p, w, tick);
+    p->pose = (pose_source){.detail = (float)(p->tree.cut + 1), .bends = p->bends.items};
+    lean_winds_at(p, tick, p->pose.winds_m_s);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        p->pose.winds_m_s[zone] = quat_rotate(p->place->rotation, p->pose.winds_m_s[zone]);
+}
+
+void plant_sever(plant *p, const uint64_t *severed)
+{
+    tree_model *left = severed_model_new(p->model, severed);
+    tree_set_model(&p->tree, left);
+    severed_model_free(p->severed);
+    p->severed = left;
+}
+
+void plant_rewind(plant *p, const weather *w)
+{
+    if (p->step.end_tick - w->tick >= UINT32_MAX)
+        return;
+    tree_rewind(&p->tree, step_share(p, w->tick - 1));
+    lean_winds_at(p, w->tick - 1, p->lean_winds_m_s);
+    p->step = (plant_span){w->tick - 2, w->tick - 1};
+}
+
+int plant_cut(const plant *p)
+{
+    return p->tree.cut;
+}
+
+plant_span plant_last_step(const plant *p)
+{
+    return p->step;
+}
+
+const pose_source *plant_pose(const plant *p)
+{
+    return &p->pose;
+}
+
+void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONES])
+{
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        winds_m_s[zone] =
+            quat_rotate(p->place->rotation, (earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s)[zone]);
+}
+
+void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends)
+{
+    const uint32_t *ends = p->model->skeleton.level_end;
+    tree_read_level(&p->tree, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s, bends);
+    if (p->easing.count)
+        ease(p, w, earlier ? p->step.start_tick : p->step.end_tick, level ? ends[level - 1] : 0, ends[level],
+             bends);
+}
+
+tip_motion plant_level_loss(const plant *p, int level)
+{
+    return tree_level_loss(&p->tree, level, p->lean_winds_m_s);
+}
+
+tip_motion plant_level_movement(const plant *p, const weather *w, int level)
+{
+    return tree_level_movement(&p->tree, level, (float)(1 / w->rate_hz));
+}
+
+plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted)
+{
+    if (!limbs_wanted) {
+        foliage_free(p->foliage);
+        p->foliage = NULL;
+        return (plant_leaves){0};
+    }
+    const double twigs_age_s = (double)(w->tick - p->twigs_tick) / w->rate_hz;
+    pose_source wood = {0};
+    lean_winds_at(p, w->tick, wood.winds_m_s);
+    if (!p->foliage || foliage_would_wake(p->foliage, limbs_wanted) ||
+        twigs_age_s > TWIGS_EVERY_S - 0.5 / w->rate_hz) {
+        p->foliage = p->foliage ? p->foliage : foliage_new(p->model, p->tree.kernel, p->place->scale);
+        plant_show_bends(p, w, w->tick);
+        wood.detail = (float)(p->tree.cut + 1);
+        wood.bends = p->bends.items;
+        foliage_follow_twigs(p->foliage, limbs_wanted, &wood, p->winds_m_s, (float)twigs_age_s);
+        p->twigs_tick = w->tick;
+    }
+    const foliage_report report =
+        foliage_advance(p->foliage, &(foliage_step){wood.winds_m_s, limbs_wanted, weather_time_s(w),
+                                                    (float)(1 / w->rate_hz)});
+    return (plant_leaves){report.leaves, report.flutter_rms_m, foliage_hinges(p->foliage)};
+}
+
+void plant_push_leaves(plant *p, const leaf_push *pushes, size_t count)
+{
+    for (size_t i = 0; i < count && p->foliage; i++)
+        foliage_push(p->foliage, pushes[i]);
+}
+
+void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out)
+{
+    vec3 winds_m_s[SKELETON_ZONES];
+    lean_winds_at(p, w->tick, winds_m_s);
+    foliage_over_particles(p->foliage, limb, winds_m_s, weather_time_s(w), out);
+}
+
+float plant_expected_flutter_m(const tree_model *model, float scale, float speed_m_s)
+{
+    return scale * model->leaf_length_m * foliage_steady_flutter(&model->skeleton.air, speed_m_s);
+}

@@ -1,0 +1,206 @@
+/* A plant's steps, and the replays with which it catches up. */
+#include <string.h>
+
+#include "proto/base/random.h"
+#include "sim/tree/plant_state.h"
+
+/* A replay's steps are a little longer than its plant's will be, up to this, except over the last share of
+ * it, which is what the plant remembers best. */
+#define REPLAY_LONGEST_STEP_S 0.27f
+#define REPLAY_FINE_SHARE 0.35f
+
+/* The steps of one move. Times count back from the end of the last. */
+typedef struct replay {
+    uint32_t ticks_left, fine_ticks, long_stride;
+    uint32_t level_ticks[SKELETON_MAX_LEVELS];
+    plant_gait final, gait;
+    uint32_t lead_ticks; /* how far the end is past the weather's last tick */
+} replay;
+
+static replay single_step(plant_gait gait)
+{
+    return (replay){.ticks_left = gait.stride_ticks,
+                    .fine_ticks = gait.stride_ticks,
+                    .final = gait,
+                    .gait.cut = gait.cut,
+                    .lead_ticks = gait.stride_ticks};
+}
+
+static uint32_t round_up(uint32_t ticks, uint32_t stride)
+{
+    return (ticks + stride - 1) / stride * stride;
+}
+
+static replay replay_of(const weather *w, plant_gait gait, const float *replay_s)
+{
+    const uint32_t longer = gait.stride_ticks + 1 + gait.stride_ticks / 4;
+    replay r = {.final = gait,
+                .long_stride =
+                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? gait.stride_ticks : longer};
+    const float most_ticks = maxf((float)w->history_ticks - (float)r.long_stride, 1);
+    for (int level = 0; level <= gait.cut; level++)
+        r.level_ticks[level] = (uint32_t)clampf(replay_s[level] * (float)w->rate_hz, 1, most_ticks);
+    const uint32_t fine_ticks = (uint32_t)(REPLAY_FINE_SHARE * (float)r.level_ticks[0]);
+    r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, gait.stride_ticks);
+    if (r.level_ticks[0] > r.fine_ticks)
+        r.ticks_left += round_up(r.level_ticks[0] - r.fine_ticks, r.long_stride);
+    return r;
+}
+
+static bool replay_next(replay *r)
+{
+    r->ticks_left -= r->gait.stride_ticks;
+    r->gait.stride_ticks = r->ticks_left > r->fine_ticks ? r->long_stride : r->final.stride_ticks;
+    while (r->gait.cut < r->final.cut &&
+           r->level_ticks[r->gait.cut + 1] + r->gait.stride_ticks > r->ticks_left)
+        r->gait.cut++;
+    if (r->ticks_left == 0)
+        r->gait.stride_ticks = 0;
+    return r->ticks_left > 0;
+}
+
+/* A step is driven by the wind one tick after it starts. */
+static uint32_t replay_ticks_ago(const replay *r, const weather *w)
+{
+    const uint32_t ago = r->ticks_left - r->lead_ticks;
+    return ago < w->history_ticks ? ago : w->history_ticks;
+}
+
+float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s)
+{
+    float cost = 0;
+    for (replay r = replay_of(w, gait, replay_s); replay_next(&r);)
+        cost += (float)plant_step_cost(model, r.gait.cut);
+    return cost;
+}
+
+/* Plants that wake together must not fall due together. */
+static uint32_t staggered_ticks(const plant *p, const weather *w, uint32_t stride_ticks)
+{
+    random_stream random = {p->place->id + w->tick};
+    return 1 + (uint32_t)(random_next(&random) % stride_ticks);
+}
+
+static replay begin_replay(const plant_move *move, const weather *w)
+{
+    plant *p = move->plant;
+    if (p->tree.cut > move->gait.cut)
+        tree_set_cut(&p->tree, move->gait.cut, p->lean_winds_m_s);
+    plant_show_bends(p, w, w->tick - 1);
+    p->easing.count = p->bends.count;
+    memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
+
+    replay r = replay_of(w, move->gait, move->replay_s);
+    r.lead_ticks = staggered_ticks(p, w, move->gait.stride_ticks);
+    tree_set_cut(&p->tree, -1, p->lean_winds_m_s);
+    /* The trunk starts at its lean in the mean wind, which is nearer its sway than any one gust's lean. */
+    const wind_moment *first = weather_moment(w, replay_ticks_ago(&r, w));
+    plant_feel_wind(p, first, NULL, 1);
+    plant_feel_wind(p, &(wind_moment){.mean_m_s = first->mean_m_s}, NULL, 0.3f);
+    return r;
+}
+
+static void end_replay(plant *p, const weather *w)
+{
+    const size_t count = p->easing.count;
+    p->easing.count = 0;
+    if (count)
+        plant_show_bends(p, w, w->tick - 1);
+    for (size_t i = 0; i < count; i++)
+        p->easing.items[i] = vec3_sub(p->easing.items[i], p->bends.items[i]);
+    p->easing.count = count;
+    p->eased_tick = w->tick - 1;
+}
+
+static replay begin_move(const plant_move *move, const weather *w)
+{
+    plant *p = move->plant;
+    if (move->replay_s)
+        return begin_replay(move, w);
+    const bool waking = p->tree.cut < 0;
+    const uint32_t kept = pose_streamed_joints(&p->model->skeleton, (float)(move->gait.cut + 1));
+    tree_set_cut(&p->tree, move->gait.cut, p->lean_winds_m_s);
+    p->easing.count = p->easing.count < kept ? p->easing.count : kept;
+    if (p->step.end_tick - w->tick < UINT32_MAX)
+        return (replay){0};
+    /* A step's rates are those of its middle, so a sudden change of stride would be a kick. */
+    const uint32_t last = (uint32_t)(p->step.end_tick - p->step.start_tick), wanted = move->gait.stride_ticks;
+    const uint32_t gentle = wanted > last       ? last + 1 + (wanted - last) / 4
+                            : wanted > last / 2 ? wanted
+                                                : last / 2;
+    return single_step((plant_gait){move->gait.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
+}
+
+static tree_move prepare_step(plant_move *move, const replay *r, const weather *w)
+{
+    plant *p = move->plant;
+    const uint32_t stride = r->gait.stride_ticks;
+    const float dt_s = (float)(stride / w->rate_hz);
+    tree_set_cut(&p->tree, r->gait.cut, p->lean_winds_m_s);
+    vec3 fields_m_s[SKELETON_ZONES];
+    for (int zone = 0; zone < SKELETON_ZONES && w->fields.count; zone++)
+        fields_m_s[zone] = weather_fields_m_s(
+            w, vec3_add_scaled(lanes_get(p->probes_m.xyz, zone), VEC3_UP, p->place->position_m.y),
+            replay_ticks_ago(r, w), stride);
+    /* The wind is that of the step's start, which already lags its end. */
+    plant_feel_wind(p, weather_moment_over(w, replay_ticks_ago(r, w), stride),
+                    w->fields.count ? fields_m_s : NULL,
+                    minf(dt_s / ((float)(1 / w->rate_hz) + LEAN_LAG_S), 1));
+    p->step.start_tick = w->tick - 1 + r->lead_ticks - r->ticks_left;
+    p->step.end_tick = p->step.start_tick + stride;
+    move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->gait.cut + 1));
+    return (tree_move){&p->tree, p->winds_m_s, move->loads, move->load_count, .dt_s = dt_s};
+}
+
+static void reset(plant_move *move)
+{
+    plant *p = move->plant;
+    const int cut = p->tree.cut;
+    tree_set_cut(&p->tree, -1, p->lean_winds_m_s);
+    tree_set_cut(&p->tree, cut, p->lean_winds_m_s);
+    move->sound = false;
+}
+
+void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch)
+{
+    replay replays[PLANTS_AT_ONCE];
+    for (int i = 0; i < count; i++) {
+        moves[i].sound = true;
+        moves[i].joint_steps = 0;
+        replays[i] = begin_move(&moves[i], w);
+    }
+    for (int stepping = count; stepping > 0;) {
+        tree_move steps[PLANTS_AT_ONCE];
+        plant_move *owners[PLANTS_AT_ONCE];
+        stepping = 0;
+        for (int i = 0; i < count; i++)
+            if (replay_next(&replays[i])) {
+                owners[stepping] = &moves[i];
+                steps[stepping++] = prepare_step(&moves[i], &replays[i], w);
+            }
+        trees_step(steps, stepping, scratch);
+        for (int i = 0; i < stepping; i++)
+            if (!steps[i].sound)
+                reset(owners[i]);
+    }
+    for (int i = 0; i < count; i++)
+        if (moves[i].replay_s)
+            end_replay(moves[i].plant, w);
+}
+
+bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch)
+{
+    plant_move move = {p, .gait = {cut, 1}};
+    /* One made at this tick or an earlier one takes its first step now, and so does one made to repeat a
+     * tick. */
+    p->step = (plant_span){w->tick - 2, w->tick - 1};
+    plants_move(&move, 1, w, scratch);
+    plant_show(p, w, w->tick);
+    return move.sound;
+}
+
+void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch)
+{
+    plants_move(&(plant_move){p, {cut, 1}, .replay_s = replay_s}, 1, w, scratch);
+    plant_show(p, w, w->tick);
+}

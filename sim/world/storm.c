@@ -1,0 +1,227 @@
+#include "sim/world/storm.h"
+
+#include "proto/base/random.h"
+#include "sim/model/strength.h"
+
+/* Every tree is tried this often, or as often as this many tries a second allow. */
+#define ROUND_S 1.0
+#define MOST_TRIES_A_SECOND 1e6
+
+/* A tree's weak joints have from this share of the strength of sound wood, up to all of it. */
+#define WEAKEST_SHARE 0.55f
+
+/* Surveys find stems breaking near this gust whatever their kind, since trees grow to the loads that they
+ * meet. What drag alone would give is drawn halfway toward it. */
+#define SURVEYED_GUST_M_S 42.0f
+
+#define STRONGEST_GUST 4.5f /* in standard deviations */
+
+enum {
+    WEAK_JOINTS = 8, /* of one tree: the first is in its trunk */
+    TRUNK_CHOICES = 4,
+    BLOCK_TREES = 1024,
+};
+
+/* The joints of a model that the wind could break: the weakest few of the trunk, and each limb's weakest. */
+typedef struct weak_joints {
+    LIST(uint32_t) trunk, limbs;
+    float least_m_s;
+} weak_joints;
+
+typedef LIST(storm_break) break_list;
+
+struct storm {
+    const world *world;
+    weak_joints *models;
+    uint8_t *broken; /* for each tree, a bit for each of its weak joints that has been reported */
+    wind_moment coarse;
+    uint32_t first, end; /* the trees to try */
+    LIST(uint32_t) in_fields;
+    break_list *found; /* for each worker */
+    int workers;
+    break_list all;
+};
+
+static float weakness_m_s(const storm *s, const tree_model *model, uint32_t joint, float share)
+{
+    const float typical_m_s = strength_breaking_wind_m_s(model, joint, 0.5f * (1 + WEAKEST_SHARE));
+    const float own_m_s = strength_breaking_wind_m_s(model, joint, share * s->world->scene->damage.strength);
+    return maxf(own_m_s * sqrtf(SURVEYED_GUST_M_S / typical_m_s), STORM_LEAST_GUST_M_S);
+}
+
+static weak_joints find_weak_joints(const storm *s, const tree_model *model)
+{
+    const skeleton *k = &model->skeleton;
+    weak_joints weak = {.least_m_s = INFINITY};
+    uint32_t *slots =
+        NEW(uint32_t, k->joint_count); /* in `limbs`, of the limb that each joint is on, from 1 */
+    for (uint32_t i = 0; i < k->level_end[k->level_count > 1]; i++) {
+        const skeleton_joint *joint = &k->joints[i];
+        const float wind_m_s = weakness_m_s(s, model, i, WEAKEST_SHARE);
+        if (joint->base_radius_m < STRENGTH_LEAST_RADIUS_M)
+            continue;
+        weak.least_m_s = minf(weak.least_m_s, wind_m_s);
+        if (joint->level == 0) {
+            LIST_PUSH(weak.trunk, i);
+            for (uint32_t *at = &weak.trunk.items[weak.trunk.count - 1];
+                 at > weak.trunk.items && wind_m_s < weakness_m_s(s, model, at[-1], WEAKEST_SHARE); at--) {
+                at[0] = at[-1];
+                at[-1] = i;
+            }
+            weak.trunk.count = weak.trunk.count < TRUNK_CHOICES ? weak.trunk.count : TRUNK_CHOICES;
+        } else if (!(slots[i] = slots[joint->parent])) {
+            LIST_PUSH(weak.limbs, i);
+            slots[i] = (uint32_t)weak.limbs.count;
+        } else if (wind_m_s < weakness_m_s(s, model, weak.limbs.items[slots[i] - 1], WEAKEST_SHARE)) {
+            weak.limbs.items[slots[i] - 1] = i;
+        }
+    }
+    free(slots);
+    return weak;
+}
+
+storm *storm_new(const world *w)
+{
+    storm *s = NEW(storm, 1);
+    s->world = w;
+    s->models = NEW(weak_joints, w->scene->model_count);
+    s->broken = NEW(uint8_t, (size_t)w->scene->tree_count + CHANGES_MAX_PLANTED);
+    for (uint32_t i = 0; i < w->scene->model_count; i++)
+        s->models[i] = find_weak_joints(s, w->scene->models[i].model);
+    return s;
+}
+
+void storm_free(storm *s)
+{
+    if (!s)
+        return;
+    for (uint32_t i = 0; i < s->world->scene->model_count; i++) {
+        free(s->models[i].trunk.items);
+        free(s->models[i].limbs.items);
+    }
+    for (int i = 0; i < s->workers; i++)
+        free(s->found[i].items);
+    free(s->models);
+    free(s->broken);
+    free(s->in_fields.items);
+    free(s->found);
+    free(s->all.items);
+    free(s);
+}
+
+static void try_tree(storm *s, uint32_t tree, vec3 wind_m_s, break_list *found)
+{
+    const placement *place = world_tree(s->world, tree);
+    const weak_joints *weak = &s->models[place->model];
+    const float speed_m_s = vec3_length(wind_m_s);
+    if (speed_m_s < weak->least_m_s)
+        return;
+    const tree_model *model = world_model(s->world, place);
+    random_stream random = random_seeded(s->world->scene->seed, place->id);
+    for (int i = 0; i < WEAK_JOINTS; i++) {
+        const uint32_t *joints = i ? weak->limbs.items : weak->trunk.items;
+        const size_t count = i ? weak->limbs.count : weak->trunk.count;
+        const uint64_t choice = random_next(&random);
+        const float share = random_between(&random, WEAKEST_SHARE, 1);
+        if (count == 0 || s->broken[tree] >> i & 1 ||
+            speed_m_s < weakness_m_s(s, model, joints[choice % count], share))
+            continue;
+        s->broken[tree] |= (uint8_t)(1 << i);
+        if (change_has_joint(changes_of(&s->world->changes, tree), &model->skeleton, joints[choice % count]))
+            LIST_PUSH(*found, (storm_break){tree, joints[choice % count], wind_m_s});
+    }
+}
+
+/* Up to LANES of them. */
+static void try_trees(storm *s, const uint32_t *trees, int count, break_list *found)
+{
+    const weather *w = &s->world->weather;
+    point_row crowns_m = {0}, winds_m_s;
+    for (int i = 0; i < count; i++) {
+        const placement *place = world_tree(s->world, trees[i]);
+        lanes_put(crowns_m.xyz, i,
+                  (vec3){place->position_m.x, world_model(s->world, place)->drag_centre_m.y * place->scale,
+                         place->position_m.z});
+    }
+    wind_sample(w->kernel, &s->coarse, &crowns_m, &winds_m_s);
+    for (int i = 0; i < count; i++) {
+        vec3 crown_m = lanes_get(crowns_m.xyz, i);
+        const vec3 wind_m_s = vec3_scale(lanes_get(winds_m_s.xyz, i), wind_profile(&w->settings, crown_m.y));
+        crown_m.y += world_tree(s->world, trees[i])->position_m.y;
+        try_tree(s, trees[i], vec3_add(wind_m_s, weather_fields_m_s(w, crown_m, 0, 1)), found);
+    }
+}
+
+static void try_block(void *context, size_t item, int worker)
+{
+    storm *s = context;
+    const uint32_t first = s->first + (uint32_t)item * BLOCK_TREES;
+    const uint32_t end = s->end - first > BLOCK_TREES ? first + BLOCK_TREES : s->end;
+    for (uint32_t tree = first; tree < end;) {
+        uint32_t trees[LANES];
+        int count = 0;
+        while (count < LANES && tree < end)
+            trees[count++] = tree++;
+        try_trees(s, trees, count, &s->found[worker]);
+    }
+}
+
+static void note_tree(void *context, uint32_t tree, const placement *place)
+{
+    (void)place;
+    storm *s = context;
+    LIST_PUSH(s->in_fields, tree);
+}
+
+static void try_fields(storm *s)
+{
+    const weather *w = &s->world->weather;
+    const double now_s = weather_time_s(w);
+    s->in_fields.count = 0;
+    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++)
+        if (force_field_strength(f, now_s - 1 / w->rate_hz, now_s) > 0)
+            changes_visit(&s->world->changes, world_field_bounds(f, now_s, now_s), 0, note_tree, s);
+    for (size_t i = 0; i < s->in_fields.count; i += LANES)
+        try_trees(s, s->in_fields.items + i,
+                  s->in_fields.count - i < LANES ? (int)(s->in_fields.count - i) : LANES, &s->found[0]);
+}
+
+static int compare_breaks(const void *left, const void *right)
+{
+    const storm_break *a = left, *b = right;
+    return a->tree != b->tree ? (a->tree > b->tree) - (a->tree < b->tree)
+                              : (a->joint < b->joint) - (a->joint > b->joint);
+}
+
+const storm_break *storm_step(storm *s, const parallel *workers, size_t *count)
+{
+    const weather *w = &s->world->weather;
+    if (!s->found)
+        s->found = NEW(break_list, (size_t)(s->workers = parallel_width(workers)));
+    wind_moment_coarsen(weather_moment(w, 0), w->settings.turbulence, &s->coarse);
+
+    /* The scene's trees keep their turns however many are planted. */
+    const uint64_t trees = s->world->scene->tree_count, planted = s->world->changes.planted.count;
+    const uint64_t turns = (uint64_t)ceil(w->rate_hz * fmax(ROUND_S, (double)trees / MOST_TRIES_A_SECOND)),
+                   turn = w->tick % turns;
+    const uint64_t spans[2][2] = {{trees * turn / turns, trees * (turn + 1) / turns},
+                                  {trees + planted * turn / turns, trees + planted * (turn + 1) / turns}};
+    const float strongest_m_s = vec3_length(s->coarse.mean_m_s) *
+                                (1 + STRONGEST_GUST * w->settings.turbulence) *
+                                wind_profile(&w->settings, s->world->changes.reach_m);
+    for (int i = 0; i < 2 && strongest_m_s >= STORM_LEAST_GUST_M_S; i++) {
+        s->first = (uint32_t)spans[i][0];
+        s->end = (uint32_t)spans[i][1];
+        parallel_for(workers, (s->end - s->first + BLOCK_TREES - 1) / BLOCK_TREES, try_block, s);
+    }
+    try_fields(s);
+
+    s->all.count = 0;
+    for (break_list *found = s->found; found < s->found + s->workers; found++->count = 0)
+        for (size_t i = 0; i < found->count; i++)
+            LIST_PUSH(s->all, found->items[i]);
+    if (s->all.count > 1)
+        qsort(s->all.items, s->all.count, sizeof(storm_break), compare_breaks);
+    *count = s->all.count;
+    return s->all.items;
+}

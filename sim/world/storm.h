@@ -1,0 +1,26 @@
+/* Which branches the wind breaks. It goes by the models and the wind alone, never by a simulated pose, so it
+ * is the same whoever is watching. */
+#pragma once
+
+#include "sim/world/world.h"
+
+/* No gust below this breaks anything or strips a leaf. */
+#define STORM_LEAST_GUST_M_S 20.0f
+
+/* What a storm strips is reported this often. */
+#define STORM_STRIPPING_S 5.0f
+
+typedef struct storm_break {
+    uint32_t tree, joint;
+    vec3 wind_m_s;
+} storm_break;
+
+typedef struct storm storm;
+
+/* Borrows `w`. */
+storm *storm_new(const world *w);
+void storm_free(storm *s);
+
+/* Tries this tick's share of the trees, and all that are in a force field. Each joint is reported once, in
+ * order of tree. The result is good until the next call. */
+const storm_break *storm_step(storm *s, const parallel *workers, size_t *count);

@@ -1,0 +1,264 @@
+/* Force fields, blows, grabs and colliders, as a viewer sees their effects. */
+#include "sim/model/strength.h"
+#include "tests/support/stage.h"
+
+#define STILL_OAK                                                                                            \
+    "sough: 1\nwind: {speed: 0}\ntrees: [{species: oak, at: [0, 0], height: 14}, {species: oak, at: [9, "    \
+    "0], height: 14}]\n"
+
+enum {
+    VIEWER = 1
+};
+
+/* Sharp enough to measure a centimetre by. */
+static camera close_look(void)
+{
+    camera c = camera_at(0, 6, 15);
+    c.tolerance_px = 0.5f;
+    return c;
+}
+
+static stage open_near(const char *yaml)
+{
+    stage s = stage_open(stage_def(yaml));
+    stage_aim(&s, VIEWER, close_look());
+    stage_run(&s, 2);
+    return s;
+}
+
+static const tree_model *model_of(const stage *s)
+{
+    return s->scene->models[s->scene->trees[scene_find_tree(s->scene, 0)].model].model;
+}
+
+/* The end of the limb that reaches furthest out. */
+static uint32_t outer_limb(const stage *s)
+{
+    const skeleton *k = &model_of(s)->skeleton;
+    uint32_t best = k->level_end[0];
+    for (uint32_t i = best; i < k->level_end[1]; i++)
+        if (hypotf(k->joints[i].tip_m.x, k->joints[i].tip_m.z) >
+            hypotf(k->joints[best].tip_m.x, k->joints[best].tip_m.z))
+            best = i;
+    return best;
+}
+
+static float moved_m(stage *s, uint64_t tree, uint32_t joint, vec3 rest_m)
+{
+    return vec3_distance(stage_drawn_m(s, VIEWER, tree, joint), rest_m);
+}
+
+static void set_sphere(stage *s, vec3 at_m, float radius_m, float friction)
+{
+    const wire_collider c = {7, 0, {at_m, QUAT_IDENTITY}, .radius_m = radius_m, friction};
+    assert_true(ticker_set_colliders(s->ticker, VIEWER, (bytes){(const uint8_t *)&c, sizeof c}, &(error){0}));
+}
+
+static void set_grab(stage *s, uint32_t joint, vec3 goal_m, float most_n)
+{
+    const wire_grab g = {0, 3, joint, 1, goal_m, .most_n = most_n};
+    assert_true(ticker_set_grabs(s->ticker, VIEWER, (bytes){(const uint8_t *)&g, most_n > 0 ? sizeof g : 0},
+                                 &(error){0}));
+}
+
+TEST(test_every_field_wakes_a_tree_and_its_neighbour_until_they_settle)
+{
+    stage s = open_near(STILL_OAK);
+    const uint32_t limb = outer_limb(&s);
+    const vec3 rests_m[] = {stage_drawn_m(&s, VIEWER, 0, limb), stage_drawn_m(&s, VIEWER, 1, limb)};
+    for (edit_kind kind = EDIT_GUST; kind <= EDIT_ATTRACTOR; kind++) {
+        assert_int_equal(ticker_stats(s.ticker).joints_simulated, 0);
+        edit e = edit_blank(kind);
+        e.at_m = (vec3){4, kind == EDIT_DOWNWASH ? 25 : 8, 3};
+        e.radius_m = kind == EDIT_DOWNWASH ? 10 : 25;
+        e.speed_m_s = 16;
+        e.duration_s = 1;
+        stage_edit(&s, e);
+        float furthest_m[2] = {0};
+        for (int tick = 0; tick < 45; tick++) {
+            stage_run(&s, 1);
+            for (uint64_t tree = 0; tree < 2; tree++)
+                furthest_m[tree] = maxf(furthest_m[tree], moved_m(&s, tree, limb, rests_m[tree]));
+        }
+        assert_between(furthest_m[0], 0.05, 3);
+        assert_between(furthest_m[1], 0.05, 3);
+        assert_at_least(stage_detail(&s, VIEWER, 0), 2);
+        stage_run(&s, 900);
+        assert_at_most(moved_m(&s, 0, limb, rests_m[0]), 1e-3);
+    }
+    stage_close(&s);
+}
+
+TEST(test_a_blow_on_the_trunk_rings_it_in_proportion)
+{
+    float swings_m[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        stage s = open_near(STILL_OAK);
+        const uint32_t top = model_of(&s)->skeleton.level_end[0] - 1;
+        const vec3 rest_m = stage_drawn_m(&s, VIEWER, 0, top);
+        edit e = edit_of_tree(EDIT_IMPULSE, 0);
+        e.at_m = stage_drawn_m(&s, VIEWER, 0, top / 2);
+        e.impulse_n_s = (vec3){i ? 1000 : 500, 0, 0};
+        stage_edit(&s, e);
+        for (int tick = 0; tick < 60; tick++) {
+            stage_run(&s, 1);
+            swings_m[i] = maxf(swings_m[i], stage_drawn_m(&s, VIEWER, 0, top).x - rest_m.x);
+        }
+        stage_close(&s);
+    }
+    assert_at_least(swings_m[0], 0.03);
+    assert_between(swings_m[1] / swings_m[0], 1.5, 2.5);
+}
+
+TEST(test_a_grabbed_branch_reaches_its_goal_pulls_back_and_springs_home)
+{
+    stage s = open_near(STILL_OAK);
+    const uint32_t limb = outer_limb(&s);
+    const vec3 rest_m = stage_drawn_m(&s, VIEWER, 0, limb), goal_m = vec3_add(rest_m, (vec3){0, -0.3f, 0});
+    set_grab(&s, limb, goal_m, 2000);
+    stage_run(&s, 60);
+    assert_at_most(moved_m(&s, 0, limb, goal_m), 0.06);
+    const wire_force felt = s.seats[VIEWER].force;
+    assert_true(felt.id == 3 && felt.is_grab);
+    assert_between(felt.force_n.y, 1, 2000);
+
+    ticker_leave(s.ticker, VIEWER);
+    replica_free(&s.seats[VIEWER].replica);
+    stage_aim(&s, VIEWER, close_look());
+    stage_run(&s, 1000);
+    assert_at_most(moved_m(&s, 0, limb, rest_m), 1e-3);
+    assert_int_equal(ticker_stats(s.ticker).joints_simulated, 0);
+    stage_close(&s);
+}
+
+TEST(test_wood_breaks_at_the_moment_that_beam_theory_gives)
+{
+    stage s = open_near(STILL_OAK);
+    const tree_model *model = model_of(&s);
+    const skeleton *k = &model->skeleton;
+    const float scale = s.scene->trees[0].scale;
+    /* pi/32 * knot factor * modulus of rupture * d^3, with green wood's 34 to 60 MPa and a knot factor of
+     * 0.85. */
+    const float section_m3 = (float)PI / 32 * powf(2 * k->joints[0].base_radius_m, 3);
+    assert_between(strength_breaking_moment_nm(model, 0) / section_m3, 0.85 * 34e6, 0.85 * 60e6);
+
+    const uint32_t held = 2;
+    float least_n = INFINITY;
+    for (uint32_t i = 0; i <= held; i++)
+        least_n = minf(least_n, scale * scale * strength_breaking_moment_nm(model, i) /
+                                    (k->joints[held].tip_m.y - k->joints[i].base_m.y));
+    const vec3 goal_m = vec3_add(stage_drawn_m(&s, VIEWER, 0, held), (vec3){20, 0, 0});
+    float pull_n = 0;
+    /* Slowly, so that the crown's swing adds nothing. Its weight, as it leans, adds a little. */
+    for (; s.seats[VIEWER].events.count == 0 && pull_n < 2 * least_n; stage_run(&s, 1))
+        set_grab(&s, held, goal_m, pull_n += least_n / 900);
+    assert_between(pull_n / least_n, 0.9, 1.05);
+    const forest_event *broke = s.seats[VIEWER].events.items;
+    assert_true(broke->kind == EVENT_BREAK && broke->detail == BROKEN_BY_TOUCH && broke->joint <= held);
+    stage_close(&s);
+}
+
+TEST(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction)
+{
+    float drags[2] = {0};
+    for (int rough = 0; rough < 2; rough++) {
+        stage s = open_near(STILL_OAK);
+        const uint32_t limb = outer_limb(&s);
+        const vec3 rest_m = stage_drawn_m(&s, VIEWER, 0, limb),
+                   outward = vec3_unit((vec3){rest_m.x, 0, rest_m.z}, VEC3_UP);
+        /* A wide box comes down on it, and then slides across. */
+        const vec3 across = vec3_cross(outward, VEC3_UP);
+        for (int tick = 0; tick < 110; tick++) {
+            const vec3 at_m = vec3_add_scaled(
+                vec3_add_scaled(rest_m, VEC3_UP, 0.9f - 0.015f * (float)(tick < 70 ? tick : 70)), across,
+                0.004f * (float)(tick > 90 ? tick - 90 : 0));
+            const wire_collider box = {
+                7, 2, {at_m, QUAT_IDENTITY}, {0.6f, 0.1f, 0.6f}, .friction = (float)rough};
+            ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&box, sizeof box}, &(error){0});
+            stage_run(&s, 1);
+        }
+        const vec3 force_n = s.seats[VIEWER].force.force_n;
+        assert_at_least(rest_m.y - stage_drawn_m(&s, VIEWER, 0, limb).y, 0.2);
+        assert_at_least(force_n.y, 1);
+        drags[rough] = -vec3_dot(force_n, across) / force_n.y;
+        stage_close(&s);
+    }
+    assert_at_least(drags[1] - drags[0], 0.05);
+}
+
+static uint32_t thickest_of_crown(const skeleton *k)
+{
+    uint32_t best = 0, most = 0;
+    for (uint32_t i = k->level_end[2]; i < k->joint_count; i++) {
+        uint32_t near = 0;
+        for (uint32_t other = 0; other < k->joint_count; other++)
+            near += vec3_distance(k->joints[i].tip_m, k->joints[other].tip_m) < 0.5f;
+        best = near > most ? i : best;
+        most = near > most ? near : most;
+    }
+    return best;
+}
+
+TEST(test_a_collider_that_appears_in_the_crown_eases_it_out)
+{
+    stage s = open_near(STILL_OAK);
+    const skeleton *k = &model_of(&s)->skeleton;
+    const vec3 centre_m = stage_drawn_m(&s, VIEWER, 0, thickest_of_crown(k));
+    uint32_t inside[2] = {0};
+    vec3 *last_m = NEW(vec3, k->joint_count);
+    float fastest_m_s = 0;
+    for (int tick = 0; tick < 60; tick++) {
+        drawn_pose pose;
+        assert_true(replica_pose(&s.seats[VIEWER].replica, 0, (double)ticker_now(s.ticker), &pose));
+        inside[tick > 0] = 0;
+        for (uint32_t i = 0; i < k->joint_count; i++) {
+            const vec3 tip_m = pose_point(k, pose.place, pose.joints, i, k->joints[i].tip_m);
+            inside[tick > 0] += vec3_distance(tip_m, centre_m) < 0.5f;
+            fastest_m_s = maxf(fastest_m_s, tick ? 30 * vec3_distance(tip_m, last_m[i]) : 0);
+            last_m[i] = tip_m;
+        }
+        set_sphere(&s, centre_m, 0.6f, 0.3f);
+        stage_run(&s, 1);
+    }
+    print_message("%u tips inside, then %u; at most %.1f m/s\n", inside[0], inside[1], fastest_m_s);
+    assert_at_least(inside[0], 5);
+    assert_at_most(inside[1], inside[0] / 3.0);
+    assert_at_most(fastest_m_s, 8);
+    assert_int_equal(s.seats[VIEWER].events.count, 0);
+    free(last_m);
+    stage_close(&s);
+}
+
+TEST(test_a_small_collider_at_100_m_s_does_not_pass_through_a_limb_unfelt)
+{
+    stage s = open_near(STILL_OAK);
+    const skeleton *k = &model_of(&s)->skeleton;
+    const uint32_t limb = (uint32_t)k->joints[outer_limb(&s)].parent;
+    const vec3 rest_m = stage_drawn_m(&s, VIEWER, 0, limb);
+    float most_n = 0, furthest_m = 0;
+    for (int tick = 0; tick < 14; tick++) {
+        /* No two of its places are within a metre of the limb. */
+        set_sphere(&s, vec3_add(rest_m, (vec3){0, 100.0f / 30 * (4.5f - (float)(tick < 5 ? tick : 5)), 0}),
+                   0.03f, 0);
+        stage_run(&s, 1);
+        most_n = maxf(most_n, s.seats[VIEWER].force.force_n.y);
+        furthest_m = maxf(furthest_m, moved_m(&s, 0, limb, rest_m));
+    }
+    assert_at_least(most_n, 50);
+    assert_at_least(furthest_m, 0.1);
+    stage_close(&s);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_field_wakes_a_tree_and_its_neighbour_until_they_settle),
+        cmocka_unit_test(test_a_blow_on_the_trunk_rings_it_in_proportion),
+        cmocka_unit_test(test_a_grabbed_branch_reaches_its_goal_pulls_back_and_springs_home),
+        cmocka_unit_test(test_wood_breaks_at_the_moment_that_beam_theory_gives),
+        cmocka_unit_test(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction),
+        cmocka_unit_test(test_a_collider_that_appears_in_the_crown_eases_it_out),
+        cmocka_unit_test(test_a_small_collider_at_100_m_s_does_not_pass_through_a_limb_unfelt),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
