@@ -122,7 +122,7 @@ void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 
 void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 {
-    viewer *v = find_viewer(t, viewer_id);
+    viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
         supply_compress(&v->supply, cached_hashes, NULL);
 }

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                      length = claimed < size - 2 ? claimed : size - 2;
         if (!feed_frame(&r, tick, (bytes){data + 2, length}))
             break;
-        posed_tree posed;
+        drawn_pose posed;
         FUZZ_REQUIRE(replica_pose(&r, 0, (double)tick - 0.5, &posed) && replica_hinges(&r, &posed));
         for (uint32_t i = 0; i < posed.skeleton->joint_count; i++)
             FUZZ_REQUIRE(vec3_is_finite(posed.bends[i]));

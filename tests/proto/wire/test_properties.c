@@ -72,6 +72,10 @@ static request any_request(random_stream *random, pin *pins, uint8_t *noise)
         pins[i] =
             i % 2 ? (pin){.tree = any_width(random, 64)}
                   : (pin){0, any_point(random), random_between(random, 1, 9), random_between(random, 0, 1)};
+    edit change = edit_blank(EDIT_WIND);
+    change.id = any_width(random, 64);
+    change.tick = any_width(random, 53);
+    change.speed_m_s = random_between(random, 0, 100);
     const request choices[] = {
         {REQUEST_HELLO,
          .hello = {1, 1, true, {noise, 8 * any_width(random, 8)}, {noise, any_width(random, 11)}}},
@@ -80,10 +84,7 @@ static request any_request(random_stream *random, pin *pins, uint8_t *noise)
          .camera = {any_point(random), {1, 0, 0}, VEC3_UP, random_between(random, 1, 170), 1, 9, 99, 2}},
         {REQUEST_PINS, .pins = {pins, pin_count}},
         {REQUEST_STEP, .step_ticks = any_width(random, 29)},
-        {REQUEST_EDIT, .edit = {.id = any_width(random, 64),
-                                .tick = any_width(random, 53),
-                                .kind = EDIT_WIND,
-                                .wind = {random_between(random, 0, 100), NAN}}},
+        {REQUEST_EDIT, .edit = change},
     };
     request r = choices[random_next(random) % (sizeof choices / sizeof *choices)];
     r.has_id = random_next(random) % 2;
