@@ -7,7 +7,7 @@ namespace Sough
 {
     public enum Result { Ok, Invalid, NotHeld, Closed, Busy, NoMemory, TooSmall }
 
-    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected }
+    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected, Tree, Happenings, Forces }
 
     public enum Leaves { Automatic, Articulated, Particles, Off }
 
@@ -108,6 +108,7 @@ namespace Sough
         public ulong Tick;
         public float TolerancePx, WindSpeedMS, WindDirectionDeg;
         public uint TreesStreamed;
+        public ulong Viewer;
 
         public bool Open => open != 0;
         public bool Stepped => stepped != 0;
@@ -119,6 +120,8 @@ namespace Sough
         public Tree Tree;
         public float Detail;
         public uint LeavesArticulated;
+        public float ShedShare;
+        public uint PieceCount;
     }
 
     /// <summary>Good until the next welcome.</summary>
@@ -158,7 +161,7 @@ namespace Sough
         public int TileX, TileZ;
         byte* code, text;
         public IntPtr Data, DataSize;
-        public ulong Hash;
+        public ulong Hash, Tree, Sequence;
 
         public string Code => Native.Text(code);
         public string Text => Native.Text(text);
@@ -179,7 +182,7 @@ namespace Sough
         internal Row* rows;
         internal IntPtr rowCapacity;
         IntPtr instanceCount, rowCount;
-        public float TimeS;
+        public float TimeS, AutumnShare;
 
         public int InstanceCount => (int)instanceCount;
         public int RowCount => (int)rowCount;

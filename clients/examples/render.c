@@ -24,7 +24,7 @@ static const char head[] =
 /* One instance is one joint or leaf of one tree, and the tree's 64 bytes are a uniform block. */
 static const char vertex[] =
     "layout(std140) uniform Tree { SoughTree tree; };\n"
-    "uniform vec4 eye_and_heading; uniform float time_s; uniform bool leaves;\n"
+    "uniform vec4 eye_and_heading; uniform float time_s, autumn_share; uniform bool leaves;\n"
     "layout(location = 0) in vec3 base; layout(location = 1) in vec3 tip; layout(location = 2) in vec2 "
     "radii;\n"
     "out vec3 colour;\n"
@@ -47,6 +47,8 @@ static const char vertex[] =
     "                          world - eye_and_heading.xyz);\n"
     "  colour = mix(vec3(.7, .8, .9), colour, exp(v.z / 200.));\n"
     "  gl_Position = vec4(v.xy * 1.732 * vec2(9. / 16., 1), -v.z - .2, -v.z);\n"
+    "  if (!(leaves ? sough_has_leaf(tree, i, autumn_share) : sough_has_joint(tree, i))) gl_Position = "
+    "vec4(0);\n"
     "}\n";
 
 static const char fragment[] = "#version 300 es\nprecision mediump float; in vec3 colour; out vec4 pixel;\n"
@@ -149,6 +151,7 @@ static bool draw(renderer *r, sough_client *client, const sough_camera *camera, 
     glUniform4f(glGetUniformLocation(r->program, "eye_and_heading"), eye_m[0], eye_m[1], eye_m[2],
                 heading_rad);
     glUniform1f(glGetUniformLocation(r->program, "time_s"), d.time_s);
+    glUniform1f(glGetUniformLocation(r->program, "autumn_share"), d.autumn_share);
     for (size_t i = 0; i < d.instance_count; i++)
         draw_tree(r, client, &r->instances[i]);
     return d.instance_count > 0;

@@ -26,15 +26,23 @@ REQUESTS: list[dict[str, Any]] = [
     {"type": "edit", "edit_id": 7, "kind": "wind", "speed": 9, "direction": 180},
     {"type": "configure", "lod_window": 10},
     {"type": "ground", "points": struct.pack("<2f", 1, 2)},
-    {"type": "step", "ticks": 12},
+    {"type": "events", "after": 0},
+    {"type": "edit", "edit_id": 8, "kind": "fell", "tree": 90017, "toward": [1, 0, 0]},
+    {"type": "edit", "edit_id": 9, "kind": "plant", "species": "fork", "tree": 500, "at": [9, 0, 3]},
+    {"type": "step", "ticks": 2},
+    {"type": "colliders", "colliders": struct.pack("<2I12f", 1, 0, 9, 1, 3.4, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5)},
+    {"type": "grabs", "grabs": struct.pack("<Q2I5fI", 500, 2, 3, 1, 10, 2, 3, 100, 0)},
+    {"type": "step", "ticks": 10},
+    {"type": "rays", "rays": struct.pack("<7f", 0, 1, 9, 0, 0, -1, 20), "kinds": ["wood", "ground"]},
+    {"type": "overlap", "centre": [0, 1, 0], "radius_m": 1},
     {"type": "inspect", "tree": 0},
     {"type": "stats"},
 ]
 
 
-def session(**hello: Any) -> tuple[bytes, list[bytes]]:
+def session(*options: str, **hello: Any) -> tuple[bytes, list[bytes]]:
     """What the client sent, and each message that it got."""
-    call = [str(BIN / "soughd"), str(SCENE), "--listen", "127.0.0.1:0", "--clock", "step"]
+    call = [str(BIN / "soughd"), str(SCENE), "--listen", "127.0.0.1:0", "--clock", "step", *options]
     with subprocess.Popen(call, stdout=subprocess.PIPE) as daemon:
         try:
             assert daemon.stdout
@@ -84,15 +92,16 @@ def record_corpus() -> None:
 def last_tips(bodies: list[bytes]) -> list[Any]:
     """Of tree 0, by the example client, which shares no code with the SDK."""
     messages = [msgpack.unpackb(body) for body in bodies]
-    model, frame = ([m for m in messages if m["type"] == kind][-1] for kind in ("model", "frame"))
+    frame = [m for m in messages if m["type"] == "frame"][-1]
     places = [p for m in messages if m["type"] == "tile" for p in struct.iter_unpack("<QI9f", m["trees"])]
     place, record = (next(row for row in rows if row[0] == 0) for rows in (places, frame["trees"]))
+    model = next(m for m in messages if m["type"] == "model" and m["model"] == place[1])
     pose = runpy.run_path(str(ROOT / "clients/examples/tips.py"))["pose"]
     return [tip for _, _, tip in pose(model, place, record, [0, 0, 0])]
 
 
 def record_samples(folder: Path) -> None:
-    sent, plain = session()
+    sent, plain = session("--state", str(folder / "state.db"))
     (folder / "client.bin").write_bytes(sent)
     (folder / "server_plain.bin").write_bytes(joined(plain))
     (folder / "tips.txt").write_text(

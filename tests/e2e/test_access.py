@@ -38,6 +38,12 @@ class Access(DaemonTest):
             (0, "stats", {}),
             (0, "pins", {"pins": [{"tree": 0}]}),
             (0, "inspect", {"tree": 0}),
+            (0, "events", {}),
+            (0, "overlap", {"centre": [0, 1, 0], "radius_m": 1}),
+            (1, "colliders", {"colliders": b""}),
+            (1, "grabs", {"grabs": b""}),
+            (1, "edit", {"edit_id": 2, "kind": "shed", "tree": 0, "share": 0.1}),
+            (2, "edit", {"edit_id": 3, "kind": "autumn", "share": 0.1}),
             (2, "edit", {"edit_id": 1, "kind": "wind", "speed": 9}),
             (2, "configure", {"lod_window": 5}),
             (2, "step", {"ticks": 1}),
@@ -54,6 +60,9 @@ class Access(DaemonTest):
             for needed, kind, keys in asks:
                 expected = None if rank >= needed else "forbidden"
                 self.assertEqual(client.ask(kind, **keys).get("code"), expected, (rank, kind, keys))
+        self.assertEqual(
+            self.join(token=INTERACT).ask("backup", path=str(self.folder / "b"))["code"], "forbidden"
+        )
         silent = self.join(token=VIEW)
         silent.send("reset")
         self.assertEqual(silent.until("goodbye")[-1]["code"], "forbidden")

@@ -7,7 +7,7 @@ shift 2
 for name in "$@"; do
     found=$build/found/$name
     mkdir -p "$found"
-    if "$build/tests/fuzz/fuzz_$name" -max_total_time="$seconds" -max_len=16384 -timeout=600 -rss_limit_mb=4096 \
+    if "$build/tests/fuzz/fuzz_$name" -max_total_time="$seconds" -max_len=32768 -timeout=600 -rss_limit_mb=4096 \
         -artifact_prefix="$found-" "$found" "tests/fuzz/corpus/$name" 2>"$found.log"; then
         echo "$name: $(tail -n 1 "$found.log")"
     else

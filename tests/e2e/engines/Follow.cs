@@ -8,7 +8,11 @@ static class Follow
     static readonly Transform[] joints = new Transform[4096], leaves = new Transform[16384];
     static readonly Instance[] instances = new Instance[16];
     static readonly Row[] rows = new Row[65536];
+    static readonly Ray[] rays = { new Ray { OriginM = new Vec3(0, 1, 9), Direction = new Vec3(0, 0, -1), ReachM = 20 } };
+    static readonly Collider[] colliders = { new Collider { Pose = new Transform { PositionM = new Vec3(50, 0, 0), Rotation = new Quat { W = 1 } }, RadiusM = 1 } };
     static Drawn drawn;
+    static Hit hit;
+    static Happening first;
 
     static void Check(Result result)
     {
@@ -21,6 +25,7 @@ static class Follow
             while (client.Poll(out Event next))
             {
                 if (next.Kind == EventKind.Closed || next.Kind == EventKind.Refused) throw new Exception(next.Text);
+                if (next.HappeningCount() > 0 && first.Sequence == 0) first = next.GetHappening(0);
                 if (next.Kind == EventKind.Reply && next.Request == request) return next;
             }
     }
@@ -30,8 +35,11 @@ static class Follow
         var camera = Camera.Default;
         camera.EyeM = new Vec3(0, 6, 20);
         Check(client.SetCamera(camera));
+        Check(client.SetColliders(colliders, 1));
         Check(client.Step(1, out ulong request));
         Await(client, request);
+        Check(client.CastRays(Query.Default, rays, 1, out request));
+        hit = Await(client, request).GetHit(0);
         double tick = client.RenderTick(1 / 60.0);
         Check(client.GetTree(0, out TreeState state));
         Check(client.Pose(state.Tree.Id, tick, joints, leaves));
@@ -61,9 +69,18 @@ static class Follow
             Await(client, request);
             Check(client.RequestStats(out request));
             string stats = Await(client, request).Text;
+            ulong tick = client.Info.Tick;
+            var fell = Edit.Of(EditKind.Fell);
+            fell.Tree = 0;
+            Check(client.FollowHappenings(0, out request));
+            Check(client.Edit(fell, out request));
+            Check(client.Step(5, out request));
+            Await(client, request);
+            var pieces = new Piece[4];
+            string felled = $"{client.GetPieces(0, client.Info.Tick, pieces)} {pieces[0].State} {first.Kind} {first.Sequence}";
             long control = GC.GetAllocatedBytesForCurrentThread() - before;
             Console.WriteLine($"{{\"allocated\": {allocated}, \"control\": {control}, \"species\": \"{model.Species}\", " +
-                $"\"tick\": {client.Info.Tick}, \"drawn\": {drawn.InstanceCount}, \"magic\": \"{magic}\", " +
+                $"\"tick\": {tick}, \"felled\": \"{felled}\", \"hit\": \"{hit.What} {hit.DistanceM:F0}\", \"drawn\": {drawn.InstanceCount}, \"magic\": \"{magic}\", " +
                 $"\"ground\": {ground}, \"stats\": {stats}, \"bases\": [{posed}]}}");
         }
     }
