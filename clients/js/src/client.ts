@@ -7,18 +7,26 @@ import { RenderClock } from "./render_clock.js";
 import { Replica } from "./replica.js";
 import { Shelf } from "./shelf.js";
 import { ENCODINGS } from "./types.js";
-import type { Encoding, Frame, Welcome } from "./types.js";
+import type { Encoding, Frame, Vec3, Welcome } from "./types.js";
+import { editMessage, readReceipt } from "./wire/edits.js";
+import type { Edit, Receipt } from "./wire/edits.js";
 import { asBytes, asInteger } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
-import { cameraMessage, optionsMessage, pinsMessage, windMessage } from "./wire/requests.js";
+import { overlapMessage, raysMessage, readHits, readOverlap } from "./wire/queries.js";
+import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
+import { readEvents } from "./wire/read_events.js";
+import type { ForestEvent } from "./wire/read_events.js";
+import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";
 import { readInspection, readStats } from "./wire/requests.js";
 import type { Camera, Inspection, Pin, Stats, StreamOptions, Wind } from "./wire/requests.js";
+import { collidersMessage, grabsMessage, readForces } from "./wire/touch.js";
+import type { Collider, Forces, Grab } from "./wire/touch.js";
 
 /** The same bytes would only be refused again. */
 const HOPELESS_CODES = ["protocol", "invalid", "malformed", "too_large", "unauthorized", "forbidden"];
 
-/** An edit carries an id by which the daemon knows it again, and pins only replace themselves. */
-const REPEATABLE_TYPES: unknown[] = ["edit", "pins"];
+/** An edit carries an id by which the daemon knows it again, and the others only replace themselves. */
+const REPEATABLE_TYPES: unknown[] = ["edit", "pins", "events"];
 
 export type Status = "connecting" | "connected" | "reconnecting" | "closed";
 
@@ -40,6 +48,10 @@ export interface ClientEvents {
   /** A new connection has begun, with a new replica. */
   welcome: Welcome;
   frame: Frame;
+  /** On this client's colliders and grabs, for each tick in which one is pushed. */
+  forces: Forces;
+  /** From the tiles that are held, or after `followEvents` from the whole forest. */
+  event: ForestEvent;
   /** Each message as it arrived. A Replica that is given them all holds the same forest. */
   bytes: Uint8Array;
   /** Why a connection ended, or why a camera or options were refused. */
@@ -57,10 +69,12 @@ export class Client {
     status: new Set(),
     welcome: new Set(),
     frame: new Set(),
+    forces: new Set(),
+    event: new Set(),
     bytes: new Set(),
     error: new Set(),
   };
-  /** The latest camera, options and pins, which die with a connection and so are sent again. */
+  /** The latest camera, options, pins, colliders, grabs and place among the events, which die with a connection and so are sent again. */
   readonly #inputs = new Map<unknown, Fields>();
   #link: Link;
   #replica = new Replica();
@@ -91,6 +105,11 @@ export class Client {
   /** The fractional tick to draw, which `advance` moves. */
   get tick(): number {
     return this.#clock.tick;
+  }
+
+  /** Options for a query that meets exactly what this client draws now. */
+  get shown(): QueryOptions {
+    return { viewer: this.#replica.welcome?.viewer, tick: this.tick };
   }
 
   get bytesReceived(): number {
@@ -148,7 +167,50 @@ export class Client {
 
   /** Changes the wind for every viewer. Returns the tick at which the change begins. */
   async setWind(wind: Wind): Promise<number> {
-    return asInteger((await this.#ask(windMessage(wind))).tick, "tick");
+    return (await this.edit({ kind: "wind", ...wind })).tick;
+  }
+
+  /** Changes the forest for every viewer. If the connection is lost it is sent again, and applies once. */
+  async edit(edit: Edit): Promise<Receipt> {
+    return readReceipt(await this.#ask(editMessage(edit)));
+  }
+
+  /** Replaces the last colliders whole. */
+  setColliders(colliders: readonly Collider[]): Promise<void> {
+    return this.#replace(collidersMessage(colliders));
+  }
+
+  /** Replaces the last grabs whole, so an empty list lets go. */
+  setGrabs(grabs: readonly Grab[]): Promise<void> {
+    return this.#replace(grabsMessage(grabs));
+  }
+
+  /** The first thing that each ray meets, if any. */
+  async castRays(rays: readonly Ray[], options: QueryOptions = {}): Promise<(Hit | undefined)[]> {
+    return readHits(await this.#ask(raysMessage(rays, options)));
+  }
+
+  /** What reaches into a sphere. */
+  async overlap(centreM: Vec3, radiusM: number, options: QueryOptions = {}): Promise<Overlap> {
+    return readOverlap(await this.#ask(overlapMessage(centreM, radiusM, options)));
+  }
+
+  /** Has every event sent, from now or from `after` a sequence number, and on from the last after a lost connection. */
+  followEvents(after?: number): Promise<void> {
+    const message = { type: "events", after: after === undefined ? undefined : BigInt(after) };
+    return new Promise((done, reject) => {
+      // Not after an await, since later events may arrive before that would resume.
+      const resolve = (reply: Fields) => {
+        this.#reachEvent(asInteger(reply.sequence, "sequence"));
+        done();
+      };
+      this.#submit({ message, resolve, reject });
+    });
+  }
+
+  /** Has the daemon copy its state file to a path on its own machine. */
+  async backup(path: string): Promise<void> {
+    await this.#ask({ type: "backup", path });
   }
 
   /** Sets the ticks between measures of motion, for every viewer. */
@@ -187,10 +249,30 @@ export class Client {
   }
 
   #ask(message: Fields): Promise<Fields> {
-    return new Promise((resolve, reject) => {
-      if (this.#link.ended) this.#hold({ message, resolve, reject }, "there is no connection");
-      else this.#link.ask({ message, resolve, reject });
-    });
+    return new Promise((resolve, reject) => this.#submit({ message, resolve, reject }));
+  }
+
+  #submit(asked: Asked): void {
+    if (this.#link.ended) this.#hold(asked, "there is no connection");
+    else this.#link.ask(asked);
+  }
+
+  /** Sets an input that changes too often to queue: the next connection gets only the latest. */
+  async #replace(message: Fields): Promise<void> {
+    const before = this.#inputs.get(message.type);
+    this.#inputs.set(message.type, message);
+    try {
+      await this.#ask(message);
+    } catch (fault) {
+      if (fault instanceof SoughError && fault.code === "disconnected" && this.#status !== "closed") return;
+      if (this.#inputs.get(message.type) === message) this.#inputs.delete(message.type);
+      if (before && !this.#inputs.has(message.type)) this.#inputs.set(message.type, before);
+      throw fault;
+    }
+  }
+
+  #reachEvent(sequence: number): void {
+    this.#inputs.set("events", { type: "events", after: BigInt(sequence) });
   }
 
   #hold(asked: Asked, why: string, hopeless = this.#status === "closed"): void {
@@ -239,7 +321,8 @@ export class Client {
     return link;
   }
 
-  #onMessage({ type }: Fields): void {
+  #onMessage(message: Fields): void {
+    const { type } = message;
     const { replica } = this.#link;
     if (type === "welcome" && replica.welcome) {
       this.#replica = replica;
@@ -251,6 +334,13 @@ export class Client {
       this.#link.send({ type: "ack", frame: replica.latestFrame.number });
       this.#clock.noteFrame(replica.latestFrame.tick);
       this.#emit("frame", replica.latestFrame);
+    } else if (type === "forces") {
+      this.#emit("forces", readForces(message));
+    } else if (type === "events") {
+      for (const event of readEvents(message)) {
+        if (this.#inputs.has(type)) this.#reachEvent(event.sequence);
+        this.#emit("event", event);
+      }
     }
   }
 

@@ -118,16 +118,15 @@ export class Link {
   #receive(data: unknown): void {
     if (this.#ended) return;
     this.#quietMs = 0;
-    let message: Fields | undefined;
     try {
       if (!(data instanceof ArrayBuffer)) throw malformed("a message is text; is this a sough server?");
       this.#listener.bytes(new Uint8Array(data));
-      message = this.#settle(this.replica.receive(new Uint8Array(data)));
+      const message = this.#settle(this.replica.receive(new Uint8Array(data)));
+      if (message) this.#listener.message(message);
     } catch (fault) {
       if (!(fault instanceof SoughError)) throw fault;
       this.close(fault);
     }
-    if (message) this.#listener.message(message);
   }
 
   /** Deals with an answer or a goodbye, and returns any other message. */

@@ -1,15 +1,18 @@
 import { malformed } from "./error.js";
 import { bilinear } from "./pose/algebra.js";
 import { jointsInLevels } from "./pose/joints.js";
+import { LOOSE_KEPT, looseLeavesAt } from "./pose/loose.js";
 import { Moment } from "./pose/moment.js";
 import type { Pose } from "./pose/moment.js";
 import { sampleGrids } from "./pose/wind_grid.js";
 import { Shelf } from "./shelf.js";
-import type { Frame, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
+import type { Damage, Frame, LooseLeaf, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
 import { asBytes, asId, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { PackedReader } from "./wire/packed.js";
 import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
+import { readLoose, readTreeNews } from "./wire/read_news.js";
+import type { LooseNews, TreeNews } from "./wire/read_news.js";
 import { GROUND_CELLS, readModel, readTile, readTilePlace, readWelcome } from "./wire/read_scene.js";
 
 const FRAMES_KEPT = 16;
@@ -28,12 +31,14 @@ export class Replica {
   #welcome: Welcome | undefined;
   #frames: Frame[] = [];
   #grids: WindGrid[] = [];
+  #loose: LooseNews[] = [];
   #parts: Uint8Array[] = [];
   #partBytes = 0;
   readonly #models = new Map<number, Model>();
   readonly #unknownModels = new Set<number>();
   readonly #tiles = new Map<string, Tile>();
   readonly #trees = new Map<bigint, Tree>();
+  readonly #damage = new Map<bigint, Damage>();
   readonly #packed = new PackedReader((id) => this.#models.get(this.#trees.get(id)?.model ?? -1));
 
   readonly #shelf: Shelf;
@@ -59,6 +64,12 @@ export class Replica {
     return this.#trees;
   }
 
+  /** The trees that have lost wood or leaves of their own. Each change brings a new value. */
+  get damage(): ReadonlyMap<bigint, Damage> {
+    return this.#damage;
+  }
+
+  /** A tile is replaced when a tree is planted in it or removed. */
   tiles(): IterableIterator<Tile> {
     return this.#tiles.values();
   }
@@ -76,6 +87,8 @@ export class Replica {
     else if (message?.type === "cached") this.#applyCached(message);
     else if (message?.type === "tile") this.#applyTile(readTile(message));
     else if (message?.type === "drop_tile") this.#dropTile(readTilePlace(message));
+    else if (message?.type === "tree") this.#applyNews(readTreeNews(message));
+    else if (message?.type === "loose") this.#loose = [...this.#loose, readLoose(message)].slice(-LOOSE_KEPT);
     return message;
   }
 
@@ -83,7 +96,12 @@ export class Replica {
   pose(id: bigint, tick: number): Pose | undefined {
     const tree = this.#trees.get(id);
     const model = tree && this.#models.get(tree.model);
-    return model && this.moment(tick).pose(model, tree);
+    return model && this.moment(tick).pose(model, tree, this.#damage.get(id));
+  }
+
+  /** The leaves near the camera that have left their trees. */
+  looseLeaves(tick: number): readonly LooseLeaf[] {
+    return looseLeavesAt(this.#loose, tick);
   }
 
   /** The wind at the height of the crowns. */
@@ -149,8 +167,27 @@ export class Replica {
 
   #dropTile({ x, z }: { x: number; z: number }): void {
     for (const tree of this.#tiles.get(`${x} ${z}`)?.trees ?? [])
-      if (this.#trees.get(tree.id) === tree) this.#trees.delete(tree.id);
+      if (this.#trees.get(tree.id) === tree) this.#forgetTree(tree.id);
     this.#tiles.delete(`${x} ${z}`);
+  }
+
+  #forgetTree(id: bigint): void {
+    this.#trees.delete(id);
+    this.#damage.delete(id);
+  }
+
+  #applyNews({ id, x, z, planted, removed, damage }: TreeNews): void {
+    const tile = this.#tiles.get(`${x} ${z}`);
+    if (!tile) return;
+    if (removed) {
+      this.#tiles.set(`${x} ${z}`, { ...tile, trees: tile.trees.filter((tree) => tree.id !== id) });
+      this.#forgetTree(id);
+    } else if (planted && !this.#trees.has(id)) {
+      this.#tiles.set(`${x} ${z}`, { ...tile, trees: [...tile.trees, planted] });
+      this.#trees.set(id, planted);
+    }
+    if (this.#trees.has(id) && (damage.shedShare > 0 || damage.pieces.length > 0)) this.#damage.set(id, damage);
+    else this.#damage.delete(id);
   }
 
   #checkRecord(id: bigint, record: TreeRecord): void {
@@ -170,6 +207,7 @@ export class Replica {
     if (header.tick <= (this.latestFrame?.tick ?? -1)) {
       this.#frames = [];
       this.#grids = [];
+      this.#loose = [];
     }
     this.#frames = [...this.#frames, { ...header, records }].slice(-FRAMES_KEPT);
     for (const grid of grids)

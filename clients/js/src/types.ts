@@ -5,6 +5,7 @@ export const ZONES = 8;
 export const MAX_LEVELS = 8;
 export const ENCODINGS = ["packed", "plain"] as const;
 export const LEAF_MODES = ["automatic", "articulated", "particles", "off"] as const;
+export const PIECE_STATES = ["falling", "resting", "gone"] as const;
 
 export type Encoding = (typeof ENCODINGS)[number];
 export type LeafMode = (typeof LEAF_MODES)[number];
@@ -12,6 +13,8 @@ export type LeafMode = (typeof LEAF_MODES)[number];
 export interface Welcome {
   readonly encoding: Encoding;
   readonly features: readonly string[];
+  /** The number by which a query names this connection. */
+  readonly viewer: number;
   readonly tick: number;
   readonly tickRateHz: number;
   readonly stepped: boolean;
@@ -73,9 +76,12 @@ export interface Model {
   readonly flutterRad: number;
 }
 
-export interface Placement {
+export interface Transform {
   readonly positionM: Vec3;
   readonly rotation: Quat;
+}
+
+export interface Placement extends Transform {
   readonly scale: number;
 }
 
@@ -83,6 +89,30 @@ export interface Tree extends Placement {
   readonly id: bigint;
   readonly model: number;
   readonly exposure: number;
+}
+
+/** A severed joint and all that grows from it, up to any other severed joint. It is rigid, in the model's rest shape. */
+export interface Piece {
+  readonly joint: number;
+  readonly state: (typeof PIECE_STATES)[number];
+  readonly shedShare: number;
+  /** Takes a point of the model, times the tree's scale, to the world. */
+  readonly pose: Transform;
+}
+
+/** What a tree has lost. */
+export interface Damage {
+  readonly shedShare: number;
+  readonly pieces: readonly Piece[];
+}
+
+/** The transform is of its stalk. */
+export interface LooseLeaf extends Transform {
+  readonly serial: number;
+  readonly model: number;
+  readonly lengthM: number;
+  readonly widthM: number;
+  readonly landed: boolean;
 }
 
 export interface Tile {
@@ -127,4 +157,8 @@ export interface Frame {
   readonly windDirectionDeg: number;
   readonly leaves: LeafMode;
   readonly records: ReadonlyMap<bigint, TreeRecord>;
+  /** The share of their leaves that all broadleaves have shed. */
+  readonly autumnShare: number;
+  /** The poses of falling pieces, by tree and then by joint. */
+  readonly falling: ReadonlyMap<bigint, ReadonlyMap<number, Transform>>;
 }

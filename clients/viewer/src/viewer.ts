@@ -10,6 +10,7 @@ import { openingEyeM, readStandpoint, writeStandpoint } from "./camera/standpoin
 import { Landscape } from "./land/landscape.js";
 import { QUALITIES, QualityGovernor, firstQuality } from "./quality.js";
 import { takeToken } from "./token.js";
+import { Toolbar } from "./tools/toolbar.js";
 import { element } from "./ui/dom.js";
 import { Inspector } from "./ui/inspector.js";
 import { Notice } from "./ui/notice.js";
@@ -33,6 +34,7 @@ export class Viewer {
   readonly #input: Input;
   readonly #notice: Notice;
   readonly #panel: Panel;
+  readonly #toolbar: Toolbar;
   readonly #inspector: Inspector;
   readonly #readout: Readout;
   readonly #landscape = new Landscape();
@@ -62,8 +64,10 @@ export class Viewer {
     this.#governor.pinned = QUALITIES.find(({ name }) => name === query.get("quality"));
     this.#placed = placed;
     this.#pilot = new Pilot(at);
-    this.#input = new Input(this.#pilot, canvas, element("stick", HTMLElement), (place) => this.#pick(place));
     this.#notice = new Notice(this.#client, canvas);
+    this.#toolbar = new Toolbar(this.#client, this.#camera, (place) => this.#pick(place), this.#notice.report);
+    this.#landscape.add(this.#toolbar.props);
+    this.#input = new Input(this.#pilot, canvas, element("stick", HTMLElement), this.#toolbar);
     this.#panel = new Panel(this.#forest, this.#pilot, this.#governor, this.#notice.report);
     this.#inspector = new Inspector(this.#forest);
     this.#readout = new Readout(this.#client);
@@ -128,6 +132,7 @@ export class Viewer {
     this.#applyQuality();
     this.#steer(Math.min(elapsedS, LONGEST_STEP_S));
     this.#forest.update(this.#camera, this.#renderer);
+    this.#toolbar.show();
     this.#landscape.follow(this.#client, this.#camera, this.#governor.quality, elapsedS);
     this.#renderer.render(this.#landscape, this.#camera);
     this.#notePicture();

@@ -1,4 +1,5 @@
 // Vectors and quaternions inside flat arrays, so that posing allocates nothing.
+import type { Transform } from "../types.js";
 
 export type Numbers = ArrayLike<number>;
 export type Floats = Float32Array | Float64Array;
@@ -9,6 +10,15 @@ export function clamp(value: number, low: number, high: number): number {
 
 export function mix(a: number, b: number, share: number): number {
   return a + (b - a) * share;
+}
+
+/** Turns the short way round. */
+export function mixTransforms(from: Transform, to: Transform, share: number): Transform {
+  const sign = from.rotation.reduce((dot, value, i) => dot + value * to.rotation[i], 0) < 0 ? -1 : 1;
+  const [x, y, z, w] = from.rotation.map((value, i) => mix(value, sign * to.rotation[i], share));
+  const [xM, yM, zM] = from.positionM.map((valueM, i) => mix(valueM, to.positionM[i], share));
+  const length = Math.hypot(x, y, z, w) || 1;
+  return { positionM: [xM, yM, zM], rotation: [x / length, y / length, z / length, w / length] };
 }
 
 /** Rotates (x, y, z) by the quaternion at `q[i]`, into `out[o]`. */

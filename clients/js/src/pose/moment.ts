@@ -1,9 +1,10 @@
 import { ZONES } from "../types.js";
-import type { Frame, Model, Tree, WindGrid } from "../types.js";
+import type { Damage, Frame, Model, Piece, Transform, Tree, WindGrid } from "../types.js";
 import { rotate } from "./algebra.js";
 import type { Floats } from "./algebra.js";
 import { TRANSFORM_FLOATS, addBends, chainJoints, resolveWinds, ride } from "./joints.js";
 import { HINGE_FLOATS, addStreamedHinges, poseLeaves } from "./leaves.js";
+import { findOwners, leafIsShed, piecePose, placePieces, shedShareOf } from "./pieces.js";
 import { sampleGrids } from "./wind_grid.js";
 
 /** A tree as drawn, in the world. A transform is 8 numbers: x, y, z, a spare, and a quaternion. */
@@ -14,9 +15,17 @@ export interface Pose {
   /** The transform of each joint's base. */
   readonly joints: Float64Array;
   /** The far end of each segment: 3 numbers each. */
-  tipsM(): Float64Array;
+  readonly tipsM: () => Float64Array;
   /** The transform of each leaf's stalk. */
   leaves(): Float64Array;
+  /** What has been broken off, each with its pose at this tick. `joints` has them there too. */
+  readonly pieces: readonly Piece[];
+  /** For each joint, the index of its piece, or -1 if it stands. */
+  readonly owners: Int32Array;
+  /** False for wood that has been cleared away. */
+  hasJoint(joint: number): boolean;
+  /** False for a leaf that has been shed, or cleared away. */
+  hasLeaf(leaf: number): boolean;
 }
 
 interface Side {
@@ -24,11 +33,16 @@ interface Side {
   readonly share: number;
 }
 
-/** The frames on either side of `tick`, or the nearest alone. */
-function sidesAt(frames: readonly Frame[], tick: number): Side[] {
+/** From the last frame that is not after `tick`, or else from the first. */
+function framesFrom(frames: readonly Frame[], tick: number): readonly Frame[] {
   let index = frames.length - 1;
   while (index > 0 && frames[index].tick > tick) index--;
-  const [before, after] = [frames.at(index), frames.at(index + 1)];
+  return frames.slice(index);
+}
+
+/** The frames on either side of `tick`, or the nearest alone. */
+function sidesAt(frames: readonly Frame[], tick: number): Side[] {
+  const [before, after] = [frames.at(0), frames.at(1)];
   if (!before || !after || tick <= before.tick) return [{ frame: before, share: 1 }];
   const share = (tick - before.tick) / (after.tick - before.tick);
   return [
@@ -39,6 +53,7 @@ function sidesAt(frames: readonly Frame[], tick: number): Side[] {
 
 /** The forest at one fractional tick. */
 export class Moment {
+  readonly #frames: readonly Frame[];
   readonly #sides: readonly Side[];
   readonly #gridMS = new Float64Array(3);
   readonly #zonesMS = new Float64Array(3 * ZONES);
@@ -49,7 +64,17 @@ export class Moment {
     readonly tick: number,
     readonly timeS: number,
   ) {
-    this.#sides = sidesAt(frames, tick);
+    this.#frames = framesFrom(frames, tick);
+    this.#sides = sidesAt(this.#frames, tick);
+  }
+
+  piecePose(tree: Tree, piece: Piece): Transform {
+    return piecePose(this.#frames, this.tick, tree.id, piece);
+  }
+
+  /** Of what stands, with autumn counted. */
+  shedShare(model: Model, damage: Damage | undefined): number {
+    return shedShareOf(model, damage?.shedShare ?? 0, this.#frames.at(-1)?.autumnShare ?? 0);
   }
 
   hasHinges(tree: Tree): boolean {
@@ -81,19 +106,31 @@ export class Moment {
       addStreamedHinges(model, frame?.records.get(tree.id), share, out);
   }
 
-  pose(model: Model, tree: Tree): Pose {
+  pose(model: Model, tree: Tree, damage: Damage | undefined): Pose {
     const { count, tipM } = model.joints;
     const bends = new Float64Array(3 * count);
     const windsMS = new Float64Array(3 * ZONES);
     const joints = new Float64Array(TRANSFORM_FLOATS * count);
     this.resolve(model, tree, count, bends, windsMS);
     chainJoints(model, tree, bends, count, joints);
+    const pieces = damage?.pieces.map((piece) => ({ ...piece, pose: this.piecePose(tree, piece) })) ?? [];
+    const owners = findOwners(model, pieces);
+    placePieces(model, tree.scale, pieces, owners, joints);
+    const shedShare = this.shedShare(model, damage);
+    const pieceOf = (joint: number) => (owners[joint] < 0 ? undefined : pieces[owners[joint]]);
     for (let i = 0; i < 3 * ZONES; i += 3)
       rotate(windsMS, i, tree.rotation, 0, windsMS[i], windsMS[i + 1], windsMS[i + 2]);
     return {
       model,
       joints,
       detail: this.detail(tree),
+      pieces,
+      owners,
+      hasJoint: (joint) => pieceOf(joint)?.state !== "gone",
+      hasLeaf: (leaf) => {
+        const piece = pieceOf(model.leaves.joint[leaf]);
+        return piece?.state !== "gone" && !leafIsShed(leaf, piece?.shedShare ?? shedShare);
+      },
       tipsM: () => {
         const tipsM = new Float64Array(3 * count);
         for (let i = 0; i < count; i++) ride(model, tree.scale, joints, i, tipM, 3 * i, tipsM, 3 * i);
@@ -102,6 +139,10 @@ export class Moment {
       leaves: () => {
         const streamed = new Float64Array(HINGE_FLOATS * model.leaves.count);
         this.addHinges(model, tree, streamed);
+        // On a piece, a hinge of nothing replaces the whole particle.
+        model.leaves.joint.forEach((joint, leaf) => {
+          if (owners[joint] >= 0) streamed.set([0, 0, 1, 1], HINGE_FLOATS * leaf);
+        });
         return poseLeaves(model, tree.scale, joints, windsMS, streamed, this.timeS);
       },
     };

@@ -4,7 +4,7 @@ import type { BufferGeometry } from "three";
 
 import type { Coat } from "./materials.js";
 
-const ATTRIBUTES = ["treePlace", "treeRotation", "treeMotion", "treeLook"];
+const ATTRIBUTES = ["treePlace", "treeRotation", "treeMotion", "treeLook", "treePart"];
 
 /** Where each value lies in an instance. shaders.ts reads them four at a time. */
 export const INSTANCE = {
@@ -19,7 +19,11 @@ export const INSTANCE = {
   leavesDrawn: 13,
   detail: 14,
   hingeTexel: 15,
-  floats: 16,
+  cutTexel: 16,
+  shedShare: 17,
+  footX: 18,
+  footZ: 19,
+  floats: 20,
 } as const;
 
 /** Shadows take cheaper meshes, and come from trees out of sight too, so each pass has its own batches. */

@@ -11,7 +11,7 @@ import type { Colouring } from "./materials.js";
 import { ModelView } from "./model_view.js";
 import { PoseTexture } from "./pose_texture.js";
 import { TreeView } from "./tree_view.js";
-import type { Picture } from "./tree_view.js";
+import type { Picture, Sighting } from "./tree_view.js";
 
 /** Flutter repeats this often, so time can wrap to fit a 32-bit float. */
 const FLUTTER_PERIOD_S = 64;
@@ -58,6 +58,8 @@ export class Forest extends Group {
   #drawn: Drawn = { trees: 0, triangles: 0, loading: 0 };
   #replica: Replica | undefined;
   #tiles = new Map<Tile, TileView>();
+  /** A view outlasts its tile, which is replaced when a tree is planted in it or removed. */
+  readonly #trees = new WeakMap<Tree, TreeView>();
   #pictures = 0;
   #lastUpdateMs: number | undefined;
   readonly #ownsClient: boolean;
@@ -103,6 +105,7 @@ export class Forest extends Group {
     const picture = {
       number: ++this.#pictures,
       moment,
+      damage: replica.damage,
       poses: this.#poses,
       elapsedS,
       focalPx: focalPx * this.settings.meshQuality,
@@ -111,7 +114,7 @@ export class Forest extends Group {
       instance: new Float32Array(INSTANCE.floats),
       windMS: new Float64Array(3),
     };
-    this.#draw(picture, renderer.shadowMap.enabled ? this.settings.shadowDistanceM : -Infinity);
+    this.#draw(replica, picture, renderer.shadowMap.enabled ? this.settings.shadowDistanceM : -Infinity);
   }
 
   /** The nearest tree along a ray in the scene, such as a Raycaster's. */
@@ -187,7 +190,8 @@ export class Forest extends Group {
     for (const tree of tile.waiting) {
       const model = this.#models.get(tree.model);
       if (!model) continue;
-      const view = new TreeView(tree, model);
+      const view = this.#trees.get(tree) ?? new TreeView(tree, model);
+      this.#trees.set(tree, view);
       tile.trees.push(view);
       tile.bounds.union(view.bounds);
     }
@@ -199,7 +203,7 @@ export class Forest extends Group {
     const markedTree = marked === undefined ? undefined : replica.trees.get(marked);
     this.#uniforms.timeS.value = timeS % FLUTTER_PERIOD_S;
     this.#uniforms.colouring.value = COLOURINGS.indexOf(colouring);
-    this.#uniforms.markedFoot.value.fromArray(markedTree?.positionM ?? [0, -1e30, 0]);
+    this.#uniforms.markedFoot.value.fromArray(markedTree?.positionM ?? [1e30, 0, 0]);
   }
 
   #mayShade(bounds: Sphere, shadowDistanceM: number): boolean {
@@ -221,13 +225,29 @@ export class Forest extends Group {
         const seen = inSight && this.#frustum.intersectsSphere(view.bounds);
         const casts = shades && this.#mayShade(view.bounds, shadowDistanceM);
         if (!seen) view.settle();
-        if ((seen || casts) && view.draw(picture, distanceM, seen, casts) && seen) count++;
+        if ((seen || casts) && view.draw(picture, { distanceM, seen, casts }) && seen) count++;
       }
     tile.known = tile.waiting.length === 0;
     return count;
   }
 
-  #draw(picture: Picture, shadowDistanceM: number): void {
+  /** Pieces and loose leaves stray from their tiles, so they are culled on their own. */
+  #drawFallen(replica: Replica, picture: Picture, shadowDistanceM: number): void {
+    const sight = (bounds: Sphere): Sighting => {
+      const distanceM = bounds.center.distanceTo(this.#eyeM);
+      const near = distanceM < picture.viewDistanceM;
+      const seen = near && this.#frustum.intersectsSphere(bounds);
+      return { distanceM, seen, casts: near && this.#mayShade(bounds, shadowDistanceM) };
+    };
+    for (const [id, damage] of replica.damage) {
+      const tree = replica.trees.get(id);
+      if (tree) this.#trees.get(tree)?.drawPieces(picture, damage, sight);
+    }
+    if (picture.withLeaves)
+      for (const leaf of replica.looseLeaves(picture.moment.tick)) this.#models.get(leaf.model)?.addLoose(leaf);
+  }
+
+  #draw(replica: Replica, picture: Picture, shadowDistanceM: number): void {
     const drawn = { trees: 0, triangles: 0, loading: 0 };
     const missing = new Set<number>();
     this.#poses.begin();
@@ -236,6 +256,7 @@ export class Forest extends Group {
       drawn.trees += this.#drawTile(tile, picture, shadowDistanceM);
       for (const tree of tile.waiting) missing.add(tree.model);
     }
+    this.#drawFallen(replica, picture, shadowDistanceM);
     for (const view of this.#models.values()) {
       drawn.triangles += view.end(this.settings.alphaToCoverage);
       drawn.loading += view.loading;

@@ -3,11 +3,13 @@ import type { BufferGeometry, DataTexture } from "three";
 
 import type { Client } from "../client.js";
 import { SoughError } from "../error.js";
-import type { Model } from "../types.js";
+import type { LooseLeaf, Model } from "../types.js";
 import { Batch } from "./batch.js";
 import type { Pass } from "./batch.js";
 import { Crown } from "./crown.js";
 import { leafGeometry } from "./leaf_geometry.js";
+import { lineageTexture } from "./lineage.js";
+import { LooseLeaves } from "./loose_leaves.js";
 import { disposeCoat, leafCoat, woodCoat } from "./materials.js";
 import type { Coat, Uniforms } from "./materials.js";
 import { readModelMesh } from "./model_mesh.js";
@@ -32,11 +34,13 @@ export class ModelView extends Group {
   readonly crown: Crown;
   readonly #client: Client;
   readonly #rig: DataTexture;
+  readonly #lineage: DataTexture;
   readonly #uniforms: Uniforms;
   readonly #woods: (Surface | undefined)[] = [];
   readonly #asked = new Set<number>();
   readonly #batches: (Batch | undefined)[] = [];
   #leaves: Surface | undefined;
+  #loose: LooseLeaves | undefined;
   #loading = 0;
   #disposed = false;
 
@@ -49,9 +53,11 @@ export class ModelView extends Group {
     this.#client = client;
     this.crown = new Crown(model);
     this.#rig = rigTexture(model);
+    this.#lineage = lineageTexture(model);
     this.#uniforms = {
       ...shared,
       rig: { value: this.#rig },
+      lineage: { value: this.#lineage },
       jointCount: { value: model.joints.count },
       leafCount: { value: model.leaves.count },
       crownCentre: { value: this.crown.centreM },
@@ -91,7 +97,12 @@ export class ModelView extends Group {
     this.#batch(tier, pass, this.#leaves, 2 * Math.ceil(count / 2 ** tier)).push(instance);
   }
 
+  addLoose(leaf: LooseLeaf): void {
+    this.#loose?.push(leaf);
+  }
+
   begin(): void {
+    this.#loose?.begin();
     for (const batch of this.#batches) batch?.begin();
   }
 
@@ -102,13 +113,15 @@ export class ModelView extends Group {
       leaf.alphaToCoverage = alphaToCoverage;
       leaf.needsUpdate = true;
     }
-    return this.#batches.reduce((sum, batch) => sum + (batch?.end() ?? 0), 0);
+    return this.#batches.reduce((sum, batch) => sum + (batch?.end() ?? 0), 2 * (this.#loose?.count ?? 0));
   }
 
   override dispose(): void {
     this.#disposed = true;
     this.removeFromParent();
     this.#rig.dispose();
+    this.#lineage.dispose();
+    this.#loose?.dispose();
     for (const batch of this.#batches) batch?.geometry.dispose();
     for (const surface of [...this.#woods, this.#leaves]) if (surface) disposeCoat(surface.coat);
   }
@@ -148,5 +161,8 @@ export class ModelView extends Group {
     this.#leaves ??= { shape: leafGeometry(this.model, this.crown), coat: leafCoat(leaf, this.#uniforms) };
     this.#leaves.coat.seen.map?.dispose();
     this.#leaves.coat.seen.map = leaf.map;
+    this.#loose ??= new LooseLeaves(leaf);
+    this.#loose.material.map = leaf.map;
+    this.add(this.#loose);
   }
 }

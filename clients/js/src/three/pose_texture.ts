@@ -46,6 +46,13 @@ export class PoseTexture {
     return first;
   }
 
+  /** Adds texels as they are. Returns the first. */
+  addTexels(floats: readonly number[]): number {
+    const first = this.#usedTexels;
+    this.#take(floats.length).set(floats);
+    return first;
+  }
+
   dispose(): void {
     this.#store.texture.dispose();
   }

@@ -19,7 +19,8 @@ attribute vec4 treePlace; // position, scale
 attribute vec4 treeRotation;
 attribute vec4 treeMotion; // the grid's wind along the model's x and z; first pose texel; posed levels
 attribute vec4 treeLook; // fade; leaves drawn; detail; first hinge texel
-uniform highp sampler2D rig, poses;
+attribute vec4 treePart; // first texel of its cuts; share of leaves shed; x and z of the foot of its tree
+uniform highp sampler2D rig, poses, lineage;
 uniform int jointCount, colouring;
 uniform float zoneExposure[${ZONES}];
 uniform vec4 air; // streamline, leaf yield, flutter onset, flutter amplitude
@@ -67,13 +68,33 @@ Rider ride(float joint, vec3 rest) {
   return r;
 }
 
+bool growsFrom(float order, float joint) {
+  vec2 span = texelAt(lineage, int(joint)).xy;
+  return order >= span.x && order < span.y;
+}
+
+// Whether a joint is outside the part being drawn. If so, the cut that parts them: its base, then its joint.
+bool isCutOff(float joint, out vec4 cut) {
+  cut = vec4(0.0);
+  if (treePart.x < 0.0) return false;
+  int first = int(treePart.x) + 1, count = int(texelAt(poses, first - 1).x);
+  float order = texelAt(lineage, int(joint)).x;
+  cut = texelAt(poses, first);
+  if (cut.w >= 0.0 && !growsFrom(order, cut.w)) return true;
+  for (int i = 1; i < count; i++) {
+    cut = texelAt(poses, first + i);
+    if (growsFrom(order, cut.w)) return true;
+  }
+  return false;
+}
+
 vec3 inForest(vec3 point) {
   return treePlace.xyz + spin(treeRotation, treePlace.w * point);
 }
 
 void paint(int level, vec3 motionColour) {
   vPaint = vec4(colouring == 1 ? levelColours[level] : motionColour, colouring == 0 ? 0.0 : 1.0);
-  if (colouring == 0 && treePlace.xyz == markedFoot) vPaint = vec4(1.0, 0.62, 0.12, 0.3);
+  if (colouring == 0 && treePart.zw == markedFoot.xz) vPaint = vec4(1.0, 0.62, 0.12, 0.3);
 }
 
 vec3 posedPoint, posedNormal;
@@ -84,14 +105,19 @@ ${TREE_VERTEX}
 attribute vec4 woodSkin; // two joints, the second's weight, openness
 
 void pose() {
-  Rider r = ride(woodSkin.x, position);
+  // The ring at a break is held equally from each side, and both keep it. Wood beyond it shrinks into the
+  // break's centre, which closes the end and leaves no triangle to stretch.
+  vec4 cut, unused;
+  bool gone = isCutOff(woodSkin.x, cut) && (woodSkin.z < 0.49 || isCutOff(woodSkin.y, unused));
+  Rider r = ride(gone ? cut.w : woodSkin.x, gone ? cut.xyz : position);
   posedNormal = spin(treeRotation, spin(r.rotation, normal));
-  if (woodSkin.z > 0.0) r.point = mix(r.point, ride(woodSkin.y, position).point, woodSkin.z);
+  if (woodSkin.z > 0.0 && !gone) r.point = mix(r.point, ride(woodSkin.y, position).point, woodSkin.z);
   posedPoint = inForest(r.point);
   vTint = vec3(1.0);
   vFace = vec3(0.0);
   vOpenFade = vec2(woodSkin.w, treeLook.x);
   paint(r.level, mix(motionColours[1], motionColours[0], saturate(treeLook.z - float(r.level))));
+  if (gone && colouring == 0) vPaint = vec4(1.3, 0.95, 0.55, 1.0);
 }
 `;
 
@@ -115,7 +141,7 @@ vec2 particle(vec4 rest, vec3 wind) {
 
 // No two trees, and no two sprays, are quite the same green.
 vec3 tint() {
-  vec2 tree = fract(treePlace.xz * vec2(7.13, 3.71) + treePlace.zx * 1.37) - 0.5;
+  vec2 tree = fract(treePart.zw * vec2(7.13, 3.71) + treePart.wz * 1.37) - 0.5;
   vec2 leaf = fract(leafFlutter.y * vec2(17.0, 43.0)) - 0.5;
   float warmth = 0.36 * tree.x + 0.25 * leaf.x + 0.35 * (leafShape.w - 0.55);
   return (1.0 + 0.3 * tree.y + 0.25 * leaf.y) * vec3(1.0 + warmth, 1.0 + 0.25 * warmth, 1.0 - 0.6 * warmth);
@@ -125,6 +151,9 @@ void pose() {
   // A far crown has fewer and larger cards. Each shrinks away as its turn comes, so that none pops.
   float drawn = treeLook.y, growth = pow(leafCount / drawn, ${LEAF_GROWTH});
   float size = growth * saturate((drawn - leafFlutter.w) / (0.2 * min(drawn, leafCount - drawn) + 1e-3));
+  vec4 cut;
+  bool shed = float((uint(leafFlutter.z) * 2654435769u) >> 8u) / 16777216.0 < treePart.y;
+  if (shed || isCutOff(leafShape.z, cut)) size = 0.0;
   vec3 inward = crownCentre - position;
   inward *= min(0.22 * (growth - 1.0) * leafShape.x / (length(inward.xz) + 1e-3), 0.25) * vec3(1, 0, 1);
 

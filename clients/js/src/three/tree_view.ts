@@ -4,9 +4,10 @@ import type { Ray } from "three";
 import { clamp, rotate } from "../pose/algebra.js";
 import type { Moment } from "../pose/moment.js";
 import { sampleGrids } from "../pose/wind_grid.js";
-import type { Tree } from "../types.js";
+import type { Damage, Placement, Tree } from "../types.js";
 import { INSTANCE } from "./batch.js";
 import type { Pass } from "./batch.js";
+import { Breakage } from "./breakage.js";
 import type { ModelView } from "./model_view.js";
 import type { PoseTexture } from "./pose_texture.js";
 import { LEAF_GROWTH } from "./shaders.js";
@@ -23,11 +24,14 @@ const SHADOW_COARSENESS = 0.55;
 const FADE_S = 0.5;
 /** Trees dissolve over this last share of the view distance. */
 const HORIZON_SHARE = 0.06;
+/** A piece costs as many vertices as its tree, so one with a smaller radius than this is left out. */
+const LEAST_PIECE_PX = 1.5;
 
 /** What the trees of one picture share. */
 export interface Picture {
   readonly number: number;
   readonly moment: Moment;
+  readonly damage: ReadonlyMap<bigint, Damage>;
   readonly poses: PoseTexture;
   readonly elapsedS: number;
   /** Pixels for a metre at a metre's distance, times the mesh quality. */
@@ -39,10 +43,22 @@ export interface Picture {
   readonly windMS: Float64Array;
 }
 
+/** How something stands to the camera. */
+export interface Sighting {
+  readonly distanceM: number;
+  readonly seen: boolean;
+  readonly casts: boolean;
+}
+
 function tierFor(heightPx: number): number {
   let tier = 0;
   while (heightPx < WOOD_TIER_PX[tier]) tier++;
   return tier;
+}
+
+function placed({ center, radius }: Sphere, { positionM, rotation, scale }: Placement): Sphere {
+  const centreM = center.clone().multiplyScalar(scale).applyQuaternion(new Quaternion(...rotation));
+  return new Sphere(centreM.add(new Vector3(...positionM)), radius * scale);
 }
 
 /** One placed tree: which meshes it takes, and its fade from one to the next. */
@@ -50,6 +66,7 @@ export class TreeView {
   readonly bounds: Sphere;
   /** Its position, scale and rotation as an instance has them, then the inverse rotation. */
   readonly #place: Float32Array;
+  #breakage: Breakage | undefined;
   #tier: number | undefined;
   #oldTier: number | undefined;
   #tierFade = 1;
@@ -61,32 +78,51 @@ export class TreeView {
     readonly view: ModelView,
   ) {
     const [x, y, z, w] = tree.rotation;
-    const { center, radius } = view.crown.bounds;
     this.#place = new Float32Array([...tree.positionM, tree.scale, x, y, z, w, -x, -y, -z, w]);
-    this.bounds = new Sphere(center.clone().multiplyScalar(tree.scale), radius * tree.scale);
-    this.bounds.center.applyQuaternion(new Quaternion(x, y, z, w)).add(new Vector3(...tree.positionM));
+    this.bounds = placed(view.crown.bounds, tree);
   }
 
-  /** Adds the tree to its model's batches. Returns false if there is no mesh for it yet. */
-  draw(picture: Picture, distanceM: number, seen: boolean, casts: boolean): boolean {
-    const pxPerM = (picture.focalPx * this.tree.scale) / Math.max(distanceM, 1);
+  /** Adds what stands to its model's batches. Returns false if there is no mesh for it yet. */
+  draw(picture: Picture, sighting: Sighting): boolean {
+    const { distanceM, seen } = sighting;
+    const pxPerM = this.#pxPerM(picture, distanceM);
     const heightPx = pxPerM * this.view.crown.heightM;
     if (!this.#chooseTier(picture, seen ? heightPx : SHADOW_COARSENESS * heightPx)) return false;
     this.#writeMotion(picture, seen && heightPx > EXACT_PX, seen);
+    const damage = picture.damage.get(this.tree.id);
+    this.#writePart(picture, this.#broken(damage)?.cuts(-1), picture.moment.shedShare(this.view.model, damage));
     const nearness = (1 - distanceM / picture.viewDistanceM) / HORIZON_SHARE;
     const presence = Math.min(this.#arrival, nearness, 1);
     if (seen) this.#addSeenWood(picture.instance, presence);
     picture.instance[INSTANCE.fade] = presence;
-    if (seen) this.#addLeaves(picture, pxPerM, "seen");
-    if (casts) {
-      const tier = this.view.woodTier(Math.max(tierFor(SHADOW_COARSENESS * heightPx), 1));
-      if (tier !== undefined) this.view.addWood(picture.instance, tier, "shadow");
-      this.#addLeaves(picture, SHADOW_COARSENESS * pxPerM, "shadow");
-    }
+    this.#addLeavesAndShadow(picture, pxPerM, sighting);
     return true;
   }
 
-  /** How far along `ray` it passes close by the tree's wood at rest, or Infinity. */
+  /** Adds what has been broken off, wherever it has gone. */
+  drawPieces(picture: Picture, damage: Damage, sight: (bounds: Sphere) => Sighting): void {
+    const { tree, view } = this;
+    const breakage = this.#broken(damage);
+    breakage?.pieces.forEach((piece, index) => {
+      if (piece.state === "gone" || breakage.bounds[index].isEmpty()) return;
+      const pose = picture.moment.piecePose(tree, piece);
+      const bounds = placed(breakage.bounds[index], { ...pose, scale: tree.scale });
+      bounds.radius += view.crown.leafLengthM * tree.scale;
+      const sighting = sight(bounds);
+      const pxPerM = this.#pxPerM(picture, sighting.distanceM);
+      if (!(sighting.seen || sighting.casts) || (pxPerM * bounds.radius) / tree.scale < LEAST_PIECE_PX) return;
+      const { instance } = picture;
+      instance.fill(0).set([...pose.positionM, tree.scale, ...pose.rotation]);
+      instance[INSTANCE.poseTexel] = instance[INSTANCE.hingeTexel] = -1;
+      instance[INSTANCE.fade] = Math.min((1 - sighting.distanceM / picture.viewDistanceM) / HORIZON_SHARE, 1);
+      this.#writePart(picture, breakage.cuts(index), piece.shedShare);
+      const tier = view.woodTier(tierFor(pxPerM * view.crown.heightM));
+      if (sighting.seen && tier !== undefined) view.addWood(instance, tier, "seen");
+      this.#addLeavesAndShadow(picture, pxPerM, sighting);
+    });
+  }
+
+  /** How far along `ray` it passes close by the tree's standing wood at rest, or Infinity. */
   distanceAlong(ray: Ray): number {
     if (!ray.intersectsSphere(this.bounds)) return Infinity;
     const { tree, view } = this;
@@ -101,11 +137,37 @@ export class TreeView {
     const [base, tip, hit] = [new Vector3(), new Vector3(), new Vector3()];
     let nearestM = Infinity;
     for (let i = 0; i < count; i++) {
+      if ((this.#breakage?.owners[i] ?? -1) >= 0) continue;
       const gapM2 = local.distanceSqToSegment(base.fromArray(baseM, 3 * i), tip.fromArray(tipM, 3 * i), hit);
       const reachM = radiiM[2 * i] + 0.02 * view.crown.heightM;
       if (gapM2 < reachM ** 2) nearestM = Math.min(nearestM, tree.scale * hit.distanceTo(local.origin));
     }
     return nearestM;
+  }
+
+  #pxPerM({ focalPx }: Picture, distanceM: number): number {
+    return (focalPx * this.tree.scale) / Math.max(distanceM, 1);
+  }
+
+  #broken(damage: Damage | undefined): Breakage | undefined {
+    if (!damage?.pieces.length) this.#breakage = undefined;
+    else if (damage.pieces !== this.#breakage?.pieces) this.#breakage = new Breakage(this.view.model, damage.pieces);
+    return this.#breakage;
+  }
+
+  #writePart({ instance, poses }: Picture, cuts: readonly number[] | undefined, shedShare: number): void {
+    instance[INSTANCE.cutTexel] = cuts ? poses.addTexels(cuts) : -1;
+    instance[INSTANCE.shedShare] = shedShare;
+    instance[INSTANCE.footX] = this.tree.positionM[0];
+    instance[INSTANCE.footZ] = this.tree.positionM[2];
+  }
+
+  #addLeavesAndShadow(picture: Picture, pxPerM: number, { seen, casts }: Sighting): void {
+    if (seen) this.#addLeaves(picture, pxPerM, "seen");
+    if (!casts) return;
+    const tier = this.view.woodTier(Math.max(tierFor(SHADOW_COARSENESS * pxPerM * this.view.crown.heightM), 1));
+    if (tier !== undefined) this.view.addWood(picture.instance, tier, "shadow");
+    this.#addLeaves(picture, SHADOW_COARSENESS * pxPerM, "shadow");
   }
 
   #chooseTier(picture: Picture, heightPx: number): boolean {
@@ -163,7 +225,7 @@ export class TreeView {
   }
 
   #addLeaves({ instance, withLeaves }: Picture, pxPerM: number, pass: Pass): void {
-    if (!withLeaves) return;
+    if (!withLeaves || instance[INSTANCE.shedShare] >= 1) return;
     const { model, crown } = this.view;
     const share = ((pxPerM * crown.leafLengthM) / LEAF_PX) ** (1 / LEAF_GROWTH);
     const drawn = clamp(share * model.leaves.count, FEWEST_LEAVES, model.leaves.count);

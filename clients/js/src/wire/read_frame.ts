@@ -3,6 +3,7 @@ import { LEAF_MODES, MAX_LEVELS, ZONES } from "../types.js";
 import type { Frame, LimbRecord, TreeRecord, WindGrid } from "../types.js";
 import { asArray, asFloats, asId, asInteger, asMap, asNumber } from "./fields.js";
 import type { Fields } from "./fields.js";
+import { readFalling } from "./read_news.js";
 
 const GRID_MAX_NODES = 4096;
 
@@ -19,6 +20,8 @@ export function readFrameHeader(message: Fields): Omit<Frame, "records"> {
     windSpeedMS: asNumber(message.wind_speed, "wind_speed", 0),
     windDirectionDeg: asNumber(message.wind_direction, "wind_direction"),
     leaves: LEAF_MODES.find((mode) => mode === message.leaves) ?? "automatic",
+    autumnShare: asNumber(message.autumn ?? 0, "autumn", 0, 1),
+    falling: readFalling(message),
   };
 }
 

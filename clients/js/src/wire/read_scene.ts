@@ -58,6 +58,7 @@ export function readWelcome(message: Fields): Welcome {
   return {
     encoding,
     features: asArray(message.features, "features").map((name) => asText(name, "features")),
+    viewer: asInteger(message.viewer ?? 0, "viewer"),
     tick: asInteger(message.tick, "tick"),
     tickRateHz: asNumber(message.tick_rate_hz, "tick_rate_hz", 1e-3, 1e6),
     stepped: message.clock === "step",
@@ -153,11 +154,11 @@ export function readTilePlace(message: Fields): { x: number; z: number } {
   return { x: asInteger(message.x, "x", -limit, limit), z: asInteger(message.z, "z", -limit, limit) };
 }
 
-export function readTile(message: Fields): Tile {
-  const table = new Table(message, "trees", 12);
+export function readTrees(message: Fields, name: string): Tree[] {
+  const table = new Table(message, name, 12);
   const models = table.integers(2);
   const floats = table.floats(3, 9);
-  const trees = Array.from(new BigUint64Array(table.integers(0, 2).buffer), (id, i): Tree => {
+  return Array.from(new BigUint64Array(table.integers(0, 2).buffer), (id, i): Tree => {
     const f = floats.subarray(9 * i);
     return {
       id,
@@ -168,6 +169,10 @@ export function readTile(message: Fields): Tile {
       exposure: f[8],
     };
   });
+}
+
+export function readTile(message: Fields): Tile {
+  const trees = readTrees(message, "trees");
   const groundM = asFloats(message.ground, "ground", (GROUND_CELLS + 1) ** 2);
   return { ...readTilePlace(message), trees, groundM };
 }

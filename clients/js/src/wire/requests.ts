@@ -57,6 +57,9 @@ export interface Stats {
   readonly tickMsP50: number;
   readonly tickMsP99: number;
   readonly lateTicks: number;
+  readonly pieces: number;
+  readonly piecesFalling: number;
+  readonly leavesLoose: number;
 }
 
 export function cameraMessage(camera: Camera): Fields {
@@ -81,11 +84,6 @@ export function pinsMessage(pins: readonly Pin[]): Fields {
   const place = (pin: Pin) =>
     "tree" in pin ? { tree: pin.tree } : { centre: [...pin.centreM], radius_m: pin.radiusM };
   return { type: "pins", pins: pins.map((pin) => ({ ...place(pin), tolerance_m: pin.toleranceM })) };
-}
-
-export function windMessage({ speedMS, directionDeg }: Wind): Fields {
-  const editId = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
-  return { type: "edit", edit_id: BigInt(editId), kind: "wind", speed: speedMS, direction: directionDeg };
 }
 
 export function readInspection(reply: Fields): Inspection {
@@ -116,5 +114,8 @@ export function readStats(reply: Fields): Stats {
     tickMsP50: number("tick_ms_p50"),
     tickMsP99: number("tick_ms_p99"),
     lateTicks: number("late_ticks"),
+    pieces: asNumber(reply.pieces ?? 0, "pieces"),
+    piecesFalling: asNumber(reply.pieces_falling ?? 0, "pieces_falling"),
+    leavesLoose: asNumber(reply.leaves_loose ?? 0, "leaves_loose"),
   };
 }

@@ -9,20 +9,30 @@ const ZOOM_DOUBLINGS_S = 1.5;
 const WHEEL_PX_PER_DOUBLING = 450;
 const WHEEL_LINE_PX = 30;
 
+/** What one pointer does in the view. Places run from -1 to 1, rightward and upward. */
+export interface Gestures {
+  press(place: Vector2): void;
+  /** Returns true to keep the move from turning the camera. */
+  move(place: Vector2): boolean;
+  release(): void;
+  tap(place: Vector2): void;
+}
+
 /** Mouse, keys and touch, turned into a pilot's moves. Keys go by position, so any layout works. */
 export class Input {
   readonly #pilot: Pilot;
   readonly #view: HTMLElement;
+  readonly #gestures: Gestures;
   readonly #held = new Set<string>();
   readonly #pointersPx = new Map<number, Vector2>();
   readonly #stick = new Vector2();
   #strayedPx = 0;
 
-  /** `onTap` gets the place from -1 to 1, rightward and upward. */
-  constructor(pilot: Pilot, view: HTMLElement, stick: HTMLElement, onTap: (place: Vector2) => void) {
+  constructor(pilot: Pilot, view: HTMLElement, stick: HTMLElement, gestures: Gestures) {
     this.#pilot = pilot;
     this.#view = view;
-    this.#listenToPointers(onTap);
+    this.#gestures = gestures;
+    this.#listenToPointers();
     this.#listenToKeys();
     this.#listenToStick(stick);
   }
@@ -42,24 +52,36 @@ export class Input {
     return thrust.clampLength(0, 1).multiplyScalar(axis(["ShiftLeft", "ShiftRight"], []) ? HURRY : 1);
   }
 
-  #listenToPointers(onTap: (place: Vector2) => void): void {
+  #place({ clientX, clientY }: PointerEvent): Vector2 {
+    return new Vector2((2 * clientX) / this.#view.clientWidth - 1, 1 - (2 * clientY) / this.#view.clientHeight);
+  }
+
+  #listenToPointers(): void {
     const view = this.#view;
     view.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       view.setPointerCapture(event.pointerId);
       this.#strayedPx = this.#pointersPx.size === 0 ? 0 : Infinity;
       this.#pointersPx.set(event.pointerId, new Vector2(event.clientX, event.clientY));
+      // A second finger makes it a pinch.
+      if (this.#pointersPx.size === 1) this.#gestures.press(this.#place(event));
+      else this.#gestures.release();
     });
     view.addEventListener("pointermove", (event) => this.#move(event));
-    view.addEventListener("pointercancel", (event) => this.#pointersPx.delete(event.pointerId));
-    view.addEventListener("pointerup", ({ pointerId, clientX, clientY }) => {
-      if (this.#pointersPx.delete(pointerId) && this.#strayedPx < TAP_SLOP_PX)
-        onTap(new Vector2((2 * clientX) / view.clientWidth - 1, 1 - (2 * clientY) / view.clientHeight));
+    view.addEventListener("pointercancel", (event) => {
+      this.#pointersPx.delete(event.pointerId);
+      this.#gestures.release();
+    });
+    view.addEventListener("pointerup", (event) => {
+      this.#gestures.release();
+      if (this.#pointersPx.delete(event.pointerId) && this.#strayedPx < TAP_SLOP_PX)
+        this.#gestures.tap(this.#place(event));
     });
     view.addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
   }
 
-  #move({ pointerId, clientX, clientY }: PointerEvent): void {
+  #move(event: PointerEvent): void {
+    const { pointerId, clientX, clientY } = event;
     const beforePx = this.#pointersPx.get(pointerId);
     if (!beforePx) return;
     const nowPx = new Vector2(clientX, clientY);
@@ -69,7 +91,7 @@ export class Input {
       .clone()
       .sub(beforePx)
       .divideScalar(this.#view.clientHeight * this.#pointersPx.size);
-    this.#pilot.drag(views.x, views.y);
+    if (!this.#gestures.move(this.#place(event))) this.#pilot.drag(views.x, views.y);
     this.#strayedPx += nowPx.distanceTo(beforePx);
     beforePx.copy(nowPx);
   }

@@ -1,0 +1,84 @@
+// The tools that are dragged.
+import { CylinderGeometry, Line3, Mesh, MeshLambertMaterial, SphereGeometry, Vector3 } from "three";
+import type { BufferGeometry, Group } from "three";
+
+import { sturdyJoint } from "./tool.js";
+import type { Tool } from "./tool.js";
+
+const BALL_RADIUS_M = 0.8;
+const ROPE_RADIUS_M = 0.025;
+/** A hand may pull with this stress over a metre's lever, which is about what green wood bears. */
+const PULL_PA = 30e6;
+const LEAST_PULL_N = 30;
+const MOST_PULL_N = 5000;
+
+function addProp(props: Group, shape: BufferGeometry) {
+  const mesh = new Mesh(shape, new MeshLambertMaterial({ color: "#ff7a2e", emissive: "#7a2c00" }));
+  props.add(mesh);
+  const remove = () => {
+    mesh.removeFromParent();
+    mesh.material.dispose();
+    shape.dispose();
+  };
+  return { mesh, remove };
+}
+
+export const PULL: Tool = {
+  name: "Pull",
+  hint: "Drag a branch, then let go. Pull too far and it snaps.",
+  async press({ client, aim, props }, place) {
+    const hit = await aim.find(place, ["wood", "leaf"]);
+    const pose = hit && client.pose(hit.tree);
+    if (!pose) return undefined;
+    const { tree } = hit;
+    const scale = client.replica.trees.get(tree)?.scale ?? 1;
+    const joint = sturdyJoint(pose.model, scale, hit.joint);
+    const segment = ({ joints, tipsM } = pose) =>
+      new Line3(new Vector3().fromArray(joints, 8 * joint), new Vector3().fromArray(tipsM(), 3 * joint));
+    const pressedM = aim.beside(place, new Vector3(...hit.pointM));
+    const along = segment().closestPointToPointParameter(pressedM, true);
+    const offsetM = segment().at(along, new Vector3()).sub(pressedM);
+    const strengthN = (PULL_PA * Math.PI * (scale * pose.model.joints.radiiM[2 * joint]) ** 3) / 4;
+    const mostN = Math.min(Math.max(strengthN, LEAST_PULL_N), MOST_PULL_N);
+    const handM = pressedM.clone();
+    const rope = addProp(props, new CylinderGeometry(ROPE_RADIUS_M, ROPE_RADIUS_M).rotateX(Math.PI / 2));
+    return {
+      move(to) {
+        const goalM = handM.copy(aim.beside(to, pressedM)).clone().add(offsetM).toArray();
+        return client.setGrabs([{ id: 0, tree, joint, along, goalM, mostN }]);
+      },
+      show() {
+        const now = client.pose(tree);
+        const heldM = segment(now).at(along, new Vector3());
+        rope.mesh.visible = now !== undefined && now.owners[joint] < 0;
+        rope.mesh.position.lerpVectors(heldM, handM, 0.5);
+        rope.mesh.scale.z = heldM.distanceTo(handM) + ROPE_RADIUS_M;
+        rope.mesh.lookAt(handM);
+      },
+      release() {
+        rope.remove();
+        return client.setGrabs([]);
+      },
+    };
+  },
+};
+
+export const PUSH: Tool = {
+  name: "Push",
+  hint: "Press on a tree, and drag a ball through its branches.",
+  async press({ client, aim, props }, place) {
+    const hit = await aim.find(place, ["wood", "leaf"]);
+    if (!hit) return undefined;
+    const ball = addProp(props, new SphereGeometry(BALL_RADIUS_M));
+    return {
+      move(to) {
+        const positionM = ball.mesh.position.copy(aim.beside(to, new Vector3(...hit.pointM))).toArray();
+        return client.setColliders([{ id: 0, shape: "sphere", positionM, radiusM: BALL_RADIUS_M }]);
+      },
+      release() {
+        ball.remove();
+        return client.setColliders([]);
+      },
+    };
+  },
+};
