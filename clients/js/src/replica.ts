@@ -6,7 +6,18 @@ import { Moment } from "./pose/moment.js";
 import type { Pose } from "./pose/moment.js";
 import { sampleGrids } from "./pose/wind_grid.js";
 import { Shelf } from "./shelf.js";
-import type { Damage, Frame, LooseLeaf, Model, Tile, Tree, TreeRecord, Vec3, Welcome, WindGrid } from "./types.js";
+import type {
+  Damage,
+  Frame,
+  LooseLeaf,
+  Model,
+  Tile,
+  Tree,
+  TreeRecord,
+  Vec3,
+  Welcome,
+  WindGrid,
+} from "./types.js";
 import { asBytes, asId, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { PackedReader } from "./wire/packed.js";
@@ -186,7 +197,8 @@ export class Replica {
       this.#tiles.set(`${x} ${z}`, { ...tile, trees: [...tile.trees, planted] });
       this.#trees.set(id, planted);
     }
-    if (this.#trees.has(id) && (damage.shedShare > 0 || damage.pieces.length > 0)) this.#damage.set(id, damage);
+    if (this.#trees.has(id) && (damage.shedShare > 0 || damage.pieces.length > 0))
+      this.#damage.set(id, damage);
     else this.#damage.delete(id);
   }
 

@@ -65,7 +65,12 @@ export class Viewer {
     this.#placed = placed;
     this.#pilot = new Pilot(at);
     this.#notice = new Notice(this.#client, canvas);
-    this.#toolbar = new Toolbar(this.#client, this.#camera, (place) => this.#pick(place), this.#notice.report);
+    this.#toolbar = new Toolbar(
+      this.#client,
+      this.#camera,
+      (place) => this.#pick(place),
+      this.#notice.report,
+    );
     this.#landscape.add(this.#toolbar.props);
     this.#input = new Input(this.#pilot, canvas, element("stick", HTMLElement), this.#toolbar);
     this.#panel = new Panel(this.#forest, this.#pilot, this.#governor, this.#notice.report);

@@ -1,13 +1,12 @@
 // One visit to the page in real Chromium. The tests run in order, and each leaves it fit for the next.
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
 import { test } from "node:test";
 
-import { chromium } from "playwright-core";
 import type { Page } from "playwright-core";
-import { PNG } from "pngjs";
 import { Client } from "sough";
 
+import { PATIENCE_MS, advance, countChanges, launchChromium, takePicture } from "../../support/browser.js";
+import type { Visit } from "../../support/browser.js";
 import { startDaemon } from "../../support/daemon.js";
 
 const SCENE = `sough: 1
@@ -19,34 +18,13 @@ trees: [{species: "<i>birch", at: [0, 0]}]
 const NEAR = "#eye=0,7,14&look=0,0&mode=fly";
 const FAR = "#eye=0,7,110&look=0,0&mode=fly";
 const TOKEN = "0123456789abcdef";
-const FLAGS = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu", "--disable-quic"];
-const PATIENCE_MS = 120_000; // Only ends a test that would hang.
-
-interface Visit {
-  page: Page;
-  client: Client;
-}
-
-/** Moves the daemon's clock on, then waits for the page to draw its last frame with nothing missing. */
-async function advance({ page, client }: Visit, ticks: number): Promise<void> {
-  const pictures = Number(await page.getAttribute("#view", "data-pictures"));
-  await page.waitForFunction(`view.dataset.pictures > ${pictures + 1}`);
-  const tick = await client.step(ticks);
-  await page.waitForSelector(`#view[data-tick="${tick}.00"][data-complete=true]`);
-}
 
 async function changedPixels(visit: Visit): Promise<number> {
   const picture = async () => {
     await advance(visit, 12);
-    const url = await visit.page.evaluate<string>(
-      "new Promise((done) => requestAnimationFrame(() => done(view.toDataURL())))",
-    );
-    return PNG.sync.read(Buffer.from(url.split(",")[1], "base64")).data;
+    return takePicture(visit.page);
   };
-  const [before, after] = [await picture(), await picture()];
-  // Green alone, in the upper half, and by more than a drifting cloud would change it.
-  return before.filter((value, i) => i % 4 === 1 && i < before.length / 2 && Math.abs(value - after[i]) > 24)
-    .length;
+  return countChanges(await picture(), await picture());
 }
 
 /** The marked tree's cut once it has settled, from a chart that was drawn after that. */
@@ -100,8 +78,7 @@ async function checkControls(visit: Visit): Promise<void> {
 }
 
 test("the viewer", async (context) => {
-  const executablePath = process.env.SOUGH_CHROMIUM ?? String(execSync("command -v chromium")).trim();
-  const browser = await chromium.launch({ executablePath, args: FLAGS });
+  const browser = await launchChromium();
   context.after(() => browser.close());
   process.env.SOUGH_TOKENS = `admin ${TOKEN}`;
   let daemon = await startDaemon(SCENE, ["--clock", "step"]);

@@ -16,5 +16,8 @@ export function looseLeavesAt(lists: readonly LooseNews[], tick: number): readon
   if (!earlier || newest.leaves.length === 0) return newest.leaves.length ? later.leaves : [];
   const share = clamp((drawnTick - earlier.tick) / Math.max(later.tick - earlier.tick, 1), 0, 1);
   const before = new Map(earlier.leaves.map((leaf) => [leaf.serial, leaf]));
-  return later.leaves.map((leaf) => ({ ...leaf, ...mixTransforms(before.get(leaf.serial) ?? leaf, leaf, share) }));
+  return later.leaves.map((leaf) => ({
+    ...leaf,
+    ...mixTransforms(before.get(leaf.serial) ?? leaf, leaf, share),
+  }));
 }

@@ -27,7 +27,11 @@ export function piecePose(frames: readonly Frame[], tick: number, tree: bigint, 
   const poseIn = (frame: Frame | undefined) => frame?.falling.get(tree)?.get(piece.joint);
   const [before, after] = [poseIn(frames.at(0)), poseIn(frames.at(1))];
   if (before && after)
-    return mixTransforms(before, after, clamp((tick - frames[0].tick) / (frames[1].tick - frames[0].tick), 0, 1));
+    return mixTransforms(
+      before,
+      after,
+      clamp((tick - frames[0].tick) / (frames[1].tick - frames[0].tick), 0, 1),
+    );
   // One that broke after this tick waits where it began.
   return before ?? (piece.state === "falling" ? poseIn(frames.find(poseIn)) : undefined) ?? piece.pose;
 }

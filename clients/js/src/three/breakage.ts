@@ -20,7 +20,8 @@ export class Breakage {
     readonly pieces: readonly Piece[],
   ) {
     const { count, parent, baseM } = model.joints;
-    const cutAt = (joint: number) => (joint < count ? [...baseM.subarray(3 * joint, 3 * joint + 3), joint] : []);
+    const cutAt = (joint: number) =>
+      joint < count ? [...baseM.subarray(3 * joint, 3 * joint + 3), joint] : [];
     this.owners = findOwners(model, pieces);
     this.bounds = pieceBounds(model, this.owners, pieces.length);
     const cuts = [[0, 0, 0, -1], ...pieces.map(({ joint }) => cutAt(joint))];

@@ -244,7 +244,8 @@ export class Forest extends Group {
       if (tree) this.#trees.get(tree)?.drawPieces(picture, damage, sight);
     }
     if (picture.withLeaves)
-      for (const leaf of replica.looseLeaves(picture.moment.tick)) this.#models.get(leaf.model)?.addLoose(leaf);
+      for (const leaf of replica.looseLeaves(picture.moment.tick))
+        this.#models.get(leaf.model)?.addLoose(leaf);
   }
 
   #draw(replica: Replica, picture: Picture, shadowDistanceM: number): void {

@@ -11,7 +11,8 @@ import { floatTexture } from "./float_texture.js";
 export function lineageTexture({ joints: { count, parent } }: Model): DataTexture {
   const { texture, floats } = floatTexture(count);
   const sizes = new Int32Array(count).fill(1);
-  for (let joint = count - 1; joint >= 0; joint--) if (parent[joint] >= 0) sizes[parent[joint]] += sizes[joint];
+  for (let joint = count - 1; joint >= 0; joint--)
+    if (parent[joint] >= 0) sizes[parent[joint]] += sizes[joint];
   // The next free number under each joint, after that for the roots.
   const next = new Int32Array(count + 1);
   for (let joint = 0; joint < count; joint++) {

@@ -104,11 +104,18 @@ export const WOOD_VERTEX = /* glsl */ `
 ${TREE_VERTEX}
 attribute vec4 woodSkin; // two joints, the second's weight, openness
 
+// A trunk's tube runs on below the ground, and is open there. That would show once it has fallen.
+bool isUprooted(out vec4 cut) {
+  cut = texelAt(poses, int(treePart.x) + 1);
+  return treePart.x >= 0.0 && cut.w == woodSkin.x && position.y < -0.3 * distance(position.xz, cut.xz);
+}
+
 void pose() {
   // The ring at a break is held equally from each side, and both keep it. Wood beyond it shrinks into the
   // break's centre, which closes the end and leaves no triangle to stretch.
   vec4 cut, unused;
   bool gone = isCutOff(woodSkin.x, cut) && (woodSkin.z < 0.49 || isCutOff(woodSkin.y, unused));
+  gone = gone || isUprooted(cut);
   Rider r = ride(gone ? cut.w : woodSkin.x, gone ? cut.xyz : position);
   posedNormal = spin(treeRotation, spin(r.rotation, normal));
   if (woodSkin.z > 0.0 && !gone) r.point = mix(r.point, ride(woodSkin.y, position).point, woodSkin.z);

@@ -57,7 +57,10 @@ function tierFor(heightPx: number): number {
 }
 
 function placed({ center, radius }: Sphere, { positionM, rotation, scale }: Placement): Sphere {
-  const centreM = center.clone().multiplyScalar(scale).applyQuaternion(new Quaternion(...rotation));
+  const centreM = center
+    .clone()
+    .multiplyScalar(scale)
+    .applyQuaternion(new Quaternion(...rotation));
   return new Sphere(centreM.add(new Vector3(...positionM)), radius * scale);
 }
 
@@ -90,7 +93,11 @@ export class TreeView {
     if (!this.#chooseTier(picture, seen ? heightPx : SHADOW_COARSENESS * heightPx)) return false;
     this.#writeMotion(picture, seen && heightPx > EXACT_PX, seen);
     const damage = picture.damage.get(this.tree.id);
-    this.#writePart(picture, this.#broken(damage)?.cuts(-1), picture.moment.shedShare(this.view.model, damage));
+    this.#writePart(
+      picture,
+      this.#broken(damage)?.cuts(-1),
+      picture.moment.shedShare(this.view.model, damage),
+    );
     const nearness = (1 - distanceM / picture.viewDistanceM) / HORIZON_SHARE;
     const presence = Math.min(this.#arrival, nearness, 1);
     if (seen) this.#addSeenWood(picture.instance, presence);
@@ -110,7 +117,8 @@ export class TreeView {
       bounds.radius += view.crown.leafLengthM * tree.scale;
       const sighting = sight(bounds);
       const pxPerM = this.#pxPerM(picture, sighting.distanceM);
-      if (!(sighting.seen || sighting.casts) || (pxPerM * bounds.radius) / tree.scale < LEAST_PIECE_PX) return;
+      if (!(sighting.seen || sighting.casts) || (pxPerM * bounds.radius) / tree.scale < LEAST_PIECE_PX)
+        return;
       const { instance } = picture;
       instance.fill(0).set([...pose.positionM, tree.scale, ...pose.rotation]);
       instance[INSTANCE.poseTexel] = instance[INSTANCE.hingeTexel] = -1;
@@ -151,7 +159,8 @@ export class TreeView {
 
   #broken(damage: Damage | undefined): Breakage | undefined {
     if (!damage?.pieces.length) this.#breakage = undefined;
-    else if (damage.pieces !== this.#breakage?.pieces) this.#breakage = new Breakage(this.view.model, damage.pieces);
+    else if (damage.pieces !== this.#breakage?.pieces)
+      this.#breakage = new Breakage(this.view.model, damage.pieces);
     return this.#breakage;
   }
 
@@ -165,7 +174,9 @@ export class TreeView {
   #addLeavesAndShadow(picture: Picture, pxPerM: number, { seen, casts }: Sighting): void {
     if (seen) this.#addLeaves(picture, pxPerM, "seen");
     if (!casts) return;
-    const tier = this.view.woodTier(Math.max(tierFor(SHADOW_COARSENESS * pxPerM * this.view.crown.heightM), 1));
+    const tier = this.view.woodTier(
+      Math.max(tierFor(SHADOW_COARSENESS * pxPerM * this.view.crown.heightM), 1),
+    );
     if (tier !== undefined) this.view.addWood(picture.instance, tier, "shadow");
     this.#addLeaves(picture, SHADOW_COARSENESS * pxPerM, "shadow");
   }

@@ -69,7 +69,8 @@ function wireValue(value: unknown): unknown {
 export function editMessage(edit: Edit): Fields {
   const id = edit.id ?? BigInt(Math.floor(Math.random() * Number.MAX_SAFE_INTEGER));
   const message: Record<string, unknown> = { type: "edit" };
-  for (const [key, value] of Object.entries({ ...edit, id })) message[WIRE_KEYS[key] ?? key] = wireValue(value);
+  for (const [key, value] of Object.entries({ ...edit, id }))
+    message[WIRE_KEYS[key] ?? key] = wireValue(value);
   return message;
 }
 

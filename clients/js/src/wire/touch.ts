@@ -65,13 +65,11 @@ export function grabsMessage(grabs: readonly Grab[]): Fields {
 }
 
 export function readForces(message: Fields): Forces {
-  const forces = asRows(message.forces, "forces", 8).map(
-    (row): Force => ({
-      on: row.unsigned(1) ? "grab" : "collider",
-      id: row.unsigned(0),
-      forceN: row.vector(2),
-      torqueNM: row.vector(5),
-    }),
-  );
+  const forces = asRows(message.forces, "forces", 8).map((row): Force => ({
+    on: row.unsigned(1) ? "grab" : "collider",
+    id: row.unsigned(0),
+    forceN: row.vector(2),
+    torqueNM: row.vector(5),
+  }));
   return { tick: asInteger(message.tick, "tick"), forces };
 }

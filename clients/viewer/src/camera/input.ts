@@ -53,7 +53,10 @@ export class Input {
   }
 
   #place({ clientX, clientY }: PointerEvent): Vector2 {
-    return new Vector2((2 * clientX) / this.#view.clientWidth - 1, 1 - (2 * clientY) / this.#view.clientHeight);
+    return new Vector2(
+      (2 * clientX) / this.#view.clientWidth - 1,
+      1 - (2 * clientY) / this.#view.clientHeight,
+    );
   }
 
   #listenToPointers(): void {

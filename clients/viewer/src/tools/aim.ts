@@ -35,7 +35,8 @@ export class Aim {
       return { originM: origin.toArray(), direction: direction.toArray(), reachM: REACH_M };
     });
     const { shown, replica } = this.#client;
-    const behindS = ((replica.latestFrame?.tick ?? Infinity) - this.#client.tick) / (replica.welcome?.tickRateHz ?? 1);
+    const behindS =
+      ((replica.latestFrame?.tick ?? Infinity) - this.#client.tick) / (replica.welcome?.tickRateHz ?? 1);
     const options = { ...shown, kinds: [...kinds, "ground" as const] };
     const now = () => this.#client.castRays(rays, { ...options, tick: undefined });
     const hits = await (behindS < STALEST_S ? this.#client.castRays(rays, options).catch(now) : now());
@@ -44,7 +45,10 @@ export class Aim {
 
   /** The point under the place that is as deep in the view as `pointM`. */
   beside(place: Vector2, pointM: Vector3): Vector3 {
-    const plane = new Plane().setFromNormalAndCoplanarPoint(this.#camera.getWorldDirection(new Vector3()), pointM);
+    const plane = new Plane().setFromNormalAndCoplanarPoint(
+      this.#camera.getWorldDirection(new Vector3()),
+      pointM,
+    );
     return this.ray(place).intersectPlane(plane, new Vector3()) ?? pointM.clone();
   }
 }

@@ -28,6 +28,10 @@ export class Drag {
     return this.#ended;
   }
 
+  get holding(): boolean {
+    return this.#hold !== undefined;
+  }
+
   move(place: Vector2): void {
     this.#unsent = place;
     this.#send();

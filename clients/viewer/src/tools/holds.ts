@@ -7,10 +7,9 @@ import type { Tool } from "./tool.js";
 
 const BALL_RADIUS_M = 0.8;
 const ROPE_RADIUS_M = 0.025;
-/** A hand may pull with this stress over a metre's lever, which is about what green wood bears. */
-const PULL_PA = 30e6;
-const LEAST_PULL_N = 30;
-const MOST_PULL_N = 5000;
+/** About what green wood bears. Each metre of a drag pulls with what would break a metre's length of the wood held. */
+const STRENGTH_PA = 60e6;
+const MOST_PULL_N = 20e3;
 
 function addProp(props: Group, shape: BufferGeometry) {
   const mesh = new Mesh(shape, new MeshLambertMaterial({ color: "#ff7a2e", emissive: "#7a2c00" }));
@@ -38,13 +37,13 @@ export const PULL: Tool = {
     const pressedM = aim.beside(place, new Vector3(...hit.pointM));
     const along = segment().closestPointToPointParameter(pressedM, true);
     const offsetM = segment().at(along, new Vector3()).sub(pressedM);
-    const strengthN = (PULL_PA * Math.PI * (scale * pose.model.joints.radiiM[2 * joint]) ** 3) / 4;
-    const mostN = Math.min(Math.max(strengthN, LEAST_PULL_N), MOST_PULL_N);
+    const strengthN = (STRENGTH_PA * Math.PI * (scale * pose.model.joints.radiiM[2 * joint]) ** 3) / 4;
     const handM = pressedM.clone();
     const rope = addProp(props, new CylinderGeometry(ROPE_RADIUS_M, ROPE_RADIUS_M).rotateX(Math.PI / 2));
     return {
       move(to) {
         const goalM = handM.copy(aim.beside(to, pressedM)).clone().add(offsetM).toArray();
+        const mostN = Math.min(strengthN * handM.distanceTo(pressedM), MOST_PULL_N);
         return client.setGrabs([{ id: 0, tree, joint, along, goalM, mostN }]);
       },
       show() {

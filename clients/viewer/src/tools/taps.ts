@@ -52,7 +52,9 @@ export const REMOVE: Tool = {
     const hit = await aim.find(place, ["wood", "leaf", "debris"]);
     if (!hit) return undefined;
     const { tree } = hit;
-    await client.edit(hit.what === "debris" ? { kind: "clear", tree, joint: hit.piece } : { kind: "remove", tree });
+    await client.edit(
+      hit.what === "debris" ? { kind: "clear", tree, joint: hit.piece } : { kind: "remove", tree },
+    );
     return hit.what === "debris" ? "Cleared away." : "Removed.";
   },
 };

@@ -12,7 +12,6 @@ import { CUT, FELL, FIELDS, PLANT, REMOVE } from "./taps.js";
 import type { Bench, Tool } from "./tool.js";
 
 const LOOK: Tool = { name: "Look", hint: "Pick a tool to touch the forest. Everyone sees what you do." };
-const NEWS_SHOWN_MS = 2500;
 const SEASON_S = 30;
 
 /** The row of tools, and the line above it that says what to do with the chosen one. */
@@ -26,7 +25,6 @@ export class Toolbar implements Gestures {
   readonly #species = element("species", HTMLSelectElement);
   #tool = LOOK;
   #drag: Drag | undefined;
-  #news = { text: "", untilMs: 0 };
   #autumnShare = 0;
   #isAutumn = false;
 
@@ -72,28 +70,30 @@ export class Toolbar implements Gestures {
   tap(place: Vector2): void {
     const tool = this.#tool;
     if (tool === LOOK) this.#inspect(place);
-    tool.tap?.(this.#bench, place).then((done) => this.#say(done ?? `Missed. ${tool.hint}`), this.#report);
+    tool
+      .tap?.(this.#bench, place)
+      .then((done) => this.#say(`${done ?? "Missed."} ${tool.hint}`), this.#report);
   }
 
   /** Call before each picture. */
   show(): void {
     this.#drag?.show();
-    setText("hint-text", performance.now() < this.#news.untilMs ? this.#news.text : this.#tool.hint);
+    element("view", HTMLElement).classList.toggle("holding", this.#drag?.holding === true);
     element("toolbar", HTMLElement).hidden = !this.#bench.client.replica.welcome?.features.includes("edits");
-    if (this.#tool === PLANT) this.#listSpecies();
+    this.#listSpecies();
   }
 
   #choose(tool: Tool): void {
     this.release();
     this.#tool = tool;
-    this.#news.untilMs = 0;
+    this.#say(tool.hint);
     for (const [other, button] of this.#buttons) button.setAttribute("aria-pressed", String(other === tool));
     this.#species.hidden = tool !== PLANT;
     element("view", HTMLElement).classList.toggle("aiming", tool !== LOOK);
   }
 
   #say(text: string): void {
-    this.#news = { text, untilMs: performance.now() + NEWS_SHOWN_MS };
+    setText("hint-text", text);
   }
 
   #listSpecies(): void {
@@ -105,7 +105,7 @@ export class Toolbar implements Gestures {
   #feel({ forces }: Forces): void {
     const force = forces.at(0);
     if (force) this.#say(`The tree resists with ${brief(Math.hypot(...force.forceN))} N.`);
-    else this.#news.untilMs = 0;
+    else this.#say(this.#tool.hint);
   }
 
   /** The season is the daemon's, so the button follows which way the leaves are going. */

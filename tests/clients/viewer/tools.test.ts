@@ -1,0 +1,103 @@
+// The viewer's tools in real Chromium, in still air so that only they move the tree. A second client checks the daemon.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Client } from "sough";
+
+import { PATIENCE_MS, advance, countChanges, launchChromium, takePicture } from "../../support/browser.js";
+import type { Visit } from "../../support/browser.js";
+import { startDaemon } from "../../support/daemon.js";
+
+const SCENE = `sough: 1
+wind: {speed: 0}
+species: {birch: {preset: birch, height: 12}}
+trees: [{species: birch, at: [0, 0]}]
+`;
+const CROWN_PX = [240, 120] as const;
+
+function tipsM({ client }: Visit): Float64Array {
+  const pose = client.pose(0n, client.replica.latestFrame?.tick);
+  assert.ok(pose);
+  return pose.tipsM();
+}
+
+/** The most that any tip has gone along an axis. */
+function furthestM(before: Float64Array, after: Float64Array, axis: number): number {
+  return Math.max(...after.map((valueM, i) => valueM - before[i]).filter((_, i) => i % 3 === axis));
+}
+
+async function useTool({ page }: Visit, name: string, answer: string): Promise<void> {
+  await page.getByRole("button", { name }).click();
+  await page.mouse.click(...CROWN_PX);
+  await page.getByText(answer).waitFor();
+}
+
+async function checkPull(visit: Visit): Promise<void> {
+  const { page, client } = visit;
+  const [restM, before, url] = [tipsM(visit), await takePicture(page), page.url()];
+  await page.getByRole("button", { name: "Pull" }).click();
+  await page.mouse.move(...CROWN_PX);
+  await page.mouse.down();
+  await page.waitForSelector("#view.holding");
+  await page.mouse.move(CROWN_PX[0] + 25, CROWN_PX[1]);
+  await advance(visit, 30);
+  assert.ok(furthestM(restM, tipsM(visit), 0) > 0.3, "a branch follows the pointer to the right");
+  assert.ok(countChanges(before, await takePicture(page)) > 20);
+  assert.equal(page.url(), url, "the camera stays");
+  await page.mouse.up();
+  await advance(visit, 300);
+  assert.ok(furthestM(restM, tipsM(visit), 0) < 0.1, "it springs back");
+  assert.equal((await client.stats()).pieces, 0);
+}
+
+async function checkBlast(visit: Visit): Promise<void> {
+  const [restM, before] = [tipsM(visit), await takePicture(visit.page)];
+  await useTool(visit, "Blast", "Blast set off");
+  await advance(visit, 9);
+  assert.ok(furthestM(restM, tipsM(visit), 0) > 0.2);
+  assert.ok(countChanges(before, await takePicture(visit.page)) > 200);
+  assert.ok(visit.client.replica.looseLeaves(Infinity).length > 0, "leaves are torn off");
+  await advance(visit, 150);
+}
+
+async function checkFell(visit: Visit): Promise<void> {
+  const { page, client } = visit;
+  const standing = await takePicture(page);
+  await useTool(visit, "Fell", "Timber");
+  await advance(visit, 450);
+  assert.deepEqual(
+    client.replica.damage.get(0n)?.pieces.map(({ state }) => state),
+    ["resting"],
+  );
+  const fallen = await takePicture(page);
+  await client.edit({ kind: "remove", tree: 0n });
+  await client.edit({ kind: "plant", species: "birch", atM: [0, 0, 40] }); // keeps the page complete
+  await advance(visit, 2);
+  const bare = await takePicture(page);
+  assert.ok(countChanges(standing, bare) > 500);
+  assert.equal(countChanges(fallen, bare), 0, "nothing of it is left against the sky");
+  assert.notDeepEqual(fallen.data, bare.data);
+}
+
+test("the viewer's tools", async (context) => {
+  const browser = await launchChromium();
+  context.after(() => browser.close());
+  const daemon = await startDaemon(SCENE, ["--clock", "step"]);
+  context.after(() => daemon.stop());
+  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
+  const visit = { page, client: new Client(daemon.address) };
+  context.after(() => visit.client.close());
+  const complaints: string[] = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("console", (line) => complaints.push(line.text()));
+  page.on("pageerror", (error) => complaints.push(error.message));
+  visit.client.setCamera({ eyeM: [0, 7, 14], forward: [0, 0, -1] });
+  await page.goto(`http://${daemon.address}/?quality=bare&antialias=off#eye=0,7,14&look=0,0&mode=fly`);
+  await advance(visit, 30);
+  await advance(visit, 30);
+
+  await context.test("a drag pulls a branch", () => checkPull(visit));
+  await context.test("a click sets off a blast", () => checkBlast(visit));
+  await context.test("a click fells a tree", () => checkFell(visit));
+  await context.test("the console stays clean", () => assert.deepEqual(complaints, []));
+});
