@@ -34,8 +34,8 @@ export async function takePicture(page: Page): Promise<PNG> {
   return PNG.sync.read(Buffer.from(url.split(",")[1], "base64"));
 }
 
-/** By green alone, in the upper half, and by more than a drifting cloud would change it. */
-export function countChanges({ data: before }: PNG, { data: after }: PNG): number {
-  return before.filter((value, i) => i % 4 === 1 && i < before.length / 2 && Math.abs(value - after[i]) > 24)
-    .length;
+/** By green alone, in one half of the picture, and by more than a drifting cloud would change it. */
+export function countChanges({ data: before }: PNG, { data: after }: PNG, half = "upper"): number {
+  const inHalf = (i: number) => half === (i < before.length / 2 ? "upper" : "lower");
+  return before.filter((value, i) => i % 4 === 1 && inHalf(i) && Math.abs(value - after[i]) > 24).length;
 }

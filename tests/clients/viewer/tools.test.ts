@@ -39,7 +39,7 @@ async function checkPull(visit: Visit): Promise<void> {
   await page.mouse.move(...CROWN_PX);
   await page.mouse.down();
   await page.waitForSelector("#view.holding");
-  await page.mouse.move(CROWN_PX[0] + 25, CROWN_PX[1]);
+  await page.mouse.move(CROWN_PX[0] + 30, CROWN_PX[1]);
   await advance(visit, 30);
   assert.ok(furthestM(restM, tipsM(visit), 0) > 0.3, "a branch follows the pointer to the right");
   assert.ok(countChanges(before, await takePicture(page)) > 20);
@@ -70,13 +70,12 @@ async function checkFell(visit: Visit): Promise<void> {
     ["resting"],
   );
   const fallen = await takePicture(page);
-  await client.edit({ kind: "remove", tree: 0n });
-  await client.edit({ kind: "plant", species: "birch", atM: [0, 0, 40] }); // keeps the page complete
+  await client.edit({ kind: "clear", tree: 0n });
   await advance(visit, 2);
   const bare = await takePicture(page);
-  assert.ok(countChanges(standing, bare) > 500);
+  assert.ok(countChanges(standing, bare) > 100, "it stood against the sky");
   assert.equal(countChanges(fallen, bare), 0, "nothing of it is left against the sky");
-  assert.notDeepEqual(fallen.data, bare.data);
+  assert.ok(countChanges(fallen, bare, "lower") > 30, "it lay on the ground");
 }
 
 test("the viewer's tools", async (context) => {

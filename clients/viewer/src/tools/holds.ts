@@ -5,10 +5,13 @@ import type { BufferGeometry, Group } from "three";
 import { sturdyJoint } from "./tool.js";
 import type { Tool } from "./tool.js";
 
+/** A thinner twig would only straighten, and leave its bough where it was. */
+const HELD_RADIUS_M = 0.005;
 const BALL_RADIUS_M = 0.8;
 const ROPE_RADIUS_M = 0.025;
 /** About what green wood bears. Each metre of a drag pulls with what would break a metre's length of the wood held. */
 const STRENGTH_PA = 60e6;
+const LEAST_PULL_N_M = 100;
 const MOST_PULL_N = 20e3;
 
 function addProp(props: Group, shape: BufferGeometry) {
@@ -24,14 +27,14 @@ function addProp(props: Group, shape: BufferGeometry) {
 
 export const PULL: Tool = {
   name: "Pull",
-  hint: "Drag a branch, then let go. Pull too far and it snaps.",
+  hint: "Drag a branch, then let go. Pull too far and it may snap.",
   async press({ client, aim, props }, place) {
     const hit = await aim.find(place, ["wood", "leaf"]);
     const pose = hit && client.pose(hit.tree);
     if (!pose) return undefined;
     const { tree } = hit;
     const scale = client.replica.trees.get(tree)?.scale ?? 1;
-    const joint = sturdyJoint(pose.model, scale, hit.joint);
+    const joint = sturdyJoint(pose.model, hit.joint, HELD_RADIUS_M / scale);
     const segment = ({ joints, tipsM } = pose) =>
       new Line3(new Vector3().fromArray(joints, 8 * joint), new Vector3().fromArray(tipsM(), 3 * joint));
     const pressedM = aim.beside(place, new Vector3(...hit.pointM));
@@ -43,7 +46,7 @@ export const PULL: Tool = {
     return {
       move(to) {
         const goalM = handM.copy(aim.beside(to, pressedM)).clone().add(offsetM).toArray();
-        const mostN = Math.min(strengthN * handM.distanceTo(pressedM), MOST_PULL_N);
+        const mostN = Math.min(Math.max(strengthN, LEAST_PULL_N_M) * handM.distanceTo(pressedM), MOST_PULL_N);
         return client.setGrabs([{ id: 0, tree, joint, along, goalM, mostN }]);
       },
       show() {

@@ -5,6 +5,8 @@ import { Vector3 } from "three";
 import { sturdyJoint } from "./tool.js";
 import type { Tool } from "./tool.js";
 
+/** The loss of thinner wood than this would hardly be seen. */
+const CUT_RADIUS_M = 0.02;
 const ROTOR_HEIGHT_M = 12;
 
 export const CUT: Tool = {
@@ -15,7 +17,11 @@ export const CUT: Tool = {
     const tree = hit && client.replica.trees.get(hit.tree);
     const model = tree && client.replica.models.get(tree.model);
     if (!model) return undefined;
-    await client.edit({ kind: "sever", tree: tree.id, joint: sturdyJoint(model, tree.scale, hit.joint) });
+    await client.edit({
+      kind: "sever",
+      tree: tree.id,
+      joint: sturdyJoint(model, hit.joint, CUT_RADIUS_M / tree.scale),
+    });
     return "Cut.";
   },
 };

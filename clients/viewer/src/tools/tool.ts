@@ -3,9 +3,6 @@ import type { Group, Vector2 } from "three";
 
 import type { Aim } from "./aim.js";
 
-/** Thinner wood than this is too slight to see cut, and snaps before it bends its bough. */
-const STURDY_RADIUS_M = 0.02;
-
 /** What tools work with. */
 export interface Bench {
   readonly client: Client;
@@ -32,9 +29,9 @@ export interface Tool {
   press?(bench: Bench, place: Vector2): Promise<Hold | undefined>;
 }
 
-/** The joint itself or its nearest sturdy ancestor, but never the trunk in place of a branch. */
-export function sturdyJoint({ joints }: Model, scale: number, joint: number): number {
-  const isSlight = (i: number) => scale * joints.radiiM[2 * i] < STURDY_RADIUS_M;
+/** The joint itself or its nearest ancestor of this radius in the model, but never the trunk in place of a branch. */
+export function sturdyJoint({ joints }: Model, joint: number, radiusM: number): number {
+  const isSlight = (i: number) => joints.radiiM[2 * i] < radiusM;
   let sturdy = joint;
   while (isSlight(sturdy) && joints.level[joints.parent[sturdy]] > 0) sturdy = joints.parent[sturdy];
   return sturdy;
