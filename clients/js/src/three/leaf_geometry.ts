@@ -12,11 +12,12 @@ import type { Crown } from "./crown.js";
 const LAYOUT = { position: 3, normal: 3, uv: 2, leafRotation: 4, leafShape: 4, leafFlutter: 4 };
 const STRIDE = Object.values(LAYOUT).reduce((sum, width) => sum + width);
 const UV_OFFSET = LAYOUT.position + LAYOUT.normal;
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
+/** Not the golden ratio, by which leaves are shed: a far crown would lose all of its few cards first. */
+const SPACING = Math.SQRT2 - 1;
 
 /** An order in which any first few leaves are spread evenly over the crown. */
 function evenOrder(count: number): number[] {
-  return Array.from({ length: count }, (_, i) => i).sort((a, b) => ((a * GOLDEN) % 1) - ((b * GOLDEN) % 1));
+  return Array.from({ length: count }, (_, i) => i).sort((a, b) => ((a * SPACING) % 1) - ((b * SPACING) % 1));
 }
 
 function leafVertex({ leaves }: Model, crown: Crown, leaf: number, rank: number): number[] {

@@ -124,7 +124,8 @@ void pose() {
   vFace = vec3(0.0);
   vOpenFade = vec2(woodSkin.w, treeLook.x);
   paint(r.level, mix(motionColours[1], motionColours[0], saturate(treeLook.z - float(r.level))));
-  if (gone && colouring == 0) vPaint = vec4(1.3, 0.95, 0.55, 1.0);
+  // Far over 1 at a break's centre, so that bare wood reaches almost to the bark.
+  if (colouring == 0 && vPaint.a == 0.0) vPaint = vec4(1.1, 0.8, 0.45, gone ? 8.0 : 0.0);
 }
 `;
 
@@ -198,7 +199,7 @@ export const LEAF_COVERAGE = /* glsl */ `
 `;
 
 export const PAINT = /* glsl */ `
-diffuseColor.rgb = mix(diffuseColor.rgb * vTint, 0.6 * vPaint.rgb, vPaint.a);
+diffuseColor.rgb = mix(diffuseColor.rgb * vTint, 0.6 * vPaint.rgb, saturate(vPaint.a));
 `;
 
 /** A crown is lit as one soft mass, through which each blade glows and glints as it turns. */
@@ -220,5 +221,5 @@ void lightLeaf(const in IncidentLight light, const in vec3 point, const in vec3 
 `;
 
 export const SKY_SHADE = /* glsl */ `
-reflectedLight.indirectDiffuse *= mix(0.3, 1.15, max(vOpenFade.x, 0.6 * vPaint.a));
+reflectedLight.indirectDiffuse *= mix(0.3, 1.15, max(vOpenFade.x, 0.6 * saturate(vPaint.a)));
 `;

@@ -11,7 +11,7 @@ import { PULL, PUSH } from "./holds.js";
 import { CUT, FELL, FIELDS, PLANT, REMOVE } from "./taps.js";
 import type { Bench, Tool } from "./tool.js";
 
-const LOOK: Tool = { name: "Look", hint: "Pick a tool to touch the forest. Everyone sees what you do." };
+const LOOK: Tool = { name: "Look", hint: "Pick a tool. Everyone sees what you do." };
 const SEASON_S = 30;
 
 /** The row of tools, and the line above it that says what to do with the chosen one. */
