@@ -2,11 +2,11 @@
 #pragma once
 
 #include <jansson.h>
-#include <sys/resource.h>
 
 #include "sim/world/scene.h"
 
 #define FOREST_PATH SOUGH_SCENES "/forest.yaml"
+#define BENCH_FILES SOUGH_SCENES "/../tests/bench/"
 
 typedef struct bench {
     const char *scene_name;
@@ -23,15 +23,15 @@ void bench_row(bench *b, double value, const char *unit, const char *format, ...
 scene *bench_load(const bench *b, const char *path);
 scene *bench_load_text(const bench *b, const char *yaml);
 
-/* Runs a program that is beside this one, and drops what it prints. Returns whether it succeeded. */
-bool bench_run(const char *const *argv, struct rusage *used);
-
 void bench_kernels(bench *b);
 void bench_peers(bench *b);
 void bench_stand(bench *b);
 void bench_scaling(bench *b);
 void bench_viewers(bench *b);
 void bench_debris(bench *b);
+void bench_damage(bench *b);
+void bench_crown(bench *b);
+void bench_winds(bench *b);
 void bench_rays(bench *b);
 void bench_stem_maps(bench *b);
 void bench_contract(bench *b);

@@ -5,6 +5,7 @@
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/children.h"
 
 /* In projected coordinates, at 400 trees a hectare, with a height for one in four. */
 static bool write_map(FILE *file, size_t rows)
@@ -40,7 +41,7 @@ void bench_stem_maps(bench *b)
         struct rusage used = {0};
         b->failed |= !file || !write_map(file, 1000000 * millions[i]);
         const double start_s = clock_now_s();
-        b->failed |= b->failed || !bench_run((const char *[]){"sough", "check", path, NULL}, &used);
+        b->failed |= b->failed || !child_run((const char *[]){"sough", "check", path, NULL}, &used);
         bench_row(b, clock_now_s() - start_s, "s", "%zu million rows: time to load", millions[i]);
         bench_row(b, seconds_of(used.ru_utime) + seconds_of(used.ru_stime), "s", "%zu million rows: CPU",
                   millions[i]);

@@ -22,6 +22,14 @@ static void look(actor *a, const stage *s, double now_s)
     view.tolerance_px = a->group->tolerance_px > 0 ? a->group->tolerance_px : s->def->tolerance_px;
     a->view = view;
     sough_set_camera(a->client, &view);
+    if (a->group->collider_m > 0) {
+        const sough_collider body = {.shape = SOUGH_SPHERE,
+                                     .position_m = {c.eye_m.x, c.eye_m.y, c.eye_m.z},
+                                     .rotation = {0, 0, 0, 1},
+                                     .radius_m = a->group->collider_m,
+                                     .friction = 0.5f};
+        sough_set_colliders(a->client, &body, 1, NULL);
+    }
 }
 
 static void fail(actor *a, stage *s, const char *reason)

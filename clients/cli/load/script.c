@@ -59,12 +59,14 @@ static bool read_group(yaml_file *f, const yaml_node_t *map, viewer_group *g)
         TOLERANCE,
         READ,
         STALL,
+        COLLIDER,
         KEYS
     };
-    static const char *const keys[KEYS] = {"path",   "count",     "over_ground", "join", "leave",
-                                           "spread", "tolerance", "read_kbit_s", "stall"};
+    static const char *const keys[KEYS] = {"path",   "count",     "over_ground", "join",  "leave",
+                                           "spread", "tolerance", "read_kbit_s", "stall", "collider"};
     static const number_rule tolerance = {"tolerance", " px", 0.05, WIRE_MAX_TOLERANCE_PX, "2"},
                              reading = {"read_kbit_s", " kbit/s", 1, 1e7, "200"},
+                             collider = {"collider", " m", 0.01, 50, "0.5"},
                              stall = {"stall", " s", 0, SCRIPT_MAX_SECONDS, "[10, 30]"};
     yaml_node_t *v[KEYS];
     if (!yaml_fields(f, map, "a group of viewers", keys, KEYS, v))
@@ -77,6 +79,7 @@ static bool read_group(yaml_file *f, const yaml_node_t *map, viewer_group *g)
         !read_time(f, v[SPREAD], "spread", &g->spread_s) ||
         !yaml_number(f, v[TOLERANCE], &tolerance, &g->tolerance_px) ||
         !yaml_number(f, v[READ], &reading, &g->read_kbit_s) ||
+        !yaml_number(f, v[COLLIDER], &collider, &g->collider_m) ||
         !yaml_numbers(f, v[STALL], &stall, 2, 2, g->stall_s, NULL))
         return false;
     if (g->leave_s <= g->join_s)

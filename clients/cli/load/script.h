@@ -27,6 +27,7 @@ typedef struct viewer_group {
     float spread_s;        /* the others join and leave evenly over this long */
     float tolerance_px;    /* 0 for the command line's */
     float read_kbit_s;     /* 0 to read all that comes */
+    float collider_m;      /* the radius of a sphere that each carries at its eye, or 0 */
     float stall_s[2];      /* reads nothing from the first time to the second */
 } viewer_group;
 
