@@ -66,8 +66,9 @@ double number_in(const json_t *object, const char *key)
 daemon_run daemon_start(const char *scene_path, const char *state_path)
 {
     daemon_run d = {.start_s = -clock_now_s()};
-    d.child = child_start((const char *[]){"soughd", scene_path, "--listen", "127.0.0.1:0",
-                                           state_path ? "--state" : NULL, state_path, NULL});
+    d.child =
+        child_start((const char *[]){"soughd", scene_path, "--listen", "127.0.0.1:0", "--max-request-rate",
+                                     "1000000", state_path ? "--state" : NULL, state_path, NULL});
     if (!d.child.out || fscanf(d.child.out, "listening on %63s", d.address) != 1) {
         fputs("bench: soughd did not start\n", stderr);
         exit(1);

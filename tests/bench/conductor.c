@@ -25,6 +25,7 @@ static bool next_event(conductor *c, sough_event *event)
     }
     if (event->kind == SOUGH_EVENT_CLOSED) {
         fprintf(stderr, "bench: %s\n", event->text);
+        daemon_stop(c->daemon);
         exit(1);
     }
     if (event->kind == SOUGH_EVENT_HAPPENINGS)
@@ -38,7 +39,7 @@ conductor conductor_join(const daemon_run *d)
     def.address = "127.0.0.1";
     def.port = (uint16_t)strtol(strrchr(d->address, ':') + 1, NULL, 10);
     def.reconnect = false;
-    conductor c = {.client = sough_connect(&def)};
+    conductor c = {.daemon = d, .client = sough_connect(&def)};
     sough_event event;
     while (!next_event(&c, &event) || event.kind != SOUGH_EVENT_WELCOME)
         continue;

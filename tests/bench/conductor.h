@@ -6,6 +6,7 @@
 #include "tests/bench/children.h"
 
 typedef struct conductor {
+    const daemon_run *daemon;
     sough_client *client;
     uint64_t edits;  /* sent */
     uint8_t *broken; /* if set, a flag for each tree id that happenings are noted in */

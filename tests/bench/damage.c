@@ -109,8 +109,7 @@ static void restart(bench *b, const char *state_path)
     while (c.edits < STORED_EDITS) {
         for (int i = 0; i < EDITS_AT_ONCE; i++)
             send_mixed_edit(&c);
-        /* Under the daemon's limit on requests. */
-        json_decref(conductor_listen(&c, 0.22));
+        json_decref(conductor_listen(&c, 0.02));
     }
     json_decref(conductor_listen(&c, 1));
     sough_close(c.client);

@@ -113,7 +113,11 @@ class Interaction(DaemonTest):
             ("edit", {"kind": "sever", "tree": 0, "joint": 60000}, "no joint 60000"),
             ("edit", {"kind": "plant", "species": "elm", "at": [0, 0, 0]}, 'species "elm"'),
             ("edit", {"kind": "plant", "species": "birch", "at": [0, 0, 0], "tree": 1}, "id 1"),
-            ("edit", {"kind": "add_mesh", "mesh": 1, "positions": bytes(12), "indices": b"\7" * 12}, "position"),
+            (
+                "edit",
+                {"kind": "add_mesh", "mesh": 1, "positions": bytes(12), "indices": b"\7" * 12},
+                "position",
+            ),
             ("edit", {"kind": "report", "records": bytes(104)}, '"kind"'),
             ("colliders", {"colliders": b"".join(map(collider, range(65)))}, "65 colliders; send at most 64"),
             ("colliders", {"colliders": collider(1, y_m=math.inf)}, '"position"'),
@@ -209,7 +213,11 @@ class State(DaemonTest):
         moved = THREE_TREES.replace("at: [6, -4]", "at: [7, -4]") + "  - {species: birch, at: [9, 9]}\n"
         for scene, cause, applied in (
             (moved, "tree 1 is kept but not applied, since its place", {0, 2}),
-            (THREE_TREES.replace("birch, at: [0", "pine, at: [0"), "tree 0 is kept but not applied, since its model", None),
+            (
+                THREE_TREES.replace("birch, at: [0", "pine, at: [0"),
+                "tree 0 is kept but not applied, since its model",
+                None,
+            ),
             (THREE_TREES, "", {0, 1, 2}),
         ):
             daemon = self.resume(scene)
