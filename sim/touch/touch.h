@@ -1,5 +1,5 @@
 /* Colliders, grabs and blows on one tree, as loads for its next step, and the forces that they feel in
- * return. docs/interaction.md has the method. */
+ * return. docs/interaction.md describes them. */
 #pragma once
 
 #include "proto/base/memory.h"

@@ -1,4 +1,4 @@
-"""Edits, touches, queries and events over the wire and through `sough ctl`, and the state file that keeps them."""
+"""Edits, touches, queries and events, over the wire and through `sough ctl`, and the state file."""
 
 import math
 import random

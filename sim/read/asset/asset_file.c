@@ -287,6 +287,26 @@ static bool flatten(importer *im, bool as_tree)
     return true;
 }
 
+static size_t count_keys(const unsigned char *json, size_t size, const char *quoted)
+{
+    const unsigned char *end = json + size;
+    size_t count = 0;
+    while ((json = memmem(json, (size_t)(end - json), quoted, strlen(quoted)))) {
+        json += strlen(quoted);
+        while (json < end && *json <= ' ')
+            json++;
+        count += json < end && *json == ':';
+    }
+    return count;
+}
+
+/* glTF lets a skin leave its bind matrices out, but Assimp 5.2 crashes on one that does. */
+static bool has_unbound_skin(const unsigned char *bytes, size_t size)
+{
+    return count_keys(bytes, size, "\"skins\"") > 0 &&
+           count_keys(bytes, size, "\"joints\"") > count_keys(bytes, size, "\"inverseBindMatrices\"");
+}
+
 /* Assimp goes by a file's name, so one that is named otherwise is handed over as bytes. */
 static const struct aiScene *parse(const char *path, const unsigned char *bytes, size_t size, error *err)
 {
@@ -296,6 +316,10 @@ static const struct aiScene *parse(const char *path, const unsigned char *bytes,
     const char *extension = extensions[signature_of(bytes, size)], *dot = strrchr(path, '.');
     if (!extension) {
         error_at(err, path, 0, "is not a mesh; export it as glTF, GLB, FBX or OBJ");
+        return NULL;
+    }
+    if (extension[0] == 'g' && has_unbound_skin(bytes, size)) {
+        error_at(err, path, 0, "a skin has no inverseBindMatrices; export it again with its bind pose");
         return NULL;
     }
     const struct aiScene *from =
