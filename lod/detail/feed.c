@@ -10,6 +10,7 @@ void feed_scratch_free(feed_scratch *s)
     free(s->earlier_values.items);
     free(s->bends.items);
     free(s->symbols.items);
+    buffer_free(&s->key.words);
 }
 
 feed feed_open(uint32_t count, int exponent, uint64_t serial, double rate_hz)
@@ -18,27 +19,19 @@ feed feed_open(uint32_t count, int exponent, uint64_t serial, double rate_hz)
                   .memory_ticks = feed_kept_ticks(rate_hz)};
 }
 
-static void free_log(feed_log *log)
-{
-    free(log->start.from);
-    buffer_free(&log->advances.words);
-}
-
 void feed_close(feed *f)
 {
     free(f->broadcast.track.from);
-    free_log(&f->log);
-    free_log(&f->last_log);
+    buffer_free(&f->log.bits.words);
+    buffer_free(&f->last_log.bits.words);
 }
 
-/* Keeps `copy`'s memory if it has any. */
-static void copy_track(const track *t, track *copy)
+static track copy_of(const track *t)
 {
-    const size_t size = 2 * (size_t)t->count * sizeof *t->from;
-    int32_t *values = copy->from ? memcpy(copy->from, t->from, size) : memory_copy(t->from, 1, size);
-    *copy = *t;
-    copy->from = values;
-    copy->to = values + t->count;
+    track copy = *t;
+    copy.from = memory_copy(t->from, 2 * (size_t)t->count, sizeof *t->from);
+    copy.to = copy.from + t->count;
+    return copy;
 }
 
 void feed_begin(feed *f, uint64_t tick, const float *values)
@@ -47,7 +40,6 @@ void feed_begin(feed *f, uint64_t tick, const float *values)
     t->from = NEW(int32_t, 2 * (size_t)t->count);
     t->to = t->from + t->count;
     track_stand(t, tick, values);
-    copy_track(t, &f->log.start);
 }
 
 void feed_take_over(feed *f, const feed *from)
@@ -55,24 +47,34 @@ void feed_take_over(feed *f, const feed *from)
     track *t = &f->broadcast.track;
     const int exponent = t->exponent;
     const float factor = ldexpf(1, from->broadcast.track.exponent - exponent);
-    copy_track(&from->broadcast.track, t);
+    free(t->from);
+    *t = copy_of(&from->broadcast.track);
     t->exponent = exponent;
     for (uint32_t i = 0; i < 2 * t->count; i++)
         t->from[i] = (int32_t)clampf((float)t->from[i] * factor, -TRACK_LIMIT, TRACK_LIMIT);
-    copy_track(t, &f->log.start);
+}
+
+/* The key is made elsewhere, since a writer keeps room for the worst. */
+static void begin_log(feed *f, bit_writer *key)
+{
+    const track *t = &f->broadcast.track;
+    const feed_log spent = f->last_log;
+    f->last_log = f->log;
+    f->log = (feed_log){t->end_tick, spent.bits};
+    bits_clear(&f->log.bits);
+    bits_clear(key);
+    track_write_key(t, t->start_tick + 1, key);
+    const bytes written = bits_finish(key);
+    buffer_append(&f->log.bits.words, written.data, written.size);
+    f->log.bits.words.failed |= key->words.failed;
 }
 
 float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch *scratch)
 {
     broadcast *b = &f->broadcast;
-    if (b->track.end_tick - f->log.start.end_tick >= f->memory_ticks) {
-        const feed_log spent = f->last_log;
-        f->last_log = f->log;
-        f->log = spent;
-        copy_track(&b->track, &f->log.start);
-        bits_clear(&f->log.advances);
-    }
-    bit_writer *advances = &f->log.advances;
+    if (f->log.bits.words.size == 0 || b->track.end_tick - f->log.key_end_tick >= f->memory_ticks)
+        begin_log(f, &scratch->key);
+    bit_writer *advances = &f->log.bits;
     const size_t first_byte = advances->words.size;
     const track_misses misses = track_advance(&b->track, values, (uint32_t)(end_tick - b->track.end_tick),
                                               LIST_RESERVE(scratch->symbols, b->track.count), advances);
@@ -88,16 +90,26 @@ float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch
     return misses.before;
 }
 
+static void replay(const feed_log *log, uint64_t tick, track *t)
+{
+    bit_reader in = {.from = {log->bits.words.data, log->bits.words.size}};
+    track_read_key(t, 1, &in);
+    t->start_tick = log->key_end_tick - t->end_tick;
+    t->end_tick = log->key_end_tick;
+    for (;;) {
+        in.position = (in.position + 7) / 8 * 8;
+        if (t->end_tick >= tick || in.position >= 8 * in.from.size)
+            return;
+        track_read_advance(t, &in);
+    }
+}
+
 void feed_recall(const feed *f, uint64_t tick, float *values)
 {
-    const feed_log *log = tick > f->log.start.end_tick || !f->last_log.start.from ? &f->log : &f->last_log;
-    track t = {0};
-    copy_track(&log->start, &t);
-    bit_reader in = {.from = {log->advances.words.data, log->advances.words.size}};
-    while (t.end_tick < tick && in.position < 8 * in.from.size) {
-        track_read_advance(&t, &in);
-        in.position = (in.position + 7) / 8 * 8;
-    }
+    track t = copy_of(&f->broadcast.track);
+    const bool is_earlier = tick <= f->log.key_end_tick && f->last_log.bits.words.size > 0;
+    if (f->log.bits.words.size > 0 && tick <= t.start_tick)
+        replay(is_earlier ? &f->last_log : &f->log, tick, &t);
     track_sample(&t, tick > t.end_tick || t.end_tick - tick > t.end_tick - t.start_tick ? t.end_tick : tick,
                  values);
     free(t.from);

@@ -19,14 +19,15 @@ typedef struct feed_scratch {
     LIST(float) values, earlier_values;
     LIST(vec3) bends;
     LIST(int32_t) symbols;
+    bit_writer key;
 } feed_scratch;
 
 void feed_scratch_free(feed_scratch *s);
 
-/* The track as it once was, and the advances since, each from a whole byte. */
+/* A key to the track as it once was, and the advances since, each from a whole byte. */
 typedef struct feed_log {
-    track start;
-    bit_writer advances;
+    uint64_t key_end_tick;
+    bit_writer bits; /* empty before the first advance */
 } feed_log;
 
 typedef struct feed {

@@ -40,10 +40,10 @@ static sough_edit_def edit_of_next_tree(const conductor *c, sough_edit_kind kind
     return edit;
 }
 
-static void battle(bench *b)
+static void battle(bench *b, const char *script, const char *name)
 {
     const daemon_run d = daemon_start(FOREST_PATH, NULL);
-    const child load = start_load(&d, BENCH_FILES "colliders.yaml", "32", "25");
+    const child load = start_load(&d, script, "32", "25");
     conductor c = conductor_join(&d);
     double falling = 0, leaves = 0, samples = 0;
     for (const double start_s = clock_now_s(); clock_now_s() < start_s + 25;) {
@@ -64,9 +64,9 @@ static void battle(bench *b)
             samples++;
         }
     }
-    bench_row(b, falling / samples, "trees", "32 with colliders: falling, on average");
-    bench_row(b, leaves / samples, "leaves", "32 with colliders: loose, on average");
-    report_load(b, load, "32 with colliders");
+    bench_row(b, falling / samples, "trees", "%s: falling, on average", name);
+    bench_row(b, leaves / samples, "leaves", "%s: loose, on average", name);
+    report_load(b, load, name);
     sough_close(c.client);
     daemon_stop(&d);
 }
@@ -134,7 +134,8 @@ void bench_damage(bench *b)
         exit(1);
     }
     snprintf(state_path, sizeof state_path, "%s/state.db", folder);
-    battle(b);
+    battle(b, BENCH_FILES "players.yaml", "32 with spheres 0.8 m across");
+    battle(b, BENCH_FILES "vehicles.yaml", "32 with spheres 2 m across");
     gale(b, state_path);
     unlink(state_path);
     restart(b, state_path);

@@ -174,6 +174,7 @@ class Assets(FileTest, DaemonTest):
         empty = json.dumps({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{}]})
         broken: list[tuple[str | bytes, str]] = [
             (skinned_glb()[:-900], "export it again"),
+            (skinned_glb().replace(b"inverseBindMatrices", b"inverseBindMatricez"), "its bind pose"),
             (flat, "no wood"),
             (empty, "export it"),
         ]

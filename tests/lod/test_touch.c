@@ -168,7 +168,8 @@ TEST(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction)
                    outward = vec3_unit((vec3){rest_m.x, 0, rest_m.z}, VEC3_UP);
         /* A wide box comes down on it, and then slides across. */
         const vec3 across = vec3_cross(outward, VEC3_UP);
-        for (int tick = 0; tick < 110; tick++) {
+        vec3 force_n = VEC3_ZERO; /* its mean while sliding, as twigs catch and slip */
+        for (int tick = 0; tick < 130; tick++) {
             const vec3 at_m = vec3_add_scaled(
                 vec3_add_scaled(rest_m, VEC3_UP, 0.9f - 0.015f * (float)(tick < 70 ? tick : 70)), across,
                 0.004f * (float)(tick > 90 ? tick - 90 : 0));
@@ -176,13 +177,15 @@ TEST(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction)
                 7, 2, {at_m, QUAT_IDENTITY}, {0.6f, 0.1f, 0.6f}, .friction = (float)rough};
             ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&box, sizeof box}, &(error){0});
             stage_run(&s, 1);
+            if (tick >= 100)
+                force_n = vec3_add_scaled(force_n, s.seats[VIEWER].force.force_n, 1.0f / 30);
         }
-        const vec3 force_n = s.seats[VIEWER].force.force_n;
         assert_at_least(rest_m.y - stage_drawn_m(&s, VIEWER, 0, limb).y, 0.2);
         assert_at_least(force_n.y, 1);
         drags[rough] = -vec3_dot(force_n, across) / force_n.y;
         stage_close(&s);
     }
+    print_message("drag over push: %.2f smooth, %.2f rough\n", drags[0], drags[1]);
     assert_at_least(drags[1] - drags[0], 0.05);
 }
 

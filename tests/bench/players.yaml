@@ -1,0 +1,3 @@
+sough: 1
+viewers:
+  - { path: apart, collider: 0.4 }
