@@ -25,11 +25,12 @@ static json_t *describe_models(const scene *s, const uint32_t *uses)
     for (uint32_t i = 0; i < s->model_count; i++) {
         const scene_model *m = &s->models[i];
         json_array_append_new(
-            models, json_pack("{so ss so so sI so sI sI sI}", "species", text_value(m->species), "state",
-                              states[m->state], "dbh_m", output_number(m->model->dbh_m), "wood_volume_m3", output_number(m->model->wood_volume_m3), "seed",
-                              (json_int_t)m->seed, "height_m", output_number(m->model->height_m), "joints",
-                              (json_int_t)m->model->skeleton.joint_count, "leaves",
-                              (json_int_t)m->model->skeleton.leaf_count, "trees", (json_int_t)uses[i]));
+            models,
+            json_pack("{so ss so so sI so sI sI sI}", "species", text_value(m->species), "state",
+                      states[m->state], "dbh_m", output_number(m->model->dbh_m), "wood_volume_m3",
+                      output_number(m->model->wood_volume_m3), "seed", (json_int_t)m->seed, "height_m",
+                      output_number(m->model->height_m), "joints", (json_int_t)m->model->skeleton.joint_count,
+                      "leaves", (json_int_t)m->model->skeleton.leaf_count, "trees", (json_int_t)uses[i]));
     }
     return models;
 }

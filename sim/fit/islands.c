@@ -8,7 +8,9 @@
 /* As shares of the tree's height. */
 #define BLOB_RADIUS 0.05f
 #define LARGEST_CARD 0.2f
-#define FOLIAGE_OVERHANG 0.07f /* a crown that rises more above its wood stands for wood that is not drawn */
+#define FOLIAGE_OVERHANG                                                                                     \
+    0.07f /* a crown that rises more above its wood stands for wood that is not drawn                        \
+           */
 
 /* The share of a card's area that faces one way, with its back counted or not. A tube's is 0.67 or 0. */
 #define FLAT_EITHER_SIDE 0.9f
@@ -133,7 +135,8 @@ static void find_top(island_set *set)
     float tops_m[2] = {0};
     uint32_t tops[2] = {0};
     for (const island *i = set->islands; i < set->islands + set->count; i++)
-        for (const uint32_t *p = set->points + i->first_point; p < set->points + i->first_point + i->point_count; p++)
+        for (const uint32_t *p = set->points + i->first_point;
+             p < set->points + i->first_point + i->point_count; p++)
             if (i->triangle_count && at_m[*p].y > tops_m[i->is_foliage]) {
                 tops_m[i->is_foliage] = at_m[*p].y;
                 tops[i->is_foliage] = *p;

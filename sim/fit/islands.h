@@ -16,8 +16,8 @@ typedef struct island_set {
     uint32_t count;
     island *islands;
     uint32_t *triangles, *points; /* island by island */
-    uint32_t top_point; /* of its wood, or of foliage that stands well above all of that */
-    bool has_hidden_wood; /* the latter */
+    uint32_t top_point;           /* of its wood, or of foliage that stands well above all of that */
+    bool has_hidden_wood;         /* the latter */
     uint32_t *vertex_of_point;    /* one of the asset's that is there */
 } island_set;
 

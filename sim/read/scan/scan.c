@@ -228,7 +228,9 @@ static bool stand_up(const linker *l, scan_tree *tree)
     tree->height_m = high_m - low_m;
     const cylinder_list *list = l->list;
     if (-low_m > 2 * high_m && -low_m > 1)
-        return error_at(list->err, list->path, tree->line, "the tree hangs below its root; check which cylinder has no parent, and which axis is \"up\"");
+        return error_at(
+            list->err, list->path, tree->line,
+            "the tree hangs below its root; check which cylinder has no parent, and which axis is \"up\"");
     if (tree->height_m > SHAPE_MAX_HEIGHT_M)
         return error_at(
             list->err, list->path, tree->line,

@@ -22,17 +22,32 @@ TEST(the_usual_logs_give_the_same_wind)
         const char *text;
         double interval_s;
     } logs[] = {
-        {"\"TOA5\",\"6843\",\"CR3000\"\r\n\"TIMESTAMP\",\"RECORD\",\"Ux\",\"Uy\",\"Uz\"\r\n\"TS\",\"RN\",\"m/s\",\"m/s\",\"m/s\"\r\n\"\",\"\",\"Smp\",\"Smp\",\"Smp\"\r\n"
-         "\"2012-06-07 12:45:00.95\",1,2,0,0\r\n\"2012-06-07 12:45:01\",2,\"NAN\",0,0\r\n\"2012-06-07 12:45:01.05\",3,6,0,0\r\n\"2012-06-07 12:45:01.1\",4,8,0,0\r\n", 0.05},
-        {"time,speed (km/h),direction\n2024-02-29T23:59:58Z,7.2,W\n2024-03-01T01:59:59+02:00,14.4,270\n2024-03-01T00:00:00Z,-9999,270\n2024-03-01T00:00:01Z,28.8,-90\n", 1},
-        {"Datum;Zeit;WS;WD\n01.02.2024;23:40;2,0;270\n01.02.2024;23:50;4;270\n02.02.2024;00:00;6;270\n02.02.2024;00:10;8;270\n", 600},
-        {"Timestamp,Wind Speed,Wind Dir\n2/2/24 12:00 AM,8,270\n2/1/24 11:00 PM,6,270\n2/1/24 10:00 PM,4,270\n2/1/24 9:00 PM,2,270\n", 3600},
+        {"\"TOA5\",\"6843\",\"CR3000\"\r\n\"TIMESTAMP\",\"RECORD\",\"Ux\",\"Uy\",\"Uz\"\r\n\"TS\",\"RN\",\"m/"
+         "s\",\"m/s\",\"m/s\"\r\n\"\",\"\",\"Smp\",\"Smp\",\"Smp\"\r\n"
+         "\"2012-06-07 12:45:00.95\",1,2,0,0\r\n\"2012-06-07 12:45:01\",2,\"NAN\",0,0\r\n\"2012-06-07 "
+         "12:45:01.05\",3,6,0,0\r\n\"2012-06-07 12:45:01.1\",4,8,0,0\r\n",
+         0.05},
+        {"time,speed "
+         "(km/"
+         "h),direction\n2024-02-29T23:59:58Z,7.2,W\n2024-03-01T01:59:59+02:00,14.4,270\n2024-03-01T00:00:00Z,"
+         "-9999,270\n2024-03-01T00:00:01Z,28.8,-90\n",
+         1},
+        {"Datum;Zeit;WS;WD\n01.02.2024;23:40;2,0;270\n01.02.2024;23:50;4;270\n02.02.2024;00:00;6;270\n02.02."
+         "2024;00:10;8;270\n",
+         600},
+        {"Timestamp,Wind Speed,Wind Dir\n2/2/24 12:00 AM,8,270\n2/1/24 11:00 PM,6,270\n2/1/24 10:00 "
+         "PM,4,270\n2/1/24 9:00 PM,2,270\n",
+         3600},
         {"TIMESTAMP_START,WS,WD\n202406072330,2,270\n202406080000,4,270\n202406080100,8,270\n", 1800},
-        {"#YY  MM DD hh mm WDIR WSPD\n2024 06 30 23 50 270 2\n2024 07 01 00 00 270 4\n2024 07 01 00 10 999 99.0\n2024 07 01 00 20 270 8\n", 600},
+        {"#YY  MM DD hh mm WDIR WSPD\n2024 06 30 23 50 270 2\n2024 07 01 00 00 270 4\n2024 07 01 00 10 999 "
+         "99.0\n2024 07 01 00 20 270 8\n",
+         600},
         {"t\tu\tv\n0\t2\t0\n0.1\t4\t0\n0.2\t6\t0\n0.3\t8\t0\n", 0.1},
         {"time,u,v\n1717764300000,2,0\n1717764300250,4,0\n1717764300500,6,0\n1717764300750,8,0\n", 0.25},
         {"time,u,v\n23:59:59,2,0\n23:59:59,4,0\n00:00:00,6,0\n00:00:00,8,0\n", 0.5},
-        {"time,speed\n07-Jun-2024 12:00:00,2\n07-Jun-2024 12:00:02,4\n07-Jun-2024 12:00:04,6 m/s\n07-Jun-2024 12:00:06,15.55077 kn\n", 2},
+        {"time,speed\n07-Jun-2024 12:00:00,2\n07-Jun-2024 12:00:02,4\n07-Jun-2024 12:00:04,6 "
+         "m/s\n07-Jun-2024 12:00:06,15.55077 kn\n",
+         2},
     };
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
         wind_series series;
@@ -42,7 +57,8 @@ TEST(the_usual_logs_give_the_same_wind)
         assert_near(series.interval_s, logs[i].interval_s, 1e-6);
         assert_int_equal(series.winds_m_s.count, 4);
         for (int k = 0; k < 4; k++)
-            assert_at_most(vec3_distance(series.winds_m_s.items[k], (vec3){2.0f * (float)(k + 1), 0, 0}), 1e-4);
+            assert_at_most(vec3_distance(series.winds_m_s.items[k], (vec3){2.0f * (float)(k + 1), 0, 0}),
+                           1e-4);
         free(series.winds_m_s.items);
     }
 }
@@ -99,7 +115,8 @@ TEST(a_record_travels_at_its_mean_speed_and_loops_without_a_jump)
     assert_near(air_at(w, 10 + 1e6 * 0.05 * RAMP_SAMPLES, VEC3_ZERO).x, 3, 0.01);
     /* Its 6 m/s are given back over 4 s: at the steepest, 0.08 m/s in a tick. */
     for (int tick = 1500; tick < 2000; tick++)
-        assert_at_most(vec3_distance(air_at(w, tick / 30.0, VEC3_ZERO), air_at(w, (tick + 1) / 30.0, VEC3_ZERO)), 0.1);
+        assert_at_most(
+            vec3_distance(air_at(w, tick / 30.0, VEC3_ZERO), air_at(w, (tick + 1) / 30.0, VEC3_ZERO)), 0.1);
     wind_free(w);
     free(record);
 }
