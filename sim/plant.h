@@ -35,9 +35,9 @@ typedef struct plant_move {
     plant_gait gait;
     const float *replay_s; /* NULL for one step; see plants_move() */
     point_load *loads;     /* for one step of one tick */
+    uint64_t joint_steps;  /* what it took */
     uint32_t load_count;
-    uint64_t joint_steps; /* what it took */
-    bool sound;           /* false if the state was lost to a fault and has been reset */
+    bool sound; /* false if the state was lost to a fault and has been reset */
 } plant_move;
 
 enum {

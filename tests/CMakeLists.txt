@@ -21,6 +21,11 @@ sough_tests(clients sough_client)
 sough_tests(sim sough_sim)
 
 sough_tests(lod sough_eval sough_pool)
+# These run long to gather statistics, over code that the other tests put under the sanitizers.
+set_tests_properties(lod/contract lod/governor PROPERTIES LABELS unsanitized)
+if(SOUGH_SANITIZE)
+  set_tests_properties(lod/contract lod/governor PROPERTIES DISABLED ON)
+endif()
 sough_tests(server sough_server)
 sough_tests(load sough_load)
 add_subdirectory(shaders)

@@ -15,7 +15,7 @@ void feed_scratch_free(feed_scratch *s)
 
 feed feed_open(uint32_t count, int exponent, uint64_t serial, double rate_hz)
 {
-    return (feed){.broadcast = {{count, exponent}, .serial = serial},
+    return (feed){.broadcast = {{.count = count, .exponent = exponent}, .serial = serial},
                   .memory_ticks = feed_kept_ticks(rate_hz)};
 }
 

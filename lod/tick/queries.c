@@ -309,11 +309,12 @@ static wire_hit hit_for_wire(const query_hit *hit)
 bool ticker_query(ticker *t, const wire_query *asked, query_answer *out, error *err)
 {
     const size_t rays = asked->rays.size / sizeof(wire_ray);
-    question q;
+    question q = {0};
     if (!begin_question(t, asked,
                         asked->radius_m > 0 ? RAYS_AN_OVERLAP * maxf(asked->radius_m * asked->radius_m, 1)
                                             : (float)rays,
-                        &q, err))
+                        &q, err) ||
+        !q.asker)
         return false;
     asker *a = q.asker;
     const query_view view = view_of(&q, asked);

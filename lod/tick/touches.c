@@ -24,9 +24,9 @@ enum {
 };
 
 typedef struct held_collider {
-    uint32_t id;
     solid solid;    /* at the start of this tick */
     transform goal; /* at its end */
+    uint32_t id;
 } held_collider;
 
 typedef struct held_grab {
@@ -154,7 +154,7 @@ bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error 
         memcpy(&c, colliders.data + i * sizeof c, sizeof c);
         c.pose.rotation = quat_unit(c.pose.rotation);
         next[i] = (held_collider){
-            c.id, {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose};
+            {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
         for (const held_collider *last = h->colliders.items;
              last && last < h->colliders.items + h->colliders.count; last++)
             next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;

@@ -60,7 +60,7 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
     const float busy_step_m = maxf(WOOD_SHARE * allowed_m / (MISS_STEPS * sqrtf(2 * joints)), least_m);
     const int *last = had->held ? &had->terms.precision.wood : NULL;
     const float miss_m = cut > 0 && had->held && had->terms.cut == cut ? measured_miss_m(had) : 0.0f;
-    if (miss_m == 0)
+    if (miss_m == 0 || !last)
         return exponent_for(busy_step_m * (cut > 0 ? FIRST_IDLENESS : 1.0f), last);
     const float excess = miss_m / (MOST_MEASURED_SHARE * allowed_m);
     if (excess > 1)

@@ -116,8 +116,10 @@ static void foresee_bands(const sights *s, const sight_context *c, float shares[
             shares[seen->band][i] +=
                 contract_share_over(watch_need_within_m(seen->watch, limit_m * calm[seen->band][i]), limit_m);
     }
-    for (int i = 0; i < 2 * BANDS; i++)
-        shares[i / 2][i % 2] /= maxf((float)s->band_trees[i / 2], 1);
+    for (int i = 0; i < 2 * BANDS; i++) {
+        const int band = i / 2;
+        shares[band][i % 2] /= maxf((float)s->band_trees[band], 1);
+    }
 }
 
 /* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
@@ -261,7 +263,8 @@ static void give_cut(const choice *ch, sight *seen, int cut, float allowed_m)
     sights *s = ch->sights;
     showing *shown = showing_of(seen);
     shown->cut_tick = cut > shown->cut ? ch->tick : shown->cut_tick;
-    shown->cut = seen->cut = (int8_t)cut;
+    shown->cut = cut;
+    seen->cut = (int8_t)cut;
     shown->allowed_m = allowed_m;
     shown->pinned = !isinf(seen->pin_tolerance_m);
     if (cut < 0 && !showing_is_streamed(shown)) {

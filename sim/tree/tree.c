@@ -81,7 +81,7 @@ static uint32_t rehouse(tree_state *tree, const tree_model *model, int cut)
     if (tree->rows && old.rows) {
         memcpy(tree->rows, old.rows, rows_to(tree, kept_cut) * sizeof(state_row));
         memcpy(tree->earlier_rows, old.earlier_rows, rows_to(tree, kept_cut) * sizeof(state_row));
-    } else {
+    } else if ((tree->rows || tree->trunk) && (old.rows || old.trunk)) {
         for (uint32_t joint = 0; joint < joints_to(tree, kept_cut); joint++)
             put_joint(tree, joint, get_joint(&old, joint));
     }
@@ -210,7 +210,7 @@ void trees_step(tree_move *moves, int count, tree_scratch *scratch)
 
     /* Every joint's forces reach the foot of the trunk within the step, and so does any fault. */
     for (tree_move *move = moves; move < moves + count; move++)
-        move->sound = move->tree->cut < 0 || vec3_is_finite(get_joint(move->tree, 0).bend);
+        move->sound = move->!(tree->rows || tree->trunk) || vec3_is_finite(get_joint(move->tree, 0).bend);
 }
 
 bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, tree_scratch *scratch)

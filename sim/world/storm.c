@@ -69,7 +69,7 @@ static weak_joints find_weak_joints(const storm *s, const tree_model *model)
                 at[-1] = i;
             }
             weak.trunk.count = weak.trunk.count < TRUNK_CHOICES ? weak.trunk.count : TRUNK_CHOICES;
-        } else if (!(slots[i] = slots[joint->parent])) {
+        } else if (!(slots[i] = slots[joint->parent]) || !weak.limbs.items) {
             LIST_PUSH(weak.limbs, i);
             slots[i] = (uint32_t)weak.limbs.count;
         } else if (wind_m_s < weakness_m_s(s, model, weak.limbs.items[slots[i] - 1], WEAKEST_SHARE)) {

@@ -249,7 +249,8 @@ class State(DaemonTest):
         self.scene.write_text(SAPLINGS)
         chance = random.Random(6)
         receipts: dict[int, int] = {}
-        sent, last_round = 0, []
+        sent = 0
+        last_round: list[int] = []
         for _ in range(101):
             daemon = self.launch("--state", self.state, "--threads", 1)
             client = Client(self.port)
@@ -258,7 +259,7 @@ class State(DaemonTest):
             # The last round's edits again: each that was answered must be known, with the same answer.
             fresh = list(range(sent + 1, sent + 21))
             for number in last_round + fresh:
-                kind = {"kind": "remove"} if number % 2 else {"kind": "shed", "share": 1}
+                kind: Message = {"kind": "remove"} if number % 2 else {"kind": "shed", "share": 1}
                 client.send("edit", id=number, edit_id=number, tree=number, **kind)
             for _ in range(len(last_round) + chance.randint(1, 15)):
                 reply = client.until("reply", "error")[-1]
