@@ -210,7 +210,8 @@ void trees_step(tree_move *moves, int count, tree_scratch *scratch)
 
     /* Every joint's forces reach the foot of the trunk within the step, and so does any fault. */
     for (tree_move *move = moves; move < moves + count; move++)
-        move->sound = move->!(tree->rows || tree->trunk) || vec3_is_finite(get_joint(move->tree, 0).bend);
+        move->sound =
+            !(move->tree->rows || move->tree->trunk) || vec3_is_finite(get_joint(move->tree, 0).bend);
 }
 
 bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, tree_scratch *scratch)
