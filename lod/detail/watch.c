@@ -279,7 +279,6 @@ static void publish(watch *t, const weather *w, watch_scratch *scratch)
 {
     const bool shown = t->showings > 0 || t->held_whole;
     t->leaves = plant_step_leaves(t->plant, w, t->feeds.limbs);
-    scratch->cost += t->leaves.count / LEAVES_A_JOINT;
     if (shown)
         plant_show(t->plant, w, w->tick);
     if (t->touch)
@@ -334,8 +333,6 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
         }
         scratch->joint_steps += moves[i].joint_steps;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
-        scratch->cost +=
-            moves[i].joint_steps && !t->catching_up ? plant_step_cost(t->model, t->demand.cut) : 0;
         t->catching_up = false;
         publish(t, w, scratch);
     }

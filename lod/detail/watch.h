@@ -69,7 +69,7 @@ typedef struct watch {
 typedef struct watch_scratch {
     _Alignas(64) plant_scratch plant;
     feed_scratch feed;
-    uint64_t joint_steps, cost;
+    uint64_t joint_steps;
     uint64_t trees_reset; /* since the start */
 } watch_scratch;
 

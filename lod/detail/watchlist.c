@@ -203,11 +203,9 @@ static void step_due(watchlist *list, float catch_up_budget)
     choose_catch_ups(list, catch_up_budget);
     list_jobs(list);
     parallel_for(&list->workers, list->job_ends.count, step_job, list);
-    list->stepped_cost = 0;
     for (watch_scratch *s = list->scratches; s < list->scratches + parallel_width(&list->workers); s++) {
         list->joint_steps += s->joint_steps;
-        list->stepped_cost += (float)s->cost;
-        s->joint_steps = s->cost = 0;
+        s->joint_steps = 0;
     }
 }
 

@@ -30,7 +30,7 @@ typedef struct watchlist {
     feed_store feeds;
     watch_scratch *scratches;
     uint64_t joint_steps;
-    float stepped_cost, caught_up_cost; /* in the last step */
+    float caught_up_cost; /* in the last step */
 } watchlist;
 
 /* Borrows `o`. Every claim is released before it closes. */
