@@ -92,3 +92,9 @@ double daemon_stop(const daemon_run *d)
     finish(d->child);
     return megabytes;
 }
+
+child load_start(const daemon_run *d, const char *script, const char *viewers, const char *seconds)
+{
+    return child_start((const char *[]){"sough", "load", d->address, "--script", script, "--viewers", viewers,
+                                        "--seconds", seconds, "--json", NULL});
+}

@@ -34,3 +34,6 @@ daemon_run daemon_start(const char *scene_path, const char *state_path);
 
 /* Returns the most memory that it used, in MB. */
 double daemon_stop(const daemon_run *d);
+
+/* `sough load` on that daemon, printing JSON. */
+child load_start(const daemon_run *d, const char *script, const char *viewers, const char *seconds);

@@ -16,12 +16,6 @@ enum {
     FOREST_TREES = 1000000,
 };
 
-static child start_load(const daemon_run *d, const char *script, const char *viewers, const char *seconds)
-{
-    return child_start((const char *[]){"sough", "load", d->address, "--script", script, "--viewers", viewers,
-                                        "--seconds", seconds, "--json", NULL});
-}
-
 static void report_load(bench *b, child load, const char *name)
 {
     bool succeeded;
@@ -43,7 +37,7 @@ static sough_edit_def edit_of_next_tree(const conductor *c, sough_edit_kind kind
 static void battle(bench *b, const char *script, const char *name)
 {
     const daemon_run d = daemon_start(FOREST_PATH, NULL);
-    const child load = start_load(&d, script, "32", "25");
+    const child load = load_start(&d, script, "32", "25");
     conductor c = conductor_join(&d);
     double falling = 0, leaves = 0, samples = 0;
     for (const double start_s = clock_now_s(); clock_now_s() < start_s + 25;) {
@@ -74,7 +68,7 @@ static void battle(bench *b, const char *script, const char *name)
 static void gale(bench *b, const char *state_path)
 {
     const daemon_run d = daemon_start(BENCH_FILES "gale.yaml", state_path);
-    const child load = start_load(&d, "apart", "4", "60");
+    const child load = load_start(&d, "apart", "4", "60");
     conductor c = conductor_join(&d);
     c.broken = NEW(uint8_t, GALE_TREES);
     c.tree_count = GALE_TREES;

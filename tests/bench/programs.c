@@ -34,10 +34,7 @@ static json_t *load(bench *b, const daemon_run *d, const char *script, const cha
                     const char *seconds)
 {
     bool succeeded;
-    json_t *figures =
-        child_json(child_start((const char *[]){"sough", "load", d->address, "--script", script, "--viewers",
-                                                viewers, "--seconds", seconds, "--json", NULL}),
-                   &succeeded);
+    json_t *figures = child_json(load_start(d, script, viewers, seconds), &succeeded);
     b->failed |= !succeeded;
     return figures;
 }

@@ -70,10 +70,7 @@ void bench_winds(bench *b)
         json_decref(conductor_listen(&c, SETTLE_S));
         sough_close(c.client);
         bool succeeded;
-        json_t *figures =
-            child_json(child_start((const char *[]){"sough", "load", d.address, "--viewers", viewer_counts[i],
-                                                    "--seconds", "15", "--json", NULL}),
-                       &succeeded);
+        json_t *figures = child_json(load_start(&d, "apart", viewer_counts[i], "15"), &succeeded);
         b->failed |= !succeeded;
         const double viewers = number_in(figures, "viewers");
         bench_row(b, number_in(figures, "tick_ms_p50"), "ms", "%g apart in %g m/s: median tick", viewers,
