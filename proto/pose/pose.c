@@ -1,5 +1,7 @@
 #include "proto/pose/pose.h"
 
+#include "proto/pose/cage.h"
+
 uint32_t pose_streamed_joints(const skeleton *s, float detail)
 {
     const uint32_t levels = (uint32_t)ceilf(clampf(detail, 0, (float)s->level_count));
@@ -30,7 +32,7 @@ vec3 pose_lean(const skeleton_joint *joint, vec3 load)
 void pose_resolve(const skeleton *s, const placement *place, const pose_source *source, vec3 grid_m_s,
                   vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
 {
-    vec3 loads[SKELETON_ZONES];
+    vec3 local_m_s[SKELETON_ZONES], loads[SKELETON_ZONES];
     for (int zone = 0; zone < SKELETON_ZONES; zone++) {
         vec3 wind_m_s = vec3_scale(grid_m_s, s->zone_exposure[zone] * place->exposure);
         if (source->detail >= 1)
@@ -38,8 +40,10 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
         else if (source->detail > 0)
             wind_m_s = vec3_mix(wind_m_s, source->winds_m_s[zone], source->detail);
         winds_m_s[zone] = wind_m_s;
-        loads[zone] = pose_load(&s->air, quat_rotate(quat_inverse(place->rotation), wind_m_s));
+        local_m_s[zone] = quat_rotate(quat_inverse(place->rotation), wind_m_s);
+        loads[zone] = pose_load(&s->air, local_m_s[zone]);
     }
+    const vec3 whole_load = s->cage ? cage_load(s, local_m_s) : VEC3_ZERO;
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
         const float weight = source->detail - (float)joint->level;
@@ -48,15 +52,36 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
             bends[i] = source->bends[i];
             continue;
         }
-        bends[i] = pose_lean(joint, loads[joint->zone]);
+        bends[i] = s->cage ? cage_lean(&s->cage->nodes[i], whole_load) : pose_lean(joint, loads[joint->zone]);
         if (weight > 0)
             bends[i] = over_lean ? vec3_add_scaled(bends[i], source->bends[i], minf(weight, 1))
                                  : vec3_mix(bends[i], source->bends[i], weight);
     }
 }
 
+/* A node never turns, so that a skin which blends nodes as bones follows its cage exactly. */
+static void pose_nodes(const skeleton *s, const placement *place, const vec3 *bends, transform *joints)
+{
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const cage_tie *tie = &s->cage->nodes[i].coarser;
+        joints[i] = (transform){bends[i], place->rotation};
+        for (int k = 0; k < 4; k++)
+            if (tie->weights[k] != 0)
+                joints[i].position_m =
+                    vec3_add_scaled(joints[i].position_m, joints[tie->joints[k]].position_m, tie->weights[k]);
+    }
+    const transform foot = {place->position_m, place->rotation};
+    for (uint32_t i = 0; i < s->joint_count; i++)
+        joints[i].position_m = transform_point(
+            foot, vec3_scale(vec3_add(s->joints[i].base_m, joints[i].position_m), place->scale));
+}
+
 void pose_joints(const skeleton *s, const placement *place, const vec3 *bends, transform *joints)
 {
+    if (s->cage) {
+        pose_nodes(s, place, bends, joints);
+        return;
+    }
     /* Chained about the tree's own foot, so that rounding far from the origin does not add up. */
     for (uint32_t i = 0; i < s->joint_count; i++)
         joints[i] = pose_joint(s, place, joints, i, bends[i]);

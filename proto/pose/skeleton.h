@@ -60,6 +60,8 @@ typedef struct skeleton_air {
     float flutter_rad; /* amplitude of a leaf's twist in strong wind; 0 for needles */
 } skeleton_air;
 
+typedef struct cage cage;
+
 /* Joints are in order of level, so the levels up to any cut are the first level_end[cut] joints. */
 typedef struct skeleton {
     uint32_t joint_count, leaf_count, limb_count, level_count;
@@ -75,6 +77,7 @@ typedef struct skeleton {
     joint_bind *binds;
     char *names; /* each joint's in turn, each ended by a zero */
     uint32_t names_size;
+    cage *cage; /* of a soft plant, or else NULL */
 } skeleton;
 
 /* Where one tree stands. */

@@ -25,6 +25,7 @@ typedef struct crown_zone {
 } crown_zone;
 
 typedef struct tree_dynamics tree_dynamics;
+typedef struct soft_dynamics soft_dynamics;
 
 typedef struct tree_model {
     skeleton skeleton;
@@ -38,7 +39,9 @@ typedef struct tree_model {
     vec3 drag_centre_m;
     sphere *limb_spreads;      /* the centre of each skeleton_limb's leaves, and their RMS distance from it */
     uint32_t tip_count, *tips; /* the childless joints */
+    /* One of these is NULL. */
     tree_dynamics *dynamics;
+    soft_dynamics *soft;
 } tree_model;
 
 /* Copies from `shape`, whose segments are renumbered by level and whose leaves by limb. Returns NULL, and
