@@ -14,8 +14,8 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
-sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/stand read/table
-           mesh wind touch tree world debris query
+sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/soft read/stand read/table
+           mesh wind touch plant tree world debris query
            NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
 if(ASSIMP_FOUND)
   target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)

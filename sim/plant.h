@@ -2,19 +2,19 @@
  * It forgets its past, so it can be dropped at any time and caught up again from the weather's history. */
 #pragma once
 
-#include "proto/pose/pose.h"
+#include "sim/solver.h"
 #include "sim/tree/foliage.h"
-#include "sim/tree/tree.h"
-#include "sim/wind/weather.h"
 
 typedef struct plant plant;
 
 /* Working memory for one thread. A zeroed one is ready. */
-typedef tree_scratch plant_scratch;
+typedef struct plant_scratch {
+solver_scratch solvers[SOLVER_KINDS];
+} plant_scratch;
 void plant_scratch_free(plant_scratch *scratch);
 
-/* With no level simulated. Borrows `model` and `place`. */
-plant *plant_new(const tree_model *model, const placement *place, const weather *w);
+/* With no level simulated. Borrows `model`, `place` and `ground`, which is NULL where it is flat. */
+plant *plant_new(const tree_model *model, const placement *place, const terrain *ground, const weather *w);
 void plant_free(plant *p);
 
 /* The work of one step up to `cut`, in joints of a well-filled vector. */
@@ -34,9 +34,8 @@ typedef struct plant_move {
     plant *plant;
     plant_gait gait;
     const float *replay_s; /* NULL for one step; see plants_move() */
-    point_load *loads;     /* for one step of one tick */
+    touch *touch; /* from plant_meet(), for one step of one tick */
     uint64_t joint_steps;  /* what it took */
-    uint32_t load_count;
     bool sound; /* false if the state was lost to a fault and has been reset */
 } plant_move;
 
@@ -46,8 +45,8 @@ enum {
 
 /* Takes each plant that has not reached the weather's tick one stride on. Levels that wake start from their
  * lean. One with `replay_s` instead starts afresh and replays the last `replay_s[level]` of wind for each
- * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. Bare
- * trunks of one model cost far less together than apart. */
+ * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. All are
+ * of one model, whose bare trunks cost far less together than apart. */
 void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch);
 #define PLANT_EASE_S 0.7f
 
@@ -64,6 +63,13 @@ void plant_sever(plant *p, const uint64_t *severed);
 /* Takes back whatever it has stepped past the weather's last tick, since something has happened that it did
  * not foresee. */
 void plant_rewind(plant *p, const weather *w);
+
+/* Before the weather's tick is stepped: whether anything in `t` may push. If so the plant is rewound, and its
+ * next move must have `t`. */
+bool plant_meet(plant *p, touch *t, const weather *w);
+
+/* After that move: sets what each contact felt, and any joint that has broken. */
+void plant_part(plant *p, touch *t, const weather *w);
 
 int plant_cut(const plant *p);
 

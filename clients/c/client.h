@@ -19,6 +19,7 @@ struct sough_client {
     dialer dialer;
     ledger ledger;
     pose_encoding encoding;
+uint32_t kinds;
     char token[WIRE_MAX_TOKEN_BYTES + 1];
     double timeout_s, dialled_s, heard_s, spoke_s;
     double awaiting_since_s; /* a welcome or an answer to a ping; infinite if neither */

@@ -64,7 +64,7 @@ void client_dial(sough_client *c)
     forget_stream(c);
     const buffer *hashes = &c->replica.shelf.hashes;
     const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)c->encoding, true,
-                                                    .cached = {hashes->data, hashes->size},
+                                                    .kinds = c->kinds, .cached = {hashes->data, hashes->size},
                                                     .token = {(const uint8_t *)c->token, strlen(c->token)}}};
     wire_write_request(&c->output, &hello);
     if (c->camera_due)
@@ -132,7 +132,8 @@ static bool configure(sough_client *c, const sough_client_def *given)
                          "the size or the timeout is wrong; start from sough_default_client_def()");
     c->replica.headers_only = def.acknowledge_only;
     c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_PACKED;
-    c->reconnects = def.reconnect;
+    c->kinds = (uint32_t)def.kinds & MODEL_EVERY_KIND;
+c->reconnects = def.reconnect;
     c->timeout_s = def.timeout_s;
     for (size_t i = 0; i < def.saved_model_count; i++)
         shelf_add(&c->replica.shelf, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});

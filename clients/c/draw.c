@@ -30,7 +30,8 @@ typedef struct filling {
     weighted_grid grids[2];
     size_t grid_count;
     sough_draw *out;
-    /* These spare nearly every tree three look-ups that would each miss the cache. */
+sough_row *cage_rows; /* for any soft plant's joints */
+/* These spare nearly every tree three look-ups that would each miss the cache. */
     uint8_t may_be_streamed[SIEVE_BITS / 8];
     const wire_model *first_models[MODELS_AT_HAND];
 } filling;
@@ -136,8 +137,9 @@ static void add_streamed(const filling *f, const placement *place, const skeleto
         /* A tile sent again since that frame could have given the tree another model. */
         records[i] = record && wire_record_fits(record, s) ? record : NULL;
     }
-    if (records[0] || records[1] || damaged)
-        draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
+    if (s->cage && (records[0] || records[1]))
+draw_streamed_cage(f->replica, &f->when, place, s, records, f->cage_rows, instance, f->out);
+else if (records[0] || records[1] || damaged) draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
 }
 
 /* `unkept` stands in if there is no room. */
@@ -166,8 +168,7 @@ static void add_tree(const filling *f, const placement *place, const skeleton *s
     const uint32_t bit = sieve_bit(place->id);
     if (!(f->may_be_streamed[bit / 8] >> bit % 8 & 1))
         return;
-    const tree_news *news = replica_news(f->replica, place->id);
-    if (news)
+    const tree_news *news = s->cage ? NULL : replica_news(f->replica, place->id); if (news)
         draw_damage(news, -1, news->shed_share, f->out);
     add_streamed(f, place, s, news, instance);
 }
@@ -212,7 +213,7 @@ static void add_tile(const filling *f, const tile *t, float longest_reach_m)
     }
 }
 
-void draw_fill(const replica *r, const camera *view, double tick, sough_draw *out)
+bool draw_fill(replica *r, const camera *view, double tick, sough_draw *out)
 {
     filling f = {.replica = r, .volume = volume_of(view), .when = moment_at(r, tick), .out = out};
     choose_grids(&f);
@@ -229,14 +230,18 @@ void draw_fill(const replica *r, const camera *view, double tick, sough_draw *ou
     }
 
     float longest_reach_m = 0;
+uint32_t most_nodes = 1;
     cursor = 0;
     for (const wire_model *model; (model = id_map_next(&r->models, &cursor));) {
         longest_reach_m = maxf(longest_reach_m, model->reach_m);
-        if (model->id < MODELS_AT_HAND)
-            f.first_models[model->id] = model;
-    }
+        if (model->skeleton.cage && model->skeleton.joint_count > most_nodes)
+most_nodes = model->skeleton.joint_count;
+if (model->id < MODELS_AT_HAND) f.first_models[model->id] = model; }
+if (!(f.cage_rows = replica_scratch(&r->leaf_scratch, most_nodes * sizeof(sough_row))))
+return false;
     cursor = 0;
     for (const tile *t; (t = id_map_next(&r->tiles, &cursor));)
         if (t->tree_count)
             add_tile(&f, t, longest_reach_m);
+return true;
 }

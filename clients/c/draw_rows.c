@@ -2,6 +2,8 @@
  * as a share of its lean or particle plus a remainder, so that only the GPU works those out. */
 #include "clients/c/draw.h"
 
+#include <stdlib.h>
+
 _Static_assert(SKELETON_ZONES == SKELETON_MAX_LEVELS, "a zone's row carries a level's share");
 
 enum {
@@ -33,6 +35,22 @@ static void write_leaves(const skeleton *s, sough_row *rows)
         }
 }
 
+/* A node's whole shift, for a unit of load along each axis. */
+static bool write_nodes(const skeleton *s, sough_row *rows)
+{
+    vec3 *shifts_m = malloc(s->joint_count * sizeof(vec3));
+    for (size_t axis = 0; shifts_m && axis < JOINT_ROWS; axis++) {
+        for (uint32_t i = 0; i < s->joint_count; i++)
+            shifts_m[i] = s->cage->nodes[i].lean[axis];
+        cage_shifts(s, shifts_m, shifts_m);
+        for (size_t i = 0; i < s->joint_count; i++)
+            rows[JOINT_ROWS * i + axis] = row_of(shifts_m[i], -1);
+    }
+    const bool written = shifts_m;
+    free(shifts_m);
+    return written;
+}
+
 size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity)
 {
     const size_t leaves_row = AIR_ROWS + JOINT_ROWS * (size_t)s->joint_count;
@@ -41,9 +59,14 @@ size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity)
         return count;
     rows[0] = (sough_row){s->air.streamline_m_s, s->air.leaf_yield_m_s, s->air.flutter_onset_m_s,
                           s->air.flutter_rad};
-    rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, 0, 0};
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
+    float mean_exposure = 0;
+for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
+mean_exposure += s->zone_exposure[zone] / SKELETON_ZONES;
+}
+rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, s->cage ? s->cage->yield_load : 0.0f, s->cage ? mean_exposure : 0.0f};
+if (s->cage)
+return write_nodes(s, rows + AIR_ROWS) ? count : 0;
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
         sough_row *row = rows + AIR_ROWS + JOINT_ROWS * i;
@@ -180,6 +203,39 @@ void draw_streamed(const replica *r, const draw_moment *when, const placement *p
     }
     if (limb_rows)
         write_limbs(&b, out);
+}
+
+static inline vec3 vector_of(sough_row row)
+{
+    return (vec3){row.x, row.y, row.z};
+}
+
+/* A node depends on four of each coarser cage, which is too many for a shader, so its whole shift is given. */
+void draw_streamed_cage(const replica *r, const draw_moment *when, const placement *place, const skeleton *s,
+                   const tree_record *const records[2], sough_row *scratch, sough_instance *instance, sough_draw *out)
+{
+    const blend b = {s, records, when->shares};
+    instance->first_row = (uint32_t)out->row_count;
+    instance->joint_rows = s->joint_count;
+    sough_row *rows = take_rows(out, SKELETON_ZONES + s->joint_count), zones[SKELETON_ZONES];
+    if (!rows)
+        return;
+    write_winds(&b, r, when, place, zones);
+    vec3 winds_m_s[SKELETON_ZONES];
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        winds_m_s[zone] = quat_rotate(quat_inverse(place->rotation), vector_of(rows[zone] = zones[zone]));
+    const vec3 load = cage_load(s, winds_m_s);
+    memset(scratch, 0, s->joint_count * sizeof *scratch);
+    write_bends(&b, s->joint_count, scratch);
+    for (uint32_t level = 0, i = 0; level < s->level_count; level++)
+        for (const vec3 felt = vec3_scale(load, zones[level].w); i < s->level_end[level]; i++) {
+            const cage_node *node = &s->cage->nodes[i];
+            vec3 shift_m = vec3_add(vector_of(scratch[i]), cage_lean(node, felt));
+            for (int k = 0; k < 4; k++)
+                if (node->coarser.weights[k] != 0)
+                    shift_m = vec3_add_scaled(shift_m, vector_of(scratch[node->coarser.joints[k]]), node->coarser.weights[k]);
+            rows[SKELETON_ZONES + i] = scratch[i] = row_of(shift_m, 0);
+        }
 }
 
 void draw_damage(const tree_news *news, int32_t root, float shed_share, sough_draw *out)

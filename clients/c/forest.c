@@ -4,7 +4,7 @@
 
 /* Both sides have the wire's layout, so arrays are lent as they are. */
 _Static_assert(sizeof(sough_joint) == sizeof(skeleton_joint) && sizeof(sough_leaf) == sizeof(skeleton_leaf) &&
-                   sizeof(sough_tree) == sizeof(placement) && sizeof(sough_transform) == sizeof(transform),
+                   sizeof(sough_tree) == sizeof(placement) && sizeof(sough_transform) == sizeof(transform) && sizeof(sough_vertex) == sizeof(cage_vertex),
                "the public structs are the wire's");
 
 sough_result sough_get_info(const sough_client *client, sough_info *out)
@@ -46,7 +46,14 @@ sough_result sough_get_model(const sough_client *client, uint32_t model, sough_m
         .leaves = (const sough_leaf *)held->skeleton.leaves,
         .joint_names = held->joint_names,
         .binds = (const sough_bind *)held->skeleton.binds,
-    };
+.vertices = (const sough_vertex *)held->cage.vertices,
+.triangles = held->cage.triangles,
+.edges = held->cage.edges,
+.vertex_count = held->cage.vertex_count,
+.triangle_count = held->cage.triangle_count,
+.edge_count = held->cage.edge_count,
+.kind = (sough_kind)model_kind_of(&held->skeleton),
+};
     return SIZED_WRITE(out, found) ? SOUGH_OK : SOUGH_INVALID;
 }
 
@@ -105,19 +112,41 @@ double sough_render_tick(sough_client *client, double elapsed_s)
                : render_clock_advance(&client->clock, elapsed_s * client->welcome.rate_hz);
 }
 
-sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
-                        size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity)
+static sough_result pose_at(sough_client *client, uint64_t tree, double tick, drawn_pose *posed)
 {
     replica *r = &client->replica;
     if (!isfinite(tick)) {
         error_set(&client->error, "the tick to pose at is not finite");
         return SOUGH_INVALID;
     }
+    if (replica_pose(r, tree, tick, posed))
+        return SOUGH_OK;
+    const placement *place = replica_tree(r, tree);
+    return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;
+}
+
+sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m, size_t vertex_capacity)
+{
     drawn_pose posed;
-    if (!replica_pose(r, tree, tick, &posed)) {
-        const placement *place = replica_tree(r, tree);
-        return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;
+    const sough_result result = pose_at(client, tree, tick, &posed);
+    if (result != SOUGH_OK)
+        return result;
+    const cage *c = posed.skeleton->cage;
+    if (!c) {
+        error_set(&client->error, "that is a tree, which has no surface to skin; use sough_pose()");
+        return SOUGH_INVALID;
     }
+    return replica_skin(&client->replica, &posed, (vec3 *)positions_m, vertex_capacity < c->vertex_count ? vertex_capacity : c->vertex_count) ? SOUGH_OK : SOUGH_NO_MEMORY;
+}
+
+sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
+                        size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity)
+{
+    replica *r = &client->replica;
+    drawn_pose posed;
+    const sough_result result = pose_at(client, tree, tick, &posed);
+    if (result != SOUGH_OK)
+        return result;
     const skeleton *s = posed.skeleton;
     const leaf_hinge *hinges = leaf_capacity ? replica_hinges(r, &posed) : NULL;
     if (leaf_capacity && !hinges)
@@ -142,7 +171,8 @@ sough_result sough_fill(sough_client *client, const sough_camera *view, double t
         error_set(&client->error, "give a finite tick, and set the draw's size to its sizeof");
         return SOUGH_INVALID;
     }
-    draw_fill(&client->replica, &seen.camera, tick, &ours);
+    if (!draw_fill(&client->replica, &seen.camera, tick, &ours))
+return SOUGH_NO_MEMORY;
     SIZED_WRITE(draw, ours);
     if (ours.instance_count <= ours.instance_capacity && ours.row_count <= ours.row_capacity)
         return SOUGH_OK;

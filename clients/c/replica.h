@@ -99,3 +99,9 @@ bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out);
 
 /* The hinge of each of that tree's leaves, good until the next call. NULL if out of memory. */
 const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed);
+
+/* The first `count` of that soft plant's vertices, in the world. False if out of memory. */
+bool replica_skin(replica *r, const drawn_pose *posed, vec3 *points_m, size_t count);
+
+/* Room that is good until the next pose. NULL if out of memory. */
+void *replica_scratch(buffer *b, size_t size);

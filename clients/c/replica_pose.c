@@ -1,6 +1,6 @@
 #include "clients/c/replica.h"
 
-static void *scratch(buffer *b, size_t size)
+void *replica_scratch(buffer *b, size_t size)
 {
     b->size = 0;
     b->failed = false;
@@ -83,7 +83,7 @@ bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
 {
     const placement *place = replica_tree(r, tree);
     const skeleton *s = place ? replica_skeleton(r, place->model) : NULL;
-    transform *joints = s ? scratch(&r->joint_scratch,
+    transform *joints = s ? replica_scratch(&r->joint_scratch,
                                     s->joint_count * (sizeof(transform) + 2 * sizeof(vec3) + sizeof(int32_t)))
                           : NULL;
     if (!joints)
@@ -126,7 +126,7 @@ static void pull_to_streamed(const skeleton *s, const tree_record *record, float
 const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed)
 {
     const skeleton *s = posed->skeleton;
-    leaf_hinge *hinges = scratch(&r->leaf_scratch, 2 * sizeof *hinges * s->leaf_count);
+    leaf_hinge *hinges = replica_scratch(&r->leaf_scratch, 2 * sizeof *hinges * s->leaf_count);
     if (!hinges)
         return NULL;
     leaf_hinge *particles = hinges + s->leaf_count;
@@ -141,4 +141,17 @@ const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed)
     for (uint32_t i = 0; posed->owners && i < s->leaf_count; i++)
         hinges[i] = posed->owners[s->leaves[i].joint] < 0 ? hinges[i] : (leaf_hinge){0};
     return hinges;
+}
+
+bool replica_skin(replica *r, const drawn_pose *posed, vec3 *points_m, size_t count)
+{
+    const skeleton *s = posed->skeleton;
+    vec3 *shifts_m = replica_scratch(&r->leaf_scratch, s->joint_count * sizeof(vec3));
+    if (!shifts_m)
+        return false;
+    cage_shifts(s, posed->bends, shifts_m);
+    const transform foot = {posed->place->position_m, posed->place->rotation};
+    for (size_t i = 0; i < count; i++)
+        points_m[i] = transform_point(foot, vec3_scale(cage_vertex_at(&s->cage->vertices[i], shifts_m), posed->place->scale));
+    return true;
 }

@@ -232,6 +232,7 @@ int command_watch(int argc, char **argv)
         return status;
     sough_client_def def = sough_default_client_def();
     def.plain_poses = s.plain;
+def.kinds = 1 << SOUGH_KIND_SOFT;
     saved_models saved = s.cache_folder ? cache_read(s.cache_folder) : (saved_models){0};
     def.saved_models = saved.items;
     def.saved_model_count = saved.count;

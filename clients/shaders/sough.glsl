@@ -65,13 +65,18 @@ vec3 sough_wind(SoughTree tree, uint zone)
     return vec3(tree.wind_m_s.x, 0.0, tree.wind_m_s.y) * sough_model_row(tree.model, SOUGH_EXPOSURE_ROW + zone).x;
 }
 
-vec3 sough_lean(SoughTree tree, uint zone, vec3 lean, vec3 sweep)
+// In the model's frame, from a wind in the world.
+vec3 sough_load(SoughTree tree, vec3 wind_m_s)
 {
     float streamline_m_s = sough_model_row(tree.model, SOUGH_AIR_ROW).x;
-    vec3 wind = sough_unrotate(tree.rotation, sough_wind(tree, zone));
+    vec3 wind = sough_unrotate(tree.rotation, wind_m_s);
     float speed_squared = dot(wind, wind);
-    vec3 load = wind * sqrt(speed_squared / (1.0 + speed_squared / (streamline_m_s * streamline_m_s)));
+    return wind * sqrt(speed_squared / (1.0 + speed_squared / (streamline_m_s * streamline_m_s)));
+}
 
+vec3 sough_lean(SoughTree tree, uint zone, vec3 lean, vec3 sweep)
+{
+    vec3 load = sough_load(tree, sough_wind(tree, zone));
     vec3 swept = cross(sweep, load) / (1.0 + 0.5 * max(dot(sweep, load), 0.0));
     vec3 felt = (load - cross(swept, load)) / sqrt(1.0 + dot(swept, swept));
     vec3 unlimited = cross(lean, felt);
@@ -90,13 +95,30 @@ vec3 sough_bend(SoughTree tree, uint joint)
     return lean_share * bend + sough_frame_row(tree.first_row + SOUGH_ZONES + joint).xyz;
 }
 
+// How far a soft plant's node is from its rest, in the model's frame.
+vec3 sough_shift(SoughTree tree, uint joint)
+{
+    if (tree.first_row != SOUGH_NOT_STREAMED)
+        return sough_frame_row(tree.first_row + SOUGH_ZONES + joint).xyz;
+    vec2 yield_and_exposure = sough_model_row(tree.model, SOUGH_COUNTS_ROW).zw;
+    vec3 load = sough_load(tree, vec3(tree.wind_m_s.x, 0.0, tree.wind_m_s.y) * yield_and_exposure.y);
+    vec3 past_yield = load / yield_and_exposure.x;
+    uint row = SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * joint;
+    vec3 shift = load.x * sough_model_row(tree.model, row).xyz + load.y * sough_model_row(tree.model, row + 1u).xyz +
+                 load.z * sough_model_row(tree.model, row + 2u).xyz;
+    return shift / sqrt(1.0 + dot(past_yield, past_yield));
+}
+
 // The pose of whatever rides on a joint, for points given in the model's frame. It walks from the joint to the
 // ground, so it needs no other joint's result.
 SoughPose sough_joint(SoughTree tree, uint joint)
 {
+    bool is_soft = sough_model_row(tree.model, SOUGH_COUNTS_ROW).z > 0.0;
     vec3 origin = vec3(0.0, 0.0, 0.0);
+    if (is_soft)
+        origin = sough_shift(tree, joint);
     vec4 rotation = vec4(0.0, 0.0, 0.0, 1.0);
-    for (int at = int(joint); at >= 0;) {
+    for (int at = is_soft ? -1 : int(joint); at >= 0;) {
         vec4 base_and_parent = sough_model_row(tree.model, SOUGH_JOINTS_ROW + SOUGH_JOINT_ROWS * uint(at));
         vec4 turn = sough_turn(sough_bend(tree, uint(at)));
         origin = base_and_parent.xyz + sough_rotate(turn, origin - base_and_parent.xyz);

@@ -115,11 +115,11 @@ static void start_plants(trial *t)
 {
     const float replay_s[SKELETON_MAX_LEVELS] = {TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f};
     for (int cut = 0; cut < t->levels; cut++) {
-        t->plants[cut] = plant_new(t->model, &t->place, &t->weather);
+        t->plants[cut] = plant_new(t->model, &t->place, NULL, &t->weather);
         move_plant(t, t->plants[cut], (plant_gait){cut, 1}, replay_s);
     }
     for (int whole = 0; whole < 2; whole++) {
-        t->striding[whole] = plant_new(t->model, &t->place, &t->weather);
+        t->striding[whole] = plant_new(t->model, &t->place, NULL, &t->weather);
         move_plant(t, t->striding[whole], (plant_gait){whole * (t->levels - 1), TRIAL_STRIDE_TICKS},
                    replay_s);
     }

@@ -10,8 +10,13 @@
 #define SETTLED_M 0.002f
 #define LONGEST_SETTLING_S 30.0
 
-/* It steps at every tick for this long after a push. */
+/* After a push it is measured at every step for the first time, and steps at every tick for the second. */
 #define HURRIED_S 1.0
+#define PRESSED_S 0.2
+
+/* The fastest that wood moves: for each m/s of the wind, and each metre that it is stirred by. */
+#define SWAY_OVER_WIND 0.2f
+#define SWAY_A_STIR_S 30.0f
 
 #define SWING_S 0.1 /* for which a limb keeps a speed */
 
@@ -21,6 +26,14 @@ float watch_stirred_m(const watch *t)
     for (int level = 0; level < t->level_count; level++)
         sum_m += t->stir_m[level];
     return sum_m;
+}
+
+int watch_stirred_cut(const watch *t)
+{
+    int cut = t->level_count - 1;
+    while (cut > 0 && t->stir_m[cut] < SETTLED_M)
+        cut--;
+    return cut;
 }
 
 static void review_breaks(watch *t, const world *w)
@@ -78,19 +91,13 @@ void watch_review_stir(watch *t, const outlook *o, float window_s, float extra_m
         extra_m[level] = t->stir_m[level] + t->relief_m[level];
 }
 
-static void prepare_touch(watch *t, const tree_change *change, const weather *w, plant_move *move)
+static bool is_met(watch *t, const outlook *o, const tree_change *change, const weather *w)
 {
-    plant_rewind(t->plant, w);
-    plant_show(t->plant, w, w->tick - 1);
-    touch_prepare(t->touch, plant_pose(t->plant), t->demand.cut, change ? change->severed : NULL, w);
-    move->gait.stride_ticks = 1;
-    move->loads = t->touch->loads.items;
-    move->load_count = (uint32_t)t->touch->loads.count;
-    if (move->load_count == 0)
-        return;
-    t->pushed = true;
-    t->pushed_tick = w->tick;
-    t->hurried_until_tick = w->tick + (uint64_t)(HURRIED_S * w->rate_hz);
+    t->touch->cut = t->demand.cut;
+    t->touch->severed = change ? change->severed : NULL;
+    t->touch->with_leaves = t->feeds.limbs;
+    const float sway_m_s = SWAY_OVER_WIND * o->soon_m_s + SWAY_A_STIR_S * watch_stirred_m(t);
+    return touch_begin(t->touch, sway_m_s, w) && plant_meet(t->plant, t->touch, w);
 }
 
 void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move *move)
@@ -100,21 +107,35 @@ void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move
         plant_sever(t->plant, change->severed);
         t->pieces_severed = (uint32_t)change->pieces.count;
     }
-    if (t->touch)
-        prepare_touch(t, change, w, move);
-    if (w->tick <= t->hurried_until_tick) {
-        move->gait.stride_ticks = t->touch || move->gait.stride_ticks == 1 ? 1 : 2;
+    move->touch = t->touch && is_met(t, o, change, w) ? t->touch : NULL;
+    if (move->touch || w->tick <= t->hurried_until_tick) {
+        const bool pressed = move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
+        move->gait.stride_ticks = pressed || move->gait.stride_ticks == 1 ? 1 : 2;
         tree_feeds_hurry(&t->feeds);
     }
-    t->catching_up &= !t->pushed;
+    t->catching_up &= !t->pushed && !move->touch;
     move->replay_s = t->catching_up ? t->replay_s : NULL;
 }
 
-void watch_finish_touch(watch *t, const weather *w)
+static void note_push(watch *t, const weather *w)
 {
-    touch_finish(t->touch, plant_pose(t->plant), w);
+    const bool again = w->tick <= t->hurried_until_tick;
+    for (int level = 0; level < t->level_count; level++)
+        t->most_stir_m[level] = maxf(again ? t->most_stir_m[level] : 0.0f, t->touch->yield_m[level]);
+    t->pushed = true;
+    t->pushed_tick = w->tick;
+    t->hurried_until_tick = w->tick + (uint64_t)(HURRIED_S * w->rate_hz);
+}
+
+void watch_finish_touch(watch *t, const plant_move *move, const weather *w)
+{
+    if (move->touch)
+        plant_part(t->plant, t->touch, w);
     plant_push_leaves(t->plant, t->touch->leaf_pushes.items, t->touch->leaf_pushes.count);
-    if (w->tick > t->hurried_until_tick)
+    if (t->touch->contacts.count)
+        note_push(t, w);
+    touch_end(t->touch);
+    if (w->tick > t->hurried_until_tick || !t->pushed || !move->joint_steps)
         return;
     float known_m = 0, found_m = 0;
     for (int level = 0; level <= t->demand.cut; level++) {
@@ -122,10 +143,12 @@ void watch_finish_touch(watch *t, const weather *w)
         const float loss_m =
             maxf(plant_level_loss(t->plant, level).rms_m,
                  (float)(SWING_S * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
-        t->stir_m[level] =
-            maxf(t->stir_m[level], loss_m - t->levels[level].loss_m + t->levels[level].extra_m);
-        known_m += t->levels[level].loss_m;
-        found_m += loss_m;
+        /* A gust can look like a push, so no more is put down to one than its force could do. */
+const float weather_m = t->levels[level].loss_m - t->levels[level].extra_m;
+const float stir_m = minf(loss_m - weather_m, t->most_stir_m[level]);
+t->stir_m[level] = maxf(t->stir_m[level], stir_m);
+known_m += t->levels[level].loss_m;
+found_m += weather_m + stir_m;
     }
     t->stir_is_news |= found_m > 1.5f * known_m + SETTLED_M;
 }

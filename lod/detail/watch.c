@@ -275,14 +275,14 @@ void watch_fall_asleep(watch *t)
     settle(t, 0, true);
 }
 
-static void publish(watch *t, const weather *w, watch_scratch *scratch)
+static void publish(watch *t, const plant_move *move, const weather *w, watch_scratch *scratch)
 {
     const bool shown = t->showings > 0 || t->held_whole;
     t->leaves = plant_step_leaves(t->plant, w, t->feeds.limbs);
     if (shown)
         plant_show(t->plant, w, w->tick);
     if (t->touch)
-        watch_finish_touch(t, w);
+        watch_finish_touch(t, move, w);
     const uint64_t feeds_tick =
         tree_feeds_update(&t->feeds, &t->model->skeleton, t->plant, w, &scratch->feed);
     const uint64_t step_tick = shown || t->feeds.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
@@ -291,7 +291,7 @@ static void publish(watch *t, const weather *w, watch_scratch *scratch)
 
 static plant_move next_move(watch *t, const outlook *o, const weather *w)
 {
-    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, w);
+    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, o->world->scene->terrain, w);
     plant_move move = {t->plant, .gait = gait_of(t, o)};
     watch_prepare_move(t, o, w, &move);
     return move;
@@ -334,6 +334,6 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
         scratch->joint_steps += moves[i].joint_steps;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         t->catching_up = false;
-        publish(t, w, scratch);
+        publish(t, &moves[i], w, scratch);
     }
 }

@@ -62,6 +62,7 @@ typedef struct watch {
     uint32_t pieces_severed; /* from its plant */
     uint64_t hurried_until_tick, pushed_tick;
     float stir_m[SKELETON_MAX_LEVELS];   /* RMS, dying away */
+float most_stir_m[SKELETON_MAX_LEVELS]; /* that its latest pushes can account for */
     float relief_m[SKELETON_MAX_LEVELS]; /* by which it has sprung back for good */
 } watch;
 
@@ -115,7 +116,10 @@ float watch_stirred_m(const watch *t);
 
 /* Around a move: brings its plant up to date with its breaks and touches, and takes in their result. */
 void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move *move);
-void watch_finish_touch(watch *t, const weather *w);
+void watch_finish_touch(watch *t, const plant_move *move, const weather *w);
+
+/* The highest level that has yet to settle, or 0. */
+int watch_stirred_cut(const watch *t);
 
 /* watch.c */
 

@@ -50,8 +50,11 @@ static bool check_tree(const ticker *t, edit *e, error *err)
     if (tree < 0 || (change && change->removed))
         return error_set(err, "there is no tree %" PRIu64 "%s; use an id from a tile or a ray", e->tree,
                          change ? " any more" : "");
-    const skeleton *s = &world_model(&t->world, world_tree(&t->world, (uint32_t)tree))->skeleton;
-    e->marks = ticker_marks_of(t, (uint32_t)tree);
+    const tree_model *model = world_model(&t->world, world_tree(&t->world, (uint32_t)tree));
+const skeleton *s = &model->skeleton;
+if (!solver_of(model)->sever && (e->kind == EDIT_SEVER || e->kind == EDIT_FELL || e->kind == EDIT_SHED))
+return error_set(err, "%" PRIu64 " is a plant with no wood to break or leaves to shed; remove it instead", e->tree);
+e->marks = ticker_marks_of(t, (uint32_t)tree);
     if (e->joint != EDIT_NO_JOINT && e->joint >= s->joint_count)
         return error_set(err, "tree %" PRIu64 " has no joint %u; its last is %u", e->tree, e->joint,
                          s->joint_count - 1);

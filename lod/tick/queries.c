@@ -117,7 +117,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     ticker *t = q->ticker;
     const placement *place = world_tree(&t->world, tree);
     const skeleton *s = &world_model(&t->world, place)->skeleton;
-    const claim *pushed = touches_claim_on(t, tree);
+    const claim *pushed = q->viewer ? NULL : touches_query_claim(t, tree);
     if (q->viewer || pushed) {
         const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : claim_as_drawn(pushed);
         const pose_source pose = recall_wood(q->asker, &drawn, s, q->ticks[side]);

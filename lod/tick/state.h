@@ -75,8 +75,8 @@ void touches_push_collider(ticker *t, uint64_t place, vec3 point_m, vec3 impulse
 void touches_reach(ticker *t);
 void touches_answer(ticker *t);
 
-/* How a tree that has been pushed is recorded, or NULL. */
-const claim *touches_claim_on(const ticker *t, uint32_t tree);
+/* How a tree that has been pushed is recorded, or NULL. It is then recorded closely for a while. */
+const claim *touches_query_claim(ticker *t, uint32_t tree);
 size_t touches_list_bent(const ticker *t, const placement **bent);
 
 /* queries.c */

@@ -127,6 +127,13 @@ void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
         supply_compress(&v->supply, cached_hashes, NULL);
 }
 
+void ticker_limit_kinds(ticker *t, uint64_t viewer_id, uint32_t kinds)
+{
+    viewer *v = ticker_find_viewer(t, viewer_id);
+    if (v)
+        v->supply.unknown_kinds = ~(kinds | 1u << MODEL_TREE);
+}
+
 void ticker_leave(ticker *t, uint64_t viewer_id)
 {
     viewer *v = ticker_find_viewer(t, viewer_id);

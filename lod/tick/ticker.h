@@ -49,6 +49,7 @@ void ticker_free(ticker *t);
 void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding);
 void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes);     /* its models and tiles */
 void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes); /* without compressing */
+void ticker_limit_kinds(ticker *t, uint64_t viewer_id, uint32_t kinds); /* to trees and this set */
 void ticker_leave(ticker *t, uint64_t viewer_id);
 void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c);
 void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *options);

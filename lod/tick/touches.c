@@ -12,8 +12,12 @@
 #define WAKING_M 0.3f
 #define WAKING_S 0.15f
 
-/* What a touched tree is simulated and recorded to. */
+/* What a touched tree is simulated and recorded to, and one that only has to settle. */
 #define TOUCHED_ERROR_M 0.01f
+#define SETTLING_ERROR_M 0.04f
+
+/* A tree that is settling is held as closely as a touched one for this long after a query reaches it. */
+#define QUERIED_S 2.0
 
 /* A tree that nothing has pushed is let go this long after the last collider came near. */
 #define LINGER_S 0.5
@@ -49,8 +53,8 @@ typedef struct touched_tree {
     touch touch;
     watch *watch;
     claim claim;
-    int cut; /* that this tick's touches need */
-    uint64_t reached_tick;
+    int cut; /* that its latest touches need */
+uint64_t reached_tick, queried_tick;
     int32_t reported_joint; /* as broken */
 } touched_tree;
 
@@ -231,21 +235,19 @@ void touches_name_collider(const ticker *t, uint64_t place, forest_event *event)
     event->other_viewer = at->owner->viewer;
 }
 
-static void push(hand *h, size_t index, vec3 point_m, vec3 impulse_n_s)
+static void push(hand *h, size_t index, vec3 point_m, vec3 impulse_n_s, vec3 moment_n_m_s)
 {
     wire_force *f = &h->forces[index];
     f->force_n = vec3_add(f->force_n, impulse_n_s);
     if (index < h->colliders.count)
-        f->torque_nm = vec3_add(
-            f->torque_nm,
+        f->torque_nm = vec3_add( vec3_add(f->torque_nm, moment_n_m_s),
             vec3_cross(vec3_sub(point_m, h->colliders.items[index].solid.pose.position_m), impulse_n_s));
 }
 
 void touches_push_collider(ticker *t, uint64_t place, vec3 point_m, vec3 impulse_n_s)
 {
     const collider_place *at = &t->touches->places.items[place];
-    push(at->owner, at->index, point_m, impulse_n_s);
-}
+    push(at->owner, at->index, point_m, impulse_n_s, VEC3_ZERO); }
 
 /* NULL if too many are touched already. */
 static touch *reach_tree(ticker *t, uint32_t tree, int cut)
@@ -267,7 +269,8 @@ static touch *reach_tree(ticker *t, uint32_t tree, int cut)
     cut = cut < top ? cut : top;
     touched->cut = cut > touched->cut ? cut : touched->cut;
     touched->reached_tick = ticker_now(t);
-    return &touched->touch;
+watchlist_wake(&t->watches, touched->watch);
+return &touched->touch;
 }
 
 void touches_add_blow(ticker *t, uint32_t tree, touch_blow blow)
@@ -331,14 +334,17 @@ static void reach_with_hand(ticker *t, const hand *h)
     }
 }
 
-static void claim_tree(ticker *t, touched_tree *touched)
+static void claim_tree(ticker *t, touched_tree *touched, bool lingers)
 {
-    if (touched->claim.held && touched->claim.terms.cut == touched->cut)
+    const bool queried = touched->queried_tick && (double)(ticker_now(t) - touched->queried_tick) < QUERIED_S * t->def.rate_hz;
+    if (!lingers)
+        touched->cut = queried ? touched->watch->level_count - 1 : watch_stirred_cut(touched->watch);
+    const float error_m = lingers || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
+    const int rank = watch_rank_of(error_m);
+    if (touched->claim.held && touched->claim.terms.cut == touched->cut && touched->claim.terms.rank == rank)
         return;
-    const claim_terms terms = {
-        touched->cut, watch_rank_of(TOUCHED_ERROR_M),
-        precision_for(touched->watch, &t->outlook, touched->cut, 0.5f * TOUCHED_ERROR_M, &touched->claim),
-        .shown = true};
+    const claim_terms terms = {touched->cut, rank,
+        .precision = precision_for(touched->watch, &t->outlook, touched->cut, 0.5f * error_m, &touched->claim)};
     claim_set(&touched->claim, touched->watch, &terms, NULL, &t->watches);
 }
 
@@ -359,7 +365,7 @@ void touches_reach(ticker *t)
             continue;
         }
         all->trees.items[kept++] = touched;
-        claim_tree(t, touched);
+        claim_tree(t, touched, lingers);
         if (!watched->pushed)
             continue;
         const sphere bounds = sphere_placed(watched->place, watched->model->bounds);
@@ -383,7 +389,7 @@ static void answer_tree(ticker *t, touched_tree *touched)
         for (size_t i = 0; i < t->touches->hands.count; i++)
             if (t->touches->hands.items[i]->number == c->source >> 32)
                 push(t->touches->hands.items[i], (uint32_t)c->source, c->point_m,
-                     vec3_scale(c->impulse_n_s, -1));
+                     vec3_scale(c->impulse_n_s, -1), vec3_scale(c->moment_n_m_s, -1));
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
     const tree_change *change = changes_of(&t->world.changes, touched->watch->tree);
     if (done->broken_joint < 0 ||
@@ -420,15 +426,20 @@ static void answer_hand(ticker *t, hand *h)
 void touches_answer(ticker *t)
 {
     for (size_t i = 0; i < t->touches->trees.count; i++)
-        answer_tree(t, t->touches->trees.items[i]);
+if (t->touches->trees.items[i]->reached_tick == ticker_now(t))
+answer_tree(t, t->touches->trees.items[i]);
     for (size_t i = 0; i < t->touches->hands.count; i++)
         answer_hand(t, t->touches->hands.items[i]);
 }
 
-const claim *touches_claim_on(const ticker *t, uint32_t tree)
+const claim *touches_query_claim(ticker *t, uint32_t tree)
 {
     const watch *known = watchlist_find(&t->watches, tree);
-    return known && known->touch && known->pushed ? &((const touched_tree *)known->touch)->claim : NULL;
+    touched_tree *touched = known && known->pushed ? (touched_tree *)known->touch : NULL;
+    if (!touched)
+        return NULL;
+    touched->queried_tick = ticker_now(t);
+    return &touched->claim;
 }
 
 size_t touches_list_bent(const ticker *t, const placement **bent)

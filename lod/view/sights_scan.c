@@ -245,7 +245,7 @@ static void consider(scan *sc, named_tree named, const sight *old)
     if (!pinned && !named.stirred && !(old && old->showing) &&
         !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
         return;
-    if (!sc->context->supply->has_model[place->model] || !viewer_has_tile(sc, place) ||
+    if (!sc->context->supply->has_model[place->model] || supply_withholds(sc->context->supply, place->model) || !viewer_has_tile(sc, place) ||
         change_has_felled(changes_of(sc->changes, tree)))
         return;
 

@@ -180,7 +180,7 @@ static bool begin_next(supply *s, supply_budget *budget)
         const uint32_t model = s->owed_models.items[--s->owed_models.count];
         if (!s->has_model[model]) {
             const model_forms *forms = &s->model_messages[model];
-            s->sending = s->has_cached && s->has_cached[model] ? &forms->cached
+            s->sending = supply_withholds(s, model) ? &forms->withheld : s->has_cached && s->has_cached[model] ? &forms->cached
                          : s->compressed_tiles                 ? &forms->compressed
                                                                : &forms->plain;
             s->sending_model = model;

@@ -14,7 +14,8 @@ typedef struct supply {
     const scene *scene;
     const changes *changes;
     const model_forms *model_messages; /* one for each model */
-    bool *has_model;
+    uint32_t unknown_kinds; /* whose models are withheld, and plants never streamed */
+bool *has_model;
     bool *has_cached;             /* likewise, or NULL if the viewer takes nothing compressed */
     tile_cache *compressed_tiles; /* borrowed, and NULL in the same case */
     LIST(tile_key) tiles;         /* that the viewer has, in order of z and then x */
@@ -56,6 +57,11 @@ static inline bool supply_is_owed(const supply *s)
 
 /* Tells it to drop every tile, which it is then owed again. */
 void supply_start_again(supply *s, buffer *out);
+
+static inline bool supply_withholds(const supply *s, uint32_t model)
+{
+    return s->unknown_kinds >> s->model_messages[model].kind & 1;
+}
 
 static inline void supply_owe_model(supply *s, uint32_t model)
 {

@@ -53,5 +53,10 @@ static inline vec3 cage_carry(const cage_tie *tie, const vec3 *shifts_m)
     return sum_m;
 }
 
+static inline vec3 cage_vertex_at(const cage_vertex *v, const vec3 *shifts_m)
+{
+    return vec3_add(v->position_m, cage_carry(&v->tie, shifts_m));
+}
+
 /* How far each joint is from its rest, in the model's frame. `shifts_m` may be `bends`. */
 void cage_shifts(const skeleton *s, const vec3 *bends, vec3 *shifts_m);

@@ -31,7 +31,9 @@ static bool shuffle_tables(const fields *f, bool to_planes)
     } tables[] = {{"joints", sizeof(skeleton_joint)},
                   {"leaves", sizeof(skeleton_leaf)},
                   {"packing", sizeof(joint_packing)},
-                  {"trees", sizeof(placement)},
+                  {"nodes", sizeof(cage_node)},
+{"vertices", sizeof(cage_vertex)},
+{"trees", sizeof(placement)},
                   {"ground", sizeof(float)}};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         const wire_value *table = field(f, tables[i].key);
@@ -107,7 +109,8 @@ static uint64_t hash_of(const buffer *b)
 
 model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s)
 {
-    model_forms forms = {0};
+    model_forms forms = {.kind = model_kind_of(s)};
+wire_write_withheld_model(&forms.withheld, model, species, s);
     /* As model 0, so that a shape has one hash in every scene. */
     wire_write_model(&forms.plain, 0, species, s);
     forms.hash = hash_of(&forms.plain);
@@ -130,6 +133,7 @@ void model_forms_free(model_forms *forms)
     buffer_free(&forms->plain);
     buffer_free(&forms->compressed);
     buffer_free(&forms->cached);
+buffer_free(&forms->withheld);
 }
 
 bool wire_expand(fields *f, buffer *storage, unpacker *u)

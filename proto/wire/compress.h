@@ -2,13 +2,14 @@
 #pragma once
 
 #include "proto/base/buffer.h"
-#include "proto/pose/skeleton.h"
+#include "proto/wire/messages.h"
 #include "proto/wire/unpack.h"
 
 /* One model in each form that a client may ask for, each with its length prefix. */
 typedef struct model_forms {
     uint64_t hash; /* of all but its number; never 0 */
-    buffer plain, compressed, cached;
+    model_kind kind;
+buffer plain, compressed, cached, withheld;
 } model_forms;
 
 model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s);

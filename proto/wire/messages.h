@@ -1,6 +1,7 @@
 /* What the messages of docs/protocol.md hold, apart from how they are encoded. */
 #pragma once
 
+#include "proto/pose/cage.h"
 #include "proto/pose/piece.h"
 #include "proto/pose/wind_grid.h"
 
@@ -11,6 +12,20 @@ enum {
     WIRE_GRIDS_KEPT = 4,        /* a client keeps this many of the latest wind grids */
     WIRE_CUT_AUTOMATIC = -1000, /* absent on the wire */
 };
+
+typedef enum model_kind {
+    MODEL_TREE,
+    MODEL_SOFT,
+    MODEL_KINDS,
+} model_kind;
+
+/* A set of kinds has bit 1 << kind for each. */
+#define MODEL_EVERY_KIND ((1u << MODEL_KINDS) - 1)
+
+static inline model_kind model_kind_of(const skeleton *s)
+{
+    return s->cage ? MODEL_SOFT : MODEL_TREE;
+}
 
 typedef enum pose_encoding {
     ENCODING_PLAIN,

@@ -31,7 +31,8 @@ typedef struct wire_model {
     uint32_t id;
     char species[64];
     skeleton skeleton;        /* with no joints if the model is of a kind that this version does not know */
-    const char **joint_names; /* into the skeleton's `names`, or NULL */
+    cage cage; /* that the skeleton points to, if it has one */
+const char **joint_names; /* into the skeleton's `names`, or NULL */
     float reach_m;            /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 

@@ -9,7 +9,11 @@ static void write_hello(packer *p, const request *r)
     put_array(p, "encodings", (size_t)r->hello.encoding + 1);
     for (int encoding = r->hello.encoding; encoding >= 0; encoding--)
         pack_word(p, WIRE_ENCODINGS, encoding);
-    if (r->hello.compressed)
+    if (r->hello.kinds & 1u << MODEL_SOFT) {
+put_array(p, "kinds", 1);
+pack_word(p, WIRE_MODEL_KINDS, MODEL_SOFT);
+}
+if (r->hello.compressed)
         put_text(p, "compression", "zstd");
     if (r->hello.cached.size)
         put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
@@ -30,7 +34,12 @@ static void read_hello(const fields *f, request *r)
         r->hello.token = (bytes){(const uint8_t *)token->via.str.ptr, token->via.str.size};
     else if (token)
         fields_fail(f, "\"token\" must be a string of up to %d bytes", WIRE_MAX_TOKEN_BYTES);
-    r->hello.encoding = ENCODING_PLAIN;
+    const msgpack_object_array kinds = field(f, "kinds") ? value_array(f, field(f, "kinds"), "kinds", 0, 64) : (msgpack_object_array){0};
+for (uint32_t i = 0; i < kinds.size; i++) {
+const int kind = value_word(&kinds.ptr[i], WIRE_MODEL_KINDS);
+r->hello.kinds |= kind > MODEL_TREE ? 1u << kind : 0;
+}
+r->hello.encoding = ENCODING_PLAIN;
     if (!field(f, "encodings"))
         return;
     const msgpack_object_array offered = value_array(f, field(f, "encodings"), "encodings", 0, 64);

@@ -54,8 +54,9 @@ typedef struct request {
             int encoding; /* the first offered pose_encoding that this version knows, or -1 */
             bool compressed;
             bytes cached; /* 64-bit hashes of models, not aligned */
-            bytes token;  /* borrowed */
-        } hello;
+            bytes token; /* borrowed */
+uint32_t kinds; /* of model that the client knows, besides trees */
+} hello;
         uint64_t acknowledged_frame;
         camera camera;
         view_options options;

@@ -24,6 +24,14 @@ static inline bool words_are_tame(const void *floats, size_t count)
     words_are_tame((const uint8_t *)(item) + offsetof(type, member),                                         \
                    (sizeof(type) - offsetof(type, member)) / sizeof(float))
 
+/* Copies items into a block, and moves past them. */
+static inline void *place_at(uint8_t **room, bytes items)
+{
+    void *start = *room;
+    *room += items.size;
+    return items.size ? memcpy(start, items.data, items.size) : start;
+}
+
 /* The word at `index` in a list such as "realtime|step". */
 static inline bytes word_at(const char *words, int index)
 {

@@ -3,12 +3,33 @@
 #include "proto/wire/layout.h"
 #include "proto/wire/pack.h"
 
-void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
-{
+static packer begin_model(buffer *out, uint32_t model, const char *species, const skeleton *s) {
     packer p = pack_begin(out, "model");
     put_unsigned(&p, "model", model);
-    put_text(&p, "kind", "tree");
-    put_text(&p, "species", species);
+    put_word(&p, "kind", WIRE_MODEL_KINDS, (int)model_kind_of(s));
+put_text(&p, "species", species);
+return p;
+}
+
+void wire_write_withheld_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
+{
+    packer p = begin_model(out, model, species, s);
+    pack_end(&p);
+}
+
+static void put_cage(packer *p, const skeleton *s)
+{
+    const cage *c = s->cage;
+    put_float(p, "yield_load", c->yield_load);
+    put_bin(p, "nodes", c->nodes, s->joint_count * sizeof *c->nodes);
+    put_bin(p, "vertices", c->vertices, c->vertex_count * sizeof *c->vertices);
+    put_bin(p, "triangles", c->triangles, 3 * sizeof(uint32_t) * c->triangle_count);
+    put_bin(p, "edges", c->edges, 2 * sizeof(uint32_t) * c->edge_count);
+}
+
+void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
+{
+    packer p = begin_model(out, model, species, s);
     put_float(&p, "streamline_m_s", s->air.streamline_m_s);
     put_float(&p, "leaf_yield_m_s", s->air.leaf_yield_m_s);
     put_float(&p, "flutter_onset_m_s", s->air.flutter_onset_m_s);
@@ -19,7 +40,9 @@ void wire_write_model(buffer *out, uint32_t model, const char *species, const sk
     put_bin(&p, "limbs", s->limbs, s->limb_count * sizeof *s->limbs);
     if (s->packing)
         put_bin(&p, "packing", s->packing, s->joint_count * sizeof *s->packing);
-    if (s->names) {
+    if (s->cage)
+put_cage(&p, s);
+if (s->names) {
         put_bin(&p, "names", s->names, s->names_size);
         put_bin(&p, "binds", s->binds, s->joint_count * sizeof *s->binds);
     }

@@ -5,6 +5,9 @@
 #include "proto/wire/messages.h"
 
 void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s);
+
+/* Only its number, kind and species, for a client that does not know the kind. */
+void wire_write_withheld_model(buffer *out, uint32_t model, const char *species, const skeleton *s);
 void wire_write_tile(buffer *out, const tile *t);
 void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
 void wire_write_frame(buffer *out, const frame *f);

@@ -32,7 +32,8 @@ static void join(driver *d, const letter *l)
         .ground_m = scene_ground_m(s, 0, 0),
     };
     ticker_join(d->ticker, l->connection, w.encoding);
-    if (l->request.hello.compressed)
+    ticker_limit_kinds(d->ticker, l->connection, l->request.hello.kinds);
+if (l->request.hello.compressed)
         ticker_compress(d->ticker, l->connection, l->request.hello.cached);
     else
         ticker_spare_models(d->ticker, l->connection, l->request.hello.cached);

@@ -51,5 +51,11 @@ typedef struct asset {
 /* Turns the asset, then scales it, then shifts it. */
 void asset_move(asset *a, quat turn, float factor, vec3 shift_m);
 
+/* Without its bones. */
+asset asset_copy(const asset *a);
+
+/* Makes bare vertices and indices one two-sided part, with smooth normals. */
+void asset_finish_as_one(asset *a, vec3 color, bool has_colors);
+
 void asset_box(const asset *a, vec3 *low_m, vec3 *high_m);
 void asset_free(asset *a);

@@ -79,7 +79,7 @@ static void add_material(gltf *g, const asset_material *m)
     gltf_add(g, "materials", material);
 }
 
-static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const asset_vertex *vertices)
+static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const asset_vertex *vertices, int first_material)
 {
     const asset_vertex *v = vertices + part->first_vertex;
     const gltf_attribute attributes[] = {{"POSITION", &v->position_m, GLTF_FLOATS, 3},
@@ -93,21 +93,28 @@ static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const a
         indices[i] = a->indices.items[part->first_index + i] - part->first_vertex;
     json_t *primitive =
         gltf_add_primitive(g, &(gltf_primitive){attributes, COUNT_OF(attributes), part->vertex_count,
-                                                sizeof *v, indices, part->index_count, (int)part->material});
+                                                sizeof *v, indices, part->index_count, first_material + (int)part->material});
     free(indices);
     return primitive;
+}
+
+json_t *asset_add_primitives(gltf *g, const asset *a, const asset_vertex *vertices)
+{
+    const int first_material = gltf_count(g, "materials");
+    for (size_t i = 0; i < a->materials.count; i++)
+        add_material(g, &a->materials.items[i]);
+    json_t *primitives = json_array();
+    for (size_t i = 0; i < a->parts.count; i++)
+        json_array_append_new(primitives, add_part(g, a, &a->parts.items[i], vertices, first_material));
+    return primitives;
 }
 
 bool asset_write_glb(const asset *a, const uint32_t *segment_of_vertex, const scene_model *m, float scale,
                      buffer *out, error *err)
 {
     gltf g = gltf_begin();
-    for (size_t i = 0; i < a->materials.count; i++)
-        add_material(&g, &a->materials.items[i]);
     asset_vertex *vertices = skin_vertices(a, segment_of_vertex, m, scale);
-    json_t *primitives = json_array(), *root = json_pack("{ss}", "name", "tree");
-    for (size_t i = 0; i < a->parts.count; i++)
-        json_array_append_new(primitives, add_part(&g, a, &a->parts.items[i], vertices));
+    json_t *primitives = asset_add_primitives(&g, a, vertices), *root = json_pack("{ss}", "name", "tree");
     free(vertices);
     json_t *joints = rig_add_joints(&g, &m->model->skeleton, root);
     const int root_node = gltf_add(&g, "nodes", root),

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "sim/mesh/asset.h"
+#include "sim/mesh/gltf.h"
 #include "sim/world/scene.h"
+
+/* Adds its materials, and its parts with these vertices in place of its own. Returns them for a mesh to take over. */
+json_t *asset_add_primitives(gltf *g, const asset *a, const asset_vertex *vertices);
 
 /* Appends a GLB to `out`. A rigged asset keeps its weights; in another each vertex follows the joint for its
  * entry of `segment_of_vertex`, and that joint's neighbours. The mesh is made `scale` times as large. */

@@ -6,6 +6,7 @@
 #include "sim/mesh/mesh.h"
 #include "sim/mesh/record.h"
 #include "sim/mesh/rig.h"
+#include "sim/mesh/soft_mesh.h"
 
 /* Low, so that fine leaves and needles outlast the averaging of smaller mipmaps. */
 #define ALPHA_CUTOFF 0.4
@@ -98,7 +99,7 @@ static json_t *species_name(const scene_model *m)
     return name ? name : json_string("tree");
 }
 
-static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
+static json_t *add_wood_and_leaves(gltf *g, const scene_model *m, const mesh_options *options)
 {
     const int detail = options->detail, bark = add_bark_material(g, &m->look, detail);
     json_t *primitives =
@@ -108,6 +109,12 @@ static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
         if (options->leaf_cards)
             json_array_append_new(primitives, add_primitive(g, mesh_leaves(m->model, detail), leaf, false));
     }
+    return primitives;
+}
+
+static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
+{
+    json_t *primitives = m->surface ? soft_mesh_add(g, m, options->detail) : add_wood_and_leaves(g, m, options);
     return gltf_add(g, "meshes", json_pack("{so so}", "name", species_name(m), "primitives", primitives));
 }
 
@@ -132,22 +139,37 @@ static json_t *placed_node(const placement *p)
                      json_vec3((vec3){p->scale, p->scale, p->scale}));
 }
 
-static void add_motion(exporter *e, const mesh_tree *tree, uint32_t frame_count, int first_node)
+static void add_channel(exporter *e, int node, const char *path, const gltf_items *track)
 {
-    const uint32_t joint_count = tree->model->model->skeleton.joint_count;
+    const int output = gltf_add_accessor(&e->document, track);
+    json_array_append_new(e->channels, json_pack("{si s{si ss}}", "sampler", (int)json_array_size(e->samplers), "target", "node", node, "path", path));
+    json_array_append_new(e->samplers, json_pack("{si si}", "input", e->frame_times, "output", output));
+}
+
+static void add_turns(exporter *e, const mesh_tree *tree, uint32_t frame_count, int first_node)
+{
+    const skeleton *s = &tree->model->model->skeleton;
     quat *track = NEW(quat, frame_count);
-    for (uint32_t joint = 0; joint < joint_count; joint++) {
+    for (uint32_t joint = 0; joint < s->joint_count; joint++) {
         for (size_t frame = 0; frame < frame_count; frame++)
-            track[frame] = rig_node_rotation(&tree->model->model->skeleton, joint,
-                                             pose_bend_rotation(tree->bends[frame * joint_count + joint]));
-        const int output = gltf_add_accessor(
-            &e->document, &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
-        json_array_append_new(e->channels,
-                              json_pack("{si s{si ss}}", "sampler", (int)json_array_size(e->samplers),
-                                        "target", "node", first_node + (int)joint, "path", "rotation"));
-        json_array_append_new(e->samplers, json_pack("{si si}", "input", e->frame_times, "output", output));
+            track[frame] = rig_node_rotation(s, joint, pose_bend_rotation(tree->bends[frame * s->joint_count + joint]));
+        add_channel(e, first_node + (int)joint, "rotation", &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
     }
     free(track);
+}
+
+static void add_shifts(exporter *e, const mesh_tree *tree, uint32_t frame_count, int first_node)
+{
+    const skeleton *s = &tree->model->model->skeleton;
+    vec3 *places_m = NEW(vec3, (size_t)frame_count * s->joint_count);
+    for (size_t at = 0; at < (size_t)frame_count * s->joint_count; at += s->joint_count) {
+        cage_shifts(s, tree->bends + at, places_m + at);
+        for (uint32_t joint = 0; joint < s->joint_count; joint++)
+            places_m[at + joint] = vec3_add(places_m[at + joint], s->joints[joint].base_m);
+    }
+    for (uint32_t joint = 0; joint < s->joint_count; joint++)
+        add_channel(e, first_node + (int)joint, "translation", &(gltf_items){places_m + joint, frame_count, s->joint_count * sizeof(vec3), GLTF_FLOATS, .width = 3});
+    free(places_m);
 }
 
 static void add_tree(exporter *e, const mesh_tree *tree, uint32_t frame_count)
@@ -161,7 +183,7 @@ static void add_tree(exporter *e, const mesh_tree *tree, uint32_t frame_count)
     const int skin = gltf_add(g, "skins",
                               json_pack("{so si si}", "joints", joints, "skeleton", root_node,
                                         "inverseBindMatrices", shared.bind_matrices));
-    if (e->options->with_record)
+    if (e->options->with_record && !tree->model->surface)
         json_object_set_new(json_array_get(json_object_get(g->root, "skins"), (size_t)skin), "extras",
                             json_pack("{so}", "sough", record_write(tree->model)));
     /* glTF places a skinned mesh by its joints alone, so its own node stays at the top. */
@@ -171,7 +193,7 @@ static void add_tree(exporter *e, const mesh_tree *tree, uint32_t frame_count)
     json_array_append_new(e->roots, json_integer(root_node));
     json_array_append_new(e->roots, json_integer(mesh_node));
     if (frame_count)
-        add_motion(e, tree, frame_count, first_node);
+        (tree->model->surface ? add_shifts : add_turns)(e, tree, frame_count, first_node);
 }
 
 static void begin_animation(exporter *e, const mesh_animation *animation)

@@ -1,8 +1,25 @@
 #include "sim/model/tip_sample.h"
 
-tip_sample sample_tips(const tree_model *model, uint32_t most)
+#include "proto/base/random.h"
+#include "proto/pose/cage.h"
+
+/* A mesh's vertices come in rows, so even steps could take them all from one edge. */
+static tip_sample sample_surface(const skeleton *s, uint32_t most)
 {
-    const skeleton *whole = &model->skeleton;
+    const uint32_t all = s->cage->vertex_count;
+    tip_sample t = {.skeleton = *s, .tip_count = most < all ? most : all};
+    t.tips = NEW(uint32_t, t.tip_count);
+    random_stream random = {all};
+    for (uint64_t i = 0; i < t.tip_count; i++) {
+        const uint64_t first = i * all / t.tip_count, end = (i + 1) * all / t.tip_count;
+        t.tips[i] = (uint32_t)(first + random_next(&random) % (end - first));
+    }
+    return t;
+}
+
+tip_sample sample_tips(const tree_model *model, uint32_t most) { const skeleton *whole = &model->skeleton;
+if (whole->cage)
+return sample_surface(whole, most);
     tip_sample t = {.skeleton = *whole, .tip_count = most < model->tip_count ? most : model->tip_count};
     t.tips = NEW(uint32_t, t.tip_count);
     t.joints = NEW(uint32_t, whole->joint_count);
@@ -34,7 +51,8 @@ tip_sample sample_tips(const tree_model *model, uint32_t most)
 
 void tip_sample_free(tip_sample *t)
 {
-    free(t->skeleton.joints);
+    if (!t->skeleton.cage)
+free(t->skeleton.joints);
     free(t->joints);
     free(t->tips);
 }
@@ -46,11 +64,25 @@ void tip_poser_free(tip_poser *p)
     free(p->joints.items);
 }
 
+static void pose_surface(const tip_sample *t, const placement *place, const pose_source *source, vec3 grid_m_s, tip_poser *p, vec3 *tips_m)
+{
+    const skeleton *s = &t->skeleton;
+    vec3 winds_m_s[SKELETON_ZONES], *shifts_m = LIST_RESERVE(p->bends, s->joint_count);
+    pose_resolve(s, place, source, grid_m_s, winds_m_s, shifts_m);
+    cage_shifts(s, shifts_m, shifts_m);
+    for (uint32_t i = 0; i < t->tip_count; i++)
+        tips_m[i] = quat_rotate(place->rotation, vec3_scale(cage_vertex_at(&s->cage->vertices[t->tips[i]], shifts_m), place->scale));
+}
+
 void tip_sample_pose(const tip_sample *t, const placement *place, const pose_source *source, vec3 grid_m_s,
                      tip_poser *p, vec3 *tips_m)
 {
     const skeleton *s = &t->skeleton;
-    const uint32_t streamed = pose_streamed_joints(s, source->detail);
+    if (s->cage) {
+pose_surface(t, place, source, grid_m_s, p, tips_m);
+return;
+}
+const uint32_t streamed = pose_streamed_joints(s, source->detail);
     pose_source thinned = *source;
     thinned.bends = LIST_RESERVE(p->streamed, streamed);
     for (uint32_t i = 0; i < streamed; i++)

@@ -1,4 +1,4 @@
-/* Some of a model's tips, with only the joints that lead to them: a cheap way to see where a pose puts it. */
+/* Some of a model's tips, with only the joints that lead to them: a cheap way to see where a pose puts it. A soft plant's tips are its surface's vertices. */
 #pragma once
 
 #include "proto/base/memory.h"

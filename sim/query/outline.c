@@ -1,6 +1,10 @@
 #include "sim/query/outline.h"
 
 #include "proto/base/memory.h"
+#include "proto/pose/cage.h"
+
+/* A soft plant may hang or flap, so any of it can sway this many times as far as wood at its top would. */
+#define SOFT_SWAY 2.5f
 
 /* Wood is taken in slices, so that a long segment widens only the drums that it is in. */
 enum {
@@ -41,6 +45,14 @@ static part_list list_parts(outline *o, float *crown_base_m)
     return parts;
 }
 
+static part_list list_surface_edges(const cage *c)
+{
+    part_list parts = {0};
+    for (size_t i = 0; i < 3 * (size_t)c->triangle_count; i++)
+        LIST_PUSH(parts, (part){0, {c->vertices[c->triangles[i]].position_m, c->vertices[c->triangles[i / 3 * 3 + (i + 1) % 3]].position_m, 0, 0}});
+    return parts;
+}
+
 static bool is_in(const drum *d, const part *p)
 {
     const aabb box = capsule_bounds(&p->shape, 0);
@@ -75,7 +87,7 @@ outline *outline_new(const skeleton *s)
     outline *o = memory_new(1, sizeof *o + s->joint_count * sizeof(outline_joint));
     o->skeleton = s;
     float crown_m = INFINITY;
-    const part_list parts = list_parts(o, &crown_m);
+    const part_list parts = s->cage ? list_surface_edges(s->cage) : list_parts(o, &crown_m);
     aabb all = AABB_EMPTY;
     for (size_t i = 0; i < parts.count; i++)
         all = aabb_join(all, capsule_bounds(&parts.items[i].shape, 1e-3f));
@@ -91,7 +103,11 @@ outline *outline_new(const skeleton *s)
                                                 top_m};
     for (int i = 0; i < OUTLINE_DRUMS; i++)
         fill_drum(o, i, heights_m[i], heights_m[i + 1], &parts);
-    free(parts.items);
+    for (int i = 0; i < OUTLINE_DRUMS && s->cage; i++)
+o->furthest_m[i] = o->drums[i].radius_m > 0 ? SOFT_SWAY * o->reach_m : 0;
+for (uint32_t i = 0; i < s->joint_count && s->cage; i++)
+o->joints[i].drums = (1 << OUTLINE_DRUMS) - 1;
+free(parts.items);
     return o;
 }
 

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "sim/debris/bvh.h"
+#include "sim/query/posed_surface.h"
+#include "sim/soft/shape.h"
 
 typedef struct indexed_joint {
     capsule wood;  /* from its base */
@@ -18,7 +18,8 @@ struct tree_index {
     const skeleton *skeleton;
     indexed_joint *joints;
     uint32_t *leaves; /* in order of joint */
-    bvh at_rest;
+    bvh at_rest; /* over the joints, or a soft plant's triangles */
+hit_kind surface_is;
 };
 
 /* Four leaves as they are now turned. A point's offset from the middle, dotted with either of the other
@@ -45,6 +46,7 @@ struct posed_tree {
     LIST(uint64_t) gone;
     LIST(uint32_t) turned_at; /* for each joint, one more than where it is in `turned`, or 0 */
     LIST(four) turned;        /* turned_joints, end to end */
+posed_surface surface;
 };
 
 static void group_leaves(tree_index *index)
@@ -81,6 +83,11 @@ tree_index *tree_index_new(const tree_model *model)
     const skeleton *s = &model->skeleton;
     tree_index *index = NEW(tree_index, 1);
     index->skeleton = s;
+if (s->cage) {
+index->at_rest = surface_index_new(s->cage);
+index->surface_is = soft_model_traits(model)->kind == SOFT_TETS ? HIT_WOOD : HIT_LEAF;
+return index;
+}
     index->joints = NEW(indexed_joint, s->joint_count);
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *j = &s->joints[i];
@@ -122,7 +129,8 @@ void posed_tree_free(posed_tree *tree)
     free(tree->turned_at.items);
     free(tree->turned.items);
     free(tree->fitted.boxes);
-    free(tree);
+posed_surface_free(&tree->surface);
+free(tree);
 }
 
 static void note_gone(posed_tree *tree, const uint64_t *severed)
@@ -174,6 +182,11 @@ static void fit(posed_tree *tree)
     tree->fitted.node_count = index->at_rest.node_count;
     tree->fitted.links = index->at_rest.links;
     tree->fitted.homes = index->at_rest.homes;
+tree->is_fitted = true;
+if (index->skeleton->cage) {
+posed_surface_fit(&tree->surface, index->skeleton, tree->joints.items, &tree->fitted);
+return;
+}
     const uint32_t count = index->skeleton->joint_count;
     const uint64_t *gone = tree->gone.count ? tree->gone.items : NULL;
     aabb *boxes = memory_reserve(NULL, &(size_t){0}, count, sizeof(aabb));
@@ -181,7 +194,6 @@ static void fit(posed_tree *tree)
         boxes[i] = joint_set_has(gone, i) ? AABB_EMPTY : joint_box(&index->joints[i], tree->joints.items[i]);
     bvh_refit(&tree->fitted, boxes);
     free(boxes);
-    tree->is_fitted = true;
 }
 
 static inline void set_lane(four *xyz, uint32_t lane, vec3 v)
@@ -300,6 +312,44 @@ static query_hit hit_in_world(const posed_tree *tree, uint32_t joint, int32_t le
     };
 }
 
+static bool surface_counts(const posed_tree *tree, const tree_filter *filter)
+{
+    return tree->index->surface_is == HIT_WOOD ? filter->wood : filter->leaves;
+}
+
+static query_hit hit_on_surface(const posed_tree *tree, int32_t face, surface_point at)
+{
+    query_hit hit = hit_in_world(tree, posed_surface_joint(&tree->surface, (uint32_t)face, at.point_m), face, at);
+    hit.what = tree->index->surface_is;
+    return hit;
+}
+
+static bool cast_surface(const posed_tree *tree, ray in_model, query_hit *out)
+{
+    surface_point at;
+    const int32_t face = posed_surface_cast(&tree->surface, &tree->fitted, in_model, &at);
+    if (face >= 0)
+        *out = hit_on_surface(tree, face, at);
+    return face >= 0;
+}
+
+/* One hit stands for all of a surface. */
+static void overlap_surface(const posed_tree *tree, bvh_search *search, sphere ball, hit_visit *visit, void *context)
+{
+    surface_point nearest = {.distance_m = ball.radius_m};
+    int32_t nearest_face = -1;
+    for (int32_t face; (face = bvh_search_next(search)) >= 0;) {
+        const triangle t = posed_surface_triangle(&tree->surface, (uint32_t)face);
+        const surface_point at = triangle_nearest(&t, ball.centre_m);
+        nearest_face = at.distance_m <= nearest.distance_m ? face : nearest_face;
+        nearest = at.distance_m <= nearest.distance_m ? at : nearest;
+    }
+    if (nearest_face < 0)
+        return;
+    const query_hit hit = hit_on_surface(tree, nearest_face, nearest);
+    visit(context, &hit);
+}
+
 /* A ray in the model's frame, whose reach shrinks to each hit. */
 typedef struct probe {
     ray left;
@@ -344,7 +394,9 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
                 r->reach_m / tree->place.scale},
                maxf(tree->pose.shed_share, filter->shed_share),
                .joint = -1};
-    const bool has_leaves = filter->leaves && p.shed_share < 1;
+    if (tree->index->surface_is)
+return surface_counts(tree, filter) && cast_surface(tree, p.left, out);
+const bool has_leaves = filter->leaves && p.shed_share < 1;
     bvh_walk walk;
     bvh_walk_start(&walk, &tree->fitted, p.left.origin_m, p.left.direction);
     for (int32_t i; (i = bvh_walk_next(&walk, p.left.reach_m)) >= 0;) {
@@ -389,7 +441,12 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
     const float shed_share = maxf(tree->pose.shed_share, filter->shed_share);
     bvh_search search;
     bvh_search_start(&search, &tree->fitted, aabb_around(centre_m, radius_m));
-    for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
+    if (tree->index->surface_is) {
+if (surface_counts(tree, filter))
+overlap_surface(tree, &search, (sphere){centre_m, radius_m}, visit, context);
+return;
+}
+for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
         const uint32_t joint = (uint32_t)found;
         if (filter->only && !joint_set_has(filter->only, joint))
             continue;

@@ -61,7 +61,9 @@ static file_kind kind_of_head(const char *path, const unsigned char *bytes, size
     const signature found = signature_of(bytes, size);
     if (found == SIGNATURE_PNG || found == SIGNATURE_GRID || is_named(path, "raw r16"))
         return FILE_HEIGHTS;
-    if (found != SIGNATURE_TEXT && found != SIGNATURE_JSON)
+    if (is_named(path, "node ele"))
+return FILE_MESH;
+if (found != SIGNATURE_TEXT && found != SIGNATURE_JSON)
         return found == SIGNATURE_BINARY ? FILE_UNKNOWN : FILE_MESH;
     char *head = text_decode(bytes, size);
     char *last_line = size == SIGNATURE_HEAD_BYTES ? strrchr(head, '\n') : NULL;

@@ -148,6 +148,10 @@ bool reader_order_model(scene_reader *r, const yaml_node_t *node, model_order wa
 
 bool reader_grow_models(scene_reader *r, const parallel *workers);
 
+/* scene_soft.c */
+
+bool reader_read_soft(scene_reader *r, const yaml_node_t *node, soft_choices *out);
+
 /* scene_trees.c */
 
 bool reader_read_tree(scene_reader *r, const yaml_node_t *map);

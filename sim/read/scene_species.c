@@ -54,8 +54,7 @@ enum {
     VARIANTS,
     SEED,
     STIFFNESS,
-    DAMPING,
-    FILE_NAME,
+    DAMPING, SOFT, FILE_NAME,
     COLUMNS,
     UNITS,
     DECIMAL,
@@ -66,11 +65,10 @@ enum {
     KEYS
 };
 
-static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const *v)
-{
+static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const *v, const soft_choices *soft) {
     static const char *const ups[] = {"y", "z"};
     yaml_file *f = &r->file;
-    species_choices choices = {0};
+    species_choices choices = {.soft = soft};
     uint64_t tree = 0, joints = 0;
     int up = UP_FOUND;
     if (!yaml_text(f, v[PRESET], "preset", &choices.preset) ||
@@ -93,21 +91,20 @@ static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const 
 static bool read_one(scene_reader *r, const char *name, const yaml_node_t *map)
 {
     static const char *const keys[KEYS] = {"preset",    "height",  "leaves", "variants", "seed",
-                                           "stiffness", "damping", "file",   "columns",  "units",
+                                           "stiffness", "damping", "soft", "file",   "columns",  "units",
                                            "decimal",   "tree",    "joints", "unit",     "up"};
     yaml_file *f = &r->file;
     yaml_node_t *v[KEYS];
     const char *preset = name;
-    if (!yaml_fields(f, map, "a species", keys, KEYS, v) || !yaml_text(f, v[PRESET], "preset", &preset) ||
-        !reader_need_file(r, v, keys, FILE_NAME, KEYS))
-        return false;
-    if (!v[PRESET] && !v[FILE_NAME] && text_find(name, preset_names, preset_count) < 0)
+soft_choices soft;
+if (!yaml_fields(f, map, "a species", keys, KEYS, v) || !yaml_text(f, v[PRESET], "preset", &preset) ||
+        !reader_need_file(r, v, keys, FILE_NAME, KEYS) || (v[SOFT] && !reader_read_soft(r, v[SOFT], &soft))) return false;
+    if (!v[PRESET] && !v[FILE_NAME] && !species_is_preset(name))
         return yaml_fail(f, map,
                          "species %s has nothing to grow from; add \"preset: oak\" or \"file: mine.ls\"",
                          text_quote(name).text);
-    if (!(v[FILE_NAME] ? add_from_file(r, name, v)
-                       : reader_add_species(r, name, v[PRESET] ? v[PRESET] : map,
-                                            species_from_preset(preset, f->err))))
+    if (!(v[FILE_NAME] ? add_from_file(r, name, v, v[SOFT] ? &soft : NULL) : reader_add_species(r, name, v[PRESET] ? v[PRESET] : map,
+                                            v[SOFT] ? species_from_soft_preset(preset, &soft, f->err) : species_from_preset(preset, f->err))))
         return false;
     scene_species *s = &r->species.items[r->species.count - 1];
     bool in_leaf = true;
@@ -151,13 +148,11 @@ bool reader_read_species(scene_reader *r, const yaml_node_t *map)
 
 static bool refuse_species(scene_reader *r, const yaml_node_t *node, const char *name)
 {
-    const char **names = NEW(const char *, r->species.count + preset_count);
+    const char **names = NEW(const char *, r->species.count + preset_count + COUNT_OF(soft_preset_names));
     size_t count = 0;
     for (; count < r->species.count; count++)
         names[count] = r->species.items[count].name;
-    for (size_t i = 0; i < preset_count; i++)
-        if (index_of(r, preset_names[i]) == r->species.count)
-            names[count++] = preset_names[i];
+    for (size_t i = 0; species_preset_name(i); i++) if (index_of(r, species_preset_name(i)) == r->species.count) names[count++] = species_preset_name(i);
     yaml_fail(&r->file, node, "there is no species %s; %s", text_quote(name).text,
               text_suggest(name, names, count).text);
     free(names);
@@ -169,8 +164,7 @@ bool reader_species_named(scene_reader *r, const yaml_node_t *node, const char *
     *index = index_of(r, name);
     if (*index < r->species.count)
         return true;
-    if (text_find(name, preset_names, preset_count) < 0)
-        return refuse_species(r, node, name);
+    if (!species_is_preset(name)) return refuse_species(r, node, name);
     if (!reader_add_species(r, name, node, species_from_preset(name, r->file.err)))
         return false;
     r->species.items[*index].used = true;
@@ -251,6 +245,13 @@ bool reader_grow_models(scene_reader *r, const parallel *workers)
         if (!s->models[i].model)
             ok = yaml_fail(&r->file, r->species.items[r->orders.items[i].species].node, "%s",
                            n.failures[i].text);
-    free(n.failures);
+    for (size_t kind = 0; ok && kind < r->species.count; kind++) {
+uint32_t first = 0;
+while (first < s->model_count && r->orders.items[first].species != kind)
+first++;
+if (first < s->model_count)
+species_note_repairs(r->species.items[kind].source, &s->models[first], &r->said);
+}
+free(n.failures);
     return ok;
 }

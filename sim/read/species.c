@@ -19,7 +19,29 @@ struct species {
     char *path;      /* of a found tree, or NULL */
     found_tree found;
     uint32_t joint_budget;
+soft_source soft; /* with no vertices for a tree */
+int soft_preset; /* from 1, or 0 */
 };
+
+static bool is_soft(const species *s)
+{
+    return s->soft.pins.count;
+}
+
+const char *species_preset_name(size_t index)
+{
+    return index < preset_count ? preset_names[index] : index - preset_count < COUNT_OF(soft_preset_names) ? soft_preset_names[index - preset_count] : NULL;
+}
+
+static int find_soft_preset(const char *name)
+{
+    return text_find(name, soft_preset_names, COUNT_OF(soft_preset_names));
+}
+
+bool species_is_preset(const char *name)
+{
+    return text_find(name, preset_names, preset_count) >= 0 || find_soft_preset(name) >= 0;
+}
 
 static species *species_from_text(const char *path, const char *text, error *err)
 {
@@ -32,24 +54,53 @@ const char *species_preset_text(const char *name, error *err)
     const int found = text_find(name, preset_names, preset_count);
     if (found >= 0)
         return preset_texts[found];
-    error_set(err, "there is no preset %s; %s", text_quote(name).text,
-              text_suggest(name, preset_names, preset_count).text);
+    const char **names = NEW(const char *, preset_count + COUNT_OF(soft_preset_names));
+size_t count = 0;
+for (; species_preset_name(count); count++)
+names[count] = species_preset_name(count);
+if (find_soft_preset(name) >= 0)
+error_set(err, "%s is a soft plant, with no wood or L-system; to change it, export it with \"sough tree %s --gltf %s.glb\"", name, name, name);
+else
+error_set(err, "there is no preset %s; %s", text_quote(name).text, text_suggest(name, names, count).text);
+free(names);
     return NULL;
+}
+
+static species *tree_from_preset(const char *name, error *err)
+{
+    const char *text = species_preset_text(name, err);
+    return text ? species_from_text(name, text, err) : NULL;
+}
+
+species *species_from_soft_preset(const char *name, const soft_choices *choices, error *err)
+{
+    const int preset = find_soft_preset(name);
+    if (preset < 0 && species_preset_text(name, err))
+        error_set(err, "%s is a tree, and only a mesh can be soft; give a file, or use hedge, cactus or banana", name);
+    if (preset < 0)
+        return NULL;
+    if ((choices->kind && choices->kind != preset + 1) || choices->pinning || !isnan(choices->pin_depth_m)) {
+        error_set(err, "%s has its own kind and pins; to change them, export it with \"sough tree %s --gltf %s.glb\"", name, name, name);
+        return NULL;
+    }
+    species s = {.soft = soft_preset_draw(preset, 0), .soft_preset = preset + 1};
+    soft_choose_traits(choices, &s.soft.traits);
+    return memory_copy(&s, 1, sizeof s);
 }
 
 species *species_from_preset(const char *name, error *err)
 {
-    const char *text = species_preset_text(name, err);
-    return text ? species_from_text(name, text, err) : NULL;
+    const soft_choices none = soft_no_choices();
+    return find_soft_preset(name) < 0 ? tree_from_preset(name, err) : species_from_soft_preset(name, &none, err);
 }
 
 /* Takes `found` over. `preset` may be NULL. */
 static species *species_from_found(const char *path, found_tree *found, const char *preset,
                                    uint32_t joint_budget, error *err)
 {
-    species *s = preset ? species_from_preset(preset, err) : NEW(species, 1);
+    species *s = preset ? tree_from_preset(preset, err) : NEW(species, 1);
     if (s)
-        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found, joint_budget};
+        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found, .joint_budget = joint_budget};
     else
         found_tree_free(found);
     return s;
@@ -111,12 +162,28 @@ static species *load_lsystem(const char *path, const species_choices *choices, n
     return s;
 }
 
+static species *load_soft(const char *path, const species_choices *choices, notes *said, error *err)
+{
+    const soft_choices none = soft_no_choices();
+    species s = {0};
+    if (choices->preset || choices->tree || choices->joint_budget) {
+        error_at(err, path, 0, "a soft plant has no use for a preset, tree or joints; remove that, and set its elements instead");
+        return NULL;
+    }
+    if (!soft_source_load(path, choices->soft ? choices->soft : &none, &choices->scan, &s.soft, said, err))
+        return NULL;
+    s.path = memory_copy(path, strlen(path) + 1, 1);
+    return memory_copy(&s, 1, sizeof s);
+}
+
 species *species_from_file(const char *path, const species_choices *choices, notes *said, error *err)
 {
     const char *advice = "is no tree; give an L-system, a table of cylinders, or a mesh";
     const char *foreign = NULL;
     found_tree found;
-    switch (file_kind_of(path, &foreign)) {
+if (choices->soft || tet_files_are_named(path))
+return load_soft(path, choices, said, err);
+switch (file_kind_of(path, &foreign)) {
     case FILE_SCAN:
     case FILE_STEMS:
         return load_scan(path, choices, said, err);
@@ -140,14 +207,14 @@ void species_free(species *s)
     if (s->system)
         lsystem_free(s->system);
     found_tree_free(&s->found);
-    free(s->path);
+soft_source_free(&s->soft);
+free(s->path);
     free(s);
 }
 
 growth species_default_growth(const species *s)
 {
-    growth g = {.height_m =
-                    s->path ? shape_height_m(&s->found.shape) : s->system->species.fixed.shape.height_m};
+    growth g = {.height_m = is_soft(s) ? s->soft.height_m : s->path ? shape_height_m(&s->found.shape) : s->system->species.fixed.shape.height_m};
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++)
         g.stiffness_scale[level] = g.damping_scale[level] = 1;
     return g;
@@ -155,12 +222,11 @@ growth species_default_growth(const species *s)
 
 bool species_is_found(const species *s)
 {
-    return s->path;
-}
+    return s->path || is_soft(s); }
 
 bool species_varies(const species *s)
 {
-    return !s->path && lsystem_is_random(s->system);
+    return s->soft_preset || (!s->path && lsystem_is_random(s->system));
 }
 
 static bool traits_of(const species *s, const growth *g, species_traits *out, error *err)
@@ -251,6 +317,23 @@ static bool grow_stump(const species_traits *traits, scene_model *out, error *er
     return out->model;
 }
 
+static bool grow_soft(const species *s, const growth *g, scene_model *out, error *err)
+{
+    soft_source variant = s->soft_preset ? soft_preset_draw(s->soft_preset - 1, g->seed) : (soft_source){0};
+    variant.traits = s->soft.traits;
+    error cause;
+    const bool ok = soft_source_grow(s->soft_preset ? &variant : &s->soft, g->height_m, g->stiffness_scale[0], g->damping_scale[0], out, &cause);
+    soft_source_free(&variant);
+    return ok || error_at(err, s->path ? s->path : soft_preset_names[s->soft_preset - 1], 0, "%s", cause.text);
+}
+
+void species_note_repairs(const species *s, const scene_model *m, notes *said)
+{
+    const soft_repairs *r = &m->repairs;
+    if (s->path && r->degenerate_faces + r->slivers + r->loose_parts > 0)
+        notes_warn(said, s->path, 0, "%u faces with no area are left out, %u slivers are mended, and %u loose parts with no pin follow what is nearest", r->degenerate_faces, r->slivers, r->loose_parts);
+}
+
 bool species_grow(const species *s, const char *name, const growth *g, scene_model *out, error *err)
 {
     species_traits traits;
@@ -258,7 +341,7 @@ bool species_grow(const species *s, const char *name, const growth *g, scene_mod
         return false;
     *out = (scene_model){.look = traits.look, .seed = g->seed};
     const bool ok = g->stump  ? grow_stump(&traits, out, err)
-                    : s->path ? grow_found(s, g, &traits, out, err)
+                    : is_soft(s) ? grow_soft(s, g, out, err) : s->path ? grow_found(s, g, &traits, out, err)
                               : grow_lsystem(s->system, g, &traits, out, err);
     if (ok)
         out->species = memory_copy(name, strlen(name) + 1, 1);

@@ -4,7 +4,7 @@
 #include "proto/base/buffer.h"
 #include "sim/model/sketch.h"
 #include "sim/read/scan/scan.h"
-#include "sim/world/scene.h"
+#include "sim/read/soft/source.h"
 
 #define STUMP_HEIGHT_M 0.5f
 #define STUMP_DIAMETER_M 0.35f
@@ -22,6 +22,7 @@ typedef struct species_choices {
     uint32_t tree;      /* which of the file's, from 1; 0 for the tallest */
     uint32_t joint_budget;
     scan_choices scan; /* its unit and its up are a mesh's too */
+const soft_choices *soft; /* to make a mesh a soft plant, or else NULL */
 } species_choices;
 
 /* One model of a species. The same growth always gives the same model. */
@@ -37,11 +38,17 @@ typedef struct growth {
 /* Each returns NULL, and says why, on failure. The caller frees with species_free(). */
 species *species_from_file(const char *path, const species_choices *choices, notes *said, error *err);
 species *species_from_preset(const char *name, error *err);
+species *species_from_soft_preset(const char *name, const soft_choices *choices, error *err);
 species *species_from_scan(const char *path, const scan_tree *tree, const species_choices *choices,
                            error *err);
 void species_free(species *s);
 
-/* A preset's .ls file, or NULL. */
+bool species_is_preset(const char *name);
+
+/* The presets' names, trees first. NULL past the last. */
+const char *species_preset_name(size_t index);
+
+/* A tree preset's .ls file, or NULL. */
 const char *species_preset_text(const char *name, error *err);
 
 /* In leaf, at the height that the species' file gives. */
@@ -55,6 +62,9 @@ bool species_varies(const species *s);
 
 /* Any thread may call it. The caller frees `out`, which is given `name`, with scene_model_free(). */
 bool species_grow(const species *s, const char *name, const growth *g, scene_model *out, error *err);
+
+/* Says what had to be put right in a soft plant's file, to grow this model. */
+void species_note_repairs(const species *s, const scene_model *m, notes *said);
 
 /* Whether it came from a mesh other than our own, which species_write_mesh() then appends to `out` as a GLB,
  * on the joints of a model that grew from it. */

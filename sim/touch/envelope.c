@@ -1,3 +1,4 @@
+#include "proto/pose/cage.h"
 #include "sim/touch/touch.h"
 
 enum {
@@ -7,6 +8,7 @@ enum {
 struct touch_envelope {
     float low_m, band_m;
     int levels;
+float soft_reach_m; /* of a soft plant, any part of which may sway far; or 0 */
     float reach_m[SKELETON_MAX_LEVELS][BANDS]; /* below 0 where the level has nothing */
     uint32_t level_end[SKELETON_MAX_LEVELS];
     sphere around[]; /* each joint's segment and leaves */
@@ -17,6 +19,17 @@ static int band_of(const touch_envelope *e, float height_m)
     return (int)clampf((height_m - e->low_m) / e->band_m, 0, BANDS - 1);
 }
 
+/* Any point of an element is within its longest edge of one of that edge's ends. */
+static void reach_along_edges(touch_envelope *e, const tree_model *model)
+{
+    const skeleton *s = &model->skeleton;
+    e->soft_reach_m = 2 * model->bounds.radius_m;
+    for (size_t i = 0; i < 2 * (size_t)s->cage->edge_count; i++) {
+        const uint32_t joint = s->cage->edges[i], other = s->cage->edges[i ^ 1];
+        e->around[joint].radius_m = maxf(e->around[joint].radius_m, vec3_distance(s->joints[joint].base_m, s->joints[other].base_m));
+    }
+}
+
 touch_envelope *touch_envelope_new(const tree_model *model)
 {
     const skeleton *s = &model->skeleton;
@@ -24,6 +37,7 @@ touch_envelope *touch_envelope_new(const tree_model *model)
     e->low_m = model->bounds.centre_m.y - model->bounds.radius_m;
     e->band_m = 2 * model->bounds.radius_m / BANDS + 1e-6f;
     e->levels = (int)s->level_count;
+
     for (int level = 0; level < e->levels; level++)
         e->level_end[level] = s->level_end[level];
     for (int i = 0; i < SKELETON_MAX_LEVELS * BANDS; i++)
@@ -38,7 +52,9 @@ touch_envelope *touch_envelope_new(const tree_model *model)
              band <= band_of(e, maxf(j->base_m.y, j->tip_m.y)); band++)
             e->reach_m[j->level][band] = maxf(e->reach_m[j->level][band], reach_m);
     }
-    return e;
+if (s->cage)
+reach_along_edges(e, model);
+return e;
 }
 
 static bool level_rings_ball(const touch_envelope *e, int level, sphere ball)
@@ -67,8 +83,10 @@ int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere b
     const vec3 at_m = vec3_scale(
         transform_undo((transform){place->position_m, place->rotation}, ball.centre_m), 1 / place->scale);
     const sphere swept = {at_m, ball.radius_m / place->scale + sway_share * vec3_length(at_m)};
-    for (int level = e->levels; level-- > 0;)
-        if (level_rings_ball(e, level, swept) && level_nears_ball(e, level, swept))
+    /* Only the finest cage can take a dent. */
+if (e->soft_reach_m > 0)
+return level_nears_ball(e, e->levels - 1, (sphere){at_m, ball.radius_m / place->scale + sway_share * e->soft_reach_m}) ? e->levels - 1 : -1;
+for (int level = e->levels; level-- > 0;) if (level_rings_ball(e, level, swept) && level_nears_ball(e, level, swept))
             return level;
     return -1;
 }

@@ -1,4 +1,4 @@
-/* Colliders, grabs and blows on one tree, as loads for its next step, and the forces that they feel in
+/* Colliders, grabs and blows on one plant, and the forces that they feel in
  * return. docs/interaction.md describes them. */
 #pragma once
 
@@ -32,45 +32,73 @@ typedef struct touch_contact {
     vec3 point_m, normal;
     float urgency_m_s;
     point_load load;  /* in the world's frame and units */
-    vec3 impulse_n_s; /* on the tree, once the step is made */
+    vec3 impulse_n_s, moment_n_m_s; /* on the plant, and besides about the point, once the step is made */
 } touch_contact;
 
 typedef LIST(touch_contact) contact_list;
 
 /* Zero it, and set `model`, `place` and `strength`. */
-typedef struct touch {
+struct touch {
     const tree_model *model;
     const placement *place;
     float strength; /* over that of sound wood */
 
-    /* For the next step, which empties them. */
+    /* For the next step, after which touch_end() empties them. */
+int cut;
+const uint64_t *severed; /* may be NULL */
+bool with_leaves;
     LIST(touch_collider) colliders;
     LIST(touch_grab) grabs;
     LIST(touch_blow) blows;
 
     /* From the last step. */
     contact_list contacts, last_contacts;
-    int32_t broken_joint; /* or -1 */
+    float yield_m[SKELETON_MAX_LEVELS]; /* the most, RMS, that they could stir each level by */
+int32_t broken_joint; /* or -1 */
     float overloaded_s;
     transform broken_pose;
     vec3 broken_m_s;
 
-    LIST(point_load) loads;
+    /* A tree's. */
+LIST(point_load) loads;
     LIST(leaf_push) leaf_pushes;
     vec3 *bends;
+float *reaches_m; /* of each joint's wood and leaves, from its base */
     transform *joints, *last_joints;
     uint64_t posed_tick;
     uint32_t posed_joints;
-} touch;
+bool *is_near; /* for each joint, to the collider in hand */
+};
 
 void touch_close(touch *t);
 
-/* Before a step from `pose` of the joints up to `cut`: sets `loads` and `leaf_pushes`. `severed` may be NULL.
- */
-void touch_prepare(touch *t, const pose_source *pose, int cut, const uint64_t *severed, const weather *w);
+static inline bool touch_is_reached(const touch *t)
+{
+    return t->colliders.count + t->grabs.count + t->blows.count > 0;
+}
 
-/* After it, in the new pose: sets each contact's impulse, and any joint that has broken. */
-void touch_finish(touch *t, const pose_source *pose, const weather *w);
+/* Around each tick. The first returns false if nothing can be met in it, where nothing sways faster than this. */
+bool touch_begin(touch *t, float sway_m_s, const weather *w);
+void touch_end(touch *t);
+
+/* The ball that holds a collider through a step, with room for the wood's own motion. */
+static inline sphere touch_swept_ball(const solid *s, float dt_s)
+{
+    return (sphere){vec3_add_scaled(s->pose.position_m, s->velocity_m_s, 0.5f * dt_s),
+                    solid_reach_m(s) + 0.5f * dt_s * vec3_length(s->velocity_m_s) + 0.1f};
+}
+
+/* Whether a joint's wood or leaves, as last posed, may be within a ball. */
+static inline bool touch_joint_is_near(const touch *t, uint32_t joint, sphere ball)
+{
+    const vec3 to_m = vec3_sub(t->joints[joint].position_m, ball.centre_m);
+    const float reach_m = ball.radius_m + t->place->scale * t->reaches_m[joint];
+    return vec3_dot(to_m, to_m) < reach_m * reach_m;
+}
+
+/* A tree's part: sets `loads` and `leaf_pushes`, and after the step each contact's impulse. */
+bool touch_meet_wood(touch *t, const pose_source *pose, const weather *w);
+void touch_part_wood(touch *t, const pose_source *pose, const weather *w);
 
 /* How far each level of a model reaches from its axis, by height: enough to tell what a collider may touch.
  */

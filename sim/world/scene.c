@@ -2,6 +2,7 @@
 
 #include "proto/base/memory.h"
 #include "sim/world/planting.h"
+#include "sim/mesh/asset.h"
 #include "sim/world/terrain.h"
 #include "sim/world/tiles.h"
 
@@ -59,6 +60,9 @@ void scene_model_free(scene_model *m)
 {
     free(m->species);
     free(m->joint_of_source);
+if (m->surface)
+asset_free(m->surface);
+free(m->surface);
     if (m->model)
         tree_model_free(m->model);
     *m = (scene_model){0};

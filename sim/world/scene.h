@@ -6,7 +6,7 @@
 
 #include "proto/base/parallel.h"
 #include "sim/model/look.h"
-#include "sim/model/model.h"
+#include "sim/soft/shape.h"
 #include "sim/wind/settings.h"
 #include "sim/world/tile_key.h"
 
@@ -17,6 +17,7 @@ enum {
     SCENE_MAX_MODELS = 256,
 };
 
+typedef struct asset asset;
 typedef struct terrain terrain;
 typedef struct tile_index tile_index;
 typedef struct id_index id_index;
@@ -37,6 +38,9 @@ typedef struct scene_model {
     uint32_t source_segments; /* cylinders in its file, before any were merged or dropped */
     stem_state state;
     uint32_t *joint_of_source; /* for a user's mesh, the joint of each segment that was fitted to it */
+/* Of a soft plant: how its cage's vertices look, or else NULL; and what was wrong with its mesh. */
+asset *surface;
+soft_repairs repairs;
 } scene_model;
 
 /* What became of the rows of a stem map. */

@@ -2,6 +2,7 @@
 
 #include "proto/base/random.h"
 #include "sim/model/strength.h"
+#include "sim/solver.h"
 
 /* Every tree is tried this often, or as often as this many tries a second allow. */
 #define ROUND_S 1.0
@@ -53,6 +54,8 @@ static weak_joints find_weak_joints(const storm *s, const tree_model *model)
 {
     const skeleton *k = &model->skeleton;
     weak_joints weak = {.least_m_s = INFINITY};
+if (!solver_of(model)->sever)
+return weak;
     uint32_t *slots =
         NEW(uint32_t, k->joint_count); /* in `limbs`, of the limb that each joint is on, from 1 */
     for (uint32_t i = 0; i < k->level_end[k->level_count > 1]; i++) {

@@ -16,7 +16,7 @@ typedef struct findings {
     int leaning, blending, articulated;
 } findings;
 
-static sough_draw filled(const replica *r, const camera *view, double tick)
+static sough_draw filled(replica *r, const camera *view, double tick)
 {
     sough_draw draw = {0};
     draw_fill(r, view, tick, &draw);

@@ -58,6 +58,11 @@ typedef struct sough_endpoint {
     uint32_t port;
 } sough_endpoint;
 
+typedef enum sough_kind {
+    SOUGH_KIND_TREE,
+    SOUGH_KIND_SOFT, /* its joints are the nodes of cages, which move its surface */
+} sough_kind;
+
 typedef struct sough_client_def {
     uint32_t size;
     uint32_t port;
@@ -71,12 +76,13 @@ typedef struct sough_client_def {
     size_t fallback_count;
     float timeout_s; /* give up on a connection that does not answer for this long */
     bool reconnect;  /* after a failed or lost connection, try again and again, ever more slowly */
+uint64_t kinds; /* 1 << each sough_kind that you can draw; trees always come */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
 {
     const sough_client_def def = {
-        sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true};
+        sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true, 0};
     return def;
 }
 
@@ -264,6 +270,13 @@ typedef struct sough_bind {
     float rotation[4], scale[3];
 } sough_bind;
 
+/* Of a soft plant's surface, at rest. It moves by the weighted sum of how far its joints do. */
+typedef struct sough_vertex {
+    float position_m[3];
+    uint32_t joints[4];
+    float weights[4];
+} sough_vertex;
+
 /* Its pointers are good until the next welcome, or the close. */
 typedef struct sough_model {
     uint32_t size;
@@ -274,6 +287,11 @@ typedef struct sough_model {
     /* One for each joint if the model came from a skinned asset, or else NULL. */
     const char *const *joint_names;
     const sough_bind *binds;
+/* For a soft plant, or else NULL and 0: three vertices for each triangle, and two joints for each of its cages' edges. */
+const sough_vertex *vertices;
+const uint32_t *triangles, *edges;
+uint32_t vertex_count, triangle_count, edge_count;
+sough_kind kind;
 } sough_model;
 
 typedef struct sough_tree {
@@ -327,6 +345,9 @@ SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
  * last 16 frames are kept, and outside them the wood holds still. */
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
+
+/* Writes x, y and z in the world for the first `vertex_capacity` of a soft plant's vertices, likewise. */
+SOUGH_API sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m, size_t vertex_capacity);
 
 /* ---- Changing the forest. docs/interaction.md says what each kind needs, and the limits. ---- */
 

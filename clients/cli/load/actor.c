@@ -59,6 +59,7 @@ void actor_join(actor *a, stage *s, double now_s)
     def.address = s->address;
     def.port = s->def->daemon.port;
     def.acknowledge_only = !a->decodes;
+def.kinds = 1 << SOUGH_KIND_SOFT;
     def.token = getenv("SOUGH_TOKEN");
     def.reconnect = false;
     a->client = sough_connect(&def);

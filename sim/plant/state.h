@@ -1,4 +1,4 @@
-/* What plant.c and plant_move.c share. */
+/* What the files of this folder share. */
 #pragma once
 
 #include "proto/base/memory.h"
@@ -12,8 +12,9 @@ struct plant {
     float profile[SKELETON_ZONES];
     const tree_model *model;
     const placement *place;
-    tree_model *severed; /* what is left of `model`, or NULL */
-    tree_state tree;
+    const solver *solver;
+const kernel *kernel;
+int cut;
     plant_span step;
     /* In the model's frame. */
     vec3 winds_m_s[SKELETON_ZONES], lean_winds_m_s[SKELETON_ZONES], earlier_lean_winds_m_s[SKELETON_ZONES];
@@ -22,7 +23,15 @@ struct plant {
     foliage *foliage;
     LIST(vec3) bends;
     pose_source pose;
+_Alignas(max_align_t) char body[]; /* the solver's */
 };
+
+/* Levels that wake start at their lean. */
+static inline void plant_set_cut(plant *p, int cut)
+{
+    if (cut != p->cut)
+        p->solver->set_cut(p->body, p->cut = cut, p->lean_winds_m_s);
+}
 
 /* Takes the moment's wind and what the fields add in each zone, if anything, and moves the leaning wind
  * `share` of the way to it. */

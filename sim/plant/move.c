@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "proto/base/random.h"
-#include "sim/tree/plant_state.h"
+#include "sim/plant/state.h"
 
 /* A replay's steps are a little longer than its plant's will be, up to this, except over the last share of
  * it, which is what the plant remembers best. */
@@ -84,15 +84,15 @@ static uint32_t staggered_ticks(const plant *p, const weather *w, uint32_t strid
 static replay begin_replay(const plant_move *move, const weather *w)
 {
     plant *p = move->plant;
-    if (p->tree.cut > move->gait.cut)
-        tree_set_cut(&p->tree, move->gait.cut, p->lean_winds_m_s);
+    if (p->cut > move->gait.cut)
+        plant_set_cut(p, move->gait.cut);
     plant_show_bends(p, w, w->tick - 1);
     p->easing.count = p->bends.count;
     memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
 
     replay r = replay_of(w, move->gait, move->replay_s);
     r.lead_ticks = staggered_ticks(p, w, move->gait.stride_ticks);
-    tree_set_cut(&p->tree, -1, p->lean_winds_m_s);
+    plant_set_cut(p, -1);
     /* The trunk starts at its lean in the mean wind, which is nearer its sway than any one gust's lean. */
     const wind_moment *first = weather_moment(w, replay_ticks_ago(&r, w));
     plant_feel_wind(p, first, NULL, 1);
@@ -117,9 +117,9 @@ static replay begin_move(const plant_move *move, const weather *w)
     plant *p = move->plant;
     if (move->replay_s)
         return begin_replay(move, w);
-    const bool waking = p->tree.cut < 0;
+    const bool waking = p->cut < 0;
     const uint32_t kept = pose_streamed_joints(&p->model->skeleton, (float)(move->gait.cut + 1));
-    tree_set_cut(&p->tree, move->gait.cut, p->lean_winds_m_s);
+    plant_set_cut(p, move->gait.cut);
     p->easing.count = p->easing.count < kept ? p->easing.count : kept;
     if (p->step.end_tick - w->tick < UINT32_MAX)
         return (replay){0};
@@ -131,12 +131,12 @@ static replay begin_move(const plant_move *move, const weather *w)
     return single_step((plant_gait){move->gait.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
 }
 
-static tree_move prepare_step(plant_move *move, const replay *r, const weather *w)
+static solver_move prepare_step(plant_move *move, const replay *r, const weather *w)
 {
     plant *p = move->plant;
     const uint32_t stride = r->gait.stride_ticks;
     const float dt_s = (float)(stride / w->rate_hz);
-    tree_set_cut(&p->tree, r->gait.cut, p->lean_winds_m_s);
+    plant_set_cut(p, r->gait.cut);
     vec3 fields_m_s[SKELETON_ZONES];
     for (int zone = 0; zone < SKELETON_ZONES && w->fields.count; zone++)
         fields_m_s[zone] = weather_fields_m_s(
@@ -149,15 +149,15 @@ static tree_move prepare_step(plant_move *move, const replay *r, const weather *
     p->step.start_tick = w->tick - 1 + r->lead_ticks - r->ticks_left;
     p->step.end_tick = p->step.start_tick + stride;
     move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->gait.cut + 1));
-    return (tree_move){&p->tree, p->winds_m_s, move->loads, move->load_count, .dt_s = dt_s};
+    return (solver_move){p->body, p->winds_m_s, move->touch, .dt_s = dt_s};
 }
 
 static void reset(plant_move *move)
 {
     plant *p = move->plant;
-    const int cut = p->tree.cut;
-    tree_set_cut(&p->tree, -1, p->lean_winds_m_s);
-    tree_set_cut(&p->tree, cut, p->lean_winds_m_s);
+    const int cut = p->cut;
+    plant_set_cut(p, -1);
+    plant_set_cut(p, cut);
     move->sound = false;
 }
 
@@ -170,7 +170,7 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
         replays[i] = begin_move(&moves[i], w);
     }
     for (int stepping = count; stepping > 0;) {
-        tree_move steps[PLANTS_AT_ONCE];
+        solver_move steps[PLANTS_AT_ONCE];
         plant_move *owners[PLANTS_AT_ONCE];
         stepping = 0;
         for (int i = 0; i < count; i++)
@@ -178,7 +178,9 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
                 owners[stepping] = &moves[i];
                 steps[stepping++] = prepare_step(&moves[i], &replays[i], w);
             }
-        trees_step(steps, stepping, scratch);
+        const solver *shared = stepping ? owners[0]->plant->solver : NULL;
+if (shared)
+shared->step(steps, stepping, &scratch->solvers[shared->kind]);
         for (int i = 0; i < stepping; i++)
             if (!steps[i].sound)
                 reset(owners[i]);

@@ -1,13 +1,6 @@
-#include "sim/tree/plant_state.h"
+#include "sim/plant/state.h"
 
 #include <string.h>
-
-#include "proto/base/memory.h"
-#include "sim/model/dynamics.h"
-#include "sim/model/strength.h"
-
-/* What the air adds to the wood's damping ratio in a light wind. */
-#define AIR_DAMPING_RATIO 0.03f
 
 /* Leaves feel their twigs' motion afresh this often. */
 #define TWIGS_EVERY_S 0.1
@@ -18,14 +11,15 @@ enum {
 
 void plant_scratch_free(plant_scratch *scratch)
 {
-    free(scratch->memory);
+    for (int kind = 0; kind < SOLVER_KINDS; kind++)
+free(scratch->solvers[kind].memory);
     *scratch = (plant_scratch){0};
 }
 
 void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s, float share)
 {
     point_row winds_m_s;
-    wind_sample(p->tree.kernel, moment, &p->probes_m, &winds_m_s);
+    wind_sample(p->kernel, moment, &p->probes_m, &winds_m_s);
     const quat to_model = quat_inverse(p->place->rotation);
     for (int zone = 0; zone < SKELETON_ZONES; zone++) {
         p->winds_m_s[zone] =
@@ -38,12 +32,13 @@ void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s
     }
 }
 
-plant *plant_new(const tree_model *model, const placement *place, const weather *w)
-{
-    plant *p = memory_new_aligned(1, sizeof *p);
+plant *plant_new(const tree_model *model, const placement *place, const terrain *ground, const weather *w) { plant *p = memory_new_aligned(1, sizeof *p + solver_of(model)->body_size);
     p->model = model;
     p->place = place;
-    p->tree = tree_open(model, w->kernel, place->scale);
+    p->solver = solver_of(model);
+p->kernel = w->kernel;
+p->cut = -1;
+p->solver->open(p->body, &(solver_site){model, place, ground, w->kernel});
     for (int zone = 0; zone < SKELETON_ZONES; zone++) {
         const vec3 arm_m = quat_rotate(place->rotation, vec3_scale(model->zones[zone].probe_m, place->scale));
         lanes_put(p->probes_m.xyz, zone,
@@ -61,8 +56,7 @@ void plant_free(plant *p)
 {
     if (!p)
         return;
-    tree_close(&p->tree);
-    severed_model_free(p->severed);
+    p->solver->close(p->body);
     foliage_free(p->foliage);
     free(p->bends.items);
     free(p->easing.items);
@@ -71,23 +65,12 @@ void plant_free(plant *p)
 
 uint32_t plant_step_cost(const tree_model *model, int cut)
 {
-    const lane_layout *lanes = &model->dynamics->lanes;
-    return cut < 0 ? 0
-                   : WIND_AND_RECORD_COST +
-                         (cut == 0 && lanes->trunk_rows ? 2 : LANES) * (lanes->row_end[cut] - GROUND_ROWS);
+    return cut < 0 ? 0 : WIND_AND_RECORD_COST + solver_of(model)->step_cost(model, cut);
 }
 
 float plant_memory_s(const tree_model *model, float scale, int level)
 {
-    /* Finer wood rings faster, but it also shakes the wood below it, which remembers longer. */
-    static const float shares[] = {1, 0.6f, 0.3f, 0.15f};
-    /* In a tree of more levels than that, each is less different from the last. */
-    const uint32_t levels = model->skeleton.level_count;
-    const size_t rank =
-        levels > COUNT_OF(shares) ? (size_t)level * (COUNT_OF(shares) - 1) / (levels - 1) : (size_t)level;
-    const float ratio =
-        minf(model->traits.damping_ratio * model->traits.damping_scale[0] + AIR_DAMPING_RATIO, 0.5f);
-    return LEAN_LAG_S + shares[rank] * scale / (ratio * (float)(2 * PI) * model->frequency_hz);
+    return LEAN_LAG_S + scale * solver_of(model)->memory_s(model, level);
 }
 
 static float step_share(const plant *p, uint64_t tick)
@@ -105,12 +88,9 @@ static void ease(const plant *p, const weather *w, uint64_t tick, size_t first, 
 
 void plant_show_bends(plant *p, const weather *w, uint64_t tick)
 {
-    p->bends.count = pose_streamed_joints(&p->model->skeleton, (float)(p->tree.cut + 1));
+    p->bends.count = pose_streamed_joints(&p->model->skeleton, (float)(p->cut + 1));
     LIST_RESERVE(p->bends, p->bends.count);
-    if (tick == p->step.end_tick)
-        tree_read_bends(&p->tree, p->bends.items);
-    else
-        tree_mix_bends(&p->tree, step_share(p, tick), p->bends.items);
+    p->solver->read_bends(p->body, step_share(p, tick), p->bends.items);
     ease(p, w, tick, 0, p->bends.count, p->bends.items);
 }
 
@@ -125,7 +105,7 @@ static void lean_winds_at(const plant *p, uint64_t tick, vec3 winds_m_s[SKELETON
 void plant_show(plant *p, const weather *w, uint64_t tick)
 {
     plant_show_bends(p, w, tick);
-    p->pose = (pose_source){.detail = (float)(p->tree.cut + 1), .bends = p->bends.items};
+    p->pose = (pose_source){.detail = (float)(p->cut + 1), .bends = p->bends.items};
     lean_winds_at(p, tick, p->pose.winds_m_s);
     for (int zone = 0; zone < SKELETON_ZONES; zone++)
         p->pose.winds_m_s[zone] = quat_rotate(p->place->rotation, p->pose.winds_m_s[zone]);
@@ -133,24 +113,39 @@ void plant_show(plant *p, const weather *w, uint64_t tick)
 
 void plant_sever(plant *p, const uint64_t *severed)
 {
-    tree_model *left = severed_model_new(p->model, severed);
-    tree_set_model(&p->tree, left);
-    severed_model_free(p->severed);
-    p->severed = left;
+    if (p->solver->sever)
+p->solver->sever(p->body, severed);
 }
 
 void plant_rewind(plant *p, const weather *w)
 {
     if (p->step.end_tick - w->tick >= UINT32_MAX)
         return;
-    tree_rewind(&p->tree, step_share(p, w->tick - 1));
+    p->solver->rewind(p->body, step_share(p, w->tick - 1));
     lean_winds_at(p, w->tick - 1, p->lean_winds_m_s);
     p->step = (plant_span){w->tick - 2, w->tick - 1};
 }
 
+bool plant_meet(plant *p, touch *t, const weather *w)
+{
+    plant_show(p, w, w->tick - 1);
+    if (!p->solver->meet(t, &p->pose, w))
+        return false;
+    plant_rewind(p, w);
+    return true;
+}
+
+void plant_part(plant *p, touch *t, const weather *w)
+{
+    if (!p->solver->part)
+        return;
+    plant_show(p, w, w->tick);
+    p->solver->part(t, &p->pose, w);
+}
+
 int plant_cut(const plant *p)
 {
-    return p->tree.cut;
+    return p->cut;
 }
 
 plant_span plant_last_step(const plant *p)
@@ -173,7 +168,7 @@ void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONE
 void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends)
 {
     const uint32_t *ends = p->model->skeleton.level_end;
-    tree_read_level(&p->tree, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s, bends);
+    p->solver->read_level(p->body, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s, bends);
     if (p->easing.count)
         ease(p, w, earlier ? p->step.start_tick : p->step.end_tick, level ? ends[level - 1] : 0, ends[level],
              bends);
@@ -181,12 +176,12 @@ void plant_read_level(const plant *p, const weather *w, int level, bool earlier,
 
 tip_motion plant_level_loss(const plant *p, int level)
 {
-    return tree_level_loss(&p->tree, level, p->lean_winds_m_s);
+    return p->solver->level_loss(p->body, level, p->lean_winds_m_s);
 }
 
 tip_motion plant_level_movement(const plant *p, const weather *w, int level)
 {
-    return tree_level_movement(&p->tree, level, (float)(1 / w->rate_hz));
+    return p->solver->level_movement(p->body, level, (float)(1 / w->rate_hz));
 }
 
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted)
@@ -201,9 +196,9 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
     lean_winds_at(p, w->tick, wood.winds_m_s);
     if (!p->foliage || foliage_would_wake(p->foliage, limbs_wanted) ||
         twigs_age_s > TWIGS_EVERY_S - 0.5 / w->rate_hz) {
-        p->foliage = p->foliage ? p->foliage : foliage_new(p->model, p->tree.kernel, p->place->scale);
+        p->foliage = p->foliage ? p->foliage : foliage_new(p->model, p->kernel, p->place->scale);
         plant_show_bends(p, w, w->tick);
-        wood.detail = (float)(p->tree.cut + 1);
+        wood.detail = (float)(p->cut + 1);
         wood.bends = p->bends.items;
         foliage_follow_twigs(p->foliage, limbs_wanted, &wood, p->winds_m_s, (float)twigs_age_s);
         p->twigs_tick = w->tick;

@@ -1,0 +1,29 @@
+/* Rays and spheres against a soft plant's surface, in the model's frame and units. */
+#pragma once
+
+#include "proto/base/memory.h"
+#include "proto/pose/cage.h"
+#include "sim/debris/bvh.h"
+
+/* Over its triangles at rest. The caller frees with bvh_free(). */
+bvh surface_index_new(const cage *c);
+
+/* A zeroed one is ready. */
+typedef struct posed_surface {
+    const cage *cage;
+    LIST(vec3) shifts_m, points_m;
+    LIST(aabb) boxes;
+} posed_surface;
+
+void posed_surface_free(posed_surface *p);
+
+/* Skins it to joints in the model's frame, and refits `fitted`, which has the index's links. */
+void posed_surface_fit(posed_surface *p, const skeleton *s, const transform *joints, bvh *fitted);
+
+triangle posed_surface_triangle(const posed_surface *p, uint32_t index);
+
+/* The node that has most say over a point of a triangle, by which to grab it. */
+uint32_t posed_surface_joint(const posed_surface *p, uint32_t index, vec3 point_m);
+
+/* The triangle that the ray meets first, or -1. */
+int32_t posed_surface_cast(const posed_surface *p, const bvh *fitted, ray r, surface_point *at);

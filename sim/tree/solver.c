@@ -1,0 +1,108 @@
+/* Trees behind the solver interface. */
+#include "sim/solver.h"
+
+#include "sim/model/dynamics.h"
+#include "sim/model/strength.h"
+#include "sim/touch/touch.h"
+#include "sim/tree/tree.h"
+
+/* What the air adds to the wood's damping ratio in a light wind. */
+#define AIR_DAMPING_RATIO 0.03f
+
+typedef struct tree_body {
+    tree_state tree; /* first */
+    const tree_model *whole;
+    tree_model *severed; /* what is left of it, or NULL */
+} tree_body;
+
+static uint32_t step_cost(const tree_model *model, int cut)
+{
+    const lane_layout *lanes = &model->dynamics->lanes;
+    return (cut == 0 && lanes->trunk_rows ? 2 : LANES) * (lanes->row_end[cut] - GROUND_ROWS);
+}
+
+static float memory_s(const tree_model *model, int level)
+{
+    /* Finer wood rings faster, but it also shakes the wood below it, which remembers longer. */
+    static const float shares[] = {1, 0.6f, 0.3f, 0.15f};
+    /* In a tree of more levels than that, each is less different from the last. */
+    const uint32_t levels = model->skeleton.level_count;
+    const size_t rank =
+        levels > COUNT_OF(shares) ? (size_t)level * (COUNT_OF(shares) - 1) / (levels - 1) : (size_t)level;
+    const float ratio =
+        minf(model->traits.damping_ratio * model->traits.damping_scale[0] + AIR_DAMPING_RATIO, 0.5f);
+    return shares[rank] / (ratio * (float)(2 * PI) * model->frequency_hz);
+}
+
+static void open_body(void *state, const solver_site *site)
+{
+    *(tree_body *)state =
+        (tree_body){tree_open(site->model, site->kernel, site->place->scale), .whole = site->model};
+}
+
+static void close_body(void *state)
+{
+    tree_close(state);
+    severed_model_free(((tree_body *)state)->severed);
+}
+
+static void set_cut(void *state, int cut, const vec3 winds_m_s[SKELETON_ZONES])
+{
+    tree_set_cut(state, cut, winds_m_s);
+}
+
+static void step(solver_move *moves, int count, solver_scratch *scratch)
+{
+    tree_move steps[LANES];
+    for (int i = 0; i < count; i++) {
+        const touch *t = moves[i].touch;
+        steps[i] = (tree_move){moves[i].state, moves[i].winds_m_s, t ? t->loads.items : NULL,
+                               t ? (uint32_t)t->loads.count : 0, .dt_s = moves[i].dt_s};
+    }
+    tree_scratch own = {scratch->memory, scratch->size};
+    trees_step(steps, count, &own);
+    *scratch = (solver_scratch){own.memory, own.rows};
+    for (int i = 0; i < count; i++)
+        moves[i].sound = steps[i].sound;
+}
+
+static void rewind_body(void *state, float share)
+{
+    tree_rewind(state, share);
+}
+
+static void read_bends(const void *state, float share, vec3 *bends)
+{
+    if (share == 1)
+        tree_read_bends(state, bends);
+    else
+        tree_mix_bends(state, share, bends);
+}
+
+static void read_level(const void *state, int level, bool earlier, const vec3 winds_m_s[SKELETON_ZONES],
+                       vec3 *bends)
+{
+    tree_read_level(state, level, earlier, winds_m_s, bends);
+}
+
+static tip_motion level_loss(const void *state, int level, const vec3 winds_m_s[SKELETON_ZONES])
+{
+    return tree_level_loss(state, level, winds_m_s);
+}
+
+static tip_motion level_movement(const void *state, int level, float dt_s)
+{
+    return tree_level_movement(state, level, dt_s);
+}
+
+static void sever(void *state, const uint64_t *severed)
+{
+    tree_body *b = state;
+    tree_model *left = severed_model_new(b->whole, severed);
+    tree_set_model(&b->tree, left);
+    severed_model_free(b->severed);
+    b->severed = left;
+}
+
+const solver tree_solver = {SOLVER_TREE, sizeof(tree_body), step_cost, memory_s, open_body, close_body, set_cut, step,
+    rewind_body, read_bends, read_level, level_loss, level_movement, touch_meet_wood, touch_part_wood, sever};
