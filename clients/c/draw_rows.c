@@ -35,7 +35,7 @@ static void write_leaves(const skeleton *s, sough_row *rows)
         }
 }
 
-/* A node's whole shift, for a unit of load along each axis. */
+/* A node's whole shift, for a unit of load along each axis, and its place along that. */
 static bool write_nodes(const skeleton *s, sough_row *rows)
 {
     vec3 *shifts_m = malloc(s->joint_count * sizeof(vec3));
@@ -43,8 +43,10 @@ static bool write_nodes(const skeleton *s, sough_row *rows)
         for (uint32_t i = 0; i < s->joint_count; i++)
             shifts_m[i] = s->cage->nodes[i].lean[axis];
         cage_shifts(s, shifts_m, shifts_m);
-        for (size_t i = 0; i < s->joint_count; i++)
-            rows[JOINT_ROWS * i + axis] = row_of(shifts_m[i], -1);
+        for (size_t i = 0; i < s->joint_count; i++) {
+const vec3 rest_m = s->joints[i].base_m;
+rows[JOINT_ROWS * i + axis] = row_of(shifts_m[i], axis == 0 ? rest_m.x : axis == 1 ? rest_m.y : rest_m.z);
+}
     }
     const bool written = shifts_m;
     free(shifts_m);

@@ -56,7 +56,7 @@ static void step(solver_move *moves, int count, solver_scratch *scratch)
     tree_move steps[LANES];
     for (int i = 0; i < count; i++) {
         const touch *t = moves[i].touch;
-        steps[i] = (tree_move){moves[i].state, moves[i].winds_m_s, t ? t->loads.items : NULL,
+        steps[i] = (tree_move){moves[i].body, moves[i].winds_m_s, t ? t->loads.items : NULL,
                                t ? (uint32_t)t->loads.count : 0, .dt_s = moves[i].dt_s};
     }
     tree_scratch own = {scratch->memory, scratch->size};
