@@ -129,6 +129,18 @@ TEST(test_it_holds_for_trees_from_real_files)
     scene_free(s);
 }
 
+TEST(test_it_holds_in_the_garden)
+{
+    error err;
+    scene *s = scene_load("scenes/garden.yaml", &(parallel){0}, &err);
+    assert_non_null(s);
+    contender contenders[] = {{.tolerance_px = 2}, {.tolerance_px = 8}};
+    evaluate((evaluation){.scene = s, .seconds = 6, .sampled_only = true}, "walking", contenders, COUNT_OF(contenders), NULL);
+    for (size_t i = 0; i < COUNT_OF(contenders); i++)
+        assert_kept(&contenders[i]);
+    scene_free(s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +150,7 @@ int main(void)
         cmocka_unit_test(test_it_holds_for_a_lone_tree_at_any_distance),
         cmocka_unit_test(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true),
         cmocka_unit_test(test_it_holds_for_trees_from_real_files),
+cmocka_unit_test(test_it_holds_in_the_garden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

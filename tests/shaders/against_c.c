@@ -5,7 +5,10 @@
 
 static const char scene_yaml[] = "sough: 1\n"
                                  "wind: {speed: 7, direction: 250, turbulence: 0.3}\n"
-                                 "trees:\n"
+                                 "species: {banana: {soft: {elements: 150}}}\n"
+"trees:\n"
+"  - {species: banana, at: [-1, 2.5, -4], heading: 70, scale: 1.1}\n"
+"  - {species: banana, at: [9, 0, -480], rotation: [0.2, 0.6, 0, 0.775]}\n"
                                  "  - {species: birch, at: [1, -5], height: 9, heading: 40}\n"
                                  "  - {species: birch, at: [-20, -90], height: 13, heading: 200}\n"
                                  "  - {species: birch, at: [60, -470], height: 4, heading: 100}\n"
@@ -63,7 +66,7 @@ static void check_tree(replica *r, const sough_draw *draw, size_t index, double 
 static void check_frame(replica *r, const camera *view, double tick, findings *worst)
 {
     sough_draw draw = filled(r, view, tick);
-    assert_int_equal(draw.instance_count, 3);
+    assert_int_equal(draw.instance_count, 5);
     for (size_t i = 0; i < draw.instance_count; i++)
         check_tree(r, &draw, i, tick, worst);
     free(draw.instances);

@@ -35,6 +35,8 @@ export interface ClientOptions {
   reconnect?: boolean;
   /** By default, the most compact that the server has. */
   encoding?: Encoding;
+  /** Whether you can draw soft plants. Without this, their models are left out. */
+  softPlants?: boolean;
   /** A function is called for each connection, so it can fetch a signed token that has not expired. */
   token?: string | (() => string | Promise<string>);
   /** Other daemons of the same forest, to try in turn. */
@@ -305,9 +307,10 @@ export class Client {
   }
 
   #dial(): Link {
-    const { encoding, token, timeoutS = 15 } = this.#options;
+    const { encoding, softPlants, token, timeoutS = 15 } = this.#options;
     const encodings = encoding ? [encoding] : ENCODINGS;
-    const greeting = { encodings, token, shelf: this.#shelf, timeoutMs: 1000 * timeoutS };
+    const kinds = softPlants ? ["soft"] : [];
+    const greeting = { encodings, kinds, token, shelf: this.#shelf, timeoutMs: 1000 * timeoutS };
     const link = new Link(this.#dialer.url, greeting, {
       bytes: (bytes) => {
         this.#bytesReceived += bytes.length;

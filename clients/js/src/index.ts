@@ -3,7 +3,7 @@ export type { ClientEvents, ClientOptions, Status } from "./client.js";
 export { SoughError } from "./error.js";
 export type { Pose } from "./pose/moment.js";
 export { Replica } from "./replica.js";
-export type { Damage, Encoding, Frame, LeafMode, LooseLeaf, Model, Piece } from "./types.js";
+export type { Cage, Damage, Encoding, Frame, LeafMode, LooseLeaf, Model, Piece } from "./types.js";
 export type { Quat, Tile, Transform, Tree, Vec3, Welcome } from "./types.js";
 export type { Edit, Receipt } from "./wire/edits.js";
 export type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";

@@ -13,6 +13,7 @@ const PING_AFTER_MS = 5000;
 
 export interface Greeting {
   encodings: readonly Encoding[];
+  kinds: readonly string[];
   /** May take its time, such as to fetch a fresh token. */
   token?: string | (() => string | Promise<string>);
   shelf: Shelf;
@@ -97,12 +98,13 @@ export class Link {
     this.#listener.closed(reason, [...this.#asked.values()], this.#redirect);
   }
 
-  async #greet({ encodings, token, shelf }: Greeting): Promise<void> {
+  async #greet({ encodings, kinds, token, shelf }: Greeting): Promise<void> {
     const secret = typeof token === "function" ? await token() : token;
     this.#unsent?.unshift({
       type: "hello",
       protocol: PROTOCOL,
       encodings,
+      kinds,
       token: secret,
       cached: shelf.hashes(),
     });

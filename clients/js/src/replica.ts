@@ -71,6 +71,11 @@ export class Replica {
     return this.#models;
   }
 
+  /** Whether a model is of a kind that this client does not take, and so will never be among `models`. */
+  leavesOut(model: number): boolean {
+    return this.#unknownModels.has(model);
+  }
+
   get trees(): ReadonlyMap<bigint, Tree> {
     return this.#trees;
   }

@@ -60,6 +60,27 @@ export interface Leaves {
   readonly flutterPhase: Float32Array;
 }
 
+/** Points that each move as a blend of four joints. */
+export interface Ties {
+  readonly joints: Int32Array;
+  readonly weights: Float32Array;
+}
+
+/** A soft plant's joints are the nodes of its cages, one cage to a level. The finest carries its surface. */
+export interface Cage {
+  /** Each node's ties to the cage before its own. */
+  readonly coarser: Ties;
+  /** Nine numbers for each node: its bend for a unit load along x, y and z. */
+  readonly lean: Float32Array;
+  readonly yieldLoad: number;
+  readonly verticesM: Float32Array;
+  readonly vertexTies: Ties;
+  /** Three vertices each. */
+  readonly triangles: Int32Array;
+  /** Two joints each. */
+  readonly edges: Int32Array;
+}
+
 /** A constant shape that many trees share, at rest in its own frame. */
 export interface Model {
   readonly id: number;
@@ -67,6 +88,8 @@ export interface Model {
   readonly joints: Joints;
   /** Of a skinned asset: each joint's own name, and 7 floats of its rotation and scale at rest in the model's frame. */
   readonly rig?: { readonly names: readonly string[]; readonly binds: Float32Array };
+  /** Of a soft plant. */
+  readonly cage?: Cage;
   readonly leaves: Leaves;
   readonly limbs: readonly { readonly firstLeaf: number; readonly leafCount: number }[];
   readonly zoneExposure: Float32Array;

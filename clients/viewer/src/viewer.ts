@@ -56,6 +56,7 @@ export class Viewer {
     this.#client = new Client(server, {
       encoding: query.get("encoding") === "plain" ? "plain" : undefined,
       token: takeToken(server),
+      softPlants: true,
     });
     const alphaToCoverage = renderer.getContext().getContextAttributes()?.antialias ?? false;
     this.#forest = new Forest(this.#client, { alphaToCoverage });

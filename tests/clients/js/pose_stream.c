@@ -1,5 +1,5 @@
 /* pose_stream TREE TICK < STREAM: writes that tree's joints, then its leaves, as the C SDK poses them. Each
- * is a position and a quaternion, in floats. */
+ * is a position and a quaternion, in floats. A soft plant's vertices follow. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,7 +17,13 @@ static bool write_pose(replica *r, uint64_t tree, double tick)
         const transform leaf = pose_leaf(s, posed.place, posed.joints, &s->leaves[i], hinges[i]);
         fwrite(&leaf, sizeof leaf, 1, stdout);
     }
-    return true;
+const size_t count = s->cage ? s->cage->vertex_count : 0;
+vec3 *points_m = calloc(count + 1, sizeof(vec3));
+const bool skinned = points_m && (!count || replica_skin(r, &posed, points_m, count));
+if (skinned)
+fwrite(points_m, sizeof(vec3), count, stdout);
+free(points_m);
+return skinned;
 }
 
 int main(int argc, char **argv)

@@ -11,10 +11,13 @@ import { BIN, startDaemon } from "../../support/daemon.js";
 const NEAR = 18446744073709551557n;
 const SCENE = `sough: 1
 wind: {speed: 7}
+species: {frond: {preset: banana, soft: {elements: 150}}}
 trees:
   - {species: aspen, id: ${NEAR}, at: [0, 0, 0], rotation: [0, 0.6, 0, 0.8], scale: 1.2}
   - {species: aspen, at: [9, -90], heading: 70}
   - {species: aspen, at: [0, 200], heading: 190}
+  - {species: frond, at: [1, 5, 7], heading: 30, scale: 0.9}
+  - {species: frond, at: [0, 300], heading: 250}
 `;
 
 /** C works in 32-bit floats, whose spacing at 200 m is 0.015 mm, along chains of dozens of joints. */
@@ -22,7 +25,7 @@ const ROUNDING = 1e-4;
 
 async function record(encoding: Encoding): Promise<Uint8Array[]> {
   const daemon = await startDaemon(SCENE, ["--clock", "step"]);
-  const client = new Client(daemon.address, { encoding, reconnect: false });
+  const client = new Client(daemon.address, { encoding, reconnect: false, softPlants: true });
   const messages: Uint8Array[] = [];
   client.on("bytes", (bytes) => messages.push(bytes));
   try {
@@ -55,14 +58,17 @@ for (const encoding of ["plain", "packed"] as const)
     const replica = new Replica();
     for (const message of messages) replica.receive(message);
     assert.ok(replica.latestFrame?.records.get(NEAR)?.limbs.length, "some leaves are articulated");
+    assert.ok(replica.latestFrame.records.has(2n), "a soft plant is streamed");
     const details: number[] = [];
     let worst = 0;
-    for (const tree of [NEAR, 0n, 1n])
+    for (const tree of [NEAR, 0n, 1n, 2n, 3n])
       for (const tick of [59.5, 66.25, 73.7, 80]) {
         const pose = replica.pose(tree, tick);
         assert.ok(pose);
         details.push(pose.detail);
-        const ours = [...pose.joints, ...pose.leaves()].filter((_, i) => i % 8 !== 3);
+        const ours = [...pose.joints, ...pose.leaves()]
+          .filter((_, i) => i % 8 !== 3)
+          .concat(...pose.surfaceM());
         const theirs = poseInC(messages, tree, tick);
         assert.equal(ours.length, theirs.length);
         worst = ours.reduce((most, value, i) => Math.max(most, Math.abs(value - theirs[i])), worst);

@@ -3,6 +3,7 @@ import { ZONES } from "../types.js";
 import type { Model, Placement, Tree, TreeRecord } from "../types.js";
 import { clamp, mix, rotate, turn } from "./algebra.js";
 import type { Floats, Numbers } from "./algebra.js";
+import { addNodeLeans, placePoint } from "./cage.js";
 
 /** A transform is a position, a spare number and a quaternion: two texels of a float texture. */
 export const TRANSFORM_FLOATS = 8;
@@ -36,6 +37,10 @@ export function resolveWinds(
 }
 
 function addLeans(model: Model, windsMS: Numbers, first: number, end: number, weight: number, bends: Floats) {
+  if (model.cage) {
+    addNodeLeans(model, model.cage, windsMS, first, end, weight, bends);
+    return;
+  }
   const { lean, sweep, zone } = model.joints;
   const loadOverWind = new Float64Array(ZONES).map((_, i) => {
     const speedSquared = windsMS[3 * i] ** 2 + windsMS[3 * i + 1] ** 2 + windsMS[3 * i + 2] ** 2;
@@ -109,6 +114,27 @@ export function ride(
   out[o] += joints[at];
   out[o + 1] += joints[at + 1];
   out[o + 2] += joints[at + 2];
+}
+
+/** Writes the transforms of a soft plant's nodes, which never turn. */
+export function placeNodes(
+  { joints: { count, baseM } }: Model,
+  place: Placement,
+  shiftsM: Numbers,
+  out: Floats,
+) {
+  for (let joint = 0, i = 0; joint < count; joint++, i += 3) {
+    const o = TRANSFORM_FLOATS * joint;
+    placePoint(
+      place,
+      baseM[i] + shiftsM[i],
+      baseM[i + 1] + shiftsM[i + 1],
+      baseM[i + 2] + shiftsM[i + 2],
+      out,
+      o,
+    );
+    out.set(place.rotation, o + ROTATION_OFFSET);
+  }
 }
 
 /** Writes the transforms of the first `count` joints. */

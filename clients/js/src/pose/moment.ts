@@ -2,7 +2,8 @@ import { ZONES } from "../types.js";
 import type { Damage, Frame, Model, Piece, Transform, Tree, WindGrid } from "../types.js";
 import { rotate } from "./algebra.js";
 import type { Floats } from "./algebra.js";
-import { TRANSFORM_FLOATS, addBends, chainJoints, resolveWinds, ride } from "./joints.js";
+import { shiftNodes, skinSurface } from "./cage.js";
+import { TRANSFORM_FLOATS, addBends, chainJoints, placeNodes, resolveWinds, ride } from "./joints.js";
 import { HINGE_FLOATS, addStreamedHinges, poseLeaves } from "./leaves.js";
 import { findOwners, leafIsShed, piecePose, placePieces, shedShareOf } from "./pieces.js";
 import { sampleGrids } from "./wind_grid.js";
@@ -18,6 +19,8 @@ export interface Pose {
   readonly tipsM: () => Float64Array;
   /** The transform of each leaf's stalk. */
   leaves(): Float64Array;
+  /** Each vertex of a soft plant's surface: 3 numbers each. Empty for a tree. */
+  surfaceM(): Float64Array;
   /** What has been broken off, each with its pose at this tick. `joints` has them there too. */
   readonly pieces: readonly Piece[];
   /** For each joint, the index of its piece, or -1 if it stands. */
@@ -112,7 +115,9 @@ export class Moment {
     const windsMS = new Float64Array(3 * ZONES);
     const joints = new Float64Array(TRANSFORM_FLOATS * count);
     this.resolve(model, tree, count, bends, windsMS);
-    chainJoints(model, tree, bends, count, joints);
+    if (model.cage) shiftNodes(model.cage, count, bends);
+    if (model.cage) placeNodes(model, tree, bends, joints);
+    else chainJoints(model, tree, bends, count, joints);
     const pieces = damage?.pieces.map((piece) => ({ ...piece, pose: this.piecePose(tree, piece) })) ?? [];
     const owners = findOwners(model, pieces);
     placePieces(model, tree.scale, pieces, owners, joints);
@@ -131,6 +136,7 @@ export class Moment {
         const piece = pieceOf(model.leaves.joint[leaf]);
         return piece?.state !== "gone" && !leafIsShed(leaf, piece?.shedShare ?? shedShare);
       },
+      surfaceM: () => (model.cage ? skinSurface(model.cage, tree, bends) : new Float64Array()),
       tipsM: () => {
         const tipsM = new Float64Array(3 * count);
         for (let i = 0; i < count; i++) ride(model, tree.scale, joints, i, tipM, 3 * i, tipsM, 3 * i);

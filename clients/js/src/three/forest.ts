@@ -30,6 +30,8 @@ export interface ForestSettings {
   /** Smooths leaves' edges. It needs multisampling, and a canvas with no alpha channel. */
   alphaToCoverage: boolean;
   colouring: Colouring;
+  /** Draws over each near soft plant the cage that is simulated. */
+  cages: boolean;
   /** A tree to highlight. */
   marked: bigint | undefined;
 }
@@ -74,7 +76,7 @@ export class Forest extends Group {
   constructor(source: string | Client, settings: Partial<ForestSettings> = {}) {
     super();
     this.#ownsClient = typeof source === "string";
-    this.client = typeof source === "string" ? new Client(source) : source;
+    this.client = typeof source === "string" ? new Client(source, { softPlants: true }) : source;
     this.settings = {
       tolerancePx: 2,
       viewDistanceM: 500,
@@ -82,6 +84,7 @@ export class Forest extends Group {
       meshQuality: 1,
       alphaToCoverage: false,
       colouring: "natural",
+      cages: false,
       marked: undefined,
       ...settings,
     };
@@ -111,6 +114,7 @@ export class Forest extends Group {
       focalPx: focalPx * this.settings.meshQuality,
       viewDistanceM,
       withLeaves: replica.latestFrame?.leaves !== "off",
+      withCages: this.settings.cages,
       instance: new Float32Array(INSTANCE.floats),
       windMS: new Float64Array(3),
     };
@@ -255,7 +259,7 @@ export class Forest extends Group {
     for (const view of this.#models.values()) view.begin();
     for (const tile of this.#tiles.values()) {
       drawn.trees += this.#drawTile(tile, picture, shadowDistanceM);
-      for (const tree of tile.waiting) missing.add(tree.model);
+      for (const tree of tile.waiting) if (!replica.leavesOut(tree.model)) missing.add(tree.model);
     }
     this.#drawFallen(replica, picture, shadowDistanceM);
     for (const view of this.#models.values()) {

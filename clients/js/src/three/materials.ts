@@ -3,7 +3,10 @@ import { Color, DoubleSide, MeshDepthMaterial, MeshLambertMaterial, Vector2, Vec
 import type { IUniform, Material, MeshStandardMaterial } from "three";
 
 import { LEAF_COVERAGE, LEAF_LIGHT, LEAF_VERTEX, PAINT, SKY_SHADE } from "./shaders.js";
-import { TREE_FRAGMENT, WOOD_VERTEX } from "./shaders.js";
+import { SOFT_LIGHT, SOFT_NORMAL, SOFT_VERTEX, TREE_FRAGMENT, WOOD_VERTEX } from "./shaders.js";
+
+const VERTEX_STAGES = { wood: WOOD_VERTEX, leaf: LEAF_VERTEX, soft: SOFT_VERTEX, cage: SOFT_VERTEX };
+type Part = keyof typeof VERTEX_STAGES;
 
 export const COLOURINGS = ["natural", "level", "motion"] as const;
 export type Colouring = (typeof COLOURINGS)[number];
@@ -43,12 +46,12 @@ function after(source: string, chunk: string, text: string): string {
   return source.replace(`#include <${chunk}>`, `$&\n${text}\n`);
 }
 
-function splice(material: Material, part: "wood" | "leaf", uniforms: Uniforms): void {
+function splice(material: Material, part: Part, uniforms: Uniforms): void {
   material.customProgramCacheKey = () => `sough ${part}`;
   material.onBeforeCompile = (shader) => {
     Object.assign(shader.uniforms, uniforms);
     let vertex = shader.vertexShader.replace("void main() {", (main) => {
-      return `${part === "wood" ? WOOD_VERTEX : LEAF_VERTEX}\n${main}\npose();`;
+      return `${VERTEX_STAGES[part]}\n${main}\npose();`;
     });
     vertex = after(vertex, "beginnormal_vertex", "objectNormal = posedNormal;");
     shader.vertexShader = after(vertex, "begin_vertex", "transformed = posedPoint;");
@@ -63,11 +66,15 @@ function splice(material: Material, part: "wood" | "leaf", uniforms: Uniforms): 
       // Both sides of a card take the crown's normal.
       fragment = after(fragment, "normal_fragment_begin", "normal = normalize(vNormal);");
     }
+    if (part === "soft") {
+      fragment = after(fragment, "lights_lambert_pars_fragment", SOFT_LIGHT);
+      fragment = after(fragment, "normal_fragment_begin", SOFT_NORMAL);
+    }
     shader.fragmentShader = fragment;
   };
 }
 
-function coat(seen: MeshLambertMaterial, part: "wood" | "leaf", uniforms: Uniforms): Coat {
+function coat(seen: MeshLambertMaterial, part: Part, uniforms: Uniforms): Coat {
   const shadow = new MeshDepthMaterial();
   splice(seen, part, uniforms);
   splice(shadow, part, uniforms);
@@ -82,6 +89,27 @@ export function woodCoat({ map, normalMap }: MeshStandardMaterial, uniforms: Uni
 
 export function leafCoat({ map, alphaTest }: MeshStandardMaterial, uniforms: Uniforms): Coat {
   return coat(new MeshLambertMaterial({ map, alphaTest, side: DoubleSide }), "leaf", uniforms);
+}
+
+/** Instances cannot be sorted, so what would be blended is cut out. */
+export function softCoat(
+  { map, color, vertexColors, alphaTest, transparent }: MeshStandardMaterial,
+  uniforms: Uniforms,
+): Coat {
+  const look = { map, color, vertexColors, alphaTest: transparent ? 0.5 : alphaTest, side: DoubleSide };
+  return coat(new MeshLambertMaterial(look), "soft", uniforms);
+}
+
+export function cageCoat(level: number, uniforms: Uniforms): Coat {
+  const look = {
+    color: 0,
+    emissive: LEVEL_COLOURS[level],
+    wireframe: true,
+    depthTest: false,
+    transparent: true,
+    opacity: 0.8,
+  };
+  return coat(new MeshLambertMaterial(look), "cage", uniforms);
 }
 
 export function disposeCoat({ seen, shadow }: Coat): void {

@@ -1,4 +1,4 @@
-import { Group, Vector4 } from "three";
+import { Group, Vector2, Vector4 } from "three";
 import type { BufferGeometry, DataTexture } from "three";
 
 import type { Client } from "../client.js";
@@ -10,11 +10,13 @@ import { Crown } from "./crown.js";
 import { leafGeometry } from "./leaf_geometry.js";
 import { lineageTexture } from "./lineage.js";
 import { LooseLeaves } from "./loose_leaves.js";
-import { disposeCoat, leafCoat, woodCoat } from "./materials.js";
+import { cageCoat, disposeCoat, leafCoat, softCoat, woodCoat } from "./materials.js";
 import type { Coat, Uniforms } from "./materials.js";
 import { readModelMesh } from "./model_mesh.js";
 import type { ModelMesh } from "./model_mesh.js";
 import { rigTexture } from "./rig.js";
+import { cageGeometry, leanTexture, readSoftParts } from "./soft_mesh.js";
+import type { SoftPart } from "./soft_mesh.js";
 
 /** Tiers of wood are the daemon's four details, then the start of the last: its thickest wood comes first. */
 const COARSEST_DETAIL = 3;
@@ -27,6 +29,8 @@ const LEAF_TIERS = 8;
 interface Surface {
   readonly shape: BufferGeometry;
   readonly coat: Coat;
+  /** By tier and pass. */
+  readonly batches: (Batch | undefined)[];
 }
 
 /** Everything that draws one model: its meshes as they arrive, and a batch for each tier in use. */
@@ -36,9 +40,11 @@ export class ModelView extends Group {
   readonly #rig: DataTexture;
   readonly #lineage: DataTexture;
   readonly #uniforms: Uniforms;
-  readonly #woods: (Surface | undefined)[] = [];
+  /** For each detail: a tree's wood, or a soft plant's parts. */
+  readonly #woods: (Surface[] | undefined)[] = [];
+  readonly #cages: (Surface | undefined)[] = [];
   readonly #asked = new Set<number>();
-  readonly #batches: (Batch | undefined)[] = [];
+  readonly #batches: Batch[] = [];
   #leaves: Surface | undefined;
   #loose: LooseLeaves | undefined;
   #loading = 0;
@@ -52,7 +58,7 @@ export class ModelView extends Group {
     super();
     this.#client = client;
     this.crown = new Crown(model);
-    this.#rig = rigTexture(model);
+    this.#rig = model.cage ? leanTexture(model, model.cage) : rigTexture(model);
     this.#lineage = lineageTexture(model);
     this.#uniforms = {
       ...shared,
@@ -62,6 +68,12 @@ export class ModelView extends Group {
       leafCount: { value: model.leaves.count },
       crownCentre: { value: this.crown.centreM },
       zoneExposure: { value: model.zoneExposure },
+      yieldAndExposure: {
+        value: new Vector2(
+          model.cage?.yieldLoad,
+          model.zoneExposure.reduce((sum, each) => sum + each) / model.zoneExposure.length,
+        ),
+      },
       air: {
         value: new Vector4(model.streamlineMS, model.leafYieldMS, model.flutterOnsetMS, model.flutterRad),
       },
@@ -85,9 +97,20 @@ export class ModelView extends Group {
   }
 
   addWood(instance: Float32Array, tier: number, pass: Pass): void {
-    const wood = this.#woods[Math.min(tier, COARSEST_DETAIL)];
     const triangles = tier === STUMP_TIER && this.#leaves ? STUMP_TRIANGLES : Infinity;
-    if (wood) this.#batch(LEAF_TIERS + tier, pass, wood, triangles).push(instance);
+    for (const part of this.#woods[Math.min(tier, COARSEST_DETAIL)] ?? [])
+      this.#batch(tier, pass, part, triangles).push(instance);
+  }
+
+  addCage(instance: Float32Array, level: number): void {
+    const { model } = this;
+    if (!model.cage) return;
+    this.#cages[level] ??= {
+      shape: cageGeometry(model, model.cage, level),
+      coat: cageCoat(level, this.#uniforms),
+      batches: [],
+    };
+    this.#batch(0, "seen", this.#cages[level], Infinity).push(instance);
   }
 
   addLeaves(instance: Float32Array, drawn: number, pass: Pass): void {
@@ -103,7 +126,7 @@ export class ModelView extends Group {
 
   begin(): void {
     this.#loose?.begin();
-    for (const batch of this.#batches) batch?.begin();
+    for (const batch of this.#batches) batch.begin();
   }
 
   /** Returns the triangles to be drawn. */
@@ -113,7 +136,7 @@ export class ModelView extends Group {
       leaf.alphaToCoverage = alphaToCoverage;
       leaf.needsUpdate = true;
     }
-    return this.#batches.reduce((sum, batch) => sum + (batch?.end() ?? 0), 2 * (this.#loose?.count ?? 0));
+    return this.#batches.reduce((sum, batch) => sum + batch.end(), 2 * (this.#loose?.count ?? 0));
   }
 
   override dispose(): void {
@@ -122,16 +145,18 @@ export class ModelView extends Group {
     this.#rig.dispose();
     this.#lineage.dispose();
     this.#loose?.dispose();
-    for (const batch of this.#batches) batch?.geometry.dispose();
-    for (const surface of [...this.#woods, this.#leaves]) if (surface) disposeCoat(surface.coat);
+    for (const batch of this.#batches) batch.geometry.dispose();
+    for (const surface of [...this.#woods.flat(), ...this.#cages, this.#leaves])
+      if (surface) disposeCoat(surface.coat);
   }
 
-  #batch(tier: number, pass: Pass, { shape, coat }: Surface, mostTriangles: number): Batch {
+  #batch(tier: number, pass: Pass, { shape, coat, batches }: Surface, mostTriangles: number): Batch {
     const index = 2 * tier + Number(pass === "shadow");
-    let batch = this.#batches[index];
+    let batch = batches[index];
     if (!batch) {
       const triangles = Math.min(mostTriangles, (shape.index?.count ?? 0) / 3);
-      batch = this.#batches[index] = new Batch(shape, triangles, coat, pass);
+      batch = batches[index] = new Batch(shape, triangles, coat, pass);
+      this.#batches.push(batch);
       this.add(batch);
     }
     return batch;
@@ -143,8 +168,10 @@ export class ModelView extends Group {
     this.#loading++;
     this.#client
       .mesh(this.model.id, { detail })
-      .then((glb) => readModelMesh(glb, this.model, this.crown))
-      .then((mesh) => this.#adopt(detail, mesh))
+      .then(async (glb) => {
+        if (this.model.cage) this.#adoptSoft(detail, await readSoftParts(glb));
+        else this.#adopt(detail, await readModelMesh(glb, this.model, this.crown));
+      })
       .catch((fault: unknown) => {
         // The next connection brings its own models, which ask again.
         if (!(fault instanceof SoughError && fault.code === "disconnected")) throw fault;
@@ -153,12 +180,25 @@ export class ModelView extends Group {
       .catch(reportError);
   }
 
+  #adoptSoft(detail: number, parts: SoftPart[]): void {
+    if (!this.#disposed)
+      this.#woods[detail] = parts.map(({ shape, material }) => ({
+        shape,
+        coat: softCoat(material, this.#uniforms),
+        batches: [],
+      }));
+  }
+
   #adopt(detail: number, { wood, bark, leaf }: ModelMesh): void {
     if (this.#disposed) return;
     const isFinest = !this.#woods.slice(0, detail).some(Boolean);
-    this.#woods[detail] = { shape: wood, coat: woodCoat(bark, this.#uniforms) };
+    this.#woods[detail] = [{ shape: wood, coat: woodCoat(bark, this.#uniforms), batches: [] }];
     if (!leaf || !isFinest) return;
-    this.#leaves ??= { shape: leafGeometry(this.model, this.crown), coat: leafCoat(leaf, this.#uniforms) };
+    this.#leaves ??= {
+      shape: leafGeometry(this.model, this.crown),
+      coat: leafCoat(leaf, this.#uniforms),
+      batches: [],
+    };
     this.#leaves.coat.seen.map?.dispose();
     this.#leaves.coat.seen.map = leaf.map;
     this.#loose ??= new LooseLeaves(leaf);

@@ -1,10 +1,11 @@
 import type { DataTexture } from "three";
 
+import { shiftNodes } from "../pose/cage.js";
 import { TRANSFORM_FLOATS, chainJoints, jointsInLevels } from "../pose/joints.js";
 import { HINGE_FLOATS } from "../pose/leaves.js";
 import type { Moment } from "../pose/moment.js";
 import { ZONES } from "../types.js";
-import type { Model, Placement, Tree } from "../types.js";
+import type { Cage, Model, Placement, Tree } from "../types.js";
 import { floatTexture } from "./float_texture.js";
 
 const AT_ORIGIN: Placement = { positionM: [0, 0, 0], rotation: [0, 0, 0, 1], scale: 1 };
@@ -26,11 +27,11 @@ export class PoseTexture {
     this.#store.texture.needsUpdate = true;
   }
 
-  /** Adds the zones' winds, then the joints of the first `levels`. Returns the first texel. */
+  /** Adds the zones' winds, then the joints of the first `levels`; or for a soft plant, every node's shift. Returns the first texel. */
   addJoints(moment: Moment, model: Model, tree: Tree, levels: number): number {
+    if (model.cage) return this.#addShifts(moment, model, model.cage, tree);
     const count = jointsInLevels(model, levels);
-    if (this.#bends.length < 3 * count) this.#bends = new Float64Array(3 * count);
-    moment.resolve(model, tree, count, this.#bends, this.#windsMS);
+    this.#resolve(moment, model, tree, count);
     const first = this.#usedTexels;
     const floats = this.#take(4 * ZONES + TRANSFORM_FLOATS * count);
     for (let zone = 0; zone < ZONES; zone++)
@@ -55,6 +56,22 @@ export class PoseTexture {
 
   dispose(): void {
     this.#store.texture.dispose();
+  }
+
+  #resolve(moment: Moment, model: Model, tree: Tree, count: number): void {
+    if (this.#bends.length < 3 * count) this.#bends = new Float64Array(3 * count);
+    moment.resolve(model, tree, count, this.#bends, this.#windsMS);
+  }
+
+  #addShifts(moment: Moment, model: Model, cage: Cage, tree: Tree): number {
+    const { count } = model.joints;
+    this.#resolve(moment, model, tree, count);
+    shiftNodes(cage, count, this.#bends);
+    const first = this.#usedTexels;
+    const floats = this.#take(4 * count);
+    for (let joint = 0; joint < count; joint++)
+      for (let axis = 0; axis < 3; axis++) floats[4 * joint + axis] = this.#bends[3 * joint + axis];
+    return first;
   }
 
   #take(floats: number): Float32Array {

@@ -129,6 +129,48 @@ void pose() {
 }
 `;
 
+export const SOFT_VERTEX = /* glsl */ `
+${TREE_VERTEX}
+attribute vec4 tieJoints, tieWeights;
+uniform vec2 yieldAndExposure;
+
+vec3 shift(float joint, vec2 load) {
+  if (treeMotion.z >= 0.0) return texelAt(poses, int(treeMotion.z) + int(joint)).xyz;
+  return texelAt(rig, 2 * int(joint)).xyz * load.x + texelAt(rig, 2 * int(joint) + 1).xyz * load.y;
+}
+
+void pose() {
+  vec2 wind = treeMotion.xy * yieldAndExposure.y;
+  vec2 load = wind * sqrt(dot(wind, wind) / (1.0 + dot(wind, wind) / (air.x * air.x)));
+  load /= sqrt(1.0 + dot(load / yieldAndExposure.x, load / yieldAndExposure.x));
+  vec3 point = position;
+  for (int i = 0; i < 4; i++) point += tieWeights[i] * shift(tieJoints[i], load);
+  posedPoint = inForest(point);
+  posedNormal = spin(treeRotation, normal);
+  vTint = vec3(0.85 + 0.3 * fract(dot(treePart.zw, vec2(7.13, 3.71))));
+  vFace = vec3(0.0);
+  vOpenFade = vec2(0.85, treeLook.x);
+  paint(max(int(ceil(treeLook.z - 1e-6)) - 1, 0), mix(motionColours[1], motionColours[0], saturate(treeLook.z)));
+}
+`;
+
+/** Nodes do not turn, so the normals that they carry are those at rest. The drawn face's own shows a dent. */
+export const SOFT_NORMAL = /* glsl */ `
+vec3 drawnFace = normalize(cross(dFdx(vViewPosition), dFdy(vViewPosition)));
+normal = normalize(normal + 0.6 * drawnFace);
+`;
+
+/** Light comes through a thin blade from behind. */
+export const SOFT_LIGHT = /* glsl */ `
+void lightSoft(const in IncidentLight light, const in vec3 point, const in vec3 normal, const in vec3 toEye,
+               const in vec3 unused, const in LambertMaterial material, inout ReflectedLight reflected) {
+  float facing = dot(normal, light.direction);
+  reflected.directDiffuse += RECIPROCAL_PI * light.color * material.diffuseColor * max(facing, 0.15 - 0.35 * facing);
+}
+#undef RE_Direct
+#define RE_Direct lightSoft
+`;
+
 export const LEAF_VERTEX = /* glsl */ `
 ${TREE_VERTEX}
 attribute vec4 leafRotation;

@@ -11,12 +11,17 @@ import { Breakage } from "./breakage.js";
 import type { ModelView } from "./model_view.js";
 import type { PoseTexture } from "./pose_texture.js";
 import { LEAF_GROWTH } from "./shaders.js";
+import { distanceToSurfaceM } from "./soft_mesh.js";
 
 /** A tree this many pixels tall, or more, takes each tier of wood. */
 const WOOD_TIER_PX = [800, 330, 130, 55, 0];
 const TIER_HYSTERESIS = 1.15;
 /** A tree this tall has every joint posed exactly. A smaller one leans its pruned levels to first order. */
 const EXACT_PX = 450;
+/** A soft plant's mesh is all that there is of it, so it counts as this much taller. */
+const SOFT_TIER_GAIN = 3;
+/** A smaller one's cage would be a blur. */
+const LEAST_CAGE_PX = 90;
 /** Leaves are thinned and enlarged to stay about this long. */
 const LEAF_PX = 7;
 const FEWEST_LEAVES = 40;
@@ -38,6 +43,7 @@ export interface Picture {
   readonly focalPx: number;
   readonly viewDistanceM: number;
   readonly withLeaves: boolean;
+  readonly withCages: boolean;
   /** Scratch. */
   readonly instance: Float32Array;
   readonly windMS: Float64Array;
@@ -90,8 +96,9 @@ export class TreeView {
     const { distanceM, seen } = sighting;
     const pxPerM = this.#pxPerM(picture, distanceM);
     const heightPx = pxPerM * this.view.crown.heightM;
-    if (!this.#chooseTier(picture, seen ? heightPx : SHADOW_COARSENESS * heightPx)) return false;
-    this.#writeMotion(picture, seen && heightPx > EXACT_PX, seen);
+    const tierPx = heightPx * (this.view.model.cage ? SOFT_TIER_GAIN : 1);
+    if (!this.#chooseTier(picture, seen ? tierPx : SHADOW_COARSENESS * tierPx)) return false;
+    this.#writeMotion(picture, seen && heightPx > EXACT_PX && !this.view.model.cage, seen);
     const damage = picture.damage.get(this.tree.id);
     this.#writePart(
       picture,
@@ -102,6 +109,8 @@ export class TreeView {
     const presence = Math.min(this.#arrival, nearness, 1);
     if (seen) this.#addSeenWood(picture.instance, presence);
     picture.instance[INSTANCE.fade] = presence;
+    if (seen && picture.withCages && heightPx > LEAST_CAGE_PX)
+      this.view.addCage(picture.instance, Math.max(picture.instance[INSTANCE.posedLevels] - 1, 0));
     this.#addLeavesAndShadow(picture, pxPerM, sighting);
     return true;
   }
@@ -142,6 +151,7 @@ export class TreeView {
       .applyQuaternion(inverse)
       .divideScalar(tree.scale);
     local.direction.applyQuaternion(inverse);
+    if (view.model.cage) return tree.scale * distanceToSurfaceM(view.model.cage, local);
     const [base, tip, hit] = [new Vector3(), new Vector3(), new Vector3()];
     let nearestM = Infinity;
     for (let i = 0; i < count; i++) {

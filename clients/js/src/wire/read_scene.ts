@@ -1,7 +1,7 @@
 // The messages that are sent once: the welcome, models and tiles.
 import { malformed } from "../error.js";
 import { ENCODINGS, MAX_LEVELS, ZONES } from "../types.js";
-import type { Joints, Leaves, Model, Tile, Tree, Welcome } from "../types.js";
+import type { Joints, Leaves, Model, Ties, Tile, Tree, Welcome } from "../types.js";
 import {
   asArray,
   asBytes,
@@ -39,8 +39,8 @@ class Table {
     return out;
   }
 
-  indices(column: number, limit: number): Int32Array {
-    const out = this.integers(column);
+  indices(column: number, limit: number, columns = 1): Int32Array {
+    const out = this.integers(column, columns);
     if (out.some((index) => index < 0 || index >= limit))
       throw malformed(`"${this.name}" holds an index that is not below ${limit}`);
     return out;
@@ -129,9 +129,33 @@ function readRig(message: Fields, jointCount: number): Pick<Model, "rig"> {
   return { rig: { names, binds: asFloats(message.binds, "binds", 7 * jointCount) } };
 }
 
-/** Undefined for a kind of model that this client does not know. */
+function readTies(table: Table, first: number, limit: (row: number) => number): Ties {
+  const [joints, weights] = [table.integers(first, 4), table.floats(first + 4, 4)];
+  if (joints.some((joint, i) => weights[i] !== 0 && (joint < 0 || joint >= limit(i >> 2))))
+    throw malformed(`"${table.name}" ties a point to a joint that does not come before it`);
+  return { joints, weights };
+}
+
+function readCage(message: Fields, jointCount: number): Pick<Model, "cage"> {
+  if (message.kind !== "soft") return {};
+  const [nodes, vertices] = [new Table(message, "nodes", 17), new Table(message, "vertices", 11)];
+  if (nodes.count !== jointCount) throw malformed("each joint must have one node");
+  return {
+    cage: {
+      coarser: readTies(nodes, 0, (joint) => joint),
+      lean: nodes.floats(8, 9),
+      yieldLoad: asNumber(message.yield_load, "yield_load", 1e-6),
+      verticesM: vertices.floats(0, 3),
+      vertexTies: readTies(vertices, 3, () => jointCount),
+      triangles: new Table(message, "triangles", 3).indices(0, vertices.count, 3),
+      edges: new Table(message, "edges", 2).indices(0, jointCount, 2),
+    },
+  };
+}
+
+/** Undefined for a kind of model that this client does not know, or did not ask for. */
 export function readModel(message: Fields): Model | undefined {
-  if (message.kind !== "tree") return undefined;
+  if (message.kind !== "tree" && !(message.kind === "soft" && message.nodes)) return undefined;
   const joints = readJoints(new Table(message, "joints", 17), new Table(message, "packing", 3));
   const leaves = readLeaves(new Table(message, "leaves", 12), joints.count);
   return {
@@ -139,6 +163,7 @@ export function readModel(message: Fields): Model | undefined {
     species: asText(message.species, "species"),
     joints,
     ...readRig(message, joints.count),
+    ...readCage(message, joints.count),
     leaves,
     limbs: readLimbs(new Table(message, "limbs", 2), leaves.count),
     zoneExposure: asFloats(message.zone_exposure, "zone_exposure", ZONES),

@@ -8,6 +8,7 @@ import type { Tool } from "./tool.js";
 /** A thinner twig would only straighten, and leave its bough where it was. */
 const HELD_RADIUS_M = 0.005;
 const BALL_RADIUS_M = 0.8;
+const SOFT_BALL_RADIUS_M = 0.3;
 const ROPE_RADIUS_M = 0.025;
 /** About what green wood bears. Each metre of a drag pulls with what would break a metre's length of the wood held. */
 const STRENGTH_PA = 60e6;
@@ -38,7 +39,7 @@ export const PULL: Tool = {
     const segment = ({ joints, tipsM } = pose) =>
       new Line3(new Vector3().fromArray(joints, 8 * joint), new Vector3().fromArray(tipsM(), 3 * joint));
     const pressedM = aim.beside(place, new Vector3(...hit.pointM));
-    const along = segment().closestPointToPointParameter(pressedM, true);
+    const along = pose.model.cage ? 0 : segment().closestPointToPointParameter(pressedM, true);
     const offsetM = segment().at(along, new Vector3()).sub(pressedM);
     const strengthN = (STRENGTH_PA * Math.PI * (scale * pose.model.joints.radiiM[2 * joint]) ** 3) / 4;
     const handM = pressedM.clone();
@@ -67,15 +68,16 @@ export const PULL: Tool = {
 
 export const PUSH: Tool = {
   name: "Push",
-  hint: "Press on a tree, and drag a ball through its branches.",
+  hint: "Press on a plant, and drag a ball through it.",
   async press({ client, aim, props }, place) {
     const hit = await aim.find(place, ["wood", "leaf"]);
     if (!hit) return undefined;
-    const ball = addProp(props, new SphereGeometry(BALL_RADIUS_M));
+    const radiusM = client.pose(hit.tree)?.model.cage ? SOFT_BALL_RADIUS_M : BALL_RADIUS_M;
+    const ball = addProp(props, new SphereGeometry(radiusM));
     return {
       move(to) {
         const positionM = ball.mesh.position.copy(aim.beside(to, new Vector3(...hit.pointM))).toArray();
-        return client.setColliders([{ id: 0, shape: "sphere", positionM, radiusM: BALL_RADIUS_M }]);
+        return client.setColliders([{ id: 0, shape: "sphere", positionM, radiusM }]);
       },
       release() {
         ball.remove();

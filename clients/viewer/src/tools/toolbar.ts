@@ -104,7 +104,7 @@ export class Toolbar implements Gestures {
 
   #feel({ forces }: Forces): void {
     const force = forces.at(0);
-    if (force) this.#say(`The tree resists with ${brief(Math.hypot(...force.forceN))} N.`);
+    if (force) this.#say(`It resists with ${brief(Math.hypot(...force.forceN))} N.`);
     else this.#say(this.#tool.hint);
   }
 

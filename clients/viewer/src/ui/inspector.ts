@@ -41,16 +41,16 @@ export class Inspector {
     if (id !== settings.marked) return;
     this.#history = [...this.#history, latest].slice(-CHART_SAMPLES);
     setText("tree-name", model.species);
-    setText("tree-facts", `tree ${id} · ${brief(latest.distanceM)} m away`);
-    this.#show(latest);
+    setText("tree-facts", `${model.cage ? "plant" : "tree"} ${id} · ${brief(latest.distanceM)} m away`);
+    this.#show(latest, model.cage ? (level) => `Cage ${level}` : levelName);
   }
 
-  #show({ levelRmsM, cut, thresholdM }: Inspection): void {
+  #show({ levelRmsM, cut, thresholdM }: Inspection, nameOf: typeof levelName): void {
     this.#card.hidden = false;
     this.#card.dataset.cut = String(cut);
     element("levels", HTMLElement).replaceChildren(
       ...levelRmsM.map((rmsM, level) =>
-        row(LEVEL_COLOURS[level], levelName(level), rmsM, level <= cut ? "simulated" : "leaning"),
+        row(LEVEL_COLOURS[level], nameOf(level), rmsM, level <= cut ? "simulated" : "leaning"),
       ),
       row(THRESHOLD_COLOUR, "Threshold", thresholdM, "for all that lean"),
     );

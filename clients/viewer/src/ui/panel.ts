@@ -95,6 +95,7 @@ export class Panel {
     const onChoice = (id: string, act: (value: string) => void) =>
       menu(id).addEventListener("input", () => act(menu(id).value));
     onChoice("colouring", (colouring) => this.#colour(colouring as Colouring));
+    onChoice("cages", (shown) => (this.#forest.settings.cages = Boolean(shown)));
     onChoice("mode", (mode) => (this.#pilot.at.mode = mode as Mode));
     onChoice("quality", (chosen) => (this.#governor.pinned = QUALITIES.find(({ name }) => name === chosen)));
     slider("zoom").addEventListener("input", () => {

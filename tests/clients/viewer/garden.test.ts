@@ -1,0 +1,76 @@
+// A soft plant in real Chromium, in still air so that only the pointer moves it.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Client } from "sough";
+
+import { PATIENCE_MS, advance, countChanges, launchChromium, takePicture } from "../../support/browser.js";
+import type { Visit } from "../../support/browser.js";
+import { startDaemon } from "../../support/daemon.js";
+
+const SCENE = "sough: 1\nwind: {speed: 0}\ntrees: [{species: hedge, heading: 90}]\n";
+/** Near the top of its end, which faces the camera. */
+const HEDGE_PX = [265, 115] as const;
+
+function surfaceM({ client }: Visit): Float64Array {
+  const pose = client.pose(0n, client.replica.latestFrame?.tick);
+  assert.ok(pose);
+  return pose.surfaceM();
+}
+
+function furthestM(before: Float64Array, after: Float64Array): number {
+  return after.reduce((most, valueM, i) => Math.max(most, Math.abs(valueM - before[i])), 0);
+}
+
+async function checkPush(visit: Visit): Promise<void> {
+  const { page } = visit;
+  const [restM, atRest] = [surfaceM(visit), await takePicture(page)];
+  await page.getByRole("button", { name: "Push" }).click();
+  await page.mouse.move(...HEDGE_PX);
+  await page.mouse.down();
+  await page.waitForSelector("#view.holding");
+  for (let i = 1; i <= 4; i++) {
+    await page.mouse.move(HEDGE_PX[0] - 8 * i, HEDGE_PX[1]);
+    await advance(visit, 6);
+  }
+  assert.ok(furthestM(restM, surfaceM(visit)) > 0.15, "the hedge gives way");
+  await page.getByText("It resists with").waitFor();
+  await page.mouse.up();
+  await advance(visit, 1);
+  assert.ok(
+    countChanges(atRest, await takePicture(page)) > 200,
+    "it is drawn so, now that the ball has gone",
+  );
+  await advance(visit, 240);
+  assert.ok(furthestM(restM, surfaceM(visit)) < 0.005, "it springs back");
+  assert.ok(countChanges(atRest, await takePicture(page)) < 20, "and is drawn as it was");
+}
+
+async function checkCage(visit: Visit): Promise<void> {
+  const plain = await takePicture(visit.page);
+  await visit.page.selectOption("#cages", "shown", { force: true });
+  await advance(visit, 1);
+  assert.ok(countChanges(plain, await takePicture(visit.page)) > 100);
+}
+
+test("a hedge in the viewer", async (context) => {
+  const browser = await launchChromium();
+  context.after(() => browser.close());
+  const daemon = await startDaemon(SCENE, ["--clock", "step"]);
+  context.after(() => daemon.stop());
+  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
+  const visit = { page, client: new Client(daemon.address, { softPlants: true }) };
+  context.after(() => visit.client.close());
+  const complaints: string[] = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("console", (line) => complaints.push(line.text()));
+  page.on("pageerror", (error) => complaints.push(error.message));
+  visit.client.setCamera({ eyeM: [0, 0.8, 3.6], forward: [0, 0, -1] });
+  await page.goto(`http://${daemon.address}/?quality=bare&antialias=off#eye=0,0.8,3.6&look=0,0&mode=fly`);
+  await advance(visit, 30);
+  await advance(visit, 30);
+
+  await context.test("a ball pushes into it, and it springs back", () => checkPush(visit));
+  await context.test("its cage can be shown", () => checkCage(visit));
+  await context.test("the console stays clean", () => assert.deepEqual(complaints, []));
+});
