@@ -17,6 +17,9 @@
 #define STRIPPING_M_S STORM_LEAST_GUST_M_S
 #define STRIPPED_M_S 120.0f
 
+/* An edit that reaches a daemon later than this has its lasting effects, and no others. */
+#define STALE_AFTER_S 1.0
+
 #define SMALLEST_SCALE 0.1f
 #define LARGEST_SCALE 4.0f
 
@@ -163,8 +166,7 @@ static void leave_unapplied(ticker *t, uint64_t tree_id, const char *cause)
         t->def.warn(t->def.warn_context, warning.text);
 }
 
-/* The tree that an edit was made for, or -1. */
-static int64_t marked_tree(ticker *t, uint64_t id, tree_marks marks)
+int64_t ticker_marked_tree(ticker *t, uint64_t id, tree_marks marks)
 {
     const int64_t tree = changes_find_tree(&t->world.changes, id);
     const tree_marks now = tree < 0 ? marks : ticker_marks_of(t, (uint32_t)tree);
@@ -175,6 +177,11 @@ static int64_t marked_tree(ticker *t, uint64_t id, tree_marks marks)
                     : now.model != marks.model ? "its model has changed"
                                                : "its place has changed");
     return -1;
+}
+
+static bool is_stale(const ticker *t, uint64_t tick)
+{
+    return t->loading || (double)ticker_now(t) - (double)tick > STALE_AFTER_S * t->def.rate_hz;
 }
 
 static void tell(ticker *t, uint32_t tree, forest_event event)
@@ -197,10 +204,15 @@ static void sever(ticker *t, uint32_t tree, forest_event event, vec3 fell_toward
 {
     const placement *place = world_tree(&t->world, tree);
     const skeleton *s = &world_model(&t->world, place)->skeleton;
-    if (!change_has_joint(changes_of(&t->world.changes, tree), s, event.joint))
+    const tree_change *change = changes_of(&t->world.changes, tree);
+    if (!change_has_joint(change, s, event.joint))
         return;
+    /* As of the break and not of now, so that it is the same whenever the edit arrives. */
+    const float shed_share =
+        piece_shed_share(s, change ? change->shed_share : 0.0f,
+                         world_autumn_share(&t->world, (double)event.tick / t->def.rate_hz));
     const debris_launch launch = {{event.point_m, event.rotation}, event.vector, .fell_toward = fell_toward};
-    wreckage_sever(t->wreck, tree, event.joint, &launch, ours);
+    wreckage_sever(t->wreck, tree, event.joint, shed_share, &launch, ours);
     if (event.detail != BROKEN_BY_TOUCH) {
         event.point_m = transform_point((transform){place->position_m, place->rotation},
                                         vec3_scale(s->joints[event.joint].base_m, place->scale));
@@ -257,33 +269,45 @@ static void tell_of_place(ticker *t, uint32_t tree, event_kind kind, uint64_t ti
     raise_alarm(t, tree);
 }
 
-static void plant_tree(ticker *t, const edit *e)
+int64_t ticker_model_to_plant(ticker *t, uint64_t id, uint32_t model_mark)
 {
     const scene *s = t->def.scene;
     uint32_t model = 0;
-    while (model < s->model_count && mark_of_model(&s->models[model]) != e->marks.model)
+    while (model < s->model_count && mark_of_model(&s->models[model]) != model_mark)
         model++;
-    const int64_t holder = changes_find_tree(&t->world.changes, edit_planted_id(e));
-    if (model == s->model_count || holder >= 0 || t->world.changes.planted.count == CHANGES_MAX_PLANTED) {
-        leave_unapplied(t, edit_planted_id(e),
-                        model == s->model_count ? "the scene no longer has its model"
-                                                : "another tree has its id");
-        return;
-    }
-    const float scale = e->height_m / s->models[model].model->height_m;
-    const placement place = {edit_planted_id(e),
-                             model,
-                             {e->at_m.x, scene_ground_m(s, e->at_m.x, e->at_m.z), e->at_m.z},
-                             heading_rotation(isnan(e->heading_deg) ? 0.0f : e->heading_deg),
-                             scale,
-                             tree_model_exposure(s->models[model].model, &s->wind, scale)};
-    outlook_admit(&t->outlook, &place);
-    tell_of_place(t, changes_plant(&t->world.changes, &place), EVENT_PLANT, e->tick);
+    if (model < s->model_count && changes_find_tree(&t->world.changes, id) < 0 &&
+        t->world.changes.planted.count < CHANGES_MAX_PLANTED)
+        return model;
+    leave_unapplied(
+        t, id, model == s->model_count ? "the scene no longer has its model" : "another tree has its id");
+    return -1;
 }
 
-static void shed(ticker *t, uint32_t tree, float share)
+uint32_t ticker_plant(ticker *t, placement place)
 {
-    if (!t->loading)
+    const scene *s = t->def.scene;
+    place.exposure = tree_model_exposure(s->models[place.model].model, &s->wind, place.scale);
+    outlook_admit(&t->outlook, &place);
+    return changes_plant(&t->world.changes, &place);
+}
+
+static void plant_tree(ticker *t, const edit *e)
+{
+    const scene *s = t->def.scene;
+    const int64_t model = ticker_model_to_plant(t, edit_planted_id(e), e->marks.model);
+    if (model < 0)
+        return;
+    const placement place = {edit_planted_id(e),
+                             (uint32_t)model,
+                             {e->at_m.x, scene_ground_m(s, e->at_m.x, e->at_m.z), e->at_m.z},
+                             heading_rotation(isnan(e->heading_deg) ? 0.0f : e->heading_deg),
+                             .scale = e->height_m / s->models[model].model->height_m};
+    tell_of_place(t, ticker_plant(t, place), EVENT_PLANT, e->tick);
+}
+
+static void shed(ticker *t, uint32_t tree, float share, uint64_t tick)
+{
+    if (!is_stale(t, tick))
         wreckage_tear_leaves(t->wreck, tree, world_shed_share(&t->world, tree), share,
                              LEAVES_TORN_FROM_A_TREE);
     changes_shed(&t->world.changes, tree, share);
@@ -299,6 +323,7 @@ static void begin_autumn(ticker *t, float share, float duration_s, uint64_t tick
 typedef struct field_start {
     ticker *ticker;
     const force_field *field;
+    uint64_t tick;
 } field_start;
 
 static void feel_field(void *context, uint32_t tree, const placement *place)
@@ -316,7 +341,7 @@ static void feel_field(void *context, uint32_t tree, const placement *place)
     const float share = (speed_m_s - STRIPPING_M_S) / (STRIPPED_M_S - STRIPPING_M_S);
     const tree_change *change = changes_of(&t->world.changes, tree);
     if (share > 0)
-        shed(t, tree, mixf(change ? change->shed_share : 0.0f, 1, share));
+        shed(t, tree, mixf(change ? change->shed_share : 0.0f, 1, share), start->tick);
 }
 
 static void start_field(ticker *t, const edit *e)
@@ -342,7 +367,7 @@ static void start_field(ticker *t, const edit *e)
         LIST_PUSH(t->bulletin.alarms, (alarm_zone){bounds, INFINITY});
     }
     if (matters || (field.kind == FIELD_BLAST && field.speed_m_s > STRIPPING_M_S))
-        changes_visit(&t->world.changes, bounds, 0, feel_field, &(field_start){t, &field});
+        changes_visit(&t->world.changes, bounds, 0, feel_field, &(field_start){t, &field, e->tick});
 }
 
 static void apply_record(ticker *t, const report_record *record, bool ours)
@@ -353,11 +378,11 @@ static void apply_record(ticker *t, const report_record *record, bool ours)
             begin_autumn(t, event->amount, STORM_STRIPPING_S, event->tick);
         return;
     }
-    const int64_t found = marked_tree(t, event->tree, record->marks);
+    const int64_t found = ticker_marked_tree(t, event->tree, record->marks);
     const uint32_t tree = (uint32_t)found;
     if (found < 0)
         return;
-    const tree_piece *piece = change_piece(changes_of(&t->world.changes, tree), event->joint);
+    falling_piece *fall = id_map_get(&t->wreck->falling, piece_id(tree, event->joint));
     if (event->kind == EVENT_BREAK) {
         forest_event broken = *event;
         broken.vector = event->detail == BROKEN_BY_WIND ? VEC3_ZERO : event->vector;
@@ -367,16 +392,14 @@ static void apply_record(ticker *t, const report_record *record, bool ours)
         sever(t, tree, broken, is_stem ? event->vector : VEC3_ZERO, ours);
     } else if (event->kind == EVENT_CLEAR) {
         clear(t, tree, event->joint, event->tick);
-    } else if (event->kind == EVENT_IMPACT && piece && piece->state == PIECE_FALLING) {
+    } else if (event->kind == EVENT_IMPACT && fall) {
+        fall->heard_tick = event->tick;
         tell(t, tree, *event);
     } else if (event->kind == EVENT_REST &&
                wreckage_lay_to_rest(t->wreck, tree, event->joint,
                                     (transform){event->point_m, event->rotation})) {
         tell(t, tree, *event);
-        const float expire_s = t->def.scene->damage.expire_s;
-        if (expire_s > 0)
-            LIST_PUSH(t->expiries, (expiry){event->tick + (uint64_t)(expire_s * t->world.weather.rate_hz),
-                                            tree, event->joint});
+        ticker_plan_expiry(t, tree, event->joint, event->tick);
     }
 }
 
@@ -385,7 +408,7 @@ static void apply_to_tree(ticker *t, uint32_t tree, const edit *e, bool ours)
     const tree_change *change = changes_of(&t->world.changes, tree);
     if (change && change->removed)
         return;
-    if (e->kind == EDIT_IMPULSE && !t->loading && !change_has_felled(change)) {
+    if (e->kind == EDIT_IMPULSE && !is_stale(t, e->tick) && !change_has_felled(change)) {
         touches_add_blow(t, tree, (touch_blow){e->joint, e->at_m, e->impulse_n_s});
     } else if (e->kind == EDIT_SEVER) {
         sever(t, tree, (forest_event){.tick = e->tick, .kind = EVENT_BREAK, .joint = e->joint}, VEC3_ZERO,
@@ -393,37 +416,13 @@ static void apply_to_tree(ticker *t, uint32_t tree, const edit *e, bool ours)
     } else if (e->kind == EDIT_FELL) {
         fell(t, tree, e, ours);
     } else if (e->kind == EDIT_SHED) {
-        shed(t, tree, e->share);
+        shed(t, tree, e->share, e->tick);
     } else if (e->kind == EDIT_CLEAR) {
         clear(t, tree, e->joint, e->tick);
     } else if (e->kind == EDIT_REMOVE) {
         clear(t, tree, EDIT_NO_JOINT, e->tick);
         changes_remove(&t->world.changes, tree);
         tell_of_place(t, tree, EVENT_REMOVE, e->tick);
-    }
-}
-
-static void apply(ticker *t, const edit *e, bool ours)
-{
-    if (names_tree(e)) {
-        const int64_t tree = marked_tree(t, e->tree, e->marks);
-        if (tree >= 0)
-            apply_to_tree(t, (uint32_t)tree, e, ours);
-    } else if (is_field(e->kind)) {
-        start_field(t, e);
-    } else if (e->kind == EDIT_PLANT) {
-        plant_tree(t, e);
-    } else if (e->kind == EDIT_AUTUMN) {
-        begin_autumn(t, e->share, isnan(e->duration_s) ? AUTUMN_DURATION_S : e->duration_s, e->tick);
-    } else if (e->kind == EDIT_ADD_MESH) {
-        add_mesh(t->wreck->meshes, e, &(error){0});
-    } else if (e->kind == EDIT_REMOVE_MESH) {
-        static_meshes_remove(t->wreck->meshes, e->mesh);
-    }
-    for (size_t at = 0; at < e->records.size; at += sizeof(report_record)) {
-        report_record record;
-        memcpy(&record, e->records.data + at, sizeof record);
-        apply_record(t, &record, ours);
     }
 }
 
@@ -439,13 +438,77 @@ static bytes copy_of(bytes bulk)
     return bulk.size ? (bytes){memory_copy(bulk.data, bulk.size, 1), bulk.size} : (bytes){0};
 }
 
+static edit copy_edit(const edit *e)
+{
+    edit copy = *e;
+    copy.positions = copy_of(e->positions);
+    copy.indices = copy_of(e->indices);
+    copy.records = copy_of(e->records);
+    return copy;
+}
+
+static void change_mesh(ticker *t, const edit *e)
+{
+    if (e->kind == EDIT_ADD_MESH ? !add_mesh(t->wreck->meshes, e, &(error){0})
+                                 : !static_meshes_remove(t->wreck->meshes, e->mesh))
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < t->mesh_edits.count; i++)
+        if (t->mesh_edits.items[i].mesh == e->mesh)
+            free_edit(&t->mesh_edits.items[i]);
+        else
+            t->mesh_edits.items[kept++] = t->mesh_edits.items[i];
+    t->mesh_edits.count = kept;
+    if (e->kind == EDIT_ADD_MESH || e->mesh < t->def.scene->obstacle_count)
+        LIST_PUSH(t->mesh_edits, copy_edit(e));
+}
+
+/* No change that is yet to come will begin before `settled_tick`. */
+static void change_wind(ticker *t, const edit *e, uint64_t settled_tick)
+{
+    const weather *w = &t->world.weather;
+    ticker_edit_wind(t, e->tick, (wind_edit){e->speed_m_s, e->direction_deg});
+    if (t->loading || e->tick < w->tick)
+        wind_forget_before(w->wind,
+                           fmin((double)settled_tick / w->rate_hz, weather_time_s(w) - WEATHER_HISTORY_S));
+}
+
+static void apply(ticker *t, const edit *e, bool ours)
+{
+    if (names_tree(e)) {
+        const int64_t tree = ticker_marked_tree(t, e->tree, e->marks);
+        if (tree >= 0)
+            apply_to_tree(t, (uint32_t)tree, e, ours);
+    } else if (is_field(e->kind)) {
+        start_field(t, e);
+    } else if (e->kind == EDIT_PLANT) {
+        plant_tree(t, e);
+    } else if (e->kind == EDIT_AUTUMN) {
+        begin_autumn(t, e->share, isnan(e->duration_s) ? AUTUMN_DURATION_S : e->duration_s, e->tick);
+    } else if (e->kind == EDIT_ADD_MESH || e->kind == EDIT_REMOVE_MESH) {
+        change_mesh(t, e);
+    } else if (e->kind == EDIT_WIND) {
+        change_wind(t, e, e->tick);
+    }
+    for (size_t at = 0; at < e->records.size; at += sizeof(report_record)) {
+        report_record record;
+        memcpy(&record, e->records.data + at, sizeof record);
+        apply_record(t, &record, ours);
+    }
+}
+
 static void apply_through(ticker *t, uint64_t tick)
 {
     size_t done = 0;
+    bool past_has_changed = false;
     for (; done < t->waiting.count && t->waiting.items[done].edit.tick <= tick; done++) {
-        apply(t, &t->waiting.items[done].edit, t->waiting.items[done].ours);
-        free_edit(&t->waiting.items[done].edit);
+        const waiting_edit *next = &t->waiting.items[done];
+        past_has_changed |= next->edit.kind == EDIT_WIND && next->edit.tick < ticker_now(t);
+        apply(t, &next->edit, next->ours);
+        free_edit(&next->edit);
     }
+    if (past_has_changed && !t->loading)
+        weather_recall(&t->world.weather);
     t->waiting.count -= done;
     if (done)
         memmove(t->waiting.items, t->waiting.items + done, t->waiting.count * sizeof(waiting_edit));
@@ -453,31 +516,30 @@ static void apply_through(ticker *t, uint64_t tick)
 
 void ticker_apply_due_edits(ticker *t)
 {
-    apply_through(t, ticker_now(t));
+    const bool is_held = t->shared && t->sharing.settled_tick < ticker_now(t);
+    apply_through(t, is_held ? t->sharing.settled_tick : ticker_now(t));
 }
 
 void ticker_take_edit(ticker *t, const edit *e, uint64_t made_tick, bool ours)
 {
-    const weather *w = &t->world.weather;
     /* All that was due when this one was made had been applied by then, and nothing later had. */
     if (t->loading)
         apply_through(t, made_tick < ticker_now(t) ? made_tick : ticker_now(t));
-    if (e->kind == EDIT_WIND) {
-        ticker_edit_wind(t, e->tick, (wind_edit){e->speed_m_s, e->direction_deg});
-        if (t->loading)
-            wind_forget_before(w->wind,
-                               fmin((double)made_tick / w->rate_hz, weather_time_s(w) - WEATHER_HISTORY_S));
-        return;
-    }
+    /* A shared log may yet bring an earlier change, so there the wind waits its turn like all else. */
+    if (e->kind == EDIT_WIND && !t->shared)
+        change_wind(t, e, made_tick);
+    else
+        ticker_queue_edit(t, e, ours);
+}
+
+void ticker_queue_edit(ticker *t, const edit *e, bool ours)
+{
     size_t place = t->waiting.count;
     while (place > 0 && t->waiting.items[place - 1].edit.tick > e->tick)
         place--;
     waiting_edit *all = LIST_RESERVE(t->waiting, t->waiting.count + 1);
     memmove(all + place + 1, all + place, (t->waiting.count++ - place) * sizeof *all);
-    all[place] = (waiting_edit){*e, ours};
-    all[place].edit.positions = copy_of(e->positions);
-    all[place].edit.indices = copy_of(e->indices);
-    all[place].edit.records = copy_of(e->records);
+    all[place] = (waiting_edit){copy_edit(e), ours};
 }
 
 void ticker_begin_loading(ticker *t)
@@ -499,6 +561,9 @@ void ticker_drop_edits(ticker *t)
 {
     for (size_t i = 0; i < t->waiting.count; i++)
         free_edit(&t->waiting.items[i].edit);
+    for (size_t i = 0; i < t->mesh_edits.count; i++)
+        free_edit(&t->mesh_edits.items[i]);
+    t->mesh_edits.count = t->deferred.count = 0;
     t->waiting.count = t->found.count = t->expiries.count = t->first_expiry = 0;
     t->edits_unapplied = 0;
     t->stripped_share = 0;

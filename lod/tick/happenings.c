@@ -15,11 +15,25 @@ enum {
     MOST_EXPIRIES_A_TICK = 1024,
 };
 
-void ticker_report(ticker *t, uint32_t tree, forest_event event)
+static report_record record_of(const ticker *t, uint32_t tree, forest_event event)
 {
     event.tick = ticker_now(t);
     event.tree = world_tree(&t->world, tree)->id;
-    LIST_PUSH(t->found, (report_record){event, ticker_marks_of(t, tree)});
+    return (report_record){event, ticker_marks_of(t, tree)};
+}
+
+void ticker_report(ticker *t, uint32_t tree, forest_event event)
+{
+    LIST_PUSH(t->found, record_of(t, tree, event));
+}
+
+/* For what every daemon with this log finds, and only one need tell. */
+static void report_in_turn(ticker *t, uint32_t tree, report_record record)
+{
+    if (t->shared)
+        LIST_PUSH(t->deferred, (deferred_report){record, tree});
+    else
+        LIST_PUSH(t->found, record);
 }
 
 bool ticker_take_report(ticker *t, edit *out)
@@ -53,7 +67,10 @@ static void report_piece(ticker *t, const piece_report *news)
             touches_push_collider(t, impact->struck_id, impact->point_m, vec3_scale(impact->impulse_n_s, -1));
         }
     }
-    ticker_report(t, news->tree, event);
+    if (news->ours)
+        ticker_report(t, news->tree, event);
+    else
+        report_in_turn(t, news->tree, record_of(t, news->tree, event));
 }
 
 static void blow_storm(ticker *t)
@@ -61,12 +78,13 @@ static void blow_storm(ticker *t)
     const weather *w = &t->world.weather;
     size_t count;
     const storm_break *breaks = storm_step(t->storm, &t->def.parallel, &count);
-    for (size_t i = 0; i < count && t->world.changes.piece_count + t->found.count < CHANGES_MAX_PIECES; i++)
-        ticker_report(t, breaks[i].tree,
-                      (forest_event){.kind = EVENT_BREAK,
-                                     .joint = breaks[i].joint,
-                                     .detail = BROKEN_BY_WIND,
-                                     .vector = breaks[i].wind_m_s});
+    for (size_t i = 0; i < count && t->world.changes.piece_count + t->found.count < CHANGES_MAX_PIECES; i++) {
+        const forest_event event = {.kind = EVENT_BREAK,
+                                    .joint = breaks[i].joint,
+                                    .detail = BROKEN_BY_WIND,
+                                    .vector = breaks[i].wind_m_s};
+        report_in_turn(t, breaks[i].tree, record_of(t, breaks[i].tree, event));
+    }
 
     const float gust_m_s = wind_speed_at(w->wind, weather_time_s(w)) * (1 + w->settings.turbulence);
     if (gust_m_s <= STORM_LEAST_GUST_M_S || t->stripped_share >= 1 ||
@@ -74,8 +92,16 @@ static void blow_storm(ticker *t)
         return;
     t->stripped_share =
         minf(t->stripped_share + STRIPPING_PER_M * STORM_STRIPPING_S * (gust_m_s - STORM_LEAST_GUST_M_S), 1);
-    LIST_PUSH(t->found,
-              (report_record){.event = {.tick = w->tick, .kind = EVENT_STRIP, .amount = t->stripped_share}});
+    report_in_turn(
+        t, 0, (report_record){.event = {.tick = w->tick, .kind = EVENT_STRIP, .amount = t->stripped_share}});
+}
+
+void ticker_plan_expiry(ticker *t, uint32_t tree, uint32_t joint, uint64_t rested_tick)
+{
+    const float expire_s = t->def.scene->damage.expire_s;
+    if (expire_s > 0)
+        LIST_PUSH(t->expiries,
+                  (expiry){rested_tick + (uint64_t)(expire_s * t->world.weather.rate_hz), tree, joint});
 }
 
 static void expire_pieces(ticker *t)
@@ -85,7 +111,9 @@ static void expire_pieces(ticker *t)
         if (next->tick > ticker_now(t))
             return;
         if (change_piece(changes_of(&t->world.changes, next->tree), next->joint)->state == PIECE_RESTING)
-            ticker_report(t, next->tree, (forest_event){.kind = EVENT_CLEAR, .joint = next->joint});
+            report_in_turn(
+                t, next->tree,
+                record_of(t, next->tree, (forest_event){.kind = EVENT_CLEAR, .joint = next->joint}));
     }
     if (t->first_expiry == t->expiries.count)
         t->first_expiry = t->expiries.count = 0;
@@ -142,9 +170,10 @@ void ticker_step_wreckage(ticker *t)
     wreckage_step(t->wreck, colliders, collider_count, &t->def.parallel);
     for (size_t i = 0; i < t->wreck->reports.count; i++)
         report_piece(t, &t->wreck->reports.items[i]);
-    if (t->storm)
+    if (t->storm && !t->sharing.cut_off)
         blow_storm(t);
     expire_pieces(t);
+    ticker_review_deferred(t);
     for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++)
         LIST_PUSH(t->bulletin.stirs, world_field_bounds(f, weather_time_s(w) - t->outlook.memory_s,
                                                         weather_time_s(w) + OUTLOOK_AHEAD_S));

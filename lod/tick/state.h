@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lod/detail/governor.h"
-#include "lod/tick/ticker.h"
+#include "lod/tick/sharing.h"
 #include "lod/view/viewer.h"
 #include "sim/world/storm.h"
 
@@ -16,6 +16,12 @@ typedef struct expiry {
     uint64_t tick;
     uint32_t tree, joint;
 } expiry;
+
+/* What another daemon is expected to report first. */
+typedef struct deferred_report {
+    report_record record;
+    uint32_t tree;
+} deferred_report;
 
 typedef struct touches touches;
 typedef struct asker asker;
@@ -45,19 +51,40 @@ struct ticker {
     LIST(report_record) found; /* since the last report was taken */
     LIST(expiry) expiries;     /* in order of tick, from `first_expiry` */
     size_t first_expiry;
-    float stripped_share; /* of the broadleaves' leaves, by storms, as last reported */
+    float stripped_share;  /* of the broadleaves' leaves, by storms, as last reported */
+    LIST(edit) mesh_edits; /* the last that changed each mesh, for snapshots; they own their bulk */
+
+    bool shared;
+    sharing sharing;
+    LIST(deferred_report) deferred;
 };
 
 viewer *ticker_find_viewer(const ticker *t, uint64_t id);
 
+/* Back to the scene as it was, at this tick. */
+void ticker_forget_edits(ticker *t);
+
 /* edits.c */
+void ticker_queue_edit(ticker *t, const edit *e, bool ours);
 void ticker_apply_due_edits(ticker *t);
 void ticker_drop_edits(ticker *t);
 tree_marks ticker_marks_of(const ticker *t, uint32_t tree);
 
+/* The tree that an edit was made for, and the model of one to be planted. Each warns and gives -1 if the
+ * scene no longer fits. */
+int64_t ticker_marked_tree(ticker *t, uint64_t id, tree_marks marks);
+int64_t ticker_model_to_plant(ticker *t, uint64_t id, uint32_t model_mark);
+
+/* Works out its exposure, and returns the tree. */
+uint32_t ticker_plant(ticker *t, placement place);
+
+/* sharing.c */
+void ticker_review_deferred(ticker *t);
+
 /* happenings.c: what the forest does of itself. */
 void ticker_step_wreckage(ticker *t);
 void ticker_report(ticker *t, uint32_t tree, forest_event event);
+void ticker_plan_expiry(ticker *t, uint32_t tree, uint32_t joint, uint64_t rested_tick);
 
 /* touches.c */
 touches *touches_new(void);

@@ -30,15 +30,20 @@ static void open_world(ticker *t)
 }
 
 /* Viewers have let go of their trees. */
-static void close_world(ticker *t)
+static void close_watches(ticker *t)
 {
     touches_let_go(t);
     asker_free(t->asker);
     t->asker = NULL;
-    ticker_drop_edits(t);
-    bulletin_close(&t->bulletin);
     grid_bank_close(&t->grids);
     watchlist_close(&t->watches);
+}
+
+static void close_world(ticker *t)
+{
+    close_watches(t);
+    ticker_drop_edits(t);
+    bulletin_close(&t->bulletin);
     storm_free(t->storm);
     wreckage_free(t->wreck);
     world_close(&t->world);
@@ -80,6 +85,8 @@ void ticker_free(ticker *t)
     free(t->waiting.items);
     free(t->found.items);
     free(t->expiries.items);
+    free(t->mesh_edits.items);
+    free(t->deferred.items);
     free(t);
 }
 
@@ -190,7 +197,9 @@ bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer 
     const bulletin *b = &t->bulletin;
     viewer *v = ticker_find_viewer(t, viewer_id);
     after = after == UINT64_MAX ? b->last_event : after;
-    if (after > b->last_event || after + 1 < bulletin_oldest_event(b))
+    /* The client may come from a daemon that was ahead of this one. */
+    if (after > b->last_event + (t->shared ? BULLETIN_EVENTS_KEPT : 0) ||
+        after + 1 < bulletin_oldest_event(b))
         return error_set(err,
                          "events after %" PRIu64 " cannot be sent; this world has those after %" PRIu64
                          ", up to %" PRIu64,
@@ -208,8 +217,9 @@ void ticker_set_lod_window(ticker *t, uint32_t ticks)
     t->watches.window_ticks = ticks;
 }
 
-void ticker_reset(ticker *t)
+void ticker_forget_edits(ticker *t)
 {
+    t->def.first_tick = ticker_now(t);
     for (size_t i = 0; i < t->viewers.count; i++) {
         viewer *v = t->viewers.items[i];
         viewer_restart(v, &t->watches);
@@ -222,6 +232,26 @@ void ticker_reset(ticker *t)
     const uint32_t window_ticks = t->watches.window_ticks;
     close_world(t);
     open_world(t);
+    t->watches = watchlist_open(&t->outlook, &t->def.parallel, window_ticks);
+    outlook_forget(&t->outlook);
+}
+
+void ticker_reset(ticker *t)
+{
+    for (size_t i = 0; i < t->viewers.count; i++)
+        t->viewers.items[i]->reader.last_event = 0;
+    t->world.weather.tick = t->def.first_tick;
+    ticker_forget_edits(t);
+}
+
+void ticker_skip_to(ticker *t, uint64_t tick)
+{
+    for (size_t i = 0; i < t->viewers.count; i++)
+        viewer_restart(t->viewers.items[i], &t->watches);
+    const uint32_t window_ticks = t->watches.window_ticks;
+    close_watches(t);
+    t->world.weather.tick = tick;
+    weather_recall(&t->world.weather);
     t->watches = watchlist_open(&t->outlook, &t->def.parallel, window_ticks);
     outlook_forget(&t->outlook);
 }
@@ -375,6 +405,8 @@ ticker_vitals ticker_read_vitals(const ticker *t)
         const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
         vitals.cameras_at_limit += governed && v->reported_px >= t->def.loosest_px;
         vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
+        vitals.looseness_mean +=
+            ((governed ? v->sights.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
         vitals.tolerance_px_max = maxf(vitals.tolerance_px_max, v->reported_px);
     }
     return vitals;

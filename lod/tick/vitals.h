@@ -19,4 +19,5 @@ typedef struct ticker_vitals {
     uint32_t cameras;
     uint32_t cameras_at_limit; /* loosened for want of processor time to the limit that was asked about */
     float tolerance_px_mean, tolerance_px_max;
+    float looseness_mean; /* by how much the governor has multiplied cameras' tolerances */
 } ticker_vitals;

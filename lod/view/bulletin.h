@@ -41,6 +41,7 @@ typedef struct bulletin {
 
     placed_event *events;                   /* a ring, by sequence */
     uint64_t last_event, last_event_before; /* this tick */
+    uint64_t last_forgotten;                /* by the snapshot that the world began from */
 } bulletin;
 
 void bulletin_close(bulletin *b);
@@ -50,7 +51,8 @@ void bulletin_add_event(bulletin *b, tile_key where, forest_event event);
 
 static inline uint64_t bulletin_oldest_event(const bulletin *b)
 {
-    return b->last_event > BULLETIN_EVENTS_KEPT ? b->last_event - BULLETIN_EVENTS_KEPT + 1 : 1;
+    const bool is_full = b->last_event - b->last_forgotten > BULLETIN_EVENTS_KEPT;
+    return (is_full ? b->last_event - BULLETIN_EVENTS_KEPT : b->last_forgotten) + 1;
 }
 
 /* Takes the world's news, and where its wreckage is. */

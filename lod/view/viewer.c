@@ -43,7 +43,7 @@ void viewer_restart(viewer *v, watchlist *list)
     memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
     v->interest.lens = (lens){0};
     v->grid = NULL;
-    v->grid_tick = v->reader.last_event = 0;
+    v->grid_tick = 0;
     v->reported_tick = 0;
     framer_restart(&v->framer);
     v->must_scan = true;

@@ -45,6 +45,7 @@ struct wind {
     const wind_record *record;
     uint32_t first_wave;  /* longer ones are in the record */
     LIST(change) changes; /* in order of time */
+    bool changed;
 };
 
 static flow flow_of(const wind_settings *settings)
@@ -118,6 +119,7 @@ void wind_drop_long_waves(wind *w, float length_m)
 void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg)
 {
     size_t place = w->changes.count;
+    w->changed = true;
     while (place > 0 && w->changes.items[place - 1].time_s > time_s)
         place--;
     LIST_RESERVE(w->changes, w->changes.count + 1);
@@ -149,6 +151,39 @@ void wind_forget_before(wind *w, double time_s)
         return;
     w->changes.count -= done;
     memmove(w->changes.items, w->changes.items + done, w->changes.count * sizeof(change));
+}
+
+enum {
+    SETTLED_NUMBERS = 5,
+    CHANGE_NUMBERS = 3,
+};
+
+double *wind_save_changes(const wind *w, size_t *count)
+{
+    *count = w->changed ? SETTLED_NUMBERS + CHANGE_NUMBERS * w->changes.count : 0;
+    double *numbers = NEW(double, SETTLED_NUMBERS + *count), *next = numbers + SETTLED_NUMBERS;
+    const flow travel_m = w->travel_at_zero_m;
+    memcpy(numbers,
+           (double[]){w->settled.speed_m_s, w->settled.direction_deg, travel_m.x, travel_m.z, travel_m.speed},
+           SETTLED_NUMBERS * sizeof *numbers);
+    for (size_t i = 0; i < w->changes.count; i++, next += CHANGE_NUMBERS) {
+        const change *c = &w->changes.items[i];
+        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, CHANGE_NUMBERS * sizeof *next);
+    }
+    return numbers;
+}
+
+bool wind_restore_changes(wind *w, const double *numbers, size_t count)
+{
+    if (count < SETTLED_NUMBERS || (count - SETTLED_NUMBERS) % CHANGE_NUMBERS)
+        return count == 0;
+    w->changed = true;
+    w->settled.speed_m_s = (float)numbers[0];
+    w->settled.direction_deg = (float)numbers[1];
+    w->travel_at_zero_m = (flow){numbers[2], numbers[3], numbers[4]};
+    for (size_t i = SETTLED_NUMBERS; i < count; i += CHANGE_NUMBERS)
+        wind_change(w, numbers[i], (float)numbers[i + 1], (float)numbers[i + 2]);
+    return true;
 }
 
 wind_settings wind_settings_at(const wind *w, double time_s)

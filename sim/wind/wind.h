@@ -48,6 +48,11 @@ void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg);
 /* Promises that no earlier time will be asked about, so that old changes cost nothing. */
 void wind_forget_before(wind *w, double time_s);
 
+/* All that changes have made of the wind, as numbers, to be freed; none if there has been no change. They
+ * restore it in one that has had none. Saved worlds hold them. */
+double *wind_save_changes(const wind *w, size_t *count);
+bool wind_restore_changes(wind *w, const double *numbers, size_t count);
+
 /* The settings last asked for at that time, which the wind may still be ramping to. */
 wind_settings wind_settings_at(const wind *w, double time_s);
 

@@ -110,13 +110,13 @@ static debris_piece piece_of(const wreckage *wreck, uint32_t tree, uint32_t join
                           change->severed,       change_piece(change, joint)->shed_share};
 }
 
-void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, const debris_launch *launch, bool ours)
+void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, float shed_share,
+                    const debris_launch *launch, bool ours)
 {
     world *w = wreck->world;
     const placement *place = world_tree(w, tree);
-    changes_sever(
-        &w->changes, tree,
-        (tree_piece){joint, PIECE_FALLING, world_shed_share(w, tree), {place->position_m, place->rotation}});
+    changes_sever(&w->changes, tree,
+                  (tree_piece){joint, PIECE_FALLING, shed_share, {place->position_m, place->rotation}});
     falling_piece *piece = NEW(falling_piece, 1);
     *piece = (falling_piece){tree, joint, *launch, .ours = ours};
     LIST_PUSH(wreck->falls, piece);
@@ -182,12 +182,10 @@ static transform leaning_joint(const world *w, const placement *place, uint32_t 
 
 static void report_rest(wreckage *wreck, falling_piece *piece)
 {
-    piece->landed = true;
-    if (piece->ours)
-        LIST_PUSH(
-            wreck->reports,
-            (piece_report){piece->tree, piece->joint, .rested = true,
-                           .pose = debris_find(wreck->debris, piece_id(piece->tree, piece->joint))->pose});
+    piece->landed_tick = wreck->world->weather.tick;
+    LIST_PUSH(wreck->reports,
+              (piece_report){piece->tree, piece->joint, piece->ours, .rested = true,
+                             .pose = debris_find(wreck->debris, piece_id(piece->tree, piece->joint))->pose});
 }
 
 static void launch(wreckage *wreck, falling_piece *piece)
@@ -227,8 +225,8 @@ void wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_coun
         debris_step(wreck->debris, (float)(1 / w->rate_hz), colliders, collider_count, workers);
     for (size_t i = 0; i < news.impact_count; i++) {
         const falling_piece *piece = id_map_get(&wreck->falling, news.impacts[i].body_id);
-        if (piece->ours)
-            LIST_PUSH(wreck->reports, (piece_report){piece->tree, piece->joint, .impact = news.impacts[i]});
+        LIST_PUSH(wreck->reports,
+                  (piece_report){piece->tree, piece->joint, piece->ours, .impact = news.impacts[i]});
     }
     for (size_t i = 0; i < news.rested_count; i++)
         report_rest(wreck, id_map_get(&wreck->falling, news.rested[i]));

@@ -14,16 +14,17 @@ typedef struct falling_piece {
     uint32_t tree, joint;
     debris_launch launch;
     bool launched;
-    bool ours;   /* its impacts and its rest are for this daemon to report */
-    bool landed; /* it has stopped, and that has been reported if it is ours */
+    bool ours; /* its impacts and its rest are for this daemon to report first */
     uint64_t launch_tick;
-    transform *poses; /* a ring by tick, of the last second and more */
+    uint64_t landed_tick; /* when it stopped here, or 0 */
+    uint64_t heard_tick;  /* of its last impact in the log */
+    transform *poses;     /* a ring by tick, of the last second and more */
 } falling_piece;
 
 /* What happened to one piece in a step. */
 typedef struct piece_report {
     uint32_t tree, joint;
-    bool rested;
+    bool ours, rested;
     debris_impact impact; /* unless it rested */
     transform pose;
 } piece_report;
@@ -50,7 +51,8 @@ void wreckage_free(wreckage *wreck);
 
 /* Severs a joint of the standing tree. It is launched by the next step. With a zeroed rotation in `launch`,
  * it starts from its lean in the wind. */
-void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, const debris_launch *launch, bool ours);
+void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, float shed_share,
+                    const debris_launch *launch, bool ours);
 
 /* Each does nothing, and returns false, if the piece is not there or is past that already. */
 bool wreckage_lay_to_rest(wreckage *wreck, uint32_t tree, uint32_t joint, transform pose);
