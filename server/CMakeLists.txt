@@ -4,16 +4,27 @@ pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
-sough_part(sough_server FOLDERS access driver log net report web
-           NEEDS sough_lod sough_wire PkgConfig::UV PkgConfig::NETTLE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
+sough_part(sough_server FOLDERS access cluster cluster/hands driver log net report web
+           NEEDS sough_lod sough_wire Threads::Threads PkgConfig::UV PkgConfig::NETTLE
+                 ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(SQLITE IMPORTED_TARGET GLOBAL sqlite3)
 if(SQLITE_FOUND)
-  target_link_libraries(sough_server PUBLIC PkgConfig::SQLITE Threads::Threads)
+  target_link_libraries(sough_server PUBLIC PkgConfig::SQLITE)
   target_compile_definitions(sough_server PUBLIC SOUGH_HAS_SQLITE)
 else()
   message(STATUS "Leaving out the state file, which needs SQLite")
   set_source_files_properties(log/store.c log/state_file.c PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+pkg_check_modules(NATS IMPORTED_TARGET GLOBAL libnats>=3.4)
+if(NATS_FOUND)
+  file(GLOB nats_sources CONFIGURE_DEPENDS cluster/nats/*.c)
+  target_sources(sough_server PRIVATE ${nats_sources})
+  target_link_libraries(sough_server PUBLIC PkgConfig::NATS)
+  target_compile_definitions(sough_server PUBLIC SOUGH_HAS_NATS)
+else()
+  message(STATUS "Leaving out clusters, which need nats.c 3.4 or later")
 endif()
 
 add_executable(soughd main.c)

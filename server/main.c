@@ -16,7 +16,7 @@
 
 typedef struct settings {
     const char *state_path, *scene_path, *viewer_folder;
-    host_port address, redirect;
+    host_port address, redirect, advertised;
     int64_t threads, lod_window_ticks;
     int64_t pinned_trees;
     double rate_hz, loosest_px;
@@ -24,7 +24,26 @@ typedef struct settings {
     policy policy;
     journal journal;
     net_def net;
+    cluster_def cluster;
 } settings;
+
+static int check_cluster_settings(const settings *s)
+{
+    const cluster_def *c = &s->cluster;
+    if (!c->urls && (c->file.path || c->credentials_path || c->ca_path || c->certificate_path ||
+                     c->key_path || s->advertised.host[0] || strcmp(c->name, CLUSTER_DEFAULT_NAME) != 0))
+        return args_wrong_call("soughd",
+                               "--cluster, --advertise, --import and the --nats options need --nats URL");
+    if (c->urls && s->state_path)
+        return args_wrong_call("soughd",
+                               "a cluster keeps its state on NATS; to begin one from a state file, use "
+                               "--import FILE instead of --state");
+    if (c->urls && s->stepped)
+        return args_wrong_call("soughd", "a cluster runs in real time; leave out --clock step or --nats");
+    if (c->key_path && !c->certificate_path)
+        return args_wrong_call("soughd", "--nats-key needs --nats-cert FILE");
+    return STATUS_GO_ON;
+}
 
 static int read_settings(settings *s, int argc, char **argv)
 {
@@ -33,7 +52,10 @@ static int read_settings(settings *s, int argc, char **argv)
                     .pinned_trees = TICKER_MOST_PINNED_TREES,
                     .rate_hz = 30,
                     .loosest_px = 32,
-                    .journal = {stderr, .level = JOURNAL_INFO},
+                    .journal = {.level = JOURNAL_INFO},
+                    .cluster = {.login = getenv("SOUGH_NATS_LOGIN"),
+                                .name = CLUSTER_DEFAULT_NAME,
+                                .snapshot_every = CLUSTER_SNAPSHOT_EVERY},
                     .net = {.limits = limits_default(), .tokens_text = getenv("SOUGH_TOKENS")}};
     limits *most = &s->net.limits;
     const char *policy_name = "error";
@@ -50,6 +72,21 @@ static int read_settings(settings *s, int argc, char **argv)
         {"--clock", WIRE_CLOCKS, "with step, time moves only when a client asks", .choice = &s->stepped},
         {"--state", "FILE", "keep edits in this SQLite file, and go on from what it holds",
          .text = &s->state_path},
+        {"--nats", "URL,..",
+         "be one of a cluster on these NATS servers; SOUGH_NATS_LOGIN may hold USER:PASSWORD",
+         .text = &s->cluster.urls},
+        {"--cluster", "NAME", "which cluster, if the servers hold several (" CLUSTER_DEFAULT_NAME ")",
+         .text = &s->cluster.name},
+        {"--advertise", "HOST:PORT", "where other daemons send clients to reach this one (where it listens)",
+         .address = &s->advertised},
+        {"--import", "FILE", "begin the cluster from this state file", .text = &s->cluster.file.path},
+        {"--snapshot-every", "N", "messages of the cluster's log (4096)",
+         .integer = &s->cluster.snapshot_every, .low = 16, .high = 1e6},
+        {"--nats-creds", "FILE", "a NATS user's credentials", .text = &s->cluster.credentials_path},
+        {"--nats-ca", "FILE", "trust these authorities for NATS's TLS (the system's)",
+         .text = &s->cluster.ca_path},
+        {"--nats-cert", "FILE", "a certificate to show NATS", .text = &s->cluster.certificate_path},
+        {"--nats-key", "FILE", "its key, if that is not in the same file", .text = &s->cluster.key_path},
         {"--policy", "error|speed", "prune by what it would lose (error), or by movement per frame",
          .text = &policy_name},
         {"--viewer", "FOLDER", "the built web viewer (the one installed)", .text = &s->viewer_folder},
@@ -102,7 +139,7 @@ static int read_settings(settings *s, int argc, char **argv)
     error err;
     if (status == STATUS_GO_ON && !policy_parse(policy_name, false, &s->policy, &err))
         return args_wrong_call("soughd", "%s", err.text);
-    return status;
+    return status == STATUS_GO_ON ? check_cluster_settings(s) : status;
 }
 
 /* From the program's own place, so that an installation can be moved. The build folder is laid out alike. */
@@ -146,6 +183,16 @@ static place place_of(const host_port *address)
     return out;
 }
 
+/* An address that stands for every interface is of no use to a client. */
+static place own_place(const settings *s, const cluster *c)
+{
+    host_port own = s->advertised.host[0] ? s->advertised : s->address;
+    if (c && (strcmp(own.host, "0.0.0.0") == 0 || strcmp(own.host, "::") == 0))
+        snprintf(own.host, sizeof own.host, "%s", c->own_host);
+    own.port = own.port ? own.port : s->address.port;
+    return place_of(&own);
+}
+
 static void announce(settings *s)
 {
     printf("listening on %s\n", place_of(&s->address).text);
@@ -167,23 +214,27 @@ static net *open_sockets(settings *s, const scene *forest, const site *pages, ma
     return net_open(&def, &s->address, err);
 }
 
-/* From the tick thread, so through a journal of its own: each line is written whole. */
 static void warn(void *context, const char *text)
 {
-    const journal *shared = context;
-    journal own = {shared->out, shared->level, .as_json = shared->as_json};
-    journal_write(&own, (journal_entry){JOURNAL_WARN, .event = "state"}, "%s", text);
+    journal_write(context, (journal_entry){JOURNAL_WARN, .event = "state"}, "%s", text);
 }
 
-static edit_log *open_log(const settings *s, const scene *forest, mail *post, error *err)
+static bool condense(void *ticks, edit_log *log, buffer *out, error *err)
 {
-    if (!s->state_path)
-        return memory_log_open();
-    char name[256];
-    snprintf(name, sizeof name, "seed %" PRIu64 "%s%.100s", forest->seed,
-             forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
-    return file_log_open(
-        &(file_log_def){s->state_path, mark_of_world(forest), name, (float)s->rate_hz, mail_wake, post}, err);
+    return driver_condense(ticks, log, out, err);
+}
+
+static cluster *join_cluster(settings *s, ticker_def *ticks, file_log_def file, error *err)
+{
+    cluster_def def = s->cluster;
+    file.path = def.file.path;
+    def.file = file;
+    def.scene = ticks->scene;
+    def.rate_hz = ticks->rate_hz;
+    def.journal = &s->journal;
+    def.condense = condense;
+    def.context = ticks;
+    return cluster_join(&def, err);
 }
 
 static bool serve(settings *s, const scene *forest, const site *pages, parallel workers, error *err)
@@ -203,19 +254,30 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
 
     mail post;
     mail_init(&post);
-    edit_log *log = open_log(s, forest, &post, err);
+    char name[256];
+    snprintf(name, sizeof name, "seed %" PRIu64 "%s%.100s", forest->seed,
+             forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
+    const file_log_def file = {s->state_path, mark_of_world(forest), name, def.rate_hz, mail_wake, &post};
+    cluster *fellows = s->cluster.urls ? join_cluster(s, &def, file, err) : NULL;
+    edit_log *log = fellows ? fellows->log : NULL;
+    if (!s->cluster.urls)
+        log = s->state_path ? file_log_open(&file, err) : memory_log_open();
+    s->net.roster = fellows ? &fellows->roster : NULL;
     const place redirect = place_of(&s->redirect);
     net *sockets = log ? open_sockets(s, forest, pages, &post, &redirect, err) : NULL;
     driver ticks;
-    const bool started = sockets && driver_start(&ticks, &def, log, &post, err);
+    const bool started = sockets && driver_start(&ticks, &def, log, fellows, &post, err);
     if (started) {
+        snprintf(sockets->own_address, sizeof sockets->own_address, "%.270s", own_place(s, fellows).text);
         announce(s);
         net_run(sockets);
         driver_finish(&ticks);
     }
     if (sockets)
         net_free(sockets);
-    if (log)
+    if (fellows)
+        cluster_leave(fellows);
+    else if (log)
         log->close(log);
     mail_free(&post);
     return started;
@@ -230,8 +292,11 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size reads as a full disk */
     signal(SIGHUP, SIG_IGN);  /* until the loop runs; the tokens are yet to be read */
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     allow_many_sockets();
+    if (!journal_open(&s.journal)) {
+        fputs("soughd: cannot start a thread; raise the limit on processes\n", stderr);
+        return STATUS_FAILED;
+    }
 
     error err;
     site pages = {0};
@@ -241,7 +306,8 @@ int main(int argc, char **argv)
     const bool served = forest && serve(&s, forest, &pages, workers, &err);
     if (!served && s.journal.as_json)
         journal_write(&s.journal, (journal_entry){JOURNAL_ERROR, .event = "failed"}, "%s", err.text);
-    else if (!served)
+    journal_close(&s.journal);
+    if (!served && !s.journal.as_json)
         fprintf(stderr, "soughd: %s\n", err.text);
     if (forest)
         scene_free(forest);

@@ -8,8 +8,8 @@
 
 void wire_write_welcome(buffer *out, const welcome *w)
 {
-    static const char *const features[] = {"pins", "wind",  "configure", "inspect", "mesh",  "ground",
-                                           "zstd", "edits", "touch",     "queries", "events"};
+    static const char *const features[] = {"pins", "wind",  "configure", "inspect", "mesh",   "ground",
+                                           "zstd", "edits", "touch",     "queries", "events", "cluster"};
     packer p = pack_begin(out, "welcome");
     put_unsigned(&p, "protocol", WIRE_PROTOCOL);
     put_word(&p, "encoding", WIRE_ENCODINGS, (int)w->encoding);
@@ -50,7 +50,7 @@ bool wire_read_welcome(const fields *f, welcome *out)
     return fields_ok(f);
 }
 
-static packer begin_reply(buffer *out, uint64_t id, uint64_t tick)
+packer wire_begin_reply(buffer *out, uint64_t id, uint64_t tick)
 {
     packer p = pack_begin(out, "reply");
     put_unsigned(&p, "id", id);
@@ -60,14 +60,14 @@ static packer begin_reply(buffer *out, uint64_t id, uint64_t tick)
 
 void wire_write_done(buffer *out, uint64_t id, uint64_t tick)
 {
-    packer p = begin_reply(out, id, tick);
+    packer p = wire_begin_reply(out, id, tick);
     pack_end(&p);
 }
 
 void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick,
                              uint64_t planted_tree)
 {
-    packer p = begin_reply(out, id, tick);
+    packer p = wire_begin_reply(out, id, tick);
     put_unsigned(&p, "sequence", sequence);
     if (planted_tree != EDIT_NO_ID)
         put_unsigned(&p, "tree", planted_tree);
@@ -77,7 +77,7 @@ void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64
 void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
 {
     const forest_stats *forest = &stats->forest;
-    packer p = begin_reply(out, id, forest->tick);
+    packer p = wire_begin_reply(out, id, forest->tick);
     put_unsigned(&p, "trees", forest->trees);
     put_unsigned(&p, "viewers", forest->viewers);
     put_unsigned(&p, "connections", stats->connections);
@@ -108,7 +108,7 @@ void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
 
 void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection)
 {
-    packer p = begin_reply(out, id, tick);
+    packer p = wire_begin_reply(out, id, tick);
     put_integer(&p, "cut", inspection->cut);
     put_integer(&p, "simulated_cut", inspection->simulated_cut);
     put_floats(&p, "level_rms_m", inspection->level_rms_m, inspection->level_count);
@@ -159,6 +159,15 @@ void wire_write_redirect(buffer *out, const char *code, const char *message, con
     packer p = pack_begin(out, "goodbye");
     put_text(&p, "address", address);
     end_with_reason(&p, code, message);
+}
+
+void wire_write_peers(buffer *out, const char *const *addresses, size_t count)
+{
+    packer p = pack_begin(out, "peers");
+    put_array(&p, "addresses", count);
+    for (size_t i = 0; i < count; i++)
+        pack_text(&p, addresses[i]);
+    pack_end(&p);
 }
 
 void wire_write_bare(buffer *out, const char *type)

@@ -3,9 +3,14 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
+#include "proto/wire/pack.h"
 #include "proto/wire/unpack.h"
 
 #define WIRE_CLOCKS "realtime|step"
+
+enum {
+    WIRE_MAX_PEERS = 8
+};
 
 typedef struct welcome {
     pose_encoding encoding;
@@ -29,6 +34,9 @@ typedef struct daemon_stats {
 void wire_write_welcome(buffer *out, const welcome *w);
 bool wire_read_welcome(const fields *f, welcome *out);
 
+/* A reply whose other keys the caller adds. */
+packer wire_begin_reply(buffer *out, uint64_t id, uint64_t tick);
+
 /* Replies. The first is for a request with nothing to tell but when it was done. */
 void wire_write_done(buffer *out, uint64_t id, uint64_t tick);
 void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick,
@@ -45,8 +53,12 @@ void wire_write_goodbye(buffer *out, const char *code, const char *message);
 /* A goodbye that names another daemon to try, as HOST:PORT. */
 void wire_write_redirect(buffer *out, const char *code, const char *message, const char *address);
 
+/* Other daemons of the same forest, as HOST:PORT, to try in turn if this one is lost. */
+void wire_write_peers(buffer *out, const char *const *addresses, size_t count);
+
 /* A message with nothing but its type: a client's "ping", or the "pong" that answers it. */
 void wire_write_bare(buffer *out, const char *type);
 
-/* Appends a reply's numbers and arrays of numbers, less its id, as a JSON object that ends with a NUL. */
+/* Appends a reply's numbers, and arrays of numbers or of flat maps, less its id, as a JSON object that ends
+ * with a NUL. */
 void wire_reply_as_json(const fields *f, buffer *out);

@@ -7,8 +7,9 @@
 
 message_type wire_message_type(const fields *f)
 {
-    return (message_type)value_word(field(f, "type"), "frame|part|tile|drop_tile|model|welcome|reply|error|"
-                                                      "goodbye|compressed|cached|tree|events|loose|forces");
+    return (message_type)value_word(field(f, "type"),
+                                    "frame|part|tile|drop_tile|model|welcome|reply|error|"
+                                    "goodbye|compressed|cached|tree|events|loose|forces|peers");
 }
 
 static bool check_joints(const fields *f, skeleton *s)

@@ -23,6 +23,7 @@ typedef enum message_type {
     MESSAGE_EVENTS,
     MESSAGE_LOOSE,
     MESSAGE_FORCES,
+    MESSAGE_PEERS,
 } message_type;
 
 message_type wire_message_type(const fields *f);

@@ -30,16 +30,6 @@ static void append_number(buffer *out, const wire_value *v)
     append_text(out, text);
 }
 
-static void append_numbers(buffer *out, msgpack_object_array items)
-{
-    append_text(out, "[");
-    for (uint32_t i = 0; i < items.size; i++) {
-        append_text(out, i ? "," : "");
-        append_number(out, &items.ptr[i]);
-    }
-    append_text(out, "]");
-}
-
 /* Only keys that need no escaping, which all of the protocol's are. */
 static bool is_plain_key(const wire_value *key)
 {
@@ -53,22 +43,63 @@ static bool is_plain_key(const wire_value *key)
     return true;
 }
 
+/* Whatever would need escaping is shown as a question mark. */
+static void append_string(buffer *out, const wire_value *v)
+{
+    append_text(out, "\"");
+    for (uint32_t i = 0; i < v->via.str.size; i++) {
+        const char c = v->via.str.ptr[i];
+        buffer_append(out, c < ' ' || c > '~' || c == '"' || c == '\\' ? "?" : &c, 1);
+    }
+    append_text(out, "\"");
+}
+
+static void append_key(buffer *out, const wire_value *key, size_t *count)
+{
+    append_text(out, (*count)++ ? "," : "");
+    append_string(out, key);
+    append_text(out, ":");
+}
+
+static void append_flat_map(buffer *out, msgpack_object_map map)
+{
+    size_t count = 0;
+    append_text(out, "{");
+    for (uint32_t i = 0; i < map.size; i++) {
+        if (!is_plain_key(&map.ptr[i].key))
+            continue;
+        append_key(out, &map.ptr[i].key, &count);
+        (map.ptr[i].val.type == MSGPACK_OBJECT_STR ? append_string : append_number)(out, &map.ptr[i].val);
+    }
+    append_text(out, "}");
+}
+
+static void append_array(buffer *out, msgpack_object_array items)
+{
+    append_text(out, "[");
+    for (uint32_t i = 0; i < items.size; i++) {
+        append_text(out, i ? "," : "");
+        if (items.ptr[i].type == MSGPACK_OBJECT_MAP)
+            append_flat_map(out, items.ptr[i].via.map);
+        else
+            append_number(out, &items.ptr[i]);
+    }
+    append_text(out, "]");
+}
+
 void wire_reply_as_json(const fields *f, buffer *out)
 {
-    const char *opening = "\"";
+    size_t count = 0;
     append_text(out, "{");
     for (uint32_t i = 0; i < f->map->via.map.size; i++) {
         const msgpack_object_kv *pair = &f->map->via.map.ptr[i];
         if (!is_plain_key(&pair->key) || (!is_number(&pair->val) && pair->val.type != MSGPACK_OBJECT_ARRAY))
             continue;
-        append_text(out, opening);
-        opening = ",\"";
-        buffer_append(out, pair->key.via.str.ptr, pair->key.via.str.size);
-        append_text(out, "\":");
+        append_key(out, &pair->key, &count);
         if (is_number(&pair->val))
             append_number(out, &pair->val);
         else
-            append_numbers(out, pair->val.via.array);
+            append_array(out, pair->val.via.array);
     }
     buffer_append(out, "}", 2);
 }

@@ -13,6 +13,8 @@ static void write_hello(packer *p, const request *r)
         put_text(p, "compression", "zstd");
     if (r->hello.cached.size)
         put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
+    if (r->hello.movable)
+        put_flag(p, "movable", true);
     if (r->hello.token.size) {
         pack_key(p, "token");
         msgpack_pack_str_with_body(&p->raw, r->hello.token.data, r->hello.token.size);
@@ -23,6 +25,7 @@ static void read_hello(const fields *f, request *r)
 {
     r->hello.protocol = field_unsigned(f, "protocol", UINT32_MAX);
     r->hello.compressed = value_word(field(f, "compression"), "zstd") == 0;
+    r->hello.movable = field_flag(f, "movable");
     if (field(f, "cached"))
         r->hello.cached = field_bin(f, "cached", sizeof(uint64_t), WIRE_MAX_CACHED_MODELS);
     const wire_value *token = field(f, "token");
@@ -274,6 +277,7 @@ static const struct codec {
     [REQUEST_OVERLAP] = {"overlap", write_query, read_query},
     [REQUEST_EVENTS] = {"events", write_events, read_events},
     [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
+    [REQUEST_CLUSTER] = {"cluster", NULL, NULL},
 };
 
 int request_bulk(request *r, bytes *out[2])

@@ -42,6 +42,7 @@ typedef enum request_kind {
     REQUEST_OVERLAP,
     REQUEST_EVENTS,
     REQUEST_BACKUP,
+    REQUEST_CLUSTER,
 } request_kind;
 
 typedef struct request {
@@ -55,6 +56,7 @@ typedef struct request {
             bool compressed;
             bytes cached; /* 64-bit hashes of models, not aligned */
             bytes token;  /* borrowed */
+            bool movable; /* it will go to another daemon if it is told to */
         } hello;
         uint64_t acknowledged_frame;
         camera camera;

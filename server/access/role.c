@@ -15,7 +15,7 @@ static const request_rule rules[] = {
     [REQUEST_GROUND] = {ROLE_VIEW, 1},    [REQUEST_RAYS] = {ROLE_VIEW, 2},
     [REQUEST_OVERLAP] = {ROLE_VIEW, 2},   [REQUEST_EVENTS] = {ROLE_VIEW, 100},
     [REQUEST_EDIT] = {ROLE_INTERACT, 2},  [REQUEST_COLLIDERS] = {ROLE_INTERACT, 1},
-    [REQUEST_GRABS] = {ROLE_INTERACT, 1},
+    [REQUEST_GRABS] = {ROLE_INTERACT, 1}, [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
 };
 
 const char *role_name(role r)

@@ -10,6 +10,12 @@ buffer *driver_parcel(driver *d, uint64_t connection)
     return &d->parcels.items[d->parcels.count - 1].messages;
 }
 
+void driver_warn(const driver *d, const char *text)
+{
+    if (d->def.warn)
+        d->def.warn(d->def.warn_context, text);
+}
+
 static void send_to_viewer(void *context, uint64_t viewer_id, buffer messages)
 {
     *driver_parcel(context, viewer_id) = messages;
@@ -29,17 +35,22 @@ static void advance(driver *d)
 
 static void run_in_real_time(driver *d, letter_list *letters)
 {
-    while (!mail_wait(d->mail, pace_next_due_s(&d->pace), false, letters).stopping) {
+    const double lead_s = driver_input_lead_s(d);
+    while (!mail_wait(d->mail, pace_next_due_s(&d->pace) - lead_s, false, letters).stopping) {
         for (size_t i = 0; i < letters->count; i++)
             driver_handle(d, &letters->items[i]);
         letters->count = 0;
         driver_apply_edits(d);
         mail_post_parcels(d->mail, &d->parcels);
-        if (clock_now_s() < pace_next_due_s(&d->pace))
+        if (clock_now_s() < pace_next_due_s(&d->pace) - lead_s)
             continue;
+        if (d->cluster)
+            driver_meet_cluster(d);
         advance(d);
         mail_post_parcels(d->mail, &d->parcels);
         pace_keep_time(&d->pace, clock_now_s());
+        if (d->cluster)
+            driver_follow_clock(d);
     }
 }
 
@@ -147,16 +158,36 @@ static void free_driver(driver *d)
     ticker_free(d->ticker);
 }
 
-bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, error *err)
+static bool open_forest(driver *d, error *err)
 {
-    *d = (driver){.def = *def, .log = log, .mail = m};
-    d->def.first_tick = log->first_tick;
+    d->def.first_tick = d->log->first_tick;
     d->ticker = ticker_new(&d->def);
-    if (!driver_load_edits(d, err)) {
-        free_driver(d);
+    if (driver_load_edits(d, err))
+        return true;
+    free_driver(d);
+    return false;
+}
+
+bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *err)
+{
+    driver d = {.def = *def, .log = log};
+    if (!open_forest(&d, err))
         return false;
-    }
+    driver_describe_forest(&d, out);
+    free_driver(&d);
+    return true;
+}
+
+bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
+{
+    *d = (driver){.def = *def, .log = log, .cluster = c, .mail = m};
+    log->describe = driver_describe_forest;
+    log->describer = d;
+    if (!open_forest(d, err))
+        return false;
     pace_start(&d->pace, def->rate_hz, clock_now_s());
+    if (c)
+        driver_follow_clock(d);
     driver_post_vitals(d);
     const int status = uv_thread_create(&d->thread, run, d);
     if (status == 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lod/tick/ticker.h"
+#include "server/cluster/cluster.h"
 #include "server/driver/mail.h"
 #include "server/driver/pace.h"
 #include "server/log/log.h"
@@ -15,6 +16,7 @@ typedef struct driver {
     ticker_def def;
     ticker *ticker;
     edit_log *log;
+    cluster *cluster; /* or NULL */
     mail *mail;
     uv_thread_t thread;
 
@@ -26,14 +28,19 @@ typedef struct driver {
     uint64_t made_tick;
     buffer held_reports;
     uint64_t retry_tick;
+    double patience_s;
+    error fault; /* in reading a shared log, after which this daemon's forest is not the cluster's */
     step_in_progress step;
     letter_list waiting; /* for the step to end, from `first_waiting` on */
     size_t first_waiting;
     parcel_list parcels;
 } driver;
 
-/* Borrows `log` and `m`, and loads what the log holds. The first tick is due one period later. */
-bool driver_start(driver *d, const ticker_def *def, edit_log *log, mail *m, error *err);
+/* Borrows `log`, `c` and `m`, and loads what the log holds. The first tick is due one period later. */
+bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err);
+
+/* A snapshot of the forest that a log holds. It starts no thread. */
+bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *err);
 
 /* Waits for the thread, which ends after mail_stop(). */
 void driver_finish(driver *d);
@@ -50,6 +57,16 @@ void driver_submit_report(driver *d);
 void driver_back_up(driver *d, const letter *l);
 void driver_clear_log(driver *d);
 void driver_apply_edits(driver *d);
+bool driver_describe_forest(void *d, buffer *out);
+
+/* Why no edit can be taken now, or NULL. */
+const char *driver_trouble(const driver *d);
+
+/* In in_cluster.c. Meeting comes just before a tick, and waits until it is due. */
+double driver_input_lead_s(const driver *d);
+void driver_share_log(driver *d);
+void driver_meet_cluster(driver *d);
+void driver_follow_clock(driver *d);
 
 /* In vitals.c. Counting a tick also posts the vitals, now and then. */
 void driver_count_tick(driver *d, double took_s);
@@ -57,6 +74,8 @@ void driver_post_vitals(driver *d);
 
 /* An empty parcel for that connection, good until the next. */
 buffer *driver_parcel(driver *d, uint64_t connection);
+
+void driver_warn(const driver *d, const char *text);
 
 /* Says that a request is done, if it has an id. */
 void driver_confirm(driver *d, const letter *l);

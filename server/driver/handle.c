@@ -95,11 +95,16 @@ static void move_clock(driver *d, const letter *l)
 static void set_touches(driver *d, const letter *l)
 {
     error err;
-    if ((l->request.kind == REQUEST_COLLIDERS ? ticker_set_colliders : ticker_set_grabs)(
-            d->ticker, l->connection, l->request.items, &err))
-        driver_confirm(d, l);
-    else
+    const bool are_colliders = l->request.kind == REQUEST_COLLIDERS;
+    if (!(are_colliders ? ticker_set_colliders : ticker_set_grabs)(d->ticker, l->connection, l->request.items,
+                                                                   &err)) {
         driver_refuse(d, l, err.text);
+        return;
+    }
+    if (d->cluster)
+        (are_colliders ? hands_note_colliders : hands_note_grabs)(&d->cluster->hands, l->connection,
+                                                                  l->request.items);
+    driver_confirm(d, l);
 }
 
 static void answer_query(driver *d, const letter *l)
@@ -117,11 +122,13 @@ static void follow_events(driver *d, const letter *l)
 {
     error err;
     buffer *out = driver_parcel(d, l->connection);
-    if (!ticker_follow_events(d->ticker, l->connection, l->request.after_event, out, &err))
+    /* One that comes from a daemon which was ahead of this one keeps its place. */
+    const uint64_t after = l->request.after_event, latest = ticker_stats(d->ticker).events;
+    if (!ticker_follow_events(d->ticker, l->connection, after, out, &err))
         driver_refuse(d, l, err.text);
     else if (l->request.has_id)
-        wire_write_edit_receipt(out, l->request.id, ticker_stats(d->ticker).events, ticker_now(d->ticker),
-                                EDIT_NO_ID);
+        wire_write_edit_receipt(out, l->request.id, after != UINT64_MAX && after > latest ? after : latest,
+                                ticker_now(d->ticker), EDIT_NO_ID);
 }
 
 static void set_input(driver *d, const letter *l)
@@ -160,6 +167,8 @@ void driver_handle(driver *d, letter *l)
         break;
     case LETTER_LEAVE:
         ticker_leave(d->ticker, l->connection);
+        if (d->cluster)
+            hands_forget(&d->cluster->hands, l->connection);
         break;
     case LETTER_ECHO:
         *driver_parcel(d, l->connection) = l->echo;

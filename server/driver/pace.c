@@ -12,6 +12,12 @@ void pace_start(pace *p, double rate_hz, double now_s)
     *p = (pace){.period_s = 1 / rate_hz, .origin_s = now_s};
 }
 
+void pace_follow(pace *p, double origin_s, uint64_t tick)
+{
+    p->origin_s = origin_s;
+    p->ticks_since_origin = tick;
+}
+
 double pace_next_due_s(const pace *p)
 {
     return p->origin_s + (double)(p->ticks_since_origin + 1) * p->period_s;

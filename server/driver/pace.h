@@ -16,6 +16,9 @@ typedef struct pace {
 
 void pace_start(pace *p, double rate_hz, double now_s);
 
+/* Keeps to a clock whose tick 0 was at `origin_s`, from a world that is at `tick`. */
+void pace_follow(pace *p, double origin_s, uint64_t tick);
+
 /* Counted from the origin and not from the last tick, so that errors in waking do not add up. */
 double pace_next_due_s(const pace *p);
 

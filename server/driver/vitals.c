@@ -7,8 +7,14 @@
 /* A crowd that has just joined is loose for a moment, and that is no reason to turn anyone away. */
 #define OVERLOADED_AFTER_S 3.0
 
+#define LOAD_SETTLES_S 2.0
+
 void driver_count_tick(driver *d, double took_s)
 {
+    /* Cost falls as the square of the tolerance. One tick that was held up says little. */
+    const float looseness = maxf(d->vitals.ticker.looseness_mean, 1);
+    d->vitals.load = mixf(d->vitals.load, minf(d->pace.busy_share, 2) * looseness * looseness,
+                          (float)(d->pace.period_s / LOAD_SETTLES_S));
     d->vitals.ticks++;
     d->vitals.ticks_s += took_s;
     for (int bucket = 0; bucket < TICK_BUCKETS; bucket++)
@@ -26,6 +32,8 @@ void driver_post_vitals(driver *d)
     v->ticker = ticker_read_vitals(d->ticker);
     v->late_ticks = d->pace.late_ticks;
     v->edits = d->edits;
+    v->cut_off = driver_trouble(d);
+    v->distant_clients = d->cluster ? d->cluster->hands.distant.count : 0;
     const bool at_limit = 2 * v->ticker.cameras_at_limit > v->ticker.cameras;
     v->at_limit_s = at_limit ? v->at_limit_s + now_s - v->taken_s : 0;
     v->overloaded = v->at_limit_s > OVERLOADED_AFTER_S;

@@ -22,4 +22,7 @@ typedef struct vitals {
     double ticks_s;
     double at_limit_s; /* for how long most cameras have had the loosest tolerance allowed */
     bool overloaded;
+    float load; /* the share of a tick that the viewers would take, if none were loosened */
+    bool cut_off;
+    uint64_t distant_clients;
 } vitals;

@@ -3,7 +3,7 @@
 #ifdef SOUGH_HAS_SQLITE
 
 #include "proto/base/memory.h"
-#include "server/log/store.h"
+#include "server/log/state_file.h"
 
 /* With no edits, the clock is saved this often. */
 #define SAVE_TICK_EVERY_S 5.0f
@@ -96,10 +96,23 @@ edit_log *file_log_open(const file_log_def *def, error *err)
     if (!opened)
         return NULL;
     file_log *log = NEW(file_log, 1);
-    *log = (file_log){
-        {load, knows, append, clear, back_up, take, reach_tick, close_log, store_opening_tick(opened)},
-        opened};
+    *log = (file_log){{load, knows, append, clear, back_up, take, reach_tick, close_log,
+                       .first_tick = store_opening_tick(opened)},
+                      opened};
     return &log->calls;
+}
+
+bool file_log_create(const file_log_def *def, const log_entry *entries, size_t count, uint64_t tick,
+                     error *err)
+{
+    store_row *rows = NEW(store_row, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] =
+            (store_row){i + 1, entries[i].id, entries[i].tick, entries[i].data.data, entries[i].data.size};
+    const bool created = state_file_create(
+        &(store_def){def->path, def->world_id, .world_name = def->world_name}, rows, count, tick, err);
+    free(rows);
+    return created;
 }
 
 #else
@@ -109,6 +122,13 @@ edit_log *file_log_open(const file_log_def *def, error *err)
     error_at(err, def->path, 0,
              "this soughd was built without SQLite; install it and build again, or leave out --state");
     return NULL;
+}
+
+bool file_log_create(const file_log_def *def, const log_entry *entries, size_t count, uint64_t tick,
+                     error *err)
+{
+    (void)entries, (void)count, (void)tick;
+    return error_at(err, def->path, 0, "this soughd was built without SQLite; install it and build again");
 }
 
 #endif

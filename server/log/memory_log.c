@@ -1,17 +1,12 @@
 #include "server/log/log.h"
 
-#include "proto/base/id_map.h"
 #include "proto/base/memory.h"
-
-typedef struct receipt {
-    uint64_t id, sequence, tick;
-} receipt;
+#include "server/log/receipts.h"
 
 typedef struct memory_log {
     edit_log calls;
-    uint64_t last_sequence, named; /* how many had ids */
-    receipt *receipts;             /* a ring of those */
-    id_map by_id;
+    uint64_t last_sequence;
+    receipts receipts;
     LIST(log_entry) settled; /* each owns its data */
     size_t taken;
 } memory_log;
@@ -24,38 +19,27 @@ static bool load(edit_log *calls, log_visit *visit, void *context, error *err)
 
 static bool knows(edit_log *calls, uint64_t id)
 {
-    return id_map_get(&((memory_log *)calls)->by_id, id);
-}
-
-static void remember(memory_log *log, const log_entry *entry)
-{
-    receipt *slot = &log->receipts[log->named % MEMORY_LOG_IDS];
-    if (log->named++ >= MEMORY_LOG_IDS)
-        id_map_remove(&log->by_id, slot->id);
-    *slot = (receipt){entry->id, entry->sequence, entry->tick};
-    if (!id_map_put(&log->by_id, entry->id, slot))
-        abort();
+    return receipts_find(&((memory_log *)calls)->receipts, id);
 }
 
 static void append(edit_log *calls, const log_entry *asked)
 {
     memory_log *log = (memory_log *)calls;
-    const receipt *earlier = id_map_get(&log->by_id, asked->id);
+    const receipt *earlier = receipts_find(&log->receipts, asked->id);
     log_entry entry = *asked;
     entry.data.data = memory_copy(asked->data.data, asked->data.size, 1);
     entry.outcome = earlier ? LOG_REPEATED : LOG_ACCEPTED;
     entry.sequence = earlier ? earlier->sequence : ++log->last_sequence;
     entry.tick = earlier ? earlier->tick : asked->tick;
-    if (!earlier && entry.id)
-        remember(log, &entry);
+    receipts_add(&log->receipts, (receipt){entry.id, entry.sequence, entry.tick});
     LIST_PUSH(log->settled, entry);
 }
 
 static void clear(edit_log *calls)
 {
     memory_log *log = (memory_log *)calls;
-    log->last_sequence = log->named = 0;
-    id_map_clear(&log->by_id);
+    log->last_sequence = 0;
+    receipts_free(&log->receipts);
     LIST_PUSH(log->settled, (log_entry){.outcome = LOG_DONE});
 }
 
@@ -95,8 +79,7 @@ static void close_log(edit_log *calls)
 {
     memory_log *log = (memory_log *)calls;
     drop_settled(log);
-    id_map_free(&log->by_id);
-    free(log->receipts);
+    receipts_free(&log->receipts);
     free(log->settled.items);
     free(log);
 }
@@ -105,6 +88,5 @@ edit_log *memory_log_open(void)
 {
     memory_log *log = NEW(memory_log, 1);
     log->calls = (edit_log){load, knows, append, clear, back_up, take, reach_tick, .close = close_log};
-    log->receipts = NEW(receipt, MEMORY_LOG_IDS);
     return &log->calls;
 }

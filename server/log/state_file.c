@@ -374,3 +374,22 @@ void state_file_close(state_file *file)
         close(file->lock);
     free(file->path);
 }
+
+bool state_file_create(const store_def *def, const store_row *rows, size_t count, uint64_t tick, error *err)
+{
+    char *rows_path = sqlite3_mprintf("%s.rows-XXXXXX", def->path);
+    const int made = rows_path ? mkostemp(rows_path, O_CLOEXEC) : -1;
+    bool created = made >= 0 || system_failed(def->path, errno, err);
+    if (created) {
+        close(made);
+        state_file file;
+        created = state_file_open(
+                      &file, &(store_def){rows_path, def->world_id, .world_name = def->world_name}, err) &&
+                  state_file_accept(&file, err) && state_file_append(&file, rows, count, tick, err) &&
+                  state_file_copy(&file, def->path, err);
+        state_file_close(&file);
+        unlink(rows_path);
+    }
+    sqlite3_free(rows_path);
+    return created;
+}

@@ -28,3 +28,6 @@ bool state_file_clear(state_file *file, uint64_t tick, error *err);
 
 bool state_file_copy(state_file *file, const char *path, error *err);
 void state_file_close(state_file *file);
+
+/* Makes a new file of these rows. Like a copy, it overwrites nothing. */
+bool state_file_create(const store_def *def, const store_row *rows, size_t count, uint64_t tick, error *err);

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "server/net/placement.h"
+
 #define MOST_DEBT_S 0.25
 #define LEAST_DEBT_ALLOWED 50.0 /* room for one large and costly message */
 
@@ -112,11 +114,16 @@ const char *admission_refusal(connection *c, const request *r, error *err)
 
 bool admission_of_viewer(connection *c, const request *r)
 {
+    if (r->kind == REQUEST_CAMERA) {
+        c->has_region = true;
+        c->region = region_at(r->camera.eye_m);
+    }
     if (c->watching || (r->kind != REQUEST_CAMERA && r->kind != REQUEST_PINS))
         return true;
-    c->watching = !c->net->vitals.overloaded;
-    if (!c->watching)
+    if (c->net->vitals.overloaded)
         connection_send_away(c, "overloaded", "the daemon has no time for another viewer; try again later");
+    else
+        c->watching = placement_of_viewer(c);
     return c->watching;
 }
 

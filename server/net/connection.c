@@ -4,6 +4,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
+#include "server/net/placement.h"
 
 #define REQUEST_BURST_S 2.0 /* how much of its rate a client can save up */
 #define LINGER_S 5.0
@@ -310,7 +311,14 @@ void connection_drop(connection *c, const char *code, const char *message)
 
 void connection_send_away(connection *c, const char *code, const char *message)
 {
-    dismiss(c, c->net->draining ? JOURNAL_DEBUG : JOURNAL_WARN, code, message, c->net->def.redirect);
+    char room[NODE_ADDRESS_CHARS];
+    dismiss(c, c->net->draining ? JOURNAL_DEBUG : JOURNAL_WARN, code, message, placement_elsewhere(c, room));
+}
+
+void connection_move(connection *c, const char *address)
+{
+    dismiss(c, JOURNAL_DEBUG, "moved", "another daemon serves that part of the forest, or has more room",
+            address);
 }
 
 void connection_evict(connection *c, const char *code, const char *message)

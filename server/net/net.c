@@ -6,6 +6,7 @@
 
 #include "proto/base/clock.h"
 #include "server/net/admission.h"
+#include "server/net/placement.h"
 #include "server/net/probes.h"
 
 enum {
@@ -62,6 +63,7 @@ static void on_sweep(uv_timer_t *sweeper)
     for (connection *c; (c = id_map_next(&n->connections, &cursor));)
         connection_check_deadlines(c, now_s);
     probes_refresh(n);
+    placement_refresh(n);
     journal_catch_up(n->def.journal);
     if (n->draining && now_s >= n->drained_s)
         stop(n);
@@ -81,6 +83,7 @@ static void on_signal(uv_signal_t *handle, int number)
                       "saying goodbye in %g s", at_once ? 0 : n->def.drain_s);
     n->draining = true;
     n->drained_s = clock_now_s() + n->def.drain_s;
+    placement_refresh(n);
     if (at_once)
         stop(n);
 }
@@ -161,6 +164,8 @@ net *net_open(const net_def *def, host_port *address, error *err)
 {
     net *n = NEW(net, 1);
     n->def = *def;
+    /* So that a viewer's number, which events can name, is its own in the whole cluster. */
+    n->last_id = def->roster ? def->roster->own_id : 0;
     n->had_terminal = isatty(STDERR_FILENO);
     n->unpacker.most_depth = (int)def->limits.nesting;
     TAILQ_INIT(&n->strangers);
@@ -197,6 +202,8 @@ net *net_open(const net_def *def, host_port *address, error *err)
 
 void net_run(net *n)
 {
+    probes_refresh(n);
+    placement_refresh(n);
     uv_run(&n->loop, UV_RUN_DEFAULT);
 }
 
@@ -216,6 +223,7 @@ void net_free(net *n)
     id_map_free(&n->connections);
     unpacker_free(&n->unpacker);
     free(n->parcels.items);
+    free(n->peers.items);
     free(n->keyring.items);
     free(n);
 }

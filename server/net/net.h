@@ -7,6 +7,7 @@
 #include "proto/base/id_map.h"
 #include "server/access/keyring.h"
 #include "server/access/origin.h"
+#include "server/cluster/roster.h"
 #include "server/driver/mail.h"
 #include "server/net/limits.h"
 #include "server/net/meshes.h"
@@ -27,6 +28,7 @@ typedef struct net_def {
     bool insecure;                         /* listen beyond loopback even without tokens */
     double drain_s;                        /* from failing /readyz to saying goodbye */
     const char *redirect;                  /* where those who are sent away should try, or NULL */
+    roster *roster;                        /* NULL outside a cluster */
 } net_def;
 
 typedef struct net {
@@ -49,6 +51,9 @@ typedef struct net {
     traffic traffic;
     vitals vitals;
     meshes meshes;
+    char own_address[NODE_ADDRESS_CHARS]; /* by which other daemons send clients here; set before net_run() */
+    node_list peers;
+    uint64_t peers_revision;
 
     /* Scratch for whichever connection is being served. */
     parcel_list parcels;

@@ -25,6 +25,17 @@ void probes_refresh(net *n)
                       "new viewers are let in again");
 }
 
+static bool is_stuck(const net *n)
+{
+    return !n->def.stepped && clock_now_s() - n->vitals.taken_s > STUCK_AFTER_S;
+}
+
+const char *probes_trouble(const net *n)
+{
+    const char *obstacle = admission_obstacle(n);
+    return is_stuck(n) ? "stuck" : n->vitals.cut_off && !n->draining ? NODE_CUT_OFF : obstacle;
+}
+
 static void say(const http_request *asked, const char *trouble, buffer *response)
 {
     char text[32];
@@ -44,6 +55,10 @@ static void report(const net *n, const http_request *asked, buffer *response)
     }
     buffer text = {0};
     metrics_write(&text, &n->vitals, &n->traffic, n->counts.connections, n->counts.bytes_sent);
+    if (n->def.roster) {
+        const node own = roster_own(n->def.roster);
+        metrics_write_cluster(&text, &n->vitals, &own, roster_count(n->def.roster));
+    }
     http_answer(asked, "200 OK", "text/plain; version=0.0.4; charset=utf-8", (bytes){text.data, text.size},
                 response);
     buffer_free(&text);
@@ -52,11 +67,10 @@ static void report(const net *n, const http_request *asked, buffer *response)
 bool probes_respond(net *n, const http_request *asked, buffer *response)
 {
     probes_refresh(n);
-    const bool stuck = !n->def.stepped && clock_now_s() - n->vitals.taken_s > STUCK_AFTER_S;
     if (strcmp(asked->path, "/healthz") == 0)
-        say(asked, stuck ? "stuck" : NULL, response);
+        say(asked, is_stuck(n) ? "stuck" : NULL, response);
     else if (strcmp(asked->path, "/readyz") == 0)
-        say(asked, stuck ? "stuck" : admission_obstacle(n), response);
+        say(asked, probes_trouble(n), response);
     else if (strcmp(asked->path, "/metrics") == 0)
         report(n, asked, response);
     else

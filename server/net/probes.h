@@ -7,5 +7,8 @@
 /* Returns false, and writes nothing, for any other path. */
 bool probes_respond(net *n, const http_request *asked, buffer *response);
 
+/* Why /readyz fails, or NULL. */
+const char *probes_trouble(const net *n);
+
 /* Takes the tick thread's latest vitals, and logs what has changed for the worse or the better. */
 void probes_refresh(net *n);

@@ -5,6 +5,7 @@
 #include "proto/wire/answer.h"
 #include "proto/wire/layout.h"
 #include "server/net/admission.h"
+#include "server/net/placement.h"
 #include "server/net/probes.h"
 
 static void answer_with_error(connection *c, const request *r, const char *code, const char *message)
@@ -40,8 +41,10 @@ static void greet(connection *c, const request *r)
     } else if (r->hello.encoding < 0) {
         connection_drop(c, "protocol", "no encoding in common; this daemon has " WIRE_ENCODINGS);
     } else if (admission_of_hello(c, r)) {
+        c->movable = r->hello.movable;
         connection_join(c);
         forward(c, r);
+        placement_greet(c);
     }
 }
 
@@ -59,6 +62,13 @@ static void answer_with_ground(connection *c, const request *r)
     connection_post(c, l, true);
 }
 
+static void answer_with_cluster(connection *c, const request *r)
+{
+    letter l = {.kind = LETTER_ECHO};
+    placement_describe(c->net, r->id, &l.echo);
+    connection_post(c, l, true);
+}
+
 static void route(connection *c, const request *r)
 {
     error err;
@@ -68,9 +78,9 @@ static void route(connection *c, const request *r)
     } else if (r->kind == REQUEST_MESH) {
         if (r->has_id && !meshes_request(&c->net->meshes, c->id, r, &err))
             answer_with_error(c, r, "refused", err.text);
-    } else if (r->kind == REQUEST_GROUND) {
+    } else if (r->kind == REQUEST_GROUND || r->kind == REQUEST_CLUSTER) {
         if (r->has_id)
-            answer_with_ground(c, r);
+            (r->kind == REQUEST_GROUND ? answer_with_ground : answer_with_cluster)(c, r);
     } else if (r->kind != REQUEST_ACK || r->has_id || !c->net->def.stepped) {
         /* A stepped clock skips no frame, and acknowledgements would only pile up behind a long step. */
         forward(c, r);

@@ -5,13 +5,25 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "sim/read/text.h"
 
 enum {
-    CLIENT_LINES_A_SECOND =
-        50 /* so that a flood fills neither the disk nor a pipe that would block the loop */
+    CLIENT_LINES_A_SECOND = 50 /* so that a flood does not fill the disk */
 };
+
+bool journal_open(journal *j)
+{
+    j->out = spool_open(STDERR_FILENO);
+    return j->out && pthread_mutex_init(&j->lock, NULL) == 0;
+}
+
+void journal_close(journal *j)
+{
+    spool_close(j->out);
+    pthread_mutex_destroy(&j->lock);
+}
 
 static void put_text(json_t *line, const char *key, const char *text)
 {
@@ -49,7 +61,8 @@ static void print_text(FILE *out, json_t *line)
     }
 }
 
-static void print(const journal *j, journal_entry entry, const char *message)
+/* Returns false if the line was dropped. */
+static bool print(const journal *j, journal_entry entry, const char *message)
 {
     static const char *const levels[] = {"error", "warn", "info", "debug"};
     struct timespec now;
@@ -68,41 +81,60 @@ static void print(const journal *j, journal_entry entry, const char *message)
     put_text(line, "peer", entry.peer);
     put_text(line, "name", entry.name);
     put_text(line, "reason", entry.reason);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        abort();
     if (j->as_json)
-        json_dumpf(line, j->out, JSON_COMPACT | JSON_ENSURE_ASCII);
+        json_dumpf(line, out, JSON_COMPACT | JSON_ENSURE_ASCII);
     else
-        print_text(j->out, line);
-    fputc('\n', j->out);
-    fflush(j->out);
+        print_text(out, line);
+    fputc('\n', out);
+    const bool queued = fclose(out) == 0 && spool_write(j->out, text, size);
+    free(text);
     json_decref(line);
+    return queued;
 }
 
-void journal_catch_up(journal *j)
+static void own_up(journal *j)
 {
     const int64_t second = time(NULL);
     if (second == j->second)
         return;
+    char message[96];
+    snprintf(message, sizeof message, "left out %" PRIu64 " lines while the log was not being read",
+             j->lines_unread);
+    if (j->lines_unread && print(j, (journal_entry){JOURNAL_WARN, .event = "unread"}, message))
+        j->lines_unread = 0;
     if (j->lines > CLIENT_LINES_A_SECOND) {
-        char message[96];
         snprintf(message, sizeof message, "left out %" PRIu64 " lines about clients",
                  j->lines - CLIENT_LINES_A_SECOND);
-        print(j, (journal_entry){JOURNAL_WARN, .event = "flood"}, message);
+        j->lines_unread += !print(j, (journal_entry){JOURNAL_WARN, .event = "flood"}, message);
     }
     j->second = second;
     j->lines = 0;
+}
+
+void journal_catch_up(journal *j)
+{
+    pthread_mutex_lock(&j->lock);
+    own_up(j);
+    pthread_mutex_unlock(&j->lock);
 }
 
 void journal_write(journal *j, journal_entry entry, const char *format, ...)
 {
     if ((int)entry.level > j->level)
         return;
-    journal_catch_up(j);
-    if (entry.client && ++j->lines > CLIENT_LINES_A_SECOND)
-        return;
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    print(j, entry, message);
+    pthread_mutex_lock(&j->lock);
+    own_up(j);
+    if (!entry.client || ++j->lines <= CLIENT_LINES_A_SECOND)
+        j->lines_unread += !print(j, entry, message);
+    pthread_mutex_unlock(&j->lock);
 }

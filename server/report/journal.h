@@ -1,9 +1,11 @@
-/* The daemon's messages to whoever runs it: a line each, as text or JSON. One thread at a time may write. */
+/* The daemon's messages to whoever runs it: a line each, as text or JSON. Any thread may write, and none
+ * waits for the reader. */
 #pragma once
 
-#include <stdbool.h>
+#include <pthread.h>
 #include <stdint.h>
-#include <stdio.h>
+
+#include "server/report/spool.h"
 
 #define JOURNAL_LEVELS "error|warn|info|debug"
 #define JOURNAL_FORMATS "text|json"
@@ -16,9 +18,11 @@ typedef enum journal_level {
 } journal_level;
 
 typedef struct journal {
-    FILE *out;
     int level, as_json;
-    int64_t second; /* in which `lines` about clients have come */
+    spool *out;
+    pthread_mutex_t lock;
+    uint64_t lines_unread; /* dropped since the reader last kept up */
+    int64_t second;        /* in which `lines` about clients have come */
     uint64_t lines;
 } journal;
 
@@ -28,6 +32,10 @@ typedef struct journal_entry {
     uint64_t client;                  /* 0 for none */
     const char *peer, *name, *reason; /* each may be NULL or empty */
 } journal_entry;
+
+/* To standard error, once `level` and `as_json` are set. Returns false if no thread could be started. */
+bool journal_open(journal *j);
+void journal_close(journal *j);
 
 /* Any text is safe to pass. Of the lines about clients, only so many a second are kept. */
 void journal_write(journal *j, journal_entry entry, const char *format, ...)

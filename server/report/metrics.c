@@ -9,7 +9,7 @@
 static const char *const reasons[] = {"left",      "reset",    "shutdown",   "malformed",    "invalid",
                                       "too_large", "too_fast", "protocol",   "timeout",      "idle",
                                       "stalled",   "full",     "overloaded", "unauthorized", "forbidden",
-                                      "expired",   "other"};
+                                      "expired",   "moved",    "other"};
 _Static_assert(COUNT_OF(reasons) <= METRICS_MOST_REASONS, "each reason has a counter");
 
 void traffic_count_disconnect(traffic *t, const char *reason)
@@ -69,14 +69,24 @@ static void write_labelled(buffer *out, const vitals *v, const traffic *t)
         sample(out, "sough_disconnects_total", "reason", reasons[i], (double)t->disconnects[i]);
 }
 
+typedef struct plain_metric {
+    const char *name, *help;
+    uint64_t value;
+} plain_metric;
+
+static void write_plain(buffer *out, const plain_metric *all, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        declare(out, all[i].name, strstr(all[i].name, "_total") ? "counter" : "gauge", all[i].help);
+        sample(out, all[i].name, NULL, NULL, (double)all[i].value);
+    }
+}
+
 void metrics_write(buffer *out, const vitals *v, const traffic *t, uint64_t clients, uint64_t bytes_sent)
 {
     size_t resident_bytes = 0;
     (void)uv_resident_set_memory(&resident_bytes);
-    const struct {
-        const char *name, *help;
-        uint64_t value;
-    } plain[] = {
+    const plain_metric plain[] = {
         {"sough_tick", "The forest's time, in ticks.", v->forest.tick},
         {"sough_late_ticks_total", "Ticks that ended after the next was due.", v->late_ticks},
         {"sough_overloaded", "1 while new viewers are turned away.", v->overloaded},
@@ -101,8 +111,21 @@ void metrics_write(buffer *out, const vitals *v, const traffic *t, uint64_t clie
     };
     write_tick_times(out, v);
     write_labelled(out, v, t);
-    for (size_t i = 0; i < COUNT_OF(plain); i++) {
-        declare(out, plain[i].name, strstr(plain[i].name, "_total") ? "counter" : "gauge", plain[i].help);
-        sample(out, plain[i].name, NULL, NULL, (double)plain[i].value);
-    }
+    write_plain(out, plain, COUNT_OF(plain));
+}
+
+void metrics_write_cluster(buffer *out, const vitals *v, const node *own, size_t nodes)
+{
+    const plain_metric plain[] = {
+        {"sough_cluster_nodes", "Daemons that this one knows of, itself included.", nodes},
+        {"sough_cut_off", "1 while edits are refused for want of the log.", v->cut_off},
+        {"sough_distant_clients", "Other daemons' clients whose colliders or grabs are felt here.",
+         v->distant_clients},
+        {"sough_nats_messages_total", "Messages to and from NATS.", own->nats_messages},
+        {"sough_nats_bytes_total", "The bytes in them.", own->nats_bytes},
+    };
+    write_plain(out, plain, COUNT_OF(plain));
+    declare(out, "sough_clock_error_seconds", "gauge",
+            "How far ahead of the cluster's clock this daemon is.");
+    sample(out, "sough_clock_error_seconds", NULL, NULL, 1e-3 * own->clock_error_ms);
 }

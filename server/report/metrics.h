@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/base/buffer.h"
+#include "server/cluster/node.h"
 #include "server/driver/vitals.h"
 
 enum {
@@ -20,3 +21,6 @@ typedef struct traffic {
 void traffic_count_disconnect(traffic *t, const char *reason);
 
 void metrics_write(buffer *out, const vitals *v, const traffic *t, uint64_t clients, uint64_t bytes_sent);
+
+/* Adds those of a daemon in a cluster. */
+void metrics_write_cluster(buffer *out, const vitals *v, const node *own, size_t nodes);

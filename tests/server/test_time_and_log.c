@@ -2,6 +2,7 @@
 
 #include "server/driver/pace.h"
 #include "server/log/log.h"
+#include "server/log/receipts.h"
 
 TEST(test_late_wakes_do_not_add_up)
 {
@@ -52,12 +53,12 @@ TEST(test_a_retry_gets_the_first_answer_while_its_id_is_remembered)
     edit_log *log = memory_log_open();
     assert_int_equal(submit(log, 0, 5).tick, 5);
     assert_int_equal(submit(log, 1, 9).sequence, 2);
-    for (uint64_t id = 2; id <= MEMORY_LOG_IDS; id++)
+    for (uint64_t id = 2; id <= RECEIPTS_KEPT; id++)
         assert_int_equal(submit(log, id, 50).outcome, LOG_ACCEPTED);
     assert_int_equal(submit(log, 0, 50).outcome, LOG_ACCEPTED);
     const log_entry retry = submit(log, 1, 50);
     assert_true(retry.outcome == LOG_REPEATED && retry.sequence == 2 && retry.tick == 9);
-    assert_int_equal(submit(log, MEMORY_LOG_IDS + 1, 50).outcome, LOG_ACCEPTED);
+    assert_int_equal(submit(log, RECEIPTS_KEPT + 1, 50).outcome, LOG_ACCEPTED);
     assert_false(log->knows(log, 1));
     log->clear(log);
     assert_true(log->take(log, &(log_entry){0}));

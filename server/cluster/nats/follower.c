@@ -1,0 +1,234 @@
+#include "server/cluster/nats/follower.h"
+
+#include <inttypes.h>
+
+#include "proto/base/clock.h"
+
+#define POLL_EVERY_S 1.0
+#define RETRY_EVERY_S 0.25
+
+/* Time to reach another server, and for the servers to choose a leader, during which edits only wait. */
+#define RECONNECTING_S 2.0
+#define ELECTION_S 15.0
+
+enum {
+    LISTEN_MS = 250
+};
+
+void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
+{
+    *f = (follower){.broker = b, .wake = wake, .context = context, .next_position = 1};
+    chore_init(&f->chore);
+}
+
+broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error *err)
+{
+    broker *b = f->broker;
+    return broker_ensure_stream(b, LOG_STREAM, broker_subject(b, LOG_STREAM).text,
+                                broker_subject(b, "logged").text, last_position, err);
+}
+
+static void deliver(follower *f, delivery next)
+{
+    f->next_position = next.position + 1;
+    uv_mutex_lock(&f->chore.lock);
+    LIST_PUSH(f->deliveries, next);
+    uv_mutex_unlock(&f->chore.lock);
+    f->wake(f->context);
+}
+
+static broker_result fetch_next(follower *f)
+{
+    delivery next = {.position = f->next_position};
+    const broker_result result = broker_fetch(f->broker, LOG_STREAM, next.position, &next.data, &f->trouble);
+    if (result == BROKER_DONE)
+        deliver(f, next);
+    return result;
+}
+
+static broker_result fetch_snapshot(follower *f, const charter *c)
+{
+    delivery next = {c->position, .is_snapshot = true};
+    const broker_result result = archive_read_snapshot(f->broker, c, &next.data, &f->trouble);
+    if (result == BROKER_DONE)
+        deliver(f, next);
+    else
+        buffer_free(&next.data);
+    /* A later snapshot has taken its place. */
+    return result == BROKER_ABSENT ? BROKER_AWAY : result;
+}
+
+static broker_result fetch_from_charter(follower *f, const charter *c, uint64_t last_position)
+{
+    broker_result result = !f->has_begun && c->parts.count ? fetch_snapshot(f, c) : BROKER_DONE;
+    f->has_begun |= result == BROKER_DONE;
+    while (result == BROKER_DONE && f->next_position <= last_position) {
+        /* Those that have come meanwhile say how far there is to go, and a busy log would never end. */
+        uint64_t waiting = 0;
+        natsSubscription_QueuedMsgs(f->live, &waiting);
+        if (last_position == UINT64_MAX && waiting > 0)
+            return BROKER_DONE;
+        result = fetch_next(f);
+        if (result == BROKER_ABSENT && c->position >= f->next_position)
+            result = fetch_snapshot(f, c);
+    }
+    if (result == BROKER_ABSENT && last_position < UINT64_MAX) {
+        error_set(&f->trouble, "message %" PRIu64 " is missing from the stream %s; restore it from a backup",
+                  f->next_position, broker_store(f->broker, LOG_STREAM).text);
+        return BROKER_AWAY;
+    }
+    if (result == BROKER_ABSENT)
+        f->current_s = clock_now_s();
+    return result == BROKER_ABSENT ? BROKER_DONE : result;
+}
+
+/* With UINT64_MAX, to the end. */
+static broker_result fetch_through(follower *f, uint64_t last_position)
+{
+    charter c = {0};
+    broker_result result = archive_read_charter(f->broker, &c, &(uint64_t){0}, &f->trouble);
+    if (result == BROKER_DONE && c.world != f->world) {
+        f->is_orphaned = true;
+        result = BROKER_REFUSED;
+        error_set(&f->trouble,
+                  "the cluster \"%s\" has been begun again; back up this daemon if its forest is "
+                  "wanted, and restart it",
+                  f->broker->name);
+    } else if (result == BROKER_DONE) {
+        uv_mutex_lock(&f->chore.lock);
+        f->news.saved_position = c.position;
+        uv_mutex_unlock(&f->chore.lock);
+        result = fetch_from_charter(f, &c, last_position);
+    }
+    free(c.parts.items);
+    return result;
+}
+
+broker_result follower_catch_up(follower *f, uint64_t world, error *err)
+{
+    broker *b = f->broker;
+    f->world = world;
+    const natsStatus status =
+        f->live ? NATS_OK
+                : natsConnection_SubscribeSync(&f->live, b->connection, broker_subject(b, "logged").text);
+    uint64_t last_position = 0;
+    broker_result result = broker_judge(b, status, 0, &f->trouble);
+    if (result == BROKER_DONE)
+        result = follower_ensure_stream(f, &last_position, &f->trouble);
+    if (result == BROKER_DONE)
+        result = fetch_through(f, last_position);
+    *err = f->trouble;
+    return result;
+}
+
+static void drop_waiting(follower *f)
+{
+    for (natsMsg *message = NULL; natsSubscription_NextMsg(&message, f->live, 0) == NATS_OK;)
+        natsMsg_Destroy(message);
+}
+
+static void listen_to_stream(follower *f)
+{
+    natsMsg *message = NULL;
+    const natsStatus status = natsSubscription_NextMsg(&message, f->live, LISTEN_MS);
+    if (status != NATS_OK && status != NATS_TIMEOUT)
+        chore_wait(&f->chore, RETRY_EVERY_S);
+    const char *number = NULL;
+    const uint64_t position = message && natsMsgHeader_Get(message, "Nats-Sequence", &number) == NATS_OK
+                                  ? strtoull(number, NULL, 10)
+                                  : 0;
+    /* Each of those behind it would wait for the same failure, and they can be fetched later. */
+    if (position > f->next_position && fetch_through(f, position - 1) != BROKER_DONE)
+        drop_waiting(f);
+    if (message && position == f->next_position) {
+        delivery next = {.position = position};
+        buffer_append(&next.data, broker_data(message).data, broker_data(message).size);
+        if (next.data.failed)
+            abort();
+        deliver(f, next);
+        f->current_s = clock_now_s();
+    }
+    natsMsg_Destroy(message);
+}
+
+static void take_stock(follower *f)
+{
+    const double now_s = clock_now_s();
+    const bool is_lost = now_s - f->connected_s > RECONNECTING_S;
+    const bool was_cut_off = f->news.cut_off;
+    /* Once cut off, it must have caught up to be let back. */
+    const bool cut_off =
+        f->is_orphaned || is_lost || now_s - f->current_s > (was_cut_off ? RETRY_EVERY_S : ELECTION_S);
+    if (is_lost && natsConnection_IsClosed(f->broker->connection))
+        error_set(&f->trouble, "NATS at %s has turned this daemon away; check its login, and restart it",
+                  f->broker->place);
+    else if (is_lost)
+        error_set(&f->trouble, "there is no connection to NATS at %s", f->broker->place);
+    uv_mutex_lock(&f->chore.lock);
+    f->news.cut_off = cut_off;
+    f->news.trouble = f->trouble;
+    uv_mutex_unlock(&f->chore.lock);
+    if (cut_off && !was_cut_off)
+        journal_write(f->broker->journal, (journal_entry){JOURNAL_ERROR, .event = NODE_CUT_OFF},
+                      "%s; trees go on swaying, and edits are refused", f->trouble.text);
+    if (was_cut_off && !cut_off)
+        journal_write(f->broker->journal, (journal_entry){JOURNAL_INFO, .event = "caught_up"},
+                      "this daemon has the whole log again, and takes edits");
+}
+
+static void run(void *context)
+{
+    follower *f = context;
+    f->current_s = f->connected_s = clock_now_s();
+    while (chore_wait(&f->chore, f->is_orphaned ? RETRY_EVERY_S : 0)) {
+        if (f->is_orphaned)
+            drop_waiting(f);
+        else
+            listen_to_stream(f);
+        const double now_s = clock_now_s();
+        const bool connected = broker_is_connected(f->broker);
+        f->connected_s = connected ? now_s : f->connected_s;
+        /* The last message may have been lost, with none after it to show that. */
+        if (connected && !f->is_orphaned &&
+            now_s - f->polled_s >= (f->news.cut_off ? RETRY_EVERY_S : POLL_EVERY_S)) {
+            f->polled_s = now_s;
+            fetch_through(f, UINT64_MAX);
+            f->connected_s = clock_now_s();
+        }
+        take_stock(f);
+    }
+}
+
+bool follower_start(follower *f, error *err)
+{
+    return chore_start(&f->chore, run, f, err);
+}
+
+void follower_free(follower *f)
+{
+    chore_finish(&f->chore);
+    natsSubscription_Destroy(f->live);
+    for (size_t i = f->taken; i < f->deliveries.count; i++)
+        buffer_free(&f->deliveries.items[i].data);
+    free(f->deliveries.items);
+}
+
+bool follower_take(follower *f, delivery *out)
+{
+    uv_mutex_lock(&f->chore.lock);
+    const bool found = f->taken < f->deliveries.count;
+    if (found)
+        *out = f->deliveries.items[f->taken++];
+    else
+        f->taken = f->deliveries.count = 0;
+    uv_mutex_unlock(&f->chore.lock);
+    return found;
+}
+
+follower_news follower_read_news(follower *f)
+{
+    uv_mutex_lock(&f->chore.lock);
+    const follower_news news = f->news;
+    uv_mutex_unlock(&f->chore.lock);
+    return news;
+}

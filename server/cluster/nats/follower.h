@@ -1,0 +1,49 @@
+/* Brings every message of the log's stream, once and in order. The stream publishes each as it is committed,
+ * and any that is missed is fetched by its number, so there is no consumer to lose when a server dies. */
+#pragma once
+
+#include "server/cluster/nats/archive.h"
+#include "server/cluster/nats/chore.h"
+
+typedef struct delivery {
+    uint64_t position;
+    bool is_snapshot; /* which stands for every message up to there */
+    buffer data;
+} delivery;
+
+typedef struct follower_news {
+    uint64_t saved_position; /* of the latest snapshot */
+    bool cut_off;
+    error trouble; /* if so */
+} follower_news;
+
+typedef struct follower {
+    broker *broker;
+    void (*wake)(void *context);
+    void *context;
+
+    /* The thread's. */
+    natsSubscription *live;
+    uint64_t world, next_position;
+    bool has_begun, is_orphaned;
+    double polled_s, current_s, connected_s; /* when it last asked, had all, and had a connection */
+    error trouble;
+
+    chore chore;
+    LIST(delivery) deliveries;
+    size_t taken;
+    follower_news news;
+} follower;
+
+void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context);
+broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error *err);
+
+/* Fetches all that there is of that world. It can be called until it succeeds, and then the thread started.
+ */
+broker_result follower_catch_up(follower *f, uint64_t world, error *err);
+bool follower_start(follower *f, error *err);
+void follower_free(follower *f);
+
+/* For the tick thread, which frees the data. */
+bool follower_take(follower *f, delivery *out);
+follower_news follower_read_news(follower *f);

@@ -1,0 +1,124 @@
+/* Puts a cluster's parts together, and takes them apart. */
+#include <stdio.h>
+
+#include "proto/base/clock.h"
+#include "server/cluster/nats/founding.h"
+#include "server/cluster/nats/herald.h"
+#include "server/cluster/nats/nats_log.h"
+#include "server/cluster/nats/relay.h"
+
+/* Servers that have just started, or lost their leader, take some seconds to choose one. */
+#define JOIN_WITHIN_S 30.0
+#define SAY_SO_AFTER_S 3.0
+
+enum {
+    RETRY_MS = 100
+};
+
+typedef struct member {
+    cluster shared;
+    cluster_def def;
+    broker broker;
+    herald herald;
+    follower follower;
+    courier courier;
+    keeper keeper;
+    relay relay;
+} member;
+
+static broker_result try_to_join(member *m, founding *f, error *err)
+{
+    uint64_t log_position = 0;
+    broker_result result = follower_ensure_stream(&m->follower, &log_position, err);
+    if (result == BROKER_DONE)
+        result = archive_ensure(&m->broker, err);
+    if (result == BROKER_DONE)
+        result = herald_arrive(&m->herald, err);
+    if (result == BROKER_DONE)
+        result = founding_settle(f, &m->broker, &m->shared.clock, log_position, err);
+    return result == BROKER_DONE ? follower_catch_up(&m->follower, f->charter.world, err) : result;
+}
+
+static bool keep_trying(member *m, founding *f, error *err)
+{
+    const double began_s = clock_now_s();
+    error cause;
+    bool has_said = false;
+    broker_result result;
+    while ((result = try_to_join(m, f, &cause)) != BROKER_DONE && result != BROKER_REFUSED) {
+        const double waited_s = clock_now_s() - began_s;
+        if (waited_s > JOIN_WITHIN_S)
+            return error_set(
+                err, "%.380s; after %g s, check that most of three or more servers are up, or use one alone",
+                cause.text, JOIN_WITHIN_S);
+        if (waited_s > SAY_SO_AFTER_S && !has_said)
+            journal_write(m->def.journal, (journal_entry){JOURNAL_INFO, .event = "waiting"},
+                          "%s; trying again", cause.text);
+        has_said = waited_s > SAY_SO_AFTER_S;
+        uv_sleep(RETRY_MS + (unsigned)(record_new_id() % RETRY_MS));
+    }
+    *err = cause;
+    return result == BROKER_DONE;
+}
+
+static bool settle_in(member *m, const charter *c, error *err)
+{
+    shared_clock_start(&m->shared.clock, 1e-6 * (double)c->tick_zero_us, clock_now_s());
+    m->shared.log =
+        nats_log_open(&(nats_log_def){&m->shared, &m->def, &m->follower, &m->courier, &m->keeper, c->world});
+    char *host = NULL;
+    if (natsConnection_GetLocalIPAndPort(m->broker.connection, &host, &(int){0}) == NATS_OK)
+        snprintf(m->shared.own_host, sizeof m->shared.own_host, "%s", host);
+    free(host);
+    if (m->broker.replicas < 3)
+        journal_write(
+            m->def.journal, (journal_entry){JOURNAL_WARN, .event = "replicas"},
+            "the log has %d replica%s, so edits stop while a server is down, and may go with its disk; "
+            "run three NATS servers",
+            m->broker.replicas, m->broker.replicas == 1 ? "" : "s");
+    return herald_start(&m->herald, err) && follower_start(&m->follower, err) &&
+           courier_start(&m->courier, err) && keeper_start(&m->keeper, err) && relay_start(&m->relay, err);
+}
+
+cluster *cluster_join(const cluster_def *def, error *err)
+{
+    member *m = NEW(member, 1);
+    cluster *c = &m->shared;
+    m->def = *def;
+    shared_clock_init(&c->clock, def->rate_hz);
+    roster_init(&c->roster, record_new_id());
+    hands_init(&c->hands, c->roster.own_id);
+    herald_init(&m->herald, &m->broker, c);
+    follower_init(&m->follower, &m->broker, def->file.wake, def->file.context);
+    courier_init(&m->courier, &m->broker, def->file.wake, def->file.context);
+    keeper_init(&m->keeper, &m->broker, &m->def);
+    relay_init(&m->relay, &m->broker, &c->hands);
+
+    founding f;
+    const bool joined = founding_open(&f, &m->def, err) && broker_open(&m->broker, def, err) &&
+                        keep_trying(m, &f, err) && settle_in(m, &f.charter, err);
+    founding_free(&f);
+    if (!joined)
+        cluster_leave(c);
+    return joined ? c : NULL;
+}
+
+/* An edit that is still on its way has not been answered, so its client will send it to another daemon. */
+void cluster_leave(cluster *c)
+{
+    member *m = (member *)c;
+    herald_free(&m->herald);
+    chore_stop(&m->follower.chore);
+    broker_hang_up(&m->broker);
+    relay_free(&m->relay);
+    keeper_free(&m->keeper);
+    courier_free(&m->courier);
+    follower_free(&m->follower);
+    broker_free(&m->broker);
+    if (c->log)
+        c->log->close(c->log);
+    hands_free(&c->hands);
+    roster_free(&c->roster);
+    shared_clock_free(&c->clock);
+    free(m);
+}

@@ -1,0 +1,120 @@
+#include "server/cluster/nats/keeper.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "server/cluster/nats/archive.h"
+#include "server/cluster/order.h"
+
+void keeper_init(keeper *k, broker *b, const cluster_def *def)
+{
+    *k = (keeper){.broker = b, .def = def};
+    chore_init(&k->chore);
+}
+
+static bool replace_charter(keeper *k, const charter *old, uint64_t revision, keeping *job)
+{
+    charter fresh = {old->world, old->imported, old->tick_zero_us, old->scene, .position = job->position};
+    const bool kept =
+        order_compress(&job->snapshot, &job->problem) &&
+        archive_write(k->broker, &fresh, revision, bytes_of(&job->snapshot), &job->problem) == BROKER_DONE;
+    free(fresh.parts.items);
+    if (kept)
+        journal_write(k->def->journal, (journal_entry){JOURNAL_DEBUG, .event = "snapshot"},
+                      "%zu bytes stand for the log up to message %" PRIu64, job->snapshot.size,
+                      job->position);
+    return kept && archive_trim(k->broker, old, &job->problem) == BROKER_DONE;
+}
+
+static bool keep_on_nats(keeper *k, keeping *job)
+{
+    charter old = {0};
+    uint64_t revision;
+    /* Another daemon may have been quicker. */
+    const bool kept =
+        archive_read_charter(k->broker, &old, &revision, &job->problem) == BROKER_DONE &&
+        (old.world != job->world || old.position >= job->position || replace_charter(k, &old, revision, job));
+    free(old.parts.items);
+    if (!kept)
+        journal_write(k->def->journal, (journal_entry){JOURNAL_WARN, .event = "snapshot"},
+                      "%s; the log grows until the next snapshot", job->problem.text);
+    return kept;
+}
+
+/* Each id has a row with no edit, so that a retry is still known as one. */
+static bool keep_in_file(keeper *k, keeping *job)
+{
+    entry_list rows = {0};
+    for (size_t at = 0; at < job->receipts.size; at += sizeof(receipt)) {
+        receipt known;
+        memcpy(&known, job->receipts.data + at, sizeof known);
+        LIST_PUSH(rows, (log_entry){known.id, .tick = known.tick});
+    }
+    LIST_PUSH(rows, (log_entry){.tick = job->tick, bytes_of(&job->snapshot)});
+    file_log_def def = k->def->file;
+    def.path = job->path;
+    const bool kept = file_log_create(&def, rows.items, rows.count, job->tick, &job->problem);
+    free(rows.items);
+    return kept;
+}
+
+static void empty(keeping *job)
+{
+    buffer_free(&job->snapshot);
+    buffer_free(&job->receipts);
+    free(job->path);
+    job->path = NULL;
+}
+
+static bool take_first(keeper *k, keeping_list *list, keeping *out)
+{
+    uv_mutex_lock(&k->chore.lock);
+    const bool found = list->count > 0;
+    if (found) {
+        *out = list->items[0];
+        memmove(list->items, list->items + 1, --list->count * sizeof *out);
+    }
+    uv_mutex_unlock(&k->chore.lock);
+    return found;
+}
+
+static void run(void *context)
+{
+    keeper *k = context;
+    while (chore_wait(&k->chore, 3600))
+        for (keeping job; take_first(k, &k->asked, &job);) {
+            job.failed = !(job.path ? keep_in_file : keep_on_nats)(k, &job);
+            empty(&job);
+            uv_mutex_lock(&k->chore.lock);
+            LIST_PUSH(k->done, job);
+            uv_mutex_unlock(&k->chore.lock);
+            k->def->file.wake(k->def->file.context);
+        }
+}
+
+bool keeper_start(keeper *k, error *err)
+{
+    return chore_start(&k->chore, run, k, err);
+}
+
+void keeper_free(keeper *k)
+{
+    chore_finish(&k->chore);
+    for (size_t i = 0; i < k->asked.count; i++)
+        empty(&k->asked.items[i]);
+    free(k->asked.items);
+    free(k->done.items);
+}
+
+void keeper_ask(keeper *k, keeping job)
+{
+    uv_mutex_lock(&k->chore.lock);
+    LIST_PUSH(k->asked, job);
+    uv_mutex_unlock(&k->chore.lock);
+    chore_ring(&k->chore);
+}
+
+bool keeper_take(keeper *k, keeping *out)
+{
+    return take_first(k, &k->done, out);
+}

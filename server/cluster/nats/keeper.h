@@ -1,0 +1,36 @@
+/* Puts the tick thread's snapshots away: on NATS, after which the log is trimmed, or in a state file. */
+#pragma once
+
+#include "server/cluster/nats/broker.h"
+#include "server/cluster/nats/chore.h"
+
+/* It owns its buffers and its path. */
+typedef struct keeping {
+    buffer snapshot; /* for NATS the cluster's, and for a file the forest's alone */
+    uint64_t world, position;
+
+    char *path; /* NULL for NATS */
+    buffer receipts;
+    uint64_t tick;
+    log_sender sender;
+    bool failed;
+    error problem;
+} keeping;
+
+typedef LIST(keeping) keeping_list;
+
+typedef struct keeper {
+    broker *broker;
+    const cluster_def *def;
+
+    chore chore;
+    keeping_list asked, done;
+} keeper;
+
+void keeper_init(keeper *k, broker *b, const cluster_def *def);
+bool keeper_start(keeper *k, error *err);
+void keeper_free(keeper *k);
+
+/* For the tick thread. Each job comes back, emptied of all but its sender and its fate. */
+void keeper_ask(keeper *k, keeping job);
+bool keeper_take(keeper *k, keeping *out);

@@ -1,0 +1,336 @@
+#include "server/cluster/nats/nats_log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/base/clock.h"
+#include "server/cluster/order.h"
+
+#define RESEND_AFTER_S 0.1
+#define GIVE_UP_AFTER_S 30.0
+
+enum {
+    BATCH_BYTES = 256 << 10,
+    ENTRY_OVERHEAD_BYTES = 32,
+    BYTES_AS_A_MESSAGE = 16 << 10, /* toward the next snapshot */
+};
+
+/* The one batch that is on its way, so that a daemon's edits keep their order. */
+typedef struct flight {
+    batch batch; /* its id is 0 if there is none, and its entries own their data */
+    double began_s, resend_s;
+    bool is_out, may_be_stored;
+} flight;
+
+typedef struct nats_log {
+    edit_log calls;
+    nats_log_def def;
+    order order;
+    uint64_t position; /* of the last message taken */
+    follower_news news;
+    error fault; /* which stops it for good */
+
+    entry_list queue; /* each owns its data */
+    flight flight;
+
+    batch arrived;
+    entry_list settled;
+    size_t taken;
+    LIST(void *) lent; /* what the settled entries point to */
+
+    uint64_t kept_position, unkept_bytes; /* of the last snapshot made or heard of, and since */
+    bool is_keeping;
+} nats_log;
+
+static void *lend(nats_log *log, const void *memory)
+{
+    LIST_PUSH(log->lent, (void *)memory);
+    return (void *)memory;
+}
+
+static void release(nats_log *log)
+{
+    for (size_t i = 0; i < log->lent.count; i++)
+        free(log->lent.items[i]);
+    log->lent.count = log->settled.count = log->taken = 0;
+}
+
+static const char *lend_text(nats_log *log, const error *text)
+{
+    return lend(log, memory_copy(text->text, strlen(text->text) + 1, 1));
+}
+
+static void fail_entries(nats_log *log, entry_list *entries, bool may_be_stored, const char *cause)
+{
+    error why;
+    error_set(&why, "%.380s, so the edit %s", cause,
+              may_be_stored ? "may or may not have been stored; send it again with the same edit_id"
+                            : "was not stored; try again, or on another daemon");
+    const char *problem = entries->count ? lend_text(log, &why) : NULL;
+    for (size_t i = 0; i < entries->count; i++) {
+        log_entry entry = entries->items[i];
+        lend(log, entry.data.data);
+        entry.outcome = may_be_stored ? LOG_UNCONFIRMED : LOG_FAILED;
+        entry.problem = problem;
+        LIST_PUSH(log->settled, entry);
+    }
+    entries->count = 0;
+}
+
+static bool knows(edit_log *calls, uint64_t id)
+{
+    return receipts_find(&((nats_log *)calls)->order.edits, id);
+}
+
+static void append(edit_log *calls, const log_entry *asked)
+{
+    nats_log *log = (nats_log *)calls;
+    log_entry entry = *asked;
+    entry.data.data = memory_copy(asked->data.data, asked->data.size, 1);
+    const receipt *earlier = receipts_find(&log->order.edits, entry.id);
+    if (earlier) {
+        lend(log, entry.data.data);
+        LIST_PUSH(log->settled, (log_entry){entry.id, earlier->tick, entry.data, entry.sender, LOG_REPEATED,
+                                            .sequence = earlier->sequence});
+    } else if (entry.data.size > BROKER_MOST_MESSAGE_BYTES) {
+        lend(log, entry.data.data);
+        LIST_PUSH(log->settled,
+                  (log_entry){.sender = entry.sender,
+                              LOG_FAILED,
+                              .problem = "in a cluster an edit holds at most 500 KiB; send it in parts"});
+    } else {
+        LIST_PUSH(log->queue, entry);
+    }
+}
+
+static void take_batch(nats_log *log, const delivery *d)
+{
+    error cause;
+    const record_status status = order_take(&log->order, bytes_of(&d->data), &log->arrived, &cause);
+    if (status == RECORD_TOO_NEW)
+        log->fault = cause;
+    else if (status == RECORD_DAMAGED)
+        journal_write(log->def.settings->journal, (journal_entry){JOURNAL_WARN, .event = "nats"},
+                      "every daemon skips message %" PRIu64 " of the log, which none of them wrote: %s",
+                      d->position, cause.text);
+    entry_list *own = &log->flight.batch.entries;
+    const bool is_ours = log->arrived.id == log->flight.batch.id && log->arrived.entries.count == own->count;
+    for (size_t i = 0; i < log->arrived.entries.count; i++) {
+        log_entry entry = log->arrived.entries.items[i];
+        entry.foreign = !is_ours;
+        if (is_ours) {
+            entry.sender = own->items[i].sender;
+            lend(log, own->items[i].data.data);
+        }
+        LIST_PUSH(log->settled, entry);
+    }
+    if (is_ours)
+        log->flight.batch.id = own->count = 0;
+    log->unkept_bytes += d->data.size;
+}
+
+static void take_snapshot(nats_log *log, const delivery *d)
+{
+    bytes forest;
+    if (order_take_snapshot(&log->order, bytes_of(&d->data), &forest, &log->fault))
+        LIST_PUSH(log->settled, (log_entry){.tick = log->order.settled_tick,
+                                            forest,
+                                            .outcome = LOG_ACCEPTED,
+                                            log->order.sequence,
+                                            .foreign = true});
+}
+
+static bool take_delivery(nats_log *log)
+{
+    delivery d;
+    if (!follower_take(log->def.follower, &d))
+        return false;
+    lend(log, d.data.data);
+    if (log->fault.text[0])
+        return true;
+    (d.is_snapshot ? take_snapshot : take_batch)(log, &d);
+    log->position = d.position;
+    log->calls.settled_tick = log->order.settled_tick;
+    if (log->fault.text[0])
+        journal_write(log->def.settings->journal, (journal_entry){JOURNAL_ERROR, .event = NODE_CUT_OFF},
+                      "message %" PRIu64 " of the log cannot be read: %s", d.position, log->fault.text);
+    return true;
+}
+
+static void take_keepings(nats_log *log)
+{
+    for (keeping job; keeper_take(log->def.keeper, &job);) {
+        if (job.world) {
+            log->is_keeping = false;
+            continue;
+        }
+        const log_entry entry = {.sender = job.sender,
+                                 job.failed ? LOG_FAILED : LOG_DONE,
+                                 .problem = lend_text(log, &job.problem)};
+        LIST_PUSH(log->settled, entry);
+    }
+}
+
+static void end_flight(nats_log *log, const char *cause)
+{
+    flight *f = &log->flight;
+    fail_entries(log, &f->batch.entries, f->may_be_stored || f->is_out, cause);
+    f->batch.id = 0;
+}
+
+static void begin_flight(nats_log *log, double now_s)
+{
+    flight *f = &log->flight;
+    *f = (flight){{log->order.world, record_new_id(), .entries = f->batch.entries}, .began_s = now_s};
+    size_t count = 0;
+    for (size_t size = 0; count < log->queue.count; count++) {
+        size += log->queue.items[count].data.size + ENTRY_OVERHEAD_BYTES;
+        if (count > 0 && size > BATCH_BYTES)
+            break;
+        LIST_PUSH(f->batch.entries, log->queue.items[count]);
+    }
+    log->queue.count -= count;
+    memmove(log->queue.items, log->queue.items + count, log->queue.count * sizeof(log_entry));
+}
+
+static void hear_report(nats_log *log, const courier_report *report, double now_s)
+{
+    flight *f = &log->flight;
+    f->is_out = false;
+    f->may_be_stored |= report->result == BROKER_DONE || report->result == BROKER_SILENT;
+    f->resend_s = report->result == BROKER_DONE ? INFINITY : now_s + RESEND_AFTER_S;
+    if (report->result == BROKER_REFUSED)
+        end_flight(log, report->problem.text);
+}
+
+/* Each try is stamped afresh, so that an edit which has waited does not land in the past. */
+static void fly(nats_log *log)
+{
+    flight *f = &log->flight;
+    const double now_s = clock_now_s();
+    courier_report report;
+    const bool is_back = courier_is_back(log->def.courier, &report);
+    if (is_back && report.batch && report.batch == f->batch.id)
+        hear_report(log, &report, now_s);
+    if (log->calls.trouble) {
+        end_flight(log, log->calls.trouble);
+        fail_entries(log, &log->queue, false, log->calls.trouble);
+    } else if (f->batch.id && now_s - f->began_s > GIVE_UP_AFTER_S) {
+        end_flight(log, "JetStream has not answered");
+    }
+    if (is_back && !f->batch.id && log->queue.count)
+        begin_flight(log, now_s);
+    if (!is_back || !f->batch.id || now_s < f->resend_s)
+        return;
+    buffer message = {0};
+    f->batch.tick = shared_clock_tick(&log->def.cluster->clock, now_s) + cluster_lead_ticks(log->def.cluster);
+    batch_write(&f->batch, &message);
+    courier_send(log->def.courier, f->batch.id, message);
+    f->is_out = true;
+}
+
+static bool take(edit_log *calls, log_entry *out)
+{
+    nats_log *log = (nats_log *)calls;
+    while (log->taken == log->settled.count) {
+        release(log);
+        /* Read first, so that all which the follower had when it caught up is applied before that is said. */
+        log->news = follower_read_news(log->def.follower);
+        if (take_delivery(log))
+            continue;
+        calls->trouble = log->fault.text[0]  ? log->fault.text
+                         : log->news.cut_off ? log->news.trouble.text
+                                             : NULL;
+        take_keepings(log);
+        fly(log);
+        if (log->settled.count == 0)
+            return false;
+    }
+    *out = log->settled.items[log->taken++];
+    return true;
+}
+
+static bool load(edit_log *calls, log_visit *visit, void *context, error *err)
+{
+    const nats_log *log = (nats_log *)calls;
+    for (log_entry entry; take(calls, &entry);)
+        if (entry.outcome == LOG_ACCEPTED)
+            visit(context, &entry);
+    return !log->fault.text[0] || error_set(err, "the cluster's log cannot be read: %.400s", log->fault.text);
+}
+
+static void clear(edit_log *calls)
+{
+    LIST_PUSH(((nats_log *)calls)->settled,
+              (log_entry){.outcome = LOG_FAILED, .problem = "a cluster's log is never cleared"});
+}
+
+static void back_up(edit_log *calls, const char *path, log_sender sender)
+{
+    nats_log *log = (nats_log *)calls;
+    keeping job = {.tick = shared_clock_tick(&log->def.cluster->clock, clock_now_s()), sender};
+    if (!calls->describe(calls->describer, &job.snapshot)) {
+        LIST_PUSH(log->settled, (log_entry){.sender = sender,
+                                            LOG_FAILED,
+                                            .problem = "this daemon lacks part of the forest; ask another"});
+        return;
+    }
+    job.path = memory_copy(path, strlen(path) + 1, 1);
+    receipts_list(&log->order.edits, &job.receipts);
+    keeper_ask(log->def.keeper, job);
+}
+
+/* The first daemon of the roster makes the snapshots, and the others only if it does not. */
+static void reach_tick(edit_log *calls, uint64_t tick)
+{
+    (void)tick;
+    nats_log *log = (nats_log *)calls;
+    if (log->news.saved_position > log->kept_position) {
+        log->kept_position = log->news.saved_position;
+        log->unkept_bytes = 0;
+    }
+    const uint64_t every = (uint64_t)log->def.settings->snapshot_every;
+    const uint64_t unkept = log->position > log->kept_position
+                                ? log->position - log->kept_position + log->unkept_bytes / BYTES_AS_A_MESSAGE
+                                : 0;
+    if (unkept < every || log->is_keeping || calls->trouble || log->taken < log->settled.count ||
+        unkept / every <= (uint64_t)log2(1.0 + roster_rank(&log->def.cluster->roster)))
+        return;
+    buffer forest = {0};
+    keeping job = {.world = log->order.world, log->position};
+    log->kept_position = log->position;
+    log->unkept_bytes = 0;
+    log->is_keeping = calls->describe(calls->describer, &forest);
+    if (log->is_keeping) {
+        order_write_snapshot(&log->order, bytes_of(&forest), &job.snapshot);
+        keeper_ask(log->def.keeper, job);
+    }
+    buffer_free(&forest);
+}
+
+static void close_log(edit_log *calls)
+{
+    nats_log *log = (nats_log *)calls;
+    end_flight(log, "");
+    fail_entries(log, &log->queue, false, "");
+    release(log);
+    order_free(&log->order);
+    free(log->queue.items);
+    free(log->flight.batch.entries.items);
+    free(log->arrived.entries.items);
+    free(log->settled.items);
+    free(log->lent.items);
+    free(log);
+}
+
+edit_log *nats_log_open(const nats_log_def *def)
+{
+    nats_log *log = NEW(nats_log, 1);
+    log->calls = (edit_log){
+        load,       knows,     append,
+        clear,      back_up,   take,
+        reach_tick, close_log, .first_tick = shared_clock_tick(&def->cluster->clock, clock_now_s())};
+    log->def = *def;
+    log->order.world = def->world;
+    return &log->calls;
+}
