@@ -145,7 +145,8 @@ static bool describe_happenings(sough_client *c, sough_event *e)
                        .data = events->data,
                        .data_size = events->size,
                        .sequence = last->sequence};
-    ledger_reach_event(&c->ledger, last->sequence);
+    for (const forest_event *each = (const forest_event *)events->data; each <= last; each++)
+        ledger_reach_event(&c->ledger, each->sequence);
     return true;
 }
 
@@ -205,6 +206,19 @@ static void take_goodbye(sough_client *c, const fields *f, sough_event *e)
     client_lose(c, c->code, &c->refusal, redirect);
 }
 
+static void take_peers(sough_client *c, const fields *f)
+{
+    const msgpack_object_array all =
+        value_array(f, field_needed(f, "addresses"), "addresses", 0, WIRE_MAX_VALUES);
+    dialer_forget_peers(&c->dialer);
+    for (uint32_t i = 0; i < all.size; i++) {
+        char place[SOUGH_ADDRESS_CHARS + 8] = "";
+        if (all.ptr[i].type == MSGPACK_OBJECT_STR && all.ptr[i].via.str.size < sizeof place)
+            memcpy(place, all.ptr[i].via.str.ptr, all.ptr[i].via.str.size);
+        dialer_add_peer(&c->dialer, place);
+    }
+}
+
 /* Returns whether the message makes an event. */
 static bool describe(sough_client *c, message_type type, const fields *f, sough_event *e)
 {
@@ -255,6 +269,9 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         break;
     case MESSAGE_GOODBYE:
         take_goodbye(c, f, e);
+        return false;
+    case MESSAGE_PEERS:
+        take_peers(c, f);
         return false;
     default:
         return false;

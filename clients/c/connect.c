@@ -6,6 +6,11 @@
 
 #define PING_AFTER_S 5.0
 
+/* With other daemons to go to, so that a viewer is soon drawing again even if its own has gone without a
+ * word. */
+#define HASTY_PING_AFTER_S 0.5
+#define HASTY_TIMEOUT_S 1.5
+
 bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
 {
     return system_resolve(host, address, SOUGH_ADDRESS_CHARS);
@@ -65,8 +70,11 @@ void client_dial(sough_client *c)
     const buffer *hashes = &c->replica.shelf.hashes;
     const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)c->encoding, true,
                                                     .cached = {hashes->data, hashes->size},
-                                                    .token = {(const uint8_t *)c->token, strlen(c->token)}}};
+                                                    .token = {(const uint8_t *)c->token, strlen(c->token)},
+                                                    .movable = c->dialer.is_movable}};
     wire_write_request(&c->output, &hello);
+    /* Before the camera, whose tiles' events would otherwise come out of turn. */
+    ledger_resume_events(&c->ledger, &c->output);
     if (c->camera_due)
         wire_write_request(&c->output, &c->camera);
     c->camera_due = false;
@@ -88,25 +96,39 @@ void client_start_afresh(sough_client *c)
     c->clock = (render_clock){0};
 }
 
+static bool is_hasty(const sough_client *c)
+{
+    if (!c->welcomed)
+        return dialer_has_choice(&c->dialer);
+    return c->reconnects && c->dialer.has_fresh_peers && dialer_has_choice(&c->dialer) &&
+           replica_frame(&c->replica, 0);
+}
+
+static double timeout_s(const sough_client *c)
+{
+    return is_hasty(c) ? fmin(c->timeout_s, HASTY_TIMEOUT_S) : c->timeout_s;
+}
+
 static double ping_due_s(const sough_client *c)
 {
-    return fmin(c->heard_s, c->spoke_s) + fmin(PING_AFTER_S, c->timeout_s);
+    const double due_s = fmin(c->heard_s, c->spoke_s) + fmin(PING_AFTER_S, c->timeout_s);
+    return is_hasty(c) ? fmin(due_s, c->heard_s + HASTY_PING_AFTER_S) : due_s;
 }
 
 double client_next_duty_s(const sough_client *c)
 {
     if (c->socket == SYSTEM_NO_SOCKET)
         return c->dialer.due_s;
-    return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + c->timeout_s : ping_due_s(c);
+    return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
 }
 
 void client_keep_alive(sough_client *c)
 {
     const double now_s = system_now_s();
     /* Counted from the ping, so a game that was itself stopped for a while does not blame the daemon. */
-    if (now_s - c->awaiting_since_s >= c->timeout_s) {
+    if (now_s - c->awaiting_since_s >= timeout_s(c)) {
         error why;
-        error_set(&why, "the server has not answered for %g s", c->timeout_s);
+        error_set(&why, "the server has not answered for %g s", timeout_s(c));
         client_lose(c, "network", &why, "");
     } else if (!isfinite(c->awaiting_since_s) && now_s >= ping_due_s(c)) {
         wire_write_bare(&c->output, "ping");

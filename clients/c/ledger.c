@@ -62,7 +62,10 @@ bool ledger_note(ledger *l, const request *r)
     if (l->unanswered.count == 1)
         l->first_id = r->id;
     l->last_id = r->id;
-    l->events_request = r->kind == REQUEST_EVENTS ? r->id : l->events_request;
+    if (r->kind == REQUEST_EVENTS) {
+        l->events_request = r->id;
+        l->asked_after = r->after_event;
+    }
     return true;
 }
 
@@ -86,6 +89,7 @@ void ledger_follow_events(ledger *l, uint64_t latest)
 void ledger_reach_event(ledger *l, uint64_t sequence)
 {
     l->last_event = sequence;
+    l->asked_after += sequence == l->asked_after + 1 && l->asked_after != UINT64_MAX;
 }
 
 void ledger_disconnect(ledger *l)
@@ -107,18 +111,23 @@ uint64_t ledger_take_lost(ledger *l)
     return 0;
 }
 
+/* With an id even if nobody waits for it, so that a refusal is heard. */
+void ledger_resume_events(const ledger *l, buffer *out)
+{
+    const bool is_unanswered = id_map_get(&l->unanswered, l->events_request);
+    if (is_unanswered || l->follows_events)
+        wire_write_request(out, &(request){REQUEST_EVENTS, true, l->events_request,
+                                           .after_event = is_unanswered ? l->asked_after : l->last_event});
+}
+
 void ledger_replay(const ledger *l, buffer *out)
 {
     size_t cursor = 0;
     for (const entry *e; (e = id_map_next(&l->inputs, &cursor));)
         buffer_append(out, e->input.data, e->input.size);
-    /* With an id, though nobody waits for it, so that a refusal is heard. */
-    if (l->follows_events)
-        wire_write_request(out,
-                           &(request){REQUEST_EVENTS, true, l->events_request, .after_event = l->last_event});
     for (uint64_t id = l->first_id; id <= l->last_id; id++) {
         const entry *e = id_map_get(&l->unanswered, id);
-        if (e)
+        if (e && id != l->events_request)
             buffer_append(out, e->asked.data, e->asked.size);
     }
 }

@@ -17,6 +17,7 @@ typedef struct ledger {
     uint64_t next_lost_id;
     bool follows_events;
     uint64_t events_request, last_event;
+    uint64_t asked_after; /* how far the answer to that request has got */
 } ledger;
 
 /* Call it for each request as it is queued. Returns false if out of memory. */
@@ -32,7 +33,10 @@ void ledger_reach_event(ledger *l, uint64_t sequence);
 void ledger_disconnect(ledger *l);
 uint64_t ledger_take_lost(ledger *l);
 
-/* Appends the inputs, and then the unanswered requests in their order. */
+/* Appends the request for the events after the last that came, if they are wanted. */
+void ledger_resume_events(const ledger *l, buffer *out);
+
+/* Appends the inputs, and then the other unanswered requests in their order. */
 void ledger_replay(const ledger *l, buffer *out);
 
 void ledger_free(ledger *l);

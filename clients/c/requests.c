@@ -64,6 +64,11 @@ sough_result sough_request_stats(sough_client *client, uint64_t *request_id)
     return client_submit(client, (request){.kind = REQUEST_STATS}, true, request_id);
 }
 
+sough_result sough_request_cluster(sough_client *client, uint64_t *request_id)
+{
+    return client_submit(client, (request){.kind = REQUEST_CLUSTER}, true, request_id);
+}
+
 sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t detail, bool leaf_cards,
                                 uint64_t *request_id)
 {

@@ -121,8 +121,9 @@ static int ctl_step(int argc, char **argv)
 
 int command_ctl(int argc, char **argv)
 {
-    command requests[CTL_EDITS + 9] = {
+    command requests[CTL_EDITS + 10] = {
         {"stats", "Show what is simulated, and each level's RMS motion", ctl_stats},
+        {"cluster", "Show the daemons of a cluster, and their load", ctl_cluster},
         {"ray", "Find the first thing between two points", ctl_ray},
         {"overlap", "List what a sphere touches", ctl_overlap},
         {"events", "List breaks, impacts and comings to rest", ctl_events},

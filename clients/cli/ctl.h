@@ -32,6 +32,9 @@ int ctl_ray(int argc, char **argv);
 int ctl_overlap(int argc, char **argv);
 int ctl_events(int argc, char **argv);
 
+/* ctl_cluster.c */
+int ctl_cluster(int argc, char **argv);
+
 /* ctl_touch.c */
 int ctl_grab(int argc, char **argv);
 int ctl_push(int argc, char **argv);

@@ -20,7 +20,7 @@ typedef struct load_settings {
     int64_t viewers, decoders, most_viewers;
     double seconds, settle_s, tolerance_px;
     double thresholds[THRESHOLD_COUNT];
-    bool ramp, json;
+    bool roam, ramp, json;
 } load_settings;
 
 static int check_settings(load_settings *s)
@@ -60,6 +60,8 @@ static int read_settings(load_settings *s, int argc, char **argv)
          .high = WIRE_MAX_TOLERANCE_PX},
         {"--decode", "N", "viewers that decode in full; the rest only acknowledge (2)",
          .integer = &s->decoders, .high = SCRIPT_MAX_VIEWERS},
+        {"--roam", .help = "in a cluster, let viewers be sent to other daemons, and fail over",
+         .flag = &s->roam},
         {"--min-frame-rate", "HZ", "fail if the slowest viewer gets fewer frames",
          .number = &limits[THRESHOLD_FRAME_RATE], .high = 1e6},
         {"--min-on-time", "SHARE", "fail if fewer of the daemon's ticks are on time, such as 0.99",
@@ -100,7 +102,8 @@ static bool allow_sockets(size_t count)
 static json_t *try_viewers(const load_settings *s, const script *plan, size_t viewers)
 {
     const trial_def def = {
-        s->daemon, plan, viewers, (size_t)s->decoders, s->seconds, s->settle_s, (float)s->tolerance_px};
+        s->daemon, plan, viewers, (size_t)s->decoders, s->seconds, s->settle_s, (float)s->tolerance_px,
+        s->roam};
     figures *found = NEW(figures, 1);
     json_t *verdict =
         allow_sockets(viewers) && trial_run(&def, found) ? verdict_of(found, s->thresholds) : NULL;

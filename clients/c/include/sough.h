@@ -70,7 +70,9 @@ typedef struct sough_client_def {
     const sough_endpoint *fallbacks; /* other daemons of the same forest, to try in turn */
     size_t fallback_count;
     float timeout_s; /* give up on a connection that does not answer for this long */
-    bool reconnect;  /* after a failed or lost connection, try again and again, ever more slowly */
+    /* After a failed or lost connection, try again and again, ever more slowly. A cluster can then also send
+     * the client to another of its daemons. */
+    bool reconnect;
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
@@ -208,6 +210,9 @@ SOUGH_API sough_result sough_set_pins(sough_client *client, const sough_pin *pin
 SOUGH_API sough_result sough_edit_wind(sough_client *client, const sough_wind_edit *wind,
                                        uint64_t *request_id);
 SOUGH_API sough_result sough_request_stats(sough_client *client, uint64_t *request_id);
+
+/* The reply's `text` lists the daemons of a cluster, under "nodes". */
+SOUGH_API sough_result sough_request_cluster(sough_client *client, uint64_t *request_id);
 
 /* A model as a skinned GLB. Detail runs from 0, the finest, to 3. Leave out the leaf cards to instance
  * leaves. */

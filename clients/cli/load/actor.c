@@ -6,6 +6,9 @@
 
 #include "proto/base/clock.h"
 
+/* After this the SDK is polled though nothing has come, so that it can give up on a silent daemon. */
+#define QUIET_S 0.25
+
 /* A game would not send a camera that has not moved. */
 static void look(actor *a, const stage *s, double now_s)
 {
@@ -36,6 +39,7 @@ static void fail(actor *a, stage *s, const char *reason)
 {
     if (s->figures->errors++ == 0)
         error_set(&s->figures->first_error, "%s", reason);
+    a->is_lost = false;
     actor_leave(a, s, clock_now_s());
 }
 
@@ -44,7 +48,7 @@ static void await(actor *a, stage *s, bool resting)
 {
     bool wants_to_write;
     const int socket = (int)sough_socket(a->client, &wants_to_write);
-    const uint32_t events = resting ? 0 : EPOLLIN | (wants_to_write ? EPOLLOUT : 0);
+    const uint32_t events = resting || socket < 0 ? 0 : EPOLLIN | (wants_to_write ? EPOLLOUT : 0);
     if (events == a->awaited)
         return;
     const int change = !events ? EPOLL_CTL_DEL : a->awaited ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
@@ -60,7 +64,7 @@ void actor_join(actor *a, stage *s, double now_s)
     def.port = s->def->daemon.port;
     def.acknowledge_only = !a->decodes;
     def.token = getenv("SOUGH_TOKEN");
-    def.reconnect = false;
+    def.reconnect = s->def->roams;
     a->client = sough_connect(&def);
     a->state = ACTOR_JOINED;
     a->joined_s = now_s;
@@ -99,9 +103,16 @@ static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
     s->frames++;
     /* Here, so that the camera and the acknowledgement leave in one packet. */
     look(a, s, now_s);
-    if (a->decodes && !a->saw_tree && info->trees_streamed > 0) {
+    a->heard_s = now_s;
+    a->is_lost &= a->decodes;
+    if (a->decodes && info->trees_streamed > 0) {
+        if (!a->saw_tree)
+            histogram_add(&f->first_tree_s, now_s - a->joined_s);
+        else if (a->is_lost)
+            histogram_add(&f->outage_s, now_s - a->drew_s);
         a->saw_tree = true;
-        histogram_add(&f->first_tree_s, now_s - a->joined_s);
+        a->is_lost = false;
+        a->drew_s = now_s;
     }
     if (a->settled) {
         a->frames++;
@@ -128,6 +139,12 @@ static void take_event(actor *a, stage *s, const sough_event *event, double now_
     count_bytes(a, info.bytes_received, now_s);
     if (event->kind == SOUGH_EVENT_FRAME) {
         take_frame(a, s, &info, now_s);
+    } else if (event->kind == SOUGH_EVENT_DISCONNECTED) {
+        const bool moved = strcmp(event->code, "moved") == 0;
+        s->figures->moves += moved;
+        s->figures->failovers += !moved && !a->is_lost;
+        a->is_lost |= !moved;
+        a->awaited = 0; /* its socket has gone, and left the list */
     } else if (event->kind == SOUGH_EVENT_CLOSED && group_is_hindered(a->group) && a->bytes > 0 &&
                (strcmp(event->code, "stalled") == 0 || strcmp(event->code, "network") == 0)) {
         s->figures->dropped++;
@@ -176,7 +193,7 @@ void actor_keep_time(actor *a, stage *s, double now_s)
     }
     if (now_s - s->start_s >= a->leave_after_s)
         actor_leave(a, s, now_s);
-    else if (!a->awaited && !is_resting(a, s, now_s))
+    else if ((!a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)) && !is_resting(a, s, now_s))
         actor_serve(a, s);
 }
 
@@ -188,6 +205,8 @@ void actor_leave(actor *a, stage *s, double now_s)
         histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
         histogram_add(&s->figures->kbit_s, 8e-3 * (double)(a->bytes - a->settled_bytes) / span_s);
     }
+    if (a->is_lost && s->figures->errors++ == 0)
+        error_set(&s->figures->first_error, "it lost its daemon, and was not drawing again by the end");
     sough_close(a->client);
     a->client = NULL;
     a->state = ACTOR_GONE;

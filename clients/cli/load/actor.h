@@ -33,7 +33,9 @@ typedef struct actor {
     uint32_t awaited; /* the epoll events asked for; none while it rests */
     camera last_camera;
     sough_camera view;
-    double joined_s, rest_until_s;
+    double joined_s, heard_s, rest_until_s;
+    double drew_s; /* when it last had a tree to draw */
+    bool is_lost;  /* since then it has lost its connection */
     bool saw_tree, settled;
     double settled_s;
     uint64_t bytes, settled_bytes, frames;

@@ -12,6 +12,7 @@ typedef struct trial_def {
     double seconds;
     double settle_s; /* of each viewer's life, which the figures leave out */
     float tolerance_px;
+    bool roams; /* viewers go where a cluster sends them, and fail over */
 } trial_def;
 
 /* Hindered viewers count only in `hindered`, `dropped` and `errors`. */
@@ -19,11 +20,12 @@ typedef struct figures {
     histogram frames_per_s, kbit_s;    /* a value for each viewer */
     histogram age_ms, tolerance_px;    /* for each frame */
     histogram first_tree_s;            /* for each viewer that decodes */
+    histogram outage_s;                /* for each connection that one of those loses */
     histogram decode_ms, fill_ms;      /* for each of their frames */
     histogram trees_drawn, rows_drawn; /* likewise */
     histogram pass_ms;                 /* for each pass of the generator's loop */
     uint64_t viewers, decoders, hindered;
-    uint64_t errors, dropped;
+    uint64_t errors, dropped, moves, failovers;
     error first_error;
     uint64_t ticks, late_ticks;
     double tick_ms_p50, tick_ms_p99;

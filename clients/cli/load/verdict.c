@@ -37,6 +37,7 @@ static void put_figures(json_t *out, const figures *f)
         {"tolerance_px_max", &f->tolerance_px, 1},
         {"first_tree_s_p50", &f->first_tree_s, 0.5},
         {"first_tree_s_max", &f->first_tree_s, 1},
+        {"outage_s_max", &f->outage_s, 1},
         {"decode_ms_mean", &f->decode_ms, NAN},
         {"decode_ms_p99", &f->decode_ms, 0.99},
         {"fill_ms_mean", &f->fill_ms, NAN},
@@ -100,6 +101,8 @@ json_t *verdict_of(const figures *f, const double thresholds[THRESHOLD_COUNT])
     put_count(out, "viewers_decoding", f->decoders);
     put_count(out, "viewers_hindered", f->hindered);
     put_count(out, "viewers_dropped", f->dropped);
+    put_count(out, "moves", f->moves);
+    put_count(out, "failovers", f->failovers);
     put_figures(out, f);
     put_count(out, "errors", f->errors);
     if (f->errors)

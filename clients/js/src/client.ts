@@ -31,7 +31,7 @@ const REPEATABLE_TYPES: unknown[] = ["edit", "pins", "events"];
 export type Status = "connecting" | "connected" | "reconnecting" | "closed";
 
 export interface ClientOptions {
-  /** Whether to try again after a failed or lost connection. True by default. */
+  /** Whether to try again after a failed or lost connection, and to go where a cluster says. True by default. */
   reconnect?: boolean;
   /** By default, the most compact that the server has. */
   encoding?: Encoding;
@@ -85,6 +85,8 @@ export class Client {
   #waiting: Asked[] = [];
   #retry: ReturnType<typeof setTimeout> | undefined;
   #bytesReceived = 0;
+  /** The latest request to follow events, which is kept up with them, so that it can be sent again. */
+  #following: Fields | undefined;
 
   /** `address` is `HOST:PORT`, or a `ws`, `wss`, `http` or `https` URL. */
   constructor(address: string, options: ClientOptions = {}) {
@@ -110,6 +112,11 @@ export class Client {
   /** Options for a query that meets exactly what this client draws now. */
   get shown(): QueryOptions {
     return { viewer: this.#replica.welcome?.viewer, tick: this.tick };
+  }
+
+  /** Of the daemon in use, or the next to be tried. */
+  get url(): string {
+    return this.#dialer.url;
   }
 
   get bytesReceived(): number {
@@ -198,10 +205,12 @@ export class Client {
   /** Has every event sent, from now or from `after` a sequence number, and on from the last after a lost connection. */
   followEvents(after?: number): Promise<void> {
     const message = { type: "events", after: after === undefined ? undefined : BigInt(after) };
+    this.#following = message;
     return new Promise((done, reject) => {
       // Not after an await, since later events may arrive before that would resume.
       const resolve = (reply: Fields) => {
-        this.#reachEvent(asInteger(reply.sequence, "sequence"));
+        message.after = BigInt(asInteger(reply.sequence, "sequence"));
+        this.#inputs.set(message.type, message);
         done();
       };
       this.#submit({ message, resolve, reject });
@@ -272,7 +281,10 @@ export class Client {
   }
 
   #reachEvent(sequence: number): void {
-    this.#inputs.set("events", { type: "events", after: BigInt(sequence) });
+    const followed = this.#inputs.get("events");
+    if (followed) followed.after = BigInt(sequence);
+    // Until it is answered, events of the tiles that are held can come out of turn.
+    if (this.#following?.after === BigInt(sequence - 1)) this.#following.after = BigInt(sequence);
   }
 
   #hold(asked: Asked, why: string, hopeless = this.#status === "closed"): void {
@@ -307,7 +319,15 @@ export class Client {
   #dial(): Link {
     const { encoding, token, timeoutS = 15 } = this.#options;
     const encodings = encoding ? [encoding] : ENCODINGS;
-    const greeting = { encodings, token, shelf: this.#shelf, timeoutMs: 1000 * timeoutS };
+    const roams = this.#options.reconnect !== false;
+    const greeting = {
+      encodings,
+      token,
+      shelf: this.#shelf,
+      timeoutMs: 1000 * timeoutS,
+      movable: roams && this.#dialer.movable,
+      hasChoice: () => roams && this.#dialer.hasChoice,
+    };
     const link = new Link(this.#dialer.url, greeting, {
       bytes: (bytes) => {
         this.#bytesReceived += bytes.length;
@@ -316,7 +336,10 @@ export class Client {
       message: (message) => this.#onMessage(message),
       closed: (reason, unanswered, redirect) => this.#onClosed(reason, unanswered, redirect),
     });
-    for (const message of this.#inputs.values()) this.#sendInput(link, message);
+    // Before the camera, whose tiles' events would otherwise come out of turn.
+    const resumed = this.#inputs.get("events");
+    if (resumed) this.#sendInput(link, resumed);
+    for (const message of this.#inputs.values()) if (message !== resumed) this.#sendInput(link, message);
     for (const asked of this.#waiting.splice(0)) link.ask(asked);
     return link;
   }
@@ -334,11 +357,13 @@ export class Client {
       this.#link.send({ type: "ack", frame: replica.latestFrame.number });
       this.#clock.noteFrame(replica.latestFrame.tick);
       this.#emit("frame", replica.latestFrame);
+    } else if (type === "peers" && Array.isArray(message.addresses)) {
+      this.#dialer.setPeers(message.addresses);
     } else if (type === "forces") {
       this.#emit("forces", readForces(message));
     } else if (type === "events") {
       for (const event of readEvents(message)) {
-        if (this.#inputs.has(type)) this.#reachEvent(event.sequence);
+        this.#reachEvent(event.sequence);
         this.#emit("event", event);
       }
     }
@@ -355,7 +380,7 @@ export class Client {
     this.#welcomedMs = undefined;
     if (!hopeless)
       this.#retry = setTimeout(() => (this.#link = this.#dial()), this.#dialer.fail(lastedMs, redirect));
-    this.#emit("error", reason);
+    if (reason.code !== "moved") this.#emit("error", reason);
     if (hopeless) this.#setStatus("closed");
     else if (this.#status === "connected") this.#setStatus("reconnecting");
   }

@@ -10,28 +10,64 @@ function urlOf(address: string): string {
 
 /** Which daemon to try next, and when. */
 export class Dialer {
-  readonly #urls: string[];
+  readonly #given: readonly string[];
+  /** Those given, and then a cluster's. */
+  #urls: readonly string[];
   #current = 0;
-  #redirect: string | undefined;
+  #url: string;
+  #redirected = false;
+  #hasFreshPeers = false;
+  #movable = true;
   #failures = 0;
 
   constructor(addresses: readonly string[]) {
-    this.#urls = addresses.map(urlOf);
+    this.#given = this.#urls = addresses.map(urlOf);
+    this.#url = this.#urls[0];
   }
 
   get url(): string {
-    return this.#redirect ?? this.#urls[this.#current];
+    return this.#url;
+  }
+
+  /** Only until it has been welcomed or sent on, so that it is never sent in circles. */
+  get movable(): boolean {
+    return this.#movable;
+  }
+
+  /** Whether there is another daemon that is likely to be up, so that a silent one is not worth waiting for. */
+  get hasChoice(): boolean {
+    const hasPeers = this.#urls.length > this.#given.length + 1;
+    return (hasPeers && this.#failures < this.#urls.length) || (this.#redirected && this.#failures === 0);
+  }
+
+  /** The other daemons of the cluster. The one in use comes last, since it may be all that is left. */
+  setPeers(addresses: readonly unknown[]): void {
+    this.#urls = [...this.#given, ...addresses.flatMap((address) => this.#beside(address) ?? []), this.#url];
+    this.#hasFreshPeers = true;
   }
 
   /** After a connection that was up for `lastedMs`, which may be 0. Returns how long to wait. */
   fail(lastedMs: number, redirect?: string): number {
     if (lastedMs > STEADY_AFTER_MS) this.#failures = 0;
-    // The scheme stays, so that a goodbye cannot have the token sent in the clear.
-    const next = `${this.url.split("://")[0]}://${redirect}`;
-    if (!this.#redirect) this.#current = (this.#current + 1) % this.#urls.length;
-    this.#redirect = redirect && URL.canParse(next) && !next.includes("#") ? next : undefined;
+    if (this.#hasFreshPeers) this.#current = this.#given.length;
+    else if (!this.#redirected) this.#current = (this.#current + 1) % this.#urls.length;
+    const next = this.#beside(redirect);
+    this.#url = next ?? this.#urls[this.#current];
+    this.#redirected = next !== undefined;
+    this.#hasFreshPeers = false;
+    // To be sent on at the first try is no failure.
+    const wasPlaced = this.#movable && this.#redirected;
+    this.#movable &&= !wasPlaced && lastedMs === 0;
+    if (wasPlaced) return 0;
     // Jitter keeps a restarted daemon from meeting all of its viewers at once.
     const rounds = Math.floor(this.#failures++ / this.#urls.length);
     return Math.min(FIRST_WAIT_MS * 2 ** rounds, LONGEST_WAIT_MS) * (1 - Math.random() / 2);
+  }
+
+  /** The scheme stays, so that a daemon cannot have the token sent in the clear. */
+  #beside(address: unknown): string | undefined {
+    if (typeof address !== "string" || address.includes("#")) return undefined;
+    const url = `${this.#url.split("://")[0]}://${address}`;
+    return URL.canParse(url) ? url : undefined;
   }
 }

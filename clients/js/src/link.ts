@@ -10,6 +10,11 @@ import type { Fields } from "./wire/fields.js";
 import { PROTOCOL } from "./wire/read_scene.js";
 
 const PING_AFTER_MS = 5000;
+const WATCH_EVERY_MS = 250;
+
+/** With other daemons to go to, so that a viewer is soon drawing again even if its own has gone without a word. */
+const HASTY_PING_AFTER_MS = 500;
+const HASTY_TIMEOUT_MS = 2000;
 
 export interface Greeting {
   encodings: readonly Encoding[];
@@ -17,6 +22,10 @@ export interface Greeting {
   token?: string | (() => string | Promise<string>);
   shelf: Shelf;
   timeoutMs: number;
+  /** Whether the daemon may send the client to another. */
+  movable: boolean;
+  /** Whether there is somewhere else to go. */
+  hasChoice(): boolean;
 }
 
 export interface LinkListener {
@@ -50,6 +59,7 @@ export class Link {
   #ended = false;
   #redirect: string | undefined;
   #quietMs = 0;
+  #pingedMs = performance.now();
 
   constructor(url: string, greeting: Greeting, listener: LinkListener) {
     this.replica = new Replica(greeting.shelf);
@@ -63,14 +73,8 @@ export class Link {
     this.#socket.onmessage = ({ data }) => this.#receive(data);
     this.#socket.onerror = this.#socket.onclose = () =>
       this.close(new SoughError("disconnected", `there is no connection to ${url}`));
-    // Turns of the timer are counted, and not the clock, so a page that slept does not blame the daemon.
-    const periodMs = Math.min(PING_AFTER_MS, greeting.timeoutMs / 3);
-    this.#watchdog = setInterval(() => {
-      if (this.#quietMs >= greeting.timeoutMs)
-        this.close(new SoughError("disconnected", `${url} has not answered for ${this.#quietMs / 1000} s`));
-      else if (!this.#unsent) this.send({ type: "ping" });
-      this.#quietMs += periodMs;
-    }, periodMs);
+    const periodMs = Math.min(WATCH_EVERY_MS, greeting.timeoutMs / 3);
+    this.#watchdog = setInterval(() => this.#watch(url, greeting, periodMs), periodMs);
   }
 
   get ended(): boolean {
@@ -97,14 +101,33 @@ export class Link {
     this.#listener.closed(reason, [...this.#asked.values()], this.#redirect);
   }
 
-  async #greet({ encodings, token, shelf }: Greeting): Promise<void> {
+  // Turns of the timer are counted, and not the clock, so a page that slept does not blame the daemon.
+  #watch(url: string, greeting: Greeting, periodMs: number): void {
+    const awaitsToken = this.#unsent !== undefined && this.#socket.readyState === WebSocket.OPEN;
+    const expectsWord = this.replica.welcome ? this.replica.latestFrame !== undefined : !awaitsToken;
+    const hasty = expectsWord && greeting.hasChoice();
+    if (this.#quietMs >= Math.min(greeting.timeoutMs, hasty ? HASTY_TIMEOUT_MS : Infinity)) {
+      this.close(new SoughError("disconnected", `${url} has not answered for ${this.#quietMs / 1000} s`));
+      return;
+    }
+    this.#quietMs += periodMs;
+    // By the clock, since a page in the background has few turns, and must not be taken for idle.
+    const dueMs = hasty && this.#quietMs >= HASTY_PING_AFTER_MS ? 0 : Math.min(PING_AFTER_MS, greeting.timeoutMs / 3);
+    if (this.#unsent || performance.now() - this.#pingedMs < dueMs) return;
+    this.#pingedMs = performance.now();
+    this.send({ type: "ping" });
+  }
+
+  async #greet({ encodings, token, shelf, movable }: Greeting): Promise<void> {
     const secret = typeof token === "function" ? await token() : token;
+    this.#quietMs = 0;
     this.#unsent?.unshift({
       type: "hello",
       protocol: PROTOCOL,
       encodings,
       token: secret,
       cached: shelf.hashes(),
+      movable,
     });
     this.#flush();
   }
