@@ -85,8 +85,9 @@ export class Client {
   #waiting: Asked[] = [];
   #retry: ReturnType<typeof setTimeout> | undefined;
   #bytesReceived = 0;
-  /** The latest request to follow events, which is kept up with them, so that it can be sent again. */
-  #following: Fields | undefined;
+  /** The latest request to follow events, and the latest to be answered. Each keeps up with them. */
+  #following: { after?: bigint } | undefined;
+  #followed: { after?: bigint } | undefined;
 
   /** `address` is `HOST:PORT`, or a `ws`, `wss`, `http` or `https` URL. */
   constructor(address: string, options: ClientOptions = {}) {
@@ -210,7 +211,7 @@ export class Client {
       // Not after an await, since later events may arrive before that would resume.
       const resolve = (reply: Fields) => {
         message.after = BigInt(asInteger(reply.sequence, "sequence"));
-        this.#inputs.set(message.type, message);
+        this.#inputs.set(message.type, (this.#followed = message));
         done();
       };
       this.#submit({ message, resolve, reject });
@@ -281,8 +282,7 @@ export class Client {
   }
 
   #reachEvent(sequence: number): void {
-    const followed = this.#inputs.get("events");
-    if (followed) followed.after = BigInt(sequence);
+    if (this.#followed) this.#followed.after = BigInt(sequence);
     // Until it is answered, events of the tiles that are held can come out of turn.
     if (this.#following?.after === BigInt(sequence - 1)) this.#following.after = BigInt(sequence);
   }

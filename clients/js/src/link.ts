@@ -112,7 +112,8 @@ export class Link {
     }
     this.#quietMs += periodMs;
     // By the clock, since a page in the background has few turns, and must not be taken for idle.
-    const dueMs = hasty && this.#quietMs >= HASTY_PING_AFTER_MS ? 0 : Math.min(PING_AFTER_MS, greeting.timeoutMs / 3);
+    const dueMs =
+      hasty && this.#quietMs >= HASTY_PING_AFTER_MS ? 0 : Math.min(PING_AFTER_MS, greeting.timeoutMs / 3);
     if (this.#unsent || performance.now() - this.#pingedMs < dueMs) return;
     this.#pingedMs = performance.now();
     this.send({ type: "ping" });
