@@ -9,7 +9,7 @@ typedef struct plant plant;
 
 /* Working memory for one thread. A zeroed one is ready. */
 typedef struct plant_scratch {
-solver_scratch solvers[SOLVER_KINDS];
+    solver_scratch solvers[SOLVER_KINDS];
 } plant_scratch;
 void plant_scratch_free(plant_scratch *scratch);
 
@@ -34,9 +34,9 @@ typedef struct plant_move {
     plant *plant;
     plant_gait gait;
     const float *replay_s; /* NULL for one step; see plants_move() */
-    touch *touch; /* from plant_meet(), for one step of one tick */
+    touch *touch;          /* from plant_meet(), for one step of one tick */
     uint64_t joint_steps;  /* what it took */
-    bool sound; /* false if the state was lost to a fault and has been reset */
+    bool sound;            /* false if the state was lost to a fault and has been reset */
 } plant_move;
 
 enum {

@@ -30,8 +30,8 @@ typedef struct filling {
     weighted_grid grids[2];
     size_t grid_count;
     sough_draw *out;
-sough_row *cage_rows; /* for any soft plant's joints */
-/* These spare nearly every tree three look-ups that would each miss the cache. */
+    sough_row *cage_rows; /* for any soft plant's joints */
+                          /* These spare nearly every tree three look-ups that would each miss the cache. */
     uint8_t may_be_streamed[SIEVE_BITS / 8];
     const wire_model *first_models[MODELS_AT_HAND];
 } filling;
@@ -138,8 +138,9 @@ static void add_streamed(const filling *f, const placement *place, const skeleto
         records[i] = record && wire_record_fits(record, s) ? record : NULL;
     }
     if (s->cage && (records[0] || records[1]))
-draw_streamed_cage(f->replica, &f->when, place, s, records, f->cage_rows, instance, f->out);
-else if (records[0] || records[1] || damaged) draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
+        draw_streamed_cage(f->replica, &f->when, place, s, records, f->cage_rows, instance, f->out);
+    else if (records[0] || records[1] || damaged)
+        draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
 }
 
 /* `unkept` stands in if there is no room. */
@@ -168,7 +169,8 @@ static void add_tree(const filling *f, const placement *place, const skeleton *s
     const uint32_t bit = sieve_bit(place->id);
     if (!(f->may_be_streamed[bit / 8] >> bit % 8 & 1))
         return;
-    const tree_news *news = s->cage ? NULL : replica_news(f->replica, place->id); if (news)
+    const tree_news *news = s->cage ? NULL : replica_news(f->replica, place->id);
+    if (news)
         draw_damage(news, -1, news->shed_share, f->out);
     add_streamed(f, place, s, news, instance);
 }
@@ -230,18 +232,20 @@ bool draw_fill(replica *r, const camera *view, double tick, sough_draw *out)
     }
 
     float longest_reach_m = 0;
-uint32_t most_nodes = 1;
+    uint32_t most_nodes = 1;
     cursor = 0;
     for (const wire_model *model; (model = id_map_next(&r->models, &cursor));) {
         longest_reach_m = maxf(longest_reach_m, model->reach_m);
         if (model->skeleton.cage && model->skeleton.joint_count > most_nodes)
-most_nodes = model->skeleton.joint_count;
-if (model->id < MODELS_AT_HAND) f.first_models[model->id] = model; }
-if (!(f.cage_rows = replica_scratch(&r->leaf_scratch, most_nodes * sizeof(sough_row))))
-return false;
+            most_nodes = model->skeleton.joint_count;
+        if (model->id < MODELS_AT_HAND)
+            f.first_models[model->id] = model;
+    }
+    if (!(f.cage_rows = replica_scratch(&r->leaf_scratch, most_nodes * sizeof(sough_row))))
+        return false;
     cursor = 0;
     for (const tile *t; (t = id_map_next(&r->tiles, &cursor));)
         if (t->tree_count)
             add_tile(&f, t, longest_reach_m);
-return true;
+    return true;
 }

@@ -44,9 +44,11 @@ static bool write_nodes(const skeleton *s, sough_row *rows)
             shifts_m[i] = s->cage->nodes[i].lean[axis];
         cage_shifts(s, shifts_m, shifts_m);
         for (size_t i = 0; i < s->joint_count; i++) {
-const vec3 rest_m = s->joints[i].base_m;
-rows[JOINT_ROWS * i + axis] = row_of(shifts_m[i], axis == 0 ? rest_m.x : axis == 1 ? rest_m.y : rest_m.z);
-}
+            const vec3 rest_m = s->joints[i].base_m;
+            rows[JOINT_ROWS * i + axis] = row_of(shifts_m[i], axis == 0   ? rest_m.x
+                                                              : axis == 1 ? rest_m.y
+                                                                          : rest_m.z);
+        }
     }
     const bool written = shifts_m;
     free(shifts_m);
@@ -62,13 +64,14 @@ size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity)
     rows[0] = (sough_row){s->air.streamline_m_s, s->air.leaf_yield_m_s, s->air.flutter_onset_m_s,
                           s->air.flutter_rad};
     float mean_exposure = 0;
-for (int zone = 0; zone < SKELETON_ZONES; zone++) {
-rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
-mean_exposure += s->zone_exposure[zone] / SKELETON_ZONES;
-}
-rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, s->cage ? s->cage->yield_load : 0.0f, s->cage ? mean_exposure : 0.0f};
-if (s->cage)
-return write_nodes(s, rows + AIR_ROWS) ? count : 0;
+    for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+        rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
+        mean_exposure += s->zone_exposure[zone] / SKELETON_ZONES;
+    }
+    rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, s->cage ? s->cage->yield_load : 0.0f,
+                          s->cage ? mean_exposure : 0.0f};
+    if (s->cage)
+        return write_nodes(s, rows + AIR_ROWS) ? count : 0;
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
         sough_row *row = rows + AIR_ROWS + JOINT_ROWS * i;
@@ -212,9 +215,11 @@ static inline vec3 vector_of(sough_row row)
     return (vec3){row.x, row.y, row.z};
 }
 
-/* A node depends on four of each coarser cage, which is too many for a shader, so its whole shift is given. */
+/* A node depends on four of each coarser cage, which is too many for a shader, so its whole shift is given.
+ */
 void draw_streamed_cage(const replica *r, const draw_moment *when, const placement *place, const skeleton *s,
-                   const tree_record *const records[2], sough_row *scratch, sough_instance *instance, sough_draw *out)
+                        const tree_record *const records[2], sough_row *scratch, sough_instance *instance,
+                        sough_draw *out)
 {
     const blend b = {s, records, when->shares};
     instance->first_row = (uint32_t)out->row_count;
@@ -235,7 +240,8 @@ void draw_streamed_cage(const replica *r, const draw_moment *when, const placeme
             vec3 shift_m = vec3_add(vector_of(scratch[i]), cage_lean(node, felt));
             for (int k = 0; k < 4; k++)
                 if (node->coarser.weights[k] != 0)
-                    shift_m = vec3_add_scaled(shift_m, vector_of(scratch[node->coarser.joints[k]]), node->coarser.weights[k]);
+                    shift_m = vec3_add_scaled(shift_m, vector_of(scratch[node->coarser.joints[k]]),
+                                              node->coarser.weights[k]);
             rows[SKELETON_ZONES + i] = scratch[i] = row_of(shift_m, 0);
         }
 }

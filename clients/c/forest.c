@@ -4,7 +4,8 @@
 
 /* Both sides have the wire's layout, so arrays are lent as they are. */
 _Static_assert(sizeof(sough_joint) == sizeof(skeleton_joint) && sizeof(sough_leaf) == sizeof(skeleton_leaf) &&
-                   sizeof(sough_tree) == sizeof(placement) && sizeof(sough_transform) == sizeof(transform) && sizeof(sough_vertex) == sizeof(cage_vertex),
+                   sizeof(sough_tree) == sizeof(placement) && sizeof(sough_transform) == sizeof(transform) &&
+                   sizeof(sough_vertex) == sizeof(cage_vertex),
                "the public structs are the wire's");
 
 sough_result sough_get_info(const sough_client *client, sough_info *out)
@@ -46,14 +47,14 @@ sough_result sough_get_model(const sough_client *client, uint32_t model, sough_m
         .leaves = (const sough_leaf *)held->skeleton.leaves,
         .joint_names = held->joint_names,
         .binds = (const sough_bind *)held->skeleton.binds,
-.vertices = (const sough_vertex *)held->cage.vertices,
-.triangles = held->cage.triangles,
-.edges = held->cage.edges,
-.vertex_count = held->cage.vertex_count,
-.triangle_count = held->cage.triangle_count,
-.edge_count = held->cage.edge_count,
-.kind = (sough_kind)model_kind_of(&held->skeleton),
-};
+        .vertices = (const sough_vertex *)held->cage.vertices,
+        .triangles = held->cage.triangles,
+        .edges = held->cage.edges,
+        .vertex_count = held->cage.vertex_count,
+        .triangle_count = held->cage.triangle_count,
+        .edge_count = held->cage.edge_count,
+        .kind = (sough_kind)model_kind_of(&held->skeleton),
+    };
     return SIZED_WRITE(out, found) ? SOUGH_OK : SOUGH_INVALID;
 }
 
@@ -125,7 +126,8 @@ static sough_result pose_at(sough_client *client, uint64_t tree, double tick, dr
     return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;
 }
 
-sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m, size_t vertex_capacity)
+sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m,
+                        size_t vertex_capacity)
 {
     drawn_pose posed;
     const sough_result result = pose_at(client, tree, tick, &posed);
@@ -136,7 +138,10 @@ sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float 
         error_set(&client->error, "that is a tree, which has no surface to skin; use sough_pose()");
         return SOUGH_INVALID;
     }
-    return replica_skin(&client->replica, &posed, (vec3 *)positions_m, vertex_capacity < c->vertex_count ? vertex_capacity : c->vertex_count) ? SOUGH_OK : SOUGH_NO_MEMORY;
+    return replica_skin(&client->replica, &posed, (vec3 *)positions_m,
+                        vertex_capacity < c->vertex_count ? vertex_capacity : c->vertex_count)
+               ? SOUGH_OK
+               : SOUGH_NO_MEMORY;
 }
 
 sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
@@ -172,7 +177,7 @@ sough_result sough_fill(sough_client *client, const sough_camera *view, double t
         return SOUGH_INVALID;
     }
     if (!draw_fill(&client->replica, &seen.camera, tick, &ours))
-return SOUGH_NO_MEMORY;
+        return SOUGH_NO_MEMORY;
     SIZED_WRITE(draw, ours);
     if (ours.instance_count <= ours.instance_capacity && ours.row_count <= ours.row_capacity)
         return SOUGH_OK;

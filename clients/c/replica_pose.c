@@ -83,9 +83,10 @@ bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
 {
     const placement *place = replica_tree(r, tree);
     const skeleton *s = place ? replica_skeleton(r, place->model) : NULL;
-    transform *joints = s ? replica_scratch(&r->joint_scratch,
-                                    s->joint_count * (sizeof(transform) + 2 * sizeof(vec3) + sizeof(int32_t)))
-                          : NULL;
+    transform *joints =
+        s ? replica_scratch(&r->joint_scratch,
+                            s->joint_count * (sizeof(transform) + 2 * sizeof(vec3) + sizeof(int32_t)))
+          : NULL;
     if (!joints)
         return false;
     vec3 *bends = (vec3 *)(joints + s->joint_count), *later_bends = bends + s->joint_count;
@@ -152,6 +153,7 @@ bool replica_skin(replica *r, const drawn_pose *posed, vec3 *points_m, size_t co
     cage_shifts(s, posed->bends, shifts_m);
     const transform foot = {posed->place->position_m, posed->place->rotation};
     for (size_t i = 0; i < count; i++)
-        points_m[i] = transform_point(foot, vec3_scale(cage_vertex_at(&s->cage->vertices[i], shifts_m), posed->place->scale));
+        points_m[i] = transform_point(
+            foot, vec3_scale(cage_vertex_at(&s->cage->vertices[i], shifts_m), posed->place->scale));
     return true;
 }

@@ -109,7 +109,8 @@ void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move
     }
     move->touch = t->touch && is_met(t, o, change, w) ? t->touch : NULL;
     if (move->touch || w->tick <= t->hurried_until_tick) {
-        const bool pressed = move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
+        const bool pressed =
+            move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
         move->gait.stride_ticks = pressed || move->gait.stride_ticks == 1 ? 1 : 2;
         tree_feeds_hurry(&t->feeds);
     }
@@ -144,11 +145,11 @@ void watch_finish_touch(watch *t, const plant_move *move, const weather *w)
             maxf(plant_level_loss(t->plant, level).rms_m,
                  (float)(SWING_S * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
         /* A gust can look like a push, so no more is put down to one than its force could do. */
-const float weather_m = t->levels[level].loss_m - t->levels[level].extra_m;
-const float stir_m = minf(loss_m - weather_m, t->most_stir_m[level]);
-t->stir_m[level] = maxf(t->stir_m[level], stir_m);
-known_m += t->levels[level].loss_m;
-found_m += weather_m + stir_m;
+        const float weather_m = t->levels[level].loss_m - t->levels[level].extra_m;
+        const float stir_m = minf(loss_m - weather_m, t->most_stir_m[level]);
+        t->stir_m[level] = maxf(t->stir_m[level], stir_m);
+        known_m += t->levels[level].loss_m;
+        found_m += weather_m + stir_m;
     }
     t->stir_is_news |= found_m > 1.5f * known_m + SETTLED_M;
 }

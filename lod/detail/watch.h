@@ -61,9 +61,9 @@ typedef struct watch {
     bool stir_is_news;       /* it moves much more than viewers were told */
     uint32_t pieces_severed; /* from its plant */
     uint64_t hurried_until_tick, pushed_tick;
-    float stir_m[SKELETON_MAX_LEVELS];   /* RMS, dying away */
-float most_stir_m[SKELETON_MAX_LEVELS]; /* that its latest pushes can account for */
-    float relief_m[SKELETON_MAX_LEVELS]; /* by which it has sprung back for good */
+    float stir_m[SKELETON_MAX_LEVELS];      /* RMS, dying away */
+    float most_stir_m[SKELETON_MAX_LEVELS]; /* that its latest pushes can account for */
+    float relief_m[SKELETON_MAX_LEVELS];    /* by which it has sprung back for good */
 } watch;
 
 /* Working memory for one thread, and counts of its work. */

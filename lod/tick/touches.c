@@ -54,7 +54,7 @@ typedef struct touched_tree {
     watch *watch;
     claim claim;
     int cut; /* that its latest touches need */
-uint64_t reached_tick, queried_tick;
+    uint64_t reached_tick, queried_tick;
     int32_t reported_joint; /* as broken */
 } touched_tree;
 
@@ -240,14 +240,16 @@ static void push(hand *h, size_t index, vec3 point_m, vec3 impulse_n_s, vec3 mom
     wire_force *f = &h->forces[index];
     f->force_n = vec3_add(f->force_n, impulse_n_s);
     if (index < h->colliders.count)
-        f->torque_nm = vec3_add( vec3_add(f->torque_nm, moment_n_m_s),
+        f->torque_nm = vec3_add(
+            vec3_add(f->torque_nm, moment_n_m_s),
             vec3_cross(vec3_sub(point_m, h->colliders.items[index].solid.pose.position_m), impulse_n_s));
 }
 
 void touches_push_collider(ticker *t, uint64_t place, vec3 point_m, vec3 impulse_n_s)
 {
     const collider_place *at = &t->touches->places.items[place];
-    push(at->owner, at->index, point_m, impulse_n_s, VEC3_ZERO); }
+    push(at->owner, at->index, point_m, impulse_n_s, VEC3_ZERO);
+}
 
 /* NULL if too many are touched already. */
 static touch *reach_tree(ticker *t, uint32_t tree, int cut)
@@ -269,8 +271,8 @@ static touch *reach_tree(ticker *t, uint32_t tree, int cut)
     cut = cut < top ? cut : top;
     touched->cut = cut > touched->cut ? cut : touched->cut;
     touched->reached_tick = ticker_now(t);
-watchlist_wake(&t->watches, touched->watch);
-return &touched->touch;
+    watchlist_wake(&t->watches, touched->watch);
+    return &touched->touch;
 }
 
 void touches_add_blow(ticker *t, uint32_t tree, touch_blow blow)
@@ -336,7 +338,8 @@ static void reach_with_hand(ticker *t, const hand *h)
 
 static void claim_tree(ticker *t, touched_tree *touched, bool lingers)
 {
-    const bool queried = touched->queried_tick && (double)(ticker_now(t) - touched->queried_tick) < QUERIED_S * t->def.rate_hz;
+    const bool queried =
+        touched->queried_tick && (double)(ticker_now(t) - touched->queried_tick) < QUERIED_S * t->def.rate_hz;
     if (!lingers)
         touched->cut = queried ? touched->watch->level_count - 1 : watch_stirred_cut(touched->watch);
     const float error_m = lingers || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
@@ -344,7 +347,8 @@ static void claim_tree(ticker *t, touched_tree *touched, bool lingers)
     if (touched->claim.held && touched->claim.terms.cut == touched->cut && touched->claim.terms.rank == rank)
         return;
     const claim_terms terms = {touched->cut, rank,
-        .precision = precision_for(touched->watch, &t->outlook, touched->cut, 0.5f * error_m, &touched->claim)};
+                               .precision = precision_for(touched->watch, &t->outlook, touched->cut,
+                                                          0.5f * error_m, &touched->claim)};
     claim_set(&touched->claim, touched->watch, &terms, NULL, &t->watches);
 }
 
@@ -384,15 +388,19 @@ void touches_reach(ticker *t)
 static void answer_tree(ticker *t, touched_tree *touched)
 {
     const touch *done = &touched->touch;
+    /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. */
+    bool is_ours = !t->shared || done->contacts.count == 0;
     for (const touch_contact *c = done->contacts.items; c && c < done->contacts.items + done->contacts.count;
          c++)
         for (size_t i = 0; i < t->touches->hands.count; i++)
-            if (t->touches->hands.items[i]->number == c->source >> 32)
+            if (t->touches->hands.items[i]->number == c->source >> 32) {
                 push(t->touches->hands.items[i], (uint32_t)c->source, c->point_m,
                      vec3_scale(c->impulse_n_s, -1), vec3_scale(c->moment_n_m_s, -1));
+                is_ours = is_ours || ticker_find_viewer(t, t->touches->hands.items[i]->viewer);
+            }
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
     const tree_change *change = changes_of(&t->world.changes, touched->watch->tree);
-    if (done->broken_joint < 0 ||
+    if (done->broken_joint < 0 || !is_ours ||
         (touched->reported_joint >= 0 &&
          change_has_joint(change, &done->model->skeleton, (uint32_t)touched->reported_joint)))
         return;
@@ -426,8 +434,8 @@ static void answer_hand(ticker *t, hand *h)
 void touches_answer(ticker *t)
 {
     for (size_t i = 0; i < t->touches->trees.count; i++)
-if (t->touches->trees.items[i]->reached_tick == ticker_now(t))
-answer_tree(t, t->touches->trees.items[i]);
+        if (t->touches->trees.items[i]->reached_tick == ticker_now(t))
+            answer_tree(t, t->touches->trees.items[i]);
     for (size_t i = 0; i < t->touches->hands.count; i++)
         answer_hand(t, t->touches->hands.items[i]);
 }

@@ -14,8 +14,8 @@ typedef struct supply {
     const scene *scene;
     const changes *changes;
     const model_forms *model_messages; /* one for each model */
-    uint32_t unknown_kinds; /* whose models are withheld, and plants never streamed */
-bool *has_model;
+    uint32_t unknown_kinds;            /* whose models are withheld, and plants never streamed */
+    bool *has_model;
     bool *has_cached;             /* likewise, or NULL if the viewer takes nothing compressed */
     tile_cache *compressed_tiles; /* borrowed, and NULL in the same case */
     LIST(tile_key) tiles;         /* that the viewer has, in order of z and then x */

@@ -9,7 +9,7 @@
 typedef struct model_forms {
     uint64_t hash; /* of all but its number; never 0 */
     model_kind kind;
-buffer plain, compressed, cached, withheld;
+    buffer plain, compressed, cached, withheld;
 } model_forms;
 
 model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s);

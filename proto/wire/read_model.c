@@ -84,7 +84,8 @@ static bool check_cage(const fields *f, const skeleton *s)
         if (!tie_is_within(&c->nodes[i].coarser, i) || !TAIL_IS_TAME(cage_node, &c->nodes[i], lean))
             return fields_fail(f, "node %u of a model is out of order or out of range", i);
     for (uint32_t i = 0; i < c->vertex_count; i++)
-        if (!tie_is_within(&c->vertices[i].tie, s->joint_count) || !words_are_tame(&c->vertices[i].position_m, 3))
+        if (!tie_is_within(&c->vertices[i].tie, s->joint_count) ||
+            !words_are_tame(&c->vertices[i].position_m, 3))
             return fields_fail(f, "vertex %u of a model is out of range", i);
     return (all_are_below(c->triangles, 3 * (size_t)c->triangle_count, c->vertex_count) &&
             all_are_below(c->edges, 2 * (size_t)c->edge_count, s->joint_count)) ||
@@ -98,9 +99,9 @@ typedef struct cage_tables {
 static cage_tables find_cage(const fields *f, size_t joint_count)
 {
     const cage_tables found = {field_bin(f, "nodes", sizeof(cage_node), SKELETON_MAX_JOINTS),
-        field_bin(f, "vertices", sizeof(cage_vertex), CAGE_MAX_VERTICES),
-        field_bin(f, "triangles", 3 * sizeof(uint32_t), CAGE_MAX_TRIANGLES),
-        field_bin(f, "edges", 2 * sizeof(uint32_t), CAGE_MAX_EDGES)};
+                               field_bin(f, "vertices", sizeof(cage_vertex), CAGE_MAX_VERTICES),
+                               field_bin(f, "triangles", 3 * sizeof(uint32_t), CAGE_MAX_TRIANGLES),
+                               field_bin(f, "edges", 2 * sizeof(uint32_t), CAGE_MAX_EDGES)};
     if (found.nodes.size != joint_count * sizeof(cage_node))
         fields_fail(f, "a model's nodes are not one for each of its joints");
     return found;
@@ -109,8 +110,10 @@ static cage_tables find_cage(const fields *f, size_t joint_count)
 static void place_cage(const fields *f, const cage_tables *tables, uint8_t **room, wire_model *model)
 {
     cage *c = model->skeleton.cage = &model->cage;
-    *c = (cage){(float)field_number(f, "yield_load", 1e-6, 1e18), (uint32_t)(tables->vertices.size / sizeof(cage_vertex)),
-        (uint32_t)(tables->triangles.size / (3 * sizeof(uint32_t))), .edge_count = (uint32_t)(tables->edges.size / (2 * sizeof(uint32_t)))};
+    *c = (cage){(float)field_number(f, "yield_load", 1e-6, 1e18),
+                (uint32_t)(tables->vertices.size / sizeof(cage_vertex)),
+                (uint32_t)(tables->triangles.size / (3 * sizeof(uint32_t))),
+                .edge_count = (uint32_t)(tables->edges.size / (2 * sizeof(uint32_t)))};
     c->nodes = place_at(room, tables->nodes);
     c->vertices = place_at(room, tables->vertices);
     c->triangles = place_at(room, tables->triangles);
@@ -146,8 +149,8 @@ wire_model *wire_read_model(const fields *f)
 {
     const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
     const int kind = value_word(field_needed(f, "kind"), WIRE_MODEL_KINDS);
-/* A client that did not ask for soft plants is told only that the model is one. */
-const bool is_soft = kind == MODEL_SOFT && field(f, "nodes"), is_known = kind == MODEL_TREE || is_soft;
+    /* A client that did not ask for soft plants is told only that the model is one. */
+    const bool is_soft = kind == MODEL_SOFT && field(f, "nodes"), is_known = kind == MODEL_TREE || is_soft;
     bytes joints = {0}, leaves = {0}, limbs = {0}, packing = {0}, binds = {0}, names = {0};
     if (is_known) {
         joints = field_bin(f, "joints", sizeof(skeleton_joint), SKELETON_MAX_JOINTS);
@@ -161,9 +164,10 @@ const bool is_soft = kind == MODEL_SOFT && field(f, "nodes"), is_known = kind ==
         }
     }
     const cage_tables soft = is_soft ? find_cage(f, joints.size / sizeof(skeleton_joint)) : (cage_tables){0};
-const size_t index_size = binds.size / sizeof(joint_bind) * sizeof(char *);
+    const size_t index_size = binds.size / sizeof(joint_bind) * sizeof(char *);
     wire_model *model = malloc(sizeof *model + index_size + joints.size + leaves.size + limbs.size +
-                               packing.size + binds.size + names.size + soft.nodes.size + soft.vertices.size + soft.triangles.size + soft.edges.size);
+                               packing.size + binds.size + names.size + soft.nodes.size + soft.vertices.size +
+                               soft.triangles.size + soft.edges.size);
     if (!model) {
         fields_fail(f, "out of memory for a model");
         return NULL;
@@ -183,8 +187,8 @@ const size_t index_size = binds.size / sizeof(joint_bind) * sizeof(char *);
         check_packing(f, s, packing.size / sizeof *s->packing))
         read_air(f, s);
     if (is_soft && fields_ok(f))
-place_cage(f, &soft, &room, model);
-if (names.size && fields_ok(f)) {
+        place_cage(f, &soft, &room, model);
+    if (names.size && fields_ok(f)) {
         s->binds = place_at(&room, binds);
         s->names = place_at(&room, names);
         s->names_size = (uint32_t)names.size;
@@ -197,4 +201,3 @@ if (names.size && fields_ok(f)) {
     free(model);
     return NULL;
 }
-

@@ -23,6 +23,7 @@ typedef enum message_type {
     MESSAGE_EVENTS,
     MESSAGE_LOOSE,
     MESSAGE_FORCES,
+    MESSAGE_PEERS,
 } message_type;
 
 message_type wire_message_type(const fields *f);
@@ -31,8 +32,8 @@ typedef struct wire_model {
     uint32_t id;
     char species[64];
     skeleton skeleton;        /* with no joints if the model is of a kind that this version does not know */
-    cage cage; /* that the skeleton points to, if it has one */
-const char **joint_names; /* into the skeleton's `names`, or NULL */
+    cage cage;                /* that the skeleton points to, if it has one */
+    const char **joint_names; /* into the skeleton's `names`, or NULL */
     float reach_m;            /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 

@@ -10,13 +10,15 @@ static void write_hello(packer *p, const request *r)
     for (int encoding = r->hello.encoding; encoding >= 0; encoding--)
         pack_word(p, WIRE_ENCODINGS, encoding);
     if (r->hello.kinds & 1u << MODEL_SOFT) {
-put_array(p, "kinds", 1);
-pack_word(p, WIRE_MODEL_KINDS, MODEL_SOFT);
-}
-if (r->hello.compressed)
+        put_array(p, "kinds", 1);
+        pack_word(p, WIRE_MODEL_KINDS, MODEL_SOFT);
+    }
+    if (r->hello.compressed)
         put_text(p, "compression", "zstd");
     if (r->hello.cached.size)
         put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
+    if (r->hello.movable)
+        put_flag(p, "movable", true);
     if (r->hello.token.size) {
         pack_key(p, "token");
         msgpack_pack_str_with_body(&p->raw, r->hello.token.data, r->hello.token.size);
@@ -27,6 +29,7 @@ static void read_hello(const fields *f, request *r)
 {
     r->hello.protocol = field_unsigned(f, "protocol", UINT32_MAX);
     r->hello.compressed = value_word(field(f, "compression"), "zstd") == 0;
+    r->hello.movable = field_flag(f, "movable");
     if (field(f, "cached"))
         r->hello.cached = field_bin(f, "cached", sizeof(uint64_t), WIRE_MAX_CACHED_MODELS);
     const wire_value *token = field(f, "token");
@@ -34,12 +37,13 @@ static void read_hello(const fields *f, request *r)
         r->hello.token = (bytes){(const uint8_t *)token->via.str.ptr, token->via.str.size};
     else if (token)
         fields_fail(f, "\"token\" must be a string of up to %d bytes", WIRE_MAX_TOKEN_BYTES);
-    const msgpack_object_array kinds = field(f, "kinds") ? value_array(f, field(f, "kinds"), "kinds", 0, 64) : (msgpack_object_array){0};
-for (uint32_t i = 0; i < kinds.size; i++) {
-const int kind = value_word(&kinds.ptr[i], WIRE_MODEL_KINDS);
-r->hello.kinds |= kind > MODEL_TREE ? 1u << kind : 0;
-}
-r->hello.encoding = ENCODING_PLAIN;
+    const msgpack_object_array kinds =
+        field(f, "kinds") ? value_array(f, field(f, "kinds"), "kinds", 0, 64) : (msgpack_object_array){0};
+    for (uint32_t i = 0; i < kinds.size; i++) {
+        const int kind = value_word(&kinds.ptr[i], WIRE_MODEL_KINDS);
+        r->hello.kinds |= kind > MODEL_TREE ? 1u << kind : 0;
+    }
+    r->hello.encoding = ENCODING_PLAIN;
     if (!field(f, "encodings"))
         return;
     const msgpack_object_array offered = value_array(f, field(f, "encodings"), "encodings", 0, 64);
@@ -283,6 +287,7 @@ static const struct codec {
     [REQUEST_OVERLAP] = {"overlap", write_query, read_query},
     [REQUEST_EVENTS] = {"events", write_events, read_events},
     [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
+    [REQUEST_CLUSTER] = {"cluster", NULL, NULL},
 };
 
 int request_bulk(request *r, bytes *out[2])

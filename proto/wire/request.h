@@ -42,6 +42,7 @@ typedef enum request_kind {
     REQUEST_OVERLAP,
     REQUEST_EVENTS,
     REQUEST_BACKUP,
+    REQUEST_CLUSTER,
 } request_kind;
 
 typedef struct request {
@@ -53,10 +54,11 @@ typedef struct request {
             uint64_t protocol;
             int encoding; /* the first offered pose_encoding that this version knows, or -1 */
             bool compressed;
-            bytes cached; /* 64-bit hashes of models, not aligned */
-            bytes token; /* borrowed */
-uint32_t kinds; /* of model that the client knows, besides trees */
-} hello;
+            bytes cached;   /* 64-bit hashes of models, not aligned */
+            bytes token;    /* borrowed */
+            bool movable;   /* it will go to another daemon if it is told to */
+            uint32_t kinds; /* of model that the client knows, besides trees */
+        } hello;
         uint64_t acknowledged_frame;
         camera camera;
         view_options options;

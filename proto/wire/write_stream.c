@@ -3,12 +3,13 @@
 #include "proto/wire/layout.h"
 #include "proto/wire/pack.h"
 
-static packer begin_model(buffer *out, uint32_t model, const char *species, const skeleton *s) {
+static packer begin_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
+{
     packer p = pack_begin(out, "model");
     put_unsigned(&p, "model", model);
     put_word(&p, "kind", WIRE_MODEL_KINDS, (int)model_kind_of(s));
-put_text(&p, "species", species);
-return p;
+    put_text(&p, "species", species);
+    return p;
 }
 
 void wire_write_withheld_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
@@ -41,8 +42,8 @@ void wire_write_model(buffer *out, uint32_t model, const char *species, const sk
     if (s->packing)
         put_bin(&p, "packing", s->packing, s->joint_count * sizeof *s->packing);
     if (s->cage)
-put_cage(&p, s);
-if (s->names) {
+        put_cage(&p, s);
+    if (s->names) {
         put_bin(&p, "names", s->names, s->names_size);
         put_bin(&p, "binds", s->binds, s->joint_count * sizeof *s->binds);
     }

@@ -79,7 +79,8 @@ static void add_material(gltf *g, const asset_material *m)
     gltf_add(g, "materials", material);
 }
 
-static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const asset_vertex *vertices, int first_material)
+static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const asset_vertex *vertices,
+                        int first_material)
 {
     const asset_vertex *v = vertices + part->first_vertex;
     const gltf_attribute attributes[] = {{"POSITION", &v->position_m, GLTF_FLOATS, 3},
@@ -91,9 +92,9 @@ static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const a
     uint32_t *indices = NEW(uint32_t, part->index_count);
     for (uint32_t i = 0; i < part->index_count; i++)
         indices[i] = a->indices.items[part->first_index + i] - part->first_vertex;
-    json_t *primitive =
-        gltf_add_primitive(g, &(gltf_primitive){attributes, COUNT_OF(attributes), part->vertex_count,
-                                                sizeof *v, indices, part->index_count, first_material + (int)part->material});
+    json_t *primitive = gltf_add_primitive(
+        g, &(gltf_primitive){attributes, COUNT_OF(attributes), part->vertex_count, sizeof *v, indices,
+                             part->index_count, first_material + (int)part->material});
     free(indices);
     return primitive;
 }

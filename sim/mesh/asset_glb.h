@@ -5,7 +5,8 @@
 #include "sim/mesh/gltf.h"
 #include "sim/world/scene.h"
 
-/* Adds its materials, and its parts with these vertices in place of its own. Returns them for a mesh to take over. */
+/* Adds its materials, and its parts with these vertices in place of its own. Returns them for a mesh to take
+ * over. */
 json_t *asset_add_primitives(gltf *g, const asset *a, const asset_vertex *vertices);
 
 /* Appends a GLB to `out`. A rigged asset keeps its weights; in another each vertex follows the joint for its

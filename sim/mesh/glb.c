@@ -114,7 +114,8 @@ static json_t *add_wood_and_leaves(gltf *g, const scene_model *m, const mesh_opt
 
 static int add_mesh(gltf *g, const scene_model *m, const mesh_options *options)
 {
-    json_t *primitives = m->surface ? soft_mesh_add(g, m, options->detail) : add_wood_and_leaves(g, m, options);
+    json_t *primitives =
+        m->surface ? soft_mesh_add(g, m, options->detail) : add_wood_and_leaves(g, m, options);
     return gltf_add(g, "meshes", json_pack("{so so}", "name", species_name(m), "primitives", primitives));
 }
 
@@ -142,7 +143,9 @@ static json_t *placed_node(const placement *p)
 static void add_channel(exporter *e, int node, const char *path, const gltf_items *track)
 {
     const int output = gltf_add_accessor(&e->document, track);
-    json_array_append_new(e->channels, json_pack("{si s{si ss}}", "sampler", (int)json_array_size(e->samplers), "target", "node", node, "path", path));
+    json_array_append_new(e->channels,
+                          json_pack("{si s{si ss}}", "sampler", (int)json_array_size(e->samplers), "target",
+                                    "node", node, "path", path));
     json_array_append_new(e->samplers, json_pack("{si si}", "input", e->frame_times, "output", output));
 }
 
@@ -152,8 +155,10 @@ static void add_turns(exporter *e, const mesh_tree *tree, uint32_t frame_count, 
     quat *track = NEW(quat, frame_count);
     for (uint32_t joint = 0; joint < s->joint_count; joint++) {
         for (size_t frame = 0; frame < frame_count; frame++)
-            track[frame] = rig_node_rotation(s, joint, pose_bend_rotation(tree->bends[frame * s->joint_count + joint]));
-        add_channel(e, first_node + (int)joint, "rotation", &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
+            track[frame] =
+                rig_node_rotation(s, joint, pose_bend_rotation(tree->bends[frame * s->joint_count + joint]));
+        add_channel(e, first_node + (int)joint, "rotation",
+                    &(gltf_items){track, frame_count, sizeof *track, GLTF_FLOATS, .width = 4});
     }
     free(track);
 }
@@ -168,7 +173,9 @@ static void add_shifts(exporter *e, const mesh_tree *tree, uint32_t frame_count,
             places_m[at + joint] = vec3_add(places_m[at + joint], s->joints[joint].base_m);
     }
     for (uint32_t joint = 0; joint < s->joint_count; joint++)
-        add_channel(e, first_node + (int)joint, "translation", &(gltf_items){places_m + joint, frame_count, s->joint_count * sizeof(vec3), GLTF_FLOATS, .width = 3});
+        add_channel(e, first_node + (int)joint, "translation",
+                    &(gltf_items){places_m + joint, frame_count, s->joint_count * sizeof(vec3), GLTF_FLOATS,
+                                  .width = 3});
     free(places_m);
 }
 

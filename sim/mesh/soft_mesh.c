@@ -20,7 +20,8 @@ static void weigh_vertex(const cage_tie *tie, asset_vertex *v)
 static uint64_t cell_of(vec3 at_m, float cell_m)
 {
     const vec3 at = vec3_scale(at_m, 1 / cell_m);
-    return ((uint64_t)lrintf(at.x) & 0x1fffff) << 42 | ((uint64_t)lrintf(at.y) & 0x1fffff) << 21 | ((uint64_t)lrintf(at.z) & 0x1fffff);
+    return ((uint64_t)lrintf(at.x) & 0x1fffff) << 42 | ((uint64_t)lrintf(at.y) & 0x1fffff) << 21 |
+           ((uint64_t)lrintf(at.z) & 0x1fffff);
 }
 
 /* Of the vertices in one cell the outermost stands for all, so that the outline does not shrink. */
@@ -28,7 +29,8 @@ static void thin_part(const asset *whole, asset_part part, vec3 centre_m, float 
 {
     const asset_vertex *vertices = whole->vertices.items;
     id_map chosen = {0};
-    for (const asset_vertex *v = vertices + part.first_vertex; v < vertices + part.first_vertex + part.vertex_count; v++) {
+    for (const asset_vertex *v = vertices + part.first_vertex;
+         v < vertices + part.first_vertex + part.vertex_count; v++) {
         const asset_vertex *rival = id_map_get(&chosen, cell_of(v->position_m, cell_m));
         if ((!rival || vec3_distance(v->position_m, centre_m) > vec3_distance(rival->position_m, centre_m)) &&
             !id_map_put(&chosen, cell_of(v->position_m, cell_m), (void *)v))
@@ -69,7 +71,8 @@ static void free_geometry(asset *a)
 static void thin(asset *a, sphere bounds, size_t most)
 {
     asset best = {0};
-    for (float cell_m = bounds.radius_m / 64; cell_m < bounds.radius_m && (best.parts.count ? &best : a)->indices.count > 3 * most;) {
+    for (float cell_m = bounds.radius_m / 64;
+         cell_m < bounds.radius_m && (best.parts.count ? &best : a)->indices.count > 3 * most;) {
         asset next = {0};
         for (size_t i = 0; i < a->parts.count; i++)
             thin_part(a, a->parts.items[i], bounds.centre_m, cell_m, &next);

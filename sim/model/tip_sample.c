@@ -17,9 +17,11 @@ static tip_sample sample_surface(const skeleton *s, uint32_t most)
     return t;
 }
 
-tip_sample sample_tips(const tree_model *model, uint32_t most) { const skeleton *whole = &model->skeleton;
-if (whole->cage)
-return sample_surface(whole, most);
+tip_sample sample_tips(const tree_model *model, uint32_t most)
+{
+    const skeleton *whole = &model->skeleton;
+    if (whole->cage)
+        return sample_surface(whole, most);
     tip_sample t = {.skeleton = *whole, .tip_count = most < model->tip_count ? most : model->tip_count};
     t.tips = NEW(uint32_t, t.tip_count);
     t.joints = NEW(uint32_t, whole->joint_count);
@@ -52,7 +54,7 @@ return sample_surface(whole, most);
 void tip_sample_free(tip_sample *t)
 {
     if (!t->skeleton.cage)
-free(t->skeleton.joints);
+        free(t->skeleton.joints);
     free(t->joints);
     free(t->tips);
 }
@@ -64,14 +66,17 @@ void tip_poser_free(tip_poser *p)
     free(p->joints.items);
 }
 
-static void pose_surface(const tip_sample *t, const placement *place, const pose_source *source, vec3 grid_m_s, tip_poser *p, vec3 *tips_m)
+static void pose_surface(const tip_sample *t, const placement *place, const pose_source *source,
+                         vec3 grid_m_s, tip_poser *p, vec3 *tips_m)
 {
     const skeleton *s = &t->skeleton;
     vec3 winds_m_s[SKELETON_ZONES], *shifts_m = LIST_RESERVE(p->bends, s->joint_count);
     pose_resolve(s, place, source, grid_m_s, winds_m_s, shifts_m);
     cage_shifts(s, shifts_m, shifts_m);
     for (uint32_t i = 0; i < t->tip_count; i++)
-        tips_m[i] = quat_rotate(place->rotation, vec3_scale(cage_vertex_at(&s->cage->vertices[t->tips[i]], shifts_m), place->scale));
+        tips_m[i] =
+            quat_rotate(place->rotation,
+                        vec3_scale(cage_vertex_at(&s->cage->vertices[t->tips[i]], shifts_m), place->scale));
 }
 
 void tip_sample_pose(const tip_sample *t, const placement *place, const pose_source *source, vec3 grid_m_s,
@@ -79,10 +84,10 @@ void tip_sample_pose(const tip_sample *t, const placement *place, const pose_sou
 {
     const skeleton *s = &t->skeleton;
     if (s->cage) {
-pose_surface(t, place, source, grid_m_s, p, tips_m);
-return;
-}
-const uint32_t streamed = pose_streamed_joints(s, source->detail);
+        pose_surface(t, place, source, grid_m_s, p, tips_m);
+        return;
+    }
+    const uint32_t streamed = pose_streamed_joints(s, source->detail);
     pose_source thinned = *source;
     thinned.bends = LIST_RESERVE(p->streamed, streamed);
     for (uint32_t i = 0; i < streamed; i++)

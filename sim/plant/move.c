@@ -179,8 +179,8 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
                 steps[stepping++] = prepare_step(&moves[i], &replays[i], w);
             }
         const solver *shared = stepping ? owners[0]->plant->solver : NULL;
-if (shared)
-shared->step(steps, stepping, &scratch->solvers[shared->kind]);
+        if (shared)
+            shared->step(steps, stepping, &scratch->solvers[shared->kind]);
         for (int i = 0; i < stepping; i++)
             if (!steps[i].sound)
                 reset(owners[i]);

@@ -12,7 +12,7 @@ enum {
 void plant_scratch_free(plant_scratch *scratch)
 {
     for (int kind = 0; kind < SOLVER_KINDS; kind++)
-free(scratch->solvers[kind].memory);
+        free(scratch->solvers[kind].memory);
     *scratch = (plant_scratch){0};
 }
 
@@ -32,13 +32,15 @@ void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s
     }
 }
 
-plant *plant_new(const tree_model *model, const placement *place, const terrain *ground, const weather *w) { plant *p = memory_new_aligned(1, sizeof *p + solver_of(model)->body_size);
+plant *plant_new(const tree_model *model, const placement *place, const terrain *ground, const weather *w)
+{
+    plant *p = memory_new_aligned(1, sizeof *p + solver_of(model)->body_size);
     p->model = model;
     p->place = place;
     p->solver = solver_of(model);
-p->kernel = w->kernel;
-p->cut = -1;
-p->solver->open(p->body, &(solver_site){model, place, ground, w->kernel});
+    p->kernel = w->kernel;
+    p->cut = -1;
+    p->solver->open(p->body, &(solver_site){model, place, ground, w->kernel});
     for (int zone = 0; zone < SKELETON_ZONES; zone++) {
         const vec3 arm_m = quat_rotate(place->rotation, vec3_scale(model->zones[zone].probe_m, place->scale));
         lanes_put(p->probes_m.xyz, zone,
@@ -114,7 +116,7 @@ void plant_show(plant *p, const weather *w, uint64_t tick)
 void plant_sever(plant *p, const uint64_t *severed)
 {
     if (p->solver->sever)
-p->solver->sever(p->body, severed);
+        p->solver->sever(p->body, severed);
 }
 
 void plant_rewind(plant *p, const weather *w)
@@ -168,7 +170,8 @@ void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONE
 void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends)
 {
     const uint32_t *ends = p->model->skeleton.level_end;
-    p->solver->read_level(p->body, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s, bends);
+    p->solver->read_level(p->body, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s,
+                          bends);
     if (p->easing.count)
         ease(p, w, earlier ? p->step.start_tick : p->step.end_tick, level ? ends[level - 1] : 0, ends[level],
              bends);

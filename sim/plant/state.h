@@ -13,8 +13,8 @@ struct plant {
     const tree_model *model;
     const placement *place;
     const solver *solver;
-const kernel *kernel;
-int cut;
+    const kernel *kernel;
+    int cut;
     plant_span step;
     /* In the model's frame. */
     vec3 winds_m_s[SKELETON_ZONES], lean_winds_m_s[SKELETON_ZONES], earlier_lean_winds_m_s[SKELETON_ZONES];
@@ -23,7 +23,7 @@ int cut;
     foliage *foliage;
     LIST(vec3) bends;
     pose_source pose;
-_Alignas(max_align_t) char body[]; /* the solver's */
+    _Alignas(max_align_t) char body[]; /* the solver's */
 };
 
 /* Levels that wake start at their lean. */

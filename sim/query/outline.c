@@ -49,7 +49,9 @@ static part_list list_surface_edges(const cage *c)
 {
     part_list parts = {0};
     for (size_t i = 0; i < 3 * (size_t)c->triangle_count; i++)
-        LIST_PUSH(parts, (part){0, {c->vertices[c->triangles[i]].position_m, c->vertices[c->triangles[i / 3 * 3 + (i + 1) % 3]].position_m, 0, 0}});
+        LIST_PUSH(parts, (part){0,
+                                {c->vertices[c->triangles[i]].position_m,
+                                 c->vertices[c->triangles[i / 3 * 3 + (i + 1) % 3]].position_m, 0, 0}});
     return parts;
 }
 
@@ -104,10 +106,10 @@ outline *outline_new(const skeleton *s)
     for (int i = 0; i < OUTLINE_DRUMS; i++)
         fill_drum(o, i, heights_m[i], heights_m[i + 1], &parts);
     for (int i = 0; i < OUTLINE_DRUMS && s->cage; i++)
-o->furthest_m[i] = o->drums[i].radius_m > 0 ? SOFT_SWAY * o->reach_m : 0;
-for (uint32_t i = 0; i < s->joint_count && s->cage; i++)
-o->joints[i].drums = (1 << OUTLINE_DRUMS) - 1;
-free(parts.items);
+        o->furthest_m[i] = o->drums[i].radius_m > 0 ? SOFT_SWAY * o->reach_m : 0;
+    for (uint32_t i = 0; i < s->joint_count && s->cage; i++)
+        o->joints[i].drums = (1 << OUTLINE_DRUMS) - 1;
+    free(parts.items);
     return o;
 }
 

@@ -5,7 +5,8 @@
 
 static aabb box_of(vec3 a_m, vec3 b_m, vec3 c_m)
 {
-    return aabb_join(aabb_around(a_m, PADDING_M), aabb_join(aabb_around(b_m, PADDING_M), aabb_around(c_m, PADDING_M)));
+    return aabb_join(aabb_around(a_m, PADDING_M),
+                     aabb_join(aabb_around(b_m, PADDING_M), aabb_around(c_m, PADDING_M)));
 }
 
 bvh surface_index_new(const cage *c)
@@ -13,7 +14,8 @@ bvh surface_index_new(const cage *c)
     aabb *boxes = NEW(aabb, c->triangle_count);
     for (size_t i = 0; i < c->triangle_count; i++) {
         const uint32_t *corners = c->triangles + 3 * i;
-        boxes[i] = box_of(c->vertices[corners[0]].position_m, c->vertices[corners[1]].position_m, c->vertices[corners[2]].position_m);
+        boxes[i] = box_of(c->vertices[corners[0]].position_m, c->vertices[corners[1]].position_m,
+                          c->vertices[corners[2]].position_m);
     }
     const bvh index = bvh_build(boxes, c->triangle_count);
     free(boxes);
@@ -37,7 +39,8 @@ triangle posed_surface_triangle(const posed_surface *p, uint32_t index)
 void posed_surface_fit(posed_surface *p, const skeleton *s, const transform *joints, bvh *fitted)
 {
     const cage *c = p->cage = s->cage;
-    vec3 *shifts_m = LIST_RESERVE(p->shifts_m, s->joint_count), *points_m = LIST_RESERVE(p->points_m, c->vertex_count);
+    vec3 *shifts_m = LIST_RESERVE(p->shifts_m, s->joint_count),
+         *points_m = LIST_RESERVE(p->points_m, c->vertex_count);
     aabb *boxes = LIST_RESERVE(p->boxes, c->triangle_count);
     for (uint32_t i = 0; i < s->joint_count; i++)
         shifts_m[i] = vec3_sub(joints[i].position_m, s->joints[i].base_m);
@@ -55,7 +58,8 @@ uint32_t posed_surface_joint(const posed_surface *p, uint32_t index, vec3 point_
     const triangle t = posed_surface_triangle(p, index);
     int corner = 0, strongest = 0;
     for (int k = 1; k < 3; k++)
-        corner = vec3_distance(t.corners_m[k], point_m) < vec3_distance(t.corners_m[corner], point_m) ? k : corner;
+        corner =
+            vec3_distance(t.corners_m[k], point_m) < vec3_distance(t.corners_m[corner], point_m) ? k : corner;
     const cage_tie *tie = &p->cage->vertices[p->cage->triangles[3 * (size_t)index + (size_t)corner]].tie;
     for (int k = 1; k < 4; k++)
         strongest = tie->weights[k] > tie->weights[strongest] ? k : strongest;

@@ -18,8 +18,8 @@ struct tree_index {
     const skeleton *skeleton;
     indexed_joint *joints;
     uint32_t *leaves; /* in order of joint */
-    bvh at_rest; /* over the joints, or a soft plant's triangles */
-hit_kind surface_is;
+    bvh at_rest;      /* over the joints, or a soft plant's triangles */
+    hit_kind surface_is;
 };
 
 /* Four leaves as they are now turned. A point's offset from the middle, dotted with either of the other
@@ -46,7 +46,7 @@ struct posed_tree {
     LIST(uint64_t) gone;
     LIST(uint32_t) turned_at; /* for each joint, one more than where it is in `turned`, or 0 */
     LIST(four) turned;        /* turned_joints, end to end */
-posed_surface surface;
+    posed_surface surface;
 };
 
 static void group_leaves(tree_index *index)
@@ -83,11 +83,11 @@ tree_index *tree_index_new(const tree_model *model)
     const skeleton *s = &model->skeleton;
     tree_index *index = NEW(tree_index, 1);
     index->skeleton = s;
-if (s->cage) {
-index->at_rest = surface_index_new(s->cage);
-index->surface_is = soft_model_traits(model)->kind == SOFT_TETS ? HIT_WOOD : HIT_LEAF;
-return index;
-}
+    if (s->cage) {
+        index->at_rest = surface_index_new(s->cage);
+        index->surface_is = soft_model_traits(model)->kind == SOFT_TETS ? HIT_WOOD : HIT_LEAF;
+        return index;
+    }
     index->joints = NEW(indexed_joint, s->joint_count);
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *j = &s->joints[i];
@@ -129,8 +129,8 @@ void posed_tree_free(posed_tree *tree)
     free(tree->turned_at.items);
     free(tree->turned.items);
     free(tree->fitted.boxes);
-posed_surface_free(&tree->surface);
-free(tree);
+    posed_surface_free(&tree->surface);
+    free(tree);
 }
 
 static void note_gone(posed_tree *tree, const uint64_t *severed)
@@ -182,11 +182,11 @@ static void fit(posed_tree *tree)
     tree->fitted.node_count = index->at_rest.node_count;
     tree->fitted.links = index->at_rest.links;
     tree->fitted.homes = index->at_rest.homes;
-tree->is_fitted = true;
-if (index->skeleton->cage) {
-posed_surface_fit(&tree->surface, index->skeleton, tree->joints.items, &tree->fitted);
-return;
-}
+    tree->is_fitted = true;
+    if (index->skeleton->cage) {
+        posed_surface_fit(&tree->surface, index->skeleton, tree->joints.items, &tree->fitted);
+        return;
+    }
     const uint32_t count = index->skeleton->joint_count;
     const uint64_t *gone = tree->gone.count ? tree->gone.items : NULL;
     aabb *boxes = memory_reserve(NULL, &(size_t){0}, count, sizeof(aabb));
@@ -319,7 +319,8 @@ static bool surface_counts(const posed_tree *tree, const tree_filter *filter)
 
 static query_hit hit_on_surface(const posed_tree *tree, int32_t face, surface_point at)
 {
-    query_hit hit = hit_in_world(tree, posed_surface_joint(&tree->surface, (uint32_t)face, at.point_m), face, at);
+    query_hit hit =
+        hit_in_world(tree, posed_surface_joint(&tree->surface, (uint32_t)face, at.point_m), face, at);
     hit.what = tree->index->surface_is;
     return hit;
 }
@@ -334,7 +335,8 @@ static bool cast_surface(const posed_tree *tree, ray in_model, query_hit *out)
 }
 
 /* One hit stands for all of a surface. */
-static void overlap_surface(const posed_tree *tree, bvh_search *search, sphere ball, hit_visit *visit, void *context)
+static void overlap_surface(const posed_tree *tree, bvh_search *search, sphere ball, hit_visit *visit,
+                            void *context)
 {
     surface_point nearest = {.distance_m = ball.radius_m};
     int32_t nearest_face = -1;
@@ -395,8 +397,8 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
                maxf(tree->pose.shed_share, filter->shed_share),
                .joint = -1};
     if (tree->index->surface_is)
-return surface_counts(tree, filter) && cast_surface(tree, p.left, out);
-const bool has_leaves = filter->leaves && p.shed_share < 1;
+        return surface_counts(tree, filter) && cast_surface(tree, p.left, out);
+    const bool has_leaves = filter->leaves && p.shed_share < 1;
     bvh_walk walk;
     bvh_walk_start(&walk, &tree->fitted, p.left.origin_m, p.left.direction);
     for (int32_t i; (i = bvh_walk_next(&walk, p.left.reach_m)) >= 0;) {
@@ -442,11 +444,11 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
     bvh_search search;
     bvh_search_start(&search, &tree->fitted, aabb_around(centre_m, radius_m));
     if (tree->index->surface_is) {
-if (surface_counts(tree, filter))
-overlap_surface(tree, &search, (sphere){centre_m, radius_m}, visit, context);
-return;
-}
-for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
+        if (surface_counts(tree, filter))
+            overlap_surface(tree, &search, (sphere){centre_m, radius_m}, visit, context);
+        return;
+    }
+    for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
         const uint32_t joint = (uint32_t)found;
         if (filter->only && !joint_set_has(filter->only, joint))
             continue;

@@ -54,7 +54,9 @@ enum {
     VARIANTS,
     SEED,
     STIFFNESS,
-    DAMPING, SOFT, FILE_NAME,
+    DAMPING,
+    SOFT,
+    FILE_NAME,
     COLUMNS,
     UNITS,
     DECIMAL,
@@ -65,7 +67,8 @@ enum {
     KEYS
 };
 
-static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const *v, const soft_choices *soft) {
+static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const *v, const soft_choices *soft)
+{
     static const char *const ups[] = {"y", "z"};
     yaml_file *f = &r->file;
     species_choices choices = {.soft = soft};
@@ -90,21 +93,24 @@ static bool add_from_file(scene_reader *r, const char *name, yaml_node_t *const 
 
 static bool read_one(scene_reader *r, const char *name, const yaml_node_t *map)
 {
-    static const char *const keys[KEYS] = {"preset",    "height",  "leaves", "variants", "seed",
-                                           "stiffness", "damping", "soft", "file",   "columns",  "units",
-                                           "decimal",   "tree",    "joints", "unit",     "up"};
+    static const char *const keys[KEYS] = {"preset",  "height", "leaves", "variants", "seed",  "stiffness",
+                                           "damping", "soft",   "file",   "columns",  "units", "decimal",
+                                           "tree",    "joints", "unit",   "up"};
     yaml_file *f = &r->file;
     yaml_node_t *v[KEYS];
     const char *preset = name;
-soft_choices soft;
-if (!yaml_fields(f, map, "a species", keys, KEYS, v) || !yaml_text(f, v[PRESET], "preset", &preset) ||
-        !reader_need_file(r, v, keys, FILE_NAME, KEYS) || (v[SOFT] && !reader_read_soft(r, v[SOFT], &soft))) return false;
+    soft_choices soft;
+    if (!yaml_fields(f, map, "a species", keys, KEYS, v) || !yaml_text(f, v[PRESET], "preset", &preset) ||
+        !reader_need_file(r, v, keys, FILE_NAME, KEYS) || (v[SOFT] && !reader_read_soft(r, v[SOFT], &soft)))
+        return false;
     if (!v[PRESET] && !v[FILE_NAME] && !species_is_preset(name))
         return yaml_fail(f, map,
                          "species %s has nothing to grow from; add \"preset: oak\" or \"file: mine.ls\"",
                          text_quote(name).text);
-    if (!(v[FILE_NAME] ? add_from_file(r, name, v, v[SOFT] ? &soft : NULL) : reader_add_species(r, name, v[PRESET] ? v[PRESET] : map,
-                                            v[SOFT] ? species_from_soft_preset(preset, &soft, f->err) : species_from_preset(preset, f->err))))
+    if (!(v[FILE_NAME] ? add_from_file(r, name, v, v[SOFT] ? &soft : NULL)
+                       : reader_add_species(r, name, v[PRESET] ? v[PRESET] : map,
+                                            v[SOFT] ? species_from_soft_preset(preset, &soft, f->err)
+                                                    : species_from_preset(preset, f->err))))
         return false;
     scene_species *s = &r->species.items[r->species.count - 1];
     bool in_leaf = true;
@@ -152,7 +158,9 @@ static bool refuse_species(scene_reader *r, const yaml_node_t *node, const char 
     size_t count = 0;
     for (; count < r->species.count; count++)
         names[count] = r->species.items[count].name;
-    for (size_t i = 0; species_preset_name(i); i++) if (index_of(r, species_preset_name(i)) == r->species.count) names[count++] = species_preset_name(i);
+    for (size_t i = 0; species_preset_name(i); i++)
+        if (index_of(r, species_preset_name(i)) == r->species.count)
+            names[count++] = species_preset_name(i);
     yaml_fail(&r->file, node, "there is no species %s; %s", text_quote(name).text,
               text_suggest(name, names, count).text);
     free(names);
@@ -164,7 +172,8 @@ bool reader_species_named(scene_reader *r, const yaml_node_t *node, const char *
     *index = index_of(r, name);
     if (*index < r->species.count)
         return true;
-    if (!species_is_preset(name)) return refuse_species(r, node, name);
+    if (!species_is_preset(name))
+        return refuse_species(r, node, name);
     if (!reader_add_species(r, name, node, species_from_preset(name, r->file.err)))
         return false;
     r->species.items[*index].used = true;
@@ -246,12 +255,12 @@ bool reader_grow_models(scene_reader *r, const parallel *workers)
             ok = yaml_fail(&r->file, r->species.items[r->orders.items[i].species].node, "%s",
                            n.failures[i].text);
     for (size_t kind = 0; ok && kind < r->species.count; kind++) {
-uint32_t first = 0;
-while (first < s->model_count && r->orders.items[first].species != kind)
-first++;
-if (first < s->model_count)
-species_note_repairs(r->species.items[kind].source, &s->models[first], &r->said);
-}
-free(n.failures);
+        uint32_t first = 0;
+        while (first < s->model_count && r->orders.items[first].species != kind)
+            first++;
+        if (first < s->model_count)
+            species_note_repairs(r->species.items[kind].source, &s->models[first], &r->said);
+    }
+    free(n.failures);
     return ok;
 }

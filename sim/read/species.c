@@ -19,8 +19,8 @@ struct species {
     char *path;      /* of a found tree, or NULL */
     found_tree found;
     uint32_t joint_budget;
-soft_source soft; /* with no vertices for a tree */
-int soft_preset; /* from 1, or 0 */
+    soft_source soft; /* with no vertices for a tree */
+    int soft_preset;  /* from 1, or 0 */
 };
 
 static bool is_soft(const species *s)
@@ -30,7 +30,9 @@ static bool is_soft(const species *s)
 
 const char *species_preset_name(size_t index)
 {
-    return index < preset_count ? preset_names[index] : index - preset_count < COUNT_OF(soft_preset_names) ? soft_preset_names[index - preset_count] : NULL;
+    return index < preset_count                                 ? preset_names[index]
+           : index - preset_count < COUNT_OF(soft_preset_names) ? soft_preset_names[index - preset_count]
+                                                                : NULL;
 }
 
 static int find_soft_preset(const char *name)
@@ -55,14 +57,18 @@ const char *species_preset_text(const char *name, error *err)
     if (found >= 0)
         return preset_texts[found];
     const char **names = NEW(const char *, preset_count + COUNT_OF(soft_preset_names));
-size_t count = 0;
-for (; species_preset_name(count); count++)
-names[count] = species_preset_name(count);
-if (find_soft_preset(name) >= 0)
-error_set(err, "%s is a soft plant, with no wood or L-system; to change it, export it with \"sough tree %s --gltf %s.glb\"", name, name, name);
-else
-error_set(err, "there is no preset %s; %s", text_quote(name).text, text_suggest(name, names, count).text);
-free(names);
+    size_t count = 0;
+    for (; species_preset_name(count); count++)
+        names[count] = species_preset_name(count);
+    if (find_soft_preset(name) >= 0)
+        error_set(err,
+                  "%s is a soft plant, with no wood or L-system; to change it, export it with \"sough tree "
+                  "%s --gltf %s.glb\"",
+                  name, name, name);
+    else
+        error_set(err, "there is no preset %s; %s", text_quote(name).text,
+                  text_suggest(name, names, count).text);
+    free(names);
     return NULL;
 }
 
@@ -76,11 +82,16 @@ species *species_from_soft_preset(const char *name, const soft_choices *choices,
 {
     const int preset = find_soft_preset(name);
     if (preset < 0 && species_preset_text(name, err))
-        error_set(err, "%s is a tree, and only a mesh can be soft; give a file, or use hedge, cactus or banana", name);
+        error_set(err,
+                  "%s is a tree, and only a mesh can be soft; give a file, or use hedge, cactus or banana",
+                  name);
     if (preset < 0)
         return NULL;
     if ((choices->kind && choices->kind != preset + 1) || choices->pinning || !isnan(choices->pin_depth_m)) {
-        error_set(err, "%s has its own kind and pins; to change them, export it with \"sough tree %s --gltf %s.glb\"", name, name, name);
+        error_set(
+            err,
+            "%s has its own kind and pins; to change them, export it with \"sough tree %s --gltf %s.glb\"",
+            name, name, name);
         return NULL;
     }
     species s = {.soft = soft_preset_draw(preset, 0), .soft_preset = preset + 1};
@@ -91,7 +102,8 @@ species *species_from_soft_preset(const char *name, const soft_choices *choices,
 species *species_from_preset(const char *name, error *err)
 {
     const soft_choices none = soft_no_choices();
-    return find_soft_preset(name) < 0 ? tree_from_preset(name, err) : species_from_soft_preset(name, &none, err);
+    return find_soft_preset(name) < 0 ? tree_from_preset(name, err)
+                                      : species_from_soft_preset(name, &none, err);
 }
 
 /* Takes `found` over. `preset` may be NULL. */
@@ -100,7 +112,8 @@ static species *species_from_found(const char *path, found_tree *found, const ch
 {
     species *s = preset ? tree_from_preset(preset, err) : NEW(species, 1);
     if (s)
-        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found, .joint_budget = joint_budget};
+        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found,
+                       .joint_budget = joint_budget};
     else
         found_tree_free(found);
     return s;
@@ -167,7 +180,9 @@ static species *load_soft(const char *path, const species_choices *choices, note
     const soft_choices none = soft_no_choices();
     species s = {0};
     if (choices->preset || choices->tree || choices->joint_budget) {
-        error_at(err, path, 0, "a soft plant has no use for a preset, tree or joints; remove that, and set its elements instead");
+        error_at(err, path, 0,
+                 "a soft plant has no use for a preset, tree or joints; remove that, and set its elements "
+                 "instead");
         return NULL;
     }
     if (!soft_source_load(path, choices->soft ? choices->soft : &none, &choices->scan, &s.soft, said, err))
@@ -181,9 +196,9 @@ species *species_from_file(const char *path, const species_choices *choices, not
     const char *advice = "is no tree; give an L-system, a table of cylinders, or a mesh";
     const char *foreign = NULL;
     found_tree found;
-if (choices->soft || tet_files_are_named(path))
-return load_soft(path, choices, said, err);
-switch (file_kind_of(path, &foreign)) {
+    if (choices->soft || tet_files_are_named(path))
+        return load_soft(path, choices, said, err);
+    switch (file_kind_of(path, &foreign)) {
     case FILE_SCAN:
     case FILE_STEMS:
         return load_scan(path, choices, said, err);
@@ -207,14 +222,16 @@ void species_free(species *s)
     if (s->system)
         lsystem_free(s->system);
     found_tree_free(&s->found);
-soft_source_free(&s->soft);
-free(s->path);
+    soft_source_free(&s->soft);
+    free(s->path);
     free(s);
 }
 
 growth species_default_growth(const species *s)
 {
-    growth g = {.height_m = is_soft(s) ? s->soft.height_m : s->path ? shape_height_m(&s->found.shape) : s->system->species.fixed.shape.height_m};
+    growth g = {.height_m = is_soft(s) ? s->soft.height_m
+                            : s->path  ? shape_height_m(&s->found.shape)
+                                       : s->system->species.fixed.shape.height_m};
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++)
         g.stiffness_scale[level] = g.damping_scale[level] = 1;
     return g;
@@ -222,7 +239,8 @@ growth species_default_growth(const species *s)
 
 bool species_is_found(const species *s)
 {
-    return s->path || is_soft(s); }
+    return s->path || is_soft(s);
+}
 
 bool species_varies(const species *s)
 {
@@ -322,16 +340,21 @@ static bool grow_soft(const species *s, const growth *g, scene_model *out, error
     soft_source variant = s->soft_preset ? soft_preset_draw(s->soft_preset - 1, g->seed) : (soft_source){0};
     variant.traits = s->soft.traits;
     error cause;
-    const bool ok = soft_source_grow(s->soft_preset ? &variant : &s->soft, g->height_m, g->stiffness_scale[0], g->damping_scale[0], out, &cause);
+    const bool ok = soft_source_grow(s->soft_preset ? &variant : &s->soft, g->height_m, g->stiffness_scale[0],
+                                     g->damping_scale[0], out, &cause);
     soft_source_free(&variant);
-    return ok || error_at(err, s->path ? s->path : soft_preset_names[s->soft_preset - 1], 0, "%s", cause.text);
+    return ok ||
+           error_at(err, s->path ? s->path : soft_preset_names[s->soft_preset - 1], 0, "%s", cause.text);
 }
 
 void species_note_repairs(const species *s, const scene_model *m, notes *said)
 {
     const soft_repairs *r = &m->repairs;
     if (s->path && r->degenerate_faces + r->slivers + r->loose_parts > 0)
-        notes_warn(said, s->path, 0, "%u faces with no area are left out, %u slivers are mended, and %u loose parts with no pin follow what is nearest", r->degenerate_faces, r->slivers, r->loose_parts);
+        notes_warn(said, s->path, 0,
+                   "%u faces with no area are left out, %u slivers are mended, and %u loose parts with no "
+                   "pin follow what is nearest",
+                   r->degenerate_faces, r->slivers, r->loose_parts);
 }
 
 bool species_grow(const species *s, const char *name, const growth *g, scene_model *out, error *err)
@@ -340,9 +363,10 @@ bool species_grow(const species *s, const char *name, const growth *g, scene_mod
     if (!traits_of(s, g, &traits, err))
         return false;
     *out = (scene_model){.look = traits.look, .seed = g->seed};
-    const bool ok = g->stump  ? grow_stump(&traits, out, err)
-                    : is_soft(s) ? grow_soft(s, g, out, err) : s->path ? grow_found(s, g, &traits, out, err)
-                              : grow_lsystem(s->system, g, &traits, out, err);
+    const bool ok = g->stump     ? grow_stump(&traits, out, err)
+                    : is_soft(s) ? grow_soft(s, g, out, err)
+                    : s->path    ? grow_found(s, g, &traits, out, err)
+                                 : grow_lsystem(s->system, g, &traits, out, err);
     if (ok)
         out->species = memory_copy(name, strlen(name) + 1, 1);
     return ok;

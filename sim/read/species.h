@@ -21,8 +21,8 @@ typedef struct species_choices {
     const char *preset; /* whose wood, leaves and looks it has */
     uint32_t tree;      /* which of the file's, from 1; 0 for the tallest */
     uint32_t joint_budget;
-    scan_choices scan; /* its unit and its up are a mesh's too */
-const soft_choices *soft; /* to make a mesh a soft plant, or else NULL */
+    scan_choices scan;        /* its unit and its up are a mesh's too */
+    const soft_choices *soft; /* to make a mesh a soft plant, or else NULL */
 } species_choices;
 
 /* One model of a species. The same growth always gives the same model. */

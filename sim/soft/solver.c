@@ -49,7 +49,8 @@ static soft_ground ground_under(const solver_site *site)
 
 static void open_body(void *body, const solver_site *site)
 {
-    *(placed_body *)body = (placed_body){soft_open(site->model, site->kernel, ground_under(site)), site->place};
+    *(placed_body *)body =
+        (placed_body){soft_open(site->model, site->kernel, ground_under(site)), site->place};
 }
 
 static void close_body(void *body)
@@ -77,12 +78,13 @@ static void add_contact(touch *t, uint64_t source, vec3 point_m, vec3 impulse_n_
 {
     const placement *place = t->place;
     if (vec3_dot(impulse_n_s, impulse_n_s) > 0 && vec3_is_finite(impulse_n_s))
-        LIST_PUSH(t->contacts,
-                  (touch_contact){
-                      source, .point_m = point_m,
-                      .impulse_n_s = quat_rotate(place->rotation, vec3_scale(impulse_n_s, volume_scale(place))),
-                      .moment_n_m_s = quat_rotate(place->rotation,
-                                                  vec3_scale(moment_n_m_s, volume_scale(place) * place->scale))});
+        LIST_PUSH(
+            t->contacts,
+            (touch_contact){
+                source, .point_m = point_m,
+                .impulse_n_s = quat_rotate(place->rotation, vec3_scale(impulse_n_s, volume_scale(place))),
+                .moment_n_m_s = quat_rotate(place->rotation,
+                                            vec3_scale(moment_n_m_s, volume_scale(place) * place->scale))});
 }
 
 static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_scratch *scratch)
@@ -97,8 +99,9 @@ static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_sc
         goals[i] = (soft_goal){t->grabs.items[i].joint, into_model(place, t->grabs.items[i].goal_m),
                                .most_n = t->grabs.items[i].most_n / (place->scale * place->scale)};
     for (uint32_t i = 0; i < t->blows.count && i < MOST_BLOWS; i = ++move.blow_count)
-        blows[i] = (soft_blow){into_model(place, t->blows.items[i].point_m),
-                               turned_into_model(place, t->blows.items[i].impulse_n_s, 1 / volume_scale(place))};
+        blows[i] =
+            (soft_blow){into_model(place, t->blows.items[i].point_m),
+                        turned_into_model(place, t->blows.items[i].impulse_n_s, 1 / volume_scale(place))};
     move.obstacles = obstacles;
     move.goals = goals;
     move.blows = blows;
@@ -165,5 +168,7 @@ static bool meet(touch *t, const pose_source *pose, const weather *w)
     return touch_is_reached(t);
 }
 
-const solver soft_solver = {SOLVER_SOFT, sizeof(placed_body), soft_step_cost, soft_memory_s, open_body, close_body, set_cut, step,
-    rewind_body, read_bends, read_level, level_loss, level_movement, .meet = meet};
+const solver soft_solver = {SOLVER_SOFT,    sizeof(placed_body), soft_step_cost, soft_memory_s,
+                            open_body,      close_body,          set_cut,        step,
+                            rewind_body,    read_bends,          read_level,     level_loss,
+                            level_movement, .meet = meet};

@@ -10,8 +10,8 @@ void touch_close(touch *t)
     free(t->loads.items);
     free(t->leaf_pushes.items);
     free(t->bends);
-free(t->reaches_m);
-free(t->is_near);
+    free(t->reaches_m);
+    free(t->is_near);
     free(t->joints);
     free(t->last_joints);
 }
@@ -25,7 +25,8 @@ static bool may_be_met(const touch *t, float sway_m_s, const weather *w)
     for (size_t i = 0; i < t->colliders.count; i++) {
         sphere ball = touch_swept_ball(&t->colliders.items[i].solid, dt_s);
         /* A tick early, so that the wood's speed is known when it is met. */
-        ball.radius_m += dt_s * (sway_m_s * (float)(w->tick + 1 - t->posed_tick) + vec3_length(t->colliders.items[i].solid.velocity_m_s));
+        ball.radius_m += dt_s * (sway_m_s * (float)(w->tick + 1 - t->posed_tick) +
+                                 vec3_length(t->colliders.items[i].solid.velocity_m_s));
         for (uint32_t joint = 0; joint < t->posed_joints; joint++)
             if (touch_joint_is_near(t, joint, ball))
                 return true;

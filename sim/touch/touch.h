@@ -31,7 +31,7 @@ typedef struct touch_contact {
     bool may_pull;
     vec3 point_m, normal;
     float urgency_m_s;
-    point_load load;  /* in the world's frame and units */
+    point_load load;                /* in the world's frame and units */
     vec3 impulse_n_s, moment_n_m_s; /* on the plant, and besides about the point, once the step is made */
 } touch_contact;
 
@@ -44,9 +44,9 @@ struct touch {
     float strength; /* over that of sound wood */
 
     /* For the next step, after which touch_end() empties them. */
-int cut;
-const uint64_t *severed; /* may be NULL */
-bool with_leaves;
+    int cut;
+    const uint64_t *severed; /* may be NULL */
+    bool with_leaves;
     LIST(touch_collider) colliders;
     LIST(touch_grab) grabs;
     LIST(touch_blow) blows;
@@ -54,20 +54,20 @@ bool with_leaves;
     /* From the last step. */
     contact_list contacts, last_contacts;
     float yield_m[SKELETON_MAX_LEVELS]; /* the most, RMS, that they could stir each level by */
-int32_t broken_joint; /* or -1 */
+    int32_t broken_joint;               /* or -1 */
     float overloaded_s;
     transform broken_pose;
     vec3 broken_m_s;
 
     /* A tree's. */
-LIST(point_load) loads;
+    LIST(point_load) loads;
     LIST(leaf_push) leaf_pushes;
     vec3 *bends;
-float *reaches_m; /* of each joint's wood and leaves, from its base */
+    float *reaches_m; /* of each joint's wood and leaves, from its base */
     transform *joints, *last_joints;
     uint64_t posed_tick;
     uint32_t posed_joints;
-bool *is_near; /* for each joint, to the collider in hand */
+    bool *is_near; /* for each joint, to the collider in hand */
 };
 
 void touch_close(touch *t);
@@ -77,7 +77,8 @@ static inline bool touch_is_reached(const touch *t)
     return t->colliders.count + t->grabs.count + t->blows.count > 0;
 }
 
-/* Around each tick. The first returns false if nothing can be met in it, where nothing sways faster than this. */
+/* Around each tick. The first returns false if nothing can be met in it, where nothing sways faster than
+ * this. */
 bool touch_begin(touch *t, float sway_m_s, const weather *w);
 void touch_end(touch *t);
 

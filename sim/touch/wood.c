@@ -204,7 +204,8 @@ static void meet_leaves(const touching *g, const solid *s)
     for (uint32_t i = 0; i < g->skeleton->leaf_count; i++) {
         const skeleton_leaf *leaf = &g->skeleton->leaves[i];
         if (leaf->joint < g->joint_count && t->is_near[leaf->joint] &&
-            vec3_distance(pose_point(g->skeleton, t->place, t->joints, leaf->joint, leaf->position_m), moved.pose.position_m) < reach_m)
+            vec3_distance(pose_point(g->skeleton, t->place, t->joints, leaf->joint, leaf->position_m),
+                          moved.pose.position_m) < reach_m)
             push_leaf(g, &moved, i);
     }
 }
@@ -268,7 +269,9 @@ static void make_room(touch *t)
     for (uint32_t i = 0; i < s->joint_count; i++)
         t->reaches_m[i] = vec3_distance(s->joints[i].tip_m, s->joints[i].base_m) + s->joints[i].base_radius_m;
     for (const skeleton_leaf *leaf = s->leaves; leaf < s->leaves + s->leaf_count; leaf++)
-        t->reaches_m[leaf->joint] = maxf(t->reaches_m[leaf->joint], vec3_distance(leaf->position_m, s->joints[leaf->joint].base_m) + leaf->length_m);
+        t->reaches_m[leaf->joint] =
+            maxf(t->reaches_m[leaf->joint],
+                 vec3_distance(leaf->position_m, s->joints[leaf->joint].base_m) + leaf->length_m);
 }
 
 static void pose_wood(touching *g, const pose_source *pose, uint64_t tick)
@@ -313,7 +316,7 @@ bool touch_meet_wood(touch *t, const pose_source *pose, const weather *w)
     for (size_t i = 0; i < t->colliders.count; i++) {
         meet_wood(&g, &t->colliders.items[i]);
         if (t->with_leaves)
-meet_leaves(&g, &t->colliders.items[i].solid);
+            meet_leaves(&g, &t->colliders.items[i].solid);
     }
     for (size_t i = 0; i < t->grabs.count; i++)
         if (is_attached(&g, t->grabs.items[i].joint))
@@ -327,7 +330,8 @@ meet_leaves(&g, &t->colliders.items[i].solid);
     }
     for (size_t i = 0; i < t->contacts.count; i++)
         LIST_PUSH(t->loads, in_model(t, t->contacts.items[i].load));
-return t->loads.count > 0; }
+    return t->loads.count > 0;
+}
 
 /* What a contact's force would bend each joint by if it stayed. That shakes all finer wood too. */
 static void add_yield(touch *t, const touch_contact *c, float rate_hz)
@@ -336,9 +340,11 @@ static void add_yield(touch *t, const touch_contact *c, float rate_hz)
     const float force_n = vec3_length(c->impulse_n_s) * rate_hz / (t->place->scale * t->place->scale);
     const vec3 at_m = vec3_add(s->joints[c->joint].base_m, c->load.arm_m);
     for (int32_t at = (int32_t)c->joint; at >= 0; at = s->joints[at].parent) {
-        const float bend = force_n * vec3_distance(at_m, s->joints[at].base_m) / t->model->dynamics->joints[at].stiffness_nm;
+        const float bend =
+            force_n * vec3_distance(at_m, s->joints[at].base_m) / t->model->dynamics->joints[at].stiffness_nm;
         for (uint32_t level = s->joints[at].level; level < s->level_count; level++)
-            t->yield_m[level] += MOST_OVERSHOOT * t->place->scale * minf(bend, POSE_BEND_LIMIT) / s->packing[at].own_bend_m;
+            t->yield_m[level] +=
+                MOST_OVERSHOOT * t->place->scale * minf(bend, POSE_BEND_LIMIT) / s->packing[at].own_bend_m;
     }
 }
 
@@ -346,13 +352,14 @@ void touch_part_wood(touch *t, const pose_source *pose, const weather *w)
 {
     const skeleton *s = &t->model->skeleton;
     float worst = t->strength;
-    memset(t->yield_m, 0, sizeof t->yield_m); for (size_t i = 0; i < t->contacts.count; i++) {
+    memset(t->yield_m, 0, sizeof t->yield_m);
+    for (size_t i = 0; i < t->contacts.count; i++) {
         touch_contact *c = &t->contacts.items[i];
         c->impulse_n_s =
             quat_rotate(t->place->rotation, vec3_scale(t->loads.items[i].impulse_ns, volume_scale(t)));
         if (!vec3_is_finite(c->impulse_n_s) || (!c->may_pull && vec3_dot(c->impulse_n_s, c->normal) < 0))
             c->impulse_n_s = VEC3_ZERO;
-add_yield(t, c, (float)w->rate_hz);
+        add_yield(t, c, (float)w->rate_hz);
         for (int32_t at = (int32_t)c->joint; at >= 0; at = s->joints[at].parent) {
             const float stress = strength_moment_nm(t->model, (uint32_t)at, pose->bends[at]) /
                                  strength_breaking_moment_nm(t->model, (uint32_t)at);

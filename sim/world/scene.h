@@ -38,9 +38,9 @@ typedef struct scene_model {
     uint32_t source_segments; /* cylinders in its file, before any were merged or dropped */
     stem_state state;
     uint32_t *joint_of_source; /* for a user's mesh, the joint of each segment that was fitted to it */
-/* Of a soft plant: how its cage's vertices look, or else NULL; and what was wrong with its mesh. */
-asset *surface;
-soft_repairs repairs;
+    /* Of a soft plant: how its cage's vertices look, or else NULL; and what was wrong with its mesh. */
+    asset *surface;
+    soft_repairs repairs;
 } scene_model;
 
 /* What became of the rows of a stem map. */

@@ -43,6 +43,14 @@ class Export(DaemonTest):
         paths += [self.export("tree", "willow", "--detail", detail) for detail in (1, 2, 3)]
         self.assertEqual(self.complaints(*paths, self.export("tree", "oak", "--bare")), "")
 
+    def test_soft_plants_at_rest_and_baked(self) -> None:
+        paths = [self.export("tree", "hedge", "--elements", 100, "--detail", detail) for detail in (0, 3)]
+        self.assertLess(paths[1].stat().st_size, paths[0].stat().st_size / 4)
+        self.scene.write_text("sough: 1\ntrees: [{species: banana}, {species: cactus, at: [3, 0]}]\n")
+        paths.append(self.export("bake", self.scene, "--ticks", "3:6"))
+        paths.append(self.export("tree", paths[0], "--soft", "lattice", "--elements", 100))
+        self.assertEqual(self.complaints(*paths), "")
+
     def test_the_validator_notices_a_broken_file(self) -> None:
         path = self.export("tree", "pine", "--detail", 3)
         path.write_bytes(path.read_bytes().replace(b'"skin":0', b'"skin":7'))

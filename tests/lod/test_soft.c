@@ -92,14 +92,21 @@ TEST(test_a_collider_dents_a_turned_and_scaled_hedge_feels_it_and_it_springs_bac
     vec3 force_n = VEC3_ZERO;
     /* Its long side now faces west, 0.58 m from its middle. */
     for (int tick = 0; tick < 40; tick++) {
-        const wire_collider ball = {7, 0, {{-1.2f + 0.025f * (float)(tick < 20 ? tick : 20), 1.2f, 0}, QUAT_IDENTITY}, .radius_m = 0.4f, 0.3f};
-        assert_true(ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&ball, sizeof ball}, &(error){0}));
+        const wire_collider ball = {
+            7,
+            0,
+            {{-1.2f + 0.025f * (float)(tick < 20 ? tick : 20), 1.2f, 0}, QUAT_IDENTITY},
+            .radius_m = 0.4f,
+            0.3f};
+        assert_true(ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&ball, sizeof ball},
+                                         &(error){0}));
         stage_run(&s, 1);
         force_n = vec3_add_scaled(force_n, s.seats[VIEWER].force.force_n, tick >= 30 ? 0.1f : 0.0f);
     }
     assert_between(furthest_from_m(&s, &rest), 0.15, 0.8);
     assert_at_least(-force_n.x, maxf(1, 2 * fabsf(force_n.z)));
-    const wire_hit dent = cast(&s, (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 3}, (vec3){-3, 1.2f, 0}, (vec3){0, 1.2f, 0});
+    const wire_hit dent = cast(&s, (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 3},
+                               (vec3){-3, 1.2f, 0}, (vec3){0, 1.2f, 0});
     assert_true(dent.what == 2);
     assert_between(dent.point_m.x, -0.4, -0.1);
 
@@ -115,10 +122,12 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
 {
     stage s = open_at(STILL_HEDGE("at: [0, 0]"), 4);
     const point_list rest = drawn_surface(&s, 0);
-    const wire_hit top = cast(&s, (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 3}, (vec3){0, 1.3f, 3}, (vec3){0, 1.3f, 0});
+    const wire_hit top = cast(&s, (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 3},
+                              (vec3){0, 1.3f, 3}, (vec3){0, 1.3f, 0});
     const vec3 goal_m = vec3_add(stage_drawn_m(&s, VIEWER, 0, top.joint), (vec3){0, 0, 0.25f});
     const wire_grab grab = {0, 3, top.joint, 1, goal_m, .most_n = 5000};
-    assert_true(ticker_set_grabs(s.ticker, VIEWER, (bytes){(const uint8_t *)&grab, sizeof grab}, &(error){0}));
+    assert_true(
+        ticker_set_grabs(s.ticker, VIEWER, (bytes){(const uint8_t *)&grab, sizeof grab}, &(error){0}));
     stage_run(&s, 45);
     assert_at_most(vec3_distance(stage_drawn_m(&s, VIEWER, 0, top.joint), goal_m), 0.05);
     assert_between(-s.seats[VIEWER].force.force_n.z, 1, 5000);
@@ -142,7 +151,9 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
 
 TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
 {
-    stage s = open_at("sough: 1\nwind: {speed: 8}\n" SPECIES "trees: [{species: banana, heading: 50}, {species: cactus, at: [9, 0]}]\n", 5);
+    stage s = open_at("sough: 1\nwind: {speed: 8}\n" SPECIES
+                      "trees: [{species: banana, heading: 50}, {species: cactus, at: [9, 0]}]\n",
+                      5);
     stage_run(&s, 60);
     const cage *c = s.scene->models[0].model->skeleton.cage;
     const point_list drawn = drawn_surface(&s, 0);
@@ -153,7 +164,8 @@ TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
         vec3 at_m = VEC3_ZERO, rest_m = VEC3_ZERO;
         for (const uint32_t *corner = c->triangles + 3 * i; corner < c->triangles + 3 * i + 3; corner++) {
             at_m = vec3_add_scaled(at_m, drawn.items[*corner], 1.0f / 3);
-            rest_m = vec3_add_scaled(rest_m, quat_rotate(place->rotation, c->vertices[*corner].position_m), 1.0f / 3);
+            rest_m = vec3_add_scaled(rest_m, quat_rotate(place->rotation, c->vertices[*corner].position_m),
+                                     1.0f / 3);
         }
         const vec3 eye_m = {0.3f, 6, 5};
         const wire_hit hit = cast(&s, shown, eye_m, at_m);
@@ -167,7 +179,9 @@ TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
     const wire_hit column = cast(&s, shown, (vec3){9, 1.6f, 4}, (vec3){9, 1.6f, 0});
     assert_true(column.what == 1 && column.tree == 1);
     query_answer near;
-    assert_true(ticker_query(s.ticker, &(wire_query){.centre_m = {9, 1.6f, 0.3f}, 0.25f, NAN, .accuracy_m = 0.02f, .kinds = 1}, &near, &(error){0}));
+    assert_true(ticker_query(
+        s.ticker, &(wire_query){.centre_m = {9, 1.6f, 0.3f}, 0.25f, NAN, .accuracy_m = 0.02f, .kinds = 1},
+        &near, &(error){0}));
     assert_true(near.count == 1 && near.hits[0].tree == 1);
     free(drawn.items);
     stage_close(&s);
@@ -175,7 +189,8 @@ TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
 
 TEST(test_a_viewer_that_knows_only_trees_gets_them_and_no_soft_plant)
 {
-    stage s = stage_open(stage_def("sough: 1\nwind: {speed: 6}\n" SPECIES "trees: [{species: banana}, {species: birch, at: [2, -3], height: 6}]\n"));
+    stage s = stage_open(stage_def("sough: 1\nwind: {speed: 6}\n" SPECIES
+                                   "trees: [{species: banana}, {species: birch, at: [2, -3], height: 6}]\n"));
     for (int viewer = VIEWER; viewer <= OTHER; viewer++)
         stage_aim(&s, viewer, camera_at(0, 2, 5));
     ticker_limit_kinds(s.ticker, OTHER, 0);

@@ -75,8 +75,10 @@ typedef struct sough_client_def {
     const sough_endpoint *fallbacks; /* other daemons of the same forest, to try in turn */
     size_t fallback_count;
     float timeout_s; /* give up on a connection that does not answer for this long */
-    bool reconnect;  /* after a failed or lost connection, try again and again, ever more slowly */
-uint64_t kinds; /* 1 << each sough_kind that you can draw; trees always come */
+    /* After a failed or lost connection, try again and again, ever more slowly. A cluster can then also send
+     * the client to another of its daemons. */
+    bool reconnect;
+    uint64_t kinds; /* 1 << each sough_kind that you can draw; trees always come */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
@@ -215,6 +217,9 @@ SOUGH_API sough_result sough_edit_wind(sough_client *client, const sough_wind_ed
                                        uint64_t *request_id);
 SOUGH_API sough_result sough_request_stats(sough_client *client, uint64_t *request_id);
 
+/* The reply's `text` lists the daemons of a cluster, under "nodes". */
+SOUGH_API sough_result sough_request_cluster(sough_client *client, uint64_t *request_id);
+
 /* A model as a skinned GLB. Detail runs from 0, the finest, to 3. Leave out the leaf cards to instance
  * leaves. */
 SOUGH_API sough_result sough_request_mesh(sough_client *client, uint32_t model, uint32_t detail,
@@ -287,11 +292,12 @@ typedef struct sough_model {
     /* One for each joint if the model came from a skinned asset, or else NULL. */
     const char *const *joint_names;
     const sough_bind *binds;
-/* For a soft plant, or else NULL and 0: three vertices for each triangle, and two joints for each of its cages' edges. */
-const sough_vertex *vertices;
-const uint32_t *triangles, *edges;
-uint32_t vertex_count, triangle_count, edge_count;
-sough_kind kind;
+    /* For a soft plant, or else NULL and 0: three vertices for each triangle, and two joints for each of its
+     * cages' edges. */
+    const sough_vertex *vertices;
+    const uint32_t *triangles, *edges;
+    uint32_t vertex_count, triangle_count, edge_count;
+    sough_kind kind;
 } sough_model;
 
 typedef struct sough_tree {
@@ -347,7 +353,8 @@ SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double ti
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
 
 /* Writes x, y and z in the world for the first `vertex_capacity` of a soft plant's vertices, likewise. */
-SOUGH_API sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m, size_t vertex_capacity);
+SOUGH_API sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m,
+                                  size_t vertex_capacity);
 
 /* ---- Changing the forest. docs/interaction.md says what each kind needs, and the limits. ---- */
 

@@ -45,11 +45,13 @@ static void move(soft_source *s, quat turn, float factor, vec3 shift_m)
 {
     asset_move(&s->surface, turn, factor, shift_m);
     for (size_t i = 0; i < s->volume.nodes_m.count; i++)
-        s->volume.nodes_m.items[i] = vec3_add_scaled(shift_m, quat_rotate(turn, s->volume.nodes_m.items[i]), factor);
+        s->volume.nodes_m.items[i] =
+            vec3_add_scaled(shift_m, quat_rotate(turn, s->volume.nodes_m.items[i]), factor);
 }
 
 /* The mesh's own origin is kept where it can be, since a game places it by that. */
-static bool stand_up(const char *path, const scan_choices *axes, bool rooted, soft_source *s, notes *said, error *err)
+static bool stand_up(const char *path, const scan_choices *axes, bool rooted, soft_source *s, notes *said,
+                     error *err)
 {
     if (axes->up == UP_Z)
         move(s, quat_about((vec3){1, 0, 0}, (float)(-PI / 2)), 1, VEC3_ZERO);
@@ -59,16 +61,23 @@ static bool stand_up(const char *path, const scan_choices *axes, bool rooted, so
     const bool in_centimetres = !axes->unit && size > SHAPE_MAX_HEIGHT_M;
     const float factor = axes->unit ? (float)axes->unit->factor : in_centimetres ? 0.01f : 1;
     if (!(size * factor >= SMALLEST_M && size * factor <= SHAPE_MAX_HEIGHT_M))
-        return error_at(err, path, 0, "the plant is %g m across, outside %g to %g; give the file's unit, as in \"unit: mm\"",
-                        size * factor, SMALLEST_M, SHAPE_MAX_HEIGHT_M);
+        return error_at(
+            err, path, 0,
+            "the plant is %g m across, outside %g to %g; give the file's unit, as in \"unit: mm\"",
+            size * factor, SMALLEST_M, SHAPE_MAX_HEIGHT_M);
     if (in_centimetres)
-        notes_warn(said, path, 0, "the plant is %g across, which is taken to be cm; set \"unit: cm\" or another", size);
+        notes_warn(said, path, 0,
+                   "the plant is %g across, which is taken to be cm; set \"unit: cm\" or another", size);
     const vec3 middle_m = vec3_mix(low_m, high_m, 0.5f);
     const bool is_aside = hypotf(middle_m.x, middle_m.z) > 2 * size;
-    const bool is_adrift = rooted ? low_m.y > HIGHEST_FOOT * size || middle_m.y < 0 : low_m.y > SHAPE_MAX_HEIGHT_M / factor || middle_m.y < 0;
-    const vec3 foot_m = vec3_scale((vec3){is_aside ? middle_m.x : 0, is_adrift ? low_m.y : 0, is_aside ? middle_m.z : 0}, factor);
+    const bool is_adrift = rooted ? low_m.y > HIGHEST_FOOT * size || middle_m.y < 0
+                                  : low_m.y > SHAPE_MAX_HEIGHT_M / factor || middle_m.y < 0;
+    const vec3 foot_m = vec3_scale(
+        (vec3){is_aside ? middle_m.x : 0, is_adrift ? low_m.y : 0, is_aside ? middle_m.z : 0}, factor);
     if (is_aside || is_adrift)
-        notes_warn(said, path, 0, "its foot is at [%g, %g, %g], and is moved to the origin; export it there, so that your mesh and its cage agree",
+        notes_warn(said, path, 0,
+                   "its foot is at [%g, %g, %g], and is moved to the origin; export it there, so that your "
+                   "mesh and its cage agree",
                    foot_m.x, foot_m.y, foot_m.z);
     move(s, QUAT_IDENTITY, factor, vec3_scale(foot_m, -1));
     s->height_m = maxf(high_m.y * factor - foot_m.y, SHAPE_MIN_HEIGHT_M);
@@ -81,12 +90,15 @@ static bool pin_by_colour(const char *path, soft_pinning pinning, soft_source *s
     float most = 0;
     for (asset_part *part = a->parts.items; part < a->parts.items + a->parts.count; part++) {
         for (uint32_t i = part->first_vertex; i < part->first_vertex + part->vertex_count; i++) {
-            s->pins.items[i] = part->has_colors ? (float)a->vertices.items[i].color[pinning - PINNED_BY_RED] / 255 : 0;
+            s->pins.items[i] =
+                part->has_colors ? (float)a->vertices.items[i].color[pinning - PINNED_BY_RED] / 255 : 0;
             most = maxf(most, s->pins.items[i]);
         }
         part->has_colors = false; /* they are weights, and not for drawing */
     }
-    return most > 0 || error_at(err, path, 0, "no vertex has any %s in its colour, so nothing is pinned; paint the vertices that are held and export their colours, or use \"pins: root\"",
+    return most > 0 || error_at(err, path, 0,
+                                "no vertex has any %s in its colour, so nothing is pinned; paint the "
+                                "vertices that are held and export their colours, or use \"pins: root\"",
                                 soft_pinning_names[pinning]);
 }
 
@@ -101,14 +113,16 @@ static void pin_one_end(const char *path, soft_pinning pinning, float depth_m, s
         s->pins.items[i] = (float)((pinning == PINNED_AT_TOP ? high_m.y - y_m : y_m - low_m.y) <= depth_m);
         held += s->pins.items[i] > 0;
     }
-    notes_assume(said, path, "%zu of its %zu vertices, within %.3g m of its %s, are pinned (pins, pin_depth)", held,
-                 s->pins.count, depth_m, soft_pinning_names[pinning]);
+    notes_assume(said, path, "%zu of its %zu vertices, within %.3g m of its %s, are pinned (pins, pin_depth)",
+                 held, s->pins.count, depth_m, soft_pinning_names[pinning]);
 }
 
 static bool read_surface(const char *path, const soft_choices *c, soft_source *out, error *err)
 {
     const bool is_volume = tet_files_are_named(path);
-    out->traits = soft_default_traits(c->kind ? (soft_kind)(c->kind - 1) : is_volume ? SOFT_TETS : SOFT_LATTICE);
+    out->traits = soft_default_traits(c->kind     ? (soft_kind)(c->kind - 1)
+                                      : is_volume ? SOFT_TETS
+                                                  : SOFT_LATTICE);
     soft_choose_traits(c, &out->traits);
     if (!(is_volume ? tet_files_load(path, &out->volume, err) : asset_load(path, true, &out->surface, err)))
         return false;
@@ -118,7 +132,8 @@ static bool read_surface(const char *path, const soft_choices *c, soft_source *o
     if (triangles == 0)
         return error_at(err, path, 0, "it has no outside face; check that no tetrahedron is listed twice");
     return (triangles <= CAGE_MAX_TRIANGLES && out->surface.vertices.count <= CAGE_MAX_VERTICES) ||
-           error_at(err, path, 0, "it has %zu triangles and %zu vertices, and a soft plant may have %d and %d; decimate it",
+           error_at(err, path, 0,
+                    "it has %zu triangles and %zu vertices, and a soft plant may have %d and %d; decimate it",
                     triangles, out->surface.vertices.count, CAGE_MAX_TRIANGLES, CAGE_MAX_VERTICES);
 }
 
@@ -127,7 +142,8 @@ bool soft_source_load(const char *path, const soft_choices *c, const scan_choice
 {
     *out = (soft_source){0};
     const soft_pinning pinning = c->pinning ? (soft_pinning)(c->pinning - 1) : PINNED_AT_ROOT;
-    bool ok = read_surface(path, c, out, err) && stand_up(path, axes, pinning == PINNED_AT_ROOT, out, said, err);
+    bool ok =
+        read_surface(path, c, out, err) && stand_up(path, axes, pinning == PINNED_AT_ROOT, out, said, err);
     if (ok)
         LIST_RESERVE(out->pins, out->pins.count = out->surface.vertices.count);
     if (ok && pinning < PINNED_BY_RED)
@@ -153,9 +169,15 @@ bool soft_source_grow(const soft_source *s, float height_m, float stiffness_scal
         points_m[i] = surface.vertices.items[i].position_m;
     for (size_t i = 0; i < node_count; i++)
         points_m[vertex_count + i] = vec3_scale(s->volume.nodes_m.items[i], factor);
-    const soft_shape shape = {(uint32_t)vertex_count, (uint32_t)(surface.indices.count / 3), points_m, surface.indices.items,
-                              s->pins.items, (uint32_t)node_count, is_solid ? (uint32_t)(s->volume.corners.count / 4) : 0,
-                              points_m + vertex_count, s->volume.corners.items};
+    const soft_shape shape = {(uint32_t)vertex_count,
+                              (uint32_t)(surface.indices.count / 3),
+                              points_m,
+                              surface.indices.items,
+                              s->pins.items,
+                              (uint32_t)node_count,
+                              is_solid ? (uint32_t)(s->volume.corners.count / 4) : 0,
+                              points_m + vertex_count,
+                              s->volume.corners.items};
     soft_traits traits = s->traits;
     traits.youngs_modulus_pa *= stiffness_scale;
     traits.damping_ratio = minf(traits.damping_ratio * damping_scale, 1);

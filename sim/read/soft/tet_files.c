@@ -40,7 +40,10 @@ static bool read_row(numbers_file *f, double *numbers, int count, const char *la
     const char *at = "";
     for (char *line; !*at; f->line++) {
         if (!(line = text_next_line(&f->cursor)))
-            return error_at(f->err, f->path, f->line, "it ends where \"%s\" should come; copy the whole file, or correct the count in its first line", layout);
+            return error_at(f->err, f->path, f->line,
+                            "it ends where \"%s\" should come; copy the whole file, or correct the count in "
+                            "its first line",
+                            layout);
         line[strcspn(line, "#")] = '\0';
         at = text_trim(line);
     }
@@ -48,7 +51,9 @@ static bool read_row(numbers_file *f, double *numbers, int count, const char *la
         const char *end = text_scan_number(at, &numbers[i]);
         const size_t gap = strspn(end, " \t,");
         if (end == at || !(fabs(numbers[i]) < 1e9) || (*end && !gap))
-            return error_at(f->err, f->path, f->line, "%s is where a number should be; write the line as \"%s\"", *at ? text_quote(at).text : "the line's end", layout);
+            return error_at(f->err, f->path, f->line,
+                            "%s is where a number should be; write the line as \"%s\"",
+                            *at ? text_quote(at).text : "the line's end", layout);
         at = end + gap;
     }
     return true;
@@ -61,8 +66,8 @@ static bool read_count(numbers_file *f, const char *things, size_t most, size_t 
         return false;
     *count = (size_t)fmax(number, 0);
     return (*count >= 1 && *count <= most && (double)*count == number) ||
-           error_at(f->err, f->path, f->line, "it has %g %s, outside 1 to %zu; mesh it %s", number, things, most,
-                    number < 1 ? "again" : "more coarsely, or give its surface with \"soft: lattice\"");
+           error_at(f->err, f->path, f->line, "it has %g %s, outside 1 to %zu; mesh it %s", number, things,
+                    most, number < 1 ? "again" : "more coarsely, or give its surface with \"soft: lattice\"");
 }
 
 static bool read_nodes(numbers_file *f, tet_mesh *out, double *first_number)
@@ -76,7 +81,8 @@ static bool read_nodes(numbers_file *f, tet_mesh *out, double *first_number)
             return false;
         *first_number = i ? *first_number : row[0];
         if (row[0] != *first_number + (double)i)
-            return error_at(f->err, f->path, f->line, "node %g comes where %g should; number them in order", row[0], *first_number + (double)i);
+            return error_at(f->err, f->path, f->line, "node %g comes where %g should; number them in order",
+                            row[0], *first_number + (double)i);
         LIST_PUSH(out->nodes_m, (vec3){(float)row[1], (float)row[2], (float)row[3]});
     }
     return true;
@@ -95,8 +101,10 @@ static bool read_tets(numbers_file *f, tet_mesh *out, double first_number)
         for (int k = 1; k < 5; k++) {
             const double node = row[k] - first_number;
             if (node < 0 || node >= (double)out->nodes_m.count || node != floor(node))
-                return error_at(f->err, f->path, f->line, "there is no node %g, only %g to %g; use the .node file that was written with this one",
-                                row[k], first_number, first_number + (double)out->nodes_m.count - 1);
+                return error_at(
+                    f->err, f->path, f->line,
+                    "there is no node %g, only %g to %g; use the .node file that was written with this one",
+                    row[k], first_number, first_number + (double)out->nodes_m.count - 1);
             LIST_PUSH(out->corners, (uint32_t)node);
         }
     }
@@ -129,8 +137,10 @@ static tet_face face_of(const tet_mesh *m, const uint32_t *tet, int without)
 {
     const vec3 *at_m = m->nodes_m.items;
     const uint32_t a = tet[(without + 1) % 4], b = tet[(without + 2) % 4], c = tet[(without + 3) % 4];
-    const bool inward = vec3_dot(vec3_cross(vec3_sub(at_m[b], at_m[a]), vec3_sub(at_m[c], at_m[a])), vec3_sub(at_m[tet[without]], at_m[a])) > 0;
-    const uint32_t low = a < b ? (a < c ? a : c) : (b < c ? b : c), high = a > b ? (a > c ? a : c) : (b > c ? b : c);
+    const bool inward = vec3_dot(vec3_cross(vec3_sub(at_m[b], at_m[a]), vec3_sub(at_m[c], at_m[a])),
+                                 vec3_sub(at_m[tet[without]], at_m[a])) > 0;
+    const uint32_t low = a < b ? (a < c ? a : c) : (b < c ? b : c),
+                   high = a > b ? (a > c ? a : c) : (b > c ? b : c);
     return (tet_face){{low, a + b + c - low - high, high}, {a, inward ? c : b, inward ? b : c}};
 }
 
@@ -144,7 +154,8 @@ asset tet_mesh_surface(const tet_mesh *m)
     asset a = {0};
     uint32_t *vertex_of_node = NEW(uint32_t, m->nodes_m.count); /* from 1 */
     for (size_t i = 0; i < count; i++) {
-        if ((i > 0 && !compare_faces(&faces[i], &faces[i - 1])) || (i + 1 < count && !compare_faces(&faces[i], &faces[i + 1])))
+        if ((i > 0 && !compare_faces(&faces[i], &faces[i - 1])) ||
+            (i + 1 < count && !compare_faces(&faces[i], &faces[i + 1])))
             continue;
         for (const uint32_t *node = faces[i].facing_out; node < faces[i].facing_out + 3; node++) {
             if (!vertex_of_node[*node]) {

@@ -57,7 +57,9 @@ static bool check_closed(const char *path, const surface *s, error *err)
     if (count == 0)
         return error_at(err, path, 0, "its triangles have no size; check the scale of its nodes");
     const vec3 at_m = s->points_m[first];
-    return !open || error_at(err, path, 0, "its surface is open along %zu edges, one at [%.3g, %.3g, %.3g], so it has no inside to fill; close it, " OR_LATTICE,
+    return !open || error_at(err, path, 0,
+                             "its surface is open along %zu edges, one at [%.3g, %.3g, %.3g], so it has no "
+                             "inside to fill; close it, " OR_LATTICE,
                              open, at_m.x, at_m.y, at_m.z);
 }
 
@@ -89,7 +91,8 @@ static bool await(pid_t child, int talk)
     char dropped[4096];
     bool ended = false;
     for (const double end_s = clock_now_s() + LONGEST_RUN_S; !ended && clock_now_s() < end_s;)
-        ended = poll(&(struct pollfd){talk, .events = POLLIN}, 1, 1000) > 0 && read(talk, dropped, sizeof dropped) == 0;
+        ended = poll(&(struct pollfd){talk, .events = POLLIN}, 1, 1000) > 0 &&
+                read(talk, dropped, sizeof dropped) == 0;
     if (!ended)
         kill(child, SIGKILL);
     int status = 0;
@@ -111,14 +114,21 @@ static bool run(const char *path, char *off_path, float largest_m3, error *err)
     posix_spawn_file_actions_adddup2(&plumbing, talk[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&plumbing, talk[1], STDERR_FILENO);
     pid_t child;
-    const int refusal = posix_spawnp(&child, program, &plumbing, NULL, (char *[]){program, switches, off_path, NULL}, environ);
+    const int refusal = posix_spawnp(&child, program, &plumbing, NULL,
+                                     (char *[]){program, switches, off_path, NULL}, environ);
     posix_spawn_file_actions_destroy(&plumbing);
     close(talk[1]);
     const bool filled = !refusal && await(child, talk[0]);
     close(talk[0]);
     if (refusal)
-        return error_at(err, path, 0, "filling it with tetrahedra needs the program tetgen (%s); install that, give TetGen's .node file, " OR_LATTICE, strerror(refusal));
-    return filled || error_at(err, path, 0, "tetgen could not fill it, as happens when a surface crosses itself; mend it, " OR_LATTICE);
+        return error_at(err, path, 0,
+                        "filling it with tetrahedra needs the program tetgen (%s); install that, give "
+                        "TetGen's .node file, " OR_LATTICE,
+                        strerror(refusal));
+    return filled ||
+           error_at(
+               err, path, 0,
+               "tetgen could not fill it, as happens when a surface crosses itself; mend it, " OR_LATTICE);
 }
 
 static void remove_folder(const char *folder)
@@ -139,10 +149,13 @@ static bool fill_in_folder(const char *path, const surface *s, uint32_t elements
     const bool made = mkdtemp(folder.text);
     file_name off = name_in(folder.text, "plant.off");
     bool ok = (made && write_off(off.text, s)) ||
-              error_at(err, path, 0, "%s cannot be written for tetgen (%s); set TMPDIR to a folder that can", off.text, strerror(errno));
+              error_at(err, path, 0, "%s cannot be written for tetgen (%s); set TMPDIR to a folder that can",
+                       off.text, strerror(errno));
     ok = ok && run(path, off.text, OVERSHOOT * enclosed_m3(s) / (float)elements, err);
     if (ok && !tet_files_load(name_in(folder.text, "plant.1.node").text, out, &(error){0}))
-        ok = error_at(err, path, 0, "tetgen made no tetrahedra of it, or over the limit of %d; decimate it, " OR_LATTICE, SOFT_MOST_ELEMENTS);
+        ok = error_at(err, path, 0,
+                      "tetgen made no tetrahedra of it, or over the limit of %d; decimate it, " OR_LATTICE,
+                      SOFT_MOST_ELEMENTS);
     if (made)
         remove_folder(folder.text);
     return ok;
@@ -152,9 +165,12 @@ bool tetgen_fill(const char *path, const asset *closed, uint32_t elements, tet_m
 {
     surface s = surface_weld(closed);
     /* A tetrahedron has at most a few of the surface's faces. */
-    const bool ok = check_closed(path, &s, err) &&
+    const bool ok =
+        check_closed(path, &s, err) &&
         (s.triangle_count <= SOFT_MOST_ELEMENTS ||
-         error_at(err, path, 0, "its %u triangles would need over the limit of %d tetrahedra; decimate it, " OR_LATTICE, s.triangle_count, SOFT_MOST_ELEMENTS)) &&
+         error_at(err, path, 0,
+                  "its %u triangles would need over the limit of %d tetrahedra; decimate it, " OR_LATTICE,
+                  s.triangle_count, SOFT_MOST_ELEMENTS)) &&
         fill_in_folder(path, &s, elements, out, err);
     surface_free(&s);
     return ok;

@@ -17,13 +17,13 @@ static bool write_pose(replica *r, uint64_t tree, double tick)
         const transform leaf = pose_leaf(s, posed.place, posed.joints, &s->leaves[i], hinges[i]);
         fwrite(&leaf, sizeof leaf, 1, stdout);
     }
-const size_t count = s->cage ? s->cage->vertex_count : 0;
-vec3 *points_m = calloc(count + 1, sizeof(vec3));
-const bool skinned = points_m && (!count || replica_skin(r, &posed, points_m, count));
-if (skinned)
-fwrite(points_m, sizeof(vec3), count, stdout);
-free(points_m);
-return skinned;
+    const size_t count = s->cage ? s->cage->vertex_count : 0;
+    vec3 *points_m = calloc(count + 1, sizeof(vec3));
+    const bool skinned = points_m && (!count || replica_skin(r, &posed, points_m, count));
+    if (skinned)
+        fwrite(points_m, sizeof(vec3), count, stdout);
+    free(points_m);
+    return skinned;
 }
 
 int main(int argc, char **argv)
