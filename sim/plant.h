@@ -17,6 +17,9 @@ void plant_scratch_free(plant_scratch *scratch);
 plant *plant_new(const tree_model *model, const placement *place, const terrain *ground, const weather *w);
 void plant_free(plant *p);
 
+/* Starts to bring it into the cache. `p` may be NULL. */
+void plant_fetch(const plant *p);
+
 /* The work of one step up to `cut`, in joints of a well-filled vector. */
 uint32_t plant_step_cost(const tree_model *model, int cut);
 

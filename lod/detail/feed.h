@@ -58,6 +58,16 @@ static inline bool feed_is_due(const feed *f, uint64_t tick)
     return !feed_has_begun(f) || f->broadcast.track.end_tick < tick;
 }
 
+/* Starts to bring the beginning of what an advance touches into the cache. */
+static inline void feed_fetch(const feed *f)
+{
+    const size_t size = 2 * sizeof(int32_t) * f->broadcast.track.count;
+    if (!feed_has_begun(f) || !f->log.bits.words.data)
+        return;
+    memory_fetch(f->broadcast.track.from, size < 512 ? size : 512);
+    __builtin_prefetch(f->log.bits.words.data + f->log.bits.words.size, 1);
+}
+
 /* Stands at `values` at `tick`, ready for its first span. */
 void feed_begin(feed *f, uint64_t tick, const float *values);
 

@@ -306,6 +306,20 @@ uint64_t watch_step_alone(watch *t, const outlook *o, const weather *w, plant_sc
     return move.joint_steps;
 }
 
+/* A bare trunk is little work and many small blocks, each of which would miss the cache in turn. */
+static void fetch_together(watch *const *watches, int count)
+{
+    for (int i = 0; i < count; i++)
+        memory_fetch(watches[i], sizeof(watch));
+    for (int i = 0; i < count; i++) {
+        plant_fetch(watches[i]->plant);
+        __builtin_prefetch(watches[i]->feeds.all.items);
+    }
+    for (int i = 0; i < count; i++)
+        for (size_t k = 0; k < watches[i]->feeds.all.count; k++)
+            memory_fetch(watches[i]->feeds.all.items[k], sizeof(feed));
+}
+
 void watches_step(watch *const *watches, int count, const outlook *o, uint32_t window_ticks,
                   watch_scratch *scratch)
 {
@@ -313,6 +327,7 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
     plant_move moves[PLANTS_AT_ONCE];
     watch *awake[PLANTS_AT_ONCE];
     int awake_count = 0;
+fetch_together(watches, count);
     for (int i = 0; i < count; i++) {
         watch *t = watches[i];
         if (t->feeds.all.count == 0 && !t->held_whole) {
@@ -321,6 +336,8 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
         }
         awake[awake_count] = t;
         moves[awake_count++] = next_move(t, o, w);
+for (size_t k = 0; k < t->feeds.all.count; k++)
+feed_fetch(t->feeds.all.items[k]);
     }
     plants_move(moves, awake_count, w, &scratch->plant);
     for (int i = 0; i < awake_count; i++) {

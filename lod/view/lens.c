@@ -13,6 +13,10 @@
 #define SPARE_ANGLE_SHARE 0.08f
 #define MOST_ZOOM_AHEAD 2.5f
 
+/* Past these an edge no longer bounds what a turn can bring into view, and the cone alone does. */
+#define WIDEST_EDGE_RAD 1.4f
+#define MOST_WIDENING_RAD 0.5f
+
 float camera_focal_px(const camera *c)
 {
     return c->height_px / (2 * tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG));
@@ -88,13 +92,22 @@ frustum frustum_of(const camera *c)
     return f;
 }
 
+frustum lens_frustum_ahead(const lens *l, float extra)
+{
+    frustum f = l->picture;
+    f.cone = lens_cone_ahead(l, extra);
+    const float wider_rad = minf(f.cone.half_angle_rad - l->cone.half_angle_rad, 0.5f * (float)PI);
+    for (int side = 0; side < 4; side++) {
+        const float sine = -vec3_dot(f.outward[side], l->camera.forward), half_rad = asinf(sine) + wider_rad;
+        const vec3 across = vec3_unit(vec3_add_scaled(f.outward[side], l->camera.forward, sine), VEC3_UP);
+        f.outward[side] = half_rad > WIDEST_EDGE_RAD || wider_rad > MOST_WIDENING_RAD ? VEC3_ZERO : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), l->camera.forward, -sinf(half_rad));
+    }
+    return f;
+}
+
 bool frustum_touches(const frustum *f, sphere ball)
 {
-    const vec3 to_m = vec3_sub(ball.centre_m, f->eye_m);
-    for (int side = 0; side < 4; side++)
-        if (vec3_dot(to_m, f->outward[side]) > ball.radius_m)
-            return false;
-    return vec3_dot(to_m, to_m) <= f->depth_m * f->depth_m && cone_touches(&f->cone, ball);
+    return frustum_edges_admit(f, ball) && vec3_distance(ball.centre_m, f->eye_m) <= f->depth_m && cone_touches(&f->cone, ball);
 }
 
 float spread_distance_m(sphere ball, vec3 eye_m)

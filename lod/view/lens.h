@@ -64,6 +64,18 @@ static inline bool cone_touches(const view_cone *cone, sphere ball)
 }
 
 frustum frustum_of(const camera *c);
+/* The picture's edges, each turned out as far as a cone from lens_cone_ahead() is, within that cone. */
+frustum lens_frustum_ahead(const lens *l, float extra);
+
+static inline bool frustum_edges_admit(const frustum *f, sphere ball)
+{
+    const vec3 to_m = vec3_sub(ball.centre_m, f->eye_m);
+    float outside_m = -INFINITY;
+    for (int side = 0; side < 4; side++)
+        outside_m = maxf(outside_m, vec3_dot(to_m, f->outward[side]));
+    return outside_m <= ball.radius_m + f->cone.pad_m;
+}
+
 bool frustum_touches(const frustum *f, sphere ball);
 
 /* The one distance at which a motion projects as it does from all over a ball, given by its RMS radius. */

@@ -28,17 +28,11 @@
 #define FINEST_HINGE 0.125f
 #define COARSEST_HINGE 0.25f
 
-/* As ldexpf(1, exponent), which is a call. */
-static float step_of(int exponent)
-{
-    return (float)(UINT64_C(1) << (exponent - TRACK_LOWEST_EXPONENT)) / (1 << -TRACK_LOWEST_EXPONENT);
-}
-
 static int exponent_for(float step, const int *last)
 {
-    if (last && step >= 0.85f * step_of(*last) && step < 2.4f * step_of(*last))
+    if (last && step >= 0.85f * track_step(*last) && step < 2.4f * track_step(*last))
         return *last;
-    return ilogbf(clampf(step, step_of(TRACK_LOWEST_EXPONENT + 6), step_of(TRACK_HIGHEST_EXPONENT)));
+    return ilogbf(clampf(step, track_step(TRACK_LOWEST_EXPONENT + 6), track_step(TRACK_HIGHEST_EXPONENT)));
 }
 
 /* How far a claim's packing moves the tips, RMS, in the model's units. 0 until it is known. */
@@ -64,8 +58,8 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
         return exponent_for(busy_step_m * (cut > 0 ? FIRST_IDLENESS : 1.0f), last);
     const float excess = miss_m / (MOST_MEASURED_SHARE * allowed_m);
     if (excess > 1)
-        return exponent_for(maxf(step_of(*last) / excess, busy_step_m), NULL);
-    return *last + (excess * DOUBLED_STEP_MISS < 0.92f && 2 * step_of(*last) < MOST_IDLENESS * busy_step_m &&
+        return exponent_for(maxf(track_step(*last) / excess, busy_step_m), NULL);
+    return *last + (excess * DOUBLED_STEP_MISS < 0.92f && 2 * track_step(*last) < MOST_IDLENESS * busy_step_m &&
                     *last < TRACK_HIGHEST_EXPONENT);
 }
 

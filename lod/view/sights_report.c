@@ -15,7 +15,7 @@ float sights_share_over(const sight *seen, const sight_context *c, float toleran
     const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, detail);
     const float share =
         contract_share_over(FORETOLD_SHARE * error_m * l->focal_px, tolerance_px * seen->distance_m);
-    return seen->near_picture && (share < 0.5f || cone_touches(&l->cone, seen->bounds)) ? share : 0.0f;
+    return seen->near_picture && (share < 0.5f || frustum_touches(&l->picture, seen->bounds)) ? share : 0.0f;
 }
 
 static bool bands_hold(const sights *s, const float over[BANDS])

@@ -22,7 +22,7 @@ typedef struct scan {
     const sight_context *context;
     const scene *scene;
     const changes *changes;
-    view_cone take_cone, keep_cone;
+    frustum take, keep;
     float reach_m_per_m;   /* distance within which a metre of need matters */
     float wariness[BANDS]; /* a little more than each band has, so that it can see a need for more */
     float least_reach_m;   /* within which every tree does */
@@ -73,8 +73,7 @@ static scan scan_of(sights *s, const sight_context *c)
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
     for (int band = 0; band < BANDS; band++)
         sc.wariness[band] = sights_wariness(s, band, 1);
-    sc.take_cone = lens_cone_ahead(&in->lens, 0);
-    sc.keep_cone = lens_cone_ahead(&in->lens, 1);
+    sc.take = lens_frustum_ahead(&in->lens, 0); sc.keep = lens_frustum_ahead(&in->lens, 1);
     sc.reach_m_per_m =
         policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
     sc.least_reach_m = policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), sights_forced_reach_m(s, c));
@@ -116,7 +115,7 @@ static float motion_reach_m(const scan *sc)
 /* Trees too far to matter still count toward their band. Those in the middle of the picture are sure to. */
 static void count_far_tile(const scan *sc, tile_key key, float distance_m)
 {
-    const vec3 eye_m = sc->take_cone.eye_m;
+    const vec3 eye_m = sc->take.cone.eye_m;
     const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M,
                            0.5f * (sc->scene->low_m.y + sc->scene->high_m.y),
                            ((float)key.z + 0.5f) * SCENE_TILE_M};
@@ -145,11 +144,11 @@ static void find_spans(scan *sc)
     s->reach_m = motion_reach_m(sc);
     for (size_t i = 0; sc->context->interest->has_camera && i < had->tiles.count; i++) {
         const tile_key key = had->tiles.items[i];
-        const float distance_m = tile_distance_m(key, sc->take_cone.eye_m);
+        const float distance_m = tile_distance_m(key, sc->take.cone.eye_m);
         name_changed(sc, changes_in(sc->changes, key), distance_m);
         if (distance_m > s->reach_m)
             count_far_tile(sc, key, distance_m);
-        else if (tile_may_show(&sc->take_cone, key, sc))
+        else if (tile_may_show(&sc->take.cone, key, sc))
             LIST_PUSH(s->spans, scene_tile(sc->scene, key.x, key.z));
     }
     if (s->spans.count > 1)
@@ -178,7 +177,7 @@ static void name_trees(const scan *sc)
     for (size_t i = 0; i < in->pinned.count; i++)
         LIST_PUSH(s->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
     for (size_t i = 0; i < b->stirs.count && in->has_camera; i++)
-        if (cone_touches(&sc->keep_cone, (sphere){b->stirs.items[i].centre_m,
+        if (cone_touches(&sc->keep.cone, (sphere){b->stirs.items[i].centre_m,
                                                   b->stirs.items[i].radius_m + 2 * sc->changes->reach_m}))
             changes_visit(sc->changes, b->stirs.items[i], 0, name_stirred, s);
     if (s->named.count > in->pinned.count)
@@ -232,7 +231,8 @@ static void consider(scan *sc, named_tree named, const sight *old)
     const sphere bounds =
         old ? old->bounds : sphere_placed(place, sc->scene->models[place->model].model->bounds);
     const bool pinned = !isinf(pin_tolerance_m);
-    const bool near_picture = in->has_camera && cone_touches(old ? &sc->keep_cone : &sc->take_cone, bounds);
+    const frustum *ahead = old ? &sc->keep : &sc->take;
+const bool near_picture = in->has_camera && frustum_edges_admit(ahead, bounds) && cone_touches(&ahead->cone, bounds);
     if (!near_picture && !pinned)
         return;
     const vec3 eye_m = in->lens.camera.eye_m;

@@ -19,6 +19,13 @@ void *memory_copy(const void *items, size_t count, size_t item_size) __attribute
 void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* Starts to bring a block into the cache. */
+static inline void memory_fetch(const void *block, size_t size)
+{
+    for (size_t at = 0; at < size + 63; at += 64)
+        __builtin_prefetch((const char *)block + (at < size ? at : size - 1));
+}
+
 #define NEW(type, count) ((type *)memory_new(count, sizeof(type)))
 
 /* A growing array. A zeroed one is empty; release it with free(list.items). */

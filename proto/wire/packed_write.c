@@ -3,6 +3,10 @@
 #include "proto/wire/packed.h"
 #include "proto/wire/write_stream.h"
 
+enum {
+DUE_AT_ONCE = 16
+};
+
 typedef struct sent_limb {
     uint32_t limb, weight;
     sent_span span;
@@ -203,6 +207,34 @@ static void write_tracks(packed_writer *w, uint64_t tick, sent_entry *entry)
     entry->due_tick = end_tick + 1;
 }
 
+/* A few at a time, each stage fetching what the next will read, since all of it is scattered. */
+static void write_due(packed_writer *w, uint64_t tick, sent_entry *entries, size_t count)
+{
+    for (size_t next = 0; next < count;) {
+        sent_entry *due[DUE_AT_ONCE];
+        size_t found = 0;
+        for (; next < count && found < DUE_AT_ONCE; next++) {
+            due[found] = &entries[next];
+            found += entries[next].due_tick <= tick;
+        }
+        for (size_t i = 0; i < found; i++) {
+            __builtin_prefetch(due[i]->sent);
+            __builtin_prefetch(&due[i]->sent->wood[SLOT_FIRST_LEVEL].end_tick);
+            __builtin_prefetch(&due[i]->tree->wood[SLOT_FIRST_LEVEL]);
+        }
+        for (size_t i = 0; i < 2 * found; i++)
+            if (due[i / 2]->tree->wood[i % 2]) {
+                __builtin_prefetch(due[i / 2]->tree->wood[i % 2]);
+                __builtin_prefetch(&due[i / 2]->tree->wood[i % 2]->advance_bits);
+            }
+        for (size_t i = 0; i < 2 * found; i++)
+            if (due[i / 2]->tree->wood[i % 2])
+                __builtin_prefetch(due[i / 2]->tree->wood[i % 2]->advance);
+        for (size_t i = 0; i < found; i++)
+            write_tracks(w, tick, due[i]);
+    }
+}
+
 void packed_write_frame(packed_writer *w, buffer *out, const frame *header, const packed_frame *f)
 {
     if (!w->started) {
@@ -224,14 +256,7 @@ void packed_write_frame(packed_writer *w, buffer *out, const frame *header, cons
     write_grid(w, header->tick, f);
     const size_t count = write_changes(w, f, entries);
     w->trees.size = count * sizeof *entries;
-    for (size_t i = 0; i < count; i++)
-        if (entries[i].due_tick <= header->tick) {
-            __builtin_prefetch(entries[i].sent);
-            __builtin_prefetch(entries[i].tree);
-        }
-    for (size_t i = 0; i < count; i++)
-        if (entries[i].due_tick <= header->tick)
-            write_tracks(w, header->tick, &entries[i]);
+    write_due(w, header->tick, entries, count);
     const bytes packed = bits_finish(&w->bits);
     out->failed |= w->bits.words.failed;
     wire_write_packed_frame(out, header, packed.data, packed.size);

@@ -18,6 +18,15 @@ typedef struct track {
     int32_t *from, *to; /* the values at those ticks; `count` of each, in memory that the owner provides */
 } track;
 
+/* As ldexpf(1, exponent), which is a call. */
+static inline float track_step(int exponent)
+{
+    const uint32_t bits = (uint32_t)(127 + exponent) << 23;
+    float step;
+    memcpy(&step, &bits, sizeof step);
+    return step;
+}
+
 /* Holds still at `values` through the tick before `tick`. */
 void track_stand(track *t, uint64_t tick, const float *values);
 

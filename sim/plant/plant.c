@@ -65,6 +65,12 @@ void plant_free(plant *p)
     free(p);
 }
 
+void plant_fetch(const plant *p)
+{
+if (p)
+memory_fetch(p, sizeof *p + 64);
+}
+
 uint32_t plant_step_cost(const tree_model *model, int cut)
 {
     return cut < 0 ? 0 : WIND_AND_RECORD_COST + solver_of(model)->step_cost(model, cut);
