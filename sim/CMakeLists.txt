@@ -38,3 +38,7 @@ sough_kernel(4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   sough_kernel(8 -mavx2 -mfma)
 endif()
+
+# The inner loops of a ray.
+set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c world/terrain.c
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -12,6 +12,10 @@
 /* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
 #define SIGHTS_MOST_WARINESS 1.8f
 
+enum {
+    SIGHTS_FIRST_FAR_BAND = 2
+};
+
 typedef struct sight {
     watch *watch;     /* NULL from a scan until it is attached */
     showing *showing; /* NULL while it only leans */
@@ -19,7 +23,9 @@ typedef struct sight {
     uint32_t tree;
     float distance_m, distance_ahead_m; /* to its tips */
     float pin_tolerance_m;              /* INFINITY unless pinned */
+    float cost, error_px;               /* as of the last choice */
     uint8_t band;
+    bool is_settled;   /* far, and at the detail that it was given, so a scan may leave that standing */
     bool near_picture; /* in it, or about to be */
     int8_t cut;
 } sight;
@@ -52,6 +58,8 @@ typedef struct sights {
     uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
     int band_wariness[BANDS];   /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                 /* so it is sent its trees' own poses */
+    bool keeps_far;             /* the last scan left the choices of settled trees standing */
+    float far_looseness;        /* at which they were made */
     float looseness;            /* times every tolerance; 1 unless the governor has raised it */
     float cost;                 /* of the cuts chosen, as if no other viewer shared them */
 } sights;
@@ -68,8 +76,15 @@ typedef struct sight_context {
 
 void sights_close(sights *s);
 
+/* What a scan does about far trees. */
+typedef enum scan_depth {
+    SCAN_NEAR,   /* leaves their choices standing */
+    SCAN_TURNED, /* the same, but finds those that have come into view */
+    SCAN_ALL,
+} scan_depth;
+
 /* Finds the trees that may need simulating, loosening if there are too many. Viewers may scan at once. */
-void sights_scan(sights *s, const sight_context *c);
+void sights_scan(sights *s, const sight_context *c, scan_depth depth);
 
 /* Lets go of every tree. */
 void sights_clear(sights *s, uint64_t tick);
@@ -105,8 +120,8 @@ static inline packed_entry sights_entry_of(const showing *shown)
     return (packed_entry){shown->tree, shown->revision, shown->claim.held ? &shown->drawn : NULL};
 }
 
-/* The share of ticks on which one tree is expected to be over a tolerance. */
-float sights_share_over(const sight *seen, const sight_context *c, float tolerance_px);
+/* The RMS error that one tree is expected to have. 0 if it is large and the tree is outside the picture. */
+float sights_error_px(const sight *seen, const sight_context *c);
 
 /* After the step: the tolerance that the picture really meets. */
 float sights_delivered_px(const sights *s, const sight_context *c);

@@ -14,6 +14,9 @@
 /* A loosened pin of tolerance 0 gives way by this much for each unit of looseness. */
 #define PIN_GIVE_M 0.002f
 
+/* Far trees keep their choices through a change of looseness up to this. */
+#define KEPT_LOOSENESS_SHARE 0.02f
+
 /* A viewer tightens again only while it uses less than this share of its allowance. */
 #define TIGHTEN_BELOW 0.8f
 
@@ -47,7 +50,7 @@ typedef struct choice {
     const sight_context *context;
     float now_m_per_m[BANDS], ahead_m_per_m[BANDS]; /* the RMS error allowed for each metre of distance */
     float packing_share[BANDS];                     /* of that, what is as strict as the wariest band */
-    float margin, forced_reach_m, leaf_m_per_m;
+    float tolerance_px, margin, forced_reach_m, leaf_m_per_m;
     bool by_motion;
     uint64_t tick, awake_ticks;
 } choice;
@@ -62,6 +65,7 @@ static choice choice_of(sights *s, const sight_context *c)
     choice ch = {
         s,
         c,
+        .tolerance_px = c->interest->lens.camera.tolerance_px * s->looseness,
         .margin = policy_margin(&c->outlook->policy),
         .forced_reach_m = sights_forced_reach_m(s, c),
         .leaf_m_per_m = maxf(c->interest->options.leaf_tolerance * now_m_per_m, 1e-9f),
@@ -90,7 +94,7 @@ static float allowed_error_m(const sights *s, const sight *seen, float camera_m)
 
 static void fetch_ahead(const sights *s, const sight *seen)
 {
-    if (seen + SIGHTS_AHEAD >= s->all.items + s->all.count)
+    if (seen + SIGHTS_AHEAD >= s->all.items + s->all.count || seen[SIGHTS_AHEAD].is_settled)
         return;
     for (size_t at = 0; at < offsetof(watch, levels[4]); at += 64)
         __builtin_prefetch((const char *)seen[SIGHTS_AHEAD].watch + at);
@@ -112,7 +116,7 @@ static void foresee_bands(const sights *s, const sight_context *c, float shares[
     for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
         fetch_ahead(s, seen);
         const float limit_m = seen->distance_ahead_m * need_m_per_m;
-        for (int i = 0; i < 2 && seen->near_picture; i++)
+        for (int i = 0; i < 2 && seen->near_picture && !seen->is_settled; i++)
             shares[seen->band][i] +=
                 contract_share_over(watch_need_within_m(seen->watch, limit_m * calm[seen->band][i]), limit_m);
     }
@@ -130,7 +134,7 @@ static void choose_wariness(sights *s, const sight_context *c)
         float shares[BANDS][2];
         foresee_bands(s, c, shares);
         warier = false;
-        for (int band = 1; band < BANDS; band++) {
+        for (int band = 1; band < (s->keeps_far ? SIGHTS_FIRST_FAR_BAND : BANDS); band++) {
             int *step = &s->band_wariness[band];
             const bool too_many =
                 *step < WARINESS_STEPS &&
@@ -258,6 +262,12 @@ static void set_terms(const choice *ch, const sight *seen, showing *shown)
                                      shown->allowed_m * ch->packing_share[seen->band], &shown->claim);
 }
 
+static void list_entry(sights *s, showing *shown)
+{
+    shown->entry = (uint32_t)s->entries.count;
+    LIST_PUSH(s->entries, sights_entry_of(shown));
+}
+
 static void give_cut(const choice *ch, sight *seen, int cut, float allowed_m)
 {
     sights *s = ch->sights;
@@ -277,42 +287,70 @@ static void give_cut(const choice *ch, sight *seen, int cut, float allowed_m)
         set_terms(ch, seen, shown);
     if (!showing_is_steady(shown) || showing_needs_claim(shown))
         LIST_PUSH(s->unsteady, shown);
-    shown->entry = (uint32_t)s->entries.count;
-    LIST_PUSH(s->entries, sights_entry_of(shown));
+    list_entry(s, shown);
 }
 
 /* Most trees will be as they are until the next choice, so their part in the report is summed at once. */
-static void note_error(const choice *ch, const sight *seen)
+static void note_error(const choice *ch, sight *seen)
 {
     sights *s = ch->sights;
     const showing *shown = seen->showing;
     if (shown && (shown->detail != (float)(shown->cut + 1) ||
-                  (shown->cut >= 0 && watch_error_m(seen->watch, shown->detail) > 1.2f * shown->allowed_m)))
+                  (shown->cut >= 0 && watch_error_m(seen->watch, shown->detail) > 1.2f * shown->allowed_m))) {
         LIST_PUSH(s->unsettled, (uint32_t)(seen - s->all.items));
-    else
-        s->settled_over[seen->band] += sights_share_over(
-            seen, ch->context, ch->context->interest->lens.camera.tolerance_px * s->looseness);
+        return;
+    }
+    seen->error_px = sights_error_px(seen, ch->context);
+    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
+    seen->is_settled = seen->band >= SIGHTS_FIRST_FAR_BAND && seen->error_px > 0 &&
+                       isinf(seen->pin_tolerance_m) && !(shown && shown->limb_weights);
+}
+
+static void keep_choice(const choice *ch, const sight *seen)
+{
+    sights *s = ch->sights;
+    if (seen + SIGHTS_AHEAD < s->all.items + s->all.count && seen[SIGHTS_AHEAD].showing) {
+        __builtin_prefetch(&seen[SIGHTS_AHEAD].showing->entry);
+        __builtin_prefetch(&seen[SIGHTS_AHEAD].showing->claim.held);
+    }
+    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
+    if (seen->showing)
+        list_entry(s, seen->showing);
+}
+
+static void choose_for(const choice *ch, sight *seen, bool commit)
+{
+    const int cut = wanted_cut(ch, seen);
+    const uint32_t leaves = choose_limbs(ch, seen, commit);
+    seen->cost = 0;
+    seen->is_settled = false;
+    if (cut >= 0 || leaves || seen->showing) {
+        const float allowed_m = allowed_now_m(ch, seen);
+        seen->cost = (float)plant_step_cost(seen->watch->model, cut) /
+                         (float)watch_stride_for(seen->watch, ch->context->outlook, cut, allowed_m) +
+                     (float)leaves / LEAVES_A_JOINT;
+        if (commit)
+            give_cut(ch, seen, cut, allowed_m);
+    }
+    if (commit)
+        note_error(ch, seen);
 }
 
 /* Returns the cost of what the trees want at this looseness. With `commit`, gives it to them. */
 static float weigh_wants(sights *s, const sight_context *c, bool commit)
 {
     const choice ch = choice_of(s, c);
+    const bool may_keep = fabsf(s->looseness - s->far_looseness) <= KEPT_LOOSENESS_SHARE * s->looseness;
     float cost = 0;
     for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        const int cut = wanted_cut(&ch, seen);
-        const uint32_t leaves = choose_limbs(&ch, seen, commit);
-        if (cut >= 0 || leaves || seen->showing) {
-            const float allowed_m = allowed_now_m(&ch, seen);
-            cost += (float)plant_step_cost(seen->watch->model, cut) /
-                        (float)watch_stride_for(seen->watch, c->outlook, cut, allowed_m) +
-                    (float)leaves / LEAVES_A_JOINT;
-            if (commit)
-                give_cut(&ch, seen, cut, allowed_m);
-        }
-        if (commit)
-            note_error(&ch, seen);
+        if (!seen->is_settled || !may_keep)
+            choose_for(&ch, seen, commit);
+        else if (commit)
+            keep_choice(&ch, seen);
+        cost += seen->cost;
     }
+    if (commit && !(may_keep && s->keeps_far))
+        s->far_looseness = s->looseness;
     return cost;
 }
 

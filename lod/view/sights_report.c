@@ -8,14 +8,16 @@
 /* What trees are expected to lose has floors and no ceilings, so on average they lose this share of it. */
 #define FORETOLD_SHARE 0.96f
 
-float sights_share_over(const sight *seen, const sight_context *c, float tolerance_px)
+float sights_error_px(const sight *seen, const sight_context *c)
 {
     const lens *l = &c->interest->lens;
     const float detail = seen->showing ? seen->showing->detail : 0.0f;
     const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * watch_error_m(seen->watch, detail);
-    const float share =
-        contract_share_over(FORETOLD_SHARE * error_m * l->focal_px, tolerance_px * seen->distance_m);
-    return seen->near_picture && (share < 0.5f || frustum_touches(&l->picture, seen->bounds)) ? share : 0.0f;
+    const float error_px = FORETOLD_SHARE * error_m * l->focal_px / seen->distance_m;
+    return seen->near_picture &&
+                   (error_px < l->camera.tolerance_px || frustum_touches(&l->picture, seen->bounds))
+               ? error_px
+               : 0.0f;
 }
 
 static bool bands_hold(const sights *s, const float over[BANDS])
@@ -31,7 +33,8 @@ static bool keeps_contract(const sights *s, const sight_context *c, float tolera
 {
     float over[BANDS] = {0};
     for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++)
-        over[seen->band] += sights_share_over(seen, c, tolerance_px);
+        over[seen->band] +=
+            contract_share_over(seen->is_settled ? seen->error_px : sights_error_px(seen, c), tolerance_px);
     return bands_hold(s, over);
 }
 
@@ -42,7 +45,7 @@ static bool keeps_plan(const sights *s, const sight_context *c, float tolerance_
     memcpy(over, s->settled_over, sizeof over);
     for (size_t i = 0; i < s->unsettled.count; i++) {
         const sight *seen = &s->all.items[s->unsettled.items[i]];
-        over[seen->band] += sights_share_over(seen, c, tolerance_px);
+        over[seen->band] += contract_share_over(sights_error_px(seen, c), tolerance_px);
     }
     return bands_hold(s, over);
 }

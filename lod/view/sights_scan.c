@@ -11,6 +11,9 @@
 
 #define LOOSEN_STEP 1.3f
 
+/* With fewer in sight, choosing all afresh costs little, and each counts for much of its band. */
+#define FEWEST_TO_KEEP 200
+
 /* A sight is kept a little beyond where it would be taken, so that none flickers at an edge. */
 #define KEEP_MARGIN 1.15f
 
@@ -29,6 +32,8 @@ typedef struct scan {
     float leaf_reach_m_per_m;
     size_t next_old, next_named;
     uint32_t next_tree; /* the first of those two */
+    float travel_m;     /* of the eye, over the time that is looked ahead */
+    bool is_near_only, has_edges;
     tile_key held_tile; /* the last that the viewer was found to have */
 } scan;
 
@@ -73,7 +78,10 @@ static scan scan_of(sights *s, const sight_context *c)
     const float tolerance_m_per_m = sights_tolerance_m_per_m(s, c, lens_focal_ahead_px(&in->lens));
     for (int band = 0; band < BANDS; band++)
         sc.wariness[band] = sights_wariness(s, band, 1);
-    sc.take = lens_frustum_ahead(&in->lens, 0); sc.keep = lens_frustum_ahead(&in->lens, 1);
+    sc.take = lens_frustum_ahead(&in->lens, 0);
+    sc.keep = lens_frustum_ahead(&in->lens, 1);
+    sc.has_edges = vec3_length(sc.take.outward[0]) > 0 && vec3_length(sc.take.outward[2]) > 0;
+    sc.travel_m = vec3_length(in->lens.velocity_m_s) * OUTLOOK_AHEAD_S;
     sc.reach_m_per_m =
         policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
     sc.least_reach_m = policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), sights_forced_reach_m(s, c));
@@ -108,8 +116,7 @@ static float motion_reach_m(const scan *sc)
         minf(wood_m * maxf(sc->wariness[0], maxf(sc->wariness[1], sc->wariness[2])), CONTRACT_LAST_BAND_M);
     const float motion_m =
         maxf(maxf(near_m, wood_m * sc->wariness[BANDS - 1]), o->largest_flutter_m * sc->leaf_reach_m_per_m);
-    return maxf(motion_m, sc->least_reach_m) + o->largest_reach_m +
-           vec3_length(sc->context->interest->lens.velocity_m_s) * OUTLOOK_AHEAD_S;
+    return maxf(motion_m, sc->least_reach_m) + o->largest_reach_m + sc->travel_m;
 }
 
 /* Trees too far to matter still count toward their band. Those in the middle of the picture are sure to. */
@@ -146,6 +153,8 @@ static void find_spans(scan *sc)
         const tile_key key = had->tiles.items[i];
         const float distance_m = tile_distance_m(key, sc->take.cone.eye_m);
         name_changed(sc, changes_in(sc->changes, key), distance_m);
+        if (sc->is_near_only && band_at(distance_m) >= SIGHTS_FIRST_FAR_BAND)
+            continue;
         if (distance_m > s->reach_m)
             count_far_tile(sc, key, distance_m);
         else if (tile_may_show(&sc->take.cone, key, sc))
@@ -222,17 +231,27 @@ static float tip_distance_m(const scan *sc, const placement *place, sphere bound
     return tree_tip_distance_m(sc->scene->models[place->model].model, place, eye_m);
 }
 
+static inline bool is_ahead(const frustum *f, sphere bounds)
+{
+    return frustum_edges_admit(f, bounds) && cone_touches(&f->cone, bounds);
+}
+
 static void consider(scan *sc, named_tree named, const sight *old)
 {
     const uint32_t tree = named.tree;
     const float pin_tolerance_m = named.pin_tolerance_m;
     const interest *in = sc->context->interest;
+    const bool pinned = !isinf(pin_tolerance_m);
+    if (old && old->is_settled && sc->sights->keeps_far && !pinned && !named.stirred &&
+        is_ahead(&sc->keep, old->bounds)) {
+        sc->sights->band_trees[old->band]++;
+        LIST_PUSH(sc->sights->spare, *old);
+        return;
+    }
     const placement *place = changes_placement(sc->changes, tree);
     const sphere bounds =
         old ? old->bounds : sphere_placed(place, sc->scene->models[place->model].model->bounds);
-    const bool pinned = !isinf(pin_tolerance_m);
-    const frustum *ahead = old ? &sc->keep : &sc->take;
-const bool near_picture = in->has_camera && frustum_edges_admit(ahead, bounds) && cone_touches(&ahead->cone, bounds);
+    const bool near_picture = in->has_camera && is_ahead(old ? &sc->keep : &sc->take, bounds);
     if (!near_picture && !pinned)
         return;
     const vec3 eye_m = in->lens.camera.eye_m;
@@ -252,6 +271,7 @@ const bool near_picture = in->has_camera && frustum_edges_admit(ahead, bounds) &
 
     sight s = old ? *old : (sight){.tree = tree, .bounds = bounds, .cut = -1};
     s.near_picture = near_picture;
+    s.is_settled = false;
     s.band = (uint8_t)band;
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
@@ -283,6 +303,27 @@ static void consider_next(scan *sc)
     find_next_tree(sc);
 }
 
+/* Most trees in view are too far and too stiff to matter, which shows without turning their bounds. Those are
+ * only counted. */
+static inline bool is_passed_over(const scan *sc, const placement *place)
+{
+    const sphere rest = sc->scene->models[place->model].model->bounds;
+    const float aside_m = place->scale * (fabsf(rest.centre_m.x) + fabsf(rest.centre_m.z));
+    const sphere bounds = {vec3_add_scaled(place->position_m, VEC3_UP, place->scale * rest.centre_m.y),
+                           place->scale * rest.radius_m};
+    if (place->rotation.x != 0 || place->rotation.z != 0)
+        return false;
+    if (!frustum_edges_admit(&sc->take, (sphere){bounds.centre_m, bounds.radius_m + aside_m}))
+        return true;
+    const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
+    if (!sc->has_edges || band_at(centre_m - aside_m) < SIGHTS_FIRST_FAR_BAND ||
+        centre_m > sc->take.depth_m ||
+        may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m))
+        return false;
+    sc->sights->band_trees[band_at(centre_m)]++;
+    return true;
+}
+
 static void consider_span(scan *sc, tree_span span)
 {
     while (sc->next_tree < span.first)
@@ -290,14 +331,15 @@ static void consider_span(scan *sc, tree_span span)
     for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
         if (tree == sc->next_tree)
             consider_next(sc);
-        else
+        else if (!is_passed_over(sc, &sc->scene->trees[tree]))
             consider(sc, (named_tree){tree, INFINITY, false}, NULL);
 }
 
-static bool try_scan(sights *s, const sight_context *c)
+static bool try_scan(sights *s, const sight_context *c, bool is_near_only)
 {
     const float most = minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)s->all.count;
     scan sc = scan_of(s, c);
+    sc.is_near_only = is_near_only;
     memset(s->band_trees, 0, sizeof s->band_trees);
     s->named.count = 0;
     find_spans(&sc);
@@ -334,10 +376,16 @@ static void adopt_spare(sights *s, uint64_t tick)
     memset(s->settled_over, 0, sizeof s->settled_over);
 }
 
-void sights_scan(sights *s, const sight_context *c)
+void sights_scan(sights *s, const sight_context *c, scan_depth depth)
 {
-    while (!try_scan(s, c))
+    s->keeps_far = depth < SCAN_ALL && s->all.count >= FEWEST_TO_KEEP;
+    const bool is_near_only = s->keeps_far && depth == SCAN_NEAR;
+    uint32_t last_trees[BANDS];
+    memcpy(last_trees, s->band_trees, sizeof last_trees);
+    while (!try_scan(s, c, is_near_only))
         s->looseness *= LOOSEN_STEP;
+    for (int band = SIGHTS_FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
+        s->band_trees[band] = last_trees[band];
     adopt_spare(s, c->outlook->world->weather.tick);
 }
 

@@ -8,6 +8,13 @@
 #define SCAN_ZOOM_SHARE 0.05f
 #define SCAN_MOVE_M 1.0f
 
+/* Far trees' choices stand through other scans for this long, unless the eye or the wind changes more than
+ * this. */
+#define FAR_EVERY_S 0.75f
+#define FAR_MOVE_M 2.0f
+#define FAR_WIND_SHARE 0.03f
+#define FAR_TURN_RAD 0.01f
+
 #define LEAST_LINK_ALLOWANCE 30.0f
 
 /* A report that is looser than asked is looked at again this often. */
@@ -104,6 +111,29 @@ static bool scan_is_due(const viewer *v)
            vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
 }
 
+static void scan(viewer *v)
+{
+    const weather *w = &v->outlook->world->weather;
+    const lens *now = &v->interest.lens;
+    v->steady = !v->must_scan && !now->jumped && now->focal_px == v->scanned_lens.focal_px &&
+                v->latest_camera.tolerance_px == v->scanned_lens.camera.tolerance_px;
+    const bool keep_far = v->steady && (double)(w->tick - v->far.tick) < FAR_EVERY_S * w->rate_hz &&
+                          vec3_distance(now->camera.eye_m, v->far.eye_m) < FAR_MOVE_M &&
+                          now->camera.view_distance_m == v->scanned_lens.camera.view_distance_m &&
+                          fabsf(v->outlook->soon_m_s - v->far.wind_m_s) <= FAR_WIND_SHARE * v->far.wind_m_s;
+    if (!keep_far)
+        v->far = (far_choice){w->tick, now->camera.eye_m, v->outlook->soon_m_s};
+    const sight_context context = context_of(v);
+    const bool has_turned =
+        vec3_distance(now->camera.forward, v->scanned_lens.camera.forward) > FAR_TURN_RAD ||
+        now->turn_rad_s > v->scanned_lens.turn_rad_s + FAR_TURN_RAD;
+    sights_scan(&v->sights, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
+    v->scanned = true;
+    v->must_scan = false;
+    v->scanned_lens = *now;
+    v->scanned_tick = w->tick;
+}
+
 void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
 {
     const weather *w = &v->outlook->world->weather;
@@ -138,15 +168,7 @@ void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
         v->grid_plan = grid_plan_for(v->outlook->world, &v->latest_camera, v->framer.encoding, grid_bytes,
                                      v->grid ? &v->grid_plan : NULL);
     }
-    const sight_context context = context_of(v);
-    sights_scan(&v->sights, &context);
-    v->scanned = true;
-    v->steady = !v->must_scan && !v->interest.lens.jumped &&
-                v->interest.lens.focal_px == v->scanned_lens.focal_px &&
-                v->latest_camera.tolerance_px == v->scanned_lens.camera.tolerance_px;
-    v->must_scan = false;
-    v->scanned_lens = v->interest.lens;
-    v->scanned_tick = w->tick;
+    scan(v);
 }
 
 void viewer_attach(viewer *v, watchlist *list, grid_bank *grids)

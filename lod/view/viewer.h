@@ -5,6 +5,13 @@
 #include "lod/view/pacing.h"
 #include "lod/view/reader.h"
 
+/* What far trees were last chosen for. */
+typedef struct far_choice {
+    uint64_t tick;
+    vec3 eye_m;
+    float wind_m_s;
+} far_choice;
+
 typedef struct viewer {
     uint64_t id;
     bool stepped;
@@ -26,6 +33,7 @@ typedef struct viewer {
     bool scanned;   /* in this tick */
     bool steady;    /* nothing but the camera's place and heading had changed by the last scan */
     lens scanned_lens;
+    far_choice far;
     uint64_t scanned_tick;
     bool sending;    /* a frame in this tick */
     float sent_cost; /* of the frames that were sent, smoothed as their size is */

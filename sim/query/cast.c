@@ -1,4 +1,5 @@
 /* Rays, tile by tile from near to far. */
+#include "sim/debris/contact.h"
 #include "sim/query/forest.h"
 
 /* One ray, whose reach shrinks to each hit. */
@@ -83,14 +84,18 @@ static void cast_debris(shot *s, plot *p, float to_m)
 /* The ground goes first, so that no tree behind a hill is posed. */
 static void cast_plot(shot *s, plot *p, float from_m, float to_m)
 {
-    surface_point at;
-    if (query_wants(s->view, HIT_GROUND) && ground_cast(&p->ground, &s->left, from_m, to_m, &at))
-        hit_surface(s, HIT_GROUND, 0, at);
+    float ground_m;
+    if (query_wants(s->view, HIT_GROUND) && ground_cast(&p->ground, &s->left, from_m, to_m, &ground_m))
+        hit_surface(s, HIT_GROUND, 0, (surface_point){ray_point(&s->left, ground_m), .distance_m = ground_m});
     if (s->view->debris && query_wants(s->view, HIT_DEBRIS))
         cast_debris(s, p, to_m);
     if ((s->filter.wood || s->filter.leaves) &&
         minf(ray_point(&s->left, from_m).y, ray_point(&s->left, to_m).y) <= p->top_m)
         cast_trees(s, p, to_m);
+    /* Only now, since something may have been in front. */
+    if (s->hit->what == HIT_GROUND)
+        s->hit->at.normal =
+            ground_normal(p->ground.height_m, p->ground.context, s->hit->at.point_m.x, s->hit->at.point_m.z);
 }
 
 /* How far along a ray it leaves a row or a column of tiles. */

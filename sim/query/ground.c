@@ -65,7 +65,7 @@ static float crossing_m(const ground_patch *patch, const ray *r, float near_m, f
     return at_m;
 }
 
-bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to_m, surface_point *out)
+bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to_m, float *distance_m)
 {
     const vec3 d = r->direction;
     if (minf(ray_point(r, from_m).y, ray_point(r, to_m).y) > patch->top_m)
@@ -85,9 +85,7 @@ bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to
         at_m = next_clear_m < 0 ? crossing_m(patch, r, at_m, clear_m, next_m, next_clear_m) : next_m;
         clear_m = next_clear_m;
     }
-    const vec3 point_m = ray_point(r, at_m);
-    *out =
-        (surface_point){point_m, ground_normal(patch->height_m, patch->context, point_m.x, point_m.z), at_m};
+    *distance_m = at_m;
     return true;
 }
 

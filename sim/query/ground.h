@@ -15,7 +15,7 @@ ground_patch ground_survey(ground_height *height_m, void *context, float west_m,
                            float width_m);
 
 /* The ray is over the patch from `from_m` to `to_m`. One that starts under the ground hits at once. */
-bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to_m, surface_point *out);
+bool ground_cast(const ground_patch *patch, const ray *r, float from_m, float to_m, float *distance_m);
 
 /* Takes the ground near the point to curve gently. */
 surface_point ground_nearest(ground_height *height_m, void *context, vec3 point_m);
