@@ -15,13 +15,24 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
 sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/stand read/table
-           mesh wind touch tree world debris query
+           mesh wind touch tree soft world debris query
            NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
 if(ASSIMP_FOUND)
   target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)
   target_compile_definitions(sough_sim PUBLIC SOUGH_ASSIMP)
 else()
   message(STATUS "Leaving out the reading of glTF, FBX and OBJ meshes, which needs Assimp")
+endif()
+
+find_path(SUITESPARSE_HEADERS ldl.h PATH_SUFFIXES suitesparse)
+find_library(AMD_LIBRARY amd)
+find_library(LDL_LIBRARY ldl)
+if(SUITESPARSE_HEADERS AND AMD_LIBRARY AND LDL_LIBRARY)
+  target_include_directories(sough_sim SYSTEM PRIVATE ${SUITESPARSE_HEADERS})
+  target_link_libraries(sough_sim PUBLIC ${AMD_LIBRARY} ${LDL_LIBRARY})
+  target_compile_definitions(sough_sim PUBLIC SOUGH_SOFT)
+else()
+  message(STATUS "Leaving out soft plants, which need SuiteSparse")
 endif()
 
 # The presets are compiled in, so that the programs need no files beside them.

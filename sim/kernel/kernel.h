@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "sim/kernel/lanes.h"
+#include "sim/kernel/soft.h"
 
 /* Four floats that a kernel loads as one. */
 typedef struct quad {
@@ -113,6 +114,15 @@ typedef struct kernel {
     /* Returns the sum over the leaves of the squared distance by which flutter moves their ends. */
     float (*step_leaves)(const leaf_step *step);
     void (*sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m, point_row *winds_m_s);
+    /* The local step. Adds the forces of a cage's springs, and of its dampers as springs drawn out by
+     * `lags_m`. Adds to the first two of each node's three `turns` where its elements have turned x and y. */
+    void (*project_cage)(const cage_pass *pass, const four *shifts_m, const four *lags_m, four *forces_n,
+                         four *turns);
+    /* Adds the forces that it takes to move the nodes on from the last local step. */
+    void (*resist_cage)(const cage_pass *pass, const four *moves_m, four *forces_n);
+    /* With each node's axes turned, unless `turns` is NULL. `result` may be `loads`. */
+    void (*solve_factor)(const block_factor *f, const four *turns, const four *loads, four *result,
+                         four *work);
 } kernel;
 
 typedef enum kernel_kind {

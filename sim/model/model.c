@@ -2,6 +2,7 @@
 
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
+#include "sim/soft/shape.h"
 
 static tree_model *weighed_model(const tree_shape *shape, const tree_traits *traits, error *err)
 {
@@ -47,9 +48,19 @@ void tree_model_free(tree_model *model)
 {
     if (!model)
         return;
-    lanes_free(&model->dynamics->lanes);
-    free(model->dynamics->joints);
+    if (model->dynamics) {
+        lanes_free(&model->dynamics->lanes);
+        free(model->dynamics->joints);
+    }
     free(model->dynamics);
+    soft_dynamics_free(model->soft);
+    if (model->skeleton.cage) {
+        free(model->skeleton.cage->nodes);
+        free(model->skeleton.cage->vertices);
+        free(model->skeleton.cage->triangles);
+        free(model->skeleton.cage->edges);
+    }
+    free(model->skeleton.cage);
     free(model->skeleton.joints);
     free(model->skeleton.leaves);
     free(model->skeleton.limbs);

@@ -55,7 +55,7 @@ typedef struct soft_blow {
 } soft_blow;
 
 typedef struct soft_move {
-    const vec3 *winds_m_s; /* at each zone's probe */
+    const vec3 *winds_m_s; /* at each zone's probe, at the step's start */
     float dt_s;
     soft_obstacle *obstacles;
     soft_goal *goals;

@@ -39,6 +39,13 @@ WIDE_INLINE wide3 wide3_gather(const quad *table, const int32_t *indices)
     return wide3_of(wide_gather(&places, 0));
 }
 
+/* Several lanes may name one place. */
+WIDE_INLINE void wide3_add_to(four *table, size_t stride, const int32_t *indices, wide3 v)
+{
+    const wide_places places = wide_places_of((quad *)table, stride, indices);
+    wide_scatter(&places, 0, wide4_of(v, wide_of(0)), true);
+}
+
 WIDE_INLINE wide3 add(wide3 a, wide3 b)
 {
     return (wide3){a.x + b.x, a.y + b.y, a.z + b.z};
@@ -62,6 +69,12 @@ WIDE_INLINE wide3 add_scaled(wide3 a, wide3 b, wide factor)
 WIDE_INLINE wide dot(wide3 a, wide3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+/* Zero stays zero. */
+WIDE_INLINE wide3 unit_of(wide3 v)
+{
+    return scale(v, 1.0f / wide_sqrt(dot(v, v) + 1e-36f));
 }
 
 WIDE_INLINE wide3 cross(wide3 a, wide3 b)

@@ -10,4 +10,7 @@ const kernel WIDE_NAME(kernel_table) = {
     .read_level = WIDE_NAME(read_level),
     .step_leaves = WIDE_NAME(step_leaves),
     .sum_waves = WIDE_NAME(sum_waves),
+    .project_cage = WIDE_NAME(project_cage),
+    .resist_cage = WIDE_NAME(resist_cage),
+    .solve_factor = WIDE_NAME(solve_factor),
 };

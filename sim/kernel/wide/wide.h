@@ -23,8 +23,14 @@ void WIDE_NAME(read_level)(const level_survey *survey, vec3 *bends);
 float WIDE_NAME(step_leaves)(const leaf_step *step);
 void WIDE_NAME(sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m,
                           point_row *winds_m_s);
-
-typedef float four __attribute__((vector_size(16)));
+void WIDE_NAME(project_cage)(const cage_pass *pass, const four *shifts_m, const four *lags_m, four *forces_n,
+                             four *turns);
+void WIDE_NAME(project_creases)(const cage_pass *pass, const four *shifts_m, const four *lags_m,
+                                four *forces_n);
+void WIDE_NAME(resist_cage)(const cage_pass *pass, const four *moves_m, four *forces_n);
+void WIDE_NAME(resist_creases)(const cage_pass *pass, const four *moves_m, four *forces_n);
+void WIDE_NAME(solve_factor)(const block_factor *f, const four *turns, const four *loads, four *result,
+                             four *work);
 
 #if WIDE_LANES == 1
 typedef float wide;
