@@ -20,10 +20,10 @@ void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_si
     __attribute__((returns_nonnull));
 
 /* Starts to bring a block into the cache. */
-static inline void memory_fetch(const void *block, size_t size)
+static inline void memory_fetch(const void *start, size_t size)
 {
     for (size_t at = 0; at < size + 63; at += 64)
-        __builtin_prefetch((const char *)block + (at < size ? at : size - 1));
+        __builtin_prefetch((const char *)start + (at < size ? at : size - 1));
 }
 
 #define NEW(type, count) ((type *)memory_new(count, sizeof(type)))

@@ -17,8 +17,8 @@ static const number_rule rules[KEYS - FIRST_NUMBER] = {
     {"density", " kg/m3", 0.1, 20000, "900"},
     {"thickness", " m", 1e-5, 0.5, "0.002"},
     {"damping_ratio", "", 0.01, 1, "0.15"},
-    {"drag", "", 0, 5, "1"},
-    {"lift", "", 0, 5, "1"},
+    {"drag", "", 0.01, 5, "1"},
+    {"lift", "", 0, 4, "1"},
     {"pin_depth", " m", 0, SHAPE_MAX_HEIGHT_M, "0.1"},
 };
 

@@ -231,6 +231,7 @@ static void draw_banana(soft_source *s, random_stream *random)
     enum {
         FRONDS = 6
     };
+    s->traits.youngs_modulus_pa = 6e6f;
     draw_stem(s);
     for (int i = 0; i < FRONDS; i++) {
         const float age = (float)i / (FRONDS - 1),
