@@ -92,7 +92,7 @@ class SoftFiles(FileTest):
             self.assertAlmostEqual(found["wood_volume_m3"], BOX_M3, 3)
 
     def test_cloth_hangs_from_its_top_or_from_what_is_painted(self) -> None:
-        hung = self.swing_m(curtain(), "{kind: cloth, pins: top}")
+        hung = self.swing_m(curtain(), "{kind: cloth, pins: top, modulus: 2e5}")
         self.assertLess(max(m for at, m in hung if at[1] > 1.99), 1e-3)
         self.assertGreater(min(m for at, m in hung if at[1] < 1.01), 0.05)
         flag = self.swing_m(curtain(painted=True), "{kind: cloth, pins: red}")
@@ -120,7 +120,7 @@ class SoftFiles(FileTest):
 class SoftStream(DaemonTest):
     def test_watch_draws_the_nodes_that_bake_does_and_a_client_that_did_not_ask_gets_only_trees(self) -> None:
         scene = """sough: 1
-wind: {speed: 6}
+wind: {speed: 8}
 species: {banana: {soft: {elements: 150}}}
 trees: [{species: banana}, {species: birch, at: [3, -4], height: 5}]
 """
