@@ -19,7 +19,7 @@ const TIER_HYSTERESIS = 1.15;
 /** A tree this tall has every joint posed exactly. A smaller one leans its pruned levels to first order. */
 const EXACT_PX = 450;
 /** A soft plant's mesh is all that there is of it, so it counts as this much taller. */
-const SOFT_TIER_GAIN = 3;
+const SOFT_TIER_GAIN = 6;
 /** A smaller one's cage would be a blur. */
 const LEAST_CAGE_PX = 90;
 /** Leaves are thinned and enlarged to stay about this long. */
