@@ -40,6 +40,8 @@ typedef enum solver_kind {
 typedef struct solver {
     solver_kind kind;
     size_t body_size;
+    /* Whether its plants answer the wind alike from every side, and slowly enough to even out the gusts. */
+    bool is_steady;
 
     uint32_t (*step_cost)(const tree_model *model, int cut);
     /* For a copy of scale 1. */

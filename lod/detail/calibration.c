@@ -10,10 +10,13 @@
 #define LONGEST_TRIAL_WAVE_M 70.0f
 
 /* The short trial, of every cut, sees too few of the trunk's sways to know their size. The long one, of the
- * trunk alone, corrects it. */
+ * trunk alone, corrects it. A plant that is not steady has a brief one from each of several sides instead. */
 enum {
     SHORT_TICKS = 150,
     LONG_TICKS = 1050,
+    BRIEF_TICKS = 70,
+    SIDES = 3,
+    BRIEF_SAMPLE_TICKS = 2,
     SAMPLE_EVERY_TICKS = 7,
     TRIAL_STRIDE_TICKS = 3,
     TRIAL_TIPS = 40
@@ -21,6 +24,8 @@ enum {
 
 /* Even a steady wind has to change, which sets trees swinging. */
 #define LEAST_TURBULENCE 0.12f
+
+#define UNSTEADY_GAIN 1.2f
 
 #define LEAST_MOTION_M 1e-9f
 
@@ -111,9 +116,8 @@ static void add_sample(trial *t, int cut, sums *sum)
     sum->samples++;
 }
 
-static void start_plants(trial *t)
+static void start_plants(trial *t, const float *replay_s)
 {
-    const float replay_s[SKELETON_MAX_LEVELS] = {TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f};
     for (int cut = 0; cut < t->levels; cut++) {
         t->plants[cut] = plant_new(t->model, &t->place, NULL, &t->weather);
         move_plant(t, t->plants[cut], (plant_gait){cut, 1}, replay_s);
@@ -159,19 +163,31 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
     return profile;
 }
 
+static void step_plants(trial *t, bool every_cut)
+{
+    weather_advance(&t->weather);
+    plant_move trunks[] = {{t->plants[0], .gait = {0, 1}}, {t->striding[0], .gait = {0, TRIAL_STRIDE_TICKS}}};
+    plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
+    for (int cut = 1; cut < t->levels && every_cut; cut++)
+        move_plant(t, t->plants[cut], (plant_gait){cut, 1}, NULL);
+    if (every_cut)
+        move_plant(t, t->striding[1], (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
+}
+
+static void free_plants(trial *t)
+{
+    for (int cut = 0; cut < t->levels; cut++)
+        plant_free(t->plants[cut]);
+    plant_free(t->striding[0]);
+    plant_free(t->striding[1]);
+}
+
 static level_profile run_trial(trial *t)
 {
     sums whole = {0}, trunk_short = {0}, trunk_long = {0};
-    start_plants(t);
+    start_plants(t, (float[SKELETON_MAX_LEVELS]){TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f});
     for (int tick = 1; tick <= LONG_TICKS; tick++) {
-        weather_advance(&t->weather);
-        plant_move trunks[] = {{t->plants[0], .gait = {0, 1}},
-                               {t->striding[0], .gait = {0, TRIAL_STRIDE_TICKS}}};
-        plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
-        for (int cut = 1; cut < t->levels && tick <= SHORT_TICKS; cut++)
-            move_plant(t, t->plants[cut], (plant_gait){cut, 1}, NULL);
-        if (tick <= SHORT_TICKS)
-            move_plant(t, t->striding[1], (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
+        step_plants(t, tick <= SHORT_TICKS);
         if (tick % SAMPLE_EVERY_TICKS)
             continue;
         add_sample(t, 0, &trunk_long);
@@ -180,7 +196,24 @@ static level_profile run_trial(trial *t)
         trunk_short = trunk_long;
         add_sample(t, t->levels - 1, &whole);
     }
+    free_plants(t);
     return summarise(t, &whole, &trunk_short, &trunk_long);
+}
+
+static level_profile run_trials_from_each_side(trial *t)
+{
+    sums whole = {0};
+    for (int side = 0; side < SIDES; side++) {
+        t->place.rotation = quat_mul(quat_about(VEC3_UP, (float)(2 * PI / SIDES)), t->place.rotation);
+        start_plants(t, (float[SKELETON_MAX_LEVELS]){2, 2, 2, 2, 2, 2, 2, 2});
+        for (int tick = 1; tick <= BRIEF_TICKS; tick++) {
+            step_plants(t, true);
+            if (tick % BRIEF_SAMPLE_TICKS == 0)
+                add_sample(t, t->levels - 1, &whole);
+        }
+        free_plants(t);
+    }
+    return summarise(t, &whole, &whole, &whole);
 }
 
 typedef struct trials {
@@ -215,12 +248,8 @@ static void trial_job(void *context, size_t item, int worker)
         .tips = sample_tips(model, TRIAL_TIPS),
     };
     all->results[index].speeds_m_s[speed] = blowing.speed_m_s;
-    all->results[index].profiles[speed] = run_trial(&t);
-
-    for (int cut = 0; cut < t.levels; cut++)
-        plant_free(t.plants[cut]);
-    plant_free(t.striding[0]);
-    plant_free(t.striding[1]);
+    all->results[index].profiles[speed] =
+        solver_of(model)->is_steady ? run_trial(&t) : run_trials_from_each_side(&t);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
     tip_poser_free(&t.poser);
@@ -239,8 +268,11 @@ calibration *calibrate_models(const world *w, const parallel *workers)
 {
     trials all = {w, NEW(calibration, w->scene->model_count)};
     parallel_for(workers, (size_t)w->scene->model_count * CALIBRATION_SPEEDS, trial_job, &all);
-    for (uint32_t i = 0; i < w->scene->model_count; i++)
-        all.results[i].fine_weight = fine_weight(&w->scene->models[i].model->skeleton);
+    for (uint32_t i = 0; i < w->scene->model_count; i++) {
+        const tree_model *model = w->scene->models[i].model;
+        all.results[i].is_steady = solver_of(model)->is_steady;
+        all.results[i].fine_weight = all.results[i].is_steady ? fine_weight(&model->skeleton) : 1.0f;
+    }
     return all.results;
 }
 
@@ -276,10 +308,13 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
     return profile;
 }
 
-float calibration_gust_factor(float gust)
+float calibration_gust_factor(const calibration *c, float gust)
 {
     /* The load's swings go with the local speed, but a tree in a lull is still ringing from the last gust. */
-    return maxf(gust, 0.8f);
+    const float swings = maxf(gust, 0.8f);
+    /* What a lean misses of the mean bend goes with the load, and a quick plant also feels gusts too brief to
+     * be foreseen. */
+    return c->is_steady ? swings : UNSTEADY_GAIN * swings * sqrtf(swings);
 }
 
 float calibration_tree_factor(const placement *tree)

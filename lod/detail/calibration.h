@@ -28,6 +28,7 @@ typedef struct calibration {
     /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
      * a trunk's sway does. It counts for this much of that. */
     float fine_weight;
+    bool is_steady; /* as its solver is */
 } calibration;
 
 /* One for each of the scene's models. The caller frees the array. */
@@ -36,7 +37,7 @@ calibration *calibrate_models(const world *w, const parallel *workers);
 level_profile calibration_at(const calibration *c, float speed_m_s);
 
 /* How much more a tree loses than its model, in a gust of this strength or for its own size and shelter. */
-float calibration_gust_factor(float gust);
+float calibration_gust_factor(const calibration *c, float gust);
 float calibration_tree_factor(const placement *tree);
 
 /* What a stride loses against steps of `tick_s`, as a share of stride_loss_m, and the reverse. */

@@ -78,7 +78,7 @@ static void update_model(outlook *o, uint32_t index)
     for (uint32_t level = 0; level < model->skeleton.level_count; level++) {
         out->need_m[level] =
             soon.signal_m[policy_signal(&o->policy)][level] * outlook_signal_gain(o, &soon, (int)level);
-        out->worst_m += out->need_m[level] * calibration_gust_factor(strongest_gust);
+        out->worst_m += out->need_m[level] * calibration_gust_factor(&o->calibrations[index], strongest_gust);
     }
     out->flutter_m = plant_expected_flutter_m(model, 1, out->crown_speed_m_s * strongest_gust);
     o->largest_flutter_m = maxf(o->largest_flutter_m, out->flutter_m * maxf(o->largest_factors[index], 1));

@@ -93,8 +93,9 @@ void watch_review(watch *t, const outlook *o, float window_s)
     const vec3 crown_m = {place->position_m.x, t->model->drag_centre_m.y * place->scale, place->position_m.z};
     const gustiness gust = weather_gustiness(&o->world->weather, crown_m, OUTLOOK_AHEAD_S + window_s);
     const float tree_factor = calibration_tree_factor(place);
-    const gustiness factors = {tree_factor * calibration_gust_factor(gust.lately),
-                               tree_factor * calibration_gust_factor(gust.soon)};
+    const gustiness factors = {
+        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.lately),
+        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.soon)};
     t->lull = factors.lately / (factors.soon + 1e-9f);
     t->fine_weight = o->calibrations[place->model].fine_weight;
     t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
@@ -327,7 +328,7 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
     plant_move moves[PLANTS_AT_ONCE];
     watch *awake[PLANTS_AT_ONCE];
     int awake_count = 0;
-fetch_together(watches, count);
+    fetch_together(watches, count);
     for (int i = 0; i < count; i++) {
         watch *t = watches[i];
         if (t->feeds.all.count == 0 && !t->held_whole) {
@@ -336,8 +337,8 @@ fetch_together(watches, count);
         }
         awake[awake_count] = t;
         moves[awake_count++] = next_move(t, o, w);
-for (size_t k = 0; k < t->feeds.all.count; k++)
-feed_fetch(t->feeds.all.items[k]);
+        for (size_t k = 0; k < t->feeds.all.count; k++)
+            feed_fetch(t->feeds.all.items[k]);
     }
     plants_move(moves, awake_count, w, &scratch->plant);
     for (int i = 0; i < awake_count; i++) {

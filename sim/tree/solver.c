@@ -104,7 +104,20 @@ static void sever(void *state, const uint64_t *severed)
     b->severed = left;
 }
 
-const solver tree_solver = {SOLVER_TREE,    sizeof(tree_body), step_cost,       memory_s,
-                            open_body,      close_body,        set_cut,         step,
-                            rewind_body,    read_bends,        read_level,      level_loss,
-                            level_movement, touch_meet_wood,   touch_part_wood, sever};
+const solver tree_solver = {SOLVER_TREE,
+                            sizeof(tree_body),
+                            true,
+                            step_cost,
+                            memory_s,
+                            open_body,
+                            close_body,
+                            set_cut,
+                            step,
+                            rewind_body,
+                            read_bends,
+                            read_level,
+                            level_loss,
+                            level_movement,
+                            touch_meet_wood,
+                            touch_part_wood,
+                            sever};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "clients/c/replica.h"
+#include "clients/cli/eval/flapping.h"
 #include "lod/view/lens.h"
 #include "sim/model/tip_sample.h"
 #include "sim/world/subset.h"
@@ -34,11 +35,12 @@ typedef struct drawing {
     bool drawn;
     float detail;
     vec3 *errors_m;
+    flapping flapping; /* with no points unless it is cloth */
 } drawing;
 
 typedef struct poser {
     tip_poser joints;
-    LIST(vec3) tips_m;
+    LIST(vec3) tips_m, errors_m;
 } poser;
 
 typedef struct entry {
@@ -103,9 +105,15 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
     vec3 *tips_m = LIST_RESERVE(p->tips_m, t->tips->tip_count);
     tip_sample_pose(t->tips, place, &source, grid_m_s, &p->joints, tips_m);
 
-    float error_px2 = 0, jump_px2 = 0;
+    vec3 *errors_m = LIST_RESERVE(p->errors_m, t->tips->tip_count);
+    for (uint32_t i = 0; i < t->tips->tip_count; i++)
+        errors_m[i] = vec3_sub(tips_m[i], t->tips_m[i]);
+    const float flapping_px = flapping_split(
+        &last->flapping, &(flapping_tick){tips_m, t->tips_m, t->px_per_m, 1 / RATE_HZ, !was_drawn}, errors_m);
+
+    float error_px2 = flapping_px * flapping_px, jump_px2 = 0;
     for (uint32_t i = 0; i < t->tips->tip_count; i++) {
-        const vec3 error_m = vec3_sub(tips_m[i], t->tips_m[i]), jump_m = vec3_sub(error_m, last->errors_m[i]);
+        const vec3 error_m = errors_m[i], jump_m = vec3_sub(error_m, last->errors_m[i]);
         const float weight = t->px_per_m[i] * t->px_per_m[i] / (float)t->tips->tip_count;
         error_px2 += weight * vec3_dot(error_m, error_m);
         jump_px2 += weight * vec3_dot(jump_m, jump_m);
@@ -227,8 +235,13 @@ static void start_entry(run *r, contender *c)
     }
     ticker_set_options(en->ticker, VIEWER, &options);
     en->drawings = NEW(drawing, r->sample.trees.count);
-    for (size_t i = 0; c && i < r->sample.trees.count; i++)
-        en->drawings[i].errors_m = NEW(vec3, r->truths[i].tips->tip_count);
+    for (size_t i = 0; c && i < r->sample.trees.count; i++) {
+        const tree_model *model = r->e->scene->models[r->truths[i].place->model].model;
+        const uint32_t count = r->truths[i].tips->tip_count;
+        en->drawings[i].errors_m = NEW(vec3, count);
+        en->drawings[i].flapping =
+            flapping_open(model->soft && soft_model_traits(model)->kind == SOFT_CLOTH ? count : 0);
+    }
 }
 
 static void score_entry(const run *r, const entry *en)
@@ -248,8 +261,10 @@ static void score_entry(const run *r, const entry *en)
 static void free_run(run *r)
 {
     for (entry *en = r->entries; en < r->entries + r->entry_count; en++) {
-        for (size_t i = 0; i < r->sample.trees.count; i++)
+        for (size_t i = 0; i < r->sample.trees.count; i++) {
             free(en->drawings[i].errors_m);
+            flapping_close(&en->drawings[i].flapping);
+        }
         free(en->drawings);
         free(en->observations.items);
         replica_free(&en->replica);
@@ -264,6 +279,7 @@ static void free_run(run *r)
     for (poser *p = r->posers; p < r->posers + parallel_width(&r->e->workers); p++) {
         tip_poser_free(&p->joints);
         free(p->tips_m.items);
+        free(p->errors_m.items);
     }
     ticker_free(r->full);
     scene_subset_free(&r->sampled_scene);
