@@ -389,18 +389,18 @@ static void answer_tree(ticker *t, touched_tree *touched)
 {
     const touch *done = &touched->touch;
     /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. */
-    bool is_ours = !t->shared || done->contacts.count == 0;
+    size_t distant_contacts = 0;
     for (const touch_contact *c = done->contacts.items; c && c < done->contacts.items + done->contacts.count;
          c++)
         for (size_t i = 0; i < t->touches->hands.count; i++)
             if (t->touches->hands.items[i]->number == c->source >> 32) {
                 push(t->touches->hands.items[i], (uint32_t)c->source, c->point_m,
                      vec3_scale(c->impulse_n_s, -1), vec3_scale(c->moment_n_m_s, -1));
-                is_ours = is_ours || ticker_find_viewer(t, t->touches->hands.items[i]->viewer);
+                distant_contacts += t->shared && !ticker_find_viewer(t, t->touches->hands.items[i]->viewer);
             }
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
     const tree_change *change = changes_of(&t->world.changes, touched->watch->tree);
-    if (done->broken_joint < 0 || !is_ours ||
+    if (done->broken_joint < 0 || distant_contacts == done->contacts.count ||
         (touched->reported_joint >= 0 &&
          change_has_joint(change, &done->model->skeleton, (uint32_t)touched->reported_joint)))
         return;

@@ -26,16 +26,15 @@ static uint64_t mixed_point(uint64_t mark, vec3 point)
     return mixed(mixed(mixed(mark, point.x), point.y), point.z);
 }
 
+/* A charter outlives a release, so these go by what a scene says, and not by what the solver derives. */
 static uint32_t mark_of_species(const scene *s)
 {
     uint64_t mark = 0;
     for (const scene_model *m = s->models; m < s->models + s->model_count; m++) {
-        mark = mixed(mark, mark_of_model(m));
-        /* A joint's lean stands for its stiffness and its drag. */
-        for (uint32_t i = 0; i < m->model->skeleton.joint_count; i++) {
-            const skeleton_joint *joint = &m->model->skeleton.joints[i];
-            mark = mixed_point(mixed_point(mark, joint->tip_m), vec3_scale(joint->lean, 100));
-        }
+        const tree_traits *wood = &m->model->traits;
+        mark = mixed(mixed(mark, mark_of_model(m)), m->model->dbh_m);
+        mark = mixed_point(mark,
+                           (vec3){1e-9f * wood->youngs_modulus_pa, wood->density_kg_m3, wood->damping_ratio});
     }
     return (uint32_t)mark;
 }

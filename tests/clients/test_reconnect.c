@@ -177,6 +177,59 @@ TEST(test_a_goodbye_redirects_once_and_a_hopeless_one_closes)
     close_script(&s);
 }
 
+static void name_door(const script *s, int door, char out[32])
+{
+    snprintf(out, 32, "127.0.0.1:%u", s->ports[door]);
+}
+
+TEST(test_a_client_is_placed_once_and_then_fails_over_to_the_peers_that_it_was_told_of)
+{
+    script s;
+    open_script(&s, 600);
+    char second[32], third[32];
+    name_door(&s, 1, second);
+    name_door(&s, 2, third);
+    expect_knock(&s, 0);
+    assert_true(expect_request(&s, REQUEST_HELLO).hello.movable);
+    wire_write_redirect(&s.stream, "moved", "go there", second);
+    assert_string_equal(expect(&s, SOUGH_EVENT_DISCONNECTED).code, "moved");
+    expect_knock(&s, 1);
+    assert_false(expect_request(&s, REQUEST_HELLO).hello.movable);
+    welcome_it(&s);
+    wire_write_peers(&s.stream, (const char *[]){"no port", third}, 2);
+    wire_write_goodbye(&s.stream, "shutdown", "stopping");
+    expect(&s, SOUGH_EVENT_DISCONNECTED);
+    /* Then the one that it was sent to, and then those that it was given. */
+    const int doors[] = {2, 1, 0};
+    for (int i = 0; i < 3; i++) {
+        expect_knock(&s, doors[i]);
+        assert_false(expect_request(&s, REQUEST_HELLO).hello.movable);
+        shutdown(s.server, SHUT_WR);
+        expect(&s, SOUGH_EVENT_DISCONNECTED);
+    }
+    close_script(&s);
+}
+
+TEST(test_events_that_came_before_their_answer_are_not_asked_for_again)
+{
+    script s;
+    open_script(&s, 600);
+    expect_knock(&s, 0);
+    welcome_it(&s);
+    sough_follow_happenings(s.client, 4, NULL);
+    const forest_event events[] = {{.sequence = 90}, {.sequence = 5}, {.sequence = 6}};
+    wire_write_events(&s.stream, events, 3);
+    expect(&s, SOUGH_EVENT_HAPPENINGS);
+    shutdown(s.server, SHUT_WR);
+    expect(&s, SOUGH_EVENT_DISCONNECTED);
+    sough_request_stats(s.client, NULL);
+    expect_knock(&s, 1);
+    expect_request(&s, REQUEST_HELLO);
+    assert_int_equal(expect_request(&s, REQUEST_EVENTS).after_event, 6);
+    expect_request(&s, REQUEST_STATS);
+    close_script(&s);
+}
+
 TEST(test_a_silent_server_is_pinged_and_then_given_up)
 {
     script s;
@@ -209,6 +262,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_inputs_models_and_edits_outlast_a_connection),
         cmocka_unit_test(test_a_goodbye_redirects_once_and_a_hopeless_one_closes),
+        cmocka_unit_test(test_a_client_is_placed_once_and_then_fails_over_to_the_peers_that_it_was_told_of),
+        cmocka_unit_test(test_events_that_came_before_their_answer_are_not_asked_for_again),
         cmocka_unit_test(test_a_silent_server_is_pinged_and_then_given_up),
         cmocka_unit_test(test_the_wait_doubles_to_a_limit_and_a_steady_connection_resets_it),
     };

@@ -21,7 +21,7 @@ endforeach()
 
 # These load the SDK into other people's programs, which have no sanitizer's runtime.
 set_tests_properties(e2e/install e2e/engines PROPERTIES LABELS unsanitized)
-set_tests_properties(e2e/access e2e/clients e2e/clock e2e/operating e2e/web PROPERTIES LABELS threads)
+set_tests_properties(e2e/access e2e/clients e2e/clock e2e/cluster e2e/operating e2e/web PROPERTIES LABELS threads)
 # It counts the frames that a daemon on time would send, so it has the processors to itself. Its misfits meet
 # the sanitizers in e2e/clients.
 set_tests_properties(e2e/hostile PROPERTIES RUN_SERIAL ON)

@@ -22,6 +22,7 @@ import msgpack
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("SOUGH_BIN", ROOT / "build/bin"))
 PATIENCE_S = 240  # Only ends a test that would hang; nothing is asserted of time.
+FOCAL_PX = 1080 / (2 * math.tan(math.radians(30)))
 
 ONE_TREE = """sough: 1
 seed: 3
@@ -61,6 +62,16 @@ def read_tips(lines: Iterable[str], only_ends: bool = False) -> Tips:
 def rms(values: Iterable[float]) -> float:
     squares = [value * value for value in values]
     return math.sqrt(sum(squares) / len(squares))
+
+
+def errors_px(drawn: Tips, full: Tips, eye: list[float]) -> list[float]:
+    """Tree 0's error at each tick of `full`."""
+    by_tick: dict[int, list[float]] = {}
+    for key, tip in full.items():
+        if key[1] == 0:
+            error_px = math.dist(drawn[key], tip) * FOCAL_PX / max(1, math.dist(eye, tip))
+            by_tick.setdefault(key[0], []).append(error_px)
+    return [rms(errors) for errors in by_tick.values()]
 
 
 def wait_until(condition: Callable[[], object]) -> None:

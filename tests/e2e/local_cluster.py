@@ -46,7 +46,7 @@ class NatsServer:
         return self.folder / "conf"
 
     def start(self) -> None:
-        self.process = subprocess.Popen(["nats-server", "-c", self.write_settings()], start_new_session=True)
+        self.process = subprocess.Popen(["nats-server", "-c", self.write_settings()])
         ports_file = self.folder / f"nats-server_{self.process.pid}.ports"
         try:
             self.await_condition(lambda: ports_file.exists() and ports_file.read_text().endswith("}"))
@@ -102,7 +102,7 @@ def start_daemons(stack: contextlib.ExitStack, command: list[str], first_port: i
     daemons = []
     for address in addresses:
         words = [*command, "--listen", address, *(["--allow-origin", ",".join(pages)] if first_port else [])]
-        daemons.append(subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True))
+        daemons.append(subprocess.Popen(words, stdout=subprocess.PIPE))
         stack.callback(stop_daemon, daemons[-1])
     for daemon in daemons:
         assert daemon.stdout

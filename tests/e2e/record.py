@@ -2,18 +2,24 @@
 
 usage: record.py corpus     Renews the fuzz targets' seeds, after a change to the protocol.
        record.py FOLDER     Adds compatibility samples there. Those of a released version are never renewed.
+       record.py cluster FOLDER    Likewise for what a cluster keeps on NATS.
 """
 
+import contextlib
 import runpy
 import struct
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import msgpack
 
-from harness import BIN, ROOT, Client, framed
+from harness import BIN, ROOT, Client, framed, wait_until
+from local_cluster import start_servers
+from nats_client import NatsClient
+from nodes import Node
 from websocket_client import UPGRADE
 
 CORPUS = ROOT / "tests/fuzz/corpus"
@@ -110,5 +116,43 @@ def record_samples(folder: Path) -> None:
     (folder / "server_packed.bin").write_bytes(joined(session(encodings=["packed"], compression="zstd")[1]))
 
 
+def record_cluster(folder: Path) -> None:
+    """One snapshot with all that it can hold, and a few batches after it."""
+    triangle = {"positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9), "indices": struct.pack("<3I", 0, 1, 2)}
+    edits: list[dict[str, Any]] = [
+        {"kind": "wind", "speed": 9, "direction": 180},
+        {"kind": "plant", "species": "fork", "tree": 500, "at": [9, 0, 3]},
+        {"kind": "add_mesh", "mesh": 3, **triangle},
+        {"kind": "autumn", "share": 0.5, "duration_s": 1},
+        {"kind": "gust", "at": [0, 0, 0], "radius_m": 5, "speed": 3},
+        {"kind": "remove", "tree": 1},
+        {"kind": "remove", "tree": 2, "tick": 10**9},
+        {"kind": "fell", "tree": 90017, "toward": [1, 0, 0]},
+    ]
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        server = start_servers(stack, scratch, 1)[0]
+        nats = stack.enter_context(NatsClient(server))
+        daemon = Node(stack, scratch, SCENE, "--nats", server.url, "--snapshot-every", 16).ready()
+        client = daemon.join()
+        for number, edit in enumerate(edits):
+            client.ask("edit", edit_id=1 + number, **edit)
+        wait_until(lambda: daemon.stats()["pieces"] and not daemon.stats()["pieces_falling"])
+        client.ask("edit", edit_id=20, kind="fell", tree=0)
+        wait_until(lambda: daemon.stats()["pieces_falling"])
+        while not daemon.logged("snapshot"):
+            client.ask("edit", edit_id=0, kind="shed", tree=3, share=0.7)
+            client.ask("stats")
+        client.ask("edit", edit_id=21, kind="plant", species="fork", tree=501, at=[-9, 0, 3])
+        client.ask("backup", path=str(folder.resolve() / "backup.db"))
+        client.ask("colliders", colliders=struct.pack("<2I12f", 1, 0, 9, 1, 3.4, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5))
+        names = ("sough_forest_log", "sough_forest_saved", "KV_sough_forest_nodes")
+        kept = {"streams": [nats.copy_stream(name) for name in names], "hands": nats.hear("sough.forest.hands.>")}
+        (folder / "nats.bin").write_bytes(msgpack.packb(kept))
+
+
 if __name__ == "__main__":
-    record_corpus() if sys.argv[1] == "corpus" else record_samples(Path(sys.argv[1]))
+    if sys.argv[1] == "cluster":
+        record_cluster(Path(sys.argv[2]))
+    else:
+        record_corpus() if sys.argv[1] == "corpus" else record_samples(Path(sys.argv[1]))

@@ -4,23 +4,11 @@ import math
 import subprocess
 import sys
 
-from harness import BIN, PATIENCE_S, ROOT, THREE_TREES, Client, DaemonTest, Message, Tips, read_tips, rms
-
-FOCAL_PX = 1080 / (2 * math.tan(math.radians(30)))
+from harness import BIN, PATIENCE_S, ROOT, THREE_TREES, Client, DaemonTest, Message, Tips, errors_px, read_tips, rms
 
 
 def detail_and_limbs(frame: Message) -> tuple[float, int]:
     return next(((record[1], len(record[4])) for record in frame["trees"] if record[0] == 0), (0, 0))
-
-
-def errors_px(drawn: Tips, full: Tips, eye: list[float]) -> list[float]:
-    """Tree 0's error at each tick of `full`."""
-    by_tick: dict[int, list[float]] = {}
-    for key, tip in full.items():
-        if key[1] == 0:
-            error_px = math.dist(drawn[key], tip) * FOCAL_PX / max(1, math.dist(eye, tip))
-            by_tick.setdefault(key[0], []).append(error_px)
-    return [rms(errors) for errors in by_tick.values()]
 
 
 class Detail(DaemonTest):

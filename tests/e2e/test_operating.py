@@ -1,5 +1,7 @@
 """Limits, probes, metrics and stopping."""
 
+import fcntl
+import os
 import resource
 import subprocess
 from typing import Any
@@ -142,6 +144,16 @@ class Operating(DaemonTest):
         self.daemon.terminate()
         self.assertEqual(client.until("goodbye")[-1]["code"], "shutdown")
         self.assertEqual(self.daemon.wait(PATIENCE_S), 0)
+
+    def test_a_log_that_nobody_reads_holds_nothing_up(self) -> None:
+        unread, full = os.pipe()
+        self.addCleanup(os.close, unread)
+        os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
+        self.serve("--log-level", "debug", stderr=full)
+        os.close(full)
+        for _ in range(3):
+            self.assertEqual(self.join().ask("stats")["trees"], 1)
+        self.stop(self.daemon)
 
     def test_a_drain_ends_by_itself(self) -> None:
         self.serve("--drain", 0.2)

@@ -1,0 +1,146 @@
+"""Daemons of a cluster, and a way to cut one off."""
+
+import contextlib
+import json
+import socket
+import struct
+import subprocess
+import threading
+import uuid
+from pathlib import Path
+from typing import Any
+
+from harness import BIN, PATIENCE_S, Client, Message, http_get, read_metrics, wait_until
+
+EVENT = struct.Struct("<5Q3I11f")
+BREAK, IMPACT, REST, CLEAR, PLANT = range(5)
+
+
+class Node:
+    """Unless it is killed it is stopped with `stack`, and must then exit with 0, as sanitizers see to."""
+
+    def __init__(self, stack: contextlib.ExitStack, folder: Path, *options: object, **how: Any) -> None:
+        self.stack, self.log, self.killed = stack, folder / f"{uuid.uuid4()}.log", False
+        common = ["--listen", "127.0.0.1:0", "--threads", 1, "--log-format", "json", "--log-level", "debug"]
+        with self.log.open("w") as log:
+            words = [str(word) for word in (BIN / "soughd", *common, *options)]
+            self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, **how)
+        stack.callback(self.process.communicate)
+        stack.callback(self.process.kill)
+
+    def ready(self) -> "Node":
+        assert self.process.stdout
+        line = self.process.stdout.readline()
+        assert line.startswith("listening on "), self.log.read_text()
+        self.stack.callback(self.stop)
+        self.address = line.split()[-1]
+        self.port = int(self.address.split(":")[1])
+        self.control = self.join()
+        return self
+
+    def failure(self) -> str:
+        """What it said, having refused to start."""
+        assert self.process.wait(PATIENCE_S) == 1, self.log.read_text()
+        return self.log.read_text()
+
+    def stop(self) -> None:
+        self.process.terminate()
+        assert self.process.wait(PATIENCE_S) == 0 or self.killed, self.log.read_text()[-8000:]
+
+    def kill(self) -> None:
+        self.killed = True
+        self.process.kill()
+        self.process.wait()
+
+    def join(self, **hello: Any) -> Client:
+        client = Client(self.port)
+        self.stack.callback(client.close)
+        client.send("hello", protocol=1, **hello)
+        client.until("welcome")
+        return client
+
+    def logged(self, event: str) -> list[Message]:
+        lines = [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]
+        return [line for line in lines if line["event"] == event]
+
+    def stats(self) -> Message:
+        return self.control.ask("stats")
+
+    def nodes(self) -> dict[str, Message]:
+        return {node["address"]: node for node in self.control.ask("cluster")["nodes"]}
+
+    def metric(self, name: str) -> float:
+        return read_metrics(self.port)[f"sough_{name}"]
+
+    def readiness(self) -> str:
+        return http_get(self.port, "/readyz")[1].strip()
+
+    def events(self) -> list[tuple[Any, ...]]:
+        with contextlib.closing(self.join()) as client:
+            messages = client.exchange("events", after=0)
+        assert messages[-1]["type"] == "reply", messages[-1]
+        return [event for m in messages if m["type"] == "events" for event in EVENT.iter_unpack(m["events"])]
+
+    def damage(self, tree: int) -> Message:
+        """All that a new viewer is told has happened to a tree."""
+        with contextlib.closing(self.join()) as client:
+            client.send("pins", pins=[{"tree": tree, "tolerance_m": 10}])
+            while (news := client.until("tree")[-1])["tree"] != tree:
+                pass
+        return news
+
+
+def await_each_other(nodes: list[Node]) -> None:
+    ready = {node.address: "ready" for node in nodes}
+    for node in nodes:
+        wait_until(lambda: {a: n["state"] for a, n in node.nodes().items()} == ready)  # noqa: B023
+
+
+class Relay:
+    """Passes connections on to a port on loopback, except between cut() and mend(), when it swallows all."""
+
+    def __init__(self, stack: contextlib.ExitStack, port: int) -> None:
+        self.far_port, self.is_cut = port, False
+        self.door = socket.create_server(("127.0.0.1", 0))
+        self.url = f"nats://127.0.0.1:{self.door.getsockname()[1]}"
+        self.ends = [self.door]
+        self.threads = [threading.Thread(target=self.accept)]
+        self.threads[0].start()
+        stack.callback(self.close)
+
+    def accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                self.ends.append(near := self.door.accept()[0])
+                with contextlib.suppress(ConnectionError):
+                    self.ends.append(far := socket.create_connection(("127.0.0.1", self.far_port)))
+                    for pair in ((near, far), (far, near)):
+                        self.threads.append(threading.Thread(target=self.carry, args=pair))
+                        self.threads[-1].start()
+
+    def carry(self, source: socket.socket, sink: socket.socket) -> None:
+        has_lost_bytes = False
+        with contextlib.suppress(OSError):
+            while (data := source.recv(1 << 16)) and (self.is_cut or not has_lost_bytes):
+                has_lost_bytes |= self.is_cut
+                if not has_lost_bytes:
+                    sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def cut(self) -> None:
+        self.is_cut = True
+
+    def mend(self) -> None:
+        self.is_cut = False
+
+    def close(self) -> None:
+        self.door.shutdown(socket.SHUT_RDWR)
+        self.threads[0].join()
+        for end in self.ends:
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+        for thread in self.threads:
+            thread.join()
+        for end in self.ends:
+            end.close()
