@@ -375,6 +375,13 @@ static void start_field(ticker *t, const edit *e)
         changes_visit(&t->world.changes, bounds, 0, feel_field, &(field_start){t, &field, e->tick});
 }
 
+/* By a daemon that took the fall over while its own was only slow, or that sent a report twice. */
+static bool is_retold(const ticker *t, const falling_piece *fall, uint64_t tick)
+{
+    return t->shared && (tick < fall->heard_tick ||
+                         (tick == fall->heard_tick && fall->heard_report != t->reports_applied));
+}
+
 static void apply_record(ticker *t, const report_record *record, bool ours)
 {
     const forest_event *event = &record->event;
@@ -397,8 +404,9 @@ static void apply_record(ticker *t, const report_record *record, bool ours)
         sever(t, tree, broken, is_stem ? event->vector : VEC3_ZERO, ours);
     } else if (event->kind == EVENT_CLEAR) {
         clear(t, tree, event->joint, event->tick);
-    } else if (event->kind == EVENT_IMPACT && fall) {
+    } else if (event->kind == EVENT_IMPACT && fall && !is_retold(t, fall, event->tick)) {
         fall->heard_tick = event->tick;
+        fall->heard_report = t->reports_applied;
         tell(t, tree, *event);
     } else if (event->kind == EVENT_REST &&
                wreckage_lay_to_rest(t->wreck, tree, event->joint,
@@ -495,6 +503,7 @@ static void apply(ticker *t, const edit *e, bool ours)
     } else if (e->kind == EDIT_WIND) {
         change_wind(t, e, e->tick);
     }
+    t->reports_applied += e->kind == EDIT_REPORT;
     for (size_t at = 0; at < e->records.size; at += sizeof(report_record)) {
         report_record record;
         memcpy(&record, e->records.data + at, sizeof record);

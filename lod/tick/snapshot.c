@@ -13,7 +13,7 @@ typedef struct saved_planting {
     float scale;
 } saved_planting;
 
-/* Its pieces are the next in `pieces`, and each that is falling has the next of `launches`. */
+/* Its pieces are the next in `pieces`, and each that is falling has the next of `falls`. */
 typedef struct saved_tree {
     uint64_t id;
     tree_marks marks;
@@ -21,8 +21,13 @@ typedef struct saved_tree {
     float shed_share;
 } saved_tree;
 
+typedef struct saved_fall {
+    uint64_t heard_tick;
+    debris_launch launch;
+} saved_fall;
+
 _Static_assert(sizeof(saved_planting) == 48 && sizeof(saved_tree) == 32 && sizeof(tree_piece) == 40 &&
-                   sizeof(debris_launch) == 64 && sizeof(placed_event) == 104 && sizeof(force_field) == 64 &&
+                   sizeof(saved_fall) == 72 && sizeof(placed_event) == 104 && sizeof(force_field) == 64 &&
                    sizeof(autumn) == 24,
                "format 1 fixes these");
 
@@ -47,7 +52,7 @@ static void put_weather(const ticker *t, packer *p)
 static void put_trees(const ticker *t, packer *p)
 {
     const changes *c = &t->world.changes;
-    buffer planted = {0}, trees = {0}, pieces = {0}, launches = {0};
+    buffer planted = {0}, trees = {0}, pieces = {0}, falls = {0};
     for (size_t i = 0; i < c->planted.count; i++) {
         const placement *place = c->planted.items[i];
         const saved_planting saved = {place->id, ticker_marks_of(t, c->scene->tree_count + (uint32_t)i).model,
@@ -65,13 +70,13 @@ static void put_trees(const ticker *t, packer *p)
             const falling_piece *fall = id_map_get(&t->wreck->falling, piece_id(change->tree, piece->joint));
             buffer_append(&pieces, piece, sizeof *piece);
             if (piece->state == PIECE_FALLING)
-                buffer_append(&launches, &fall->launch, sizeof fall->launch);
+                buffer_append(&falls, &(saved_fall){fall->heard_tick, fall->launch}, sizeof(saved_fall));
         }
     }
     put_buffer(p, "planted", &planted);
     put_buffer(p, "trees", &trees);
     put_buffer(p, "pieces", &pieces);
-    put_buffer(p, "launches", &launches);
+    put_buffer(p, "falls", &falls);
 }
 
 static void put_events(const bulletin *b, packer *p)
@@ -152,14 +157,16 @@ static void take_plantings(ticker *t, const fields *f)
 }
 
 /* Wood that expires starts its time again, and any daemon that knows better clears it sooner. */
-static void restore_piece(ticker *t, uint32_t tree, const tree_piece *piece, const debris_launch *launch,
+static void restore_piece(ticker *t, uint32_t tree, const tree_piece *piece, const saved_fall *fall,
                           uint64_t tick)
 {
-    wreckage_sever(t->wreck, tree, piece->joint, piece->shed_share, launch, !t->shared);
-    if (piece->state == PIECE_RESTING) {
+    wreckage_sever(t->wreck, tree, piece->joint, piece->shed_share, &fall->launch, !t->shared);
+    if (piece->state == PIECE_FALLING) {
+        t->wreck->falls.items[t->wreck->falls.count - 1]->heard_tick = fall->heard_tick;
+    } else if (piece->state == PIECE_RESTING) {
         wreckage_lay_to_rest(t->wreck, tree, piece->joint, piece->pose);
         ticker_plan_expiry(t, tree, piece->joint, tick);
-    } else if (piece->state != PIECE_FALLING) {
+    } else {
         wreckage_clear(t->wreck, tree, piece->joint);
         changes_settle(&t->world.changes, tree, piece->joint, PIECE_GONE, &piece->pose);
     }
@@ -170,22 +177,22 @@ static void take_trees(ticker *t, const fields *f)
     changes *c = &t->world.changes;
     bytes trees = items_of(f, "trees", sizeof(saved_tree)),
           pieces = items_of(f, "pieces", sizeof(tree_piece)),
-          launches = items_of(f, "launches", sizeof(debris_launch));
+          falls = items_of(f, "falls", sizeof(saved_fall));
     const uint64_t tick = field_unsigned(f, "tick", WIRE_MAX_TICK);
     for (saved_tree saved; next_item(&trees, &saved, sizeof saved) && fields_ok(f);) {
         const int64_t found = ticker_marked_tree(t, saved.id, saved.marks);
         const uint32_t tree = (uint32_t)found;
         for (uint32_t i = 0; i < saved.piece_count && fields_ok(f); i++) {
             tree_piece piece;
-            debris_launch launch = {0};
+            saved_fall fall = {0};
             if (!next_item(&pieces, &piece, sizeof piece) || !TAIL_IS_TAME(tree_piece, &piece, shed_share) ||
-                (piece.state == PIECE_FALLING && !next_item(&launches, &launch, sizeof launch)))
+                (piece.state == PIECE_FALLING && !next_item(&falls, &fall, sizeof fall)))
                 fields_fail(f, "its fallen wood is damaged");
             else if (found >= 0 &&
                      change_has_joint(changes_of(c, tree),
                                       &world_model(&t->world, world_tree(&t->world, tree))->skeleton,
                                       piece.joint))
-                restore_piece(t, tree, &piece, &launch, tick);
+                restore_piece(t, tree, &piece, &fall, tick);
         }
         if (found >= 0)
             changes_shed(c, tree, saved.shed_share);

@@ -56,6 +56,7 @@ struct ticker {
 
     bool shared;
     sharing sharing;
+    uint64_t reports_applied;
     LIST(deferred_report) deferred;
 };
 

@@ -146,19 +146,14 @@ static bool take_entry(driver *d, const log_entry *entry, edit *e, error *err)
     return true;
 }
 
-/* A break or a rest that was not stored has not happened, and nothing else would find it again. If it may
- * have been, they do no harm twice, but an impact would. */
-static void hold_report(driver *d, const edit *report, const log_entry *entry)
+/* A break or a rest that was not stored has not happened, and nothing else would find it again. One that was
+ * stored after all does no harm twice. */
+static void hold_report(driver *d, const edit *report, const char *problem)
 {
     if (ticker_now(d->ticker) >= d->retry_tick + (uint64_t)(10 * d->def.rate_hz) * (d->retry_tick > 0))
-        driver_warn(d, entry->problem);
+        driver_warn(d, problem);
     d->retry_tick = ticker_now(d->ticker) + (uint64_t)(RETRY_EVERY_S * d->def.rate_hz);
-    for (size_t at = 0; at < report->records.size; at += sizeof(report_record)) {
-        report_record record;
-        memcpy(&record, report->records.data + at, sizeof record);
-        if (entry->outcome == LOG_FAILED || record.event.kind != EVENT_IMPACT)
-            buffer_append(&d->held_reports, &record, sizeof record);
-    }
+    buffer_append(&d->held_reports, report->records.data, report->records.size);
 }
 
 static void note_fault(driver *d, const log_entry *entry, const error *cause)
@@ -192,7 +187,7 @@ static void settle(driver *d, const log_entry *entry)
         driver_warn(d, d->fault.text);
     }
     if ((entry->outcome == LOG_FAILED || entry->outcome == LOG_UNCONFIRMED) && e.kind == EDIT_REPORT)
-        hold_report(d, &e, entry);
+        hold_report(d, &e, entry->problem);
     if (entry->sender.connection)
         answer(d, entry, &e);
 }

@@ -16,9 +16,9 @@ typedef struct falling_piece {
     bool launched;
     bool ours; /* its impacts and its rest are for this daemon to report first */
     uint64_t launch_tick;
-    uint64_t landed_tick; /* when it stopped here, or 0 */
-    uint64_t heard_tick;  /* of its last impact in the log */
-    transform *poses;     /* a ring by tick, of the last second and more */
+    uint64_t landed_tick;              /* when it stopped here, or 0 */
+    uint64_t heard_tick, heard_report; /* of its last impact in the log, and the report that held it */
+    transform *poses;                  /* a ring by tick, of the last second and more */
 } falling_piece;
 
 /* What happened to one piece in a step. */

@@ -34,5 +34,6 @@ void bench_crown(bench *b);
 void bench_winds(bench *b);
 void bench_rays(bench *b);
 void bench_stem_maps(bench *b);
+void bench_cluster(bench *b);
 void bench_contract(bench *b);
 void bench_policies(bench *b);

@@ -17,7 +17,8 @@ child child_start(const char *const *argv)
     int ends[2];
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0 || pipe(ends) != 0)
         return (child){0};
-    snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(self, '/') - self), self, argv[0]);
+    snprintf(path, sizeof path, "%.*s%s", argv[0][0] == '/' ? 0 : (int)(strrchr(self, '/') + 1 - self), self,
+             argv[0]);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -36,6 +37,12 @@ static bool finish(child c)
     int status = 1;
     fclose(c.out);
     return waitpid(c.pid, &status, 0) == c.pid && status == 0;
+}
+
+void child_stop(child c)
+{
+    if (c.out && kill(c.pid, SIGTERM) == 0)
+        finish(c);
 }
 
 bool child_run(const char *const *argv, struct rusage *used)
@@ -65,10 +72,17 @@ double number_in(const json_t *object, const char *key)
 
 daemon_run daemon_start(const char *scene_path, const char *state_path)
 {
+    return daemon_start_with(scene_path, (const char *[]){state_path ? "--state" : NULL, state_path, NULL});
+}
+
+daemon_run daemon_start_with(const char *scene_path, const char *const *options)
+{
+    const char *words[24] = {"soughd",      scene_path,           "--listen",
+                             "127.0.0.1:0", "--max-request-rate", "1000000"};
+    for (size_t count = 6; *options && count + 1 < sizeof words / sizeof *words; count++)
+        words[count] = *options++;
     daemon_run d = {.start_s = -clock_now_s()};
-    d.child =
-        child_start((const char *[]){"soughd", scene_path, "--listen", "127.0.0.1:0", "--max-request-rate",
-                                     "1000000", state_path ? "--state" : NULL, state_path, NULL});
+    d.child = child_start(words);
     if (!d.child.out || fscanf(d.child.out, "listening on %63s", d.address) != 1) {
         fputs("bench: soughd did not start\n", stderr);
         exit(1);
@@ -88,8 +102,7 @@ double daemon_stop(const daemon_run *d)
             megabytes = strtod(line + 6, NULL) * 1024 / 1e6;
     if (status)
         fclose(status);
-    kill(d->child.pid, SIGTERM);
-    finish(d->child);
+    child_stop(d->child);
     return megabytes;
 }
 

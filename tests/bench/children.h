@@ -1,4 +1,4 @@
-/* Runs the programs that are beside this one. */
+/* Runs the programs that are beside this one, or any by its whole path. */
 #pragma once
 
 #include <jansson.h>
@@ -13,6 +13,7 @@ typedef struct child {
 } child;
 
 child child_start(const char *const *argv);
+void child_stop(child c);
 
 /* Waits for it. Returns what it printed, or NULL. */
 json_t *child_json(child c, bool *succeeded);
@@ -31,6 +32,7 @@ typedef struct daemon_run {
 
 /* `state_path` may be NULL. Ends the program if the daemon does not start. */
 daemon_run daemon_start(const char *scene_path, const char *state_path);
+daemon_run daemon_start_with(const char *scene_path, const char *const *options); /* which end with NULL */
 
 /* Returns the most memory that it used, in MB. */
 double daemon_stop(const daemon_run *d);

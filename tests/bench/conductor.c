@@ -52,6 +52,16 @@ void conductor_edit(conductor *c, sough_edit_def edit)
     c->edits += sough_edit(c->client, &edit, &request) == SOUGH_OK;
 }
 
+json_t *conductor_await(conductor *c, uint64_t request)
+{
+    sough_event event;
+    while (!next_event(c, &event) || event.request != request)
+        continue;
+    if (event.kind == SOUGH_EVENT_REFUSED)
+        fprintf(stderr, "bench: %s\n", event.text);
+    return json_loads(event.text, 0, NULL);
+}
+
 json_t *conductor_listen(conductor *c, double seconds)
 {
     sough_event event;
@@ -59,7 +69,5 @@ json_t *conductor_listen(conductor *c, double seconds)
         next_event(c, &event);
     uint64_t request = 0;
     sough_request_stats(c->client, &request);
-    while (!next_event(c, &event) || event.kind != SOUGH_EVENT_REPLY || event.request != request)
-        continue;
-    return json_loads(event.text, 0, NULL);
+    return conductor_await(c, request);
 }

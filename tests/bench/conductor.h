@@ -19,5 +19,8 @@ conductor conductor_join(const daemon_run *d);
 /* Does not wait for the answer. */
 void conductor_edit(conductor *c, sough_edit_def edit);
 
+/* The reply to that request, which the caller frees. */
+json_t *conductor_await(conductor *c, uint64_t request);
+
 /* Listens for this long, and then waits for every answer. Returns the daemon's `stats`. */
 json_t *conductor_listen(conductor *c, double seconds);

@@ -19,7 +19,7 @@ static const struct {
     {"rays", bench_rays, false},          {"crown", bench_crown, false},
     {"winds", bench_winds, true},         {"damage", bench_damage, true},
     {"contract", bench_contract, true},   {"policies", bench_policies, true},
-    {"stem_maps", bench_stem_maps, true},
+    {"stem_maps", bench_stem_maps, true}, {"cluster", bench_cluster, true},
 };
 
 void bench_row(bench *b, double value, const char *unit, const char *format, ...)
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
         {"--only", "SCENE,..",
          "any of kernels, peers, stand, scaling, viewers, crown, debris and rays, which run by default, and "
          "the "
-         "slower winds, damage, contract, policies and stem_maps",
+         "slower winds, damage, cluster, contract, policies and stem_maps",
          .text = &only},
         {"--plot", "OUT", "draw the comparison of policies here, as SVG", .text = &b.plot_path},
         {"--json", .help = "print the table as one JSON object", .flag = &b.as_json},

@@ -117,6 +117,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Runs a cluster on loopback until it is interrupted.")
     parser.add_argument("--daemon", help="soughd, to run three of; without it there is only NATS")
     parser.add_argument("--port", type=int, default=FIRST_DAEMON_PORT, help="the first daemon's; 0 picks")
+    parser.add_argument("--servers", type=int, default=3, help="of NATS")
     parser.add_argument("options", nargs="*", help="the scene, and any of soughd's options")
     asked = parser.parse_args()
     if not shutil.which("nats-server"):
@@ -124,7 +125,7 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        servers = start_servers(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        servers = start_servers(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), asked.servers)
         urls = ",".join(server.url for server in servers)
         print(f"NATS at {urls} as processes", *(server.process.pid for server in servers), flush=True)
         if asked.daemon and not start_daemons(stack, [asked.daemon, *asked.options, "--nats", urls], asked.port):

@@ -15,6 +15,7 @@ import msgpack
 from harness import BIN, ROOT, DaemonTest, sough, wait_until
 from local_cluster import NatsServer
 from nats_client import NatsClient
+from nats_operator import make_operator
 from nodes import PLANT, REST, Node
 
 SAMPLES = ROOT / "tests/samples"
@@ -105,6 +106,34 @@ class OneServer(DaemonTest):
         wait_until(lambda: by_environment.stats()["edits"] == 2)
         for text in (refusal, *(path.read_text() for path in self.folder.glob("*.log"))):
             self.assertNotIn("hunter2", text)
+
+    def test_a_credentials_file_lets_a_daemon_in(self) -> None:
+        self.need("openssl")
+        credentials = self.folder / "user.creds"
+        url = self.server(make_operator(credentials)).url
+        self.assertIn("--nats-creds", self.node(url).failure())
+        node = self.node(url, "--nats-creds", credentials).ready()
+        self.assertEqual(node.control.ask("edit", edit_id=1, kind="remove", tree=0)["sequence"], 1)
+
+    def test_a_daemon_does_not_go_on_from_a_log_that_has_lost_its_end(self) -> None:
+        server = self.server()
+        node = self.node(server.url).ready()
+        server.process.terminate()
+        server.process.wait()
+        shutil.copytree(server.folder / "jetstream", self.folder / "earlier")
+        server.start()
+        wait_until(lambda: node.control.ask("edit", edit_id=1, kind="remove", tree=0)["type"] == "reply")
+        server.kill()
+        shutil.rmtree(server.folder / "jetstream")
+        shutil.move(self.folder / "earlier", server.folder / "jetstream")
+        server.start()
+        later = self.node(server.url).ready()
+        for tree in (1, 2):
+            self.assertEqual(later.control.ask("edit", edit_id=tree, kind="remove", tree=tree)["sequence"], tree)
+        wait_until(lambda: node.readiness() == "cut_off")
+        wait_until(lambda: "has lost edits" in node.control.ask("edit", edit_id=5, kind="remove", tree=3)["message"])
+        self.assertEqual(node.stats()["edits"], 1)
+        self.assertEqual(sough("ctl", node.address, "backup", self.folder / "rescued.db").returncode, 0)
 
     def test_a_state_file_is_imported_once_and_exported_whole(self) -> None:
         url, state, copy = self.server().url, self.folder / "state.db", self.folder / "copy.db"

@@ -243,6 +243,22 @@ TEST(test_a_fall_is_taken_over_with_the_impacts_that_were_not_told)
     close_company(&cut);
 }
 
+TEST(test_a_fall_that_is_told_twice_has_its_impacts_once)
+{
+    company c;
+    open_company(&c, STAND(""));
+    submit(&c, 0, edit_of_tree(EDIT_FELL, 1));
+    while (c.daemons[0].reported[EVENT_IMPACT] == 0)
+        run(&c, 1);
+    const buffer *last = &c.log.items[c.log.count - 1].edit;
+    edit again;
+    assert_true(edit_from_bytes(&c.unpacker, (bytes){last->data, last->size}, &again, &(error){0}));
+    append(&c, 1, &again);
+    run_until_still(&c, 1);
+    assert_int_equal(count_events(&c.daemons[1], EVENT_IMPACT), c.daemons[0].reported[EVENT_IMPACT]);
+    close_company(&c);
+}
+
 TEST(test_one_daemon_tells_of_a_storm_and_the_next_only_if_it_dies)
 {
     company c;
@@ -368,6 +384,7 @@ int main(void)
         cmocka_unit_test(test_a_daemon_that_hears_everything_late_ends_with_the_same_forest),
         cmocka_unit_test(test_of_two_reports_of_one_break_the_first_wins),
         cmocka_unit_test(test_a_fall_is_taken_over_with_the_impacts_that_were_not_told),
+        cmocka_unit_test(test_a_fall_that_is_told_twice_has_its_impacts_once),
         cmocka_unit_test(test_one_daemon_tells_of_a_storm_and_the_next_only_if_it_dies),
         cmocka_unit_test(test_a_snapshot_stands_for_all_the_edits_before_it),
         cmocka_unit_test(test_a_daemon_that_skips_ticks_rejoins_one_that_ran_them),

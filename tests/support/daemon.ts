@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -24,4 +25,23 @@ export async function startDaemon(scene: string, options: string[] = [], listen 
     rmSync(folder, { recursive: true, force: true });
   };
   return { address, stop };
+}
+
+/** Three real daemons on one NATS server, with each one's process by its address. */
+export async function startCluster(scenePath: string) {
+  const launcher = [join(ROOT, "tests/e2e/local_cluster.py"), "--daemon", join(BIN, "soughd")];
+  const words = ["-B", ...launcher, "--servers", "1", "--port", "0", "--", scenePath, "--threads", "1"];
+  const child = spawn("python3", words, { stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  const processes = new Map<string, number>();
+  for await (const line of createInterface(child.stdout)) {
+    const found = /^listening on (\S+) as process (\d+)/.exec(line);
+    if (found && processes.set(found[1], Number(found[2])).size === 3) break;
+  }
+  if (processes.size < 3) throw new Error("the cluster did not start");
+  const stop = async () => {
+    child.kill();
+    await exited;
+  };
+  return { processes, stop };
 }

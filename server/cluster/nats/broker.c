@@ -13,6 +13,7 @@ enum {
     PINGS_UNANSWERED = 3,
     RECONNECT_EVERY_MS = 250,
     CONNECT_WAIT_MS = 2000,
+    CLOSE_WAIT_MS = 5000,
     SUBSCRIBING_BYTES = 40,
     MOST_NAME_CHARS = 32,
 };
@@ -187,7 +188,7 @@ void broker_free(broker *b)
 {
     jsCtx_Destroy(b->js);
     natsConnection_Destroy(b->connection);
-    nats_CloseAndWait(0);
+    nats_CloseAndWait(CLOSE_WAIT_MS);
 }
 
 bool broker_is_connected(const broker *b)
@@ -267,15 +268,15 @@ broker_result broker_fetch(broker *b, const char *what, uint64_t position, buffe
     return broker_judge(b, status, code, err);
 }
 
-void broker_count_traffic(broker *b, uint64_t *messages, uint64_t *total_bytes)
+broker_counts broker_count(broker *b)
 {
-    uint64_t messages_in = 0, bytes_in = 0, messages_out = 0, bytes_out = 0;
+    uint64_t messages_in = 0, bytes_in = 0, messages_out = 0, bytes_out = 0, reconnections = 0;
     natsStatistics *counts = NULL;
     if (natsStatistics_Create(&counts) == NATS_OK &&
         natsConnection_GetStats(b->connection, counts) == NATS_OK)
-        natsStatistics_GetCounts(counts, &messages_in, &bytes_in, &messages_out, &bytes_out, NULL);
+        natsStatistics_GetCounts(counts, &messages_in, &bytes_in, &messages_out, &bytes_out, &reconnections);
     natsStatistics_Destroy(counts);
     const uint64_t subscribings = atomic_load(&b->subscribings);
-    *messages = messages_in + messages_out + subscribings;
-    *total_bytes = bytes_in + bytes_out + SUBSCRIBING_BYTES * subscribings;
+    return (broker_counts){messages_in + messages_out + subscribings,
+                           bytes_in + bytes_out + SUBSCRIBING_BYTES * subscribings, reconnections};
 }

@@ -64,7 +64,12 @@ broker_result broker_store_message(broker *b, const char *subject, bytes data, j
 /* Appends the message at that position of a stream. */
 broker_result broker_fetch(broker *b, const char *what, uint64_t position, buffer *out, error *err);
 
-void broker_count_traffic(broker *b, uint64_t *messages, uint64_t *total_bytes);
+typedef struct broker_counts {
+    uint64_t messages, bytes; /* both ways */
+    uint64_t reconnections;
+} broker_counts;
+
+broker_counts broker_count(broker *b);
 
 static inline bytes broker_data(const natsMsg *message)
 {

@@ -1,6 +1,7 @@
 #include "server/cluster/nats/follower.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/base/clock.h"
 
@@ -12,7 +13,8 @@
 #define ELECTION_S 15.0
 
 enum {
-    LISTEN_MS = 250
+    LISTEN_MS = 250,
+    TELLING_BYTES = 128,
 };
 
 void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
@@ -31,6 +33,10 @@ broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error
 static void deliver(follower *f, delivery next)
 {
     f->next_position = next.position + 1;
+    f->last.size = 0;
+    if (!next.is_snapshot)
+        buffer_append(&f->last, next.data.data,
+                      next.data.size < TELLING_BYTES ? next.data.size : TELLING_BYTES);
     uv_mutex_lock(&f->chore.lock);
     LIST_PUSH(f->deliveries, next);
     uv_mutex_unlock(&f->chore.lock);
@@ -82,23 +88,50 @@ static broker_result fetch_from_charter(follower *f, const charter *c, uint64_t 
     return result == BROKER_ABSENT ? BROKER_DONE : result;
 }
 
+static broker_result orphan(follower *f, const char *what)
+{
+    f->is_orphaned = true;
+    error_set(&f->trouble,
+              "the cluster \"%s\" %s; back up this daemon if its forest is wanted, and restart it",
+              f->broker->name, what);
+    return BROKER_REFUSED;
+}
+
+/* A server that comes back may have lost the end of its disk, or been restored from a backup, and would then
+ * give old numbers to new messages. */
+static broker_result check_last(follower *f, const charter *c)
+{
+    const uint64_t reconnections = broker_count(f->broker).reconnections, position = f->next_position - 1;
+    if (reconnections == f->reconnections)
+        return BROKER_DONE;
+    buffer kept = {0};
+    broker_result result =
+        f->last.size ? broker_fetch(f->broker, LOG_STREAM, position, &kept, &f->trouble) : BROKER_DONE;
+    if (result == BROKER_DONE && f->last.size &&
+        (kept.size < f->last.size || memcmp(kept.data, f->last.data, f->last.size) != 0))
+        result = orphan(f, "has lost edits that this daemon applied");
+    else if (result == BROKER_ABSENT && c->position >= position)
+        result = BROKER_DONE;
+    else if (result == BROKER_ABSENT)
+        error_set(&f->trouble, "the log on NATS ends before what this daemon has applied; restart it");
+    f->reconnections = result == BROKER_DONE ? reconnections : f->reconnections;
+    buffer_free(&kept);
+    return result;
+}
+
 /* With UINT64_MAX, to the end. */
 static broker_result fetch_through(follower *f, uint64_t last_position)
 {
     charter c = {0};
     broker_result result = archive_read_charter(f->broker, &c, &(uint64_t){0}, &f->trouble);
     if (result == BROKER_DONE && c.world != f->world) {
-        f->is_orphaned = true;
-        result = BROKER_REFUSED;
-        error_set(&f->trouble,
-                  "the cluster \"%s\" has been begun again; back up this daemon if its forest is "
-                  "wanted, and restart it",
-                  f->broker->name);
+        result = orphan(f, "has been begun again");
     } else if (result == BROKER_DONE) {
         uv_mutex_lock(&f->chore.lock);
         f->news.saved_position = c.position;
         uv_mutex_unlock(&f->chore.lock);
-        result = fetch_from_charter(f, &c, last_position);
+        result = check_last(f, &c);
+        result = result == BROKER_DONE ? fetch_from_charter(f, &c, last_position) : result;
     }
     free(c.parts.items);
     return result;
@@ -137,10 +170,12 @@ static void listen_to_stream(follower *f)
     const uint64_t position = message && natsMsgHeader_Get(message, "Nats-Sequence", &number) == NATS_OK
                                   ? strtoull(number, NULL, 10)
                                   : 0;
+    const bool is_in_doubt =
+        position == f->next_position && broker_count(f->broker).reconnections != f->reconnections;
     /* Each of those behind it would wait for the same failure, and they can be fetched later. */
-    if (position > f->next_position && fetch_through(f, position - 1) != BROKER_DONE)
+    if ((position > f->next_position || is_in_doubt) && fetch_through(f, position - 1) != BROKER_DONE) {
         drop_waiting(f);
-    if (message && position == f->next_position) {
+    } else if (message && position == f->next_position) {
         delivery next = {.position = position};
         buffer_append(&next.data, broker_data(message).data, broker_data(message).size);
         if (next.data.failed)
@@ -208,6 +243,7 @@ void follower_free(follower *f)
 {
     chore_finish(&f->chore);
     natsSubscription_Destroy(f->live);
+    buffer_free(&f->last);
     for (size_t i = f->taken; i < f->deliveries.count; i++)
         buffer_free(&f->deliveries.items[i].data);
     free(f->deliveries.items);

@@ -25,6 +25,8 @@ typedef struct follower {
     /* The thread's. */
     natsSubscription *live;
     uint64_t world, next_position;
+    buffer last; /* the start of the last message, which has its batch's id; empty after a snapshot */
+    uint64_t reconnections; /* when that was last found on the stream */
     bool has_begun, is_orphaned;
     double polled_s, current_s, connected_s; /* when it last asked, had all, and had a connection */
     error trouble;

@@ -149,10 +149,9 @@ static void run(void *context)
 {
     herald *h = context;
     while (chore_wait(&h->chore, ANNOUNCE_EVERY_S)) {
-        uint64_t messages, total_bytes;
-        broker_count_traffic(h->broker, &messages, &total_bytes);
+        const broker_counts counts = broker_count(h->broker);
         roster_describe_link(&h->cluster->roster, (float)(1e3 * shared_clock_error_s(&h->cluster->clock)),
-                             messages, total_bytes);
+                             counts.messages, counts.bytes);
         if (broker_is_connected(h->broker))
             announce(h, &(error){0});
     }
