@@ -8,7 +8,7 @@
 #define URGENT_SHARE 0.5
 #define URGENT_FROM_S 1.0
 
-#define DRIFT_S 0.002 /* more than two crystals part by while a sample is kept */
+#define DRIFT_S 0.003 /* more than two crystals part by while a sample is kept */
 
 void shared_clock_init(shared_clock *c, double rate_hz)
 {

@@ -10,12 +10,14 @@
 
 #define SMALL_FOREST_PATH BENCH_FILES "small_forest.yaml"
 #define SETTLE_S 7.0
-#define MEASURE_S 10.0
+#define MEASURE_S 12.0
 
 enum {
     SERVERS = 3,
     MOST_DAEMONS = 4,
     ROUNDS = 3,
+    WALKERS = 8,
+    START_TICK = 400, /* by which four daemons have started */
     EDITS_IN_TURN = 200,
     EDITS_AT_ONCE = 20000,
 };
@@ -45,9 +47,8 @@ static bool start_servers(rig *r)
 
 static void add_daemon(rig *r, const char *scene_path)
 {
-    r->daemons[r->count++] =
-        daemon_start_with(scene_path, (const char *[]){"--nats", r->urls, "--cluster", r->name, "--threads",
-                                                       "1", "--log-level", "warn", NULL});
+    r->daemons[r->count++] = daemon_start_with(
+        scene_path, (const char *[]){"--nats", r->urls, "--cluster", r->name, "--log-level", "warn", NULL});
 }
 
 static void open_cluster(rig *r, const char *scene_path, int count)
@@ -56,6 +57,18 @@ static void open_cluster(rig *r, const char *scene_path, int count)
     for (r->count = 0; r->count < count;)
         add_daemon(r, scene_path);
     usleep(1500000); /* so that each has heard the others */
+}
+
+/* So that every run meets the same gusts. */
+static void await_start(const rig *r)
+{
+    conductor c = conductor_join(&r->daemons[0]);
+    for (double tick = 0; tick < START_TICK;) {
+        json_t *stats = conductor_listen(&c, 0.02);
+        tick = number_in(stats, "tick");
+        json_decref(stats);
+    }
+    sough_close(c.client);
 }
 
 static void close_cluster(rig *r)
@@ -122,11 +135,12 @@ static void add_cpu(const rig *r, double sign, costs *out)
         out->server_cores += sign * cpu_s(r->server_pids[i]) / MEASURE_S;
 }
 
-static child start_viewers(const rig *r, const char *script, const char *viewers, const char *seconds)
+static child start_viewers(const rig *r, const char *script, const char *viewers, const char *decoders,
+                           const char *seconds)
 {
     return child_start((const char *[]){"sough", "load", r->daemons[0].address, "--roam", "--script", script,
-                                        "--viewers", viewers, "--decode", "6", "--seconds", seconds, "--json",
-                                        NULL});
+                                        "--viewers", viewers, "--decode", decoders, "--seconds", seconds,
+                                        "--json", NULL});
 }
 
 static json_t *await_viewers(rig *r, child viewers)
@@ -141,8 +155,8 @@ static json_t *await_viewers(rig *r, child viewers)
 static costs measure(rig *r, const char *script, const char *viewers)
 {
     char seconds[16];
-    snprintf(seconds, sizeof seconds, "%g", SETTLE_S + MEASURE_S + 1 + 1.1 * r->count);
-    const child load = script ? start_viewers(r, script, viewers, seconds) : (child){0};
+    snprintf(seconds, sizeof seconds, "%g", SETTLE_S + MEASURE_S + 1 + 1.1 * MOST_DAEMONS);
+    const child load = script ? start_viewers(r, script, viewers, "0", seconds) : (child){0};
     const double settled_s = clock_now_s() + (script ? SETTLE_S : 0);
     usleep((useconds_t)(1e6 * fmax(settled_s - 1.1 * r->count - clock_now_s(), 0)));
     traffic before[MOST_DAEMONS] = {0};
@@ -173,7 +187,7 @@ static int compare_cpu(const void *left, const void *right)
     return (a->daemon_cores > b->daemon_cores) - (a->daemon_cores < b->daemon_cores);
 }
 
-/* The same four walkers each time, placed by the cluster itself. The splits take turns, since the machine's
+/* The same eight walkers each time, placed by the cluster itself. The splits take turns, since the machine's
  * speed drifts, and each gives its median. */
 static void split_viewers(rig *r)
 {
@@ -182,29 +196,34 @@ static void split_viewers(rig *r)
     for (int round = 0; round < ROUNDS; round++)
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
             open_cluster(r, FOREST_PATH, counts[i]);
-            found[i][round] = measure(r, "apart", "4");
+            await_start(r);
+            found[i][round] = measure(r, "apart", "8");
             close_cluster(r);
         }
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         qsort(found[i], ROUNDS, sizeof(costs), compare_cpu);
         const costs *c = &found[i][ROUNDS / 2], *one = &found[0][ROUNDS / 2];
         bench *b = r->bench;
-        bench_row(b, 1e3 * c->daemon_cores / 4, "ms/s", "4 apart on %d: the daemons' CPU a viewer",
+        bench_row(b, 1e3 * c->daemon_cores / WALKERS, "ms/s", "8 apart on %d: the daemons' CPU a viewer",
                   counts[i]);
-        bench_row(b, 1e3 * c->server_cores / 4, "ms/s", "4 apart on %d: NATS's CPU a viewer", counts[i]);
+        bench_row(b, 1e3 * c->server_cores / WALKERS, "ms/s", "8 apart on %d: NATS's CPU a viewer",
+                  counts[i]);
         bench_row(b, (c->daemon_cores + c->server_cores) / (one->daemon_cores + one->server_cores), "times",
-                  "4 apart on %d: both, against one daemon", counts[i]);
-        bench_row(b, c->most_viewers, "viewers", "4 apart on %d: the most on one daemon", counts[i]);
-        bench_row(b, c->tolerance_px, "px", "4 apart on %d: median tolerance delivered", counts[i]);
-        bench_row(b, c->kbit_s, "kbit/s", "4 apart on %d: bandwidth a viewer", counts[i]);
-        bench_row(b, c->messages_s, "a second", "4 apart on %d: a daemon's NATS messages", counts[i]);
-        bench_row(b, c->bytes_s, "B/s", "4 apart on %d: a daemon's NATS traffic", counts[i]);
+                  "8 apart on %d: both, against one daemon", counts[i]);
+        bench_row(b, c->most_viewers, "viewers", "8 apart on %d: the most on one daemon", counts[i]);
+        bench_row(b, c->tolerance_px, "px", "8 apart on %d: median tolerance delivered", counts[i]);
+        bench_row(b, c->kbit_s, "kbit/s", "8 apart on %d: bandwidth a viewer", counts[i]);
+        bench_row(b, c->messages_s, "a second", "8 apart on %d: a daemon's NATS messages", counts[i]);
+        bench_row(b, c->bytes_s, "B/s", "8 apart on %d: a daemon's NATS traffic", counts[i]);
     }
 }
 
-static void add_traffic(rig *r, const char *name, const char *script, const char *viewers)
+static void add_traffic(rig *r, const char *scene_path, const char *name, const char *script,
+                        const char *viewers)
 {
+    open_cluster(r, scene_path, 2);
     const costs c = measure(r, script, viewers);
+    close_cluster(r);
     bench_row(r->bench, c.bytes_s, "B/s", "%s on 2: a daemon's NATS traffic", name);
     if (!script)
         bench_row(r->bench, 1e3 * c.daemon_cores / r->count, "ms/s", "%s on 2: a daemon's CPU", name);
@@ -212,15 +231,11 @@ static void add_traffic(rig *r, const char *name, const char *script, const char
 
 static void vary_traffic(rig *r)
 {
-    open_cluster(r, SMALL_FOREST_PATH, 2);
-    add_traffic(r, "10,000 trees, 4 apart", "apart", "4");
-    close_cluster(r);
-    open_cluster(r, FOREST_PATH, 2);
-    add_traffic(r, "no viewers", NULL, NULL);
-    add_traffic(r, "32 apart", "apart", "32");
-    add_traffic(r, "100 in a crowd", "crowd", "100");
-    add_traffic(r, "4 apart with colliders", BENCH_FILES "players.yaml", "4");
-    close_cluster(r);
+    add_traffic(r, SMALL_FOREST_PATH, "10,000 trees, 8 apart", "apart", "8");
+    add_traffic(r, FOREST_PATH, "no viewers", NULL, NULL);
+    add_traffic(r, FOREST_PATH, "32 apart", "apart", "32");
+    add_traffic(r, FOREST_PATH, "100 in a crowd", "crowd", "100");
+    add_traffic(r, FOREST_PATH, "8 apart with colliders", BENCH_FILES "players.yaml", "8");
 }
 
 static void time_edits(rig *r)
@@ -253,7 +268,7 @@ static void time_edits(rig *r)
 static void lose_daemon(rig *r, const char *how, int signal_number)
 {
     open_cluster(r, FOREST_PATH, 3);
-    const child viewers = start_viewers(r, "apart", "6", "14");
+    const child viewers = start_viewers(r, "apart", "6", "6", "14");
     usleep((useconds_t)(1e6 * SETTLE_S));
     kill(r->daemons[1].child.pid, signal_number);
     json_t *figures = await_viewers(r, viewers);

@@ -125,10 +125,14 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        servers = start_servers(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), asked.servers)
+        servers = start_servers(
+            stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), asked.servers
+        )
         urls = ",".join(server.url for server in servers)
         print(f"NATS at {urls} as processes", *(server.process.pid for server in servers), flush=True)
-        if asked.daemon and not start_daemons(stack, [asked.daemon, *asked.options, "--nats", urls], asked.port):
+        if asked.daemon and not start_daemons(
+            stack, [asked.daemon, *asked.options, "--nats", urls], asked.port
+        ):
             return 1
         while True:
             signal.pause()

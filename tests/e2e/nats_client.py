@@ -28,7 +28,9 @@ class NatsClient:
 
     def listen_once(self, subject: str) -> None:
         self.subscriptions += 1
-        self.socket.sendall(f"SUB {subject} {self.subscriptions}\r\nUNSUB {self.subscriptions} 1\r\n".encode())
+        self.socket.sendall(
+            f"SUB {subject} {self.subscriptions}\r\nUNSUB {self.subscriptions} 1\r\n".encode()
+        )
 
     def next(self) -> tuple[str, bytes]:
         while (words := self.stream.readline().decode().split())[0] != "MSG":
@@ -55,4 +57,7 @@ class NatsClient:
         info = self.api(f"STREAM.INFO.{name}")
         numbers = range(info["state"]["first_seq"], info["state"]["last_seq"] + 1)
         messages = [self.api(f"STREAM.MSG.GET.{name}", seq=number)["message"] for number in numbers]
-        return {"config": info["config"], "messages": [(m["subject"], base64.b64decode(m["data"])) for m in messages]}
+        return {
+            "config": info["config"],
+            "messages": [(m["subject"], base64.b64decode(m["data"])) for m in messages],
+        }

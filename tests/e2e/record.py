@@ -118,7 +118,10 @@ def record_samples(folder: Path) -> None:
 
 def record_cluster(folder: Path) -> None:
     """One snapshot with all that it can hold, and a few batches after it."""
-    triangle = {"positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9), "indices": struct.pack("<3I", 0, 1, 2)}
+    triangle = {
+        "positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9),
+        "indices": struct.pack("<3I", 0, 1, 2),
+    }
     edits: list[dict[str, Any]] = [
         {"kind": "wind", "speed": 9, "direction": 180},
         {"kind": "plant", "species": "fork", "tree": 500, "at": [9, 0, 3]},
@@ -145,9 +148,14 @@ def record_cluster(folder: Path) -> None:
             client.ask("stats")
         client.ask("edit", edit_id=21, kind="plant", species="fork", tree=501, at=[-9, 0, 3])
         client.ask("backup", path=str(folder.resolve() / "backup.db"))
-        client.ask("colliders", colliders=struct.pack("<2I12f", 1, 0, 9, 1, 3.4, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5))
+        client.ask(
+            "colliders", colliders=struct.pack("<2I12f", 1, 0, 9, 1, 3.4, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5)
+        )
         names = ("sough_forest_log", "sough_forest_saved", "KV_sough_forest_nodes")
-        kept = {"streams": [nats.copy_stream(name) for name in names], "hands": nats.hear("sough.forest.hands.>")}
+        kept = {
+            "streams": [nats.copy_stream(name) for name in names],
+            "hands": nats.hear("sough.forest.hands.>"),
+        }
         (folder / "nats.bin").write_bytes(msgpack.packb(kept))
 
 

@@ -19,11 +19,14 @@ from nats_client import NatsClient
 from nodes import BREAK, IMPACT, PLANT, REST, Node, Relay, await_each_other
 
 # Their wood is too strong for a player to break, which would make a moving body that every daemon cares about.
-BIRCHES = ONE_TREE + """  - {species: birch, at: [0, 900]}
+BIRCHES = (
+    ONE_TREE
+    + """  - {species: birch, at: [0, 900]}
   - {species: birch, at: [3000, 0]}
 species: {birch: {preset: birch, height: 12, variants: 1}}
 damage: {strength: 20}
 """
+)
 FORKS = f"""sough: 1
 species: {{fork: {{file: {ROOT}/tests/samples/1/fork.ls, height: 6, variants: 1}}}}
 stands: [{{species: fork, scatter: {{size: [60, 60], per_hectare: 100}}}}]
@@ -65,7 +68,16 @@ class Agreeing(DaemonTest):
         # All at once, so that they race to begin it. Tick 0 is the same in any time zone.
         zones = ("UTC0", "AAA-9", "BBB+5")
         starting = [
-            Node(stack, folder, cls.shared_scene, "--nats", server.url, "--cluster", "agreeing", env={"TZ": zone})
+            Node(
+                stack,
+                folder,
+                cls.shared_scene,
+                "--nats",
+                server.url,
+                "--cluster",
+                "agreeing",
+                env={"TZ": zone},
+            )
             for server, zone in zip(servers, zones, strict=True)
         ]
         cls.nodes = [node.ready() for node in starting]
@@ -258,7 +270,9 @@ class Faults(DaemonTest):
 
     def test_no_fault_loses_an_edit_or_applies_one_twice(self) -> None:
         relay = Relay(self.stack, servers[0].ports["nats"])
-        self.nodes = [node.ready() for node in [self.node(urls) for urls in (self.urls, self.urls, relay.url)]]
+        self.nodes = [
+            node.ready() for node in [self.node(urls) for urls in (self.urls, self.urls, relay.url)]
+        ]
         steady, doomed, lonely = self.nodes
         await_each_other(self.nodes)
         editors = [Editor([lonely, steady], 1000), Editor([doomed, steady], 100000)]
@@ -270,7 +284,9 @@ class Faults(DaemonTest):
         self.cut_off(lonely, relay, editors[0])
 
         # One viewer draws the others of its neighbourhood to the daemon that is to die.
-        (self.folder / "script.yaml").write_text("sough: 1\nviewers: [{path: [{time: 0, eye: [-20, 3, -20], look: [0, 3, 0]}]}]\n")
+        (self.folder / "script.yaml").write_text(
+            "sough: 1\nviewers: [{path: [{time: 0, eye: [-20, 3, -20], look: [0, 3, 0]}]}]\n"
+        )
         doomed.join().send("camera", eye=[-20, 3, -20], forward=[1, 0, 1])
         wait_until(lambda: steady.nodes()[doomed.address]["regions"] == 1)
         self.kill_in_mid_fall(doomed, steady)
@@ -297,15 +313,22 @@ class Faults(DaemonTest):
         # An edit that its editor was still retrying may have been stored, and is now.
         receipts = {number: receipt for editor in editors for number, receipt in editor.receipts.items()}
         for editor in editors:
-            receipts[editor.next_id] = steady.control.ask("edit", edit_id=editor.next_id, kind="plant", species="fork", at=[0, 0, 700])
+            receipts[editor.next_id] = steady.control.ask(
+                "edit", edit_id=editor.next_id, kind="plant", species="fork", at=[0, 0, 700]
+            )
         in_order = [r["tree"] for r in sorted(receipts.values(), key=lambda receipt: receipt["sequence"])]
         print(len(receipts), "edits")
         for node in (steady, lonely, fresh):
             wait_until(lambda: in_order[-1] in [e[2] for e in node.events()])  # noqa: B023
             self.assertEqual([e[2] for e in node.events() if e[5] == PLANT], in_order)
-            self.assertEqual([node.stats()[key] for key in ("edits", "edits_unapplied")], [len(receipts) + 2, 0])
+            self.assertEqual(
+                [node.stats()[key] for key in ("edits", "edits_unapplied")], [len(receipts) + 2, 0]
+            )
             self.assertEqual((node.events(), node.damage(0)), (steady.events(), steady.damage(0)))
-        self.assertEqual(fresh.control.ask("edit", edit_id=1000, kind="fell", tree=5)["sequence"], receipts[1000]["sequence"])
+        self.assertEqual(
+            fresh.control.ask("edit", edit_id=1000, kind="fell", tree=5)["sequence"],
+            receipts[1000]["sequence"],
+        )
         self.assertGreater(self.log_info(survivor)["state"]["first_seq"], 1)
 
         # SIGTERM hands a viewer on, and the others soon know that the daemon has gone.

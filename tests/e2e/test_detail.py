@@ -4,7 +4,18 @@ import math
 import subprocess
 import sys
 
-from harness import BIN, PATIENCE_S, ROOT, THREE_TREES, Client, DaemonTest, Message, Tips, errors_px, read_tips, rms
+from harness import (
+    BIN,
+    PATIENCE_S,
+    ROOT,
+    THREE_TREES,
+    Client,
+    DaemonTest,
+    Message,
+    Tips,
+    errors_px,
+    read_tips,
+)
 
 
 def detail_and_limbs(frame: Message) -> tuple[float, int]:

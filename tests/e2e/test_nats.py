@@ -64,8 +64,14 @@ class OneServer(DaemonTest):
         self.assertIn("check that nats-server is running", self.node(url).failure())
         self.assertIn("--cluster must be", self.node(url, "--cluster", "a.b").failure())
         self.assertIn("absent.db", self.node(url, "--import", self.folder / "absent.db").failure())
-        for options in (["--nats", url, "--state", "x"], ["--nats", url, "--clock", "step"], ["--import", "x"]):
-            done = subprocess.run([BIN / "soughd", self.scene, *options], capture_output=True, cwd=self.folder)
+        for options in (
+            ["--nats", url, "--state", "x"],
+            ["--nats", url, "--clock", "step"],
+            ["--import", "x"],
+        ):
+            done = subprocess.run(
+                [BIN / "soughd", self.scene, *options], capture_output=True, cwd=self.folder
+            )
             self.assertEqual(done.returncode, 2)
         self.serve(scene=self.scene.read_text())
         self.assertIn("--nats", sough("ctl", self.address, "cluster").stderr)
@@ -74,7 +80,16 @@ class OneServer(DaemonTest):
         self.need("openssl")
         for name in ("ours", "theirs"):
             request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/CN={name}"]
-            self.call("openssl", *request, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", f"{name}.key", "-out", f"{name}.pem")
+            self.call(
+                "openssl",
+                *request,
+                "-addext",
+                "subjectAltName=IP:127.0.0.1",
+                "-keyout",
+                f"{name}.key",
+                "-out",
+                f"{name}.pem",
+            )
         pem, key = self.folder / "ours.pem", self.folder / "ours.key"
         server = self.server(f"""authorization {{ user: ada, password: "{SECRET}" }}
             tls {{ cert_file: "{pem}", key_file: "{key}", ca_file: "{pem}", verify: true }}""")
@@ -129,9 +144,13 @@ class OneServer(DaemonTest):
         server.start()
         later = self.node(server.url).ready()
         for tree in (1, 2):
-            self.assertEqual(later.control.ask("edit", edit_id=tree, kind="remove", tree=tree)["sequence"], tree)
+            self.assertEqual(
+                later.control.ask("edit", edit_id=tree, kind="remove", tree=tree)["sequence"], tree
+            )
         wait_until(lambda: node.readiness() == "cut_off")
-        wait_until(lambda: "has lost edits" in node.control.ask("edit", edit_id=5, kind="remove", tree=3)["message"])
+        wait_until(
+            lambda: "has lost edits" in node.control.ask("edit", edit_id=5, kind="remove", tree=3)["message"]
+        )
         self.assertEqual(node.stats()["edits"], 1)
         self.assertEqual(sough("ctl", node.address, "backup", self.folder / "rescued.db").returncode, 0)
 
@@ -152,13 +171,17 @@ class OneServer(DaemonTest):
         alone = Node(self.stack, self.folder, self.scene, "--state", copy).ready()
         for node in (moved, alone):
             self.assertEqual(node.events(), first.events())
-            self.assertEqual([node.damage(tree) for tree in (500, 90017)], [first.damage(tree) for tree in (500, 90017)])
+            self.assertEqual(
+                [node.damage(tree) for tree in (500, 90017)], [first.damage(tree) for tree in (500, 90017)]
+            )
             self.assertEqual(node.control.ask("edit", edit_id=8, kind="fell", tree=90017)["type"], "reply")
             self.assertEqual([node.stats()[key] for key in ("edits", "wind_speed")], [3, 9])
 
     def assert_holds_the_sample(self, node: Node) -> None:
         stats = node.stats()
-        self.assertEqual([stats[key] for key in ("wind_speed", "wind_direction", "edits_unapplied")], [9, 180, 0])
+        self.assertEqual(
+            [stats[key] for key in ("wind_speed", "wind_direction", "edits_unapplied")], [9, 180, 0]
+        )
         wait_until(lambda: [e[2] for e in node.events() if e[5] == REST] == [90017, 0])
         self.assertEqual([e[2] for e in node.events() if e[5] == PLANT], [500, 501])
         self.assertEqual([node.stats()[key] for key in ("trees", "pieces")], [7, 2])
@@ -180,7 +203,13 @@ class OneServer(DaemonTest):
                 nats.request(subject, data)
         nats.api("STREAM.PURGE.sough_forest_log", seq=charter["position"] + 1)
         node = self.node(server.url).ready()
-        alone = Node(self.stack, self.folder, self.scene, "--state", shutil.copy(SAMPLES / "cluster-1/backup.db", self.folder))
+        alone = Node(
+            self.stack,
+            self.folder,
+            self.scene,
+            "--state",
+            shutil.copy(SAMPLES / "cluster-1/backup.db", self.folder),
+        )
         for each in (node, alone.ready()):
             self.assert_holds_the_sample(each)
         self.assertGreater(node.stats()["tick"], 600 * 30)
@@ -194,5 +223,7 @@ class OneServer(DaemonTest):
         self.assertEqual(node.control.ask("edit", edit_id=90, kind="remove", tree=500)["type"], "reply")
         nats.request("sough.forest.log", msgpack.packb({"type": "batch", "format": 2}))
         wait_until(lambda: node.readiness() == "cut_off")
-        self.assertIn("later soughd", node.control.ask("edit", edit_id=91, kind="remove", tree=501)["message"])
+        self.assertIn(
+            "later soughd", node.control.ask("edit", edit_id=91, kind="remove", tree=501)["message"]
+        )
         self.assertIn("later soughd", self.node(server.url).failure())

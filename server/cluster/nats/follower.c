@@ -6,6 +6,7 @@
 #include "proto/base/clock.h"
 
 #define POLL_EVERY_S 1.0
+#define CHARTER_EVERY_S 5.0 /* while nothing happens */
 #define RETRY_EVERY_S 0.25
 
 /* Time to reach another server, and for the servers to choose a leader, during which edits only wait. */
@@ -13,7 +14,7 @@
 #define ELECTION_S 15.0
 
 enum {
-    LISTEN_MS = 250,
+    LISTEN_MS = 500,
     TELLING_BYTES = 128,
 };
 
@@ -130,6 +131,8 @@ static broker_result fetch_through(follower *f, uint64_t last_position)
         uv_mutex_lock(&f->chore.lock);
         f->news.saved_position = c.position;
         uv_mutex_unlock(&f->chore.lock);
+        f->chartered_s = clock_now_s();
+        f->chartered_position = f->next_position;
         result = check_last(f, &c);
         result = result == BROKER_DONE ? fetch_from_charter(f, &c, last_position) : result;
     }
@@ -186,6 +189,18 @@ static void listen_to_stream(follower *f)
     natsMsg_Destroy(message);
 }
 
+/* The last message may have been lost, with none after it to show that. */
+static void poll_stream(follower *f)
+{
+    const bool is_quiet = !f->news.cut_off && f->next_position == f->chartered_position &&
+                          f->polled_s - f->chartered_s < CHARTER_EVERY_S &&
+                          broker_count(f->broker).reconnections == f->reconnections;
+    if (is_quiet && fetch_next(f) == BROKER_ABSENT)
+        f->current_s = clock_now_s();
+    else
+        fetch_through(f, UINT64_MAX);
+}
+
 static void take_stock(follower *f)
 {
     const double now_s = clock_now_s();
@@ -223,11 +238,10 @@ static void run(void *context)
         const double now_s = clock_now_s();
         const bool connected = broker_is_connected(f->broker);
         f->connected_s = connected ? now_s : f->connected_s;
-        /* The last message may have been lost, with none after it to show that. */
         if (connected && !f->is_orphaned &&
             now_s - f->polled_s >= (f->news.cut_off ? RETRY_EVERY_S : POLL_EVERY_S)) {
             f->polled_s = now_s;
-            fetch_through(f, UINT64_MAX);
+            poll_stream(f);
             f->connected_s = clock_now_s();
         }
         take_stock(f);

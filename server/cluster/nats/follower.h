@@ -29,6 +29,8 @@ typedef struct follower {
     uint64_t reconnections; /* when that was last found on the stream */
     bool has_begun, is_orphaned;
     double polled_s, current_s, connected_s; /* when it last asked, had all, and had a connection */
+    double chartered_s;                      /* when it last read the charter */
+    uint64_t chartered_position;             /* and was to take next */
     error trouble;
 
     chore chore;

@@ -13,6 +13,7 @@
 enum {
     KEY_LIFE_MS = 6000,
     FIRST_MEASURES = 4,
+    MEASURE_EVERY = 3, /* announcements */
 };
 
 void herald_init(herald *h, broker *b, cluster *c)
@@ -77,7 +78,7 @@ static broker_result read_stamp(herald *h, uint64_t revision, double *stamp_s, e
     return isnan(*stamp_s) ? BROKER_AWAY : BROKER_DONE;
 }
 
-static broker_result announce(herald *h, error *err)
+static broker_result announce(herald *h, bool measures, error *err)
 {
     cluster *c = h->cluster;
     const node own = roster_own(&c->roster);
@@ -88,9 +89,10 @@ static broker_result announce(herald *h, error *err)
     const natsStatus status = kvStore_Put(&revision, h->bucket, key_of(h).text, value.data, (int)value.size);
     const double heard_s = clock_now_s();
     buffer_free(&value);
+    if (status != NATS_OK || !measures)
+        return broker_judge(h->broker, status, 0, err);
     double stamp_s = NAN;
-    const broker_result result =
-        status == NATS_OK ? read_stamp(h, revision, &stamp_s, err) : broker_judge(h->broker, status, 0, err);
+    const broker_result result = read_stamp(h, revision, &stamp_s, err);
     if (result == BROKER_DONE)
         shared_clock_measure(&c->clock, sent_s, stamp_s, heard_s);
     return result;
@@ -139,7 +141,7 @@ broker_result herald_arrive(herald *h, error *err)
                                           on_announcement, &h->cluster->roster);
     broker_result result = broker_judge(b, status, 0, err);
     for (int i = 0; i < FIRST_MEASURES && result == BROKER_DONE; i++)
-        result = announce(h, err);
+        result = announce(h, true, err);
     if (result == BROKER_DONE)
         read_bucket(h);
     return result;
@@ -148,12 +150,12 @@ broker_result herald_arrive(herald *h, error *err)
 static void run(void *context)
 {
     herald *h = context;
-    while (chore_wait(&h->chore, ANNOUNCE_EVERY_S)) {
+    for (uint64_t count = 1; chore_wait(&h->chore, ANNOUNCE_EVERY_S); count++) {
         const broker_counts counts = broker_count(h->broker);
         roster_describe_link(&h->cluster->roster, (float)(1e3 * shared_clock_error_s(&h->cluster->clock)),
                              counts.messages, counts.bytes);
         if (broker_is_connected(h->broker))
-            announce(h, &(error){0});
+            announce(h, count % MEASURE_EVERY == 0, &(error){0});
     }
 }
 

@@ -1,5 +1,5 @@
 /* Announces this daemon in the key-value bucket every second, and hears the others. The time that the server
- * stamps on each announcement is also the measure of the cluster's clock. */
+ * stamps on an announcement is also the measure of the cluster's clock. */
 #pragma once
 
 #include "server/cluster/nats/broker.h"

@@ -31,9 +31,9 @@ static bool keep_on_nats(keeper *k, keeping *job)
     charter old = {0};
     uint64_t revision;
     /* Another daemon may have been quicker. */
-    const bool kept =
-        archive_read_charter(k->broker, &old, &revision, &job->problem) == BROKER_DONE &&
-        (old.world != job->world || old.position >= job->position || replace_charter(k, &old, revision, job));
+    const bool kept = archive_read_charter(k->broker, &old, &revision, &job->problem) == BROKER_DONE &&
+                      (old.world != job->world || old.position > job->known_position ||
+                       replace_charter(k, &old, revision, job));
     free(old.parts.items);
     if (!kept)
         journal_write(k->def->journal, (journal_entry){JOURNAL_WARN, .event = "snapshot"},

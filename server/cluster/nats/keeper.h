@@ -8,6 +8,7 @@
 typedef struct keeping {
     buffer snapshot; /* for NATS the cluster's, and for a file the forest's alone */
     uint64_t world, position;
+    uint64_t known_position; /* of the latest snapshot that the tick thread had made or heard of */
 
     char *path; /* NULL for NATS */
     buffer receipts;

@@ -297,7 +297,7 @@ static void reach_tick(edit_log *calls, uint64_t tick)
         unkept / every <= (uint64_t)log2(1.0 + roster_rank(&log->def.cluster->roster)))
         return;
     buffer forest = {0};
-    keeping job = {.world = log->order.world, log->position};
+    keeping job = {.world = log->order.world, log->position, log->kept_position};
     log->kept_position = log->position;
     log->unkept_bytes = 0;
     log->is_keeping = calls->describe(calls->describer, &forest);
