@@ -77,7 +77,7 @@ class NatsServer:
 
 def start_servers(stack: contextlib.ExitStack, folder: Path, count: int = 3) -> list[NatsServer]:
     """Returns once they have chosen a leader. They are stopped when `stack` is closed."""
-    # JetStream wants a route even of the first server, so that one is given a port of ours that never answers.
+    # JetStream wants a route even of the first server, so it is given a port of ours that never answers.
     nowhere = stack.enter_context(socket.socket())
     nowhere.bind(("127.0.0.1", 0))
     servers: list[NatsServer] = []

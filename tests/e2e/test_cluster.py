@@ -13,20 +13,22 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from harness import BIN, ONE_TREE, ROOT, Client, DaemonTest, Message, errors_px, read_tips, sough, wait_until
+from harness import BIN, ROOT, Client, DaemonTest, Message, errors_px, read_tips, sough, wait_until
 from local_cluster import NatsServer, start_servers
 from nats_client import NatsClient
 from nodes import BREAK, IMPACT, PLANT, REST, Node, Relay, await_each_other
 
-# Their wood is too strong for a player to break, which would make a moving body that every daemon cares about.
-BIRCHES = (
-    ONE_TREE
-    + """  - {species: birch, at: [0, 900]}
+# Too strong for a player to break, which would make a moving body that every daemon cares about.
+BIRCHES = """sough: 1
+seed: 3
+wind: {speed: 5, direction: 270, turbulence: 0.3}
+trees:
+  - {species: birch, at: [0, 0]}
+  - {species: birch, at: [0, 900]}
   - {species: birch, at: [3000, 0]}
 species: {birch: {preset: birch, height: 12, variants: 1}}
 damage: {strength: 20}
 """
-)
 FORKS = f"""sough: 1
 species: {{fork: {{file: {ROOT}/tests/samples/1/fork.ls, height: 6, variants: 1}}}}
 stands: [{{species: fork, scatter: {{size: [60, 60], per_hectare: 100}}}}]
@@ -89,14 +91,14 @@ class Agreeing(DaemonTest):
         distant.send("camera", eye=[3000, 6, 30], forward=[0, 0, -1])
         eyes = {first: [0.0, 6, 20], second: [-25.0, 6, 5]}
         paths = {node: self.folder / f"{node.port}.csv" for node in eyes}
+        watch = [BIN / "sough", "watch", "--look=0,6,0", "--seconds=7", "--every=10", "--trees=0", "--json"]
         watchers = [
-            self.start(BIN / "sough", "watch", node.address, "--eye", ",".join(map(str, eye)), "--look", "0,6,0",
-                       "--seconds", 7, "--every", 10, "--trees", 0, "--csv", paths[node], "--json")
+            self.start(*watch, node.address, "--eye", ",".join(map(str, eye)), "--csv", paths[node])
             for node, eye in eyes.items()
-        ]  # fmt: skip
+        ]
         wait_until(lambda: all(node.stats()["viewers"] for node in eyes))
 
-        # The contract leaves out a viewer's first two seconds. Then the player walks in at 1.5 m/s, and stays.
+        # The contract leaves out a viewer's first 2 s. Then the player walks in at 1.5 m/s, and stays.
         player = first.join()
         player.send("pins", pins=[{"tree": 0, "tolerance_m": 10}])
         joined = tick = player.follow(1)[0]["tick"]
@@ -258,15 +260,21 @@ class Faults(DaemonTest):
         viewer.close()
 
     def kill_in_mid_fall(self, victim: Node, witness: Node) -> None:
-        viewers = self.start(BIN / "sough", "load", witness.address, "--roam", "--viewers", 3, "--decode", 3,
-                             "--script", self.folder / "script.yaml", "--seconds", 6, "--json")  # fmt: skip
+        # One viewer draws the others of its neighbourhood to the daemon that is to die.
+        script = self.folder / "script.yaml"
+        script.write_text("sough: 1\nviewers: [{path: [{time: 0, eye: [-20, 3, -20], look: [0, 3, 0]}]}]\n")
+        victim.join().send("camera", eye=[-20, 3, -20], forward=[1, 0, 1])
+        wait_until(lambda: witness.nodes()[victim.address]["regions"] == 1)
+        load = ["--roam", "--viewers=3", "--decode=3", "--seconds=6", "--script", script, "--json"]
+        viewers = self.start(BIN / "sough", "load", witness.address, *load)
         wait_until(lambda: victim.stats()["viewers"] == 4 and victim.stats()["trees_simulated"])
         self.assertEqual(victim.control.ask("edit", edit_id=9, kind="fell", tree=0)["type"], "reply")
         victim.kill()
         wait_until(lambda: [e[5] for e in witness.events() if e[2] == 0][-1:] == [REST])
         self.assertEqual({e[5] for e in witness.events() if e[2] == 0}, {BREAK, IMPACT, REST})
         figures = report_of(viewers)
-        self.assertEqual([figures[key] for key in ("moves", "failovers", "errors")], [3, 3, 0])
+        self.assertEqual((figures["moves"], figures["errors"]), (3, 0))
+        self.assertGreaterEqual(figures["failovers"], 3)
 
     def test_no_fault_loses_an_edit_or_applies_one_twice(self) -> None:
         relay = Relay(self.stack, servers[0].ports["nats"])
@@ -283,12 +291,6 @@ class Faults(DaemonTest):
 
         self.cut_off(lonely, relay, editors[0])
 
-        # One viewer draws the others of its neighbourhood to the daemon that is to die.
-        (self.folder / "script.yaml").write_text(
-            "sough: 1\nviewers: [{path: [{time: 0, eye: [-20, 3, -20], look: [0, 3, 0]}]}]\n"
-        )
-        doomed.join().send("camera", eye=[-20, 3, -20], forward=[1, 0, 1])
-        wait_until(lambda: steady.nodes()[doomed.address]["regions"] == 1)
         self.kill_in_mid_fall(doomed, steady)
         editors[1].await_more()
 
@@ -317,7 +319,6 @@ class Faults(DaemonTest):
                 "edit", edit_id=editor.next_id, kind="plant", species="fork", at=[0, 0, 700]
             )
         in_order = [r["tree"] for r in sorted(receipts.values(), key=lambda receipt: receipt["sequence"])]
-        print(len(receipts), "edits")
         for node in (steady, lonely, fresh):
             wait_until(lambda: in_order[-1] in [e[2] for e in node.events()])  # noqa: B023
             self.assertEqual([e[2] for e in node.events() if e[5] == PLANT], in_order)

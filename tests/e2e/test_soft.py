@@ -14,7 +14,9 @@ TETS = [(0, 1, 3, 7), (0, 1, 5, 7), (0, 2, 3, 7), (0, 2, 6, 7), (0, 4, 5, 7), (0
 BOX_M3 = 0.6 * 1.2 * 0.4
 
 
-def obj(points: list[Point] | list[tuple[float, float, float]], faces: list[tuple[int, int, int, int]]) -> str:
+def obj(
+    points: list[Point] | list[tuple[float, float, float]], faces: list[tuple[int, int, int, int]]
+) -> str:
     lines = [("v", *point) for point in points] + [("f", *face) for face in faces]
     return "".join(" ".join(map(str, line)) + "\n" for line in lines)
 
@@ -39,7 +41,9 @@ class SoftFiles(FileTest):
         self.write("sheet.obj", mesh)
         species = f"species: {{it: {{file: sheet.obj, soft: {soft}}}}}\ntrees: [{{species: it}}]"
         still, blown = (
-            self.tips(self.write("s.yaml", f"sough: 1\nwind: {{speed: {speed}, direction: 0}}\n{species}"), "60:60")[60, 0]
+            self.tips(
+                self.write("s.yaml", f"sough: 1\nwind: {{speed: {speed}, direction: 0}}\n{species}"), "60:60"
+            )[60, 0]
             for speed in (0, 6)
         )
         return [(a, math.dist(a, b)) for a, b in zip(still, blown, strict=True)][-49:]
@@ -79,10 +83,20 @@ class SoftFiles(FileTest):
         self.assert_refused(call, "box.ele")
 
     def test_a_closed_surface_is_filled_by_tetgen_and_an_open_one_is_sent_to_a_lattice(self) -> None:
-        self.assert_refused(("tree", self.write("open.obj", obj(CORNERS, SIDES[1:])), "--soft", "tets"), "open along 4 edges", "soft: lattice")
+        self.assert_refused(
+            ("tree", self.write("open.obj", obj(CORNERS, SIDES[1:])), "--soft", "tets"),
+            "open along 4 edges",
+            "soft: lattice",
+        )
         closed = self.write("closed.obj", obj(CORNERS, SIDES))
         call = [str(BIN / "sough"), "tree", str(closed), "--soft", "tets"]
-        without = subprocess.run(call, capture_output=True, text=True, timeout=PATIENCE_S, env={**os.environ, "PATH": str(self.folder)})
+        without = subprocess.run(
+            call,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
+            env={**os.environ, "PATH": str(self.folder)},
+        )
         self.assertEqual(without.returncode, 1)
         self.assertIn("needs the program tetgen", without.stderr)
         self.assertTrue(shutil.which("tetgen") or not os.environ.get("CI"))
@@ -113,7 +127,9 @@ class SoftFiles(FileTest):
             ("preset: oak, soft: lattice", ("only a mesh can be soft",)),
             ("preset: hedge, soft: cloth", ("its own kind",)),
         ):
-            scene = self.write("s.yaml", f"sough: 1\nspecies: {{it: {{{species}}}}}\ntrees: [{{species: it}}]\n")
+            scene = self.write(
+                "s.yaml", f"sough: 1\nspecies: {{it: {{{species}}}}}\ntrees: [{{species: it}}]\n"
+            )
             self.assert_refused(("check", scene), *parts)
 
 
@@ -127,7 +143,9 @@ trees: [{species: banana}, {species: birch, at: [3, -4], height: 5}]
         self.serve("--clock", "step", scene=scene)
         old = self.join()
         old.look_from(9)
-        _, rows = self.watch(90, "--eye", "0,2,4", "--look", "0,2,0", "--every", 30, "--trees", 0, stepper=old)
+        _, rows = self.watch(
+            90, "--eye", "0,2,4", "--look", "0,2,0", "--every", 30, "--trees", 0, stepper=old
+        )
         drawn, full = read_tips(rows), self.bake("60:90", 30)
         joints = [key[2] for key in full if key[:2] == (90, 0)][-40:]
         swing_m = rms(math.dist(full[60, 0, joint], full[90, 0, joint]) for joint in joints)
