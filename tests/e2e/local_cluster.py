@@ -46,7 +46,7 @@ class NatsServer:
         return self.folder / "conf"
 
     def start(self) -> None:
-        self.process = subprocess.Popen(["nats-server", "-c", self.write_settings()], start_new_session=True)
+        self.process = subprocess.Popen(["nats-server", "-c", self.write_settings()])
         ports_file = self.folder / f"nats-server_{self.process.pid}.ports"
         try:
             self.await_condition(lambda: ports_file.exists() and ports_file.read_text().endswith("}"))
@@ -77,7 +77,7 @@ class NatsServer:
 
 def start_servers(stack: contextlib.ExitStack, folder: Path, count: int = 3) -> list[NatsServer]:
     """Returns once they have chosen a leader. They are stopped when `stack` is closed."""
-    # JetStream wants a route even of the first server, so that one is given a port of ours that never answers.
+    # JetStream wants a route even of the first server, so it is given a port of ours that never answers.
     nowhere = stack.enter_context(socket.socket())
     nowhere.bind(("127.0.0.1", 0))
     servers: list[NatsServer] = []
@@ -102,7 +102,7 @@ def start_daemons(stack: contextlib.ExitStack, command: list[str], first_port: i
     daemons = []
     for address in addresses:
         words = [*command, "--listen", address, *(["--allow-origin", ",".join(pages)] if first_port else [])]
-        daemons.append(subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True))
+        daemons.append(subprocess.Popen(words, stdout=subprocess.PIPE))
         stack.callback(stop_daemon, daemons[-1])
     for daemon in daemons:
         assert daemon.stdout
@@ -117,6 +117,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Runs a cluster on loopback until it is interrupted.")
     parser.add_argument("--daemon", help="soughd, to run three of; without it there is only NATS")
     parser.add_argument("--port", type=int, default=FIRST_DAEMON_PORT, help="the first daemon's; 0 picks")
+    parser.add_argument("--servers", type=int, default=3, help="of NATS")
     parser.add_argument("options", nargs="*", help="the scene, and any of soughd's options")
     asked = parser.parse_args()
     if not shutil.which("nats-server"):
@@ -124,10 +125,14 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        servers = start_servers(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        servers = start_servers(
+            stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), asked.servers
+        )
         urls = ",".join(server.url for server in servers)
         print(f"NATS at {urls} as processes", *(server.process.pid for server in servers), flush=True)
-        if asked.daemon and not start_daemons(stack, [asked.daemon, *asked.options, "--nats", urls], asked.port):
+        if asked.daemon and not start_daemons(
+            stack, [asked.daemon, *asked.options, "--nats", urls], asked.port
+        ):
             return 1
         while True:
             signal.pause()

@@ -1,10 +1,12 @@
 #include "server/cluster/nats/follower.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/base/clock.h"
 
 #define POLL_EVERY_S 1.0
+#define CHARTER_EVERY_S 5.0 /* while nothing happens */
 #define RETRY_EVERY_S 0.25
 
 /* Time to reach another server, and for the servers to choose a leader, during which edits only wait. */
@@ -12,7 +14,8 @@
 #define ELECTION_S 15.0
 
 enum {
-    LISTEN_MS = 250
+    LISTEN_MS = 500,
+    TELLING_BYTES = 128,
 };
 
 void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
@@ -31,6 +34,10 @@ broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error
 static void deliver(follower *f, delivery next)
 {
     f->next_position = next.position + 1;
+    f->last.size = 0;
+    if (!next.is_snapshot)
+        buffer_append(&f->last, next.data.data,
+                      next.data.size < TELLING_BYTES ? next.data.size : TELLING_BYTES);
     uv_mutex_lock(&f->chore.lock);
     LIST_PUSH(f->deliveries, next);
     uv_mutex_unlock(&f->chore.lock);
@@ -82,23 +89,52 @@ static broker_result fetch_from_charter(follower *f, const charter *c, uint64_t 
     return result == BROKER_ABSENT ? BROKER_DONE : result;
 }
 
+static broker_result orphan(follower *f, const char *what)
+{
+    f->is_orphaned = true;
+    error_set(&f->trouble,
+              "the cluster \"%s\" %s; back up this daemon if its forest is wanted, and restart it",
+              f->broker->name, what);
+    return BROKER_REFUSED;
+}
+
+/* A server that comes back may have lost the end of its disk, or been restored from a backup, and would then
+ * give old numbers to new messages. */
+static broker_result check_last(follower *f, const charter *c)
+{
+    const uint64_t reconnections = broker_count(f->broker).reconnections, position = f->next_position - 1;
+    if (reconnections == f->reconnections)
+        return BROKER_DONE;
+    buffer kept = {0};
+    broker_result result =
+        f->last.size ? broker_fetch(f->broker, LOG_STREAM, position, &kept, &f->trouble) : BROKER_DONE;
+    if (result == BROKER_DONE && f->last.size &&
+        (kept.size < f->last.size || memcmp(kept.data, f->last.data, f->last.size) != 0))
+        result = orphan(f, "has lost edits that this daemon applied");
+    else if (result == BROKER_ABSENT && c->position >= position)
+        result = BROKER_DONE;
+    else if (result == BROKER_ABSENT)
+        error_set(&f->trouble, "the log on NATS ends before what this daemon has applied; restart it");
+    f->reconnections = result == BROKER_DONE ? reconnections : f->reconnections;
+    buffer_free(&kept);
+    return result;
+}
+
 /* With UINT64_MAX, to the end. */
 static broker_result fetch_through(follower *f, uint64_t last_position)
 {
     charter c = {0};
     broker_result result = archive_read_charter(f->broker, &c, &(uint64_t){0}, &f->trouble);
     if (result == BROKER_DONE && c.world != f->world) {
-        f->is_orphaned = true;
-        result = BROKER_REFUSED;
-        error_set(&f->trouble,
-                  "the cluster \"%s\" has been begun again; back up this daemon if its forest is "
-                  "wanted, and restart it",
-                  f->broker->name);
+        result = orphan(f, "has been begun again");
     } else if (result == BROKER_DONE) {
         uv_mutex_lock(&f->chore.lock);
         f->news.saved_position = c.position;
         uv_mutex_unlock(&f->chore.lock);
-        result = fetch_from_charter(f, &c, last_position);
+        f->chartered_s = clock_now_s();
+        f->chartered_position = f->next_position;
+        result = check_last(f, &c);
+        result = result == BROKER_DONE ? fetch_from_charter(f, &c, last_position) : result;
     }
     free(c.parts.items);
     return result;
@@ -137,10 +173,12 @@ static void listen_to_stream(follower *f)
     const uint64_t position = message && natsMsgHeader_Get(message, "Nats-Sequence", &number) == NATS_OK
                                   ? strtoull(number, NULL, 10)
                                   : 0;
+    const bool is_in_doubt =
+        position == f->next_position && broker_count(f->broker).reconnections != f->reconnections;
     /* Each of those behind it would wait for the same failure, and they can be fetched later. */
-    if (position > f->next_position && fetch_through(f, position - 1) != BROKER_DONE)
+    if ((position > f->next_position || is_in_doubt) && fetch_through(f, position - 1) != BROKER_DONE) {
         drop_waiting(f);
-    if (message && position == f->next_position) {
+    } else if (message && position == f->next_position) {
         delivery next = {.position = position};
         buffer_append(&next.data, broker_data(message).data, broker_data(message).size);
         if (next.data.failed)
@@ -149,6 +187,18 @@ static void listen_to_stream(follower *f)
         f->current_s = clock_now_s();
     }
     natsMsg_Destroy(message);
+}
+
+/* The last message may have been lost, with none after it to show that. */
+static void poll_stream(follower *f)
+{
+    const bool is_quiet = !f->news.cut_off && f->next_position == f->chartered_position &&
+                          f->polled_s - f->chartered_s < CHARTER_EVERY_S &&
+                          broker_count(f->broker).reconnections == f->reconnections;
+    if (is_quiet && fetch_next(f) == BROKER_ABSENT)
+        f->current_s = clock_now_s();
+    else
+        fetch_through(f, UINT64_MAX);
 }
 
 static void take_stock(follower *f)
@@ -188,11 +238,10 @@ static void run(void *context)
         const double now_s = clock_now_s();
         const bool connected = broker_is_connected(f->broker);
         f->connected_s = connected ? now_s : f->connected_s;
-        /* The last message may have been lost, with none after it to show that. */
         if (connected && !f->is_orphaned &&
             now_s - f->polled_s >= (f->news.cut_off ? RETRY_EVERY_S : POLL_EVERY_S)) {
             f->polled_s = now_s;
-            fetch_through(f, UINT64_MAX);
+            poll_stream(f);
             f->connected_s = clock_now_s();
         }
         take_stock(f);
@@ -208,6 +257,7 @@ void follower_free(follower *f)
 {
     chore_finish(&f->chore);
     natsSubscription_Destroy(f->live);
+    buffer_free(&f->last);
     for (size_t i = f->taken; i < f->deliveries.count; i++)
         buffer_free(&f->deliveries.items[i].data);
     free(f->deliveries.items);
