@@ -20,8 +20,8 @@ const TIER_HYSTERESIS = 1.15;
 const EXACT_PX = 450;
 /** A soft plant's mesh is all that there is of it, so it counts as this much taller. */
 const SOFT_TIER_GAIN = 6;
-/** A smaller one's cage would be a blur. */
-const LEAST_CAGE_PX = 90;
+/** Beyond this many of its radii, a plant's cage would be a blur. */
+const CAGE_RADII = 7;
 /** Leaves are thinned and enlarged to stay about this long. */
 const LEAF_PX = 7;
 const FEWEST_LEAVES = 40;
@@ -109,7 +109,7 @@ export class TreeView {
     const presence = Math.min(this.#arrival, nearness, 1);
     if (seen) this.#addSeenWood(picture.instance, presence);
     picture.instance[INSTANCE.fade] = presence;
-    if (seen && picture.withCages && heightPx > LEAST_CAGE_PX)
+    if (seen && picture.withCages && distanceM < CAGE_RADII * this.bounds.radius)
       this.view.addCage(picture.instance, Math.max(picture.instance[INSTANCE.posedLevels] - 1, 0));
     this.#addLeavesAndShadow(picture, pxPerM, sighting);
     return true;
