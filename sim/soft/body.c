@@ -25,8 +25,9 @@ uint32_t soft_step_cost(const tree_model *model, int cut)
         return 0;
     const soft_level *level = &model->soft->levels[cut];
     const block_factor *f = &level->factors[0];
-    const uint32_t each_solve = 5 * level->element_rows + 2 * level->crease_rows + f->starts[f->count] / 8;
-    return 10 + level->mesh.node_count + (level->crease_rows ? 2 : 1) * each_solve;
+    /* Fitted to timings in a breeze. */
+    return 30 + 3 * level->mesh.node_count + (level->crease_rows ? 32 : 20) * level->element_rows +
+           f->starts[f->count] / 4;
 }
 
 float soft_memory_s(const tree_model *model, int level)

@@ -14,7 +14,8 @@ struct soft_body {
     vec3 winds_m_s[SKELETON_ZONES];
     vec3 load, earlier_load; /* smoothed, for the cage's offsets */
     float last_dt_s;
-    void *memory; /* of all that follows */
+    float stuck_s; /* for which it has been far from its lean with no cause */
+    void *memory;  /* of all that follows */
     /* For each node of the cage at the cut. */
     four *shifts_m, *velocities_m_s, *earlier_shifts_m, *earlier_velocities_m_s;
     four *self_normals; /* the way that the cage itself last pushed it, or zero */
@@ -68,7 +69,7 @@ typedef struct workspace {
     four *turns; /* three for each node */
     float *diagonal_n_m, *crowding;
     four *touches_m;  /* for each touch site */
-    uint32_t *chains; /* two for each node */
+    uint32_t *chains; /* three for each node */
     contact *contacts;
     uint32_t contact_count, contact_room;
 } workspace;
@@ -99,6 +100,9 @@ void soft_contacts_report(const workspace *w, float stage_s);
 
 /* Adds the air's forces, and to the diagonal how fast they fall with speed, over `stage_s`. */
 void air_push(workspace *w, const vec3 winds_m_s[SKELETON_ZONES], float stage_s);
+
+/* Takes the step in the solver's place, and returns true, if the cage has locked out of shape. */
+bool soft_unstick(const workspace *w);
 
 /* A step of backward Euler from `base_m` and `base_m_s`, which ends `time_s` into the whole step. The body's
  * shifts are the first guess. Returns whether the motion was smooth. */

@@ -239,7 +239,10 @@ static bool make_cages(builder *b, error *err)
     const int steps = (int)roundf(logf(span) / logf(LEVEL_RATIO));
     for (int step = 1; step <= steps; step++) {
         const int depth = d->level_count;
-        cage_mesh m = make_cage(b, depth, (uint32_t)(fewest * powf(span, 1 - (float)step / (float)steps)));
+        /* A slender lattice grows in jumps, and needs room to reach the next. */
+        const float room = step < steps && d->traits.kind != SOFT_CLOTH ? 1.2f : 1;
+        cage_mesh m =
+            make_cage(b, depth, (uint32_t)(room * fewest * powf(span, 1 - (float)step / (float)steps)));
         if (3 * m.count > 2 * d->levels[depth - 1].mesh.count) {
             cage_mesh_free(&m);
             continue;

@@ -41,15 +41,28 @@ static uint32_t nearest_touch(const workspace *w, vec3 point_m, bool outer)
     return nearest;
 }
 
-/* The shortest way out for a centre that is under the surface, or else zero. */
-static vec3 way_out(const workspace *w, vec3 centre_m)
+/* How a solid would leave the plant. */
+typedef struct way_out {
+    vec3 direction; /* zero if there is none to tell */
+    bool buried;    /* its centre is under the surface */
+} way_out;
+
+static way_out find_way_out(const workspace *w, vec3 centre_m)
 {
     const uint32_t nearest = nearest_touch(w, centre_m, true);
     if (nearest == NO_NODE)
-        return VEC3_ZERO;
+        return (way_out){0};
     const vec3 outward = w->body->model->soft->touches[nearest].outward;
     const vec3 to_surface_m = vec3_sub(four_xyz(w->touches_m[nearest]), centre_m);
-    return vec3_dot(to_surface_m, outward) > 0.3f * vec3_length(to_surface_m) ? outward : VEC3_ZERO;
+    return (way_out){outward, vec3_dot(to_surface_m, outward) > 0.3f * vec3_length(to_surface_m)};
+}
+
+/* How far a site is beyond a solid's centre, if it blocks the way out; or else 0. Once the centre is
+ * uncovered, only what is left of the same side does. */
+static float blocking_m(way_out way, const touch_site *site, vec3 arm_m, float reach_m)
+{
+    const float beyond_m = maxf(vec3_dot(arm_m, way.direction), 0);
+    return way.buried || (beyond_m < reach_m && vec3_dot(site->outward, way.direction) > 0.5f) ? beyond_m : 0;
 }
 
 /* The solid's surface where a moving point first meets it, or comes nearest. The distance is to that plane,
@@ -75,17 +88,19 @@ static void meet_obstacle(workspace *w, soft_obstacle *obstacle, float fastest_m
     const soft_dynamics *d = w->body->model->soft;
     const solid *s = &obstacle->solid;
     const float dt_s = w->move->dt_s, margin_m = 0.02f * d->size_m;
-    /* A thin one is thickened, so that it cannot slip between the sites. */
+    /* It is thickened by as much as it could sink between the sites. */
     const float thinnest_m =
         s->kind == SOLID_BOX ? minf(s->half_m.x, minf(s->half_m.y, s->half_m.z)) : s->radius_m;
-    const float skin_m = maxf(0.1f * d->touch_spacing_m, 0.8f * d->touch_spacing_m - thinnest_m);
+    const float skin_m = maxf(0.1f * d->touch_spacing_m, hypotf(thinnest_m, d->touch_spacing_m) - thinnest_m);
     const float reach_m =
         solid_reach_m(s) + skin_m + margin_m + (vec3_length(s->velocity_m_s) + fastest_m_s) * dt_s;
-    const vec3 centre_m = s->pose.position_m, out = way_out(w, centre_m);
+    const vec3 centre_m = s->pose.position_m;
+    const way_out way = find_way_out(w, centre_m);
+    const vec3 out = way.direction;
     for (uint32_t i = 0; i < d->touch_count; i++) {
         const vec3 point_m = four_xyz(w->touches_m[i]), arm_m = vec3_sub(point_m, centre_m);
         /* What lies between a buried solid and the open air is drawn in past it, or it would be swallowed. */
-        const float beyond_m = maxf(vec3_dot(arm_m, out), 0);
+        const float beyond_m = blocking_m(way, &d->touches[i], arm_m, reach_m);
         const vec3 level_m = vec3_add_scaled(arm_m, out, -beyond_m);
         if (vec3_dot(level_m, level_m) > reach_m * reach_m)
             continue;

@@ -15,9 +15,11 @@ void soft_contacts_stiffen(workspace *w, float stage_s)
         return;
     const soft_level *level = w->level;
     const float rate_s2 = 1 / (stage_s * stage_s);
+    /* Those that are about to touch one node share its stiffness. */
+    const float near_m = 0.005f * w->body->model->soft->size_m;
     memset(w->crowding, 0, level->mesh.node_count * sizeof *w->crowding);
     for (const contact *c = w->contacts; c < w->contacts + w->contact_count; c++)
-        for (int k = 0; k < 4; k++)
+        for (int k = 0; k < 4 && c->gap_m < near_m; k++)
             w->crowding[c->tie.joints[k]] += 0.25f * fabsf(c->tie.weights[k]);
     for (contact *c = w->contacts; c < w->contacts + w->contact_count; c++) {
         c->stiffness_n_m = 0;
@@ -59,7 +61,8 @@ bool soft_contacts_push(workspace *w, float time_s)
             const float deep_m = depth_m(c, moved_m, time_s), push_n = c->stiffness_n_m * maxf(deep_m, 0);
             const four slip_m = moved_m - c->normal * four_dot(c->normal, moved_m);
             /* Friction goes by the last solve's push, since a first guess may be far too deep. */
-            c->across_n_m = yielding_n_m(c, slip_m, c->friction * minf(push_n, c->borne_n));
+            c->borne_n = minf(push_n, c->borne_n);
+            c->across_n_m = yielding_n_m(c, slip_m, c->friction * c->borne_n);
             c->along_n_m = deep_m > 0 ? c->stiffness_n_m : 0;
             c->force_n = c->normal * push_n - slip_m * c->across_n_m;
         }
@@ -89,15 +92,16 @@ bool soft_contacts_agree(workspace *w, float time_s)
 {
     const float slack_m = 5e-4f * w->body->model->soft->size_m;
     bool agreed = true;
+    float assumed_n = 0, due_n = 0; /* the limits of friction */
     for (contact *c = w->contacts; c < w->contacts + w->contact_count; c++) {
         const float deep_m = c->goal ? 0 : depth_m(c, moved_past_m(w, c, time_s), time_s);
         const bool acted = c->along_n_m > 0;
         agreed &= acted ? deep_m >= -0.1f * slack_m : deep_m <= slack_m;
-        /* Friction needs a round more than the push that it goes by. */
-        agreed &= !(acted && deep_m > 0 && c->friction > 0 && c->borne_n == 0 && time_s < w->move->dt_s);
+        assumed_n += c->friction * c->borne_n;
         c->borne_n = acted ? c->stiffness_n_m * maxf(deep_m, 0) : 0;
+        due_n += c->friction * c->borne_n;
     }
-    return agreed;
+    return agreed && fabsf(assumed_n - due_n) <= 0.15f * due_n;
 }
 
 void soft_contacts_report(const workspace *w, float stage_s)

@@ -93,7 +93,8 @@ static bool lay_out(grid *g, const soft_surface *s, float cell_m)
     for (int axis = 0; axis < 3; axis++) {
         const float low_m = vec3_axis(s->bounds.low_m, axis),
                     own_m = vec3_axis(s->bounds.high_m, axis) - low_m;
-        const float span_m = maxf(own_m, 0.15f * cell_m);
+        /* A flat mesh gets a slab, of about the same thickness at every level. */
+        const float span_m = maxf(own_m, own_m < 0.01f * s->size_m ? 0.08f * s->size_m : 0.15f * cell_m);
         g->cells[axis] = (int)maxf(roundf(span_m / cell_m), 1);
         g->points[axis] = (g->cells[axis] + 1) / 2 * 2 + 1;
         g->cell_m[axis] = span_m / (float)g->cells[axis];
@@ -216,6 +217,25 @@ static void fill_block(grid *g, tet_list *tets, point low)
     }
 }
 
+/* A cage that is one cell across has no inside, and no neighbours to mirror. Five tetrahedra to a cell then
+ * favour no diagonal, where six would. */
+static void fill_cell(tet_list *tets, point low)
+{
+    tet core = {0};
+    for (int i = 0, cores = 0; i < 8; i++) {
+        const point p = {{low.at[0] + (i & 1), low.at[1] + (i >> 1 & 1), low.at[2] + (i >> 2)}};
+        if ((p.at[0] + p.at[1] + p.at[2]) % 2) {
+            core.corners[cores++] = p;
+            continue;
+        }
+        tet corner = {.corners = {p, p, p, p}};
+        for (int axis = 0; axis < 3; axis++)
+            corner.corners[axis].at[axis] = 2 * low.at[axis] + 1 - p.at[axis];
+        LIST_PUSH(*tets, corner);
+    }
+    LIST_PUSH(*tets, core);
+}
+
 static bool has_node_on_edge(const grid *g, const tet *t)
 {
     for (int i = 0; i < 4; i++)
@@ -265,9 +285,12 @@ static cage_mesh try_cells(const soft_surface *s, float cell_m, uint32_t most)
     grid g = {0};
     tet_list tets = {0};
     if (lay_out(&g, s, cell_m) && let_air_in(&g) <= (int)most) {
+        const bool slender = g.cells[0] == 1 || g.cells[1] == 1 || g.cells[2] == 1;
         for (int i = 0; i < point_count(&g) && tets.count <= most; i++) {
             const point p = point_of(&g, i);
-            if (p.at[0] % 2 + p.at[1] % 2 + p.at[2] % 2 == 0)
+            if (slender && is_solid(&g, p))
+                fill_cell(&tets, p);
+            else if (!slender && p.at[0] % 2 + p.at[1] % 2 + p.at[2] % 2 == 0)
                 fill_block(&g, &tets, p);
         }
         conform(&g, &tets);

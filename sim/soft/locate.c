@@ -58,7 +58,7 @@ void locator_close(locator *l)
     node_fans_free(&l->fans);
 }
 
-vec3 triangle_weights(vec3 a_m, vec3 b_m, vec3 c_m, vec3 point_m)
+static vec3 triangle_weights(vec3 a_m, vec3 b_m, vec3 c_m, vec3 point_m)
 {
     const vec3 u = vec3_sub(b_m, a_m), v = vec3_sub(c_m, a_m), p = vec3_sub(point_m, a_m),
                n = vec3_cross(u, v);

@@ -16,6 +16,3 @@ void locator_close(locator *l);
 /* No weight is below 0. With a `home` node the search walks along the cage from there, and so cannot jump to
  * another frond; without, it is NO_NODE. */
 cage_tie locator_tie(const locator *l, vec3 point_m, uint32_t home);
-
-/* The weights of the point of a triangle's plane that is nearest. */
-vec3 triangle_weights(vec3 a_m, vec3 b_m, vec3 c_m, vec3 point_m);

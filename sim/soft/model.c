@@ -9,9 +9,9 @@
 soft_traits soft_default_traits(soft_kind kind)
 {
     soft_traits t = {.kind = kind, .thickness_m = 0.02f, .lift = 1, .streamline_m_s = 12, .elements = 1000};
-    t.youngs_modulus_pa = kind == SOFT_LATTICE ? 1.2e4f : kind == SOFT_TETS ? 4e6f : 4e7f;
+    t.youngs_modulus_pa = kind == SOFT_LATTICE ? 5e3f : kind == SOFT_TETS ? 4e6f : 4e7f;
     t.poisson_ratio = kind == SOFT_TETS ? 0.4f : 0.3f;
-    t.density_kg_m3 = kind == SOFT_LATTICE ? 15 : kind == SOFT_TETS ? 600 : 40;
+    t.density_kg_m3 = kind == SOFT_LATTICE ? 8 : kind == SOFT_TETS ? 600 : 40;
     t.damping_ratio = kind == SOFT_LATTICE ? 0.15f : 0.1f;
     t.drag = kind == SOFT_LATTICE ? 1.0f : kind == SOFT_TETS ? 0.8f : 1.2f;
     if (kind == SOFT_CLOTH) {

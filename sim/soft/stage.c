@@ -114,7 +114,7 @@ static int global_step(const workspace *w, const block_factor *f, int most)
     const uint32_t count = w->level->mesh.node_count;
     memset(w->change_m, 0, count * sizeof(four));
     memset(w->search_m, 0, count * sizeof(four));
-    float first = 0, before = INFINITY;
+    float first = 0, before = INFINITY, gained_j = 0;
     for (int done = 0; done < most; done++) {
         w->body->kernel->solve_factor(f, w->turns, w->forces_n, w->guess_m, w->work);
         const float misfit = field_dot(w->forces_n, w->guess_m, count);
@@ -129,10 +129,17 @@ static int global_step(const workspace *w, const block_factor *f, int most)
         if (curvature <= 0)
             return done;
         const float stride = misfit / curvature;
-        for (uint32_t i = 0; i < count; i++) {
-            w->change_m[i] += w->search_m[i] * stride;
-            w->forces_n[i] -= w->image_n[i] * stride;
+        /* The masses alone would give way further, so this bounds the error without another solve. */
+        four most_left_j = {0};
+        for (uint32_t i = 0; i < f->count; i++) {
+            const uint32_t node = f->nodes[i];
+            w->change_m[node] += w->search_m[node] * stride;
+            w->forces_n[node] -= w->image_n[node] * stride;
+            most_left_j += w->forces_n[node] * w->forces_n[node] / w->diagonal_n_m[node];
         }
+        gained_j += stride * misfit;
+        if (most_left_j[0] + most_left_j[1] + most_left_j[2] <= SOLVED_SHARE * gained_j)
+            return done + 1;
     }
     return most;
 }

@@ -34,7 +34,7 @@ static void carve_all(workspace *w, carver *c)
     w->turns = carve(c, 3 * nodes, sizeof(four));
     w->diagonal_n_m = carve(c, nodes, sizeof(float));
     w->crowding = carve(c, nodes, sizeof(float));
-    w->chains = carve(c, 2 * nodes, sizeof(uint32_t));
+    w->chains = carve(c, 3 * nodes, sizeof(uint32_t));
     w->pass.frames = carve(c, w->level->element_rows, sizeof(element_frame));
     w->pass.crease_frames = carve(c, w->level->crease_rows, sizeof(crease_frame));
     w->touches_m = carve(c, w->body->model->soft->touch_count, sizeof(four));
@@ -147,7 +147,8 @@ bool soft_step(soft_body *body, const soft_move *move, soft_scratch *scratch)
     begin(body, move);
     soft_contacts_find(&w);
     if (!stays_at_rest(&w)) {
-        advance(&w);
+        if (!soft_unstick(&w))
+            advance(&w);
         soft_contacts_remember_self(&w);
         body_split(body, body->shifts_m, body->load, body->bends, w.work);
     }

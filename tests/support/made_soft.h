@@ -125,6 +125,12 @@ static inline made_soft made_solid(vec3 size_m, uint32_t nx, uint32_t ny, uint32
     return m;
 }
 
+/* The benchmark's: the hedge's box, in 2,016 tetrahedra. */
+static inline made_soft made_solid_hedge(void)
+{
+    return made_solid((vec3){2, 1.5f, 1}, 8, 7, 6);
+}
+
 /* A column like a cactus's. */
 static inline made_soft made_column(void)
 {

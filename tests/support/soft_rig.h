@@ -10,9 +10,9 @@
 
 /* Runs a program's tests, or reports it as skipped in a build with no soft plants. */
 #ifdef SOUGH_SOFT
-#define RUN_SOFT_TESTS(tests) cmocka_run_group_tests(tests, NULL, NULL)
+#define RUN_SOFT_TESTS cmocka_run_group_tests
 #else
-#define RUN_SOFT_TESTS(tests) ((void)(tests), 77)
+#define RUN_SOFT_TESTS(tests, setup, teardown) ((void)(tests), (void)(setup), (void)(teardown), 77)
 #endif
 
 typedef struct soft_rig {
