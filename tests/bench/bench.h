@@ -33,6 +33,7 @@ void bench_damage(bench *b);
 void bench_crown(bench *b);
 void bench_winds(bench *b);
 void bench_rays(bench *b);
+void bench_soft(bench *b);
 void bench_stem_maps(bench *b);
 void bench_cluster(bench *b);
 void bench_contract(bench *b);
