@@ -28,6 +28,7 @@ void bench_peers(bench *b);
 void bench_stand(bench *b);
 void bench_scaling(bench *b);
 void bench_viewers(bench *b);
+void bench_garden(bench *b);
 void bench_debris(bench *b);
 void bench_damage(bench *b);
 void bench_crown(bench *b);

@@ -39,11 +39,12 @@ static json_t *load(bench *b, const daemon_run *d, const char *script, const cha
     return figures;
 }
 
-static void load_forest(bench *b, const char *name, const char *script, const char *viewers)
+static void load_scene(bench *b, const char *path, const char *name, const char *script, const char *viewers)
 {
     static const struct {
         const char *key, *measure, *unit;
     } rows[] = {
+        {"frames_per_s_min", "the slowest viewer's frames", "Hz"},
         {"on_time_share", "ticks on time", "of all"},
         {"tick_ms_p50", "median tick", "ms"},
         {"tolerance_px_p50", "median tolerance delivered", "px"},
@@ -54,7 +55,7 @@ static void load_forest(bench *b, const char *name, const char *script, const ch
         {"fill_ms_mean", "SDK fill, a frame", "ms"},
         {"first_tree_s_max", "join to first moving tree", "s"},
     };
-    const daemon_run d = daemon_start(FOREST_PATH, NULL);
+    const daemon_run d = daemon_start(path, NULL);
     json_t *figures = load(b, &d, script, viewers, "20");
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         bench_row(b, number_in(figures, rows[i].key), rows[i].unit, "%s %s: %s", viewers, name,
@@ -79,8 +80,14 @@ static void weather_storm(bench *b)
 
 void bench_viewers(bench *b)
 {
-    load_forest(b, "apart", "apart", "8");
-    load_forest(b, "apart", "apart", "32");
-    load_forest(b, "crowd", "crowd", "250");
+    load_scene(b, FOREST_PATH, "apart", "apart", "8");
+    load_scene(b, FOREST_PATH, "apart", "apart", "32");
+    load_scene(b, FOREST_PATH, "crowd", "crowd", "250");
     weather_storm(b);
+}
+
+void bench_garden(bench *b)
+{
+    load_scene(b, "scenes/garden.yaml", "apart", "apart", "4");
+    load_scene(b, "scenes/garden.yaml", "with spheres", BENCH_FILES "players.yaml", "4");
 }
