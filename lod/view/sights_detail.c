@@ -22,8 +22,8 @@
 
 /* Of the 5% of a band that may be over the tolerance, cuts are chosen to use the first, and a band grows less
  * wary only if it would then use under the second. */
-#define PLANNED_SHARE_OVER 0.04f
-#define RELAXED_SHARE_OVER 0.025f
+#define PLANNED_SHARE_OVER 0.03f
+#define RELAXED_SHARE_OVER 0.018f
 
 /* A plain viewer is not sent its feeds, so they are made fine enough to stand for what it is sent. */
 #define PLAIN_ERROR_SHARE 0.1f
