@@ -3,6 +3,7 @@
 usage: record.py corpus     Renews the fuzz targets' seeds, after a change to the protocol.
        record.py FOLDER     Adds compatibility samples there. Those of a released version are never renewed.
        record.py cluster FOLDER    Likewise for what a cluster keeps on NATS.
+       record.py soft FOLDER       Likewise for the soft plant of the scene that is there.
 """
 
 import contextlib
@@ -16,7 +17,7 @@ from typing import Any
 
 import msgpack
 
-from harness import BIN, ROOT, Client, framed, wait_until
+from harness import BIN, ROOT, Client, framed, sough, wait_until
 from local_cluster import start_servers
 from nats_client import NatsClient
 from nodes import Node
@@ -46,17 +47,17 @@ REQUESTS: list[dict[str, Any]] = [
 ]
 
 
-def session(*options: str, **hello: Any) -> tuple[bytes, list[bytes]]:
+def session(*options: str, scene: Path = SCENE, requests: list[dict[str, Any]] = REQUESTS, **hello: Any) -> tuple[bytes, list[bytes]]:
     """What the client sent, and each message that it got."""
-    call = [str(BIN / "soughd"), str(SCENE), "--listen", "127.0.0.1:0", "--clock", "step", *options]
+    call = [str(BIN / "soughd"), str(scene), "--listen", "127.0.0.1:0", "--clock", "step", *options]
     with subprocess.Popen(call, stdout=subprocess.PIPE) as daemon:
         try:
             assert daemon.stdout
             client = Client(int(daemon.stdout.readline().split(b":")[-1]))
             sent = framed({"type": "hello", "protocol": 1, **hello})
-            sent += b"".join(framed({**request, "id": i}) for i, request in enumerate(REQUESTS))
+            sent += b"".join(framed({**request, "id": i}) for i, request in enumerate(requests))
             client.socket.sendall(sent)
-            for _ in REQUESTS:
+            for _ in requests:
                 answer = client.until("reply", "error")[-1]
                 assert answer["type"] == "reply", answer
         finally:
@@ -86,6 +87,7 @@ def record_corpus() -> None:
         "stream/plain": joined(plain),
         "stream/packed": joined(packed),
         "stream/compressed": joined(compressed),
+        "stream/soft": soft_session(ROOT / "tests/samples/soft-1/scene.yaml", encodings=["packed"]),
         "packed/frames": joined([m["packed"] for m in messages if m["type"] == "frame"], ">H"),
         "packed.preamble": joined(scenery),
         "http/page": b"GET /?a HTTP/1.1\r\nHost: a.example:80\r\nAuthorization: Bearer abc\r\n\r\n",
@@ -114,6 +116,19 @@ def record_samples(folder: Path) -> None:
         "".join("{:.5f} {:.5f} {:.5f}\n".format(*tip) for tip in last_tips(plain))
     )
     (folder / "server_packed.bin").write_bytes(joined(session(encodings=["packed"], compression="zstd")[1]))
+
+
+def soft_session(scene: Path, **hello: Any) -> bytes:
+    requests: list[dict[str, Any]] = [{"type": "pins", "pins": [{"tree": 0}]}, {"type": "step", "ticks": 60}]
+    return joined(session(scene=scene, requests=requests, kinds=["soft"], **hello)[1])
+
+
+def record_soft(folder: Path) -> None:
+    """The nodes come from a bake, which shares no stream with the SDK."""
+    scene = folder / "scene.yaml"
+    (folder / "server_packed.bin").write_bytes(soft_session(scene, encodings=["packed"], compression="zstd"))
+    rows = sough("bake", scene, "--ticks", "60:60", "--csv", "-").stdout.splitlines()[1:]
+    (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
 
 
 def record_cluster(folder: Path) -> None:
@@ -162,5 +177,7 @@ def record_cluster(folder: Path) -> None:
 if __name__ == "__main__":
     if sys.argv[1] == "cluster":
         record_cluster(Path(sys.argv[2]))
+    elif sys.argv[1] == "soft":
+        record_soft(Path(sys.argv[2]))
     else:
         record_corpus() if sys.argv[1] == "corpus" else record_samples(Path(sys.argv[1]))

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from files import FileTest, Point
-from harness import BIN, PATIENCE_S, DaemonTest, read_tips, rms
+from harness import BIN, PATIENCE_S, ROOT, DaemonTest, read_tips, rms
 
 CORNERS = [(x, y, z) for y in (0, 1.2) for z in (-0.2, 0.2) for x in (-0.3, 0.3)]
 SIDES = [(1, 2, 4, 3), (5, 7, 8, 6), (1, 5, 6, 2), (3, 4, 8, 7), (1, 3, 7, 5), (2, 6, 8, 4)]
@@ -68,6 +68,10 @@ class SoftFiles(FileTest):
             self.assertEqual((found["soft"], found["elements"][-1], found["triangles"]), ("tets", 6, 12))
             self.assertAlmostEqual(found["wood_volume_m3"], BOX_M3, 3)
         self.assertEqual(self.run_json("check", self.folder / name)["trees"], 1)
+
+    def test_the_sample_scene_of_version_1_opens(self) -> None:
+        found = self.run_json("check", ROOT / "tests/samples/soft-1/scene.yaml")
+        self.assertEqual((found["trees"], found["warnings"]), (1, []))
 
     def test_broken_tetgen_files_are_refused_by_line(self) -> None:
         call = ("tree", self.folder / "box.node")

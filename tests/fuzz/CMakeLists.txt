@@ -18,6 +18,6 @@ function(sough_fuzz part)
   endforeach()
 endfunction()
 
-sough_fuzz(sough_sim lsystem scene table grid mesh)
+sough_fuzz(sough_sim lsystem scene table grid mesh tets)
 sough_fuzz(sough_client stream packed)
 sough_fuzz(sough_server request http tokens)

@@ -1,8 +1,27 @@
 /* Takes a file as far as a user's would go: to a model, and that model's mesh. */
 #pragma once
 
+#include "sim/mesh/glb.h"
+#include "sim/plant.h"
 #include "sim/read/species.h"
 #include "tests/fuzz/target.h"
+
+/* A soft plant's cages come from the file too, so each is stepped. */
+static inline void fuzz_blow_on(const tree_model *model)
+{
+    const placement origin = {.rotation = QUAT_IDENTITY, .scale = 1, .exposure = 1};
+    const wind_settings breeze = wind_default_settings();
+    weather w = weather_open(wind_new(&breeze, 1), 30, 9, 0.1f);
+    plant *p = plant_new(model, &origin, NULL, &w);
+    plant_scratch scratch = {0};
+    for (int cut = 0; cut < (int)model->skeleton.level_count; cut++) {
+        plant_step(p, &w, cut, &scratch);
+        FUZZ_REQUIRE(vec3_is_finite(plant_pose(p)->bends[model->skeleton.level_end[cut] - 1]));
+    }
+    plant_scratch_free(&scratch);
+    plant_free(p);
+    weather_close(&w);
+}
 
 static inline void fuzz_grow(const char *path, const species_choices *choices)
 {
@@ -22,7 +41,11 @@ static inline void fuzz_grow(const char *path, const species_choices *choices)
         buffer glb = {0};
         if (species_has_mesh(s))
             fuzz_outcome(species_write_mesh(s, &grown, &glb, &err), &err);
-        buffer_free(&glb);
+        if (grown.surface) {
+fuzz_outcome(mesh_write_glb(&grown, &(mesh_options){.detail = MESH_DETAILS - 1}, &glb, &err), &err);
+fuzz_blow_on(grown.model);
+}
+buffer_free(&glb);
         scene_model_free(&grown);
     }
     species_free(s);
