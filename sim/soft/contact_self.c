@@ -155,8 +155,8 @@ static void meet_triangle(const sweep *s, const uint32_t *c)
             for (int z = low.at[2]; z <= high.at[2]; z++) {
                 const cell at = {{x, y, z}};
                 for (uint32_t node = s->heads[bucket_of(s, at)]; node != NO_NODE; node = s->nexts[node])
-                    if (!(is_outside(s, node, low_m, high_m) | (node == c[0]) | (node == c[1]) |
-                          (node == c[2]) | (s->cells[node] != name_of(at))))
+                    if (!is_outside(s, node, low_m, high_m) && node != c[0] && node != c[1] && node != c[2] &&
+                        s->cells[node] == name_of(at))
                         meet_pair(s, &face, node);
             }
 }

@@ -184,15 +184,16 @@ bool matrix_factor(const block_matrix *m, const float *diagonal, double scale, b
     factor_free(out);
     if (definite) {
         const size_t blocks = (size_t)lower.starts[a.count] / 9;
-        *out = (block_factor){m->count,
-                              m->node_count,
-                              memory_copy(m->nodes, m->count, sizeof *m->nodes),
-                              NEW(uint32_t, m->count + 1),
-                              NEW(uint32_t, blocks),
-                              memory_new_aligned(3 * blocks, sizeof(four)),
-                              memory_new_aligned(3 * m->count, sizeof(four))};
+        block_factor f = {m->count,
+                          m->node_count,
+                          memory_copy(m->nodes, m->count, sizeof *m->nodes),
+                          NEW(uint32_t, m->count + 1),
+                          NEW(uint32_t, blocks),
+                          memory_new_aligned(3 * blocks, sizeof(four)),
+                          memory_new_aligned(3 * m->count, sizeof(four))};
         for (uint32_t j = 0; j < m->count; j++)
-            pack_column(&lower, pivots, j, out);
+            pack_column(&lower, pivots, j, &f);
+        *out = f;
     }
     sparse_free(&a);
     sparse_free(&lower);

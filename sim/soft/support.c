@@ -76,12 +76,14 @@ static void link_loose(soft_level *level, level_draft *own, const uint32_t *owne
         if (parts[owners[i / each]].attached)
             attach_node(m, routes, m->corners[i], 0, size_m);
     for (; loose > 0; loose--) {
-        uint32_t best = NO_NODE;
+        uint32_t best = NO_NODE, owner = 0;
         for (uint32_t e = 0; e < m->count; e++)
             for (uint32_t i = e * each; !parts[owners[e]].attached && i < (e + 1) * each; i++)
-                if (best == NO_NODE || routes[m->corners[i]].cost_m < routes[m->corners[best]].cost_m)
+                if (best == NO_NODE || routes[m->corners[i]].cost_m < routes[m->corners[best]].cost_m) {
                     best = i;
-        const uint32_t root = m->corners[best], owner = owners[best / each];
+                    owner = owners[e];
+                }
+        const uint32_t root = m->corners[best];
         const route way = routes[root];
         level->links[level->link_count++].tie = (cage_tie){{root, way.to, root, root}, {1, -1, 0, 0}};
         own->clamped[root] = parts[owner].attached = true;

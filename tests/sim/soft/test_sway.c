@@ -1,6 +1,4 @@
 /* Soft plants in the wind, at every cut. */
-#include <string.h>
-
 #include "tests/support/soft_rig.h"
 
 enum {
@@ -234,7 +232,8 @@ static void test_scratch_changes_nothing_and_kernels_agree(void **fixture)
         blow_for(&clean, gale, 0, 10 * TICK_S, TICK_S);
         for (int k = 0; k < 10; k++) {
             blow_for(&dirty, gale, k * (double)TICK_S, (k + 1) * (double)TICK_S, TICK_S);
-            memset(dirty.scratch.memory, 0xff, dirty.scratch.size);
+            for (size_t at = 0; at < dirty.scratch.size; at++)
+                ((uint8_t *)dirty.scratch.memory)[at] = 0xff;
         }
         assert_true(soft_rig_gap_m(&clean, &dirty) == 0);
         for (kernel_kind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++) {
