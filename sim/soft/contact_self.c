@@ -149,6 +149,10 @@ static void meet_triangle(const sweep *s, const uint32_t *c)
     for (int axis = 0; axis < 3; axis++)
         if (high.at[axis] - low.at[axis] > MOST_CELLS_ACROSS)
             return;
+    /* Separate fronds pass through each other, as branches do. Hooked together, they would keep a pose that
+     * depends on their past, which no coarser level and no other daemon could agree on. */
+    const soft_level *level = s->w->level;
+    const uint32_t part = level->parts[!level->held[c[0]] ? c[0] : !level->held[c[1]] ? c[1] : c[2]];
     const swept_face face = {c, plane_of(s->starts_m, c), plane_of(s->ends_m, c)};
     for (int x = low.at[0]; x <= high.at[0]; x++)
         for (int y = low.at[1]; y <= high.at[1]; y++)
@@ -156,7 +160,7 @@ static void meet_triangle(const sweep *s, const uint32_t *c)
                 const cell at = {{x, y, z}};
                 for (uint32_t node = s->heads[bucket_of(s, at)]; node != NO_NODE; node = s->nexts[node])
                     if (!is_outside(s, node, low_m, high_m) && node != c[0] && node != c[1] && node != c[2] &&
-                        s->cells[node] == name_of(at))
+                        s->cells[node] == name_of(at) && level->parts[node] == part)
                         meet_pair(s, &face, node);
             }
 }

@@ -80,6 +80,7 @@ typedef struct soft_level {
     int factor_count;
 
     uint32_t *edges, *skin, edge_count, skin_count;
+    uint32_t *parts; /* nodes with the same one are joined other than by a pin, as those of one frond are */
     float *edge_inverses_m2, mean_edge_m;
     cage_tie *touch_ties, gauge_ties[MOST_GAUGES];
     yielding *touch_leans; /* how the surface leans beyond what this cage carries */

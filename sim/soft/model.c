@@ -124,7 +124,7 @@ void soft_dynamics_free(soft_dynamics *d)
             level->joint_corners, level->held,     level->points,           level->face_drag_kg_m,
             level->coarser,       level->elements, level->creases,          level->links,
             level->edges,         level->skin,     level->edge_inverses_m2, level->touch_ties,
-            level->touch_leans};
+            level->touch_leans,   level->parts};
         for (size_t k = 0; k < COUNT_OF(arrays); k++)
             free(arrays[k]);
         cage_mesh_free(&level->mesh);

@@ -7,6 +7,17 @@ enum {
     MOST_FLOW_ROUNDS = 600
 };
 
+static uint32_t *find_parts(const soft_level *level)
+{
+    uint32_t *parts = unions_new(level->mesh.node_count);
+    for (const uint32_t *ends = level->edges; ends < level->edges + 2 * level->edge_count; ends += 2)
+        if (!level->held[ends[0]] && !level->held[ends[1]])
+            unions_join(parts, ends[0], ends[1]);
+    for (uint32_t i = 0; i < level->mesh.node_count; i++)
+        parts[i] = unions_find(parts, i);
+    return parts;
+}
+
 static void shape_level(soft_level *level, level_draft *own)
 {
     const cage_mesh *m = &level->mesh;
@@ -19,6 +30,7 @@ static void shape_level(soft_level *level, level_draft *own)
     }
     level->skin = cage_skin(m, &level->skin_count);
     level->edges = cage_edges(m, &level->edge_count);
+    level->parts = find_parts(level);
     level->edge_inverses_m2 = NEW(float, level->edge_count);
     for (uint32_t i = 0; i < level->edge_count; i++) {
         const float length_m =

@@ -47,7 +47,9 @@ REQUESTS: list[dict[str, Any]] = [
 ]
 
 
-def session(*options: str, scene: Path = SCENE, requests: list[dict[str, Any]] = REQUESTS, **hello: Any) -> tuple[bytes, list[bytes]]:
+def session(
+    *options: str, scene: Path = SCENE, requests: list[dict[str, Any]] = REQUESTS, **hello: Any
+) -> tuple[bytes, list[bytes]]:
     """What the client sent, and each message that it got."""
     call = [str(BIN / "soughd"), str(scene), "--listen", "127.0.0.1:0", "--clock", "step", *options]
     with subprocess.Popen(call, stdout=subprocess.PIPE) as daemon:

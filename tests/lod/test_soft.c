@@ -71,6 +71,24 @@ TEST(test_nearer_viewers_get_finer_cages_and_a_far_plant_still_leans)
     stage_close(&s);
 }
 
+TEST(test_fronds_woken_late_in_a_strong_wind_join_those_that_swayed_all_along)
+{
+    const char *yaml = "sough: 1\nseed: 11\nwind: {speed: 12}\ntrees: [{species: banana}]\n";
+    stage early = open_at(yaml, 1), late = open_at(yaml, 1);
+    for (int visit = 0; visit < 4; visit++) {
+        stage_aim(&late, VIEWER, camera_at(0, 1, 2000));
+        stage_run(&late, 150);
+        stage_aim(&late, VIEWER, camera_at(0, 1, 1));
+        stage_run(&late, 120);
+        stage_run(&early, 270);
+        const point_list drawn = drawn_surface(&early, 0);
+        assert_at_most(furthest_from_m(&late, &drawn), 0.008);
+        free(drawn.items);
+    }
+    stage_close(&early);
+    stage_close(&late);
+}
+
 TEST(test_the_policy_fixed_0_simulates_only_the_coarsest_cage)
 {
     ticker_def def = stage_def("sough: 1\nwind: {speed: 6}\n" SPECIES "trees: [{species: hedge}]\n");
@@ -206,6 +224,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_nearer_viewers_get_finer_cages_and_a_far_plant_still_leans),
+        cmocka_unit_test(test_fronds_woken_late_in_a_strong_wind_join_those_that_swayed_all_along),
         cmocka_unit_test(test_the_policy_fixed_0_simulates_only_the_coarsest_cage),
         cmocka_unit_test(test_a_collider_dents_a_turned_and_scaled_hedge_feels_it_and_it_springs_back),
         cmocka_unit_test(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow),
