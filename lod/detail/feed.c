@@ -83,7 +83,8 @@ float feed_lead_to(feed *f, uint64_t end_tick, const float *values, feed_scratch
     if (advances->words.failed)
         abort();
     /* A span that guesses is about as wrong as its guesses turn out. */
-    const float miss2 = (f->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) * (float)b->track.count * track_step(2 * b->track.exponent);
+    const float miss2 = (f->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) *
+                        (float)b->track.count * track_step(2 * b->track.exponent);
     f->miss2 = f->miss2 > 0 ? mixf(f->miss2, miss2, MISS_SMOOTHING) : miss2 + FLT_MIN;
     return misses.before;
 }

@@ -1,13 +1,12 @@
-/* Edits: whether one makes sense, and what it does when its tick comes. */
+/* What an edit does when its tick comes. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "lod/tick/state.h"
+#include "lod/tick/edits.h"
 #include "sim/world/mark.h"
 
 #define FIELD_DURATION_S 3.0f
 #define BLAST_DURATION_S 0.4f
-#define LONGEST_FIELD_S 600.0f
 #define AUTUMN_DURATION_S 60.0f
 
 /* A felled tree leaves its first segment as a stump if that is no taller than this. */
@@ -20,12 +19,7 @@
 /* An edit that reaches a daemon later than this has its lasting effects, and no others. */
 #define STALE_AFTER_S 1.0
 
-#define SMALLEST_SCALE 0.1f
-#define LARGEST_SCALE 4.0f
-
 enum {
-    MOST_FIELDS = 256, /* blowing, or within the weather's history */
-    MOST_WAITING_EDITS = 65536,
     LEAVES_TORN_FROM_A_TREE = 600,
     MOST_WARNINGS = 20,
 };
@@ -36,76 +30,7 @@ tree_marks ticker_marks_of(const ticker *t, uint32_t tree)
     return (tree_marks){mark_of_place(place), mark_of_model(&t->def.scene->models[place->model])};
 }
 
-static bool is_field(edit_kind kind)
-{
-    return kind >= EDIT_GUST && kind <= EDIT_ATTRACTOR;
-}
-
-static bool names_tree(const edit *e)
-{
-    return e->tree != EDIT_NO_ID && e->kind != EDIT_PLANT;
-}
-
-static bool check_tree(const ticker *t, edit *e, error *err)
-{
-    const int64_t tree = changes_find_tree(&t->world.changes, e->tree);
-    const tree_change *change = tree < 0 ? NULL : changes_of(&t->world.changes, (uint32_t)tree);
-    if (tree < 0 || (change && change->removed))
-        return error_set(err, "there is no tree %" PRIu64 "%s; use an id from a tile or a ray", e->tree,
-                         change ? " any more" : "");
-    const tree_model *model = world_model(&t->world, world_tree(&t->world, (uint32_t)tree));
-    const skeleton *s = &model->skeleton;
-    if (!solver_of(model)->sever && (e->kind == EDIT_SEVER || e->kind == EDIT_FELL || e->kind == EDIT_SHED))
-        return error_set(err,
-                         "%" PRIu64 " is a plant with no wood to break or leaves to shed; remove it instead",
-                         e->tree);
-    e->marks = ticker_marks_of(t, (uint32_t)tree);
-    if (e->joint != EDIT_NO_JOINT && e->joint >= s->joint_count)
-        return error_set(err, "tree %" PRIu64 " has no joint %u; its last is %u", e->tree, e->joint,
-                         s->joint_count - 1);
-    if (e->kind == EDIT_CLEAR)
-        return (e->joint == EDIT_NO_JOINT ? change && change->pieces.count
-                                          : change_piece(change, e->joint) != NULL) ||
-               error_set(err,
-                         "nothing has been severed there from tree %" PRIu64 "; name the joint of a piece",
-                         e->tree);
-    if (e->kind != EDIT_REMOVE && change_has_felled(change))
-        return error_set(err, "tree %" PRIu64 " has been felled already", e->tree);
-    if (e->joint != EDIT_NO_JOINT && !change_has_joint(change, s, e->joint))
-        return error_set(err, "joint %u of tree %" PRIu64 " has been severed already", e->joint, e->tree);
-    return (e->kind != EDIT_SEVER && e->kind != EDIT_FELL) ||
-           t->world.changes.piece_count < CHANGES_MAX_PIECES ||
-           error_set(err, "a world holds at most %d pieces of broken wood", CHANGES_MAX_PIECES);
-}
-
-static bool check_planting(const ticker *t, edit *e, error *err)
-{
-    const scene *s = t->def.scene;
-    const scene_model *best = NULL;
-    for (const scene_model *m = s->models; m < s->models + s->model_count; m++)
-        if (strcmp(m->species, e->species) == 0 && m->state == STEM_ALIVE &&
-            (!best || fabsf(logf(m->model->height_m / e->height_m)) <
-                          fabsf(logf(best->model->height_m / e->height_m))))
-            best = m;
-    if (!best)
-        return error_set(err,
-                         "the scene has no tree of species \"%s\"; plant one that it has, such as \"%s\"",
-                         e->species, s->models[0].species);
-    e->height_m = isnan(e->height_m) ? best->model->height_m : e->height_m;
-    if (e->height_m < SMALLEST_SCALE * best->model->height_m ||
-        e->height_m > LARGEST_SCALE * best->model->height_m)
-        return error_set(
-            err, "\"height_m\" is %g, and the nearest %s is %g m tall; keep within %g to %g times that",
-            e->height_m, best->species, best->model->height_m, SMALLEST_SCALE, LARGEST_SCALE);
-    e->marks = (tree_marks){.model = mark_of_model(best)};
-    if (changes_find_tree(&t->world.changes, edit_planted_id(e)) >= 0)
-        return error_set(err, "the id %" PRIu64 " has been used; give the tree another, or none",
-                         edit_planted_id(e));
-    return t->world.changes.planted.count < CHANGES_MAX_PLANTED ||
-           error_set(err, "at most %d trees can be planted", CHANGES_MAX_PLANTED);
-}
-
-static bool add_mesh(static_meshes *set, const edit *e, error *err)
+bool edit_add_mesh(static_meshes *set, const edit *e, error *err)
 {
     vec3 *positions_m = memory_copy(e->positions.data, e->positions.size, 1);
     uint32_t *indices = memory_copy(e->indices.data, e->indices.size, 1);
@@ -114,52 +39,6 @@ static bool add_mesh(static_meshes *set, const edit *e, error *err)
     free(positions_m);
     free(indices);
     return added;
-}
-
-static bool check_mesh(const ticker *t, const edit *e, error *err)
-{
-    if (e->kind == EDIT_REMOVE_MESH)
-        return static_meshes_has(t->wreck->meshes, e->mesh) ||
-               error_set(err, "there is no mesh %" PRIu64 " to remove", e->mesh);
-    static_meshes *trial = static_meshes_new();
-    const bool sound = add_mesh(trial, e, err);
-    static_meshes_free(trial);
-    return sound &&
-           static_meshes_have_room(t->wreck->meshes, e->mesh, e->indices.size / (3 * sizeof(uint32_t)), err);
-}
-
-static bool check_field(const ticker *t, const edit *e, error *err)
-{
-    size_t count = t->world.weather.fields.count;
-    for (size_t i = 0; i < t->waiting.count && count <= MOST_FIELDS; i++)
-        count += is_field(t->waiting.items[i].edit.kind);
-    if (e->duration_s > LONGEST_FIELD_S)
-        return error_set(err, "\"duration_s\" is %g; a force field lasts at most %g", e->duration_s,
-                         LONGEST_FIELD_S);
-    return count < MOST_FIELDS ||
-           error_set(err, "there are %d force fields, counting those of the last %g s; wait for some to end",
-                     MOST_FIELDS, WEATHER_HISTORY_S);
-}
-
-static vec3 downwind(const ticker *t)
-{
-    const weather *w = &t->world.weather;
-    const float from_rad = wind_settings_at(w->wind, weather_time_s(w)).direction_deg * (float)RAD_PER_DEG;
-    return (vec3){-sinf(from_rad), 0, cosf(from_rad)};
-}
-
-bool ticker_check_edit(const ticker *t, edit *e, error *err)
-{
-    if (t->waiting.count >= MOST_WAITING_EDITS)
-        return error_set(err, "%d edits wait for their ticks; let some apply first", MOST_WAITING_EDITS);
-    /* Settled now, so that it is the same whenever the log is replayed. */
-    if ((e->kind == EDIT_FELL || e->kind == EDIT_GUST) && isnan(e->toward.x))
-        e->toward = downwind(t);
-    if (e->kind == EDIT_PLANT)
-        return check_planting(t, e, err);
-    if (e->kind == EDIT_ADD_MESH || e->kind == EDIT_REMOVE_MESH)
-        return check_mesh(t, e, err);
-    return is_field(e->kind) ? check_field(t, e, err) : !names_tree(e) || check_tree(t, e, err);
 }
 
 static void leave_unapplied(ticker *t, uint64_t tree_id, const char *cause)
@@ -439,45 +318,23 @@ static void apply_to_tree(ticker *t, uint32_t tree, const edit *e, bool ours)
     }
 }
 
-static void free_edit(const edit *e)
-{
-    free((void *)e->positions.data);
-    free((void *)e->indices.data);
-    free((void *)e->records.data);
-}
-
-static bytes copy_of(bytes bulk)
-{
-    return bulk.size ? (bytes){memory_copy(bulk.data, bulk.size, 1), bulk.size} : (bytes){0};
-}
-
-static edit copy_edit(const edit *e)
-{
-    edit copy = *e;
-    copy.positions = copy_of(e->positions);
-    copy.indices = copy_of(e->indices);
-    copy.records = copy_of(e->records);
-    return copy;
-}
-
 static void change_mesh(ticker *t, const edit *e)
 {
-    if (e->kind == EDIT_ADD_MESH ? !add_mesh(t->wreck->meshes, e, &(error){0})
+    if (e->kind == EDIT_ADD_MESH ? !edit_add_mesh(t->wreck->meshes, e, &(error){0})
                                  : !static_meshes_remove(t->wreck->meshes, e->mesh))
         return;
     size_t kept = 0;
     for (size_t i = 0; i < t->mesh_edits.count; i++)
         if (t->mesh_edits.items[i].mesh == e->mesh)
-            free_edit(&t->mesh_edits.items[i]);
+            edit_free_copy(&t->mesh_edits.items[i]);
         else
             t->mesh_edits.items[kept++] = t->mesh_edits.items[i];
     t->mesh_edits.count = kept;
     if (e->kind == EDIT_ADD_MESH || e->mesh < t->def.scene->obstacle_count)
-        LIST_PUSH(t->mesh_edits, copy_edit(e));
+        LIST_PUSH(t->mesh_edits, edit_copy(e));
 }
 
-/* No change that is yet to come will begin before `settled_tick`. */
-static void change_wind(ticker *t, const edit *e, uint64_t settled_tick)
+void ticker_change_wind(ticker *t, const edit *e, uint64_t settled_tick)
 {
     const weather *w = &t->world.weather;
     ticker_edit_wind(t, e->tick, (wind_edit){e->speed_m_s, e->direction_deg});
@@ -486,13 +343,13 @@ static void change_wind(ticker *t, const edit *e, uint64_t settled_tick)
                            fmin((double)settled_tick / w->rate_hz, weather_time_s(w) - WEATHER_HISTORY_S));
 }
 
-static void apply(ticker *t, const edit *e, bool ours)
+void ticker_apply_edit(ticker *t, const edit *e, bool ours)
 {
-    if (names_tree(e)) {
+    if (edit_names_tree(e)) {
         const int64_t tree = ticker_marked_tree(t, e->tree, e->marks);
         if (tree >= 0)
             apply_to_tree(t, (uint32_t)tree, e, ours);
-    } else if (is_field(e->kind)) {
+    } else if (edit_is_field(e->kind)) {
         start_field(t, e);
     } else if (e->kind == EDIT_PLANT) {
         plant_tree(t, e);
@@ -501,7 +358,7 @@ static void apply(ticker *t, const edit *e, bool ours)
     } else if (e->kind == EDIT_ADD_MESH || e->kind == EDIT_REMOVE_MESH) {
         change_mesh(t, e);
     } else if (e->kind == EDIT_WIND) {
-        change_wind(t, e, e->tick);
+        ticker_change_wind(t, e, e->tick);
     }
     t->reports_applied += e->kind == EDIT_REPORT;
     for (size_t at = 0; at < e->records.size; at += sizeof(report_record)) {
@@ -509,76 +366,4 @@ static void apply(ticker *t, const edit *e, bool ours)
         memcpy(&record, e->records.data + at, sizeof record);
         apply_record(t, &record, ours);
     }
-}
-
-static void apply_through(ticker *t, uint64_t tick)
-{
-    size_t done = 0;
-    bool past_has_changed = false;
-    for (; done < t->waiting.count && t->waiting.items[done].edit.tick <= tick; done++) {
-        const waiting_edit *next = &t->waiting.items[done];
-        past_has_changed |= next->edit.kind == EDIT_WIND && next->edit.tick < ticker_now(t);
-        apply(t, &next->edit, next->ours);
-        free_edit(&next->edit);
-    }
-    if (past_has_changed && !t->loading)
-        weather_recall(&t->world.weather);
-    t->waiting.count -= done;
-    if (done)
-        memmove(t->waiting.items, t->waiting.items + done, t->waiting.count * sizeof(waiting_edit));
-}
-
-void ticker_apply_due_edits(ticker *t)
-{
-    const bool is_held = t->shared && t->sharing.settled_tick < ticker_now(t);
-    apply_through(t, is_held ? t->sharing.settled_tick : ticker_now(t));
-}
-
-void ticker_take_edit(ticker *t, const edit *e, uint64_t made_tick, bool ours)
-{
-    /* All that was due when this one was made had been applied by then, and nothing later had. */
-    if (t->loading)
-        apply_through(t, made_tick < ticker_now(t) ? made_tick : ticker_now(t));
-    /* A shared log may yet bring an earlier change, so there the wind waits its turn like all else. */
-    if (e->kind == EDIT_WIND && !t->shared)
-        change_wind(t, e, made_tick);
-    else
-        ticker_queue_edit(t, e, ours);
-}
-
-void ticker_queue_edit(ticker *t, const edit *e, bool ours)
-{
-    size_t place = t->waiting.count;
-    while (place > 0 && t->waiting.items[place - 1].edit.tick > e->tick)
-        place--;
-    waiting_edit *all = LIST_RESERVE(t->waiting, t->waiting.count + 1);
-    memmove(all + place + 1, all + place, (t->waiting.count++ - place) * sizeof *all);
-    all[place] = (waiting_edit){copy_edit(e), ours};
-}
-
-void ticker_begin_loading(ticker *t)
-{
-    t->loading = true;
-}
-
-void ticker_end_loading(ticker *t)
-{
-    ticker_apply_due_edits(t);
-    t->loading = false;
-    changes_clear_news(&t->world.changes);
-    bulletin_clear(&t->bulletin);
-    weather_recall(&t->world.weather);
-    outlook_forget(&t->outlook);
-}
-
-void ticker_drop_edits(ticker *t)
-{
-    for (size_t i = 0; i < t->waiting.count; i++)
-        free_edit(&t->waiting.items[i].edit);
-    for (size_t i = 0; i < t->mesh_edits.count; i++)
-        free_edit(&t->mesh_edits.items[i]);
-    t->mesh_edits.count = t->deferred.count = 0;
-    t->waiting.count = t->found.count = t->expiries.count = t->first_expiry = 0;
-    t->edits_unapplied = 0;
-    t->stripped_share = 0;
 }

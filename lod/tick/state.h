@@ -65,10 +65,12 @@ viewer *ticker_find_viewer(const ticker *t, uint64_t id);
 /* Back to the scene as it was, at this tick. */
 void ticker_forget_edits(ticker *t);
 
-/* edits.c */
+/* edits_queue.c */
 void ticker_queue_edit(ticker *t, const edit *e, bool ours);
 void ticker_apply_due_edits(ticker *t);
 void ticker_drop_edits(ticker *t);
+
+/* edits.c */
 tree_marks ticker_marks_of(const ticker *t, uint32_t tree);
 
 /* The tree that an edit was made for, and the model of one to be planted. Each warns and gives -1 if the

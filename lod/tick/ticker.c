@@ -1,6 +1,3 @@
-#include <inttypes.h>
-#include <string.h>
-
 #include "lod/tick/state.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */
@@ -90,133 +87,10 @@ void ticker_free(ticker *t)
     free(t);
 }
 
-static size_t viewer_place(const ticker *t, uint64_t id)
-{
-    size_t low = 0;
-    for (size_t high = t->viewers.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (t->viewers.items[middle]->id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-viewer *ticker_find_viewer(const ticker *t, uint64_t id)
-{
-    const size_t place = viewer_place(t, id);
-    return place < t->viewers.count && t->viewers.items[place]->id == id ? t->viewers.items[place] : NULL;
-}
-
-void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding)
-{
-    if (ticker_find_viewer(t, viewer_id))
-        return;
-    const size_t place = viewer_place(t, viewer_id);
-    viewer **viewers = LIST_RESERVE(t->viewers, t->viewers.count + 1);
-    memmove(viewers + place + 1, viewers + place, (t->viewers.count++ - place) * sizeof(viewer *));
-    viewers[place] =
-        viewer_new(viewer_id, encoding, t->def.stepped, &t->outlook, &t->bulletin, t->model_messages);
-}
-
-void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (v)
-        supply_compress(&v->supply, cached_hashes, t->compressed_tiles);
-}
-
-void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (v)
-        supply_compress(&v->supply, cached_hashes, NULL);
-}
-
-void ticker_limit_kinds(ticker *t, uint64_t viewer_id, uint32_t kinds)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (v)
-        v->supply.unknown_kinds = ~(kinds | 1u << MODEL_TREE);
-}
-
-void ticker_leave(ticker *t, uint64_t viewer_id)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (!v)
-        return;
-    const size_t place = viewer_place(t, viewer_id);
-    memmove(t->viewers.items + place, t->viewers.items + place + 1,
-            (--t->viewers.count - place) * sizeof(viewer *));
-    t->frames_skipped += v->frames_skipped;
-    touches_forget_viewer(t, viewer_id);
-    viewer_free(v, &t->watches);
-}
-
-void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (!v)
-        return;
-    v->supply.planned &= v->interest.has_camera;
-    v->interest.has_camera = true;
-    v->latest_camera = *c;
-}
-
-void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *options)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (!v)
-        return;
-    v->interest.options = *options;
-    v->must_scan = true;
-}
-
-void ticker_acknowledge(ticker *t, uint64_t viewer_id, uint64_t frame_number)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (v)
-        pacing_acknowledge(&v->pacing, frame_number, ticker_now(t));
-}
-
-bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t count, error *err)
-{
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    if (!v)
-        return true;
-    v->interest.most_pinned = t->def.most_pinned_trees;
-    if (!interest_pin(&v->interest, &t->world.changes, pins, count, err))
-        return false;
-    v->supply.planned = false;
-    v->must_scan = true;
-    return true;
-}
-
 void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change)
 {
     const weather *w = &t->world.weather;
     wind_change(w->wind, (double)tick / w->rate_hz, change.speed_m_s, change.direction_deg);
-}
-
-bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err)
-{
-    const bulletin *b = &t->bulletin;
-    viewer *v = ticker_find_viewer(t, viewer_id);
-    after = after == UINT64_MAX ? b->last_event : after;
-    /* The client may come from a daemon that was ahead of this one. */
-    if (after > b->last_event + (t->shared ? BULLETIN_EVENTS_KEPT : 0) ||
-        after + 1 < bulletin_oldest_event(b))
-        return error_set(err,
-                         "events after %" PRIu64 " cannot be sent; this world has those after %" PRIu64
-                         ", up to %" PRIu64,
-                         after, bulletin_oldest_event(b) - 1, b->last_event);
-    if (v) {
-        v->reader.follows_all = true;
-        v->reader.last_event = after;
-        reader_write_events(&v->reader, b, &v->supply, out);
-    }
-    return true;
 }
 
 void ticker_set_lod_window(ticker *t, uint32_t ticks)
@@ -365,76 +239,6 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
 uint64_t ticker_now(const ticker *t)
 {
     return t->world.weather.tick;
-}
-
-forest_stats ticker_stats(const ticker *t)
-{
-    const scene *s = t->def.scene;
-    /* An edit that has been accepted applies from the next tick. */
-    const wind_settings blowing =
-        wind_settings_at(t->world.weather.wind, (double)(ticker_now(t) + 1) / t->world.weather.rate_hz);
-    forest_stats stats = {
-        .tick = ticker_now(t),
-        .trees = s->tree_count + t->world.changes.planted.count - t->world.changes.removals,
-        .pieces = debris_count(t->wreck->debris),
-        .pieces_falling = t->wreck->falls.count,
-        .leaves_loose = t->wreck->leaves ? loose_leaves_count(t->wreck->leaves) : 0,
-        .events = t->bulletin.last_event,
-        .edits_unapplied = t->edits_unapplied,
-        .frames_skipped = t->frames_skipped,
-        .lod_window_ticks = t->watches.window_ticks,
-        .wind_speed_m_s = blowing.speed_m_s,
-        .wind_direction_deg = blowing.direction_deg,
-    };
-    for (size_t i = 0; i < t->viewers.count; i++) {
-        stats.viewers += viewer_is_watching(t->viewers.items[i]);
-        stats.frames_skipped += t->viewers.items[i]->frames_skipped;
-    }
-    for (uint32_t i = 0; i < s->model_count; i++)
-        if (s->models[i].model->skeleton.level_count > stats.level_count)
-            stats.level_count = s->models[i].model->skeleton.level_count;
-    watchlist_add_stats(&t->watches, &stats);
-    return stats;
-}
-
-ticker_vitals ticker_read_vitals(const ticker *t)
-{
-    ticker_vitals vitals = {0};
-    memcpy(vitals.stage_s, t->stage_s, sizeof t->stage_s);
-    for (int worker = 0; worker < parallel_width(&t->def.parallel); worker++)
-        vitals.trees_reset += t->watches.scratches[worker].trees_reset;
-    watchlist_count_joints(&t->watches, vitals.joints_by_level);
-    for (size_t i = 0; i < t->viewers.count; i++) {
-        const viewer *v = t->viewers.items[i];
-        if (!v->interest.has_camera)
-            continue;
-        /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
-        const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
-        vitals.cameras_at_limit += governed && v->reported_px >= t->def.loosest_px;
-        vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
-        vitals.looseness_mean +=
-            ((governed ? v->sights.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
-        vitals.tolerance_px_max = maxf(vitals.tolerance_px_max, v->reported_px);
-    }
-    return vitals;
-}
-
-bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)
-{
-    const viewer *v = ticker_find_viewer(t, viewer_id);
-    const int64_t tree = changes_find_tree(&t->world.changes, tree_id);
-    if (!v || tree < 0)
-        return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
-    const watch *known = watchlist_find(&t->watches, (uint32_t)tree);
-    if (known) {
-        *out = viewer_inspect(v, known);
-        return true;
-    }
-    watch *glance = watch_new(&t->world, (uint32_t)tree);
-    watch_review(glance, &t->outlook, 0);
-    *out = viewer_inspect(v, glance);
-    watch_free(glance);
-    return true;
 }
 
 void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count)

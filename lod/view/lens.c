@@ -100,14 +100,18 @@ frustum lens_frustum_ahead(const lens *l, float extra)
     for (int side = 0; side < 4; side++) {
         const float sine = -vec3_dot(f.outward[side], l->camera.forward), half_rad = asinf(sine) + wider_rad;
         const vec3 across = vec3_unit(vec3_add_scaled(f.outward[side], l->camera.forward, sine), VEC3_UP);
-        f.outward[side] = half_rad > WIDEST_EDGE_RAD || wider_rad > MOST_WIDENING_RAD ? VEC3_ZERO : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), l->camera.forward, -sinf(half_rad));
+        f.outward[side] =
+            half_rad > WIDEST_EDGE_RAD || wider_rad > MOST_WIDENING_RAD
+                ? VEC3_ZERO
+                : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), l->camera.forward, -sinf(half_rad));
     }
     return f;
 }
 
 bool frustum_touches(const frustum *f, sphere ball)
 {
-    return frustum_edges_admit(f, ball) && vec3_distance(ball.centre_m, f->eye_m) <= f->depth_m && cone_touches(&f->cone, ball);
+    return frustum_edges_admit(f, ball) && vec3_distance(ball.centre_m, f->eye_m) <= f->depth_m &&
+           cone_touches(&f->cone, ball);
 }
 
 float spread_distance_m(sphere ball, vec3 eye_m)

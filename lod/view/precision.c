@@ -59,8 +59,8 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
     const float excess = miss_m / (MOST_MEASURED_SHARE * allowed_m);
     if (excess > 1)
         return exponent_for(maxf(track_step(*last) / excess, busy_step_m), NULL);
-    return *last + (excess * DOUBLED_STEP_MISS < 0.92f && 2 * track_step(*last) < MOST_IDLENESS * busy_step_m &&
-                    *last < TRACK_HIGHEST_EXPONENT);
+    return *last + (excess * DOUBLED_STEP_MISS < 0.92f &&
+                    2 * track_step(*last) < MOST_IDLENESS * busy_step_m && *last < TRACK_HIGHEST_EXPONENT);
 }
 
 precision precision_for(const watch *t, const outlook *o, int cut, float allowed_m, const claim *had)

@@ -40,8 +40,8 @@ vec3 cage_load(const skeleton *s, const vec3 winds_m_s[SKELETON_ZONES]);
 
 static inline vec3 cage_lean(const cage_node *n, vec3 load)
 {
-    return vec3_add_scaled(vec3_add_scaled(vec3_scale(n->lean[0], load.x), n->lean[1], load.y),
-                           n->lean[2], load.z);
+    return vec3_add_scaled(vec3_add_scaled(vec3_scale(n->lean[0], load.x), n->lean[1], load.y), n->lean[2],
+                           load.z);
 }
 
 static inline vec3 cage_carry(const cage_tie *tie, const vec3 *shifts_m)

@@ -4,7 +4,7 @@
 #include "proto/wire/write_stream.h"
 
 enum {
-DUE_AT_ONCE = 16
+    DUE_AT_ONCE = 16
 };
 
 typedef struct sent_limb {

@@ -48,7 +48,8 @@ LOOP uint64_t mark_nonzero(const int32_t *symbols, uint32_t count)
     for (; i + 8 <= count; i += 8) {
         const __m128i *at = (const __m128i *)(symbols + i);
         const __m128i shorts = _mm_packs_epi32(_mm_loadu_si128(at), _mm_loadu_si128(at + 1));
-        const int zeros = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_packs_epi16(shorts, shorts), _mm_setzero_si128()));
+        const int zeros =
+            _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_packs_epi16(shorts, shorts), _mm_setzero_si128()));
         marks |= (uint64_t)(~zeros & 0xff) << i;
     }
 #endif
@@ -64,7 +65,8 @@ LOOP void write_symbols(bit_writer *out, const int32_t *symbols, uint32_t count)
     uint64_t total = 0;
     for (size_t first = 0; first < count; first += 8 * (size_t)BLOCK) {
         uint32_t part = 0;
-        for (size_t i = first, end = count - first > 8 * (size_t)BLOCK ? first + 8 * (size_t)BLOCK : count; i < end; i++) {
+        for (size_t i = first, end = count - first > 8 * (size_t)BLOCK ? first + 8 * (size_t)BLOCK : count;
+             i < end; i++) {
             nonzero += symbols[i] != 0;
             part += (uint32_t)abs(symbols[i]);
         }
@@ -99,7 +101,11 @@ LOOP void write_symbols(bit_writer *out, const int32_t *symbols, uint32_t count)
     }
 }
 
-LOOP int32_t limited(int32_t value) { const int32_t low = value > TRACK_LIMIT ? TRACK_LIMIT : value; return low < -TRACK_LIMIT ? -TRACK_LIMIT : low; }
+LOOP int32_t limited(int32_t value)
+{
+    const int32_t low = value > TRACK_LIMIT ? TRACK_LIMIT : value;
+    return low < -TRACK_LIMIT ? -TRACK_LIMIT : low;
+}
 
 /* Adds the symbols to `values`. */
 static void read_symbols(bit_reader *in, int32_t *values, uint32_t count)
@@ -130,7 +136,7 @@ static int32_t carry_of(const track *t, uint32_t span_ticks, uint32_t inertia)
 
 LOOP int32_t coasted(int32_t from, int32_t to, int32_t carry)
 {
-return limited(to + (to - from) * carry / CARRY_ONE);
+    return limited(to + (to - from) * carry / CARRY_ONE);
 }
 
 LOOP void coast(track *t, uint32_t span_ticks, int32_t carry)
@@ -143,7 +149,9 @@ LOOP void coast(track *t, uint32_t span_ticks, int32_t carry)
         return;
     }
     for (uint32_t i = 0, count = t->count; i < count; i++) {
-        const int32_t foretold = coasted(from[i], to[i], carry); from[i] = to[i]; to[i] = foretold;
+        const int32_t foretold = coasted(from[i], to[i], carry);
+        from[i] = to[i];
+        to[i] = foretold;
     }
 }
 
@@ -178,7 +186,8 @@ void track_stand(track *t, uint64_t tick, const float *values)
     }
 }
 
-LOOP track_misses advance(track *t, const float *restrict targets, uint32_t span_ticks, int32_t *restrict symbols, bit_writer *out)
+LOOP track_misses advance(track *t, const float *restrict targets, uint32_t span_ticks,
+                          int32_t *restrict symbols, bit_writer *out)
 {
     const float per_step = track_step(-t->exponent), rounding = ROUNDING;
     const uint32_t inertia = best_inertia(t, targets, per_step, span_ticks), count = t->count;
@@ -204,14 +213,17 @@ LOOP track_misses advance(track *t, const float *restrict targets, uint32_t span
     return (track_misses){(float)before * per_part, (float)after * per_part};
 }
 
-WIDE static track_misses advance_wide(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out)
+WIDE static track_misses advance_wide(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols,
+                                      bit_writer *out)
 {
     return advance(t, targets, span_ticks, symbols, out);
 }
 
-track_misses track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols, bit_writer *out)
+track_misses track_advance(track *t, const float *targets, uint32_t span_ticks, int32_t *symbols,
+                           bit_writer *out)
 {
-    return HAS_WIDE() ? advance_wide(t, targets, span_ticks, symbols, out) : advance(t, targets, span_ticks, symbols, out);
+    return HAS_WIDE() ? advance_wide(t, targets, span_ticks, symbols, out)
+                      : advance(t, targets, span_ticks, symbols, out);
 }
 
 static uint32_t read_span_ticks(bit_reader *in)
@@ -232,7 +244,9 @@ void track_read_advance(track *t, bit_reader *in)
     read_symbols(in, t->to, t->count);
 }
 
-LOOP void write_key(const track *t, uint64_t tick, bit_writer *out) { int32_t few[2 * BLOCK], *moves = t->count <= 2 * BLOCK ? few : malloc(t->count * sizeof *moves);
+LOOP void write_key(const track *t, uint64_t tick, bit_writer *out)
+{
+    int32_t few[2 * BLOCK], *moves = t->count <= 2 * BLOCK ? few : malloc(t->count * sizeof *moves);
     out->words.failed |= !moves;
     if (!moves)
         return;
@@ -244,7 +258,8 @@ LOOP void write_key(const track *t, uint64_t tick, bit_writer *out) { int32_t fe
     write_symbols(out, t->from, t->count);
     write_symbols(out, moves, t->count);
     if (moves != few)
-free(moves); }
+        free(moves);
+}
 
 WIDE static void write_key_wide(const track *t, uint64_t tick, bit_writer *out)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/model/nearest.h"
+#include "sim/model/sets.h"
 #include "sim/model/sketch.h"
 
 /* As shares of the tree's height. */

@@ -1,5 +1,7 @@
 #include "sim/fit/slices.h"
 
+#include "sim/model/sets.h"
+
 #define NO_SLICE UINT32_MAX
 #define LEAST_REACH 0.4f   /* in spacings; what rises less above a slice is a bump */
 #define MOST_SWELLING 1.1f /* a slice through a fork is wider than either of its stems */

@@ -54,11 +54,3 @@ void surface_free(surface *s)
     free(s->corners);
     free(s->point_of_vertex);
 }
-
-uint32_t *sets_new(uint32_t count)
-{
-    uint32_t *links = NEW(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        links[i] = i;
-    return links;
-}

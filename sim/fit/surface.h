@@ -21,20 +21,3 @@ static inline vec3 surface_normal(const surface *s, uint32_t triangle)
     return vec3_cross(vec3_sub(s->points_m[c[1]], s->points_m[c[0]]),
                       vec3_sub(s->points_m[c[2]], s->points_m[c[0]]));
 }
-
-/* Disjoint sets: each item links toward its set's root, which links to itself. */
-static inline uint32_t set_root(uint32_t *links, uint32_t item)
-{
-    while (links[item] != item)
-        item = links[item] = links[links[item]];
-    return item;
-}
-
-static inline void set_join(uint32_t *links, uint32_t a, uint32_t b)
-{
-    const uint32_t root = set_root(links, b);
-    links[set_root(links, a)] = root;
-}
-
-/* Each item in a set of its own. The caller frees. */
-uint32_t *sets_new(uint32_t count);

@@ -2,6 +2,7 @@
 #include "sim/fit/fit.h"
 #include "sim/fit/slices.h"
 #include "sim/model/nearest.h"
+#include "sim/model/sets.h"
 
 /* As shares of the tree's height. */
 #define SLICE_SPACING 0.022f

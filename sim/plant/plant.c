@@ -67,8 +67,8 @@ void plant_free(plant *p)
 
 void plant_fetch(const plant *p)
 {
-if (p)
-memory_fetch(p, sizeof *p + 64);
+    if (p)
+        memory_fetch(p, sizeof *p + 64);
 }
 
 uint32_t plant_step_cost(const tree_model *model, int cut)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
+#include "sim/model/sets.h"
 
 void cage_mesh_free(cage_mesh *m)
 {
@@ -158,37 +159,13 @@ void node_fans_free(node_fans *fans)
     free(fans->elements);
 }
 
-uint32_t *unions_new(uint32_t count)
-{
-    uint32_t *sets = NEW(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        sets[i] = i;
-    return sets;
-}
-
-uint32_t unions_find(uint32_t *sets, uint32_t member)
-{
-    while (sets[member] != member) {
-        sets[member] = sets[sets[member]];
-        member = sets[member];
-    }
-    return member;
-}
-
-void unions_join(uint32_t *sets, uint32_t a, uint32_t b)
-{
-    a = unions_find(sets, a);
-    b = unions_find(sets, b);
-    sets[a > b ? a : b] = a > b ? b : a;
-}
-
 uint32_t *cage_islands(const cage_mesh *m)
 {
-    uint32_t *islands = unions_new(m->node_count);
+    uint32_t *islands = sets_new(m->node_count);
     for (uint32_t e = 0; e < m->count; e++)
         for (uint32_t i = 1; i < m->corners_each; i++)
-            unions_join(islands, cage_corners(m, e)[0], cage_corners(m, e)[i]);
+            set_join(islands, cage_corners(m, e)[0], cage_corners(m, e)[i]);
     for (uint32_t i = 0; i < m->node_count; i++)
-        islands[i] = unions_find(islands, i);
+        islands[i] = set_root(islands, i);
     return islands;
 }

@@ -66,11 +66,6 @@ typedef struct node_fans {
 node_fans cage_fans(const cage_mesh *m);
 void node_fans_free(node_fans *fans);
 
-/* Disjoint sets, each named by its lowest member. The caller frees. */
-uint32_t *unions_new(uint32_t count);
-uint32_t unions_find(uint32_t *sets, uint32_t member);
-void unions_join(uint32_t *sets, uint32_t a, uint32_t b);
-
 /* For each node, the lowest that elements join it to. The caller frees. */
 uint32_t *cage_islands(const cage_mesh *m);
 

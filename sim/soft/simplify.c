@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
+#include "sim/model/sets.h"
 
 enum {
     MOST_PASSES = 150,
@@ -61,7 +62,7 @@ simplifier simplifier_open(const soft_surface *surface)
     const uint32_t count = surface->mesh.node_count;
     simplifier s = {surface,
                     surface->mesh,
-                    unions_new(count),
+                    sets_new(count),
                     cage_islands(&surface->mesh),
                     NEW(uint32_t, count),
                     NEW(bool, count),
@@ -294,6 +295,6 @@ cage_mesh simplifier_reduce(simplifier *s, uint32_t elements, uint32_t *homes, u
         if (homes[i] != NO_NODE)
             (*origins)[homes[i]] = i;
     for (uint32_t i = 0; i < m->node_count; i++)
-        homes[i] = homes[unions_find(s->merged_into, i)];
+        homes[i] = homes[set_root(s->merged_into, i)];
     return result;
 }

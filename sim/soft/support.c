@@ -1,6 +1,7 @@
 /* Leaves no part of a cage free to fall or to swing without strain. A part is elements joined side to side.
  */
 #include "proto/base/memory.h"
+#include "sim/model/sets.h"
 #include "sim/soft/dynamics.h"
 
 enum {
@@ -26,13 +27,13 @@ typedef struct route {
 
 static uint32_t *find_parts(const cage_mesh *m)
 {
-    uint32_t *parts = unions_new(m->count);
+    uint32_t *parts = sets_new(m->count);
     keyed *sides = cage_sides(m);
     for (uint32_t i = 1; i < m->count * m->corners_each; i++)
         if (sides[i].key == sides[i - 1].key)
-            unions_join(parts, sides[i].item / m->corners_each, sides[i - 1].item / m->corners_each);
+            set_join(parts, sides[i].item / m->corners_each, sides[i - 1].item / m->corners_each);
     for (uint32_t e = 0; e < m->count; e++)
-        parts[e] = unions_find(parts, e);
+        parts[e] = set_root(parts, e);
     free(sides);
     return parts;
 }

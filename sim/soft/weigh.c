@@ -1,6 +1,7 @@
 /* Gives each cage its mass, its drag, its share of the surface, and the weight that hangs from it. */
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
+#include "sim/model/sets.h"
 #include "sim/soft/dynamics.h"
 
 enum {
@@ -9,12 +10,12 @@ enum {
 
 static uint32_t *find_parts(const soft_level *level)
 {
-    uint32_t *parts = unions_new(level->mesh.node_count);
+    uint32_t *parts = sets_new(level->mesh.node_count);
     for (const uint32_t *ends = level->edges; ends < level->edges + 2 * level->edge_count; ends += 2)
         if (!level->held[ends[0]] && !level->held[ends[1]])
-            unions_join(parts, ends[0], ends[1]);
+            set_join(parts, ends[0], ends[1]);
     for (uint32_t i = 0; i < level->mesh.node_count; i++)
-        parts[i] = unions_find(parts, i);
+        parts[i] = set_root(parts, i);
     return parts;
 }
 

@@ -34,7 +34,9 @@ static void assert_has_tips(replica r, const char *path, double margin_m)
         bent = maxf(bent, vec3_length(posed.bends[joint]));
     }
     assert_true(joint == posed.skeleton->joint_count && bent > 0);
-    fclose(tips); replica_free(&r); }
+    fclose(tips);
+    replica_free(&r);
+}
 
 static void assert_gives_the_recorded_tips(const char *path, double margin_m)
 {
@@ -45,7 +47,8 @@ static void assert_gives_the_recorded_tips(const char *path, double margin_m)
 
 TEST(test_a_soft_plant_in_protocol_1)
 {
-    assert_has_tips(replayed("tests/samples/soft-1/server_packed.bin", 60), "tests/samples/soft-1/tips.txt", 3e-3);
+    assert_has_tips(replayed("tests/samples/soft-1/server_packed.bin", 60), "tests/samples/soft-1/tips.txt",
+                    3e-3);
 }
 
 TEST(test_plain_bytes_of_protocol_1)
@@ -63,7 +66,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_plain_bytes_of_protocol_1),
-cmocka_unit_test(test_a_soft_plant_in_protocol_1),
+        cmocka_unit_test(test_a_soft_plant_in_protocol_1),
         cmocka_unit_test(test_packed_and_compressed_bytes_of_protocol_1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

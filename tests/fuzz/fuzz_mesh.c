@@ -119,10 +119,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         triangle_mesh_free(&mesh);
     }
     fuzz_grow(file.path, &(species_choices){0});
-soft_choices soft = soft_no_choices();
-soft.kind = 1 + (size % 2 ? SOFT_CLOTH : SOFT_LATTICE);
-soft.elements = 100;
-fuzz_grow(file.path, &(species_choices){.soft = &soft});
+    soft_choices soft = soft_no_choices();
+    soft.kind = 1 + (size % 2 ? SOFT_CLOTH : SOFT_LATTICE);
+    soft.elements = 100;
+    fuzz_grow(file.path, &(species_choices){.soft = &soft});
     fuzz_file_close(&file);
     return 0;
 }

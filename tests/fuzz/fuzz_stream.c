@@ -15,9 +15,9 @@ static void draw(sough_client *client, double tick)
     sough_transform joints[ROOM], leaves[ROOM];
     const size_t count = sough_list_trees(client, trees, 4);
     for (size_t i = 0; i < count && i < 4; i++) {
-sough_pose(client, trees[i].id, tick, joints, ROOM, leaves, ROOM);
-sough_skin(client, trees[i].id, tick, (float[3 * ROOM]){0}, ROOM);
-}
+        sough_pose(client, trees[i].id, tick, joints, ROOM, leaves, ROOM);
+        sough_skin(client, trees[i].id, tick, (float[3 * ROOM]){0}, ROOM);
+    }
     sough_instance instances[ROOM];
     sough_row rows[16 * ROOM];
     sough_camera view = sough_default_camera();

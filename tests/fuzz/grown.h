@@ -42,10 +42,11 @@ static inline void fuzz_grow(const char *path, const species_choices *choices)
         if (species_has_mesh(s))
             fuzz_outcome(species_write_mesh(s, &grown, &glb, &err), &err);
         if (grown.surface) {
-fuzz_outcome(mesh_write_glb(&grown, &(mesh_options){.detail = MESH_DETAILS - 1}, &glb, &err), &err);
-fuzz_blow_on(grown.model);
-}
-buffer_free(&glb);
+            fuzz_outcome(mesh_write_glb(&grown, &(mesh_options){.detail = MESH_DETAILS - 1}, &glb, &err),
+                         &err);
+            fuzz_blow_on(grown.model);
+        }
+        buffer_free(&glb);
         scene_model_free(&grown);
     }
     species_free(s);

@@ -1,9 +1,12 @@
 import { execSync } from "node:child_process";
+import type { TestContext } from "node:test";
 
 import { chromium } from "playwright-core";
 import type { Browser, Page } from "playwright-core";
 import { PNG } from "pngjs";
-import type { Client } from "sough";
+import { Client } from "sough";
+
+import { startDaemon } from "./daemon.js";
 
 const FLAGS = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu", "--disable-quic"];
 export const PATIENCE_MS = 120_000; // Only ends a test that would hang.
@@ -25,6 +28,35 @@ export async function advance({ page, client }: Visit, ticks: number): Promise<v
   await page.waitForFunction(`view.dataset.pictures > ${pictures + 1}`);
   const tick = await client.step(ticks);
   await page.waitForSelector(`#view[data-tick="${tick}.00"][data-complete=true]`);
+}
+
+/** A small, bare page that looks north from `eyeM`, two seconds into a scene, with all that its console says. */
+export async function openVisit(
+  context: TestContext,
+  scene: string,
+  eyeM: [number, number, number],
+): Promise<Visit & { complaints: string[] }> {
+  const browser = await launchChromium();
+  context.after(() => browser.close());
+  const daemon = await startDaemon(scene, ["--clock", "step"]);
+  context.after(() => daemon.stop());
+  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
+  const visit = {
+    page,
+    client: new Client(daemon.address, { softPlants: true }),
+    complaints: [] as string[],
+  };
+  context.after(() => visit.client.close());
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("console", (line) => visit.complaints.push(line.text()));
+  page.on("pageerror", (error) => visit.complaints.push(error.message));
+  visit.client.setCamera({ eyeM, forward: [0, 0, -1] });
+  await page.goto(
+    `http://${daemon.address}/?quality=bare&antialias=off#eye=${eyeM.join()}&look=0,0&mode=fly`,
+  );
+  await advance(visit, 30);
+  await advance(visit, 30);
+  return visit;
 }
 
 export async function takePicture(page: Page): Promise<PNG> {

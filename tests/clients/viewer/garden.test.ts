@@ -2,11 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Client } from "sough";
-
-import { PATIENCE_MS, advance, countChanges, launchChromium, takePicture } from "../../support/browser.js";
+import { advance, countChanges, openVisit, takePicture } from "../../support/browser.js";
 import type { Visit } from "../../support/browser.js";
-import { startDaemon } from "../../support/daemon.js";
 
 const SCENE = "sough: 1\nwind: {speed: 0}\ntrees: [{species: hedge, heading: 90}]\n";
 /** Near the top of its end, which faces the camera. */
@@ -54,23 +51,8 @@ async function checkCage(visit: Visit): Promise<void> {
 }
 
 test("a hedge in the viewer", async (context) => {
-  const browser = await launchChromium();
-  context.after(() => browser.close());
-  const daemon = await startDaemon(SCENE, ["--clock", "step"]);
-  context.after(() => daemon.stop());
-  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
-  const visit = { page, client: new Client(daemon.address, { softPlants: true }) };
-  context.after(() => visit.client.close());
-  const complaints: string[] = [];
-  page.setDefaultTimeout(PATIENCE_MS);
-  page.on("console", (line) => complaints.push(line.text()));
-  page.on("pageerror", (error) => complaints.push(error.message));
-  visit.client.setCamera({ eyeM: [0, 0.8, 3.6], forward: [0, 0, -1] });
-  await page.goto(`http://${daemon.address}/?quality=bare&antialias=off#eye=0,0.8,3.6&look=0,0&mode=fly`);
-  await advance(visit, 30);
-  await advance(visit, 30);
-
+  const visit = await openVisit(context, SCENE, [0, 0.8, 3.6]);
   await context.test("a ball pushes into it, and it springs back", () => checkPush(visit));
   await context.test("its cage can be shown", () => checkCage(visit));
-  await context.test("the console stays clean", () => assert.deepEqual(complaints, []));
+  await context.test("the console stays clean", () => assert.deepEqual(visit.complaints, []));
 });

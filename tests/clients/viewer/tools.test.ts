@@ -2,11 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Client } from "sough";
-
-import { PATIENCE_MS, advance, countChanges, launchChromium, takePicture } from "../../support/browser.js";
+import { advance, countChanges, openVisit, takePicture } from "../../support/browser.js";
 import type { Visit } from "../../support/browser.js";
-import { startDaemon } from "../../support/daemon.js";
 
 const SCENE = `sough: 1
 wind: {speed: 0}
@@ -79,24 +76,9 @@ async function checkFell(visit: Visit): Promise<void> {
 }
 
 test("the viewer's tools", async (context) => {
-  const browser = await launchChromium();
-  context.after(() => browser.close());
-  const daemon = await startDaemon(SCENE, ["--clock", "step"]);
-  context.after(() => daemon.stop());
-  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
-  const visit = { page, client: new Client(daemon.address) };
-  context.after(() => visit.client.close());
-  const complaints: string[] = [];
-  page.setDefaultTimeout(PATIENCE_MS);
-  page.on("console", (line) => complaints.push(line.text()));
-  page.on("pageerror", (error) => complaints.push(error.message));
-  visit.client.setCamera({ eyeM: [0, 7, 14], forward: [0, 0, -1] });
-  await page.goto(`http://${daemon.address}/?quality=bare&antialias=off#eye=0,7,14&look=0,0&mode=fly`);
-  await advance(visit, 30);
-  await advance(visit, 30);
-
+  const visit = await openVisit(context, SCENE, [0, 7, 14]);
   await context.test("a drag pulls a branch", () => checkPull(visit));
   await context.test("a click sets off a blast", () => checkBlast(visit));
   await context.test("a click fells a tree", () => checkFell(visit));
-  await context.test("the console stays clean", () => assert.deepEqual(complaints, []));
+  await context.test("the console stays clean", () => assert.deepEqual(visit.complaints, []));
 });

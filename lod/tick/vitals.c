@@ -1,0 +1,75 @@
+/* What the ticker reports of itself: stats, vitals and one tree's inspection. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "lod/tick/state.h"
+
+forest_stats ticker_stats(const ticker *t)
+{
+    const scene *s = t->def.scene;
+    /* An edit that has been accepted applies from the next tick. */
+    const wind_settings blowing =
+        wind_settings_at(t->world.weather.wind, (double)(ticker_now(t) + 1) / t->world.weather.rate_hz);
+    forest_stats stats = {
+        .tick = ticker_now(t),
+        .trees = s->tree_count + t->world.changes.planted.count - t->world.changes.removals,
+        .pieces = debris_count(t->wreck->debris),
+        .pieces_falling = t->wreck->falls.count,
+        .leaves_loose = t->wreck->leaves ? loose_leaves_count(t->wreck->leaves) : 0,
+        .events = t->bulletin.last_event,
+        .edits_unapplied = t->edits_unapplied,
+        .frames_skipped = t->frames_skipped,
+        .lod_window_ticks = t->watches.window_ticks,
+        .wind_speed_m_s = blowing.speed_m_s,
+        .wind_direction_deg = blowing.direction_deg,
+    };
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        stats.viewers += viewer_is_watching(t->viewers.items[i]);
+        stats.frames_skipped += t->viewers.items[i]->frames_skipped;
+    }
+    for (uint32_t i = 0; i < s->model_count; i++)
+        if (s->models[i].model->skeleton.level_count > stats.level_count)
+            stats.level_count = s->models[i].model->skeleton.level_count;
+    watchlist_add_stats(&t->watches, &stats);
+    return stats;
+}
+
+ticker_vitals ticker_read_vitals(const ticker *t)
+{
+    ticker_vitals vitals = {0};
+    memcpy(vitals.stage_s, t->stage_s, sizeof t->stage_s);
+    for (int worker = 0; worker < parallel_width(&t->def.parallel); worker++)
+        vitals.trees_reset += t->watches.scratches[worker].trees_reset;
+    watchlist_count_joints(&t->watches, vitals.joints_by_level);
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        const viewer *v = t->viewers.items[i];
+        if (!v->interest.has_camera)
+            continue;
+        /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
+        const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
+        vitals.cameras_at_limit += governed && v->reported_px >= t->def.loosest_px;
+        vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
+        vitals.looseness_mean +=
+            ((governed ? v->sights.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
+        vitals.tolerance_px_max = maxf(vitals.tolerance_px_max, v->reported_px);
+    }
+    return vitals;
+}
+
+bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)
+{
+    const viewer *v = ticker_find_viewer(t, viewer_id);
+    const int64_t tree = changes_find_tree(&t->world.changes, tree_id);
+    if (!v || tree < 0)
+        return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
+    const watch *known = watchlist_find(&t->watches, (uint32_t)tree);
+    if (known) {
+        *out = viewer_inspect(v, known);
+        return true;
+    }
+    watch *glance = watch_new(&t->world, (uint32_t)tree);
+    watch_review(glance, &t->outlook, 0);
+    *out = viewer_inspect(v, glance);
+    watch_free(glance);
+    return true;
+}
