@@ -56,7 +56,10 @@ class NatsClient:
     def copy_stream(self, name: str) -> dict[str, Any]:
         info = self.api(f"STREAM.INFO.{name}")
         numbers = range(info["state"]["first_seq"], info["state"]["last_seq"] + 1)
-        messages = [self.api(f"STREAM.MSG.GET.{name}", seq=number)["message"] for number in numbers]
+        wanted: list[dict[str, Any]] = [{"seq": number} for number in numbers]
+        if name.startswith("KV_"):  # whose entries come and go
+            wanted = [{"last_by_subj": info["config"]["subjects"][0]}]
+        messages = [self.api(f"STREAM.MSG.GET.{name}", **keys)["message"] for keys in wanted]
         return {
             "config": info["config"],
             "messages": [(m["subject"], base64.b64decode(m["data"])) for m in messages],

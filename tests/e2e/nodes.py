@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import struct
 import subprocess
@@ -19,12 +20,14 @@ BREAK, IMPACT, REST, CLEAR, PLANT = range(5)
 class Node:
     """Unless it is killed it is stopped with `stack`, and must then exit with 0, as sanitizers see to."""
 
-    def __init__(self, stack: contextlib.ExitStack, folder: Path, *options: object, **how: Any) -> None:
+    def __init__(self, stack: contextlib.ExitStack, folder: Path, *options: object, **variables: str) -> None:
         self.stack, self.log, self.killed = stack, folder / f"{uuid.uuid4()}.log", False
         common = ["--listen", "127.0.0.1:0", "--threads", 1, "--log-format", "json", "--log-level", "debug"]
+        leaks = f"suppressions={Path(__file__).with_name('libnats.supp')}:print_suppressions=0"
+        env = {**os.environ, "LSAN_OPTIONS": leaks, **variables}
         with self.log.open("w") as log:
             words = [str(word) for word in (BIN / "soughd", *common, *options)]
-            self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, **how)
+            self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, env=env)
         stack.callback(self.process.communicate)
         stack.callback(self.process.kill)
 

@@ -1,7 +1,6 @@
 """A cluster on one NATS server: logins, TLS, other scenes, import and export, and what format 1 kept."""
 
 import contextlib
-import os
 import shutil
 import socket
 import struct
@@ -106,8 +105,8 @@ class OneServer(DaemonTest):
         for words, node in refused.items():
             self.assertIn(words, node.failure())
         by_url = self.node(url, "--nats-ca", pem, *mine).ready()
-        login = {**os.environ, "SOUGH_NATS_LOGIN": f"ada:{SECRET}"}
-        by_environment = self.node(f"tls://{place}", "--nats-ca", pem, *mine, env=login).ready()
+        login = f"ada:{SECRET}"
+        by_environment = self.node(f"tls://{place}", "--nats-ca", pem, *mine, SOUGH_NATS_LOGIN=login).ready()
         self.assertEqual(by_url.control.ask("edit", edit_id=1, kind="remove", tree=0)["sequence"], 1)
         wait_until(lambda: by_environment.stats()["edits"] == 1)
 

@@ -7,38 +7,49 @@
 /* What a daemon has not told again for this long has died with it. */
 #define FORGET_AFTER_S 1.5
 
-static void hear(hands *h, bytes message, double now_s)
+/* A daemon that is running late keeps what it hears until it reaches that tick. */
+enum {
+    MOST_EARLY_TICKS = 120
+};
+
+/* Returns false if it is for a later tick. */
+static bool hear(hands *h, bytes message, uint64_t tick, double now_s)
 {
     fields f;
     error err;
     if (record_open(&h->unpacker, message, "hands", &f, &err) != RECORD_READ)
-        return;
+        return true;
     const uint64_t node = field_unsigned(&f, "node", UINT64_MAX),
-                   region = field_unsigned(&f, "region", UINT64_MAX);
+                   region = field_unsigned(&f, "region", UINT64_MAX),
+                   its_tick = field_unsigned(&f, "tick", UINT64_MAX);
     const bytes colliders = field_bin(&f, "colliders", sizeof(owned_collider), UINT16_MAX),
                 grabs = field_bin(&f, "grabs", sizeof(owned_grab), UINT16_MAX);
     if (!fields_ok(&f) || node == h->node)
-        return;
+        return true;
+    if (its_tick > tick && its_tick - tick <= MOST_EARLY_TICKS)
+        return false;
     held_items *items = items_at(&h->heard, random_seeded(node, region).state);
     items_replace(&items->colliders, colliders);
     items_replace(&items->grabs, grabs);
     items->time_s = now_s;
+    return true;
 }
 
-static bool hear_all(hands *h, double now_s)
+static bool hear_all(hands *h, uint64_t tick, double now_s)
 {
     uv_mutex_lock(&h->lock);
-    buffer *messages = h->inbox.items;
-    const size_t count = h->inbox.count;
-    h->inbox.items = NULL;
-    h->inbox.count = h->inbox.capacity = h->inbox_bytes = 0;
+    for (size_t i = 0; i < h->inbox.count; i++)
+        LIST_PUSH(h->early, h->inbox.items[i]);
+    h->inbox.count = h->inbox_bytes = 0;
     uv_mutex_unlock(&h->lock);
-    for (size_t i = 0; i < count; i++) {
-        hear(h, bytes_of(&messages[i]), now_s);
-        buffer_free(&messages[i]);
-    }
-    free(messages);
-    return count > 0;
+    const size_t count = h->early.count;
+    h->early.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hear(h, bytes_of(&h->early.items[i]), tick, now_s))
+            buffer_free(&h->early.items[i]);
+        else
+            h->early.items[h->early.count++] = h->early.items[i];
+    return h->early.count < count;
 }
 
 static bool forget_the_old(hands *h, double now_s)
@@ -86,7 +97,7 @@ static void sort_by_viewer(const held_items *region, id_map *by_viewer)
 
 void hands_deliver(hands *h, ticker *t, double now_s)
 {
-    const bool has_heard = hear_all(h, now_s);
+    const bool has_heard = hear_all(h, ticker_now(t) + 1, now_s);
     if (!forget_the_old(h, now_s) && !has_heard)
         return;
     id_map by_viewer = {0};

@@ -55,6 +55,9 @@ void hands_free(hands *h)
     items_free_all(&h->told);
     items_free_all(&h->heard);
     free(h->distant.items);
+    for (size_t i = 0; i < h->early.count; i++)
+        buffer_free(&h->early.items[i]);
+    free(h->early.items);
     unpacker_free(&h->unpacker);
     hands_post_free(&h->outbox);
     for (size_t i = 0; i < h->inbox.count; i++)

@@ -31,6 +31,7 @@ typedef struct hands {
     id_map told;            /* what was last said of each region */
     id_map heard;           /* from each other daemon, of each region */
     LIST(uint64_t) distant; /* the viewers whose hands the ticker has been given */
+    LIST(buffer) early;     /* messages for ticks that are yet to come here */
     double concerns_due_s;
     unpacker unpacker;
 

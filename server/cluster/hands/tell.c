@@ -54,11 +54,12 @@ static bool are_alike(const buffer *a, const buffer *b)
 }
 
 /* It replaces any for that region that the network has yet to take. */
-static void post(hands *h, const held_items *items)
+static void post(hands *h, const held_items *items, uint64_t tick)
 {
     hands_message message = {.region = items->region};
     packer p = record_begin(&message.data, "hands");
     put_unsigned(&p, "node", h->node);
+    put_unsigned(&p, "tick", tick);
     put_unsigned(&p, "region", items->key);
     put_bin(&p, "colliders", items->colliders.data, items->colliders.size);
     put_bin(&p, "grabs", items->grabs.data, items->grabs.size);
@@ -75,7 +76,7 @@ static void post(hands *h, const held_items *items)
 }
 
 /* Regions that have been left come last, so that a collider is never missing from both. */
-static bool post_changes(hands *h, id_map *now, double now_s)
+static bool post_changes(hands *h, id_map *now, uint64_t tick, double now_s)
 {
     bool posted = false;
     size_t cursor = 0;
@@ -86,13 +87,13 @@ static bool post_changes(hands *h, id_map *now, double now_s)
                               are_alike(&before->grabs, &items->grabs);
         items->time_s = is_known ? before->time_s : now_s;
         if (!is_known)
-            post(h, items);
+            post(h, items, tick);
         posted |= !is_known;
     }
     cursor = 0;
     for (const held_items *before; (before = id_map_next(&h->told, &cursor));)
         if (!id_map_get(now, before->key)) {
-            post(h, &(held_items){before->key, .region = before->region});
+            post(h, &(held_items){before->key, .region = before->region}, tick);
             posted = true;
         }
     return posted;
@@ -133,7 +134,7 @@ void hands_tell(hands *h, const ticker *t, double now_s)
     size_t cursor = 0;
     for (const held_items *hand; (hand = id_map_next(&h->own, &cursor));)
         sort_into_regions(hand, t, &now);
-    bool posted = post_changes(h, &now, now_s);
+    bool posted = post_changes(h, &now, ticker_now(t) + 1, now_s);
     items_free_all(&h->told);
     h->told = now;
     if (now_s >= h->concerns_due_s) {
