@@ -378,9 +378,11 @@ void state_file_close(state_file *file)
 bool state_file_create(const store_def *def, const store_row *rows, size_t count, uint64_t tick, error *err)
 {
     char *rows_path = sqlite3_mprintf("%s.rows-XXXXXX", def->path);
-    const int made = rows_path ? mkostemp(rows_path, O_CLOEXEC) : -1;
+    if (!rows_path)
+        return system_failed(def->path, ENOMEM, err);
+    const int made = mkostemp(rows_path, O_CLOEXEC);
     bool created = made >= 0 || system_failed(def->path, errno, err);
-    if (created) {
+    if (made >= 0) {
         close(made);
         state_file file;
         created = state_file_open(

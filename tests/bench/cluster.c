@@ -33,8 +33,8 @@ typedef struct rig {
 
 static bool start_servers(rig *r)
 {
-    r->launcher = child_start(
-        (const char *[]){"/usr/bin/env", "python3", "-B", BENCH_FILES "../e2e/local_cluster.py", NULL});
+    const char *const launcher = BENCH_FILES "../e2e/local_cluster.py";
+    r->launcher = child_start((const char *[]){"/usr/bin/env", "python3", "-B", launcher, NULL});
     char line[512], *words = NULL;
     if (!r->launcher.out || !fgets(line, sizeof line, r->launcher.out) ||
         sscanf(line, "NATS at %255s", r->urls) != 1 || !(words = strstr(line, "processes")))

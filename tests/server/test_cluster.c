@@ -48,7 +48,7 @@ TEST(test_ticks_never_go_back_and_neither_a_batch_nor_an_edit_counts_twice)
     assert_entry(&b, 2, LOG_ACCEPTED, 3, 900);
 
     buffer snapshot = {0};
-    bytes forest;
+    bytes forest = {0};
     error err;
     order_write_snapshot(&o, (bytes){(const uint8_t *)"trees", 5}, &snapshot);
     assert_true(order_compress(&snapshot, &err) && order_expand(&snapshot, &err) &&

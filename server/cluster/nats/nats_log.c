@@ -294,7 +294,7 @@ static void reach_tick(edit_log *calls, uint64_t tick)
                                 ? log->position - log->kept_position + log->unkept_bytes / BYTES_AS_A_MESSAGE
                                 : 0;
     if (unkept < every || log->is_keeping || calls->trouble || log->taken < log->settled.count ||
-        unkept / every <= (uint64_t)log2(1.0 + roster_rank(&log->def.cluster->roster)))
+        unkept < every * (uint64_t)log2(2.0 + 2.0 * roster_rank(&log->def.cluster->roster)))
         return;
     buffer forest = {0};
     keeping job = {.world = log->order.world, log->position, log->kept_position};
