@@ -133,7 +133,7 @@ class Agreeing(DaemonTest):
         allowed_px = sum(report["tolerance_px"] for report in reports)
         # While the player's daemon is late, so is the player.
         self.assertLessEqual(max(apart_px) if kept_time else statistics.median(apart_px), allowed_px)
-        self.assertGreater(max(bent_px), 2 * allowed_px)
+        self.assertGreater(max(bent_px), 20, "the push is ten times the tolerance that was asked for")
 
     def test_a_tree_that_two_daemons_fell_falls_once_and_lies_in_one_place(self) -> None:
         first, second, third = self.nodes
