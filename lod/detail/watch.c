@@ -35,6 +35,11 @@
 /* Packing takes some of the tolerance, which is as if a simulated tree lost this much more. */
 #define PACKED_LOSS 1.1f
 
+/* From the first speed to the second, twigs come to whip, and their errors stray further above their RMS. */
+#define BREEZE_M_S 5.0f
+#define WHIPPING_M_S 8.0f
+#define WHIPPING_WEIGHT 1.12f
+
 /* Samples in a window are at least this far apart, or closer in a shorter one. */
 enum {
     SAMPLE_EVERY_TICKS = 7
@@ -97,7 +102,8 @@ void watch_review(watch *t, const outlook *o, float window_s)
         tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.lately),
         tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.soon)};
     t->lull = factors.lately / (factors.soon + 1e-9f);
-    t->fine_weight = o->calibrations[place->model].fine_weight;
+    const float whipping = clampf((o->soon_m_s - BREEZE_M_S) / (WHIPPING_M_S - BREEZE_M_S), 0, 1);
+    t->fine_weight = o->calibrations[place->model].fine_weight * mixf(1, WHIPPING_WEIGHT, whipping);
     t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
     float extra_m[SKELETON_MAX_LEVELS];
     watch_review_stir(t, o, window_s, extra_m);

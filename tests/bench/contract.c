@@ -127,8 +127,8 @@ void bench_policies(bench *b)
         {"speed", {.kind = POLICY_SPEED}, 1.3f},
         {"l1", {.kind = POLICY_L1}, 1.2f},
         {"peak", {.kind = POLICY_PEAK}, 1.25f},
-        {"distance", {.kind = POLICY_DISTANCE}, 1.3f},
-        {"distance, narrow", {.kind = POLICY_DISTANCE, .band_ratio = 0.85f}, 1.3f},
+        {"distance", {.kind = POLICY_DISTANCE}, 1.45f},
+        {"distance, narrow", {.kind = POLICY_DISTANCE, .band_ratio = 0.85f}, 1.45f},
     };
     const float tolerance_px = camera_default().tolerance_px, built_in = SETTINGS - 2;
     contender contenders[RIVALS * SETTINGS];
