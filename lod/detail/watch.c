@@ -38,7 +38,7 @@
 /* From the first speed to the second, twigs come to whip, and their errors stray further above their RMS. */
 #define BREEZE_M_S 5.0f
 #define WHIPPING_M_S 8.0f
-#define WHIPPING_WEIGHT 1.12f
+#define WHIPPING_WEIGHT 1.17f
 
 /* Samples in a window are at least this far apart, or closer in a shorter one. */
 enum {

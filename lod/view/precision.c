@@ -3,7 +3,7 @@
 /* Of the allowed error, what packing may take. Its error is the sum of many values' and so is all but
  * constant, where the allowance is for one that strays to nearly twice its RMS. */
 #define WOOD_SHARE 0.6f
-#define MOST_MEASURED_SHARE 0.98f
+#define MOST_MEASURED_SHARE 1.1f
 
 /* Most joints of a large tree move by less than a step, and so lose less than one. Its step goes by what its
  * feeds are measured to miss, up to this many times that for one whose joints are all busy. */
@@ -14,7 +14,7 @@
 /* Rounding that changes at almost every tick would shimmer, so it is held to less. */
 #define HURRIED_SHARE 0.7f
 
-#define WINDS_SHARE 0.45f
+#define WINDS_SHARE 0.55f
 
 /* What a feed's values miss by, RMS, in steps. Two of a vector's three move the tips. */
 #define MISS_STEPS 0.45f
