@@ -40,9 +40,9 @@ struct ticker {
     asker *asker; /* NULL until the first query */
     model_forms *model_messages;
     tile_cache *compressed_tiles;
-    LIST(viewer *) viewers;  /* in order of id */
-    uint64_t frames_skipped; /* of viewers that have left */
-    uint32_t fresh_tiles;    /* for each viewer in this tick */
+    LIST(viewer *) viewers;     /* in order of id */
+    uint64_t frames_skipped;    /* of viewers that have left */
+    supply_budget supply_share; /* for each viewer in this tick */
     double stage_s[TICK_STAGES], stage_began_s;
 
     LIST(waiting_edit) waiting; /* in order of tick, and then of the log */

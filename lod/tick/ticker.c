@@ -3,6 +3,11 @@
 /* What a thread makes for joining viewers, in about a seventh of its time. */
 #define FRESH_TILES_A_THREAD_SECOND 1500.0f
 
+/* Each viewer's unsent models are a copy, so those who join together share a rate, down to a least one each.
+ */
+#define SHARED_SUPPLY_BYTES_S 50e6f
+#define LEAST_SUPPLY_BYTES_S 2.5e6f
+
 ticker_def ticker_default_def(const scene *s)
 {
     return (ticker_def){.scene = s,
@@ -141,7 +146,7 @@ static void look_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const ticker *t = context;
-    viewer_look(t->viewers.items[item], t->governor.allowance, t->fresh_tiles);
+    viewer_look(t->viewers.items[item], t->governor.allowance, t->supply_share);
 }
 
 static void choose_job(void *context, size_t item, int worker)
@@ -178,7 +183,9 @@ static void find_trees(ticker *t)
             (float)(viewer_is_watching(t->viewers.items[i]) && supply_is_owed(&t->viewers.items[i]->supply));
     const float fresh_tiles =
         FRESH_TILES_A_THREAD_SECOND * (float)parallel_width(&t->def.parallel) / t->def.rate_hz;
-    t->fresh_tiles = (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1);
+    t->supply_share = (supply_budget){
+        (size_t)(maxf(SHARED_SUPPLY_BYTES_S / maxf(owed, 1), LEAST_SUPPLY_BYTES_S) / t->def.rate_hz),
+        (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1)};
     parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_attach(t->viewers.items[i], &t->watches, &t->grids);

@@ -134,7 +134,7 @@ static void scan(viewer *v)
     v->scanned_tick = w->tick;
 }
 
-void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
+void viewer_look(viewer *v, float allowance, supply_budget share)
 {
     const weather *w = &v->outlook->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
@@ -151,9 +151,9 @@ void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles)
         return;
     }
     if (v->sending) {
-        const supply_budget budget =
-            v->stepped ? (supply_budget){SIZE_MAX, UINT32_MAX}
-                       : (supply_budget){pacing_supply_bytes(&v->pacing, max_kbit_s), fresh_tiles};
+        const size_t link_bytes = pacing_supply_bytes(&v->pacing, max_kbit_s);
+        share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
+        const supply_budget budget = v->stepped ? (supply_budget){SIZE_MAX, UINT32_MAX} : share;
         /* A tile that was dropped must be out of sight before the next frame. */
         v->must_scan |= supply_send(&v->supply, &v->interest, budget, &v->out) <= v->sights.reach_m;
     }

@@ -64,7 +64,7 @@ static inline const shared_grid *viewer_grid_at(const viewer *v, uint64_t tick)
 void viewer_restart(viewer *v, watchlist *list);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
-void viewer_look(viewer *v, float allowance, uint32_t fresh_tiles);
+void viewer_look(viewer *v, float allowance, supply_budget share);
 void viewer_attach(viewer *v, watchlist *list, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
 void viewer_write_frame(viewer *v);

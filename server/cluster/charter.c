@@ -26,6 +26,13 @@ static uint64_t mixed_point(uint64_t mark, vec3 point)
     return mixed(mixed(mixed(mark, point.x), point.y), point.z);
 }
 
+static uint64_t mixed_soft(uint64_t mark, const soft_traits *t)
+{
+    mark = mixed_point(mark, (vec3){(float)t->kind, (float)t->material, t->self_collision});
+    mark = mixed_point(mark, (vec3){logf(t->youngs_modulus_pa), logf(t->thickness_m), t->poisson_ratio});
+    return mixed(mixed(mark, t->drag), t->lift);
+}
+
 /* A charter outlives a release, so these go by what a scene says, and not by what the solver derives. */
 static uint32_t mark_of_species(const scene *s)
 {
@@ -35,6 +42,8 @@ static uint32_t mark_of_species(const scene *s)
         mark = mixed(mixed(mark, mark_of_model(m)), m->model->dbh_m);
         mark = mixed_point(mark,
                            (vec3){1e-9f * wood->youngs_modulus_pa, wood->density_kg_m3, wood->damping_ratio});
+        if (m->model->soft)
+            mark = mixed_soft(mark, soft_model_traits(m->model));
     }
     return (uint32_t)mark;
 }

@@ -10,13 +10,7 @@
 
 #include "proto/wire/answer.h"
 #include "proto/wire/request.h"
-#include "tests/support/stream.h"
-
-typedef struct script {
-    int server;
-    sough_client *client;
-    buffer stream;
-} script;
+#include "tests/support/scripted.h"
 
 /* A bound socket on a port of its own, and a client that is connecting to it. */
 static int bind_and_connect(bool listening, sough_client **client)
@@ -33,37 +27,6 @@ static int bind_and_connect(bool listening, sough_client **client)
     return fd;
 }
 
-static sough_event expect(script *s, sough_event_kind kind)
-{
-    if (s->stream.size)
-        assert_int_equal(write(s->server, s->stream.data, s->stream.size), s->stream.size);
-    s->stream.size = 0;
-    sough_event event = {.size = sizeof event};
-    while (!sough_poll(s->client, &event))
-        sough_wait(s->client, 60);
-    assert_int_equal(event.kind, kind);
-    return event;
-}
-
-static request expect_request(script *s, request_kind kind)
-{
-    assert_false(sough_poll(s->client, &(sough_event){.size = sizeof(sough_event)}));
-    uint32_t prefix;
-    uint8_t body[512];
-    assert_int_equal(recv(s->server, &prefix, sizeof prefix, MSG_WAITALL), sizeof prefix);
-    assert_in_range(ntohl(prefix), 1, sizeof body);
-    assert_int_equal(recv(s->server, body, ntohl(prefix), MSG_WAITALL), ntohl(prefix));
-    unpacker u = {0};
-    fields f;
-    error err;
-    request r = {0};
-    assert_true(unpack_message(&u, (bytes){body, ntohl(prefix)}, &f, &err) &&
-                wire_read_request(&f, NULL, &r));
-    unpacker_free(&u);
-    assert_int_equal(r.kind, kind);
-    return r;
-}
-
 static int set_up(void **fixture)
 {
     script *s = *fixture = calloc(1, sizeof *s);
@@ -73,17 +36,14 @@ static int set_up(void **fixture)
     s->server = accept(listener, NULL, NULL);
     close(listener);
     expect_request(s, REQUEST_HELLO);
-    wire_write_welcome(&s->stream, &(welcome){.rate_hz = 30, .tile_m = 64, .trees = 2});
-    expect(s, SOUGH_EVENT_WELCOME);
+    welcome_it(s);
     return 0;
 }
 
 static int tear_down(void **fixture)
 {
     script *s = *fixture;
-    sough_close(s->client);
-    close(s->server);
-    buffer_free(&s->stream);
+    close_script(s);
     free(s);
     return 0;
 }

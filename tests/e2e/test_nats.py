@@ -56,6 +56,15 @@ class OneServer(DaemonTest):
         apart = self.node(url, "--cluster", "other", scene=other).ready()
         self.assertEqual([len(node.nodes()) for node in (first, apart)], [1, 1])
 
+    def test_a_soft_plant_of_another_stiffness_is_another_scene(self) -> None:
+        url = self.server().url
+        scenes = [self.folder / "soft.yaml", self.folder / "softer.yaml"]
+        for scene, modulus in zip(scenes, (5000, 4000)):
+            soft = f"{{soft: {{elements: 100, modulus: {modulus}}}}}"
+            scene.write_text(f"sough: 1\nspecies: {{hedge: {soft}}}\ntrees: [{{species: hedge}}]\n")
+        self.node(url, scene=scenes[0]).ready()
+        self.assertIn("another scene: for its species", self.node(url, scene=scenes[1]).failure())
+
     def test_wrong_calls_and_an_absent_server_are_explained(self) -> None:
         closed = self.stack.enter_context(socket.socket())
         closed.bind(("127.0.0.1", 0))
