@@ -26,10 +26,20 @@ void feed_close(feed *f)
     buffer_free(&f->last_log.bits.words);
 }
 
+void feed_keep_only_log(feed *f)
+{
+    track *t = &f->broadcast.track;
+    if (f->log.bits.words.size == 0)
+        return;
+    free(t->from);
+    t->from = t->to = NULL;
+}
+
 static track copy_of(const track *t)
 {
     track copy = *t;
-    copy.from = memory_copy(t->from, 2 * (size_t)t->count, sizeof *t->from);
+    copy.from = t->from ? memory_copy(t->from, 2 * (size_t)t->count, sizeof *t->from)
+                        : NEW(int32_t, 2 * (size_t)t->count);
     copy.to = copy.from + t->count;
     return copy;
 }
@@ -107,7 +117,7 @@ void feed_recall(const feed *f, uint64_t tick, float *values)
 {
     track t = copy_of(&f->broadcast.track);
     const bool is_earlier = tick <= f->log.key_end_tick && f->last_log.bits.words.size > 0;
-    if (f->log.bits.words.size > 0 && tick <= t.start_tick)
+    if (f->log.bits.words.size > 0 && (tick <= t.start_tick || !f->broadcast.track.from))
         replay(is_earlier ? &f->last_log : &f->log, tick, &t);
     track_sample(&t, tick > t.end_tick || t.end_tick - tick > t.end_tick - t.start_tick ? t.end_tick : tick,
                  values);

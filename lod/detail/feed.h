@@ -43,6 +43,9 @@ typedef struct feed {
 feed feed_open(uint32_t count, int exponent, uint64_t serial, double rate_hz);
 void feed_close(feed *f);
 
+/* For one that will only be recalled from now on. Its values take far more room than their log. */
+void feed_keep_only_log(feed *f);
+
 static inline const feed *feed_of(const broadcast *b)
 {
     return (const feed *)b;

@@ -19,6 +19,10 @@ static void free_feed(feed *f)
 
 void feed_store_sweep(feed_store *store, uint64_t tick)
 {
+    for (size_t i = store->retired.count;
+         i-- > store->first_retired && store->retired.items[i].tick + 1 >= tick;)
+        if (store->retired.items[i].tick < tick)
+            feed_keep_only_log(store->retired.items[i].feed);
     for (; store->first_retired < store->retired.count; store->first_retired++) {
         const retired_feed *oldest = &store->retired.items[store->first_retired];
         if (tick - oldest->tick <= oldest->feed->memory_ticks)

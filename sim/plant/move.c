@@ -178,9 +178,10 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
                 owners[stepping] = &moves[i];
                 steps[stepping++] = prepare_step(&moves[i], &replays[i], w);
             }
-        const solver *shared = stepping ? owners[0]->plant->solver : NULL;
-        if (shared)
+        if (stepping > 0) {
+            const solver *shared = owners[0]->plant->solver;
             shared->step(steps, stepping, &scratch->solvers[shared->kind]);
+        }
         for (int i = 0; i < stepping; i++)
             if (!steps[i].sound)
                 reset(owners[i]);

@@ -78,7 +78,7 @@ static request any_request(random_stream *random, pin *pins, uint8_t *noise)
     change.speed_m_s = random_between(random, 0, 100);
     const request choices[] = {
         {REQUEST_HELLO,
-         .hello = {1, 1, true, {noise, 8 * any_width(random, 8)}, {noise, any_width(random, 11)}}},
+         .hello = {1, 1, true, {noise, 8 * any_width(random, 8)}, .token = {noise, any_width(random, 11)}}},
         {REQUEST_ACK, .acknowledged_frame = any_width(random, 64)},
         {REQUEST_CAMERA,
          .camera = {any_point(random), {1, 0, 0}, VEC3_UP, random_between(random, 1, 170), 1, 9, 99, 2}},
