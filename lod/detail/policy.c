@@ -8,8 +8,8 @@
 /* Each of the distance policy's bands ends this share of the way to the end of the next. */
 #define BAND_RATIO 0.7f
 
-/* Each margin keeps the contract, with some to spare, over the trials of `./dev bench --only policies`. The
- * bands of `distance` cannot at any bearable cost; they are a setting that suits a moderate wind. */
+/* The margins of those that are offered keep the contract, with some to spare, over the trials of
+ * `./dev bench --only policies`. The bands of `distance` are a setting that suits a moderate wind. */
 static const struct {
     const char *name;
     bool offered; /* by the daemon */

@@ -59,7 +59,7 @@ class OneServer(DaemonTest):
     def test_a_soft_plant_of_another_stiffness_is_another_scene(self) -> None:
         url = self.server().url
         scenes = [self.folder / "soft.yaml", self.folder / "softer.yaml"]
-        for scene, modulus in zip(scenes, (5000, 4000)):
+        for scene, modulus in zip(scenes, (5000, 4000), strict=True):
             soft = f"{{soft: {{elements: 100, modulus: {modulus}}}}}"
             scene.write_text(f"sough: 1\nspecies: {{hedge: {soft}}}\ntrees: [{{species: hedge}}]\n")
         self.node(url, scene=scenes[0]).ready()
