@@ -6,7 +6,7 @@
 /* Each viewer's unsent models are a copy, so those who join together share a rate, down to a least one each.
  */
 #define SHARED_SUPPLY_BYTES_S 50e6f
-#define LEAST_SUPPLY_BYTES_S 2.5e6f
+#define LEAST_SHARE_BYTES_S 2.5e6f
 
 ticker_def ticker_default_def(const scene *s)
 {
@@ -184,7 +184,7 @@ static void find_trees(ticker *t)
     const float fresh_tiles =
         FRESH_TILES_A_THREAD_SECOND * (float)parallel_width(&t->def.parallel) / t->def.rate_hz;
     t->supply_share = (supply_budget){
-        (size_t)(maxf(SHARED_SUPPLY_BYTES_S / maxf(owed, 1), LEAST_SUPPLY_BYTES_S) / t->def.rate_hz),
+        (size_t)(maxf(SHARED_SUPPLY_BYTES_S / maxf(owed, 1), LEAST_SHARE_BYTES_S) / t->def.rate_hz),
         (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1)};
     parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)

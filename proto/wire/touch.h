@@ -67,7 +67,7 @@ typedef struct wire_query {
     bytes rays; /* not aligned; none for an overlap */
     vec3 centre_m;
     float radius_m;
-    double tick;     /* NaN for now */
+    double tick;     /* NaN means the present */
     uint64_t viewer; /* whose picture to meet, or 0 to go by `accuracy_m` */
     float accuracy_m;
     uint32_t kinds; /* a bit for each word of WIRE_HIT_KINDS */

@@ -484,7 +484,7 @@ enum {
 typedef struct sough_query {
     uint32_t size;
     uint32_t kinds;  /* 1 << each SOUGH_HIT_ that counts */
-    double tick;     /* in the last second, such as a shooter's render tick; NAN for now */
+    double tick;     /* in the last second, such as a shooter's render tick; NAN: the present */
     uint64_t viewer; /* whose picture to meet, from its sough_info, or 0 to go by `accuracy_m` */
     float accuracy_m;
 } sough_query;
