@@ -5,6 +5,12 @@
 #include <nettle/memops.h>
 #include <string.h>
 
+/* A back end sets "nbf" to its own present, so a clock that is at all fast would have a fresh token refused.
+ * An expiry needs no leeway: a slow clock only shortens the token's life. */
+#define CLOCK_LEEWAY_S 60.0
+
+#define LEAST_MILLISECOND_DATE 1e12 /* 2001 in milliseconds, and the year 33658 in seconds */
+
 enum {
     SIGNATURE_CHARS = 43 /* 256 bits in base64url, without padding */
 };
@@ -38,36 +44,79 @@ static json_t *decode(const uint8_t *start, const uint8_t *end)
     base64url_decode_init(&base64);
     if (!base64_decode_update(&base64, &size, text, (size_t)(end - start), (const char *)start))
         return NULL;
-    return json_loadb((const char *)text, size, JSON_REJECT_DUPLICATES, NULL);
+    /* As reals, so that a 64-bit id in some claim of the game's own does not overflow. */
+    return json_loadb((const char *)text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-static const char *text_of(const json_t *object, const char *key, const char *otherwise)
+/* Many libraries write null for a claim that was not set. */
+static const json_t *claim_of(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
-    return !value ? otherwise : json_is_string(value) ? json_string_value(value) : "";
+    return json_is_null(value) ? NULL : value;
+}
+
+static const char *text_of(const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
+static bool is_for_sough(const json_t *audience)
+{
+    for (size_t i = 0; i < json_array_size(audience); i++)
+        if (strcmp(text_of(json_array_get(audience, i)), "sough") == 0)
+            return true;
+    return strcmp(text_of(audience), "sough") == 0;
+}
+
+static bool read_time(const json_t *value, const char *key, double *unix_s, error *err)
+{
+    *unix_s = json_number_value(value);
+    if (!json_is_number(value))
+        return error_set(err, "the token's \"%s\" must be a number of seconds since 1970, without quotes",
+                         key);
+    /* Such an expiry would otherwise never come. */
+    if (*unix_s >= LEAST_MILLISECOND_DATE && *unix_s < 10 * LEAST_MILLISECOND_DATE)
+        return error_set(err, "the token's \"%s\" is in milliseconds; give seconds since 1970", key);
+    return true;
+}
+
+static bool check_times(const json_t *claims, double now_unix_s, double *expires_unix_s, error *err)
+{
+    const json_t *start = claim_of(claims, "nbf");
+    double starts_unix_s = 0;
+    if (!read_time(claim_of(claims, "exp"), "exp", expires_unix_s, err) ||
+        (start && !read_time(start, "nbf", &starts_unix_s, err)))
+        return false;
+    if (starts_unix_s > now_unix_s + CLOCK_LEEWAY_S)
+        return error_set(err, "the token is not valid for another %.0f s; check both machines' clocks",
+                         starts_unix_s - now_unix_s);
+    if (*expires_unix_s <= now_unix_s)
+        return error_set(err, "the token expired %.0f s ago; get a new one", now_unix_s - *expires_unix_s);
+    return true;
 }
 
 static bool read_claims(const json_t *header, const json_t *claims, double now_unix_s, pass *out, error *err)
 {
-    const char *player = text_of(claims, "sub", "");
-    const json_t *expiry = json_object_get(claims, "exp");
-    const role granted = role_named(text_of(claims, "role", "view"));
-    if (strcmp(text_of(header, "alg", ""), "HS256") != 0 || json_object_get(header, "crit"))
+    const char *player = text_of(claim_of(claims, "sub"));
+    const json_t *asked_role = claim_of(claims, "role"), *audience = claim_of(claims, "aud");
+    const role granted = asked_role ? role_named(text_of(asked_role)) : ROLE_VIEW;
+    if (strcmp(text_of(claim_of(header, "alg")), "HS256") != 0 || json_object_get(header, "crit"))
         return error_set(err, "the token's header must have \"alg\": \"HS256\", and no \"crit\"");
-    if (!player[0] || strlen(player) >= sizeof out->name || !json_is_number(expiry))
-        return error_set(err, "a signed token needs \"exp\", and a \"sub\" of 1 to %zu bytes",
-                         sizeof out->name - 1);
+    if (!json_is_object(claims))
+        return error_set(err, "the token's claims must be a JSON object that has each name once");
+    if (!player[0] || strlen(player) >= sizeof out->name)
+        return error_set(err, "the token's \"sub\" must be a string of 1 to %zu bytes", sizeof out->name - 1);
     /* A key that leaks from a game's back end must not open the daemon's controls. */
     if (granted != ROLE_VIEW && granted != ROLE_INTERACT)
         return error_set(err, "a signed token's \"role\" must be view or interact");
-    if (strcmp(text_of(claims, "aud", "sough"), "sough") != 0)
-        return error_set(err, "the token is for another service; set \"aud\" to \"sough\", or leave it out");
-    if (json_number_value(json_object_get(claims, "nbf")) > now_unix_s)
-        return error_set(err, "the token is not valid yet; check both machines' clocks");
-    if (json_number_value(expiry) <= now_unix_s)
-        return error_set(err, "the token has expired; get a new one");
+    if (audience && !is_for_sough(audience))
+        return error_set(err,
+                         "the token is for another service; put \"sough\" in \"aud\", or leave that out");
+    double expires_unix_s;
+    if (!check_times(claims, now_unix_s, &expires_unix_s, err))
+        return false;
     out->role = granted;
-    out->expires_unix_s = json_number_value(expiry);
+    out->expires_unix_s = expires_unix_s;
     memcpy(out->name, player, strlen(player) + 1);
     return true;
 }
