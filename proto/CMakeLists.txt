@@ -10,3 +10,7 @@ sough_part(sough_wire FOLDERS wire NEEDS sough_proto PkgConfig::MSGPACK PkgConfi
 
 # Their loops over whole tracks are worth vectorising at any length.
 set_source_files_properties(wire/track.c wire/packing.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
+# Not named OPENSSL, which would overwrite what a game's own find_package(OpenSSL) has set.
+pkg_check_modules(SOUGH_TLS REQUIRED IMPORTED_TARGET GLOBAL libssl>=3 libcrypto)
+sough_part(sough_tls FOLDERS tls NEEDS sough_proto PkgConfig::SOUGH_TLS)

@@ -5,7 +5,7 @@ pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
 sough_part(sough_server FOLDERS access cluster cluster/hands driver log net report web
-           NEEDS sough_lod sough_wire Threads::Threads PkgConfig::UV PkgConfig::NETTLE
+           NEEDS sough_lod sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
                  ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(SQLITE IMPORTED_TARGET GLOBAL sqlite3)

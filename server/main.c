@@ -92,7 +92,13 @@ static int read_settings(settings *s, int argc, char **argv)
         {"--viewer", "FOLDER", "the built web viewer (the one installed)", .text = &s->viewer_folder},
         {"--tokens", "FILE", "tokens and signing keys, besides any in SOUGH_TOKENS; SIGHUP reads it again",
          .text = &s->net.tokens_path},
-        {"--insecure", .help = "listen beyond loopback even without tokens", .flag = &s->net.insecure},
+        {"--tls-cert", "FILE", "speak TLS, with this certificate chain in PEM; SIGHUP reads it again",
+         .text = &s->net.certificate_path},
+        {"--tls-key", "FILE", "its key, if that is not in the same file", .text = &s->net.key_path},
+        {"--trusted-network", .help = "nobody else can read the network, so take tokens without TLS",
+         .flag = &s->net.trusted_network},
+        {"--insecure", .help = "with no tokens, make admins even of clients beyond this machine",
+         .flag = &s->net.insecure},
         {"--allow-host", "NAME,..", "names by which browsers reach the daemon, besides localhost",
          .text = &s->net.origins.hosts},
         {"--allow-origin", "URL,..", "pages that may connect, besides the daemon's own; * for any",
@@ -139,6 +145,8 @@ static int read_settings(settings *s, int argc, char **argv)
     error err;
     if (status == STATUS_GO_ON && !policy_parse(policy_name, false, &s->policy, &err))
         return args_wrong_call("soughd", "%s", err.text);
+    if (status == STATUS_GO_ON && s->net.key_path && !s->net.certificate_path)
+        return args_wrong_call("soughd", "--tls-key needs --tls-cert FILE");
     return status == STATUS_GO_ON ? check_cluster_settings(s) : status;
 }
 
@@ -198,7 +206,8 @@ static void announce(settings *s)
     printf("listening on %s\n", place_of(&s->address).text);
     fflush(stdout);
     journal_write(&s->journal, (journal_entry){JOURNAL_INFO, .event = "listening"},
-                  "see the forest at http://%s/", place_of(&s->address).text);
+                  "see the forest at %s://%s/", s->net.certificate_path ? "https" : "http",
+                  place_of(&s->address).text);
 }
 
 static net *open_sockets(settings *s, const scene *forest, const site *pages, mail *post,

@@ -30,19 +30,42 @@ static bool is_listed(const char *list, const char *word)
     return false;
 }
 
-bool origin_admits_host(const origin_policy *p, bytes host)
+typedef enum host_kind {
+    HOST_FAULTY,
+    HOST_LOOPBACK,
+    HOST_NUMERIC,
+    HOST_NAMED,
+} host_kind;
+
+/* Leaves the host, without its port, in `text`. */
+static host_kind read_host(bytes host, char text[MAX_HEADER_CHARS])
 {
-    char text[MAX_HEADER_CHARS];
     if (!host.data)
-        return true;
+        return HOST_LOOPBACK;
     if (!to_text(host, text))
-        return false;
-    /* A numeric address cannot be rebound. */
+        return HOST_FAULTY;
     const bool bracketed = text[0] == '[';
     text[strcspn(text, bracketed ? "]" : ":")] = '\0';
     struct in6_addr address;
-    return inet_pton(bracketed ? AF_INET6 : AF_INET, text + bracketed, &address) == 1 ||
-           strcasecmp(text, "localhost") == 0 || is_listed(p->hosts, text);
+    if (inet_pton(bracketed ? AF_INET6 : AF_INET, text + bracketed, &address) != 1)
+        return strcasecmp(text, "localhost") == 0 ? HOST_LOOPBACK : HOST_NAMED;
+    const bool is_loopback =
+        bracketed ? IN6_IS_ADDR_LOOPBACK(&address) : address.s6_addr[0] == IN_LOOPBACKNET;
+    return is_loopback ? HOST_LOOPBACK : HOST_NUMERIC;
+}
+
+bool origin_admits_host(const origin_policy *p, bytes host)
+{
+    char text[MAX_HEADER_CHARS];
+    const host_kind kind = read_host(host, text);
+    /* A numeric address cannot be rebound. */
+    return kind == HOST_NAMED ? is_listed(p->hosts, text) : kind != HOST_FAULTY;
+}
+
+bool origin_is_local(const origin_policy *p, bytes host)
+{
+    char text[MAX_HEADER_CHARS];
+    return !p->hosts && read_host(host, text) == HOST_LOOPBACK;
 }
 
 bool origin_admits_page(const origin_policy *p, bytes origin, bytes host)

@@ -63,11 +63,20 @@ const char *admission_obstacle(const net *n)
     return n->draining ? "shutdown" : is_full(n) ? "full" : n->vitals.overloaded ? "overloaded" : NULL;
 }
 
+bool admission_check_token(const net *n, bytes token, bool is_proxied, pass *out, error *err)
+{
+    if (n->keyring.count == 0 && is_proxied && !n->def.insecure)
+        return error_set(err,
+                         "this daemon has no tokens, so it refuses whoever may have come through a proxy; "
+                         "start it with --tokens FILE");
+    return keyring_admit(&n->keyring, token, (double)time(NULL), out, err);
+}
+
 bool admission_of_hello(connection *c, const request *r)
 {
     const net *n = c->net;
     error err;
-    if (!keyring_admit(&n->keyring, r->hello.token, (double)time(NULL), &c->pass, &err))
+    if (!admission_check_token(n, r->hello.token, c->is_proxied, &c->pass, &err))
         connection_drop(c, "unauthorized", err.text);
     else if (c->pass.is_signed && connections_of_player(n, c->pass.name) >= n->def.limits.player_connections)
         connection_drop(c, "full", "this player has too many connections; close one");

@@ -6,6 +6,10 @@
 /* Makes room for a socket that has just been accepted. */
 void admission_of_socket(connection *c);
 
+/* What a token, which may be empty, is worth. It tells the client nothing. See http_request for `is_proxied`.
+ */
+bool admission_check_token(const net *n, bytes token, bool is_proxied, pass *out, error *err);
+
 bool admission_of_hello(connection *c, const request *r);
 
 /* Counts a message against the client's rate. */

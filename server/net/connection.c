@@ -1,9 +1,12 @@
 #include "server/net/connection.h"
 
+#include <openssl/ssl.h>
 #include <time.h>
 
 #include "proto/base/clock.h"
+#include "proto/tls/stream.h"
 #include "proto/wire/answer.h"
+#include "server/net/encryption.h"
 #include "server/net/placement.h"
 
 #define REQUEST_BURST_S 2.0 /* how much of its rate a client can save up */
@@ -43,6 +46,7 @@ static void on_closed(uv_handle_t *handle)
     connection *c = handle->data;
     id_map_remove(&c->net->connections, c->id);
     websocket_free(c->websocket);
+    SSL_free(c->tls);
     buffer_free(&c->input);
     free(c);
 }
@@ -90,6 +94,7 @@ static void leave(connection *c)
     }
     c->joined = false;
     c->ending = true;
+    encryption_forget(c);
     set_congested(c, false);
 }
 
@@ -110,8 +115,6 @@ static void lend_room(uv_handle_t *handle, size_t wanted, uv_buf_t *room)
     net *n = ((connection *)handle->data)->net;
     *room = uv_buf_init(n->read_room, sizeof n->read_room);
 }
-
-static void regulate(connection *c);
 
 static void add_credit(connection *c, double now_s)
 {
@@ -136,20 +139,20 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
     if (!c->net->def.stepped)
         c->credit -= (double)size / BYTES_A_REQUEST;
     if (!c->ending)
-        connection_receive(c, (bytes){(const uint8_t *)room->base, (size_t)size});
-    regulate(c);
+        encryption_receive(c, (bytes){(const uint8_t *)room->base, (size_t)size});
+    connection_regulate(c);
 }
 
 /* A client that is behind on its answers, or ahead of the tick thread or of its rate, waits in its own kernel
  * buffers. One that is ending is still read, because closing with bytes unread would reset it before it saw
  * why. */
-static void regulate(connection *c)
+void connection_regulate(connection *c)
 {
     if (is_closed(c))
         return;
     set_congested(c, c->joined && unsent_bytes(c) > CONGESTED_BYTES);
-    const bool wanted =
-        c->credit >= 0 && (c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT));
+    const bool wanted = c->credit >= 0 && !c->awaits_handshake &&
+                        (c->ending || (unsent_bytes(c) <= CONGESTED_BYTES && c->marks_out < MAX_MARKS_OUT));
     if (wanted == c->reading)
         return;
     c->reading = wanted;
@@ -176,7 +179,7 @@ connection *connection_accept(net *n)
         uv_ip_name((struct sockaddr *)&peer, c->peer, sizeof c->peer);
     uv_tcp_nodelay(&c->tcp, 1);
     uv_tcp_keepalive(&c->tcp, 1, 60);
-    regulate(c);
+    connection_regulate(c);
     return is_closed(c) ? NULL : c;
 }
 
@@ -187,7 +190,7 @@ static void on_written(uv_write_t *finished, int status)
     if (status == 0) {
         c->net->counts.bytes_sent += pending->data.size;
         const bool was_congested = c->congested;
-        regulate(c);
+        connection_regulate(c);
         if (was_congested && !c->congested)
             connection_resume(c);
     } else {
@@ -197,7 +200,7 @@ static void on_written(uv_write_t *finished, int status)
     free(pending);
 }
 
-void connection_write(connection *c, buffer data)
+void connection_write_raw(connection *c, buffer data)
 {
     if (data.failed || data.size > INT32_MAX)
         close_now(c);
@@ -214,7 +217,19 @@ void connection_write(connection *c, buffer data)
         close_now(c);
     }
     c->bytes_queued += piece.len;
-    regulate(c);
+    connection_regulate(c);
+}
+
+void connection_write(connection *c, buffer data)
+{
+    if (!c->tls || c->ending || data.failed) {
+        connection_write_raw(c, data);
+        return;
+    }
+    buffer records = {0};
+    tls_write(c->tls, (bytes){data.data, data.size}, &records);
+    buffer_free(&data);
+    connection_write_raw(c, records);
 }
 
 static void write_messages(connection *c, buffer messages)
@@ -249,13 +264,13 @@ void connection_post(connection *c, letter l, bool urgent)
     c->letters_since_mark = 0;
     c->marks_out++;
     mail_post_letter(c->net->def.mail, (letter){.kind = LETTER_MARK, .connection = c->id}, true);
-    regulate(c);
+    connection_regulate(c);
 }
 
 void connection_mark_returned(connection *c)
 {
     c->marks_out--;
-    regulate(c);
+    connection_regulate(c);
 }
 
 static void on_shut_down(uv_shutdown_t *finished, int status)
@@ -266,12 +281,18 @@ static void on_shut_down(uv_shutdown_t *finished, int status)
 
 static void wind_down(connection *c)
 {
+    buffer closing = {0};
+    if (c->tls)
+        tls_close(c->tls, &closing);
+    connection_write_raw(c, closing);
+    if (is_closed(c))
+        return;
     leave(c);
     c->ended_s = clock_now_s();
     c->deadline_s = c->ended_s + LINGER_S;
     if (uv_shutdown(&c->shutdown, stream_of(c), on_shut_down) != 0)
         close_now(c);
-    regulate(c);
+    connection_regulate(c);
 }
 
 void connection_end(connection *c)
@@ -343,7 +364,7 @@ void connection_check_deadlines(connection *c, double now_s)
         c->progress_s = now_s;
     c->bytes_written = written;
     add_credit(c, now_s);
-    regulate(c);
+    connection_regulate(c);
     /* It cannot be heard while it is not being read. */
     if (!c->reading)
         c->heard_s = now_s;

@@ -13,6 +13,11 @@ typedef struct connection {
     TAILQ_ENTRY(connection) among_strangers;
     pass pass;
 
+    bool has_spoken;
+    SSL *tls;              /* NULL if it came without */
+    bool awaits_handshake; /* it is in the queue for one, and is not read meanwhile */
+    TAILQ_ENTRY(connection) among_handshakes;
+    bool is_proxied;      /* see http_request */
     bool speaks_messages; /* until then it may be HTTP */
     websocket *websocket; /* NULL over plain TCP */
     buffer input;
@@ -56,12 +61,18 @@ void connection_move(connection *c, const char *address);
 
 void connection_check_deadlines(connection *c, double now_s);
 
-/* In receive.c: acts on bytes that have arrived. */
+/* Starts or stops reading, as its state now calls for. */
+void connection_regulate(connection *c);
+
+/* In receive.c: acts on plain bytes that have arrived. */
 void connection_receive(connection *c, bytes data);
 
 /* Likewise on messages that were left waiting while the client was behind on its answers. */
 void connection_resume(connection *c);
 
-/* For receive.c: queues bytes as they are, and closes once all that is queued has gone. */
+/* Each takes ownership of `data`, and queues it with no framing. The first encrypts it if there is TLS. */
 void connection_write(connection *c, buffer data);
+void connection_write_raw(connection *c, buffer data);
+
+/* Closes once all that is queued has gone. */
 void connection_end(connection *c);

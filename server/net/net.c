@@ -1,11 +1,13 @@
 #include "server/net/net.h"
 
+#include <openssl/ssl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "proto/base/clock.h"
 #include "server/net/admission.h"
+#include "server/net/encryption.h"
 #include "server/net/placement.h"
 #include "server/net/probes.h"
 
@@ -13,6 +15,7 @@ enum {
     SWEEP_MS = 100,
     LISTEN_BACKLOG = 4096,
     NEEDS_TOKENS = 1, /* beside libuv's statuses, which are negative */
+    NEEDS_TLS = 2,
 };
 
 static void on_connection(uv_stream_t *listener, int status)
@@ -73,7 +76,8 @@ static void on_signal(uv_signal_t *handle, int number)
 {
     net *n = handle->data;
     /* With nothing to reload, a hang-up from a terminal means what it always has. */
-    if (number == SIGHUP && (n->def.tokens_path || !n->had_terminal)) {
+    if (number == SIGHUP && (n->def.tokens_path || n->certificate || !n->had_terminal)) {
+        encryption_reload(n);
         admission_reload(n);
         return;
     }
@@ -95,6 +99,20 @@ static bool is_loopback(const struct sockaddr *address)
     return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
+/* Returns 0 if it is safe to listen there, or the operator has accepted the risk. */
+static int check_exposure(net *n, const struct sockaddr *address, const char *host)
+{
+    if (is_loopback(address))
+        return 0;
+    if (n->keyring.count)
+        return n->certificate || n->def.trusted_network ? 0 : NEEDS_TLS;
+    if (!n->def.insecure)
+        return NEEDS_TOKENS;
+    journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "insecure"},
+                  "there are no tokens, so whoever can reach %s is an admin", host);
+    return 0;
+}
+
 static int start_listening(net *n, host_port *address)
 {
     char port[8];
@@ -108,11 +126,9 @@ static int start_listening(net *n, host_port *address)
     const struct addrinfo *chosen = lookup.addrinfo;
     while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    const bool exposed = n->keyring.count == 0 && !is_loopback(chosen->ai_addr);
-    if (exposed && n->def.insecure)
-        journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "insecure"},
-                      "there are no tokens, so whoever can reach %s is an admin", address->host);
-    status = exposed && !n->def.insecure ? NEEDS_TOKENS : uv_tcp_bind(&n->listener, chosen->ai_addr, 0);
+    status = check_exposure(n, chosen->ai_addr, address->host);
+    if (status == 0)
+        status = uv_tcp_bind(&n->listener, chosen->ai_addr, 0);
     uv_freeaddrinfo(lookup.addrinfo);
     if (status == 0)
         status = uv_listen((uv_stream_t *)&n->listener, LISTEN_BACKLOG, on_connection);
@@ -142,6 +158,8 @@ static int start_background(net *n)
     uv_timer_init(&n->loop, &n->sweeper);
     uv_timer_start(&n->sweeper, on_sweep, SWEEP_MS, SWEEP_MS);
     keep_in_background(n, &n->sweeper);
+    uv_idle_init(&n->loop, &n->handshaker);
+    keep_in_background(n, &n->handshaker);
     for (size_t i = 0; status == 0 && i < COUNT_OF(numbers); i++) {
         status = uv_signal_init(&n->loop, &n->signals[i]);
         if (status == 0)
@@ -169,12 +187,15 @@ net *net_open(const net_def *def, host_port *address, error *err)
     n->had_terminal = isatty(STDERR_FILENO);
     n->unpacker.most_depth = (int)def->limits.nesting;
     TAILQ_INIT(&n->strangers);
-    if (!keyring_load(&n->keyring, def->tokens_path, def->tokens_text, err)) {
+    TAILQ_INIT(&n->handshakes);
+    if (!keyring_load(&n->keyring, def->tokens_path, def->tokens_text, err) || !encryption_load(n, err)) {
+        free(n->keyring.items);
         free(n);
         return NULL;
     }
     int status = uv_loop_init(&n->loop);
     if (status != 0) {
+        SSL_CTX_free(n->certificate);
         free(n->keyring.items);
         free(n);
         error_set(err, "cannot start the event loop: %s", uv_strerror(status));
@@ -192,6 +213,11 @@ net *net_open(const net_def *def, host_port *address, error *err)
         error_set(err,
                   "%s is not loopback, so anyone could change the forest; give --tokens FILE, set "
                   "SOUGH_TOKENS, or go without them with --insecure",
+                  address->host);
+    else if (status == NEEDS_TLS)
+        error_set(err,
+                  "%s is not loopback, so tokens would cross the network in the clear; give --tls-cert FILE "
+                  "and --tls-key FILE, or --trusted-network if nobody else can read it",
                   address->host);
     else
         error_set(err, "cannot listen on %s:%u: %s; choose another with --listen HOST:PORT", address->host,
@@ -224,6 +250,7 @@ void net_free(net *n)
     unpacker_free(&n->unpacker);
     free(n->parcels.items);
     free(n->peers.items);
+    SSL_CTX_free(n->certificate);
     free(n->keyring.items);
     free(n);
 }

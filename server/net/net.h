@@ -1,6 +1,7 @@
 /* The loop's thread. It owns the sockets, and turns their bytes into letters and parcels into bytes. */
 #pragma once
 
+#include <openssl/types.h>
 #include <sys/queue.h>
 
 #include "proto/args/args.h"
@@ -24,11 +25,13 @@ typedef struct net_def {
     journal *journal;
     limits limits;
     origin_policy origins;
-    const char *tokens_path, *tokens_text; /* either may be NULL */
-    bool insecure;                         /* listen beyond loopback even without tokens */
-    double drain_s;                        /* from failing /readyz to saying goodbye */
-    const char *redirect;                  /* where those who are sent away should try, or NULL */
-    roster *roster;                        /* NULL outside a cluster */
+    const char *tokens_path, *tokens_text;   /* either may be NULL */
+    const char *certificate_path, *key_path; /* likewise */
+    bool trusted_network;                    /* take tokens without TLS */
+    bool insecure;                           /* with no tokens, let in even clients beyond this machine */
+    double drain_s;                          /* from failing /readyz to saying goodbye */
+    const char *redirect;                    /* where those who are sent away should try, or NULL */
+    roster *roster;                          /* NULL outside a cluster */
 } net_def;
 
 typedef struct net {
@@ -42,6 +45,9 @@ typedef struct net {
     bool had_terminal;
     double drained_s;
     keyring keyring;
+    SSL_CTX *certificate; /* NULL without TLS */
+    uv_idle_t handshaker;
+    TAILQ_HEAD(, connection) handshakes; /* those whose TLS handshake can advance, oldest first */
 
     id_map connections;
     TAILQ_HEAD(, connection) strangers; /* those that are open and not joined, oldest first */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "proto/base/clock.h"
 #include "server/net/admission.h"
@@ -48,9 +47,9 @@ static void report(const net *n, const http_request *asked, buffer *response)
 {
     pass holder;
     error err;
-    if (!keyring_admit(&n->keyring, asked->bearer, (double)time(NULL), &holder, &err) || holder.is_signed) {
+    if (!admission_check_token(n, asked->bearer, asked->is_proxied, &holder, &err) || holder.is_signed) {
         http_refuse(response, "401 Unauthorized", "WWW-Authenticate: Bearer\r\n",
-                    "send a listed token as \"Authorization: Bearer TOKEN\"");
+                    n->keyring.count ? "send a listed token as \"Authorization: Bearer TOKEN\"" : err.text);
         return;
     }
     buffer text = {0};

@@ -5,6 +5,7 @@
 #include "proto/wire/answer.h"
 #include "proto/wire/layout.h"
 #include "server/net/admission.h"
+#include "server/net/encryption.h"
 #include "server/net/placement.h"
 #include "server/net/probes.h"
 
@@ -126,12 +127,16 @@ static void receive_message(connection *c, bytes body)
     const bool sound = wire_read_request(&f, c->net->pins, &r);
     if (!admission_charge(c, request_rule_of(&r).cost))
         return;
-    if (!sound)
+    /* A ping may come before the hello, so that a client can learn of a need for TLS before it sends a token.
+     */
+    if (encryption_is_missing(c))
+        connection_drop(c, "protocol", "this daemon needs TLS; turn it on in the client");
+    else if (!sound)
         refuse(c, &r, "invalid", err.text);
-    else if (!c->joined || r.kind == REQUEST_HELLO)
-        greet(c, &r);
     else if (r.kind == REQUEST_UNKNOWN && value_word(field(&f, "type"), "ping") == 0)
         answer_ping(c);
+    else if (!c->joined || r.kind == REQUEST_HELLO)
+        greet(c, &r);
     else
         consider(c, &r);
 }
@@ -168,7 +173,10 @@ static void receive_http(connection *c)
     bytes stream = {c->input.data, c->input.size};
     buffer response = {0};
     http_request asked;
-    const http_outcome outcome = http_read(&c->net->def.origins, &stream, &asked, &response);
+    const http_transport transport = c->tls                     ? HTTP_TLS
+                                     : encryption_is_missing(c) ? HTTP_LACKS_TLS
+                                                                : HTTP_PLAIN;
+    const http_outcome outcome = http_read(&c->net->def.origins, transport, &stream, &asked, &response);
     if (outcome == HTTP_BARRED)
         connection_note(c, JOURNAL_WARN, "barred", NULL, asked.bar.text);
     if (outcome == HTTP_ASKED && !probes_respond(c->net, &asked, &response))
@@ -178,6 +186,7 @@ static void receive_http(connection *c)
         connection_end(c);
     if (outcome != HTTP_UPGRADED)
         return;
+    c->is_proxied = asked.is_proxied;
     buffer head = c->input;
     c->input = (buffer){0};
     c->websocket = websocket_new((size_t)c->net->def.limits.message_bytes);

@@ -12,6 +12,7 @@
 typedef struct http_head {
     bytes target, field, upgrade, key, version, host, origin, authorization;
     bool doubled; /* Host or Origin, which a proxy and we might then read differently */
+    bool forwarded;
 } http_head;
 
 static bool is_word(bytes text, const char *word)
@@ -31,6 +32,13 @@ static int on_field(http_parser *parser, const char *text, size_t size)
     return 0;
 }
 
+static bool is_added_by_proxies(bytes field)
+{
+    const size_t prefix_size = strlen("x-forwarded-");
+    return is_word(field, "forwarded") || is_word(field, "via") || is_word(field, "x-real-ip") ||
+           (field.size > prefix_size && is_word((bytes){field.data, prefix_size}, "x-forwarded-"));
+}
+
 static int on_value(http_parser *parser, const char *text, size_t size)
 {
     http_head *head = parser->data;
@@ -43,6 +51,7 @@ static int on_value(http_parser *parser, const char *text, size_t size)
         head->version = value;
     else if (is_word(head->field, "authorization"))
         head->authorization = value;
+    head->forwarded |= is_added_by_proxies(head->field);
     bytes *single = is_word(head->field, "host")     ? &head->host
                     : is_word(head->field, "origin") ? &head->origin
                                                      : NULL;
@@ -121,8 +130,8 @@ void http_serve_file(const site *s, const http_request *asked, buffer *response)
         http_refuse(response, "404 Not Found", "", "");
 }
 
-static http_outcome route(const origin_policy *policy, const http_head *head, bool upgrading,
-                          http_request *out, buffer *response)
+static http_outcome route(const origin_policy *policy, http_transport transport, const http_head *head,
+                          bool upgrading, http_request *out, buffer *response)
 {
     snprintf(out->path, sizeof out->path, "%.*s", (int)head->target.size,
              head->target.size ? (const char *)head->target.data : "");
@@ -135,14 +144,22 @@ static http_outcome route(const origin_policy *policy, const http_head *head, bo
     /* A balancer's probe comes under any name, and learns one word. */
     const bool is_probe =
         !upgrading && (strcmp(out->path, "/healthz") == 0 || strcmp(out->path, "/readyz") == 0);
-    if (!is_probe && !origin_admits_host(policy, head->host))
+    if (!is_probe && transport == HTTP_LACKS_TLS) {
+        error_set(&out->bar, "this daemon needs TLS; use https:// or wss://");
+        http_refuse(response, "426 Upgrade Required", "Upgrade: TLS/1.2\r\n", out->bar.text);
+        return HTTP_BARRED;
+    }
+    out->is_proxied = head->forwarded || !origin_is_local(policy, head->host);
+    /* Over TLS a name cannot be rebound, because the browser has checked it against the certificate. */
+    if (!is_probe && transport != HTTP_TLS && !origin_admits_host(policy, head->host))
         return bar(out, head->host, "--allow-host", response);
     if (upgrading && !origin_admits_page(policy, head->origin, head->host))
         return bar(out, head->origin, "--allow-origin", response);
     return upgrading ? upgrade(head, response) : HTTP_ASKED;
 }
 
-http_outcome http_read(const origin_policy *policy, bytes *stream, http_request *out, buffer *response)
+http_outcome http_read(const origin_policy *policy, http_transport transport, bytes *stream,
+                       http_request *out, buffer *response)
 {
     const size_t searched = stream->size < HTTP_MAX_HEAD_BYTES ? stream->size : HTTP_MAX_HEAD_BYTES;
     const uint8_t *end = memmem(stream->data, searched, "\r\n\r\n", 4);
@@ -164,6 +181,6 @@ http_outcome http_read(const origin_policy *policy, bytes *stream, http_request 
     if (parser.method != HTTP_GET && parser.method != HTTP_HEAD)
         return refuse(response, "405 Method Not Allowed", "Allow: GET, HEAD\r\n");
     *out = (http_request){.wants_body = parser.method == HTTP_GET};
-    return route(policy, &head, out->wants_body && parser.upgrade && is_word(head.upgrade, "websocket"), out,
-                 response);
+    return route(policy, transport, &head,
+                 out->wants_body && parser.upgrade && is_word(head.upgrade, "websocket"), out, response);
 }

@@ -12,20 +12,28 @@ enum {
 typedef enum http_outcome {
     HTTP_INCOMPLETE,
     HTTP_REFUSED,  /* send the response and close */
-    HTTP_BARRED,   /* likewise, because of its Host or its Origin */
+    HTTP_BARRED,   /* likewise, because of its Host, its Origin, or a lack of TLS */
     HTTP_UPGRADED, /* send the response; the rest of the stream is WebSocket */
     HTTP_ASKED,    /* for a path, which the caller answers */
 } http_outcome;
 
+typedef enum http_transport {
+    HTTP_PLAIN,
+    HTTP_TLS,
+    HTTP_LACKS_TLS, /* plain, to a daemon that needs TLS; only a probe is answered */
+} http_transport;
+
 typedef struct http_request {
     char path[1024];
     bool wants_body;
-    bytes bearer; /* in the stream */
-    error bar;    /* why it was barred */
+    bool is_proxied; /* it may have come from another machine, even if its socket is local */
+    bytes bearer;    /* in the stream */
+    error bar;       /* why it was barred */
 } http_request;
 
 /* `stream` is all that has arrived, and is moved past a whole request. */
-http_outcome http_read(const origin_policy *policy, bytes *stream, http_request *out, buffer *response);
+http_outcome http_read(const origin_policy *policy, http_transport transport, bytes *stream,
+                       http_request *out, buffer *response);
 
 void http_answer(const http_request *asked, const char *status, const char *content_type, bytes body,
                  buffer *response);

@@ -85,6 +85,31 @@ class Access(DaemonTest):
             self.assertEqual(self.http("/metrics", Authorization=f"Bearer {token}")[0], status)
         self.assertEqual(self.http("/readyz"), (200, "ok\n"))
 
+    def test_claims_are_read_in_every_form_that_libraries_write(self) -> None:
+        self.guard()
+        now = time.time()
+        sound: list[dict[str, Any]] = [{"aud": "sough"}, {"aud": ["sough"]}, {"aud": ["shop", "sough"]}]
+        sound += [{"nbf": now + 30, "iat": now + 30}, {"aud": None, "nbf": None, "role": None}]
+        sound += [{"account": 2**64 - 1}, {"exp": 253402300799}]
+        for claims in sound:
+            self.assertEqual(self.connect().greet(signed(**claims))["type"], "welcome", claims)
+        faulty: list[tuple[dict[str, Any], str]] = [
+            ({"aud": ["shop"]}, "another service"),
+            ({"aud": []}, "another service"),
+            ({"aud": [["sough"]]}, "another service"),
+            ({"nbf": now + 999}, "clocks"),
+            ({"nbf": str(int(now + 999))}, '"nbf" must be a number'),
+            ({"nbf": True}, '"nbf" must be a number'),
+            ({"exp": str(int(now + 999))}, '"exp" must be a number'),
+            ({"exp": int(1000 * now)}, '"exp" is in milliseconds'),
+            ({"sub": 7}, '"sub" must be a string'),
+            ({"role": ["interact"]}, '"role"'),
+        ]
+        for claims, words in faulty:
+            answer = self.connect().greet(signed(**claims))
+            self.assertEqual(answer.get("code"), "unauthorized", claims)
+            self.assertIn(words, answer["message"])
+
     def test_a_player_has_few_connections_and_each_ends_with_its_token(self) -> None:
         self.guard("--max-player-connections", 1)
         self.join(token=signed())
@@ -120,6 +145,7 @@ class Access(DaemonTest):
         self.scene.write_text(ONE_TREE)
         for listen, tokens, words in [
             ("0.0.0.0:0", None, "--insecure"),
+            ("0.0.0.0:0", f"admin {ADMIN}", "--tls-cert FILE and --tls-key FILE, or --trusted-network"),
             ("127.0.0.1:0", "", "holds no token"),
             ("127.0.0.1:0", f"{ADMIN} admin", "SOUGH_TOKENS:1: write view"),
             ("127.0.0.1:0", f"view {ADMIN};admin {ADMIN}", "SOUGH_TOKENS:2: this secret is listed twice"),

@@ -4,14 +4,14 @@ import os
 import socket
 import ssl
 
-from harness import ROOT, DaemonTest
+from harness import ROOT, DaemonTest, Message
 from websocket_client import UPGRADE, WebClient
 
 NAME, TOKEN = "forest.example.com", "0123456789abcdef"
 
 
 class Proxy(DaemonTest):
-    def start_nginx(self) -> None:
+    def start_nginx(self, without: str = "") -> None:
         key, self.certificate = self.folder / "forest.key", self.folder / "forest.pem"
         request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/CN={NAME}"]
         self.call("openssl", *request, "-keyout", key, "-out", self.certificate)
@@ -21,11 +21,12 @@ class Proxy(DaemonTest):
         self.proxy_port = door.getsockname()[1]
         recipe = (ROOT / "packaging/nginx.conf").read_text().replace("/etc/ssl", str(self.folder))
         recipe = recipe.replace("listen 443", f"listen 127.0.0.1:{self.proxy_port}")
+        recipe = recipe.replace(without, "")
         scratch = "".join(
             f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         (self.folder / "nginx.conf").write_text(
-            "daemon off; pid pid; events {}\n"
+            f"daemon off; pid {self.proxy_port}.pid; events {{}}\n"
             f"http {{ access_log off; {scratch}\n{recipe.replace('127.0.0.1:7684', self.address)}}}"
         )
         door.setblocking(False)
@@ -61,3 +62,26 @@ class Proxy(DaemonTest):
         viewer.look_from(30)
         while not viewer.follow(1)[0]["trees"]:
             pass
+
+    def greet_as(self, host: str) -> Message:
+        return self.send(UPGRADE.replace(b"localhost", host.encode()))[1].greet()
+
+    def test_a_daemon_with_no_tokens_refuses_strangers_whatever_host_they_claim(self) -> None:
+        self.need("nginx", "openssl")
+        marker = "proxy_set_header X-Forwarded-For $remote_addr;"
+        for options, without, hosts in [
+            ([], "", ["localhost", "127.0.0.1:7684", "192.0.2.1"]),
+            (["--allow-host", NAME], marker, [NAME, "localhost"]),
+            ([], marker, ["192.0.2.1"]),
+        ]:
+            self.serve(*options)
+            self.start_nginx(without)
+            for host in hosts:
+                answer = self.greet_as(host)
+                self.assertEqual(answer.get("code"), "unauthorized", (options, host))
+                self.assertIn("--tokens", answer["message"])
+            self.assertEqual(self.http("/metrics", Via="1.1 proxy")[0], 401)
+            self.assertEqual(self.join().ask("configure", lod_window=5)["type"], "reply")
+        self.serve("--allow-host", NAME, "--insecure")
+        self.start_nginx()
+        self.assertEqual(self.greet_as(NAME)["type"], "welcome")

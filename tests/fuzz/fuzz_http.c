@@ -35,8 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bytes stream = {data, size};
     buffer response = {0};
     http_request asked;
-    const http_outcome outcome =
-        http_read(&(origin_policy){"a.example,b.example", "https://c.example/"}, &stream, &asked, &response);
+    const http_outcome outcome = http_read(&(origin_policy){"a.example,b.example", "https://c.example/"},
+                                           HTTP_PLAIN, &stream, &asked, &response);
     if (outcome == HTTP_ASKED)
         http_serve_file(&pages, &asked, &response);
     if (outcome == HTTP_UPGRADED)
