@@ -14,6 +14,18 @@ typedef struct sent_frame {
     uint64_t tick, bytes_sent, bytes_acked;
 } sent_frame;
 
+/* The frames that were in flight when a full window moved again. A slow link spreads their acknowledgements
+ * out in proportion to their bytes. A slow reader sends them in bursts, with a silence before each. */
+typedef struct frame_batch {
+    uint64_t last_frame; /* 0 while none is being timed */
+    uint64_t tick;       /* of its latest acknowledgement */
+    uint32_t bursts;
+    uint32_t steady_ticks; /* since it ended, on which acknowledgements came before the window was full */
+    float silent_ticks, longest_silence_ticks, busy_ticks;
+    float bytes, leading_bytes; /* the second of the frames that ended a silence */
+    float burst_bytes, largest_burst_bytes;
+} frame_batch;
+
 typedef struct pacing {
     float rate_hz;
     uint64_t frames_sent, frames_acked;
@@ -26,6 +38,11 @@ typedef struct pacing {
     float credit_bytes; /* under the viewer's own limit */
     float frame_bytes;  /* smoothed, of the frames that were sent */
     float sent_share;   /* smoothed share of ticks on which the link took a frame */
+    uint64_t ack_tick;
+    frame_batch batch;
+    uint32_t late_reads; /* rises with each batch that waited for the viewer, and falls with each that waited
+                            for the link */
+    float read_bytes;    /* the largest burst of the last batch: what a slow reader takes at once */
 } pacing;
 
 pacing pacing_open(float rate_hz);

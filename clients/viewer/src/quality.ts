@@ -27,6 +27,17 @@ const WINDOW_S = 1.2;
 const WINDOW_PICTURES = 3;
 const FIRST_PATIENCE_WINDOWS = 2;
 
+const REST_AFTER_S = 0.25;
+const REST_S = 0.2;
+
+/**
+ * Whether a page that is still loading should put off its next picture. Between two pictures a browser takes only about
+ * 128 KiB from a socket, so one that draws slowly and without a pause would need a minute for a forest's models.
+ */
+export function restsForLoading(pictureS: number, sincePictureS: number): boolean {
+  return pictureS > REST_AFTER_S && sincePictureS < pictureS + REST_S;
+}
+
 /** Steps quality down when pictures come slowly, and up when they come fast. */
 export class QualityGovernor {
   #level: number;

@@ -8,7 +8,7 @@ import { Input } from "./camera/input.js";
 import { Pilot } from "./camera/pilot.js";
 import { openingEyeM, readStandpoint, writeStandpoint } from "./camera/standpoint.js";
 import { Landscape } from "./land/landscape.js";
-import { QUALITIES, QualityGovernor, firstQuality } from "./quality.js";
+import { QUALITIES, QualityGovernor, firstQuality, restsForLoading } from "./quality.js";
 import { takeToken } from "./token.js";
 import { Toolbar } from "./tools/toolbar.js";
 import { element } from "./ui/dom.js";
@@ -42,6 +42,9 @@ export class Viewer {
   #placed: boolean;
   #knownHash = location.hash;
   #loaded = false;
+  #complete = false;
+  /** How long the last picture took, without any rest after it. */
+  #pictureS: number | undefined;
   #pictures = 0;
   #lastPictureMs: number | undefined;
 
@@ -131,10 +134,14 @@ export class Viewer {
 
   #paint(nowMs: number): void {
     const elapsedS = (nowMs - (this.#lastPictureMs ?? nowMs)) / 1000;
+    this.#pictureS ??= elapsedS;
+    if (!this.#complete && restsForLoading(this.#pictureS, elapsedS)) return;
+    const pictureS = this.#pictureS;
+    this.#pictureS = undefined;
     this.#lastPictureMs = nowMs;
     this.#notice.show(this.#loaded);
     if (!this.#placed) return;
-    if (this.#forest.drawn.trees > 0) this.#governor.notePicture(elapsedS);
+    if (this.#forest.drawn.trees > 0) this.#governor.notePicture(pictureS);
     this.#applyQuality();
     this.#steer(Math.min(elapsedS, LONGEST_STEP_S));
     this.#forest.update(this.#camera, this.#renderer);
@@ -167,6 +174,7 @@ export class Viewer {
     const { drawn, client } = this.#forest;
     const arrived = client.replica.latestFrame !== undefined && client.replica.trees.size > 0;
     const complete = arrived && drawn.loading === 0 && !this.#landscape.terrain.stale;
+    this.#complete = complete;
     this.#loaded ||= complete || drawn.trees > 0;
     Object.assign(this.#renderer.domElement.dataset, {
       pictures: ++this.#pictures,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { QualityGovernor } from "../../../clients/viewer/src/quality.js";
+import { QualityGovernor, restsForLoading } from "../../../clients/viewer/src/quality.js";
 
 function qualityAfter(intervalsS: number[]): string {
   const governor = new QualityGovernor("high");
@@ -19,4 +19,10 @@ test("quality follows the frame rate", () => {
 
 test("a hitch changes nothing", () => {
   assert.equal(qualityAfter([...steady(20, 40), 5, ...steady(20, 40)]), "high");
+});
+
+void test("only a slow page rests while it loads, and it then draws again", () => {
+  assert.equal(restsForLoading(0.1, 0.1), false);
+  assert.equal(restsForLoading(0.5, 0.5), true);
+  assert.equal(restsForLoading(0.5, 0.75), false);
 });
