@@ -1,4 +1,4 @@
-sough_part(sough_client FOLDERS c NEEDS sough_wire $<$<PLATFORM_ID:Windows>:ws2_32>)
+sough_part(sough_client FOLDERS c NEEDS sough_wire sough_tls $<$<PLATFORM_ID:Windows>:ws2_32>)
 target_include_directories(sough_client PUBLIC c/include)
 
 if(SOUGH_DAEMON)

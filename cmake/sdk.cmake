@@ -1,11 +1,12 @@
 # The SDK as a game links it: sough::sough is shared, sough::static is not, and each shows only sough_* names.
 
-set(sdk_objects $<TARGET_OBJECTS:sough_client> $<TARGET_OBJECTS:sough_wire>
+set(sdk_objects $<TARGET_OBJECTS:sough_client> $<TARGET_OBJECTS:sough_wire> $<TARGET_OBJECTS:sough_tls>
                 "$<FILTER:$<TARGET_OBJECTS:sough_proto>,EXCLUDE,/memory\\.c>")
-set(sdk_needs ${MSGPACK_LIBRARIES} ${ZSTD_LIBRARIES} m $<$<PLATFORM_ID:Windows>:ws2_32>)
+set(sdk_needs ${MSGPACK_LIBRARIES} ${ZSTD_LIBRARIES} ${SOUGH_TLS_LIBRARIES} m $<$<PLATFORM_ID:Windows>:ws2_32>)
 
 add_library(sough_shared SHARED ${sdk_objects})
-target_link_libraries(sough_shared PRIVATE PkgConfig::MSGPACK PkgConfig::ZSTD m $<$<PLATFORM_ID:Windows>:ws2_32>)
+target_link_libraries(sough_shared PRIVATE PkgConfig::MSGPACK PkgConfig::ZSTD PkgConfig::SOUGH_TLS m
+                      $<$<PLATFORM_ID:Windows>:ws2_32>)
 set_target_properties(sough_shared PROPERTIES EXPORT_NAME sough VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -27,7 +28,8 @@ else()
   add_library(sough_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/sough.o)
 endif()
 target_link_libraries(sough_static INTERFACE ${sdk_needs})
-target_link_directories(sough_static INTERFACE "$<BUILD_INTERFACE:${MSGPACK_LIBRARY_DIRS};${ZSTD_LIBRARY_DIRS}>")
+target_link_directories(sough_static INTERFACE
+                        "$<BUILD_INTERFACE:${MSGPACK_LIBRARY_DIRS};${ZSTD_LIBRARY_DIRS};${SOUGH_TLS_LIBRARY_DIRS}>")
 set_target_properties(sough_static PROPERTIES EXPORT_NAME static)
 
 foreach(library sough_shared sough_static)

@@ -44,7 +44,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The daemon, its web viewer, the sough comm
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmsgpack-dev, libzstd-dev, nats-server")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmsgpack-dev, libzstd-dev, libssl-dev, ca-certificates, nats-server")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_SOURCE_GENERATOR "")

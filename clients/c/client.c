@@ -4,14 +4,14 @@
 #define CAMERA_BURST_S 0.2
 
 enum {
-    READ_BYTES = 64 << 10,
+    CAMERA_BACKLOG_BYTES = 64 << 10, /* behind more than this, a camera is held back */
     ROUND_BYTES = 4 << 20, /* then a poll reports no event, so that a flood cannot hold up a game's frame */
     MAX_OUTPUT_BYTES = 4 << 20,
 };
 
 static bool is_open(const sough_client *c)
 {
-    return c->socket != SYSTEM_NO_SOCKET;
+    return c->transport.socket != SYSTEM_NO_SOCKET;
 }
 
 const char *sough_error(const sough_client *client)
@@ -77,7 +77,7 @@ static bool may_send_camera(sough_client *c)
 static bool flush(sough_client *c, error *err)
 {
     if (!c->welcomed || c->output.size == 0) {
-        if (c->camera_due && c->output.size < READ_BYTES && may_send_camera(c))
+        if (c->camera_due && c->output.size < CAMERA_BACKLOG_BYTES && may_send_camera(c))
             c->camera_due = !enqueue(c, &c->camera);
         const frame *latest = replica_frame(&c->replica, 0);
         if (c->ack_due && latest)
@@ -85,27 +85,23 @@ static bool flush(sough_client *c, error *err)
     }
     if (c->output.failed)
         return error_set(err, "out of memory");
-    const ptrdiff_t sent = c->output.size ? system_send(c->socket, c->output.data, c->output.size, err) : 0;
-    if (sent > 0) {
-        buffer_consume(&c->output, (size_t)sent);
+    const ptrdiff_t sent = transport_send(&c->transport, &c->output, err);
+    if (sent > 0)
         c->spoke_s = system_now_s();
-    }
     return sent >= 0;
 }
 
 /* Returns whether new bytes came. */
 static bool exchange(sough_client *c)
 {
-    error send_fault, receive_fault;
+    error send_fault;
     const bool sent = flush(c, &send_fault);
     if (sent && c->bytes_this_round >= ROUND_BYTES)
         return false;
     buffer *input = replica_input(&c->replica);
-    uint8_t *room = buffer_extend(input, READ_BYTES);
-    if (!room)
+    const ptrdiff_t count = transport_receive(&c->transport, input);
+    if (input->failed)
         return true; /* for the replica to report */
-    const ptrdiff_t count = system_receive(c->socket, room, READ_BYTES, &receive_fault);
-    input->size -= READ_BYTES - (count > 0 ? (size_t)count : 0);
     /* What has arrived is read even if sending fails: it may be a goodbye that says why. */
     if (count > 0) {
         c->bytes_received += (uint64_t)count;
@@ -113,8 +109,10 @@ static bool exchange(sough_client *c)
         c->heard_s = system_now_s();
         /* Until the welcome, bytes prove nothing: they may trickle for ever. */
         c->awaiting_since_s = c->welcomed ? INFINITY : c->awaiting_since_s;
-    } else if (!sent || count < 0) {
-        client_lose(c, "network", sent ? &receive_fault : &send_fault, "");
+    } else if (count < 0 && (sent || strcmp(c->transport.end_code, "tls") == 0)) {
+        client_lose(c, c->transport.end_code, &c->transport.end_reason, "");
+    } else if (!sent) {
+        client_lose(c, "network", &send_fault, "");
     } else {
         client_keep_alive(c);
     }
@@ -274,6 +272,8 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         take_peers(c, f);
         return false;
     default:
+        if (value_word(field(f, "type"), "pong") == 0)
+            c->transport.awaits_pong = false;
         return false;
     }
     return fields_ok(f);
@@ -325,9 +325,10 @@ bool sough_poll(sough_client *client, sough_event *event)
 
 intptr_t sough_socket(const sough_client *client, bool *wants_to_write)
 {
+    const bool has_output = client->output.size > 0 || client->camera_due || client->ack_due;
     if (wants_to_write)
-        *wants_to_write = client->output.size > 0 || client->camera_due || client->ack_due;
-    return client->socket;
+        *wants_to_write = transport_wants_to_write(&client->transport, has_output);
+    return client->transport.socket;
 }
 
 void sough_wait(const sough_client *client, double timeout_s)

@@ -8,12 +8,12 @@
 #include "clients/c/ledger.h"
 #include "clients/c/render_clock.h"
 #include "clients/c/replica.h"
-#include "clients/c/system.h"
+#include "clients/c/transport.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/request.h"
 
 struct sough_client {
-    system_socket socket;
+    transport transport;
     bool welcomed, closed; /* the first on this connection, the second for good */
     bool reconnects, loss_reported;
     dialer dialer;

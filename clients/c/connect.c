@@ -29,8 +29,7 @@ static bool is_hopeless(const char *code)
 
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect)
 {
-    system_close(c->socket);
-    c->socket = SYSTEM_NO_SOCKET;
+    transport_close(&c->transport);
     snprintf(c->close_code, sizeof c->close_code, "%s", code);
     c->error = c->close_reason = *reason;
     c->closed = !c->reconnects || is_hopeless(code);
@@ -61,8 +60,7 @@ void client_dial(sough_client *c)
     const dial_target target = dialer_take(&c->dialer);
     error err;
     c->dialled_s = c->heard_s = c->spoke_s = c->awaiting_since_s = system_now_s();
-    c->socket = system_connect(target.address, target.port, &err);
-    if (c->socket == SYSTEM_NO_SOCKET) {
+    if (!transport_open(&c->transport, &target, c->token[0] != '\0', &err)) {
         client_lose(c, "network", &err, "");
         return;
     }
@@ -117,7 +115,7 @@ static double ping_due_s(const sough_client *c)
 
 double client_next_duty_s(const sough_client *c)
 {
-    if (c->socket == SYSTEM_NO_SOCKET)
+    if (c->transport.socket == SYSTEM_NO_SOCKET)
         return c->dialer.due_s;
     return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
 }
@@ -159,7 +157,8 @@ static bool configure(sough_client *c, const sough_client_def *given)
     c->timeout_s = def.timeout_s;
     for (size_t i = 0; i < def.saved_model_count; i++)
         shelf_add(&c->replica.shelf, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});
-    return dialer_open(&c->dialer, &def, &c->error) && sough_set_token(c, def.token) == SOUGH_OK;
+    return dialer_open(&c->dialer, &def, &c->error) && transport_configure(&c->transport, &def, &c->error) &&
+           sough_set_token(c, def.token) == SOUGH_OK;
 }
 
 sough_client *sough_connect(const sough_client_def *def)
@@ -167,7 +166,7 @@ sough_client *sough_connect(const sough_client_def *def)
     sough_client *c = calloc(1, sizeof *c);
     if (!c)
         return NULL;
-    c->socket = SYSTEM_NO_SOCKET;
+    c->transport.socket = SYSTEM_NO_SOCKET;
     c->loss_reported = true;
     if (configure(c, def))
         client_dial(c);
@@ -180,7 +179,7 @@ void sough_close(sough_client *client)
 {
     if (!client)
         return;
-    system_close(client->socket);
+    transport_free(&client->transport);
     replica_free(&client->replica);
     ledger_free(&client->ledger);
     buffer_free(&client->output);

@@ -14,7 +14,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
     const frame *held = replica_frame(&client->replica, 0);
     const frame latest = held ? *held : (frame){.tick = w->tick};
     const sough_info info = {
-        .open = client->welcomed && client->socket != SYSTEM_NO_SOCKET,
+        .open = client->welcomed && client->transport.socket != SYSTEM_NO_SOCKET,
         .stepped = w->stepped,
         .bytes_received = client->bytes_received,
         .trees = w->trees,

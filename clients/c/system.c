@@ -61,6 +61,17 @@ static void wait_ms(system_socket s, short events, int timeout_ms)
         WSAPoll(&(WSAPOLLFD){.fd = (SOCKET)s, .events = events}, 1, timeout_ms);
 }
 
+const char *system_root_store(void)
+{
+    return "org.openssl.winstore://";
+}
+
+bool system_has_hashed_roots(const char *folder)
+{
+    (void)folder;
+    return false;
+}
+
 double system_now_s(void)
 {
     return 1e-3 * (double)GetTickCount64();
@@ -77,6 +88,7 @@ uint64_t system_random(void)
 #else
 
 #include <errno.h>
+#include <glob.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -115,6 +127,21 @@ static bool is_waiting(system_socket s, error *err)
 static void wait_ms(system_socket s, short events, int timeout_ms)
 {
     (void)poll(&(struct pollfd){.fd = (int)s, .events = events}, 1, timeout_ms);
+}
+
+const char *system_root_store(void)
+{
+    return NULL;
+}
+
+bool system_has_hashed_roots(const char *folder)
+{
+    char pattern[1024];
+    glob_t found = {0};
+    snprintf(pattern, sizeof pattern, "%s/????????.0", folder);
+    const bool has_any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return has_any;
 }
 
 double system_now_s(void)

@@ -21,5 +21,12 @@ ptrdiff_t system_receive(system_socket s, void *room, size_t size, error *err);
 /* With no socket it only waits. */
 void system_wait(system_socket s, bool for_writing, double timeout_s);
 bool system_resolve(const char *host, char *address, size_t size);
+
+/* Where the system keeps its trusted roots, as OpenSSL names a store, or NULL if they are only in files. */
+const char *system_root_store(void);
+
+/* Whether `folder` has certificates under the names that "openssl rehash" gives. */
+bool system_has_hashed_roots(const char *folder);
+
 double system_now_s(void);
 uint64_t system_random(void);

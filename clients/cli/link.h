@@ -8,8 +8,22 @@
 /* The row of an `arg` table for the daemon's address. */
 #define ARG_DAEMON(destination)                                                                              \
     {                                                                                                        \
-        .name = "HOST:PORT", .help = "where the daemon listens", .address = (destination)                    \
+        .name = "HOST:PORT", .help = "where the daemon listens; tls://HOST:PORT for TLS",                    \
+        .address = (destination)                                                                             \
     }
+
+/* All that is needed to reach a daemon, from its address and from the environment. */
+typedef struct link_target {
+    host_port daemon; /* without tls:// */
+    char address[SOUGH_ADDRESS_CHARS];
+    bool tls;
+    char *ca_pem; /* or NULL; the caller frees it */
+} link_target;
+
+/* Looks up the host and reads SOUGH_CA. Returns false once it has printed why not. */
+bool link_find(const host_port *daemon, link_target *out);
+
+sough_client *link_connect(const link_target *target, sough_client_def def);
 
 /* Waits for the daemon's welcome. Returns NULL once it has printed why not. */
 sough_client *link_open(const host_port *daemon);

@@ -20,6 +20,9 @@ namespace Sough
             public IntPtr fallbacks, fallbackCount;
             public float timeoutS;
             public byte reconnect;
+            public ulong kinds;
+            public byte tls;
+            public byte* serverName, caPem;
         }
 
         public struct WindEdit

@@ -194,18 +194,24 @@ namespace Sough
     {
         IntPtr handle;
 
-        /// <summary>Returns at once, unless `host` is a name that has to be looked up.</summary>
-        public Client(string host = "127.0.0.1", int port = 7684, string token = null, bool reconnect = true)
+        /// <summary>Returns at once, unless `host` is a name that has to be looked up. With `tls`, the certificate
+        /// must be for `serverName` or else `host`, and be signed by `caPem` or else one of the system's roots. Giving
+        /// either of those turns TLS on as well.</summary>
+        public Client(string host = "127.0.0.1", int port = 7684, string token = null, bool reconnect = true,
+                      bool tls = false, string serverName = null, string caPem = null)
         {
             var address = stackalloc byte[64];
             if (Native.sough_resolve(Native.Bytes(host), address) == 0)
                 throw new ArgumentException("there is no host named " + host, nameof(host));
-            fixed (byte* secret = Native.Bytes(token))
+            tls |= serverName != null || caPem != null;
+            if (tls && serverName == null && host != Native.Text(address)) serverName = host;
+            fixed (byte* secret = Native.Bytes(token), name = Native.Bytes(serverName), ca = Native.Bytes(caPem))
             {
                 var def = new Native.ClientDef
                 {
                     size = sizeof(Native.ClientDef), port = port, address = address, token = secret,
-                    timeoutS = 15, reconnect = (byte)(reconnect ? 1 : 0),
+                    timeoutS = 15, reconnect = (byte)(reconnect ? 1 : 0), tls = (byte)(tls ? 1 : 0),
+                    serverName = serverName == null ? null : name, caPem = caPem == null ? null : ca,
                 };
                 handle = Native.sough_connect(&def);
             }

@@ -10,7 +10,7 @@
 #include "proto/wire/compress.h"
 #include "tests/support/scripted.h"
 
-static void open_script(script *s, float timeout_s)
+static void open_script_with(script *s, sough_client_def def)
 {
     *s = (script){.door_count = DOORS, .server = -1};
     for (int i = 0; i < DOORS; i++) {
@@ -22,13 +22,18 @@ static void open_script(script *s, float timeout_s)
                          0);
         s->ports[i] = ntohs(address.sin_port);
     }
-    sough_client_def def = sough_default_client_def();
     def.port = s->ports[0];
     def.fallbacks = &(sough_endpoint){"127.0.0.1", s->ports[1]};
     def.fallback_count = 1;
     def.token = "first";
-    def.timeout_s = timeout_s;
     s->client = sough_connect(&def);
+}
+
+static void open_script(script *s, float timeout_s)
+{
+    sough_client_def def = sough_default_client_def();
+    def.timeout_s = timeout_s;
+    open_script_with(s, def);
 }
 
 static void expect_knock(script *s, int door)
@@ -180,6 +185,58 @@ TEST(test_a_silent_server_is_pinged_and_then_given_up)
     close_script(&s);
 }
 
+/* The client has said all that it will until it is answered, and would not keep a game's wait spinning. */
+static void expect_only(script *s, uint8_t first_byte)
+{
+    poll_quietly(s);
+    const ssize_t size = recv(s->server, s->body, sizeof s->body, 0);
+    assert_true(size > 0 && s->body[0] == first_byte);
+    assert_null(memmem(s->body, (size_t)size, "first", 5));
+    bool wants_to_write;
+    assert_true(sough_socket(s->client, &wants_to_write) >= 0);
+    assert_false(wants_to_write);
+}
+
+TEST(test_tls_waits_for_no_server_and_never_drops_to_plain)
+{
+    enum {
+        TLS_HANDSHAKE = 22
+    };
+    script s;
+    sough_client_def def = sough_default_client_def();
+    def.server_name = "forest.example.com";
+    open_script_with(&s, def);
+    char elsewhere[32];
+    name_door(&s, 2, elsewhere);
+    for (int attempt = 0; attempt < 3; attempt++) {
+        expect_knock(&s, attempt % 2);
+        assert_int_equal(sough_request_stats(s.client, NULL), SOUGH_OK);
+        expect_only(&s, TLS_HANDSHAKE);
+        wire_write_redirect(&s.stream, "moved", "come in the clear", elsewhere);
+        assert_string_equal(expect(&s, SOUGH_EVENT_DISCONNECTED).code, "tls");
+        expect(&s, SOUGH_EVENT_REFUSED);
+    }
+    close_script(&s);
+}
+
+TEST(test_a_token_for_another_machine_waits_until_a_plain_ping_is_answered)
+{
+    script s;
+    sough_client_def def = sough_default_client_def();
+    def.address = "0.0.0.0"; /* another machine's to the SDK, and loopback to Linux */
+    /* A program built before TLS has a shorter struct, and whatever follows it is not a setting. */
+    def.size = offsetof(sough_client_def, tls);
+    def.tls = true;
+    open_script_with(&s, def);
+    expect_knock(&s, 0);
+    expect_only(&s, 0);
+    wire_write_bare(&s.stream, "pong");
+    assert_int_equal(write(s.server, s.stream.data, s.stream.size), s.stream.size);
+    sough_wait(s.client, 60);
+    assert_memory_equal(expect_request(&s, REQUEST_HELLO).hello.token.data, "first", 5);
+    close_script(&s);
+}
+
 TEST(test_the_wait_doubles_to_a_limit_and_a_steady_connection_resets_it)
 {
     dialer d;
@@ -202,6 +259,8 @@ int main(void)
         cmocka_unit_test(test_a_client_is_placed_once_and_then_fails_over_to_the_peers_that_it_was_told_of),
         cmocka_unit_test(test_events_that_came_before_their_answer_are_not_asked_for_again),
         cmocka_unit_test(test_a_silent_server_is_pinged_and_then_given_up),
+        cmocka_unit_test(test_tls_waits_for_no_server_and_never_drops_to_plain),
+        cmocka_unit_test(test_a_token_for_another_machine_waits_until_a_plain_ping_is_answered),
         cmocka_unit_test(test_the_wait_doubles_to_a_limit_and_a_steady_connection_resets_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

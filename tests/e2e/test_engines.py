@@ -6,6 +6,7 @@ import os
 import shutil
 import struct
 
+from certificates import NAME, Authority
 from harness import BIN, ROOT, THREE_TREES, DaemonTest, rms
 
 HERE = ROOT / "tests/e2e/engines"
@@ -14,12 +15,13 @@ TOKEN = "0123456789abcdef"
 
 class Engines(DaemonTest):
     def test_csharp_poses_what_is_baked_and_allocates_nothing_in_a_frame(self) -> None:
-        self.need("mcs", "mono")
+        self.need("mcs", "mono", "openssl")
+        ca = Authority(self.folder)
         sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Follow.cs"]
         self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:follow.exe", *sources)
-        self.serve("--clock", "step", env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"})
+        self.serve("--clock", "step", *ca.issue("DNS:localhost"), env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"})
         env = {**os.environ, "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
-        seen = json.loads(self.call("mono", "follow.exe", self.port, TOKEN, env=env))
+        seen = json.loads(self.call("mono", "follow.exe", self.port, TOKEN, ca.path, env=env))
         self.assertEqual((seen["allocated"], seen["control"] > 0), (0, True))
         keys = ("species", "tick", "drawn", "magic", "ground")
         self.assertEqual([seen[key] for key in keys], ["birch", 60, 1, "glTF", 1])
@@ -31,12 +33,35 @@ class Engines(DaemonTest):
         for parent, *base in seen["bases"][1:8]:
             self.assertLess(math.dist(base, baked[60, 0, parent]), 0.005)
 
+    def godot(self, script: str, **variables: str) -> str:
+        project = shutil.copytree(ROOT / "clients/godot", self.folder / "project", dirs_exist_ok=True)
+        env = {**os.environ, "SOUGH_PORT": str(self.port), "HOME": str(self.folder), **variables}
+        return self.call("godot3-server", "--path", project, "-s", HERE / script, env=env)
+
+    def test_godot_checks_the_certificate_and_keeps_its_token_from_a_daemon_that_needs_tls(self) -> None:
+        self.need("godot3-server", "openssl")
+        ca, other = Authority(self.folder), Authority(self.folder, "other")
+        tokens = {**os.environ, "SOUGH_TOKENS": f"view {TOKEN}"}
+        self.serve(*ca.issue(), env=tokens)
+        for name, path, outcome in [
+            (NAME, ca.path, "welcome greeted"),
+            ("a.example", ca.path, "tls silent"),
+            (NAME, other.path, "tls silent"),
+            (NAME, "", "tls silent"),
+            (NAME, self.scene, "invalid silent"),
+            ("", "", "protocol silent"),
+        ]:
+            output = self.godot("greet.gd", SOUGH_TOKEN=TOKEN, SOUGH_SERVER_NAME=name, SOUGH_CA=str(path))
+            self.assertIn(f"OUTCOME {outcome}", output, (name, path))
+        self.serve(env=tokens)
+        self.assertIn("OUTCOME welcome", self.godot("greet.gd", SOUGH_TOKEN=TOKEN))
+        self.assertIn("OUTCOME tls silent", self.godot("greet.gd", SOUGH_SERVER_NAME=NAME))
+
     def test_godot_drives_a_skeleton_to_what_the_sdk_draws(self) -> None:
-        self.need("godot3-server")
-        project = shutil.copytree(ROOT / "clients/godot", self.folder / "project")
-        self.serve("--clock", "step", scene=THREE_TREES)
-        env = {**os.environ, "SOUGH_PORT": str(self.port), "HOME": str(self.folder)}
-        output = self.call("godot3-server", "--path", project, "-s", HERE / "follow.gd", env=env)
+        self.need("godot3-server", "openssl")
+        ca = Authority(self.folder)
+        self.serve("--clock", "step", *ca.issue(), scene=THREE_TREES)
+        output = self.godot("follow.gd", SOUGH_SERVER_NAME=NAME, SOUGH_CA=str(ca.path))
         tips = json.loads(next(line for line in output.splitlines() if line.startswith("TIPS "))[5:])
         baked, start = self.bake("60:60", 60), self.bake("0:0", 1)
         self.assertEqual(set(tips), {f"{tree} {joint}" for _, tree, joint in baked if tree < 2})

@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int ends[2];
     sough_client *client = calloc(1, sizeof *client);
     FUZZ_REQUIRE(client && socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    *client = (sough_client){.socket = ends[0], .timeout_s = INFINITY, .loss_reported = true};
+    *client = (sough_client){.transport.socket = ends[0], .timeout_s = INFINITY, .loss_reported = true};
     FUZZ_REQUIRE(write(ends[1], data, size) == (ssize_t)size && shutdown(ends[1], SHUT_WR) == 0);
     sough_event event = {.size = sizeof event};
     while (event.kind != SOUGH_EVENT_CLOSED) {

@@ -79,12 +79,23 @@ typedef struct sough_client_def {
      * the client to another of its daemons. */
     bool reconnect;
     uint64_t kinds; /* 1 << each sough_kind that you can draw; trees always come */
+    /* Use TLS for every connection, also to fallbacks and a cluster's other daemons. Setting either of the
+     * next two turns it on as well. */
+    bool tls;
+    const char *server_name; /* that each daemon's certificate must have, or NULL for its numeric address */
+    const char *ca_pem;      /* the text of the certificates to trust, or NULL for the system's */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
 {
-    const sough_client_def def = {
-        sizeof def, SOUGH_DEFAULT_PORT, "127.0.0.1", false, false, NULL, 0, NULL, NULL, 0, 15, true, 0};
+    const sough_client_def def = {sizeof def,  SOUGH_DEFAULT_PORT,
+                                  "127.0.0.1", false,
+                                  false,       NULL,
+                                  0,           NULL,
+                                  NULL,        0,
+                                  15,          true,
+                                  0,           false,
+                                  NULL,        NULL};
     return def;
 }
 

@@ -60,13 +60,10 @@ static void await(actor *a, stage *s, bool resting)
 void actor_join(actor *a, stage *s, double now_s)
 {
     sough_client_def def = sough_default_client_def();
-    def.address = s->address;
-    def.port = s->def->daemon.port;
     def.acknowledge_only = !a->decodes;
     def.kinds = 1 << SOUGH_KIND_SOFT;
-    def.token = getenv("SOUGH_TOKEN");
     def.reconnect = s->def->roams;
-    a->client = sough_connect(&def);
+    a->client = link_connect(&s->target, def);
     a->state = ACTOR_JOINED;
     a->joined_s = now_s;
     s->watching++;

@@ -1,12 +1,13 @@
 /* One scripted viewer of a load: an SDK client that follows a route and adds to the figures. */
 #pragma once
 
+#include "clients/cli/link.h"
 #include "clients/cli/load/control.h"
 
 /* What the actors of a trial share. */
 typedef struct stage {
     const trial_def *def;
-    char address[SOUGH_ADDRESS_CHARS];
+    link_target target;
     control control;
     int epoll;
     double start_s;

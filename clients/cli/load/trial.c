@@ -84,9 +84,8 @@ static bool prepare(trial *t)
     for (size_t i = 0; i < def->script->groups.count; i++)
         cast_group(t, &def->script->groups.items[i], script_share(def->script, i, def->viewers));
     choose_decoders(t);
-    return control_open(&t->stage.control, &def->daemon) &&
-           sough_resolve(def->daemon.host, t->stage.address) && plan_routes(t) &&
-           control_read(&t->stage.control);
+    return control_open(&t->stage.control, &def->daemon) && link_find(&def->daemon, &t->stage.target) &&
+           plan_routes(t) && control_read(&t->stage.control);
 }
 
 static void show_progress(trial *t, double now_s)
@@ -196,6 +195,7 @@ bool trial_run(const trial_def *def, figures *out)
         close(t.stage.epoll);
     free(t.stage.draw.instances);
     free(t.stage.draw.rows);
+    free(t.stage.target.ca_pem);
     free(t.actors);
     return done;
 }

@@ -39,7 +39,11 @@ export interface ClientOptions {
   softPlants?: boolean;
   /** A function is called for each connection, so it can fetch a signed token that has not expired. */
   token?: string | (() => string | Promise<string>);
-  /** Other daemons of the same forest, to try in turn. */
+  /** In Node, the text of the certificates to trust instead of the usual roots. It turns TLS on. */
+  ca?: string;
+  /** In Node, the name that each certificate must have, if not that in the address. It turns TLS on. */
+  serverName?: string;
+  /** Other daemons of the same forest, to try in turn. If the first address has TLS, so do these. */
   fallbacks?: readonly string[];
   /** Give up on a connection that does not answer for this long. 15 by default. */
   timeoutS?: number;
@@ -93,7 +97,8 @@ export class Client {
 
   /** `address` is `HOST:PORT`, or a `ws`, `wss`, `http` or `https` URL. */
   constructor(address: string, options: ClientOptions = {}) {
-    this.#dialer = new Dialer([address, ...(options.fallbacks ?? [])]);
+    const needsTls = options.ca !== undefined || options.serverName !== undefined;
+    this.#dialer = new Dialer([address, ...(options.fallbacks ?? [])], needsTls);
     this.#options = options;
     this.#link = this.#dial();
   }
@@ -326,6 +331,7 @@ export class Client {
       encodings,
       kinds: softPlants ? ["soft"] : [],
       token,
+      tls: { ca: this.#options.ca, servername: this.#options.serverName ?? this.#dialer.serverName },
       shelf: this.#shelf,
       timeoutMs: 1000 * timeoutS,
       movable: roams && this.#dialer.movable,

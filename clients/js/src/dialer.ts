@@ -1,11 +1,24 @@
+import { SoughError } from "./error.js";
+
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 4000;
 
 /** A daemon that welcomes a client and then turns it away must not reset the wait. */
 const STEADY_AFTER_MS = 10_000;
 
-function urlOf(address: string): string {
-  return address.includes("://") ? address.replace(/^http/, "ws") : `ws://${address}`;
+const TLS_SCHEME = /^(wss|https):/i;
+
+function urlOf(address: string, tls: boolean): string {
+  if (!address.includes("://")) return `${tls ? "wss" : "ws"}://${address}`;
+  if (tls && !TLS_SCHEME.test(address))
+    throw new SoughError("invalid", `${address} has no TLS, which this client was told to use; write wss://`);
+  return address.replace(/^http/i, "ws");
+}
+
+/** The host, unless it is a numeric address. */
+function nameIn(url: string): string | undefined {
+  const host = URL.canParse(url) ? new URL(url).hostname : "";
+  return /^(\[|[\d.]*$)/.test(host) ? undefined : host;
 }
 
 /** Which daemon to try next, and when. */
@@ -20,13 +33,20 @@ export class Dialer {
   #movable = true;
   #failures = 0;
 
-  constructor(addresses: readonly string[]) {
-    this.#given = this.#urls = addresses.map(urlOf);
+  /** If the first address has TLS, or `needsTls` is set, then every connection has. */
+  constructor(addresses: readonly string[], needsTls: boolean) {
+    const tls = needsTls || TLS_SCHEME.test(addresses[0]);
+    this.#given = this.#urls = addresses.map((address) => urlOf(address, tls));
     this.#url = this.#urls[0];
   }
 
   get url(): string {
     return this.#url;
+  }
+
+  /** For the certificate. A cluster gives numeric addresses, which go by the name of the first daemon. */
+  get serverName(): string | undefined {
+    return nameIn(this.#url) ?? nameIn(this.#given[0]);
   }
 
   /** Only until it has been welcomed or sent on, so that it is never sent in circles. */

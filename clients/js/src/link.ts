@@ -21,6 +21,8 @@ export interface Greeting {
   kinds: readonly string[];
   /** May take its time, such as to fetch a fresh token. */
   token?: string | (() => string | Promise<string>);
+  /** As Node names them. A browser takes none. */
+  tls: { ca?: string; servername?: string };
   shelf: Shelf;
   timeoutMs: number;
   /** Whether the daemon may send the client to another. */
@@ -48,6 +50,14 @@ function readReason(message: Fields): SoughError {
   return new SoughError(asText(message.code, "code"), asText(message.message, "message"));
 }
 
+/** Node gives a cause. A browser keeps it from the page. */
+function noConnection(url: string, cause?: string): SoughError {
+  if (cause?.endsWith("response: 426")) cause = "the daemon needs TLS; write wss://";
+  if (cause && /wrong version number|packet length too long/.test(cause))
+    cause = "the server does not speak TLS; start it with --tls-cert, or write ws://";
+  return new SoughError("disconnected", `there is no connection to ${url}${cause ? `: ${cause}` : ""}`);
+}
+
 /** One WebSocket from hello to goodbye: its replica, and the requests that await an answer. */
 export class Link {
   readonly replica: Replica;
@@ -65,15 +75,15 @@ export class Link {
   constructor(url: string, greeting: Greeting, listener: LinkListener) {
     this.replica = new Replica(greeting.shelf);
     this.#listener = listener;
-    this.#socket = new WebSocket(url);
+    this.#socket = new WebSocket(url, [], greeting.tls);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onopen = () =>
       void this.#greet(greeting).catch((fault: unknown) =>
         this.close(new SoughError("disconnected", `there is no token for ${url}: ${String(fault)}`)),
       );
     this.#socket.onmessage = ({ data }) => this.#receive(data);
-    this.#socket.onerror = this.#socket.onclose = () =>
-      this.close(new SoughError("disconnected", `there is no connection to ${url}`));
+    this.#socket.onerror = ({ message }) => this.close(noConnection(url, message));
+    this.#socket.onclose = () => this.close(noConnection(url));
     const periodMs = Math.min(WATCH_EVERY_MS, greeting.timeoutMs / 3);
     this.#watchdog = setInterval(() => this.#watch(url, greeting, periodMs), periodMs);
   }

@@ -1,4 +1,4 @@
-// Steps a daemon through the C# binding, and prints what it saw as JSON. usage: Follow PORT TOKEN
+// Steps a daemon through the C# binding, and prints what it saw as JSON. usage: Follow PORT TOKEN CA_FILE
 using System;
 using System.Linq;
 using Sough;
@@ -48,7 +48,8 @@ static class Follow
 
     static void Main(string[] words)
     {
-        using (var client = new Client("localhost", int.Parse(words[0]), words[1], reconnect: false))
+        string caPem = System.IO.File.ReadAllText(words[2]);
+        using (var client = new Client("localhost", int.Parse(words[0]), words[1], reconnect: false, caPem: caPem))
         {
             Check(client.SetOptions(Options.Default));
             Check(client.SetPins(new[] { new Pin { Tree = 0 } }, out ulong request));

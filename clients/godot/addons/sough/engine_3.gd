@@ -21,6 +21,14 @@ func poll(_socket):
 	pass
 
 
+# Begins a handshake. With `ca` null, the project's bundle of roots is trusted.
+func start_tls(socket, name, ca):
+	var stream = StreamPeerSSL.new()
+	stream.blocking_handshake = false
+	stream.connect_to_stream(socket, true, name, ca)
+	return stream
+
+
 func new_skeleton(basis, origin):
 	var skeleton = Skeleton.new()
 	skeleton.transform = Transform(basis, origin)

@@ -21,6 +21,13 @@ func poll(socket):
 	socket.poll()
 
 
+# Begins a handshake. With `ca` null, the project's bundle of roots is trusted.
+func start_tls(socket, name, ca):
+	var stream = StreamPeerTLS.new()
+	stream.connect_to_stream(socket, name, TLSOptions.client(ca))
+	return stream
+
+
 func new_skeleton(basis, origin):
 	var skeleton = Skeleton3D.new()
 	skeleton.transform = Transform3D(basis, origin)

@@ -14,6 +14,9 @@ const CHOOSE_EVERY_S = 0.5
 var host = "127.0.0.1"
 var port = 7684
 var token = ""
+var tls = false  # setting either of the next two turns it on as well
+var server_name = ""  # that the certificate must have, if not `host`
+var ca_path = ""  # a .crt file of the certificates to trust, if not the project's usual roots
 var tolerance_px = 2.0
 var view_distance_m = 100.0
 var max_trees = 12  # GDScript moves each bone itself, so these two set the cost
@@ -36,7 +39,7 @@ var _since_choice_s = 0.0
 func _process(elapsed_s):
 	var camera = engine.camera_of(self)
 	var frame = null
-	for message in link.poll(host, port, token, elapsed_s):
+	for message in link.poll(self, elapsed_s):
 		_take(message)
 		frame = message if message.type == "frame" else null if message.type == "welcome" else frame
 	_since_frame_s += elapsed_s

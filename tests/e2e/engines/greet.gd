@@ -1,0 +1,21 @@
+# Prints how the sample's first connection went, and whether it sent its hello.
+extends SceneTree
+
+var sample = load("res://sample.tscn").instance()
+var has_greeted = false
+
+
+func _initialize():
+	# To the add-on this address is another machine's, and to Linux it is loopback.
+	sample.forest.host = "0.0.0.0"
+	root.add_child(sample)
+
+
+func _idle(elapsed_s):
+	var forest = sample.forest
+	forest.set_process(false)
+	for message in forest.link.poll(forest, elapsed_s):
+		if message.type in ["welcome", "goodbye"]:
+			print("OUTCOME %s %s" % [message.get("code", "welcome"), "greeted" if has_greeted else "silent"])
+			quit()
+	has_greeted = has_greeted or forest.link.greeted
