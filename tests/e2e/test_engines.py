@@ -19,7 +19,12 @@ class Engines(DaemonTest):
         ca = Authority(self.folder)
         sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Follow.cs"]
         self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:follow.exe", *sources)
-        self.serve("--clock", "step", *ca.issue("DNS:localhost"), env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"})
+        self.serve(
+            "--clock",
+            "step",
+            *ca.issue("DNS:localhost"),
+            env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"},
+        )
         env = {**os.environ, "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
         seen = json.loads(self.call("mono", "follow.exe", self.port, TOKEN, ca.path, env=env))
         self.assertEqual((seen["allocated"], seen["control"] > 0), (0, True))

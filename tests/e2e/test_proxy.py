@@ -69,11 +69,12 @@ class Proxy(DaemonTest):
     def test_a_daemon_with_no_tokens_refuses_strangers_whatever_host_they_claim(self) -> None:
         self.need("nginx", "openssl")
         marker = "proxy_set_header X-Forwarded-For $remote_addr;"
-        for options, without, hosts in [
+        cases: list[tuple[list[str], str, list[str]]] = [
             ([], "", ["localhost", "127.0.0.1:7684", "192.0.2.1"]),
             (["--allow-host", NAME], marker, [NAME, "localhost"]),
             ([], marker, ["192.0.2.1"]),
-        ]:
+        ]
+        for options, without, hosts in cases:
             self.serve(*options)
             self.start_nginx(without)
             for host in hosts:

@@ -100,7 +100,10 @@ class Tls(DaemonTest):
         self.call("openssl", "rehash", roots)
         self.assertEqual(self.complaint(SOUGH_CA="", SSL_CERT_DIR=roots), "")
 
-        for dates, logged, told in [(EXPIRED, "expired on 2020", "has expired"), (EARLY, "until 2090", "yet")]:
+        for dates, logged, told in [
+            (EXPIRED, "expired on 2020", "has expired"),
+            (EARLY, "until 2090", "yet"),
+        ]:
             self.ca.issue(f"DNS:{NAME}", *dates)
             self.assertIn(logged, self.reload())
             self.assertIn(told, self.complaint())
@@ -176,10 +179,16 @@ class Tls(DaemonTest):
                 self.assertIn(stranger.stream.read()[:1], (b"", b"\x15", b"\x16"))
         self.assertEqual(viewer.ask("stats")["connections"], 1)
 
-    def test_a_crowd_of_sdk_viewers_is_served(self) -> None:
+    def test_a_crowd_of_sdk_viewers_follows_a_redirect_under_the_same_name(self) -> None:
         self.guard(*self.ca.issue())
-        done = self.command("load", f"tls://{self.address}", "--viewers", 8, "--seconds", 2, "--settle", 0, "--json")
+        roomy_log = self.log.rename(self.folder / "roomy.log")
+        # The command's own connection fills this one.
+        self.guard(*self.ca.issue(), "--max-connections", 1, "--redirect", self.address)
+        done = self.command(
+            "load", f"tls://{self.address}", "--viewers", 8, "--seconds", 2, "--settle", 0, "--roam", "--json"
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         figures = json.loads(done.stdout)
         self.assertEqual([figures[key] for key in ("viewers", "viewers_dropped", "errors")], [8, 0, 0])
         self.assertGreater(figures["kbit_s_mean"], 0)
+        self.assertEqual(roomy_log.read_text().count('"joined"'), 8)

@@ -47,7 +47,7 @@ static double arrival_tick(conditions c, double left_tick)
 
 static outcome run(conditions c)
 {
-    flight flights[TICKS + 2];
+    flight flights[TICKS + 2] = {0};
     pacing p = pacing_open(RATE_HZ);
     outcome out = {.models_tick = TICKS};
     size_t unsent_bytes = MODEL_BYTES;
