@@ -2,7 +2,10 @@
 
 import argparse
 import contextlib
+import functools
 import json
+import os
+import re
 import shutil
 import signal
 import socket
@@ -19,6 +22,13 @@ PATIENCE_S = 240
 FIRST_DAEMON_PORT = 7684
 
 
+@functools.cache
+def nats_can_sync() -> bool:
+    """A server before 2.10 refuses the setting."""
+    words = subprocess.run(["nats-server", "--version"], check=True, capture_output=True, text=True).stdout
+    return [int(number) for number in re.findall(r"\d+", words)[:2]] >= [2, 10]
+
+
 class NatsServer:
     """It picks its own ports, and keeps them and its store if it is started again."""
 
@@ -29,12 +39,13 @@ class NatsServer:
         self.start()
 
     def write_settings(self) -> Path:
+        sync = "sync_interval: always" if nats_can_sync() else ""
         text = f"""server_name: {self.name}
             listen: "127.0.0.1:{self.ports["nats"]}"
             http: "127.0.0.1:{self.ports["monitoring"]}"
             ports_file_dir: "{self.folder}"
             log_file: "{self.folder}/log"
-            jetstream {{ store_dir: "{self.folder}" }}
+            jetstream {{ store_dir: "{self.folder}", {sync} }}
             write_deadline: "250ms"
             {self.settings}
             """
@@ -75,18 +86,52 @@ class NatsServer:
         self.process.wait()
 
 
-def start_servers(stack: contextlib.ExitStack, folder: Path, count: int = 3) -> list[NatsServer]:
-    """Returns once they have chosen a leader. They are stopped when `stack` is closed."""
-    # JetStream wants a route even of the first server, so it is given a port of ours that never answers.
-    nowhere = stack.enter_context(socket.socket())
-    nowhere.bind(("127.0.0.1", 0))
-    servers: list[NatsServer] = []
-    for number in range(count):
-        routes = [server.ports["cluster"] for server in servers] or [nowhere.getsockname()[1]]
-        servers.append(NatsServer(folder, f"nats{number}", routes=routes if count > 1 else None))
+def routes_to(stack: contextlib.ExitStack, servers: list[NatsServer], count: int) -> list[int]:
+    """JetStream expects as many servers as routes, so any that are lacking go to a closed port of ours."""
+    ports = [server.ports["cluster"] for server in servers]
+    while len(ports) < count:
+        nowhere = stack.enter_context(socket.socket())
+        nowhere.bind(("127.0.0.1", 0))
+        ports.append(nowhere.getsockname()[1])
+    return ports
+
+
+def left_out(servers: list[NatsServer]) -> list[NatsServer]:
+    """Those that know of no leader, or that the leader has not counted."""
+    views = {server: server.ask("jsz").get("meta_cluster", {}) for server in servers}
+    counted = {peer["name"] for view in views.values() for peer in view.get("replicas", [])}
+    counted |= {view.get("leader") for view in views.values()}
+    return [server for server in servers if server.name not in counted or not views[server].get("leader")]
+
+
+def await_all_counted(servers: list[NatsServer]) -> None:
+    """On a busy machine, NATS 2.10.27 now and then fails to join the others until it is restarted."""
+    started_s, wait_s = time.monotonic(), 3
+    while absent := left_out(servers):
+        if wait_s > PATIENCE_S:
+            raise RuntimeError(f"nats-server is not joining\n{(absent[0].folder / 'log').read_text()}")
+        if time.monotonic() > started_s + wait_s:
+            for server in absent:
+                server.kill()
+                server.start()
+            started_s, wait_s = time.monotonic(), 2 * wait_s
+        time.sleep(0.02)
+
+
+def add_servers(stack: contextlib.ExitStack, folder: Path, servers: list[NatsServer], count: int) -> None:
+    """Brings a cluster up to `count` servers, and returns once they have chosen a leader."""
+    for number in range(len(servers), count):
+        routes = routes_to(stack, servers, count) if count > 1 else None
+        servers.append(NatsServer(folder, f"nats{number}", routes=routes))
         stack.callback(servers[-1].kill)
-    for server in servers if count > 1 else []:
-        server.await_condition(lambda: server.ask("jsz").get("meta_cluster", {}).get("leader"))  # noqa: B023
+    if count > 1:
+        await_all_counted(servers)
+
+
+def start_servers(stack: contextlib.ExitStack, folder: Path, count: int = 3) -> list[NatsServer]:
+    """They are stopped when `stack` is closed."""
+    servers: list[NatsServer] = []
+    add_servers(stack, folder, servers, count)
     return servers
 
 
@@ -125,11 +170,18 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        servers = start_servers(
-            stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), asked.servers
-        )
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        servers = start_servers(stack, folder, asked.servers)
+        # The daemons' record of this forest goes when the forest does.
+        os.environ["XDG_STATE_HOME"] = str(folder)
         urls = ",".join(server.url for server in servers)
-        print(f"NATS at {urls} as processes", *(server.process.pid for server in servers), flush=True)
+        print(
+            f"NATS at {urls} as processes",
+            *(server.process.pid for server in servers),
+            "in",
+            folder,
+            flush=True,
+        )
         if asked.daemon and not start_daemons(
             stack, [asked.daemon, *asked.options, "--nats", urls], asked.port
         ):
