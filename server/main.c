@@ -11,11 +11,12 @@
 #include "server/driver/driver.h"
 #include "server/net/net.h"
 #include "server/pool/pool.h"
+#include "server/state_folder.h"
 #include "sim/read/scene_file.h"
 #include "sim/world/mark.h"
 
 typedef struct settings {
-    const char *state_path, *scene_path, *viewer_folder;
+    const char *state_path, *state_folder, *scene_path, *viewer_folder;
     host_port address, redirect, advertised;
     int64_t threads, lod_window_ticks;
     int64_t pinned_trees;
@@ -72,6 +73,10 @@ static int read_settings(settings *s, int argc, char **argv)
         {"--clock", WIRE_CLOCKS, "with step, time moves only when a client asks", .choice = &s->stepped},
         {"--state", "FILE", "keep edits in this SQLite file, and go on from what it holds",
          .text = &s->state_path},
+        {"--state-folder", "FOLDER",
+         "without --state, keep a file here for each scene; with --nats, a record of the cluster "
+         "(~/.local/state/sough)",
+         .text = &s->state_folder},
         {"--nats", "URL,..",
          "be one of a cluster on these NATS servers; SOUGH_NATS_LOGIN may hold USER:PASSWORD",
          .text = &s->cluster.urls},
@@ -147,6 +152,8 @@ static int read_settings(settings *s, int argc, char **argv)
         return args_wrong_call("soughd", "%s", err.text);
     if (status == STATUS_GO_ON && s->net.key_path && !s->net.certificate_path)
         return args_wrong_call("soughd", "--tls-key needs --tls-cert FILE");
+    if (status == STATUS_GO_ON && s->state_folder && !s->state_folder[0])
+        s->state_folder = NULL;
     return status == STATUS_GO_ON ? check_cluster_settings(s) : status;
 }
 
@@ -236,6 +243,9 @@ static bool condense(void *ticks, edit_log *log, buffer *out, error *err)
 static cluster *join_cluster(settings *s, ticker_def *ticks, file_log_def file, error *err)
 {
     cluster_def def = s->cluster;
+    char usual_folder[PATH_MAX];
+    state_folder_default(usual_folder);
+    def.state_folder = s->state_folder ? s->state_folder : usual_folder;
     file.path = def.file.path;
     def.file = file;
     def.scene = ticks->scene;
@@ -244,6 +254,17 @@ static cluster *join_cluster(settings *s, ticker_def *ticks, file_log_def file, 
     def.condense = condense;
     def.context = ticks;
     return cluster_join(&def, err);
+}
+
+/* Returns NULL if there is to be none. */
+static const char *choose_state_file(settings *s, const scene *forest, char in_folder[PATH_MAX])
+{
+    if (s->state_path || s->cluster.urls || !s->state_folder)
+        return s->state_path;
+    state_folder_file(s->state_folder, s->scene_path, mark_of_world(forest), in_folder);
+    journal_write(&s->journal, (journal_entry){JOURNAL_INFO, .event = "state"}, "edits are kept in %s",
+                  in_folder);
+    return in_folder;
 }
 
 static bool serve(settings *s, const scene *forest, const site *pages, parallel workers, error *err)
@@ -266,11 +287,13 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     char name[256];
     snprintf(name, sizeof name, "seed %" PRIu64 "%s%.100s", forest->seed,
              forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
-    const file_log_def file = {s->state_path, mark_of_world(forest), name, def.rate_hz, mail_wake, &post};
+    char in_folder[PATH_MAX];
+    const char *state_path = choose_state_file(s, forest, in_folder);
+    const file_log_def file = {state_path, mark_of_world(forest), name, def.rate_hz, mail_wake, &post};
     cluster *fellows = s->cluster.urls ? join_cluster(s, &def, file, err) : NULL;
     edit_log *log = fellows ? fellows->log : NULL;
     if (!s->cluster.urls)
-        log = s->state_path ? file_log_open(&file, err) : memory_log_open();
+        log = state_path ? file_log_open(&file, err) : memory_log_open();
     s->net.roster = fellows ? &fellows->roster : NULL;
     const place redirect = place_of(&s->redirect);
     net *sockets = log ? open_sockets(s, forest, pages, &post, &redirect, err) : NULL;

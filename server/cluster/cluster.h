@@ -17,11 +17,12 @@ enum {
     CLUSTER_SNAPSHOT_EVERY = 4096
 };
 
-/* All borrowed. The paths and `login` may be NULL. */
+/* All borrowed. The paths of files and `login` may be NULL. */
 typedef struct cluster_def {
     const char *urls, *login, *name;
     const char *credentials_path, *ca_path, *certificate_path, *key_path;
-    int64_t snapshot_every; /* messages */
+    const char *state_folder; /* for the record of the forests that this daemon has served */
+    int64_t snapshot_every;   /* messages */
     const scene *scene;
     double rate_hz;
     journal *journal;

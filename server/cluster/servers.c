@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DEFAULT_PORT "4222"
 #define HOST_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
 static bool copy_secret(const char *from, size_t size, bool is_escaped, char out[SERVERS_SECRET_CHARS])
@@ -80,4 +81,17 @@ bool servers_parse(const char *urls, const char *login, server_list *out, error 
                 out->count + 1);
     }
     return true;
+}
+
+server_address servers_address_of(const char *url)
+{
+    const char *host = strstr(url, "://") + 3;
+    const bool is_bracketed = *host == '[';
+    host += is_bracketed;
+    const size_t length = strcspn(host, is_bracketed ? "]" : ":");
+    const char *colon = strchr(host + length, ':');
+    server_address out;
+    snprintf(out.host, sizeof out.host, "%.*s", (int)length, host);
+    snprintf(out.port, sizeof out.port, "%s", colon ? colon + 1 : DEFAULT_PORT);
+    return out;
 }

@@ -25,7 +25,7 @@ enum {
 typedef struct rig {
     bench *bench;
     child launcher;
-    char urls[256], name[16];
+    char urls[256], name[16], state_folder[256];
     int server_pids[SERVERS];
     int clusters, count;
     daemon_run daemons[MOST_DAEMONS];
@@ -42,13 +42,14 @@ static bool start_servers(rig *r)
     words += strlen("processes");
     for (int i = 0; i < SERVERS; i++)
         r->server_pids[i] = (int)strtol(words, &words, 10);
-    return true;
+    return sscanf(words, " in %255[^\n]", r->state_folder) == 1;
 }
 
 static void add_daemon(rig *r, const char *scene_path)
 {
     r->daemons[r->count++] = daemon_start_with(
-        scene_path, (const char *[]){"--nats", r->urls, "--cluster", r->name, "--log-level", "warn", NULL});
+        scene_path, (const char *[]){"--nats", r->urls, "--cluster", r->name, "--state-folder",
+                                     r->state_folder, "--log-level", "warn", NULL});
 }
 
 static void open_cluster(rig *r, const char *scene_path, int count)

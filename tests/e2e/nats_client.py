@@ -12,6 +12,7 @@ from local_cluster import NatsServer
 class NatsClient:
     def __init__(self, server: NatsServer) -> None:
         self.socket = socket.create_connection(("127.0.0.1", server.ports["nats"]), PATIENCE_S)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.stream = self.socket.makefile("rb")
         self.socket.sendall(b'CONNECT {"verbose": false}\r\n')
         self.subscriptions = 0

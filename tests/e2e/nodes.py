@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import select
+import shutil
 import socket
 import struct
 import subprocess
@@ -11,8 +13,10 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from harness import BIN, PATIENCE_S, Client, Message, http_get, read_metrics, wait_until
+from harness import BIN, PATIENCE_S, ROOT, Client, DaemonTest, Message, http_get, read_metrics, wait_until
+from local_cluster import NatsServer
 
+SAMPLES = ROOT / "tests/samples"
 EVENT = struct.Struct("<5Q3I11f")
 BREAK, IMPACT, REST, CLEAR, PLANT = range(5)
 
@@ -24,7 +28,7 @@ class Node:
         self.stack, self.log, self.killed = stack, folder / f"{uuid.uuid4()}.log", False
         common = ["--listen", "127.0.0.1:0", "--threads", 1, "--log-format", "json", "--log-level", "debug"]
         leaks = f"suppressions={Path(__file__).with_name('libnats.supp')}:print_suppressions=0"
-        env = {**os.environ, "LSAN_OPTIONS": leaks, **variables}
+        env = {**os.environ, "LSAN_OPTIONS": leaks, "XDG_STATE_HOME": str(folder), **variables}
         with self.log.open("w") as log:
             words = [str(word) for word in (BIN / "soughd", *common, *options)]
             self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, env=env)
@@ -43,6 +47,8 @@ class Node:
 
     def failure(self) -> str:
         """What it said, having refused to start."""
+        assert self.process.stdout
+        assert not self.process.stdout.readline(), self.log.read_text()
         assert self.process.wait(PATIENCE_S) == 1, self.log.read_text()
         return self.log.read_text()
 
@@ -93,6 +99,26 @@ class Node:
         return news
 
 
+class NatsTest(DaemonTest):
+    """Each test starts servers of its own, and serves the sample scene."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.need("nats-server")
+        self.stack = contextlib.ExitStack()
+        self.addCleanup(self.stack.close)
+        for name in ("scene.yaml", "fork.ls", "state.db"):
+            shutil.copy(SAMPLES / "1" / name, self.folder)
+
+    def server(self, settings: str = "", name: str = "nats") -> NatsServer:
+        server = NatsServer(self.folder, name, settings)
+        self.stack.callback(server.kill)
+        return server
+
+    def node(self, url: str, *options: object, scene: Path | None = None, **how: Any) -> Node:
+        return Node(self.stack, self.folder, scene or self.scene, "--nats", url, *options, **how)
+
+
 def await_each_other(nodes: list[Node]) -> None:
     ready = {node.address: "ready" for node in nodes}
     for node in nodes:
@@ -121,10 +147,14 @@ class Relay:
                         self.threads.append(threading.Thread(target=self.carry, args=pair))
                         self.threads[-1].start()
 
+    def receive(self, source: socket.socket) -> bytes:
+        return source.recv(1 << 16)
+
     def carry(self, source: socket.socket, sink: socket.socket) -> None:
         has_lost_bytes = False
         with contextlib.suppress(OSError):
-            while (data := source.recv(1 << 16)) and (self.is_cut or not has_lost_bytes):
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while (data := self.receive(source)) and (self.is_cut or not has_lost_bytes):
                 has_lost_bytes |= self.is_cut
                 if not has_lost_bytes:
                     sink.sendall(data)
@@ -147,3 +177,22 @@ class Relay:
             thread.join()
         for end in self.ends:
             end.close()
+
+
+class CountingRelay(Relay):
+    """Holds what a daemon sends until it pauses, which it does once it needs an answer to go on."""
+
+    def __init__(self, stack: contextlib.ExitStack, port: int) -> None:
+        self.bursts: list[bytes] = []
+        super().__init__(stack, port)
+
+    def receive(self, source: socket.socket) -> bytes:
+        data = more = super().receive(source)
+        if source.getpeername()[1] != self.far_port:
+            while more and select.select([source], [], [], 0.01)[0]:
+                data += (more := super().receive(source))
+            self.bursts.append(data)
+        return data
+
+    def round_trips(self, about: str) -> int:
+        return sum(about.encode() in burst for burst in self.bursts)

@@ -1,43 +1,22 @@
 """A cluster on one NATS server: logins, TLS, other scenes, import and export, and what format 1 kept."""
 
-import contextlib
 import shutil
 import socket
 import struct
 import subprocess
 import time
-from pathlib import Path
-from typing import Any
 
 import msgpack
 
-from harness import BIN, ROOT, DaemonTest, sough, wait_until
-from local_cluster import NatsServer
+from harness import BIN, sough, wait_until
 from nats_client import NatsClient
 from nats_operator import make_operator
-from nodes import PLANT, REST, Node
+from nodes import PLANT, REST, SAMPLES, NatsTest, Node
 
-SAMPLES = ROOT / "tests/samples"
 SECRET = "hunter2,@:hunter2"
 
 
-class OneServer(DaemonTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.need("nats-server")
-        self.stack = contextlib.ExitStack()
-        self.addCleanup(self.stack.close)
-        for name in ("scene.yaml", "fork.ls", "state.db"):
-            shutil.copy(SAMPLES / "1" / name, self.folder)
-
-    def server(self, settings: str = "", name: str = "nats") -> NatsServer:
-        server = NatsServer(self.folder, name, settings)
-        self.stack.callback(server.kill)
-        return server
-
-    def node(self, url: str, *options: object, scene: Path | None = None, **how: Any) -> Node:
-        return Node(self.stack, self.folder, scene or self.scene, "--nats", url, *options, **how)
-
+class OneServer(NatsTest):
     def test_another_scene_is_refused_with_the_reason_and_one_server_is_warned_of(self) -> None:
         url = self.server().url
         first = self.node(url).ready()

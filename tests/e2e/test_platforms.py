@@ -7,7 +7,7 @@ import subprocess
 from harness import PATIENCE_S, ROOT, DaemonTest
 
 # What ./dev needs besides the programs that a test stands in for.
-SHELL_TOOLS = "awk bash cat dirname env find flock grep id mkdir nproc rm sed sort test".split()
+SHELL_TOOLS = "awk bash cat dirname env find flock grep id mkdir nproc rm sed sort test"
 # Packages are named in $OFFERED, and what each depends on in $DEPENDS, as PACKAGE=DEPENDENCY.
 APT_CACHE = """for word; do name=$word; done
 case " $* " in
@@ -24,7 +24,7 @@ class Platforms(DaemonTest):
         """Runs a copy of ./dev where nothing is installed. Returns what it said, and asked apt for."""
         programs, calls = self.folder / "bin", self.folder / "calls"
         programs.mkdir()
-        for name in SHELL_TOOLS:
+        for name in SHELL_TOOLS.split():
             (programs / name).symlink_to(shutil.which(name) or name)
         stand_ins = {
             **dict.fromkeys(("cmake", "ctest", "dpkg", "dpkg-deb", "npm"), ""),

@@ -2,7 +2,6 @@
 
 #include "server/cluster/order.h"
 
-#define SAVED_STREAM "saved"
 #define CHARTER_SUBJECT "saved.charter"
 #define PART_SUBJECT "saved.part"
 
@@ -59,10 +58,19 @@ broker_result archive_write(broker *b, charter *c, uint64_t revision, bytes snap
     return result;
 }
 
-broker_result archive_read_snapshot(broker *b, const charter *c, buffer *out, error *err)
+broker_result archive_read_snapshot(broker *b, const charter *c, fetch_window *window, buffer *out,
+                                    error *err)
 {
-    for (size_t i = 0; i < c->parts.count; i++) {
-        const broker_result result = broker_fetch(b, SAVED_STREAM, c->parts.items[i], out, err);
+    fetched parts;
+    for (size_t done = 0; done < c->parts.count; done += parts.count) {
+        const broker_result result =
+            fetch_batch(b, SAVED_STREAM, c->parts.items + done, c->parts.count - done, window, &parts, err);
+        for (size_t i = 0; i < parts.count; i++) {
+            buffer_append(out, parts.messages[i].data, parts.messages[i].size);
+            buffer_free(&parts.messages[i]);
+        }
+        if (out->failed)
+            abort();
         if (result != BROKER_DONE)
             return result;
     }

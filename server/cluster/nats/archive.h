@@ -3,9 +3,10 @@
 #pragma once
 
 #include "server/cluster/charter.h"
-#include "server/cluster/nats/broker.h"
+#include "server/cluster/nats/fetch.h"
 
 #define LOG_STREAM "log"
+#define SAVED_STREAM "saved"
 
 broker_result archive_ensure(broker *b, error *err);
 
@@ -17,7 +18,8 @@ broker_result archive_read_charter(broker *b, charter *out, uint64_t *revision, 
 broker_result archive_write(broker *b, charter *c, uint64_t revision, bytes snapshot, error *err);
 
 /* Expands it too. */
-broker_result archive_read_snapshot(broker *b, const charter *c, buffer *out, error *err);
+broker_result archive_read_snapshot(broker *b, const charter *c, fetch_window *window, buffer *out,
+                                    error *err);
 
 /* Drops what came before a charter that has been replaced. What came since stays, for a daemon that is still
  * reading it. */

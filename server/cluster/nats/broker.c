@@ -5,13 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/cluster/servers.h"
-
 enum {
     REPLICAS = 3,
     PING_EVERY_MS = 1000,
     PINGS_UNANSWERED = 3,
-    RECONNECT_EVERY_MS = 250,
+    RECONNECT_JITTER_MS = 100,
     CONNECT_WAIT_MS = 2000,
     CLOSE_WAIT_MS = 5000,
     SUBSCRIBING_BYTES = 40,
@@ -57,6 +55,8 @@ broker_result broker_judge(const broker *b, natsStatus status, jsErrCode code, e
                                                                      : cause_of(status));
     if (code == JSNoMessageFoundErr)
         return BROKER_ABSENT;
+    if (code == JSStreamNotFoundErr)
+        return BROKER_NO_STREAM;
     if (status == NATS_NO_RESPONDERS || is_passing(code))
         return BROKER_AWAY;
     return code || status == NATS_MAX_PAYLOAD ? BROKER_REFUSED : BROKER_SILENT;
@@ -84,7 +84,8 @@ static void set_manners(natsOptions *options, broker *b)
     natsOptions_SetPingInterval(options, PING_EVERY_MS);
     natsOptions_SetMaxPingsOut(options, PINGS_UNANSWERED);
     natsOptions_SetMaxReconnect(options, -1);
-    natsOptions_SetReconnectWait(options, RECONNECT_EVERY_MS);
+    natsOptions_SetReconnectWait(options, BROKER_RECONNECT_EVERY_MS);
+    natsOptions_SetReconnectJitter(options, RECONNECT_JITTER_MS, RECONNECT_JITTER_MS);
     /* Whatever waited for the link to come back would be stale. */
     natsOptions_SetReconnectBufSize(options, 1);
     natsOptions_SetFailRequestsOnDisconnect(options, true);
@@ -164,11 +165,11 @@ bool broker_open(broker *b, const cluster_def *def, error *err)
         strspn(def->name, "abcdefghijklmnopqrstuvwxyz0123456789-") < length)
         return error_set(err, "--cluster must be up to %d small letters, digits and hyphens",
                          MOST_NAME_CHARS);
-    server_list servers;
-    if (!servers_parse(def->urls, def->login, &servers, err) || !check_files(def, err))
+    const server_list *servers = &b->servers;
+    if (!servers_parse(def->urls, def->login, &b->servers, err) || !check_files(def, err))
         return false;
-    snprintf(b->place, sizeof b->place, "%s%s", servers.urls[0], servers.count > 1 ? " and the rest" : "");
-    if (!dial(b, def, &servers, err))
+    snprintf(b->place, sizeof b->place, "%s%s", servers->urls[0], servers->count > 1 ? " and the rest" : "");
+    if (!dial(b, def, servers, err))
         return false;
     if (natsConnection_GetMaxPayload(b->connection) < BROKER_MOST_MESSAGE_BYTES + 4096)
         return error_set(err, "NATS at %s takes only small messages; set its max_payload to 512KB or more",
@@ -217,25 +218,41 @@ static natsStatus add_stream(broker *b, const char *name, const char *subjects, 
     return js_AddStream(info, b->js, &config, NULL, code);
 }
 
-broker_result broker_ensure_stream(broker *b, const char *what, const char *subjects, const char *echo,
-                                   uint64_t *last_position, error *err)
+/* Frees `info`, which may be NULL. */
+static void take_stream_info(broker *b, jsStreamInfo *info, uint64_t *last_position)
 {
-    const broker_name name = broker_store(b, what);
-    jsStreamInfo *info = NULL;
-    jsErrCode code = 0;
-    natsStatus status = js_GetStreamInfo(&info, b->js, name.text, NULL, &code);
-    if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr || code == JSNotEnabledForAccountErr) {
-        error_set(err, "NATS at %s has no JetStream for this user; start it with --jetstream", b->place);
-        return BROKER_REFUSED;
-    }
-    if (code == JSStreamNotFoundErr)
-        status = add_stream(b, name.text, subjects, echo, &info, &code);
-    const broker_result result = broker_judge(b, status, code, err);
     if (info) {
         b->replicas = (int)info->Config->Replicas;
         *last_position = info->State.LastSeq;
     }
     jsStreamInfo_Destroy(info);
+}
+
+broker_result broker_find_stream(broker *b, const char *what, uint64_t *last_position, error *err)
+{
+    jsStreamInfo *info = NULL;
+    jsErrCode code = 0;
+    const natsStatus status = js_GetStreamInfo(&info, b->js, broker_store(b, what).text, NULL, &code);
+    if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr || code == JSNotEnabledForAccountErr) {
+        error_set(err, "NATS at %s has no JetStream for this user; start it with --jetstream", b->place);
+        return BROKER_REFUSED;
+    }
+    const broker_result result = broker_judge(b, status, code, err);
+    take_stream_info(b, info, last_position);
+    return result;
+}
+
+broker_result broker_ensure_stream(broker *b, const char *what, const char *subjects, const char *echo,
+                                   uint64_t *last_position, error *err)
+{
+    broker_result result = broker_find_stream(b, what, last_position, err);
+    if (result != BROKER_NO_STREAM)
+        return result;
+    jsStreamInfo *info = NULL;
+    jsErrCode code = 0;
+    const natsStatus status = add_stream(b, broker_store(b, what).text, subjects, echo, &info, &code);
+    result = broker_judge(b, status, code, err);
+    take_stream_info(b, info, last_position);
     return result;
 }
 
@@ -252,19 +269,6 @@ broker_result broker_store_message(broker *b, const char *subject, bytes data, j
     if (ack && position)
         *position = ack->Sequence;
     jsPubAck_Destroy(ack);
-    return broker_judge(b, status, code, err);
-}
-
-broker_result broker_fetch(broker *b, const char *what, uint64_t position, buffer *out, error *err)
-{
-    natsMsg *message = NULL;
-    jsErrCode code = 0;
-    const natsStatus status = js_GetMsg(&message, b->js, broker_store(b, what).text, position, NULL, &code);
-    if (message)
-        buffer_append(out, broker_data(message).data, broker_data(message).size);
-    if (out->failed)
-        abort();
-    natsMsg_Destroy(message);
     return broker_judge(b, status, code, err);
 }
 

@@ -6,9 +6,11 @@
 #include <stdatomic.h>
 
 #include "server/cluster/cluster.h"
+#include "server/cluster/servers.h"
 
 enum {
     BROKER_WAIT_MS = 1000,
+    BROKER_RECONNECT_EVERY_MS = 250,
     BROKER_MOST_MESSAGE_BYTES = 500 << 10,
 };
 
@@ -17,7 +19,8 @@ typedef struct broker {
     jsCtx *js;
     journal *journal;
     const char *name; /* of the cluster */
-    char place[320];  /* for messages */
+    server_list servers;
+    char place[320]; /* for messages */
     int replicas;
     atomic_uint_fast64_t subscribings; /* which the library's own counts leave out */
     atomic_int last_complaint;
@@ -25,10 +28,11 @@ typedef struct broker {
 
 typedef enum broker_result {
     BROKER_DONE,
-    BROKER_ABSENT,  /* there is no such message */
-    BROKER_AWAY,    /* nothing was done, and it is worth trying again */
-    BROKER_SILENT,  /* likewise, but it may have been done */
-    BROKER_REFUSED, /* it will only be refused again */
+    BROKER_ABSENT,    /* there is no such message */
+    BROKER_NO_STREAM, /* nor such a stream */
+    BROKER_AWAY,      /* nothing was done, and it is worth trying again */
+    BROKER_SILENT,    /* likewise, but it may have been done */
+    BROKER_REFUSED,   /* it will only be refused again */
 } broker_result;
 
 bool broker_open(broker *b, const cluster_def *def, error *err);
@@ -52,6 +56,9 @@ broker_name broker_store(const broker *b, const char *what);
 /* Call it at once after the library, on the same thread. It fills `err` unless that succeeded. */
 broker_result broker_judge(const broker *b, natsStatus status, jsErrCode code, error *err);
 
+/* Gives the last position of the stream `what`. */
+broker_result broker_find_stream(broker *b, const char *what, uint64_t *last_position, error *err);
+
 /* Makes the stream `what` if there is none, with as many replicas as it can, and gives its last position.
  * Each message that it stores is also published on `echo`, unless that is NULL. */
 broker_result broker_ensure_stream(broker *b, const char *what, const char *subjects, const char *echo,
@@ -60,9 +67,6 @@ broker_result broker_ensure_stream(broker *b, const char *what, const char *subj
 /* `options` and `position` may be NULL. */
 broker_result broker_store_message(broker *b, const char *subject, bytes data, jsPubOptions *options,
                                    uint64_t *position, error *err);
-
-/* Appends the message at that position of a stream. */
-broker_result broker_fetch(broker *b, const char *what, uint64_t position, buffer *out, error *err);
 
 typedef struct broker_counts {
     uint64_t messages, bytes; /* both ways */

@@ -20,7 +20,11 @@ enum {
 
 void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
 {
-    *f = (follower){.broker = b, .wake = wake, .context = context, .next_position = 1};
+    *f = (follower){.broker = b,
+                    .wake = wake,
+                    .context = context,
+                    .next_position = 1,
+                    .most_fetched = FETCH_MOST_MESSAGES};
     chore_init(&f->chore);
 }
 
@@ -44,19 +48,27 @@ static void deliver(follower *f, delivery next)
     f->wake(f->context);
 }
 
-static broker_result fetch_next(follower *f)
+/* As many as the window allows, up to that position. */
+static broker_result fetch_next(follower *f, uint64_t last_position, fetch_window *window)
 {
-    delivery next = {.position = f->next_position};
-    const broker_result result = broker_fetch(f->broker, LOG_STREAM, next.position, &next.data, &f->trouble);
-    if (result == BROKER_DONE)
-        deliver(f, next);
+    uint64_t positions[FETCH_MOST_MESSAGES];
+    size_t count = 0;
+    for (; count < window->count && f->next_position + count <= last_position; count++)
+        positions[count] = f->next_position + count;
+    fetched batch;
+    const broker_result result =
+        fetch_batch(f->broker, LOG_STREAM, positions, count, window, &batch, &f->trouble);
+    for (size_t i = 0; i < batch.count; i++)
+        deliver(f, (delivery){.position = positions[i], .data = batch.messages[i]});
     return result;
 }
 
 static broker_result fetch_snapshot(follower *f, const charter *c)
 {
     delivery next = {c->position, .is_snapshot = true};
-    const broker_result result = archive_read_snapshot(f->broker, c, &next.data, &f->trouble);
+    fetch_window window = {1, f->most_fetched};
+    const broker_result result = archive_read_snapshot(f->broker, c, &window, &next.data, &f->trouble);
+    f->most_fetched = window.most;
     if (result == BROKER_DONE)
         deliver(f, next);
     else
@@ -69,13 +81,15 @@ static broker_result fetch_from_charter(follower *f, const charter *c, uint64_t 
 {
     broker_result result = !f->has_begun && c->parts.count ? fetch_snapshot(f, c) : BROKER_DONE;
     f->has_begun |= result == BROKER_DONE;
+    fetch_window window = {1, f->most_fetched};
     while (result == BROKER_DONE && f->next_position <= last_position) {
         /* Those that have come meanwhile say how far there is to go, and a busy log would never end. */
         uint64_t waiting = 0;
         natsSubscription_QueuedMsgs(f->live, &waiting);
         if (last_position == UINT64_MAX && waiting > 0)
             return BROKER_DONE;
-        result = fetch_next(f);
+        result = fetch_next(f, last_position, &window);
+        f->most_fetched = window.most;
         if (result == BROKER_ABSENT && c->position >= f->next_position)
             result = fetch_snapshot(f, c);
     }
@@ -105,19 +119,37 @@ static broker_result check_last(follower *f, const charter *c)
     const uint64_t reconnections = broker_count(f->broker).reconnections, position = f->next_position - 1;
     if (reconnections == f->reconnections)
         return BROKER_DONE;
-    buffer kept = {0};
+    fetched kept = {0};
     broker_result result =
-        f->last.size ? broker_fetch(f->broker, LOG_STREAM, position, &kept, &f->trouble) : BROKER_DONE;
-    if (result == BROKER_DONE && f->last.size &&
-        (kept.size < f->last.size || memcmp(kept.data, f->last.data, f->last.size) != 0))
+        f->last.size ? fetch_batch(f->broker, LOG_STREAM, &position, 1, &FETCH_SINGLY, &kept, &f->trouble)
+                     : BROKER_DONE;
+    buffer *message = &kept.messages[0];
+    if (kept.count &&
+        (message->size < f->last.size || memcmp(message->data, f->last.data, f->last.size) != 0))
         result = orphan(f, "has lost edits that this daemon applied");
     else if (result == BROKER_ABSENT && c->position >= position)
         result = BROKER_DONE;
     else if (result == BROKER_ABSENT)
         error_set(&f->trouble, "the log on NATS ends before what this daemon has applied; restart it");
     f->reconnections = result == BROKER_DONE ? reconnections : f->reconnections;
-    buffer_free(&kept);
+    buffer_free(message);
     return result;
+}
+
+/* This daemon may now have the only copy, so its operator is told at once how to save it. */
+static void report_missing_forest(follower *f)
+{
+    error_set(
+        &f->trouble,
+        "NATS at %.100s has lost the forest of the cluster \"%s\"; before this daemon is stopped, save it "
+        "with \"sough ctl HOST:PORT backup FILE\", and then begin another with --cluster NAME --import FILE",
+        f->broker->place, f->broker->name);
+    if (!f->is_forest_missing)
+        journal_write(f->broker->journal, (journal_entry){JOURNAL_ERROR, .event = "forest_lost"}, "%s",
+                      f->trouble.text);
+    f->is_forest_missing = true;
+    /* So that check_last() examines any streams that are restored. */
+    f->reconnections = UINT64_MAX;
 }
 
 /* With UINT64_MAX, to the end. */
@@ -125,6 +157,7 @@ static broker_result fetch_through(follower *f, uint64_t last_position)
 {
     charter c = {0};
     broker_result result = archive_read_charter(f->broker, &c, &(uint64_t){0}, &f->trouble);
+    const bool has_no_charter = result == BROKER_ABSENT;
     if (result == BROKER_DONE && c.world != f->world) {
         result = orphan(f, "has been begun again");
     } else if (result == BROKER_DONE) {
@@ -137,6 +170,12 @@ static broker_result fetch_through(follower *f, uint64_t last_position)
         result = result == BROKER_DONE ? fetch_from_charter(f, &c, last_position) : result;
     }
     free(c.parts.items);
+    if (has_no_charter || result == BROKER_NO_STREAM)
+        report_missing_forest(f);
+    if (result == BROKER_DONE) {
+        f->is_forest_missing = false;
+        f->most_fetched = FETCH_MOST_MESSAGES;
+    }
     return result;
 }
 
@@ -150,7 +189,7 @@ broker_result follower_catch_up(follower *f, uint64_t world, error *err)
     uint64_t last_position = 0;
     broker_result result = broker_judge(b, status, 0, &f->trouble);
     if (result == BROKER_DONE)
-        result = follower_ensure_stream(f, &last_position, &f->trouble);
+        result = broker_find_stream(b, LOG_STREAM, &last_position, &f->trouble);
     if (result == BROKER_DONE)
         result = fetch_through(f, last_position);
     *err = f->trouble;
@@ -195,7 +234,7 @@ static void poll_stream(follower *f)
     const bool is_quiet = !f->news.cut_off && f->next_position == f->chartered_position &&
                           f->polled_s - f->chartered_s < CHARTER_EVERY_S &&
                           broker_count(f->broker).reconnections == f->reconnections;
-    if (is_quiet && fetch_next(f) == BROKER_ABSENT)
+    if (is_quiet && fetch_next(f, UINT64_MAX, &FETCH_SINGLY) == BROKER_ABSENT)
         f->current_s = clock_now_s();
     else
         fetch_through(f, UINT64_MAX);
@@ -207,8 +246,8 @@ static void take_stock(follower *f)
     const bool is_lost = now_s - f->connected_s > RECONNECTING_S;
     const bool was_cut_off = f->news.cut_off;
     /* Once cut off, it must have caught up to be let back. */
-    const bool cut_off =
-        f->is_orphaned || is_lost || now_s - f->current_s > (was_cut_off ? RETRY_EVERY_S : ELECTION_S);
+    const bool cut_off = f->is_orphaned || f->is_forest_missing || is_lost ||
+                         now_s - f->current_s > (was_cut_off ? RETRY_EVERY_S : ELECTION_S);
     if (is_lost && natsConnection_IsClosed(f->broker->connection))
         error_set(&f->trouble, "NATS at %s has turned this daemon away; check its login, and restart it",
                   f->broker->place);

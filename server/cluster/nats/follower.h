@@ -28,6 +28,8 @@ typedef struct follower {
     buffer last; /* the start of the last message, which has its batch's id; empty after a snapshot */
     uint64_t reconnections; /* when that was last found on the stream */
     bool has_begun, is_orphaned;
+    bool is_forest_missing;                  /* from NATS, where a backup may yet restore it */
+    size_t most_fetched;                     /* messages at once, which is less after a batch has failed */
     double polled_s, current_s, connected_s; /* when it last asked, had all, and had a connection */
     double chartered_s;                      /* when it last read the charter */
     uint64_t chartered_position;             /* and was to take next */

@@ -121,15 +121,15 @@ static natsStatus open_bucket(herald *h)
 /* Any that this misses will be heard within a second. */
 static void read_bucket(herald *h)
 {
-    kvKeysList keys = {0};
-    kvStore_Keys(&keys, h->bucket, &(kvWatchOptions){.Timeout = BROKER_WAIT_MS});
-    for (int i = 0; i < keys.Count; i++) {
-        kvEntry *entry = NULL;
-        if (kvStore_Get(&entry, h->bucket, keys.Keys[i]) == NATS_OK)
-            hear(&h->cluster->roster, (bytes){kvEntry_Value(entry), (size_t)kvEntry_ValueLen(entry)});
+    kvWatcher *watcher = NULL;
+    if (kvStore_WatchAll(&watcher, h->bucket, &(kvWatchOptions){.IgnoreDeletes = true}) != NATS_OK)
+        return;
+    /* A NULL entry follows those that were there at the start. */
+    for (kvEntry *entry = NULL; kvWatcher_Next(&entry, watcher, BROKER_WAIT_MS) == NATS_OK && entry;) {
+        hear(&h->cluster->roster, (bytes){kvEntry_Value(entry), (size_t)kvEntry_ValueLen(entry)});
         kvEntry_Destroy(entry);
     }
-    kvKeysList_Destroy(&keys);
+    kvWatcher_Destroy(watcher);
 }
 
 broker_result herald_arrive(herald *h, error *err)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "proto/base/clock.h"
+#include "server/cluster/nats/forest_guard.h"
 #include "server/cluster/nats/founding.h"
 #include "server/cluster/nats/herald.h"
 #include "server/cluster/nats/nats_log.h"
@@ -19,6 +20,7 @@ typedef struct member {
     cluster shared;
     cluster_def def;
     broker broker;
+    forest_guard guard;
     herald herald;
     follower follower;
     courier courier;
@@ -29,13 +31,17 @@ typedef struct member {
 static broker_result try_to_join(member *m, founding *f, error *err)
 {
     uint64_t log_position = 0;
-    broker_result result = follower_ensure_stream(&m->follower, &log_position, err);
+    broker_result result = forest_guard_check(&m->guard, err);
+    if (result == BROKER_DONE)
+        result = follower_ensure_stream(&m->follower, &log_position, err);
     if (result == BROKER_DONE)
         result = archive_ensure(&m->broker, err);
     if (result == BROKER_DONE)
         result = herald_arrive(&m->herald, err);
     if (result == BROKER_DONE)
         result = founding_settle(f, &m->broker, &m->shared.clock, log_position, err);
+    if (result == BROKER_DONE)
+        result = forest_guard_accept(&m->guard, f->charter.world, err);
     return result == BROKER_DONE ? follower_catch_up(&m->follower, f->charter.world, err) : result;
 }
 
@@ -74,7 +80,9 @@ static bool settle_in(member *m, const charter *c, error *err)
         journal_write(
             m->def.journal, (journal_entry){JOURNAL_WARN, .event = "replicas"},
             "the log has %d replica%s, so edits stop while a server is down, and may go with its disk; "
-            "run three NATS servers",
+            "to move to three servers, back up the forest first and follow docs/cluster.md, because NATS "
+            "deletes "
+            "the streams of a lone server when it joins others",
             m->broker.replicas, m->broker.replicas == 1 ? "" : "s");
     return herald_start(&m->herald, err) && follower_start(&m->follower, err) &&
            courier_start(&m->courier, err) && keeper_start(&m->keeper, err) && relay_start(&m->relay, err);
@@ -96,6 +104,7 @@ cluster *cluster_join(const cluster_def *def, error *err)
 
     founding f;
     const bool joined = founding_open(&f, &m->def, err) && broker_open(&m->broker, def, err) &&
+                        forest_guard_start(&m->guard, &m->broker, def->state_folder, err) &&
                         keep_trying(m, &f, err) && settle_in(m, &f.charter, err);
     founding_free(&f);
     if (!joined)
@@ -114,6 +123,7 @@ void cluster_leave(cluster *c)
     keeper_free(&m->keeper);
     courier_free(&m->courier);
     follower_free(&m->follower);
+    forest_guard_free(&m->guard);
     broker_free(&m->broker);
     if (c->log)
         c->log->close(c->log);
