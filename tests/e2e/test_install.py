@@ -5,7 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import BIN, PATIENCE_S, ROOT, DaemonTest
+from harness import BIN, ONE_TREE, PATIENCE_S, ROOT, DaemonTest
+from local_cluster import NatsServer
 
 BUILD = BIN.parent
 FOLLOW_IN_NODE = """
@@ -78,6 +79,54 @@ class Install(DaemonTest):
         )
         self.serve(programs=prefix / "bin", cwd=self.folder)
         self.assertIn("<canvas", self.http("/")[1])
+
+    def start_service(self, **settings: str) -> None:
+        """Runs the installed unit's command as systemd would, with those lines in /etc/default/soughd."""
+        unit = (self.folder / "opt/lib/systemd/system/soughd.service").read_text()
+        keys = dict(re.findall(r"^(\w+)=(.*)", unit.replace("%S", str(self.folder / "var")), re.M))
+        env = {**dict(re.findall(r"(\w+)=(\S*)", keys["Environment"])), **settings}
+        env["SOUGHD_OPTIONS"] += " --listen 127.0.0.1:0 --log-level error"
+        (self.folder / "var" / keys["StateDirectory"]).mkdir(parents=True, exist_ok=True)
+        self.daemon = self.start(
+            "/bin/sh", "-c", f"exec {keys['ExecStart']}", env=env, cwd=keys["WorkingDirectory"]
+        )
+        assert self.daemon.stdout
+        self.address = self.daemon.stdout.readline().removeprefix("listening on ").strip()
+        self.port = int(self.address.split(":")[1])
+
+    def test_the_service_keeps_each_scenes_edits_unless_it_is_told_where(self) -> None:
+        self.need("nats-server")
+        self.call("cmake", "--install", BUILD, "--prefix", self.folder / "opt")
+        nats = NatsServer(self.folder, "nats")
+        self.addCleanup(nats.kill)
+        self.scene.write_text(ONE_TREE)
+        (self.folder / "twin.yaml").write_text(ONE_TREE)
+        (self.folder / "reseeded").mkdir()
+        (self.folder / "reseeded/scene.yaml").write_text(ONE_TREE.replace("seed: 3", "seed: 4"))
+        own = {"SOUGHD_SCENE": str(self.scene)}
+        settings: list[dict[str, str]] = [
+            {},
+            own,
+            {"SOUGHD_SCENE": str(self.folder / "twin.yaml")},
+            {"SOUGHD_SCENE": str(self.folder / "reseeded/scene.yaml")},
+            {**own, "SOUGHD_OPTIONS": "--state forest.db"},
+            {**own, "SOUGHD_OPTIONS": f"--nats {nats.url}"},
+        ]
+        for edits in (0, 1):
+            for each in settings:
+                self.start_service(**each)
+                client = self.join()
+                self.assertEqual(client.ask("stats")["edits"], edits, each)
+                self.assertEqual(client.ask("edit", edit_id=1 + edits, kind="wind", speed=9)["type"], "reply")
+                client.close()
+                self.stop(self.daemon)
+        self.start_service(**own, SOUGHD_OPTIONS="--state-folder=")
+        self.assertEqual(self.ctl("stats")["edits"], 0)
+        self.stop(self.daemon)
+        kept = sorted(re.sub(r"-\w{16}\.", ".", path.name) for path in (self.folder / "var/sough").iterdir())
+        self.assertEqual(
+            kept, ["forest.db", "grove.db", "known-forests-1", "scene.db", "scene.db", "twin.db"]
+        )
 
     def test_a_game_fetches_the_sdk_from_git(self) -> None:
         # The files as they are now, which may not have been committed.
