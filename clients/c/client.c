@@ -201,6 +201,9 @@ static void take_goodbye(sough_client *c, const fields *f, sough_event *e)
     char redirect[SOUGH_ADDRESS_CHARS + 8] = "";
     describe_reason(c, f, e);
     field_optional_text(f, "address", redirect, sizeof redirect);
+    if (c->transport.awaits_pong && strcmp(c->code, "protocol") == 0 && !strstr(c->refusal.text, "TLS"))
+        error_set(&c->refusal,
+                  "the daemon is too old to say whether it takes tokens without TLS; upgrade it");
     client_lose(c, c->code, &c->refusal, redirect);
 }
 
