@@ -47,11 +47,16 @@ static broker_result try_to_join(member *m, founding *f, error *err)
 
 static bool keep_trying(member *m, founding *f, error *err)
 {
-    const double began_s = clock_now_s();
+    double began_s = clock_now_s();
+    uint64_t next_position = m->follower.next_position;
     error cause;
     bool has_said = false;
     broker_result result;
     while ((result = try_to_join(m, f, &cause)) != BROKER_DONE && result != BROKER_REFUSED) {
+        /* On a slow link a batch may fail when much has been fetched, and then the wait starts afresh. */
+        if (m->follower.next_position != next_position)
+            began_s = clock_now_s();
+        next_position = m->follower.next_position;
         const double waited_s = clock_now_s() - began_s;
         if (waited_s > JOIN_WITHIN_S)
             return error_set(
