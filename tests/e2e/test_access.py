@@ -9,7 +9,7 @@ import subprocess
 import time
 from typing import Any
 
-from harness import BIN, ONE_TREE, PATIENCE_S, DaemonTest
+from harness import BIN, ONE_TREE, PATIENCE_S, DaemonTest, wait_until
 from websocket_client import UPGRADE
 
 VIEW, INTERACT, ADMIN = "view-0123456789abcdef", "interact-0123456789abcdef", "admin-0123456789abcdef"
@@ -187,7 +187,8 @@ class Access(DaemonTest):
         self.join(token=signed(sub=name))
         self.assertEqual(self.await_log("joined")["name"], name)
         self.guard("--log-format", "text")
-        self.join(token=signed(sub=name)).ask("stats")
+        self.join(token=signed(sub=name))
+        wait_until(lambda: " joined: " in self.log.read_text())
         lines = self.log.read_text().split("\n")[:-1]
         self.assertTrue(all(line.isprintable() for line in lines))
         self.assertRegex(lines[-1], r'^\S+Z debug joined: view client=1 peer="127.0.0.1" name="a\\"\\n')
