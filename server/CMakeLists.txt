@@ -2,20 +2,12 @@ sough_part(sough_pool FOLDERS pool NEEDS sough_proto Threads::Threads)
 
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
 sough_part(sough_server FOLDERS access cluster cluster/hands driver log net report web
            NEEDS sough_lod sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
-                 ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
-
-pkg_check_modules(SQLITE IMPORTED_TARGET GLOBAL sqlite3)
-if(SQLITE_FOUND)
-  target_link_libraries(sough_server PUBLIC PkgConfig::SQLITE)
-  target_compile_definitions(sough_server PUBLIC SOUGH_HAS_SQLITE)
-else()
-  message(STATUS "Leaving out the state file, which needs SQLite")
-  set_source_files_properties(log/store.c log/state_file.c PROPERTIES HEADER_FILE_ONLY ON)
-endif()
+                 PkgConfig::SQLITE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(NATS IMPORTED_TARGET GLOBAL libnats>=3.4)
 if(NATS_FOUND)

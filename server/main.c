@@ -289,7 +289,8 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
              forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
     char in_folder[PATH_MAX];
     const char *state_path = choose_state_file(s, forest, in_folder);
-    const file_log_def file = {state_path, mark_of_world(forest), name, def.rate_hz, mail_wake, &post};
+    const file_log_def file = {state_path, mark_of_world(forest),      name, def.rate_hz, mail_wake, &post,
+                               warn,       .warn_context = &s->journal};
     cluster *fellows = s->cluster.urls ? join_cluster(s, &def, file, err) : NULL;
     edit_log *log = fellows ? fellows->log : NULL;
     if (!s->cluster.urls)

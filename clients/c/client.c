@@ -268,6 +268,11 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         ledger_answer(&c->ledger, e->request, false);
         describe_reason(c, f, e);
         break;
+    case MESSAGE_CANCELLED:
+        e->kind = SOUGH_EVENT_CANCELLED;
+        e->edit_id = field_unsigned(f, "edit_id", UINT64_MAX);
+        describe_reason(c, f, e);
+        break;
     case MESSAGE_GOODBYE:
         take_goodbye(c, f, e);
         return false;

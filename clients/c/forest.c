@@ -29,6 +29,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
         .wind_direction_deg = latest.wind_direction_deg,
         .trees_streamed = latest.record_count,
         .viewer = w->viewer,
+        .pin_excess_m = latest.pin_excess_m,
     };
     return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
 }

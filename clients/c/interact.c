@@ -5,9 +5,9 @@ _Static_assert(sizeof(sough_collider) == sizeof(wire_collider) && sizeof(sough_g
                    sizeof(sough_force) == sizeof(wire_force) && sizeof(sough_ray) == sizeof(wire_ray) &&
                    sizeof(sough_hit) == sizeof(wire_hit) && sizeof(sough_happening) == sizeof(forest_event) &&
                    sizeof(sough_piece) == sizeof(tree_piece) &&
-                   sizeof(sough_loose_leaf) == sizeof(drawn_leaf) &&
-                   (int)SOUGH_EDIT_REMOVE_MESH == EDIT_REMOVE_MESH && (int)SOUGH_MAX_RAYS == WIRE_MAX_RAYS &&
-                   (int)SOUGH_MAX_COLLIDERS == WIRE_MAX_COLLIDERS && (int)SOUGH_MAX_GRABS == WIRE_MAX_GRABS,
+                   sizeof(sough_loose_leaf) == sizeof(drawn_leaf) && (int)SOUGH_EDIT_CANCEL == EDIT_CANCEL &&
+                   (int)SOUGH_MAX_RAYS == WIRE_MAX_RAYS && (int)SOUGH_MAX_COLLIDERS == WIRE_MAX_COLLIDERS &&
+                   (int)SOUGH_MAX_GRABS == WIRE_MAX_GRABS,
                "the public structs and constants are the wire's");
 
 enum {
@@ -23,7 +23,7 @@ static sough_result invalid(sough_client *c, const char *cause)
 sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_t *request_id)
 {
     sough_edit_def d = sough_default_edit(SOUGH_EDIT_WIND);
-    if (!SIZED_READ(d, def) || (unsigned)d.kind > SOUGH_EDIT_REMOVE_MESH)
+    if (!SIZED_READ(d, def) || (unsigned)d.kind > SOUGH_EDIT_CANCEL)
         return invalid(client, "the edit's size or kind is wrong; start from sough_default_edit()");
     if (d.position_count > MOST_MESH_BYTES || d.triangle_count > MOST_MESH_BYTES ||
         (d.position_count + d.triangle_count) * sizeof(vec3) > MOST_MESH_BYTES)
@@ -39,6 +39,7 @@ sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_
                           d.direction_deg,
                           d.tree,
                           d.mesh,
+                          d.cancelled_id ? d.cancelled_id : EDIT_NO_ID,
                           d.joint,
                           to_vec3(d.at_m),
                           to_vec3(d.toward),

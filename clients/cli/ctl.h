@@ -22,7 +22,7 @@ int ctl_print_reply(const ctl_call *c, const sough_event *reply);
 int ctl_finish(ctl_call *c, sough_result sent, ctl_printer *print);
 
 enum {
-    CTL_EDITS = 16
+    CTL_EDITS = 17
 };
 
 void ctl_list_edits(command *out);

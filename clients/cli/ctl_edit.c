@@ -23,6 +23,7 @@ enum {
     HEIGHT,
     HEADING,
     FILE_NAME,
+    EDIT,
     FLAGS
 };
 
@@ -59,13 +60,15 @@ static const struct edit_call {
     [SOUGH_EDIT_ADD_MESH] = {"add-mesh", "Add a small mesh that wood falls on and rays hit",
                              HAS(MESH) | HAS(FILE_NAME), HAS(AT)},
     [SOUGH_EDIT_REMOVE_MESH] = {"remove-mesh", "Take a mesh away", HAS(MESH), 0},
+    [SOUGH_EDIT_CANCEL] = {"cancel", "Stop an edit that waits for its tick, or as an admin all of them", 0,
+                           HAS(EDIT)},
 };
 
 _Static_assert(COUNT_OF(calls) == CTL_EDITS, "every edit has a call");
 
 typedef struct edit_flags {
     double speed_m_s, direction_deg, radius_m, duration_s, share, height_m, heading_deg;
-    int64_t joint, mesh, tick, edit_id;
+    int64_t joint, mesh, tick, edit_id, cancelled_id;
     id_list tree;
     vec3 at_m, toward, velocity_m_s, impulse_n_s;
     const char *species, *file;
@@ -99,6 +102,7 @@ static int parse(const struct edit_call *which, ctl_call *c, edit_flags *f, cons
         [HEADING] = {"--heading", "DEG", "clockwise from north", .number = &f->heading_deg, .low = -360,
                      .high = 360},
         [FILE_NAME] = {"--file", "FILE", "glTF, GLB, FBX or OBJ", .text = &f->file},
+        [EDIT] = {"--edit", "N", "its --edit-id", .integer = &f->cancelled_id, .low = 1, .high = 1e15},
     };
     arg args[FLAGS + 4] = {ARG_DAEMON(&c->daemon)};
     size_t count = 1;
@@ -107,8 +111,9 @@ static int parse(const struct edit_call *which, ctl_call *c, edit_flags *f, cons
             args[count] = flags[flag];
             args[count++].required = which->needs & HAS(flag);
         }
-    args[count++] =
-        (arg){"--tick", "N", "when it applies (the next tick)", .integer = &f->tick, .low = 1, .high = 1e15};
+    if (which != &calls[SOUGH_EDIT_CANCEL])
+        args[count++] = (arg){"--tick", "N",         "when it applies (the next tick)", .integer = &f->tick,
+                              .low = 1, .high = 1e15};
     args[count++] = (arg){
         "--edit-id", "N",         "edits with one id apply once, so a retry is safe", .integer = &f->edit_id,
         .low = 1,    .high = 1e15};
@@ -122,6 +127,7 @@ static sough_edit_def edit_of(sough_edit_kind kind, const edit_flags *f)
 {
     sough_edit_def e = sough_default_edit(kind);
     e.edit_id = (uint64_t)f->edit_id;
+    e.cancelled_id = (uint64_t)f->cancelled_id;
     e.tick = (uint64_t)f->tick;
     e.tree = f->tree.count ? f->tree.ids[0] : e.tree;
     e.mesh = (uint64_t)f->mesh;

@@ -7,7 +7,7 @@ namespace Sough
     public enum EditKind
     {
         Wind, Gust, Blast, Downwash, Vortex, Attractor, Impulse, Sever, Fell, Plant, Remove, Clear, Shed, Autumn,
-        AddMesh, RemoveMesh,
+        AddMesh, RemoveMesh, Cancel,
     }
 
     public enum Shape { Sphere, Capsule, Box }
@@ -30,6 +30,7 @@ namespace Sough
         internal Vec3* positionsM;
         internal uint* indices;
         internal IntPtr positionCount, triangleCount;
+        public ulong CancelledId;
 
         /// <summary>With nothing given. Set what the kind needs.</summary>
         public static Edit Of(EditKind kind)

@@ -7,7 +7,7 @@ namespace Sough
 {
     public enum Result { Ok, Invalid, NotHeld, Closed, Busy, NoMemory, TooSmall }
 
-    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected, Tree, Happenings, Forces }
+    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected, Tree, Happenings, Forces, Cancelled }
 
     public enum Leaves { Automatic, Articulated, Particles, Off }
 
@@ -109,6 +109,7 @@ namespace Sough
         public float TolerancePx, WindSpeedMS, WindDirectionDeg;
         public uint TreesStreamed;
         public ulong Viewer;
+        public float PinExcessM;
 
         public bool Open => open != 0;
         public bool Stepped => stepped != 0;
@@ -161,7 +162,7 @@ namespace Sough
         public int TileX, TileZ;
         byte* code, text;
         public IntPtr Data, DataSize;
-        public ulong Hash, Tree, Sequence;
+        public ulong Hash, Tree, Sequence, EditId;
 
         public string Code => Native.Text(code);
         public string Text => Native.Text(text);

@@ -5,10 +5,12 @@
 #include <stdbool.h>
 
 typedef struct governor {
-    float allowance;       /* cost a tick, in the units of plant_step_cost(), for each viewer */
-    float catch_up_budget; /* likewise, for all together */
-    float busy_share;      /* smoothed */
-    float nominal_cost;    /* what a slow machine does in a tick */
+    float allowance;        /* cost a tick, in the units of plant_step_cost(), for each viewer */
+    float catch_up_budget;  /* likewise, for all together */
+    float busy_share, work; /* smoothed */
+    float usual_step_work;  /* smoothed, over ticks that were not pressed */
+    bool is_pressed;        /* viewers must give up what they cannot afford in this tick, without blending */
+    float nominal_cost;     /* what a slow machine does in a tick */
     float dt_s, hold_s;
 } governor;
 
@@ -18,6 +20,15 @@ governor governor_open(float rate_hz, int threads);
  * they could carry the costliest viewer. */
 governor governor_off(float rate_hz, bool paced);
 
-/* `busy_share` is the last tick's time over its period, `caught_up_cost` what it spent on catching up, and
- * `largest_cost` the costliest viewer's. */
-void governor_update(governor *g, float busy_share, float caught_up_cost, float largest_cost);
+typedef struct tick_load {
+    float busy_share;     /* its time over its period */
+    float work;           /* of all kinds */
+    float caught_up_cost; /* what it spent on catching up */
+    float largest_cost;   /* the costliest viewer's */
+    float viewers;        /* that have anything to simulate */
+} tick_load;
+
+void governor_update(governor *g, tick_load last);
+
+/* Before the trees step. A force field, for one, can make what viewers already have cost many times more. */
+void governor_foresee(governor *g, float step_work);

@@ -1,27 +1,54 @@
 #include "lod/detail/probe.h"
 
+#include "sim/work.h"
+
 /* An accuracy is what the tips are within on 95% of ticks, which is up to this many times their RMS error. */
 #define ACCURACY_OVER_RMS 2.4f
 
 /* Past this a replay is quicker than stepping on. */
 #define KEPT_S 2.0
 
+/* About 50 MB. Past it the longest unasked go, and are caught up again if they are wanted. */
+enum {
+    MOST_JOINTS = 150000,
+    JOINTS_A_PROBE = 20, /* for what one takes besides */
+};
+
 typedef struct probe {
+    TAILQ_ENTRY(probe) link;
     watch *watch;
     uint64_t asked_tick, reviewed_tick;
+    size_t joints;
 } probe;
 
-static void free_probe(probe *p)
+static void drop(probes *all, probe *p)
 {
+    TAILQ_REMOVE(&all->by_age, p, link);
+    id_map_remove(&all->by_tree, p->watch->tree);
+    all->joints -= p->joints;
     watch_free(p->watch);
     free(p);
 }
 
+void probes_open(probes *all)
+{
+    *all = (probes){0};
+    TAILQ_INIT(&all->by_age);
+}
+
+/* Drops the oldest while there are too many, and those that were last asked before a tick. */
+static void drop_oldest(probes *all, uint64_t before_tick)
+{
+    for (probe *p = TAILQ_FIRST(&all->by_age), *next;
+         p && (p->asked_tick < before_tick || all->joints > MOST_JOINTS); p = next) {
+        next = TAILQ_NEXT(p, link);
+        drop(all, p);
+    }
+}
+
 void probes_close(probes *all)
 {
-    size_t cursor = 0;
-    for (probe *p; (p = id_map_next(&all->by_tree, &cursor));)
-        free_probe(p);
+    drop_oldest(all, UINT64_MAX);
     id_map_free(&all->by_tree);
     plant_scratch_free(&all->scratch);
 }
@@ -29,29 +56,34 @@ void probes_close(probes *all)
 void probes_sweep(probes *all, const weather *w)
 {
     const uint64_t kept_ticks = (uint64_t)(KEPT_S * w->rate_hz);
-    if (w->tick - all->swept_tick < kept_ticks)
-        return;
-    all->swept_tick = w->tick;
-    id_map kept = {0};
-    size_t cursor = 0;
-    for (probe *p; (p = id_map_next(&all->by_tree, &cursor));)
-        if (w->tick - p->asked_tick > kept_ticks || !id_map_put(&kept, p->watch->tree, p))
-            free_probe(p);
-    id_map_free(&all->by_tree);
-    all->by_tree = kept;
+    drop_oldest(all, w->tick > kept_ticks ? w->tick - kept_ticks : 0);
+}
+
+void probes_forget_tree(probes *all, uint32_t tree)
+{
+    probe *p = id_map_get(&all->by_tree, tree);
+    if (p)
+        drop(all, p);
+}
+
+static void count_joints(probes *all, probe *p)
+{
+    const watch *t = p->watch;
+    all->joints -= p->joints;
+    all->joints += p->joints = JOINTS_A_PROBE + (t->plant ? t->model->skeleton.level_end[t->demand.cut] : 0);
 }
 
 static probe *probe_of(probes *all, const outlook *o, uint32_t tree)
 {
     const weather *w = &o->world->weather;
-    probe *p = id_map_get(&all->by_tree, tree);
-    const bool is_new = !p;
-    if (is_new) {
-        p = NEW(probe, 1);
+    drop_oldest(all, 0);
+    probe *p = id_map_get_or_new(&all->by_tree, tree, sizeof *p);
+    const bool is_new = !p->watch;
+    if (is_new)
         p->watch = watch_new(o->world, tree);
-        if (!id_map_put(&all->by_tree, tree, p))
-            abort();
-    }
+    else
+        TAILQ_REMOVE(&all->by_age, p, link);
+    TAILQ_INSERT_TAIL(&all->by_age, p, link);
     if (is_new || (double)(w->tick - p->reviewed_tick) > 0.5 * w->rate_hz || w->fields.count) {
         watch_review(p->watch, o, 0.5f);
         p->reviewed_tick = w->tick;
@@ -60,13 +92,15 @@ static probe *probe_of(probes *all, const outlook *o, uint32_t tree)
     return p;
 }
 
-const pose_source *probes_pose(probes *all, const outlook *o, uint32_t tree, uint64_t tick, float *accuracy_m,
-                               float *budget)
+const pose_source *probes_pose(probes *all, const outlook *o, uint32_t tree, uint64_t tick,
+                               probe_request *request)
 {
     static const pose_source leaning = {0};
     const weather *now = &o->world->weather;
-    watch *t = probe_of(all, o, tree)->watch;
-    const float allowed_m = *accuracy_m / ACCURACY_OVER_RMS;
+    probe *p = probe_of(all, o, tree);
+    watch *t = p->watch;
+    request->work = WATCH_WORK;
+    const float allowed_m = request->accuracy_m / ACCURACY_OVER_RMS;
     int cut = watch_cut_for(t, allowed_m / policy_margin(&(policy){0}));
     if (t->plant) {
         const plant_span step = plant_last_step(t->plant);
@@ -75,20 +109,25 @@ const pose_source *probes_pose(probes *all, const outlook *o, uint32_t tree, uin
         if (!within_reach || cut > t->demand.cut || allowed_m < 0.8f * t->demand.allowed_m)
             watch_fall_asleep(t);
     }
-    if (!t->plant && (cut < 0 || *budget <= 0)) {
-        *accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, 0);
+    if (!t->plant && (cut < 0 || request->catch_up_work <= 0)) {
+        count_joints(all, p);
+        request->accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, 0);
         return &leaning;
     }
     if (!t->plant) {
         t->demand = (demand){cut, allowed_m};
-        t->catching_up = watch_plan_catch_up(t, o, INFINITY) > 0;
+        t->catching_up = watch_plan_catch_up(t, o, request->catch_up_work) > 0;
+        request->work += WAKE_WORK;
     }
     for (uint64_t next = t->plant ? plant_last_step(t->plant).end_tick + 1 : tick;
          (int64_t)(next - tick) <= 0; next = plant_last_step(t->plant).end_tick + 1) {
         const weather then = weather_as_of(now, (uint32_t)(now->tick - next));
-        *budget -= (float)watch_step_alone(t, o, &then, &all->scratch);
+        request->work += t->catching_up ? t->catch_up_cost : watch_step_work(t, t->demand.cut);
+        watch_step_alone(t, o, &then, &all->scratch);
     }
+    request->catch_up_work -= request->work;
+    count_joints(all, p);
     plant_show(t->plant, now, tick);
-    *accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, (float)(t->demand.cut + 1));
+    request->accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, (float)(t->demand.cut + 1));
     return plant_pose(t->plant);
 }

@@ -53,7 +53,9 @@ static void review_fields(watch *t, const outlook *o, float window_s)
     const double now_s = weather_time_s(w);
     const float memory_s = plant_memory_s(t->model, t->place->scale, 0);
     float added_m_s = 0;
-    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++) {
+    field_search near = field_search_start(&w->field_index, crown.centre_m, crown.radius_m, false);
+    for (int i; (i = field_search_next(&near)) >= 0; t->fields_near++) {
+        const force_field *f = &w->fields.items[i];
         const float peak_m_s = force_field_peak_m_s(
             f, crown.centre_m, crown.radius_m, now_s - WEATHER_HISTORY_S, now_s + window_s + OUTLOOK_AHEAD_S);
         const float over_s = (float)(now_s - f->start_s) - f->duration_s;
@@ -64,6 +66,7 @@ static void review_fields(watch *t, const outlook *o, float window_s)
     }
     if (added_m_s < LEAST_FIELD_M_S)
         return;
+    added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
     const model_outlook *model = &o->models[t->place->model];
     const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
     const level_profile blown =
@@ -82,6 +85,7 @@ void watch_review_stir(watch *t, const outlook *o, float window_s, float extra_m
                 t->stir_m[level] * expf(-window_s / plant_memory_s(t->model, t->place->scale, level)) - 1e-5f,
                 0);
     review_breaks(t, o->world);
+    t->fields_near = 0;
     if (w->fields.count)
         review_fields(t, o, window_s);
     t->pushed = t->pushed && watch_stirred_m(t) > SETTLED_M &&
@@ -111,7 +115,7 @@ void watch_prepare_move(watch *t, const outlook *o, const weather *w, plant_move
     if (move->touch || w->tick <= t->hurried_until_tick) {
         const bool pressed =
             move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
-        move->gait.stride_ticks = pressed || move->gait.stride_ticks == 1 ? 1 : 2;
+        move->gait.stride_ticks = pressed || move->gait.stride_ticks == 1 ? 1 : WATCH_HURRIED_TICKS;
         tree_feeds_hurry(&t->feeds);
     }
     t->catching_up &= !t->pushed && !move->touch;

@@ -1,6 +1,7 @@
 #include "lod/detail/watch.h"
 
 #include "proto/base/memory.h"
+#include "sim/work.h"
 
 /* A window is shorter than one sway, so a tree's difference from its model is learnt over many, and is
  * forgotten more slowly still while the level is pruned. */
@@ -166,6 +167,28 @@ uint32_t watch_stride_for(const watch *t, const outlook *o, int cut, float allow
                             0.5f * TRACK_LONGEST_SPAN_TICKS);
 }
 
+float watch_step_work(const watch *t, int cut)
+{
+    return cut < 0 ? 0 : (float)plant_step_cost(t->model, cut) + FIELD_SAMPLE_WORK * (float)t->fields_near;
+}
+
+float watch_waking_work(const watch *t, const outlook *o, int cut)
+{
+    const skeleton *s = &t->model->skeleton;
+    const tree_change *change = t->demand.cut <= 0 ? changes_of(&o->world->changes, t->tree) : NULL;
+    return WAKE_WORK + watch_step_work(t, cut) +
+           (cut > 0 ? WAKE_WORK_A_JOINT * (float)s->level_end[cut] : 0.0f) +
+           (change && change->pieces.count ? SEVER_WORK_A_JOINT * (float)s->joint_count : 0.0f);
+}
+
+float watch_work_a_tick(const watch *t, const outlook *o, int cut, float allowed_m)
+{
+    const uint32_t stride_ticks = watch_stride_for(t, o, cut, allowed_m);
+    const bool is_hurried =
+        o->world->weather.tick <= t->hurried_until_tick && stride_ticks > WATCH_HURRIED_TICKS;
+    return watch_step_work(t, cut) / (float)(is_hurried ? WATCH_HURRIED_TICKS : stride_ticks);
+}
+
 float watch_need_within_m(const watch *t, float allowed_m)
 {
     const int pruned = watch_cut_for(t, allowed_m) + 1;
@@ -201,6 +224,9 @@ float watch_plan_catch_up(watch *t, const outlook *o, float most_cost)
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
     }
     t->catch_up_cost = plant_catch_up_cost(t->model, &o->world->weather, gait_of(t, o), t->replay_s);
+    if (t->fields_near)
+        t->catch_up_cost += FIELD_SAMPLE_WORK * (float)t->fields_near * longest_s *
+                            (float)o->world->weather.rate_hz / (float)gait_of(t, o).stride_ticks;
     const float affordable = minf(most_cost / t->catch_up_cost, 1);
     float left_m = 0;
     t->catch_up_cost *= affordable;
@@ -304,13 +330,12 @@ static plant_move next_move(watch *t, const outlook *o, const weather *w)
     return move;
 }
 
-uint64_t watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch)
+void watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch)
 {
     plant_move move = next_move(t, o, w);
     plants_move(&move, 1, w, scratch);
     note_step(t, &move, w);
     t->catching_up = false;
-    return move.joint_steps;
 }
 
 /* A bare trunk is little work and many small blocks, each of which would miss the cache in turn. */
@@ -356,6 +381,10 @@ void watches_step(watch *const *watches, int count, const outlook *o, uint32_t w
             settle(t, 0, true);
         }
         scratch->joint_steps += moves[i].joint_steps;
+        scratch->work += t->catching_up         ? t->catch_up_cost
+                         : moves[i].joint_steps ? watch_step_work(t, t->demand.cut)
+                                                : SIGHT_WORK;
+        scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         t->catching_up = false;
         publish(t, &moves[i], w, scratch);

@@ -8,7 +8,8 @@
 /* Allowed errors are ranked in quarters of an octave, from none. */
 enum {
     WATCH_RANKS = 56,
-    LEAVES_A_JOINT = 4 /* in cost */
+    WATCH_HURRIED_TICKS = 2, /* the longest stride of a tree that is being pushed or blown by a force field */
+    LEAVES_A_JOINT = 4       /* in cost */
 };
 
 /* What the most demanding claim asks for. */
@@ -59,6 +60,7 @@ typedef struct watch {
     touch *touch;            /* borrowed, or NULL */
     bool pushed;             /* and has not yet settled, so the wind's past cannot stand for its own */
     bool stir_is_news;       /* it moves much more than viewers were told */
+    uint32_t fields_near;    /* force fields, as of its last review */
     uint32_t pieces_severed; /* from its plant */
     uint64_t hurried_until_tick, pushed_tick;
     float stir_m[SKELETON_MAX_LEVELS];      /* RMS, dying away */
@@ -71,6 +73,7 @@ typedef struct watch_scratch {
     _Alignas(64) plant_scratch plant;
     feed_scratch feed;
     uint64_t joint_steps;
+    double work;
     uint64_t trees_reset; /* since the start */
 } watch_scratch;
 
@@ -127,8 +130,8 @@ int watch_stirred_cut(const watch *t);
 void watch_fall_asleep(watch *t);
 
 /* For one that is in no list and has no feeds: moves its plant a stride on, in any weather that `o`'s has
- * been. Returns the joint-steps that it took. */
-uint64_t watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch);
+ * been. */
+void watch_step_alone(watch *t, const outlook *o, const weather *w, plant_scratch *scratch);
 
 /* The rank of an allowed error, rounded down. */
 int watch_rank_of(float allowed_m);
@@ -138,6 +141,11 @@ void watch_gather_claims(watch *t);
 
 /* The longest stride that leaves room for pruning at `cut` and for packing. */
 uint32_t watch_stride_for(const watch *t, const outlook *o, int cut, float allowed_m);
+
+/* The work of one step at that cut, and of a tick's share of steps where that error is allowed. */
+float watch_step_work(const watch *t, int cut);
+float watch_waking_work(const watch *t, const outlook *o, int cut); /* of raising its cut to that */
+float watch_work_a_tick(const watch *t, const outlook *o, int cut, float allowed_m);
 
 static inline bool watch_may_be_late(const watch *t)
 {

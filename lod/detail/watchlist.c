@@ -1,5 +1,7 @@
 #include "lod/detail/watchlist.h"
 
+#include "sim/work.h"
+
 /* Each model has two batches: its bare trunks, and the rest. Trees that catch up have two more, which go
  * first so that no worker is left with a long job at the end. */
 enum {
@@ -13,7 +15,7 @@ watchlist watchlist_open(const outlook *o, const parallel *workers, uint32_t win
         .outlook = o,
         .workers = *workers,
         .window_ticks = window_ticks,
-        .places = NEW(uint32_t, (size_t)o->world->scene->tree_count + CHANGES_MAX_PLANTED),
+        .places = NEW(uint32_t, (size_t)o->world->scene->tree_count + CHANGES_MAX_SLOTS),
         .scratches = memory_new_aligned((size_t)parallel_width(workers), sizeof(watch_scratch)),
     };
 }
@@ -73,6 +75,7 @@ void watchlist_wake(watchlist *list, watch *t)
     watch_gather_claims(t);
     watch_entry *entry = entry_of(list, t);
     entry->step_tick = 0;
+    entry->step_work = watch_step_work(t, t->demand.cut);
     entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->feeds.limbs && !t->touch));
     entry->may_be_late = true;
 }
@@ -93,11 +96,12 @@ void watchlist_disturb(watchlist *list, watch *t)
 
 static void review_job(void *context, size_t item, int worker)
 {
-    (void)worker;
     const watchlist *list = context;
     const weather *w = &list->outlook->world->weather;
     watch_entry *entry = &list->all.items[list->due.items[item]];
     watch_review(entry->watch, list->outlook, (float)(list->window_ticks / w->rate_hz));
+    list->scratches[worker].work += WATCH_WORK + SHAPE_TEST_WORK * (float)entry->watch->fields_near;
+    entry->step_work = watch_step_work(entry->watch, entry->watch->demand.cut);
     /* Trees take turns, so that no one tick does all the measuring. */
     entry->review_tick = w->tick + list->window_ticks - (w->tick + entry->watch->tree) % list->window_ticks;
 }
@@ -133,6 +137,15 @@ static void list_due(watchlist *list)
         count += list->all.items[i].step_tick <= now;
     }
     list->due.count = count;
+}
+
+float watchlist_due_work(const watchlist *list)
+{
+    const uint64_t now = list->outlook->world->weather.tick;
+    float work = 0;
+    for (size_t i = 0; i < list->all.count; i++)
+        work += list->all.items[i].step_tick <= now ? list->all.items[i].step_work : 0.0f;
+    return work;
 }
 
 static void choose_catch_ups(watchlist *list, float budget)
@@ -205,7 +218,9 @@ static void step_due(watchlist *list, float catch_up_budget)
     parallel_for(&list->workers, list->job_ends.count, step_job, list);
     for (watch_scratch *s = list->scratches; s < list->scratches + parallel_width(&list->workers); s++) {
         list->joint_steps += s->joint_steps;
+        list->work_done += s->work;
         s->joint_steps = 0;
+        s->work = 0;
     }
 }
 

@@ -9,7 +9,8 @@
 typedef struct watch_entry {
     watch *watch;
     uint64_t review_tick, step_tick;
-    uint16_t batch; /* trees that share it step well together */
+    float step_work; /* of its next step */
+    uint16_t batch;  /* trees that share it step well together */
     bool may_be_late;
 } watch_entry;
 
@@ -30,6 +31,7 @@ typedef struct watchlist {
     feed_store feeds;
     watch_scratch *scratches;
     uint64_t joint_steps;
+    double work_done;     /* since it was opened */
     float caught_up_cost; /* in the last step */
 } watchlist;
 
@@ -52,6 +54,9 @@ void watchlist_review_soon(watchlist *list, const watch *t);
 
 /* Reviews the new ones and those whose window ends. */
 void watchlist_review(watchlist *list);
+
+/* What meeting the claims as they stand would take in this tick, without catching up. */
+float watchlist_due_work(const watchlist *list);
 
 /* Steps to meet the claims. The latest trees catch up first, for about `catch_up_budget` of cost. */
 void watchlist_step(watchlist *list, float catch_up_budget);

@@ -1,4 +1,5 @@
-/* Rays and overlaps: against what a viewer was shown, or against trees caught up to an accuracy. */
+#include "lod/tick/queries.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,32 +8,28 @@
 #include "proto/base/random.h"
 #include "sim/query/query.h"
 
-/* In real time, what one tick's queries may spend on catching trees up, over what the tick nominally does.
- * Trees that are left over only lean, and their hits say so. */
+/* In real time, what one query may spend on catching trees up, as a share of one thread's tick. Trees that
+ * are left over only lean, and their hits say so. */
 #define CATCH_UP_SHARE 0.4f
 
-#define MOST_RAYS_A_SECOND 600e3f
-#define RAYS_AN_OVERLAP 64.0f
+/* A query may name a tick of the last FEED_MEMORY_S, and must be answered within this much more. */
+#define GRACE_S 0.2
 
 /* A query that names a viewer is exact but for this: float rounding, and frames that the viewer skipped. */
 #define SHOWN_ACCURACY_M 0.001f
 
 enum {
-    POSED_TREES_KEPT = 768
+    POSED_TREES_KEPT = 768,
+    POSED_BYTES_KEPT = 64 << 20,
 };
 
 struct asker {
     forest_query *forest;
     probes probes;
-    uint64_t tick; /* that the next two are for */
-    float budget, rays_left;
     LIST(vec3) streamed, later_bends;
     LIST(float) values;
     LIST(leaf_hinge) hinges;
     LIST(transform) joints;
-    LIST(ray) rays;
-    LIST(query_hit) found;
-    LIST(wire_hit) hits;
     struct {
         const shared_grid *grid;
         uint64_t tick;
@@ -51,9 +48,6 @@ void asker_free(asker *a)
                      a->values.items,
                      a->hinges.items,
                      a->joints.items,
-                     a->rays.items,
-                     a->found.items,
-                     a->hits.items,
                      a->grids[0].winds_m_s.items,
                      a->grids[1].winds_m_s.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -61,8 +55,54 @@ void asker_free(asker *a)
     free(a);
 }
 
+void asker_forget_tree(asker *a, uint32_t tree)
+{
+    if (a)
+        probes_forget_tree(&a->probes, tree);
+}
+
+struct query_job {
+    wire_query asked; /* without its rays; once it has begun, with a tick */
+    bool has_begun;
+    float catch_up_work;
+    size_t ray_count;
+    ray *rays;
+    query_hit *found;
+    wire_hit *hits;
+    query_progress progress;
+};
+
+query_job *query_job_new(const wire_query *asked)
+{
+    query_job *job = NEW(query_job, 1);
+    job->asked = *asked;
+    job->asked.rays = (bytes){0};
+    job->ray_count = asked->rays.size / sizeof(wire_ray);
+    job->rays = NEW(ray, job->ray_count);
+    job->found = NEW(query_hit, asked->radius_m > 0 ? WIRE_MAX_OVERLAP_HITS : job->ray_count);
+    for (size_t i = 0; i < job->ray_count; i++) {
+        wire_ray r;
+        memcpy(&r, asked->rays.data + i * sizeof r, sizeof r);
+        job->rays[i] = (ray){r.origin_m, vec3_unit(r.direction, VEC3_UP), r.reach_m};
+    }
+    return job;
+}
+
+void query_job_free(query_job *job)
+{
+    if (!job)
+        return;
+    query_progress_free(&job->progress);
+    free(job->rays);
+    free(job->found);
+    free(job->hits);
+    free(job);
+}
+
+/* One turn at a job. */
 typedef struct question {
     ticker *ticker;
+    query_job *job;
     asker *asker;
     const viewer *viewer; /* or NULL */
     float accuracy_m;
@@ -111,16 +151,19 @@ static packed_tree drawn_for(const question *q, uint32_t tree, int side)
     return drawn;
 }
 
-/* Returns the pose's accuracy. */
-static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
+/* Returns the pose's accuracy, and adds to `work`. */
+static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES], vec3 *bends,
+                     float *work)
 {
     ticker *t = q->ticker;
-    const placement *place = world_tree(&t->world, tree);
-    const skeleton *s = &world_model(&t->world, place)->skeleton;
+    const placement *place = world_tree(&t->rules.world, tree);
+    const skeleton *s = &world_model(&t->rules.world, place)->skeleton;
     const claim *pushed = q->viewer ? NULL : touches_query_claim(t, tree);
+    *work += POSE_WORK_A_JOINT * (float)s->joint_count;
     if (q->viewer || pushed) {
         const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : claim_as_drawn(pushed);
         const pose_source pose = recall_wood(q->asker, &drawn, s, q->ticks[side]);
+        *work += RECALL_WORK_A_JOINT * (float)pose_streamed_joints(s, pose.detail);
         pose_resolve(s, place, &pose,
                      q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
                      winds_m_s, bends);
@@ -130,23 +173,25 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
                    ? SHOWN_ACCURACY_M + 2 * sqrtf(feed_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
                    : SHOWN_ACCURACY_M;
     }
-    float accuracy_m = q->accuracy_m;
-    const pose_source *pose =
-        probes_pose(&q->asker->probes, &t->outlook, tree, q->ticks[side], &accuracy_m, &q->asker->budget);
+    probe_request probed = {q->accuracy_m, .catch_up_work = q->job->catch_up_work};
+    const pose_source *pose = probes_pose(&q->asker->probes, &t->outlook, tree, q->ticks[side], &probed);
+    q->job->catch_up_work = probed.catch_up_work;
+    *work += probed.work;
     vec3 grid_m_s = VEC3_ZERO;
     if (pose->detail == 0) {
-        const weather then = weather_as_of(&t->world.weather, (uint32_t)(ticker_now(t) - q->ticks[side]));
-        grid_m_s = world_grid_wind_m_s(&then, t->world.crown_height_m, place->position_m);
+        const weather then =
+            weather_as_of(&t->rules.world.weather, (uint32_t)(ticker_now(t) - q->ticks[side]));
+        grid_m_s = world_grid_wind_m_s(&then, t->rules.world.crown_height_m, place->position_m);
     }
     pose_resolve(s, place, pose, grid_m_s, winds_m_s, bends);
-    return accuracy_m;
+    return probed.accuracy_m;
 }
 
 static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
                        tree_pose *out)
 {
     asker *a = q->asker;
-    const skeleton *s = &world_model(&q->ticker->world, place)->skeleton;
+    const skeleton *s = &world_model(&q->ticker->rules.world, place)->skeleton;
     if (!out->hinges) {
         out->hinges = LIST_RESERVE(a->hinges, s->leaf_count);
         for (uint32_t i = 0; i < s->leaf_count; i++)
@@ -158,6 +203,7 @@ static void add_hinges(const question *q, const packed_tree *drawn, int side, co
         const float weight = (side ? q->share : 1 - q->share) * limb->weight;
         feed_recall(feed_of(limb->hinges), q->ticks[side],
                     LIST_RESERVE(a->values, 2 * (size_t)leaves.leaf_count));
+        out->work += RECALL_WORK_A_JOINT * (float)leaves.leaf_count;
         for (size_t i = 0; i < leaves.leaf_count; i++) {
             const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
             leaf_hinge *hinge = &a->hinges.items[leaves.first_leaf + i];
@@ -172,22 +218,22 @@ static void add_hinges(const question *q, const packed_tree *drawn, int side, co
 
 static uint32_t index_of(const ticker *t, const placement *place)
 {
-    return (uint32_t)changes_find_tree(&t->world.changes, place->id);
+    return (uint32_t)changes_find_tree(&t->rules.world.changes, place->id);
 }
 
 static void pose_tree(void *context, const placement *place, tree_pose *out)
 {
     const question *q = context;
-    const world *w = &q->ticker->world;
+    const world *w = &q->ticker->rules.world;
     const uint32_t tree = index_of(q->ticker, place), joints = world_model(w, place)->skeleton.joint_count;
     const tree_change *change = changes_of(&w->changes, tree);
     out->time_s = q->tick / w->weather.rate_hz;
     out->severed = change ? change->severed : NULL;
     out->shed_share = world_shed_share(w, tree);
-    out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends);
+    out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends, &out->work);
     if (q->share > 0) {
         vec3 later_m_s[SKELETON_ZONES], *later = LIST_RESERVE(q->asker->later_bends, joints);
-        resolve(q, tree, 1, later_m_s, later);
+        resolve(q, tree, 1, later_m_s, later, &out->work);
         for (int zone = 0; zone < SKELETON_ZONES; zone++)
             out->winds_m_s[zone] = vec3_mix(out->winds_m_s[zone], later_m_s[zone], q->share);
         for (uint32_t i = 0; i < joints; i++)
@@ -203,7 +249,7 @@ static void pose_tree(void *context, const placement *place, tree_pose *out)
 static uint64_t pose_key(void *context, const placement *place)
 {
     const question *q = context;
-    const tree_change *change = changes_of(&q->ticker->world.changes, index_of(q->ticker, place));
+    const tree_change *change = changes_of(&q->ticker->rules.world.changes, index_of(q->ticker, place));
     uint64_t words[] = {0, 0, q->viewer ? q->viewer->id + 1 : 0, change ? change->revision : 0};
     memcpy(&words[0], &q->tick, sizeof q->tick);
     memcpy(&words[1], &q->accuracy_m, sizeof q->accuracy_m);
@@ -216,35 +262,72 @@ static uint64_t pose_key(void *context, const placement *place)
 static size_t planted_in(void *context, int32_t tile_x, int32_t tile_z, const placement **trees)
 {
     const tile_changes *changed =
-        changes_in(&((const question *)context)->ticker->world.changes, (tile_key){tile_x, tile_z});
+        changes_in(&((const question *)context)->ticker->rules.world.changes, (tile_key){tile_x, tile_z});
     *trees = changed ? changed->planted.items : NULL;
     return changed ? changed->planted.count : 0;
 }
 
 static bool is_removed(void *context, uint64_t tree)
 {
-    const changes *c = &((const question *)context)->ticker->world.changes;
-    const tree_change *change = c->removals ? changes_of(c, (uint32_t)changes_find_tree(c, tree)) : NULL;
-    return change && change->removed;
+    const changes *c = &((const question *)context)->ticker->rules.world.changes;
+    if (c->planting_revision == 0)
+        return false;
+    const int64_t found = changes_find_tree(c, tree);
+    const tree_change *change = found < 0 ? NULL : changes_of(c, (uint32_t)found);
+    return found < 0 || (change && change->removed);
+}
+
+static bool is_blown(void *context, int32_t tile_x, int32_t tile_z)
+{
+    const world *w = &((const question *)context)->ticker->rules.world;
+    const vec3 centre_m = {((float)tile_x + 0.5f) * SCENE_TILE_M, 0, ((float)tile_z + 0.5f) * SCENE_TILE_M};
+    field_search near = field_search_start(&w->weather.field_index, centre_m,
+                                           0.5f * SCENE_TILE_M + 2 * w->changes.reach_m, false);
+    return field_search_next(&near) >= 0;
 }
 
 static void show_falls_at(const ticker *t, double tick)
 {
-    for (size_t i = 0; i < t->wreck->falls.count; i++) {
-        const falling_piece *piece = t->wreck->falls.items[i];
+    for (size_t i = 0; i < t->rules.wreck->falls.count; i++) {
+        const falling_piece *piece = t->rules.wreck->falls.items[i];
         if (piece->launched)
-            debris_show_at(t->wreck->debris, piece_id(piece->tree, piece->joint),
-                           wreckage_pose_at(t->wreck, piece, tick));
+            debris_show_at(t->rules.wreck->debris, piece_id(piece->tree, piece->joint),
+                           wreckage_pose_at(t->rules.wreck, piece, tick));
     }
 }
 
-static bool begin_question(ticker *t, const wire_query *asked, float rays, question *q, error *err)
+static bool begin_job(const ticker *t, query_job *job, error *err)
 {
-    const double now = (double)ticker_now(t), tick = isnan(asked->tick) ? now : asked->tick;
+    const double now = (double)ticker_now(t), tick = isnan(job->asked.tick) ? now : job->asked.tick;
     const double oldest = fmax(now - ceil(FEED_MEMORY_S * t->def.rate_hz), (double)t->def.first_tick);
     if (tick > now || tick < oldest)
         return error_set(err, "tick %.10g is not in the last second; name one from %.0f to %.0f, or none",
                          tick, oldest, now);
+    job->has_begun = true;
+    job->asked.tick = tick;
+    job->catch_up_work = t->def.stepped ? INFINITY : CATCH_UP_SHARE * WORK_A_THREAD_SECOND / t->def.rate_hz;
+    return true;
+}
+
+static bool is_in_time(const ticker *t, const query_job *job, error *err)
+{
+    const double age_s = ((double)ticker_now(t) - job->asked.tick) / t->def.rate_hz;
+    if (age_s >= 0 && age_s <= FEED_MEMORY_S + GRACE_S && job->asked.tick >= (double)t->def.first_tick)
+        return true;
+    if (job->asked.radius_m > 0)
+        return error_set(err,
+                         "the overlap takes more than this client's share of the %g s for which its tick is "
+                         "kept; use a smaller radius",
+                         FEED_MEMORY_S + GRACE_S);
+    return error_set(err,
+                     "%zu of these %zu rays took this client's share of the %g s for which their tick is "
+                     "kept; send fewer or shorter ones",
+                     job->progress.rays_done, job->ray_count, FEED_MEMORY_S + GRACE_S);
+}
+
+static bool begin_question(ticker *t, query_job *job, question *q, error *err)
+{
+    const wire_query *asked = &job->asked;
     const viewer *v = asked->viewer ? ticker_find_viewer(t, asked->viewer) : NULL;
     if (asked->viewer && !(v && viewer_is_watching(v)))
         return error_set(
@@ -252,24 +335,15 @@ static bool begin_question(ticker *t, const wire_query *asked, float rays, quest
             asked->viewer);
     if (!t->asker) {
         t->asker = NEW(asker, 1);
-        t->asker->forest = forest_query_new(t->def.scene, POSED_TREES_KEPT);
-        t->asker->tick = UINT64_MAX;
+        t->asker->forest = forest_query_new(t->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
+        probes_open(&t->asker->probes);
     }
     asker *a = t->asker;
-    if (a->tick != ticker_now(t)) {
-        a->tick = ticker_now(t);
-        a->budget = t->def.stepped
-                        ? INFINITY
-                        : CATCH_UP_SHARE * t->governor.nominal_cost / (float)parallel_width(&t->def.parallel);
-        a->rays_left = t->def.stepped ? INFINITY : MOST_RAYS_A_SECOND / t->def.rate_hz;
-        probes_sweep(&a->probes, &t->world.weather);
-    }
-    if (a->rays_left <= 0)
-        return error_set(err, "all clients together may cast %.0f rays a second; ask again in the next tick",
-                         MOST_RAYS_A_SECOND);
-    a->rays_left -= rays;
+    probes_sweep(&a->probes, &t->rules.world.weather);
     a->grids[0].grid = a->grids[1].grid = NULL;
+    const double tick = asked->tick;
     *q = (question){t,
+                    job,
                     a,
                     v,
                     asked->accuracy_m,
@@ -279,19 +353,20 @@ static bool begin_question(ticker *t, const wire_query *asked, float rays, quest
     return true;
 }
 
-static query_view view_of(question *q, const wire_query *asked)
+static query_view view_of(question *q)
 {
     const ticker *t = q->ticker;
     query_view view = {q,
-                       asked->kinds << 1,
+                       q->job->asked.kinds << 1,
                        pose_tree,
                        pose_key,
-                       t->world.weather.fields.count ? 1.0f : outlook_sway_share(&t->outlook),
-                       .planted = planted_in,
+                       outlook_sway_share(&t->outlook),
+                       .is_blown = t->rules.world.weather.fields.count ? is_blown : NULL,
+                       planted_in,
                        is_removed,
-                       t->world.changes.planted.count + t->world.changes.removals,
-                       t->wreck->debris,
-                       t->wreck->meshes};
+                       t->rules.world.changes.planting_revision,
+                       t->rules.wreck->debris,
+                       t->rules.wreck->meshes};
     view.bent_count = touches_list_bent(t, &view.bent);
     return view;
 }
@@ -306,37 +381,43 @@ static wire_hit hit_for_wire(const query_hit *hit)
         hit->accuracy_m, hit->what == HIT_DEBRIS ? (uint32_t)(hit->id % SKELETON_MAX_JOINTS) : 0};
 }
 
-bool ticker_query(ticker *t, const wire_query *asked, query_answer *out, error *err)
+static query_answer answer_of(query_job *job)
 {
-    const size_t rays = asked->rays.size / sizeof(wire_ray);
+    const bool is_overlap = job->asked.radius_m > 0;
+    const size_t count = is_overlap ? job->progress.kept : job->ray_count;
+    job->hits = NEW(wire_hit, count);
+    for (size_t i = 0; i < count; i++)
+        job->hits[i] = hit_for_wire(&job->found[i]);
+    return (query_answer){(uint64_t)job->asked.tick, job->hits, count,
+                          is_overlap ? job->progress.total : count};
+}
+
+query_status ticker_work_on_query(ticker *t, query_job *job, float most_work, query_answer *out, error *err)
+{
     question q = {0};
-    if (!begin_question(t, asked,
-                        asked->radius_m > 0 ? RAYS_AN_OVERLAP * maxf(asked->radius_m * asked->radius_m, 1)
-                                            : (float)rays,
-                        &q, err) ||
-        !q.asker)
-        return false;
-    asker *a = q.asker;
-    const query_view view = view_of(&q, asked);
+    if (!(job->has_begun ? is_in_time(t, job, err) : begin_job(t, job, err)) ||
+        !begin_question(t, job, &q, err) || !q.asker)
+        return QUERY_REFUSED;
+    const query_view view = view_of(&q);
+    const wire_query *asked = &job->asked;
+    job->progress.most_work = most_work;
     show_falls_at(t, q.tick);
-    *out = (query_answer){.tick = q.ticks[0], .count = rays, .total = rays};
-    if (asked->radius_m > 0) {
-        out->total =
-            forest_query_overlap(a->forest, &view, (sphere){asked->centre_m, asked->radius_m},
-                                 LIST_RESERVE(a->found, WIRE_MAX_OVERLAP_HITS), WIRE_MAX_OVERLAP_HITS);
-        out->count = out->total < WIRE_MAX_OVERLAP_HITS ? out->total : WIRE_MAX_OVERLAP_HITS;
-    } else {
-        LIST_RESERVE(a->rays, rays);
-        for (size_t i = 0; i < rays; i++) {
-            wire_ray r;
-            memcpy(&r, asked->rays.data + i * sizeof r, sizeof r);
-            a->rays.items[i] = (ray){r.origin_m, vec3_unit(r.direction, VEC3_UP), r.reach_m};
-        }
-        forest_query_cast(a->forest, &view, a->rays.items, rays, LIST_RESERVE(a->found, rays));
-    }
+    const bool ended =
+        asked->radius_m > 0
+            ? forest_query_overlap(q.asker->forest, &view, (sphere){asked->centre_m, asked->radius_m},
+                                   job->found, WIRE_MAX_OVERLAP_HITS, &job->progress)
+            : forest_query_cast(q.asker->forest, &view, job->rays, job->ray_count, job->found,
+                                &job->progress);
     show_falls_at(t, (double)ticker_now(t));
-    out->hits = LIST_RESERVE(a->hits, out->count);
-    for (size_t i = 0; i < out->count; i++)
-        a->hits.items[i] = hit_for_wire(&a->found.items[i]);
-    return true;
+    t->work += job->progress.work + 2 * SHAPE_TEST_WORK * (float)t->rules.wreck->falls.count;
+    if (job->progress.met_too_many_triangles) {
+        error_set(err,
+                  "one ray or sphere meets over %d of the meshes' triangles; leave \"mesh\" out of "
+                  "\"kinds\", or use simpler meshes",
+                  QUERY_MAX_TRIANGLES);
+        return QUERY_REFUSED;
+    }
+    if (ended)
+        *out = answer_of(job);
+    return ended ? QUERY_ANSWERED : QUERY_UNFINISHED;
 }

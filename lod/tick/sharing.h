@@ -4,18 +4,6 @@
 
 #include "lod/tick/ticker.h"
 
-/* After a piece has landed here, the daemon that began its fall has this long to say where. */
-#define SHARING_TAKE_OVER_S 2.0
-
-typedef struct sharing {
-    uint64_t settled_tick; /* the log has no more edits for earlier ticks; those for later ones wait */
-    double patience_s;     /* what every daemon would find is left to the others for this long */
-    bool cut_off;          /* from the log, so that its wind may not be theirs, and breaks nothing */
-} sharing;
-
-/* Call it before the first edit is taken, and whenever these change. */
-void ticker_share(ticker *t, sharing terms);
-
 /* The tick of the first edit that waits for the log to reach it, or UINT64_MAX. */
 uint64_t ticker_first_unsettled_tick(const ticker *t);
 

@@ -1,3 +1,4 @@
+#include "lod/rules/snapshot.h"
 #include "lod/tick/state.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */
@@ -7,6 +8,11 @@
  */
 #define SHARED_SUPPLY_BYTES_S 50e6f
 #define LEAST_SHARE_BYTES_S 2.5e6f
+
+/* Viewers that scan in the same tick divide this share of the nominal tick among the trees that they find,
+ * but each has enough for a walker's view in a breeze. */
+#define NEW_SIGHTS_SHARE 0.4f
+#define LEAST_NEW_SIGHTS_WORK 60000.0f
 
 ticker_def ticker_default_def(const scene *s)
 {
@@ -24,13 +30,6 @@ static void write_model_job(void *context, size_t item, int worker)
     t->model_messages[item] = model_forms_new((uint32_t)item, model->species, &model->model->skeleton);
 }
 
-static void open_world(ticker *t)
-{
-    t->world = world_open(t->def.scene, t->def.rate_hz, t->def.first_tick);
-    t->wreck = wreckage_new(&t->world);
-    t->storm = t->def.scene->damage.by_wind ? storm_new(&t->world) : NULL;
-}
-
 /* Viewers have let go of their trees. */
 static void close_watches(ticker *t)
 {
@@ -38,17 +37,8 @@ static void close_watches(ticker *t)
     asker_free(t->asker);
     t->asker = NULL;
     grid_bank_close(&t->grids);
+    t->work += t->watches.work_done;
     watchlist_close(&t->watches);
-}
-
-static void close_world(ticker *t)
-{
-    close_watches(t);
-    ticker_drop_edits(t);
-    bulletin_close(&t->bulletin);
-    storm_free(t->storm);
-    wreckage_free(t->wreck);
-    world_close(&t->world);
 }
 
 ticker *ticker_new(const ticker_def *def)
@@ -56,11 +46,15 @@ ticker *ticker_new(const ticker_def *def)
     ticker *t = NEW(ticker, 1);
     t->def = *def;
     t->touches = touches_new();
-    open_world(t);
+    rules_open(&t->rules,
+               &(rules_def){def->scene, def->parallel, def->rate_hz, def->stepped, def->warn,
+                            def->warn_context, def->cancelled, def->cancelled_context},
+               def->first_tick);
+    t->bulletin.events = &t->rules.events;
     calibration *calibrations = def->sibling ? memory_copy(def->sibling->outlook.calibrations,
                                                            def->scene->model_count, sizeof(calibration))
-                                             : calibrate_models(&t->world, &def->parallel);
-    t->outlook = outlook_open(&t->world, &def->policy, calibrations);
+                                             : calibrate_models(&t->rules.world, &def->parallel);
+    t->outlook = outlook_open(&t->rules.world, &def->policy, calibrations);
     t->watches = watchlist_open(&t->outlook, &def->parallel, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off(def->rate_hz, def->paced_catch_up)
                                : governor_open(def->rate_hz, parallel_width(&def->parallel));
@@ -81,20 +75,23 @@ void ticker_free(ticker *t)
     free(t->viewers.items);
     free(t->model_messages);
     tile_cache_free(t->compressed_tiles);
-    close_world(t);
+    close_watches(t);
     touches_free(t);
+    bulletin_close(&t->bulletin);
     outlook_close(&t->outlook);
-    free(t->waiting.items);
-    free(t->found.items);
-    free(t->expiries.items);
-    free(t->mesh_edits.items);
-    free(t->deferred.items);
+    rules_close(&t->rules);
+    free(t->removed.items);
     free(t);
+}
+
+world_rules *ticker_rules(ticker *t)
+{
+    return &t->rules;
 }
 
 void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change)
 {
-    const weather *w = &t->world.weather;
+    const weather *w = &t->rules.world.weather;
     wind_change(w->wind, (double)tick / w->rate_hz, change.speed_m_s, change.direction_deg);
 }
 
@@ -103,21 +100,24 @@ void ticker_set_lod_window(ticker *t, uint32_t ticks)
     t->watches.window_ticks = ticks;
 }
 
-void ticker_forget_edits(ticker *t)
+/* Back to the scene as it was, at this tick. */
+static void forget_edits(ticker *t, uint64_t tick)
 {
-    t->def.first_tick = ticker_now(t);
+    t->def.first_tick = tick;
     for (size_t i = 0; i < t->viewers.count; i++) {
         viewer *v = t->viewers.items[i];
         viewer_restart(v, &t->watches);
-        if (t->world.changes.by_tree.count)
+        if (t->rules.world.changes.by_tree.count || t->rules.world.changes.planting_revision)
             supply_start_again(&v->supply, &v->out);
         while (v->interest.pinned.count &&
                v->interest.pinned.items[v->interest.pinned.count - 1].tree >= t->def.scene->tree_count)
             v->interest.pinned.count--;
     }
     const uint32_t window_ticks = t->watches.window_ticks;
-    close_world(t);
-    open_world(t);
+    close_watches(t);
+    bulletin_close(&t->bulletin);
+    t->removed.count = 0;
+    rules_restart(&t->rules, tick);
     t->watches = watchlist_open(&t->outlook, &t->def.parallel, window_ticks);
     outlook_forget(&t->outlook);
 }
@@ -126,8 +126,28 @@ void ticker_reset(ticker *t)
 {
     for (size_t i = 0; i < t->viewers.count; i++)
         t->viewers.items[i]->reader.last_event = 0;
-    t->world.weather.tick = t->def.first_tick;
-    ticker_forget_edits(t);
+    forget_edits(t, t->def.first_tick);
+}
+
+bool ticker_take_snapshot(ticker *t, const fields *f)
+{
+    if (!snapshot_is_readable(f))
+        return false;
+    forget_edits(t, ticker_now(t));
+    const bool taken = rules_take_snapshot(&t->rules, f);
+    t->bulletin.last_event_before = t->rules.events.last;
+    return taken;
+}
+
+void ticker_end_loading(ticker *t)
+{
+    const changes *c = &t->rules.world.changes;
+    rules_end_loading(&t->rules);
+    for (size_t i = 0; i < c->planted.count; i++)
+        if (c->planted.items[i])
+            outlook_admit(&t->outlook, c->planted.items[i]);
+    bulletin_clear(&t->bulletin);
+    outlook_forget(&t->outlook);
 }
 
 void ticker_skip_to(ticker *t, uint64_t tick)
@@ -136,8 +156,8 @@ void ticker_skip_to(ticker *t, uint64_t tick)
         viewer_restart(t->viewers.items[i], &t->watches);
     const uint32_t window_ticks = t->watches.window_ticks;
     close_watches(t);
-    t->world.weather.tick = tick;
-    weather_recall(&t->world.weather);
+    t->rules.world.weather.tick = tick;
+    weather_recall(&t->rules.world.weather);
     t->watches = watchlist_open(&t->outlook, &t->def.parallel, window_ticks);
     outlook_forget(&t->outlook);
 }
@@ -149,16 +169,27 @@ static void look_job(void *context, size_t item, int worker)
     viewer_look(t->viewers.items[item], t->governor.allowance, t->supply_share);
 }
 
+static void scan_job(void *context, size_t item, int worker)
+{
+    (void)worker;
+    const ticker *t = context;
+    viewer_scan(t->viewers.items[item], t->scan_share);
+}
+
 static void choose_job(void *context, size_t item, int worker)
 {
     (void)worker;
-    viewer_choose(((const ticker *)context)->viewers.items[item]);
+    const ticker *t = context;
+    if (t->governor.is_pressed)
+        viewer_cut_back(t->viewers.items[item], t->governor.allowance);
+    else
+        viewer_choose(t->viewers.items[item]);
 }
 
 static void grid_job(void *context, size_t item, int worker)
 {
     const ticker *t = context;
-    grid_update(t->grids.grids.items[item], &t->world, &t->watches.scratches[worker].feed);
+    grid_update(t->grids.grids.items[item], &t->rules.world, &t->watches.scratches[worker].feed);
 }
 
 static void frame_job(void *context, size_t item, int worker)
@@ -169,10 +200,14 @@ static void frame_job(void *context, size_t item, int worker)
 
 static void govern(ticker *t, float busy_share)
 {
-    float largest_cost = 0;
-    for (size_t i = 0; i < t->viewers.count; i++)
-        largest_cost = maxf(largest_cost, t->viewers.items[i]->sights.cost);
-    governor_update(&t->governor, busy_share, t->watches.caught_up_cost, largest_cost);
+    tick_load last = {busy_share, (float)(ticker_work(t) - t->governed_work), t->watches.caught_up_cost,
+                      .viewers = 0};
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        last.largest_cost = maxf(last.largest_cost, t->viewers.items[i]->sights.cost);
+        last.viewers += (float)viewer_is_watching(t->viewers.items[i]);
+    }
+    t->governed_work = ticker_work(t);
+    governor_update(&t->governor, last);
 }
 
 static void find_trees(ticker *t)
@@ -187,6 +222,14 @@ static void find_trees(ticker *t)
         (size_t)(maxf(SHARED_SUPPLY_BYTES_S / maxf(owed, 1), LEAST_SHARE_BYTES_S) / t->def.rate_hz),
         (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1)};
     parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
+    float scanning = 0;
+    for (size_t i = 0; i < t->viewers.count; i++)
+        scanning += (float)t->viewers.items[i]->will_scan;
+    t->scan_share = t->def.stepped ? INFINITY
+                                   : maxf(NEW_SIGHTS_SHARE * t->governor.nominal_cost / maxf(scanning, 1),
+                                          LEAST_NEW_SIGHTS_WORK);
+    if (scanning > 0)
+        parallel_for(&t->def.parallel, t->viewers.count, scan_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_attach(t->viewers.items[i], &t->watches, &t->grids);
     grid_bank_sweep(&t->grids, ticker_now(t));
@@ -195,6 +238,7 @@ static void find_trees(ticker *t)
 static void choose_detail(ticker *t)
 {
     watchlist_review(&t->watches);
+    governor_foresee(&t->governor, watchlist_due_work(&t->watches));
     parallel_for(&t->def.parallel, t->viewers.count, choose_job, t);
     for (size_t i = 0; i < t->viewers.count; i++)
         sights_claim(&t->viewers.items[i]->sights, &t->watches);
@@ -206,11 +250,20 @@ static void send_frames(ticker *t, ticker_send *send, void *context)
     parallel_for(&t->def.parallel, t->viewers.count, frame_job, t);
     for (size_t i = 0; i < t->viewers.count; i++) {
         viewer *v = t->viewers.items[i];
+        t->work += viewer_take_work(v);
         if (v->out.size == 0)
             continue;
         send(context, v->id, v->out);
         v->out = (buffer){0};
     }
+}
+
+static void list_stirs(ticker *t)
+{
+    const weather *w = &t->rules.world.weather;
+    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++)
+        LIST_PUSH(t->bulletin.stirs, world_field_bounds(f, weather_time_s(w) - t->outlook.memory_s,
+                                                        weather_time_s(w) + OUTLOOK_AHEAD_S));
 }
 
 static void end_stage(ticker *t, tick_stage stage)
@@ -223,12 +276,14 @@ static void end_stage(ticker *t, tick_stage stage)
 void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context)
 {
     t->stage_began_s = t->def.now_s ? t->def.now_s() : 0;
-    weather_advance(&t->world.weather);
-    ticker_apply_due_edits(t);
+    rules_step(&t->rules);
+    ticker_take_effects(t);
     outlook_update(&t->outlook, (float)t->watches.window_ticks / t->def.rate_hz);
-    ticker_step_wreckage(t);
+    ticker_drop_autumn_leaves(t);
+    list_stirs(t);
     touches_reach(t);
-    bulletin_write(&t->bulletin, &t->world, t->wreck);
+    rules_clear_effects(&t->rules);
+    bulletin_write(&t->bulletin, &t->rules.world, t->rules.wreck);
     govern(t, busy_share);
     end_stage(t, STAGE_WORLD);
     find_trees(t);
@@ -243,9 +298,19 @@ void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *contex
     end_stage(t, STAGE_ENCODE);
 }
 
+double ticker_work(const ticker *t)
+{
+    return t->work + t->rules.work + t->watches.work_done;
+}
+
+double ticker_nominal_work(const ticker *t)
+{
+    return WORK_A_THREAD_SECOND * (float)parallel_width(&t->def.parallel) / t->def.rate_hz;
+}
+
 uint64_t ticker_now(const ticker *t)
 {
-    return t->world.weather.tick;
+    return t->rules.world.weather.tick;
 }
 
 void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count)

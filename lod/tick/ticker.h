@@ -11,6 +11,8 @@
 #include "sim/world/scene.h"
 
 typedef struct ticker ticker;
+typedef struct waiting_edit waiting_edit;
+typedef struct world_rules world_rules;
 
 enum {
     TICKER_MOST_PINNED_TREES = 4096
@@ -36,6 +38,9 @@ typedef struct ticker_def {
     /* Told of stored edits that no longer fit the scene. May be NULL. */
     void (*warn)(void *context, const char *text);
     void *warn_context;
+    /* Told of an edit that was accepted and will not apply after all. May be NULL. */
+    void (*cancelled)(void *context, const waiting_edit *w, const char *cause);
+    void *cancelled_context;
 } ticker_def;
 
 ticker_def ticker_default_def(const scene *s);
@@ -61,22 +66,15 @@ bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t coun
 /* Begins a change of wind at `tick`, which is after ticker_now(). Edits may come in any order of tick. */
 void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change);
 
-/* Whether a client's edit, which has passed edit_check(), makes sense now. Fills in what the log must
- * remember. */
-bool ticker_check_edit(const ticker *t, edit *e, error *err);
+/* Edits go to these, and reports and snapshots come from them. They last as long as the ticker. */
+world_rules *ticker_rules(ticker *t);
 
-/* Copies an edit that the log has handed back, to apply at its tick. `made_tick` is the last that had been
- * simulated when it was made. If it is `ours`, the falls that it begins are reported here. */
-void ticker_take_edit(ticker *t, const edit *e, uint64_t made_tick, bool ours);
-
-/* Between these, before the first tick, the edits taken are a stored world's. What they did at the time, such
- * as a blow, is not done again, but a fall that never ended is. */
-void ticker_begin_loading(ticker *t);
+/* In place of rules_end_loading(). */
 void ticker_end_loading(ticker *t);
 
-/* What has broken, struck something or come to rest, as an edit for the log, good until the next tick.
- * Returns false if there is nothing. */
-bool ticker_take_report(ticker *t, edit *out);
+/* Replaces the forest with a snapshot's, and keeps the tick and the viewers. On a fault, which is in `f`, the
+ * forest may be only partly replaced. */
+bool ticker_take_snapshot(ticker *t, const fields *f);
 
 /* Each replaces the viewer's own, which have been checked, or fails and changes nothing. */
 bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error *err);
@@ -85,15 +83,6 @@ bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err);
 /* Sends the viewer every event after this one, or after the latest for UINT64_MAX. Those so far go to `out`,
  * and the rest with its ticks. Fails if some are no longer kept. */
 bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err);
-
-/* Good until the next query. */
-typedef struct query_answer {
-    uint64_t tick;
-    const wire_hit *hits;
-    size_t count, total;
-} query_answer;
-
-bool ticker_query(ticker *t, const wire_query *asked, query_answer *out, error *err);
 
 void ticker_set_lod_window(ticker *t, uint32_t ticks);
 
@@ -106,6 +95,12 @@ typedef void ticker_send(void *context, uint64_t viewer_id, buffer messages);
 /* Moves to the next tick and calls `send`, on this thread, for each viewer that has something to be sent.
  * `busy_share` is the time that the last call took over the tick's period; the governor steers by it. */
 void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context);
+
+/* All that its ticks and the calls above have done since the start, in the units of sim/work.h. */
+double ticker_work(const ticker *t);
+
+/* What its threads do in a tick on a slow machine, which is what all shares and budgets are of. */
+double ticker_nominal_work(const ticker *t);
 
 uint64_t ticker_now(const ticker *t);
 forest_stats ticker_stats(const ticker *t);

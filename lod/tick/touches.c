@@ -1,12 +1,10 @@
-/* Clients' colliders and grabs, the trees that they reach, and the forces that come back. */
-#include <inttypes.h>
+/* The trees that colliders, grabs and blows reach. Each is simulated closely while it is pushed and until it
+ * has settled, and each client has a share of the work that this takes. */
 #include <string.h>
 
 #include "lod/tick/state.h"
 #include "lod/view/precision.h"
-
-/* A collider that has moved faster than this has been put somewhere else, and meets nothing on the way. */
-#define TELEPORT_M_S 300.0f
+#include "sim/solver.h"
 
 /* Trees wake when a collider is this near, or this long away. */
 #define WAKING_M 0.3f
@@ -22,55 +20,61 @@
 /* A tree that nothing has pushed is let go this long after the last collider came near. */
 #define LINGER_S 0.5
 
-enum {
-    MOST_COLLIDERS = 4096, /* of all clients */
-    MOST_TOUCHED_TREES = 1024,
-};
+/* As shares of the nominal tick: for the trees that all clients reach, that one does, and that are settling.
+ */
+#define REACHED_SHARE 0.6f
+#define CLIENT_SHARE 0.3f
+#define SETTLING_SHARE 0.2f
 
-typedef struct held_collider {
-    solid solid;    /* at the start of this tick */
-    transform goal; /* at its end */
-    uint32_t id;
-} held_collider;
+/* A tree that is met is also posed twice and recorded at every tick, and a soft plant's dent takes longer
+ * still. */
+#define MET_STEPS 3.0f
+#define DENTED_STEPS 6.0f
 
-typedef struct held_grab {
-    uint32_t id, tree;
-    touch_grab grab;
-} held_grab;
-
-/* One client's. */
-typedef struct hand {
-    uint64_t viewer;
-    uint32_t number; /* never used again */
-    LIST(held_collider) colliders;
-    LIST(held_grab) grabs;
-    wire_force
-        forces[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS]; /* in the same order, as impulses until they are sent */
-    bool was_pushed;
-} hand;
+/* So that there is a limit to their number even where there is none to their work. */
+#define MOST_TOUCHED_TREES 1024.0f
 
 typedef struct touched_tree {
     touch touch;
     watch *watch;
     claim claim;
-    int cut; /* that its latest touches need */
+    int cut;         /* that its latest touches need */
+    uint64_t client; /* that reached it last, or 0 for a blow */
     uint64_t reached_tick, queried_tick;
+    float reached_work;     /* that was allowed for it in that tick, colliders aside */
+    float queue_work;       /* of this and its client's trees that were reached later */
     int32_t reported_joint; /* as broken */
 } touched_tree;
 
-typedef struct collider_place {
-    hand *owner;
-    size_t index;
-} collider_place;
+/* What one client's colliders and grabs took in the last tick. */
+typedef struct client_touches {
+    float work;
+    uint32_t left_out; /* colliders and grabs that reached more than its share allowed */
+    bool was_told;     /* of a force, or of any left out */
+} client_touches;
+
+typedef struct near_tree {
+    uint32_t tree;
+    float distance_m;
+} near_tree;
+
+typedef struct turn {
+    const client_inputs *inputs;
+    client_touches *touches;
+} turn;
+
+typedef struct waiting_blow {
+    uint64_t tree_id;
+    touch_blow blow;
+} waiting_blow;
 
 struct touches {
-    LIST(hand *) hands;
-    uint32_t hands_made;
-    size_t collider_count;
-    LIST(solid) solids;
-    LIST(collider_place) places; /* of each of those */
     LIST(touched_tree *) trees;
     LIST(placement) bent;
+    LIST(waiting_blow) blows;
+    id_map by_client;
+    LIST(turn) turns;
+    LIST(near_tree) near;
     touch_envelope *envelopes[SCENE_MAX_MODELS];
 };
 
@@ -93,171 +97,50 @@ void touches_let_go(ticker *t)
     touches *all = t->touches;
     while (all->trees.count)
         let_go(t, all->trees.items[--all->trees.count]);
-    for (size_t i = 0; i < all->hands.count; i++)
-        all->hands.items[i]->grabs.count = 0;
-    all->bent.count = 0;
+    all->bent.count = all->blows.count = 0;
 }
 
-void touches_forget_viewer(ticker *t, uint64_t viewer_id)
+void touches_forget_client(ticker *t, uint64_t client)
 {
-    touches *all = t->touches;
-    size_t kept = 0;
-    for (size_t i = 0; i < all->hands.count; i++) {
-        hand *h = all->hands.items[i];
-        if (h->viewer != viewer_id) {
-            all->hands.items[kept++] = h;
-            continue;
-        }
-        all->collider_count -= h->colliders.count;
-        free(h->colliders.items);
-        free(h->grabs.items);
-        free(h);
-    }
-    all->hands.count = kept;
+    colliders_forget_client(&t->rules.colliders, client);
+    free(id_map_remove(&t->touches->by_client, client));
 }
 
 void touches_free(ticker *t)
 {
     touches *all = t->touches;
     touches_let_go(t);
-    while (all->hands.count)
-        touches_forget_viewer(t, all->hands.items[0]->viewer);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
         free(all->envelopes[i]);
-    free(all->hands.items);
-    free(all->solids.items);
-    free(all->places.items);
+    id_map_free_with_values(&all->by_client);
     free(all->trees.items);
     free(all->bent.items);
+    free(all->blows.items);
+    free(all->turns.items);
+    free(all->near.items);
     free(all);
 }
 
-static hand *hand_of(touches *all, uint64_t viewer_id)
+/* With a stepped clock it only sets the scale by which trees are counted. */
+static float share_of_tick(const ticker *t, float share)
 {
-    for (size_t i = 0; i < all->hands.count; i++)
-        if (all->hands.items[i]->viewer == viewer_id)
-            return all->hands.items[i];
-    hand *h = NEW(hand, 1);
-    h->viewer = viewer_id;
-    h->number = ++all->hands_made;
-    LIST_PUSH(all->hands, h);
-    return h;
+    return share * (t->def.stepped ? 1e15f : t->governor.nominal_cost);
 }
 
-bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error *err)
+static float no_less_than_a_place(const ticker *t, float work, float share)
 {
-    hand *h = hand_of(t->touches, viewer_id);
-    const size_t count = colliders.size / sizeof(wire_collider),
-                 others = t->touches->collider_count - h->colliders.count;
-    if (others + count > MOST_COLLIDERS)
-        return error_set(err, "all clients together may have %d colliders, and the others have %zu",
-                         MOST_COLLIDERS, others);
-    held_collider next[WIRE_MAX_COLLIDERS];
-    for (size_t i = 0; i < count; i++) {
-        wire_collider c;
-        memcpy(&c, colliders.data + i * sizeof c, sizeof c);
-        c.pose.rotation = quat_unit(c.pose.rotation);
-        next[i] = (held_collider){
-            {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
-        for (const held_collider *last = h->colliders.items;
-             last && last < h->colliders.items + h->colliders.count; last++)
-            next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;
-    }
-    memcpy(LIST_RESERVE(h->colliders, count), next, count * sizeof *next);
-    h->colliders.count = count;
-    t->touches->collider_count = others + count;
-    return true;
+    return maxf(work, share_of_tick(t, share) / MOST_TOUCHED_TREES);
 }
 
-bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err)
-{
-    const size_t count = grabs.size / sizeof(wire_grab);
-    held_grab next[WIRE_MAX_GRABS];
-    for (size_t i = 0; i < count; i++) {
-        wire_grab g;
-        memcpy(&g, grabs.data + i * sizeof g, sizeof g);
-        const int64_t tree = changes_find_tree(&t->world.changes, g.tree);
-        if (tree < 0)
-            return error_set(err, "there is no tree %" PRIu64 " to grab; use an id from a tile or a ray",
-                             g.tree);
-        const uint32_t joints =
-            world_model(&t->world, world_tree(&t->world, (uint32_t)tree))->skeleton.joint_count;
-        if (g.joint >= joints)
-            return error_set(err, "tree %" PRIu64 " has no joint %u to grab; its last is %u", g.tree, g.joint,
-                             joints - 1);
-        next[i] = (held_grab){g.id, (uint32_t)tree, {0, g.joint, g.along, g.goal_m, g.most_n}};
-    }
-    hand *h = hand_of(t->touches, viewer_id);
-    memcpy(LIST_RESERVE(h->grabs, count), next, count * sizeof *next);
-    h->grabs.count = count;
-    return true;
-}
-
-static void aim_collider(held_collider *c, float rate_hz)
-{
-    solid *s = &c->solid;
-    s->velocity_m_s = vec3_scale(vec3_sub(c->goal.position_m, s->pose.position_m), rate_hz);
-    const quat turn = quat_mul(c->goal.rotation, quat_inverse(s->pose.rotation));
-    const vec3 axis = {turn.x, turn.y, turn.z};
-    s->spin_rad_s = vec3_scale(vec3_unit(axis, VEC3_ZERO),
-                               copysignf(2 * rate_hz, turn.w) * atan2f(vec3_length(axis), fabsf(turn.w)));
-    if (vec3_length(s->velocity_m_s) > TELEPORT_M_S) {
-        s->pose = c->goal;
-        s->velocity_m_s = s->spin_rad_s = VEC3_ZERO;
-    }
-}
-
-const solid *touches_move_colliders(ticker *t, size_t *count)
-{
-    touches *all = t->touches;
-    all->solids.count = all->places.count = 0;
-    for (size_t i = 0; i < all->hands.count; i++) {
-        hand *h = all->hands.items[i];
-        for (size_t k = 0; k < h->colliders.count; k++) {
-            held_collider *c = &h->colliders.items[k];
-            aim_collider(c, t->def.rate_hz);
-            c->solid.id = all->solids.count;
-            h->forces[k] = (wire_force){.id = c->id};
-            LIST_PUSH(all->solids, c->solid);
-            LIST_PUSH(all->places, (collider_place){h, k});
-        }
-        for (size_t k = 0; k < h->grabs.count; k++)
-            h->forces[h->colliders.count + k] = (wire_force){.id = h->grabs.items[k].id, .is_grab = true};
-    }
-    *count = all->solids.count;
-    return all->solids.items;
-}
-
-void touches_name_collider(const ticker *t, uint64_t place, forest_event *event)
-{
-    const collider_place *at = &t->touches->places.items[place];
-    event->other = at->owner->colliders.items[at->index].id;
-    event->other_viewer = at->owner->viewer;
-}
-
-static void push(hand *h, size_t index, vec3 point_m, vec3 impulse_n_s, vec3 moment_n_m_s)
-{
-    wire_force *f = &h->forces[index];
-    f->force_n = vec3_add(f->force_n, impulse_n_s);
-    if (index < h->colliders.count)
-        f->torque_nm = vec3_add(
-            vec3_add(f->torque_nm, moment_n_m_s),
-            vec3_cross(vec3_sub(point_m, h->colliders.items[index].solid.pose.position_m), impulse_n_s));
-}
-
-void touches_push_collider(ticker *t, uint64_t place, vec3 point_m, vec3 impulse_n_s)
-{
-    const collider_place *at = &t->touches->places.items[place];
-    push(at->owner, at->index, point_m, impulse_n_s, VEC3_ZERO);
-}
-
-/* NULL if too many are touched already. */
-static touch *reach_tree(ticker *t, uint32_t tree, int cut)
+static touched_tree *find_touched(const ticker *t, uint32_t tree)
 {
     const watch *known = watchlist_find(&t->watches, tree);
-    touched_tree *touched = known ? (touched_tree *)known->touch : NULL;
-    if (!touched && t->touches->trees.count == MOST_TOUCHED_TREES)
-        return NULL;
+    return known ? (touched_tree *)known->touch : NULL;
+}
+
+static touched_tree *reach_tree(ticker *t, uint32_t tree, int cut, uint64_t client)
+{
+    touched_tree *touched = find_touched(t, tree);
     if (!touched) {
         touched = NEW(touched_tree, 1);
         watch *held = watchlist_hold(&t->watches, tree);
@@ -270,79 +153,201 @@ static touch *reach_tree(ticker *t, uint32_t tree, int cut)
     const int top = touched->watch->level_count - 1;
     cut = cut < top ? cut : top;
     touched->cut = cut > touched->cut ? cut : touched->cut;
+    touched->reached_work = touched->reached_tick == ticker_now(t) ? touched->reached_work : 0;
     touched->reached_tick = ticker_now(t);
+    touched->client = client;
     watchlist_wake(&t->watches, touched->watch);
+    return touched;
+}
+
+/* One client's turn at reaching trees. */
+typedef struct reaching {
+    ticker *ticker;
+    const client_inputs *inputs;
+    float work_left;
+} reaching;
+
+/* NULL if the client has had its share. `s` is NULL for a grab. */
+static touch *reach_within_share(reaching *r, uint32_t tree, int cut, const solid *s)
+{
+    ticker *t = r->ticker;
+    if (r->work_left <= 0)
+        return NULL;
+    touched_tree *touched = reach_tree(t, tree, cut, r->inputs->client);
+    const watch *w = touched->watch;
+    /* A viewer may have it simulated more finely than the collider needs, and all that is simulated is met.
+     */
+    const int met_cut = touched->cut > w->demand.cut ? touched->cut : w->demand.cut;
+    const float steps = solver_of(w->model)->sever ? MET_STEPS : DENTED_STEPS;
+    const float tree_work = no_less_than_a_place(t, steps * watch_step_work(w, met_cut), REACHED_SHARE);
+    r->work_left -= maxf(tree_work - touched->reached_work, 0) +
+                    (s ? touch_collider_work(&touched->touch, met_cut, s, 1 / t->def.rate_hz) : 0.0f);
+    touched->reached_work = maxf(tree_work, touched->reached_work);
     return &touched->touch;
 }
 
-void touches_add_blow(ticker *t, uint32_t tree, touch_blow blow)
+typedef struct near_search {
+    touches *touches;
+    vec3 centre_m;
+} near_search;
+
+static void note_near(void *context, uint32_t tree, const placement *place)
 {
-    touch *touched = reach_tree(t, tree, SKELETON_MAX_LEVELS);
-    if (touched)
-        LIST_PUSH(touched->blows, blow);
+    const near_search *search = context;
+    LIST_PUSH(search->touches->near, (near_tree){tree, vec3_distance(place->position_m, search->centre_m)});
 }
 
-static uint64_t source_of(const hand *h, size_t index)
+static int compare_near(const void *left, const void *right)
 {
-    return (uint64_t)h->number << 32 | index;
+    const near_tree *a = left, *b = right;
+    return a->distance_m != b->distance_m ? (a->distance_m > b->distance_m) - (a->distance_m < b->distance_m)
+                                          : (a->tree > b->tree) - (a->tree < b->tree);
 }
 
-typedef struct reaching {
-    ticker *ticker;
-    touch_collider collider;
-    sphere ball;
-    float sway_share;
-} reaching;
-
-static void reach_with_collider(void *context, uint32_t tree, const placement *place)
+static void spend(reaching *r, float work)
 {
-    const reaching *r = context;
+    r->work_left -= work;
+    r->ticker->work += work;
+}
+
+/* The nearest trees first. Returns false if any was left out. */
+static bool reach_with_collider(reaching *r, size_t index)
+{
     ticker *t = r->ticker;
-    touch_envelope **envelope = &t->touches->envelopes[place->model];
-    *envelope = *envelope ? *envelope : touch_envelope_new(world_model(&t->world, place));
-    /* A tree that is being pushed may be anywhere. */
-    const watch *known = watchlist_find(&t->watches, tree);
-    const float pushed_m = known && known->touch ? 3 * watch_stirred_m(known) : 0.0f;
-    const int cut = touch_envelope_cut(
-        *envelope, place, (sphere){r->ball.centre_m, r->ball.radius_m + pushed_m}, r->sway_share);
-    touch *touched = cut >= 0 ? reach_tree(t, tree, cut) : NULL;
-    if (touched)
-        LIST_PUSH(touched->colliders, r->collider);
-}
-
-static void reach_with_hand(ticker *t, const hand *h)
-{
-    for (size_t i = 0; i < h->colliders.count; i++) {
-        const solid *s = &h->colliders.items[i].solid;
-        const float ahead_s =
-            0.5f * maxf(minf(WAKING_S, 3 / (vec3_length(s->velocity_m_s) + 1e-6f)), 1 / t->def.rate_hz);
-        reaching r = {t,
-                      {*s, source_of(h, i)},
-                      {vec3_add_scaled(s->pose.position_m, s->velocity_m_s, ahead_s),
-                       solid_reach_m(s) + WAKING_M + ahead_s * vec3_length(s->velocity_m_s)},
-                      outlook_sway_share(&t->outlook)};
-        changes_visit(&t->world.changes, r.ball, r.sway_share, reach_with_collider, &r);
-    }
-    for (size_t i = 0; i < h->grabs.count; i++) {
-        touch_grab grab = h->grabs.items[i].grab;
-        const uint32_t tree = h->grabs.items[i].tree;
-        const skeleton *s = &world_model(&t->world, world_tree(&t->world, tree))->skeleton;
-        touch *touched = change_has_joint(changes_of(&t->world.changes, tree), s, grab.joint)
-                             ? reach_tree(t, tree, SKELETON_MAX_LEVELS)
-                             : NULL;
-        grab.source = source_of(h, h->colliders.count + i);
+    touches *all = t->touches;
+    const world *w = &t->rules.world;
+    const solid *s = &r->inputs->colliders.items[index].solid;
+    const float speed_m_s = vec3_length(s->velocity_m_s), sway_share = outlook_sway_share(&t->outlook);
+    const float ahead_s = 0.5f * maxf(minf(WAKING_S, 3 / (speed_m_s + 1e-6f)), 1 / t->def.rate_hz);
+    const sphere ball = {vec3_add_scaled(s->pose.position_m, s->velocity_m_s, ahead_s),
+                         solid_reach_m(s) + WAKING_M + ahead_s * speed_m_s};
+    if (r->work_left <= 0)
+        return false;
+    all->near.count = 0;
+    const size_t seen =
+        changes_visit(&w->changes, ball, sway_share, note_near, &(near_search){all, ball.centre_m});
+    if (all->near.count > 1)
+        qsort(all->near.items, all->near.count, sizeof(near_tree), compare_near);
+    spend(r, BOUNDS_TEST_WORK * (float)seen + 2 * SHAPE_TEST_WORK * (float)all->near.count);
+    for (size_t i = 0; i < all->near.count; i++) {
+        const uint32_t tree = all->near.items[i].tree;
+        const placement *place = world_tree(w, tree);
+        touch_envelope **envelope = &all->envelopes[place->model];
+        *envelope = *envelope ? *envelope : touch_envelope_new(world_model(w, place));
+        /* A tree that is being pushed may be anywhere. */
+        const touched_tree *known = find_touched(t, tree);
+        const float pushed_m = known ? 3 * watch_stirred_m(known->watch) : 0.0f;
+        uint32_t tests = 0;
+        const int cut = touch_envelope_cut(
+            *envelope, place, (sphere){ball.centre_m, ball.radius_m + pushed_m}, sway_share, &tests);
+        touch *touched = cut >= 0 ? reach_within_share(r, tree, cut, s) : NULL;
         if (touched)
-            LIST_PUSH(touched->grabs, grab);
+            LIST_PUSH(touched->colliders, (touch_collider){*s, collider_source(r->inputs, index)});
+        else if (r->work_left <= 0)
+            return false;
+        spend(r, BOUNDS_TEST_WORK * (float)tests);
+    }
+    return true;
+}
+
+static bool reach_with_grab(reaching *r, size_t index)
+{
+    const world_rules *rules = &r->ticker->rules;
+    touch_grab grab = r->inputs->grabs.items[index].grab;
+    const int64_t found = changes_find_tree(&rules->world.changes, r->inputs->grabs.items[index].tree_id);
+    const uint32_t tree = (uint32_t)found;
+    if (found < 0 ||
+        !change_has_joint(changes_of(&rules->world.changes, tree), rules_skeleton(rules, tree), grab.joint))
+        return true;
+    touch *touched = reach_within_share(r, tree, SKELETON_MAX_LEVELS, NULL);
+    grab.source = collider_source(r->inputs, r->inputs->colliders.count + index);
+    if (touched)
+        LIST_PUSH(touched->grabs, grab);
+    return touched;
+}
+
+/* Its grabs and then its smallest colliders go first, so that a large one does not crowd out the rest. */
+static void reach_with_client(ticker *t, turn client, float share)
+{
+    const client_inputs *in = client.inputs;
+    reaching r = {t, in, share};
+    near_tree by_size[WIRE_MAX_COLLIDERS];
+    for (size_t i = 0; i < in->colliders.count; i++)
+        by_size[i] = (near_tree){(uint32_t)i, solid_reach_m(&in->colliders.items[i].solid)};
+    qsort(by_size, in->colliders.count, sizeof *by_size, compare_near);
+    client.touches->left_out = 0;
+    for (size_t i = 0; i < in->grabs.count; i++)
+        client.touches->left_out += !reach_with_grab(&r, i);
+    for (size_t i = 0; i < in->colliders.count; i++)
+        client.touches->left_out += !reach_with_collider(&r, by_size[i].tree);
+    client.touches->work = share - r.work_left;
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+    const turn *a = left, *b = right;
+    const bool a_wants_more = a->touches->left_out, b_wants_more = b->touches->left_out;
+    if (a_wants_more != b_wants_more)
+        return a_wants_more - b_wants_more;
+    return a->touches->work != b->touches->work ? (a->touches->work > b->touches->work ? 1 : -1)
+                                                : (a->inputs->number > b->inputs->number ? 1 : -1);
+}
+
+/* Those who took least in the last tick go first, and what they leave is divided among the others. */
+static void reach_with_clients(ticker *t)
+{
+    touches *all = t->touches;
+    const collider_set *set = &t->rules.colliders;
+    all->turns.count = 0;
+    for (size_t i = 0; i < set->clients.count; i++)
+        LIST_PUSH(all->turns, (turn){set->clients.items[i],
+                                     id_map_get_or_new(&all->by_client, set->clients.items[i]->client,
+                                                       sizeof(client_touches))});
+    if (all->turns.count > 1)
+        qsort(all->turns.items, all->turns.count, sizeof(turn), compare_turns);
+    float work_left = share_of_tick(t, REACHED_SHARE);
+    const float most_work = share_of_tick(t, t->def.stepped ? REACHED_SHARE : CLIENT_SHARE);
+    for (size_t i = 0; i < all->turns.count; i++) {
+        reach_with_client(t, all->turns.items[i], minf(work_left / (float)(all->turns.count - i), most_work));
+        work_left -= all->turns.items[i].touches->work;
     }
 }
 
-static void claim_tree(ticker *t, touched_tree *touched, bool lingers)
+/* Each has been paid for as a request. Only a stepped clock can bring so many that some must wait. */
+static void reach_with_blows(ticker *t)
+{
+    touches *all = t->touches;
+    const world *w = &t->rules.world;
+    for (size_t i = 0; i < t->rules.effects.blows.count; i++) {
+        const tree_blow *next = &t->rules.effects.blows.items[i];
+        LIST_PUSH(all->blows, (waiting_blow){world_tree(w, next->tree)->id, next->blow});
+    }
+    const size_t struck =
+        (float)all->blows.count < MOST_TOUCHED_TREES ? all->blows.count : (size_t)MOST_TOUCHED_TREES;
+    for (size_t i = 0; i < struck; i++) {
+        const int64_t tree = changes_find_tree(&w->changes, all->blows.items[i].tree_id);
+        if (tree < 0)
+            continue;
+        touch *touched = &reach_tree(t, (uint32_t)tree, SKELETON_MAX_LEVELS, 0)->touch;
+        LIST_PUSH(touched->blows, all->blows.items[i].blow);
+    }
+    all->blows.count -= struck;
+    if (all->blows.count)
+        memmove(all->blows.items, all->blows.items + struck, all->blows.count * sizeof(waiting_blow));
+}
+
+static bool lingers(const ticker *t, const touched_tree *touched)
+{
+    return (double)(ticker_now(t) - touched->reached_tick) < LINGER_S * t->def.rate_hz;
+}
+
+static void claim_tree(ticker *t, touched_tree *touched)
 {
     const bool queried =
         touched->queried_tick && (double)(ticker_now(t) - touched->queried_tick) < QUERIED_S * t->def.rate_hz;
-    if (!lingers)
+    if (!lingers(t, touched))
         touched->cut = queried ? touched->watch->level_count - 1 : watch_stirred_cut(touched->watch);
-    const float error_m = lingers || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
+    const float error_m = lingers(t, touched) || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
     const int rank = watch_rank_of(error_m);
     if (touched->claim.held && touched->claim.terms.cut == touched->cut && touched->claim.terms.rank == rank)
         return;
@@ -352,99 +357,145 @@ static void claim_tree(ticker *t, touched_tree *touched, bool lingers)
     claim_set(&touched->claim, touched->watch, &terms, NULL, &t->watches);
 }
 
+static float settling_work(const ticker *t, const touched_tree *touched)
+{
+    const watch *w = touched->watch;
+    const float work = watch_work_a_tick(w, &t->outlook, touched->cut, w->demand.allowed_m);
+    return touched->reached_tick == ticker_now(t) ? 0 : no_less_than_a_place(t, work, SETTLING_SHARE);
+}
+
+static int compare_recency(const void *left, const void *right)
+{
+    const touched_tree *a = *(touched_tree *const *)left, *b = *(touched_tree *const *)right;
+    if (a->client != b->client)
+        return a->client > b->client ? 1 : -1;
+    return a->reached_tick != b->reached_tick ? (a->reached_tick < b->reached_tick ? 1 : -1)
+                                              : (a->watch->tree > b->watch->tree ? 1 : -1);
+}
+
+static int compare_queue_work(const void *left, const void *right)
+{
+    const touched_tree *a = *(touched_tree *const *)left, *b = *(touched_tree *const *)right;
+    return a->queue_work != b->queue_work ? (a->queue_work > b->queue_work ? 1 : -1)
+                                          : compare_recency(left, right);
+}
+
+/* Where too many are settling, the oldest of the client that has most are let go. Any viewer that sees one of
+ * them keeps it moving, within its own allowance. */
+static void limit_settling(ticker *t)
+{
+    touches *all = t->touches;
+    float work = 0;
+    for (size_t i = 0; i < all->trees.count; i++)
+        work += settling_work(t, all->trees.items[i]);
+    if (work <= share_of_tick(t, SETTLING_SHARE))
+        return;
+    touched_tree **trees = all->trees.items;
+    qsort(trees, all->trees.count, sizeof(touched_tree *), compare_recency);
+    for (size_t i = 0; i < all->trees.count; i++)
+        trees[i]->queue_work =
+            settling_work(t, trees[i]) +
+            (i && trees[i - 1]->client == trees[i]->client ? trees[i - 1]->queue_work : 0.0f);
+    qsort(trees, all->trees.count, sizeof(touched_tree *), compare_queue_work);
+    while (work > share_of_tick(t, SETTLING_SHARE) && all->trees.count &&
+           trees[all->trees.count - 1]->queue_work > 0) {
+        work -= settling_work(t, trees[--all->trees.count]);
+        let_go(t, trees[all->trees.count]);
+    }
+}
+
+static void tell_viewers_of_push(ticker *t, watch *watched)
+{
+    LIST_PUSH(t->touches->bent, *watched->place);
+    LIST_PUSH(t->bulletin.pushed, watched->tree);
+    if (!watched->stir_is_news)
+        return;
+    LIST_PUSH(t->bulletin.alarms,
+              (alarm_zone){sphere_placed(watched->place, watched->model->bounds), watch_stirred_m(watched)});
+    watchlist_review_soon(&t->watches, watched);
+    watched->stir_is_news = false;
+}
+
 void touches_reach(ticker *t)
 {
     touches *all = t->touches;
-    for (size_t i = 0; i < all->hands.count; i++)
-        reach_with_hand(t, all->hands.items[i]);
+    reach_with_blows(t);
+    reach_with_clients(t);
     size_t kept = 0;
-    all->bent.count = 0;
     for (size_t i = 0; i < all->trees.count; i++) {
         touched_tree *touched = all->trees.items[i];
-        watch *watched = touched->watch;
-        const bool lingers = (double)(ticker_now(t) - touched->reached_tick) < LINGER_S * t->def.rate_hz;
-        if (change_has_felled(changes_of(&t->world.changes, watched->tree)) ||
-            !(lingers || watched->pushed)) {
+        if (change_has_felled(changes_of(&t->rules.world.changes, touched->watch->tree)) ||
+            !(lingers(t, touched) || touched->watch->pushed)) {
             let_go(t, touched);
-            continue;
-        }
-        all->trees.items[kept++] = touched;
-        claim_tree(t, touched, lingers);
-        if (!watched->pushed)
-            continue;
-        const sphere bounds = sphere_placed(watched->place, watched->model->bounds);
-        LIST_PUSH(all->bent, *watched->place);
-        LIST_PUSH(t->bulletin.stirs,
-                  (sphere){bounds.centre_m, -0.95f * bounds.radius_m}); /* which touches it alone */
-        if (watched->stir_is_news) {
-            LIST_PUSH(t->bulletin.alarms, (alarm_zone){bounds, watch_stirred_m(watched)});
-            watchlist_review_soon(&t->watches, watched);
-            watched->stir_is_news = false;
+        } else {
+            all->trees.items[kept++] = touched;
+            claim_tree(t, touched);
         }
     }
     all->trees.count = kept;
+    limit_settling(t);
+    all->bent.count = 0;
+    for (size_t i = 0; i < all->trees.count; i++)
+        if (all->trees.items[i]->watch->pushed)
+            tell_viewers_of_push(t, all->trees.items[i]->watch);
 }
 
 static void answer_tree(ticker *t, touched_tree *touched)
 {
-    const touch *done = &touched->touch;
+    touch *done = &touched->touch;
+    t->work += done->work;
+    done->work = 0;
     /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. */
     size_t distant_contacts = 0;
     for (const touch_contact *c = done->contacts.items; c && c < done->contacts.items + done->contacts.count;
-         c++)
-        for (size_t i = 0; i < t->touches->hands.count; i++)
-            if (t->touches->hands.items[i]->number == c->source >> 32) {
-                push(t->touches->hands.items[i], (uint32_t)c->source, c->point_m,
-                     vec3_scale(c->impulse_n_s, -1), vec3_scale(c->moment_n_m_s, -1));
-                distant_contacts += t->shared && !ticker_find_viewer(t, t->touches->hands.items[i]->viewer);
-            }
+         c++) {
+        const client_inputs *owner =
+            colliders_push(&t->rules.colliders, c->source, c->point_m, vec3_scale(c->impulse_n_s, -1),
+                           vec3_scale(c->moment_n_m_s, -1));
+        distant_contacts += owner && t->rules.log.is_shared && !ticker_find_viewer(t, owner->client);
+    }
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
-    const tree_change *change = changes_of(&t->world.changes, touched->watch->tree);
+    const tree_change *change = changes_of(&t->rules.world.changes, touched->watch->tree);
     if (done->broken_joint < 0 || distant_contacts == done->contacts.count ||
         (touched->reported_joint >= 0 &&
          change_has_joint(change, &done->model->skeleton, (uint32_t)touched->reported_joint)))
         return;
     touched->reported_joint = done->broken_joint;
-    ticker_report(t, touched->watch->tree,
-                  (forest_event){.kind = EVENT_BREAK,
-                                 .joint = (uint32_t)done->broken_joint,
-                                 .detail = BROKEN_BY_TOUCH,
-                                 done->broken_pose.position_m,
-                                 done->broken_pose.rotation,
-                                 .vector = done->broken_m_s});
+    rules_report(&t->rules, touched->watch->tree,
+                 (forest_event){.kind = EVENT_BREAK,
+                                .joint = (uint32_t)done->broken_joint,
+                                .detail = BROKEN_BY_TOUCH,
+                                done->broken_pose.position_m,
+                                done->broken_pose.rotation,
+                                .vector = done->broken_m_s});
 }
 
-static void answer_hand(ticker *t, hand *h)
+static void answer_client(ticker *t, turn client)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < h->colliders.count + h->grabs.count; i++) {
-        const wire_force f = h->forces[i];
-        if (vec3_dot(f.force_n, f.force_n) > 0)
-            h->forces[count++] = (wire_force){f.id, f.is_grab, vec3_scale(f.force_n, t->def.rate_hz),
-                                              vec3_scale(f.torque_nm, t->def.rate_hz)};
-    }
-    viewer *v = ticker_find_viewer(t, h->viewer);
-    if (v && (count > 0 || h->was_pushed))
-        wire_write_forces(&v->out, ticker_now(t), h->forces, count);
-    h->was_pushed = count > 0;
-    for (size_t i = 0; i < h->colliders.count; i++)
-        h->colliders.items[i].solid.pose = h->colliders.items[i].goal;
+    wire_force forces[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS];
+    const size_t count = colliders_list_forces(client.inputs, t->def.rate_hz, forces);
+    const bool has_news = count > 0 || client.touches->left_out > 0;
+    viewer *v = ticker_find_viewer(t, client.inputs->client);
+    if (v && (has_news || client.touches->was_told))
+        wire_write_forces(&v->out, ticker_now(t), forces, count, client.touches->left_out);
+    client.touches->was_told = has_news;
 }
 
 void touches_answer(ticker *t)
 {
-    for (size_t i = 0; i < t->touches->trees.count; i++)
-        if (t->touches->trees.items[i]->reached_tick == ticker_now(t))
-            answer_tree(t, t->touches->trees.items[i]);
-    for (size_t i = 0; i < t->touches->hands.count; i++)
-        answer_hand(t, t->touches->hands.items[i]);
+    touches *all = t->touches;
+    for (size_t i = 0; i < all->trees.count; i++)
+        if (all->trees.items[i]->reached_tick == ticker_now(t))
+            answer_tree(t, all->trees.items[i]);
+    for (size_t i = 0; i < all->turns.count; i++)
+        answer_client(t, all->turns.items[i]);
+    colliders_end_tick(&t->rules.colliders);
 }
 
 const claim *touches_query_claim(ticker *t, uint32_t tree)
 {
-    const watch *known = watchlist_find(&t->watches, tree);
-    touched_tree *touched = known && known->pushed ? (touched_tree *)known->touch : NULL;
-    if (!touched)
+    touched_tree *touched = find_touched(t, tree);
+    if (!touched || !touched->watch->pushed)
         return NULL;
     touched->queried_tick = ticker_now(t);
     return &touched->claim;

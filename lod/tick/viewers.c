@@ -64,7 +64,7 @@ void ticker_leave(ticker *t, uint64_t viewer_id)
     memmove(t->viewers.items + place, t->viewers.items + place + 1,
             (--t->viewers.count - place) * sizeof(viewer *));
     t->frames_skipped += v->frames_skipped;
-    touches_forget_viewer(t, viewer_id);
+    touches_forget_client(t, viewer_id);
     viewer_free(v, &t->watches);
 }
 
@@ -100,29 +100,40 @@ bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t coun
     if (!v)
         return true;
     v->interest.most_pinned = t->def.most_pinned_trees;
-    if (!interest_pin(&v->interest, &t->world.changes, pins, count, err))
+    if (!interest_pin(&v->interest, &t->rules.world.changes, pins, count, &t->work, err))
         return false;
     v->supply.planned = false;
     v->must_scan = true;
     return true;
 }
 
+bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error *err)
+{
+    return colliders_set(&t->rules.colliders, viewer_id, colliders, err);
+}
+
+bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err)
+{
+    return colliders_set_grabs(&t->rules.colliders, &t->rules.world, viewer_id, grabs, err);
+}
+
 bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err)
 {
     const bulletin *b = &t->bulletin;
     viewer *v = ticker_find_viewer(t, viewer_id);
-    after = after == UINT64_MAX ? b->last_event : after;
+    after = after == UINT64_MAX ? b->events->last : after;
     /* The client may come from a daemon that was ahead of this one. */
-    if (after > b->last_event + (t->shared ? BULLETIN_EVENTS_KEPT : 0) ||
-        after + 1 < bulletin_oldest_event(b))
+    if (after > b->events->last + (t->rules.log.is_shared ? EVENTS_KEPT : 0) ||
+        after + 1 < event_log_oldest(b->events))
         return error_set(err,
                          "events after %" PRIu64 " cannot be sent; this world has those after %" PRIu64
                          ", up to %" PRIu64,
-                         after, bulletin_oldest_event(b) - 1, b->last_event);
+                         after, event_log_oldest(b->events) - 1, b->events->last);
     if (v) {
         v->reader.follows_all = true;
         v->reader.last_event = after;
         reader_write_events(&v->reader, b, &v->supply, out);
+        t->work += 3 * WORK_A_BYTE * (double)out->size;
     }
     return true;
 }

@@ -8,16 +8,17 @@ forest_stats ticker_stats(const ticker *t)
 {
     const scene *s = t->def.scene;
     /* An edit that has been accepted applies from the next tick. */
-    const wind_settings blowing =
-        wind_settings_at(t->world.weather.wind, (double)(ticker_now(t) + 1) / t->world.weather.rate_hz);
+    const wind_settings blowing = wind_settings_at(
+        t->rules.world.weather.wind, (double)(ticker_now(t) + 1) / t->rules.world.weather.rate_hz);
     forest_stats stats = {
         .tick = ticker_now(t),
-        .trees = s->tree_count + t->world.changes.planted.count - t->world.changes.removals,
-        .pieces = debris_count(t->wreck->debris),
-        .pieces_falling = t->wreck->falls.count,
-        .leaves_loose = t->wreck->leaves ? loose_leaves_count(t->wreck->leaves) : 0,
-        .events = t->bulletin.last_event,
-        .edits_unapplied = t->edits_unapplied,
+        .trees = changes_count_trees(&t->rules.world.changes),
+        .pieces = debris_count(t->rules.wreck->debris),
+        .pieces_falling = t->rules.wreck->falls.count,
+        .leaves_loose = t->rules.wreck->leaves ? loose_leaves_count(t->rules.wreck->leaves) : 0,
+        .events = t->rules.events.last,
+        .edits_unapplied = t->rules.unapplied.count,
+        .edits_waiting = t->rules.queue.heap.count,
         .frames_skipped = t->frames_skipped,
         .lod_window_ticks = t->watches.window_ticks,
         .wind_speed_m_s = blowing.speed_m_s,
@@ -47,7 +48,7 @@ ticker_vitals ticker_read_vitals(const ticker *t)
             continue;
         /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
         const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
-        vitals.cameras_at_limit += governed && v->reported_px >= t->def.loosest_px;
+        vitals.cameras_at_limit += governed && viewer_newcomer_px(v) >= t->def.loosest_px;
         vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
         vitals.looseness_mean +=
             ((governed ? v->sights.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
@@ -59,7 +60,7 @@ ticker_vitals ticker_read_vitals(const ticker *t)
 bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)
 {
     const viewer *v = ticker_find_viewer(t, viewer_id);
-    const int64_t tree = changes_find_tree(&t->world.changes, tree_id);
+    const int64_t tree = changes_find_tree(&t->rules.world.changes, tree_id);
     if (!v || tree < 0)
         return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
     const watch *known = watchlist_find(&t->watches, (uint32_t)tree);
@@ -67,7 +68,7 @@ bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspec
         *out = viewer_inspect(v, known);
         return true;
     }
-    watch *glance = watch_new(&t->world, (uint32_t)tree);
+    watch *glance = watch_new(&t->rules.world, (uint32_t)tree);
     watch_review(glance, &t->outlook, 0);
     *out = viewer_inspect(v, glance);
     watch_free(glance);

@@ -17,7 +17,7 @@ typedef struct ticker_vitals {
     uint64_t joints_by_level[SKELETON_MAX_LEVELS];
     uint64_t trees_reset; /* after their state went non-finite */
     uint32_t cameras;
-    uint32_t cameras_at_limit; /* loosened for want of processor time to the limit that was asked about */
+    uint32_t cameras_at_limit; /* that show a newcomer would be loosened to the limit that was asked about */
     float tolerance_px_mean, tolerance_px_max;
     float looseness_mean; /* by how much the governor has multiplied cameras' tolerances */
 } ticker_vitals;

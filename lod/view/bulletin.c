@@ -6,26 +6,19 @@ void bulletin_close(bulletin *b)
     free(b->alarms.items);
     free(b->trees.items);
     free(b->falls.items);
-    free(b->events);
+    free(b->pushed.items);
     buffer_free(&b->tree_messages);
-    *b = (bulletin){0};
-}
-
-void bulletin_add_event(bulletin *b, tile_key where, forest_event event)
-{
-    b->events = b->events ? b->events : NEW(placed_event, BULLETIN_EVENTS_KEPT);
-    event.sequence = ++b->last_event;
-    b->events[event.sequence % BULLETIN_EVENTS_KEPT] = (placed_event){where, event};
+    *b = (bulletin){.events = b->events};
 }
 
 void bulletin_write_tree(const changes *c, const tree_change *change, buffer *out)
 {
     const placement *place = changes_placement(c, change->tree);
     const tile_key home = tile_at(place->position_m);
-    wire_write_tree(
-        out, &(tree_news){place->id, home.x, home.z, change->tree >= c->scene->tree_count ? place : NULL,
-                          change->removed, change->shed_share,
-                          change->removed ? 0 : (uint32_t)change->pieces.count, change->pieces.items});
+    wire_write_tree(out,
+                    &(tree_news){place->id, home.x, home.z,
+                                 changes_is_planted(c, change->tree) ? place : NULL, change->removed,
+                                 change->shed_share, (uint32_t)change->pieces.count, change->pieces.items});
 }
 
 void bulletin_write(bulletin *b, world *w, const wreckage *wreck)
@@ -50,6 +43,7 @@ void bulletin_write(bulletin *b, world *w, const wreckage *wreck)
 
 void bulletin_clear(bulletin *b)
 {
-    b->stirs.count = b->alarms.count = b->trees.count = b->falls.count = b->tree_messages.size = 0;
-    b->last_event_before = b->last_event;
+    b->stirs.count = b->pushed.count = b->alarms.count = b->trees.count = b->falls.count =
+        b->tree_messages.size = 0;
+    b->last_event_before = b->events->last;
 }

@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+#include "sim/work.h"
+
+/* Spheres may overlap, or be far above the trees, and so take a long search for few pins. */
+enum {
+    MOST_TREES_SEARCHED = 1 << 20
+};
+
 typedef struct pinning {
     interest *interest;
     float tolerance_m;
@@ -23,14 +30,16 @@ static int compare_pinned(const void *left, const void *right)
     return (a->tolerance_m > b->tolerance_m) - (a->tolerance_m < b->tolerance_m);
 }
 
-static bool gather_pinned(interest *in, const changes *c, const pin *pins, size_t count, error *err)
+static bool gather_pinned(interest *in, const changes *c, const pin *pins, size_t count, size_t *searched,
+                          error *err)
 {
     for (const pin *p = pins; p < pins + count; p++) {
         if (p->radius_m > INTEREST_MAX_PIN_RADIUS_M)
             return error_set(err, "a pinned sphere's radius is %g m; keep it to %g", p->radius_m,
                              INTEREST_MAX_PIN_RADIUS_M);
         if (p->radius_m > 0) {
-            changes_visit(c, (sphere){p->centre_m, p->radius_m}, 0, pin_tree, &(pinning){in, p->tolerance_m});
+            *searched += changes_visit(c, (sphere){p->centre_m, p->radius_m}, 0, pin_tree,
+                                       &(pinning){in, p->tolerance_m});
         } else {
             const int64_t tree = changes_find_tree(c, p->tree);
             if (tree < 0)
@@ -39,14 +48,21 @@ static bool gather_pinned(interest *in, const changes *c, const pin *pins, size_
         }
         if (in->pinned.count > in->most_pinned)
             return error_set(err, "the pins hold over %u trees; use smaller spheres", in->most_pinned);
+        if (*searched > MOST_TREES_SEARCHED)
+            return error_set(err,
+                             "the pinned spheres lie over more than %d trees in all; use smaller or fewer",
+                             MOST_TREES_SEARCHED);
     }
     return true;
 }
 
-bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, error *err)
+bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, double *work, error *err)
 {
     interest next = {.most_pinned = in->most_pinned};
-    if (!gather_pinned(&next, c, pins, count, err)) {
+    size_t searched = 0;
+    const bool gathered = gather_pinned(&next, c, pins, count, &searched, err);
+    *work += BOUNDS_TEST_WORK * (double)searched + SIGHT_WORK * (double)next.pinned.count;
+    if (!gathered) {
         free(next.pinned.items);
         return false;
     }

@@ -20,5 +20,5 @@ typedef struct interest {
     uint32_t most_pinned;
 } interest;
 
-/* Replaces the pinned trees, or fails and changes nothing. */
-bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, error *err);
+/* Replaces the pinned trees, or fails and changes nothing. Adds what that took to `work`. */
+bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, double *work, error *err);

@@ -33,10 +33,10 @@ bool reader_is_alarmed(const bulletin *b, const interest *in)
 void reader_write_events(bulletin_reader *r, const bulletin *b, const supply *had, buffer *out)
 {
     uint64_t sequence = (r->follows_all ? r->last_event : b->last_event_before) + 1;
-    sequence = sequence > bulletin_oldest_event(b) ? sequence : bulletin_oldest_event(b);
+    sequence = sequence > event_log_oldest(b->events) ? sequence : event_log_oldest(b->events);
     r->events.count = 0;
-    for (; sequence <= b->last_event; sequence++) {
-        const placed_event *placed = &b->events[sequence % BULLETIN_EVENTS_KEPT];
+    for (; sequence <= b->events->last; sequence++) {
+        const placed_event *placed = event_log_at(b->events, sequence);
         if (r->follows_all || supply_has_tile(had, placed->tile))
             LIST_PUSH(r->events, placed->event);
         r->last_event = sequence;

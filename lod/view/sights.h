@@ -7,8 +7,6 @@
 #include "lod/view/showing.h"
 #include "lod/view/supply.h"
 
-#define SIGHTS_MOST_LOOSENESS 1e4f
-
 /* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
 #define SIGHTS_MOST_WARINESS 1.8f
 
@@ -37,6 +35,11 @@ typedef struct named_tree {
     bool stirred;
 } named_tree;
 
+typedef struct scanned_span {
+    tree_span trees;
+    bool stirred;
+} scanned_span;
+
 typedef LIST(sight) sight_list;
 typedef LIST(showing *) showing_list;
 
@@ -51,17 +54,22 @@ typedef struct sights {
     LIST(watch *) released;
     showing_list dropped, unsteady, changed, claiming;
 
-    LIST(tree_span) spans;
+    LIST(scanned_span) spans;
+    LIST(bool) stirred_tiles; /* for each that the viewer has: whether a force field reaches its trees */
     LIST(named_tree) named;
     float reach_m;              /* of the last scan */
     float settled_over[BANDS];  /* trees that are expected over the tolerance, of those not `unsettled` */
     uint32_t band_trees[BANDS]; /* near the picture, in sight or not */
     int band_wariness[BANDS];   /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                 /* so it is sent its trees' own poses */
+    bool has_fields;            /* the last scan found trees in a force field */
     bool keeps_far;             /* the last scan left the choices of settled trees standing */
     float far_looseness;        /* at which they were made */
     float looseness;            /* times every tolerance; 1 unless the governor has raised it */
     float cost;                 /* of the cuts chosen, as if no other viewer shared them */
+    float stirred_cost;         /* the part of that for trees that are pushed, or blown by force fields */
+    float waking_work;          /* of the first steps of the levels that the last choice would wake */
+    float work;                 /* of scanning and choosing; it adds up until the viewer clears it */
 } sights;
 
 /* What the stages below work from. They only read it. */
@@ -71,8 +79,20 @@ typedef struct sight_context {
     const supply *supply;
     const bulletin *bulletin;
     float allowance;    /* for `cost` */
+    float most_sights;  /* that are worth keeping up, or INFINITY */
+    float new_work;     /* that finding new trees may take in this tick, and likewise their first steps */
     float grid_penalty; /* how much more a tree loses by this viewer's wind grid than by the finest */
 } sight_context;
+
+/* A viewer that cannot afford even the trunks of its pinned trees goes without. */
+#define SIGHTS_UNPINNING_LOOSENESS 1e4f
+
+/* Enough to prune every tree, however fine the camera. */
+static inline float sights_most_looseness(const interest *in)
+{
+    return maxf(SIGHTS_UNPINNING_LOOSENESS,
+                in->has_camera ? 20 * in->lens.focal_px / in->lens.camera.tolerance_px : 0.0f);
+}
 
 void sights_close(sights *s);
 
@@ -106,8 +126,11 @@ float sights_tolerance_m_per_m(const sights *s, const sight_context *c, float fo
  * cost last time is a guide. */
 void sights_choose(sights *s, const sight_context *c, bool steady);
 
-/* Moves each tree's detail a tick toward its cut. */
-void sights_blend(sights *s, const sight_context *c);
+/* So that all are chosen again, with or without a scan. */
+void sights_forget_choices(sights *s);
+
+/* Moves each tree's detail a tick toward its cut, or with `is_abrupt` all the way. */
+void sights_blend(sights *s, const sight_context *c, bool is_abrupt);
 
 /* One viewer at a time: makes the claims that have changed. */
 void sights_claim(sights *s, watchlist *list);
@@ -125,5 +148,8 @@ float sights_error_px(const sight *seen, const sight_context *c);
 
 /* After the step: the tolerance that the picture really meets. */
 float sights_delivered_px(const sights *s, const sight_context *c);
+
+/* Likewise, the most by which a pinned tree may be further out than its pin allows. */
+float sights_pin_excess_m(const sights *s);
 
 const sight *sights_find(const sights *s, uint32_t tree);

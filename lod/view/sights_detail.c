@@ -3,6 +3,7 @@
 
 #include "lod/view/precision.h"
 #include "lod/view/sights.h"
+#include "sim/work.h"
 
 /* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
 #define HYSTERESIS 0.8f
@@ -20,10 +21,16 @@
 /* A viewer tightens again only while it uses less than this share of its allowance. */
 #define TIGHTEN_BELOW 0.8f
 
+/* Likewise of the trees that it may have in sight, of which one step of tightening can find twice as many. */
+#define TIGHTEN_BELOW_SIGHTS 0.5f
+
 /* Of the 5% of a band that may be over the tolerance, cuts are chosen to use the first, and a band grows less
  * wary only if it would then use under the second. */
 #define PLANNED_SHARE_OVER 0.03f
 #define RELAXED_SHARE_OVER 0.018f
+
+/* After its usual rounds of loosening, a viewer may be left this many times over its allowance. */
+#define MOST_EXCESS 1.5f
 
 /* A plain viewer is not sent its feeds, so they are made fine enough to stand for what it is sent. */
 #define PLAIN_ERROR_SHARE 0.1f
@@ -87,7 +94,9 @@ static choice choice_of(sights *s, const sight_context *c)
 /* The RMS error allowed by the camera, which allows `camera_m`, and by any pin. */
 static float allowed_error_m(const sights *s, const sight *seen, float camera_m)
 {
-    const float pin_m = seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1);
+    const float pin_m = s->looseness < SIGHTS_UNPINNING_LOOSENESS
+                            ? seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1)
+                            : INFINITY;
     return minf(seen->near_picture ? camera_m : INFINITY,
                 pin_m * (1 / (SIGHTS_MOST_WARINESS * (1 + LONE_TREE_DOUBT))));
 }
@@ -133,6 +142,7 @@ static void choose_wariness(sights *s, const sight_context *c)
     for (bool first = true, warier = true; warier; first = false) {
         float shares[BANDS][2];
         foresee_bands(s, c, shares);
+        s->work += SIGHT_WORK * (float)s->all.count;
         warier = false;
         for (int band = 1; band < (s->keeps_far ? SIGHTS_FIRST_FAR_BAND : BANDS); band++) {
             int *step = &s->band_wariness[band];
@@ -164,14 +174,16 @@ static int steady_cut(const choice *ch, const sight *seen, float allowed_m)
 
 static int wanted_cut(const choice *ch, const sight *seen)
 {
-    const bool pinned = !isinf(seen->pin_tolerance_m);
-    if (ch->by_motion) {
+    const bool pinned = !isinf(seen->pin_tolerance_m) && ch->sights->looseness < SIGHTS_UNPINNING_LOOSENESS;
+    const bool is_forced = !ch->by_motion && seen->near_picture && seen->distance_m < ch->forced_reach_m;
+    /* A loosened pin gives way whatever cut is forced. */
+    if (ch->by_motion || (pinned && !is_forced && ch->sights->looseness > 1)) {
         const float camera_m = seen->distance_ahead_m * ch->ahead_m_per_m[seen->band];
         const int cut = steady_cut(ch, seen, allowed_error_m(ch->sights, seen, camera_m) / ch->margin);
-        /* A pinned tree may be outside the viewer's wind grids, so it always has its trunk. */
+        /* A pinned tree may be outside the viewer's wind grids, so it has its trunk. */
         return cut < 0 && pinned ? 0 : cut;
     }
-    if (!pinned && !(seen->near_picture && seen->distance_m < ch->forced_reach_m))
+    if (!pinned && !is_forced)
         return -1;
     const int forced = ch->context->interest->options.cut, top = seen->watch->level_count - 1;
     const int cut = forced != WIRE_CUT_AUTOMATIC
@@ -237,6 +249,8 @@ static uint32_t choose_limbs(const choice *ch, sight *seen, bool commit)
              frustum_touches(&in->lens.picture,
                              (sphere){limb.centre_m, limb.radius_m * (was_wanted ? 2.0f : 1.5f)}));
         leaves += wanted ? model->skeleton.limbs[i].leaf_count : 0;
+        if (wanted && !was_wanted)
+            ch->sights->waking_work += WAKE_WORK_A_LEAF * (float)model->skeleton.limbs[i].leaf_count;
         if (commit)
             want_limb(seen, i, wanted);
     }
@@ -326,9 +340,12 @@ static void choose_for(const choice *ch, sight *seen, bool commit)
     seen->is_settled = false;
     if (cut >= 0 || leaves || seen->showing) {
         const float allowed_m = allowed_now_m(ch, seen);
-        seen->cost = (float)plant_step_cost(seen->watch->model, cut) /
-                         (float)watch_stride_for(seen->watch, ch->context->outlook, cut, allowed_m) +
+        seen->cost = watch_work_a_tick(seen->watch, ch->context->outlook, cut, allowed_m) +
                      (float)leaves / LEAVES_A_JOINT;
+        if (commit && watch_stirred_m(seen->watch) > 0)
+            ch->sights->stirred_cost += seen->cost;
+        if (cut > seen->watch->demand.cut)
+            ch->sights->waking_work += watch_waking_work(seen->watch, ch->context->outlook, cut);
         if (commit)
             give_cut(ch, seen, cut, allowed_m);
     }
@@ -342,6 +359,8 @@ static float weigh_wants(sights *s, const sight_context *c, bool commit)
     const choice ch = choice_of(s, c);
     const bool may_keep = fabsf(s->looseness - s->far_looseness) <= KEPT_LOOSENESS_SHARE * s->looseness;
     float cost = 0;
+    s->work += SIGHT_WORK * (float)s->all.count;
+    s->stirred_cost = s->waking_work = 0;
     for (sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
         if (!seen->is_settled || !may_keep)
             choose_for(&ch, seen, commit);
@@ -358,19 +377,29 @@ void sights_choose(sights *s, const sight_context *c, bool steady)
 {
     /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
      */
-    if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance) {
+    if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance &&
+        (float)s->all.count < TIGHTEN_BELOW_SIGHTS * c->most_sights) {
         s->looseness =
             maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
         steady = false;
     }
     if (c->interest->has_camera && policy_watches_motion(&c->outlook->policy))
         choose_wariness(s, c);
-    const bool surely_fits = isinf(c->allowance) || (steady && s->cost < 0.5f * c->allowance);
-    for (int round = 0; round < LOOSEN_ROUNDS && !surely_fits; round++) {
-        const float excess = weigh_wants(s, c, false) / c->allowance;
-        if (excess <= 1)
+    const bool surely_fits =
+        isinf(c->allowance) || (steady && !s->has_fields && s->cost < 0.5f * c->allowance);
+    float step = 1, last_excess = INFINITY;
+    for (int round = 0; !surely_fits && (round < LOOSEN_ROUNDS || last_excess > MOST_EXCESS); round++) {
+        const float cost = weigh_wants(s, c, false);
+        const float excess = maxf(cost / c->allowance, s->waking_work / c->new_work);
+        if (excess <= 1 || s->looseness >= sights_most_looseness(c->interest))
             break;
-        s->looseness = minf(s->looseness * maxf(sqrtf(excess), 1.04f), SIGHTS_MOST_LOOSENESS);
+        /* Trees that are whole cost no less until the tolerance is much looser, so the steps grow until they
+         * do. */
+        const bool is_flat = excess > maxf(0.98f * last_excess, 1.1f);
+        step = maxf(maxf(sqrtf(excess), 1.04f), is_flat ? step * step : 1);
+        s->looseness = minf(s->looseness * step, sights_most_looseness(c->interest));
+        last_excess = excess;
     }
     s->cost = weigh_wants(s, c, true);
+    s->work += 0.5f * s->waking_work;
 }

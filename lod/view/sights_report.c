@@ -8,6 +8,9 @@
 /* What trees are expected to lose has floors and no ceilings, so on average they lose this share of it. */
 #define FORETOLD_SHARE 0.96f
 
+/* Even a whole tree is only caught up to about this. */
+#define LEAST_PIN_EXCESS_M 0.002f
+
 float sights_error_px(const sight *seen, const sight_context *c)
 {
     const lens *l = &c->interest->lens;
@@ -62,4 +65,15 @@ float sights_delivered_px(const sights *s, const sight_context *c)
         kept = keeps_contract(s, c, tolerance_px);
     }
     return tolerance_px;
+}
+
+float sights_pin_excess_m(const sights *s)
+{
+    float most_m = 0;
+    for (const sight *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++)
+        if (!isinf(seen->pin_tolerance_m)) {
+            const float error_m = watch_error_m(seen->watch, seen->showing ? seen->showing->detail : 0.0f);
+            most_m = maxf(most_m, SIGHTS_MOST_WARINESS * error_m - seen->pin_tolerance_m);
+        }
+    return most_m > LEAST_PIN_EXCESS_M ? most_m : 0.0f;
 }

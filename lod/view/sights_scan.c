@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lod/view/sights.h"
+#include "sim/work.h"
 
 /* Watching a tree costs about as much as stepping this many joints. */
 #define WATCH_COST 3.0f
@@ -9,7 +10,10 @@
 /* No viewer has more in sight, whatever the clock. */
 #define MOST_SIGHTS 200000.0f
 
+/* A scan that finds too many is tried again looser by this, and then by its square, and so on up to the
+ * second. */
 #define LOOSEN_STEP 1.3f
+#define MOST_LOOSEN_STEP 3.0f
 
 /* With fewer in sight, choosing all afresh costs little, and each counts for much of its band. */
 #define FEWEST_TO_KEEP 200
@@ -30,6 +34,7 @@ typedef struct scan {
     float wariness[BANDS]; /* a little more than each band has, so that it can see a need for more */
     float least_reach_m;   /* within which every tree does */
     float leaf_reach_m_per_m;
+    float stir_reach_m; /* beyond which no tree could be pushed far enough to show */
     size_t next_old, next_named;
     uint32_t next_tree; /* the first of those two */
     float travel_m;     /* of the eye, over the time that is looked ahead */
@@ -51,6 +56,7 @@ void sights_close(sights *s)
     free(s->spare.items);
     free(s->released.items);
     free(s->spans.items);
+    free(s->stirred_tiles.items);
     free(s->named.items);
 }
 
@@ -84,6 +90,7 @@ static scan scan_of(sights *s, const sight_context *c)
     sc.travel_m = vec3_length(in->lens.velocity_m_s) * OUTLOOK_AHEAD_S;
     sc.reach_m_per_m =
         policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
+    sc.stir_reach_m = c->outlook->largest_reach_m * (1 + 1 / tolerance_m_per_m);
     sc.least_reach_m = policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), sights_forced_reach_m(s, c));
     if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
         sc.least_reach_m = sights_forced_reach_m(s, c);
@@ -94,8 +101,8 @@ static scan scan_of(sights *s, const sight_context *c)
 
 static int compare_spans(const void *left, const void *right)
 {
-    const tree_span *a = left, *b = right;
-    return (a->first > b->first) - (a->first < b->first);
+    const scanned_span *a = left, *b = right;
+    return (a->trees.first > b->trees.first) - (a->trees.first < b->trees.first);
 }
 
 static bool tile_may_show(const view_cone *cone, tile_key key, const scan *sc)
@@ -131,11 +138,12 @@ static void count_far_tile(const scan *sc, tile_key key, float distance_m)
         sc->sights->band_trees[band_at(distance_m)] += scene_tile(sc->scene, key.x, key.z).count;
 }
 
-static void name_changed(const scan *sc, const tile_changes *changed, float distance_m)
+static void name_changed(const scan *sc, const tile_changes *changed, float distance_m, bool stirred)
 {
     sights *s = sc->sights;
-    for (size_t i = 0; changed && distance_m <= s->reach_m && i < changed->planted_trees.count; i++)
-        LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, false});
+    for (size_t i = 0; changed && (stirred || distance_m <= s->reach_m) && i < changed->planted_trees.count;
+         i++)
+        LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, stirred});
     /* One that has sprung back is out of place even in a calm. */
     const float least_m = distance_m / (sc->reach_m_per_m * SIGHTS_MOST_WARINESS + 1e-9f);
     for (size_t i = 0; changed && changed->most_relief_m > least_m && i < changed->trees.count; i++)
@@ -143,32 +151,52 @@ static void name_changed(const scan *sc, const tile_changes *changed, float dist
             LIST_PUSH(s->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});
 }
 
+static void mark_stirred_tiles(const scan *sc, sphere stir)
+{
+    const supply *had = sc->context->supply;
+    const tile_box box = changes_tiles_near(sc->changes, stir, 0);
+    for (tile_key row = box.low; row.z <= box.high.z; row.z++)
+        for (size_t i = supply_tile_place(had, row);
+             i < had->tiles.count && had->tiles.items[i].z == row.z && had->tiles.items[i].x <= box.high.x;
+             i++) {
+            sc->sights->stirred_tiles.items[i] |= tile_distance_m(had->tiles.items[i], stir.centre_m) <=
+                                                  stir.radius_m + 0.5f * sc->changes->reach_m;
+            sc->sights->work += BOUNDS_TEST_WORK;
+        }
+}
+
 static void find_spans(scan *sc)
 {
     const supply *had = sc->context->supply;
+    const bulletin *b = sc->context->bulletin;
     sights *s = sc->sights;
     s->spans.count = 0;
+    s->has_fields = false;
     s->reach_m = motion_reach_m(sc);
-    for (size_t i = 0; sc->context->interest->has_camera && i < had->tiles.count; i++) {
+    if (!sc->context->interest->has_camera)
+        return;
+    memset(LIST_RESERVE(s->stirred_tiles, had->tiles.count), 0, had->tiles.count);
+    for (const sphere *stir = b->stirs.items; stir && stir < b->stirs.items + b->stirs.count; stir++)
+        if (cone_touches(&sc->keep.cone, (sphere){stir->centre_m, stir->radius_m + 2 * sc->changes->reach_m}))
+            mark_stirred_tiles(sc, *stir);
+    for (size_t i = 0; i < had->tiles.count; i++) {
         const tile_key key = had->tiles.items[i];
         const float distance_m = tile_distance_m(key, sc->take.cone.eye_m);
-        name_changed(sc, changes_in(sc->changes, key), distance_m);
-        if (sc->is_near_only && band_at(distance_m) >= SIGHTS_FIRST_FAR_BAND)
+        const bool stirred = s->stirred_tiles.items[i] && distance_m < sc->stir_reach_m;
+        const tile_changes *changed = changes_in(sc->changes, key);
+        s->has_fields |= stirred;
+        if (changed && tile_may_show(&sc->keep.cone, key, sc))
+            name_changed(sc, changed, distance_m, stirred);
+        if (!stirred && sc->is_near_only && band_at(distance_m) >= SIGHTS_FIRST_FAR_BAND)
             continue;
-        if (distance_m > s->reach_m)
+        if (!stirred && distance_m > s->reach_m)
             count_far_tile(sc, key, distance_m);
         else if (tile_may_show(&sc->take.cone, key, sc))
-            LIST_PUSH(s->spans, scene_tile(sc->scene, key.x, key.z));
+            LIST_PUSH(s->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), stirred});
     }
+    s->work += TILE_WORK * (float)had->tiles.count;
     if (s->spans.count > 1)
-        qsort(s->spans.items, s->spans.count, sizeof(tree_span), compare_spans);
-}
-
-static void name_stirred(void *context, uint32_t tree, const placement *place)
-{
-    (void)place;
-    sights *s = context;
-    LIST_PUSH(s->named, (named_tree){tree, INFINITY, true});
+        qsort(s->spans.items, s->spans.count, sizeof(scanned_span), compare_spans);
 }
 
 static int compare_named(const void *left, const void *right)
@@ -177,7 +205,7 @@ static int compare_named(const void *left, const void *right)
     return (a->tree > b->tree) - (a->tree < b->tree);
 }
 
-/* Adds the pinned and the stirred trees to the planted ones, and leaves each once and in order. */
+/* Adds the pinned and the pushed trees to the planted ones, and leaves each once and in order. */
 static void name_trees(const scan *sc)
 {
     const interest *in = sc->context->interest;
@@ -185,10 +213,12 @@ static void name_trees(const scan *sc)
     sights *s = sc->sights;
     for (size_t i = 0; i < in->pinned.count; i++)
         LIST_PUSH(s->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
-    for (size_t i = 0; i < b->stirs.count && in->has_camera; i++)
-        if (cone_touches(&sc->keep.cone, (sphere){b->stirs.items[i].centre_m,
-                                                  b->stirs.items[i].radius_m + 2 * sc->changes->reach_m}))
-            changes_visit(sc->changes, b->stirs.items[i], 0, name_stirred, s);
+    for (size_t i = 0; i < b->pushed.count && in->has_camera; i++)
+        if (vec3_distance(changes_placement(sc->changes, b->pushed.items[i])->position_m,
+                          sc->take.cone.eye_m) <
+            minf(sc->stir_reach_m, sc->keep.depth_m + 2 * sc->changes->reach_m))
+            LIST_PUSH(s->named, (named_tree){b->pushed.items[i], INFINITY, true});
+    s->work += SIGHT_WORK * (float)s->named.count;
     if (s->named.count > in->pinned.count)
         qsort(s->named.items, s->named.count, sizeof(named_tree), compare_named);
     size_t kept = 0;
@@ -242,6 +272,7 @@ static void consider(scan *sc, named_tree named, const sight *old)
     const float pin_tolerance_m = named.pin_tolerance_m;
     const interest *in = sc->context->interest;
     const bool pinned = !isinf(pin_tolerance_m);
+    sc->sights->work += SIGHT_WORK;
     if (old && old->is_settled && sc->sights->keeps_far && !pinned && !named.stirred &&
         is_ahead(&sc->keep, old->bounds)) {
         sc->sights->band_trees[old->band]++;
@@ -292,14 +323,16 @@ static void find_next_tree(scan *sc)
 }
 
 /* Considers the next of the old sights and the named trees. */
-static void consider_next(scan *sc)
+static void consider_next(scan *sc, bool stirred)
 {
     const sights *s = sc->sights;
     const bool is_old = sc->next_old < s->all.count && s->all.items[sc->next_old].tree == sc->next_tree;
     const bool is_named =
         sc->next_named < s->named.count && s->named.items[sc->next_named].tree == sc->next_tree;
-    consider(sc, is_named ? s->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false},
-             is_old ? &s->all.items[sc->next_old++] : NULL);
+    named_tree named =
+        is_named ? s->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false};
+    named.stirred |= stirred;
+    consider(sc, named, is_old ? &s->all.items[sc->next_old++] : NULL);
     find_next_tree(sc);
 }
 
@@ -324,20 +357,32 @@ static inline bool is_passed_over(const scan *sc, const placement *place)
     return true;
 }
 
-static void consider_span(scan *sc, tree_span span)
+static bool has_too_many(const scan *sc, float most)
 {
-    while (sc->next_tree < span.first)
-        consider_next(sc);
-    for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
+    return (float)sc->sights->spare.count > most &&
+           sc->sights->looseness < sights_most_looseness(sc->context->interest);
+}
+
+/* Returns false if that makes more than `most` sights. */
+static bool consider_span(scan *sc, scanned_span span, float most)
+{
+    while (sc->next_tree < span.trees.first && !has_too_many(sc, most))
+        consider_next(sc, false);
+    for (uint32_t tree = span.trees.first;
+         tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++)
         if (tree == sc->next_tree)
-            consider_next(sc);
-        else if (!is_passed_over(sc, &sc->scene->trees[tree]))
-            consider(sc, (named_tree){tree, INFINITY, false}, NULL);
+            consider_next(sc, span.stirred);
+        else if (span.stirred || !is_passed_over(sc, &sc->scene->trees[tree]))
+            consider(sc, (named_tree){tree, INFINITY, span.stirred}, NULL);
+    sc->sights->work += 2 * BOUNDS_TEST_WORK * (float)span.trees.count;
+    return !has_too_many(sc, most);
 }
 
 static bool try_scan(sights *s, const sight_context *c, bool is_near_only)
 {
-    const float most = minf(c->allowance / WATCH_COST, MOST_SIGHTS) + (float)s->all.count;
+    const float had = (float)s->all.count;
+    const float most_new = minf(minf(c->allowance / WATCH_COST, MOST_SIGHTS), c->new_work / WATCH_WORK);
+    const float most = minf(had + most_new, maxf(c->most_sights, had)) + (float)c->interest->pinned.count;
     scan sc = scan_of(s, c);
     sc.is_near_only = is_near_only;
     memset(s->band_trees, 0, sizeof s->band_trees);
@@ -346,13 +391,24 @@ static bool try_scan(sights *s, const sight_context *c, bool is_near_only)
     name_trees(&sc);
     find_next_tree(&sc);
     s->spare.count = s->fresh.count = 0;
-    for (const tree_span *span = s->spans.items; span && span < s->spans.items + s->spans.count; span++) {
-        consider_span(&sc, *span);
-        if ((float)s->spare.count > most + (float)s->named.count && s->looseness < SIGHTS_MOST_LOOSENESS)
+    for (size_t i = 0; i < s->spans.count; i++)
+        if (!consider_span(&sc, s->spans.items[i], most))
             return false;
-    }
-    consider_span(&sc, (tree_span){UINT32_MAX, 0});
-    return true;
+    return consider_span(&sc, (scanned_span){.trees.first = UINT32_MAX}, most);
+}
+
+static void empty_lists(sights *s)
+{
+    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
+    memset(s->settled_over, 0, sizeof s->settled_over);
+}
+
+void sights_forget_choices(sights *s)
+{
+    empty_lists(s);
+    s->keeps_far = false;
+    for (size_t i = 0; i < s->all.count; i++)
+        s->all.items[i].is_settled = false;
 }
 
 /* Makes `spare` the sights, and releases the old ones that it lacks. */
@@ -372,8 +428,7 @@ static void adopt_spare(sights *s, uint64_t tick)
     const sight_list before = s->all;
     s->all = s->spare;
     s->spare = before;
-    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
-    memset(s->settled_over, 0, sizeof s->settled_over);
+    empty_lists(s);
 }
 
 void sights_scan(sights *s, const sight_context *c, scan_depth depth)
@@ -382,8 +437,9 @@ void sights_scan(sights *s, const sight_context *c, scan_depth depth)
     const bool is_near_only = s->keeps_far && depth == SCAN_NEAR;
     uint32_t last_trees[BANDS];
     memcpy(last_trees, s->band_trees, sizeof last_trees);
-    while (!try_scan(s, c, is_near_only))
-        s->looseness *= LOOSEN_STEP;
+    for (float step = LOOSEN_STEP; !try_scan(s, c, is_near_only); step = minf(step * step, MOST_LOOSEN_STEP))
+        s->looseness *= step;
+    s->work += WATCH_WORK * (float)s->fresh.count;
     for (int band = SIGHTS_FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
         s->band_trees[band] = last_trees[band];
     adopt_spare(s, c->outlook->world->weather.tick);

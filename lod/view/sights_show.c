@@ -11,7 +11,7 @@ static void mark_changed(sights *s, showing *shown)
         LIST_PUSH(s->claiming, shown);
 }
 
-void sights_blend(sights *s, const sight_context *c)
+void sights_blend(sights *s, const sight_context *c, bool is_abrupt)
 {
     const float dt_s = (float)(1 / c->outlook->world->weather.rate_hz);
     size_t kept = 0;
@@ -23,7 +23,8 @@ void sights_blend(sights *s, const sight_context *c)
         /* Nor has a tree that has just been struck, and its answer cannot wait. */
         const bool struck = shown->watch->hurried_until_tick >= c->outlook->world->weather.tick &&
                             (float)(shown->cut + 1) > shown->detail;
-        showing_blend(shown, dt_s, struck || (unseen && (!shown->pinned || shown->detail == 0)), unseen);
+        showing_blend(shown, dt_s, is_abrupt || struck || (unseen && (!shown->pinned || shown->detail == 0)),
+                      is_abrupt || unseen);
         mark_changed(s, shown);
         if (!showing_is_steady(shown))
             s->unsteady.items[kept++] = shown;

@@ -5,6 +5,7 @@
 #include "lod/view/bulletin.h"
 #include "proto/wire/framing.h"
 #include "proto/wire/write_stream.h"
+#include "sim/work.h"
 
 /* Tiles are sent this far beyond the view, so the eye can move as far before they are planned again. They are
  * dropped further out still, so that pacing to and fro sends nothing. */
@@ -48,7 +49,7 @@ static bool is_before(tile_key a, tile_key b)
     return a.z != b.z ? a.z < b.z : a.x < b.x;
 }
 
-static size_t tile_place(const supply *s, tile_key key)
+size_t supply_tile_place(const supply *s, tile_key key)
 {
     size_t low = 0;
     for (size_t high = s->tiles.count; low < high;) {
@@ -63,7 +64,7 @@ static size_t tile_place(const supply *s, tile_key key)
 
 bool supply_has_tile(const supply *s, tile_key key)
 {
-    const size_t place = tile_place(s, key);
+    const size_t place = supply_tile_place(s, key);
     return place < s->tiles.count && !is_before(key, s->tiles.items[place]);
 }
 
@@ -81,7 +82,7 @@ static void drop_far_tiles(supply *s, const interest *in, buffer *out)
     for (size_t i = 0; i < in->pinned.count; i++) {
         const tile_key key = tile_at(changes_placement(s->changes, in->pinned.items[i].tree)->position_m);
         if (supply_has_tile(s, key))
-            pinned[tile_place(s, key)] = true;
+            pinned[supply_tile_place(s, key)] = true;
         else
             LIST_PUSH(s->owed, (owed_tile){key, 0});
     }
@@ -126,6 +127,7 @@ static void plan(supply *s, const interest *in, buffer *out)
         }
     if (s->owed.count > 1)
         qsort(s->owed.items, s->owed.count, sizeof(owed_tile), compare_owed);
+    s->work += 6 * TILE_WORK * (float)(s->tiles.count + s->owed.count + in->pinned.count);
 }
 
 static void write_tile(const scene *s, tile_key key, buffer *out)
@@ -166,6 +168,7 @@ static void prepare_tile(supply *s, supply_budget *budget)
     if (s->compressed_tiles && tile_cache_get(s->compressed_tiles, s->sending_tile, &s->tile_message))
         return;
     budget->fresh_tiles--;
+    s->work += FRESH_TILE_WORK;
     write_tile(s->scene, s->sending_tile, &s->tile_message);
     if (!s->compressed_tiles)
         return;
@@ -202,7 +205,7 @@ static bool begin_next(supply *s, supply_budget *budget)
 static void finish(supply *s, buffer *out)
 {
     if (s->sending == &s->tile_message) {
-        const size_t place = tile_place(s, s->sending_tile);
+        const size_t place = supply_tile_place(s, s->sending_tile);
         tile_key *tiles = LIST_RESERVE(s->tiles, s->tiles.count + 1);
         memmove(tiles + place + 1, tiles + place, (s->tiles.count++ - place) * sizeof *tiles);
         tiles[place] = s->sending_tile;
@@ -241,7 +244,10 @@ float supply_send(supply *s, const interest *in, supply_budget budget, buffer *o
             break;
         const bool may_be_near = s->sending != &s->tile_message || in->pinned.count > 0;
         nearest_m = may_be_near ? 0 : minf(nearest_m, tile_distance_m(s->sending_tile, c->eye_m));
+        const size_t before = out->size;
         finish(s, out);
+        /* What has changed in a tile goes with it, and counts too. */
+        budget.bytes -= out->size - before < budget.bytes ? out->size - before : budget.bytes;
     }
     return nearest_m;
 }

@@ -32,6 +32,8 @@ typedef struct supply {
     uint32_t sending_model;
     tile_key sending_tile;
     buffer tile_message;
+
+    float work; /* adds up until the viewer clears it */
 } supply;
 
 /* Borrows both. */
@@ -68,5 +70,8 @@ static inline void supply_owe_model(supply *s, uint32_t model)
     if (!s->has_model[model])
         LIST_PUSH(s->owed_models, model);
 }
+
+/* The place in `tiles` of this one, or of the next that the viewer has. */
+size_t supply_tile_place(const supply *s, tile_key key);
 
 bool supply_has_tile(const supply *s, tile_key key);

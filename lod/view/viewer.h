@@ -29,16 +29,19 @@ typedef struct viewer {
     uint64_t grid_tick;
     framer framer;
 
-    bool must_scan; /* something other than the camera's place has changed */
-    bool scanned;   /* in this tick */
-    bool steady;    /* nothing but the camera's place and heading had changed by the last scan */
+    bool must_scan;          /* something other than the camera's place has changed */
+    bool is_alarmed;         /* something in view has, and its scan can wait for credit */
+    bool will_scan, scanned; /* in this tick */
+    float new_work;          /* that the trees which it finds in this tick may take */
+    float scan_credit;       /* work that it may yet spend on finding and choosing trees */
+    bool steady;             /* nothing but the camera's place and heading had changed by the last scan */
     lens scanned_lens;
     far_choice far;
     uint64_t scanned_tick;
     bool sending;    /* a frame in this tick */
     float sent_cost; /* of the frames that were sent, smoothed as their size is */
-    float allowance;
-    float reported_px;
+    float allowance, scanned_allowance;
+    float reported_px, pin_excess_m;
     uint64_t reported_tick, frames_skipped;
 
     buffer out;
@@ -63,10 +66,20 @@ static inline const shared_grid *viewer_grid_at(const viewer *v, uint64_t tick)
 /* Forgets everything that depends on the tick. */
 void viewer_restart(viewer *v, watchlist *list);
 
+/* These trees have been removed in this tick. */
+void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count);
+
+/* The tolerance that its picture suggests a newcomer would get with the default camera, or 0 if what loosens
+ * it is peculiar to it: pins, forced options, or trees that are pushed or blown by force fields. */
+float viewer_newcomer_px(const viewer *v);
+
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
 void viewer_look(viewer *v, float allowance, supply_budget share);
+void viewer_scan(viewer *v, float new_work);                      /* which the trees that it finds may take */
 void viewer_attach(viewer *v, watchlist *list, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
+void viewer_cut_back(viewer *v, float allowance); /* in place of that, when the governor is pressed */
 void viewer_write_frame(viewer *v);
+float viewer_take_work(viewer *v); /* that those have taken */
 
 tree_inspection viewer_inspect(const viewer *v, const watch *t);

@@ -55,3 +55,17 @@ void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_si
         out_of_memory(*capacity, item_size);
     return items;
 }
+
+void id_map_set(id_map *map, uint64_t id, void *value)
+{
+    if (!id_map_put(map, id, value))
+        out_of_memory(map->count + 1, sizeof(id_slot));
+}
+
+void *id_map_get_or_new(id_map *map, uint64_t id, size_t size)
+{
+    void *found = id_map_get(map, id);
+    if (!found)
+        id_map_set(map, id, found = memory_new(1, size));
+    return found;
+}

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "proto/base/id_map.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Zeroed, and never NULL. Released with free(). */
@@ -25,6 +27,10 @@ static inline void memory_fetch(const void *start, size_t size)
     for (size_t at = 0; at < size + 63; at += 64)
         __builtin_prefetch((const char *)start + (at < size ? at : size - 1));
 }
+
+/* id_map_put() that cannot fail; and the value for an id, which is added zeroed if there is none. */
+void id_map_set(id_map *map, uint64_t id, void *value);
+void *id_map_get_or_new(id_map *map, uint64_t id, size_t size) __attribute__((returns_nonnull));
 
 #define NEW(type, count) ((type *)memory_new(count, sizeof(type)))
 

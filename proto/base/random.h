@@ -1,6 +1,7 @@
 /* Seeded random numbers (SplitMix64). Scenes depend on the exact sequence, so it never changes. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct random_stream {
@@ -21,6 +22,14 @@ static inline random_stream random_seeded(uint64_t seed, uint64_t purpose)
     random_stream stream = {seed};
     stream.state = random_next(&stream) ^ purpose;
     return (random_stream){random_next(&stream)};
+}
+
+/* Goes on from `hash` over some bytes, as FNV-1a does. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3u;
+    return hash;
 }
 
 /* Uniform, from `low` to `high`. */

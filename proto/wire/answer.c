@@ -100,6 +100,7 @@ void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats)
     put_unsigned(&p, "clients_dropped", stats->clients_dropped);
     put_unsigned(&p, "edits", stats->edits);
     put_unsigned(&p, "edits_unapplied", forest->edits_unapplied);
+    put_unsigned(&p, "edits_waiting", forest->edits_waiting);
     put_unsigned(&p, "events", forest->events);
     put_unsigned(&p, "pieces", forest->pieces);
     put_unsigned(&p, "pieces_falling", forest->pieces_falling);
@@ -140,6 +141,14 @@ static void end_with_reason(packer *p, const char *code, const char *message)
     put_text(p, "code", code);
     put_text(p, "message", message);
     pack_end(p);
+}
+
+void wire_write_cancelled(buffer *out, uint64_t edit_id, const char *message)
+{
+    packer p = pack_begin(out, "cancelled");
+    put_unsigned(&p, "edit_id", edit_id);
+    put_text(&p, "message", message);
+    pack_end(&p);
 }
 
 void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message)

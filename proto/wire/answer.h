@@ -46,6 +46,9 @@ void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_i
 void wire_write_mesh(buffer *out, uint64_t id, bytes glb);
 void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t count);
 
+/* An edit that was accepted for a later tick will not apply. */
+void wire_write_cancelled(buffer *out, uint64_t edit_id, const char *message);
+
 /* `code` is one of the words in docs/protocol.md, and `message` is for a person. */
 void wire_write_error(buffer *out, uint64_t id, const char *code, const char *message);
 void wire_write_goodbye(buffer *out, const char *code, const char *message);

@@ -1,5 +1,6 @@
 #include "proto/wire/edit.h"
 
+#include "proto/base/random.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/words.h"
 
@@ -33,6 +34,7 @@ enum {
     POSITIONS,
     INDICES,
     RECORDS,
+    CANCELLED,
     KEYS
 };
 
@@ -61,6 +63,7 @@ static const struct key {
     [POSITIONS] = {"positions", BULK, offsetof(edit, positions), 0, sizeof(vec3)},
     [INDICES] = {"indices", BULK, offsetof(edit, indices), 0, 3 * sizeof(uint32_t)},
     [RECORDS] = {"records", BULK, offsetof(edit, records), 0, sizeof(report_record)},
+    [CANCELLED] = {"edit", ID, offsetof(edit, cancelled_id), 0, 0},
 };
 
 #define HAS(key) (1u << (key))
@@ -86,14 +89,30 @@ static const struct kind {
     [EDIT_AUTUMN] = {HAS(SHARE), HAS(DURATION)},
     [EDIT_ADD_MESH] = {HAS(MESH) | HAS(POSITIONS) | HAS(INDICES), 0},
     [EDIT_REMOVE_MESH] = {HAS(MESH), 0},
+    [EDIT_CANCEL] = {0, HAS(CANCELLED)},
     [EDIT_REPORT] = {HAS(RECORDS), 0},
 };
 
 edit edit_blank(edit_kind kind)
 {
     const vec3 none = {NAN, NAN, NAN};
-    return (edit){0,    0,    kind, NAN, NAN, EDIT_NO_ID, EDIT_NO_ID, EDIT_NO_JOINT, none,
-                  none, none, none, NAN, NAN, NAN,        NAN,        NAN,           .species = ""};
+    return (edit){.kind = kind,
+                  NAN,
+                  NAN,
+                  EDIT_NO_ID,
+                  EDIT_NO_ID,
+                  EDIT_NO_ID,
+                  EDIT_NO_JOINT,
+                  none,
+                  none,
+                  none,
+                  none,
+                  NAN,
+                  NAN,
+                  NAN,
+                  NAN,
+                  NAN,
+                  .species = ""};
 }
 
 static const void *member(const edit *e, const struct key *k)
@@ -158,6 +177,33 @@ bool edit_check(const edit *e, error *err)
            error_set(err, "\"positions\" holds a number that is out of range");
 }
 
+static bytes value_of(const edit *e, const struct key *k)
+{
+    static const size_t sizes[] = {[NUMBER] = sizeof(float),
+                                   [VECTOR] = sizeof(vec3),
+                                   [ID] = sizeof(uint64_t),
+                                   [JOINT] = sizeof(uint32_t)};
+    if (k->type == BULK)
+        return *(const bytes *)member(e, k);
+    return (bytes){member(e, k), k->type == TEXT ? strlen(member(e, k)) : sizes[k->type]};
+}
+
+uint64_t edit_digest(const edit *e)
+{
+    const bytes kind = word_at(EDIT_KINDS, (int)e->kind);
+    uint64_t halves[2] = {hash_bytes(0, kind.data, kind.size), 0};
+    for (int key = 0; key < KEYS; key++) {
+        if (!is_given(e, &keys[key]))
+            continue;
+        uint64_t *half = &halves[key == TOWARD || key == HEIGHT];
+        const bytes value = value_of(e, &keys[key]);
+        *half = hash_bytes(hash_bytes(*half, keys[key].name, strlen(keys[key].name)), value.data, value.size);
+    }
+    return (random_seeded(halves[0], 0).state | 1) << 32 |
+           ((random_seeded(halves[1], 0).state << 16 | 1 << 16) & EDIT_DIGEST_FILLED) |
+           (e->tick ? (random_seeded(e->tick, 0).state | 1) & EDIT_DIGEST_TICK : 0);
+}
+
 void edit_put(packer *p, const edit *e)
 {
     put_unsigned(p, "edit_id", e->id);
@@ -182,6 +228,12 @@ void edit_put(packer *p, const edit *e)
     if (e->marks.place || e->marks.model) {
         put_unsigned(p, "place_mark", e->marks.place);
         put_unsigned(p, "model_mark", e->marks.model);
+    }
+    if (e->author.client) {
+        put_unsigned(p, "client", e->author.client);
+        put_unsigned(p, "digest", e->author.digest);
+        put_flag(p, "admin", e->author.is_admin);
+        put_flag(p, "named_tick", e->author.named_tick);
     }
 }
 
@@ -219,6 +271,10 @@ void edit_take(const fields *f, bool trusted, edit *out)
     if (trusted && field(f, "place_mark"))
         out->marks = (tree_marks){(uint32_t)field_unsigned(f, "place_mark", UINT32_MAX),
                                   (uint32_t)field_unsigned(f, "model_mark", UINT32_MAX)};
+    if (trusted && field(f, "client"))
+        out->author =
+            (edit_author){field_unsigned(f, "client", UINT64_MAX), field_unsigned(f, "digest", UINT64_MAX),
+                          field_flag(f, "admin"), field_flag(f, "named_tick")};
 }
 
 buffer edit_to_bytes(const edit *e)

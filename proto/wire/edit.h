@@ -33,17 +33,26 @@ typedef enum edit_kind {
     EDIT_AUTUMN,
     EDIT_ADD_MESH,
     EDIT_REMOVE_MESH,
+    EDIT_CANCEL,
     EDIT_REPORT, /* a daemon's own: what it found had happened in a tick */
 } edit_kind;
 
 #define EDIT_KINDS                                                                                           \
     "wind|gust|blast|downwash|vortex|attractor|impulse|sever|fell|plant|remove|clear|shed|autumn|add_mesh|"  \
-    "remove_mesh|report"
+    "remove_mesh|cancel|report"
 
 /* A tree's place and its model, when the edit was made. */
 typedef struct tree_marks {
     uint32_t place, model;
 } tree_marks;
+
+/* Who made an edit, and what they sent. It is zeroed for a report, and for an edit that format 1 stored. */
+typedef struct edit_author {
+    uint64_t client; /* stands for a player or a connection */
+    uint64_t digest; /* from edit_digest(), before the daemon filled anything in */
+    bool is_admin;
+    bool named_tick;
+} edit_author;
 
 /* What is absent is NaN, empty, EDIT_NO_ID or EDIT_NO_JOINT. */
 typedef struct edit {
@@ -51,7 +60,7 @@ typedef struct edit {
     uint64_t tick; /* 0 for as soon as can be */
     edit_kind kind;
     float speed_m_s, direction_deg;
-    uint64_t tree, mesh;
+    uint64_t tree, mesh, cancelled_id;
     uint32_t joint;
     vec3 at_m, toward, velocity_m_s, impulse_n_s;
     float radius_m, duration_s, share, height_m, heading_deg;
@@ -59,6 +68,7 @@ typedef struct edit {
     bytes positions, indices; /* 3f for each vertex, and 3u for each triangle; not aligned */
     bytes records;            /* of a report: a report_record each; not aligned */
     tree_marks marks;         /* set by the daemon */
+    edit_author author;       /* likewise */
 } edit;
 
 typedef struct report_record {
@@ -71,6 +81,18 @@ edit edit_blank(edit_kind kind);
 
 /* Checks that it has what its kind needs and no more, and every range. */
 bool edit_check(const edit *e, error *err);
+
+/* The same for two edits only if they ask for the same thing. It is stored, so it never changes. Its low bits
+ * are for the keys that a daemon fills in if they are absent, and for the tick. Only the tick's can be 0, for
+ * none. */
+#define EDIT_DIGEST_FILLED UINT64_C(0xffff0000)
+#define EDIT_DIGEST_TICK UINT64_C(0xffff)
+uint64_t edit_digest(const edit *e);
+
+static inline size_t edit_triangle_count(const edit *e)
+{
+    return e->indices.size / (3 * sizeof(uint32_t));
+}
 
 /* The tree that a `plant` makes. */
 static inline uint64_t edit_planted_id(const edit *e)

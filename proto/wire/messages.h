@@ -144,6 +144,7 @@ typedef struct frame {
     float autumn_share;
     uint32_t falling_count;
     const falling_record *falling;
+    float pin_excess_m; /* the most by which a pinned tree may be further out than its pin allows */
 } frame;
 
 typedef struct tile {
@@ -164,7 +165,7 @@ typedef struct forest_stats {
     uint32_t viewers, lod_window_ticks, level_count;
     float level_rms_m[SKELETON_MAX_LEVELS], leaf_rms_m;
     float wind_speed_m_s, wind_direction_deg;
-    uint64_t pieces, pieces_falling, leaves_loose, events, edits_unapplied;
+    uint64_t pieces, pieces_falling, leaves_loose, events, edits_unapplied, edits_waiting;
 } forest_stats;
 
 /* Why one tree has the cut that it has, for the viewer that asks. */

@@ -109,6 +109,7 @@ bool wire_read_loose(const fields *f, buffer *storage, loose_news *out)
 bool wire_read_falling(const fields *f, buffer *storage, frame *out)
 {
     out->autumn_share = field(f, "autumn") ? (float)field_number(f, "autumn", 0, 1) : 0.0f;
+    out->pin_excess_m = field(f, "pin_excess_m") ? (float)field_number(f, "pin_excess_m", 0, 1e9) : 0.0f;
     out->falling_count = 0;
     if (field(f, "falling"))
         out->falling = copy_items(f, "falling", sizeof(falling_record), storage, &out->falling_count);

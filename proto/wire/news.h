@@ -52,5 +52,5 @@ void wire_write_loose(buffer *out, const loose_news *news);
 /* `out` points into `storage`. */
 bool wire_read_loose(const fields *f, buffer *storage, loose_news *out);
 
-/* A frame's `falling`, into `storage`, and its `autumn`. */
+/* A frame's `falling`, into `storage`, its `autumn` and its `pin_excess_m`. */
 bool wire_read_falling(const fields *f, buffer *storage, frame *out);

@@ -13,6 +13,7 @@ typedef struct sent_limb {
 } sent_limb;
 
 typedef struct sent_tree {
+    uint64_t id;
     uint32_t detail, limb_count;
     sent_limb *limbs;
     sent_span wood[SLOT_FIRST_LIMB];
@@ -104,6 +105,7 @@ static bool add_tree(packed_writer *w, uint32_t *unchanged, const packed_entry *
     w->bits.words.failed |= !out->sent;
     if (!out->sent)
         return false;
+    out->sent->id = id;
     reshape(w, entry->tree, out->sent);
     write_change(w, unchanged, CHANGE_ADD);
     bits_put(&w->bits, (uint32_t)id, 32);
@@ -126,6 +128,13 @@ static void keep_tree(packed_writer *w, uint32_t *unchanged, const packed_entry 
     kept->revision = entry->revision;
 }
 
+/* A tree that has been removed may have left its place in the order to another. */
+static bool is_gone(const sent_entry *last, const packed_entry *next)
+{
+    return last->order < next->order || (last->order == next->order && last->revision != next->revision &&
+                                         last->sent->id != next->tree->id);
+}
+
 /* Moves the last frame's trees to `entries`, and returns how many there now are. */
 static size_t write_changes(packed_writer *w, const packed_frame *f, sent_entry *entries)
 {
@@ -136,7 +145,7 @@ static size_t write_changes(packed_writer *w, const packed_frame *f, sent_entry 
     for (size_t i = 0, at = 0; i < f->tree_count || at < last_count;) {
         if (i < f->tree_count && !f->trees[i].tree) {
             i++;
-        } else if (at < last_count && (i == f->tree_count || last[at].order < f->trees[i].order)) {
+        } else if (at < last_count && (i == f->tree_count || is_gone(&last[at], &f->trees[i]))) {
             write_change(w, &unchanged, CHANGE_DROP);
             free_tree(last[at++].sent);
         } else if (at < last_count && last[at].order == f->trees[i].order) {

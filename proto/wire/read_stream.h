@@ -24,6 +24,7 @@ typedef enum message_type {
     MESSAGE_LOOSE,
     MESSAGE_FORCES,
     MESSAGE_PEERS,
+    MESSAGE_CANCELLED,
 } message_type;
 
 message_type wire_message_type(const fields *f);

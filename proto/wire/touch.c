@@ -169,10 +169,12 @@ void wire_write_hits(buffer *out, uint64_t id, uint64_t tick, const wire_hit *hi
     pack_end(&p);
 }
 
-void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count)
+void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count, uint32_t left_out)
 {
     packer p = pack_begin(out, "forces");
     put_unsigned(&p, "tick", tick);
     put_bin(&p, "forces", forces, count * sizeof *forces);
+    if (left_out)
+        put_unsigned(&p, "left_out", left_out);
     pack_end(&p);
 }

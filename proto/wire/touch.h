@@ -88,4 +88,6 @@ void wire_take_query(const fields *f, bool of_rays, wire_query *out);
 /* `total` counts those that an overlap left out too. */
 void wire_write_hits(buffer *out, uint64_t id, uint64_t tick, const wire_hit *hits, size_t count,
                      size_t total);
-void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count);
+
+/* `left_out` counts the colliders and grabs that did not act on all that they reached. */
+void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count, uint32_t left_out);

@@ -110,6 +110,8 @@ static packer begin_frame(buffer *out, const frame *f)
     put_float(&p, "wind_speed", f->wind_speed_m_s);
     put_float(&p, "wind_direction", f->wind_direction_deg);
     put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
+    if (f->pin_excess_m > 0)
+        put_float(&p, "pin_excess_m", f->pin_excess_m);
     if (f->autumn_share > 0)
         put_float(&p, "autumn", f->autumn_share);
     if (f->falling_count)

@@ -1,13 +1,14 @@
 #include "server/cluster/order.h"
 
 #include <string.h>
-#include <zstd.h>
 
 #include "proto/wire/edit.h"
+#include "server/log/compression.h"
 
-enum {
-    MOST_SNAPSHOT_BYTES = 1 << 30
-};
+/* As format 1 kept them for edits, and as they are kept for batches. */
+typedef struct saved_receipt {
+    uint64_t id, sequence, tick;
+} saved_receipt;
 
 void batch_write(const batch *b, buffer *out)
 {
@@ -44,23 +45,6 @@ static bool read_batch(const fields *f, batch *out)
     return fields_ok(f);
 }
 
-static void number(order *o, log_entry *entry)
-{
-    const receipt *earlier = receipts_find(&o->edits, entry->id);
-    if (entry->data.size == 0) {
-        entry->outcome = LOG_DONE;
-    } else if (earlier) {
-        entry->outcome = LOG_REPEATED;
-        entry->sequence = earlier->sequence;
-        entry->tick = earlier->tick;
-    } else {
-        entry->outcome = LOG_ACCEPTED;
-        entry->sequence = ++o->sequence;
-        entry->tick = entry->tick > o->settled_tick ? entry->tick : o->settled_tick;
-        receipts_add(&o->edits, (receipt){entry->id, entry->sequence, entry->tick});
-    }
-}
-
 record_status order_take(order *o, bytes message, batch *out, error *err)
 {
     fields f;
@@ -76,102 +60,63 @@ record_status order_take(order *o, bytes message, batch *out, error *err)
     receipts_add(&o->batches, (receipt){.id = out->id});
     o->settled_tick = out->tick > o->settled_tick ? out->tick : o->settled_tick;
     for (size_t i = 0; i < out->entries.count; i++)
-        number(o, &out->entries.items[i]);
+        if (out->entries.items[i].tick < o->settled_tick)
+            out->entries.items[i].tick = o->settled_tick;
     return status;
-}
-
-static void put_receipts(packer *p, const char *key, const receipts *all)
-{
-    buffer items = {0};
-    receipts_list(all, &items);
-    p->out->failed |= items.failed;
-    put_bin(p, key, items.data, items.size);
-    buffer_free(&items);
 }
 
 void order_write_snapshot(const order *o, bytes forest, buffer *out)
 {
+    buffer known = {0}, saved = {0};
+    receipts_list(&o->batches, &known);
+    for (size_t i = 0; i < known.size / sizeof(receipt); i++)
+        buffer_append(&saved, &(saved_receipt){.id = ((const receipt *)known.data)[i].id},
+                      sizeof(saved_receipt));
     packer p = record_begin(out, "order");
-    put_unsigned(&p, "sequence", o->sequence);
+    out->failed |= known.failed || saved.failed;
     put_unsigned(&p, "settled_tick", o->settled_tick);
-    put_receipts(&p, "edits", &o->edits);
-    put_receipts(&p, "batches", &o->batches);
+    put_bin(&p, "batches", saved.data, saved.size);
     put_bin(&p, "forest", forest.data, forest.size);
     record_end(&p);
+    buffer_free(&known);
+    buffer_free(&saved);
 }
 
-static bool replace(buffer *snapshot, buffer *fresh, size_t zstd_result, error *err)
+static saved_receipt receipt_at(bytes items, size_t at)
 {
-    if (fresh->failed || ZSTD_isError(zstd_result)) {
-        error_set(err, "the snapshot is damaged, or too large (%s)",
-                  fresh->failed ? "out of memory" : ZSTD_getErrorName(zstd_result));
-        buffer_free(fresh);
-        return false;
-    }
-    buffer_free(snapshot);
-    *snapshot = *fresh;
-    snapshot->size = zstd_result;
-    return true;
+    saved_receipt saved;
+    memcpy(&saved, items.data + at, sizeof saved);
+    return saved;
 }
 
-bool order_compress(buffer *snapshot, error *err)
-{
-    buffer small = {0};
-    ZSTD_CCtx *context = ZSTD_createCCtx();
-    small.failed = !context || snapshot->size > MOST_SNAPSHOT_BYTES;
-    size_t size = 0;
-    if (buffer_extend(&small, ZSTD_compressBound(snapshot->size))) {
-        ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        size = ZSTD_compress2(context, small.data, small.size, snapshot->data, snapshot->size);
-    }
-    ZSTD_freeCCtx(context);
-    return replace(snapshot, &small, size, err);
-}
-
-bool order_expand(buffer *snapshot, error *err)
-{
-    const unsigned long long stated = ZSTD_getFrameContentSize(snapshot->data, snapshot->size);
-    if (stated == 0 || stated > MOST_SNAPSHOT_BYTES)
-        return error_set(err, "the snapshot is damaged (it states no size)");
-    buffer whole = {0};
-    const size_t size = buffer_extend(&whole, stated)
-                            ? ZSTD_decompress(whole.data, whole.size, snapshot->data, snapshot->size)
-                            : 0;
-    return replace(snapshot, &whole, size, err);
-}
-
-static void take_receipts(receipts *all, bytes items)
-{
-    receipts_free(all);
-    for (size_t at = 0; at < items.size; at += sizeof(receipt)) {
-        receipt next;
-        memcpy(&next, items.data + at, sizeof next);
-        receipts_add(all, next);
-    }
-}
-
-bool order_take_snapshot(order *o, bytes snapshot, bytes *forest, error *err)
+bool order_take_snapshot(order *o, bytes snapshot, entry_list *out, error *err)
 {
     fields f;
     if (record_open(&o->unpacker, snapshot, "order", &f, err) != RECORD_READ)
         return false;
-    const uint64_t sequence = field_unsigned(&f, "sequence", UINT64_MAX),
+    const bool is_format_1 = field(&f, "edits");
+    const uint64_t sequence = is_format_1 ? field_unsigned(&f, "sequence", UINT64_MAX) : 0,
                    settled_tick = field_unsigned(&f, "settled_tick", WIRE_MAX_TICK);
-    const bytes edits = field_bin(&f, "edits", sizeof(receipt), RECEIPTS_KEPT),
-                batches = field_bin(&f, "batches", sizeof(receipt), RECEIPTS_KEPT);
-    *forest = field_bin(&f, "forest", 1, MOST_SNAPSHOT_BYTES);
+    const bytes edits =
+                    is_format_1 ? field_bin(&f, "edits", sizeof(saved_receipt), RECEIPTS_KEPT) : (bytes){0},
+                batches = field_bin(&f, "batches", sizeof(saved_receipt), RECEIPTS_KEPT),
+                forest = field_bin(&f, "forest", 1, MOST_SNAPSHOT_BYTES);
     if (!fields_ok(&f))
         return false;
-    o->sequence = sequence;
     o->settled_tick = settled_tick;
-    take_receipts(&o->edits, edits);
-    take_receipts(&o->batches, batches);
+    receipts_free(&o->batches);
+    for (size_t at = 0; at < batches.size; at += sizeof(saved_receipt))
+        receipts_add(&o->batches, (receipt){.id = receipt_at(batches, at).id});
+    for (size_t at = 0; at < edits.size; at += sizeof(saved_receipt)) {
+        const saved_receipt saved = receipt_at(edits, at);
+        LIST_PUSH(*out, (log_entry){saved.id, saved.tick, .sequence = saved.sequence});
+    }
+    LIST_PUSH(*out, (log_entry){.tick = settled_tick, forest, .sequence = sequence});
     return true;
 }
 
 void order_free(order *o)
 {
-    receipts_free(&o->edits);
     receipts_free(&o->batches);
     unpacker_free(&o->unpacker);
 }

@@ -1,5 +1,5 @@
-/* Turns the stream's messages, each a batch of one daemon's edits, into the log. Sequence numbers, ticks and
- * what counts as a retry follow from the messages alone, so every daemon finds the same. */
+/* Turns the stream's messages, each a batch of one daemon's edits, into the log. Their ticks, and what counts
+ * as a batch sent twice, follow from the messages alone, so every daemon finds the same. */
 #pragma once
 
 #include "proto/base/memory.h"
@@ -11,10 +11,9 @@ typedef LIST(log_entry) entry_list;
 
 /* Zero it and set `world`. */
 typedef struct order {
-    uint64_t world;    /* batches of any other are skipped */
-    uint64_t sequence; /* of the last edit */
+    uint64_t world; /* batches of any other are skipped */
     uint64_t settled_tick;
-    receipts edits, batches;
+    receipts batches;
     unpacker unpacker;
 } order;
 
@@ -26,16 +25,15 @@ typedef struct batch {
 
 void batch_write(const batch *b, buffer *out);
 
-/* Gives each entry its outcome, sequence and tick. They borrow from `message`, and there are none if the
+/* Gives each entry its tick. They borrow from `message`, and there are none if the
  * batch has come before. Changes nothing unless it was read. */
 record_status order_take(order *o, bytes message, batch *out, error *err);
 
-/* A snapshot as the cluster keeps it: the order, and the forest's own, compressed together. */
+/* A snapshot as the cluster keeps it: the order, and the forest's own. */
 void order_write_snapshot(const order *o, bytes forest, buffer *out);
-bool order_compress(buffer *snapshot, error *err);
-bool order_expand(buffer *snapshot, error *err);
 
-/* Takes the order from an expanded snapshot, and lends the forest. Changes nothing if it fails. */
-bool order_take_snapshot(order *o, bytes snapshot, bytes *forest, error *err);
+/* Takes the order from an expanded snapshot, and adds the entries that stand for the forest, which borrow
+ * from it. Changes nothing if it fails. */
+bool order_take_snapshot(order *o, bytes snapshot, entry_list *out, error *err);
 
 void order_free(order *o);

@@ -6,7 +6,7 @@
 
 /* Of them all. A new key needs no new format, since unknown ones are skipped. */
 enum {
-    RECORD_FORMAT = 1
+    RECORD_FORMAT = 2
 };
 
 /* `out` is empty. It ends with no length before it. */

@@ -1,8 +1,7 @@
 #include "server/driver/driver.h"
 
-#include <string.h>
-
 #include "proto/base/clock.h"
+#include "server/cluster/record.h"
 
 buffer *driver_parcel(driver *d, uint64_t connection)
 {
@@ -21,14 +20,28 @@ static void send_to_viewer(void *context, uint64_t viewer_id, buffer messages)
     *driver_parcel(context, viewer_id) = messages;
 }
 
+double driver_work(const driver *d)
+{
+    return d->work + ticker_work(d->ticker);
+}
+
+void driver_tick(driver *d, float busy_share)
+{
+    driver_apply_edits(d);
+    ticker_advance(d->ticker, busy_share, send_to_viewer, d);
+    driver_submit_report(d);
+    driver_apply_edits(d);
+    d->log->reach_tick(d->log, ticker_now(d->ticker), false);
+    turns_end_tick(d);
+}
+
+/* The governor leaves room for requests' own share of the tick, and no more. */
 static void advance(driver *d)
 {
     const double start_s = clock_now_s();
-    driver_apply_edits(d);
-    ticker_advance(d->ticker, d->def.stepped ? 0 : d->pace.busy_share, send_to_viewer, d);
-    d->log->reach_tick(d->log, ticker_now(d->ticker));
-    driver_submit_report(d);
-    driver_apply_edits(d);
+    const float requests_share = minf((float)(d->requests_s / d->pace.period_s), TURNS_LEAST_SHARE);
+    driver_tick(d, d->def.stepped ? 0 : d->pace.busy_share + requests_share);
+    d->requests_s = 0;
     pace_record(&d->pace, clock_now_s() - start_s);
     driver_count_tick(d, clock_now_s() - start_s);
 }
@@ -36,13 +49,25 @@ static void advance(driver *d)
 static void run_in_real_time(driver *d, letter_list *letters)
 {
     const double lead_s = driver_input_lead_s(d);
-    while (!mail_wait(d->mail, pace_next_due_s(&d->pace) - lead_s, false, letters).stopping) {
-        for (size_t i = 0; i < letters->count; i++)
-            driver_handle(d, &letters->items[i]);
-        letters->count = 0;
+    for (;;) {
+        const double due_s = pace_next_due_s(&d->pace) - lead_s;
+        if (mail_wait(d->mail, turns_have_work(d, true) ? 0 : due_s, false, letters).stopping)
+            return;
+        const double start_s = clock_now_s();
+        const size_t submitted = submissions_count(&d->submissions);
         driver_apply_edits(d);
+        if (submissions_count(&d->submissions) < submitted)
+            turns_unblock(&d->turns);
+        for (size_t i = 0; i < letters->count; i++)
+            turns_receive(d, &letters->items[i]);
+        letters->count = 0;
+        if (turns_have_work(d, start_s < due_s))
+            turns_take_one(d);
         mail_post_parcels(d->mail, &d->parcels);
-        if (clock_now_s() < pace_next_due_s(&d->pace) - lead_s)
+        d->requests_s += clock_now_s() - start_s;
+        /* Even a daemon that is late gives them their share, unless this machine takes too long over it. */
+        if (clock_now_s() < due_s ||
+            (turns_have_work(d, false) && d->requests_s < TURNS_LEAST_SHARE * d->pace.period_s))
             continue;
         if (d->cluster)
             driver_meet_cluster(d);
@@ -88,14 +113,10 @@ static bool next_is_edit(const driver *d)
 
 static void handle_waiting(driver *d)
 {
-    while (d->step.ticks_left == 0 && (d->unsettled == 0 || next_is_edit(d)) &&
-           d->first_waiting < d->waiting.count)
-        driver_handle(d, &d->waiting.items[d->first_waiting++]);
-    if (d->first_waiting > d->waiting.count / 2) {
-        d->waiting.count -= d->first_waiting;
-        memmove(d->waiting.items, d->waiting.items + d->first_waiting, d->waiting.count * sizeof(letter));
-        d->first_waiting = 0;
-    }
+    while (d->step.ticks_left == 0 && (submissions_count(&d->submissions) == 0 || next_is_edit(d)) &&
+           d->first_waiting < d->waiting.count && driver_handle(d, &d->waiting.items[d->first_waiting]))
+        d->first_waiting++;
+    letter_list_drop_first(&d->waiting, &d->first_waiting);
 }
 
 static void admit(driver *d, letter *l)
@@ -112,8 +133,8 @@ static void admit(driver *d, letter *l)
 static void run_in_steps(driver *d, letter_list *letters)
 {
     for (;;) {
-        const mail_news news =
-            mail_wait(d->mail, INFINITY, d->step.ticks_left > 0 && d->unsettled == 0, letters);
+        const mail_news news = mail_wait(
+            d->mail, INFINITY, d->step.ticks_left > 0 && submissions_count(&d->submissions) == 0, letters);
         if (news.stopping)
             return;
         for (size_t i = 0; i < letters->count; i++)
@@ -121,7 +142,9 @@ static void run_in_steps(driver *d, letter_list *letters)
         letters->count = 0;
         driver_apply_edits(d);
         handle_waiting(d);
-        if (d->step.ticks_left > 0 && d->unsettled == 0 && news.has_room) {
+        /* A long run of edits between steps is compacted too. */
+        d->log->reach_tick(d->log, ticker_now(d->ticker), false);
+        if (d->step.ticks_left > 0 && submissions_count(&d->submissions) == 0 && news.has_room) {
             advance(d);
             if (--d->step.ticks_left == 0)
                 driver_confirm(d, &d->step.asked);
@@ -147,44 +170,57 @@ static void run(void *context)
     else
         run_in_real_time(d, &letters);
     free_letters(&letters, 0);
+    d->log->reach_tick(d->log, ticker_now(d->ticker), true);
 }
 
-static void free_driver(driver *d)
+void driver_close(driver *d)
 {
     free_letters(&d->waiting, d->first_waiting);
+    for (size_t i = 0; i < d->parcels.count; i++)
+        buffer_free(&d->parcels.items[i].messages);
     free(d->parcels.items);
-    unpacker_free(&d->unpacker);
+    turns_close(&d->turns);
+    submissions_free(&d->submissions);
+    history_forget(&d->history);
     buffer_free(&d->held_reports);
     ticker_free(d->ticker);
 }
 
-static bool open_forest(driver *d, error *err)
+static bool load_forest(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
 {
-    d->def.first_tick = d->log->first_tick;
+    *d = (driver){.def = *def, .log = log, .cluster = c, .mail = m, .run_id = record_new_id()};
+    d->def.first_tick = log->first_tick;
+    d->def.cancelled = driver_note_cancelled;
+    d->def.cancelled_context = d;
     d->ticker = ticker_new(&d->def);
-    if (driver_load_edits(d, err))
-        return true;
-    free_driver(d);
-    return false;
+    turns_open(&d->turns);
+    return driver_load_edits(d, err);
 }
 
 bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *err)
 {
-    driver d = {.def = *def, .log = log};
-    if (!open_forest(&d, err))
-        return false;
-    driver_describe_forest(&d, out);
-    free_driver(&d);
-    return true;
+    driver d;
+    const bool loaded =
+        load_forest(&d, def, log, NULL, NULL, err) && driver_describe_forest(&d, UINT64_MAX, out);
+    driver_close(&d);
+    return loaded;
+}
+
+bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
+{
+    log->describe = driver_describe_forest;
+    log->describer = d;
+    if (load_forest(d, def, log, c, m, err) && log->begin(log, err))
+        return true;
+    driver_close(d);
+    return false;
 }
 
 bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
 {
-    *d = (driver){.def = *def, .log = log, .cluster = c, .mail = m};
-    log->describe = driver_describe_forest;
-    log->describer = d;
-    if (!open_forest(d, err))
+    if (!driver_open(d, def, log, c, m, err))
         return false;
+    d->last_tick_work = driver_work(d);
     pace_start(&d->pace, def->rate_hz, clock_now_s());
     if (c)
         driver_follow_clock(d);
@@ -192,12 +228,12 @@ bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, m
     const int status = uv_thread_create(&d->thread, run, d);
     if (status == 0)
         return true;
-    free_driver(d);
+    driver_close(d);
     return error_set(err, "cannot start the tick thread: %s", uv_strerror(status));
 }
 
 void driver_finish(driver *d)
 {
     uv_thread_join(&d->thread);
-    free_driver(d);
+    driver_close(d);
 }

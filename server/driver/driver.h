@@ -3,8 +3,11 @@
 
 #include "lod/tick/ticker.h"
 #include "server/cluster/cluster.h"
+#include "server/driver/history.h"
 #include "server/driver/mail.h"
 #include "server/driver/pace.h"
+#include "server/driver/submissions.h"
+#include "server/driver/turns.h"
 #include "server/log/log.h"
 
 typedef struct step_in_progress {
@@ -22,10 +25,16 @@ typedef struct driver {
 
     pace pace;
     vitals vitals;
-    uint64_t edits;   /* of clients */
-    size_t unsettled; /* asked of the log, and not yet handed back */
-    unpacker unpacker;
-    uint64_t made_tick;
+    turns turns;
+    double work;           /* since the start, besides the ticker's */
+    double promised_work;  /* that edits have left for the next tick */
+    double last_tick_work; /* driver_work() at its end */
+    double requests_s;     /* spent on them since then */
+
+    uint64_t run_id; /* tells this run's connections from those of another */
+    history history;
+    submissions submissions;
+    size_t submitted_bytes;
     buffer held_reports;
     uint64_t retry_tick;
     double patience_s;
@@ -45,26 +54,38 @@ bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *e
 /* Waits for the thread, which ends after mail_stop(). */
 void driver_finish(driver *d);
 
+/* The same in parts, for a caller that runs it on its own thread and by its own clock. */
+bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err);
+void driver_tick(driver *d, float busy_share);
+void driver_close(driver *d);
+
+/* All that it has done since the start, in the units of sim/work.h. */
+double driver_work(const driver *d);
+
 /* The rest is between the files of this folder. */
 
-/* Does what a letter asks, and frees it. */
-void driver_handle(driver *d, letter *l);
+/* Does what a letter asks, and frees it; or returns false if it must wait until the log has answered. */
+bool driver_handle(driver *d, letter *l);
+
+/* Returns true once the query has been answered. */
+bool driver_work_on_query(driver *d, const letter *l, query_job *job, float most_work);
 
 /* In edits.c. Applying takes and answers whatever the log has settled. */
 bool driver_load_edits(driver *d, error *err);
-void driver_submit_edit(driver *d, const letter *l);
+bool driver_submit_edit(driver *d, const letter *l);
 void driver_submit_report(driver *d);
 void driver_back_up(driver *d, const letter *l);
 void driver_clear_log(driver *d);
 void driver_apply_edits(driver *d);
-bool driver_describe_forest(void *d, buffer *out);
+void driver_move_log_on(driver *d); /* with an empty entry */
+void driver_note_cancelled(void *d, const waiting_edit *w, const char *cause);
+bool driver_describe_forest(void *d, uint64_t most_events, buffer *out);
 
 /* Why no edit can be taken now, or NULL. */
 const char *driver_trouble(const driver *d);
 
 /* In in_cluster.c. Meeting comes just before a tick, and waits until it is due. */
 double driver_input_lead_s(const driver *d);
-void driver_share_log(driver *d);
 void driver_meet_cluster(driver *d);
 void driver_follow_clock(driver *d);
 

@@ -2,6 +2,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
+#include "sim/work.h"
 
 void driver_confirm(driver *d, const letter *l)
 {
@@ -55,7 +56,7 @@ static void report_stats(driver *d, const letter *l)
     const daemon_stats stats = {
         .forest = ticker_stats(d->ticker),
         .late_ticks = d->pace.late_ticks,
-        .edits = d->edits,
+        .edits = d->history.edits,
         .connections = l->counts.connections,
         .bytes_sent = l->counts.bytes_sent,
         .clients_dropped = l->counts.clients_dropped,
@@ -63,6 +64,7 @@ static void report_stats(driver *d, const letter *l)
         .tick_ms_p99 = pace_percentile_ms(&d->pace, 0.99),
         .next_tick_in_ms = (float)(1000 * next_tick_in_s),
     };
+    d->work += 200 * SHAPE_TEST_WORK + SIGHT_WORK * (double)stats.forest.trees_simulated;
     if (l->request.has_id)
         wire_write_stats(driver_parcel(d, l->connection), l->request.id, &stats);
 }
@@ -108,15 +110,27 @@ static void set_touches(driver *d, const letter *l)
     driver_confirm(d, l);
 }
 
-static void answer_query(driver *d, const letter *l)
+bool driver_work_on_query(driver *d, const letter *l, query_job *job, float most_work)
 {
     query_answer answer;
     error err;
-    if (l->request.has_id && ticker_query(d->ticker, &l->request.query, &answer, &err))
+    const query_status status = ticker_work_on_query(d->ticker, job, most_work, &answer, &err);
+    if (status == QUERY_ANSWERED)
         wire_write_hits(driver_parcel(d, l->connection), l->request.id, answer.tick, answer.hits,
                         answer.count, answer.total);
-    else
+    else if (status == QUERY_REFUSED)
         driver_refuse(d, l, err.text);
+    return status != QUERY_UNFINISHED;
+}
+
+/* All at once, as a stepped clock allows. */
+static void answer_query(driver *d, const letter *l)
+{
+    if (!l->request.has_id)
+        return;
+    query_job *job = query_job_new(&l->request.query);
+    driver_work_on_query(d, l, job, INFINITY);
+    query_job_free(job);
 }
 
 static void follow_events(driver *d, const letter *l)
@@ -150,21 +164,24 @@ static void configure(driver *d, const letter *l)
     driver_confirm(d, l);
 }
 
-/* The loop answers the kinds that are not here. */
+/* The loop answers the kinds that are not here, but for edits. */
 static void (*const handlers[])(driver *, const letter *) = {
-    [REQUEST_ACK] = set_input,        [REQUEST_CAMERA] = set_input,      [REQUEST_HELLO] = join,
-    [REQUEST_OPTIONS] = set_input,    [REQUEST_PINS] = set_pins,         [REQUEST_STATS] = report_stats,
-    [REQUEST_STEP] = move_clock,      [REQUEST_RESET] = move_clock,      [REQUEST_EDIT] = driver_submit_edit,
-    [REQUEST_CONFIGURE] = configure,  [REQUEST_INSPECT] = inspect,       [REQUEST_COLLIDERS] = set_touches,
-    [REQUEST_GRABS] = set_touches,    [REQUEST_RAYS] = answer_query,     [REQUEST_OVERLAP] = answer_query,
-    [REQUEST_EVENTS] = follow_events, [REQUEST_BACKUP] = driver_back_up,
+    [REQUEST_ACK] = set_input,         [REQUEST_CAMERA] = set_input,      [REQUEST_HELLO] = join,
+    [REQUEST_OPTIONS] = set_input,     [REQUEST_PINS] = set_pins,         [REQUEST_STATS] = report_stats,
+    [REQUEST_STEP] = move_clock,       [REQUEST_RESET] = move_clock,      [REQUEST_CONFIGURE] = configure,
+    [REQUEST_INSPECT] = inspect,       [REQUEST_COLLIDERS] = set_touches, [REQUEST_GRABS] = set_touches,
+    [REQUEST_RAYS] = answer_query,     [REQUEST_OVERLAP] = answer_query,  [REQUEST_EVENTS] = follow_events,
+    [REQUEST_BACKUP] = driver_back_up,
 };
 
-void driver_handle(driver *d, letter *l)
+bool driver_handle(driver *d, letter *l)
 {
     switch (l->kind) {
     case LETTER_REQUEST:
-        handlers[l->request.kind](d, l);
+        if (l->request.kind != REQUEST_EDIT)
+            handlers[l->request.kind](d, l);
+        else if (!driver_submit_edit(d, l))
+            return false;
         break;
     case LETTER_LEAVE:
         ticker_leave(d->ticker, l->connection);
@@ -180,4 +197,5 @@ void driver_handle(driver *d, letter *l)
         break;
     }
     letter_free(l);
+    return true;
 }

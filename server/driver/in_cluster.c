@@ -16,11 +16,6 @@ double driver_input_lead_s(const driver *d)
     return d->cluster ? fmin(INPUT_LEAD_S, d->pace.period_s / 4) : 0;
 }
 
-void driver_share_log(driver *d)
-{
-    ticker_share(d->ticker, (sharing){d->log->settled_tick, d->patience_s, driver_trouble(d)});
-}
-
 void driver_follow_clock(driver *d)
 {
     const double now_s = clock_now_s();
@@ -43,12 +38,10 @@ static void move_log_on(driver *d)
 {
     const uint64_t wanted_tick = ticker_first_unsettled_tick(d->ticker), tick = ticker_now(d->ticker);
     const uint64_t patience_ticks = (uint64_t)(d->patience_s * d->def.rate_hz);
-    if (wanted_tick == UINT64_MAX || d->unsettled > 0 || driver_trouble(d) ||
+    if (wanted_tick == UINT64_MAX || submissions_count(&d->submissions) > 0 || driver_trouble(d) ||
         tick + cluster_lead_ticks(d->cluster) < wanted_tick + patience_ticks)
         return;
-    d->log->append(d->log, &(log_entry){0});
-    d->unsettled++;
-    driver_apply_edits(d);
+    driver_move_log_on(d);
 }
 
 void driver_meet_cluster(driver *d)

@@ -1,5 +1,7 @@
 #include "server/driver/mail.h"
 
+#include <string.h>
+
 #include "proto/base/clock.h"
 
 enum {
@@ -13,6 +15,21 @@ void mail_init(mail *m)
         abort();
 }
 
+letter letter_of_request(const request *r)
+{
+    letter l = {.kind = LETTER_REQUEST, .request = *r};
+    if (r->kind == REQUEST_PINS)
+        l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
+    if (r->kind == REQUEST_HELLO) {
+        l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
+        l.request.hello.token = (bytes){0};
+    }
+    bytes *bulk[2];
+    for (int i = request_bulk(&l.request, bulk); i-- > 0;)
+        bulk[i]->data = memory_copy(bulk[i]->data, bulk[i]->size, 1);
+    return l;
+}
+
 void letter_free(letter *l)
 {
     if (l->kind == LETTER_REQUEST && l->request.kind == REQUEST_HELLO)
@@ -23,6 +40,15 @@ void letter_free(letter *l)
     for (int i = l->kind == LETTER_REQUEST ? request_bulk(&l->request, bulk) : 0; i-- > 0;)
         free((void *)bulk[i]->data);
     buffer_free(&l->echo);
+}
+
+void letter_list_drop_first(letter_list *list, size_t *first)
+{
+    if (*first <= list->count / 2)
+        return;
+    list->count -= *first;
+    memmove(list->items, list->items + *first, list->count * sizeof(letter));
+    *first = 0;
 }
 
 void mail_free(mail *m)

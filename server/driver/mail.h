@@ -22,6 +22,8 @@ typedef struct net_counts {
 typedef struct letter {
     letter_kind kind;
     uint64_t connection;
+    uint64_t player; /* stands for the holder of a signed token, or is 0 */
+    bool is_admin;
     request request;   /* owns its pins and its bulk */
     net_counts counts; /* for a `stats` request */
     buffer echo;
@@ -49,7 +51,13 @@ typedef struct mail {
 
 void mail_init(mail *m);
 void mail_free(mail *m);
+
+/* With copies of all that the request borrows. */
+letter letter_of_request(const request *r);
 void letter_free(letter *l);
+
+/* Drops those before `*first`, which have been freed, if they are most of the list. */
+void letter_list_drop_first(letter_list *list, size_t *first);
 
 /* The loop's side. A letter that is not urgent waits for the next tick rather than waking the thread. */
 void mail_post_letter(mail *m, letter l, bool urgent);

@@ -15,6 +15,9 @@ void driver_count_tick(driver *d, double took_s)
     const float looseness = maxf(d->vitals.ticker.looseness_mean, 1);
     d->vitals.load = mixf(d->vitals.load, minf(d->pace.busy_share, 2) * looseness * looseness,
                           (float)(d->pace.period_s / LOAD_SETTLES_S));
+    d->vitals.most_tick_work =
+        fmax(d->vitals.most_tick_work, (driver_work(d) - d->last_tick_work) / ticker_nominal_work(d->ticker));
+    d->last_tick_work = driver_work(d);
     d->vitals.ticks++;
     d->vitals.ticks_s += took_s;
     for (int bucket = 0; bucket < TICK_BUCKETS; bucket++)
@@ -31,8 +34,9 @@ void driver_post_vitals(driver *d)
     v->forest = ticker_stats(d->ticker);
     v->ticker = ticker_read_vitals(d->ticker);
     v->late_ticks = d->pace.late_ticks;
-    v->edits = d->edits;
+    v->edits = d->history.edits;
     v->cut_off = driver_trouble(d);
+    error_set(&v->write_problem, "%s", d->log->write_problem ? d->log->write_problem : "");
     v->distant_clients = d->cluster ? d->cluster->hands.distant.count : 0;
     const bool at_limit = 2 * v->ticker.cameras_at_limit > v->ticker.cameras;
     v->at_limit_s = at_limit ? v->at_limit_s + now_s - v->taken_s : 0;

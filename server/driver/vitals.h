@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lod/tick/vitals.h"
+#include "proto/base/error.h"
 
 enum {
     TICK_BUCKETS = 9
@@ -22,7 +23,9 @@ typedef struct vitals {
     double ticks_s;
     double at_limit_s; /* for how long most cameras have had the loosest tolerance allowed */
     bool overloaded;
-    float load; /* the share of a tick that the viewers would take, if none were loosened */
+    float load;            /* the share of a tick that the viewers would take, if none were loosened */
+    double most_tick_work; /* of any tick and the requests before it, in nominal ticks */
+    error write_problem;   /* empty unless the state file cannot be written */
     bool cut_off;
     uint64_t distant_clients;
 } vitals;

@@ -10,6 +10,8 @@ enum {
 
 typedef struct receipt {
     uint64_t id, sequence, tick;
+    uint64_t digest; /* from edit_digest(); a half that is 0 is unknown */
+    uint64_t is_cancelled;
 } receipt;
 
 typedef struct receipts {
@@ -22,6 +24,11 @@ const receipt *receipts_find(const receipts *all, uint64_t id);
 
 /* Does nothing for id 0, or one that is known. */
 void receipts_add(receipts *all, receipt added);
+
+void receipts_cancel(receipts *all, uint64_t id);
+
+/* Whether an edit with this digest is the one that the receipt is for. */
+bool receipt_matches(const receipt *r, uint64_t digest);
 
 /* Appends them, oldest first. */
 void receipts_list(const receipts *all, buffer *out);

@@ -1,118 +1,83 @@
 #include "server/log/state_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
+#include "server/log/compression.h"
+#include "server/log/sqlite_file.h"
+#include "server/log/state_errors.h"
 
-#define SQLITE_MAGIC "SQLite format 3"
-#define APPLICATION_TAG "sogh" /* the application_id, as the header spells it */
-#define APPLICATION_ID 0x736f6768
+#define MAGIC "sough state file"
 
-enum {
-    HEADER_BYTES = 100,
-    APPLICATION_OFFSET = 68,
-};
+/* It is smaller than a sector, so it is written whole or not at all. */
+typedef struct file_header {
+    char magic[16];
+    uint64_t format, world_id;
+    char world_name[104];
+    uint64_t tick;
+    uint64_t length; /* every entry up to here may have been answered, and any after it has not */
+    uint64_t checksum;
+} file_header;
 
-static bool damaged(const char *path, const char *cause, error *err)
+/* Its data follows. */
+typedef struct entry_header {
+    uint32_t size, is_snapshot;
+    uint64_t id, tick;
+    uint64_t checksum;
+} entry_header;
+
+_Static_assert(sizeof(file_header) == 160 && sizeof(entry_header) == 32, "the format fixes these");
+
+static uint64_t header_checksum(const file_header *h)
 {
-    return error_at(err, path, 0,
-                    "the state file is damaged (%s); restore a backup, or move it aside to start afresh",
-                    cause);
+    return hash_bytes(1, h, offsetof(file_header, checksum));
 }
 
-static bool in_use(const char *path, error *err)
+static uint64_t entry_checksum(const entry_header *h, const uint8_t *data)
 {
-    return error_at(err, path, 0,
-                    "another process holds this state file; stop that one, or give another path");
+    return hash_bytes(hash_bytes(1, h, offsetof(entry_header, checksum)), data, h->size);
 }
 
-static bool system_failed(const char *path, int number, error *err)
+static bool write_at(int descriptor, const void *data, size_t size, uint64_t offset)
 {
-    if (number == ENOSPC || number == EDQUOT || number == EFBIG)
-        return error_at(err, path, 0,
-                        "the disk is full (%s), so this was not stored; make room and try again",
-                        strerror(number));
-    return error_at(err, path, 0, "%s; check that its folder exists and can be written", strerror(number));
-}
-
-/* Explains the last failure of `db`. Call it at once, while errno is still that of the failure. */
-static bool failed(sqlite3 *db, const char *path, error *err)
-{
-    const int number = errno;
-    switch (sqlite3_errcode(db) & 0xff) {
-    case SQLITE_FULL:
-        return system_failed(path, ENOSPC, err);
-    case SQLITE_IOERR:
-    case SQLITE_CANTOPEN:
-        return system_failed(path,
-                             sqlite3_system_errno(db) ? sqlite3_system_errno(db)
-                             : number                 ? number
-                                                      : EIO,
-                             err);
-    case SQLITE_READONLY:
-        return system_failed(path, EACCES, err);
-    case SQLITE_BUSY:
-    case SQLITE_LOCKED:
-        return in_use(path, err);
-    case SQLITE_CORRUPT:
-    case SQLITE_NOTADB:
-    case SQLITE_ERROR: /* a table is not as it was made */
-        return damaged(path, sqlite3_errmsg(db), err);
-    default:
-        return error_at(err, path, 0, "SQLite failed (%s); try again", sqlite3_errmsg(db));
+    for (size_t done = 0; done < size;) {
+        const ssize_t written =
+            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
     }
-}
-
-static bool run(state_file *file, const char *sql, error *err)
-{
-    return sqlite3_exec(file->db, sql, NULL, NULL, NULL) == SQLITE_OK || failed(file->db, file->path, err);
-}
-
-static bool prepare(state_file *file, const char *sql, sqlite3_stmt **out, error *err)
-{
-    return sqlite3_prepare_v2(file->db, sql, -1, out, NULL) == SQLITE_OK || failed(file->db, file->path, err);
-}
-
-/* A statement at its first row, which the caller finalizes, or NULL. */
-static sqlite3_stmt *ask(state_file *file, const char *sql, error *err)
-{
-    sqlite3_stmt *statement = NULL;
-    if (!prepare(file, sql, &statement, err))
-        return NULL;
-    const int status = sqlite3_step(statement);
-    if (status == SQLITE_ROW)
-        return statement;
-    if (status == SQLITE_DONE)
-        damaged(file->path, "it names no world", err);
-    else
-        failed(file->db, file->path, err);
-    sqlite3_finalize(statement);
-    return NULL;
-}
-
-static bool ask_number(state_file *file, const char *sql, int64_t *out, error *err)
-{
-    sqlite3_stmt *statement = ask(file, sql, err);
-    if (!statement)
-        return false;
-    *out = sqlite3_column_int64(statement, 0);
-    sqlite3_finalize(statement);
     return true;
 }
 
-static const char *text_of(sqlite3_stmt *statement, int column)
+static bool write_header(int descriptor, const file_log_def *def, uint64_t tick, uint64_t length)
 {
-    const unsigned char *text = sqlite3_column_text(statement, column);
-    return text ? (const char *)text : "";
+    file_header h = {.format = STATE_FILE_FORMAT, def->world_id, .tick = tick, length};
+    memcpy(h.magic, MAGIC, sizeof h.magic);
+    snprintf(h.world_name, sizeof h.world_name, "%.103s", def->world_name);
+    h.checksum = header_checksum(&h);
+    return write_at(descriptor, &h, sizeof h, 0);
+}
+
+static void put_entry(buffer *out, entry_header h, const uint8_t *data)
+{
+    h.checksum = entry_checksum(&h, data);
+    buffer_append(out, &h, sizeof h);
+    buffer_append(out, data, h.size);
+    if (out->failed)
+        abort();
+}
+
+uint64_t state_file_entry_bytes(const log_entry *entry)
+{
+    return sizeof(entry_header) + entry->data.size;
 }
 
 /* Makes a file's name survive a power cut. */
@@ -127,271 +92,301 @@ static void sync_folder_of(const char *path)
     free(copy);
 }
 
-/* Without SQLite, which may write to a database just by opening it. */
-static bool lock_and_recognise(state_file *file, error *err)
+static bool is_at_its_path(const state_file *file, struct stat *own)
 {
-    file->lock = open(file->path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    struct stat status;
-    if (file->lock < 0 || fstat(file->lock, &status) != 0)
-        return system_failed(file->path, errno, err);
-    if (!S_ISREG(status.st_mode))
-        return error_at(err, file->path, 0, "this is not a plain file; give the path of one");
-    if (flock(file->lock, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK ? in_use(file->path, err) : system_failed(file->path, errno, err);
-    char header[HEADER_BYTES] = {0};
-    const ssize_t size = pread(file->lock, header, sizeof header, 0);
-    if (size < 0)
-        return system_failed(file->path, errno, err);
-    const bool is_sqlite = memcmp(header, SQLITE_MAGIC, sizeof SQLITE_MAGIC) == 0;
-    const bool is_ours = memcmp(header + APPLICATION_OFFSET, APPLICATION_TAG, 4) == 0;
-    if (size == 0 || (is_sqlite && is_ours && size == HEADER_BYTES))
-        return true;
-    if (is_ours || (is_sqlite && size < HEADER_BYTES))
-        return damaged(file->path, "its header is broken", err);
-    return error_at(err, file->path, 0, "this is not a state file of sough; give another path");
+    struct stat named;
+    return fstat(file->descriptor, own) == 0 && stat(file->real_path, &named) == 0 &&
+           named.st_ino == own->st_ino && named.st_dev == own->st_dev;
 }
 
-/* With a rollback journal, so that the header is in the file itself from the first. */
-static bool create(state_file *file, const store_def *def, error *err)
+static bool lock(state_file *file, struct stat *status, error *err)
 {
-    char *sql = sqlite3_mprintf(
-        "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;"
-        "CREATE TABLE world (id INTEGER NOT NULL, name TEXT NOT NULL, tick INTEGER NOT NULL);"
-        "CREATE TABLE edits (sequence INTEGER PRIMARY KEY, id INTEGER NOT NULL, tick INTEGER NOT NULL,"
-        " data BLOB NOT NULL, checksum INTEGER NOT NULL);"
-        "INSERT INTO world VALUES (%lld, %Q, 0); COMMIT",
-        APPLICATION_ID, STORE_FORMAT, (long long)def->world_id, def->world_name);
-    const bool made = sql ? run(file, sql, err) : system_failed(file->path, ENOMEM, err);
-    sqlite3_free(sql);
-    sync_folder_of(file->path);
-    return made;
+    const file_log_def *def = &file->def;
+    file->descriptor = open(def->path, (def->read_only ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC, 0644);
+    if (file->descriptor < 0 || fstat(file->descriptor, status) != 0 ||
+        !(file->real_path = realpath(def->path, NULL)))
+        return def->read_only
+                   ? error_at(err, def->path, 0, "%s; give a state file or a backup", strerror(errno))
+                   : state_system_failed(def->path, errno, err);
+    if (!S_ISREG(status->st_mode))
+        return error_at(err, def->path, 0, "this is not a plain file; give the path of one");
+    const bool locked = flock(file->descriptor, (def->read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+    if (!locked && errno != EWOULDBLOCK)
+        return state_system_failed(def->path, errno, err);
+    /* Its holder lets go of the old file when it has replaced that with a new one. */
+    return (locked && is_at_its_path(file, status)) ||
+           error_at(err, def->path, 0,
+                    "another process holds this state file; stop that one, or give another path");
 }
 
-static bool check_format(state_file *file, error *err)
+static bool check_header(state_file *file, file_header *h, uint64_t file_size, error *err)
 {
-    int64_t format;
-    if (!ask_number(file, "PRAGMA user_version", &format, err))
-        return false;
-    if (format > STORE_FORMAT)
-        return error_at(err, file->path, 0,
-                        "the state file has format %" PRId64
+    const char *path = file->def.path;
+    file_header mended = *h;
+    memcpy(mended.magic, MAGIC, sizeof mended.magic);
+    const bool has_magic = memcmp(h->magic, MAGIC, sizeof h->magic) == 0;
+    if (!has_magic && header_checksum(&mended) != h->checksum)
+        return state_is_foreign(path, err);
+    if (has_magic && h->format > STATE_FILE_FORMAT && h->format < UINT8_MAX)
+        return error_at(err, path, 0,
+                        "the state file has format %" PRIu64
                         ", and this sough reads up to %d; use a later sough",
-                        format, STORE_FORMAT);
-    sqlite3_stmt *verdict = ask(file, "PRAGMA quick_check(1)", err);
-    const bool sound =
-        verdict && (strcmp(text_of(verdict, 0), "ok") == 0 || damaged(file->path, "its pages disagree", err));
-    sqlite3_finalize(verdict);
+                        h->format, STATE_FILE_FORMAT);
+    if (header_checksum(h) != h->checksum || h->length < sizeof *h)
+        return state_is_damaged(path, "its header is broken", err);
+    if (h->length > file_size)
+        return state_is_damaged(path, "its end has been cut off", err);
+    h->world_name[sizeof h->world_name - 1] = '\0';
+    file->tick = h->tick;
+    file->length = h->length;
+    return h->world_id == file->def.world_id ||
+           state_is_of_another_world(&file->def, h->world_id, h->world_name, err);
+}
+
+bool state_file_open(state_file *file, const file_log_def *def, error *err)
+{
+    *file = (state_file){.def = *def};
+    struct stat status = {0};
+    file_header h = {0};
+    if (!lock(file, &status, err))
+        return false;
+    if (pread(file->descriptor, &h, sizeof h, 0) < 0)
+        return state_system_failed(def->path, errno, err);
+    file->is_format_1 =
+        sqlite_file_is_one(file->real_path, (bytes){(const uint8_t *)&h, sizeof h}, status.st_size == 0);
+    if (file->is_format_1)
+        return sqlite_file_read(def, file->real_path, &file->tick, NULL, NULL, err);
+    return status.st_size == 0 || check_header(file, &h, (uint64_t)status.st_size, err);
+}
+
+void state_file_close(state_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->real_path);
+}
+
+static bool read_entry(FILE *in, uint64_t bytes_left, entry_header *h, buffer *data)
+{
+    data->size = 0;
+    return bytes_left >= sizeof *h && fread(h, sizeof *h, 1, in) == 1 && h->size <= bytes_left - sizeof *h &&
+           (h->size == 0 || (buffer_extend(data, h->size) && fread(data->data, h->size, 1, in) == 1)) &&
+           entry_checksum(h, data->data) == h->checksum;
+}
+
+static bool read_entries(state_file *file, FILE *in, log_visit *visit, void *context, error *err)
+{
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0 || fseek(in, sizeof(file_header), SEEK_SET) != 0)
+        return state_system_failed(file->def.path, errno, err);
+    file->edit_bytes = 0;
+    buffer data = {0};
+    uint64_t at = sizeof(file_header);
+    error cause;
+    /* The header's length is written after the entries are safe, so after a power cut it may lag behind them.
+     */
+    for (entry_header h; read_entry(in, (uint64_t)status.st_size - at, &h, &data); at += sizeof h + h.size) {
+        if (h.is_snapshot && !snapshot_expand(&data, &cause))
+            break;
+        *(h.is_snapshot ? &file->snapshot_bytes : &file->edit_bytes) += sizeof h + data.size;
+        visit(context, &(log_entry){h.id, h.tick, .data = {data.data, data.size}});
+    }
+    buffer_free(&data);
+    if (at < file->length) {
+        error_set(&cause, "what is stored at byte %" PRIu64 " has changed", at);
+        return state_is_damaged(file->def.path, cause.text, err);
+    }
+    file->length = at;
+    return true;
+}
+
+bool state_file_read(state_file *file, log_visit *visit, void *context, error *err)
+{
+    if (file->is_format_1)
+        return sqlite_file_read(&file->def, file->real_path, &file->tick, visit, context, err);
+    if (file->length == 0)
+        return true;
+    FILE *in = fopen(file->real_path, "rbe");
+    if (!in)
+        return state_system_failed(file->def.path, errno, err);
+    const bool sound = read_entries(file, in, visit, context, err);
+    fclose(in);
     return sound;
 }
 
-static bool check_world(state_file *file, const store_def *def, error *err)
+bool state_file_begin(state_file *file, error *err)
 {
-    sqlite3_stmt *row = ask(file, "SELECT id, name, tick FROM world", err);
-    if (!row)
-        return false;
-    const uint64_t id = (uint64_t)sqlite3_column_int64(row, 0);
-    file->tick = (uint64_t)sqlite3_column_int64(row, 2);
-    if (id != def->world_id)
-        error_at(err, file->path, 0,
-                 "the state file is of another world, \"%.80s\" (%016" PRIx64
-                 "), not of \"%.80s\" (%016" PRIx64 "); serve that one, or give another path",
-                 text_of(row, 1), id, def->world_name, def->world_id);
-    sqlite3_finalize(row);
-    return id == def->world_id;
-}
-
-static bool has_log(const char *path)
-{
-    char *log_path = sqlite3_mprintf("%s-wal", path);
-    const bool found = log_path && access(log_path, F_OK) == 0;
-    sqlite3_free(log_path);
-    return found;
-}
-
-/* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
-static int open_database(const char *path, sqlite3 **db)
-{
-    char *plain = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
-    const int status = plain ? sqlite3_open_v2(plain, db, SQLITE_OPEN_READWRITE, NULL) : SQLITE_NOMEM;
-    sqlite3_free(plain);
-    return status;
-}
-
-bool state_file_open(state_file *file, const store_def *def, error *err)
-{
-    *file = (state_file){.path = memory_copy(def->path, strlen(def->path) + 1, 1)};
-    if (!lock_and_recognise(file, err))
-        return false;
-    if (open_database(file->path, &file->db) != SQLITE_OK)
-        return failed(file->db, file->path, err);
-    /* Closing would otherwise fold the log of a daemon that was killed into a file that is being refused. */
-    sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, (int)has_log(file->path), NULL);
-    int64_t pages;
-    return run(file, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
-               err) &&
-           ask_number(file, "PRAGMA page_count", &pages, err) && (pages > 0 || create(file, def, err)) &&
-           check_format(file, err) && check_world(file, def, err);
-}
-
-/* SQLite checks its own structure, but not what is in a row. */
-static int64_t checksum(const store_row *row)
-{
-    uint64_t sum = random_seeded(random_seeded(row->sequence, row->id).state, row->tick).state;
-    for (size_t i = 0; i < row->size; i++)
-        sum = (sum ^ ((const uint8_t *)row->data)[i]) * 0x100000001b3u;
-    return (int64_t)sum;
-}
-
-bool state_file_read(state_file *file, store_visit *visit, void *context, error *err)
-{
-    sqlite3_stmt *rows = NULL;
-    if (!prepare(file, "SELECT sequence, id, tick, data, checksum FROM edits ORDER BY sequence", &rows, err))
-        return false;
-    int status;
-    uint64_t expected = 1;
-    for (; (status = sqlite3_step(rows)) == SQLITE_ROW; expected++) {
-        store_row row = {(uint64_t)sqlite3_column_int64(rows, 0), (uint64_t)sqlite3_column_int64(rows, 1),
-                         (uint64_t)sqlite3_column_int64(rows, 2), sqlite3_column_blob(rows, 3), 0};
-        row.size = (size_t)sqlite3_column_bytes(rows, 3);
-        if (row.sequence != expected || checksum(&row) != sqlite3_column_int64(rows, 4))
-            break;
-        visit(context, &row);
-    }
-    if (status == SQLITE_ROW) {
-        char cause[64];
-        snprintf(cause, sizeof cause, "edit %" PRIu64 " is missing or changed", expected);
-        damaged(file->path, cause, err);
-    } else if (status != SQLITE_DONE) {
-        failed(file->db, file->path, err);
-    }
-    sqlite3_finalize(rows);
-    return status == SQLITE_DONE;
-}
-
-bool state_file_accept(state_file *file, error *err)
-{
-    sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    return run(file, "PRAGMA journal_mode = WAL", err) &&
-           prepare(file, "INSERT INTO edits VALUES (?, ?, ?, ?, ?)", &file->insert, err) &&
-           prepare(file, "UPDATE world SET tick = ?", &file->set_tick, err);
-}
-
-static bool execute(state_file *file, sqlite3_stmt *statement, error *err)
-{
-    const bool done = sqlite3_step(statement) == SQLITE_DONE || failed(file->db, file->path, err);
-    sqlite3_reset(statement);
-    return done;
-}
-
-static bool finish(state_file *file, bool went_well, uint64_t tick, error *err)
-{
-    sqlite3_bind_int64(file->set_tick, 1, (int64_t)tick);
-    if (went_well && execute(file, file->set_tick, err) && run(file, "COMMIT", err))
+    if (file->is_format_1)
         return true;
-    if (!sqlite3_get_autocommit(file->db))
-        sqlite3_exec(file->db, "ROLLBACK", NULL, NULL, NULL);
-    /* Lets the log start again from its beginning, which may be all the room that there is. */
-    sqlite3_wal_checkpoint(file->db, NULL);
-    return false;
+    sqlite_file_remove_log(file->real_path);
+    file->length = file->length ? file->length : sizeof(file_header);
+    if (!write_header(file->descriptor, &file->def, file->tick, file->length) ||
+        ftruncate(file->descriptor, (off_t)file->length) != 0 || fsync(file->descriptor) != 0)
+        return state_system_failed(file->def.path, errno, err);
+    sync_folder_of(file->real_path);
+    return true;
 }
 
-bool state_file_append(state_file *file, const store_row *rows, size_t count, uint64_t tick, error *err)
+/* What was written to a file that has been deleted, replaced or overwritten would be lost, or would ruin it.
+ */
+static bool is_still_ours(const state_file *file, error *err)
 {
-    bool went_well = run(file, "BEGIN", err);
-    for (size_t i = 0; i < count && went_well; i++) {
-        const store_row *row = &rows[i];
-        sqlite3_bind_int64(file->insert, 1, (int64_t)row->sequence);
-        sqlite3_bind_int64(file->insert, 2, (int64_t)row->id);
-        sqlite3_bind_int64(file->insert, 3, (int64_t)row->tick);
-        sqlite3_bind_blob64(file->insert, 4, row->size ? row->data : "", row->size, SQLITE_STATIC);
-        sqlite3_bind_int64(file->insert, 5, checksum(row));
-        went_well = execute(file, file->insert, err);
-    }
-    sqlite3_clear_bindings(file->insert);
-    return finish(file, went_well, tick, err);
+    struct stat own;
+    return (is_at_its_path(file, &own) && (file->is_format_1 || (uint64_t)own.st_size == file->length)) ||
+           error_at(err, file->def.path, 0,
+                    "another program has changed, moved or deleted the state file, so this was not stored; "
+                    "restart "
+                    "the daemon to serve the file that is there now");
 }
 
-bool state_file_clear(state_file *file, uint64_t tick, error *err)
+/* Takes back what a write added. */
+static bool cut_back(const state_file *file, int number, error *err)
 {
-    return finish(file, run(file, "BEGIN; DELETE FROM edits", err), tick, err);
+    if (ftruncate(file->descriptor, (off_t)file->length) != 0 && number == 0)
+        number = errno;
+    return number == 0 || state_system_failed(file->def.path, number, err);
 }
 
-static bool fill_copy(state_file *file, const char *draft_path, const char *path, error *err)
+bool state_file_append(state_file *file, const log_entry *entries, size_t count, uint64_t tick, error *err)
 {
-    sqlite3 *copy = NULL;
-    bool filled = open_database(draft_path, &copy) == SQLITE_OK &&
-                  sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL) == SQLITE_OK;
-    sqlite3_backup *backup = filled ? sqlite3_backup_init(copy, "main", file->db, "main") : NULL;
-    filled = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    if (!is_still_ours(file, err))
+        return false;
+    buffer added = {0};
+    for (const log_entry *e = entries; e && e < entries + count; e++)
+        put_entry(&added, (entry_header){(uint32_t)e->data.size, .id = e->id, e->tick}, e->data.data);
+    const int to = file->descriptor;
+    const bool stored = write_at(to, added.data, added.size, file->length) &&
+                        write_header(to, &file->def, tick, file->length) && fdatasync(to) == 0 &&
+                        (count == 0 || write_header(to, &file->def, tick, file->length + added.size));
     const int number = errno;
-    filled = (sqlite3_backup_finish(backup) == SQLITE_OK) && filled;
-    errno = number;
-    if (!filled)
-        failed(copy, path, err);
-    sqlite3_close(copy);
-    return filled;
+    file->length += stored ? added.size : 0;
+    buffer_free(&added);
+    return stored || cut_back(file, number, err);
+}
+
+bool state_file_has_room(state_file *file, uint64_t size, error *err)
+{
+    return is_still_ours(file, err) &&
+           cut_back(file, posix_fallocate(file->descriptor, (off_t)file->length, (off_t)size), err);
+}
+
+/* What a new file holds. */
+typedef struct contents {
+    buffer *snapshot;
+    const state_file *from; /* whose last `kept_bytes` follow that */
+    uint64_t kept_bytes, tick;
+} contents;
+
+static bool copy_tail(const contents *c, int to, uint64_t at)
+{
+    char part[1 << 16];
+    for (uint64_t done = 0; done < c->kept_bytes;) {
+        const size_t wanted =
+            c->kept_bytes - done < sizeof part ? (size_t)(c->kept_bytes - done) : sizeof part;
+        const ssize_t size =
+            pread(c->from->descriptor, part, wanted, (off_t)(c->from->length - c->kept_bytes + done));
+        errno = size == 0 ? EIO : errno;
+        if (size <= 0 || !write_at(to, part, (size_t)size, at + done))
+            return false;
+        done += (uint64_t)size;
+    }
+    return true;
+}
+
+static bool fill(int descriptor, const file_log_def *def, const contents *c, uint64_t *length, error *err)
+{
+    buffer first = {0};
+    if (c->snapshot->size && !snapshot_compress(c->snapshot, err))
+        return false;
+    /* Its id tells one file's snapshot from another's. */
+    if (c->snapshot->size)
+        put_entry(&first,
+                  (entry_header){(uint32_t)c->snapshot->size, true,
+                                 hash_bytes(1, c->snapshot->data, c->snapshot->size), .tick = c->tick},
+                  c->snapshot->data);
+    *length = sizeof(file_header) + first.size + c->kept_bytes;
+    const bool filled = write_header(descriptor, def, c->tick, *length) &&
+                        write_at(descriptor, first.data, first.size, sizeof(file_header)) &&
+                        copy_tail(c, descriptor, sizeof(file_header) + first.size) && fsync(descriptor) == 0;
+    const int number = errno;
+    buffer_free(&first);
+    return filled || state_system_failed(def->path, number, err);
+}
+
+bool state_file_rewrite(state_file *file, buffer *snapshot, uint64_t kept_bytes, uint64_t tick, error *err)
+{
+    /* One name, so that crashes leave at most one behind. Only the file's holder uses it. */
+    char draft_path[PATH_MAX + 16];
+    snprintf(draft_path, sizeof draft_path, "%s.draft", file->real_path);
+    struct stat old;
+    if (!is_still_ours(file, err))
+        return false;
+    unlink(draft_path);
+    const int draft = open(draft_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (draft < 0)
+        return state_system_failed(file->def.path, errno, err);
+    uint64_t length = 0;
+    bool replaced = fill(draft, &file->def, &(contents){snapshot, file, kept_bytes, tick}, &length, err);
+    /* Only root can give a file away, and only root would need to. */
+    if (replaced && (fstat(file->descriptor, &old) != 0 || fchmod(draft, old.st_mode) != 0 ||
+                     (geteuid() == 0 && fchown(draft, old.st_uid, old.st_gid) != 0 && errno != EPERM) ||
+                     flock(draft, LOCK_EX | LOCK_NB) != 0 || rename(draft_path, file->real_path) != 0))
+        replaced = state_system_failed(file->def.path, errno, err);
+    if (!replaced) {
+        close(draft);
+        unlink(draft_path);
+        return false;
+    }
+    sync_folder_of(file->real_path);
+    if (file->is_format_1)
+        sqlite_file_remove_log(file->real_path);
+    close(file->descriptor);
+    file->descriptor = draft;
+    file->length = length;
+    file->is_format_1 = false;
+    return true;
 }
 
 static bool refuse_name(const char *path, int number, error *err)
 {
     return number == EEXIST
                ? error_at(err, path, 0, "this exists, and a backup overwrites nothing; give a new name")
-               : system_failed(path, number, err);
+               : state_system_failed(path, number, err);
 }
 
-/* Made under another name, so that a file at `path` is always whole. */
-bool state_file_copy(state_file *file, const char *path, error *err)
+/* Made under another name, so that a file at the path is always whole. */
+static bool create(const file_log_def *def, const contents *c, error *err)
 {
-    if (access(path, F_OK) == 0)
-        return refuse_name(path, EEXIST, err);
-    char *draft_path = sqlite3_mprintf("%s.draft-XXXXXX", path);
-    if (!draft_path)
-        return system_failed(path, ENOMEM, err);
+    char draft_path[PATH_MAX + 16];
+    if (access(def->path, F_OK) == 0)
+        return refuse_name(def->path, EEXIST, err);
+    snprintf(draft_path, sizeof draft_path, "%s.draft-XXXXXX", def->path);
     const int draft = mkostemp(draft_path, O_CLOEXEC);
-    bool copied = draft >= 0 ? fill_copy(file, draft_path, path, err) : system_failed(path, errno, err);
-    if (copied && fsync(draft) != 0)
-        copied = system_failed(path, errno, err);
+    if (draft < 0)
+        return state_system_failed(def->path, errno, err);
+    bool created = fill(draft, def, c, &(uint64_t){0}, err);
     /* Some file systems have only one of the two ways to name a file without replacing another. */
-    if (copied && renameat2(AT_FDCWD, draft_path, AT_FDCWD, path, RENAME_NOREPLACE) != 0 &&
-        link(draft_path, path) != 0)
-        copied = refuse_name(path, errno, err);
-    if (draft >= 0) {
-        close(draft);
-        unlink(draft_path);
-        sync_folder_of(path);
-    }
-    sqlite3_free(draft_path);
-    return copied;
-}
-
-void state_file_close(state_file *file)
-{
-    sqlite3_finalize(file->insert);
-    sqlite3_finalize(file->set_tick);
-    sqlite3_close(file->db);
-    /* Last, since closing any descriptor of a file drops SQLite's own locks on it. */
-    if (file->lock >= 0)
-        close(file->lock);
-    free(file->path);
-}
-
-bool state_file_create(const store_def *def, const store_row *rows, size_t count, uint64_t tick, error *err)
-{
-    char *rows_path = sqlite3_mprintf("%s.rows-XXXXXX", def->path);
-    if (!rows_path)
-        return system_failed(def->path, ENOMEM, err);
-    const int made = mkostemp(rows_path, O_CLOEXEC);
-    bool created = made >= 0 || system_failed(def->path, errno, err);
-    if (made >= 0) {
-        close(made);
-        state_file file;
-        created = state_file_open(
-                      &file, &(store_def){rows_path, def->world_id, .world_name = def->world_name}, err) &&
-                  state_file_accept(&file, err) && state_file_append(&file, rows, count, tick, err) &&
-                  state_file_copy(&file, def->path, err);
-        state_file_close(&file);
-        unlink(rows_path);
-    }
-    sqlite3_free(rows_path);
+    if (created && renameat2(AT_FDCWD, draft_path, AT_FDCWD, def->path, RENAME_NOREPLACE) != 0 &&
+        link(draft_path, def->path) != 0)
+        created = refuse_name(def->path, errno, err);
+    close(draft);
+    unlink(draft_path);
+    sync_folder_of(def->path);
     return created;
+}
+
+bool state_file_copy(const state_file *file, const char *path, uint64_t tick, error *err)
+{
+    file_log_def def = file->def;
+    def.path = path;
+    struct stat own;
+    /* One that has only been moved or deleted can still be saved. */
+    if (fstat(file->descriptor, &own) != 0 || (uint64_t)own.st_size != file->length)
+        return is_still_ours(file, err);
+    return create(&def, &(contents){&(buffer){0}, file, file->length - sizeof(file_header), tick}, err);
+}
+
+bool state_file_create(const file_log_def *def, buffer *snapshot, uint64_t tick, error *err)
+{
+    return create(def, &(contents){snapshot, .tick = tick}, err);
 }

@@ -17,7 +17,7 @@
 enum {
     CONGESTED_BYTES = 1 << 20,
     BYTES_A_REQUEST = 2048,
-    LETTERS_PER_MARK = 256,
+    LETTERS_PER_MARK = 256, /* a large one counts as several */
     MAX_MARKS_OUT = 2,
 };
 
@@ -258,6 +258,9 @@ void connection_send(connection *c, buffer messages)
 void connection_post(connection *c, letter l, bool urgent)
 {
     l.connection = c->id;
+    bytes *bulk[2];
+    for (int i = l.kind == LETTER_REQUEST ? request_bulk(&l.request, bulk) : 0; i-- > 0;)
+        c->letters_since_mark += (unsigned)(bulk[i]->size / BYTES_A_REQUEST);
     mail_post_letter(c->net->def.mail, l, urgent);
     if (++c->letters_since_mark < LETTERS_PER_MARK)
         return;

@@ -6,7 +6,7 @@
 
 enum {
     VARIANTS = 2 * MESH_DETAILS,
-    MAX_WAITING = 4096,
+    MOST_WAITING = 8, /* of one client, for one mesh, since each is sent a copy at once */
 };
 
 _Static_assert(WIRE_MAX_MESH_DETAIL == MESH_DETAILS - 1, "the wire offers every detail");
@@ -70,12 +70,16 @@ bool meshes_request(meshes *m, uint64_t connection, const request *r, error *err
     }
     mesh_slot *slot = *place;
     const waiter asker = {connection, r->id};
+    int own = 0;
+    for (size_t i = 0; i < slot->waiting.count && !slot->finished; i++)
+        own += slot->waiting.items[i].connection == connection;
     if (slot->finished)
         answer(slot, asker);
-    else if (slot->waiting.count < MAX_WAITING)
+    else if (own < MOST_WAITING)
         LIST_PUSH(slot->waiting, asker);
     else
-        return error_set(err, "%d requests already wait for that mesh; ask again shortly", MAX_WAITING);
+        return error_set(err, "this client has %d requests for that mesh already; wait for their answers",
+                         own);
     return true;
 }
 

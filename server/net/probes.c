@@ -16,6 +16,13 @@ void probes_refresh(net *n)
         journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "trees_reset"},
                       "%" PRIu64 " trees were reset because their state was not finite; check their species",
                       n->vitals.ticker.trees_reset - before.ticker.trees_reset);
+    if (n->vitals.write_problem.text[0] && !before.write_problem.text[0])
+        journal_write(n->def.journal, (journal_entry){JOURNAL_ERROR, .event = "not_stored"},
+                      "edits are refused until the state file can be written: %s",
+                      n->vitals.write_problem.text);
+    if (!n->vitals.write_problem.text[0] && before.write_problem.text[0])
+        journal_write(n->def.journal, (journal_entry){JOURNAL_INFO, .event = "storing"},
+                      "the state file can be written again");
     if (n->vitals.overloaded && !before.overloaded)
         journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "overloaded"},
                       "most viewers have the loosest tolerance allowed, so new ones are turned away");
@@ -31,7 +38,8 @@ static bool is_stuck(const net *n)
 
 const char *probes_trouble(const net *n)
 {
-    const char *obstacle = admission_obstacle(n);
+    const char *obstacle =
+        n->vitals.write_problem.text[0] && !n->draining ? "not_stored" : admission_obstacle(n);
     return is_stuck(n) ? "stuck" : n->vitals.cut_off && !n->draining ? NODE_CUT_OFF : obstacle;
 }
 

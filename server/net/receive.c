@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/random.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/layout.h"
 #include "server/net/admission.h"
@@ -18,16 +19,10 @@ static void answer_with_error(connection *c, const request *r, const char *code,
 
 static void forward(connection *c, const request *r)
 {
-    letter l = {.kind = LETTER_REQUEST, .request = *r, .counts = c->net->counts};
-    if (r->kind == REQUEST_PINS)
-        l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
-    if (r->kind == REQUEST_HELLO) {
-        l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
-        l.request.hello.token = (bytes){0};
-    }
-    bytes *bulk[2];
-    for (int i = request_bulk(&l.request, bulk); i-- > 0;)
-        bulk[i]->data = memory_copy(bulk[i]->data, bulk[i]->size, 1);
+    letter l = letter_of_request(r);
+    l.counts = c->net->counts;
+    l.player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
+    l.is_admin = c->pass.role == ROLE_ADMIN;
     const bool is_input = r->kind == REQUEST_ACK || r->kind == REQUEST_CAMERA ||
                           r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS;
     connection_post(c, l, r->has_id || !is_input);

@@ -71,7 +71,7 @@ static void write_labelled(buffer *out, const vitals *v, const traffic *t)
 
 typedef struct plain_metric {
     const char *name, *help;
-    uint64_t value;
+    double value;
 } plain_metric;
 
 static void write_plain(buffer *out, const plain_metric *all, size_t count)
@@ -89,6 +89,9 @@ void metrics_write(buffer *out, const vitals *v, const traffic *t, uint64_t clie
     const plain_metric plain[] = {
         {"sough_tick", "The forest's time, in ticks.", v->forest.tick},
         {"sough_late_ticks_total", "Ticks that ended after the next was due.", v->late_ticks},
+        {"sough_tick_work_max_ratio", "The most work in any one tick, over the budget.", v->most_tick_work},
+        {"sough_state_unwritable", "1 while the state file cannot be written.",
+         v->write_problem.text[0] != 0},
         {"sough_overloaded", "1 while new viewers are turned away.", v->overloaded},
         {"sough_trees", "Trees in the forest.", v->forest.trees},
         {"sough_trees_simulated", "Trees with a level being simulated.", v->forest.trees_simulated},

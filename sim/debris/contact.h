@@ -12,6 +12,8 @@
 /* Slower meetings do not bounce, and are not news. */
 #define CONTACT_IMPACT_M_S 1.0f
 
+#define CONTACT_MOST_OVERRUN_WORK 2000.0f
+
 enum {
     CONTACT_MAX = 64
 };
@@ -31,7 +33,13 @@ typedef struct surroundings {
     bool slips_free;     /* only those meet standing trunks, and without friction */
     LIST(obstacle) obstacles;
     LIST(solid) colliders; /* at the start of the step */
+    float work_left;       /* of the body's share of the step */
 } surroundings;
+
+static inline bool surroundings_are_too_many(const surroundings *around)
+{
+    return around->work_left <= -CONTACT_MOST_OVERRUN_WORK;
+}
 
 typedef struct contact {
     struck_kind struck;
@@ -53,8 +61,9 @@ vec3 ground_normal(ground_height *ground_m, void *context, float x_m, float z_m)
 /* The gap between two capsules, and the point and normal on `other`. */
 surface_point capsule_gap(const capsule *own, const capsule *other);
 
-/* The nearest contacts that could close within `ahead_s`, when `elapsed_s` of the step has gone. */
-void contacts_find(const surroundings *around, const rigid_state *s, const capsule *placed, uint32_t count,
+/* The nearest contacts that could close within `ahead_s`, when `elapsed_s` of the step has gone. It gives up
+ * once it is CONTACT_MOST_OVERRUN_WORK over the body's share. */
+void contacts_find(surroundings *around, const rigid_state *s, const capsule *placed, uint32_t count,
                    float elapsed_s, float ahead_s, contact_list *out);
 
 typedef struct contact_rules {

@@ -1,5 +1,7 @@
 #include "sim/debris/contact.h"
 
+#include "sim/work.h"
+
 /* The ground is felt at points along a capsule about this far apart. */
 #define GROUND_SPACING_M 1.5f
 #define SLOPE_SPAN_M 0.1f
@@ -13,7 +15,7 @@ enum {
 
 /* One capsule's search. */
 typedef struct finder {
-    const surroundings *around;
+    surroundings *around;
     const rigid_state *state;
     const capsule *own;
     float margin_m;
@@ -38,6 +40,7 @@ static void keep(contact_list *list, const contact *c)
 /* `near` is on the thing struck, and its distance is the gap. */
 static void offer(const finder *f, contact c, surface_point near)
 {
+    f->around->work_left -= SHAPE_TEST_WORK;
     if (near.distance_m > f->margin_m)
         return;
     c.point_m = vec3_add_scaled(near.point_m, near.normal, near.distance_m);
@@ -73,6 +76,7 @@ static void find_ground(const finder *f, bool skip_start)
     const int parts =
         1 + (int)minf(vec3_distance(f->own->from_m, f->own->to_m) / GROUND_SPACING_M, MOST_GROUND_POINTS);
     for (int i = skip_start; i <= parts; i++) {
+        f->around->work_left -= SHAPE_TEST_WORK;
         const float along = (float)i / (float)parts;
         const vec3 at_m = centre_at(f->own, along);
         const float x_m = origin_m.x + at_m.x, z_m = origin_m.z + at_m.z;
@@ -118,6 +122,7 @@ static void find_collider(finder f, const solid *s, float ahead_s)
     if (!aabb_overlaps(capsule_bounds(f.own, f.margin_m), aabb_around(s->pose.position_m, solid_reach_m(s))))
         return;
     float alongs[5] = {0, 1};
+    f.around->work_left -= solid_test_work(s);
     solid_nearest_to_segment(s, f.own->from_m, f.own->to_m, &alongs[2]);
     int count = alongs[2] > 0 && alongs[2] < 1 ? 3 : 2;
     /* Where it crosses a box's edges too, or a stick that overhangs both would be held at one point. */
@@ -137,8 +142,9 @@ static void find_collider(finder f, const solid *s, float ahead_s)
     }
 }
 
-static void find_triangle(void *context, uint64_t mesh_id, const triangle *in_world)
+static void find_triangle(void *context, uint64_t mesh_id, const triangle *in_world, aabb *rest)
 {
+    (void)rest;
     const finder *f = context;
     triangle t;
     for (int i = 0; i < 3; i++)
@@ -171,7 +177,9 @@ static void find_meshes(finder f)
     f.out = &found;
     const aabb box = capsule_bounds(f.own, f.margin_m);
     const aabb within = {vec3_add(box.low_m, f.around->origin_m), vec3_add(box.high_m, f.around->origin_m)};
-    static_meshes_visit(f.around->def->meshes, within, find_triangle, &f);
+    size_t triangles_left =
+        1 + (size_t)maxf((f.around->work_left + CONTACT_MOST_OVERRUN_WORK) / (2 * SHAPE_TEST_WORK), 0);
+    static_meshes_visit(f.around->def->meshes, within, find_triangle, &f, &triangles_left);
     for (int i = 0; i < found.count; i++) {
         bool seam = false;
         for (int other = 0; other < found.count && !seam; other++)
@@ -181,11 +189,13 @@ static void find_meshes(finder f)
     }
 }
 
-void contacts_find(const surroundings *around, const rigid_state *s, const capsule *placed, uint32_t count,
+void contacts_find(surroundings *around, const rigid_state *s, const capsule *placed, uint32_t count,
                    float elapsed_s, float ahead_s, contact_list *out)
 {
     out->count = 0;
-    for (const capsule *own = placed; own < placed + count; own++) {
+    for (const capsule *own = placed; own < placed + count && !surroundings_are_too_many(around); own++) {
+        around->work_left -=
+            BOUNDS_TEST_WORK * (float)(around->obstacles.count + 5 * around->colliders.count);
         const float speed_m_s = maxf(vec3_length(rigid_velocity_at(s, own->from_m)),
                                      vec3_length(rigid_velocity_at(s, own->to_m)));
         /* With room for what gravity and other contacts will add to that speed. */

@@ -2,6 +2,12 @@
 
 #include "sim/debris/fall.h"
 #include "sim/debris/rest_grid.h"
+#include "sim/work.h"
+
+/* As shares of one thread's time, whatever the machine, so that a fall goes the same way on any: what all
+ * bodies divide equally, and the most that one has. Few use all of theirs. */
+#define FALLS_SHARE 1.5f
+#define ONE_FALL_SHARE 0.3f
 
 enum {
     MOST_TRUNKS = 1024 /* near one body */
@@ -225,12 +231,16 @@ static void gather_resting(debris_field *field, fall *f, aabb range)
 {
     field->nearby.count = 0;
     rest_grid_visit(&field->resting, range, visit_link, &(box_search){range, note_nearby, &field->nearby});
+    f->around.work_left -= 3 * SHAPE_TEST_WORK * (float)field->nearby.count;
+    if (surroundings_are_too_many(&f->around))
+        return;
     /* So that a fall goes the same way after a restart has added them in another order. */
     if (field->nearby.count)
         qsort(field->nearby.items, field->nearby.count, sizeof(record *), by_id);
-    for (size_t i = 0; i < field->nearby.count; i++) {
+    for (size_t i = 0; i < field->nearby.count && !surroundings_are_too_many(&f->around); i++) {
         const debris_body *b = &field->nearby.items[i]->shown;
         const piece_detail *d = piece_detail_of(field->nearby.items[i]->shape);
+        f->around.work_left -= 0.5f * SHAPE_TEST_WORK * (float)d->capsule_count;
         for (const capsule *c = d->capsules; c < d->capsules + d->capsule_count; c++) {
             const capsule wood = {transform_point(b->pose, vec3_scale(c->from_m, b->scale)),
                                   transform_point(b->pose, vec3_scale(c->to_m, b->scale)),
@@ -266,9 +276,13 @@ static void gather(debris_field *field, fall *f, const solid *colliders, size_t 
     const aabb range =
         fall_range(f, field->dt_s, gather_colliders(f, colliders, collider_count, field->dt_s));
     f->around.obstacles.count = 0;
-    const size_t trunk_count = def->trunks ? def->trunks(def->context, range, field->trunks, MOST_TRUNKS) : 0;
+    float work_left = f->around.work_left + CONTACT_MOST_OVERRUN_WORK;
+    const size_t trunk_count =
+        def->trunks ? def->trunks(def->context, range, field->trunks, MOST_TRUNKS, &work_left) : 0;
+    f->around.work_left = work_left - CONTACT_MOST_OVERRUN_WORK;
     for (size_t i = 0; i < trunk_count; i++)
         add_obstacle(f, range, (obstacle){STRUCK_TRUNK, field->trunks[i].tree, field->trunks[i].wood});
+    f->around.work_left -= 20 * SHAPE_TEST_WORK + BOUNDS_TEST_WORK * (float)collider_count;
     gather_resting(field, f, range);
     if (def->wind_m_s) {
         const vec3 crown_m =
@@ -310,12 +324,19 @@ debris_news debris_step(debris_field *field, float dt_s, const solid *colliders,
                         const parallel *workers)
 {
     field->dt_s = dt_s;
-    for (size_t i = 0; i < field->moving.count; i++)
+    const float share =
+        WORK_A_THREAD_SECOND * dt_s * minf(FALLS_SHARE / maxf((float)field->moving.count, 1), ONE_FALL_SHARE);
+    for (size_t i = 0; i < field->moving.count; i++) {
+        field->moving.items[i]->falling->around.work_left = share;
         gather(field, field->moving.items[i]->falling, colliders, collider_count);
+    }
     parallel_for(workers, field->moving.count, step_one, field);
+    float work = 0;
+    for (size_t i = 0; i < field->moving.count; i++)
+        work += share - field->moving.items[i]->falling->around.work_left;
     publish(field);
-    return (debris_news){field->impacts.items, field->rested.items, field->impacts.count,
-                         field->rested.count};
+    return (debris_news){field->impacts.items, field->rested.items, field->impacts.count, field->rested.count,
+                         work};
 }
 
 const debris_body *debris_find(const debris_field *field, uint64_t id)

@@ -23,9 +23,10 @@ typedef struct standing_trunk {
 typedef struct debris_def {
     void *context;
     ground_height *ground_m;
-    /* Writes at most `capacity` trunks that may reach into the box, and returns how many it wrote. This and
-     * the next are called only on the thread that steps, and may be NULL. */
-    size_t (*trunks)(void *context, aabb within, standing_trunk *out, size_t capacity);
+    /* Writes at most `capacity` trunks that may reach into the box, and returns how many it wrote. It takes
+     * its work from `work_left`, and may stop once that is spent. This and the next are called only on the
+     * thread that steps, and may be NULL. */
+    size_t (*trunks)(void *context, aabb within, standing_trunk *out, size_t capacity, float *work_left);
     vec3 (*wind_m_s)(void *context, vec3 point_m);
     const static_meshes *meshes; /* borrowed */
     float gravity_m_s2, air_kg_m3;
@@ -84,6 +85,7 @@ typedef struct debris_news {
     const debris_impact *impacts;
     const uint64_t *rested; /* ids, each reported once */
     size_t impact_count, rested_count;
+    float work; /* that the step took */
 } debris_news;
 
 /* Earth's gravity and air, and green wood on a forest floor. The caller sets the callbacks. */

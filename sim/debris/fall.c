@@ -1,5 +1,7 @@
 #include "sim/debris/fall.h"
 
+#include "sim/work.h"
+
 enum {
     MOST_PARTS = 16 /* of one step; the last takes all the time left, without bouncing */
 };
@@ -144,6 +146,7 @@ static void untangle(fall *f)
         const obstacle *o = &obstacles[at];
         if (f->age_s > 0 && !is_among(f->tangles, f->tangle_count, o))
             continue;
+        f->around.work_left -= SHAPE_TEST_WORK;
         for (uint32_t i = 0; i < f->capsule_count && count < FALL_MAX_TANGLES && !is_among(still, count, o);
              i++)
             if (capsule_gap(&placed[i], &o->wood).distance_m < 0)
@@ -299,6 +302,8 @@ static float step_part(fall *f, float elapsed_s, float left_s, bool is_last)
     contact_list contacts;
     fall_place_capsules(f, placed);
     contacts_find(&f->around, &f->state, placed, f->capsule_count, elapsed_s, left_s, &contacts);
+    f->around.work_left -= 2 * CONTACT_WORK * (float)contacts.count + 10 * SHAPE_TEST_WORK;
+    is_last |= f->around.work_left <= 0;
     if (f->hinge.holds) {
         test_hinge(f, &contacts, left_s);
         if (!f->hinge.holds)
@@ -344,7 +349,7 @@ static void check_rest(fall *f, float dt_s)
     f->state.velocity_m_s.z *= kept;
     f->state.spin_rad_s = vec3_scale(f->state.spin_rad_s, kept);
     f->rests = f->still_s >= STILL_S;
-    if (!f->rests && f->age_s + dt_s > DEBRIS_LONGEST_FALL_S) {
+    if (!f->rests && (f->age_s + dt_s > DEBRIS_LONGEST_FALL_S || surroundings_are_too_many(&f->around))) {
         fall_lay_down(f, VEC3_ZERO);
         f->rests = true;
     }
@@ -354,11 +359,12 @@ void fall_step(fall *f, float dt_s)
 {
     f->impact_count = 0;
     f->leans_on_trunk = false;
-    untangle(f);
+    if (!surroundings_are_too_many(&f->around))
+        untangle(f);
     /* Twigs snag on what they lie on, so the wind does not roll them for long. */
     f->air.wind_m_s = vec3_scale(f->air.wind_m_s, 1 / (1 + f->held_s * f->held_s));
     float left_s = dt_s;
-    for (int part = 1; part <= MOST_PARTS && left_s > 1e-6f; part++)
+    for (int part = 1; part <= MOST_PARTS && left_s > 1e-6f && !surroundings_are_too_many(&f->around); part++)
         left_s -= step_part(f, dt_s - left_s, left_s, part == MOST_PARTS);
     f->age_s += dt_s;
     check_rest(f, dt_s);

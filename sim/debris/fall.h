@@ -50,6 +50,8 @@ void fall_start(fall *f, const debris_def *def, piece_shape *shape, const debris
 /* A box in the world that holds the body through a step in which nothing faster than this strikes it. */
 aabb fall_range(const fall *f, float dt_s, float striker_m_s);
 
+/* A body that has used its share of the work takes the rest of the step in one part, and one that has too
+ * much around it even for that is laid down. */
 void fall_step(fall *f, float dt_s);
 
 /* The pose of a debris_body. */

@@ -1,5 +1,7 @@
 #include "sim/debris/solid.h"
 
+#include "sim/work.h"
+
 /* Each halves the part of a segment that can be nearest to a box. */
 enum {
     HALVINGS = 20
@@ -9,6 +11,11 @@ float solid_reach_m(const solid *s)
 {
     return s->kind == SOLID_BOX ? vec3_length(s->half_m)
                                 : s->radius_m + (s->kind == SOLID_CAPSULE ? s->half_m.y : 0);
+}
+
+float solid_test_work(const solid *s)
+{
+    return SHAPE_TEST_WORK * (s->kind == SOLID_BOX ? 0.25f * HALVINGS : 1.5f);
 }
 
 solid solid_moved(const solid *s, float dt_s)

@@ -22,6 +22,9 @@ typedef struct solid {
 /* The radius about its centre that holds it. */
 float solid_reach_m(const solid *s);
 
+/* The work of one solid_nearest_to_segment(). */
+float solid_test_work(const solid *s);
+
 /* Where it is after moving for `dt_s`, which may be negative. */
 solid solid_moved(const solid *s, float dt_s);
 

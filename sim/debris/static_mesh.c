@@ -1,9 +1,11 @@
 #include "sim/debris/static_mesh.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/base/memory.h"
 #include "sim/debris/bvh.h"
+#include "sim/work.h"
 #include "sim/world/scene.h"
 
 /* Gives a flat triangle's box a thickness that rounding cannot miss. */
@@ -22,6 +24,7 @@ struct static_meshes {
     LIST(static_mesh) meshes;
     size_t triangle_count;
     bvh index;
+    bool is_index_stale;
 };
 
 static_meshes *static_meshes_new(void)
@@ -47,32 +50,41 @@ void static_meshes_free(static_meshes *set)
     free(set);
 }
 
+/* Where a mesh with this id is, or would go. */
+static size_t place_of(const static_meshes *set, uint64_t id)
+{
+    size_t low = 0;
+    for (size_t high = set->meshes.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (set->meshes.items[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static static_mesh *find(const static_meshes *set, uint64_t id)
 {
-    for (size_t i = 0; i < set->meshes.count; i++)
-        if (set->meshes.items[i].id == id)
-            return &set->meshes.items[i];
-    return NULL;
+    const size_t place = place_of(set, id);
+    return place < set->meshes.count && set->meshes.items[place].id == id ? &set->meshes.items[place] : NULL;
 }
 
-static int by_id(const void *left, const void *right)
+float static_meshes_index(static_meshes *set)
 {
-    const static_mesh *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-static void index_meshes(static_meshes *set)
-{
-    qsort(set->meshes.items, set->meshes.count, sizeof(static_mesh), by_id);
+    if (!set->is_index_stale)
+        return 0;
+    set->is_index_stale = false;
     aabb *boxes = NEW(aabb, set->meshes.count);
     for (size_t i = 0; i < set->meshes.count; i++)
         boxes[i] = set->meshes.items[i].bounds;
     bvh_free(&set->index);
     set->index = bvh_build(boxes, (uint32_t)set->meshes.count);
     free(boxes);
+    return INDEX_WORK_A_BOX * (float)set->meshes.count;
 }
 
-static bool check_mesh(uint64_t id, const vec3 *positions_m, size_t position_count, const uint32_t *indices,
+bool static_mesh_check(uint64_t id, const vec3 *positions_m, size_t position_count, const uint32_t *indices,
                        size_t triangle_count, error *err)
 {
     if (!triangle_count)
@@ -95,26 +107,18 @@ bool static_meshes_has(const static_meshes *set, uint64_t id)
     return find(set, id);
 }
 
-bool static_meshes_have_room(const static_meshes *set, uint64_t id, size_t triangle_count, error *err)
+mesh_counts static_meshes_count_others(const static_meshes *set, uint64_t id)
 {
-    const static_mesh *old = find(set, id);
-    if (!old && set->meshes.count >= STATIC_MESH_MAX_MESHES)
-        return error_set(err, "mesh %" PRIu64 " is past the limit of %d meshes; merge or remove some", id,
-                         STATIC_MESH_MAX_MESHES);
-    if (triangle_count > STATIC_MESH_MAX_TRIANGLES - set->triangle_count + (old ? old->triangle_count : 0))
-        return error_set(err, "mesh %" PRIu64 " is past the limit of %d triangles in all; simplify it", id,
-                         STATIC_MESH_MAX_TRIANGLES);
-    return true;
+    const static_mesh *own = find(set, id);
+    return (mesh_counts){set->meshes.count - (own != NULL),
+                         set->triangle_count - (own ? own->triangle_count : 0)};
 }
 
 bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m, size_t position_count,
                        const uint32_t *indices, size_t triangle_count, error *err)
 {
-    static_mesh *old = find(set, id);
-    if (!static_meshes_have_room(set, id, triangle_count, err) ||
-        !check_mesh(id, positions_m, position_count, indices, triangle_count, err))
+    if (!static_mesh_check(id, positions_m, position_count, indices, triangle_count, err))
         return false;
-
     static_mesh m = {id, (uint32_t)triangle_count, NEW(triangle, triangle_count), .bounds = AABB_EMPTY};
     aabb *boxes = NEW(aabb, triangle_count);
     for (size_t i = 0; i < triangle_count; i++) {
@@ -127,14 +131,16 @@ bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m,
     }
     m.index = bvh_build(boxes, m.triangle_count);
     free(boxes);
-    if (old) {
-        release(set, old);
-        *old = m;
-    } else {
-        LIST_PUSH(set->meshes, m);
-    }
+    static_mesh *old = find(set, id);
+    const size_t place = place_of(set, id);
+    static_mesh *all = LIST_RESERVE(set->meshes, set->meshes.count + 1);
+    if (old)
+        release(set, &all[place]);
+    else
+        memmove(all + place + 1, all + place, (set->meshes.count++ - place) * sizeof *all);
+    all[place] = m;
     set->triangle_count += triangle_count;
-    index_meshes(set);
+    set->is_index_stale = true;
     return true;
 }
 
@@ -144,12 +150,13 @@ bool static_meshes_remove(static_meshes *set, uint64_t id)
     if (!m)
         return false;
     release(set, m);
-    *m = set->meshes.items[--set->meshes.count];
-    index_meshes(set);
+    memmove(m, m + 1, (size_t)(set->meshes.items + --set->meshes.count - m) * sizeof *m);
+    set->is_index_stale = true;
     return true;
 }
 
-bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *out, uint64_t *id)
+bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *out, uint64_t *id,
+                        size_t *triangles_left)
 {
     if (!set || !set->meshes.count)
         return false;
@@ -157,10 +164,10 @@ bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *o
     bool found = false;
     bvh_walk outer, inner;
     bvh_walk_start(&outer, &set->index, r->origin_m, r->direction);
-    for (int32_t index; (index = bvh_walk_next(&outer, left.reach_m)) >= 0;) {
+    for (int32_t index; *triangles_left && (index = bvh_walk_next(&outer, left.reach_m)) >= 0;) {
         const static_mesh *m = &set->meshes.items[index];
         bvh_walk_start(&inner, &m->index, r->origin_m, r->direction);
-        for (int32_t i; (i = bvh_walk_next(&inner, left.reach_m)) >= 0;)
+        for (int32_t i; *triangles_left && (i = bvh_walk_next(&inner, left.reach_m)) >= 0; --*triangles_left)
             if (triangle_cast(&m->triangles[i], &left, out)) {
                 left.reach_m = out->distance_m;
                 *id = m->id;
@@ -170,16 +177,17 @@ bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *o
     return found;
 }
 
-void static_meshes_visit(const static_meshes *set, aabb within, triangle_visit *visit, void *context)
+void static_meshes_visit(const static_meshes *set, aabb within, triangle_visit *visit, void *context,
+                         size_t *triangles_left)
 {
     if (!set)
         return;
     bvh_search outer, inner;
     bvh_search_start(&outer, &set->index, within);
-    for (int32_t index; (index = bvh_search_next(&outer)) >= 0;) {
+    for (int32_t index; *triangles_left && (index = bvh_search_next(&outer)) >= 0;) {
         const static_mesh *m = &set->meshes.items[index];
         bvh_search_start(&inner, &m->index, within);
-        for (int32_t i; (i = bvh_search_next(&inner)) >= 0;)
-            visit(context, m->id, &m->triangles[i]);
+        for (int32_t i; *triangles_left && (i = bvh_search_next(&inner)) >= 0; --*triangles_left)
+            visit(context, m->id, &m->triangles[i], &inner.within);
     }
 }

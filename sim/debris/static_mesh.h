@@ -17,22 +17,38 @@ typedef struct static_meshes static_meshes;
 static_meshes *static_meshes_new(void);
 void static_meshes_free(static_meshes *set);
 
-/* Copies a mesh given in the world's frame, with three indices a triangle, and replaces any with that id.
- * Refuses a bad index, a position that is not finite or out of the world, and a mesh past the limits. */
+/* A mesh is given in the world's frame, with three indices a triangle. This refuses a bad index, and a
+ * position that is not finite or is out of the world. */
+bool static_mesh_check(uint64_t id, const vec3 *positions_m, size_t position_count, const uint32_t *indices,
+                       size_t triangle_count, error *err);
+
+/* Copies a mesh that passes that check, and replaces any with that id. The caller keeps to the limits. */
 bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m, size_t position_count,
                        const uint32_t *indices, size_t triangle_count, error *err);
 
 bool static_meshes_has(const static_meshes *set, uint64_t id);
 
-/* Whether a mesh of this size could be added, within the limits. */
-bool static_meshes_have_room(const static_meshes *set, uint64_t id, size_t triangle_count, error *err);
+typedef struct mesh_counts {
+    size_t meshes, triangles;
+} mesh_counts;
+
+/* Of all but the mesh with this id. */
+mesh_counts static_meshes_count_others(const static_meshes *set, uint64_t id);
 
 /* Returns false if there is none with that id. */
 bool static_meshes_remove(static_meshes *set, uint64_t id);
 
-/* The first triangle, from either side, along a ray. */
-bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *out, uint64_t *id);
+/* Call it after adding or removing any number, and before the next cast or visit. */
+float static_meshes_index(static_meshes *set); /* returns its work */
 
-/* Visits each triangle whose box overlaps `within`, mesh by mesh. */
-typedef void triangle_visit(void *context, uint64_t mesh_id, const triangle *t);
-void static_meshes_visit(const static_meshes *set, aabb within, triangle_visit *visit, void *context);
+/* The next two count down `*triangles_left` for each that they try, and give up if it reaches 0. */
+
+/* The first triangle, from either side, along a ray. */
+bool static_meshes_cast(const static_meshes *set, const ray *r, surface_point *out, uint64_t *id,
+                        size_t *triangles_left);
+
+/* Visits each triangle whose box overlaps `within`, mesh by mesh. A visit may shrink `rest`, the box for the
+ * rest of that mesh. */
+typedef void triangle_visit(void *context, uint64_t mesh_id, const triangle *t, aabb *rest);
+void static_meshes_visit(const static_meshes *set, aabb within, triangle_visit *visit, void *context,
+                         size_t *triangles_left);

@@ -1,5 +1,7 @@
 #include "sim/model/strength.h"
 
+#include <string.h>
+
 #include "proto/base/memory.h"
 #include "proto/pose/piece.h"
 #include "sim/model/dynamics.h"
@@ -78,7 +80,26 @@ tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
     model_fill_lanes(model);
     keep_preload(whole, gone, model);
     free(gone);
+    free(physics);
+    model->dynamics->joints = NULL;
     return model;
+}
+
+static void *first_rows(void *rows, uint32_t count, size_t row_size)
+{
+    void *kept = memcpy(memory_new_aligned(count, row_size), rows, count * row_size);
+    free(rows);
+    return kept;
+}
+
+void severed_model_keep_only_trunk(tree_model *model)
+{
+    lane_layout *lanes = &model->dynamics->lanes;
+    lanes->rows = first_rows(lanes->rows, lanes->row_end[0], sizeof(joint_row));
+    lanes->own_bodies = first_rows(lanes->own_bodies, lanes->row_end[0], sizeof(body_row));
+    lanes->lumped_bodies = first_rows(lanes->lumped_bodies, lanes->row_end[0], sizeof(body_row));
+    lanes->tip_rows = first_rows(lanes->tip_rows, lanes->row_end[0], sizeof(tip_row));
+    lanes->reliefs = first_rows(lanes->reliefs, lanes->row_end[0], sizeof(relief_row));
 }
 
 void severed_model_free(tree_model *model)
@@ -86,7 +107,6 @@ void severed_model_free(tree_model *model)
     if (!model)
         return;
     lanes_free(&model->dynamics->lanes);
-    free(model->dynamics->joints);
     free(model->dynamics);
     free(model);
 }

@@ -21,5 +21,8 @@ float strength_breaking_wind_m_s(const tree_model *model, uint32_t joint, float 
 tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed);
 void severed_model_free(tree_model *model);
 
+/* Frees all but what stepping its bare trunk needs, which is a few hundredths of it. */
+void severed_model_keep_only_trunk(tree_model *model);
+
 /* Adds, for each level, about how far it springs the tips back once a joint of a copy is gone. */
 void strength_add_relief_m(const tree_model *model, uint32_t joint, float scale, float *levels_m);

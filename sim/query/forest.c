@@ -3,11 +3,11 @@
 /* A branch that is pulled straight reaches further than it does at rest. */
 #define STRAIGHTENED 1.5f
 
-forest_query *forest_query_new(const scene *s, size_t most_posed)
+forest_query *forest_query_new(const scene *s, size_t most_posed, size_t most_bytes)
 {
     forest_query *q = NEW(forest_query, 1);
     q->map = plot_map_open(s);
-    q->poses = pose_cache_open(s, most_posed);
+    q->poses = pose_cache_open(s, most_posed, most_bytes);
     return q;
 }
 
@@ -17,7 +17,21 @@ void forest_query_free(forest_query *q)
         return;
     plot_map_close(&q->map);
     pose_cache_close(&q->poses);
+    free(q->tried.items);
     free(q);
+}
+
+void query_progress_free(query_progress *p)
+{
+    id_map_free(&p->tried_trees);
+    free(p->trees.items);
+    free(p->bodies.items);
+}
+
+void query_begin(forest_query *q)
+{
+    q->poses.batch++;
+    q->map.work = q->poses.work = 0;
 }
 
 sphere query_bent_bounds(forest_query *q, const placement *tree)

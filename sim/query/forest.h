@@ -2,12 +2,22 @@
 #pragma once
 
 #include "sim/query/plots.h"
+#include "sim/work.h"
 
 struct forest_query {
     plot_map map;
     pose_cache poses;
-    uint64_t visit; /* counts rays and spheres */
+    uint64_t visit;       /* counts rays and spheres */
+    LIST(uint64_t) tried; /* the trees that the present ray has been, in this call */
 };
+
+/* Starts a call. */
+void query_begin(forest_query *q);
+
+static inline float query_work(const forest_query *q)
+{
+    return q->map.work + q->poses.work;
+}
 
 static inline bool query_wants(const query_view *view, hit_kind kind)
 {

@@ -1,7 +1,9 @@
 #include "sim/query/plots.h"
 
+#include "sim/work.h"
+
 enum {
-    MOST_PLOTS = 512 /* then all are forgotten */
+    MOST_PLOTS = 256 /* then all are forgotten */
 };
 
 /* Trees are listed for this much more sway than was asked for, so that a rising wind does not list them anew
@@ -50,6 +52,7 @@ const outline *plot_map_outline(plot_map *map, uint32_t model)
 
 static void list_trees(plot_map *map, plot *p, const query_view *view, const placement *trees, size_t count)
 {
+    map->work += 2 * BOUNDS_TEST_WORK * (float)count;
     for (size_t at = 0; at < count; at++) {
         const placement *tree = &trees[at];
         const outline *o = plot_map_outline(map, tree->model);
@@ -57,6 +60,7 @@ static void list_trees(plot_map *map, plot *p, const query_view *view, const pla
                            aabb_around(tree->position_m, tree->scale * o->reach_m * (1 + p->sway_share))))
             continue;
         const uint32_t first = (uint32_t)p->drums.count;
+        map->work += SHAPE_TEST_WORK * OUTLINE_DRUMS;
         drum drums[OUTLINE_DRUMS];
         outline_swaying(o, tree, p->sway_share, drums);
         for (uint32_t i = 0; i < OUTLINE_DRUMS; i++)
@@ -105,10 +109,11 @@ plot *plot_map_get(plot_map *map, const query_view *view, int32_t tile_x, int32_
         p->square = (aabb){{west_m, -1e9f, north_m}, {west_m + SCENE_TILE_M, 1e9f, north_m + SCENE_TILE_M}};
         p->ground = ground_survey(scene_height_m, (void *)map->scene, west_m, north_m, SCENE_TILE_M);
         p->sway_share = -1;
-        if (!id_map_put(&map->plots, key, p))
-            abort();
+        map->work += FRESH_TILE_WORK;
+        id_map_set(&map->plots, key, p);
     }
-    const float share = clampf(view->sway_share, 0, MOST_SWAY_SHARE);
+    const bool is_blown = view->is_blown && view->is_blown(view->context, tile_x, tile_z);
+    const float share = clampf(view->sway_share, is_blown ? 1.0f : 0.0f, MOST_SWAY_SHARE);
     if (p->planting_key != view->planting_key || p->sway_share < share || p->sway_share > 2 * share + 0.02f) {
         p->planting_key = view->planting_key;
         p->sway_share = SWAY_SPARE * share;
@@ -130,7 +135,9 @@ void plot_index_drums(plot *p, plot_map *map)
                 boxes[at] = drum_bounds(&still[p->drums.items[at].index]);
         }
         p->drum_index = bvh_build(boxes, (uint32_t)p->drums.count);
+        map->work += INDEX_WORK_A_BOX * (float)p->drums.count;
     }
+    map->work += 3 * BOUNDS_TEST_WORK * (float)p->drums.count;
     for (size_t i = 0; i < p->drums.count; i++) {
         p->drums.items[i].shape = p->drums.items[i].swaying;
         boxes[i] = drum_bounds(&p->drums.items[i].shape);
@@ -142,9 +149,12 @@ void plot_index_drums(plot *p, plot_map *map)
 void plot_narrow_drums(plot *p, plot_map *map, const plot_tree *tree)
 {
     pose_slot *slot = tree->slot;
-    if (!slot->is_outlined)
+    if (!slot->is_outlined) {
         outline_posed(plot_map_outline(map, tree->place.model), &tree->place, posed_tree_joints(slot->posed),
                       slot->drums);
+        map->work +=
+            BOUNDS_TEST_WORK * (float)map->scene->models[tree->place.model].model->skeleton.joint_count;
+    }
     slot->is_outlined = true;
     for (uint32_t at = tree->first_drum; at < tree->first_drum + tree->drum_count; at++) {
         plot_drum *d = &p->drums.items[at];
@@ -160,13 +170,14 @@ static void list_body(void *context, const debris_body *found)
     LIST_PUSH(p->bodies, found);
 }
 
-void plot_index_debris(plot *p, const debris_field *field)
+void plot_index_debris(plot *p, plot_map *map, const debris_field *field)
 {
     p->bodies.count = 0;
     debris_visit(field, p->square, list_body, p);
     aabb *boxes = NEW(aabb, p->bodies.count);
     for (size_t i = 0; i < p->bodies.count; i++)
         boxes[i] = aabb_around(p->bodies.items[i]->bounds.centre_m, p->bodies.items[i]->bounds.radius_m);
+    map->work += INDEX_WORK_A_BOX * (float)p->bodies.count;
     bvh_free(&p->body_index);
     p->body_index = bvh_build(boxes, (uint32_t)p->bodies.count);
     free(boxes);

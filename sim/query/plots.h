@@ -41,6 +41,7 @@ typedef struct plot_map {
     float reach_m;      /* of the scene's largest tree */
     outline **outlines; /* for each model, or NULL so far */
     id_map plots;
+    float work; /* adds up until it is cleared */
 } plot_map;
 
 plot_map plot_map_open(const scene *s);
@@ -57,4 +58,4 @@ void plot_index_drums(plot *p, plot_map *map);
 /* Narrows the drums of a tree to the pose in its slot, which spares the batch's later rays most of it. */
 void plot_narrow_drums(plot *p, plot_map *map, const plot_tree *tree);
 
-void plot_index_debris(plot *p, const debris_field *field);
+void plot_index_debris(plot *p, plot_map *map, const debris_field *field);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/work.h"
+
 enum {
     EVICTION_TRIES = 16
 };
@@ -11,10 +13,11 @@ typedef struct known_model {
     posed_tree *at_rest;
 } known_model;
 
-pose_cache pose_cache_open(const scene *s, size_t capacity)
+pose_cache pose_cache_open(const scene *s, size_t capacity, size_t most_bytes)
 {
     capacity = capacity ? capacity : 1;
-    return (pose_cache){.scene = s, .capacity = capacity, .slots = NEW(pose_slot, capacity)};
+    return (pose_cache){
+        .scene = s, .capacity = capacity, .most_bytes = most_bytes, .slots = NEW(pose_slot, capacity)};
 }
 
 void pose_cache_close(pose_cache *cache)
@@ -39,28 +42,49 @@ static known_model *know(pose_cache *cache, const tree_model *model)
         return known;
     known = NEW(known_model, 1);
     known->index = tree_index_new(model);
-    if (!id_map_put(&cache->models, (uintptr_t)model, known))
-        abort();
+    cache->work += INDEX_WORK_A_BOX * (float)model->skeleton.joint_count;
+    id_map_set(&cache->models, (uintptr_t)model, known);
     return known;
 }
 
-/* A new slot, or else the longest unused of the next few. */
-static pose_slot *claim(pose_cache *cache, uint64_t tree)
+/* The longest unused of the next few, which no longer holds its tree. */
+static pose_slot *vacate(pose_cache *cache)
 {
     pose_slot *slot = &cache->slots[cache->hand];
-    if (cache->count < cache->capacity) {
+    for (int i = 0; i < EVICTION_TRIES; i++, cache->hand = (cache->hand + 1) % cache->count) {
+        pose_slot *other = &cache->slots[cache->hand];
+        if (other->is_posed && (!slot->is_posed || other->visit < slot->visit))
+            slot = other;
+    }
+    if (slot->is_posed)
+        id_map_remove(&cache->by_tree, slot->place.id);
+    *slot = (pose_slot){.posed = slot->posed, .bytes = slot->bytes};
+    return slot;
+}
+
+static pose_slot *claim(pose_cache *cache, uint64_t tree)
+{
+    pose_slot *slot = NULL;
+    while (cache->bytes > cache->most_bytes) {
+        slot = vacate(cache);
+        posed_tree_free(slot->posed);
+        slot->posed = posed_tree_new();
+        pose_cache_count(cache, slot);
+    }
+    if (!slot && cache->count < cache->capacity) {
         slot = &cache->slots[cache->count++];
         slot->posed = posed_tree_new();
-    } else {
-        for (int i = 0; i < EVICTION_TRIES; i++, cache->hand = (cache->hand + 1) % cache->capacity)
-            if (cache->slots[cache->hand].visit < slot->visit)
-                slot = &cache->slots[cache->hand];
-        id_map_remove(&cache->by_tree, slot->place.id);
     }
-    *slot = (pose_slot){.posed = slot->posed};
-    if (!id_map_put(&cache->by_tree, tree, slot))
-        abort();
+    slot = slot ? slot : vacate(cache);
+    id_map_set(&cache->by_tree, tree, slot);
     return slot;
+}
+
+void pose_cache_count(pose_cache *cache, pose_slot *slot)
+{
+    cache->work += posed_tree_take_work(slot->posed);
+    cache->bytes -= slot->bytes;
+    cache->bytes += slot->bytes = posed_tree_bytes(slot->posed);
 }
 
 pose_slot *pose_cache_get(pose_cache *cache, const query_view *view, const placement *tree)
@@ -83,6 +107,7 @@ pose_slot *pose_cache_get(pose_cache *cache, const query_view *view, const place
     slot->key = key;
     slot->is_posed = true;
     slot->is_outlined = false;
+    pose_cache_count(cache, slot);
     return slot;
 }
 

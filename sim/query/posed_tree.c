@@ -7,6 +7,7 @@
 
 #include "sim/query/posed_surface.h"
 #include "sim/soft/shape.h"
+#include "sim/work.h"
 
 typedef struct indexed_joint {
     capsule wood;  /* from its base */
@@ -47,6 +48,7 @@ struct posed_tree {
     LIST(uint32_t) turned_at; /* for each joint, one more than where it is in `turned`, or 0 */
     LIST(four) turned;        /* turned_joints, end to end */
     posed_surface surface;
+    float work;
 };
 
 static void group_leaves(tree_index *index)
@@ -164,6 +166,21 @@ void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *
     memset(LIST_RESERVE(tree->turned_at, s->joint_count), 0, s->joint_count * sizeof(uint32_t));
     tree->turned.count = 0;
     tree->is_fitted = false;
+    tree->work += pose->work + POSE_WORK_A_JOINT * (float)s->joint_count;
+}
+
+float posed_tree_take_work(posed_tree *tree)
+{
+    const float work = tree->work;
+    tree->work = 0;
+    return work;
+}
+
+size_t posed_tree_bytes(const posed_tree *tree)
+{
+    return tree->box_capacity * sizeof(bvh_boxes) +
+           tree->joints.capacity * (sizeof(transform) + sizeof(uint32_t)) +
+           tree->hinges.capacity * sizeof(leaf_hinge) + tree->turned.capacity * sizeof(four);
 }
 
 const transform *posed_tree_joints(const posed_tree *tree)
@@ -183,6 +200,7 @@ static void fit(posed_tree *tree)
     tree->fitted.links = index->at_rest.links;
     tree->fitted.homes = index->at_rest.homes;
     tree->is_fitted = true;
+    tree->work += SHAPE_TEST_WORK * (float)index->at_rest.node_count;
     if (index->skeleton->cage) {
         posed_surface_fit(&tree->surface, index->skeleton, tree->joints.items, &tree->fitted);
         return;
@@ -256,6 +274,7 @@ static void turn_joint(posed_tree *tree, uint32_t joint)
     tree->turned_at.items[joint] = (uint32_t)at + 1;
     turned->wood = wood_of(tree, joint);
     turned->leaf_count = leaf_count;
+    tree->work += TURN_WORK_A_LEAF * (float)leaf_count;
     aabb box = capsule_bounds(&turned->wood, 0);
     for (uint32_t i = 0; i < leaf_count; i++)
         box = aabb_join(box, turn_leaf(tree, leaf_at(tree, joint, i), &turned->leaves[i / 4], i % 4));
@@ -335,12 +354,13 @@ static bool cast_surface(const posed_tree *tree, ray in_model, query_hit *out)
 }
 
 /* One hit stands for all of a surface. */
-static void overlap_surface(const posed_tree *tree, bvh_search *search, sphere ball, hit_visit *visit,
+static void overlap_surface(posed_tree *tree, bvh_search *search, sphere ball, hit_visit *visit,
                             void *context)
 {
     surface_point nearest = {.distance_m = ball.radius_m};
     int32_t nearest_face = -1;
     for (int32_t face; (face = bvh_search_next(search)) >= 0;) {
+        tree->work += SHAPE_TEST_WORK;
         const triangle t = posed_surface_triangle(&tree->surface, (uint32_t)face);
         const surface_point at = triangle_nearest(&t, ball.centre_m);
         nearest_face = at.distance_m <= nearest.distance_m ? face : nearest_face;
@@ -392,6 +412,7 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
 {
     if (!tree->is_fitted)
         fit(tree);
+    tree->work += 4 * SHAPE_TEST_WORK;
     probe p = {{into_model(tree, r->origin_m), quat_rotate(quat_inverse(tree->place.rotation), r->direction),
                 r->reach_m / tree->place.scale},
                maxf(tree->pose.shed_share, filter->shed_share),
@@ -402,6 +423,7 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
     bvh_walk walk;
     bvh_walk_start(&walk, &tree->fitted, p.left.origin_m, p.left.direction);
     for (int32_t i; (i = bvh_walk_next(&walk, p.left.reach_m)) >= 0;) {
+        tree->work += SHAPE_TEST_WORK;
         if (filter->only && !joint_set_has(filter->only, (uint32_t)i))
             continue;
         if (has_leaves) {
@@ -433,8 +455,16 @@ static surface_point blade_nearest(const blades *b, uint32_t lane, vec3 point_m)
                            vec3_distance(point_m, on_m)};
 }
 
-void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter, hit_visit *visit,
-                        void *context)
+static size_t count_leaves(const posed_tree *tree, uint32_t joint, float shed_share)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < tree->index->joints[joint].leaf_count; i++)
+        count += shed_share == 0 || !pose_leaf_is_shed(leaf_at(tree, joint, i), shed_share);
+    return count;
+}
+
+size_t posed_tree_overlap(posed_tree *tree, sphere ball, float wanted_m, const tree_filter *filter,
+                          hit_visit *visit, void *context)
 {
     if (!tree->is_fitted)
         fit(tree);
@@ -446,8 +476,9 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
     if (tree->index->surface_is) {
         if (surface_counts(tree, filter))
             overlap_surface(tree, &search, (sphere){centre_m, radius_m}, visit, context);
-        return;
+        return 0;
     }
+    size_t counted = 0;
     for (int32_t found; (found = bvh_search_next(&search)) >= 0;) {
         const uint32_t joint = (uint32_t)found;
         if (filter->only && !joint_set_has(filter->only, joint))
@@ -458,8 +489,22 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
             const query_hit hit = hit_in_world(tree, joint, -1, at);
             visit(context, &hit);
         }
-        const turned_joint *turned = filter->leaves ? turned_of(tree, joint) : NULL;
-        for (uint32_t i = 0; turned && i < turned->leaf_count; i++) {
+        tree->work += SHAPE_TEST_WORK;
+        /* Turning leaves is most of the work, and they are all within this of their joint's axis. */
+        const float leaves_m = tree->index->joints[joint].reach_m;
+        const float axis_m = vec3_distance(
+            centre_m, vec3_mix(wood.from_m, wood.to_m, segment_nearest(wood.from_m, wood.to_m, centre_m)));
+        if (!filter->leaves || axis_m - leaves_m > radius_m)
+            continue;
+        const float furthest_m =
+            maxf(vec3_distance(centre_m, wood.from_m), vec3_distance(centre_m, wood.to_m));
+        if (furthest_m + leaves_m < radius_m && (axis_m - leaves_m) * tree->place.scale > wanted_m) {
+            counted += count_leaves(tree, joint, shed_share);
+            continue;
+        }
+        const turned_joint *turned = turned_of(tree, joint);
+        tree->work += SHAPE_TEST_WORK * (float)turned->leaf_count;
+        for (uint32_t i = 0; i < turned->leaf_count; i++) {
             const uint32_t leaf = leaf_at(tree, joint, i);
             at = blade_nearest(&turned->leaves[i / 4], i % 4, centre_m);
             if (at.distance_m <= radius_m && !pose_leaf_is_shed(leaf, shed_share)) {
@@ -468,4 +513,5 @@ void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter
             }
         }
     }
+    return counted;
 }

@@ -1,6 +1,8 @@
 /* Rays and spheres against one tree as a client draws it: tapered wood, and a rectangle for each leaf. */
 #pragma once
 
+#include <stddef.h>
+
 #include "sim/model/model.h"
 #include "sim/query/hit.h"
 
@@ -13,6 +15,7 @@ typedef struct tree_pose {
     const uint64_t *severed;  /* a joint set; what grows from its joints is gone too */
     float shed_share;
     float accuracy_m;
+    float work; /* that it took to find */
 } tree_pose;
 
 /* What all trees of one model share. It borrows the model, and is constant. */
@@ -32,6 +35,11 @@ void posed_tree_set(posed_tree *tree, const tree_index *index, const placement *
 /* Each joint's base and rotation in the model's frame, borrowed until the next pose. */
 const transform *posed_tree_joints(const posed_tree *tree);
 
+/* What it has done since the last call. */
+float posed_tree_take_work(posed_tree *tree);
+
+size_t posed_tree_bytes(const posed_tree *tree);
+
 /* Which parts of a tree count. */
 typedef struct tree_filter {
     bool wood, leaves;
@@ -42,7 +50,8 @@ typedef struct tree_filter {
 /* Sets `out` only on a hit. A ray passes out of wood that it starts in. */
 bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, query_hit *out);
 
-/* Visits each segment and leaf that the sphere touches, with its point nearest to the centre. */
+/* Visits each segment and leaf that the sphere touches, with its point nearest to the centre. It may only
+ * count leaves that are further from the centre than `wanted_m`, and returns how many it did. */
 typedef void hit_visit(void *context, const query_hit *hit);
-void posed_tree_overlap(posed_tree *tree, sphere ball, const tree_filter *filter, hit_visit *visit,
-                        void *context);
+size_t posed_tree_overlap(posed_tree *tree, sphere ball, float wanted_m, const tree_filter *filter,
+                          hit_visit *visit, void *context);

@@ -68,18 +68,20 @@ static bool level_rings_ball(const touch_envelope *e, int level, sphere ball)
     return false;
 }
 
-static bool level_nears_ball(const touch_envelope *e, int level, sphere ball)
+static bool level_nears_ball(const touch_envelope *e, int level, sphere ball, uint32_t *tests)
 {
     for (uint32_t i = level ? e->level_end[level - 1] : 0; i < e->level_end[level]; i++) {
         const vec3 apart_m = vec3_sub(e->around[i].centre_m, ball.centre_m);
         const float within_m = e->around[i].radius_m + ball.radius_m;
+        ++*tests;
         if (vec3_dot(apart_m, apart_m) <= within_m * within_m)
             return true;
     }
     return false;
 }
 
-int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere ball, float sway_share)
+int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere ball, float sway_share,
+                       uint32_t *tests)
 {
     const vec3 at_m = vec3_scale(
         transform_undo((transform){place->position_m, place->rotation}, ball.centre_m), 1 / place->scale);
@@ -87,11 +89,12 @@ int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere b
     /* Only the finest cage can take a dent. */
     if (e->soft_reach_m > 0)
         return level_nears_ball(e, e->levels - 1,
-                                (sphere){at_m, ball.radius_m / place->scale + sway_share * e->soft_reach_m})
+                                (sphere){at_m, ball.radius_m / place->scale + sway_share * e->soft_reach_m},
+                                tests)
                    ? e->levels - 1
                    : -1;
     for (int level = e->levels; level-- > 0;)
-        if (level_rings_ball(e, level, swept) && level_nears_ball(e, level, swept))
+        if (level_rings_ball(e, level, swept) && level_nears_ball(e, level, swept, tests))
             return level;
     return -1;
 }

@@ -58,6 +58,7 @@ struct touch {
     float overloaded_s;
     transform broken_pose;
     vec3 broken_m_s;
+    float work; /* of meeting them; it adds up until the caller clears it */
 
     /* A tree's. */
     LIST(point_load) loads;
@@ -81,6 +82,9 @@ static inline bool touch_is_reached(const touch *t)
  * this. */
 bool touch_begin(touch *t, float sway_m_s, const weather *w);
 void touch_end(touch *t);
+
+/* About the most work that one collider adds to a step at this cut. */
+float touch_collider_work(const touch *t, int cut, const solid *s, float dt_s);
 
 /* The ball that holds a collider through a step, with room for the wood's own motion. */
 static inline sphere touch_swept_ball(const solid *s, float dt_s)
@@ -106,5 +110,7 @@ void touch_part_wood(touch *t, const pose_source *pose, const weather *w);
 typedef struct touch_envelope touch_envelope;
 touch_envelope *touch_envelope_new(const tree_model *model);
 
-/* The highest level that may come within a ball if wood sways by `sway_share` of its height, or -1. */
-int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere ball, float sway_share);
+/* The highest level that may come within a ball if wood sways by `sway_share` of its height, or -1.
+ * Adds the joints that it looked at to `tests`. */
+int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere ball, float sway_share,
+                       uint32_t *tests);

@@ -5,6 +5,7 @@
 
 #include "sim/model/dynamics.h"
 #include "sim/model/strength.h"
+#include "sim/work.h"
 
 /* A contact or a grab acts as a mass of this many times what hangs from its joint, within these bounds. It is
  * all but rigid to a branch, and gives way to a trunk. */
@@ -33,7 +34,10 @@
 
 enum {
     MOST_CONTACTS = 96,
-    MOST_SWEEP_POSES = 256,
+    MOST_SWEEP_POSES = 256,   /* of a collider against one segment */
+    MOST_POSES_A_TREE = 8192, /* and against all, which still leaves each of many a few */
+    LEAST_SWEEP_POSES = 4,
+    MOST_LEAVES_TRIED = 1024, /* of one tree, in a step */
     PUSH_PITCHES = 8,
 };
 
@@ -45,6 +49,7 @@ typedef struct touching {
     uint32_t joint_count; /* that are simulated */
     uint32_t moved_count; /* whose last place is known */
     float dt_s;
+    int sweep_poses, leaves_tried;
 } touching;
 
 static bool is_attached(const touching *g, uint32_t joint)
@@ -106,11 +111,13 @@ static float last_push_n_s(const touch *t, uint64_t source, uint32_t joint)
 
 /* The collider's first pose in the step that touches the segment, or else its nearest. Returns the time of
  * it. */
-static float sweep(const solid *s, const capsule *wood, float dt_s, surface_point *nearest, float *along)
+static float sweep(const touching *g, const solid *s, const capsule *wood, surface_point *nearest,
+                   float *along)
 {
     const float speed_m_s = vec3_length(s->velocity_m_s) + vec3_length(s->spin_rad_s) * solid_reach_m(s);
     float time_s = 0, nearest_s = 0, least_gap_m = INFINITY;
-    for (int i = 0; i < MOST_SWEEP_POSES && time_s <= dt_s; i++) {
+    for (int i = 0; i < g->sweep_poses && time_s <= g->dt_s; i++) {
+        g->touch->work += solid_test_work(s);
         const solid moved = time_s > 0 ? solid_moved(s, time_s) : *s;
         float share;
         surface_point found = solid_nearest_to_segment(&moved, wood->from_m, wood->to_m, &share);
@@ -134,7 +141,7 @@ static void meet_segment(const touching *g, const touch_collider *collider, uint
 {
     surface_point at = {0};
     float along = 0;
-    const float time_s = sweep(&collider->solid, wood, g->dt_s, &at, &along);
+    const float time_s = sweep(g, &collider->solid, wood, &at, &along);
     const solid met = solid_moved(&collider->solid, time_s);
     const vec3 surface_m_s = solid_velocity_at(&met, at.point_m), wood_m_s = velocity_m_s(g, joint, along);
     const float closing_m_s = vec3_dot(surface_m_s, at.normal), now_m_s = vec3_dot(wood_m_s, at.normal);
@@ -146,6 +153,7 @@ static void meet_segment(const touching *g, const touch_collider *collider, uint
     const bool struck = at.distance_m < 2e-3f;
     if (!struck && needed_m_s <= now_m_s)
         return;
+    g->touch->work += CONTACT_WORK;
     touch_contact c = contact_at(g, collider->source, joint, along);
     const vec3 slip_m_s = vec3_add_scaled(vec3_sub(surface_m_s, wood_m_s), at.normal, now_m_s - closing_m_s);
     c.normal = c.load.normal = at.normal;
@@ -162,13 +170,34 @@ static void meet_segment(const touching *g, const touch_collider *collider, uint
     LIST_PUSH(g->touch->contacts, c);
 }
 
-static void meet_wood(const touching *g, const touch_collider *collider)
+static float sweep_poses_for(float near_joints)
+{
+    return clampf(MOST_POSES_A_TREE / maxf(near_joints, 1), LEAST_SWEEP_POSES, MOST_SWEEP_POSES);
+}
+
+float touch_collider_work(const touch *t, int cut, const solid *s, float dt_s)
+{
+    const float joints = (float)t->model->skeleton.level_end[cut];
+    const float size =
+        touch_swept_ball(s, dt_s).radius_m / (0.5f * t->place->scale * t->model->bounds.radius_m);
+    const float near = joints * minf(size * size, 1);
+    const bool sweeps_far =
+        (vec3_length(s->velocity_m_s) + vec3_length(s->spin_rad_s) * solid_reach_m(s)) * dt_s > 1;
+    return BOUNDS_TEST_WORK * joints +
+           near * (CONTACT_WORK + solid_test_work(s) * (sweeps_far ? sweep_poses_for(near) : 2.0f));
+}
+
+static void meet_wood(touching *g, const touch_collider *collider)
 {
     touch *t = g->touch;
     const sphere ball = touch_swept_ball(&collider->solid, g->dt_s);
-    for (uint32_t i = 0; i < g->joint_count; i++) {
+    uint32_t near = 0;
+    for (uint32_t i = 0; i < g->joint_count; i++)
+        near += t->is_near[i] = touch_joint_is_near(t, i, ball) && is_attached(g, i);
+    t->work += BOUNDS_TEST_WORK * (float)g->joint_count;
+    g->sweep_poses = (int)sweep_poses_for((float)near);
+    for (uint32_t i = 0; i < g->joint_count && near; i++) {
         const skeleton_joint *j = &g->skeleton->joints[i];
-        t->is_near[i] = touch_joint_is_near(t, i, ball) && is_attached(g, i);
         if (t->is_near[i])
             meet_segment(g, collider, i,
                          &(capsule){t->joints[i].position_m, point_m(g, t->joints, i, 1),
@@ -186,6 +215,7 @@ static void push_leaf(const touching *g, const solid *s, uint32_t index)
         const int turns = (i + 1) / 2;
         const float pitch = 2 * tanf(0.5f * (i % 2 ? 0.45f : -0.45f) * (float)turns);
         const transform stalk = pose_leaf(g->skeleton, t->place, t->joints, leaf, (leaf_hinge){pitch, 0});
+        t->work += SHAPE_TEST_WORK;
         const float gap_m =
             solid_nearest(s, transform_point(stalk, (vec3){0, leaf->length_m * t->place->scale, 0}))
                 .distance_m;
@@ -196,17 +226,19 @@ static void push_leaf(const touching *g, const solid *s, uint32_t index)
         LIST_PUSH(t->leaf_pushes, (leaf_push){index, best_pitch});
 }
 
-static void meet_leaves(const touching *g, const solid *s)
+static void meet_leaves(touching *g, const solid *s)
 {
     const touch *t = g->touch;
     const solid moved = solid_moved(s, g->dt_s);
     const float reach_m = solid_reach_m(s) + 2 * t->model->leaf_length_m * t->place->scale;
-    for (uint32_t i = 0; i < g->skeleton->leaf_count; i++) {
+    for (uint32_t i = 0; i < g->skeleton->leaf_count && g->leaves_tried < MOST_LEAVES_TRIED; i++) {
         const skeleton_leaf *leaf = &g->skeleton->leaves[i];
         if (leaf->joint < g->joint_count && t->is_near[leaf->joint] &&
             vec3_distance(pose_point(g->skeleton, t->place, t->joints, leaf->joint, leaf->position_m),
-                          moved.pose.position_m) < reach_m)
+                          moved.pose.position_m) < reach_m) {
             push_leaf(g, &moved, i);
+            g->leaves_tried++;
+        }
     }
 }
 
@@ -283,6 +315,7 @@ static void pose_wood(touching *g, const pose_source *pose, uint64_t tick)
     t->last_joints = t->joints;
     t->joints = spare;
     g->moved_count = t->posed_tick + 1 == tick ? t->posed_joints : 0;
+    t->work += 2 * POSE_WORK_A_JOINT * (float)g->joint_count;
     t->posed_tick = tick;
     t->posed_joints = g->joint_count;
     skeleton simulated = *g->skeleton;

@@ -12,7 +12,9 @@
 typedef struct tree_body {
     tree_state tree; /* first */
     const tree_model *whole;
-    tree_model *severed; /* what is left of it, or NULL */
+    uint64_t *severed; /* a set of joints, or NULL */
+    tree_model *left;  /* of it without them, once it is simulated */
+    bool has_only_trunk;
 } tree_body;
 
 static uint32_t step_cost(const tree_model *model, int cut)
@@ -43,12 +45,35 @@ static void open_body(void *state, const solver_site *site)
 static void close_body(void *state)
 {
     tree_close(state);
-    severed_model_free(((tree_body *)state)->severed);
+    severed_model_free(((tree_body *)state)->left);
+    free(((tree_body *)state)->severed);
+}
+
+static void weigh_what_is_left(tree_body *b)
+{
+    tree_model *left = severed_model_new(b->whole, b->severed);
+    tree_set_model(&b->tree, left);
+    severed_model_free(b->left);
+    b->left = left;
+    b->has_only_trunk = false;
+}
+
+/* After a storm most trees have a model of their own, and most of those are far away. */
+static void trim_what_is_left(tree_body *b)
+{
+    if (!b->left || b->has_only_trunk || b->tree.cut > 0)
+        return;
+    severed_model_keep_only_trunk(b->left);
+    b->has_only_trunk = true;
 }
 
 static void set_cut(void *state, int cut, const vec3 winds_m_s[SKELETON_ZONES])
 {
+    tree_body *b = state;
+    if (b->severed && (b->left ? b->has_only_trunk && cut > 0 : cut >= 0))
+        weigh_what_is_left(b);
     tree_set_cut(state, cut, winds_m_s);
+    trim_what_is_left(b);
 }
 
 static void step(solver_move *moves, int count, solver_scratch *scratch)
@@ -98,10 +123,11 @@ static tip_motion level_movement(const void *state, int level, float dt_s)
 static void sever(void *state, const uint64_t *severed)
 {
     tree_body *b = state;
-    tree_model *left = severed_model_new(b->whole, severed);
-    tree_set_model(&b->tree, left);
-    severed_model_free(b->severed);
-    b->severed = left;
+    free(b->severed);
+    b->severed = memory_copy(severed, joint_set_words(b->whole->skeleton.joint_count), sizeof *severed);
+    if (b->left || b->tree.cut >= 0)
+        weigh_what_is_left(b);
+    trim_what_is_left(b);
 }
 
 const solver tree_solver = {SOLVER_TREE,

@@ -6,6 +6,13 @@
 #define SHORTEST_GUST_M 6.0f
 #define SMOOTHING_STEP_S 0.1f
 
+/* Further than any tree looks ahead at the usual rates. */
+#define FIELDS_INDEXED_AHEAD_S 40.0
+
+enum {
+    FEW_FIELDS = 3
+};
+
 static wind_moment *slot(const weather *w, uint32_t ticks_ago)
 {
     const uint32_t size = w->ring_size;
@@ -81,6 +88,7 @@ void weather_close(weather *w)
     wind_free(w->wind);
     free(w->moments);
     free(w->fields.items);
+    free(w->field_index.sets.items);
     *w = (weather){0};
 }
 
@@ -95,14 +103,28 @@ void weather_advance(weather *w)
             weather_time_s(w))
             w->fields.items[kept++] = w->fields.items[i];
     w->fields.count = kept;
+    weather_index_fields(w);
 }
 
-vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks)
+void weather_add_field(weather *w, const force_field *field)
 {
-    const double from_s = ((double)w->tick - ticks_ago - 1) / w->rate_hz,
-                 to_s = from_s + stride_ticks / w->rate_hz;
+    LIST_PUSH(w->fields, *field);
+}
+
+void weather_index_fields(weather *w)
+{
+    field_index_build(&w->field_index, w->fields.items, w->fields.count, weather_time_s(w),
+                      WEATHER_HISTORY_S + 1, FIELDS_INDEXED_AHEAD_S);
+}
+
+static vec3 sum_fields_m_s(const weather *w, vec3 point_m, double from_s, double to_s, bool only_few)
+{
     vec3 sum_m_s = VEC3_ZERO;
-    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++) {
+    field_search near = field_search_start(&w->field_index, point_m, 0, only_few);
+    for (int i, count = 0; (i = field_search_next(&near)) >= 0 && !(only_few && count++ == FEW_FIELDS);) {
+        const force_field *f = &w->fields.items[i];
+        if (to_s <= f->start_s || from_s > f->start_s + f->duration_s + 1e-3)
+            continue;
         const vec3 centre_m = force_field_centre_m(f, to_s);
         if (fabsf(centre_m.x - point_m.x) < force_field_reach_m(f) &&
             fabsf(centre_m.z - point_m.z) < force_field_reach_m(f))
@@ -111,6 +133,17 @@ vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint
     }
     /* However many overlap. */
     return vec3_scale(sum_m_s, minf(WIND_MAX_SPEED_M_S / (vec3_length(sum_m_s) + 1e-9f), 1));
+}
+
+vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks)
+{
+    const double from_s = ((double)w->tick - ticks_ago - 1) / w->rate_hz;
+    return sum_fields_m_s(w, point_m, from_s, from_s + stride_ticks / w->rate_hz, false);
+}
+
+vec3 weather_few_fields_m_s(const weather *w, vec3 point_m)
+{
+    return sum_fields_m_s(w, point_m, weather_time_s(w) - 1 / w->rate_hz, weather_time_s(w), true);
 }
 
 const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago)

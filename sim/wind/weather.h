@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/memory.h"
-#include "sim/wind/force_field.h"
+#include "sim/wind/field_index.h"
 #include "sim/wind/wind.h"
 
 #define WEATHER_HISTORY_S 12.0f
@@ -21,14 +21,19 @@ typedef struct weather {
     uint64_t tick;
     uint32_t history_ticks, ring_size;
     LIST(force_field) fields; /* that blow, or did within the history */
-    wind_moment *moments;     /* a ring, each in all its smoothings */
-    wind_moment gusts;        /* this tick's, without the eddies that pass in a moment */
+    field_index field_index;
+    wind_moment *moments; /* a ring, each in all its smoothings */
+    wind_moment gusts;    /* this tick's, without the eddies that pass in a moment */
 } weather;
 
 /* Takes ownership of `blowing`. It has always been blowing, so even tick 0 has a past. */
 weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s);
 void weather_close(weather *w);
 void weather_advance(weather *w);
+
+/* A field is not felt until the fields have been indexed, which weather_advance() also does. */
+void weather_add_field(weather *w, const force_field *field);
+void weather_index_fields(weather *w);
 
 /* Works out the history again, after changes to the wind that began in the past. */
 void weather_recall(weather *w);
@@ -38,6 +43,9 @@ weather weather_as_of(const weather *w, uint32_t ticks_ago);
 
 /* What the force fields add at a point, over a step of `stride_ticks` that starts then. */
 vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks);
+
+/* What the first few that blow there add now, for things that are many and only for show. */
+vec3 weather_few_fields_m_s(const weather *w, vec3 point_m);
 
 static inline double weather_time_s(const weather *w)
 {

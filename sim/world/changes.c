@@ -1,6 +1,7 @@
 #include "sim/world/changes.h"
 
 #include "sim/model/strength.h"
+#include "sim/world/mark.h"
 
 static float reach_m_of(const scene *s, const placement *place)
 {
@@ -19,25 +20,37 @@ changes changes_open(const scene *s)
     return c;
 }
 
+static void free_change(tree_change *change)
+{
+    free(change->pieces.items);
+    free(change->severed);
+    free(change);
+}
+
+static void free_tile(tile_changes *changed)
+{
+    free(changed->trees.items);
+    free(changed->planted.items);
+    free(changed->planted_trees.items);
+    free(changed);
+}
+
 void changes_close(changes *c)
 {
     size_t cursor = 0;
-    for (tree_change *change; (change = id_map_next(&c->by_tree, &cursor));) {
-        free(change->pieces.items);
-        free(change->severed);
-    }
+    for (tree_change *change; (change = id_map_next(&c->by_tree, &cursor));)
+        free_change(change);
     cursor = 0;
-    for (tile_changes *held; (held = id_map_next(&c->by_tile, &cursor));) {
-        free(held->trees.items);
-        free(held->planted.items);
-        free(held->planted_trees.items);
-    }
+    for (tile_changes *held; (held = id_map_next(&c->by_tile, &cursor));)
+        free_tile(held);
     for (size_t i = 0; i < c->planted.count; i++)
         free(c->planted.items[i]);
-    id_map_free_with_values(&c->by_tree);
-    id_map_free_with_values(&c->by_tile);
+    id_map_free(&c->by_tree);
+    id_map_free(&c->by_tile);
     id_map_free(&c->planted_ids);
+    used_ids_free(&c->removed_ids);
     free(c->planted.items);
+    free(c->free_slots.items);
     free(c->news.items);
 }
 
@@ -65,6 +78,35 @@ const tree_piece *change_piece(const tree_change *change, uint32_t joint)
     return NULL;
 }
 
+void change_add_piece(tree_change *change, const skeleton *s, tree_piece piece)
+{
+    change->severed = change->severed ? change->severed : NEW(uint64_t, joint_set_words(s->joint_count));
+    joint_set_add(change->severed, piece.joint);
+    LIST_PUSH(change->pieces, piece);
+    change->bare = true;
+    for (uint32_t i = 0; i < s->level_end[0]; i++)
+        change->bare &= s->joints[i].parent >= 0 || joint_set_has(change->severed, i);
+}
+
+tile_box changes_tiles_near(const changes *c, sphere ball, float margin_share)
+{
+    const float far_m = ball.radius_m + (1 + margin_share) * c->reach_m;
+    return (tile_box){tile_at(vec3_sub(ball.centre_m, (vec3){far_m, 0, far_m})),
+                      tile_at(vec3_add(ball.centre_m, (vec3){far_m, 0, far_m}))};
+}
+
+size_t changes_count_near(const changes *c, sphere ball, float margin_share)
+{
+    const tile_box box = changes_tiles_near(c, ball, margin_share);
+    size_t count = 0;
+    for (tile_key key = box.low; key.z <= box.high.z; key.z++)
+        for (key.x = box.low.x; key.x <= box.high.x; key.x++) {
+            const tile_changes *changed = changes_in(c, key);
+            count += scene_tile(c->scene, key.x, key.z).count + (changed ? changed->planted.count : 0);
+        }
+    return count;
+}
+
 typedef struct search {
     const changes *changes;
     sphere ball;
@@ -87,14 +129,13 @@ static void visit_if_near(const search *s, uint32_t tree, const placement *place
         s->visit(s->context, tree, place);
 }
 
-void changes_visit(const changes *c, sphere ball, float margin_share, tree_visit *visit, void *context)
+size_t changes_visit(const changes *c, sphere ball, float margin_share, tree_visit *visit, void *context)
 {
     const search s = {c, ball, margin_share, visit, context};
-    const float far_m = ball.radius_m + (1 + margin_share) * c->reach_m;
-    const tile_key low = tile_at(vec3_sub(ball.centre_m, (vec3){far_m, 0, far_m}));
-    const tile_key high = tile_at(vec3_add(ball.centre_m, (vec3){far_m, 0, far_m}));
-    for (tile_key key = low; key.z <= high.z; key.z++)
-        for (key.x = low.x; key.x <= high.x; key.x++) {
+    size_t count = 0;
+    const tile_box box = changes_tiles_near(c, ball, margin_share);
+    for (tile_key key = box.low; key.z <= box.high.z; key.z++)
+        for (key.x = box.low.x; key.x <= box.high.x; key.x++) {
             const tree_span span = scene_tile(c->scene, key.x, key.z);
             const tile_changes *changed = changes_in(c, key);
             for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
@@ -102,29 +143,24 @@ void changes_visit(const changes *c, sphere ball, float margin_share, tree_visit
             for (size_t i = 0; changed && i < changed->planted_trees.count; i++)
                 visit_if_near(&s, changed->planted_trees.items[i],
                               changes_placement(c, changed->planted_trees.items[i]), true);
+            count += span.count + (changed ? changed->planted.count : 0);
         }
-}
-
-static void *find_or_add(id_map *map, uint64_t id, size_t size)
-{
-    void *found = id_map_get(map, id);
-    if (!found && !id_map_put(map, id, found = memory_new(1, size)))
-        abort();
-    return found;
+    return count;
 }
 
 static tile_changes *tile_of(changes *c, uint32_t tree)
 {
-    return find_or_add(&c->by_tile, tile_id(tile_at(changes_placement(c, tree)->position_m)),
-                       sizeof(tile_changes));
+    return id_map_get_or_new(&c->by_tile, tile_id(tile_at(changes_placement(c, tree)->position_m)),
+                             sizeof(tile_changes));
 }
 
 static tree_change *change(changes *c, uint32_t tree)
 {
-    tree_change *found = find_or_add(&c->by_tree, tree, sizeof(tree_change));
+    tree_change *found = id_map_get_or_new(&c->by_tree, tree, sizeof(tree_change));
     if (found->revision++ == 0) {
         tile_changes *home = tile_of(c, tree);
         LIST_PUSH(home->trees, found);
+        found->place_mark = mark_of_place(changes_placement(c, tree));
     }
     if (!found->is_news)
         LIST_PUSH(c->news, found);
@@ -135,8 +171,13 @@ static tree_change *change(changes *c, uint32_t tree)
 
 uint32_t changes_plant(changes *c, const placement *place)
 {
-    const uint32_t tree = c->scene->tree_count + (uint32_t)c->planted.count;
-    LIST_PUSH(c->planted, (placement *)memory_copy(place, 1, sizeof *place));
+    if (c->free_slots.count == 0) {
+        LIST_PUSH(c->free_slots, c->scene->tree_count + (uint32_t)c->planted.count);
+        LIST_PUSH(c->planted, NULL);
+    }
+    const uint32_t tree = c->free_slots.items[--c->free_slots.count];
+    c->planted.items[tree - c->scene->tree_count] = memory_copy(place, 1, sizeof *place);
+    c->planting_revision++;
     if (!id_map_put(&c->planted_ids, place->id, change(c, tree)))
         abort();
     tile_changes *home = tile_of(c, tree);
@@ -146,13 +187,47 @@ uint32_t changes_plant(changes *c, const placement *place)
     return tree;
 }
 
+/* So that nobody who comes later hears of it. */
+static void unlist_planted(changes *c, const tree_change *removed)
+{
+    const placement *place = changes_placement(c, removed->tree);
+    tile_changes *home = tile_of(c, removed->tree);
+    size_t at = home->trees.count;
+    while (home->trees.items[--at] != removed) {
+    }
+    home->trees.items[at] = home->trees.items[--home->trees.count];
+    at = home->planted_trees.count;
+    while (home->planted_trees.items[--at] != removed->tree) {
+    }
+    home->planted_trees.items[at] = home->planted_trees.items[--home->planted_trees.count];
+    home->planted.items[at] = home->planted.items[--home->planted.count];
+    if (home->trees.count == 0)
+        free_tile(id_map_remove(&c->by_tile, tile_id(tile_at(place->position_m))));
+    id_map_remove(&c->planted_ids, place->id);
+    used_ids_add(&c->removed_ids, place->id);
+}
+
 void changes_remove(changes *c, uint32_t tree)
 {
     tree_change *changed = change(c, tree);
     changed->removed = true;
-    for (size_t i = 0; i < changed->pieces.count; i++)
-        changed->pieces.items[i].state = PIECE_GONE;
-    c->removals++;
+    c->piece_count -= changed->pieces.count;
+    tile_of(c, tree)->piece_count -= changed->pieces.count;
+    changed->pieces.count = 0;
+    c->planting_revision++;
+    if (changes_is_planted(c, tree))
+        unlist_planted(c, changed);
+    else
+        c->scene_removals++;
+}
+
+void changes_free_slot(changes *c, uint32_t tree)
+{
+    placement **slot = &c->planted.items[tree - c->scene->tree_count];
+    free(*slot);
+    *slot = NULL;
+    free_change(id_map_remove(&c->by_tree, tree));
+    LIST_PUSH(c->free_slots, tree);
 }
 
 void changes_shed(changes *c, uint32_t tree, float share)
@@ -164,18 +239,13 @@ void changes_sever(changes *c, uint32_t tree, tree_piece piece)
 {
     const placement *place = changes_placement(c, tree);
     const tree_model *model = c->scene->models[place->model].model;
-    const skeleton *s = &model->skeleton;
     tree_change *changed = change(c, tree);
-    changed->severed = changed->severed ? changed->severed : NEW(uint64_t, joint_set_words(s->joint_count));
-    joint_set_add(changed->severed, piece.joint);
-    LIST_PUSH(changed->pieces, piece);
-    c->piece_count++;
+    change_add_piece(changed, &model->skeleton, piece);
     strength_add_relief_m(model, piece.joint, place->scale, changed->relief_m);
     tile_changes *home = tile_of(c, tree);
     home->most_relief_m = maxf(home->most_relief_m, change_relief_m(changed));
-    changed->bare = true;
-    for (uint32_t i = 0; i < s->level_end[0]; i++)
-        changed->bare &= s->joints[i].parent >= 0 || joint_set_has(changed->severed, i);
+    home->piece_count++;
+    c->piece_count++;
 }
 
 void changes_settle(changes *c, uint32_t tree, uint32_t joint, piece_state state, const transform *pose)

@@ -1,20 +1,23 @@
 /* How the forest differs from its scene: trees planted, removed, broken and stripped. A tree is named by its
- * place in the scene, and planted ones count on from there. */
+ * place in the scene, and planted ones take the slots after those. A removed one's slot is used again. */
 #pragma once
 
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
 #include "proto/pose/piece.h"
 #include "sim/world/scene.h"
+#include "sim/world/used_ids.h"
 
 enum {
     CHANGES_MAX_PLANTED = 1000000,
+    CHANGES_MAX_SLOTS = 2 * CHANGES_MAX_PLANTED, /* with room for removed trees that are yet to be freed */
     CHANGES_MAX_PIECES = 2000000,
 };
 
 typedef struct tree_change {
     uint32_t tree;
-    uint32_t revision; /* rises with every change */
+    uint32_t revision;   /* rises with every change */
+    uint32_t place_mark; /* kept because a snapshot needs every changed tree's at once */
     bool removed;
     bool bare; /* no joint is left standing */
     bool is_news;
@@ -28,6 +31,7 @@ typedef struct tree_change {
 typedef struct tile_changes {
     LIST(tree_change *) trees;
     float most_relief_m;
+    size_t piece_count;
     LIST(placement) planted;
     LIST(uint32_t) planted_trees; /* in the same order */
 } tile_changes;
@@ -36,24 +40,43 @@ typedef struct tile_changes {
 typedef struct changes {
     const scene *scene;
     id_map by_tree, by_tile;
-    id_map planted_ids;        /* to their tree_change */
-    LIST(placement *) planted; /* each stays where it is */
+    id_map planted_ids;        /* to their tree_change, until they are removed */
+    LIST(placement *) planted; /* by slot, and NULL where that is free; each stays where it is */
+    LIST(uint32_t) free_slots; /* as trees */
+    used_ids removed_ids;      /* of planted trees */
     LIST(tree_change *) news;  /* since changes_clear_news() */
     size_t piece_count;
-    size_t removals;
-    float reach_m; /* from any tree's foot to its furthest leaf */
+    size_t scene_removals;
+    uint64_t planting_revision; /* rises whenever a tree comes or goes */
+    float reach_m;              /* from any tree's foot to its furthest leaf */
 } changes;
 
 changes changes_open(const scene *s);
 void changes_close(changes *c);
 
+/* NULL for a free slot. */
 static inline const placement *changes_placement(const changes *c, uint32_t tree)
 {
     return tree < c->scene->tree_count ? &c->scene->trees[tree]
                                        : c->planted.items[tree - c->scene->tree_count];
 }
 
-/* The tree with this id, even if it has been removed, or -1. */
+static inline bool changes_is_planted(const changes *c, uint32_t tree)
+{
+    return tree >= c->scene->tree_count;
+}
+
+static inline size_t changes_count_trees(const changes *c)
+{
+    return c->scene->tree_count - c->scene_removals + c->planted_ids.count;
+}
+
+static inline size_t changes_slots_in_use(const changes *c)
+{
+    return c->planted.count - c->free_slots.count;
+}
+
+/* The tree with this id, or -1. One of the scene's is found even if it has been removed. */
 int64_t changes_find_tree(const changes *c, uint64_t id);
 
 /* Each is NULL where nothing has changed. */
@@ -86,13 +109,31 @@ bool change_has_joint(const tree_change *change, const skeleton *s, uint32_t joi
 /* NULL if that joint was never severed. */
 const tree_piece *change_piece(const tree_change *change, uint32_t joint);
 
+/* Adds a piece that is part of the standing tree, to a change that need not belong to any `changes`. */
+void change_add_piece(tree_change *change, const skeleton *s, tree_piece piece);
+
+/* The box of tiles, `high` included, whose trees may touch a sphere. Returns how
+ * many it looked at. */
+typedef struct tile_box {
+    tile_key low, high;
+} tile_box;
+
+tile_box changes_tiles_near(const changes *c, sphere ball, float margin_share);
+
+/* How many trees changes_visit() would look at. */
+size_t changes_count_near(const changes *c, sphere ball, float margin_share);
+
 /* Visits each standing tree whose bounds, widened by `margin_share` of themselves, touch a sphere. */
 typedef void tree_visit(void *context, uint32_t tree, const placement *place);
-void changes_visit(const changes *c, sphere ball, float margin_share, tree_visit *visit, void *context);
+size_t changes_visit(const changes *c, sphere ball, float margin_share, tree_visit *visit, void *context);
 
-/* The id is not in use. Returns the tree. */
+/* The id is not in use, and fewer than CHANGES_MAX_SLOTS slots are. Returns the tree. */
 uint32_t changes_plant(changes *c, const placement *place);
 void changes_remove(changes *c, uint32_t tree);
+
+/* Frees a planted tree that has been removed, is not in the news, and that nothing refers to any more. */
+void changes_free_slot(changes *c, uint32_t tree);
+
 void changes_shed(changes *c, uint32_t tree, float share);
 
 /* Adds a piece that is part of the standing tree. */

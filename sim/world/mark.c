@@ -37,6 +37,17 @@ uint32_t mark_of_model(const scene_model *model)
     return (uint32_t)mixed_numbers(mixed_text(shape, model->species), &model->model->height_m, 1);
 }
 
+uint32_t mark_of_mesh(const scene_obstacle *mesh)
+{
+    const size_t most_corners = 192, corners = 3 * mesh->triangle_count;
+    uint64_t mark = mixed(0, mesh->triangle_count);
+    for (size_t corner = 0; corner < corners; corner += 1 + corners / most_corners) {
+        const vec3 at_m = mesh->positions_m[mesh->indices[corner]];
+        mark = mixed_numbers(mark, (float[]){at_m.x, at_m.y, at_m.z}, 3);
+    }
+    return (uint32_t)mark;
+}
+
 uint64_t mark_of_world(const scene *s)
 {
     return mixed_text(mixed(0, s->seed), s->name);

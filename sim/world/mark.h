@@ -6,6 +6,7 @@
 
 uint32_t mark_of_place(const placement *place);
 uint32_t mark_of_model(const scene_model *model);
+uint32_t mark_of_mesh(const scene_obstacle *mesh);
 
 /* Scenes that share it may share a state file. */
 uint64_t mark_of_world(const scene *s);

@@ -3,6 +3,7 @@
 #include "proto/base/random.h"
 #include "sim/model/strength.h"
 #include "sim/solver.h"
+#include "sim/work.h"
 
 /* Every tree is tried this often, or as often as this many tries a second allow. */
 #define ROUND_S 1.0
@@ -15,12 +16,21 @@
  * meet. What drag alone would give is drawn halfway toward it. */
 #define SURVEYED_GUST_M_S 42.0f
 
+/* The trees in every force field are tried at every tick, unless that would take more than this share of one
+ * thread's tick. The fields then take turns. */
+#define FIELDS_SHARE 0.2f
+
+/* The weather breaks no more, and nor do force fields. A tree that is passed over is tried at its next turn.
+ */
+#define MOST_BREAKS_A_SECOND 4500.0
+
 #define STRONGEST_GUST 4.5f /* in standard deviations */
 
 enum {
     WEAK_JOINTS = 8, /* of one tree: the first is in its trunk */
     TRUNK_CHOICES = 4,
     BLOCK_TREES = 1024,
+    ROW_STRIDE = 7919, /* a prime */
 };
 
 /* The joints of a model that the wind could break: the weakest few of the trunk, and each limb's weakest. */
@@ -38,7 +48,9 @@ struct storm {
     wind_moment coarse;
     uint32_t first, end; /* the trees to try */
     LIST(uint32_t) in_fields;
-    break_list *found; /* for each worker */
+    size_t next_field;
+    size_t block_breaks; /* the most that one block may find */
+    break_list *found;   /* for each worker */
     int workers;
     break_list all;
 };
@@ -88,7 +100,7 @@ storm *storm_new(const world *w)
     storm *s = NEW(storm, 1);
     s->world = w;
     s->models = NEW(weak_joints, w->scene->model_count);
-    s->broken = NEW(uint8_t, (size_t)w->scene->tree_count + CHANGES_MAX_PLANTED);
+    s->broken = NEW(uint8_t, (size_t)w->scene->tree_count + CHANGES_MAX_SLOTS);
     for (uint32_t i = 0; i < w->scene->model_count; i++)
         s->models[i] = find_weak_joints(s, w->scene->models[i].model);
     return s;
@@ -110,6 +122,11 @@ void storm_free(storm *s)
     free(s->found);
     free(s->all.items);
     free(s);
+}
+
+void storm_forget_tree(storm *s, uint32_t tree)
+{
+    s->broken[tree] = 0;
 }
 
 static void try_tree(storm *s, uint32_t tree, vec3 wind_m_s, break_list *found)
@@ -160,11 +177,13 @@ static void try_block(void *context, size_t item, int worker)
     storm *s = context;
     const uint32_t first = s->first + (uint32_t)item * BLOCK_TREES;
     const uint32_t end = s->end - first > BLOCK_TREES ? first + BLOCK_TREES : s->end;
-    for (uint32_t tree = first; tree < end;) {
+    const size_t most = s->found[worker].count + s->block_breaks;
+    for (uint32_t tree = first; tree < end && s->found[worker].count < most;) {
         uint32_t trees[LANES];
         int count = 0;
-        while (count < LANES && tree < end)
-            trees[count++] = tree++;
+        for (; count < LANES && tree < end; tree++)
+            if (world_tree(s->world, tree))
+                trees[count++] = tree;
         try_trees(s, trees, count, &s->found[worker]);
     }
 }
@@ -176,17 +195,37 @@ static void note_tree(void *context, uint32_t tree, const placement *place)
     LIST_PUSH(s->in_fields, tree);
 }
 
-static void try_fields(storm *s)
+/* Returns its work. */
+static float try_fields(storm *s, size_t most_breaks)
 {
     const weather *w = &s->world->weather;
     const double now_s = weather_time_s(w);
-    s->in_fields.count = 0;
-    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++)
-        if (force_field_strength(f, now_s - 1 / w->rate_hz, now_s) > 0)
-            changes_visit(&s->world->changes, world_field_bounds(f, now_s, now_s), 0, note_tree, s);
-    for (size_t i = 0; i < s->in_fields.count; i += LANES)
-        try_trees(s, s->in_fields.items + i,
-                  s->in_fields.count - i < LANES ? (int)(s->in_fields.count - i) : LANES, &s->found[0]);
+    const size_t count = w->fields.count;
+    const float most_work = FIELDS_SHARE * WORK_A_THREAD_SECOND / (float)w->rate_hz;
+    float work_left = most_work;
+    most_breaks += s->found[0].count;
+    for (size_t turn = 0; turn < count && work_left > 0 && s->found[0].count < most_breaks; turn++) {
+        const force_field *f = &w->fields.items[s->next_field++ % count];
+        if (force_field_strength(f, now_s - 1 / w->rate_hz, now_s) <= 0)
+            continue;
+        const sphere bounds = world_field_bounds(f, now_s, now_s);
+        s->in_fields.count = 0;
+        work_left -= BOUNDS_TEST_WORK * (float)changes_visit(&s->world->changes, bounds, 0, note_tree, s);
+        field_search overlapping = field_search_start(&w->field_index, bounds.centre_m, 0, false);
+        float tree_work = SHAPE_TEST_WORK;
+        while (field_search_next(&overlapping) >= 0)
+            tree_work += 0.5f * SHAPE_TEST_WORK;
+        /* Each tick begins elsewhere in the field, in case it cannot finish. */
+        const size_t rows = (s->in_fields.count + LANES - 1) / LANES;
+        for (size_t row = 0; row < rows && work_left > 0 && s->found[0].count < most_breaks; row++) {
+            const size_t first = (row + w->tick * ROW_STRIDE) % rows * LANES;
+            try_trees(s, s->in_fields.items + first,
+                      s->in_fields.count - first < LANES ? (int)(s->in_fields.count - first) : LANES,
+                      &s->found[0]);
+            work_left -= LANES * tree_work;
+        }
+    }
+    return most_work - work_left;
 }
 
 static int compare_breaks(const void *left, const void *right)
@@ -196,9 +235,10 @@ static int compare_breaks(const void *left, const void *right)
                               : (a->joint < b->joint) - (a->joint > b->joint);
 }
 
-const storm_break *storm_step(storm *s, const parallel *workers, size_t *count)
+const storm_break *storm_step(storm *s, const parallel *workers, size_t *count, double *work)
 {
     const weather *w = &s->world->weather;
+    const size_t most_breaks = (size_t)(MOST_BREAKS_A_SECOND / w->rate_hz);
     if (!s->found)
         s->found = NEW(break_list, (size_t)(s->workers = parallel_width(workers)));
     wind_moment_coarsen(weather_moment(w, 0), w->settings.turbulence, &s->coarse);
@@ -215,9 +255,12 @@ const storm_break *storm_step(storm *s, const parallel *workers, size_t *count)
     for (int i = 0; i < 2 && strongest_m_s >= STORM_LEAST_GUST_M_S; i++) {
         s->first = (uint32_t)spans[i][0];
         s->end = (uint32_t)spans[i][1];
-        parallel_for(workers, (s->end - s->first + BLOCK_TREES - 1) / BLOCK_TREES, try_block, s);
+        const size_t blocks = (s->end - s->first + BLOCK_TREES - 1) / BLOCK_TREES;
+        s->block_breaks = 1 + most_breaks / (blocks ? blocks : 1);
+        parallel_for(workers, blocks, try_block, s);
+        *work += SHAPE_TEST_WORK * (float)(s->end - s->first);
     }
-    try_fields(s);
+    *work += try_fields(s, most_breaks);
 
     s->all.count = 0;
     for (break_list *found = s->found; found < s->found + s->workers; found++->count = 0)

@@ -21,6 +21,9 @@ typedef struct storm storm;
 storm *storm_new(const world *w);
 void storm_free(storm *s);
 
+/* For a planted tree whose slot is about to be freed. */
+void storm_forget_tree(storm *s, uint32_t tree);
+
 /* Tries this tick's share of the trees, and all that are in a force field. Each joint is reported once, in
  * order of tree. The result is good until the next call. */
-const storm_break *storm_step(storm *s, const parallel *workers, size_t *count);
+const storm_break *storm_step(storm *s, const parallel *workers, size_t *count, double *work);

@@ -67,20 +67,27 @@ vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m)
     return (vec3){winds_m_s[0], 0, winds_m_s[1]};
 }
 
-void world_sample_winds(const world *w, const point_row *points_m, const float *heights_m,
-                        point_row *winds_m_s)
+static void sample_without_fields(const world *w, const point_row *points_m, const float *heights_m,
+                                  point_row *winds_m_s)
 {
     point_row above_m = *points_m;
     for (int lane = 0; lane < LANES; lane++)
         above_m.xyz[1][lane] = heights_m[lane];
     wind_sample(w->weather.kernel, &w->weather.gusts, &above_m, winds_m_s);
-    for (int lane = 0; lane < LANES; lane++) {
-        const vec3 point_m = {points_m->xyz[0][lane], points_m->xyz[1][lane], points_m->xyz[2][lane]};
-        const vec3 fields_m_s =
-            w->weather.fields.count ? weather_fields_m_s(&w->weather, point_m, 0, 1) : VEC3_ZERO;
+    for (int lane = 0; lane < LANES; lane++)
         lanes_put(winds_m_s->xyz, lane,
-                  vec3_add_scaled(fields_m_s, lanes_get(winds_m_s->xyz, lane),
-                                  wind_profile(&w->weather.settings, maxf(heights_m[lane], 0))));
+                  vec3_scale(lanes_get(winds_m_s->xyz, lane),
+                             wind_profile(&w->weather.settings, maxf(heights_m[lane], 0))));
+}
+
+void world_sample_leaf_winds(const world *w, const point_row *points_m, const float *heights_m,
+                             point_row *winds_m_s)
+{
+    sample_without_fields(w, points_m, heights_m, winds_m_s);
+    for (int lane = 0; lane < LANES && w->weather.fields.count; lane++) {
+        const vec3 point_m = {points_m->xyz[0][lane], points_m->xyz[1][lane], points_m->xyz[2][lane]};
+        lanes_put(winds_m_s->xyz, lane,
+                  vec3_add(weather_few_fields_m_s(&w->weather, point_m), lanes_get(winds_m_s->xyz, lane)));
     }
 }
 
@@ -93,8 +100,8 @@ vec3 world_wind_m_s(const world *w, vec3 point_m)
         lanes_put(points_m.xyz, lane, point_m);
         heights_m[lane] = height_m;
     }
-    world_sample_winds(w, &points_m, heights_m, &winds_m_s);
-    return lanes_get(winds_m_s.xyz, 0);
+    sample_without_fields(w, &points_m, heights_m, &winds_m_s);
+    return vec3_add(weather_fields_m_s(&w->weather, point_m, 0, 1), lanes_get(winds_m_s.xyz, 0));
 }
 
 sphere world_field_bounds(const force_field *f, double from_s, double to_s)

@@ -48,10 +48,19 @@ float world_shed_share(const world *w, uint32_t tree);
 /* What the finest wind grid would give at a place. */
 vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m);
 
-/* The wind now, force fields and all, at points that are `heights_m` above the ground. */
-void world_sample_winds(const world *w, const point_row *points_m, const float *heights_m,
-                        point_row *winds_m_s);
+/* The wind now, force fields and all. */
 vec3 world_wind_m_s(const world *w, vec3 point_m);
+
+/* The same for loose leaves, at points that are `heights_m` above the ground. Each feels only a few fields.
+ */
+void world_sample_leaf_winds(const world *w, const point_row *points_m, const float *heights_m,
+                             point_row *winds_m_s);
 
 /* A ball that holds the crowns that a field may reach between two times. */
 sphere world_field_bounds(const force_field *f, double from_s, double to_s);
+
+/* The same for those that feel it begin. */
+static inline sphere world_field_first_bounds(const force_field *f)
+{
+    return world_field_bounds(f, f->start_s, f->start_s + 1.5);
+}

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/work.h"
+
 #define LEAVES_LIE_S 20.0f
 #define KEPT_S 1.2
 
@@ -16,7 +18,7 @@ static float ground_m(void *context, float x_m, float z_m)
 static void sample_winds(void *context, const point_row *points_m, const float *heights_m,
                          point_row *winds_m_s)
 {
-    world_sample_winds(((const wreckage *)context)->world, points_m, heights_m, winds_m_s);
+    world_sample_leaf_winds(((const wreckage *)context)->world, points_m, heights_m, winds_m_s);
 }
 
 static vec3 wind_m_s(void *context, vec3 point_m)
@@ -29,6 +31,7 @@ typedef struct trunk_search {
     aabb within;
     standing_trunk *found;
     size_t count, capacity;
+    float work_left;
 } trunk_search;
 
 static void add_trunk(void *context, uint32_t tree, const placement *place)
@@ -37,7 +40,9 @@ static void add_trunk(void *context, uint32_t tree, const placement *place)
     const skeleton *s = &world_model(search->world, place)->skeleton;
     const tree_change *change = changes_of(&search->world->changes, tree);
     const transform foot = {place->position_m, place->rotation};
-    for (uint32_t i = 0; i < s->level_end[0] && search->count < search->capacity; i++) {
+    for (uint32_t i = 0; i < s->level_end[0] && search->count < search->capacity && search->work_left > 0;
+         i++) {
+        search->work_left -= 0.3f * SHAPE_TEST_WORK;
         const skeleton_joint *joint = &s->joints[i];
         const capsule wood = {transform_point(foot, vec3_scale(joint->base_m, place->scale)),
                               transform_point(foot, vec3_scale(joint->tip_m, place->scale)),
@@ -48,12 +53,15 @@ static void add_trunk(void *context, uint32_t tree, const placement *place)
     }
 }
 
-static size_t find_trunks(void *context, aabb within, standing_trunk *out, size_t capacity)
+static size_t find_trunks(void *context, aabb within, standing_trunk *out, size_t capacity, float *work_left)
 {
-    trunk_search search = {((const wreckage *)context)->world, within, out, 0, capacity};
+    trunk_search search = {((const wreckage *)context)->world, within, out, 0, capacity, *work_left};
     const sphere ball = {vec3_mix(within.low_m, within.high_m, 0.5f),
                          0.5f * vec3_distance(within.low_m, within.high_m)};
-    changes_visit(&search.world->changes, ball, 0, add_trunk, &search);
+    search.work_left -= BOUNDS_TEST_WORK * (float)changes_count_near(&search.world->changes, ball, 0);
+    if (search.work_left > 0)
+        changes_visit(&search.world->changes, ball, 0, add_trunk, &search);
+    *work_left = search.work_left;
     return search.count;
 }
 
@@ -69,6 +77,7 @@ wreckage *wreckage_new(world *w)
         static_meshes_add(wreck->meshes, o->id, o->positions_m, o->position_count, o->indices,
                           o->triangle_count, &(error){0});
     }
+    static_meshes_index(wreck->meshes);
     debris_def def = debris_default_def();
     def.context = wreck;
     def.ground_m = ground_m;
@@ -209,17 +218,22 @@ static void launch(wreckage *wreck, falling_piece *piece)
     debris_launch_piece(wreck->debris, &shape, &piece->launch);
 }
 
-void wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_count, const parallel *workers)
+float wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_count, const parallel *workers)
 {
     const weather *w = &wreck->world->weather;
     wreck->reports.count = 0;
+    float work = 0;
     for (size_t i = 0; i < wreck->falls.count; i++)
-        if (!wreck->falls.items[i]->launched)
+        if (!wreck->falls.items[i]->launched) {
+            work += debris_moving_count(wreck->debris) < WRECKAGE_MAX_MOVING ? LAUNCH_WORK : GUESS_REST_WORK;
             launch(wreck, wreck->falls.items[i]);
-    if (wreck->leaves)
+        }
+    if (wreck->leaves) {
         loose_leaves_step(wreck->leaves, (float)(1 / w->rate_hz), workers);
+        work += LOOSE_LEAF_WORK * (float)loose_leaves_count(wreck->leaves);
+    }
     if (wreck->falls.count == 0)
-        return;
+        return work;
 
     const debris_news news =
         debris_step(wreck->debris, (float)(1 / w->rate_hz), colliders, collider_count, workers);
@@ -235,6 +249,7 @@ void wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_coun
         piece->poses[w->tick % wreck->kept_ticks] =
             debris_find(wreck->debris, piece_id(piece->tree, piece->joint))->pose;
     }
+    return work + news.work;
 }
 
 transform wreckage_pose_at(const wreckage *wreck, const falling_piece *piece, double tick)

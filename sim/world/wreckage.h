@@ -58,7 +58,8 @@ void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, float shed_s
 bool wreckage_lay_to_rest(wreckage *wreck, uint32_t tree, uint32_t joint, transform pose);
 bool wreckage_clear(wreckage *wreck, uint32_t tree, uint32_t joint);
 
-void wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_count, const parallel *workers);
+/* Returns its work. */
+float wreckage_step(wreckage *wreck, const solid *colliders, size_t collider_count, const parallel *workers);
 
 /* Where a falling piece was at a tick of the last second. */
 transform wreckage_pose_at(const wreckage *wreck, const falling_piece *piece, double tick);

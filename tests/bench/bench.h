@@ -30,6 +30,7 @@ void bench_scaling(bench *b);
 void bench_viewers(bench *b);
 void bench_garden(bench *b);
 void bench_debris(bench *b);
+void bench_budgets(bench *b);
 void bench_damage(bench *b);
 void bench_crown(bench *b);
 void bench_winds(bench *b);

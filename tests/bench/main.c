@@ -13,14 +13,15 @@ static const struct {
     void (*run)(bench *b);
     bool slow; /* run only when named */
 } scenes[] = {
-    {"kernels", bench_kernels, false},    {"peers", bench_peers, false},
-    {"stand", bench_stand, false},        {"scaling", bench_scaling, false},
-    {"viewers", bench_viewers, false},    {"debris", bench_debris, false},
-    {"rays", bench_rays, false},          {"crown", bench_crown, false},
-    {"soft", bench_soft, false},          {"garden", bench_garden, false},
-    {"winds", bench_winds, true},         {"damage", bench_damage, true},
-    {"contract", bench_contract, true},   {"policies", bench_policies, true},
-    {"stem_maps", bench_stem_maps, true}, {"cluster", bench_cluster, true},
+    {"kernels", bench_kernels, false},  {"peers", bench_peers, false},
+    {"stand", bench_stand, false},      {"scaling", bench_scaling, false},
+    {"viewers", bench_viewers, false},  {"debris", bench_debris, false},
+    {"rays", bench_rays, false},        {"crown", bench_crown, false},
+    {"soft", bench_soft, false},        {"garden", bench_garden, false},
+    {"winds", bench_winds, true},       {"damage", bench_damage, true},
+    {"contract", bench_contract, true}, {"policies", bench_policies, true},
+    {"budgets", bench_budgets, true},   {"stem_maps", bench_stem_maps, true},
+    {"cluster", bench_cluster, true},
 };
 
 void bench_row(bench *b, double value, const char *unit, const char *format, ...)
@@ -75,7 +76,7 @@ int main(int argc, char **argv)
     const arg args[] = {
         {"--only", "SCENE,..",
          "any of kernels, peers, soft, stand, scaling, viewers, crown, garden, debris and rays, which run by "
-         "default, and the slower winds, damage, cluster, contract, policies and stem_maps",
+         "default, and the slower winds, damage, budgets, cluster, contract, policies and stem_maps",
          .text = &only},
         {"--plot", "OUT", "draw the comparison of policies here, as SVG", .text = &b.plot_path},
         {"--json", .help = "print the table as one JSON object", .flag = &b.as_json},

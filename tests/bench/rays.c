@@ -61,16 +61,16 @@ void bench_rays(bench *b)
     scene *s = bench_load(b, FOREST_PATH);
     query_rig rig = {.scene = s, .wind_m_s = {s->wind.speed_m_s, 0, 0}};
     const query_view view = rig_view(&rig, SWAY_SHARE);
-    forest_query *q = forest_query_new(s, 2048);
+    forest_query *q = forest_query_new(s, 2048, SIZE_MAX);
     ray *rays = NEW(ray, RAYS);
     query_hit *hits = NEW(query_hit, RAYS);
     double moving_s = 0, kept_s = 0, first_s = 0;
     for (int sweep = 0; sweep <= SWEEPS; sweep++, rig.tick += 3) {
         aim(s, sweep, rays);
         const double start_s = clock_thread_s();
-        forest_query_cast(q, &view, rays, RAYS, hits);
+        rig_cast(q, &view, rays, RAYS, hits, INFINITY);
         const double posed_s = clock_thread_s();
-        forest_query_cast(q, &view, rays, RAYS, hits);
+        rig_cast(q, &view, rays, RAYS, hits, INFINITY);
         *(sweep ? &moving_s : &first_s) += posed_s - start_s;
         kept_s += clock_thread_s() - posed_s;
     }

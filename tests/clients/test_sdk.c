@@ -129,6 +129,15 @@ static void test_a_server_that_never_reads_blocks_nothing(void **fixture)
     assert_int_equal(result, SOUGH_BUSY);
 }
 
+static void test_an_edit_that_will_not_happen_is_an_event(void **fixture)
+{
+    script *s = *fixture;
+    wire_write_cancelled(&s->stream, UINT64_MAX - 1, "it was cancelled");
+    const sough_event event = expect(s, SOUGH_EVENT_CANCELLED);
+    assert_int_equal(event.edit_id, UINT64_MAX - 1);
+    assert_string_equal(event.text, "it was cancelled");
+}
+
 static void test_a_goodbye_gives_its_reason_once(void **fixture)
 {
     script *s = *fixture;
@@ -166,6 +175,7 @@ int main(void)
         SCRIPTED(test_only_the_latest_camera_goes_and_before_a_later_step),
         SCRIPTED(test_structs_of_other_versions_are_respected),
         SCRIPTED(test_a_server_that_never_reads_blocks_nothing),
+        SCRIPTED(test_an_edit_that_will_not_happen_is_an_event),
         SCRIPTED(test_a_goodbye_gives_its_reason_once),
         SCRIPTED(test_another_protocol_closes_the_client),
         cmocka_unit_test(test_a_refused_connection_is_an_event),

@@ -3,6 +3,7 @@
 usage: record.py corpus     Renews the fuzz targets' seeds, after a change to the protocol.
        record.py FOLDER     Adds compatibility samples there. Those of a released version are never renewed.
        record.py cluster FOLDER    Likewise for what a cluster keeps on NATS.
+       record.py state FOLDER      Likewise for a state file with a snapshot, and edits after it.
        record.py soft FOLDER       Likewise for the soft plant of the scene that is there.
 """
 
@@ -44,6 +45,20 @@ REQUESTS: list[dict[str, Any]] = [
     {"type": "overlap", "centre": [0, 1, 0], "radius_m": 1},
     {"type": "inspect", "tree": 0},
     {"type": "stats"},
+]
+TRIANGLE = {
+    "positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9),
+    "indices": struct.pack("<3I", 0, 1, 2),
+}
+EDITS: list[dict[str, Any]] = [
+    {"kind": "wind", "speed": 9, "direction": 180},
+    {"kind": "plant", "species": "fork", "tree": 500, "at": [9, 0, 3]},
+    {"kind": "add_mesh", "mesh": 3, **TRIANGLE},
+    {"kind": "autumn", "share": 0.5, "duration_s": 1},
+    {"kind": "gust", "at": [0, 0, 0], "radius_m": 5, "speed": 3},
+    {"kind": "remove", "tree": 1},
+    {"kind": "remove", "tree": 2, "tick": 10**9},
+    {"kind": "fell", "tree": 90017, "toward": [1, 0, 0]},
 ]
 
 
@@ -133,29 +148,26 @@ def record_soft(folder: Path) -> None:
     (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
 
 
+def record_state(folder: Path) -> None:
+    requests = [{"type": "edit", "edit_id": 1 + number, **edit} for number, edit in enumerate(EDITS)]
+    session("--state", str(folder / "state.db"), requests=[*requests, {"type": "step", "ticks": 400}])
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        daemon = Node(stack, scratch, SCENE, "--state", folder / "state.db").ready()
+        daemon.control.ask("edit", edit_id=20, kind="shed", tree=3, share=0.7)
+        daemon.control.ask("edit", edit_id=21, kind="plant", species="fork", tree=501, at=[-9, 0, 3])
+        daemon.kill()
+
+
 def record_cluster(folder: Path) -> None:
     """One snapshot with all that it can hold, and a few batches after it."""
-    triangle = {
-        "positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9),
-        "indices": struct.pack("<3I", 0, 1, 2),
-    }
-    edits: list[dict[str, Any]] = [
-        {"kind": "wind", "speed": 9, "direction": 180},
-        {"kind": "plant", "species": "fork", "tree": 500, "at": [9, 0, 3]},
-        {"kind": "add_mesh", "mesh": 3, **triangle},
-        {"kind": "autumn", "share": 0.5, "duration_s": 1},
-        {"kind": "gust", "at": [0, 0, 0], "radius_m": 5, "speed": 3},
-        {"kind": "remove", "tree": 1},
-        {"kind": "remove", "tree": 2, "tick": 10**9},
-        {"kind": "fell", "tree": 90017, "toward": [1, 0, 0]},
-    ]
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = start_servers(stack, scratch, 1)[0]
         nats = stack.enter_context(NatsClient(server))
         daemon = Node(stack, scratch, SCENE, "--nats", server.url, "--snapshot-every", 16).ready()
         client = daemon.join()
-        for number, edit in enumerate(edits):
+        for number, edit in enumerate(EDITS):
             client.ask("edit", edit_id=1 + number, **edit)
         wait_until(lambda: daemon.stats()["pieces"] and not daemon.stats()["pieces_falling"])
         client.ask("edit", edit_id=20, kind="fell", tree=0)
@@ -179,6 +191,8 @@ def record_cluster(folder: Path) -> None:
 if __name__ == "__main__":
     if sys.argv[1] == "cluster":
         record_cluster(Path(sys.argv[2]))
+    elif sys.argv[1] == "state":
+        record_state(Path(sys.argv[2]))
     elif sys.argv[1] == "soft":
         record_soft(Path(sys.argv[2]))
     else:

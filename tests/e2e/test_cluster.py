@@ -190,6 +190,10 @@ class Agreeing(DaemonTest):
         self.assertRegex(table, rf"  {second.address} +ready")
 
 
+def planting(number: int) -> Message:
+    return {"kind": "plant", "species": "fork", "at": [500 + number % 97, 0, number % 89]}
+
+
 class Editor(threading.Thread):
     """Plants trees, and sends each again to the next daemon until it has an answer, as the SDK would."""
 
@@ -210,8 +214,7 @@ class Editor(threading.Thread):
         with contextlib.closing(Client(node.port)) as client:
             client.greet()
             while not self.stopping:
-                at = [500 + self.next_id % 97, 0, self.next_id % 89]
-                answer = client.ask("edit", edit_id=self.next_id, kind="plant", species="fork", at=at)
+                answer = client.ask("edit", edit_id=self.next_id, **planting(self.next_id))
                 time.sleep(0.02)
                 if answer["type"] == "error":
                     self.codes.add(answer["code"])
@@ -332,7 +335,7 @@ class Faults(DaemonTest):
             )
             self.assertEqual((node.events(), node.damage(0)), (steady.events(), steady.damage(0)))
         self.assertEqual(
-            fresh.control.ask("edit", edit_id=1000, kind="fell", tree=5)["sequence"],
+            fresh.control.ask("edit", edit_id=1000, **planting(1000))["sequence"],
             receipts[1000]["sequence"],
         )
         self.assertGreater(self.log_info(survivor)["state"]["first_seq"], 1)

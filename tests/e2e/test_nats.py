@@ -1,4 +1,4 @@
-"""A cluster on one NATS server: logins, TLS, other scenes, import and export, and what format 1 kept."""
+"""A cluster on one NATS server: logins, TLS, other scenes, import and export, and what each format kept."""
 
 import shutil
 import socket
@@ -34,6 +34,13 @@ class OneServer(NatsTest):
         self.assertIn("tick rate it has 30 Hz", self.node(url, "--tick-rate", 60).failure())
         apart = self.node(url, "--cluster", "other", scene=other).ready()
         self.assertEqual([len(node.nodes()) for node in (first, apart)], [1, 1])
+
+    def test_daemons_that_start_together_may_import_one_file(self) -> None:
+        url, state = self.server().url, self.folder / "state.db"
+        before = state.read_bytes()
+        for node in [self.node(url, "--import", state) for _ in range(3)]:
+            self.assertEqual(node.ready().control.ask("inspect", tree=500)["type"], "reply")
+        self.assertEqual(state.read_bytes(), before)
 
     def test_a_soft_plant_of_another_stiffness_is_another_scene(self) -> None:
         url = self.server().url
@@ -175,12 +182,20 @@ class OneServer(NatsTest):
         self.assertAlmostEqual(node.damage(3)["shed"], 0.7)
         hit = node.control.ask("rays", rays=struct.pack("<7f", 52, 20, 2, 0, -1, 0, 50))["hits"]
         self.assertEqual(struct.unpack_from("<2QI", hit)[1:], (3, 5))
-        self.assertEqual(node.control.ask("edit", edit_id=8, kind="fell", tree=90017)["type"], "reply")
+        self.assertEqual(
+            node.control.ask("edit", edit_id=8, kind="fell", tree=90017, toward=[1, 0, 0])["type"], "reply"
+        )
 
     def test_what_format_1_kept_is_opened_and_a_later_format_stops_edits(self) -> None:
+        self.open_sample_and_meet_a_later_format("cluster-1")
+
+    def test_what_format_2_kept_is_opened_and_a_later_format_stops_edits(self) -> None:
+        self.open_sample_and_meet_a_later_format("cluster-2")
+
+    def open_sample_and_meet_a_later_format(self, name: str) -> None:
         server = self.server()
         nats = self.stack.enter_context(NatsClient(server))
-        kept = msgpack.unpackb((SAMPLES / "cluster-1/nats.bin").read_bytes())
+        kept = msgpack.unpackb((SAMPLES / name / "nats.bin").read_bytes())
         for stream in kept["streams"]:
             nats.api(f"STREAM.CREATE.{stream['config']['name']}", **stream["config"])
             for subject, data in stream["messages"]:
@@ -195,7 +210,7 @@ class OneServer(NatsTest):
             self.folder,
             self.scene,
             "--state",
-            shutil.copy(SAMPLES / "cluster-1/backup.db", self.folder),
+            shutil.copy(SAMPLES / name / "backup.db", self.folder),
         )
         for each in (node, alone.ready()):
             self.assert_holds_the_sample(each)
@@ -208,7 +223,7 @@ class OneServer(NatsTest):
 
         nats.request("sough.forest.log", b"a stray message")
         self.assertEqual(node.control.ask("edit", edit_id=90, kind="remove", tree=500)["type"], "reply")
-        nats.request("sough.forest.log", msgpack.packb({"type": "batch", "format": 2}))
+        nats.request("sough.forest.log", msgpack.packb({"type": "batch", "format": 3}))
         wait_until(lambda: node.readiness() == "cut_off")
         self.assertIn(
             "later soughd", node.control.ask("edit", edit_id=91, kind="remove", tree=501)["message"]

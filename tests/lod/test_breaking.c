@@ -16,11 +16,7 @@ static wire_hit cast(stage *s, wire_query q, vec3 from_m, vec3 to_m)
 {
     const wire_ray r = {from_m, vec3_sub(to_m, from_m), 500};
     q.rays = (bytes){(const uint8_t *)&r, sizeof r};
-    query_answer answer;
-    error err;
-    if (!ticker_query(s->ticker, &q, &answer, &err))
-        fail_msg("%s", err.text);
-    return answer.hits[0];
+    return stage_query(s, &q).hits[0];
 }
 
 TEST(test_near_far_and_late_viewers_agree_on_where_a_felled_tree_lies)
@@ -251,8 +247,7 @@ TEST(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera)
                               (double)ticker_now(whole),
                               .accuracy_m = 0.02f,
                               .kinds = 1};
-        query_answer answer;
-        assert_true(ticker_query(s.ticker, &q, &answer, &(error){0}));
+        const query_answer answer = stage_query(&s, &q);
         assert_at_least(answer.count, 1);
         assert_between(answer.hits[0].accuracy_m, 1e-5, 0.03);
         /* The centre is on the trunk's axis, so the nearest surface is a radius away, inward. */

@@ -103,13 +103,13 @@ TEST(test_rms_is_reported_once_a_window_for_every_level)
     stage s = stage_open(def);
     stage_aim(&s, 0, camera_at(0, 7, 3));
     stage_run(&s, 45);
-    int changes = 0;
+    int switches = 0;
     for (int tick = 0; tick < 200; tick++) {
         const float before_m = ticker_stats(s.ticker).level_rms_m[1];
         stage_run(&s, 1);
-        changes += ticker_stats(s.ticker).level_rms_m[1] != before_m;
+        switches += ticker_stats(s.ticker).level_rms_m[1] != before_m;
     }
-    assert_int_equal(changes, 5);
+    assert_int_equal(switches, 5);
     const forest_stats stats = ticker_stats(s.ticker);
     for (uint32_t level = 0; level < stats.level_count; level++)
         assert_between(stats.level_rms_m[level], 0.001, 1);

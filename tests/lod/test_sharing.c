@@ -1,6 +1,6 @@
 /* Tickers that share a log hold one forest, however late it reaches each. */
+#include "lod/rules/snapshot.h"
 #include "lod/tick/sharing.h"
-#include "lod/tick/snapshot.h"
 #include "tests/support/stage.h"
 
 #define STAND(more)                                                                                          \
@@ -39,7 +39,7 @@ static void open_daemon(fellow *d, const char *yaml, uint64_t tick)
     ticker_def def = stage_def(yaml);
     def.first_tick = tick;
     *d = (fellow){.stage = stage_open(def)};
-    ticker_share(d->stage.ticker, (sharing){0});
+    ticker_rules(d->stage.ticker)->log = (log_status){.is_shared = true};
     stage_seat(&d->stage, 0);
 }
 
@@ -72,7 +72,7 @@ static void append(company *c, int from, const edit *e)
 static void submit(company *c, int from, edit e)
 {
     error err;
-    if (!edit_check(&e, &err) || !ticker_check_edit(c->daemons[from].stage.ticker, &e, &err))
+    if (!edit_check(&e, &err) || !rules_check_edit(ticker_rules(c->daemons[from].stage.ticker), &e, &err))
         fail_msg("%s", err.text);
     append(c, from, &e);
 }
@@ -91,12 +91,13 @@ static void run_daemon(company *c, int number)
         assert_true(
             edit_from_bytes(&c->unpacker, (bytes){next->edit.data, next->edit.size}, &e, &(error){0}));
         e.tick = next->tick;
-        ticker_take_edit(t, &e, 0, next->from == number);
+        assert_true(
+            rules_take_edit(ticker_rules(t), &e, (edit_origin){.ours = next->from == number}, &(error){0}));
     }
-    ticker_share(t, (sharing){d->settled_tick, .patience_s = d->patience_s});
+    ticker_rules(t)->log = (log_status){d->settled_tick, true, .patience_s = d->patience_s};
     ticker_advance(t, 0, stage_deliver, &d->stage);
     edit report;
-    if (ticker_take_report(t, &report))
+    if (rules_take_report(ticker_rules(t), &report))
         append(c, number, &report);
     else if (ticker_first_unsettled_tick(t) <= c->tick + LEAD_TICKS && d->delay_ticks == 0)
         append(c, number, NULL);
@@ -235,7 +236,7 @@ TEST(test_a_fall_is_taken_over_with_the_impacts_that_were_not_told)
     run_until_still(&cut, 1);
     assert_int_equal(whole.daemons[1].reported[EVENT_REST], 0);
     assert_int_equal(cut.daemons[1].reported[EVENT_REST], 1);
-    assert_near((double)(cut.tick - whole.tick), 30 * SHARING_TAKE_OVER_S, 1);
+    assert_near((double)(cut.tick - whole.tick), 30 * REPORTS_TAKE_OVER_S, 1);
     const seat *told = &whole.daemons[1].stage.seats[0], *retold = &cut.daemons[1].stage.seats[0];
     assert_int_equal(told->events.count, retold->events.count);
     assert_memory_equal(told->events.items, retold->events.items, told->events.count * sizeof(forest_event));
@@ -279,7 +280,7 @@ static buffer snapshot_of(const fellow *d)
 {
     buffer out = {0};
     packer p = pack_begin(&out, SNAPSHOT_TYPE);
-    ticker_put_snapshot(d->stage.ticker, &p);
+    rules_put_snapshot(ticker_rules(d->stage.ticker), UINT64_MAX, &p);
     pack_end(&p);
     buffer_consume(&out, WIRE_PREFIX_BYTES);
     return out;
@@ -295,20 +296,21 @@ static bool take_snapshot(company *c, fellow *d, const buffer *snapshot, error *
 static void make_history(company *c)
 {
     const float corners_m[] = {-50, 40, -50, 90, 40, -50, -50, 40, 90};
-    edit plant = edit_of_tree(EDIT_PLANT, 700), roof = edit_blank(EDIT_ADD_MESH),
+    edit planting = edit_of_tree(EDIT_PLANT, 700), roof = edit_blank(EDIT_ADD_MESH),
          limb = edit_of_tree(EDIT_SEVER, 4);
-    strcpy(plant.species, "one");
-    plant.at_m = (vec3){0, 0, 35};
+    strcpy(planting.species, "one");
+    planting.at_m = (vec3){0, 0, 35};
     roof.mesh = 5;
     roof.positions = (bytes){(const uint8_t *)corners_m, sizeof corners_m};
     roof.indices = (bytes){(const uint8_t *)(uint32_t[]){0, 1, 2}, 12};
     limb.joint = c->daemons[0].stage.scene->models[0].model->skeleton.level_end[0];
-    const edit early[] = {plant, roof, limb, wind_of(7, 0), autumn_of(0.6f, 30), edit_of_tree(EDIT_FELL, 1)};
+    const edit early[] = {
+        planting, roof, limb, wind_of(7, 0), autumn_of(0.6f, 30), edit_of_tree(EDIT_FELL, 1)};
     for (size_t i = 0; i < COUNT_OF(early); i++)
         submit(c, 0, early[i]);
     run_until_still(c, 0);
     edit gust = edit_blank(EDIT_GUST), later = edit_of_tree(EDIT_REMOVE, 5);
-    gust.at_m = plant.at_m;
+    gust.at_m = planting.at_m;
     gust.radius_m = gust.duration_s = 30;
     gust.speed_m_s = 5;
     later.tick = c->tick + 60;
@@ -340,15 +342,14 @@ TEST(test_a_snapshot_stands_for_all_the_edits_before_it)
     const wire_ray up = {{0, 35, 0}, {0, 1, 0}, 50};
     wire_query q = wire_default_query();
     q.rays = (bytes){(const uint8_t *)&up, sizeof up};
-    query_answer answer;
-    assert_true(ticker_query(behind->stage.ticker, &q, &answer, &err));
-    assert_int_equal(answer.hits[0].mesh, 5);
+    assert_int_equal(stage_query(&behind->stage, &q).hits[0].mesh, 5);
 
-    /* A scene that has been patched keeps what still fits it. */
+    /* A patch that renumbers the trees changes nothing else. */
     fellow patched;
     open_daemon(&patched, STAND("trees: [{species: one, id: 1, at: [90, 0]}]\n"), c.tick);
     assert_true(take_snapshot(&c, &patched, &snapshot, &err));
-    assert_at_least((double)ticker_stats(patched.stage.ticker).edits_unapplied, 1);
+    assert_int_equal(ticker_stats(patched.stage.ticker).edits_unapplied, 0);
+    assert_int_equal(ticker_stats(patched.stage.ticker).pieces_falling, 1);
     stage_close(&patched.stage);
     buffer_free(&snapshot);
     close_company(&c);

@@ -46,9 +46,7 @@ static wire_hit cast(stage *s, wire_query q, vec3 from_m, vec3 to_m)
 {
     const wire_ray r = {from_m, vec3_sub(to_m, from_m), 500};
     q.rays = (bytes){(const uint8_t *)&r, sizeof r};
-    query_answer answer;
-    assert_true(ticker_query(s->ticker, &q, &answer, &(error){0}));
-    return answer.hits[0];
+    return stage_query(s, &q).hits[0];
 }
 
 TEST(test_nearer_viewers_get_finer_cages_and_a_far_plant_still_leans)
@@ -161,7 +159,7 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
     assert_at_least(furthest_from_m(&s, &rest), 0.02);
     error err;
     e = edit_of_tree(EDIT_FELL, 0);
-    assert_false(ticker_check_edit(s.ticker, &e, &err));
+    assert_false(rules_check_edit(ticker_rules(s.ticker), &e, &err));
     assert_non_null(strstr(err.text, "remove it instead"));
     free(rest.items);
     stage_close(&s);
@@ -196,10 +194,8 @@ TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
     assert_at_least(met, maxf(30, 0.4f * (float)moved));
     const wire_hit column = cast(&s, shown, (vec3){9, 1.6f, 4}, (vec3){9, 1.6f, 0});
     assert_true(column.what == 1 && column.tree == 1);
-    query_answer near;
-    assert_true(ticker_query(
-        s.ticker, &(wire_query){.centre_m = {9, 1.6f, 0.3f}, 0.25f, NAN, .accuracy_m = 0.02f, .kinds = 1},
-        &near, &(error){0}));
+    const query_answer near = stage_query(
+        &s, &(wire_query){.centre_m = {9, 1.6f, 0.3f}, 0.25f, NAN, .accuracy_m = 0.02f, .kinds = 1});
     assert_true(near.count == 1 && near.hits[0].tree == 1);
     free(drawn.items);
     stage_close(&s);

@@ -1,7 +1,6 @@
 #include "tests/support/check.h"
 
 #include "server/driver/pace.h"
-#include "server/log/log.h"
 #include "server/log/receipts.h"
 
 TEST(test_late_wakes_do_not_add_up)
@@ -37,33 +36,19 @@ TEST(test_percentiles_cover_recent_ticks)
     assert_near(pace_percentile_ms(&p, 1), 2, 1e-3);
 }
 
-static log_entry submit(edit_log *log, uint64_t id, uint64_t tick)
+TEST(test_a_receipt_is_kept_until_enough_later_ones_have_come)
 {
-    log_entry entry;
-    log->append(log, &(log_entry){id, tick, {(const uint8_t *)"edit", 4}, .sender = {1, tick}});
-    assert_true(log->take(log, &entry));
-    assert_memory_equal(entry.data.data, "edit", 4);
-    assert_false(log->take(log, &(log_entry){0}));
-    assert_int_equal(entry.sender.request, tick);
-    return entry;
-}
-
-TEST(test_a_retry_gets_the_first_answer_while_its_id_is_remembered)
-{
-    edit_log *log = memory_log_open();
-    assert_int_equal(submit(log, 0, 5).tick, 5);
-    assert_int_equal(submit(log, 1, 9).sequence, 2);
-    for (uint64_t id = 2; id <= RECEIPTS_KEPT; id++)
-        assert_int_equal(submit(log, id, 50).outcome, LOG_ACCEPTED);
-    assert_int_equal(submit(log, 0, 50).outcome, LOG_ACCEPTED);
-    const log_entry retry = submit(log, 1, 50);
-    assert_true(retry.outcome == LOG_REPEATED && retry.sequence == 2 && retry.tick == 9);
-    assert_int_equal(submit(log, RECEIPTS_KEPT + 1, 50).outcome, LOG_ACCEPTED);
-    assert_false(log->knows(log, 1));
-    log->clear(log);
-    assert_true(log->take(log, &(log_entry){0}));
-    assert_int_equal(submit(log, 7, 1).sequence, 1);
-    log->close(log);
+    receipts all = {0};
+    receipts_add(&all, (receipt){.id = 0, 1, 5});
+    for (uint64_t id = 1; id <= RECEIPTS_KEPT; id++)
+        receipts_add(&all, (receipt){id, id + 1, .tick = 9});
+    receipts_add(&all, (receipt){1, 99, .tick = 50});
+    assert_null(receipts_find(&all, 0));
+    assert_true(receipts_find(&all, 1)->sequence == 2 && receipts_find(&all, 1)->tick == 9);
+    receipts_add(&all, (receipt){.id = RECEIPTS_KEPT + 1});
+    assert_null(receipts_find(&all, 1));
+    assert_non_null(receipts_find(&all, 2));
+    receipts_free(&all);
 }
 
 int main(void)
@@ -72,7 +57,7 @@ int main(void)
         cmocka_unit_test(test_late_wakes_do_not_add_up),
         cmocka_unit_test(test_a_short_delay_is_caught_up_and_a_long_one_given_up),
         cmocka_unit_test(test_percentiles_cover_recent_ticks),
-        cmocka_unit_test(test_a_retry_gets_the_first_answer_while_its_id_is_remembered),
+        cmocka_unit_test(test_a_receipt_is_kept_until_enough_later_ones_have_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,8 +16,10 @@ static inline float rig_ground_m(void *context, float x_m, float z_m)
 }
 
 /* The lower two thirds of each. A felled tree's own is left in: it starts tangled with that. */
-static inline size_t rig_trunks(void *context, aabb within, standing_trunk *out, size_t capacity)
+static inline size_t rig_trunks(void *context, aabb within, standing_trunk *out, size_t capacity,
+                                float *work_left)
 {
+    *work_left -= 1;
     const scene *s = ((const debris_rig *)context)->scene;
     size_t count = 0;
     for (int32_t z = (int32_t)floorf(within.low_m.z / SCENE_TILE_M); z * SCENE_TILE_M <= within.high_m.z; z++)

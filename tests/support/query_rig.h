@@ -113,3 +113,24 @@ static inline void drawn_cast(const drawn_tree *drawn, ray *r, query_hit *hit)
         }
     }
 }
+
+/* Casts in turns of this much work. */
+static inline void rig_cast(forest_query *q, const query_view *view, const ray *rays, size_t count,
+                            query_hit *hits, float turn_work)
+{
+    query_progress progress = {.most_work = turn_work};
+    while (!forest_query_cast(q, view, rays, count, hits, &progress)) {
+    }
+    query_progress_free(&progress);
+}
+
+/* A tree at a time. Returns how many things it touches. */
+static inline size_t rig_overlap(forest_query *q, const query_view *view, sphere ball, query_hit *hits,
+                                 size_t capacity)
+{
+    query_progress progress = {.most_work = 1};
+    while (!forest_query_overlap(q, view, ball, hits, capacity, &progress)) {
+    }
+    query_progress_free(&progress);
+    return progress.total;
+}

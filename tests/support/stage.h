@@ -2,7 +2,10 @@
 #pragma once
 
 #include "clients/c/replica.h"
-#include "lod/tick/ticker.h"
+#include "lod/rules/edit_check.h"
+#include "lod/rules/reports.h"
+#include "lod/rules/rules.h"
+#include "lod/tick/queries.h"
 #include "proto/base/memory.h"
 #include "tests/support/scene_text.h"
 
@@ -25,6 +28,7 @@ typedef struct stage {
     seat seats[STAGE_SEATS];
     double joint_steps_a_tick; /* of the pretended machine, for a ticker that is not stepped */
     float busy_share;
+    query_job *query; /* the last, which its answer borrows from */
 } stage;
 
 static inline ticker_def stage_def(const char *yaml)
@@ -48,6 +52,7 @@ static inline void stage_close(stage *s)
         replica_free(&s->seats[i].replica);
         free(s->seats[i].events.items);
     }
+    query_job_free(s->query);
     ticker_free(s->ticker);
     scene_free(s->scene);
 }
@@ -102,15 +107,31 @@ static inline const frame *stage_frame(const stage *s, int viewer)
 static inline void stage_log(stage *s, edit e)
 {
     e.tick = ticker_now(s->ticker) + 1;
-    ticker_take_edit(s->ticker, &e, e.tick - 1, true);
+    assert_true(
+        rules_take_edit(ticker_rules(s->ticker), &e, (edit_origin){e.tick - 1, .ours = true}, &(error){0}));
 }
 
 static inline void stage_edit(stage *s, edit e)
 {
     error err;
-    if (!edit_check(&e, &err) || !ticker_check_edit(s->ticker, &e, &err))
+    if (!edit_check(&e, &err) || !rules_check_edit(ticker_rules(s->ticker), &e, &err))
         fail_msg("%s", err.text);
     stage_log(s, e);
+}
+
+/* In many small turns, as a busy daemon would answer it. */
+static inline query_answer stage_query(stage *s, const wire_query *q)
+{
+    query_job_free(s->query);
+    s->query = query_job_new(q);
+    query_answer answer;
+    error err;
+    query_status status;
+    while ((status = ticker_work_on_query(s->ticker, s->query, 1, &answer, &err)) == QUERY_UNFINISHED) {
+    }
+    if (status == QUERY_REFUSED)
+        fail_msg("%s", err.text);
+    return answer;
 }
 
 static inline edit edit_of_tree(edit_kind kind, uint64_t tree)
@@ -126,7 +147,7 @@ static inline void stage_run(stage *s, int ticks)
         const uint64_t before = ticker_stats(s->ticker).joint_steps;
         ticker_advance(s->ticker, s->busy_share, stage_deliver, s);
         edit report;
-        if (ticker_take_report(s->ticker, &report))
+        if (rules_take_report(ticker_rules(s->ticker), &report))
             stage_log(s, report);
         s->busy_share =
             (float)((double)(ticker_stats(s->ticker).joint_steps - before) / s->joint_steps_a_tick);

@@ -128,6 +128,7 @@ typedef enum sough_event_kind {
     SOUGH_EVENT_TREE, /* `tree` has been planted, removed, broken or stripped, or a piece of it has settled */
     SOUGH_EVENT_HAPPENINGS, /* `data` holds a sough_happening for each, in order */
     SOUGH_EVENT_FORCES, /* `data` holds a sough_force for each collider or grab that was pushed in `tick` */
+    SOUGH_EVENT_CANCELLED, /* the edit `edit_id`, accepted for a later tick, will not happen: see `text` */
 } sough_event_kind;
 
 /* Its pointers are good until the next poll. Skip kinds that you do not know. */
@@ -143,6 +144,7 @@ typedef struct sough_event {
     uint64_t hash;
     uint64_t tree;     /* also of a reply to a planting */
     uint64_t sequence; /* of an edit in the log, or of the latest happening */
+    uint64_t edit_id;
 } sough_event;
 
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
@@ -262,6 +264,7 @@ typedef struct sough_info {
     float wind_speed_m_s, wind_direction_deg;
     uint32_t trees_streamed; /* the rest only lean */
     uint64_t viewer;         /* from the welcome: by which a query can name this client */
+    float pin_excess_m;      /* the most by which a pinned tree may be further out than its pin allows */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */
@@ -386,6 +389,7 @@ typedef enum sough_edit_kind {
     SOUGH_EDIT_AUTUMN,
     SOUGH_EDIT_ADD_MESH,
     SOUGH_EDIT_REMOVE_MESH,
+    SOUGH_EDIT_CANCEL,
 } sough_edit_kind;
 
 /* Set what the kind needs, and leave the rest as sough_default_edit() has it. All is copied. */
@@ -402,6 +406,7 @@ typedef struct sough_edit_def {
     const float *positions_m; /* three for each position */
     const uint32_t *indices;  /* three for each triangle */
     size_t position_count, triangle_count;
+    uint64_t cancelled_id; /* the edit_id that a cancel stops, or 0 for all that it may */
 } sough_edit_def;
 
 static inline sough_edit_def sough_default_edit(sough_edit_kind kind)
@@ -427,6 +432,7 @@ static inline sough_edit_def sough_default_edit(sough_edit_kind kind)
                                 NULL,
                                 NULL,
                                 NULL,
+                                0,
                                 0,
                                 0};
     return def;

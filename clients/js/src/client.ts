@@ -1,3 +1,4 @@
+import type { ClientEvents, ClientOptions, Status } from "./client_types.js";
 import { Dialer } from "./dialer.js";
 import { SoughError } from "./error.js";
 import { Link } from "./link.js";
@@ -7,62 +8,25 @@ import { RenderClock } from "./render_clock.js";
 import { Replica } from "./replica.js";
 import { Shelf } from "./shelf.js";
 import { ENCODINGS } from "./types.js";
-import type { Encoding, Frame, Vec3, Welcome } from "./types.js";
+import type { Vec3 } from "./types.js";
 import { editMessage, readReceipt } from "./wire/edits.js";
 import type { Edit, Receipt } from "./wire/edits.js";
-import { asBytes, asInteger } from "./wire/fields.js";
+import { asBytes, asId, asInteger } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { overlapMessage, raysMessage, readHits, readOverlap } from "./wire/queries.js";
 import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 import { readEvents } from "./wire/read_events.js";
-import type { ForestEvent } from "./wire/read_events.js";
 import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";
 import { readInspection, readStats } from "./wire/requests.js";
 import type { Camera, Inspection, Pin, Stats, StreamOptions, Wind } from "./wire/requests.js";
 import { collidersMessage, grabsMessage, readForces } from "./wire/touch.js";
-import type { Collider, Forces, Grab } from "./wire/touch.js";
+import type { Collider, Grab } from "./wire/touch.js";
 
 /** The same bytes would only be refused again. */
 const HOPELESS_CODES = ["protocol", "invalid", "malformed", "too_large", "unauthorized", "forbidden"];
 
 /** An edit carries an id by which the daemon knows it again, and the others only replace themselves. */
 const REPEATABLE_TYPES: unknown[] = ["edit", "pins", "events"];
-
-export type Status = "connecting" | "connected" | "reconnecting" | "closed";
-
-export interface ClientOptions {
-  /** Whether to try again after a failed or lost connection, and to go where a cluster says. True by default. */
-  reconnect?: boolean;
-  /** By default, the most compact that the server has. */
-  encoding?: Encoding;
-  /** Whether you can draw soft plants. Without this, their models are left out. */
-  softPlants?: boolean;
-  /** A function is called for each connection, so it can fetch a signed token that has not expired. */
-  token?: string | (() => string | Promise<string>);
-  /** In Node, the text of the certificates to trust instead of the usual roots. It turns TLS on. */
-  ca?: string;
-  /** In Node, the name that each certificate must have, if not that in the address. It turns TLS on. */
-  serverName?: string;
-  /** Other daemons of the same forest, to try in turn. If the first address has TLS, so do these. */
-  fallbacks?: readonly string[];
-  /** Give up on a connection that does not answer for this long. 15 by default. */
-  timeoutS?: number;
-}
-
-export interface ClientEvents {
-  status: Status;
-  /** A new connection has begun, with a new replica. */
-  welcome: Welcome;
-  frame: Frame;
-  /** On this client's colliders and grabs, for each tick in which one is pushed. */
-  forces: Forces;
-  /** From the tiles that are held, or after `followEvents` from the whole forest. */
-  event: ForestEvent;
-  /** Each message as it arrived. A Replica that is given them all holds the same forest. */
-  bytes: Uint8Array;
-  /** Why a connection ended, or why a camera or options were refused. */
-  error: SoughError;
-}
 
 type Listeners = { [Name in keyof ClientEvents]: Set<(value: ClientEvents[Name]) => void> };
 
@@ -76,6 +40,7 @@ export class Client {
     welcome: new Set(),
     frame: new Set(),
     forces: new Set(),
+    cancelled: new Set(),
     event: new Set(),
     bytes: new Set(),
     error: new Set(),
@@ -370,6 +335,8 @@ export class Client {
       this.#dialer.setPeers(message.addresses);
     } else if (type === "forces") {
       this.#emit("forces", readForces(message));
+    } else if (type === "cancelled") {
+      this.#emit("cancelled", { editId: asId(message.edit_id, "edit_id"), message: String(message.message) });
     } else if (type === "events") {
       for (const event of readEvents(message)) {
         this.#reachEvent(event.sequence);

@@ -1,5 +1,5 @@
 export { Client } from "./client.js";
-export type { ClientEvents, ClientOptions, Status } from "./client.js";
+export type { ClientEvents, ClientOptions, Status } from "./client_types.js";
 export { SoughError } from "./error.js";
 export type { Pose } from "./pose/moment.js";
 export { Replica } from "./replica.js";

@@ -176,6 +176,8 @@ export interface Frame {
   readonly tick: number;
   /** The tolerance really delivered. */
   readonly tolerancePx: number;
+  /** The most by which a pinned tree may be further out than its pin allows. */
+  readonly pinExcessM: number;
   readonly windSpeedMS: number;
   readonly windDirectionDeg: number;
   readonly leaves: LeafMode;

@@ -1,6 +1,6 @@
 #include "server/cluster/nats/archive.h"
 
-#include "server/cluster/order.h"
+#include "server/log/compression.h"
 
 #define CHARTER_SUBJECT "saved.charter"
 #define PART_SUBJECT "saved.part"
@@ -74,7 +74,7 @@ broker_result archive_read_snapshot(broker *b, const charter *c, fetch_window *w
         if (result != BROKER_DONE)
             return result;
     }
-    return order_expand(out, err) ? BROKER_DONE : BROKER_REFUSED;
+    return snapshot_expand(out, err) ? BROKER_DONE : BROKER_REFUSED;
 }
 
 static broker_result purge_before(broker *b, const char *what, uint64_t position, error *err)

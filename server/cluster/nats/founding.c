@@ -1,17 +1,12 @@
 #include "server/cluster/nats/founding.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
+#include "server/log/compression.h"
 
 static void note_row(void *context, const log_entry *entry)
 {
     founding *f = context;
-    f->file_order.sequence = entry->sequence;
-    receipts_add(&f->file_order.edits, (receipt){entry->id, entry->sequence, entry->tick});
     f->file_mark = random_seeded(f->file_mark ^ entry->id, entry->tick ^ entry->data.size << 40).state | 1;
 }
 
@@ -20,11 +15,10 @@ bool founding_open(founding *f, const cluster_def *def, error *err)
     *f = (founding){.def = def, .traits = scene_traits_of(def->scene, def->rate_hz)};
     if (!def->file.path)
         return true;
-    if (access(def->file.path, F_OK) != 0)
-        return error_at(err, def->file.path, 0, "%s; give --import a state file or a backup",
-                        strerror(errno));
+    file_log_def file = def->file;
+    file.read_only = true;
     f->file_mark = 1;
-    f->file = file_log_open(&def->file, err);
+    f->file = file_log_open(&file, err);
     return f->file && f->file->load(f->file, note_row, f, err);
 }
 
@@ -32,7 +26,6 @@ void founding_free(founding *f)
 {
     if (f->file)
         f->file->close(f->file);
-    order_free(&f->file_order);
     buffer_free(&f->snapshot);
     free(f->charter.parts.items);
 }
@@ -41,11 +34,10 @@ static bool condense_file(founding *f, error *err)
 {
     buffer forest = {0};
     const bool condensed = f->def->condense(f->def->context, f->file, &forest, err);
-    f->file_order.settled_tick = f->file->first_tick;
     if (condensed)
-        order_write_snapshot(&f->file_order, bytes_of(&forest), &f->snapshot);
+        order_write_snapshot(&(order){.settled_tick = f->file->first_tick}, bytes_of(&forest), &f->snapshot);
     buffer_free(&forest);
-    return condensed && order_compress(&f->snapshot, err);
+    return condensed && snapshot_compress(&f->snapshot, err);
 }
 
 /* Whoever wins, the charter is then read back. */

@@ -10,7 +10,6 @@ typedef struct founding {
     scene_traits traits;
     edit_log *file; /* or NULL */
     uint64_t file_mark;
-    order file_order;
     buffer snapshot; /* of the file, once it is needed */
     charter charter;
 } founding;

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "server/cluster/nats/archive.h"
-#include "server/cluster/order.h"
+#include "server/log/compression.h"
+#include "server/log/state_file.h"
 
 void keeper_init(keeper *k, broker *b, const cluster_def *def)
 {
@@ -16,7 +17,7 @@ static bool replace_charter(keeper *k, const charter *old, uint64_t revision, ke
 {
     charter fresh = {old->world, old->imported, old->tick_zero_us, old->scene, .position = job->position};
     const bool kept =
-        order_compress(&job->snapshot, &job->problem) &&
+        snapshot_compress(&job->snapshot, &job->problem) &&
         archive_write(k->broker, &fresh, revision, bytes_of(&job->snapshot), &job->problem) == BROKER_DONE;
     free(fresh.parts.items);
     if (kept)
@@ -41,27 +42,16 @@ static bool keep_on_nats(keeper *k, keeping *job)
     return kept;
 }
 
-/* Each id has a row with no edit, so that a retry is still known as one. */
 static bool keep_in_file(keeper *k, keeping *job)
 {
-    entry_list rows = {0};
-    for (size_t at = 0; at < job->receipts.size; at += sizeof(receipt)) {
-        receipt known;
-        memcpy(&known, job->receipts.data + at, sizeof known);
-        LIST_PUSH(rows, (log_entry){known.id, .tick = known.tick});
-    }
-    LIST_PUSH(rows, (log_entry){.tick = job->tick, bytes_of(&job->snapshot)});
     file_log_def def = k->def->file;
     def.path = job->path;
-    const bool kept = file_log_create(&def, rows.items, rows.count, job->tick, &job->problem);
-    free(rows.items);
-    return kept;
+    return state_file_create(&def, &job->snapshot, job->tick, &job->problem);
 }
 
 static void empty(keeping *job)
 {
     buffer_free(&job->snapshot);
-    buffer_free(&job->receipts);
     free(job->path);
     job->path = NULL;
 }

@@ -4,16 +4,15 @@
 #include "server/cluster/nats/broker.h"
 #include "server/cluster/nats/chore.h"
 
-/* It owns its buffers and its path. */
+/* It owns its snapshot and its path. */
 typedef struct keeping {
     buffer snapshot; /* for NATS the cluster's, and for a file the forest's alone */
     uint64_t world, position;
     uint64_t known_position; /* of the latest snapshot that the tick thread had made or heard of */
 
     char *path; /* NULL for NATS */
-    buffer receipts;
     uint64_t tick;
-    log_sender sender;
+    uint64_t ticket;
     bool failed;
     error problem;
 } keeping;
@@ -32,6 +31,6 @@ void keeper_init(keeper *k, broker *b, const cluster_def *def);
 bool keeper_start(keeper *k, error *err);
 void keeper_free(keeper *k);
 
-/* For the tick thread. Each job comes back, emptied of all but its sender and its fate. */
+/* For the tick thread. Each job comes back, emptied of all but its ticket and its fate. */
 void keeper_ask(keeper *k, keeping job);
 bool keeper_take(keeper *k, keeping *out);

@@ -13,6 +13,7 @@ enum {
     BATCH_BYTES = 256 << 10,
     ENTRY_OVERHEAD_BYTES = 32,
     BYTES_AS_A_MESSAGE = 16 << 10, /* toward the next snapshot */
+    SNAPSHOT_EVENTS = 8192, /* the latest, so that a client can resume on a daemon that began from it */
 };
 
 /* The one batch that is on its way, so that a daemon's edits keep their order. */
@@ -77,25 +78,15 @@ static void fail_entries(nats_log *log, entry_list *entries, bool may_be_stored,
     entries->count = 0;
 }
 
-static bool knows(edit_log *calls, uint64_t id)
-{
-    return receipts_find(&((nats_log *)calls)->order.edits, id);
-}
-
 static void append(edit_log *calls, const log_entry *asked)
 {
     nats_log *log = (nats_log *)calls;
     log_entry entry = *asked;
     entry.data.data = memory_copy(asked->data.data, asked->data.size, 1);
-    const receipt *earlier = receipts_find(&log->order.edits, entry.id);
-    if (earlier) {
-        lend(log, entry.data.data);
-        LIST_PUSH(log->settled, (log_entry){entry.id, earlier->tick, entry.data, entry.sender, LOG_REPEATED,
-                                            .sequence = earlier->sequence});
-    } else if (entry.data.size > BROKER_MOST_MESSAGE_BYTES) {
+    if (entry.data.size > BROKER_MOST_MESSAGE_BYTES) {
         lend(log, entry.data.data);
         LIST_PUSH(log->settled,
-                  (log_entry){.sender = entry.sender,
+                  (log_entry){.ticket = entry.ticket,
                               LOG_FAILED,
                               .problem = "in a cluster an edit holds at most 500 KiB; send it in parts"});
     } else {
@@ -117,9 +108,8 @@ static void take_batch(nats_log *log, const delivery *d)
     const bool is_ours = log->arrived.id == log->flight.batch.id && log->arrived.entries.count == own->count;
     for (size_t i = 0; i < log->arrived.entries.count; i++) {
         log_entry entry = log->arrived.entries.items[i];
-        entry.foreign = !is_ours;
         if (is_ours) {
-            entry.sender = own->items[i].sender;
+            entry.ticket = own->items[i].ticket;
             lend(log, own->items[i].data.data);
         }
         LIST_PUSH(log->settled, entry);
@@ -131,13 +121,7 @@ static void take_batch(nats_log *log, const delivery *d)
 
 static void take_snapshot(nats_log *log, const delivery *d)
 {
-    bytes forest;
-    if (order_take_snapshot(&log->order, bytes_of(&d->data), &forest, &log->fault))
-        LIST_PUSH(log->settled, (log_entry){.tick = log->order.settled_tick,
-                                            forest,
-                                            .outcome = LOG_ACCEPTED,
-                                            log->order.sequence,
-                                            .foreign = true});
+    order_take_snapshot(&log->order, bytes_of(&d->data), &log->settled, &log->fault);
 }
 
 static bool take_delivery(nats_log *log)
@@ -164,7 +148,7 @@ static void take_keepings(nats_log *log)
             log->is_keeping = false;
             continue;
         }
-        const log_entry entry = {.sender = job.sender,
+        const log_entry entry = {.ticket = job.ticket,
                                  job.failed ? LOG_FAILED : LOG_DONE,
                                  .problem = lend_text(log, &job.problem)};
         LIST_PUSH(log->settled, entry);
@@ -254,34 +238,39 @@ static bool load(edit_log *calls, log_visit *visit, void *context, error *err)
 {
     const nats_log *log = (nats_log *)calls;
     for (log_entry entry; take(calls, &entry);)
-        if (entry.outcome == LOG_ACCEPTED)
+        if (entry.outcome == LOG_STORED)
             visit(context, &entry);
     return !log->fault.text[0] || error_set(err, "the cluster's log cannot be read: %.400s", log->fault.text);
 }
 
-static void clear(edit_log *calls)
+static bool begin(edit_log *calls, error *err)
 {
-    LIST_PUSH(((nats_log *)calls)->settled,
-              (log_entry){.outcome = LOG_FAILED, .problem = "a cluster's log is never cleared"});
+    (void)calls, (void)err;
+    return true;
 }
 
-static void back_up(edit_log *calls, const char *path, log_sender sender)
+static void clear(edit_log *calls, uint64_t ticket)
+{
+    LIST_PUSH(((nats_log *)calls)->settled,
+              (log_entry){.ticket = ticket, LOG_FAILED, "a cluster's log is never cleared"});
+}
+
+static void back_up(edit_log *calls, const char *path, uint64_t ticket)
 {
     nats_log *log = (nats_log *)calls;
-    keeping job = {.tick = shared_clock_tick(&log->def.cluster->clock, clock_now_s()), sender};
-    if (!calls->describe(calls->describer, &job.snapshot)) {
-        LIST_PUSH(log->settled, (log_entry){.sender = sender,
+    keeping job = {.tick = shared_clock_tick(&log->def.cluster->clock, clock_now_s()), ticket};
+    if (!calls->describe(calls->describer, UINT64_MAX, &job.snapshot)) {
+        LIST_PUSH(log->settled, (log_entry){.ticket = ticket,
                                             LOG_FAILED,
                                             .problem = "this daemon lacks part of the forest; ask another"});
         return;
     }
     job.path = memory_copy(path, strlen(path) + 1, 1);
-    receipts_list(&log->order.edits, &job.receipts);
     keeper_ask(log->def.keeper, job);
 }
 
 /* The first daemon of the roster makes the snapshots, and the others only if it does not. */
-static void reach_tick(edit_log *calls, uint64_t tick)
+static void reach_tick(edit_log *calls, uint64_t tick, bool is_last)
 {
     (void)tick;
     nats_log *log = (nats_log *)calls;
@@ -293,14 +282,14 @@ static void reach_tick(edit_log *calls, uint64_t tick)
     const uint64_t unkept = log->position > log->kept_position
                                 ? log->position - log->kept_position + log->unkept_bytes / BYTES_AS_A_MESSAGE
                                 : 0;
-    if (unkept < every || log->is_keeping || calls->trouble || log->taken < log->settled.count ||
+    if (is_last || unkept < every || log->is_keeping || calls->trouble || log->taken < log->settled.count ||
         unkept < every * (uint64_t)log2(2.0 + 2.0 * roster_rank(&log->def.cluster->roster)))
         return;
     buffer forest = {0};
     keeping job = {.world = log->order.world, log->position, log->kept_position};
     log->kept_position = log->position;
     log->unkept_bytes = 0;
-    log->is_keeping = calls->describe(calls->describer, &forest);
+    log->is_keeping = calls->describe(calls->describer, SNAPSHOT_EVENTS, &forest);
     if (log->is_keeping) {
         order_write_snapshot(&log->order, bytes_of(&forest), &job.snapshot);
         keeper_ask(log->def.keeper, job);
@@ -327,7 +316,7 @@ edit_log *nats_log_open(const nats_log_def *def)
 {
     nats_log *log = NEW(nats_log, 1);
     log->calls = (edit_log){
-        load,       knows,     append,
+        load,       begin,     append,
         clear,      back_up,   take,
         reach_tick, close_log, .first_tick = shared_clock_tick(&def->cluster->clock, clock_now_s())};
     log->def = *def;

@@ -160,6 +160,16 @@ test("trees are planted, shed and removed, and bad input is refused by name", as
   );
 });
 
+test("an edit that waits for its tick can be cancelled, and its sender is told", async (context) => {
+  const { client, address } = await visit(context);
+  await client.edit({ kind: "remove", tree: 0n, id: 77n, tick: 50 });
+  const cancelled = client.next("cancelled");
+  await connect(context, address).edit({ kind: "cancel", edit: 77n });
+  assert.equal((await cancelled).editId, 77n);
+  await client.step(60);
+  assert.equal((await client.stats()).trees, 1);
+});
+
 test("colliders, grabs, events and edits outlast a lost connection", async (context) => {
   const { client: stepper, address } = await visit(context);
   const relay = await startRelay(address);

@@ -24,8 +24,9 @@ static float ground_m(void *context, float x_m, float z_m)
     return -((const yard *)context)->slope * x_m;
 }
 
-static size_t trunks(void *context, aabb within, standing_trunk *out, size_t capacity)
+static size_t trunks(void *context, aabb within, standing_trunk *out, size_t capacity, float *work_left)
 {
+    *work_left -= 1;
     const yard *y = context;
     if (!y->trunk || !capacity || !aabb_overlaps(within, capsule_bounds(&y->trunk->wood, 0)))
         return 0;
@@ -187,6 +188,7 @@ static void add_quad(yard *y, uint64_t id, vec3 corner_m, vec3 u_m, vec3 v_m)
                          vec3_add(vec3_add(corner_m, u_m), v_m)};
     error err;
     assert_true(static_meshes_add(y->meshes, id, at_m, 4, (uint32_t[]){0, 1, 3, 0, 3, 2}, 2, &err));
+    static_meshes_index(y->meshes);
 }
 
 /* Each is a few centimetres thick, at x = 10, and the log goes 3.3 m a tick. */

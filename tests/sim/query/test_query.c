@@ -97,14 +97,13 @@ TEST(test_meshes_equal_brute_force_and_refuse_bad_input)
     assert_false(static_meshes_add(set, 1, at_m, 2, indices, 1, &err));
     assert_mentions(err.text, "position 2 of 2");
     assert_false(static_meshes_add(set, 1, &(vec3){NAN, 0, 0}, 1, (uint32_t[]){0, 0, 0}, 1, &err));
-    assert_false(static_meshes_add(set, 9, at_m, 3, indices, STATIC_MESH_MAX_TRIANGLES, &err));
-    assert_mentions(err.text, "limit");
+    static_meshes_index(set);
     int hits = 0;
     for (int i = 0; i < 500; i++) {
         ray r = {random_point(&random, 12), i % 10 ? made_direction(&random) : VEC3_UP, 30};
         surface_point found, expected;
         uint64_t id = 0, expected_id = 0;
-        const bool hit = static_meshes_cast(set, &r, &found, &id);
+        const bool hit = static_meshes_cast(set, &r, &found, &id, &(size_t){SIZE_MAX});
         for (int t = 300; t < CORNERS; t += 3)
             if (triangle_cast(&(triangle){{at_m[t], at_m[t + 1], at_m[t + 2]}}, &r, &expected)) {
                 r.reach_m = expected.distance_m;
@@ -182,7 +181,7 @@ TEST(test_a_posed_tree_equals_brute_force)
             kinds[found.what]++;
             if (i % 20 == 0) {
                 size_t touched = 0;
-                posed_tree_overlap(posed, (sphere){near_m, 0.7f}, &all, count_hit, &touched);
+                posed_tree_overlap(posed, (sphere){near_m, 0.7f}, INFINITY, &all, count_hit, &touched);
                 assert_int_equal(touched, drawn_overlaps(&drawn, (sphere){near_m, 0.7f}));
             }
         }
@@ -240,12 +239,12 @@ static void test_a_forest_equals_brute_force(void **fixture)
         eye_m.y = scene_ground_m(s, eye_m.x, eye_m.z) + (i % 4 ? 1.7f : 30);
         rays[i] = ray_between(eye_m, vec3_add((vec3){0, i % 2 ? 9 : -2, 0}, random_point(&random, 11)), 90);
     }
-    forest_query *roomy = forest_query_new(s, 100), *small = forest_query_new(s, 3);
-    forest_query_cast(roomy, &view, rays, RAYS, found);
-    forest_query_cast(small, &view, rays, RAYS / 5, cramped);
+    forest_query *roomy = forest_query_new(s, 100, SIZE_MAX), *small = forest_query_new(s, 3, 300000);
+    rig_cast(roomy, &view, rays, RAYS, found, INFINITY);
+    rig_cast(small, &view, rays, RAYS / 5, cramped, 1);
     const sphere ball = {{0, 6, 0}, 7};
     query_hit nearest[50];
-    size_t touched = forest_query_overlap(small, &view, ball, nearest, COUNT_OF(nearest));
+    size_t touched = rig_overlap(small, &view, ball, nearest, COUNT_OF(nearest));
     for (size_t i = 1; i < COUNT_OF(nearest); i++)
         assert_between(nearest[i].at.distance_m, nearest[i - 1].at.distance_m, ball.radius_m);
 
@@ -279,7 +278,7 @@ static void test_a_forest_equals_brute_force(void **fixture)
 static query_hit shoot(forest_query *q, const query_view *view, vec3 target_m)
 {
     query_hit hit;
-    forest_query_cast(q, view, &(ray){vec3_add(target_m, (vec3){0, 0, 0.5f}), {0, 0, -1}, 0.6f}, 1, &hit);
+    rig_cast(q, view, &(ray){vec3_add(target_m, (vec3){0, 0, 0.5f}), {0, 0, -1}, 0.6f}, 1, &hit, INFINITY);
     return hit;
 }
 
@@ -289,7 +288,7 @@ static void test_trees_are_posed_only_when_reached_or_changed(void **fixture)
     query_rig rig = {.scene = s};
     query_view view = rig_view(&rig, 0);
     view.kinds = HIT_BIT(HIT_WOOD);
-    forest_query *q = forest_query_new(s, 100);
+    forest_query *q = forest_query_new(s, 100, SIZE_MAX);
     const placement *tree = &s->trees[0];
     const skeleton *k = &s->models[tree->model].model->skeleton;
     const uint32_t top = k->level_end[0] - 2;
@@ -344,7 +343,7 @@ static void test_planted_trees_debris_and_meshes_are_hit(void **fixture)
     const scene *s = *fixture;
     query_rig rig = {.scene = s};
     query_view view = rig_view(&rig, 0.1f);
-    forest_query *q = forest_query_new(s, 100);
+    forest_query *q = forest_query_new(s, 100, SIZE_MAX);
     const skeleton *k = &s->models[0].model->skeleton;
     const vec3 butt_m = vec3_mix(k->joints[0].base_m, k->joints[0].tip_m, 0.5f),
                at_m = vec3_add(sapling.position_m, butt_m);
@@ -379,11 +378,12 @@ static void test_planted_trees_debris_and_meshes_are_hit(void **fixture)
     const vec3 pane_m[] = {vec3_add(log_m, (vec3){-1, -1, 0.4f}), vec3_add(log_m, (vec3){1, -1, 0.4f}),
                            vec3_add(log_m, (vec3){0, 1, 0.4f})};
     assert_true(static_meshes_add(meshes, 8, pane_m, 3, (uint32_t[]){0, 1, 2}, 1, &(error){0}));
+    static_meshes_index(meshes);
     view.meshes = meshes;
     const query_hit on_pane = shoot(q, &view, log_m);
     assert_true(on_pane.what == HIT_MESH && on_pane.id == 8 && on_pane.at.normal.z > 0.99f);
     query_hit touched[2];
-    assert_int_equal(forest_query_overlap(q, &view, (sphere){log_m, 1}, touched, 2), 2);
+    assert_int_equal(rig_overlap(q, &view, (sphere){log_m, 1}, touched, 2), 2);
     assert_true(touched[0].what == HIT_DEBRIS && touched[0].at.distance_m < 0 && touched[1].what == HIT_MESH);
     static_meshes_free(meshes);
     debris_free(field);

@@ -27,7 +27,8 @@ type Change =
   | { kind: "shed"; tree: bigint; share: number }
   | { kind: "autumn"; share: number; durationS?: number }
   | { kind: "add_mesh"; mesh: bigint; positionsM: Float32Array; indices: Uint32Array }
-  | { kind: "remove_mesh"; mesh: bigint };
+  | { kind: "remove_mesh"; mesh: bigint }
+  | { kind: "cancel"; edit?: bigint };
 
 export type Edit = Change & {
   /** Edits with one id apply once. Random by default. */

@@ -17,6 +17,7 @@ export function readFrameHeader(message: Fields): Omit<Frame, "records"> {
     number: asInteger(message.frame, "frame"),
     tick: asInteger(message.tick, "tick"),
     tolerancePx: asNumber(message.tolerance_px, "tolerance_px", 0),
+    pinExcessM: asNumber(message.pin_excess_m ?? 0, "pin_excess_m", 0),
     windSpeedMS: asNumber(message.wind_speed, "wind_speed", 0),
     windDirectionDeg: asNumber(message.wind_direction, "wind_direction"),
     leaves: LEAF_MODES.find((mode) => mode === message.leaves) ?? "automatic",

@@ -38,6 +38,8 @@ export interface Forces {
   readonly tick: number;
   /** Empty once, when the pushing ends. */
   readonly forces: readonly Force[];
+  /** Colliders and grabs that reached more trees than this client's share of the tick allows. */
+  readonly leftOut: number;
 }
 
 function halfAndRadiusM(collider: Shape): number[] {
@@ -71,5 +73,9 @@ export function readForces(message: Fields): Forces {
     forceN: row.vector(2),
     torqueNM: row.vector(5),
   }));
-  return { tick: asInteger(message.tick, "tick"), forces };
+  return {
+    tick: asInteger(message.tick, "tick"),
+    forces,
+    leftOut: asInteger(message.left_out ?? 0, "left_out"),
+  };
 }

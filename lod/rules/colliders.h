@@ -1,0 +1,71 @@
+/* Every client's colliders and grabs, and the forces that come back to them. A zeroed set is empty. */
+#pragma once
+
+#include "proto/wire/touch.h"
+#include "sim/touch/touch.h"
+#include "sim/world/world.h"
+
+enum {
+    COLLIDERS_MOST = 4096 /* of all clients */
+};
+
+typedef struct held_collider {
+    solid solid;    /* at the start of this tick */
+    transform goal; /* at its end */
+    uint32_t id;
+} held_collider;
+
+typedef struct held_grab {
+    uint64_t tree_id;
+    uint32_t id;
+    touch_grab grab;
+} held_grab;
+
+/* One client's. */
+typedef struct client_inputs {
+    uint64_t client;
+    uint32_t number; /* never used again */
+    LIST(held_collider) colliders;
+    LIST(held_grab) grabs;
+    wire_force impulses[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS]; /* of this tick, in the same order */
+} client_inputs;
+
+typedef struct collider_place {
+    client_inputs *owner;
+    size_t index;
+} collider_place;
+
+typedef struct collider_set {
+    LIST(client_inputs *) clients; /* in the order in which they first sent any */
+    id_map by_client, by_number;
+    uint32_t numbers_given;
+    size_t collider_count;
+    LIST(solid) solids;          /* this tick's colliders, at its start; a solid's id is its place here */
+    LIST(collider_place) places; /* of each of those */
+} collider_set;
+
+/* Each replaces the client's own, which have been checked, or fails and changes nothing. */
+bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err);
+bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, bytes grabs, error *err);
+
+void colliders_forget_client(collider_set *set, uint64_t client);
+void colliders_drop_grabs(collider_set *set);
+void colliders_free(collider_set *set);
+
+/* Around each tick. The first works out their speeds, and the second moves them to their goals. */
+void colliders_begin_tick(collider_set *set, float rate_hz);
+void colliders_end_tick(collider_set *set);
+
+/* A name for one collider or grab, whose index counts on from the colliders, for as long as the tick lasts.
+ */
+static inline uint64_t collider_source(const client_inputs *owner, size_t index)
+{
+    return (uint64_t)owner->number << 32 | index;
+}
+
+/* Adds to what that one has felt in this tick. Returns its owner, or NULL if the source is nobody's. */
+const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
+                                    vec3 moment_n_m_s);
+
+/* Writes the forces on those of a client's that were pushed in this tick, and returns how many there are. */
+size_t colliders_list_forces(const client_inputs *inputs, float rate_hz, wire_force *out);
