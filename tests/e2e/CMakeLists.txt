@@ -21,10 +21,12 @@ endforeach()
 
 # These load the SDK into other people's programs, which have no sanitizer's runtime.
 set_tests_properties(e2e/install e2e/engines PROPERTIES LABELS unsanitized)
-set_tests_properties(e2e/access e2e/clients e2e/clock e2e/cluster e2e/operating e2e/web PROPERTIES LABELS threads)
+# The same requests meet the sanitizers in server/budgets.
+set_tests_properties(e2e/budgets PROPERTIES LABELS unsanitized)
+set_tests_properties(e2e/access e2e/clients e2e/clock e2e/cluster e2e/operating e2e/races e2e/web PROPERTIES LABELS threads)
 # It counts the frames that a daemon on time would send, so it has the processors to itself. Its misfits meet
 # the sanitizers in e2e/clients.
 set_tests_properties(e2e/hostile PROPERTIES RUN_SERIAL ON)
 if(SOUGH_SANITIZE)
-  set_tests_properties(e2e/install e2e/engines e2e/hostile PROPERTIES DISABLED ON)
+  set_tests_properties(e2e/install e2e/engines e2e/hostile e2e/budgets PROPERTIES DISABLED ON)
 endif()
