@@ -125,7 +125,7 @@ class Races(NatsTest):
         order = sorted((a["tick"], a["sequence"], number) for number, a in answers.items() if "sequence" in a)
         self.assertTrue(0.2 < len(order) / len(edits) < 0.8)
         for node in nodes:
-            wait_until(lambda: node.stats()["tick"] > order[-1][0] and not node.stats()["edits_waiting"])  # noqa: B023
+            wait_until(lambda: node.stats()["tick"] > order[-1][0] and not node.stats().get("edits_waiting"))  # noqa: B023
             self.assertEqual(forest_of(node), replay([edits[number] for _, _, number in order]))
             node.stop()
 
