@@ -78,7 +78,7 @@ void driver_back_up(driver *d, const letter *l);
 void driver_clear_log(driver *d);
 void driver_apply_edits(driver *d);
 void driver_move_log_on(driver *d); /* with an empty entry */
-void driver_note_cancelled(void *d, const waiting_edit *w, const char *cause);
+void driver_note_cancelled(void *context, const waiting_edit *w, const char *cause);
 bool driver_describe_forest(void *d, uint64_t most_events, buffer *out);
 
 /* Why no edit can be taken now, or NULL. */

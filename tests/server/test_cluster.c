@@ -45,8 +45,8 @@ TEST(test_ticks_never_go_back_and_no_batch_counts_twice)
     entry_list forest = {0};
     error err;
     order_write_snapshot(&o, (bytes){(const uint8_t *)"trees", 5}, &snapshot);
-    assert_true(snapshot_compress(&snapshot, &err) && snapshot_expand(&snapshot, &err) &&
-                order_take_snapshot(&restored, bytes_of(&snapshot), &forest, &err));
+    assert_true(snapshot_compress(&snapshot, &err) && snapshot_expand(&snapshot, &err));
+    assert_true(order_take_snapshot(&restored, bytes_of(&snapshot), &forest, &err));
     assert_memory_equal(forest.items[0].data.data, "trees", 5);
     free(forest.items);
 
