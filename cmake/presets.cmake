@@ -1,4 +1,4 @@
-# A script: writes OUT, the C file that sim/read/presets.h declares, from the .ls files in FOLDER.
+# A script: writes OUT, the C file that sim/import/presets.h declares, from the .ls files in FOLDER.
 
 file(GLOB paths ${FOLDER}/*.ls)
 foreach(path ${paths})
@@ -9,7 +9,7 @@ foreach(path ${paths})
   string(APPEND texts "\"${escaped}\",\n")
 endforeach()
 list(LENGTH paths count)
-file(WRITE ${OUT} "#include \"sim/read/presets.h\"
+file(WRITE ${OUT} "#include \"sim/import/presets.h\"
 const size_t preset_count = ${count};
 const char *const preset_names[] = {${names}};
 const char *const preset_texts[] = {\n${texts}};\n")

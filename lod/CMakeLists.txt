@@ -1,1 +1,1 @@
-sough_part(sough_lod FOLDERS rules detail view tick NEEDS sough_sim sough_wire)
+sough_part(sough_lod FOLDERS error detail camera stream view tick NEEDS sough_rules)

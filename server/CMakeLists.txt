@@ -1,11 +1,9 @@
-sough_part(sough_pool FOLDERS pool NEEDS sough_proto Threads::Threads)
-
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
-sough_part(sough_server FOLDERS access cluster cluster/hands driver log net report web
+sough_part(sough_server FOLDERS access cluster driver log net report web
            NEEDS sough_lod sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
                  PkgConfig::SQLITE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 

@@ -10,10 +10,10 @@
 #include "proto/wire/answer.h"
 #include "server/driver/driver.h"
 #include "server/net/net.h"
-#include "server/pool/pool.h"
 #include "server/state_folder.h"
-#include "sim/read/scene_file.h"
-#include "sim/world/mark.h"
+#include "sim/import/scene_file.h"
+#include "sim/scene/mark.h"
+#include "util/pool/pool.h"
 
 typedef struct settings {
     const char *state_path, *state_folder, *scene_path, *viewer_folder;

@@ -14,9 +14,11 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
-sough_part(sough_sim FOLDERS . kernel model fit read read/asset read/land read/lsystem read/scan read/soft read/stand
-           read/table mesh wind touch plant tree soft world debris query
-           NEEDS sough_proto PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
+sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant scene debris world query export
+           import import/asset import/base import/fit import/land import/lsystem import/scan import/soft import/stand
+           import/table
+           NEEDS sough_proto sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
+sough_part(sough_rules FOLDERS rules NEEDS sough_sim sough_wire)
 if(ASSIMP_FOUND)
   target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)
   target_compile_definitions(sough_sim PUBLIC SOUGH_ASSIMP)
@@ -51,5 +53,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # The inner loops of a ray.
-set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c world/terrain.c
+set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c terrain/terrain.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

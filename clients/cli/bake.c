@@ -2,14 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/output.h"
 #include "clients/cli/rows.h"
 #include "lod/tick/ticker.h"
 #include "proto/base/memory.h"
-#include "server/pool/pool.h"
-#include "sim/mesh/glb.h"
-#include "sim/read/scene_file.h"
+#include "sim/export/glb.h"
+#include "sim/import/scene_file.h"
+#include "util/pool/pool.h"
 
 enum {
     BAKE_MAX_TREES = 50000,

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/cli/output.h"
-#include "proto/args/args.h"
+#include "clients/cli/base/output.h"
+#include "util/args/args.h"
 
 #define SUFFIX ".model"
 

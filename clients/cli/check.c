@@ -1,13 +1,13 @@
 /* `sough check`: loads a scene and reports on it. */
 #include <stdio.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/map_plot.h"
-#include "clients/cli/output.h"
 #include "proto/base/memory.h"
-#include "server/pool/pool.h"
-#include "sim/read/scene_file.h"
-#include "sim/read/text.h"
+#include "sim/import/scene_file.h"
+#include "util/pool/pool.h"
+#include "util/text/text.h"
 
 static const char *const states[] = {"alive", "dead", "stump"};
 

@@ -1,7 +1,7 @@
 /* The commands of `sough`. Each gets its own name as argv[0], and returns the exit status. */
 #pragma once
 
-#include "proto/args/args.h"
+#include "util/args/args.h"
 
 typedef struct command {
     const char *name, *summary;

@@ -1,9 +1,9 @@
 /* What the requests of `sough ctl` share. */
 #pragma once
 
+#include "clients/cli/base/link.h"
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/link.h"
-#include "clients/cli/output.h"
 
 typedef struct ctl_call {
     host_port daemon;

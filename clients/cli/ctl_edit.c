@@ -4,7 +4,7 @@
 #include "clients/cli/ctl.h"
 #include "proto/base/memory.h"
 #include "proto/wire/request.h"
-#include "sim/read/mesh_file.h"
+#include "sim/import/mesh_file.h"
 
 enum {
     SPEED,

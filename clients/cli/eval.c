@@ -1,12 +1,12 @@
 /* `sough eval`: holds policies against the full simulation of a scene. */
 #include <string.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/eval/report.h"
-#include "clients/cli/output.h"
-#include "server/pool/pool.h"
-#include "sim/read/scene_file.h"
-#include "sim/read/text.h"
+#include "sim/import/scene_file.h"
+#include "util/pool/pool.h"
+#include "util/text/text.h"
 
 #define DEFAULT_SECONDS 20
 

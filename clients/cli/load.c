@@ -1,10 +1,10 @@
 /* `sough load`: many scripted viewers from one process. */
 #include <sys/resource.h>
 
+#include "clients/cli/base/link.h"
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/link.h"
 #include "clients/cli/load/verdict.h"
-#include "clients/cli/output.h"
 #include "proto/wire/request.h"
 
 #define SETTLING_S 5.0

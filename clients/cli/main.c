@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/output.h"
 #include "proto/base/memory.h"
 
 static const command commands[] = {

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "clients/cli/output.h"
+#include "clients/cli/base/output.h"
 #include "proto/base/memory.h"
-#include "sim/mesh/texture.h"
-#include "sim/read/text.h"
+#include "sim/export/texture.h"
+#include "util/text/text.h"
 
 enum {
     SIDE_PX = 800,

@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/cage_file.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/output.h"
-#include "sim/mesh/glb.h"
-#include "sim/read/species.h"
-#include "sim/read/text.h"
+#include "sim/export/glb.h"
+#include "sim/import/species.h"
 #include "sim/tree/ring_down.h"
+#include "util/text/text.h"
 
 typedef struct tree_call {
     const char *source, *gltf_path, *cage_path, *preset, *unit, *up, *soft, *pins;

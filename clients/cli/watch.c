@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "clients/cli/base/link.h"
+#include "clients/cli/base/output.h"
 #include "clients/cli/cache.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/link.h"
-#include "clients/cli/output.h"
 #include "clients/cli/rows.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"

@@ -1,7 +1,7 @@
 #include "lod/detail/governor.h"
 
 #include "proto/base/vec.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* Between these the cap is left alone, so that it does not hunt. */
 #define TOO_BUSY 0.8f

@@ -1,6 +1,6 @@
 #include "lod/detail/probe.h"
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* An accuracy is what the tips are within on 95% of ticks, which is up to this many times their RMS error. */
 #define ACCURACY_OVER_RMS 2.4f

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lod/detail/feed.h"
-#include "sim/plant.h"
+#include "sim/plant/plant.h"
 
 /* A zeroed one is ready. */
 typedef struct tree_feeds {

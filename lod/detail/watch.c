@@ -1,7 +1,7 @@
 #include "lod/detail/watch.h"
 
 #include "proto/base/memory.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* A window is shorter than one sway, so a tree's difference from its model is learnt over many, and is
  * forgotten more slowly still while the level is pruned. */

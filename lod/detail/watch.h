@@ -1,8 +1,8 @@
 /* One tree that some viewer may need: what each of its levels is doing, or would be, and its plant. */
 #pragma once
 
-#include "lod/detail/outlook.h"
 #include "lod/detail/tree_feeds.h"
+#include "lod/error/outlook.h"
 #include "sim/touch/touch.h"
 
 /* Allowed errors are ranked in quarters of an octave, from none. */

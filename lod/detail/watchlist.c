@@ -1,6 +1,6 @@
 #include "lod/detail/watchlist.h"
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* Each model has two batches: its bare trunks, and the rest. Trees that catch up have two more, which go
  * first so that no worker is left with a long job at the end. */

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "lod/detail/governor.h"
-#include "lod/rules/reports.h"
-#include "lod/rules/rules.h"
 #include "lod/tick/sharing.h"
-#include "lod/view/viewer.h"
-#include "sim/work.h"
+#include "lod/tick/viewer.h"
+#include "sim/cost/work.h"
+#include "sim/rules/reports.h"
+#include "sim/rules/rules.h"
 
 typedef struct touches touches;
 typedef struct asker asker;

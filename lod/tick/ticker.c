@@ -1,5 +1,5 @@
-#include "lod/rules/snapshot.h"
 #include "lod/tick/state.h"
+#include "sim/rules/snapshot.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */
 #define FRESH_TILES_A_THREAD_SECOND 1500.0f

@@ -2,13 +2,13 @@
  * and the tests all drive it. One thread at a time may call these. */
 #pragma once
 
-#include "lod/detail/policy.h"
+#include "lod/error/policy.h"
 #include "lod/tick/vitals.h"
 #include "proto/base/buffer.h"
 #include "proto/wire/edit.h"
 #include "proto/wire/framing.h"
 #include "proto/wire/touch.h"
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 
 typedef struct ticker ticker;
 typedef struct waiting_edit waiting_edit;
@@ -96,7 +96,7 @@ typedef void ticker_send(void *context, uint64_t viewer_id, buffer messages);
  * `busy_share` is the time that the last call took over the tick's period; the governor steers by it. */
 void ticker_advance(ticker *t, float busy_share, ticker_send *send, void *context);
 
-/* All that its ticks and the calls above have done since the start, in the units of sim/work.h. */
+/* All that its ticks and the calls above have done since the start, in the units of sim/cost/work.h. */
 double ticker_work(const ticker *t);
 
 /* What its threads do in a tick on a slow machine, which is what all shares and budgets are of. */

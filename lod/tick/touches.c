@@ -4,7 +4,7 @@
 
 #include "lod/tick/state.h"
 #include "lod/view/precision.h"
-#include "sim/solver.h"
+#include "sim/plant/solvers.h"
 
 /* Trees wake when a collider is this near, or this long away. */
 #define WAKING_M 0.3f

@@ -1,11 +1,11 @@
 /* The trees whose motion one viewer could notice, and the detail that each is given. */
 #pragma once
 
-#include "lod/view/bulletin.h"
-#include "lod/view/contract.h"
-#include "lod/view/recall.h"
+#include "lod/error/contract.h"
+#include "lod/stream/bulletin.h"
+#include "lod/stream/recall.h"
+#include "lod/stream/supply.h"
 #include "lod/view/showing.h"
-#include "lod/view/supply.h"
 
 /* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
 #define SIGHTS_MOST_WARINESS 1.8f

@@ -3,7 +3,7 @@
 
 #include "lod/view/precision.h"
 #include "lod/view/sights.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
 #define HYSTERESIS 0.8f

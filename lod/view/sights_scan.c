@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "lod/view/sights.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* Watching a tree costs about as much as stepping this many joints. */
 #define WATCH_COST 3.0f

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/access/signed_token.h"
-#include "sim/read/text.h"
+#include "util/text/text.h"
 
 #define BLANKS " \t\r"
 

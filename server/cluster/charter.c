@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "proto/base/random.h"
+#include "sim/scene/mark.h"
 #include "sim/wind/record.h"
-#include "sim/world/mark.h"
 
 enum {
     GROUND_SAMPLES = 64 /* each way */

@@ -3,7 +3,7 @@
 
 #include "proto/base/memory.h"
 #include "server/cluster/record.h"
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 
 enum {
     CHARTER_TRAITS = 9,

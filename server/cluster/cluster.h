@@ -2,7 +2,7 @@
  * for the network: threads of the cluster's own, in nats/, do that. */
 #pragma once
 
-#include "server/cluster/hands/hands.h"
+#include "server/cluster/hands.h"
 #include "server/cluster/roster.h"
 #include "server/cluster/shared_clock.h"
 #include "server/log/log.h"

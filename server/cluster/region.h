@@ -2,7 +2,7 @@
  * walking viewer would cross single tiles too often. */
 #pragma once
 
-#include "sim/world/tile_key.h"
+#include "sim/scene/tile_key.h"
 
 #define REGION_M (4 * SCENE_TILE_M)
 

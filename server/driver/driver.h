@@ -59,7 +59,7 @@ bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, ma
 void driver_tick(driver *d, float busy_share);
 void driver_close(driver *d);
 
-/* All that it has done since the start, in the units of sim/work.h. */
+/* All that it has done since the start, in the units of sim/cost/work.h. */
 double driver_work(const driver *d);
 
 /* The rest is between the files of this folder. */

@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lod/rules/edit_check.h"
-#include "lod/rules/edit_limits.h"
-#include "lod/rules/reports.h"
-#include "lod/rules/rules.h"
 #include "proto/base/random.h"
 #include "proto/wire/answer.h"
 #include "server/driver/driver.h"
+#include "sim/rules/edit_check.h"
+#include "sim/rules/edit_limits.h"
+#include "sim/rules/reports.h"
+#include "sim/rules/rules.h"
 
 /* While the log fails, reports are held back and tried again this often. */
 #define RETRY_EVERY_S 1.0f

@@ -2,7 +2,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 void driver_confirm(driver *d, const letter *l)
 {

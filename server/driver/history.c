@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "lod/rules/rules.h"
-#include "lod/rules/snapshot.h"
+#include "sim/rules/rules.h"
+#include "sim/rules/snapshot.h"
 
 void history_write_snapshot(const history *h, ticker *t, uint64_t most_events, buffer *out)
 {

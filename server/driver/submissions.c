@@ -1,6 +1,6 @@
 #include "server/driver/submissions.h"
 
-#include "lod/rules/edit_queue.h"
+#include "sim/rules/edit_queue.h"
 
 submission *submissions_add(submissions *all, const edit *e, uint64_t next_tick)
 {

@@ -1,9 +1,9 @@
 /* What this daemon has asked of the log, and is yet to hear back about. A zeroed struct is empty. */
 #pragma once
 
-#include "lod/rules/tally.h"
 #include "proto/base/memory.h"
 #include "proto/wire/edit.h"
+#include "sim/rules/tally.h"
 
 /* Who is owed an answer. */
 typedef struct requester {

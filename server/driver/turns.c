@@ -1,7 +1,7 @@
 #include "server/driver/turns.h"
 
 #include "server/driver/driver.h"
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* About a millisecond. */
 #define TURN_WORK 15000.0f

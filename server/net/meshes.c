@@ -2,7 +2,7 @@
 
 #include "proto/base/memory.h"
 #include "proto/wire/answer.h"
-#include "sim/mesh/glb.h"
+#include "sim/export/glb.h"
 
 enum {
     VARIANTS = 2 * MESH_DETAILS,

@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "proto/wire/request.h"
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 
 /* Called on the loop's thread. Takes ownership of `answer`. */
 typedef void meshes_send(void *context, uint64_t connection, buffer answer);

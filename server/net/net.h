@@ -4,7 +4,6 @@
 #include <openssl/types.h>
 #include <sys/queue.h>
 
-#include "proto/args/args.h"
 #include "proto/base/id_map.h"
 #include "server/access/keyring.h"
 #include "server/access/origin.h"
@@ -12,9 +11,10 @@
 #include "server/driver/mail.h"
 #include "server/net/limits.h"
 #include "server/net/meshes.h"
+#include "server/net/metrics.h"
 #include "server/report/journal.h"
-#include "server/report/metrics.h"
 #include "server/web/site.h"
+#include "util/args/args.h"
 
 /* All borrowed. */
 typedef struct net_def {

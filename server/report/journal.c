@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "sim/read/text.h"
+#include "util/text/text.h"
 
 enum {
     CLIENT_LINES_A_SECOND = 50 /* so that a flood does not fill the disk */

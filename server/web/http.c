@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "server/web/accept_key.h"
-#include "sim/read/text.h"
+#include "util/text/text.h"
 
 /* A head is parsed only once it is whole, so each of these arrives in one piece. */
 typedef struct http_head {

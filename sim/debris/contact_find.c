@@ -1,6 +1,6 @@
 #include "sim/debris/contact.h"
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 /* The ground is felt at points along a capsule about this far apart. */
 #define GROUND_SPACING_M 1.5f

@@ -1,8 +1,8 @@
 #include "sim/debris/debris.h"
 
+#include "sim/cost/work.h"
 #include "sim/debris/fall.h"
 #include "sim/debris/rest_grid.h"
-#include "sim/work.h"
 
 /* As shares of one thread's time, whatever the machine, so that a fall goes the same way on any: what all
  * bodies divide equally, and the most that one has. Few use all of theirs. */

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "proto/base/parallel.h"
-#include "sim/debris/solid.h"
 #include "sim/debris/static_mesh.h"
+#include "sim/geometry/solid.h"
 #include "sim/model/model.h"
 
 /* No body moves for longer. */

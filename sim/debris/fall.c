@@ -1,6 +1,6 @@
 #include "sim/debris/fall.h"
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 enum {
     MOST_PARTS = 16 /* of one step; the last takes all the time left, without bouncing */

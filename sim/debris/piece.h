@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "proto/base/id_map.h"
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 #include "sim/model/dynamics.h"
 
 enum {

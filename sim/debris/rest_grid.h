@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/base/id_map.h"
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 #include "sim/model/model.h"
 
 enum {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
-#include "sim/debris/bvh.h"
-#include "sim/work.h"
-#include "sim/world/scene.h"
+#include "sim/cost/work.h"
+#include "sim/geometry/bvh.h"
+#include "sim/scene/scene.h"
 
 /* Gives a flat triangle's box a thickness that rounding cannot miss. */
 #define PADDING_M 1e-3f

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "proto/base/error.h"
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 
 enum {
     STATIC_MESH_MAX_MESHES = 4096,

@@ -1,8 +1,8 @@
 #include "sim/model/model.h"
 
 #include "proto/base/memory.h"
+#include "proto/pose/cage.h"
 #include "sim/model/dynamics.h"
-#include "sim/soft/shape.h"
 
 static tree_model *weighed_model(const tree_shape *shape, const tree_traits *traits, error *err)
 {
@@ -53,7 +53,8 @@ void tree_model_free(tree_model *model)
         free(model->dynamics->joints);
     }
     free(model->dynamics);
-    soft_dynamics_free(model->soft);
+    if (model->soft)
+        model->free_soft(model->soft);
     if (model->skeleton.cage) {
         free(model->skeleton.cage->nodes);
         free(model->skeleton.cage->vertices);

@@ -42,6 +42,7 @@ typedef struct tree_model {
     /* One of these is NULL. */
     tree_dynamics *dynamics;
     soft_dynamics *soft;
+    void (*free_soft)(soft_dynamics *soft);
 } tree_model;
 
 /* Copies from `shape`, whose segments are renumbered by level and whose leaves by limb. Returns NULL, and

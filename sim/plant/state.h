@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/memory.h"
-#include "sim/plant.h"
+#include "sim/plant/plant.h"
 
 /* Pruned levels follow the wind with this lag, about as real branches do. */
 #define LEAN_LAG_S 0.15f

@@ -1,8 +1,8 @@
 /* What rays and spheres share of a forest_query. */
 #pragma once
 
+#include "sim/cost/work.h"
 #include "sim/query/plots.h"
-#include "sim/work.h"
 
 struct forest_query {
     plot_map map;

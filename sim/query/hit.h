@@ -1,7 +1,7 @@
 /* What a query finds. */
 #pragma once
 
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 
 typedef enum hit_kind {
     HIT_NOTHING,

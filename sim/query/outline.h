@@ -2,7 +2,7 @@
  * pose. */
 #pragma once
 
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 #include "sim/model/model.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "sim/query/plots.h"
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 enum {
     MOST_PLOTS = 256 /* then all are forgotten */

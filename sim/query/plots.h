@@ -1,7 +1,7 @@
 /* What reaches into each map tile, indexed for rays when the first needs it. */
 #pragma once
 
-#include "sim/debris/bvh.h"
+#include "sim/geometry/bvh.h"
 #include "sim/query/ground.h"
 #include "sim/query/outline.h"
 #include "sim/query/pose_cache.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 enum {
     EVICTION_TRIES = 16

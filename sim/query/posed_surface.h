@@ -3,7 +3,7 @@
 
 #include "proto/base/memory.h"
 #include "proto/pose/cage.h"
-#include "sim/debris/bvh.h"
+#include "sim/geometry/bvh.h"
 
 /* Over its triangles at rest. The caller frees with bvh_free(). */
 bvh surface_index_new(const cage *c);

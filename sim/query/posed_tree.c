@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "sim/cost/work.h"
 #include "sim/query/posed_surface.h"
 #include "sim/soft/shape.h"
-#include "sim/work.h"
 
 typedef struct indexed_joint {
     capsule wood;  /* from its base */

@@ -5,7 +5,7 @@
 #include "proto/base/memory.h"
 #include "sim/debris/debris.h"
 #include "sim/query/posed_tree.h"
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 
 /* Rays and radii are cut to these. */
 #define QUERY_MAX_REACH_M 2000.0f

@@ -104,6 +104,7 @@ tree_model *soft_model_new(const soft_shape *shape, const soft_traits *traits, s
     if (build(&draft, shape, err)) {
         model = NEW(tree_model, 1);
         model->soft = draft.d;
+        model->free_soft = soft_dynamics_free;
         draft_describe(&draft, shape, model);
     } else {
         soft_dynamics_free(draft.d);

@@ -2,7 +2,7 @@
  * All is in the model's frame and units, so the caller divides a larger copy's times by its scale. */
 #pragma once
 
-#include "sim/debris/solid.h"
+#include "sim/geometry/solid.h"
 #include "sim/kernel/kernel.h"
 #include "sim/model/model.h"
 

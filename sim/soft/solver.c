@@ -1,6 +1,6 @@
 /* Soft plants behind the solver interface: takes the world's frame and units to the model's and back. A
  * larger copy has the model's speeds, and its times by its scale. */
-#include "sim/solver.h"
+#include "sim/solver/solver.h"
 
 #include "sim/soft/soft.h"
 #include "sim/touch/touch.h"

@@ -1,7 +1,7 @@
 /* A shape's surface, checked and repaired, and a cloud of points that stands in for it at a bounded cost. */
 #pragma once
 
-#include "sim/debris/geometry.h"
+#include "sim/geometry/geometry.h"
 #include "sim/soft/mesh.h"
 #include "sim/soft/shape.h"
 

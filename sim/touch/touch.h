@@ -3,8 +3,8 @@
 #pragma once
 
 #include "proto/base/memory.h"
-#include "sim/debris/solid.h"
-#include "sim/plant.h"
+#include "sim/geometry/solid.h"
+#include "sim/solver/solver.h"
 
 /* `source` is the caller's name for whatever is to be told the force. */
 typedef struct touch_collider {

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "sim/cost/work.h"
 #include "sim/model/dynamics.h"
 #include "sim/model/strength.h"
-#include "sim/work.h"
 
 /* A contact or a grab acts as a mass of this many times what hangs from its joint, within these bounds. It is
  * all but rigid to a branch, and gives way to a trunk. */

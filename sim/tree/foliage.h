@@ -3,7 +3,7 @@
 
 #include "proto/pose/pose.h"
 #include "sim/kernel/kernel.h"
-#include "sim/model/model.h"
+#include "sim/solver/solver.h"
 
 typedef struct foliage foliage;
 
@@ -32,11 +32,6 @@ typedef struct foliage_report {
 } foliage_report;
 
 foliage_report foliage_advance(foliage *f, const foliage_step *step);
-
-typedef struct leaf_push {
-    uint32_t leaf;
-    float pitch;
-} leaf_push;
 
 /* After a step: holds a leaf at a pitch, if its limb is awake. */
 void foliage_push(foliage *f, leaf_push push);

@@ -1,5 +1,5 @@
 /* Trees behind the solver interface. */
-#include "sim/solver.h"
+#include "sim/solver/solver.h"
 
 #include "sim/model/dynamics.h"
 #include "sim/model/strength.h"

@@ -1,7 +1,7 @@
 #include "sim/world/changes.h"
 
 #include "sim/model/strength.h"
-#include "sim/world/mark.h"
+#include "sim/scene/mark.h"
 
 static float reach_m_of(const scene *s, const placement *place)
 {

@@ -5,7 +5,7 @@
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
 #include "proto/pose/piece.h"
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 #include "sim/world/used_ids.h"
 
 enum {

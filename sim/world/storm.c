@@ -1,9 +1,9 @@
 #include "sim/world/storm.h"
 
 #include "proto/base/random.h"
+#include "sim/cost/work.h"
 #include "sim/model/strength.h"
-#include "sim/solver.h"
-#include "sim/work.h"
+#include "sim/plant/solvers.h"
 
 /* Every tree is tried this often, or as often as this many tries a second allow. */
 #define ROUND_S 1.0

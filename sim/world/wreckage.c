@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/work.h"
+#include "sim/cost/work.h"
 
 #define LEAVES_LIE_S 20.0f
 #define KEPT_S 1.2

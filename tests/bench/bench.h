@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "sim/world/scene.h"
+#include "sim/scene/scene.h"
 
 #define FOREST_PATH SOUGH_SCENES "/forest.yaml"
 #define BENCH_FILES SOUGH_SCENES "/../tests/bench/"

@@ -2,7 +2,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
-#include "sim/plant.h"
+#include "sim/plant/plant.h"
 #include "tests/bench/bench.h"
 
 enum {

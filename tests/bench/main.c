@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/args/args.h"
 #include "proto/base/memory.h"
-#include "server/pool/pool.h"
-#include "sim/read/scene_file.h"
+#include "sim/import/scene_file.h"
 #include "tests/bench/bench.h"
+#include "util/args/args.h"
+#include "util/pool/pool.h"
 
 static const struct {
     const char *name;

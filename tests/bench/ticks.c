@@ -2,8 +2,8 @@
 #include "clients/cli/eval/path.h"
 #include "lod/tick/ticker.h"
 #include "proto/base/clock.h"
-#include "server/pool/pool.h"
 #include "tests/bench/bench.h"
+#include "util/pool/pool.h"
 
 /* The reference forest's trees, at its density. */
 #define WOOD_OF_SIDE                                                                                         \

@@ -1,7 +1,7 @@
 /* Terrain: ESRI grids, PNG and RAW. */
 #include <math.h>
 
-#include "sim/read/land/height_map.h"
+#include "sim/import/land/height_map.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

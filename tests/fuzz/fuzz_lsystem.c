@@ -1,5 +1,5 @@
 /* .ls files in all three layouts: parsed, rewritten and drawn, and a small one grown. */
-#include "sim/read/lsystem/lsystem.h"
+#include "sim/import/lsystem/lsystem.h"
 #include "tests/fuzz/grown.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sim/read/mesh_file.h"
+#include "sim/import/mesh_file.h"
 #include "tests/fuzz/grown.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Scene files, and the files around which a scene is made up. */
-#include "sim/read/scene_file.h"
+#include "sim/import/scene_file.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

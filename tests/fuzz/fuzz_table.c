@@ -1,8 +1,8 @@
 /* Tables, as each of their readers takes them: a stem map, a scan and a wind record. */
-#include "sim/read/file_kind.h"
-#include "sim/read/land/wind_file.h"
-#include "sim/read/scan/scan.h"
-#include "sim/read/stand/stem_map.h"
+#include "sim/import/file_kind.h"
+#include "sim/import/land/wind_file.h"
+#include "sim/import/scan/scan.h"
+#include "sim/import/stand/stem_map.h"
 #include "tests/fuzz/target.h"
 
 static void read_stems(const char *path, notes *said, error *err)

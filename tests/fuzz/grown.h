@@ -1,9 +1,9 @@
 /* Takes a file as far as a user's would go: to a model, and that model's mesh. */
 #pragma once
 
-#include "sim/mesh/glb.h"
-#include "sim/plant.h"
-#include "sim/read/species.h"
+#include "sim/export/glb.h"
+#include "sim/import/species.h"
+#include "sim/plant/plant.h"
 #include "tests/fuzz/target.h"
 
 /* A soft plant's cages come from the file too, so each is stepped. */

@@ -1,7 +1,7 @@
 /* A viewer's pacing against a simulated link and reader. Time is counted in ticks. */
 #include "tests/support/check.h"
 
-#include "lod/view/pacing.h"
+#include "lod/stream/pacing.h"
 
 enum {
     RATE_HZ = 30,

@@ -1,6 +1,6 @@
 /* Tickers that share a log hold one forest, however late it reaches each. */
-#include "lod/rules/snapshot.h"
 #include "lod/tick/sharing.h"
+#include "sim/rules/snapshot.h"
 #include "tests/support/stage.h"
 
 #define STAND(more)                                                                                          \

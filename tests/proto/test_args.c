@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "proto/args/args.h"
 #include "proto/base/memory.h"
 #include "proto/base/spelling.h"
+#include "util/args/args.h"
 
 typedef struct values {
     host_port address;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sim/debris/loose_leaves.h"
+#include "sim/scene/scene.h"
 #include "sim/wind/wind.h"
-#include "sim/world/scene.h"
 
 typedef struct debris_rig {
     const scene *scene;

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-#include "lod/rules/state.h"
 #include "proto/base/clock.h"
 #include "server/access/role.h"
 #include "server/driver/driver.h"
+#include "sim/rules/state.h"
 
 /* Called with each message for a client. */
 typedef void driven_listener(void *context, uint64_t client, const fields *message);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sim/read/scene_file.h"
+#include "sim/import/scene_file.h"
 #include "tests/support/check.h"
 
 /* Quick to grow, and different for each seed. */

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "clients/c/replica.h"
-#include "lod/rules/edit_check.h"
-#include "lod/rules/reports.h"
-#include "lod/rules/rules.h"
 #include "lod/tick/queries.h"
 #include "proto/base/memory.h"
+#include "sim/rules/edit_check.h"
+#include "sim/rules/reports.h"
+#include "sim/rules/rules.h"
 #include "tests/support/scene_text.h"
 
 enum {

@@ -4,9 +4,9 @@
 
 #include "clients/c/replica.h"
 #include "clients/cli/eval/flapping.h"
-#include "lod/view/lens.h"
+#include "lod/camera/lens.h"
 #include "sim/model/tip_sample.h"
-#include "sim/world/subset.h"
+#include "sim/scene/subset.h"
 
 #define RATE_HZ 30.0f
 

@@ -3,8 +3,8 @@
 
 #include "proto/base/memory.h"
 #include "proto/wire/messages.h"
-#include "sim/read/yaml_file.h"
-#include "sim/world/scene.h"
+#include "sim/import/base/yaml_file.h"
+#include "sim/scene/scene.h"
 
 #define PATH_NAMES "standing, walking, flying, turning, zooming or teleporting"
 #define PATH_MAX_SECONDS 3600

@@ -1,6 +1,6 @@
 /* A camera path in a user's file, which docs/contract.md describes. */
 #include "clients/cli/eval/path.h"
-#include "sim/read/yaml_file.h"
+#include "sim/import/base/yaml_file.h"
 
 enum {
     FORMAT_VERSION = 1,

@@ -1,6 +1,6 @@
 #include "clients/cli/eval/sample.h"
 
-#include "lod/view/interest.h"
+#include "lod/camera/interest.h"
 #include "proto/base/random.h"
 
 /* Narrower than the bands, so that each band's near edge, where errors are largest, is well sampled. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "clients/cli/eval/path.h"
-#include "lod/view/contract.h"
-#include "lod/view/lens.h"
+#include "lod/camera/lens.h"
+#include "lod/error/contract.h"
 
 typedef struct sampled_tree {
     uint32_t tree;

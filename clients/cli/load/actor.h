@@ -1,7 +1,7 @@
 /* One scripted viewer of a load: an SDK client that follows a route and adds to the figures. */
 #pragma once
 
-#include "clients/cli/link.h"
+#include "clients/cli/base/link.h"
 #include "clients/cli/load/control.h"
 
 /* What the actors of a trial share. */

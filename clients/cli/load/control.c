@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "clients/cli/link.h"
-#include "clients/cli/output.h"
+#include "clients/cli/base/link.h"
+#include "clients/cli/base/output.h"
 #include "proto/base/clock.h"
 
 #define PATIENCE_S 60.0

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "proto/wire/request.h"
-#include "sim/read/yaml_file.h"
+#include "sim/import/base/yaml_file.h"
 
 enum {
     FORMAT_VERSION = 1,

@@ -6,8 +6,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "clients/cli/base/output.h"
 #include "clients/cli/load/actor.h"
-#include "clients/cli/output.h"
 #include "proto/base/clock.h"
 
 enum {

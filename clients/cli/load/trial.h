@@ -3,7 +3,7 @@
 
 #include "clients/cli/load/histogram.h"
 #include "clients/cli/load/script.h"
-#include "proto/args/args.h"
+#include "util/args/args.h"
 
 typedef struct trial_def {
     host_port daemon;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "clients/cli/output.h"
+#include "clients/cli/base/output.h"
 
 #define BUSIEST_SHARE 0.85
 

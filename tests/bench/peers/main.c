@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/args/args.h"
 #include "proto/base/memory.h"
-#include "sim/read/species.h"
+#include "sim/import/species.h"
 #include "tests/bench/peers/trace.h"
+#include "util/args/args.h"
 
 /* Sough must follow the oracle to this share of the swing. A peer may take any step that keeps within twice
  * that. */

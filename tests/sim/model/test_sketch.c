@@ -1,5 +1,5 @@
 /* From cylinders to a tree. L-systems are only the shortest way to write the cylinders down. */
-#include "sim/read/lsystem/lsystem.h"
+#include "sim/import/lsystem/lsystem.h"
 #include "tests/support/scene_text.h"
 
 #define HEIGHT_M 12.0f

@@ -1,5 +1,5 @@
 #include "proto/base/random.h"
-#include "sim/debris/solid.h"
+#include "sim/geometry/solid.h"
 #include "tests/support/debris_rig.h"
 #include "tests/support/made_trees.h"
 #include "tests/support/query_rig.h"

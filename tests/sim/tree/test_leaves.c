@@ -1,4 +1,4 @@
-#include "sim/plant.h"
+#include "sim/plant/plant.h"
 #include "tests/support/tree_rig.h"
 
 enum {

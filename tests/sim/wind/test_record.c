@@ -1,5 +1,5 @@
 /* Measured winds: from a file to the air at a place and a time. */
-#include "sim/read/land/wind_file.h"
+#include "sim/import/land/wind_file.h"
 #include "sim/wind/wind.h"
 #include "tests/support/scene_text.h"
 

@@ -1,4 +1,4 @@
-#include "sim/world/tiles.h"
+#include "sim/scene/tiles.h"
 #include "tests/support/scene_text.h"
 
 #define HEAD "sough: 1\nspecies: {mine: {file: mine.ls}}\n"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sim/read/scene_file.h"
+#include "sim/import/scene_file.h"
 #include "tests/support/tree_rig.h"
 
 enum {

@@ -1,0 +1,24 @@
+/* What one viewer has asked to see. */
+#pragma once
+
+#include "lod/camera/lens.h"
+#include "proto/base/memory.h"
+#include "sim/world/changes.h"
+
+#define INTEREST_MAX_PIN_RADIUS_M 500.0f
+
+typedef struct pinned_tree {
+    uint32_t tree;
+    float tolerance_m;
+} pinned_tree;
+
+typedef struct interest {
+    bool has_camera;
+    lens lens;
+    view_options options;
+    LIST(pinned_tree) pinned; /* in order of tree, each once */
+    uint32_t most_pinned;
+} interest;
+
+/* Replaces the pinned trees, or fails and changes nothing. Adds what that took to `work`. */
+bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, double *work, error *err);

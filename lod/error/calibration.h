@@ -1,0 +1,48 @@
+/* What each level of a model does in a given wind. A pruned level measures nothing, so this is what wakes it.
+ * Found at start by simulating the model at every cut beside itself in full. */
+#pragma once
+
+#include "lod/error/policy.h"
+#include "sim/plant/plant.h"
+#include "sim/world/world.h"
+
+/* The finest wind grid, which is the one that the trunk's loss is measured against. */
+#define GRID_CELL_M 16.0f
+
+enum {
+    CALIBRATION_SPEEDS = 3
+};
+
+typedef struct level_profile {
+    /* How much the RMS error at the tips grows when this level is pruned too. These add up. */
+    float loss_m[SKELETON_MAX_LEVELS];
+    /* What each signal reads while the level is simulated. */
+    float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
+    /* The whole tree's RMS error at a stride of the trial's length. */
+    float stride_loss_m;
+} level_profile;
+
+typedef struct calibration {
+    float speeds_m_s[CALIBRATION_SPEEDS]; /* the wind's setting */
+    level_profile profiles[CALIBRATION_SPEEDS];
+    /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
+     * a trunk's sway does. It counts for this much of that. */
+    float fine_weight;
+    bool is_steady; /* as its solver is */
+} calibration;
+
+/* One for each of the scene's models. The caller frees the array. */
+calibration *calibrate_models(const world *w, const parallel *workers);
+
+level_profile calibration_at(const calibration *c, float speed_m_s);
+
+/* How much more a tree loses than its model, in a gust of this strength or for its own size and shelter. */
+float calibration_gust_factor(const calibration *c, float gust);
+float calibration_tree_factor(const placement *tree);
+
+/* What a stride loses against steps of `tick_s`, as a share of stride_loss_m, and the reverse. */
+float calibration_stride_share(float stride_s, float tick_s);
+float calibration_stride_s(float share, float tick_s);
+
+/* Reads one signal of a simulated level. */
+float signal_read(const plant *p, const weather *w, level_signal signal, int level);

@@ -1,0 +1,218 @@
+#include "lod/stream/pacing.h"
+
+#include "proto/base/vec.h"
+
+enum {
+    FRAMES_BEYOND_ROUND_TRIP = 2,
+    /* One alone may be a lost packet, after which a slow link also delivers several frames at once. */
+    LATE_READS_OF_SLOW_READER = 2,
+    MOST_LATE_READS = 3,
+    /* Chromium can give a page the first message of a batch one picture before the rest. */
+    MOST_BURSTS = 3,
+};
+
+#define FIRST_ROUND_TRIP_S 0.2f
+#define STALLED_S 2.0f
+#define SMOOTHING_S 1.0f
+
+#define LEAST_SUPPLY_BYTES_S 8e3f
+#define FIRST_SUPPLY_BYTES_S 60e3f
+#define MOST_SUPPLY_BYTES_S 12e6f
+
+/* Models and tiles may keep a frame waiting in the link's queue for this long. */
+#define QUEUE_S 0.1f
+#define FIRST_LINK_BYTES_S 20e3f
+
+/* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
+#define POSE_SHARE_OF_LIMIT 0.8f
+#define CREDIT_S 0.5f
+
+/* A link that takes fewer frames than this is given smaller ones. */
+#define ENOUGH_SENT_SHARE 0.7f
+
+/* A batch was read late if the link needed less than this share of the time that it waited. */
+#define LINK_SHARE_OF_LATE_READ 0.7f
+
+/* A gap under this share of the longest is the reader at work on a message, and not a silence. */
+#define SHORTEST_SILENCE_SHARE 0.3f
+
+/* A slow reader's window may hold this many times what it last read at once. Its supply therefore doubles
+ * while the link has room, and on a full link a frame waits for about two of its pictures. */
+#define READS_IN_FLIGHT 2.0f
+
+/* Frames this small are not what holds a viewer up, so they are made no smaller. */
+#define SMALL_FRAME_BYTES 700.0f
+
+static float limit_bytes(const pacing *p, float max_kbit_s)
+{
+    return max_kbit_s > 0 ? max_kbit_s * 125 / p->rate_hz : INFINITY;
+}
+
+float pacing_smoothing(const pacing *p)
+{
+    return 1 / (1 + SMOOTHING_S * p->rate_hz);
+}
+
+pacing pacing_open(float rate_hz)
+{
+    return (pacing){.rate_hz = rate_hz,
+                    .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz,
+                    .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
+                    .sent_share = 1};
+}
+
+/* A viewer that draws a few pictures a second reads its socket only between them. Its window fills, and
+ * frames are skipped, but its link has room for models and for full detail. */
+static bool is_slow_reader(const pacing *p)
+{
+    return p->late_reads >= LATE_READS_OF_SLOW_READER;
+}
+
+static const sent_frame *oldest_in_flight(const pacing *p)
+{
+    return &p->sent[(p->frames_acked + 1) % PACING_FRAMES_REMEMBERED];
+}
+
+static void begin_batch(pacing *p)
+{
+    const uint64_t due_tick = oldest_in_flight(p)->tick + p->round_trip_ticks;
+    p->batch = (frame_batch){.last_frame = p->frames_sent,
+                             .tick = due_tick > p->ack_tick ? due_tick : p->ack_tick,
+                             .bytes = maxf((float)(p->bytes_sent - p->bytes_acked), 1)};
+}
+
+static void add_to_batch(pacing *p, uint64_t frame_number, uint64_t tick)
+{
+    frame_batch *b = &p->batch;
+    const float gap_ticks = tick > b->tick ? (float)(tick - b->tick) : 0.0f;
+    b->tick = tick;
+    if (gap_ticks > maxf(1, SHORTEST_SILENCE_SHARE * b->longest_silence_ticks)) {
+        b->bursts++;
+        b->burst_bytes = 0;
+        b->silent_ticks += gap_ticks;
+        b->longest_silence_ticks = maxf(b->longest_silence_ticks, gap_ticks);
+        b->leading_bytes += (float)(oldest_in_flight(p)->bytes_sent - p->bytes_acked);
+    } else {
+        b->busy_ticks += gap_ticks;
+    }
+    b->burst_bytes += (float)(p->sent[frame_number % PACING_FRAMES_REMEMBERED].bytes_sent - p->bytes_acked);
+    b->largest_burst_bytes = maxf(b->largest_burst_bytes, b->burst_bytes);
+}
+
+static void end_batch(pacing *p)
+{
+    const frame_batch *b = &p->batch;
+    /* The link can be timed only on the frames that followed another within a burst. */
+    const float timed_share = 1 - b->leading_bytes / b->bytes, timed_ticks = b->busy_ticks + (float)b->bursts;
+    const float waited_ticks = b->silent_ticks + b->busy_ticks;
+    if (b->bursts <= MOST_BURSTS && timed_ticks < LINK_SHARE_OF_LATE_READ * waited_ticks * timed_share) {
+        p->late_reads += p->late_reads < MOST_LATE_READS;
+        p->read_bytes = b->largest_burst_bytes;
+    } else if (timed_ticks > MOST_BURSTS) { /* a quicker batch shows nothing either way */
+        p->late_reads -= p->late_reads > 0;
+        p->read_bytes = minf(p->read_bytes, b->largest_burst_bytes);
+    }
+    p->batch.last_frame = 0;
+}
+
+static void time_batch(pacing *p, uint64_t frame_number, uint64_t tick)
+{
+    if (!p->batch.last_frame && p->skipped_in_a_row > 0)
+        begin_batch(p);
+    if (p->batch.last_frame) {
+        add_to_batch(p, frame_number, tick);
+        if (frame_number >= p->batch.last_frame)
+            end_batch(p);
+    } else if (tick != p->ack_tick && ++p->batch.steady_ticks > MOST_BURSTS) {
+        p->late_reads = 0;
+    }
+    p->ack_tick = tick;
+}
+
+void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
+{
+    if (frame_number <= p->frames_acked || frame_number > p->frames_sent)
+        return;
+    time_batch(p, frame_number, tick);
+    p->frames_acked = frame_number;
+    const sent_frame *sent = &p->sent[frame_number % PACING_FRAMES_REMEMBERED];
+    const uint64_t sent_tick = sent->tick;
+    p->bytes_acked = sent->bytes_sent;
+    if (p->frames_sent - frame_number >= PACING_FRAMES_REMEMBERED || tick < sent_tick)
+        return;
+    const uint32_t trip_ticks = (uint32_t)(tick - sent_tick) + 1;
+    if (p->round_trip_ticks == 0 || trip_ticks < p->round_trip_ticks)
+        p->round_trip_ticks = trip_ticks;
+    /* A low figure says something of the link only if the frame had to queue. */
+    const float delivered = (float)(sent->bytes_sent - sent->bytes_acked) / (float)trip_ticks;
+    const bool queued = (float)(trip_ticks - p->round_trip_ticks) > QUEUE_S * p->rate_hz;
+    p->link_bytes = maxf(delivered, p->link_bytes * (queued ? 1 - 3 * pacing_smoothing(p) : 1));
+}
+
+static float round_trip_ticks(const pacing *p)
+{
+    return p->round_trip_ticks ? (float)p->round_trip_ticks : FIRST_ROUND_TRIP_S * p->rate_hz;
+}
+
+static float window_frames(const pacing *p)
+{
+    return minf(round_trip_ticks(p) + FRAMES_BEYOND_ROUND_TRIP, PACING_FRAMES_REMEMBERED);
+}
+
+bool pacing_may_send(pacing *p, float max_kbit_s)
+{
+    const float limit = limit_bytes(p, max_kbit_s);
+    p->credit_bytes = isinf(limit) ? 0.0f : minf(p->credit_bytes + limit, limit * CREDIT_S * p->rate_hz);
+
+    /* Skip rather than queue: these poses would be stale before a slow viewer read them. Count
+     * acknowledgements, because the kernel hides seconds of backlog. */
+    const bool window_is_full = (float)(p->frames_sent - p->frames_acked) >= window_frames(p);
+    const bool link_is_full = window_is_full && !is_slow_reader(p);
+    p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, pacing_smoothing(p));
+    if (link_is_full && p->skipped_in_a_row == 0)
+        p->supply_bytes = maxf(0.5f * p->supply_bytes, LEAST_SUPPLY_BYTES_S / p->rate_hz);
+    p->skipped_in_a_row = window_is_full ? p->skipped_in_a_row + 1 : 0;
+    return !window_is_full && p->credit_bytes >= 0;
+}
+
+bool pacing_is_stalled(const pacing *p)
+{
+    return (float)p->skipped_in_a_row > STALLED_S * p->rate_hz;
+}
+
+static float link_supply_bytes(const pacing *p)
+{
+    const float room = p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) -
+                       (float)(p->bytes_sent - p->bytes_acked);
+    const float supply_bytes = minf(p->supply_bytes, maxf(room, LEAST_SUPPLY_BYTES_S / p->rate_hz));
+    if (!is_slow_reader(p))
+        return supply_bytes;
+    const float share_bytes = READS_IN_FLIGHT * p->read_bytes / window_frames(p) - p->frame_bytes;
+    return clampf(share_bytes, supply_bytes, MOST_SUPPLY_BYTES_S / p->rate_hz);
+}
+
+size_t pacing_supply_bytes(const pacing *p, float max_kbit_s)
+{
+    const float limit = limit_bytes(p, max_kbit_s);
+    return (size_t)minf(link_supply_bytes(p),
+                        maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
+}
+
+float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
+{
+    const float link_bytes =
+        p->sent_share < ENOUGH_SENT_SHARE ? p->frame_bytes * p->sent_share / ENOUGH_SENT_SHARE : INFINITY;
+    return minf(POSE_SHARE_OF_LIMIT * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
+}
+
+void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_bytes)
+{
+    const bool prompt = p->round_trip_ticks && p->frames_sent - p->frames_acked <= p->round_trip_ticks;
+    if (prompt && (float)supply_bytes > 0.5f * p->supply_bytes)
+        p->supply_bytes =
+            minf(p->supply_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_SUPPLY_BYTES_S / p->rate_hz);
+    p->bytes_sent += frame_bytes + supply_bytes;
+    p->sent[++p->frames_sent % PACING_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
+    p->credit_bytes -= (float)(frame_bytes + supply_bytes);
+    p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, pacing_smoothing(p));
+}

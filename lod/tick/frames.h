@@ -1,0 +1,26 @@
+/* One viewer's sights as frames, in the encoding that it asked for. */
+#pragma once
+
+#include "lod/stream/grids.h"
+#include "lod/view/sights.h"
+
+/* A zeroed one is for `plain`. */
+typedef struct framer {
+    pose_encoding encoding;
+
+    sent_span plain_grid;
+    LIST(float) grid_winds_m_s;
+    LIST(tree_record) records;
+    LIST(limb_record) limb_records;
+
+    packed_writer packed;
+
+} framer;
+
+void framer_close(framer *f);
+
+/* The next frame relies on none before it. */
+void framer_restart(framer *f);
+
+/* `header` lacks only its grids and records. `grid` may be NULL. */
+void framer_write(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid);

@@ -1,0 +1,355 @@
+#include "lod/tick/viewer.h"
+
+#include "sim/cost/work.h"
+
+#define GRID_SHARE_OF_LIMIT 0.25f
+
+/* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
+ */
+#define SCAN_EVERY_S 0.4f
+#define SCAN_ZOOM_SHARE 0.05f
+#define SCAN_MOVE_M 1.0f
+
+/* Far trees' choices stand through other scans for this long, unless the eye or the wind changes more than
+ * this. */
+#define FAR_EVERY_S 0.75f
+#define FAR_MOVE_M 2.0f
+#define FAR_WIND_SHARE 0.03f
+#define FAR_TURN_RAD 0.01f
+
+/* A viewer earns this much work a second for finding and choosing trees: its allowance, within these shares
+ * of a thread. It can save up a little. One that has overspent waits, and is sent no frame that its choices
+ * do not fit. */
+#define LEAST_SCAN_SHARE 0.02f
+#define MOST_SCAN_SHARE 0.1f
+#define SCAN_CREDIT_S 0.25f
+#define SCAN_DEBT_S 1.0f /* only for a scan that its next frame needs */
+
+/* In real time, so that one scan takes only part of a tick. */
+#define SIGHTS_A_THREAD_SECOND 720e3f
+
+#define LEAST_LINK_ALLOWANCE 30.0f
+
+/* A report that is looser than asked is looked at again this often. */
+#define REPORT_EVERY_S 0.1
+
+#define LOOSE_EVERY_S 0.1
+
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o, const bulletin *b,
+                   const model_forms *model_messages)
+{
+    viewer *v = NEW(viewer, 1);
+    *v = (viewer){
+        .id = id,
+        .framer.encoding = encoding,
+        .sights.plain = encoding == ENCODING_PLAIN,
+        .stepped = stepped,
+        .outlook = o,
+        .bulletin = b,
+        .interest.options = view_default_options(),
+        .supply = supply_open(&o->world->changes, model_messages),
+        .pacing = pacing_open((float)o->world->weather.rate_hz),
+        .sights.looseness = 1,
+
+    };
+    return v;
+}
+
+void viewer_restart(viewer *v, watchlist *list)
+{
+    sights_clear(&v->sights, 0);
+    sights_attach(&v->sights, list);
+    recall_close(&v->sights.recall);
+    memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
+    v->interest.lens = (lens){0};
+    v->grid = NULL;
+    v->grid_tick = 0;
+    v->reported_tick = 0;
+    framer_restart(&v->framer);
+    v->must_scan = true;
+}
+
+void viewer_free(viewer *v, watchlist *list)
+{
+    viewer_restart(v, list);
+    sights_close(&v->sights);
+    supply_close(&v->supply);
+    framer_close(&v->framer);
+    reader_close(&v->reader);
+    buffer_free(&v->out);
+    free(v->interest.pinned.items);
+
+    free(v);
+}
+
+static sight_context context_of(const viewer *v)
+{
+    const float most_sights =
+        v->stepped ? INFINITY : SIGHTS_A_THREAD_SECOND / (float)v->outlook->world->weather.rate_hz;
+    return (sight_context){v->outlook,   &v->interest, &v->supply,  v->bulletin,
+                           v->allowance, most_sights,  v->new_work, grid_penalty(&v->grid_plan)};
+}
+
+void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count)
+{
+    const changes *c = &v->outlook->world->changes;
+    size_t kept = 0;
+    for (size_t i = 0; i < v->interest.pinned.count; i++) {
+        const pinned_tree pinned = v->interest.pinned.items[i];
+        if (!changes_is_planted(c, pinned.tree) || !changes_of(c, pinned.tree)->removed)
+            v->interest.pinned.items[kept++] = pinned;
+    }
+    v->interest.pinned.count = kept;
+    for (size_t i = 0; i < count && !v->must_scan; i++)
+        v->must_scan = sights_find(&v->sights, trees[i]);
+}
+
+float viewer_newcomer_px(const viewer *v)
+{
+    const interest *in = &v->interest;
+    const camera usual = camera_default();
+    const bool is_peculiar = in->pinned.count > 0 || in->options.cut != WIRE_CUT_AUTOMATIC ||
+                             in->options.leaves == LEAVES_ARTICULATED ||
+                             v->sights.stirred_cost > 0.25f * v->sights.cost;
+    return is_peculiar ? 0.0f : v->reported_px * minf(camera_focal_px(&usual) / in->lens.focal_px, 1);
+}
+
+static float frame_budget_bytes(const viewer *v)
+{
+    return v->stepped ? INFINITY : pacing_frame_budget_bytes(&v->pacing, v->interest.options.max_kbit_s);
+}
+
+/* The cost whose frames would just fill the link, at the bytes that each unit of cost has lately taken. */
+static float link_allowance(viewer *v)
+{
+    if (v->sending)
+        v->sent_cost = mixf(v->sent_cost, v->sights.cost, pacing_smoothing(&v->pacing));
+    const float room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
+    return isinf(room) || v->pacing.frames_sent == 0 ? INFINITY
+                                                     : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
+}
+
+static bool scan_would_help(const viewer *v)
+{
+    const weather *w = &v->outlook->world->weather;
+    /* Viewers take turns, so that those who join together do not look together. */
+    const uint64_t every_ticks = (uint64_t)fmax(round(SCAN_EVERY_S * w->rate_hz), 1),
+                   since_ticks = w->tick - v->scanned_tick;
+    const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
+    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed || v->sights.cost > 1.1f * v->allowance;
+}
+
+/* Whether the last scan's choices are wrong for the next frame. */
+static bool scan_is_needed(const viewer *v)
+{
+    const lens *now = &v->interest.lens, *then = &v->scanned_lens;
+    if (v->must_scan || now->jumped)
+        return true;
+    if (!v->interest.has_camera)
+        return false;
+    const view_cone allowed = lens_cone_ahead(then, 0);
+    const float turned_rad = vec3_distance(now->camera.forward, then->camera.forward);
+    return now->camera.tolerance_px != then->camera.tolerance_px ||
+           turned_rad + now->cone.half_angle_rad >
+               mixf(then->cone.half_angle_rad, allowed.half_angle_rad, 0.7f) ||
+           now->focal_px > then->focal_px * (1 + SCAN_ZOOM_SHARE) ||
+           vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
+}
+
+/* A viewer that has been loosened keeps the same error in metres through a change of tolerance or zoom, since
+ * that is what it can afford. */
+static void carry_looseness(viewer *v)
+{
+    const lens *now = &v->interest.lens, *then = &v->scanned_lens;
+    if (v->sights.looseness > 1 && now->focal_px > 0 && then->focal_px > 0)
+        v->sights.looseness =
+            clampf(v->sights.looseness * (then->camera.tolerance_px / now->camera.tolerance_px) *
+                       (now->focal_px / then->focal_px),
+                   1, sights_most_looseness(&v->interest));
+}
+
+static void scan(viewer *v)
+{
+    const weather *w = &v->outlook->world->weather;
+    const lens *now = &v->interest.lens;
+    carry_looseness(v);
+    v->steady = !v->must_scan && !v->is_alarmed && !now->jumped &&
+                now->focal_px == v->scanned_lens.focal_px &&
+                v->latest_camera.tolerance_px == v->scanned_lens.camera.tolerance_px;
+    const bool keep_far = v->steady && (double)(w->tick - v->far.tick) < FAR_EVERY_S * w->rate_hz &&
+                          vec3_distance(now->camera.eye_m, v->far.eye_m) < FAR_MOVE_M &&
+                          now->camera.view_distance_m == v->scanned_lens.camera.view_distance_m &&
+                          fabsf(v->outlook->soon_m_s - v->far.wind_m_s) <= FAR_WIND_SHARE * v->far.wind_m_s;
+    if (!keep_far)
+        v->far = (far_choice){w->tick, now->camera.eye_m, v->outlook->soon_m_s};
+    const sight_context context = context_of(v);
+    const bool has_turned =
+        vec3_distance(now->camera.forward, v->scanned_lens.camera.forward) > FAR_TURN_RAD ||
+        now->turn_rad_s > v->scanned_lens.turn_rad_s + FAR_TURN_RAD;
+    sights_scan(&v->sights, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
+    v->scanned = true;
+    v->must_scan = v->is_alarmed = false;
+    v->scanned_allowance = v->allowance;
+    v->scanned_lens = *now;
+    v->scanned_tick = w->tick;
+}
+
+void viewer_look(viewer *v, float allowance, supply_budget share)
+{
+    const weather *w = &v->outlook->world->weather;
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    v->will_scan = v->scanned = v->sending = false;
+    if (v->interest.has_camera)
+        lens_follow(&v->interest.lens, &v->latest_camera, (float)(1 / w->rate_hz));
+    if (viewer_is_watching(v)) {
+        v->sending = v->stepped || pacing_may_send(&v->pacing, max_kbit_s);
+        v->frames_skipped += !v->sending;
+    }
+    if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
+        sights_clear(&v->sights, w->tick);
+        v->scanned = v->must_scan = true;
+        return;
+    }
+    v->allowance = minf(allowance, link_allowance(v));
+    v->is_alarmed |= reader_is_alarmed(v->bulletin, &v->interest);
+    const float earned_work = clampf(allowance * (float)w->rate_hz, LEAST_SCAN_SHARE * WORK_A_THREAD_SECOND,
+                                     MOST_SCAN_SHARE * WORK_A_THREAD_SECOND);
+    v->scan_credit = minf(v->scan_credit + earned_work / (float)w->rate_hz, earned_work * SCAN_CREDIT_S);
+    /* It must let go of trees at once if it has been loosened, since they cost everybody's time. */
+    const float least_credit = scan_is_needed(v) ? -earned_work * SCAN_DEBT_S : 0.0f;
+    if (v->scan_credit < least_credit && !v->stepped &&
+        (v->sights.cost <= v->allowance || 2 * v->allowance > v->scanned_allowance)) {
+        v->must_scan = scan_is_needed(v);
+        v->frames_skipped += v->sending && v->must_scan;
+        v->sending &= !v->must_scan;
+        return;
+    }
+    if (v->sending) {
+        const size_t link_bytes = pacing_supply_bytes(&v->pacing, max_kbit_s);
+        share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
+        const supply_budget budget = v->stepped ? (supply_budget){SIZE_MAX, UINT32_MAX} : share;
+        /* A tile that was dropped must be out of sight before the next frame. */
+        v->must_scan |= supply_send(&v->supply, &v->interest, budget, &v->out) <= v->sights.reach_m;
+    }
+    v->will_scan = scan_is_needed(v) || scan_would_help(v);
+}
+
+void viewer_scan(viewer *v, float new_work)
+{
+    const weather *w = &v->outlook->world->weather;
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    if (!v->will_scan)
+        return;
+    if (v->interest.has_camera) {
+        const float grid_bytes = max_kbit_s > 0 && !v->stepped
+                                     ? GRID_SHARE_OF_LIMIT * max_kbit_s * 125 / (float)w->rate_hz
+                                     : INFINITY;
+        v->grid_plan = grid_plan_for(v->outlook->world, &v->latest_camera, v->framer.encoding, grid_bytes,
+                                     v->grid ? &v->grid_plan : NULL);
+    }
+    v->new_work = new_work;
+    scan(v);
+}
+
+void viewer_attach(viewer *v, watchlist *list, grid_bank *grids)
+{
+    if (v->scanned)
+        sights_attach(&v->sights, list);
+    const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
+    shared_grid *grid = wants_grid ? grid_bank_want(grids, v->outlook->world, &v->grid_plan, v->grid) : NULL;
+    if (grid != v->grid) {
+        v->earlier_grid = v->grid;
+        v->grid_tick = v->outlook->world->weather.tick;
+        v->grid = grid;
+    }
+}
+
+void viewer_choose(viewer *v)
+{
+    const sight_context context = context_of(v);
+    if (v->scanned && v->sights.all.count + (v->sights.looseness > 1) > 0)
+        sights_choose(&v->sights, &context, v->steady);
+    else if (v->scanned)
+        v->sights.cost = 0;
+    sights_blend(&v->sights, &context, false);
+}
+
+void viewer_cut_back(viewer *v, float allowance)
+{
+    v->allowance = minf(v->allowance, allowance);
+    const sight_context context = context_of(v);
+    if (v->sights.all.count > 0) {
+        sights_forget_choices(&v->sights);
+        sights_choose(&v->sights, &context, false);
+        v->reported_tick = 0;
+    } else {
+        v->sights.cost = 0;
+    }
+    sights_blend(&v->sights, &context, true);
+}
+
+void viewer_write_frame(viewer *v)
+{
+    const world *w = v->outlook->world;
+    sights_draw(&v->sights, &w->weather);
+    reader_write_news(&v->reader, v->bulletin, &v->supply, &v->out);
+    if (!v->sending)
+        return;
+    const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
+    /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
+    const sight_context context = context_of(v);
+    const bool stale =
+        (v->reported_px > v->latest_camera.tolerance_px * v->sights.looseness || v->pin_excess_m > 0) &&
+        (double)(w->weather.tick - v->reported_tick) >= REPORT_EVERY_S * w->weather.rate_hz - 0.5;
+    if (v->scanned_tick > v->reported_tick || stale) {
+        v->reported_px = sights_delivered_px(&v->sights, &context);
+        v->pin_excess_m = v->interest.pinned.count ? sights_pin_excess_m(&v->sights) : 0.0f;
+        v->reported_tick = w->weather.tick;
+    }
+    frame header = {
+        .number = v->pacing.frames_sent + 1,
+        .tick = w->weather.tick,
+        .tolerance_px = v->reported_px,
+        .wind_speed_m_s = blowing.speed_m_s,
+        .wind_direction_deg = blowing.direction_deg,
+        .leaves = v->interest.options.leaves,
+        .autumn_share = world_autumn_share(w, weather_time_s(&w->weather)),
+        .pin_excess_m = v->pin_excess_m,
+    };
+    const size_t supply_bytes = v->out.size;
+    reader_list_falling(&v->reader, v->bulletin, &v->supply, &header);
+    const uint64_t loose_ticks = (uint64_t)fmax(round(LOOSE_EVERY_S * w->weather.rate_hz), 1);
+    if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
+        reader_write_loose(&v->reader, v->bulletin, v->latest_camera.eye_m, header.tick, &v->out);
+    framer_write(&v->framer, &v->out, header, &v->sights, v->grid);
+    pacing_sent(&v->pacing, w->weather.tick, v->out.size - supply_bytes, supply_bytes);
+}
+
+float viewer_take_work(viewer *v)
+{
+    const float work = v->sights.work + v->supply.work + WORK_A_BYTE * (float)v->out.size;
+    v->scan_credit -= v->sights.work;
+    v->sights.work = v->supply.work = 0;
+    return work;
+}
+
+tree_inspection viewer_inspect(const viewer *v, const watch *t)
+{
+    const sight *seen = sights_find(&v->sights, t->tree);
+    const lens *l = &v->interest.lens;
+    tree_inspection out = {
+        .level_count = (uint32_t)t->level_count,
+        .cut = seen ? seen->cut : -1,
+        .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
+        .leaf_rms_m = t->leaf_rms_m,
+        .distance_m = tree_tip_distance_m(t->model, t->place, l->camera.eye_m),
+    };
+    for (int level = 0; level < t->level_count; level++)
+        out.level_rms_m[level] = t->levels[level].shown_m;
+    const sight_context context = context_of(v);
+    const float camera_m =
+        l->focal_px > 0 ? out.distance_m * sights_tolerance_m_per_m(&v->sights, &context, l->focal_px) : 0.0f;
+    out.threshold_m =
+        (seen && seen->showing ? seen->showing->allowed_m : camera_m) / policy_margin(&v->outlook->policy);
+    return out;
+}

@@ -1,8 +1,0 @@
-/* One argument's text, read as its declared type. */
-#pragma once
-
-#include "proto/args/args.h"
-#include "proto/base/error.h"
-
-/* On failure `expected` says what would do, such as "a number from 1 to 240". */
-bool arg_read_value(const arg *a, const char *text, error *expected);

@@ -1,0 +1,91 @@
+#include "sim/import/file_kind.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sim/import/base/signature.h"
+#include "sim/import/land/wind_file.h"
+#include "sim/import/lsystem/lsystem.h"
+#include "sim/import/scan/scan.h"
+#include "sim/import/stand/stem_map.h"
+
+static bool is_named(const char *path, const char *extensions)
+{
+    const char *dot = strrchr(path, '.');
+    const text_key key = text_fold(dot ? dot : "", sizeof key.text);
+    return text_rank(key.text, strlen(key.text), extensions) >= 0;
+}
+
+static bool has_version_key(const char *head)
+{
+    for (const char *at = head; (at = strstr(at, "sough")); at++) {
+        const char *before = at;
+        while (before > head && strchr(" \t\"'", before[-1]))
+            before--;
+        if ((before == head || strchr("\n{,", before[-1])) && at[5 + strspn(at + 5, " \"'")] == ':')
+            return true;
+    }
+    return false;
+}
+
+static bool is_lsystem(const char *head)
+{
+    error ignored;
+    lsystem *system = lsystem_parse("", head, &ignored);
+    if (system)
+        lsystem_free(system);
+    return system;
+}
+
+static file_kind kind_of_text(const char *path, const char *head, bool is_json)
+{
+    if (has_version_key(head) || is_named(path, "yaml yml"))
+        return FILE_SCENE;
+    if (is_json)
+        return FILE_STEMS;
+    if (scan_recognises(head))
+        return FILE_SCAN;
+    if (is_lsystem(head))
+        return FILE_LSYSTEM;
+    const stem_map_signs signs = stem_map_recognises(head);
+    if (wind_file_recognises(head) && signs < STEM_MAP_SIZED)
+        return FILE_WIND;
+    if (signs < STEM_MAP_PLACED && is_named(path, "ls"))
+        return FILE_LSYSTEM;
+    return signs > STEM_MAP_NO_TABLE || is_named(path, "csv tsv") ? FILE_STEMS : FILE_UNKNOWN;
+}
+
+static file_kind kind_of_head(const char *path, const unsigned char *bytes, size_t size)
+{
+    const signature found = signature_of(bytes, size);
+    if (found == SIGNATURE_PNG || found == SIGNATURE_GRID || is_named(path, "raw r16"))
+        return FILE_HEIGHTS;
+    if (is_named(path, "node ele"))
+        return FILE_MESH;
+    if (found != SIGNATURE_TEXT && found != SIGNATURE_JSON)
+        return found == SIGNATURE_BINARY ? FILE_UNKNOWN : FILE_MESH;
+    char *head = text_decode(bytes, size);
+    char *last_line = size == SIGNATURE_HEAD_BYTES ? strrchr(head, '\n') : NULL;
+    if (last_line && last_line - head > SIGNATURE_HEAD_BYTES / 8)
+        *last_line = '\0';
+    const file_kind kind = kind_of_text(path, head, found == SIGNATURE_JSON);
+    free(head);
+    return kind;
+}
+
+file_kind file_kind_of(const char *path, const char **advice)
+{
+    /* A pipe can be read only once. */
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return FILE_UNKNOWN;
+    unsigned char *bytes = NEW(unsigned char, SIGNATURE_HEAD_BYTES);
+    const size_t size = fread(bytes, 1, SIGNATURE_HEAD_BYTES, file);
+    fclose(file);
+    *advice = signature_foreign(bytes, size);
+    const file_kind kind = *advice ? FILE_FOREIGN : kind_of_head(path, bytes, size);
+    free(bytes);
+    return kind;
+}

@@ -1,0 +1,170 @@
+#include "sim/rules/colliders.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A collider that has moved, or whose edge has turned, faster than this has been put somewhere else, and
+ * meets nothing on the way. */
+#define TELEPORT_M_S 300.0f
+
+static client_inputs *inputs_of(collider_set *set, uint64_t client)
+{
+    client_inputs *h = id_map_get_or_new(&set->by_client, client, sizeof *h);
+    if (h->number == 0) {
+        h->client = client;
+        h->number = ++set->numbers_given;
+        id_map_set(&set->by_number, h->number, h);
+        LIST_PUSH(set->clients, h);
+    }
+    return h;
+}
+
+void colliders_forget_client(collider_set *set, uint64_t client)
+{
+    client_inputs *h = id_map_remove(&set->by_client, client);
+    if (!h)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < set->clients.count; i++)
+        if (set->clients.items[i] != h)
+            set->clients.items[kept++] = set->clients.items[i];
+    set->clients.count = kept;
+    set->collider_count -= h->colliders.count;
+    id_map_remove(&set->by_number, h->number);
+    free(h->colliders.items);
+    free(h->grabs.items);
+    free(h);
+}
+
+void colliders_drop_grabs(collider_set *set)
+{
+    for (size_t i = 0; i < set->clients.count; i++)
+        set->clients.items[i]->grabs.count = 0;
+}
+
+void colliders_free(collider_set *set)
+{
+    while (set->clients.count)
+        colliders_forget_client(set, set->clients.items[0]->client);
+    id_map_free(&set->by_client);
+    id_map_free(&set->by_number);
+    free(set->clients.items);
+    free(set->solids.items);
+    free(set->places.items);
+}
+
+bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err)
+{
+    client_inputs *h = inputs_of(set, client);
+    const size_t count = colliders.size / sizeof(wire_collider),
+                 others = set->collider_count - h->colliders.count;
+    if (others + count > COLLIDERS_MOST)
+        return error_set(err, "all clients together may have %d colliders, and the others have %zu",
+                         COLLIDERS_MOST, others);
+    held_collider next[WIRE_MAX_COLLIDERS];
+    for (size_t i = 0; i < count; i++) {
+        wire_collider c;
+        memcpy(&c, colliders.data + i * sizeof c, sizeof c);
+        c.pose.rotation = quat_unit(c.pose.rotation);
+        next[i] = (held_collider){
+            {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
+        for (const held_collider *last = h->colliders.items;
+             last && last < h->colliders.items + h->colliders.count; last++)
+            next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;
+    }
+    memcpy(LIST_RESERVE(h->colliders, count), next, count * sizeof *next);
+    h->colliders.count = count;
+    set->collider_count = others + count;
+    return true;
+}
+
+bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, bytes grabs, error *err)
+{
+    const size_t count = grabs.size / sizeof(wire_grab);
+    held_grab next[WIRE_MAX_GRABS];
+    for (size_t i = 0; i < count; i++) {
+        wire_grab g;
+        memcpy(&g, grabs.data + i * sizeof g, sizeof g);
+        const int64_t tree = changes_find_tree(&w->changes, g.tree);
+        if (tree < 0)
+            return error_set(err, "there is no tree %" PRIu64 " to grab; use an id from a tile or a ray",
+                             g.tree);
+        const uint32_t joints = world_model(w, world_tree(w, (uint32_t)tree))->skeleton.joint_count;
+        if (g.joint >= joints)
+            return error_set(err, "tree %" PRIu64 " has no joint %u to grab; its last is %u", g.tree, g.joint,
+                             joints - 1);
+        next[i] = (held_grab){g.tree, g.id, {0, g.joint, g.along, g.goal_m, g.most_n}};
+    }
+    client_inputs *h = inputs_of(set, client);
+    memcpy(LIST_RESERVE(h->grabs, count), next, count * sizeof *next);
+    h->grabs.count = count;
+    return true;
+}
+
+static void aim_collider(held_collider *c, float rate_hz)
+{
+    solid *s = &c->solid;
+    s->velocity_m_s = vec3_scale(vec3_sub(c->goal.position_m, s->pose.position_m), rate_hz);
+    const quat turn = quat_mul(c->goal.rotation, quat_inverse(s->pose.rotation));
+    const vec3 axis = {turn.x, turn.y, turn.z};
+    s->spin_rad_s = vec3_scale(vec3_unit(axis, VEC3_ZERO),
+                               copysignf(2 * rate_hz, turn.w) * atan2f(vec3_length(axis), fabsf(turn.w)));
+    if (maxf(vec3_length(s->velocity_m_s), vec3_length(s->spin_rad_s) * solid_reach_m(s)) > TELEPORT_M_S) {
+        s->pose = c->goal;
+        s->velocity_m_s = s->spin_rad_s = VEC3_ZERO;
+    }
+}
+
+void colliders_begin_tick(collider_set *set, float rate_hz)
+{
+    set->solids.count = set->places.count = 0;
+    for (size_t i = 0; i < set->clients.count; i++) {
+        client_inputs *h = set->clients.items[i];
+        for (size_t k = 0; k < h->colliders.count; k++) {
+            held_collider *c = &h->colliders.items[k];
+            aim_collider(c, rate_hz);
+            c->solid.id = set->solids.count;
+            h->impulses[k] = (wire_force){.id = c->id};
+            LIST_PUSH(set->solids, c->solid);
+            LIST_PUSH(set->places, (collider_place){h, k});
+        }
+        for (size_t k = 0; k < h->grabs.count; k++)
+            h->impulses[h->colliders.count + k] = (wire_force){.id = h->grabs.items[k].id, .is_grab = true};
+    }
+}
+
+void colliders_end_tick(collider_set *set)
+{
+    for (size_t i = 0; i < set->places.count; i++) {
+        held_collider *c = &set->places.items[i].owner->colliders.items[set->places.items[i].index];
+        c->solid.pose = c->goal;
+    }
+}
+
+const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
+                                    vec3 moment_n_m_s)
+{
+    client_inputs *h = id_map_get(&set->by_number, source >> 32);
+    const size_t index = (uint32_t)source;
+    if (!h)
+        return NULL;
+    wire_force *f = &h->impulses[index];
+    f->force_n = vec3_add(f->force_n, impulse_n_s);
+    if (index < h->colliders.count)
+        f->torque_nm = vec3_add(
+            vec3_add(f->torque_nm, moment_n_m_s),
+            vec3_cross(vec3_sub(point_m, h->colliders.items[index].solid.pose.position_m), impulse_n_s));
+    return h;
+}
+
+size_t colliders_list_forces(const client_inputs *inputs, float rate_hz, wire_force *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->colliders.count + inputs->grabs.count; i++) {
+        const wire_force f = inputs->impulses[i];
+        if (vec3_dot(f.force_n, f.force_n) > 0)
+            out[count++] = (wire_force){f.id, f.is_grab, vec3_scale(f.force_n, rate_hz),
+                                        vec3_scale(f.torque_nm, rate_hz)};
+    }
+    return count;
+}

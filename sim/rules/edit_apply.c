@@ -1,0 +1,305 @@
+#include "sim/rules/edit_apply.h"
+
+#include <string.h>
+
+#include "sim/rules/edit_conflict.h"
+#include "sim/rules/edit_limits.h"
+
+#define AUTUMN_DURATION_S 60.0f
+
+/* A blast strips no leaves below the first speed, and all at the second. */
+#define STRIPPING_M_S STORM_LEAST_GUST_M_S
+#define STRIPPED_M_S 120.0f
+
+/* An edit that reaches a daemon later than this has its lasting effects, and no others. */
+#define STALE_AFTER_S 1.0
+
+enum {
+    LEAVES_TORN_FROM_A_TREE = 600,
+    TREES_TORN_BY_A_BLAST = WRECKAGE_MAX_LEAVES / LEAVES_TORN_FROM_A_TREE,
+};
+
+static bool is_stale(const world_rules *r, uint64_t tick)
+{
+    return r->loading || (double)rules_now(r) - (double)tick > STALE_AFTER_S * r->def.rate_hz;
+}
+
+static void tell(world_rules *r, uint32_t tree, forest_event event)
+{
+    const placement *place = world_tree(&r->world, tree);
+    event.tree = place->id;
+    event_log_add(&r->events, tile_at(place->position_m), event);
+}
+
+static void note_place(world_rules *r, uint32_t tree)
+{
+    const placement *place = world_tree(&r->world, tree);
+    LIST_PUSH(r->effects.places, sphere_placed(place, world_model(&r->world, place)->bounds));
+}
+
+/* `event` has the cause, and any pose and velocity that the joint broke with. */
+static void sever(world_rules *r, uint32_t tree, forest_event event, vec3 fell_toward, bool ours)
+{
+    const placement *place = world_tree(&r->world, tree);
+    const skeleton *s = &world_model(&r->world, place)->skeleton;
+    const tree_change *change = changes_of(&r->world.changes, tree);
+    if (!change_has_joint(change, s, event.joint))
+        return;
+    /* As of the break and not of now, so that it is the same whenever the edit arrives. */
+    const float shed_share =
+        piece_shed_share(s, change ? change->shed_share : 0.0f,
+                         world_autumn_share(&r->world, (double)event.tick / r->def.rate_hz));
+    const debris_launch launch = {{event.point_m, event.rotation}, event.vector, .fell_toward = fell_toward};
+    wreckage_sever(r->wreck, tree, event.joint, shed_share, &launch, ours);
+    if (event.detail != BROKEN_BY_TOUCH) {
+        event.point_m = transform_point((transform){place->position_m, place->rotation},
+                                        vec3_scale(s->joints[event.joint].base_m, place->scale));
+        event.rotation = place->rotation;
+    }
+    tell(r, tree, event);
+    LIST_PUSH(r->effects.disturbed, tree);
+    if (event.detail != BROKEN_BY_WIND)
+        note_place(r, tree);
+}
+
+static void fell(world_rules *r, uint32_t tree, const edit *e, bool ours)
+{
+    const float scale = world_tree(&r->world, tree)->scale;
+    uint32_t root = 0;
+    for (int32_t joint; (joint = felling_next_joint(rules_skeleton(r, tree), scale, &root)) >= 0;)
+        sever(r, tree, (forest_event){.tick = e->tick, .kind = EVENT_BREAK, .joint = (uint32_t)joint},
+              e->toward, ours);
+}
+
+static void clear(world_rules *r, uint32_t tree, uint32_t joint, uint64_t tick)
+{
+    const tree_change *change = changes_of(&r->world.changes, tree);
+    for (size_t i = 0; change && i < change->pieces.count; i++) {
+        const tree_piece piece = change->pieces.items[i];
+        if ((joint == EDIT_NO_JOINT || joint == piece.joint) && wreckage_clear(r->wreck, tree, piece.joint))
+            tell(r, tree,
+                 (forest_event){.tick = tick,
+                                .kind = EVENT_CLEAR,
+                                .joint = piece.joint,
+                                .point_m = piece.pose.position_m,
+                                .rotation = piece.pose.rotation});
+    }
+}
+
+static void tell_of_place(world_rules *r, uint32_t tree, event_kind kind, uint64_t tick)
+{
+    const placement *place = world_tree(&r->world, tree);
+    tell(r, tree,
+         (forest_event){
+             .tick = tick, .kind = kind, .point_m = place->position_m, .rotation = place->rotation});
+    note_place(r, tree);
+}
+
+uint32_t rules_plant(world_rules *r, placement place)
+{
+    const scene *s = r->def.scene;
+    place.exposure = tree_model_exposure(s->models[place.model].model, &s->wind, place.scale);
+    const uint32_t tree = changes_plant(&r->world.changes, &place);
+    LIST_PUSH(r->effects.planted, tree);
+    return tree;
+}
+
+void rules_remove(world_rules *r, uint32_t tree)
+{
+    changes_remove(&r->world.changes, tree);
+    LIST_PUSH(r->effects.removed, tree);
+}
+
+static void shed(world_rules *r, uint32_t tree, float share, bool shows_leaves)
+{
+    if (shows_leaves)
+        wreckage_tear_leaves(r->wreck, tree, world_shed_share(&r->world, tree), share,
+                             LEAVES_TORN_FROM_A_TREE);
+    changes_shed(&r->world.changes, tree, share);
+}
+
+static void begin_autumn(world_rules *r, float share, float duration_s, uint64_t tick)
+{
+    const double start_s = (double)tick / r->world.weather.rate_hz;
+    r->world.autumn = (autumn){world_autumn_share(&r->world, start_s), share, start_s, duration_s};
+    r->stripped_share = share;
+}
+
+typedef struct field_start {
+    world_rules *rules;
+    const force_field *field;
+    size_t stripped, tear_every; /* leaves are set loose from one in so many trees, or from none for 0 */
+} field_start;
+
+static void feel_field(void *context, uint32_t tree, const placement *place)
+{
+    field_start *start = context;
+    world_rules *r = start->rules;
+    const tree_model *model = world_model(&r->world, place);
+    if (!r->loading)
+        LIST_PUSH(r->effects.disturbed, tree);
+    r->work += FIELD_WORK_A_TREE;
+    if (start->field->kind != FIELD_BLAST || model->skeleton.air.flutter_rad == 0)
+        return;
+    const vec3 crown_m = sphere_placed(place, (sphere){.centre_m = model->drag_centre_m}).centre_m;
+    const float speed_m_s = vec3_length(force_field_wind_m_s(start->field, start->field->centre_m, crown_m));
+    const float share = (speed_m_s - STRIPPING_M_S) / (STRIPPED_M_S - STRIPPING_M_S);
+    const tree_change *change = changes_of(&r->world.changes, tree);
+    if (share > 0)
+        shed(r, tree, mixf(change ? change->shed_share : 0.0f, 1, share),
+             start->tear_every && start->stripped++ % start->tear_every == 0);
+}
+
+static void count_tree(void *context, uint32_t tree, const placement *place)
+{
+    (void)tree, (void)place;
+    ++*(size_t *)context;
+}
+
+static void start_field(world_rules *r, const edit *e)
+{
+    weather *w = &r->world.weather;
+    const force_field field = edit_field(r, e);
+    const bool matters = field.start_s + field.duration_s + WEATHER_HISTORY_S > weather_time_s(w);
+    const bool strips = field.kind == FIELD_BLAST && field.speed_m_s > STRIPPING_M_S;
+    const sphere bounds = world_field_first_bounds(&field);
+    if (matters) {
+        weather_add_field(w, &field);
+        edit_count_field(r, e->author.client, &field);
+        LIST_PUSH(r->effects.places, bounds);
+    }
+    field_start start = {r, .field = &field};
+    if (strips && !is_stale(r, e->tick)) {
+        const sphere stripping = {field.centre_m, field.radius_m * (1 - STRIPPING_M_S / field.speed_m_s)};
+        changes_visit(&r->world.changes, stripping, 0, count_tree, &start.tear_every);
+        start.tear_every = 1 + start.tear_every / TREES_TORN_BY_A_BLAST;
+    }
+    if (matters || strips)
+        changes_visit(&r->world.changes, bounds, 0, feel_field, &start);
+}
+
+static void plan_expiry(world_rules *r, const forest_event *rest)
+{
+    const float expire_s = r->def.scene->damage.expire_s;
+    if (expire_s > 0)
+        LIST_PUSH(r->expiries, (expiry){rest->tick + (uint64_t)(expire_s * r->world.weather.rate_hz),
+                                        rest->tree, .joint = rest->joint});
+}
+
+/* By a daemon that took the fall over while its own was only slow, or that sent a report twice. */
+static bool is_retold(const world_rules *r, const falling_piece *fall, uint64_t tick)
+{
+    return r->log.is_shared && (tick < fall->heard_tick ||
+                                (tick == fall->heard_tick && fall->heard_report != r->reports_applied));
+}
+
+static void apply_record(world_rules *r, const report_record *record, bool ours)
+{
+    const forest_event *event = &record->event;
+    if (event->kind == EVENT_STRIP) {
+        if (event->amount > r->world.autumn.to_share)
+            begin_autumn(r, event->amount, STORM_STRIPPING_S, event->tick);
+        return;
+    }
+    const int64_t found = changes_find_tree(&r->world.changes, event->tree);
+    const uint32_t tree = (uint32_t)found;
+    if (found < 0 || !marks_are_equal(rules_marks_of(r, tree), record->marks))
+        return;
+    falling_piece *fall = id_map_get(&r->wreck->falling, piece_id(tree, event->joint));
+    if (event->kind == EVENT_BREAK) {
+        forest_event broken = *event;
+        broken.vector = event->detail == BROKEN_BY_WIND ? VEC3_ZERO : event->vector;
+        /* A stem goes over downwind, where a limb only drops. */
+        const bool is_stem =
+            event->detail == BROKEN_BY_WIND && event->joint < rules_skeleton(r, tree)->level_end[0];
+        sever(r, tree, broken, is_stem ? event->vector : VEC3_ZERO, ours);
+    } else if (event->kind == EVENT_CLEAR) {
+        clear(r, tree, event->joint, event->tick);
+    } else if (event->kind == EVENT_IMPACT && fall && !is_retold(r, fall, event->tick)) {
+        fall->heard_tick = event->tick;
+        fall->heard_report = r->reports_applied;
+        tell(r, tree, *event);
+    } else if (event->kind == EVENT_REST &&
+               wreckage_lay_to_rest(r->wreck, tree, event->joint,
+                                    (transform){event->point_m, event->rotation})) {
+        tell(r, tree, *event);
+        plan_expiry(r, event);
+    }
+}
+
+static void apply_to_tree(world_rules *r, uint32_t tree, const edit *e, bool ours)
+{
+    if (e->kind == EDIT_IMPULSE && !is_stale(r, e->tick)) {
+        LIST_PUSH(r->effects.blows, (tree_blow){tree, {e->joint, e->at_m, e->impulse_n_s}});
+    } else if (e->kind == EDIT_SEVER) {
+        sever(r, tree, (forest_event){.tick = e->tick, .kind = EVENT_BREAK, .joint = e->joint}, VEC3_ZERO,
+              ours);
+    } else if (e->kind == EDIT_FELL) {
+        fell(r, tree, e, ours);
+    } else if (e->kind == EDIT_SHED) {
+        shed(r, tree, e->share, !is_stale(r, e->tick));
+    } else if (e->kind == EDIT_CLEAR) {
+        clear(r, tree, e->joint, e->tick);
+    } else if (e->kind == EDIT_REMOVE) {
+        clear(r, tree, EDIT_NO_JOINT, e->tick);
+        rules_remove(r, tree);
+        tell_of_place(r, tree, EVENT_REMOVE, e->tick);
+    }
+}
+
+static void change_mesh(world_rules *r, const edit *e)
+{
+    if (e->kind == EDIT_ADD_MESH) {
+        /* A waiting edit's bulk is a copy, and so is aligned. */
+        static_meshes_add(r->wreck->meshes, e->mesh, (const vec3 *)e->positions.data,
+                          e->positions.size / sizeof(vec3), (const uint32_t *)e->indices.data,
+                          edit_triangle_count(e), &(error){0});
+    } else {
+        static_meshes_remove(r->wreck->meshes, e->mesh);
+    }
+    edit *last = id_map_remove(&r->mesh_edits, e->mesh);
+    if (last)
+        edit_free_copy(last);
+    free(last);
+    if (e->kind == EDIT_ADD_MESH || e->mesh < r->def.scene->obstacle_count) {
+        last = id_map_get_or_new(&r->mesh_edits, e->mesh, sizeof *last);
+        *last = edit_copy(e);
+        last->author = (edit_author){0};
+    }
+}
+
+static void change_wind(world_rules *r, const waiting_edit *change)
+{
+    const weather *w = &r->world.weather;
+    const edit *e = &change->edit;
+    wind_change(w->wind, (double)e->tick / w->rate_hz, e->speed_m_s, e->direction_deg);
+    /* No change that is yet to come begins before this one was due. */
+    if (r->loading || e->tick < w->tick)
+        wind_forget_before(
+            w->wind, fmin((double)change->due_tick / w->rate_hz, weather_time_s(w) - WEATHER_HISTORY_S));
+}
+
+void edit_apply(world_rules *r, const waiting_edit *w)
+{
+    const edit *e = &w->edit;
+    r->work += EDIT_WORK + MESH_WORK_A_TRIANGLE * (float)edit_triangle_count(e);
+    if (edit_names_tree(e)) {
+        apply_to_tree(r, (uint32_t)changes_find_tree(&r->world.changes, e->tree), e, w->ours);
+    } else if (edit_is_field(e->kind)) {
+        start_field(r, e);
+    } else if (e->kind == EDIT_PLANT) {
+        tell_of_place(r, rules_plant(r, edit_placement(r, e)), EVENT_PLANT, e->tick);
+    } else if (e->kind == EDIT_AUTUMN) {
+        begin_autumn(r, e->share, isnan(e->duration_s) ? AUTUMN_DURATION_S : e->duration_s, e->tick);
+    } else if (edit_is_of_mesh(e->kind)) {
+        change_mesh(r, e);
+    } else if (e->kind == EDIT_WIND) {
+        change_wind(r, w);
+    }
+    r->reports_applied += e->kind == EDIT_REPORT;
+    for (size_t at = 0; at < e->records.size; at += sizeof(report_record)) {
+        report_record record;
+        memcpy(&record, e->records.data + at, sizeof record);
+        apply_record(r, &record, w->ours);
+    }
+}

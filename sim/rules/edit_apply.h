@@ -1,0 +1,12 @@
+/* What an edit does when its tick comes. */
+#pragma once
+
+#include "sim/rules/state.h"
+
+/* It has passed edit_can_apply(). */
+void edit_apply(world_rules *r, const waiting_edit *w);
+
+/* Works out its exposure, and returns the tree. */
+uint32_t rules_plant(world_rules *r, placement place);
+
+void rules_remove(world_rules *r, uint32_t tree);

@@ -1,0 +1,93 @@
+#include "sim/rules/edit_check.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "sim/rules/edit_conflict.h"
+#include "sim/rules/edit_limits.h"
+#include "sim/rules/scene_patch.h"
+
+#define LONGEST_FIELD_S 600.0f
+
+#define SMALLEST_SCALE 0.1f
+#define LARGEST_SCALE 4.0f
+
+static bool mark_tree(const world_rules *r, edit *e, uint64_t tick, error *err)
+{
+    subject_state tree = subject_at(r, e, tick);
+    subject_free(&tree);
+    e->marks = tree.marks;
+    return tree.exists ||
+           error_set(err, "there is no tree %" PRIu64 "%s; use an id from a tile or a ray", e->tree,
+                     tree.model || used_ids_has(&r->world.changes.removed_ids, e->tree) ? " any more" : "");
+}
+
+static bool check_planting(const world_rules *r, edit *e, error *err)
+{
+    const scene *s = r->def.scene;
+    const scene_model *best = NULL;
+    for (const scene_model *m = s->models; m < s->models + s->model_count; m++)
+        if (strcmp(m->species, e->species) == 0 && m->state == STEM_ALIVE &&
+            (!best || fabsf(logf(m->model->height_m / e->height_m)) <
+                          fabsf(logf(best->model->height_m / e->height_m))))
+            best = m;
+    if (!best)
+        return error_set(err,
+                         "the scene has no tree of species \"%s\"; plant one that it has, such as \"%s\"",
+                         e->species, s->models[0].species);
+    e->height_m = isnan(e->height_m) ? best->model->height_m : e->height_m;
+    if (e->height_m < SMALLEST_SCALE * best->model->height_m ||
+        e->height_m > LARGEST_SCALE * best->model->height_m)
+        return error_set(
+            err, "\"height_m\" is %g, and the nearest %s is %g m tall; keep within %g to %g times that",
+            e->height_m, best->species, best->model->height_m, SMALLEST_SCALE, LARGEST_SCALE);
+    e->marks = (tree_marks){.model = r->model_marks[best - s->models]};
+    return true;
+}
+
+static bool check_mesh(const edit *e, error *err)
+{
+    const edit aligned = edit_copy(e);
+    const bool sound =
+        static_mesh_check(e->mesh, (const vec3 *)aligned.positions.data, e->positions.size / sizeof(vec3),
+                          (const uint32_t *)aligned.indices.data, edit_triangle_count(e), err);
+    edit_free_copy(&aligned);
+    return sound;
+}
+
+static vec3 downwind(const world_rules *r)
+{
+    const weather *w = &r->world.weather;
+    const float from_rad = wind_settings_at(w->wind, weather_time_s(w)).direction_deg * (float)RAD_PER_DEG;
+    return (vec3){-sinf(from_rad), 0, cosf(from_rad)};
+}
+
+static bool fill_in(const world_rules *r, edit *e, uint64_t tick, error *err)
+{
+    /* Settled now, so that it is the same whenever the log is replayed. */
+    if ((e->kind == EDIT_FELL || e->kind == EDIT_GUST) && isnan(e->toward.x))
+        e->toward = downwind(r);
+    if (e->kind == EDIT_PLANT)
+        return check_planting(r, e, err);
+    if (edit_is_of_mesh(e->kind)) {
+        e->marks = patch_marks_of_mesh(r, e->mesh);
+        return e->kind == EDIT_REMOVE_MESH || check_mesh(e, err);
+    }
+    if (edit_is_field(e->kind) && e->duration_s > LONGEST_FIELD_S)
+        return error_set(err, "\"duration_s\" is %g; a force field lasts at most %g", e->duration_s,
+                         LONGEST_FIELD_S);
+    return !edit_names_tree(e) || mark_tree(r, e, tick, err);
+}
+
+bool rules_check_edit(const world_rules *r, edit *e, error *err)
+{
+    if (e->tick && e->tick <= rules_now(r))
+        return error_set(err, "tick %" PRIu64 " has passed; name one after %" PRIu64 ", or none", e->tick,
+                         rules_now(r));
+    if (e->tick && e->kind == EDIT_CANCEL)
+        return error_set(err, "a cancel applies at once; leave out \"tick\"");
+    uint64_t tick = e->tick ? e->tick : rules_now(r) + 1;
+    if (r->log.is_shared && r->log.settled_tick > tick)
+        tick = r->log.settled_tick;
+    return fill_in(r, e, tick, err) && edit_fits_queue(r, e, tick, err) && edit_is_within_limits(r, e, err);
+}

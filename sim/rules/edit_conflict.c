@@ -1,0 +1,241 @@
+#include "sim/rules/edit_conflict.h"
+
+#include <inttypes.h>
+
+#include "sim/plant/solvers.h"
+
+/* A felled tree leaves its first segment as a stump if that is no taller than this. */
+#define TALLEST_STUMP_M 0.6f
+
+int32_t felling_next_joint(const skeleton *s, float scale, uint32_t *root)
+{
+    while (*root < s->level_end[0] && s->joints[*root].parent >= 0)
+        ++*root;
+    if (*root == s->level_end[0])
+        return -1;
+    const int32_t foot = (int32_t)(*root)++;
+    int32_t children = 0, child = foot;
+    for (int32_t i = foot; i < (int32_t)s->joint_count; i++)
+        if (s->joints[i].parent == foot && children++ == 0)
+            child = i;
+    return children == 1 && s->joints[child].base_m.y * scale <= TALLEST_STUMP_M ? child : foot;
+}
+
+placement edit_placement(const world_rules *r, const edit *e)
+{
+    const scene *s = r->def.scene;
+    const int model = rules_find_model(r, e->marks.model);
+    return (placement){edit_planted_id(e),
+                       (uint32_t)model,
+                       {e->at_m.x, scene_ground_m(s, e->at_m.x, e->at_m.z), e->at_m.z},
+                       heading_rotation(isnan(e->heading_deg) ? 0.0f : e->heading_deg),
+                       .scale = e->height_m / s->models[model].model->height_m};
+}
+
+static subject_state copy_of(subject_state s)
+{
+    tree_change *c = &s.change;
+    c->pieces.capacity = c->pieces.count;
+    c->pieces.items =
+        c->pieces.count ? memory_copy(c->pieces.items, c->pieces.count, sizeof(tree_piece)) : NULL;
+    if (c->severed)
+        c->severed =
+            memory_copy(c->severed, joint_set_words(s.model->skeleton.joint_count), sizeof(uint64_t));
+    return s;
+}
+
+void subject_free(subject_state *s)
+{
+    free(s->change.pieces.items);
+    free(s->change.severed);
+}
+
+/* It borrows from the world. */
+static subject_state subject_now(const world_rules *r, const edit *e)
+{
+    if (edit_is_of_mesh(e->kind))
+        return (subject_state){.exists = static_meshes_has(r->wreck->meshes, e->mesh)};
+    const int64_t tree =
+        changes_find_tree(&r->world.changes, e->kind == EDIT_PLANT ? edit_planted_id(e) : e->tree);
+    if (tree < 0)
+        return (subject_state){0};
+    const placement *place = world_tree(&r->world, (uint32_t)tree);
+    const tree_change *change = changes_of(&r->world.changes, (uint32_t)tree);
+    return (subject_state){!change || !change->removed, world_model(&r->world, place),
+                           rules_marks_of(r, (uint32_t)tree), place->scale,
+                           change ? *change : (tree_change){0}};
+}
+
+static bool has_wood_to_fell(const subject_state *s)
+{
+    uint32_t root = 0;
+    for (int32_t joint; (joint = felling_next_joint(&s->model->skeleton, s->scale, &root)) >= 0;)
+        if (change_has_joint(&s->change, &s->model->skeleton, (uint32_t)joint))
+            return true;
+    return false;
+}
+
+static bool is_cleared_by(const tree_piece *piece, uint32_t joint)
+{
+    return piece->state != PIECE_GONE && (joint == EDIT_NO_JOINT || joint == piece->joint);
+}
+
+static bool tree_allows(const subject_state *s, edit_kind kind, uint64_t id, uint32_t joint, error *err)
+{
+    const skeleton *k = &s->model->skeleton;
+    if (!solver_of(s->model)->sever && (kind == EDIT_SEVER || kind == EDIT_FELL || kind == EDIT_SHED))
+        return error_set(
+            err, "%" PRIu64 " is a plant with no wood to break or leaves to shed; remove it instead", id);
+    if (joint != EDIT_NO_JOINT && joint >= k->joint_count)
+        return error_set(err, "tree %" PRIu64 " has no joint %u; its last is %u", id, joint,
+                         k->joint_count - 1);
+    if (kind == EDIT_CLEAR) {
+        for (size_t i = 0; i < s->change.pieces.count; i++)
+            if (is_cleared_by(&s->change.pieces.items[i], joint))
+                return true;
+        return error_set(err, "nothing lies severed there from tree %" PRIu64 "; name the joint of a piece",
+                         id);
+    }
+    if (kind != EDIT_REMOVE && (s->change.bare || (kind == EDIT_FELL && !has_wood_to_fell(s))))
+        return error_set(err, "tree %" PRIu64 " has been felled already", id);
+    return joint == EDIT_NO_JOINT || change_has_joint(&s->change, k, joint) ||
+           error_set(err, "joint %u of tree %" PRIu64 " has been severed already", joint, id);
+}
+
+static bool allows(const subject_state *s, const edit *e, error *err)
+{
+    if (edit_is_of_mesh(e->kind))
+        return e->kind == EDIT_ADD_MESH || s->exists ||
+               error_set(err, "there is no mesh %" PRIu64 " to remove", e->mesh);
+    if (e->kind == EDIT_PLANT)
+        return !s->exists ||
+               error_set(err, "the id %" PRIu64 " has been used; give the tree another, or none",
+                         edit_planted_id(e));
+    if (!s->exists || !marks_are_equal(s->marks, e->marks))
+        return error_set(err, "there is no tree %" PRIu64 " any more; use an id from a tile or a ray",
+                         e->tree);
+    return tree_allows(s, e->kind, e->tree, e->joint, err);
+}
+
+static void cut(subject_state *s, uint32_t joint)
+{
+    if (change_has_joint(&s->change, &s->model->skeleton, joint))
+        change_add_piece(&s->change, &s->model->skeleton, (tree_piece){joint, .state = PIECE_FALLING});
+}
+
+/* Does to a copy what applying the change will do to the world. Returns false if that is nothing. */
+static bool advance(const world_rules *r, subject_state *s, waiting_change change)
+{
+    const edit *e = &change.source->edit;
+    error ignored;
+    if (e->kind == EDIT_REPORT ? !s->exists : !allows(s, e, &ignored))
+        return false;
+    if (change.kind == EDIT_PLANT) {
+        const placement place = edit_placement(r, e);
+        subject_free(s);
+        *s = (subject_state){true,
+                             world_model(&r->world, &place),
+                             {mark_of_place(&place), e->marks.model},
+                             .scale = place.scale};
+    } else if (change.kind == EDIT_SEVER) {
+        cut(s, change.joint);
+    } else if (change.kind == EDIT_FELL) {
+        uint32_t root = 0;
+        for (int32_t joint; (joint = felling_next_joint(&s->model->skeleton, s->scale, &root)) >= 0;)
+            cut(s, (uint32_t)joint);
+    } else if (change.kind == EDIT_CLEAR) {
+        for (size_t i = 0; i < s->change.pieces.count; i++)
+            if (is_cleared_by(&s->change.pieces.items[i], change.joint))
+                s->change.pieces.items[i].state = PIECE_GONE;
+    } else {
+        s->exists = change.kind != EDIT_REMOVE && change.kind != EDIT_REMOVE_MESH;
+    }
+    return true;
+}
+
+subject_state subject_at(const world_rules *r, const edit *e, uint64_t tick)
+{
+    subject_state s = copy_of(subject_now(r, e));
+    const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
+    for (size_t i = 0; i < waiting.count && waiting.items[i].source->due_tick <= tick; i++)
+        advance(r, &s, waiting.items[i]);
+    return s;
+}
+
+/* `before` is the subject as `e` finds it, and is used up. */
+static bool leaves_later_edits(const world_rules *r, const edit *e, uint64_t tick, subject_state *before,
+                               error *err)
+{
+    const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
+    if (waiting.count == 0 || waiting.items[waiting.count - 1].source->due_tick <= tick)
+        return true;
+    subject_state after = copy_of(*before);
+    advance(r, &after, (waiting_change){&(waiting_edit){.edit = *e}, e->kind, e->joint});
+    const waiting_edit *stopped = NULL;
+    for (const waiting_change *c = waiting.items; c < waiting.items + waiting.count && !stopped; c++) {
+        if (c->source->due_tick <= tick)
+            continue;
+        const bool would_apply = advance(r, before, *c), still_applies = advance(r, &after, *c);
+        const bool is_reserved = c->source->due_tick - tick <= rules_ticks_in(r, EDIT_RESERVED_S);
+        stopped = would_apply && !still_applies && is_reserved ? c->source : NULL;
+    }
+    subject_free(&after);
+    return !stopped || error_set(err,
+                                 "this would stop edit %" PRIu64 ", which was accepted for tick %" PRIu64
+                                 "; wait for that one, or cancel it",
+                                 stopped->edit.id, stopped->edit.tick);
+}
+
+bool edit_cancels(const edit *cancel, uint64_t tick, const waiting_edit *w)
+{
+    const edit_author *by = &cancel->author, *of = &w->edit.author;
+    if (w->due_tick <= tick || w->edit.kind == EDIT_REPORT || (of->is_admin && !by->is_admin))
+        return false;
+    return cancel->cancelled_id != EDIT_NO_ID ? w->edit.id == cancel->cancelled_id
+                                              : by->is_admin || by->client == of->client;
+}
+
+static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t tick, error *err)
+{
+    for (size_t i = 0; i < r->queue.heap.count; i++)
+        if (edit_cancels(e, tick, r->queue.heap.items[i]))
+            return true;
+    return error_set(err, "no edit %" PRIu64 " waits for a later tick, or it is an admin's; name another",
+                     e->cancelled_id);
+}
+
+/* Clients may still know of the tree that had it. */
+static bool id_is_fresh(const world_rules *r, const edit *e, error *err)
+{
+    const uint64_t id = edit_planted_id(e);
+    bool is_used =
+        changes_find_tree(&r->world.changes, id) >= 0 || used_ids_has(&r->world.changes.removed_ids, id);
+    const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
+    for (size_t i = 0; i < waiting.count; i++)
+        is_used |= waiting.items[i].kind == EDIT_PLANT;
+    return !is_used || error_set(err, "the id %" PRIu64 " has been used; give the tree another, or none", id);
+}
+
+bool edit_fits_queue(const world_rules *r, const edit *e, uint64_t tick, error *err)
+{
+    if (e->cancelled_id != EDIT_NO_ID)
+        return finds_edit_to_cancel(r, e, tick, err);
+    if (e->kind == EDIT_PLANT)
+        return id_is_fresh(r, e, err);
+    if (!edit_subject(e))
+        return true;
+    subject_state s = subject_at(r, e, tick);
+    const bool fits = allows(&s, e, err) && leaves_later_edits(r, e, tick, &s, err);
+    subject_free(&s);
+    return fits;
+}
+
+bool edit_can_apply(const world_rules *r, const edit *e, error *err)
+{
+    if (e->kind == EDIT_PLANT && changes_slots_in_use(&r->world.changes) == CHANGES_MAX_SLOTS)
+        return error_set(err, "the forest has no room for another tree");
+    if (!edit_subject(e))
+        return true;
+    const subject_state s = subject_now(r, e);
+    return allows(&s, e, err);
+}

@@ -1,0 +1,224 @@
+#include "sim/rules/rules.h"
+
+#include <string.h>
+
+#include "sim/rules/edit_apply.h"
+#include "sim/rules/edit_conflict.h"
+#include "sim/rules/edit_limits.h"
+#include "sim/rules/reports.h"
+#include "sim/rules/scene_patch.h"
+
+/* The weather is told of a change of wind this early, so that trees can wake for it. A shared log may yet
+ * bring an earlier change, so there the wind waits its turn like all else. */
+#define WIND_NOTICE_S 5.0
+
+static void open_history(world_rules *r, uint64_t tick)
+{
+    r->world = world_open(r->def.scene, r->def.rate_hz, tick);
+    r->wreck = wreckage_new(&r->world);
+    r->storm = r->def.scene->damage.by_wind ? storm_new(&r->world) : NULL;
+}
+
+static void close_history(world_rules *r)
+{
+    unapplied_edits *kept = &r->unapplied;
+    size_t cursor = 0;
+    for (const edit *e; (e = id_map_next(&r->mesh_edits, &cursor));)
+        edit_free_copy(e);
+    for (size_t i = 0; i < kept->edits.count; i++)
+        edit_free_copy(&kept->edits.items[i]);
+    void *lists[] = {r->events.ring,
+                     r->usage.fields.items,
+                     r->effects.planted.items,
+                     r->effects.removed.items,
+                     r->effects.disturbed.items,
+                     r->effects.places.items,
+                     r->effects.blows.items,
+                     kept->planted.data,
+                     kept->trees.data,
+                     kept->pieces.data,
+                     kept->falls.data,
+                     kept->edits.items,
+                     r->by_place,
+                     r->found.items,
+                     r->deferred.items,
+                     r->expiries.items};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]);
+    id_map_free_with_values(&r->mesh_edits);
+    tally_free(&r->usage.counts);
+    edit_queue_free(&r->queue);
+    storm_free(r->storm);
+    wreckage_free(r->wreck);
+    world_close(&r->world);
+    memset(&r->world, 0, sizeof *r - offsetof(world_rules, world));
+}
+
+void rules_open(world_rules *r, const rules_def *def, uint64_t tick)
+{
+    *r = (world_rules){*def, NEW(uint32_t, def->scene->model_count), .log.settled_tick = UINT64_MAX};
+    for (uint32_t i = 0; i < def->scene->model_count; i++)
+        r->model_marks[i] = mark_of_model(&def->scene->models[i]);
+    open_history(r, tick);
+}
+
+void rules_close(world_rules *r)
+{
+    close_history(r);
+    colliders_free(&r->colliders);
+    free(r->model_marks);
+}
+
+void rules_restart(world_rules *r, uint64_t tick)
+{
+    close_history(r);
+    colliders_drop_grabs(&r->colliders);
+    open_history(r, tick);
+}
+
+void rules_clear_effects(world_rules *r)
+{
+    edit_effects *e = &r->effects;
+    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = e->blows.count = 0;
+}
+
+void rules_free_tree(world_rules *r, uint32_t tree)
+{
+    if (r->storm)
+        storm_forget_tree(r->storm, tree);
+    changes_free_slot(&r->world.changes, tree);
+}
+
+/* While loading, nobody is there to hear of a change or to refer to a tree. */
+static void drop_effects(world_rules *r)
+{
+    changes_clear_news(&r->world.changes);
+    for (size_t i = 0; i < r->effects.removed.count; i++)
+        if (changes_is_planted(&r->world.changes, r->effects.removed.items[i]))
+            rules_free_tree(r, r->effects.removed.items[i]);
+    rules_clear_effects(r);
+}
+
+static void note_cancelled(const world_rules *r, const waiting_edit *w, const char *cause)
+{
+    if (r->def.cancelled)
+        r->def.cancelled(r->def.cancelled_context, w, cause);
+}
+
+/* Returns whether it was a change of wind that began in the past. */
+static bool apply_first(world_rules *r)
+{
+    waiting_edit *w = edit_queue_pop(&r->queue);
+    const bool changes_past = w->edit.kind == EDIT_WIND && w->edit.tick < rules_now(r);
+    error cause;
+    edit_count_usage(r, &w->edit, -1);
+    if (edit_can_apply(r, &w->edit, &cause))
+        edit_apply(r, w);
+    else
+        note_cancelled(r, w, cause.text);
+    waiting_edit_free(w);
+    return changes_past;
+}
+
+static void apply_through(world_rules *r, uint64_t tick, bool only_wind)
+{
+    tick = tick < rules_now(r) ? tick : rules_now(r);
+    tick = tick < r->log.settled_tick ? tick : r->log.settled_tick;
+    bool past_has_changed = false;
+    for (const waiting_edit *next; (next = edit_queue_first(&r->queue)) && next->due_tick <= tick &&
+                                   (!only_wind || next->edit.kind == EDIT_WIND);)
+        past_has_changed |= apply_first(r);
+    if (r->loading)
+        drop_effects(r);
+    else if (past_has_changed)
+        weather_recall(&r->world.weather);
+}
+
+static void queue(world_rules *r, const edit *e, edit_origin origin)
+{
+    const uint64_t notice_ticks =
+        e->kind == EDIT_WIND && !r->log.is_shared ? rules_ticks_in(r, WIND_NOTICE_S) : 0;
+    edit_count_usage(r, e, +1);
+    edit_queue_add(&r->queue, (waiting_edit){*e, e->tick > notice_ticks ? e->tick - notice_ticks : 0,
+                                             .sender = origin.sender, origin.ours});
+}
+
+void rules_restore_edit(world_rules *r, const edit *e)
+{
+    edit followed = edit_copy(e);
+    if (patch_follow_edit(r, &followed))
+        queue(r, &followed, (edit_origin){.ours = !r->log.is_shared});
+    edit_free_copy(&followed);
+}
+
+typedef struct cancelling {
+    world_rules *rules;
+    const edit *cancel;
+} cancelling;
+
+static bool cancel_one(void *context, const waiting_edit *w)
+{
+    const cancelling *c = context;
+    if (!edit_cancels(c->cancel, c->cancel->tick, w))
+        return false;
+    edit_count_usage(c->rules, &w->edit, -1);
+    note_cancelled(c->rules, w, "it was cancelled");
+    return true;
+}
+
+/* Format 1 accepted whatever reached the log, and those edits have been answered. */
+static bool admit(world_rules *r, const edit *e, edit_origin origin, error *err)
+{
+    if (e->author.client && !edit_fits_queue(r, e, e->tick, err))
+        return false;
+    if (e->kind == EDIT_CANCEL)
+        edit_queue_drop(&r->queue, cancel_one, &(cancelling){r, e});
+    else
+        queue(r, e, origin);
+    return true;
+}
+
+bool rules_take_edit(world_rules *r, const edit *e, edit_origin origin, error *err)
+{
+    if (!r->loading) {
+        const bool accepted = admit(r, e, origin, err);
+        apply_through(r, UINT64_MAX, true);
+        return accepted;
+    }
+    /* All that was due when this one was made had been applied by then, and nothing later had. */
+    apply_through(r, origin.made_tick, false);
+    edit followed = edit_copy(e);
+    const bool accepted = !patch_follow_edit(r, &followed) || admit(r, &followed, origin, err);
+    edit_free_copy(&followed);
+    return accepted;
+}
+
+void rules_begin_loading(world_rules *r)
+{
+    r->loading = true;
+}
+
+void rules_end_loading(world_rules *r)
+{
+    apply_through(r, UINT64_MAX, false);
+    r->loading = false;
+    free(r->by_place);
+    r->by_place = NULL;
+    r->work += static_meshes_index(r->wreck->meshes);
+    weather_index_fields(&r->world.weather);
+    weather_recall(&r->world.weather);
+}
+
+void rules_step(world_rules *r)
+{
+    weather_advance(&r->world.weather);
+    const size_t field_count = r->world.weather.fields.count;
+    apply_through(r, UINT64_MAX, false);
+    if (r->world.weather.fields.count > field_count)
+        weather_index_fields(&r->world.weather);
+    r->work += static_meshes_index(r->wreck->meshes);
+    colliders_begin_tick(&r->colliders, r->def.rate_hz);
+    r->work +=
+        wreckage_step(r->wreck, r->colliders.solids.items, r->colliders.solids.count, &r->def.parallel);
+    reports_step(r);
+}

@@ -1,0 +1,372 @@
+#include "sim/rules/snapshot.h"
+
+#include <string.h>
+
+#include "proto/wire/words.h"
+#include "sim/rules/edit_apply.h"
+#include "sim/rules/edit_limits.h"
+#include "sim/rules/rules.h"
+#include "sim/rules/scene_patch.h"
+
+typedef struct saved_planting {
+    uint64_t id;
+    uint32_t model_mark, unused;
+    vec3 position_m;
+    quat rotation;
+    float scale;
+} saved_planting;
+
+/* Its pieces are the next in `pieces`, and each that is falling has the next of `falls`. */
+typedef struct saved_tree {
+    uint64_t id;
+    tree_marks marks;
+    uint32_t removed, piece_count, unused;
+    float shed_share;
+} saved_tree;
+
+typedef struct saved_fall {
+    uint64_t heard_tick;
+    debris_launch launch;
+} saved_fall;
+
+_Static_assert(sizeof(saved_planting) == 48 && sizeof(saved_tree) == 32 && sizeof(tree_piece) == 40 &&
+                   sizeof(saved_fall) == 72 && sizeof(placed_event) == 104 && sizeof(force_field) == 64 &&
+                   sizeof(autumn) == 24 && sizeof(expiry) == 24 && sizeof(id_block) == 16,
+               "the format fixes these");
+
+/* `kept` is what did not fit the scene, or NULL. */
+static void put_buffer(packer *p, const char *key, buffer *items, const buffer *kept)
+{
+    if (kept)
+        buffer_append(items, kept->data, kept->size);
+    p->out->failed |= items->failed;
+    put_bin(p, key, items->data, items->size);
+    buffer_free(items);
+}
+
+static void put_weather(const world_rules *r, packer *p)
+{
+    const weather *w = &r->world.weather;
+    size_t count;
+    double *numbers = wind_save_changes(w->wind, &count);
+    put_bin(p, "wind", numbers, count * sizeof *numbers);
+    free(numbers);
+    put_bin(p, "fields", w->fields.items, w->fields.count * sizeof(force_field));
+    put_bin(p, "autumn", &r->world.autumn, sizeof(autumn));
+}
+
+static void put_trees(const world_rules *r, packer *p)
+{
+    const changes *c = &r->world.changes;
+    buffer planted = {0}, trees = {0}, pieces = {0}, falls = {0}, removed_ids = {0};
+    for (size_t i = 0; i < c->planted.count; i++) {
+        const placement *place = c->planted.items[i];
+        if (!place || changes_of(c, c->scene->tree_count + (uint32_t)i)->removed)
+            continue;
+        const saved_planting saved = {place->id, r->model_marks[place->model],
+                                      .position_m = place->position_m, place->rotation, place->scale};
+        buffer_append(&planted, &saved, sizeof saved);
+    }
+    size_t cursor = 0;
+    for (const tree_change *change; (change = id_map_next(&c->by_tree, &cursor));) {
+        const bool is_whole = change->pieces.count == 0 && change->shed_share == 0;
+        if (changes_is_planted(c, change->tree) && (change->removed || is_whole))
+            continue;
+        const placement *place = changes_placement(c, change->tree);
+        const saved_tree saved = {place->id,
+                                  {change->place_mark, r->model_marks[place->model]},
+                                  change->removed,
+                                  (uint32_t)change->pieces.count,
+                                  .shed_share = change->shed_share};
+        buffer_append(&trees, &saved, sizeof saved);
+        for (size_t i = 0; i < change->pieces.count; i++) {
+            const tree_piece *piece = &change->pieces.items[i];
+            const falling_piece *fall = id_map_get(&r->wreck->falling, piece_id(change->tree, piece->joint));
+            buffer_append(&pieces, piece, sizeof *piece);
+            if (piece->state == PIECE_FALLING)
+                buffer_append(&falls, &(saved_fall){fall->heard_tick, fall->launch}, sizeof(saved_fall));
+        }
+    }
+    used_ids_list(&c->removed_ids, &removed_ids);
+    put_buffer(p, "planted", &planted, &r->unapplied.planted);
+    put_buffer(p, "trees", &trees, &r->unapplied.trees);
+    put_buffer(p, "pieces", &pieces, &r->unapplied.pieces);
+    put_buffer(p, "falls", &falls, &r->unapplied.falls);
+    put_buffer(p, "removed_ids", &removed_ids, NULL);
+    put_bin(p, "expiries", r->expiries.count ? r->expiries.items + r->first_expiry : NULL,
+            (r->expiries.count - r->first_expiry) * sizeof(expiry));
+}
+
+static void put_events(const event_log *log, uint64_t most, packer *p)
+{
+    buffer events = {0};
+    for (uint64_t sequence = event_log_oldest(log); sequence <= log->last; sequence++)
+        if (log->last - sequence < most)
+            buffer_append(&events, event_log_at(log, sequence), sizeof(placed_event));
+    put_unsigned(p, "last_event", log->last);
+    put_buffer(p, "events", &events, NULL);
+}
+
+static void pack_edit(packer *p, const edit *e)
+{
+    buffer stored = edit_to_bytes(e);
+    p->out->failed |= stored.failed;
+    pack_bin(p, stored.data, stored.size);
+    buffer_free(&stored);
+}
+
+static void put_edits(const world_rules *r, packer *p)
+{
+    put_array(p, "edits", r->mesh_edits.count + r->unapplied.edits.count + r->queue.heap.count);
+    size_t cursor = 0;
+    for (const edit *e; (e = id_map_next(&r->mesh_edits, &cursor));)
+        pack_edit(p, e);
+    for (size_t i = 0; i < r->unapplied.edits.count; i++)
+        pack_edit(p, &r->unapplied.edits.items[i]);
+    waiting_edit **waiting = edit_queue_list(&r->queue);
+    for (size_t i = 0; i < r->queue.heap.count; i++)
+        pack_edit(p, &waiting[i]->edit);
+    free(waiting);
+}
+
+void rules_put_snapshot(const world_rules *r, uint64_t most_events, packer *p)
+{
+    put_unsigned(p, "format", SNAPSHOT_FORMAT);
+    put_unsigned(p, "tick", rules_now(r));
+    put_unsigned(p, "unapplied", r->unapplied.lost_count);
+    put_weather(r, p);
+    put_trees(r, p);
+    put_events(&r->events, most_events, p);
+    put_edits(r, p);
+}
+
+static bytes items_of(const fields *f, const char *key, size_t item_size)
+{
+    return field_bin(f, key, item_size, UINT32_MAX / item_size);
+}
+
+/* For a key that format 1 lacks. */
+static bytes items_if_any(const fields *f, const char *key, size_t item_size)
+{
+    return field(f, key) ? items_of(f, key, item_size) : (bytes){0};
+}
+
+static bool next_item(bytes *items, void *out, size_t size)
+{
+    if (items->size < size)
+        return false;
+    memcpy(out, items->data, size);
+    *items = (bytes){items->data + size, items->size - size};
+    return true;
+}
+
+static void take_weather(world_rules *r, const fields *f)
+{
+    weather *w = &r->world.weather;
+    const bytes saved = items_of(f, "wind", sizeof(double));
+    double *numbers = memory_copy(saved.data, saved.size, 1);
+    if (!wind_restore_changes(w->wind, numbers, saved.size / sizeof *numbers))
+        fields_fail(f, "its wind is damaged");
+    free(numbers);
+    bytes items = items_of(f, "fields", sizeof(force_field));
+    for (force_field blowing; next_item(&items, &blowing, sizeof blowing);) {
+        weather_add_field(w, &blowing);
+        edit_count_field(r, 0, &blowing);
+    }
+    items = items_of(f, "autumn", sizeof(autumn));
+    next_item(&items, &r->world.autumn, sizeof(autumn));
+    r->stripped_share = r->world.autumn.to_share;
+    weather_index_fields(w);
+    weather_recall(w);
+}
+
+/* A snapshot that is being taken. */
+typedef struct restoring {
+    world_rules *rules;
+    const fields *fields;
+    bytes pieces, falls; /* those that are left */
+    id_map new_ids;      /* by stored id, for trees that a patch to the scene has renumbered */
+} restoring;
+
+static void note_id(restoring *s, uint64_t stored_id, uint64_t id)
+{
+    if (id != stored_id)
+        *(uint64_t *)id_map_get_or_new(&s->new_ids, stored_id, sizeof id) = id;
+}
+
+static uint64_t id_now(const restoring *s, uint64_t stored_id)
+{
+    const uint64_t *id = id_map_get(&s->new_ids, stored_id);
+    return id ? *id : stored_id;
+}
+
+static void take_planting(restoring *s, const saved_planting *saved)
+{
+    world_rules *r = s->rules;
+    const int model = rules_find_model(r, saved->model_mark);
+    if (model < 0) {
+        patch_note_missing_model(r, saved->id);
+        buffer_append(&r->unapplied.planted, saved, sizeof *saved);
+        return;
+    }
+    const vec3 at_m = saved->position_m;
+    const placement place = {patch_planted_id(r, saved->id),
+                             (uint32_t)model,
+                             {at_m.x, scene_ground_m(r->def.scene, at_m.x, at_m.z), at_m.z},
+                             saved->rotation,
+                             .scale = saved->scale};
+    note_id(s, saved->id, place.id);
+    if (changes_find_tree(&r->world.changes, place.id) < 0)
+        rules_plant(r, place);
+    else
+        fields_fail(s->fields, "two planted trees have one id");
+}
+
+static void take_plantings(restoring *s)
+{
+    bytes items = items_of(s->fields, "planted", sizeof(saved_planting));
+    if (items.size / sizeof(saved_planting) > CHANGES_MAX_SLOTS)
+        fields_fail(s->fields, "it has too many planted trees");
+    for (saved_planting saved; next_item(&items, &saved, sizeof saved) && fields_ok(s->fields);)
+        if (TAIL_IS_TAME(saved_planting, &saved, position_m) && saved.scale > 0)
+            take_planting(s, &saved);
+        else
+            fields_fail(s->fields, "a planted tree is damaged");
+}
+
+static void restore_piece(world_rules *r, uint32_t tree, const tree_piece *piece, const saved_fall *fall)
+{
+    wreckage_sever(r->wreck, tree, piece->joint, piece->shed_share, &fall->launch, !r->log.is_shared);
+    if (piece->state == PIECE_FALLING) {
+        r->wreck->falls.items[r->wreck->falls.count - 1]->heard_tick = fall->heard_tick;
+    } else if (piece->state == PIECE_RESTING) {
+        wreckage_lay_to_rest(r->wreck, tree, piece->joint, piece->pose);
+    } else {
+        wreckage_clear(r->wreck, tree, piece->joint);
+        changes_settle(&r->world.changes, tree, piece->joint, PIECE_GONE, &piece->pose);
+    }
+}
+
+static void take_tree(restoring *s, const saved_tree *saved)
+{
+    world_rules *r = s->rules;
+    changes *c = &r->world.changes;
+    uint64_t id = saved->id;
+    const int64_t found = patch_follow_tree(r, &id, saved->marks) ? changes_find_tree(c, id) : -1;
+    const uint32_t tree = (uint32_t)found;
+    const bytes pieces = s->pieces, falls = s->falls;
+    for (uint32_t i = 0; i < saved->piece_count && fields_ok(s->fields); i++) {
+        tree_piece piece;
+        saved_fall fall = {0};
+        if (!next_item(&s->pieces, &piece, sizeof piece) || !TAIL_IS_TAME(tree_piece, &piece, shed_share) ||
+            (piece.state == PIECE_FALLING && !next_item(&s->falls, &fall, sizeof fall)))
+            fields_fail(s->fields, "its fallen wood is damaged");
+        else if (found >= 0 && change_has_joint(changes_of(c, tree), rules_skeleton(r, tree), piece.joint))
+            restore_piece(r, tree, &piece, &fall);
+    }
+    if (found < 0) {
+        patch_note_missing_tree(r, saved->id, saved->marks);
+        buffer_append(&r->unapplied.trees, saved, sizeof *saved);
+        buffer_append(&r->unapplied.pieces, pieces.data, pieces.size - s->pieces.size);
+        buffer_append(&r->unapplied.falls, falls.data, falls.size - s->falls.size);
+        return;
+    }
+    note_id(s, saved->id, id);
+    changes_shed(c, tree, saved->shed_share);
+    if (saved->removed && !changes_of(c, tree)->removed)
+        rules_remove(r, tree);
+}
+
+static void take_trees(restoring *s)
+{
+    bytes trees = items_of(s->fields, "trees", sizeof(saved_tree));
+    s->pieces = items_of(s->fields, "pieces", sizeof(tree_piece));
+    s->falls = items_of(s->fields, "falls", sizeof(saved_fall));
+    for (saved_tree saved; next_item(&trees, &saved, sizeof saved) && fields_ok(s->fields);)
+        take_tree(s, &saved);
+    bytes blocks = items_if_any(s->fields, "removed_ids", sizeof(id_block));
+    for (id_block block; next_item(&blocks, &block, sizeof block);)
+        used_ids_add_block(&s->rules->world.changes.removed_ids, block);
+}
+
+/* Resting wood that has no time of its own, because it was stored without one or the scene had none, starts
+ * now. */
+static void take_expiries(restoring *s)
+{
+    world_rules *r = s->rules;
+    const changes *c = &r->world.changes;
+    if (r->def.scene->damage.expire_s == 0)
+        return;
+    const uint64_t latest_tick = field_unsigned(s->fields, "tick", WIRE_MAX_TICK) +
+                                 (uint64_t)(r->def.scene->damage.expire_s * r->def.rate_hz);
+    id_map timed = {0};
+    bytes items = items_if_any(s->fields, "expiries", sizeof(expiry));
+    for (expiry saved; next_item(&items, &saved, sizeof saved);) {
+        const uint64_t id = id_now(s, saved.tree_id);
+        if (!rules_find_piece(r, id, saved.joint))
+            continue;
+        id_map_set(&timed, piece_id((uint32_t)changes_find_tree(c, id), saved.joint), r);
+        LIST_PUSH(r->expiries,
+                  (expiry){saved.tick < latest_tick ? saved.tick : latest_tick, id, .joint = saved.joint});
+    }
+    size_t cursor = 0;
+    for (const tree_change *change; (change = id_map_next(&c->by_tree, &cursor));)
+        for (const tree_piece *piece = change->pieces.items;
+             piece && piece < change->pieces.items + change->pieces.count; piece++)
+            if (piece->state == PIECE_RESTING && !id_map_get(&timed, piece_id(change->tree, piece->joint)))
+                LIST_PUSH(r->expiries, (expiry){latest_tick, changes_placement(c, change->tree)->id,
+                                                .joint = piece->joint});
+    id_map_free(&timed);
+}
+
+static void take_events(restoring *s)
+{
+    event_log *log = &s->rules->events;
+    bytes items = items_of(s->fields, "events", sizeof(placed_event));
+    const uint64_t last = field_unsigned(s->fields, "last_event", WIRE_MAX_TICK);
+    if (items.size / sizeof(placed_event) > last) {
+        fields_fail(s->fields, "its events are damaged");
+        return;
+    }
+    log->last = log->last_forgotten = last - items.size / sizeof(placed_event);
+    for (placed_event placed; next_item(&items, &placed, sizeof placed);) {
+        placed.event.tree = id_now(s, placed.event.tree);
+        event_log_add(log, placed.tile, placed.event);
+    }
+}
+
+static void take_edits(world_rules *r, const fields *f)
+{
+    const msgpack_object_array all = value_array(f, field_needed(f, "edits"), "edits", 0, WIRE_MAX_VALUES);
+    unpacker inner = {0};
+    edit e;
+    for (uint32_t i = 0; i < all.size && fields_ok(f); i++) {
+        const bytes stored = value_bin(f, &all.ptr[i], "edits", 1, UINT32_MAX);
+        if (fields_ok(f) && edit_from_bytes(&inner, stored, &e, f->err))
+            rules_restore_edit(r, &e);
+    }
+    unpacker_free(&inner);
+}
+
+bool snapshot_is_readable(const fields *f)
+{
+    const uint64_t format = field_unsigned(f, "format", UINT32_MAX);
+    return format <= SNAPSHOT_FORMAT ||
+           fields_fail(f, "the snapshot has format %u, and this soughd reads up to %d", (unsigned)format,
+                       SNAPSHOT_FORMAT);
+}
+
+bool rules_take_snapshot(world_rules *r, const fields *f)
+{
+    restoring s = {r, .fields = f};
+    take_weather(r, f);
+    take_plantings(&s);
+    take_trees(&s);
+    take_expiries(&s);
+    take_events(&s);
+    take_edits(r, f);
+    r->unapplied.lost_count = field_unsigned(f, "unapplied", WIRE_MAX_TICK);
+    r->unapplied.count += r->unapplied.lost_count;
+    id_map_free_with_values(&s.new_ids);
+    return fields_ok(f);
+}

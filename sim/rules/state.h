@@ -1,0 +1,143 @@
+/* All that a forest's rules keep, and the few questions of it that every part of them asks. */
+#pragma once
+
+#include "sim/rules/colliders.h"
+#include "sim/rules/edit_queue.h"
+#include "sim/rules/event_log.h"
+#include "sim/rules/tally.h"
+#include "sim/scene/mark.h"
+#include "sim/world/storm.h"
+#include "sim/world/wreckage.h"
+
+/* All borrowed. Either function may be NULL. */
+typedef struct rules_def {
+    const scene *scene;
+    parallel parallel;
+    float rate_hz;
+    bool stepped; /* ticks may take any time, so any amount of work may be scheduled for one */
+    void (*warn)(void *context, const char *text); /* of stored edits that no longer fit the scene */
+    void *warn_context;
+    /* An edit that was accepted for a later tick will not apply after all. */
+    void (*cancelled)(void *context, const waiting_edit *w, const char *cause);
+    void *cancelled_context;
+} rules_def;
+
+/* How things stand with the log of edits. */
+typedef struct log_status {
+    uint64_t settled_tick; /* it has no more edits for earlier ticks; those for later ones wait */
+    bool is_shared;        /* with other daemons */
+    double patience_s;     /* what every daemon would find is left to the others for this long */
+    bool cut_off;          /* from it, so that this wind may not be theirs, and breaks nothing */
+} log_status;
+
+/* The ticks in which a force field blows or is remembered. */
+typedef struct field_span {
+    uint64_t client, from_tick, to_tick;
+} field_span;
+
+/* What the edits that have not yet applied, and the fields that have, hold of the limits. */
+typedef struct edit_usage {
+    tally counts;
+    LIST(field_span) fields;
+} edit_usage;
+
+/* What was stored for trees and meshes that this scene lacks, in a snapshot's forms. */
+typedef struct unapplied_edits {
+    buffer planted, trees, pieces, falls;
+    LIST(edit) edits; /* own their bulk */
+    uint64_t count;
+    uint64_t lost_count; /* of those, the ones that a snapshot of format 1 left out */
+} unapplied_edits;
+
+typedef struct marked_tree {
+    uint32_t place_mark, tree;
+} marked_tree;
+
+typedef struct expiry {
+    uint64_t tick, tree_id;
+    uint32_t joint, unused;
+} expiry;
+
+typedef struct tree_blow {
+    uint32_t tree;
+    touch_blow blow;
+} tree_blow;
+
+/* What edits have done since rules_clear_effects(), beyond what `changes` lists as news. */
+typedef struct edit_effects {
+    LIST(uint32_t) planted, removed;
+    LIST(uint32_t) disturbed; /* trees whose motion no longer follows from what was forecast */
+    LIST(sphere) places;      /* where a tree has come, gone or broken, or a force field has begun */
+    LIST(tree_blow) blows;
+} edit_effects;
+
+typedef struct world_rules {
+    rules_def def;
+    uint32_t *model_marks;
+    log_status log;
+    collider_set colliders;
+    bool loading;
+    double work; /* since the start, in joint-steps' worth */
+
+    /* From here on, all is of one history of edits, and rules_restart() forgets it. */
+    world world;
+    wreckage *wreck;
+    storm *storm; /* NULL unless the scene has wind damage */
+    event_log events;
+    edit_queue queue;
+    edit_usage usage;
+    edit_effects effects;
+    id_map mesh_edits; /* by mesh: the last edit that changed it, for snapshots */
+    unapplied_edits unapplied;
+    marked_tree *by_place; /* the scene's trees in order of mark, once a load has needed them */
+
+    LIST(report_record) found;    /* since the last report was taken */
+    LIST(report_record) deferred; /* what another daemon is expected to report first */
+    LIST(expiry) expiries;        /* in order of tick, from `first_expiry` */
+    size_t first_expiry;
+    float stripped_share; /* of the broadleaves' leaves, by storms, as last reported */
+    uint64_t reports_applied;
+} world_rules;
+
+static inline uint64_t rules_now(const world_rules *r)
+{
+    return r->world.weather.tick;
+}
+
+static inline uint64_t rules_ticks_in(const world_rules *r, double time_s)
+{
+    return (uint64_t)ceil(time_s * r->def.rate_hz);
+}
+
+static inline const skeleton *rules_skeleton(const world_rules *r, uint32_t tree)
+{
+    return &world_model(&r->world, world_tree(&r->world, tree))->skeleton;
+}
+
+static inline tree_marks rules_marks_of(const world_rules *r, uint32_t tree)
+{
+    const placement *place = world_tree(&r->world, tree);
+    const tree_change *change = changes_of(&r->world.changes, tree);
+    return (tree_marks){change ? change->place_mark : mark_of_place(place), r->model_marks[place->model]};
+}
+
+/* The piece at that joint of the tree with that id, or NULL. */
+static inline const tree_piece *rules_find_piece(const world_rules *r, uint64_t tree_id, uint32_t joint)
+{
+    const int64_t tree = changes_find_tree(&r->world.changes, tree_id);
+    return tree < 0 ? NULL : change_piece(changes_of(&r->world.changes, (uint32_t)tree), joint);
+}
+
+static inline bool marks_are_equal(tree_marks a, tree_marks b)
+{
+    return a.place == b.place && a.model == b.model;
+}
+
+/* The model with this mark, or -1. */
+static inline int rules_find_model(const world_rules *r, uint32_t mark)
+{
+    for (uint32_t model = 0; model < r->def.scene->model_count; model++)
+        if (r->model_marks[model] == mark)
+            return (int)model;
+    return -1;
+}

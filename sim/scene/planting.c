@@ -1,0 +1,74 @@
+#include "sim/scene/planting.h"
+
+#include "proto/base/memory.h"
+#include "sim/scene/tiles.h"
+
+uint64_t id_source_next(id_source *ids)
+{
+    for (; ids->taken_count && *ids->taken == ids->next; ids->taken_count--) {
+        ids->taken++;
+        ids->next++;
+    }
+    return ids->next++;
+}
+
+static void plan_tiles(tile_index *tiles, const planting *plan)
+{
+    for (size_t i = 0; i < plan->tree_count; i++) {
+        const vec3 at_m = plan->trees[i].position_m;
+        tiles_plan_tree(tiles, tile_coordinate(at_m.x), tile_coordinate(at_m.z));
+    }
+    for (size_t i = 0; i < plan->stand_count; i++) {
+        scatter_cursor cursor = scatter_begin(&plan->stands[i]);
+        for (scatter_spot spot; scatter_next(&cursor, &spot);)
+            tiles_plan_tree(tiles, tile_coordinate(spot.x_m), tile_coordinate(spot.z_m));
+    }
+}
+
+static void plant(scene *s, const placement *tree)
+{
+    tile *home =
+        tiles_find(s->tiles, tile_coordinate(tree->position_m.x), tile_coordinate(tree->position_m.z));
+    s->trees[home->trees.first + home->trees.count++] = *tree;
+}
+
+static void plant_stand(scene *s, const scatter *stand, id_source ids)
+{
+    for (size_t i = 0; i < s->tiles->capacity; i++)
+        s->tiles->slots[i].settled = s->tiles->slots[i].trees.count;
+    scatter_cursor cursor = scatter_begin(stand);
+    for (scatter_spot spot; scatter_next(&cursor, &spot);) {
+        placement tree = scatter_tree(stand, &spot);
+        tree.id = id_source_next(&ids);
+        tree.position_m.y = scene_ground_m(s, spot.x_m, spot.z_m);
+        plant(s, &tree);
+    }
+    scene_make_room(s, stand);
+}
+
+static void find_box(scene *s)
+{
+    vec3 low_m = s->trees[0].position_m, high_m = low_m;
+    for (uint32_t i = 1; i < s->tree_count; i++) {
+        const vec3 at_m = s->trees[i].position_m;
+        low_m = (vec3){minf(low_m.x, at_m.x), minf(low_m.y, at_m.y), minf(low_m.z, at_m.z)};
+        high_m = (vec3){maxf(high_m.x, at_m.x), maxf(high_m.y, at_m.y), maxf(high_m.z, at_m.z)};
+    }
+    s->low_m = low_m;
+    s->high_m = high_m;
+}
+
+void scene_plant(scene *s, const planting *plan)
+{
+    s->tiles = NEW(tile_index, 1);
+    plan_tiles(s->tiles, plan);
+    s->tree_count = tiles_lay_out(s->tiles);
+    s->trees = NEW(placement, s->tree_count);
+    for (size_t i = 0; i < plan->tree_count; i++)
+        plant(s, &plan->trees[i]);
+    for (size_t i = 0; i < plan->stand_count; i++)
+        plant_stand(s, &plan->stands[i], plan->ids[i]);
+    if (s->tree_count)
+        find_box(s);
+    scene_index_ids(s);
+}

@@ -1,0 +1,31 @@
+/* Puts a scene's trees in the ground, in order of tile, and indexes them. */
+#pragma once
+
+#include "sim/scene/scatter.h"
+#include "sim/scene/scene.h"
+
+/* Hands out, in order, the ids that no user has taken. */
+typedef struct id_source {
+    const uint64_t *taken; /* rising */
+    size_t taken_count;
+    uint64_t next;
+} id_source;
+
+uint64_t id_source_next(id_source *ids);
+
+typedef struct planting {
+    const placement *trees; /* complete, with distinct ids */
+    size_t tree_count;
+    const scatter *stands;
+    size_t stand_count;
+    const id_source *ids; /* for each stand's trees */
+} planting;
+
+/* Fills the trees, tiles, ids and box of a scene that has its terrain. */
+void scene_plant(scene *s, const planting *plan);
+
+/* Used by scene_plant(): moves the trees that `stand` has just added off those that were there before. */
+void scene_make_room(scene *s, const scatter *stand);
+
+/* Likewise: builds what scene_find_tree() reads. */
+void scene_index_ids(scene *s);

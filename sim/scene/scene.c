@@ -1,0 +1,101 @@
+#include "sim/scene/scene.h"
+
+#include "proto/base/memory.h"
+#include "sim/asset/asset.h"
+#include "sim/scene/planting.h"
+#include "sim/scene/tiles.h"
+#include "sim/terrain/terrain.h"
+
+typedef struct large_id {
+    uint64_t id;
+    uint32_t tree;
+} large_id;
+
+/* Most ids are below the number of trees, and cost four bytes each. */
+struct id_index {
+    uint32_t *small; /* one more than the tree's index, or 0 */
+    LIST(large_id) large;
+};
+
+tree_span scene_tile(const scene *s, int32_t tile_x, int32_t tile_z)
+{
+    const tile *found = tiles_find(s->tiles, tile_x, tile_z);
+    return found ? found->trees : (tree_span){0};
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const large_id *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+void scene_index_ids(scene *s)
+{
+    id_index *ids = s->ids = NEW(id_index, 1);
+    ids->small = NEW(uint32_t, s->tree_count);
+    LIST_RESERVE(ids->large, 1);
+    for (uint32_t i = 0; i < s->tree_count; i++)
+        if (s->trees[i].id < s->tree_count)
+            ids->small[s->trees[i].id] = i + 1;
+        else
+            LIST_PUSH(ids->large, (large_id){s->trees[i].id, i});
+    qsort(ids->large.items, ids->large.count, sizeof(large_id), by_id);
+}
+
+int64_t scene_find_tree(const scene *s, uint64_t id)
+{
+    if (id < s->tree_count)
+        return (int64_t)s->ids->small[id] - 1;
+    const large_id key = {.id = id};
+    const large_id *found = bsearch(&key, s->ids->large.items, s->ids->large.count, sizeof key, by_id);
+    return found ? (int64_t)found->tree : -1;
+}
+
+float scene_ground_m(const scene *s, float x_m, float z_m)
+{
+    return terrain_height_m(s->terrain, x_m, z_m);
+}
+
+void scene_model_free(scene_model *m)
+{
+    free(m->species);
+    free(m->joint_of_source);
+    if (m->surface)
+        asset_free(m->surface);
+    free(m->surface);
+    if (m->model)
+        tree_model_free(m->model);
+    *m = (scene_model){0};
+}
+
+void scene_free(scene *s)
+{
+    if (!s)
+        return;
+    for (uint32_t i = 0; i < s->model_count; i++)
+        scene_model_free(&s->models[i]);
+    if (s->tiles)
+        free(s->tiles->slots);
+    if (s->ids) {
+        free(s->ids->small);
+        free(s->ids->large.items);
+    }
+    for (size_t i = 0; i < s->obstacle_count; i++) {
+        free(s->obstacles[i].positions_m);
+        free(s->obstacles[i].indices);
+    }
+    free(s->obstacles);
+    free(s->name);
+    free(s->models);
+    free(s->trees);
+    free(s->tiles);
+    free(s->ids);
+    free(s->terrain);
+    free(s->wind_record);
+    free(s->warnings);
+    free(s->assumptions);
+    for (size_t i = 0; i < s->map_count; i++)
+        free(s->maps[i].path);
+    free(s->maps);
+    free(s);
+}

@@ -1,0 +1,26 @@
+#include "sim/scene/subset.h"
+
+#include "proto/base/memory.h"
+#include "sim/scene/tiles.h"
+
+scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
+{
+    scene s = *whole;
+    s.tree_count = count;
+    s.trees = NEW(placement, count);
+    s.tiles = NEW(tile_index, 1);
+    s.ids = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const vec3 foot_m = (s.trees[i] = whole->trees[trees[i]]).position_m;
+        tiles_plan_tree(s.tiles, tile_coordinate(foot_m.x), tile_coordinate(foot_m.z))->trees.count++;
+    }
+    tiles_lay_out(s.tiles);
+    return s;
+}
+
+void scene_subset_free(scene *s)
+{
+    free(s->tiles->slots);
+    free(s->tiles);
+    free(s->trees);
+}

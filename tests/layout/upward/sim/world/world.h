@@ -1,0 +1,2 @@
+/* An include that the build must refuse. */
+#include "lod/tick/ticker.h"
