@@ -12,7 +12,7 @@
 #include "server/net/net.h"
 #include "server/state_folder.h"
 #include "sim/import/scene_file.h"
-#include "sim/scene/mark.h"
+#include "sim/scene/fingerprint.h"
 #include "util/pool/pool.h"
 
 typedef struct settings {
@@ -217,13 +217,13 @@ static void announce(settings *s)
                   place_of(&s->address).text);
 }
 
-static net *open_sockets(settings *s, const scene *forest, const site *pages, mail *post,
+static net *open_sockets(settings *s, const scene *forest, const site *pages, mailbox *post,
                          const place *redirect, error *err)
 {
     net_def def = s->net;
     def.scene = forest;
     def.site = pages;
-    def.mail = post;
+    def.mailbox = post;
     def.stepped = s->stepped;
     def.journal = &s->journal;
     def.redirect = s->redirect.host[0] ? redirect->text : NULL;
@@ -261,7 +261,7 @@ static const char *choose_state_file(settings *s, const scene *forest, char in_f
 {
     if (s->state_path || s->cluster.urls || !s->state_folder)
         return s->state_path;
-    state_folder_file(s->state_folder, s->scene_path, mark_of_world(forest), in_folder);
+    state_folder_file(s->state_folder, s->scene_path, fingerprint_of_world(forest), in_folder);
     journal_write(&s->journal, (journal_entry){JOURNAL_INFO, .event = "state"}, "edits are kept in %s",
                   in_folder);
     return in_folder;
@@ -282,15 +282,16 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     if (s->lod_window_ticks)
         def.lod_window_ticks = (uint32_t)s->lod_window_ticks;
 
-    mail post;
-    mail_init(&post);
+    mailbox post;
+    mailbox_init(&post);
     char name[256];
     snprintf(name, sizeof name, "seed %" PRIu64 "%s%.100s", forest->seed,
              forest->name && forest->name[0] ? ", world " : "", forest->name ? forest->name : "");
     char in_folder[PATH_MAX];
     const char *state_path = choose_state_file(s, forest, in_folder);
-    const file_log_def file = {state_path, mark_of_world(forest),      name, def.rate_hz, mail_wake, &post,
-                               warn,       .warn_context = &s->journal};
+    const file_log_def file = {
+        state_path, fingerprint_of_world(forest), name, def.rate_hz, mailbox_wake, &post,
+        warn,       .warn_context = &s->journal};
     cluster *fellows = s->cluster.urls ? join_cluster(s, &def, file, err) : NULL;
     edit_log *log = fellows ? fellows->log : NULL;
     if (!s->cluster.urls)
@@ -312,7 +313,7 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
         cluster_leave(fellows);
     else if (log)
         log->close(log);
-    mail_free(&post);
+    mailbox_free(&post);
     return started;
 }
 

@@ -44,7 +44,7 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
         c->camera_due = true;
         return SOUGH_OK;
     }
-    if (c->output.size > MAX_OUTPUT_BYTES || c->ledger.unanswered.count >= LEDGER_MAX_REQUESTS) {
+    if (c->output.size > MAX_OUTPUT_BYTES || c->resend.unanswered.count >= RESEND_STATE_MAX_REQUESTS) {
         error_set(&c->error, "too many requests wait to be sent or answered; poll, and try again");
         return SOUGH_BUSY;
     }
@@ -53,7 +53,7 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
     r.has_id = answered;
     r.id = c->last_request + 1;
     const size_t queued = c->output.size;
-    if (c->camera_due || !enqueue(c, &r) || !ledger_note(&c->ledger, &r)) {
+    if (c->camera_due || !enqueue(c, &r) || !resend_state_note(&c->resend, &r)) {
         c->output.size = queued;
         return SOUGH_NO_MEMORY;
     }
@@ -144,7 +144,7 @@ static bool describe_happenings(sough_client *c, sough_event *e)
                        .data_size = events->size,
                        .sequence = last->sequence};
     for (const forest_event *each = (const forest_event *)events->data; each <= last; each++)
-        ledger_reach_event(&c->ledger, each->sequence);
+        resend_state_reach_event(&c->resend, each->sequence);
     return true;
 }
 
@@ -152,7 +152,7 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
 {
     e->kind = SOUGH_EVENT_REPLY;
     e->request = field_unsigned(f, "id", UINT64_MAX);
-    ledger_answer(&c->ledger, e->request, true);
+    resend_state_answer(&c->resend, e->request, true);
     e->tick = field(f, "tick") ? field_unsigned(f, "tick", UINT64_MAX) : 0;
     const char *bulk_key = field(f, "glb") ? "glb" : "heights";
     if (field(f, bulk_key)) {
@@ -164,8 +164,8 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
         lend_aligned(c, f, "hits", sizeof(sough_hit), e);
     e->tree = field(f, "tree") ? field_unsigned(f, "tree", UINT64_MAX) : 0;
     e->sequence = field(f, "sequence") ? field_unsigned(f, "sequence", UINT64_MAX) : 0;
-    if (e->request == c->ledger.events_request)
-        ledger_follow_events(&c->ledger, e->sequence);
+    if (e->request == c->resend.events_request)
+        resend_state_follow_events(&c->resend, e->sequence);
     c->reply_json.size = 0;
     wire_reply_as_json(f, &c->reply_json);
     e->text = (const char *)c->reply_json.data;
@@ -241,7 +241,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         e->data_size = c->replica.to_save.size;
         e->hash = c->replica.to_save_hash;
         if (c->reconnects && e->data)
-            shelf_keep(&c->replica.shelf, e->hash, c->replica.to_save);
+            model_cache_keep(&c->replica.cache, e->hash, c->replica.to_save);
         e->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
         return fields_ok(f) && replica_skeleton(&c->replica, e->model);
     case MESSAGE_TILE:
@@ -265,7 +265,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     case MESSAGE_ERROR:
         e->kind = SOUGH_EVENT_REFUSED;
         e->request = field_unsigned(f, "id", UINT64_MAX);
-        ledger_answer(&c->ledger, e->request, false);
+        resend_state_answer(&c->resend, e->request, false);
         describe_reason(c, f, e);
         break;
     case MESSAGE_CANCELLED:
@@ -296,7 +296,7 @@ static bool describe_loss(sough_client *c, sough_event *e)
         return c->loss_reported = true;
     e->kind = SOUGH_EVENT_REFUSED;
     e->code = "disconnected";
-    e->request = c->closed ? 0 : ledger_take_lost(&c->ledger);
+    e->request = c->closed ? 0 : resend_state_take_lost(&c->resend);
     return e->request != 0;
 }
 

@@ -5,9 +5,9 @@
 
 #include "clients/c/dialer.h"
 #include "clients/c/include/sough.h"
-#include "clients/c/ledger.h"
 #include "clients/c/render_clock.h"
 #include "clients/c/replica.h"
+#include "clients/c/resend_state.h"
 #include "clients/c/transport.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/request.h"
@@ -17,7 +17,7 @@ struct sough_client {
     bool welcomed, closed; /* the first on this connection, the second for good */
     bool reconnects, loss_reported;
     dialer dialer;
-    ledger ledger;
+    resend_state resend;
     pose_encoding encoding;
     uint32_t kinds;
     char token[WIRE_MAX_TOKEN_BYTES + 1];
@@ -44,7 +44,7 @@ struct sough_client {
 void client_dial(sough_client *c);
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect);
 
-/* On a welcome: forgets the last connection's forest, but for the shelf of models. */
+/* On a welcome: forgets the last connection's forest, but for the cache of models. */
 void client_start_afresh(sough_client *c);
 
 /* When there is nothing to read: pings a quiet daemon, and gives up on a silent one. */

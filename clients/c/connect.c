@@ -38,7 +38,7 @@ void client_lose(sough_client *c, const char *code, const error *reason, const c
         return;
     const double now_s = system_now_s();
     dialer_fail(&c->dialer, now_s, c->welcomed ? now_s - c->dialled_s : 0, redirect, system_random());
-    ledger_disconnect(&c->ledger);
+    resend_state_disconnect(&c->resend);
     c->welcomed = false;
 }
 
@@ -65,18 +65,18 @@ void client_dial(sough_client *c)
         return;
     }
     forget_stream(c);
-    const buffer *hashes = &c->replica.shelf.hashes;
+    const buffer *hashes = &c->replica.cache.hashes;
     const request hello = {REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)c->encoding, true,
                                                     .cached = {hashes->data, hashes->size},
                                                     .token = {(const uint8_t *)c->token, strlen(c->token)},
                                                     .movable = c->dialer.is_movable, .kinds = c->kinds}};
     wire_write_request(&c->output, &hello);
     /* Before the camera, whose tiles' events would otherwise come out of turn. */
-    ledger_resume_events(&c->ledger, &c->output);
+    resend_state_resume_events(&c->resend, &c->output);
     if (c->camera_due)
         wire_write_request(&c->output, &c->camera);
     c->camera_due = false;
-    ledger_replay(&c->ledger, &c->output);
+    resend_state_replay(&c->resend, &c->output);
 }
 
 void client_start_afresh(sough_client *c)
@@ -84,10 +84,10 @@ void client_start_afresh(sough_client *c)
     replica *old = &c->replica;
     const replica fresh = {.rate_hz = old->rate_hz,
                            .headers_only = old->headers_only,
-                           .shelf = old->shelf,
+                           .cache = old->cache,
                            .input = old->input,
                            .input_used = old->input_used};
-    old->shelf = (shelf){0};
+    old->cache = (model_cache){0};
     old->input = (buffer){0};
     replica_free(old);
     c->replica = fresh;
@@ -156,7 +156,7 @@ static bool configure(sough_client *c, const sough_client_def *given)
     c->reconnects = def.reconnect;
     c->timeout_s = def.timeout_s;
     for (size_t i = 0; i < def.saved_model_count; i++)
-        shelf_add(&c->replica.shelf, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});
+        model_cache_add(&c->replica.cache, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});
     return dialer_open(&c->dialer, &def, &c->error) && transport_configure(&c->transport, &def, &c->error) &&
            sough_set_token(c, def.token) == SOUGH_OK;
 }
@@ -181,7 +181,7 @@ void sough_close(sough_client *client)
         return;
     transport_free(&client->transport);
     replica_free(&client->replica);
-    ledger_free(&client->ledger);
+    resend_state_free(&client->resend);
     buffer_free(&client->output);
     buffer_free(&client->reply_json);
     buffer_free(&client->aligned);

@@ -192,7 +192,7 @@ static void apply(replica *r, message_type type, const fields *f)
     else if (type == MESSAGE_MODEL)
         keep_model(r, wire_read_model(f), f);
     else if (type == MESSAGE_CACHED)
-        keep_model(r, shelf_take(&r->shelf, f), f);
+        keep_model(r, model_cache_take(&r->cache, f), f);
     else if (type == MESSAGE_TILE)
         keep_tile(r, wire_read_tile(f), true, f);
     else if (type == MESSAGE_TREE)
@@ -299,7 +299,7 @@ void replica_free(replica *r)
     }
     damage_free(&r->damage);
     packed_reader_free(&r->packed);
-    shelf_free(&r->shelf);
+    model_cache_free(&r->cache);
     buffer_free(&r->expanded);
     buffer_free(&r->input);
     buffer_free(&r->parts);

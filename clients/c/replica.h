@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clients/c/damage.h"
-#include "clients/c/shelf.h"
+#include "clients/c/model_cache.h"
 #include "proto/wire/packed.h"
 #include "proto/wire/read_stream.h"
 
@@ -34,7 +34,7 @@ typedef struct replica {
     damage_book damage;
     bool tile_rebuilt; /* by the last message */
 
-    shelf shelf;
+    model_cache cache;
     bytes to_save; /* the last message as it came, if it was compressed and has a hash */
     uint64_t to_save_hash;
 

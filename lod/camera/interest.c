@@ -61,7 +61,7 @@ bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count,
     interest next = {.most_pinned = in->most_pinned};
     size_t searched = 0;
     const bool gathered = gather_pinned(&next, c, pins, count, &searched, err);
-    *work += BOUNDS_TEST_WORK * (double)searched + SIGHT_WORK * (double)next.pinned.count;
+    *work += BOUNDS_TEST_WORK * (double)searched + RELEVANCY_PASS_WORK * (double)next.pinned.count;
     if (!gathered) {
         free(next.pinned.items);
         return false;

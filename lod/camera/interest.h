@@ -1,7 +1,7 @@
 /* What one viewer has asked to see. */
 #pragma once
 
-#include "lod/camera/lens.h"
+#include "lod/camera/predicted_camera.h"
 #include "proto/base/memory.h"
 #include "sim/world/changes.h"
 
@@ -14,7 +14,7 @@ typedef struct pinned_tree {
 
 typedef struct interest {
     bool has_camera;
-    lens lens;
+    predicted_camera predicted;
     view_options options;
     LIST(pinned_tree) pinned; /* in order of tree, each once */
     uint32_t most_pinned;

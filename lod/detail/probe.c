@@ -16,7 +16,7 @@ enum {
 
 typedef struct probe {
     TAILQ_ENTRY(probe) link;
-    watch *watch;
+    tree_lod *lod;
     uint64_t asked_tick, reviewed_tick;
     size_t joints;
 } probe;
@@ -24,9 +24,9 @@ typedef struct probe {
 static void drop(probes *all, probe *p)
 {
     TAILQ_REMOVE(&all->by_age, p, link);
-    id_map_remove(&all->by_tree, p->watch->tree);
+    id_map_remove(&all->by_tree, p->lod->tree);
     all->joints -= p->joints;
-    watch_free(p->watch);
+    tree_lod_free(p->lod);
     free(p);
 }
 
@@ -68,66 +68,66 @@ void probes_forget_tree(probes *all, uint32_t tree)
 
 static void count_joints(probes *all, probe *p)
 {
-    const watch *t = p->watch;
+    const tree_lod *t = p->lod;
     all->joints -= p->joints;
     all->joints += p->joints = JOINTS_A_PROBE + (t->plant ? t->model->skeleton.level_end[t->demand.cut] : 0);
 }
 
-static probe *probe_of(probes *all, const outlook *o, uint32_t tree)
+static probe *probe_of(probes *all, const forecast *o, uint32_t tree)
 {
     const weather *w = &o->world->weather;
     drop_oldest(all, 0);
     probe *p = id_map_get_or_new(&all->by_tree, tree, sizeof *p);
-    const bool is_new = !p->watch;
+    const bool is_new = !p->lod;
     if (is_new)
-        p->watch = watch_new(o->world, tree);
+        p->lod = tree_lod_new(o->world, tree);
     else
         TAILQ_REMOVE(&all->by_age, p, link);
     TAILQ_INSERT_TAIL(&all->by_age, p, link);
     if (is_new || (double)(w->tick - p->reviewed_tick) > 0.5 * w->rate_hz || w->fields.count) {
-        watch_review(p->watch, o, 0.5f);
+        tree_lod_review(p->lod, o, 0.5f);
         p->reviewed_tick = w->tick;
     }
     p->asked_tick = w->tick;
     return p;
 }
 
-const pose_source *probes_pose(probes *all, const outlook *o, uint32_t tree, uint64_t tick,
+const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, uint64_t tick,
                                probe_request *request)
 {
     static const pose_source leaning = {0};
     const weather *now = &o->world->weather;
     probe *p = probe_of(all, o, tree);
-    watch *t = p->watch;
-    request->work = WATCH_WORK;
+    tree_lod *t = p->lod;
+    request->work = REVIEW_WORK;
     const float allowed_m = request->accuracy_m / ACCURACY_OVER_RMS;
-    int cut = watch_cut_for(t, allowed_m / policy_margin(&(policy){0}));
+    int cut = tree_lod_cut_for(t, allowed_m / policy_margin(&(policy){0}));
     if (t->plant) {
         const plant_span step = plant_last_step(t->plant);
         const bool within_reach = (int64_t)(tick - step.start_tick) >= 0 &&
                                   (double)(int64_t)(now->tick - step.end_tick) < KEPT_S * now->rate_hz;
         if (!within_reach || cut > t->demand.cut || allowed_m < 0.8f * t->demand.allowed_m)
-            watch_fall_asleep(t);
+            tree_lod_fall_asleep(t);
     }
     if (!t->plant && (cut < 0 || request->catch_up_work <= 0)) {
         count_joints(all, p);
-        request->accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, 0);
+        request->accuracy_m = ACCURACY_OVER_RMS * tree_lod_error_m(t, 0);
         return &leaning;
     }
     if (!t->plant) {
         t->demand = (demand){cut, allowed_m};
-        t->catching_up = watch_plan_catch_up(t, o, request->catch_up_work) > 0;
+        t->catching_up = tree_lod_plan_catch_up(t, o, request->catch_up_work) > 0;
         request->work += WAKE_WORK;
     }
     for (uint64_t next = t->plant ? plant_last_step(t->plant).end_tick + 1 : tick;
          (int64_t)(next - tick) <= 0; next = plant_last_step(t->plant).end_tick + 1) {
         const weather then = weather_as_of(now, (uint32_t)(now->tick - next));
-        request->work += t->catching_up ? t->catch_up_cost : watch_step_work(t, t->demand.cut);
-        watch_step_alone(t, o, &then, &all->scratch);
+        request->work += t->catching_up ? t->catch_up_cost : tree_lod_step_work(t, t->demand.cut);
+        tree_lod_step_alone(t, o, &then, &all->scratch);
     }
     request->catch_up_work -= request->work;
     count_joints(all, p);
     plant_show(t->plant, now, tick);
-    request->accuracy_m = ACCURACY_OVER_RMS * watch_error_m(t, (float)(t->demand.cut + 1));
+    request->accuracy_m = ACCURACY_OVER_RMS * tree_lod_error_m(t, (float)(t->demand.cut + 1));
     return plant_pose(t->plant);
 }

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "lod/detail/watch.h"
+#include "lod/detail/tree_lod.h"
 #include "proto/base/id_map.h"
 
 typedef struct probes {
@@ -30,5 +30,5 @@ typedef struct probe_request {
 
 /* A tree's pose at a tick of the last second or so. The result is good until the next call, and has detail 0
  * if a lean is enough, or is all that can be afforded. */
-const pose_source *probes_pose(probes *all, const outlook *o, uint32_t tree, uint64_t tick,
+const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, uint64_t tick,
                                probe_request *request);

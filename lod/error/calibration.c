@@ -98,9 +98,9 @@ static void add_errors(trial *t, int finest_cut, sums *sum)
     sum->stride_m2 += mean_square_gap_m2(t, pose_now(t, t->striding[finest_cut > 0]), VEC3_ZERO, finest_m);
 }
 
-static void move_plant(trial *t, plant *p, plant_gait gait, const float *replay_s)
+static void move_plant(trial *t, plant *p, step_plan plan, const float *replay_s)
 {
-    plants_move(&(plant_move){p, gait, .replay_s = replay_s}, 1, &t->weather, &t->scratch);
+    plants_move(&(plant_move){p, plan, .replay_s = replay_s}, 1, &t->weather, &t->scratch);
 }
 
 static void add_sample(trial *t, int cut, sums *sum)
@@ -120,12 +120,11 @@ static void start_plants(trial *t, const float *replay_s)
 {
     for (int cut = 0; cut < t->levels; cut++) {
         t->plants[cut] = plant_new(t->model, &t->place, NULL, &t->weather);
-        move_plant(t, t->plants[cut], (plant_gait){cut, 1}, replay_s);
+        move_plant(t, t->plants[cut], (step_plan){cut, 1}, replay_s);
     }
     for (int whole = 0; whole < 2; whole++) {
         t->striding[whole] = plant_new(t->model, &t->place, NULL, &t->weather);
-        move_plant(t, t->striding[whole], (plant_gait){whole * (t->levels - 1), TRIAL_STRIDE_TICKS},
-                   replay_s);
+        move_plant(t, t->striding[whole], (step_plan){whole * (t->levels - 1), TRIAL_STRIDE_TICKS}, replay_s);
     }
 }
 
@@ -166,12 +165,12 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
 static void step_plants(trial *t, bool every_cut)
 {
     weather_advance(&t->weather);
-    plant_move trunks[] = {{t->plants[0], .gait = {0, 1}}, {t->striding[0], .gait = {0, TRIAL_STRIDE_TICKS}}};
+    plant_move trunks[] = {{t->plants[0], .plan = {0, 1}}, {t->striding[0], .plan = {0, TRIAL_STRIDE_TICKS}}};
     plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
     for (int cut = 1; cut < t->levels && every_cut; cut++)
-        move_plant(t, t->plants[cut], (plant_gait){cut, 1}, NULL);
+        move_plant(t, t->plants[cut], (step_plan){cut, 1}, NULL);
     if (every_cut)
-        move_plant(t, t->striding[1], (plant_gait){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
+        move_plant(t, t->striding[1], (step_plan){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
 }
 
 static void free_plants(trial *t)

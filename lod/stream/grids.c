@@ -63,7 +63,7 @@ grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding,
 
 static void free_grid(shared_grid *g)
 {
-    feed_close(&g->feed);
+    track_encoder_close(&g->encoder);
     free(g);
 }
 
@@ -93,8 +93,8 @@ shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *pl
     if (!found) {
         found = NEW(shared_grid, 1);
         found->plan = *plan;
-        found->feed = feed_open(2 * plan->layout.columns * plan->layout.rows, plan->exponent, ++bank->opened,
-                                w->weather.rate_hz);
+        found->encoder = track_encoder_open(2 * plan->layout.columns * plan->layout.rows, plan->exponent,
+                                            ++bank->opened, w->weather.rate_hz);
         LIST_PUSH(bank->grids, found);
     }
     found->wanted_tick = w->weather.tick;
@@ -105,32 +105,32 @@ void grid_bank_sweep(grid_bank *bank, uint64_t tick)
 {
     for (size_t i = bank->grids.count; i-- > 0;) {
         shared_grid *g = bank->grids.items[i];
-        if (tick - g->wanted_tick > g->feed.memory_ticks) {
+        if (tick - g->wanted_tick > g->encoder.memory_ticks) {
             free_grid(g);
             bank->grids.items[i] = bank->grids.items[--bank->grids.count];
         }
     }
 }
 
-static const float *winds_for(const shared_grid *g, const world *w, uint64_t tick, feed_scratch *scratch)
+static const float *winds_for(const shared_grid *g, const world *w, uint64_t tick, encoder_scratch *scratch)
 {
     wind_grid grid = g->plan.layout;
-    grid.winds_m_s = LIST_RESERVE(scratch->values, g->feed.broadcast.track.count);
+    grid.winds_m_s = LIST_RESERVE(scratch->values, g->encoder.broadcast.track.count);
     world_fill_grid(&w->weather, (uint32_t)(w->weather.tick + lead_ticks(w) - tick), w->crown_height_m,
                     &grid);
     return grid.winds_m_s;
 }
 
-void grid_update(shared_grid *g, const world *w, feed_scratch *scratch)
+void grid_update(shared_grid *g, const world *w, encoder_scratch *scratch)
 {
     const uint64_t now = w->weather.tick;
     uint64_t end_tick = now - 1 + lead_ticks(w);
-    if (g->wanted_tick != now || !feed_is_due(&g->feed, now))
+    if (g->wanted_tick != now || !track_encoder_is_due(&g->encoder, now))
         return;
-    if (!feed_has_begun(&g->feed)) {
-        feed_begin(&g->feed, now - 1, winds_for(g, w, now - 1, scratch));
+    if (!track_encoder_has_begun(&g->encoder)) {
+        track_encoder_begin(&g->encoder, now - 1, winds_for(g, w, now - 1, scratch));
         /* First spans differ in length, so that viewers who join together do not fall due together. */
-        end_tick -= (g->feed.broadcast.serial - 1) % lead_ticks(w);
+        end_tick -= (g->encoder.broadcast.serial - 1) % lead_ticks(w);
     }
-    feed_lead_to(&g->feed, end_tick, winds_for(g, w, end_tick, scratch), scratch);
+    track_encoder_lead_to(&g->encoder, end_tick, winds_for(g, w, end_tick, scratch), scratch);
 }

@@ -1,7 +1,7 @@
 /* The wind grids that viewers are sent. Viewers near one another share one. */
 #pragma once
 
-#include "lod/detail/feed.h"
+#include "lod/detail/track_encoder.h"
 #include "sim/world/world.h"
 
 /* Where a grid lies, and how finely it holds the wind. */
@@ -19,7 +19,7 @@ float grid_penalty(const grid_plan *plan);
 
 typedef struct shared_grid {
     grid_plan plan;
-    feed feed;
+    track_encoder encoder;
     uint64_t wanted_tick;
 } shared_grid;
 
@@ -34,8 +34,8 @@ void grid_bank_close(grid_bank *bank);
 /* Finds or opens a grid, and keeps it through this tick. `last` is the viewer's of the last tick, or NULL. */
 shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *plan, shared_grid *last);
 
-/* Closes the grids that nobody has wanted for as long as a feed is kept. */
+/* Closes the grids that nobody has wanted for as long as an encoder is kept. */
 void grid_bank_sweep(grid_bank *bank, uint64_t tick);
 
 /* Brings one grid up to the tick. Different grids may be updated at once. */
-void grid_update(shared_grid *g, const world *w, feed_scratch *scratch);
+void grid_update(shared_grid *g, const world *w, encoder_scratch *scratch);

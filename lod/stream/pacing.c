@@ -15,9 +15,9 @@ enum {
 #define STALLED_S 2.0f
 #define SMOOTHING_S 1.0f
 
-#define LEAST_SUPPLY_BYTES_S 8e3f
-#define FIRST_SUPPLY_BYTES_S 60e3f
-#define MOST_SUPPLY_BYTES_S 12e6f
+#define LEAST_ASSET_BYTES_S 8e3f
+#define FIRST_ASSET_BYTES_S 60e3f
+#define MOST_ASSET_BYTES_S 12e6f
 
 /* Models and tiles may keep a frame waiting in the link's queue for this long. */
 #define QUEUE_S 0.1f
@@ -56,7 +56,7 @@ float pacing_smoothing(const pacing *p)
 pacing pacing_open(float rate_hz)
 {
     return (pacing){.rate_hz = rate_hz,
-                    .supply_bytes = FIRST_SUPPLY_BYTES_S / rate_hz,
+                    .asset_bytes = FIRST_ASSET_BYTES_S / rate_hz,
                     .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
                     .sent_share = 1};
 }
@@ -170,7 +170,7 @@ bool pacing_may_send(pacing *p, float max_kbit_s)
     const bool link_is_full = window_is_full && !is_slow_reader(p);
     p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, pacing_smoothing(p));
     if (link_is_full && p->skipped_in_a_row == 0)
-        p->supply_bytes = maxf(0.5f * p->supply_bytes, LEAST_SUPPLY_BYTES_S / p->rate_hz);
+        p->asset_bytes = maxf(0.5f * p->asset_bytes, LEAST_ASSET_BYTES_S / p->rate_hz);
     p->skipped_in_a_row = window_is_full ? p->skipped_in_a_row + 1 : 0;
     return !window_is_full && p->credit_bytes >= 0;
 }
@@ -180,22 +180,21 @@ bool pacing_is_stalled(const pacing *p)
     return (float)p->skipped_in_a_row > STALLED_S * p->rate_hz;
 }
 
-static float link_supply_bytes(const pacing *p)
+static float link_asset_bytes(const pacing *p)
 {
     const float room = p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) -
                        (float)(p->bytes_sent - p->bytes_acked);
-    const float supply_bytes = minf(p->supply_bytes, maxf(room, LEAST_SUPPLY_BYTES_S / p->rate_hz));
+    const float asset_bytes = minf(p->asset_bytes, maxf(room, LEAST_ASSET_BYTES_S / p->rate_hz));
     if (!is_slow_reader(p))
-        return supply_bytes;
+        return asset_bytes;
     const float share_bytes = READS_IN_FLIGHT * p->read_bytes / window_frames(p) - p->frame_bytes;
-    return clampf(share_bytes, supply_bytes, MOST_SUPPLY_BYTES_S / p->rate_hz);
+    return clampf(share_bytes, asset_bytes, MOST_ASSET_BYTES_S / p->rate_hz);
 }
 
-size_t pacing_supply_bytes(const pacing *p, float max_kbit_s)
+size_t pacing_asset_bytes(const pacing *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
-    return (size_t)minf(link_supply_bytes(p),
-                        maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
+    return (size_t)minf(link_asset_bytes(p), maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
 }
 
 float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
@@ -205,14 +204,14 @@ float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
     return minf(POSE_SHARE_OF_LIMIT * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
 }
 
-void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_bytes)
+void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes)
 {
     const bool prompt = p->round_trip_ticks && p->frames_sent - p->frames_acked <= p->round_trip_ticks;
-    if (prompt && (float)supply_bytes > 0.5f * p->supply_bytes)
-        p->supply_bytes =
-            minf(p->supply_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_SUPPLY_BYTES_S / p->rate_hz);
-    p->bytes_sent += frame_bytes + supply_bytes;
+    if (prompt && (float)asset_bytes > 0.5f * p->asset_bytes)
+        p->asset_bytes =
+            minf(p->asset_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_ASSET_BYTES_S / p->rate_hz);
+    p->bytes_sent += frame_bytes + asset_bytes;
     p->sent[++p->frames_sent % PACING_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
-    p->credit_bytes -= (float)(frame_bytes + supply_bytes);
+    p->credit_bytes -= (float)(frame_bytes + asset_bytes);
     p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, pacing_smoothing(p));
 }

@@ -34,7 +34,7 @@ typedef struct pacing {
     float link_bytes;          /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
-    float supply_bytes; /* for models and tiles, a tick: grows while the link keeps up */
+    float asset_bytes;  /* for models and tiles, a tick: grows while the link keeps up */
     float credit_bytes; /* under the viewer's own limit */
     float frame_bytes;  /* smoothed, of the frames that were sent */
     float sent_share;   /* smoothed share of ticks on which the link took a frame */
@@ -57,9 +57,9 @@ bool pacing_may_send(pacing *p, float max_kbit_s);
 /* Whether the viewer has been silent for so long that its trees are not worth simulating. */
 bool pacing_is_stalled(const pacing *p);
 
-size_t pacing_supply_bytes(const pacing *p, float max_kbit_s);
+size_t pacing_asset_bytes(const pacing *p, float max_kbit_s);
 
 /* The size to aim each frame at, or INFINITY. */
 float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s);
 
-void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t supply_bytes);
+void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes);

@@ -22,11 +22,11 @@ static void free_slots(ticker *t)
     size_t due = 0, kept = 0;
     for (; due < t->removed.count && ticker_now(t) - all[due].tick > rules_ticks_in(&t->rules, SLOT_KEPT_S);
          due++) {
-        if (watchlist_find(&t->watches, all[due].tree)) {
+        if (lod_table_find(&t->lods, all[due].tree)) {
             all[kept++] = all[due];
             continue;
         }
-        asker_forget_tree(t->asker, all[due].tree);
+        query_context_forget_tree(t->queries, all[due].tree);
         rules_free_tree(&t->rules, all[due].tree);
     }
     if (due > kept)
@@ -39,14 +39,14 @@ void ticker_take_effects(ticker *t)
     const world *w = &t->rules.world;
     const edit_effects *done = &t->rules.effects;
     for (size_t i = 0; i < done->planted.count; i++)
-        outlook_admit(&t->outlook, world_tree(w, done->planted.items[i]));
+        forecast_admit(&t->forecast, world_tree(w, done->planted.items[i]));
     for (size_t i = 0; i < done->disturbed.count; i++) {
-        watch *watched = watchlist_find(&t->watches, done->disturbed.items[i]);
-        if (watched)
-            watchlist_disturb(&t->watches, watched);
+        tree_lod *lod = lod_table_find(&t->lods, done->disturbed.items[i]);
+        if (lod)
+            lod_table_disturb(&t->lods, lod);
     }
     for (size_t i = 0; i < done->places.count; i++)
-        LIST_PUSH(t->bulletin.alarms, (alarm_zone){done->places.items[i], INFINITY});
+        LIST_PUSH(t->news.alarms, (alarm_zone){done->places.items[i], INFINITY});
     let_go_of_removed(t);
     free_slots(t);
 }

@@ -16,7 +16,7 @@ void framer_restart(framer *f)
     f->packed.started = false;
 }
 
-static size_t count_limbs(const sights *s)
+static size_t count_limbs(const relevancy *s)
 {
     size_t count = 0;
     for (size_t i = 0; i < s->entries.count; i++)
@@ -27,7 +27,7 @@ static size_t count_limbs(const sights *s)
 /* The ends of the grid's span that the viewer lacks. */
 static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
 {
-    const broadcast *b = &grid->feed.broadcast;
+    const broadcast *b = &grid->encoder.broadcast;
     const bool same = f->plain_grid.serial == b->serial;
     if (same && f->plain_grid.end_tick == b->track.end_tick)
         return 0;
@@ -43,7 +43,7 @@ static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
     return count;
 }
 
-static void write_plain(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+static void write_plain(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
 {
     limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(s));
     f->records.count = 0;
@@ -51,7 +51,7 @@ static void write_plain(framer *f, buffer *out, frame header, const sights *s, c
         const packed_tree *drawn = s->entries.items[index].tree;
         if (!drawn)
             continue;
-        const watch *t = showing_of_drawn(drawn)->watch;
+        const tree_lod *t = replicated_of_drawn(drawn)->lod;
         const skeleton *model = &t->model->skeleton;
         tree_record record = {drawn->id, *plant_pose(t->plant), pose_streamed_joints(model, drawn->detail),
                               drawn->limb_count, limbs};
@@ -72,14 +72,15 @@ static void write_plain(framer *f, buffer *out, frame header, const sights *s, c
     wire_write_frame(out, &header);
 }
 
-static void write_packed(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+static void write_packed(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
 {
     packed_write_frame(&f->packed, out, &header,
-                       &(packed_frame){grid ? &grid->plan.layout : NULL, grid ? &grid->feed.broadcast : NULL,
-                                       (uint32_t)s->entries.count, s->entries.items});
+                       &(packed_frame){grid ? &grid->plan.layout : NULL,
+                                       grid ? &grid->encoder.broadcast : NULL, (uint32_t)s->entries.count,
+                                       s->entries.items});
 }
 
-void framer_write(framer *f, buffer *out, frame header, const sights *s, const shared_grid *grid)
+void framer_write(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
 {
     (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, s, grid);
 }

@@ -12,7 +12,7 @@
  * are left over only lean, and their hits say so. */
 #define CATCH_UP_SHARE 0.4f
 
-/* A query may name a tick of the last FEED_MEMORY_S, and must be answered within this much more. */
+/* A query may name a tick of the last TRACK_HISTORY_S, and must be answered within this much more. */
 #define GRACE_S 0.2
 
 /* A query that names a viewer is exact but for this: float rounding, and frames that the viewer skipped. */
@@ -23,7 +23,7 @@ enum {
     POSED_BYTES_KEPT = 64 << 20,
 };
 
-struct asker {
+struct query_context {
     forest_query *forest;
     probes probes;
     LIST(vec3) streamed, later_bends;
@@ -37,7 +37,7 @@ struct asker {
     } grids[2]; /* as recalled for the two ticks of one query */
 };
 
-void asker_free(asker *a)
+void query_context_free(query_context *a)
 {
     if (!a)
         return;
@@ -55,7 +55,7 @@ void asker_free(asker *a)
     free(a);
 }
 
-void asker_forget_tree(asker *a, uint32_t tree)
+void query_context_forget_tree(query_context *a, uint32_t tree)
 {
     if (a)
         probes_forget_tree(&a->probes, tree);
@@ -103,7 +103,7 @@ void query_job_free(query_job *job)
 typedef struct question {
     ticker *ticker;
     query_job *job;
-    asker *asker;
+    query_context *queries;
     const viewer *viewer; /* or NULL */
     float accuracy_m;
     double tick;
@@ -114,12 +114,12 @@ typedef struct question {
 static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
 {
     const shared_grid *grid = viewer_grid_at(q->viewer, q->ticks[side]);
-    if (!grid || !feed_has_begun(&grid->feed))
+    if (!grid || !track_encoder_has_begun(&grid->encoder))
         return VEC3_ZERO;
-    asker *a = q->asker;
+    query_context *a = q->queries;
     if (a->grids[side].grid != grid)
-        feed_recall(&grid->feed, q->ticks[side],
-                    LIST_RESERVE(a->grids[side].winds_m_s, grid->feed.broadcast.track.count));
+        track_encoder_recall(&grid->encoder, q->ticks[side],
+                             LIST_RESERVE(a->grids[side].winds_m_s, grid->encoder.broadcast.track.count));
     a->grids[side].grid = grid;
     wind_grid recalled = grid->plan.layout;
     recalled.winds_m_s = a->grids[side].winds_m_s.items;
@@ -127,15 +127,16 @@ static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
 }
 
 /* As the client's decoder would have it. */
-static pose_source recall_wood(asker *a, const packed_tree *drawn, const skeleton *s, uint64_t tick)
+static pose_source sent_history_wood(query_context *a, const packed_tree *drawn, const skeleton *s,
+                                     uint64_t tick)
 {
     pose_source pose = {drawn->wood[SLOT_WINDS] ? drawn->detail : 0.0f,
                         .bends = LIST_RESERVE(a->streamed, s->joint_count), .over_lean = true};
     if (drawn->wood[SLOT_WINDS])
-        feed_recall(feed_of(drawn->wood[SLOT_WINDS]), tick, (float *)pose.winds_m_s);
+        track_encoder_recall(encoder_of(drawn->wood[SLOT_WINDS]), tick, (float *)pose.winds_m_s);
     for (uint32_t level = 0; (float)level < pose.detail; level++) {
         const broadcast *b = drawn->wood[SLOT_FIRST_LEVEL + level];
-        feed_recall(feed_of(b), tick, LIST_RESERVE(a->values, b->track.count));
+        track_encoder_recall(encoder_of(b), tick, LIST_RESERVE(a->values, b->track.count));
         packing_unfold(s, level, (const vec3 *)a->values.items, a->streamed.items);
     }
     return pose;
@@ -143,10 +144,10 @@ static pose_source recall_wood(asker *a, const packed_tree *drawn, const skeleto
 
 static packed_tree drawn_for(const question *q, uint32_t tree, int side)
 {
-    const sight *seen = sights_find(&q->viewer->sights, tree);
-    packed_tree drawn = seen && seen->showing ? seen->showing->drawn : (packed_tree){0};
-    recall_tree(&q->viewer->sights.recall, tree, q->ticks[side], &drawn);
-    if (!q->viewer->sights.plain)
+    const relevant_tree *seen = relevancy_find(&q->viewer->relevancy, tree);
+    packed_tree drawn = seen && seen->replicated ? seen->replicated->drawn : (packed_tree){0};
+    sent_history_tree(&q->viewer->relevancy.history, tree, q->ticks[side], &drawn);
+    if (!q->viewer->relevancy.plain)
         drawn.detail = ceilf(drawn.detail * PACKED_DETAIL_STEPS) / PACKED_DETAIL_STEPS;
     return drawn;
 }
@@ -158,23 +159,23 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     ticker *t = q->ticker;
     const placement *place = world_tree(&t->rules.world, tree);
     const skeleton *s = &world_model(&t->rules.world, place)->skeleton;
-    const claim *pushed = q->viewer ? NULL : touches_query_claim(t, tree);
+    const lod_request *pushed = q->viewer ? NULL : touches_query_request(t, tree);
     *work += POSE_WORK_A_JOINT * (float)s->joint_count;
     if (q->viewer || pushed) {
-        const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : claim_as_drawn(pushed);
-        const pose_source pose = recall_wood(q->asker, &drawn, s, q->ticks[side]);
-        *work += RECALL_WORK_A_JOINT * (float)pose_streamed_joints(s, pose.detail);
+        const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : lod_request_as_drawn(pushed);
+        const pose_source pose = sent_history_wood(q->queries, &drawn, s, q->ticks[side]);
+        *work += REPLAY_WORK_A_JOINT * (float)pose_streamed_joints(s, pose.detail);
         pose_resolve(s, place, &pose,
                      q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
                      winds_m_s, bends);
         if (!q->viewer)
-            return 2 * watch_error_m(watchlist_find(&t->watches, tree), pose.detail) + 0.005f;
-        return q->viewer->sights.plain && drawn.wood[SLOT_FIRST_LEVEL]
-                   ? SHOWN_ACCURACY_M + 2 * sqrtf(feed_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
+            return 2 * tree_lod_error_m(lod_table_find(&t->lods, tree), pose.detail) + 0.005f;
+        return q->viewer->relevancy.plain && drawn.wood[SLOT_FIRST_LEVEL]
+                   ? SHOWN_ACCURACY_M + 2 * sqrtf(encoder_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
                    : SHOWN_ACCURACY_M;
     }
     probe_request probed = {q->accuracy_m, .catch_up_work = q->job->catch_up_work};
-    const pose_source *pose = probes_pose(&q->asker->probes, &t->outlook, tree, q->ticks[side], &probed);
+    const pose_source *pose = probes_pose(&q->queries->probes, &t->forecast, tree, q->ticks[side], &probed);
     q->job->catch_up_work = probed.catch_up_work;
     *work += probed.work;
     vec3 grid_m_s = VEC3_ZERO;
@@ -190,7 +191,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
 static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
                        tree_pose *out)
 {
-    asker *a = q->asker;
+    query_context *a = q->queries;
     const skeleton *s = &world_model(&q->ticker->rules.world, place)->skeleton;
     if (!out->hinges) {
         out->hinges = LIST_RESERVE(a->hinges, s->leaf_count);
@@ -201,9 +202,9 @@ static void add_hinges(const question *q, const packed_tree *drawn, int side, co
     for (const packed_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];
         const float weight = (side ? q->share : 1 - q->share) * limb->weight;
-        feed_recall(feed_of(limb->hinges), q->ticks[side],
-                    LIST_RESERVE(a->values, 2 * (size_t)leaves.leaf_count));
-        out->work += RECALL_WORK_A_JOINT * (float)leaves.leaf_count;
+        track_encoder_recall(encoder_of(limb->hinges), q->ticks[side],
+                             LIST_RESERVE(a->values, 2 * (size_t)leaves.leaf_count));
+        out->work += REPLAY_WORK_A_JOINT * (float)leaves.leaf_count;
         for (size_t i = 0; i < leaves.leaf_count; i++) {
             const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
             leaf_hinge *hinge = &a->hinges.items[leaves.first_leaf + i];
@@ -232,7 +233,7 @@ static void pose_tree(void *context, const placement *place, tree_pose *out)
     out->shed_share = world_shed_share(w, tree);
     out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends, &out->work);
     if (q->share > 0) {
-        vec3 later_m_s[SKELETON_ZONES], *later = LIST_RESERVE(q->asker->later_bends, joints);
+        vec3 later_m_s[SKELETON_ZONES], *later = LIST_RESERVE(q->queries->later_bends, joints);
         resolve(q, tree, 1, later_m_s, later, &out->work);
         for (int zone = 0; zone < SKELETON_ZONES; zone++)
             out->winds_m_s[zone] = vec3_mix(out->winds_m_s[zone], later_m_s[zone], q->share);
@@ -299,7 +300,7 @@ static void show_falls_at(const ticker *t, double tick)
 static bool begin_job(const ticker *t, query_job *job, error *err)
 {
     const double now = (double)ticker_now(t), tick = isnan(job->asked.tick) ? now : job->asked.tick;
-    const double oldest = fmax(now - ceil(FEED_MEMORY_S * t->def.rate_hz), (double)t->def.first_tick);
+    const double oldest = fmax(now - ceil(TRACK_HISTORY_S * t->def.rate_hz), (double)t->def.first_tick);
     if (tick > now || tick < oldest)
         return error_set(err, "tick %.10g is not in the last second; name one from %.0f to %.0f, or none",
                          tick, oldest, now);
@@ -312,17 +313,17 @@ static bool begin_job(const ticker *t, query_job *job, error *err)
 static bool is_in_time(const ticker *t, const query_job *job, error *err)
 {
     const double age_s = ((double)ticker_now(t) - job->asked.tick) / t->def.rate_hz;
-    if (age_s >= 0 && age_s <= FEED_MEMORY_S + GRACE_S && job->asked.tick >= (double)t->def.first_tick)
+    if (age_s >= 0 && age_s <= TRACK_HISTORY_S + GRACE_S && job->asked.tick >= (double)t->def.first_tick)
         return true;
     if (job->asked.radius_m > 0)
         return error_set(err,
                          "the overlap takes more than this client's share of the %g s for which its tick is "
                          "kept; use a smaller radius",
-                         FEED_MEMORY_S + GRACE_S);
+                         TRACK_HISTORY_S + GRACE_S);
     return error_set(err,
                      "%zu of these %zu rays took this client's share of the %g s for which their tick is "
                      "kept; send fewer or shorter ones",
-                     job->progress.rays_done, job->ray_count, FEED_MEMORY_S + GRACE_S);
+                     job->progress.rays_done, job->ray_count, TRACK_HISTORY_S + GRACE_S);
 }
 
 static bool begin_question(ticker *t, query_job *job, question *q, error *err)
@@ -333,12 +334,12 @@ static bool begin_question(ticker *t, query_job *job, question *q, error *err)
         return error_set(
             err, "there is no viewer %" PRIu64 " with a camera or a pin; use the number in its welcome",
             asked->viewer);
-    if (!t->asker) {
-        t->asker = NEW(asker, 1);
-        t->asker->forest = forest_query_new(t->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
-        probes_open(&t->asker->probes);
+    if (!t->queries) {
+        t->queries = NEW(query_context, 1);
+        t->queries->forest = forest_query_new(t->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
+        probes_open(&t->queries->probes);
     }
-    asker *a = t->asker;
+    query_context *a = t->queries;
     probes_sweep(&a->probes, &t->rules.world.weather);
     a->grids[0].grid = a->grids[1].grid = NULL;
     const double tick = asked->tick;
@@ -360,7 +361,7 @@ static query_view view_of(question *q)
                        q->job->asked.kinds << 1,
                        pose_tree,
                        pose_key,
-                       outlook_sway_share(&t->outlook),
+                       forecast_sway_share(&t->forecast),
                        .is_blown = t->rules.world.weather.fields.count ? is_blown : NULL,
                        planted_in,
                        is_removed,
@@ -396,7 +397,7 @@ query_status ticker_work_on_query(ticker *t, query_job *job, float most_work, qu
 {
     question q = {0};
     if (!(job->has_begun ? is_in_time(t, job, err) : begin_job(t, job, err)) ||
-        !begin_question(t, job, &q, err) || !q.asker)
+        !begin_question(t, job, &q, err) || !q.queries)
         return QUERY_REFUSED;
     const query_view view = view_of(&q);
     const wire_query *asked = &job->asked;
@@ -404,9 +405,9 @@ query_status ticker_work_on_query(ticker *t, query_job *job, float most_work, qu
     show_falls_at(t, q.tick);
     const bool ended =
         asked->radius_m > 0
-            ? forest_query_overlap(q.asker->forest, &view, (sphere){asked->centre_m, asked->radius_m},
+            ? forest_query_overlap(q.queries->forest, &view, (sphere){asked->centre_m, asked->radius_m},
                                    job->found, WIRE_MAX_OVERLAP_HITS, &job->progress)
-            : forest_query_cast(q.asker->forest, &view, job->rays, job->ray_count, job->found,
+            : forest_query_cast(q.queries->forest, &view, job->rays, job->ray_count, job->found,
                                 &job->progress);
     show_falls_at(t, (double)ticker_now(t));
     t->work += job->progress.work + 2 * SHAPE_TEST_WORK * (float)t->rules.wreck->falls.count;

@@ -9,7 +9,7 @@
 #include "sim/rules/rules.h"
 
 typedef struct touches touches;
-typedef struct asker asker;
+typedef struct query_context query_context;
 
 /* A planted tree that has been removed, and whose slot cannot be used again just yet. */
 typedef struct removed_tree {
@@ -20,23 +20,23 @@ typedef struct removed_tree {
 struct ticker {
     ticker_def def;
     world_rules rules;
-    outlook outlook;
-    watchlist watches;
+    forecast forecast;
+    lod_table lods;
     grid_bank grids;
     governor governor;
-    bulletin bulletin;
+    tick_events news;
     touches *touches;
-    asker *asker; /* NULL until the first query */
+    query_context *queries; /* NULL until the first query */
     model_forms *model_messages;
     tile_cache *compressed_tiles;
     LIST(viewer *) viewers;     /* in order of id */
     LIST(removed_tree) removed; /* in order of tick */
     uint64_t frames_skipped;    /* of viewers that have left */
-    supply_budget supply_share; /* for each viewer in this tick */
+    asset_budget asset_share;   /* for each viewer in this tick */
     float scan_share;           /* likewise, of the work of finding new trees */
     double stage_s[TICK_STAGES], stage_began_s;
     double governed_work; /* ticker_work() when the governor last looked */
-    double work;          /* since the start, besides that of the rules and the watches */
+    double work;          /* since the start, besides that of the rules and the LOD records */
 };
 
 viewer *ticker_find_viewer(const ticker *t, uint64_t id);
@@ -58,9 +58,9 @@ void touches_reach(ticker *t);
 void touches_answer(ticker *t);
 
 /* How a tree that has been pushed is recorded, or NULL. It is then recorded closely for a while. */
-const claim *touches_query_claim(ticker *t, uint32_t tree);
+const lod_request *touches_query_request(ticker *t, uint32_t tree);
 size_t touches_list_bent(const ticker *t, const placement **bent);
 
 /* queries.c */
-void asker_free(asker *a);
-void asker_forget_tree(asker *a, uint32_t tree);
+void query_context_free(query_context *a);
+void query_context_forget_tree(query_context *a, uint32_t tree);

@@ -36,8 +36,8 @@
 
 typedef struct touched_tree {
     touch touch;
-    watch *watch;
-    claim claim;
+    tree_lod *lod;
+    lod_request request;
     int cut;         /* that its latest touches need */
     uint64_t client; /* that reached it last, or 0 for a blow */
     uint64_t reached_tick, queried_tick;
@@ -85,9 +85,9 @@ touches *touches_new(void)
 
 static void let_go(ticker *t, touched_tree *touched)
 {
-    touched->watch->touch = NULL;
-    claim_release(&touched->claim, touched->watch, &t->watches);
-    watchlist_release(&t->watches, touched->watch);
+    touched->lod->touch = NULL;
+    lod_request_release(&touched->request, touched->lod, &t->lods);
+    lod_table_release(&t->lods, touched->lod);
     touch_close(&touched->touch);
     free(touched);
 }
@@ -134,7 +134,7 @@ static float no_less_than_a_place(const ticker *t, float work, float share)
 
 static touched_tree *find_touched(const ticker *t, uint32_t tree)
 {
-    const watch *known = watchlist_find(&t->watches, tree);
+    const tree_lod *known = lod_table_find(&t->lods, tree);
     return known ? (touched_tree *)known->touch : NULL;
 }
 
@@ -143,20 +143,20 @@ static touched_tree *reach_tree(ticker *t, uint32_t tree, int cut, uint64_t clie
     touched_tree *touched = find_touched(t, tree);
     if (!touched) {
         touched = NEW(touched_tree, 1);
-        watch *held = watchlist_hold(&t->watches, tree);
+        tree_lod *held = lod_table_hold(&t->lods, tree);
         *touched = (touched_tree){{held->model, held->place, .strength = t->def.scene->damage.strength},
                                   held,
                                   .reported_joint = -1};
         held->touch = &touched->touch;
         LIST_PUSH(t->touches->trees, touched);
     }
-    const int top = touched->watch->level_count - 1;
+    const int top = touched->lod->level_count - 1;
     cut = cut < top ? cut : top;
     touched->cut = cut > touched->cut ? cut : touched->cut;
     touched->reached_work = touched->reached_tick == ticker_now(t) ? touched->reached_work : 0;
     touched->reached_tick = ticker_now(t);
     touched->client = client;
-    watchlist_wake(&t->watches, touched->watch);
+    lod_table_wake(&t->lods, touched->lod);
     return touched;
 }
 
@@ -174,12 +174,12 @@ static touch *reach_within_share(reaching *r, uint32_t tree, int cut, const soli
     if (r->work_left <= 0)
         return NULL;
     touched_tree *touched = reach_tree(t, tree, cut, r->inputs->client);
-    const watch *w = touched->watch;
+    const tree_lod *w = touched->lod;
     /* A viewer may have it simulated more finely than the collider needs, and all that is simulated is met.
      */
     const int met_cut = touched->cut > w->demand.cut ? touched->cut : w->demand.cut;
     const float steps = solver_of(w->model)->sever ? MET_STEPS : DENTED_STEPS;
-    const float tree_work = no_less_than_a_place(t, steps * watch_step_work(w, met_cut), REACHED_SHARE);
+    const float tree_work = no_less_than_a_place(t, steps * tree_lod_step_work(w, met_cut), REACHED_SHARE);
     r->work_left -= maxf(tree_work - touched->reached_work, 0) +
                     (s ? touch_collider_work(&touched->touch, met_cut, s, 1 / t->def.rate_hz) : 0.0f);
     touched->reached_work = maxf(tree_work, touched->reached_work);
@@ -217,7 +217,7 @@ static bool reach_with_collider(reaching *r, size_t index)
     touches *all = t->touches;
     const world *w = &t->rules.world;
     const solid *s = &r->inputs->colliders.items[index].solid;
-    const float speed_m_s = vec3_length(s->velocity_m_s), sway_share = outlook_sway_share(&t->outlook);
+    const float speed_m_s = vec3_length(s->velocity_m_s), sway_share = forecast_sway_share(&t->forecast);
     const float ahead_s = 0.5f * maxf(minf(WAKING_S, 3 / (speed_m_s + 1e-6f)), 1 / t->def.rate_hz);
     const sphere ball = {vec3_add_scaled(s->pose.position_m, s->velocity_m_s, ahead_s),
                          solid_reach_m(s) + WAKING_M + ahead_s * speed_m_s};
@@ -236,7 +236,7 @@ static bool reach_with_collider(reaching *r, size_t index)
         *envelope = *envelope ? *envelope : touch_envelope_new(world_model(w, place));
         /* A tree that is being pushed may be anywhere. */
         const touched_tree *known = find_touched(t, tree);
-        const float pushed_m = known ? 3 * watch_stirred_m(known->watch) : 0.0f;
+        const float pushed_m = known ? 3 * tree_lod_disturbance_m(known->lod) : 0.0f;
         uint32_t tests = 0;
         const int cut = touch_envelope_cut(
             *envelope, place, (sphere){ball.centre_m, ball.radius_m + pushed_m}, sway_share, &tests);
@@ -341,26 +341,27 @@ static bool lingers(const ticker *t, const touched_tree *touched)
     return (double)(ticker_now(t) - touched->reached_tick) < LINGER_S * t->def.rate_hz;
 }
 
-static void claim_tree(ticker *t, touched_tree *touched)
+static void request_tree(ticker *t, touched_tree *touched)
 {
     const bool queried =
         touched->queried_tick && (double)(ticker_now(t) - touched->queried_tick) < QUERIED_S * t->def.rate_hz;
     if (!lingers(t, touched))
-        touched->cut = queried ? touched->watch->level_count - 1 : watch_stirred_cut(touched->watch);
+        touched->cut = queried ? touched->lod->level_count - 1 : tree_lod_disturbed_cut(touched->lod);
     const float error_m = lingers(t, touched) || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
-    const int rank = watch_rank_of(error_m);
-    if (touched->claim.held && touched->claim.terms.cut == touched->cut && touched->claim.terms.rank == rank)
+    const int rank = error_rank_of(error_m);
+    if (touched->request.held && touched->request.terms.cut == touched->cut &&
+        touched->request.terms.rank == rank)
         return;
-    const claim_terms terms = {touched->cut, rank,
-                               .precision = precision_for(touched->watch, &t->outlook, touched->cut,
-                                                          0.5f * error_m, &touched->claim)};
-    claim_set(&touched->claim, touched->watch, &terms, NULL, &t->watches);
+    const lod_terms terms = {touched->cut, rank,
+                             .precision = precision_for(touched->lod, &t->forecast, touched->cut,
+                                                        0.5f * error_m, &touched->request)};
+    lod_request_set(&touched->request, touched->lod, &terms, NULL, &t->lods);
 }
 
 static float settling_work(const ticker *t, const touched_tree *touched)
 {
-    const watch *w = touched->watch;
-    const float work = watch_work_a_tick(w, &t->outlook, touched->cut, w->demand.allowed_m);
+    const tree_lod *w = touched->lod;
+    const float work = tree_lod_work_a_tick(w, &t->forecast, touched->cut, w->demand.allowed_m);
     return touched->reached_tick == ticker_now(t) ? 0 : no_less_than_a_place(t, work, SETTLING_SHARE);
 }
 
@@ -370,7 +371,7 @@ static int compare_recency(const void *left, const void *right)
     if (a->client != b->client)
         return a->client > b->client ? 1 : -1;
     return a->reached_tick != b->reached_tick ? (a->reached_tick < b->reached_tick ? 1 : -1)
-                                              : (a->watch->tree > b->watch->tree ? 1 : -1);
+                                              : (a->lod->tree > b->lod->tree ? 1 : -1);
 }
 
 static int compare_queue_work(const void *left, const void *right)
@@ -404,16 +405,16 @@ static void limit_settling(ticker *t)
     }
 }
 
-static void tell_viewers_of_push(ticker *t, watch *watched)
+static void tell_viewers_of_push(ticker *t, tree_lod *lod)
 {
-    LIST_PUSH(t->touches->bent, *watched->place);
-    LIST_PUSH(t->bulletin.pushed, watched->tree);
-    if (!watched->stir_is_news)
+    LIST_PUSH(t->touches->bent, *lod->place);
+    LIST_PUSH(t->news.pushed, lod->tree);
+    if (!lod->disturbance_is_news)
         return;
-    LIST_PUSH(t->bulletin.alarms,
-              (alarm_zone){sphere_placed(watched->place, watched->model->bounds), watch_stirred_m(watched)});
-    watchlist_review_soon(&t->watches, watched);
-    watched->stir_is_news = false;
+    LIST_PUSH(t->news.alarms,
+              (alarm_zone){sphere_placed(lod->place, lod->model->bounds), tree_lod_disturbance_m(lod)});
+    lod_table_review_soon(&t->lods, lod);
+    lod->disturbance_is_news = false;
 }
 
 void touches_reach(ticker *t)
@@ -424,20 +425,20 @@ void touches_reach(ticker *t)
     size_t kept = 0;
     for (size_t i = 0; i < all->trees.count; i++) {
         touched_tree *touched = all->trees.items[i];
-        if (change_has_felled(changes_of(&t->rules.world.changes, touched->watch->tree)) ||
-            !(lingers(t, touched) || touched->watch->pushed)) {
+        if (change_has_felled(changes_of(&t->rules.world.changes, touched->lod->tree)) ||
+            !(lingers(t, touched) || touched->lod->pushed)) {
             let_go(t, touched);
         } else {
             all->trees.items[kept++] = touched;
-            claim_tree(t, touched);
+            request_tree(t, touched);
         }
     }
     all->trees.count = kept;
     limit_settling(t);
     all->bent.count = 0;
     for (size_t i = 0; i < all->trees.count; i++)
-        if (all->trees.items[i]->watch->pushed)
-            tell_viewers_of_push(t, all->trees.items[i]->watch);
+        if (all->trees.items[i]->lod->pushed)
+            tell_viewers_of_push(t, all->trees.items[i]->lod);
 }
 
 static void answer_tree(ticker *t, touched_tree *touched)
@@ -455,13 +456,13 @@ static void answer_tree(ticker *t, touched_tree *touched)
         distant_contacts += owner && t->rules.log.is_shared && !ticker_find_viewer(t, owner->client);
     }
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
-    const tree_change *change = changes_of(&t->rules.world.changes, touched->watch->tree);
+    const tree_change *change = changes_of(&t->rules.world.changes, touched->lod->tree);
     if (done->broken_joint < 0 || distant_contacts == done->contacts.count ||
         (touched->reported_joint >= 0 &&
          change_has_joint(change, &done->model->skeleton, (uint32_t)touched->reported_joint)))
         return;
     touched->reported_joint = done->broken_joint;
-    rules_report(&t->rules, touched->watch->tree,
+    rules_report(&t->rules, touched->lod->tree,
                  (forest_event){.kind = EVENT_BREAK,
                                 .joint = (uint32_t)done->broken_joint,
                                 .detail = BROKEN_BY_TOUCH,
@@ -492,13 +493,13 @@ void touches_answer(ticker *t)
     colliders_end_tick(&t->rules.colliders);
 }
 
-const claim *touches_query_claim(ticker *t, uint32_t tree)
+const lod_request *touches_query_request(ticker *t, uint32_t tree)
 {
     touched_tree *touched = find_touched(t, tree);
-    if (!touched || !touched->watch->pushed)
+    if (!touched || !touched->lod->pushed)
         return NULL;
     touched->queried_tick = ticker_now(t);
-    return &touched->claim;
+    return &touched->request;
 }
 
 size_t touches_list_bent(const ticker *t, const placement **bent)

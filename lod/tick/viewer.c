@@ -26,7 +26,7 @@
 #define SCAN_DEBT_S 1.0f /* only for a scan that its next frame needs */
 
 /* In real time, so that one scan takes only part of a tick. */
-#define SIGHTS_A_THREAD_SECOND 720e3f
+#define RELEVANT_TREES_A_THREAD_SECOND 720e3f
 
 #define LEAST_LINK_ALLOWANCE 30.0f
 
@@ -35,33 +35,33 @@
 
 #define LOOSE_EVERY_S 0.1
 
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o, const bulletin *b,
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *o, const tick_events *b,
                    const model_forms *model_messages)
 {
     viewer *v = NEW(viewer, 1);
     *v = (viewer){
         .id = id,
         .framer.encoding = encoding,
-        .sights.plain = encoding == ENCODING_PLAIN,
+        .relevancy.plain = encoding == ENCODING_PLAIN,
         .stepped = stepped,
-        .outlook = o,
-        .bulletin = b,
+        .forecast = o,
+        .news = b,
         .interest.options = view_default_options(),
-        .supply = supply_open(&o->world->changes, model_messages),
+        .assets = asset_streamer_open(&o->world->changes, model_messages),
         .pacing = pacing_open((float)o->world->weather.rate_hz),
-        .sights.looseness = 1,
+        .relevancy.looseness = 1,
 
     };
     return v;
 }
 
-void viewer_restart(viewer *v, watchlist *list)
+void viewer_restart(viewer *v, lod_table *list)
 {
-    sights_clear(&v->sights, 0);
-    sights_attach(&v->sights, list);
-    recall_close(&v->sights.recall);
-    memset(v->sights.band_wariness, 0, sizeof v->sights.band_wariness);
-    v->interest.lens = (lens){0};
+    relevancy_clear(&v->relevancy, 0);
+    relevancy_attach(&v->relevancy, list);
+    sent_history_close(&v->relevancy.history);
+    memset(v->relevancy.band_safety_steps, 0, sizeof v->relevancy.band_safety_steps);
+    v->interest.predicted = (predicted_camera){0};
     v->grid = NULL;
     v->grid_tick = 0;
     v->reported_tick = 0;
@@ -69,11 +69,11 @@ void viewer_restart(viewer *v, watchlist *list)
     v->must_scan = true;
 }
 
-void viewer_free(viewer *v, watchlist *list)
+void viewer_free(viewer *v, lod_table *list)
 {
     viewer_restart(v, list);
-    sights_close(&v->sights);
-    supply_close(&v->supply);
+    relevancy_close(&v->relevancy);
+    asset_streamer_close(&v->assets);
     framer_close(&v->framer);
     reader_close(&v->reader);
     buffer_free(&v->out);
@@ -82,17 +82,17 @@ void viewer_free(viewer *v, watchlist *list)
     free(v);
 }
 
-static sight_context context_of(const viewer *v)
+static relevancy_context context_of(const viewer *v)
 {
-    const float most_sights =
-        v->stepped ? INFINITY : SIGHTS_A_THREAD_SECOND / (float)v->outlook->world->weather.rate_hz;
-    return (sight_context){v->outlook,   &v->interest, &v->supply,  v->bulletin,
-                           v->allowance, most_sights,  v->new_work, grid_penalty(&v->grid_plan)};
+    const float most_relevant =
+        v->stepped ? INFINITY : RELEVANT_TREES_A_THREAD_SECOND / (float)v->forecast->world->weather.rate_hz;
+    return (relevancy_context){v->forecast,  &v->interest,  &v->assets,  v->news,
+                               v->allowance, most_relevant, v->new_work, grid_penalty(&v->grid_plan)};
 }
 
 void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count)
 {
-    const changes *c = &v->outlook->world->changes;
+    const changes *c = &v->forecast->world->changes;
     size_t kept = 0;
     for (size_t i = 0; i < v->interest.pinned.count; i++) {
         const pinned_tree pinned = v->interest.pinned.items[i];
@@ -101,7 +101,7 @@ void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count)
     }
     v->interest.pinned.count = kept;
     for (size_t i = 0; i < count && !v->must_scan; i++)
-        v->must_scan = sights_find(&v->sights, trees[i]);
+        v->must_scan = relevancy_find(&v->relevancy, trees[i]);
 }
 
 float viewer_newcomer_px(const viewer *v)
@@ -110,8 +110,8 @@ float viewer_newcomer_px(const viewer *v)
     const camera usual = camera_default();
     const bool is_peculiar = in->pinned.count > 0 || in->options.cut != WIRE_CUT_AUTOMATIC ||
                              in->options.leaves == LEAVES_ARTICULATED ||
-                             v->sights.stirred_cost > 0.25f * v->sights.cost;
-    return is_peculiar ? 0.0f : v->reported_px * minf(camera_focal_px(&usual) / in->lens.focal_px, 1);
+                             v->relevancy.disturbed_cost > 0.25f * v->relevancy.cost;
+    return is_peculiar ? 0.0f : v->reported_px * minf(camera_focal_px(&usual) / in->predicted.focal_px, 1);
 }
 
 static float frame_budget_bytes(const viewer *v)
@@ -123,7 +123,7 @@ static float frame_budget_bytes(const viewer *v)
 static float link_allowance(viewer *v)
 {
     if (v->sending)
-        v->sent_cost = mixf(v->sent_cost, v->sights.cost, pacing_smoothing(&v->pacing));
+        v->sent_cost = mixf(v->sent_cost, v->relevancy.cost, pacing_smoothing(&v->pacing));
     const float room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
     return isinf(room) || v->pacing.frames_sent == 0 ? INFINITY
                                                      : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
@@ -131,23 +131,24 @@ static float link_allowance(viewer *v)
 
 static bool scan_would_help(const viewer *v)
 {
-    const weather *w = &v->outlook->world->weather;
+    const weather *w = &v->forecast->world->weather;
     /* Viewers take turns, so that those who join together do not look together. */
     const uint64_t every_ticks = (uint64_t)fmax(round(SCAN_EVERY_S * w->rate_hz), 1),
                    since_ticks = w->tick - v->scanned_tick;
     const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
-    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed || v->sights.cost > 1.1f * v->allowance;
+    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
+           v->relevancy.cost > 1.1f * v->allowance;
 }
 
 /* Whether the last scan's choices are wrong for the next frame. */
 static bool scan_is_needed(const viewer *v)
 {
-    const lens *now = &v->interest.lens, *then = &v->scanned_lens;
+    const predicted_camera *now = &v->interest.predicted, *then = &v->scanned_camera;
     if (v->must_scan || now->jumped)
         return true;
     if (!v->interest.has_camera)
         return false;
-    const view_cone allowed = lens_cone_ahead(then, 0);
+    const view_cone allowed = predicted_camera_cone_ahead(then, 0);
     const float turned_rad = vec3_distance(now->camera.forward, then->camera.forward);
     return now->camera.tolerance_px != then->camera.tolerance_px ||
            turned_rad + now->cone.half_angle_rad >
@@ -160,83 +161,84 @@ static bool scan_is_needed(const viewer *v)
  * that is what it can afford. */
 static void carry_looseness(viewer *v)
 {
-    const lens *now = &v->interest.lens, *then = &v->scanned_lens;
-    if (v->sights.looseness > 1 && now->focal_px > 0 && then->focal_px > 0)
-        v->sights.looseness =
-            clampf(v->sights.looseness * (then->camera.tolerance_px / now->camera.tolerance_px) *
+    const predicted_camera *now = &v->interest.predicted, *then = &v->scanned_camera;
+    if (v->relevancy.looseness > 1 && now->focal_px > 0 && then->focal_px > 0)
+        v->relevancy.looseness =
+            clampf(v->relevancy.looseness * (then->camera.tolerance_px / now->camera.tolerance_px) *
                        (now->focal_px / then->focal_px),
-                   1, sights_most_looseness(&v->interest));
+                   1, relevancy_most_looseness(&v->interest));
 }
 
 static void scan(viewer *v)
 {
-    const weather *w = &v->outlook->world->weather;
-    const lens *now = &v->interest.lens;
+    const weather *w = &v->forecast->world->weather;
+    const predicted_camera *now = &v->interest.predicted;
     carry_looseness(v);
     v->steady = !v->must_scan && !v->is_alarmed && !now->jumped &&
-                now->focal_px == v->scanned_lens.focal_px &&
-                v->latest_camera.tolerance_px == v->scanned_lens.camera.tolerance_px;
+                now->focal_px == v->scanned_camera.focal_px &&
+                v->latest_camera.tolerance_px == v->scanned_camera.camera.tolerance_px;
     const bool keep_far = v->steady && (double)(w->tick - v->far.tick) < FAR_EVERY_S * w->rate_hz &&
                           vec3_distance(now->camera.eye_m, v->far.eye_m) < FAR_MOVE_M &&
-                          now->camera.view_distance_m == v->scanned_lens.camera.view_distance_m &&
-                          fabsf(v->outlook->soon_m_s - v->far.wind_m_s) <= FAR_WIND_SHARE * v->far.wind_m_s;
+                          now->camera.view_distance_m == v->scanned_camera.camera.view_distance_m &&
+                          fabsf(v->forecast->soon_m_s - v->far.wind_m_s) <= FAR_WIND_SHARE * v->far.wind_m_s;
     if (!keep_far)
-        v->far = (far_choice){w->tick, now->camera.eye_m, v->outlook->soon_m_s};
-    const sight_context context = context_of(v);
+        v->far = (far_choice){w->tick, now->camera.eye_m, v->forecast->soon_m_s};
+    const relevancy_context context = context_of(v);
     const bool has_turned =
-        vec3_distance(now->camera.forward, v->scanned_lens.camera.forward) > FAR_TURN_RAD ||
-        now->turn_rad_s > v->scanned_lens.turn_rad_s + FAR_TURN_RAD;
-    sights_scan(&v->sights, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
+        vec3_distance(now->camera.forward, v->scanned_camera.camera.forward) > FAR_TURN_RAD ||
+        now->turn_rad_s > v->scanned_camera.turn_rad_s + FAR_TURN_RAD;
+    relevancy_scan(&v->relevancy, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
     v->scanned = true;
     v->must_scan = v->is_alarmed = false;
     v->scanned_allowance = v->allowance;
-    v->scanned_lens = *now;
+    v->scanned_camera = *now;
     v->scanned_tick = w->tick;
 }
 
-void viewer_look(viewer *v, float allowance, supply_budget share)
+void viewer_look(viewer *v, float allowance, asset_budget share)
 {
-    const weather *w = &v->outlook->world->weather;
+    const weather *w = &v->forecast->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
     v->will_scan = v->scanned = v->sending = false;
     if (v->interest.has_camera)
-        lens_follow(&v->interest.lens, &v->latest_camera, (float)(1 / w->rate_hz));
+        predicted_camera_follow(&v->interest.predicted, &v->latest_camera, (float)(1 / w->rate_hz));
     if (viewer_is_watching(v)) {
         v->sending = v->stepped || pacing_may_send(&v->pacing, max_kbit_s);
         v->frames_skipped += !v->sending;
     }
     if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
-        sights_clear(&v->sights, w->tick);
+        relevancy_clear(&v->relevancy, w->tick);
         v->scanned = v->must_scan = true;
         return;
     }
     v->allowance = minf(allowance, link_allowance(v));
-    v->is_alarmed |= reader_is_alarmed(v->bulletin, &v->interest);
+    v->is_alarmed |= reader_is_alarmed(v->news, &v->interest);
     const float earned_work = clampf(allowance * (float)w->rate_hz, LEAST_SCAN_SHARE * WORK_A_THREAD_SECOND,
                                      MOST_SCAN_SHARE * WORK_A_THREAD_SECOND);
     v->scan_credit = minf(v->scan_credit + earned_work / (float)w->rate_hz, earned_work * SCAN_CREDIT_S);
     /* It must let go of trees at once if it has been loosened, since they cost everybody's time. */
     const float least_credit = scan_is_needed(v) ? -earned_work * SCAN_DEBT_S : 0.0f;
     if (v->scan_credit < least_credit && !v->stepped &&
-        (v->sights.cost <= v->allowance || 2 * v->allowance > v->scanned_allowance)) {
+        (v->relevancy.cost <= v->allowance || 2 * v->allowance > v->scanned_allowance)) {
         v->must_scan = scan_is_needed(v);
         v->frames_skipped += v->sending && v->must_scan;
         v->sending &= !v->must_scan;
         return;
     }
     if (v->sending) {
-        const size_t link_bytes = pacing_supply_bytes(&v->pacing, max_kbit_s);
+        const size_t link_bytes = pacing_asset_bytes(&v->pacing, max_kbit_s);
         share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
-        const supply_budget budget = v->stepped ? (supply_budget){SIZE_MAX, UINT32_MAX} : share;
+        const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
         /* A tile that was dropped must be out of sight before the next frame. */
-        v->must_scan |= supply_send(&v->supply, &v->interest, budget, &v->out) <= v->sights.reach_m;
+        v->must_scan |=
+            asset_streamer_send(&v->assets, &v->interest, budget, &v->out) <= v->relevancy.reach_m;
     }
     v->will_scan = scan_is_needed(v) || scan_would_help(v);
 }
 
 void viewer_scan(viewer *v, float new_work)
 {
-    const weather *w = &v->outlook->world->weather;
+    const weather *w = &v->forecast->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
     if (!v->will_scan)
         return;
@@ -244,66 +246,66 @@ void viewer_scan(viewer *v, float new_work)
         const float grid_bytes = max_kbit_s > 0 && !v->stepped
                                      ? GRID_SHARE_OF_LIMIT * max_kbit_s * 125 / (float)w->rate_hz
                                      : INFINITY;
-        v->grid_plan = grid_plan_for(v->outlook->world, &v->latest_camera, v->framer.encoding, grid_bytes,
+        v->grid_plan = grid_plan_for(v->forecast->world, &v->latest_camera, v->framer.encoding, grid_bytes,
                                      v->grid ? &v->grid_plan : NULL);
     }
     v->new_work = new_work;
     scan(v);
 }
 
-void viewer_attach(viewer *v, watchlist *list, grid_bank *grids)
+void viewer_attach(viewer *v, lod_table *list, grid_bank *grids)
 {
     if (v->scanned)
-        sights_attach(&v->sights, list);
+        relevancy_attach(&v->relevancy, list);
     const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
-    shared_grid *grid = wants_grid ? grid_bank_want(grids, v->outlook->world, &v->grid_plan, v->grid) : NULL;
+    shared_grid *grid = wants_grid ? grid_bank_want(grids, v->forecast->world, &v->grid_plan, v->grid) : NULL;
     if (grid != v->grid) {
         v->earlier_grid = v->grid;
-        v->grid_tick = v->outlook->world->weather.tick;
+        v->grid_tick = v->forecast->world->weather.tick;
         v->grid = grid;
     }
 }
 
 void viewer_choose(viewer *v)
 {
-    const sight_context context = context_of(v);
-    if (v->scanned && v->sights.all.count + (v->sights.looseness > 1) > 0)
-        sights_choose(&v->sights, &context, v->steady);
+    const relevancy_context context = context_of(v);
+    if (v->scanned && v->relevancy.all.count + (v->relevancy.looseness > 1) > 0)
+        relevancy_choose(&v->relevancy, &context, v->steady);
     else if (v->scanned)
-        v->sights.cost = 0;
-    sights_blend(&v->sights, &context, false);
+        v->relevancy.cost = 0;
+    relevancy_blend(&v->relevancy, &context, false);
 }
 
 void viewer_cut_back(viewer *v, float allowance)
 {
     v->allowance = minf(v->allowance, allowance);
-    const sight_context context = context_of(v);
-    if (v->sights.all.count > 0) {
-        sights_forget_choices(&v->sights);
-        sights_choose(&v->sights, &context, false);
+    const relevancy_context context = context_of(v);
+    if (v->relevancy.all.count > 0) {
+        relevancy_forget_choices(&v->relevancy);
+        relevancy_choose(&v->relevancy, &context, false);
         v->reported_tick = 0;
     } else {
-        v->sights.cost = 0;
+        v->relevancy.cost = 0;
     }
-    sights_blend(&v->sights, &context, true);
+    relevancy_blend(&v->relevancy, &context, true);
 }
 
 void viewer_write_frame(viewer *v)
 {
-    const world *w = v->outlook->world;
-    sights_draw(&v->sights, &w->weather);
-    reader_write_news(&v->reader, v->bulletin, &v->supply, &v->out);
+    const world *w = v->forecast->world;
+    relevancy_draw(&v->relevancy, &w->weather);
+    reader_write_news(&v->reader, v->news, &v->assets, &v->out);
     if (!v->sending)
         return;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
     /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
-    const sight_context context = context_of(v);
+    const relevancy_context context = context_of(v);
     const bool stale =
-        (v->reported_px > v->latest_camera.tolerance_px * v->sights.looseness || v->pin_excess_m > 0) &&
+        (v->reported_px > v->latest_camera.tolerance_px * v->relevancy.looseness || v->pin_excess_m > 0) &&
         (double)(w->weather.tick - v->reported_tick) >= REPORT_EVERY_S * w->weather.rate_hz - 0.5;
     if (v->scanned_tick > v->reported_tick || stale) {
-        v->reported_px = sights_delivered_px(&v->sights, &context);
-        v->pin_excess_m = v->interest.pinned.count ? sights_pin_excess_m(&v->sights) : 0.0f;
+        v->reported_px = relevancy_delivered_px(&v->relevancy, &context);
+        v->pin_excess_m = v->interest.pinned.count ? relevancy_pin_excess_m(&v->relevancy) : 0.0f;
         v->reported_tick = w->weather.tick;
     }
     frame header = {
@@ -316,27 +318,27 @@ void viewer_write_frame(viewer *v)
         .autumn_share = world_autumn_share(w, weather_time_s(&w->weather)),
         .pin_excess_m = v->pin_excess_m,
     };
-    const size_t supply_bytes = v->out.size;
-    reader_list_falling(&v->reader, v->bulletin, &v->supply, &header);
+    const size_t asset_bytes = v->out.size;
+    reader_list_falling(&v->reader, v->news, &v->assets, &header);
     const uint64_t loose_ticks = (uint64_t)fmax(round(LOOSE_EVERY_S * w->weather.rate_hz), 1);
     if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
-        reader_write_loose(&v->reader, v->bulletin, v->latest_camera.eye_m, header.tick, &v->out);
-    framer_write(&v->framer, &v->out, header, &v->sights, v->grid);
-    pacing_sent(&v->pacing, w->weather.tick, v->out.size - supply_bytes, supply_bytes);
+        reader_write_loose(&v->reader, v->news, v->latest_camera.eye_m, header.tick, &v->out);
+    framer_write(&v->framer, &v->out, header, &v->relevancy, v->grid);
+    pacing_sent(&v->pacing, w->weather.tick, v->out.size - asset_bytes, asset_bytes);
 }
 
 float viewer_take_work(viewer *v)
 {
-    const float work = v->sights.work + v->supply.work + WORK_A_BYTE * (float)v->out.size;
-    v->scan_credit -= v->sights.work;
-    v->sights.work = v->supply.work = 0;
+    const float work = v->relevancy.work + v->assets.work + WORK_A_BYTE * (float)v->out.size;
+    v->scan_credit -= v->relevancy.work;
+    v->relevancy.work = v->assets.work = 0;
     return work;
 }
 
-tree_inspection viewer_inspect(const viewer *v, const watch *t)
+tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
 {
-    const sight *seen = sights_find(&v->sights, t->tree);
-    const lens *l = &v->interest.lens;
+    const relevant_tree *seen = relevancy_find(&v->relevancy, t->tree);
+    const predicted_camera *l = &v->interest.predicted;
     tree_inspection out = {
         .level_count = (uint32_t)t->level_count,
         .cut = seen ? seen->cut : -1,
@@ -346,10 +348,11 @@ tree_inspection viewer_inspect(const viewer *v, const watch *t)
     };
     for (int level = 0; level < t->level_count; level++)
         out.level_rms_m[level] = t->levels[level].shown_m;
-    const sight_context context = context_of(v);
+    const relevancy_context context = context_of(v);
     const float camera_m =
-        l->focal_px > 0 ? out.distance_m * sights_tolerance_m_per_m(&v->sights, &context, l->focal_px) : 0.0f;
-    out.threshold_m =
-        (seen && seen->showing ? seen->showing->allowed_m : camera_m) / policy_margin(&v->outlook->policy);
+        l->focal_px > 0 ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, l->focal_px)
+                        : 0.0f;
+    out.threshold_m = (seen && seen->replicated ? seen->replicated->allowed_m : camera_m) /
+                      policy_margin(&v->forecast->policy);
     return out;
 }

@@ -1,8 +1,8 @@
 /* One viewer: what it asked for, what it has, and its next frame. */
 #pragma once
 
+#include "lod/stream/event_reader.h"
 #include "lod/stream/pacing.h"
-#include "lod/stream/reader.h"
 #include "lod/tick/frames.h"
 
 /* What far trees were last chosen for. */
@@ -15,17 +15,17 @@ typedef struct far_choice {
 typedef struct viewer {
     uint64_t id;
     bool stepped;
-    const outlook *outlook;
-    const bulletin *bulletin;
-    bulletin_reader reader;
+    const forecast *forecast;
+    const tick_events *news;
+    event_reader reader;
     camera latest_camera;
     interest interest;
-    supply supply;
+    asset_streamer assets;
     pacing pacing;
-    sights sights;
+    relevancy relevancy;
     grid_plan grid_plan;
     shared_grid *grid;               /* NULL without a camera */
-    const shared_grid *earlier_grid; /* before `grid_tick`; good for as long as a feed is kept */
+    const shared_grid *earlier_grid; /* before `grid_tick`; good for as long as an encoder is kept */
     uint64_t grid_tick;
     framer framer;
 
@@ -35,7 +35,7 @@ typedef struct viewer {
     float new_work;          /* that the trees which it finds in this tick may take */
     float scan_credit;       /* work that it may yet spend on finding and choosing trees */
     bool steady;             /* nothing but the camera's place and heading had changed by the last scan */
-    lens scanned_lens;
+    predicted_camera scanned_camera;
     far_choice far;
     uint64_t scanned_tick;
     bool sending;    /* a frame in this tick */
@@ -48,23 +48,23 @@ typedef struct viewer {
 } viewer;
 
 /* Borrows `o`, `b` and `model_messages`. */
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const outlook *o, const bulletin *b,
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *o, const tick_events *b,
                    const model_forms *model_messages);
-void viewer_free(viewer *v, watchlist *list);
+void viewer_free(viewer *v, lod_table *list);
 
 static inline bool viewer_is_watching(const viewer *v)
 {
     return v->interest.has_camera || v->interest.pinned.count > 0;
 }
 
-/* At a tick of the last FEED_MEMORY_S. */
+/* At a tick of the last TRACK_HISTORY_S. */
 static inline const shared_grid *viewer_grid_at(const viewer *v, uint64_t tick)
 {
     return tick < v->grid_tick ? v->earlier_grid : v->grid;
 }
 
 /* Forgets everything that depends on the tick. */
-void viewer_restart(viewer *v, watchlist *list);
+void viewer_restart(viewer *v, lod_table *list);
 
 /* These trees have been removed in this tick. */
 void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count);
@@ -74,12 +74,12 @@ void viewer_let_go_of_removed(viewer *v, const uint32_t *trees, size_t count);
 float viewer_newcomer_px(const viewer *v);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
-void viewer_look(viewer *v, float allowance, supply_budget share);
+void viewer_look(viewer *v, float allowance, asset_budget share);
 void viewer_scan(viewer *v, float new_work);                      /* which the trees that it finds may take */
-void viewer_attach(viewer *v, watchlist *list, grid_bank *grids); /* but one at a time in this */
+void viewer_attach(viewer *v, lod_table *list, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
 void viewer_cut_back(viewer *v, float allowance); /* in place of that, when the governor is pressed */
 void viewer_write_frame(viewer *v);
 float viewer_take_work(viewer *v); /* that those have taken */
 
-tree_inspection viewer_inspect(const viewer *v, const watch *t);
+tree_inspection viewer_inspect(const viewer *v, const tree_lod *t);

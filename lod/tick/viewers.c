@@ -31,28 +31,28 @@ void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding)
     viewer **viewers = LIST_RESERVE(t->viewers, t->viewers.count + 1);
     memmove(viewers + place + 1, viewers + place, (t->viewers.count++ - place) * sizeof(viewer *));
     viewers[place] =
-        viewer_new(viewer_id, encoding, t->def.stepped, &t->outlook, &t->bulletin, t->model_messages);
+        viewer_new(viewer_id, encoding, t->def.stepped, &t->forecast, &t->news, t->model_messages);
 }
 
 void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 {
     viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
-        supply_compress(&v->supply, cached_hashes, t->compressed_tiles);
+        asset_streamer_compress(&v->assets, cached_hashes, t->compressed_tiles);
 }
 
 void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes)
 {
     viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
-        supply_compress(&v->supply, cached_hashes, NULL);
+        asset_streamer_compress(&v->assets, cached_hashes, NULL);
 }
 
 void ticker_limit_kinds(ticker *t, uint64_t viewer_id, uint32_t kinds)
 {
     viewer *v = ticker_find_viewer(t, viewer_id);
     if (v)
-        v->supply.unknown_kinds = ~(kinds | 1u << MODEL_TREE);
+        v->assets.unknown_kinds = ~(kinds | 1u << MODEL_TREE);
 }
 
 void ticker_leave(ticker *t, uint64_t viewer_id)
@@ -65,7 +65,7 @@ void ticker_leave(ticker *t, uint64_t viewer_id)
             (--t->viewers.count - place) * sizeof(viewer *));
     t->frames_skipped += v->frames_skipped;
     touches_forget_client(t, viewer_id);
-    viewer_free(v, &t->watches);
+    viewer_free(v, &t->lods);
 }
 
 void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
@@ -73,7 +73,7 @@ void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c)
     viewer *v = ticker_find_viewer(t, viewer_id);
     if (!v)
         return;
-    v->supply.planned &= v->interest.has_camera;
+    v->assets.planned &= v->interest.has_camera;
     v->interest.has_camera = true;
     v->latest_camera = *c;
 }
@@ -102,7 +102,7 @@ bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t coun
     v->interest.most_pinned = t->def.most_pinned_trees;
     if (!interest_pin(&v->interest, &t->rules.world.changes, pins, count, &t->work, err))
         return false;
-    v->supply.planned = false;
+    v->assets.planned = false;
     v->must_scan = true;
     return true;
 }
@@ -119,7 +119,7 @@ bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err)
 
 bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err)
 {
-    const bulletin *b = &t->bulletin;
+    const tick_events *b = &t->news;
     viewer *v = ticker_find_viewer(t, viewer_id);
     after = after == UINT64_MAX ? b->events->last : after;
     /* The client may come from a daemon that was ahead of this one. */
@@ -132,7 +132,7 @@ bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer 
     if (v) {
         v->reader.follows_all = true;
         v->reader.last_event = after;
-        reader_write_events(&v->reader, b, &v->supply, out);
+        reader_write_events(&v->reader, b, &v->assets, out);
         t->work += 3 * WORK_A_BYTE * (double)out->size;
     }
     return true;

@@ -20,7 +20,7 @@ forest_stats ticker_stats(const ticker *t)
         .edits_unapplied = t->rules.unapplied.count,
         .edits_waiting = t->rules.queue.heap.count,
         .frames_skipped = t->frames_skipped,
-        .lod_window_ticks = t->watches.window_ticks,
+        .lod_window_ticks = t->lods.window_ticks,
         .wind_speed_m_s = blowing.speed_m_s,
         .wind_direction_deg = blowing.direction_deg,
     };
@@ -31,7 +31,7 @@ forest_stats ticker_stats(const ticker *t)
     for (uint32_t i = 0; i < s->model_count; i++)
         if (s->models[i].model->skeleton.level_count > stats.level_count)
             stats.level_count = s->models[i].model->skeleton.level_count;
-    watchlist_add_stats(&t->watches, &stats);
+    lod_table_add_stats(&t->lods, &stats);
     return stats;
 }
 
@@ -40,18 +40,18 @@ ticker_vitals ticker_read_vitals(const ticker *t)
     ticker_vitals vitals = {0};
     memcpy(vitals.stage_s, t->stage_s, sizeof t->stage_s);
     for (int worker = 0; worker < parallel_width(&t->def.parallel); worker++)
-        vitals.trees_reset += t->watches.scratches[worker].trees_reset;
-    watchlist_count_joints(&t->watches, vitals.joints_by_level);
+        vitals.trees_reset += t->lods.scratches[worker].trees_reset;
+    lod_table_count_joints(&t->lods, vitals.joints_by_level);
     for (size_t i = 0; i < t->viewers.count; i++) {
         const viewer *v = t->viewers.items[i];
         if (!v->interest.has_camera)
             continue;
         /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
-        const bool governed = v->sights.looseness > 1 && v->allowance >= t->governor.allowance;
+        const bool governed = v->relevancy.looseness > 1 && v->allowance >= t->governor.allowance;
         vitals.cameras_at_limit += governed && viewer_newcomer_px(v) >= t->def.loosest_px;
         vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
         vitals.looseness_mean +=
-            ((governed ? v->sights.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
+            ((governed ? v->relevancy.looseness : 1) - vitals.looseness_mean) / (float)vitals.cameras;
         vitals.tolerance_px_max = maxf(vitals.tolerance_px_max, v->reported_px);
     }
     return vitals;
@@ -63,14 +63,14 @@ bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspec
     const int64_t tree = changes_find_tree(&t->rules.world.changes, tree_id);
     if (!v || tree < 0)
         return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
-    const watch *known = watchlist_find(&t->watches, (uint32_t)tree);
+    const tree_lod *known = lod_table_find(&t->lods, (uint32_t)tree);
     if (known) {
         *out = viewer_inspect(v, known);
         return true;
     }
-    watch *glance = watch_new(&t->rules.world, (uint32_t)tree);
-    watch_review(glance, &t->outlook, 0);
+    tree_lod *glance = tree_lod_new(&t->rules.world, (uint32_t)tree);
+    tree_lod_review(glance, &t->forecast, 0);
     *out = viewer_inspect(v, glance);
-    watch_free(glance);
+    tree_lod_free(glance);
     return true;
 }

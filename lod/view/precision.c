@@ -6,7 +6,7 @@
 #define MOST_MEASURED_SHARE 1.1f
 
 /* Most joints of a large tree move by less than a step, and so lose less than one. Its step goes by what its
- * feeds are measured to miss, up to this many times that for one whose joints are all busy. */
+ * encoders are measured to miss, up to this many times that for one whose joints are all busy. */
 #define MOST_IDLENESS 8.0f
 #define FIRST_IDLENESS 1.7f
 #define DOUBLED_STEP_MISS 1.9f
@@ -16,7 +16,7 @@
 
 #define WINDS_SHARE 0.55f
 
-/* What a feed's values miss by, RMS, in steps. Two of a vector's three move the tips. */
+/* What an encoder's values miss by, RMS, in steps. Two of a vector's three move the tips. */
 #define MISS_STEPS 0.45f
 
 #define FINEST_ERROR_M 2e-4f
@@ -35,8 +35,8 @@ static int exponent_for(float step, const int *last)
     return ilogbf(clampf(step, track_step(TRACK_LOWEST_EXPONENT + 6), track_step(TRACK_HIGHEST_EXPONENT)));
 }
 
-/* How far a claim's packing moves the tips, RMS, in the model's units. 0 until it is known. */
-static float measured_miss_m(const claim *had)
+/* How far a request's packing moves the tips, RMS, in the model's units. 0 until it is known. */
+static float measured_miss_m(const lod_request *had)
 {
     float miss_m2 = 0;
     for (int level = 0; level <= had->terms.cut; level++) {
@@ -47,7 +47,7 @@ static float measured_miss_m(const claim *had)
     return sqrtf(miss_m2 * 2 / 3);
 }
 
-static int wood_exponent(const tree_model *model, int cut, float allowed_m, const claim *had)
+static int wood_exponent(const tree_model *model, int cut, float allowed_m, const lod_request *had)
 {
     const float joints = (float)model->skeleton.level_end[cut > 0 ? cut : 0];
     const float least_m = model->bounds.radius_m / TRACK_LIMIT * 2;
@@ -63,12 +63,13 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
                     2 * track_step(*last) < MOST_IDLENESS * busy_step_m && *last < TRACK_HIGHEST_EXPONENT);
 }
 
-precision precision_for(const watch *t, const outlook *o, int cut, float allowed_m, const claim *had)
+precision precision_for(const tree_lod *t, const forecast *o, int cut, float allowed_m,
+                        const lod_request *had)
 {
     const precision *last = had->held ? &had->terms.precision : NULL;
     const tree_model *model = t->model;
     const float unscaled_m = maxf(allowed_m, FINEST_ERROR_M) / t->place->scale;
-    const bool hurried = watch_stride_for(t, o, cut, allowed_m) < 3;
+    const bool hurried = tree_lod_stride_for(t, o, cut, allowed_m) < 3;
     const float speed_m_s = maxf(o->models[t->place->model].crown_speed_m_s * t->place->exposure, 0.5f);
     const float wind_step =
         WINDS_SHARE * unscaled_m / (MISS_STEPS * 2 * speed_m_s * model->crown_yield_s2_m + 1e-9f);

@@ -225,9 +225,9 @@ void edit_put(packer *p, const edit *e)
         else
             put_unsigned(p, k->name, k->type == ID ? *(const uint64_t *)value : *(const uint32_t *)value);
     }
-    if (e->marks.place || e->marks.model) {
-        put_unsigned(p, "place_mark", e->marks.place);
-        put_unsigned(p, "model_mark", e->marks.model);
+    if (e->fingerprints.place || e->fingerprints.model) {
+        put_unsigned(p, "place_mark", e->fingerprints.place);
+        put_unsigned(p, "model_mark", e->fingerprints.model);
     }
     if (e->author.client) {
         put_unsigned(p, "client", e->author.client);
@@ -269,8 +269,8 @@ void edit_take(const fields *f, bool trusted, edit *out)
         if ((kinds[out->kind].needs | kinds[out->kind].may) & HAS(key) && field(f, keys[key].name))
             take_key(f, &keys[key], out);
     if (trusted && field(f, "place_mark"))
-        out->marks = (tree_marks){(uint32_t)field_unsigned(f, "place_mark", UINT32_MAX),
-                                  (uint32_t)field_unsigned(f, "model_mark", UINT32_MAX)};
+        out->fingerprints = (tree_fingerprints){(uint32_t)field_unsigned(f, "place_mark", UINT32_MAX),
+                                                (uint32_t)field_unsigned(f, "model_mark", UINT32_MAX)};
     if (trusted && field(f, "client"))
         out->author =
             (edit_author){field_unsigned(f, "client", UINT64_MAX), field_unsigned(f, "digest", UINT64_MAX),

@@ -42,9 +42,9 @@ typedef enum edit_kind {
     "remove_mesh|cancel|report"
 
 /* A tree's place and its model, when the edit was made. */
-typedef struct tree_marks {
+typedef struct tree_fingerprints {
     uint32_t place, model;
-} tree_marks;
+} tree_fingerprints;
 
 /* Who made an edit, and what they sent. It is zeroed for a report, and for an edit that format 1 stored. */
 typedef struct edit_author {
@@ -65,15 +65,15 @@ typedef struct edit {
     vec3 at_m, toward, velocity_m_s, impulse_n_s;
     float radius_m, duration_s, share, height_m, heading_deg;
     char species[EDIT_SPECIES_CHARS];
-    bytes positions, indices; /* 3f for each vertex, and 3u for each triangle; not aligned */
-    bytes records;            /* of a report: a report_record each; not aligned */
-    tree_marks marks;         /* set by the daemon */
-    edit_author author;       /* likewise */
+    bytes positions, indices;       /* 3f for each vertex, and 3u for each triangle; not aligned */
+    bytes records;                  /* of a report: a report_record each; not aligned */
+    tree_fingerprints fingerprints; /* set by the daemon */
+    edit_author author;             /* likewise */
 } edit;
 
 typedef struct report_record {
     forest_event event; /* with no sequence */
-    tree_marks marks;
+    tree_fingerprints fingerprints;
 } report_record;
 
 /* With nothing given. */
@@ -101,7 +101,8 @@ static inline uint64_t edit_planted_id(const edit *e)
     return e->tree != EDIT_NO_ID ? e->tree : high_bit | e->id % high_bit;
 }
 
-/* Its keys in a request. Only a `trusted` one, which is from the log, may have marks or be a report. */
+/* Its keys in a request. Only a `trusted` one, which is from the log, may have fingerprints or be a report.
+ */
 void edit_put(packer *p, const edit *e);
 void edit_take(const fields *f, bool trusted, edit *out);
 

@@ -2,9 +2,9 @@
  * for the network: threads of the cluster's own, in nats/, do that. */
 #pragma once
 
-#include "server/cluster/hands.h"
 #include "server/cluster/roster.h"
 #include "server/cluster/shared_clock.h"
+#include "server/cluster/shared_inputs.h"
 #include "server/log/log.h"
 #include "server/report/journal.h"
 
@@ -40,7 +40,7 @@ typedef struct cluster {
     edit_log *log; /* closed by cluster_leave() */
     shared_clock clock;
     roster roster;
-    hands hands;
+    shared_inputs inputs;
     char own_host[64]; /* as NATS sees us */
 } cluster;
 

@@ -3,10 +3,10 @@
 #include "proto/base/clock.h"
 #include "server/cluster/record.h"
 
-buffer *driver_parcel(driver *d, uint64_t connection)
+buffer *driver_out_message(driver *d, uint64_t connection)
 {
-    LIST_PUSH(d->parcels, (parcel){.connection = connection});
-    return &d->parcels.items[d->parcels.count - 1].messages;
+    LIST_PUSH(d->outbox, (out_message){.connection = connection});
+    return &d->outbox.items[d->outbox.count - 1].messages;
 }
 
 void driver_warn(const driver *d, const char *text)
@@ -17,7 +17,7 @@ void driver_warn(const driver *d, const char *text)
 
 static void send_to_viewer(void *context, uint64_t viewer_id, buffer messages)
 {
-    *driver_parcel(context, viewer_id) = messages;
+    *driver_out_message(context, viewer_id) = messages;
 }
 
 double driver_work(const driver *d)
@@ -46,24 +46,24 @@ static void advance(driver *d)
     driver_count_tick(d, clock_now_s() - start_s);
 }
 
-static void run_in_real_time(driver *d, letter_list *letters)
+static void run_in_real_time(driver *d, in_message_list *inbox)
 {
     const double lead_s = driver_input_lead_s(d);
     for (;;) {
         const double due_s = pace_next_due_s(&d->pace) - lead_s;
-        if (mail_wait(d->mail, turns_have_work(d, true) ? 0 : due_s, false, letters).stopping)
+        if (mailbox_wait(d->mailbox, turns_have_work(d, true) ? 0 : due_s, false, inbox).stopping)
             return;
         const double start_s = clock_now_s();
         const size_t submitted = submissions_count(&d->submissions);
         driver_apply_edits(d);
         if (submissions_count(&d->submissions) < submitted)
             turns_unblock(&d->turns);
-        for (size_t i = 0; i < letters->count; i++)
-            turns_receive(d, &letters->items[i]);
-        letters->count = 0;
+        for (size_t i = 0; i < inbox->count; i++)
+            turns_receive(d, &inbox->items[i]);
+        inbox->count = 0;
         if (turns_have_work(d, start_s < due_s))
             turns_take_one(d);
-        mail_post_parcels(d->mail, &d->parcels);
+        mailbox_post_out(d->mailbox, &d->outbox);
         d->requests_s += clock_now_s() - start_s;
         /* Even a daemon that is late gives them their share, unless this machine takes too long over it. */
         if (clock_now_s() < due_s ||
@@ -72,18 +72,19 @@ static void run_in_real_time(driver *d, letter_list *letters)
         if (d->cluster)
             driver_meet_cluster(d);
         advance(d);
-        mail_post_parcels(d->mail, &d->parcels);
+        mailbox_post_out(d->mailbox, &d->outbox);
         pace_keep_time(&d->pace, clock_now_s());
         if (d->cluster)
             driver_follow_clock(d);
     }
 }
 
-/* Whether a letter can be handled in the middle of a step: it asks for no change and jumps no queue. */
-static bool may_cut_in(const driver *d, const letter *l)
+/* Whether a message can be handled in the middle of a step: it asks for no change and jumps no queue. */
+static bool may_cut_in(const driver *d, const in_message *l)
 {
     if (l->connection == d->step.asked.connection ||
-        (l->kind == LETTER_REQUEST && l->request.kind != REQUEST_HELLO && l->request.kind != REQUEST_STATS))
+        (l->kind == IN_MESSAGE_REQUEST && l->request.kind != REQUEST_HELLO &&
+         l->request.kind != REQUEST_STATS))
         return false;
     for (size_t i = d->first_waiting; i < d->waiting.count; i++)
         if (d->waiting.items[i].connection == l->connection)
@@ -97,8 +98,8 @@ static void abandon_steps(driver *d, uint64_t connection)
     if (d->step.asked.connection == connection)
         d->step.ticks_left = 0;
     for (size_t i = d->first_waiting; i < d->waiting.count; i++) {
-        letter *l = &d->waiting.items[i];
-        if (l->connection == connection && l->kind == LETTER_REQUEST && l->request.kind == REQUEST_STEP)
+        in_message *l = &d->waiting.items[i];
+        if (l->connection == connection && l->kind == IN_MESSAGE_REQUEST && l->request.kind == REQUEST_STEP)
             l->request.step_ticks = 0;
     }
 }
@@ -107,8 +108,8 @@ static void abandon_steps(driver *d, uint64_t connection)
  * Only more edits may join those that are being stored. */
 static bool next_is_edit(const driver *d)
 {
-    const letter *next = d->first_waiting < d->waiting.count ? &d->waiting.items[d->first_waiting] : NULL;
-    return next && next->kind == LETTER_REQUEST && next->request.kind == REQUEST_EDIT;
+    const in_message *next = d->first_waiting < d->waiting.count ? &d->waiting.items[d->first_waiting] : NULL;
+    return next && next->kind == IN_MESSAGE_REQUEST && next->request.kind == REQUEST_EDIT;
 }
 
 static void handle_waiting(driver *d)
@@ -116,12 +117,12 @@ static void handle_waiting(driver *d)
     while (d->step.ticks_left == 0 && (submissions_count(&d->submissions) == 0 || next_is_edit(d)) &&
            d->first_waiting < d->waiting.count && driver_handle(d, &d->waiting.items[d->first_waiting]))
         d->first_waiting++;
-    letter_list_drop_first(&d->waiting, &d->first_waiting);
+    in_message_list_drop_first(&d->waiting, &d->first_waiting);
 }
 
-static void admit(driver *d, letter *l)
+static void admit(driver *d, in_message *l)
 {
-    if (l->kind == LETTER_LEAVE)
+    if (l->kind == IN_MESSAGE_LEAVE)
         abandon_steps(d, l->connection);
     if (d->step.ticks_left > 0 && may_cut_in(d, l))
         driver_handle(d, l);
@@ -130,16 +131,16 @@ static void admit(driver *d, letter *l)
     handle_waiting(d);
 }
 
-static void run_in_steps(driver *d, letter_list *letters)
+static void run_in_steps(driver *d, in_message_list *inbox)
 {
     for (;;) {
-        const mail_news news = mail_wait(
-            d->mail, INFINITY, d->step.ticks_left > 0 && submissions_count(&d->submissions) == 0, letters);
+        const mailbox_news news = mailbox_wait(
+            d->mailbox, INFINITY, d->step.ticks_left > 0 && submissions_count(&d->submissions) == 0, inbox);
         if (news.stopping)
             return;
-        for (size_t i = 0; i < letters->count; i++)
-            admit(d, &letters->items[i]);
-        letters->count = 0;
+        for (size_t i = 0; i < inbox->count; i++)
+            admit(d, &inbox->items[i]);
+        inbox->count = 0;
         driver_apply_edits(d);
         handle_waiting(d);
         /* A long run of edits between steps is compacted too. */
@@ -150,35 +151,35 @@ static void run_in_steps(driver *d, letter_list *letters)
                 driver_confirm(d, &d->step.asked);
             handle_waiting(d);
         }
-        mail_post_parcels(d->mail, &d->parcels);
+        mailbox_post_out(d->mailbox, &d->outbox);
     }
 }
 
-static void free_letters(letter_list *letters, size_t first)
+static void free_messages(in_message_list *inbox, size_t first)
 {
-    for (size_t i = first; i < letters->count; i++)
-        letter_free(&letters->items[i]);
-    free(letters->items);
+    for (size_t i = first; i < inbox->count; i++)
+        in_message_free(&inbox->items[i]);
+    free(inbox->items);
 }
 
 static void run(void *context)
 {
     driver *d = context;
-    letter_list letters = {0};
+    in_message_list inbox = {0};
     if (d->def.stepped)
-        run_in_steps(d, &letters);
+        run_in_steps(d, &inbox);
     else
-        run_in_real_time(d, &letters);
-    free_letters(&letters, 0);
+        run_in_real_time(d, &inbox);
+    free_messages(&inbox, 0);
     d->log->reach_tick(d->log, ticker_now(d->ticker), true);
 }
 
 void driver_close(driver *d)
 {
-    free_letters(&d->waiting, d->first_waiting);
-    for (size_t i = 0; i < d->parcels.count; i++)
-        buffer_free(&d->parcels.items[i].messages);
-    free(d->parcels.items);
+    free_messages(&d->waiting, d->first_waiting);
+    for (size_t i = 0; i < d->outbox.count; i++)
+        buffer_free(&d->outbox.items[i].messages);
+    free(d->outbox.items);
     turns_close(&d->turns);
     submissions_free(&d->submissions);
     history_forget(&d->history);
@@ -186,9 +187,9 @@ void driver_close(driver *d)
     ticker_free(d->ticker);
 }
 
-static bool load_forest(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
+static bool load_forest(driver *d, const ticker_def *def, edit_log *log, cluster *c, mailbox *m, error *err)
 {
-    *d = (driver){.def = *def, .log = log, .cluster = c, .mail = m, .run_id = record_new_id()};
+    *d = (driver){.def = *def, .log = log, .cluster = c, .mailbox = m, .run_id = record_new_id()};
     d->def.first_tick = log->first_tick;
     d->def.cancelled = driver_note_cancelled;
     d->def.cancelled_context = d;
@@ -206,7 +207,7 @@ bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *e
     return loaded;
 }
 
-bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
+bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mailbox *m, error *err)
 {
     log->describe = driver_describe_forest;
     log->describer = d;
@@ -216,7 +217,7 @@ bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, ma
     return false;
 }
 
-bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err)
+bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mailbox *m, error *err)
 {
     if (!driver_open(d, def, log, c, m, err))
         return false;

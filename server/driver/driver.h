@@ -1,10 +1,10 @@
-/* The tick thread. It owns the ticker and the log, and hears of the outside only through the mail. */
+/* The tick thread. It owns the ticker and the log, and hears of the outside only through the mailbox. */
 #pragma once
 
 #include "lod/tick/ticker.h"
 #include "server/cluster/cluster.h"
 #include "server/driver/history.h"
-#include "server/driver/mail.h"
+#include "server/driver/mailbox.h"
 #include "server/driver/pace.h"
 #include "server/driver/submissions.h"
 #include "server/driver/turns.h"
@@ -12,7 +12,7 @@
 
 typedef struct step_in_progress {
     uint64_t ticks_left;
-    letter asked;
+    in_message asked;
 } step_in_progress;
 
 typedef struct driver {
@@ -20,7 +20,7 @@ typedef struct driver {
     ticker *ticker;
     edit_log *log;
     cluster *cluster; /* or NULL */
-    mail *mail;
+    mailbox *mailbox;
     uv_thread_t thread;
 
     pace pace;
@@ -40,22 +40,22 @@ typedef struct driver {
     double patience_s;
     error fault; /* in reading a shared log, after which this daemon's forest is not the cluster's */
     step_in_progress step;
-    letter_list waiting; /* for the step to end, from `first_waiting` on */
+    in_message_list waiting; /* for the step to end, from `first_waiting` on */
     size_t first_waiting;
-    parcel_list parcels;
+    out_message_list outbox;
 } driver;
 
 /* Borrows `log`, `c` and `m`, and loads what the log holds. The first tick is due one period later. */
-bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err);
+bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, mailbox *m, error *err);
 
 /* A snapshot of the forest that a log holds. It starts no thread. */
 bool driver_condense(const ticker_def *def, edit_log *log, buffer *out, error *err);
 
-/* Waits for the thread, which ends after mail_stop(). */
+/* Waits for the thread, which ends after mailbox_stop(). */
 void driver_finish(driver *d);
 
 /* The same in parts, for a caller that runs it on its own thread and by its own clock. */
-bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mail *m, error *err);
+bool driver_open(driver *d, const ticker_def *def, edit_log *log, cluster *c, mailbox *m, error *err);
 void driver_tick(driver *d, float busy_share);
 void driver_close(driver *d);
 
@@ -64,17 +64,17 @@ double driver_work(const driver *d);
 
 /* The rest is between the files of this folder. */
 
-/* Does what a letter asks, and frees it; or returns false if it must wait until the log has answered. */
-bool driver_handle(driver *d, letter *l);
+/* Does what a message asks, and frees it; or returns false if it must wait until the log has answered. */
+bool driver_handle(driver *d, in_message *l);
 
 /* Returns true once the query has been answered. */
-bool driver_work_on_query(driver *d, const letter *l, query_job *job, float most_work);
+bool driver_work_on_query(driver *d, const in_message *l, query_job *job, float most_work);
 
 /* In edits.c. Applying takes and answers whatever the log has settled. */
 bool driver_load_edits(driver *d, error *err);
-bool driver_submit_edit(driver *d, const letter *l);
+bool driver_submit_edit(driver *d, const in_message *l);
 void driver_submit_report(driver *d);
-void driver_back_up(driver *d, const letter *l);
+void driver_back_up(driver *d, const in_message *l);
 void driver_clear_log(driver *d);
 void driver_apply_edits(driver *d);
 void driver_move_log_on(driver *d); /* with an empty entry */
@@ -93,11 +93,11 @@ void driver_follow_clock(driver *d);
 void driver_count_tick(driver *d, double took_s);
 void driver_post_vitals(driver *d);
 
-/* An empty parcel for that connection, good until the next. */
-buffer *driver_parcel(driver *d, uint64_t connection);
+/* An empty message for that connection, good until the next. */
+buffer *driver_out_message(driver *d, uint64_t connection);
 
 void driver_warn(const driver *d, const char *text);
 
 /* Says that a request is done, if it has an id. */
-void driver_confirm(driver *d, const letter *l);
-void driver_refuse(driver *d, const letter *l, const char *message);
+void driver_confirm(driver *d, const in_message *l);
+void driver_refuse(driver *d, const in_message *l, const char *message);

@@ -32,7 +32,7 @@ static submission *submit(driver *d, const edit *e)
     return submissions_add(&d->submissions, e, ticker_now(d->ticker) + 1);
 }
 
-static void add_requester(submission *s, const letter *l)
+static void add_requester(submission *s, const in_message *l)
 {
     if (l->request.has_id)
         LIST_PUSH(s->requesters, (requester){l->connection, l->request.id});
@@ -56,7 +56,7 @@ static void refuse_reused_id(driver *d, requester to, uint64_t edit_id)
 {
     error why;
     error_set(&why, "the edit_id %" PRIu64 " was used for a different edit; choose each at random", edit_id);
-    wire_write_error(driver_parcel(d, to.connection), to.request, "refused", why.text);
+    wire_write_error(driver_out_message(d, to.connection), to.request, "refused", why.text);
 }
 
 /* For an edit that has been accepted, now or before. */
@@ -66,15 +66,15 @@ static void answer_from_receipt(driver *d, requester to, const edit *e, const re
         refuse_reused_id(d, to, e->id);
     else if (r->is_cancelled)
         wire_write_error(
-            driver_parcel(d, to.connection), to.request, "refused",
+            driver_out_message(d, to.connection), to.request, "refused",
             "that edit was accepted for a later tick, and was then cancelled or overtaken by another");
     else
-        wire_write_edit_receipt(driver_parcel(d, to.connection), to.request, r->sequence, r->tick,
+        wire_write_edit_receipt(driver_out_message(d, to.connection), to.request, r->sequence, r->tick,
                                 e->kind == EDIT_PLANT ? edit_planted_id(e) : EDIT_NO_ID);
 }
 
 /* It may make no sense now just because the first try worked. */
-static bool answer_retry(driver *d, const letter *l, const edit *e)
+static bool answer_retry(driver *d, const in_message *l, const edit *e)
 {
     const requester from = {l->connection, l->request.id};
     const receipt *known = receipts_find(&d->history.receipts, e->id);
@@ -88,13 +88,13 @@ static bool answer_retry(driver *d, const letter *l, const edit *e)
     return known || first;
 }
 
-static edit_author author_of(const driver *d, const letter *l)
+static edit_author author_of(const driver *d, const in_message *l)
 {
     const uint64_t client = l->player ? l->player : random_seeded(d->run_id, l->connection).state;
     return (edit_author){client | 1, edit_digest(&l->request.edit), l->is_admin, l->request.edit.tick != 0};
 }
 
-bool driver_submit_edit(driver *d, const letter *l)
+bool driver_submit_edit(driver *d, const in_message *l)
 {
     world_rules *rules = ticker_rules(d->ticker);
     edit e = l->request.edit;
@@ -108,7 +108,7 @@ bool driver_submit_edit(driver *d, const letter *l)
         error_set(&err, "%.400s, so the edit was not stored; try again, or on another daemon",
                   driver_trouble(d));
         if (l->request.has_id)
-            wire_write_error(driver_parcel(d, l->connection), l->request.id, "not_stored", err.text);
+            wire_write_error(driver_out_message(d, l->connection), l->request.id, "not_stored", err.text);
         return true;
     }
     if (submissions_count(&d->submissions) >= MOST_SUBMISSIONS || d->submitted_bytes >= MOST_SUBMITTED_BYTES)
@@ -133,7 +133,7 @@ bool driver_submit_edit(driver *d, const letter *l)
     return true;
 }
 
-void driver_back_up(driver *d, const letter *l)
+void driver_back_up(driver *d, const in_message *l)
 {
     char path[WIRE_MAX_PATH_BYTES + 1] = "";
     memcpy(path, l->request.items.data, l->request.items.size);
@@ -178,7 +178,7 @@ void driver_note_cancelled(void *context, const waiting_edit *w, const char *cau
     driver *d = context;
     receipts_cancel(&d->history.receipts, w->edit.id);
     if (w->sender)
-        wire_write_cancelled(driver_parcel(d, w->sender), w->edit.id, cause);
+        wire_write_cancelled(driver_out_message(d, w->sender), w->edit.id, cause);
 }
 
 /* A break or a rest that was not stored has not happened, and nothing else would find it again. One that was
@@ -199,16 +199,16 @@ static void answer(driver *d, requester to, const submission *s, const log_entry
                    const entry_result *result)
 {
     if (entry->outcome == LOG_FAILED || entry->outcome == LOG_UNCONFIRMED)
-        wire_write_error(driver_parcel(d, to.connection), to.request,
+        wire_write_error(driver_out_message(d, to.connection), to.request,
                          entry->outcome == LOG_FAILED ? "not_stored" : "unconfirmed", entry->problem);
     else if (entry->outcome == LOG_DONE)
-        wire_write_done(driver_parcel(d, to.connection), to.request, ticker_now(d->ticker));
+        wire_write_done(driver_out_message(d, to.connection), to.request, ticker_now(d->ticker));
     else if (result->verdict == ENTRY_ACCEPTED)
         answer_from_receipt(d, to, &s->edit, &result->receipt);
     else if (result->verdict == ENTRY_REFUSED)
-        wire_write_error(driver_parcel(d, to.connection), to.request, "refused", result->cause.text);
+        wire_write_error(driver_out_message(d, to.connection), to.request, "refused", result->cause.text);
     else
-        wire_write_error(driver_parcel(d, to.connection), to.request, "unconfirmed", d->fault.text);
+        wire_write_error(driver_out_message(d, to.connection), to.request, "unconfirmed", d->fault.text);
 }
 
 static void note_fault(driver *d, const error *cause)

@@ -4,19 +4,19 @@
 #include "proto/wire/answer.h"
 #include "sim/cost/work.h"
 
-void driver_confirm(driver *d, const letter *l)
+void driver_confirm(driver *d, const in_message *l)
 {
     if (l->request.has_id)
-        wire_write_done(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker));
+        wire_write_done(driver_out_message(d, l->connection), l->request.id, ticker_now(d->ticker));
 }
 
-void driver_refuse(driver *d, const letter *l, const char *message)
+void driver_refuse(driver *d, const in_message *l, const char *message)
 {
     if (l->request.has_id)
-        wire_write_error(driver_parcel(d, l->connection), l->request.id, "refused", message);
+        wire_write_error(driver_out_message(d, l->connection), l->request.id, "refused", message);
 }
 
-static void join(driver *d, const letter *l)
+static void join(driver *d, const in_message *l)
 {
     const scene *s = d->def.scene;
     const welcome w = {
@@ -38,10 +38,10 @@ static void join(driver *d, const letter *l)
         ticker_compress(d->ticker, l->connection, l->request.hello.cached);
     else
         ticker_spare_models(d->ticker, l->connection, l->request.hello.cached);
-    wire_write_welcome(driver_parcel(d, l->connection), &w);
+    wire_write_welcome(driver_out_message(d, l->connection), &w);
 }
 
-static void set_pins(driver *d, const letter *l)
+static void set_pins(driver *d, const in_message *l)
 {
     error err;
     if (ticker_set_pins(d->ticker, l->connection, l->request.pins.items, l->request.pins.count, &err))
@@ -50,7 +50,7 @@ static void set_pins(driver *d, const letter *l)
         driver_refuse(d, l, err.text);
 }
 
-static void report_stats(driver *d, const letter *l)
+static void report_stats(driver *d, const in_message *l)
 {
     const double next_tick_in_s = d->def.stepped ? 0 : pace_next_due_s(&d->pace) - clock_now_s();
     const daemon_stats stats = {
@@ -64,22 +64,23 @@ static void report_stats(driver *d, const letter *l)
         .tick_ms_p99 = pace_percentile_ms(&d->pace, 0.99),
         .next_tick_in_ms = (float)(1000 * next_tick_in_s),
     };
-    d->work += 200 * SHAPE_TEST_WORK + SIGHT_WORK * (double)stats.forest.trees_simulated;
+    d->work += 200 * SHAPE_TEST_WORK + RELEVANCY_PASS_WORK * (double)stats.forest.trees_simulated;
     if (l->request.has_id)
-        wire_write_stats(driver_parcel(d, l->connection), l->request.id, &stats);
+        wire_write_stats(driver_out_message(d, l->connection), l->request.id, &stats);
 }
 
-static void inspect(driver *d, const letter *l)
+static void inspect(driver *d, const in_message *l)
 {
     tree_inspection found;
     error err;
     if (!ticker_inspect(d->ticker, l->connection, l->request.inspected_tree, &found, &err))
         driver_refuse(d, l, err.text);
     else if (l->request.has_id)
-        wire_write_inspection(driver_parcel(d, l->connection), l->request.id, ticker_now(d->ticker), &found);
+        wire_write_inspection(driver_out_message(d, l->connection), l->request.id, ticker_now(d->ticker),
+                              &found);
 }
 
-static void move_clock(driver *d, const letter *l)
+static void move_clock(driver *d, const in_message *l)
 {
     if (!d->def.stepped) {
         driver_refuse(d, l, "this daemon runs in real time; start it with --clock step");
@@ -95,7 +96,7 @@ static void move_clock(driver *d, const letter *l)
         driver_confirm(d, l);
 }
 
-static void set_touches(driver *d, const letter *l)
+static void set_touches(driver *d, const in_message *l)
 {
     error err;
     const bool are_colliders = l->request.kind == REQUEST_COLLIDERS;
@@ -105,18 +106,18 @@ static void set_touches(driver *d, const letter *l)
         return;
     }
     if (d->cluster)
-        (are_colliders ? hands_note_colliders : hands_note_grabs)(&d->cluster->hands, l->connection,
-                                                                  l->request.items);
+        (are_colliders ? shared_inputs_note_colliders
+                       : shared_inputs_note_grabs)(&d->cluster->inputs, l->connection, l->request.items);
     driver_confirm(d, l);
 }
 
-bool driver_work_on_query(driver *d, const letter *l, query_job *job, float most_work)
+bool driver_work_on_query(driver *d, const in_message *l, query_job *job, float most_work)
 {
     query_answer answer;
     error err;
     const query_status status = ticker_work_on_query(d->ticker, job, most_work, &answer, &err);
     if (status == QUERY_ANSWERED)
-        wire_write_hits(driver_parcel(d, l->connection), l->request.id, answer.tick, answer.hits,
+        wire_write_hits(driver_out_message(d, l->connection), l->request.id, answer.tick, answer.hits,
                         answer.count, answer.total);
     else if (status == QUERY_REFUSED)
         driver_refuse(d, l, err.text);
@@ -124,7 +125,7 @@ bool driver_work_on_query(driver *d, const letter *l, query_job *job, float most
 }
 
 /* All at once, as a stepped clock allows. */
-static void answer_query(driver *d, const letter *l)
+static void answer_query(driver *d, const in_message *l)
 {
     if (!l->request.has_id)
         return;
@@ -133,10 +134,10 @@ static void answer_query(driver *d, const letter *l)
     query_job_free(job);
 }
 
-static void follow_events(driver *d, const letter *l)
+static void follow_events(driver *d, const in_message *l)
 {
     error err;
-    buffer *out = driver_parcel(d, l->connection);
+    buffer *out = driver_out_message(d, l->connection);
     /* One that comes from a daemon which was ahead of this one keeps its place. */
     const uint64_t after = l->request.after_event, latest = ticker_stats(d->ticker).events;
     if (!ticker_follow_events(d->ticker, l->connection, after, out, &err))
@@ -146,7 +147,7 @@ static void follow_events(driver *d, const letter *l)
                                 ticker_now(d->ticker), EDIT_NO_ID);
 }
 
-static void set_input(driver *d, const letter *l)
+static void set_input(driver *d, const in_message *l)
 {
     const request *r = &l->request;
     if (r->kind == REQUEST_ACK)
@@ -158,14 +159,14 @@ static void set_input(driver *d, const letter *l)
     driver_confirm(d, l);
 }
 
-static void configure(driver *d, const letter *l)
+static void configure(driver *d, const in_message *l)
 {
     ticker_set_lod_window(d->ticker, l->request.lod_window_ticks);
     driver_confirm(d, l);
 }
 
 /* The loop answers the kinds that are not here, but for edits. */
-static void (*const handlers[])(driver *, const letter *) = {
+static void (*const handlers[])(driver *, const in_message *) = {
     [REQUEST_ACK] = set_input,         [REQUEST_CAMERA] = set_input,      [REQUEST_HELLO] = join,
     [REQUEST_OPTIONS] = set_input,     [REQUEST_PINS] = set_pins,         [REQUEST_STATS] = report_stats,
     [REQUEST_STEP] = move_clock,       [REQUEST_RESET] = move_clock,      [REQUEST_CONFIGURE] = configure,
@@ -174,28 +175,28 @@ static void (*const handlers[])(driver *, const letter *) = {
     [REQUEST_BACKUP] = driver_back_up,
 };
 
-bool driver_handle(driver *d, letter *l)
+bool driver_handle(driver *d, in_message *l)
 {
     switch (l->kind) {
-    case LETTER_REQUEST:
+    case IN_MESSAGE_REQUEST:
         if (l->request.kind != REQUEST_EDIT)
             handlers[l->request.kind](d, l);
         else if (!driver_submit_edit(d, l))
             return false;
         break;
-    case LETTER_LEAVE:
+    case IN_MESSAGE_LEAVE:
         ticker_leave(d->ticker, l->connection);
         if (d->cluster)
-            hands_forget(&d->cluster->hands, l->connection);
+            shared_inputs_forget(&d->cluster->inputs, l->connection);
         break;
-    case LETTER_ECHO:
-        *driver_parcel(d, l->connection) = l->echo;
+    case IN_MESSAGE_ECHO:
+        *driver_out_message(d, l->connection) = l->echo;
         l->echo = (buffer){0};
         break;
-    case LETTER_MARK:
-        LIST_PUSH(d->parcels, (parcel){.connection = l->connection, .is_mark = true});
+    case IN_MESSAGE_MARK:
+        LIST_PUSH(d->outbox, (out_message){.connection = l->connection, .is_mark = true});
         break;
     }
-    letter_free(l);
+    in_message_free(l);
     return true;
 }

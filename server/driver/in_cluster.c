@@ -48,10 +48,10 @@ void driver_meet_cluster(driver *d)
 {
     const uint32_t rank = roster_rank(&d->cluster->roster);
     d->patience_s = rank ? PATIENCE_S + PATIENCE_A_DOUBLING_S * log2(rank) : 0;
-    hands_tell(&d->cluster->hands, d->ticker, clock_now_s());
+    shared_inputs_tell(&d->cluster->inputs, d->ticker, clock_now_s());
     move_log_on(d);
     const double wait_s = pace_next_due_s(&d->pace) - clock_now_s();
     if (wait_s > 0)
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * wait_s)}, NULL);
-    hands_deliver(&d->cluster->hands, d->ticker, clock_now_s());
+    shared_inputs_deliver(&d->cluster->inputs, d->ticker, clock_now_s());
 }

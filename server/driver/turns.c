@@ -15,7 +15,7 @@ enum {
 typedef struct client_turn {
     TAILQ_ENTRY(client_turn) link;
     uint64_t connection;
-    letter_list letters; /* from `first` on */
+    in_message_list inbox; /* from `first` on */
     size_t first, inputs;
     query_job *query; /* of the first, once it has begun */
     double credit;    /* work; below 0 after a request that took more than its turn */
@@ -27,34 +27,34 @@ static float share_of_tick(const driver *d, float share)
     return share * WORK_A_THREAD_SECOND / d->def.rate_hz;
 }
 
-static bool is_request(const letter *l, request_kind kind)
+static bool is_request(const in_message *l, request_kind kind)
 {
-    return l->kind == LETTER_REQUEST && l->request.kind == kind;
+    return l->kind == IN_MESSAGE_REQUEST && l->request.kind == kind;
 }
 
 /* Each replaces the last of its kind. */
-static bool is_input(const letter *l)
+static bool is_input(const in_message *l)
 {
     return is_request(l, REQUEST_CAMERA) || is_request(l, REQUEST_COLLIDERS) ||
            is_request(l, REQUEST_GRABS) || is_request(l, REQUEST_OPTIONS) || is_request(l, REQUEST_ACK);
 }
 
-static bool is_query(const letter *l)
+static bool is_query(const in_message *l)
 {
     return is_request(l, REQUEST_RAYS) || is_request(l, REQUEST_OVERLAP);
 }
 
-static bool has_letters(const client_turn *c)
+static bool has_messages(const client_turn *c)
 {
-    return c && c->first < c->letters.count;
+    return c && c->first < c->inbox.count;
 }
 
 static void free_client(client_turn *c)
 {
-    for (size_t i = c->first; i < c->letters.count; i++)
-        letter_free(&c->letters.items[i]);
+    for (size_t i = c->first; i < c->inbox.count; i++)
+        in_message_free(&c->inbox.items[i]);
     query_job_free(c->query);
-    free(c->letters.items);
+    free(c->inbox.items);
     free(c);
 }
 
@@ -77,29 +77,29 @@ void turns_close(turns *t)
 static void depart(turns *t, client_turn *c)
 {
     size_t kept = 0;
-    for (size_t i = c->first; i < c->letters.count; i++)
-        if (is_request(&c->letters.items[i], REQUEST_EDIT) && t->departed < MOST_DEPARTED)
-            c->letters.items[kept++] = c->letters.items[i];
+    for (size_t i = c->first; i < c->inbox.count; i++)
+        if (is_request(&c->inbox.items[i], REQUEST_EDIT) && t->departed < MOST_DEPARTED)
+            c->inbox.items[kept++] = c->inbox.items[i];
         else
-            letter_free(&c->letters.items[i]);
+            in_message_free(&c->inbox.items[i]);
     query_job_free(c->query);
     c->query = NULL;
-    c->letters.count = kept;
+    c->inbox.count = kept;
     c->first = c->inputs = 0;
     c->has_left = kept > 0;
     t->departed += c->has_left;
 }
 
-void turns_receive(driver *d, letter *l)
+void turns_receive(driver *d, in_message *l)
 {
     turns *t = &d->turns;
     client_turn *c = id_map_get(&t->by_connection, l->connection);
-    if (c && l->kind == LETTER_LEAVE)
+    if (c && l->kind == IN_MESSAGE_LEAVE)
         depart(t, c);
     /* An input with no answer to keep in order goes ahead, so that a client's own long query does not stop
      * its view. */
-    const bool is_cheap = l->kind != LETTER_REQUEST || is_input(l) || is_request(l, REQUEST_HELLO);
-    if (l->kind == LETTER_LEAVE || (is_cheap && !has_letters(c)) ||
+    const bool is_cheap = l->kind != IN_MESSAGE_REQUEST || is_input(l) || is_request(l, REQUEST_HELLO);
+    if (l->kind == IN_MESSAGE_LEAVE || (is_cheap && !has_messages(c)) ||
         (is_input(l) && !l->request.has_id && !c->inputs)) {
         driver_handle(d, l);
         return;
@@ -110,7 +110,7 @@ void turns_receive(driver *d, letter *l)
         TAILQ_INSERT_TAIL(&t->ready, c, link);
     }
     c->inputs += is_input(l);
-    LIST_PUSH(c->letters, *l);
+    LIST_PUSH(c->inbox, *l);
 }
 
 bool turns_have_work(const driver *d, bool has_time)
@@ -125,7 +125,7 @@ typedef enum progress {
     PROGRESS_BLOCKED,
 } progress;
 
-static progress work_on(driver *d, client_turn *c, letter *l)
+static progress work_on(driver *d, client_turn *c, in_message *l)
 {
     if (is_query(l) && l->request.has_id) {
         c->query = c->query ? c->query : query_job_new(&l->request.query);
@@ -133,7 +133,7 @@ static progress work_on(driver *d, client_turn *c, letter *l)
             return PROGRESS_UNFINISHED;
         query_job_free(c->query);
         c->query = NULL;
-        letter_free(l);
+        in_message_free(l);
         return PROGRESS_DONE;
     }
     if (is_request(l, REQUEST_EDIT) && d->promised_work >= share_of_tick(d, TURNS_EDITS_SHARE))
@@ -149,16 +149,16 @@ void turns_take_one(driver *d)
     TAILQ_REMOVE(&t->ready, c, link);
     c->credit = fmin(c->credit + TURN_WORK, TURN_WORK);
     progress last = PROGRESS_DONE;
-    while (c->credit > 0 && has_letters(c) && last == PROGRESS_DONE) {
+    while (c->credit > 0 && has_messages(c) && last == PROGRESS_DONE) {
         const double before = driver_work(d), promised_before = d->promised_work;
-        last = work_on(d, c, &c->letters.items[c->first]);
+        last = work_on(d, c, &c->inbox.items[c->first]);
         c->first += last == PROGRESS_DONE;
         d->work += last == PROGRESS_BLOCKED ? 0 : REQUEST_WORK;
         t->work += driver_work(d) - before;
         c->credit -= driver_work(d) - before + d->promised_work - promised_before;
     }
-    letter_list_drop_first(&c->letters, &c->first);
-    if (has_letters(c) || c->credit <= 0) {
+    in_message_list_drop_first(&c->inbox, &c->first);
+    if (has_messages(c) || c->credit <= 0) {
         TAILQ_INSERT_TAIL(last == PROGRESS_BLOCKED ? &t->blocked : &t->ready, c, link);
         return;
     }

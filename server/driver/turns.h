@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "lod/tick/queries.h"
-#include "server/driver/mail.h"
+#include "server/driver/mailbox.h"
 
 /* As shares of one thread's tick. Requests always have the first, and whatever time is spare up to the
  * second. Edits may also leave the next tick with the third to do. */
@@ -28,8 +28,8 @@ typedef struct driver driver;
 void turns_open(turns *t);
 void turns_close(turns *t);
 
-/* Takes ownership of a letter. One that is cheap, and need not wait for others, is handled at once. */
-void turns_receive(driver *d, letter *l);
+/* Takes ownership of a message. One that is cheap, and need not wait for others, is handled at once. */
+void turns_receive(driver *d, in_message *l);
 
 /* Whether there is a turn to take, given whether there is time to spare before the next tick. */
 bool turns_have_work(const driver *d, bool has_time);

@@ -37,10 +37,10 @@ void driver_post_vitals(driver *d)
     v->edits = d->history.edits;
     v->cut_off = driver_trouble(d);
     error_set(&v->write_problem, "%s", d->log->write_problem ? d->log->write_problem : "");
-    v->distant_clients = d->cluster ? d->cluster->hands.distant.count : 0;
+    v->distant_clients = d->cluster ? d->cluster->inputs.distant.count : 0;
     const bool at_limit = 2 * v->ticker.cameras_at_limit > v->ticker.cameras;
     v->at_limit_s = at_limit ? v->at_limit_s + now_s - v->taken_s : 0;
     v->overloaded = v->at_limit_s > OVERLOADED_AFTER_S;
     v->taken_s = now_s;
-    mail_post_vitals(d->mail, v);
+    mailbox_post_vitals(d->mailbox, v);
 }

@@ -17,7 +17,7 @@
 enum {
     CONGESTED_BYTES = 1 << 20,
     BYTES_A_REQUEST = 2048,
-    LETTERS_PER_MARK = 256, /* a large one counts as several */
+    MESSAGES_PER_MARK = 256, /* a large one counts as several */
     MAX_MARKS_OUT = 2,
 };
 
@@ -59,7 +59,7 @@ static void set_congested(connection *c, bool congested)
     c->congested = congested;
     n->congested_connections = congested ? n->congested_connections + 1 : n->congested_connections - 1;
     if (n->def.stepped)
-        mail_set_congested(n->def.mail, n->congested_connections > 0);
+        mailbox_set_congested(n->def.mailbox, n->congested_connections > 0);
 }
 
 void connection_note(connection *c, journal_level level, const char *event, const char *reason,
@@ -90,7 +90,8 @@ static void leave(connection *c)
     if (c->joined) {
         TAILQ_INSERT_TAIL(&c->net->strangers, c, among_strangers);
         c->net->counts.connections--;
-        mail_post_letter(c->net->def.mail, (letter){.kind = LETTER_LEAVE, .connection = c->id}, true);
+        mailbox_post_in(c->net->def.mailbox, (in_message){.kind = IN_MESSAGE_LEAVE, .connection = c->id},
+                        true);
     }
     c->joined = false;
     c->ending = true;
@@ -255,18 +256,18 @@ void connection_send(connection *c, buffer messages)
     write_messages(c, messages);
 }
 
-void connection_post(connection *c, letter l, bool urgent)
+void connection_post(connection *c, in_message l, bool urgent)
 {
     l.connection = c->id;
     bytes *bulk[2];
-    for (int i = l.kind == LETTER_REQUEST ? request_bulk(&l.request, bulk) : 0; i-- > 0;)
-        c->letters_since_mark += (unsigned)(bulk[i]->size / BYTES_A_REQUEST);
-    mail_post_letter(c->net->def.mail, l, urgent);
-    if (++c->letters_since_mark < LETTERS_PER_MARK)
+    for (int i = l.kind == IN_MESSAGE_REQUEST ? request_bulk(&l.request, bulk) : 0; i-- > 0;)
+        c->messages_since_mark += (unsigned)(bulk[i]->size / BYTES_A_REQUEST);
+    mailbox_post_in(c->net->def.mailbox, l, urgent);
+    if (++c->messages_since_mark < MESSAGES_PER_MARK)
         return;
-    c->letters_since_mark = 0;
+    c->messages_since_mark = 0;
     c->marks_out++;
-    mail_post_letter(c->net->def.mail, (letter){.kind = LETTER_MARK, .connection = c->id}, true);
+    mailbox_post_in(c->net->def.mailbox, (in_message){.kind = IN_MESSAGE_MARK, .connection = c->id}, true);
     connection_regulate(c);
 }
 

@@ -31,7 +31,7 @@ typedef struct connection {
     double progress_s; /* when it last took bytes, or had none waiting */
     double heard_s, ended_s;
     double credit, credited_s; /* messages that it may send at once */
-    unsigned letters_since_mark, marks_out;
+    unsigned messages_since_mark, marks_out;
 } connection;
 
 /* NULL if it was lost. */
@@ -45,8 +45,8 @@ void connection_note(connection *c, journal_level level, const char *event, cons
 /* Takes ownership of length-prefixed `messages`. */
 void connection_send(connection *c, buffer messages);
 
-/* Posts a letter from this client, and stops reading from one that is far ahead of the tick thread. */
-void connection_post(connection *c, letter l, bool urgent);
+/* Posts a message from this client, and stops reading from one that is far ahead of the tick thread. */
+void connection_post(connection *c, in_message l, bool urgent);
 void connection_mark_returned(connection *c);
 
 /* Each says goodbye with a reason, logs and counts it, and closes. `c` stays valid until the loop's next

@@ -32,9 +32,9 @@ static void on_connection(uv_stream_t *listener, int status)
 static void on_doorbell(uv_async_t *doorbell)
 {
     net *n = doorbell->data;
-    mail_take_parcels(n->def.mail, &n->parcels);
-    for (size_t i = 0; i < n->parcels.count; i++) {
-        parcel *p = &n->parcels.items[i];
+    mailbox_take_out(n->def.mailbox, &n->outbox);
+    for (size_t i = 0; i < n->outbox.count; i++) {
+        out_message *p = &n->outbox.items[i];
         connection *c = id_map_get(&n->connections, p->connection);
         if (c && p->is_mark)
             connection_mark_returned(c);
@@ -43,7 +43,7 @@ static void on_doorbell(uv_async_t *doorbell)
         else
             buffer_free(&p->messages);
     }
-    n->parcels.count = 0;
+    n->outbox.count = 0;
 }
 
 static void stop(net *n)
@@ -51,7 +51,7 @@ static void stop(net *n)
     if (n->stopping)
         return;
     n->stopping = true;
-    mail_stop(n->def.mail);
+    mailbox_stop(n->def.mailbox);
     uv_close((uv_handle_t *)&n->listener, NULL);
     size_t cursor = 0;
     for (connection *c; (c = id_map_next(&n->connections, &cursor));)
@@ -154,7 +154,7 @@ static int start_background(net *n)
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     int status = uv_async_init(&n->loop, &n->doorbell, on_doorbell);
     keep_in_background(n, &n->doorbell);
-    n->def.mail->doorbell = &n->doorbell;
+    n->def.mailbox->doorbell = &n->doorbell;
     uv_timer_init(&n->loop, &n->sweeper);
     uv_timer_start(&n->sweeper, on_sweep, SWEEP_MS, SWEEP_MS);
     keep_in_background(n, &n->sweeper);
@@ -248,7 +248,7 @@ void net_free(net *n)
     meshes_free(&n->meshes);
     id_map_free(&n->connections);
     unpacker_free(&n->unpacker);
-    free(n->parcels.items);
+    free(n->outbox.items);
     free(n->peers.items);
     SSL_CTX_free(n->certificate);
     free(n->keyring.items);

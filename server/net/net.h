@@ -1,4 +1,5 @@
-/* The loop's thread. It owns the sockets, and turns their bytes into letters and parcels into bytes. */
+/* The loop's thread. It owns the sockets, and turns their bytes into in_messages, and out_messages into
+ * bytes. */
 #pragma once
 
 #include <openssl/types.h>
@@ -8,7 +9,7 @@
 #include "server/access/keyring.h"
 #include "server/access/origin.h"
 #include "server/cluster/roster.h"
-#include "server/driver/mail.h"
+#include "server/driver/mailbox.h"
 #include "server/net/limits.h"
 #include "server/net/meshes.h"
 #include "server/net/metrics.h"
@@ -20,7 +21,7 @@
 typedef struct net_def {
     const scene *scene;
     const site *site;
-    mail *mail;
+    mailbox *mailbox;
     bool stepped;
     journal *journal;
     limits limits;
@@ -62,7 +63,7 @@ typedef struct net {
     uint64_t peers_revision;
 
     /* Scratch for whichever connection is being served. */
-    parcel_list parcels;
+    out_message_list outbox;
     unpacker unpacker;
     pin pins[WIRE_MAX_PINS];
     char read_room[64 << 10];
@@ -71,7 +72,7 @@ typedef struct net {
 /* Listens, and changes `address` to the numeric one that it got. Returns NULL on failure. */
 net *net_open(const net_def *def, host_port *address, error *err);
 
-/* Serves until SIGINT or SIGTERM, drains, then stops the mail and says goodbye to every client. */
+/* Serves until SIGINT or SIGTERM, drains, then stops the mailbox and says goodbye to every client. */
 void net_run(net *n);
 
 /* Call it only when the tick thread, which rings the doorbell, has ended. */

@@ -15,7 +15,7 @@ static void tell_of_peers(connection *c)
     size_t count = 0;
     for (; count < peers->count && count < WIRE_MAX_PEERS; count++)
         addresses[count] = peers->items[(c->id + count) % peers->count].address;
-    letter l = {.kind = LETTER_ECHO};
+    in_message l = {.kind = IN_MESSAGE_ECHO};
     wire_write_peers(&l.echo, addresses, count);
     connection_post(c, l, false);
 }

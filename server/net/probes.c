@@ -11,7 +11,7 @@
 void probes_refresh(net *n)
 {
     const vitals before = n->vitals;
-    n->vitals = mail_read_vitals(n->def.mail);
+    n->vitals = mailbox_read_vitals(n->def.mailbox);
     if (n->vitals.ticker.trees_reset > before.ticker.trees_reset)
         journal_write(n->def.journal, (journal_entry){JOURNAL_WARN, .event = "trees_reset"},
                       "%" PRIu64 " trees were reset because their state was not finite; check their species",

@@ -12,14 +12,14 @@
 
 static void answer_with_error(connection *c, const request *r, const char *code, const char *message)
 {
-    letter l = {.kind = LETTER_ECHO};
+    in_message l = {.kind = IN_MESSAGE_ECHO};
     wire_write_error(&l.echo, r->id, code, message);
     connection_post(c, l, true);
 }
 
 static void forward(connection *c, const request *r)
 {
-    letter l = letter_of_request(r);
+    in_message l = in_message_of_request(r);
     l.counts = c->net->counts;
     l.player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
     l.is_admin = c->pass.role == ROLE_ADMIN;
@@ -53,14 +53,14 @@ static void answer_with_ground(connection *c, const request *r)
         memcpy(xz_m, r->ground_points.data + i * sizeof xz_m, sizeof xz_m);
         heights_m[i] = scene_ground_m(c->net->def.scene, xz_m[0], xz_m[1]);
     }
-    letter l = {.kind = LETTER_ECHO};
+    in_message l = {.kind = IN_MESSAGE_ECHO};
     wire_write_ground(&l.echo, r->id, heights_m, count);
     connection_post(c, l, true);
 }
 
 static void answer_with_cluster(connection *c, const request *r)
 {
-    letter l = {.kind = LETTER_ECHO};
+    in_message l = {.kind = IN_MESSAGE_ECHO};
     placement_describe(c->net, r->id, &l.echo);
     connection_post(c, l, true);
 }

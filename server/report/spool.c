@@ -18,7 +18,7 @@ struct spool {
     pthread_t thread;
     buffer writing; /* the thread's */
     pthread_mutex_t lock;
-    pthread_cond_t stirred;
+    pthread_cond_t disturbed;
     buffer waiting;
     bool closing;
 };
@@ -47,7 +47,7 @@ static void *run(void *context)
     for (bool closing = false; !closing;) {
         pthread_mutex_lock(&s->lock);
         while (s->waiting.size == 0 && !s->closing)
-            pthread_cond_wait(&s->stirred, &s->lock);
+            pthread_cond_wait(&s->disturbed, &s->lock);
         const buffer full = s->waiting;
         s->waiting = s->writing;
         s->writing = full;
@@ -60,7 +60,7 @@ static void *run(void *context)
 
 static void release(spool *s)
 {
-    pthread_cond_destroy(&s->stirred);
+    pthread_cond_destroy(&s->disturbed);
     pthread_mutex_destroy(&s->lock);
     buffer_free(&s->waiting);
     buffer_free(&s->writing);
@@ -72,7 +72,7 @@ spool *spool_open(int descriptor)
     spool *s = NEW(spool, 1);
     s->descriptor = descriptor;
     pthread_mutex_init(&s->lock, NULL);
-    pthread_cond_init(&s->stirred, NULL);
+    pthread_cond_init(&s->disturbed, NULL);
     if (pthread_create(&s->thread, NULL, run, s) == 0)
         return s;
     release(s);
@@ -85,7 +85,7 @@ bool spool_write(spool *s, const char *text, size_t size)
     const bool fits = s->waiting.size + size <= MOST_WAITING_BYTES;
     if (fits)
         buffer_append(&s->waiting, text, size);
-    pthread_cond_signal(&s->stirred);
+    pthread_cond_signal(&s->disturbed);
     pthread_mutex_unlock(&s->lock);
     return fits;
 }
@@ -94,7 +94,7 @@ void spool_close(spool *s)
 {
     pthread_mutex_lock(&s->lock);
     s->closing = true;
-    pthread_cond_signal(&s->stirred);
+    pthread_cond_signal(&s->disturbed);
     pthread_mutex_unlock(&s->lock);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);

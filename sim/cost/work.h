@@ -29,10 +29,10 @@
 #define FIELD_SAMPLE_WORK 4.0f
 
 /* Viewers. */
-#define TILE_WORK 0.5f   /* looking at one that a viewer has, or may be owed */
-#define SIGHT_WORK 2.0f  /* one pass over a tree in sight */
-#define WATCH_WORK 20.0f /* beginning to watch one, or forecasting its motion */
-#define WAKE_WORK 60.0f  /* beginning to stream one */
+#define TILE_WORK 0.5f           /* looking at one that a viewer has, or may be owed */
+#define RELEVANCY_PASS_WORK 2.0f /* one pass over a tree in sight */
+#define REVIEW_WORK 20.0f        /* making its LOD record, or forecasting its motion */
+#define WAKE_WORK 60.0f          /* beginning to stream one */
 #define WAKE_WORK_A_JOINT 3.0f
 #define SEVER_WORK_A_JOINT 6.0f /* weighing what is left of a damaged tree */
 #define WAKE_WORK_A_LEAF 3.0f
@@ -41,4 +41,4 @@
 
 /* Requests. */
 #define REQUEST_WORK 15.0f
-#define RECALL_WORK_A_JOINT 4.0f /* replaying what a viewer was sent */
+#define REPLAY_WORK_A_JOINT 4.0f /* replaying what a viewer was sent */

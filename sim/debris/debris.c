@@ -24,7 +24,7 @@ typedef LIST(record *) record_list;
 
 struct debris_field {
     debris_def def;
-    piece_shelf shelf;
+    piece_cache cache;
     id_map records;
     rest_grid resting;
     record_list moving, nearby;
@@ -66,7 +66,7 @@ void debris_free(debris_field *field)
     for (size_t i = 0; i < field->moving.count; i++)
         end_fall(field->moving.items[i]);
     id_map_free_with_values(&field->records);
-    piece_shelf_free(&field->shelf);
+    piece_cache_free(&field->cache);
     rest_grid_free(&field->resting);
     free(field->moving.items);
     free(field->nearby.items);
@@ -87,7 +87,7 @@ static record *add_record(debris_field *field, const debris_piece *piece)
                              .joint = piece->joint,
                              .scale = piece->tree.scale,
                              .shed_share = piece->shed_share};
-    r->shape = piece_shelf_borrow(&field->shelf, piece->model, piece->joint, piece->severed);
+    r->shape = piece_cache_borrow(&field->cache, piece->model, piece->joint, piece->severed);
     if (!id_map_put(&field->records, piece->id, r))
         abort();
     return r;
@@ -159,7 +159,7 @@ bool debris_remove(debris_field *field, uint64_t id)
         return false;
     withdraw(field, r);
     end_fall(r);
-    piece_shelf_return(&field->shelf, r->shape);
+    piece_cache_return(&field->cache, r->shape);
     free(r);
     return true;
 }
@@ -173,11 +173,11 @@ void debris_show_at(debris_field *field, uint64_t id, transform pose)
 
 transform debris_guess_rest(debris_field *field, const debris_piece *piece, vec3 fell_toward, vec3 wind_m_s)
 {
-    piece_shape *shape = piece_shelf_borrow(&field->shelf, piece->model, piece->joint, piece->severed);
+    piece_shape *shape = piece_cache_borrow(&field->cache, piece->model, piece->joint, piece->severed);
     fall f;
     fall_start(&f, &field->def, shape, piece, &(debris_launch){.fell_toward = fell_toward});
     fall_lay_down(&f, wind_m_s);
-    piece_shelf_return(&field->shelf, shape);
+    piece_cache_return(&field->cache, shape);
     return fall_pose(&f);
 }
 

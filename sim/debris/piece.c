@@ -31,12 +31,12 @@ static sphere *bound_subtrees(const skeleton *s)
     return bounds;
 }
 
-static sphere subtree_bounds(piece_shelf *shelf, const tree_model *model, uint32_t joint)
+static sphere subtree_bounds(piece_cache *cache, const tree_model *model, uint32_t joint)
 {
-    sphere *bounds = id_map_get(&shelf->model_bounds, (uintptr_t)model);
+    sphere *bounds = id_map_get(&cache->model_bounds, (uintptr_t)model);
     if (!bounds) {
         bounds = bound_subtrees(&model->skeleton);
-        if (!id_map_put(&shelf->model_bounds, (uintptr_t)model, bounds))
+        if (!id_map_put(&cache->model_bounds, (uintptr_t)model, bounds))
             abort();
     }
     return bounds[joint];
@@ -51,7 +51,7 @@ static bool cuts_piece(const skeleton *s, const uint64_t *severed, uint32_t firs
     return at == (int32_t)first;
 }
 
-piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uint32_t joint,
+piece_shape *piece_cache_borrow(piece_cache *cache, const tree_model *model, uint32_t joint,
                                 const uint64_t *severed)
 {
     const skeleton *s = &model->skeleton;
@@ -66,17 +66,17 @@ piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uin
             }
         }
     const size_t cut_bytes = cuts.count * sizeof(uint32_t);
-    piece_shape *first = id_map_get(&shelf->shapes, key), *shape = first;
+    piece_shape *first = id_map_get(&cache->shapes, key), *shape = first;
     while (shape && (shape->model != model || shape->joint != joint || shape->cut_count != cuts.count ||
                      (cuts.items && memcmp(shape->cuts, cuts.items, cut_bytes) != 0)))
         shape = shape->next;
     if (!shape) {
         shape = memory_new(1, sizeof *shape + cut_bytes);
-        *shape = (piece_shape){model, joint, 0,    subtree_bounds(shelf, model, joint),
+        *shape = (piece_shape){model, joint, 0,    subtree_bounds(cache, model, joint),
                                key,   first, NULL, (uint32_t)cuts.count};
         if (cuts.items)
             memcpy(shape->cuts, cuts.items, cut_bytes);
-        if (!id_map_put(&shelf->shapes, key, shape))
+        if (!id_map_put(&cache->shapes, key, shape))
             abort();
     }
     free(cuts.items);
@@ -84,33 +84,33 @@ piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uin
     return shape;
 }
 
-void piece_shelf_return(piece_shelf *shelf, piece_shape *shape)
+void piece_cache_return(piece_cache *cache, piece_shape *shape)
 {
     /* Uncut shapes are few, and likely to be wanted again. */
     if (--shape->users || !shape->cut_count)
         return;
-    piece_shape *first = id_map_remove(&shelf->shapes, shape->key), **link = &first;
+    piece_shape *first = id_map_remove(&cache->shapes, shape->key), **link = &first;
     while (*link != shape)
         link = &(*link)->next;
     *link = shape->next;
-    if (first && !id_map_put(&shelf->shapes, shape->key, first))
+    if (first && !id_map_put(&cache->shapes, shape->key, first))
         abort();
     free(shape->detail);
     free(shape);
 }
 
-void piece_shelf_free(piece_shelf *shelf)
+void piece_cache_free(piece_cache *cache)
 {
     size_t cursor = 0;
-    for (piece_shape *shape; (shape = id_map_next(&shelf->shapes, &cursor));)
+    for (piece_shape *shape; (shape = id_map_next(&cache->shapes, &cursor));)
         while (shape) {
             piece_shape *next = shape->next;
             free(shape->detail);
             free(shape);
             shape = next;
         }
-    id_map_free(&shelf->shapes);
-    id_map_free_with_values(&shelf->model_bounds);
+    id_map_free(&cache->shapes);
+    id_map_free_with_values(&cache->model_bounds);
 }
 
 static void gather_joints(piece_detail *d, const piece_shape *shape)

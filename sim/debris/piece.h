@@ -35,15 +35,15 @@ struct piece_shape {
 };
 
 /* A zeroed one is empty. */
-typedef struct piece_shelf {
+typedef struct piece_cache {
     id_map shapes, model_bounds;
-} piece_shelf;
+} piece_cache;
 
-/* Each call is paired with one to piece_shelf_return(). */
-piece_shape *piece_shelf_borrow(piece_shelf *shelf, const tree_model *model, uint32_t joint,
+/* Each call is paired with one to piece_cache_return(). */
+piece_shape *piece_cache_borrow(piece_cache *cache, const tree_model *model, uint32_t joint,
                                 const uint64_t *severed);
-void piece_shelf_return(piece_shelf *shelf, piece_shape *shape);
-void piece_shelf_free(piece_shelf *shelf);
+void piece_cache_return(piece_cache *cache, piece_shape *shape);
+void piece_cache_free(piece_cache *cache);
 
 /* Threads may call it together. */
 const piece_detail *piece_detail_of(piece_shape *shape);

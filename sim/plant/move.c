@@ -13,17 +13,17 @@
 typedef struct replay {
     uint32_t ticks_left, fine_ticks, long_stride;
     uint32_t level_ticks[SKELETON_MAX_LEVELS];
-    plant_gait final, gait;
+    step_plan final, plan;
     uint32_t lead_ticks; /* how far the end is past the weather's last tick */
 } replay;
 
-static replay single_step(plant_gait gait)
+static replay single_step(step_plan plan)
 {
-    return (replay){.ticks_left = gait.stride_ticks,
-                    .fine_ticks = gait.stride_ticks,
-                    .final = gait,
-                    .gait.cut = gait.cut,
-                    .lead_ticks = gait.stride_ticks};
+    return (replay){.ticks_left = plan.stride_ticks,
+                    .fine_ticks = plan.stride_ticks,
+                    .final = plan,
+                    .plan.cut = plan.cut,
+                    .lead_ticks = plan.stride_ticks};
 }
 
 static uint32_t round_up(uint32_t ticks, uint32_t stride)
@@ -31,17 +31,17 @@ static uint32_t round_up(uint32_t ticks, uint32_t stride)
     return (ticks + stride - 1) / stride * stride;
 }
 
-static replay replay_of(const weather *w, plant_gait gait, const float *replay_s)
+static replay replay_of(const weather *w, step_plan plan, const float *replay_s)
 {
-    const uint32_t longer = gait.stride_ticks + 1 + gait.stride_ticks / 4;
-    replay r = {.final = gait,
+    const uint32_t longer = plan.stride_ticks + 1 + plan.stride_ticks / 4;
+    replay r = {.final = plan,
                 .long_stride =
-                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? gait.stride_ticks : longer};
+                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? plan.stride_ticks : longer};
     const float most_ticks = maxf((float)w->history_ticks - (float)r.long_stride, 1);
-    for (int level = 0; level <= gait.cut; level++)
+    for (int level = 0; level <= plan.cut; level++)
         r.level_ticks[level] = (uint32_t)clampf(replay_s[level] * (float)w->rate_hz, 1, most_ticks);
     const uint32_t fine_ticks = (uint32_t)(REPLAY_FINE_SHARE * (float)r.level_ticks[0]);
-    r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, gait.stride_ticks);
+    r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, plan.stride_ticks);
     if (r.level_ticks[0] > r.fine_ticks)
         r.ticks_left += round_up(r.level_ticks[0] - r.fine_ticks, r.long_stride);
     return r;
@@ -49,13 +49,13 @@ static replay replay_of(const weather *w, plant_gait gait, const float *replay_s
 
 static bool replay_next(replay *r)
 {
-    r->ticks_left -= r->gait.stride_ticks;
-    r->gait.stride_ticks = r->ticks_left > r->fine_ticks ? r->long_stride : r->final.stride_ticks;
-    while (r->gait.cut < r->final.cut &&
-           r->level_ticks[r->gait.cut + 1] + r->gait.stride_ticks > r->ticks_left)
-        r->gait.cut++;
+    r->ticks_left -= r->plan.stride_ticks;
+    r->plan.stride_ticks = r->ticks_left > r->fine_ticks ? r->long_stride : r->final.stride_ticks;
+    while (r->plan.cut < r->final.cut &&
+           r->level_ticks[r->plan.cut + 1] + r->plan.stride_ticks > r->ticks_left)
+        r->plan.cut++;
     if (r->ticks_left == 0)
-        r->gait.stride_ticks = 0;
+        r->plan.stride_ticks = 0;
     return r->ticks_left > 0;
 }
 
@@ -66,11 +66,11 @@ static uint32_t replay_ticks_ago(const replay *r, const weather *w)
     return ago < w->history_ticks ? ago : w->history_ticks;
 }
 
-float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s)
+float plant_catch_up_cost(const tree_model *model, const weather *w, step_plan plan, const float *replay_s)
 {
     float cost = 0;
-    for (replay r = replay_of(w, gait, replay_s); replay_next(&r);)
-        cost += (float)plant_step_cost(model, r.gait.cut);
+    for (replay r = replay_of(w, plan, replay_s); replay_next(&r);)
+        cost += (float)plant_step_cost(model, r.plan.cut);
     return cost;
 }
 
@@ -84,14 +84,14 @@ static uint32_t staggered_ticks(const plant *p, const weather *w, uint32_t strid
 static replay begin_replay(const plant_move *move, const weather *w)
 {
     plant *p = move->plant;
-    if (p->cut > move->gait.cut)
-        plant_set_cut(p, move->gait.cut);
+    if (p->cut > move->plan.cut)
+        plant_set_cut(p, move->plan.cut);
     plant_show_bends(p, w, w->tick - 1);
     p->easing.count = p->bends.count;
     memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
 
-    replay r = replay_of(w, move->gait, move->replay_s);
-    r.lead_ticks = staggered_ticks(p, w, move->gait.stride_ticks);
+    replay r = replay_of(w, move->plan, move->replay_s);
+    r.lead_ticks = staggered_ticks(p, w, move->plan.stride_ticks);
     plant_set_cut(p, -1);
     /* The trunk starts at its lean in the mean wind, which is nearer its sway than any one gust's lean. */
     const wind_moment *first = weather_moment(w, replay_ticks_ago(&r, w));
@@ -118,25 +118,25 @@ static replay begin_move(const plant_move *move, const weather *w)
     if (move->replay_s)
         return begin_replay(move, w);
     const bool waking = p->cut < 0;
-    const uint32_t kept = pose_streamed_joints(&p->model->skeleton, (float)(move->gait.cut + 1));
-    plant_set_cut(p, move->gait.cut);
+    const uint32_t kept = pose_streamed_joints(&p->model->skeleton, (float)(move->plan.cut + 1));
+    plant_set_cut(p, move->plan.cut);
     p->easing.count = p->easing.count < kept ? p->easing.count : kept;
     if (p->step.end_tick - w->tick < UINT32_MAX)
         return (replay){0};
     /* A step's rates are those of its middle, so a sudden change of stride would be a kick. */
-    const uint32_t last = (uint32_t)(p->step.end_tick - p->step.start_tick), wanted = move->gait.stride_ticks;
+    const uint32_t last = (uint32_t)(p->step.end_tick - p->step.start_tick), wanted = move->plan.stride_ticks;
     const uint32_t gentle = wanted > last       ? last + 1 + (wanted - last) / 4
                             : wanted > last / 2 ? wanted
                                                 : last / 2;
-    return single_step((plant_gait){move->gait.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
+    return single_step((step_plan){move->plan.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
 }
 
 static solver_move prepare_step(plant_move *move, const replay *r, const weather *w)
 {
     plant *p = move->plant;
-    const uint32_t stride = r->gait.stride_ticks;
+    const uint32_t stride = r->plan.stride_ticks;
     const float dt_s = (float)(stride / w->rate_hz);
-    plant_set_cut(p, r->gait.cut);
+    plant_set_cut(p, r->plan.cut);
     vec3 fields_m_s[SKELETON_ZONES];
     for (int zone = 0; zone < SKELETON_ZONES && w->fields.count; zone++)
         fields_m_s[zone] = weather_fields_m_s(
@@ -148,7 +148,7 @@ static solver_move prepare_step(plant_move *move, const replay *r, const weather
                     minf(dt_s / ((float)(1 / w->rate_hz) + LEAN_LAG_S), 1));
     p->step.start_tick = w->tick - 1 + r->lead_ticks - r->ticks_left;
     p->step.end_tick = p->step.start_tick + stride;
-    move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->gait.cut + 1));
+    move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->plan.cut + 1));
     return (solver_move){p->body, p->winds_m_s, move->touch, .dt_s = dt_s};
 }
 
@@ -193,7 +193,7 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
 
 bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch)
 {
-    plant_move move = {p, .gait = {cut, 1}};
+    plant_move move = {p, .plan = {cut, 1}};
     /* One made at this tick or an earlier one takes its first step now, and so does one made to repeat a
      * tick. */
     p->step = (plant_span){w->tick - 2, w->tick - 1};

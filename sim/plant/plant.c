@@ -134,21 +134,21 @@ void plant_rewind(plant *p, const weather *w)
     p->step = (plant_span){w->tick - 2, w->tick - 1};
 }
 
-bool plant_meet(plant *p, touch *t, const weather *w)
+bool plant_begin_contacts(plant *p, touch *t, const weather *w)
 {
     plant_show(p, w, w->tick - 1);
-    if (!p->solver->meet(t, &p->pose, w))
+    if (!p->solver->begin_contacts(t, &p->pose, w))
         return false;
     plant_rewind(p, w);
     return true;
 }
 
-void plant_part(plant *p, touch *t, const weather *w)
+void plant_end_contacts(plant *p, touch *t, const weather *w)
 {
-    if (!p->solver->part)
+    if (!p->solver->end_contacts)
         return;
     plant_show(p, w, w->tick);
-    p->solver->part(t, &p->pose, w);
+    p->solver->end_contacts(t, &p->pose, w);
 }
 
 int plant_cut(const plant *p)

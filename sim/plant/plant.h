@@ -28,16 +28,16 @@ float plant_memory_s(const tree_model *model, float scale, int level);
 
 /* A plant need not step at every tick. It steps ahead of the weather, by a stride of several, and is drawn
  * between where that step began and where it ended. */
-typedef struct plant_gait {
+typedef struct step_plan {
     int cut;
     uint32_t stride_ticks;
-} plant_gait;
+} step_plan;
 
 typedef struct plant_move {
     plant *plant;
-    plant_gait gait;
+    step_plan plan;
     const float *replay_s; /* NULL for one step; see plants_move() */
-    touch *touch;          /* from plant_meet(), for one step of one tick */
+    touch *touch;          /* from plant_begin_contacts(), for one step of one tick */
     uint64_t joint_steps;  /* what it took */
     bool sound;            /* false if the state was lost to a fault and has been reset */
 } plant_move;
@@ -58,7 +58,7 @@ bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch);
 void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch);
 
 /* About what a replay would cost, in the units of plant_step_cost(). */
-float plant_catch_up_cost(const tree_model *model, const weather *w, plant_gait gait, const float *replay_s);
+float plant_catch_up_cost(const tree_model *model, const weather *w, step_plan plan, const float *replay_s);
 
 /* Goes on without these joints and what grows from them. */
 void plant_sever(plant *p, const uint64_t *severed);
@@ -69,10 +69,10 @@ void plant_rewind(plant *p, const weather *w);
 
 /* Before the weather's tick is stepped: whether anything in `t` may push. If so the plant is rewound, and its
  * next move must have `t`. */
-bool plant_meet(plant *p, touch *t, const weather *w);
+bool plant_begin_contacts(plant *p, touch *t, const weather *w);
 
 /* After that move: sets what each contact felt, and any joint that has broken. */
-void plant_part(plant *p, touch *t, const weather *w);
+void plant_end_contacts(plant *p, touch *t, const weather *w);
 
 int plant_cut(const plant *p);
 

@@ -203,7 +203,7 @@ static void apply_record(world_rules *r, const report_record *record, bool ours)
     }
     const int64_t found = changes_find_tree(&r->world.changes, event->tree);
     const uint32_t tree = (uint32_t)found;
-    if (found < 0 || !marks_are_equal(rules_marks_of(r, tree), record->marks))
+    if (found < 0 || !fingerprints_are_equal(rules_fingerprints_of(r, tree), record->fingerprints))
         return;
     falling_piece *fall = id_map_get(&r->wreck->falling, piece_id(tree, event->joint));
     if (event->kind == EVENT_BREAK) {

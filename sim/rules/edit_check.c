@@ -16,7 +16,7 @@ static bool mark_tree(const world_rules *r, edit *e, uint64_t tick, error *err)
 {
     subject_state tree = subject_at(r, e, tick);
     subject_free(&tree);
-    e->marks = tree.marks;
+    e->fingerprints = tree.fingerprints;
     return tree.exists ||
            error_set(err, "there is no tree %" PRIu64 "%s; use an id from a tile or a ray", e->tree,
                      tree.model || used_ids_has(&r->world.changes.removed_ids, e->tree) ? " any more" : "");
@@ -41,7 +41,7 @@ static bool check_planting(const world_rules *r, edit *e, error *err)
         return error_set(
             err, "\"height_m\" is %g, and the nearest %s is %g m tall; keep within %g to %g times that",
             e->height_m, best->species, best->model->height_m, SMALLEST_SCALE, LARGEST_SCALE);
-    e->marks = (tree_marks){.model = r->model_marks[best - s->models]};
+    e->fingerprints = (tree_fingerprints){.model = r->model_fingerprints[best - s->models]};
     return true;
 }
 
@@ -70,7 +70,7 @@ static bool fill_in(const world_rules *r, edit *e, uint64_t tick, error *err)
     if (e->kind == EDIT_PLANT)
         return check_planting(r, e, err);
     if (edit_is_of_mesh(e->kind)) {
-        e->marks = patch_marks_of_mesh(r, e->mesh);
+        e->fingerprints = patch_fingerprints_of_mesh(r, e->mesh);
         return e->kind == EDIT_REMOVE_MESH || check_mesh(e, err);
     }
     if (edit_is_field(e->kind) && e->duration_s > LONGEST_FIELD_S)

@@ -24,7 +24,7 @@ int32_t felling_next_joint(const skeleton *s, float scale, uint32_t *root)
 placement edit_placement(const world_rules *r, const edit *e)
 {
     const scene *s = r->def.scene;
-    const int model = rules_find_model(r, e->marks.model);
+    const int model = rules_find_model(r, e->fingerprints.model);
     return (placement){edit_planted_id(e),
                        (uint32_t)model,
                        {e->at_m.x, scene_ground_m(s, e->at_m.x, e->at_m.z), e->at_m.z},
@@ -62,7 +62,7 @@ static subject_state subject_now(const world_rules *r, const edit *e)
     const placement *place = world_tree(&r->world, (uint32_t)tree);
     const tree_change *change = changes_of(&r->world.changes, (uint32_t)tree);
     return (subject_state){!change || !change->removed, world_model(&r->world, place),
-                           rules_marks_of(r, (uint32_t)tree), place->scale,
+                           rules_fingerprints_of(r, (uint32_t)tree), place->scale,
                            change ? *change : (tree_change){0}};
 }
 
@@ -111,7 +111,7 @@ static bool allows(const subject_state *s, const edit *e, error *err)
         return !s->exists ||
                error_set(err, "the id %" PRIu64 " has been used; give the tree another, or none",
                          edit_planted_id(e));
-    if (!s->exists || !marks_are_equal(s->marks, e->marks))
+    if (!s->exists || !fingerprints_are_equal(s->fingerprints, e->fingerprints))
         return error_set(err, "there is no tree %" PRIu64 " any more; use an id from a tile or a ray",
                          e->tree);
     return tree_allows(s, e->kind, e->tree, e->joint, err);
@@ -135,7 +135,7 @@ static bool advance(const world_rules *r, subject_state *s, waiting_change chang
         subject_free(s);
         *s = (subject_state){true,
                              world_model(&r->world, &place),
-                             {mark_of_place(&place), e->marks.model},
+                             {fingerprint_of_place(&place), e->fingerprints.model},
                              .scale = place.scale};
     } else if (change.kind == EDIT_SEVER) {
         cut(s, change.joint);

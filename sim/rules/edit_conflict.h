@@ -11,7 +11,7 @@
 typedef struct subject_state {
     bool exists;
     const tree_model *model; /* NULL for a mesh, or a tree that is yet to be planted */
-    tree_marks marks;
+    tree_fingerprints fingerprints;
     float scale;
     tree_change change; /* a copy */
 } subject_state;

@@ -14,7 +14,7 @@ static report_record record_of(const world_rules *r, uint32_t tree, forest_event
 {
     event.tick = rules_now(r);
     event.tree = world_tree(&r->world, tree)->id;
-    return (report_record){event, rules_marks_of(r, tree)};
+    return (report_record){event, rules_fingerprints_of(r, tree)};
 }
 
 void rules_report(world_rules *r, uint32_t tree, forest_event event)

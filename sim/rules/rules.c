@@ -58,7 +58,7 @@ void rules_open(world_rules *r, const rules_def *def, uint64_t tick)
 {
     *r = (world_rules){*def, NEW(uint32_t, def->scene->model_count), .log.settled_tick = UINT64_MAX};
     for (uint32_t i = 0; i < def->scene->model_count; i++)
-        r->model_marks[i] = mark_of_model(&def->scene->models[i]);
+        r->model_fingerprints[i] = fingerprint_of_model(&def->scene->models[i]);
     open_history(r, tick);
 }
 
@@ -66,7 +66,7 @@ void rules_close(world_rules *r)
 {
     close_history(r);
     colliders_free(&r->colliders);
-    free(r->model_marks);
+    free(r->model_fingerprints);
 }
 
 void rules_restart(world_rules *r, uint64_t tick)

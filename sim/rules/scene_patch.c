@@ -5,7 +5,7 @@
 
 #include "sim/rules/edit_conflict.h"
 
-/* In place of a model's mark, in an edit of a mesh. Format 1 stored neither. */
+/* In place of a model's fingerprint, in an edit of a mesh. Format 1 stored neither. */
 enum {
     MESH_OF_SCENE = 1,
     MESH_OF_CLIENT = 2,
@@ -48,13 +48,14 @@ static uint64_t move(const world_rules *r, const char *what, uint64_t id)
     return moved_id(id);
 }
 
-void patch_note_missing_tree(world_rules *r, uint64_t id, tree_marks marks)
+void patch_note_missing_tree(world_rules *r, uint64_t id, tree_fingerprints fingerprints)
 {
     const int64_t tree = changes_find_tree(&r->world.changes, id);
     note_unapplied(r, "tree", id,
-                   tree < 0                                                 ? "the scene no longer has it"
-                   : rules_marks_of(r, (uint32_t)tree).model != marks.model ? "its model has changed"
-                                                                            : "its place has changed");
+                   tree < 0 ? "the scene no longer has it"
+                   : rules_fingerprints_of(r, (uint32_t)tree).model != fingerprints.model
+                       ? "its model has changed"
+                       : "its place has changed");
 }
 
 void patch_note_missing_model(world_rules *r, uint64_t id)
@@ -67,82 +68,84 @@ uint64_t patch_planted_id(world_rules *r, uint64_t stored_id)
     return scene_find_tree(r->def.scene, stored_id) < 0 ? stored_id : move(r, "tree", stored_id);
 }
 
-static int compare_marked(const void *left, const void *right)
+static int compare_fingerprinted(const void *left, const void *right)
 {
-    const marked_tree *a = left, *b = right;
-    return a->place_mark != b->place_mark ? (a->place_mark > b->place_mark) - (a->place_mark < b->place_mark)
-                                          : (a->tree > b->tree) - (a->tree < b->tree);
+    const fingerprinted_tree *a = left, *b = right;
+    return a->place_fingerprint != b->place_fingerprint
+               ? (a->place_fingerprint > b->place_fingerprint) - (a->place_fingerprint < b->place_fingerprint)
+               : (a->tree > b->tree) - (a->tree < b->tree);
 }
 
-static const placement *find_in_scene(world_rules *r, tree_marks marks)
+static const placement *find_in_scene(world_rules *r, tree_fingerprints fingerprints)
 {
     const scene *s = r->def.scene;
     if (!r->by_place) {
-        r->by_place = NEW(marked_tree, s->tree_count);
+        r->by_place = NEW(fingerprinted_tree, s->tree_count);
         for (uint32_t tree = 0; tree < s->tree_count; tree++)
-            r->by_place[tree] = (marked_tree){mark_of_place(&s->trees[tree]), tree};
-        qsort(r->by_place, s->tree_count, sizeof(marked_tree), compare_marked);
+            r->by_place[tree] = (fingerprinted_tree){fingerprint_of_place(&s->trees[tree]), tree};
+        qsort(r->by_place, s->tree_count, sizeof(fingerprinted_tree), compare_fingerprinted);
     }
     size_t low = 0;
     for (size_t high = s->tree_count; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (r->by_place[middle].place_mark < marks.place)
+        if (r->by_place[middle].place_fingerprint < fingerprints.place)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < s->tree_count && r->by_place[low].place_mark == marks.place; low++)
-        if (r->model_marks[s->trees[r->by_place[low].tree].model] == marks.model)
+    for (; low < s->tree_count && r->by_place[low].place_fingerprint == fingerprints.place; low++)
+        if (r->model_fingerprints[s->trees[r->by_place[low].tree].model] == fingerprints.model)
             return &s->trees[r->by_place[low].tree];
     return NULL;
 }
 
 /* It may be yet to be planted, or have been planted and removed. */
-static bool has_tree(const world_rules *r, uint64_t id, tree_marks marks)
+static bool has_tree(const world_rules *r, uint64_t id, tree_fingerprints fingerprints)
 {
     const int64_t tree = changes_find_tree(&r->world.changes, id);
     if (tree >= 0)
-        return marks_are_equal(rules_marks_of(r, (uint32_t)tree), marks);
+        return fingerprints_are_equal(rules_fingerprints_of(r, (uint32_t)tree), fingerprints);
     subject_state coming = subject_at(r, &(edit){.kind = EDIT_REMOVE, .tree = id}, UINT64_MAX);
     subject_free(&coming);
-    return coming.model && marks_are_equal(coming.marks, marks);
+    return coming.model && fingerprints_are_equal(coming.fingerprints, fingerprints);
 }
 
-bool patch_follow_tree(world_rules *r, uint64_t *id, tree_marks marks)
+bool patch_follow_tree(world_rules *r, uint64_t *id, tree_fingerprints fingerprints)
 {
-    if (has_tree(r, *id, marks))
+    if (has_tree(r, *id, fingerprints))
         return true;
-    if (has_tree(r, moved_id(*id), marks)) {
+    if (has_tree(r, moved_id(*id), fingerprints)) {
         *id = moved_id(*id);
         return true;
     }
-    const placement *found = find_in_scene(r, marks);
+    const placement *found = find_in_scene(r, fingerprints);
     *id = found ? found->id : *id;
     const used_ids *removed = &r->world.changes.removed_ids;
     return found || used_ids_has(removed, *id) || used_ids_has(removed, moved_id(*id));
 }
 
-tree_marks patch_marks_of_mesh(const world_rules *r, uint64_t mesh_id)
+tree_fingerprints patch_fingerprints_of_mesh(const world_rules *r, uint64_t mesh_id)
 {
     const scene *s = r->def.scene;
-    return mesh_id < s->obstacle_count ? (tree_marks){mark_of_mesh(&s->obstacles[mesh_id]), MESH_OF_SCENE}
-                                       : (tree_marks){0, MESH_OF_CLIENT};
+    return mesh_id < s->obstacle_count
+               ? (tree_fingerprints){fingerprint_of_mesh(&s->obstacles[mesh_id]), MESH_OF_SCENE}
+               : (tree_fingerprints){0, MESH_OF_CLIENT};
 }
 
 static bool follow_mesh(world_rules *r, edit *e)
 {
     const scene *s = r->def.scene;
-    const tree_marks now = patch_marks_of_mesh(r, e->mesh);
-    if (e->marks.model == 0)
-        e->marks = now;
-    if (marks_are_equal(now, e->marks))
+    const tree_fingerprints now = patch_fingerprints_of_mesh(r, e->mesh);
+    if (e->fingerprints.model == 0)
+        e->fingerprints = now;
+    if (fingerprints_are_equal(now, e->fingerprints))
         return true;
-    if (e->marks.model == MESH_OF_CLIENT) {
+    if (e->fingerprints.model == MESH_OF_CLIENT) {
         e->mesh = move(r, "mesh", e->mesh);
         return true;
     }
     for (uint64_t id = 0; id < s->obstacle_count; id++)
-        if (mark_of_mesh(&s->obstacles[id]) == e->marks.place) {
+        if (fingerprint_of_mesh(&s->obstacles[id]) == e->fingerprints.place) {
             e->mesh = id;
             return true;
         }
@@ -150,11 +153,11 @@ static bool follow_mesh(world_rules *r, edit *e)
     return false;
 }
 
-static bool follow_or_note(world_rules *r, uint64_t *id, tree_marks marks)
+static bool follow_or_note(world_rules *r, uint64_t *id, tree_fingerprints fingerprints)
 {
-    if (patch_follow_tree(r, id, marks))
+    if (patch_follow_tree(r, id, fingerprints))
         return true;
-    patch_note_missing_tree(r, *id, marks);
+    patch_note_missing_tree(r, *id, fingerprints);
     return false;
 }
 
@@ -165,7 +168,7 @@ static bool follow_report(world_rules *r, edit *e)
     size_t kept = 0;
     for (size_t i = 0; i < e->records.size / sizeof *records; i++)
         if (records[i].event.kind == EVENT_STRIP ||
-            follow_or_note(r, &records[i].event.tree, records[i].marks))
+            follow_or_note(r, &records[i].event.tree, records[i].fingerprints))
             records[kept++] = records[i];
         else
             buffer_append(&missing, &records[i], sizeof *records);
@@ -180,7 +183,7 @@ static bool follow_report(world_rules *r, edit *e)
 
 static bool follow_planting(world_rules *r, edit *e)
 {
-    if (rules_find_model(r, e->marks.model) < 0) {
+    if (rules_find_model(r, e->fingerprints.model) < 0) {
         patch_note_missing_model(r, edit_planted_id(e));
         return false;
     }
@@ -195,7 +198,7 @@ bool patch_follow_edit(world_rules *r, edit *e)
     const bool fits = e->kind == EDIT_PLANT ? follow_planting(r, e)
                       : edit_is_of_mesh(e->kind)
                           ? follow_mesh(r, e)
-                          : !edit_names_tree(e) || follow_or_note(r, &e->tree, e->marks);
+                          : !edit_names_tree(e) || follow_or_note(r, &e->tree, e->fingerprints);
     if (!fits)
         LIST_PUSH(r->unapplied.edits, edit_copy(e));
     return fits;

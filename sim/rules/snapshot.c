@@ -10,7 +10,7 @@
 
 typedef struct saved_planting {
     uint64_t id;
-    uint32_t model_mark, unused;
+    uint32_t model_fingerprint, unused;
     vec3 position_m;
     quat rotation;
     float scale;
@@ -19,7 +19,7 @@ typedef struct saved_planting {
 /* Its pieces are the next in `pieces`, and each that is falling has the next of `falls`. */
 typedef struct saved_tree {
     uint64_t id;
-    tree_marks marks;
+    tree_fingerprints fingerprints;
     uint32_t removed, piece_count, unused;
     float shed_share;
 } saved_tree;
@@ -63,7 +63,7 @@ static void put_trees(const world_rules *r, packer *p)
         const placement *place = c->planted.items[i];
         if (!place || changes_of(c, c->scene->tree_count + (uint32_t)i)->removed)
             continue;
-        const saved_planting saved = {place->id, r->model_marks[place->model],
+        const saved_planting saved = {place->id, r->model_fingerprints[place->model],
                                       .position_m = place->position_m, place->rotation, place->scale};
         buffer_append(&planted, &saved, sizeof saved);
     }
@@ -74,7 +74,7 @@ static void put_trees(const world_rules *r, packer *p)
             continue;
         const placement *place = changes_placement(c, change->tree);
         const saved_tree saved = {place->id,
-                                  {change->place_mark, r->model_marks[place->model]},
+                                  {change->place_fingerprint, r->model_fingerprints[place->model]},
                                   change->removed,
                                   (uint32_t)change->pieces.count,
                                   .shed_share = change->shed_share};
@@ -203,7 +203,7 @@ static uint64_t id_now(const restoring *s, uint64_t stored_id)
 static void take_planting(restoring *s, const saved_planting *saved)
 {
     world_rules *r = s->rules;
-    const int model = rules_find_model(r, saved->model_mark);
+    const int model = rules_find_model(r, saved->model_fingerprint);
     if (model < 0) {
         patch_note_missing_model(r, saved->id);
         buffer_append(&r->unapplied.planted, saved, sizeof *saved);
@@ -252,7 +252,7 @@ static void take_tree(restoring *s, const saved_tree *saved)
     world_rules *r = s->rules;
     changes *c = &r->world.changes;
     uint64_t id = saved->id;
-    const int64_t found = patch_follow_tree(r, &id, saved->marks) ? changes_find_tree(c, id) : -1;
+    const int64_t found = patch_follow_tree(r, &id, saved->fingerprints) ? changes_find_tree(c, id) : -1;
     const uint32_t tree = (uint32_t)found;
     const bytes pieces = s->pieces, falls = s->falls;
     for (uint32_t i = 0; i < saved->piece_count && fields_ok(s->fields); i++) {
@@ -265,7 +265,7 @@ static void take_tree(restoring *s, const saved_tree *saved)
             restore_piece(r, tree, &piece, &fall);
     }
     if (found < 0) {
-        patch_note_missing_tree(r, saved->id, saved->marks);
+        patch_note_missing_tree(r, saved->id, saved->fingerprints);
         buffer_append(&r->unapplied.trees, saved, sizeof *saved);
         buffer_append(&r->unapplied.pieces, pieces.data, pieces.size - s->pieces.size);
         buffer_append(&r->unapplied.falls, falls.data, falls.size - s->falls.size);

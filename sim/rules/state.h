@@ -5,7 +5,7 @@
 #include "sim/rules/edit_queue.h"
 #include "sim/rules/event_log.h"
 #include "sim/rules/tally.h"
-#include "sim/scene/mark.h"
+#include "sim/scene/fingerprint.h"
 #include "sim/world/storm.h"
 #include "sim/world/wreckage.h"
 
@@ -49,9 +49,9 @@ typedef struct unapplied_edits {
     uint64_t lost_count; /* of those, the ones that a snapshot of format 1 left out */
 } unapplied_edits;
 
-typedef struct marked_tree {
-    uint32_t place_mark, tree;
-} marked_tree;
+typedef struct fingerprinted_tree {
+    uint32_t place_fingerprint, tree;
+} fingerprinted_tree;
 
 typedef struct expiry {
     uint64_t tick, tree_id;
@@ -73,7 +73,7 @@ typedef struct edit_effects {
 
 typedef struct world_rules {
     rules_def def;
-    uint32_t *model_marks;
+    uint32_t *model_fingerprints;
     log_status log;
     collider_set colliders;
     bool loading;
@@ -89,7 +89,7 @@ typedef struct world_rules {
     edit_effects effects;
     id_map mesh_edits; /* by mesh: the last edit that changed it, for snapshots */
     unapplied_edits unapplied;
-    marked_tree *by_place; /* the scene's trees in order of mark, once a load has needed them */
+    fingerprinted_tree *by_place; /* the scene's trees in order of fingerprint, once a load has needed them */
 
     LIST(report_record) found;    /* since the last report was taken */
     LIST(report_record) deferred; /* what another daemon is expected to report first */
@@ -114,11 +114,12 @@ static inline const skeleton *rules_skeleton(const world_rules *r, uint32_t tree
     return &world_model(&r->world, world_tree(&r->world, tree))->skeleton;
 }
 
-static inline tree_marks rules_marks_of(const world_rules *r, uint32_t tree)
+static inline tree_fingerprints rules_fingerprints_of(const world_rules *r, uint32_t tree)
 {
     const placement *place = world_tree(&r->world, tree);
     const tree_change *change = changes_of(&r->world.changes, tree);
-    return (tree_marks){change ? change->place_mark : mark_of_place(place), r->model_marks[place->model]};
+    return (tree_fingerprints){change ? change->place_fingerprint : fingerprint_of_place(place),
+                               r->model_fingerprints[place->model]};
 }
 
 /* The piece at that joint of the tree with that id, or NULL. */
@@ -128,16 +129,16 @@ static inline const tree_piece *rules_find_piece(const world_rules *r, uint64_t 
     return tree < 0 ? NULL : change_piece(changes_of(&r->world.changes, (uint32_t)tree), joint);
 }
 
-static inline bool marks_are_equal(tree_marks a, tree_marks b)
+static inline bool fingerprints_are_equal(tree_fingerprints a, tree_fingerprints b)
 {
     return a.place == b.place && a.model == b.model;
 }
 
-/* The model with this mark, or -1. */
-static inline int rules_find_model(const world_rules *r, uint32_t mark)
+/* The model with this fingerprint, or -1. */
+static inline int rules_find_model(const world_rules *r, uint32_t fingerprint)
 {
     for (uint32_t model = 0; model < r->def.scene->model_count; model++)
-        if (r->model_marks[model] == mark)
+        if (r->model_fingerprints[model] == fingerprint)
             return (int)model;
     return -1;
 }

@@ -168,6 +168,7 @@ static bool meet(touch *t, const pose_source *pose, const weather *w)
     return touch_is_reached(t);
 }
 
-const solver soft_solver = {SOLVER_SOFT, sizeof(placed_body), false,      soft_step_cost, soft_memory_s,
-                            open_body,   close_body,          set_cut,    step,           rewind_body,
-                            read_bends,  read_level,          level_loss, level_movement, .meet = meet};
+const solver soft_solver = {
+    SOLVER_SOFT, sizeof(placed_body), false,      soft_step_cost, soft_memory_s,
+    open_body,   close_body,          set_cut,    step,           rewind_body,
+    read_bends,  read_level,          level_loss, level_movement, .begin_contacts = meet};

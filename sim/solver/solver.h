@@ -73,8 +73,8 @@ typedef struct solver {
     tip_motion (*level_movement)(const void *body, int level, float dt_s);
 
     /* Before a step of one tick from `pose`, and after it. The first returns whether anything may push. */
-    bool (*meet)(touch *t, const pose_source *pose, const weather *w);
-    void (*part)(touch *t, const pose_source *pose, const weather *w);
+    bool (*begin_contacts)(touch *t, const pose_source *pose, const weather *w);
+    void (*end_contacts)(touch *t, const pose_source *pose, const weather *w);
 
     /* Goes on without these joints. NULL if the kind does not break. */
     void (*sever)(void *body, const uint64_t *severed);

@@ -102,8 +102,8 @@ static inline bool touch_joint_is_near(const touch *t, uint32_t joint, sphere ba
 }
 
 /* A tree's part: sets `loads` and `leaf_pushes`, and after the step each contact's impulse. */
-bool touch_meet_wood(touch *t, const pose_source *pose, const weather *w);
-void touch_part_wood(touch *t, const pose_source *pose, const weather *w);
+bool touch_begin_wood_contacts(touch *t, const pose_source *pose, const weather *w);
+void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w);
 
 /* How far each level of a model reaches from its axis, by height: enough to tell what a collider may touch.
  */

@@ -341,7 +341,7 @@ static point_load in_model(const touch *t, point_load load)
     return load;
 }
 
-bool touch_meet_wood(touch *t, const pose_source *pose, const weather *w)
+bool touch_begin_wood_contacts(touch *t, const pose_source *pose, const weather *w)
 {
     const skeleton *s = &t->model->skeleton;
     touching g = {t, s, t->severed, s->level_end[t->cut], .dt_s = (float)(1 / w->rate_hz)};
@@ -381,7 +381,7 @@ static void add_yield(touch *t, const touch_contact *c, float rate_hz)
     }
 }
 
-void touch_part_wood(touch *t, const pose_source *pose, const weather *w)
+void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w)
 {
     const skeleton *s = &t->model->skeleton;
     float worst = t->strength;

@@ -144,6 +144,6 @@ const solver tree_solver = {SOLVER_TREE,
                             read_level,
                             level_loss,
                             level_movement,
-                            touch_meet_wood,
-                            touch_part_wood,
+                            touch_begin_wood_contacts,
+                            touch_end_wood_contacts,
                             sever};

@@ -16,8 +16,8 @@ enum {
 
 typedef struct tree_change {
     uint32_t tree;
-    uint32_t revision;   /* rises with every change */
-    uint32_t place_mark; /* kept because a snapshot needs every changed tree's at once */
+    uint32_t revision;          /* rises with every change */
+    uint32_t place_fingerprint; /* kept because a snapshot needs every changed tree's at once */
     bool removed;
     bool bare; /* no joint is left standing */
     bool is_news;

@@ -109,9 +109,9 @@ static vec3 fly_branch(const rigid_mass *m, int method, float spin_rad_s, int pa
 
 static void compare_for_bodies(bench *b, const tree_model *model)
 {
-    piece_shelf shelf = {0};
+    piece_cache model_cache = {0};
     const rigid_mass m =
-        rigid_weigh(piece_shelf_borrow(&shelf, model, model->skeleton.level_end[0], NULL), 1, 0, 1.2f);
+        rigid_weigh(piece_cache_borrow(&model_cache, model, model->skeleton.level_end[0], NULL), 1, 0, 1.2f);
     for (int spin_rad_s = 3; spin_rad_s <= 30; spin_rad_s *= 10)
         for (int method = 0; method <= ADAPTIVE; method++) {
             vec3 end_m = VEC3_ZERO;
@@ -125,7 +125,7 @@ static void compare_for_bodies(bench *b, const tree_model *model)
             bench_row(b, 1e9 * step_s, "ns", "limb at %d rad/s, %s: a step", spin_rad_s,
                       method_names[method]);
         }
-    piece_shelf_free(&shelf);
+    piece_cache_free(&model_cache);
 }
 
 /* A leaf at rest meets a wind of 10 m/s. */

@@ -38,7 +38,7 @@ TEST(test_compression_loses_nothing_and_a_hash_follows_the_shape)
     buffer squeezed_tile = {0};
     sample_tile(&squeezed_tile);
     wire_compress_quickly(&squeezed_tile);
-    shelf_add(&r.shelf, body_of(first.compressed));
+    model_cache_add(&r.cache, body_of(first.compressed));
     assert_true(replica_feed(&r, first.compressed.data, first.compressed.size) &&
                 replica_feed(&r, second.cached.data, second.cached.size) &&
                 replica_feed(&r, squeezed_tile.data, squeezed_tile.size));
@@ -68,11 +68,11 @@ TEST(test_no_cut_or_flipped_bit_passes_off_another_shape_as_a_saved_model)
         replica r = {0};
         uint8_t *copy = malloc(whole.size);
         memcpy(copy + whole.size - at, whole.data, at);
-        shelf_add(&r.shelf, (bytes){copy + whole.size - at, at});
-        assert_int_equal(r.shelf.hashes.size, 0);
+        model_cache_add(&r.cache, (bytes){copy + whole.size - at, at});
+        assert_int_equal(r.cache.hashes.size, 0);
         memcpy(copy, whole.data, whole.size);
         copy[at] ^= 4;
-        shelf_add(&r.shelf, (bytes){copy, whole.size});
+        model_cache_add(&r.cache, (bytes){copy, whole.size});
         if (replica_feed(&r, forms.cached.data, forms.cached.size))
             assert_same_shape(replica_skeleton(&r, 1), shape);
         free(copy);

@@ -1,7 +1,7 @@
-/* What a feed can tell of its past. */
+/* What an encoder can tell of its past. */
 #include "tests/support/check.h"
 
-#include "lod/detail/feed.h"
+#include "lod/detail/track_encoder.h"
 
 enum {
     VALUES = 21,
@@ -11,28 +11,28 @@ enum {
 
 TEST(test_a_feed_that_keeps_only_its_log_recalls_the_same_values)
 {
-    feed f = feed_open(VALUES, -6, 1, 30);
-    feed_scratch scratch = {0};
+    track_encoder f = track_encoder_open(VALUES, -6, 1, 30);
+    encoder_scratch scratch = {0};
     float values[VALUES] = {0}, recalled[RECALLED_TICKS][VALUES];
-    feed_begin(&f, 0, values);
+    track_encoder_begin(&f, 0, values);
     for (uint64_t tick = 4; tick <= LAST_TICK; tick += 4) {
         for (int i = 0; i < VALUES; i++)
             values[i] = sinf(0.1f * (float)tick + (float)i);
-        feed_lead_to(&f, tick, values, &scratch);
+        track_encoder_lead_to(&f, tick, values, &scratch);
     }
     for (uint64_t back = 0; back < RECALLED_TICKS; back++)
-        feed_recall(&f, LAST_TICK + 1 - back, recalled[back]);
+        track_encoder_recall(&f, LAST_TICK + 1 - back, recalled[back]);
     assert_at_most(fabsf(recalled[21][3] - sinf(0.1f * (LAST_TICK - 20) + 3)), 0.03);
 
-    feed_keep_only_log(&f);
+    track_encoder_keep_only_log(&f);
     assert_null(f.broadcast.track.from);
     for (uint64_t back = 0; back < RECALLED_TICKS; back++) {
-        feed_recall(&f, LAST_TICK + 1 - back, values);
+        track_encoder_recall(&f, LAST_TICK + 1 - back, values);
         for (int i = 0; i < VALUES; i++)
             assert_true(values[i] == recalled[back][i]);
     }
-    feed_close(&f);
-    feed_scratch_free(&scratch);
+    track_encoder_close(&f);
+    encoder_scratch_free(&scratch);
 }
 
 int main(void)

@@ -60,14 +60,14 @@ static outcome run(conditions c)
                 pacing_acknowledge(&p, acked, (uint64_t)tick);
         }
         if (pacing_may_send(&p, 0)) {
-            const size_t allowed = pacing_supply_bytes(&p, 0),
-                         supply = allowed < unsent_bytes ? allowed : unsent_bytes;
+            const size_t allowed = pacing_asset_bytes(&p, 0),
+                         asset_streamer = allowed < unsent_bytes ? allowed : unsent_bytes;
             out.last_frame_bytes = fminf(FULL_FRAME_BYTES, pacing_frame_budget_bytes(&p, 0));
-            unsent_bytes -= supply;
-            pacing_sent(&p, (uint64_t)tick, (size_t)out.last_frame_bytes, supply);
+            unsent_bytes -= asset_streamer;
+            pacing_sent(&p, (uint64_t)tick, (size_t)out.last_frame_bytes, asset_streamer);
             link_free_tick = fmax(link_free_tick, tick) +
-                             (out.last_frame_bytes + (double)supply) * RATE_HZ / (125 * c.kbit_s);
-            flights[p.frames_sent] = (flight){arrival_tick(c, link_free_tick), (double)supply, 0};
+                             (out.last_frame_bytes + (double)asset_streamer) * RATE_HZ / (125 * c.kbit_s);
+            flights[p.frames_sent] = (flight){arrival_tick(c, link_free_tick), (double)asset_streamer, 0};
             const double age_ticks = flights[p.frames_sent].arrival_tick - tick;
             out.worst_age_ticks = fmax(out.worst_age_ticks, age_ticks);
         }

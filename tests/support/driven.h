@@ -14,7 +14,7 @@ typedef void driven_listener(void *context, uint64_t client, const fields *messa
 
 typedef struct driven {
     driver driver;
-    mail mail;
+    mailbox mailbox;
     edit_log *log;
     unpacker unpacker;
     driven_listener *listener;
@@ -28,15 +28,15 @@ typedef struct driven {
 static inline bool driven_open(driven *d, ticker_def def, const char *path, error *err)
 {
     *d = (driven){0};
-    mail_init(&d->mail);
-    const file_log_def file = {path,      mark_of_world(def.scene), "a test", def.rate_hz,
-                               mail_wake, .context = &d->mail};
+    mailbox_init(&d->mailbox);
+    const file_log_def file = {path,         fingerprint_of_world(def.scene), "a test", def.rate_hz,
+                               mailbox_wake, .context = &d->mailbox};
     d->log = path ? file_log_open(&file, err) : memory_log_open();
-    if (d->log && driver_open(&d->driver, &def, d->log, NULL, &d->mail, err))
+    if (d->log && driver_open(&d->driver, &def, d->log, NULL, &d->mailbox, err))
         return true;
     if (d->log)
         d->log->close(d->log);
-    mail_free(&d->mail);
+    mailbox_free(&d->mailbox);
     return false;
 }
 
@@ -45,7 +45,7 @@ static inline void driven_close(driven *d)
 {
     driver_close(&d->driver);
     d->log->close(d->log);
-    mail_free(&d->mail);
+    mailbox_free(&d->mailbox);
     unpacker_free(&d->unpacker);
 }
 
@@ -55,7 +55,7 @@ static inline uint64_t driven_send(driven *d, uint64_t client, role has, request
     r.id = r.has_id ? ++d->last_request : 0;
     if (!request_check(&r, &(error){0}) || request_rule_of(&r).needs > has)
         return 0;
-    letter l = letter_of_request(&r);
+    in_message l = in_message_of_request(&r);
     l.connection = client;
     l.is_admin = has == ROLE_ADMIN;
     turns_receive(&d->driver, &l);
@@ -70,15 +70,15 @@ static inline void driven_join(driven *d, uint64_t client)
 
 static inline void driven_leave(driven *d, uint64_t client)
 {
-    turns_receive(&d->driver, &(letter){LETTER_LEAVE, .connection = client});
+    turns_receive(&d->driver, &(in_message){IN_MESSAGE_LEAVE, .connection = client});
 }
 
 /* Each frame is acknowledged at once. */
 static inline void driven_deliver(driven *d)
 {
-    parcel_list parcels = d->driver.parcels;
-    d->driver.parcels = (parcel_list){0};
-    for (parcel *p = parcels.items; p && p < parcels.items + parcels.count; p++) {
+    out_message_list outbox = d->driver.outbox;
+    d->driver.outbox = (out_message_list){0};
+    for (out_message *p = outbox.items; p && p < outbox.items + outbox.count; p++) {
         bytes stream = {p->messages.data, p->messages.size}, body;
         error err = {0};
         for (fields f; framing_take(&stream, WIRE_MAX_MESSAGE_BYTES, &body) == FRAMING_WHOLE;) {
@@ -91,7 +91,7 @@ static inline void driven_deliver(driven *d)
         }
         buffer_free(&p->messages);
     }
-    free(parcels.items);
+    free(outbox.items);
 }
 
 /* Works on requests for as long as the tick allows, and waits for the log to answer them. */
@@ -104,8 +104,8 @@ static inline void driven_serve(driven *d)
             turns_take_one(v);
         if (submissions_count(&v->submissions) == 0)
             return;
-        letter_list none = {0};
-        mail_wait(&d->mail, INFINITY, false, &none);
+        in_message_list none = {0};
+        mailbox_wait(&d->mailbox, INFINITY, false, &none);
         driver_apply_edits(v);
         turns_unblock(&v->turns);
     }

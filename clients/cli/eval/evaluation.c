@@ -4,7 +4,7 @@
 
 #include "clients/c/replica.h"
 #include "clients/cli/eval/flapping.h"
-#include "lod/camera/lens.h"
+#include "lod/camera/predicted_camera.h"
 #include "sim/model/tip_sample.h"
 #include "sim/scene/subset.h"
 

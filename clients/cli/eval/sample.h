@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clients/cli/eval/path.h"
-#include "lod/camera/lens.h"
+#include "lod/camera/predicted_camera.h"
 #include "lod/error/contract.h"
 
 typedef struct sampled_tree {

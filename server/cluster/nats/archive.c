@@ -2,7 +2,7 @@
 
 #include "server/log/compression.h"
 
-#define CHARTER_SUBJECT "saved.charter"
+#define MANIFEST_SUBJECT "saved.charter"
 #define PART_SUBJECT "saved.part"
 
 enum {
@@ -15,15 +15,15 @@ broker_result archive_ensure(broker *b, error *err)
                                 err);
 }
 
-broker_result archive_read_charter(broker *b, charter *out, uint64_t *revision, error *err)
+broker_result archive_read_manifest(broker *b, manifest *out, uint64_t *revision, error *err)
 {
     natsMsg *message = NULL;
     jsErrCode code = 0;
     const natsStatus status = js_GetLastMsg(&message, b->js, broker_store(b, SAVED_STREAM).text,
-                                            broker_subject(b, CHARTER_SUBJECT).text, NULL, &code);
+                                            broker_subject(b, MANIFEST_SUBJECT).text, NULL, &code);
     broker_result result = broker_judge(b, status, code, err);
     error cause;
-    if (message && !charter_read(broker_data(message), out, &cause)) {
+    if (message && !manifest_read(broker_data(message), out, &cause)) {
         error_set(err, "the stream %s cannot be read: %.300s", broker_store(b, SAVED_STREAM).text,
                   cause.text);
         result = BROKER_REFUSED;
@@ -33,7 +33,7 @@ broker_result archive_read_charter(broker *b, charter *out, uint64_t *revision, 
     return result;
 }
 
-broker_result archive_write(broker *b, charter *c, uint64_t revision, bytes snapshot, error *err)
+broker_result archive_write(broker *b, manifest *c, uint64_t revision, bytes snapshot, error *err)
 {
     c->parts.count = 0;
     for (size_t at = 0; at < snapshot.size; at += PART_BYTES) {
@@ -51,14 +51,14 @@ broker_result archive_write(broker *b, charter *c, uint64_t revision, bytes snap
     options.ExpectLastSubjectSeq = revision;
     options.ExpectNoMessage = revision == 0;
     buffer written = {0};
-    charter_write(c, &written);
-    const broker_result result = broker_store_message(b, broker_subject(b, CHARTER_SUBJECT).text,
+    manifest_write(c, &written);
+    const broker_result result = broker_store_message(b, broker_subject(b, MANIFEST_SUBJECT).text,
                                                       bytes_of(&written), &options, NULL, err);
     buffer_free(&written);
     return result;
 }
 
-broker_result archive_read_snapshot(broker *b, const charter *c, fetch_window *window, buffer *out,
+broker_result archive_read_snapshot(broker *b, const manifest *c, fetch_window *window, buffer *out,
                                     error *err)
 {
     fetched parts;
@@ -89,7 +89,7 @@ static broker_result purge_before(broker *b, const char *what, uint64_t position
     return broker_judge(b, status, code, err);
 }
 
-broker_result archive_trim(broker *b, const charter *replaced, error *err)
+broker_result archive_trim(broker *b, const manifest *replaced, error *err)
 {
     const broker_result result = purge_before(b, LOG_STREAM, replaced->position + 1, err);
     return result == BROKER_DONE && replaced->parts.count

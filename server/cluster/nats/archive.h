@@ -1,8 +1,8 @@
-/* The stream that holds the charter and the parts of snapshots. A new charter replaces the one that its
+/* The stream that holds the manifest and the parts of snapshots. A new manifest replaces the one that its
  * writer read, or fails, so two daemons can try at once. */
 #pragma once
 
-#include "server/cluster/charter.h"
+#include "server/cluster/manifest.h"
 #include "server/cluster/nats/fetch.h"
 
 #define LOG_STREAM "log"
@@ -11,16 +11,16 @@
 broker_result archive_ensure(broker *b, error *err);
 
 /* `revision` is for archive_write(). */
-broker_result archive_read_charter(broker *b, charter *out, uint64_t *revision, error *err);
+broker_result archive_read_manifest(broker *b, manifest *out, uint64_t *revision, error *err);
 
-/* Stores a compressed snapshot, which may be empty, and then `c` with its parts, after the charter of that
+/* Stores a compressed snapshot, which may be empty, and then `c` with its parts, after the manifest of that
  * revision, or 0 for none. */
-broker_result archive_write(broker *b, charter *c, uint64_t revision, bytes snapshot, error *err);
+broker_result archive_write(broker *b, manifest *c, uint64_t revision, bytes snapshot, error *err);
 
 /* Expands it too. */
-broker_result archive_read_snapshot(broker *b, const charter *c, fetch_window *window, buffer *out,
+broker_result archive_read_snapshot(broker *b, const manifest *c, fetch_window *window, buffer *out,
                                     error *err);
 
-/* Drops what came before a charter that has been replaced. What came since stays, for a daemon that is still
+/* Drops what came before a manifest that has been replaced. What came since stays, for a daemon that is still
  * reading it. */
-broker_result archive_trim(broker *b, const charter *replaced, error *err);
+broker_result archive_trim(broker *b, const manifest *replaced, error *err);

@@ -6,7 +6,7 @@
 #include "proto/base/clock.h"
 
 #define POLL_EVERY_S 1.0
-#define CHARTER_EVERY_S 5.0 /* while nothing happens */
+#define MANIFEST_EVERY_S 5.0 /* while nothing happens */
 #define RETRY_EVERY_S 0.25
 
 /* Time to reach another server, and for the servers to choose a leader, during which edits only wait. */
@@ -25,7 +25,7 @@ void follower_init(follower *f, broker *b, void (*wake)(void *context), void *co
                     .context = context,
                     .next_position = 1,
                     .most_fetched = FETCH_MOST_MESSAGES};
-    chore_init(&f->chore);
+    worker_thread_init(&f->worker);
 }
 
 broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error *err)
@@ -42,9 +42,9 @@ static void deliver(follower *f, delivery next)
     if (!next.is_snapshot)
         buffer_append(&f->last, next.data.data,
                       next.data.size < TELLING_BYTES ? next.data.size : TELLING_BYTES);
-    uv_mutex_lock(&f->chore.lock);
+    uv_mutex_lock(&f->worker.lock);
     LIST_PUSH(f->deliveries, next);
-    uv_mutex_unlock(&f->chore.lock);
+    uv_mutex_unlock(&f->worker.lock);
     f->wake(f->context);
 }
 
@@ -63,7 +63,7 @@ static broker_result fetch_next(follower *f, uint64_t last_position, fetch_windo
     return result;
 }
 
-static broker_result fetch_snapshot(follower *f, const charter *c)
+static broker_result fetch_snapshot(follower *f, const manifest *c)
 {
     delivery next = {c->position, .is_snapshot = true};
     fetch_window window = {1, f->most_fetched};
@@ -77,7 +77,7 @@ static broker_result fetch_snapshot(follower *f, const charter *c)
     return result == BROKER_ABSENT ? BROKER_AWAY : result;
 }
 
-static broker_result fetch_from_charter(follower *f, const charter *c, uint64_t last_position)
+static broker_result fetch_from_manifest(follower *f, const manifest *c, uint64_t last_position)
 {
     broker_result result = !f->has_begun && c->parts.count ? fetch_snapshot(f, c) : BROKER_DONE;
     f->has_begun |= result == BROKER_DONE;
@@ -114,7 +114,7 @@ static broker_result orphan(follower *f, const char *what)
 
 /* A server that comes back may have lost the end of its disk, or been restored from a backup, and would then
  * give old numbers to new messages. */
-static broker_result check_last(follower *f, const charter *c)
+static broker_result check_last(follower *f, const manifest *c)
 {
     const uint64_t reconnections = broker_count(f->broker).reconnections, position = f->next_position - 1;
     if (reconnections == f->reconnections)
@@ -155,22 +155,22 @@ static void report_missing_forest(follower *f)
 /* With UINT64_MAX, to the end. */
 static broker_result fetch_through(follower *f, uint64_t last_position)
 {
-    charter c = {0};
-    broker_result result = archive_read_charter(f->broker, &c, &(uint64_t){0}, &f->trouble);
-    const bool has_no_charter = result == BROKER_ABSENT;
+    manifest c = {0};
+    broker_result result = archive_read_manifest(f->broker, &c, &(uint64_t){0}, &f->trouble);
+    const bool has_no_manifest = result == BROKER_ABSENT;
     if (result == BROKER_DONE && c.world != f->world) {
         result = orphan(f, "has been begun again");
     } else if (result == BROKER_DONE) {
-        uv_mutex_lock(&f->chore.lock);
+        uv_mutex_lock(&f->worker.lock);
         f->news.saved_position = c.position;
-        uv_mutex_unlock(&f->chore.lock);
-        f->chartered_s = clock_now_s();
-        f->chartered_position = f->next_position;
+        uv_mutex_unlock(&f->worker.lock);
+        f->manifest_s = clock_now_s();
+        f->manifest_position = f->next_position;
         result = check_last(f, &c);
-        result = result == BROKER_DONE ? fetch_from_charter(f, &c, last_position) : result;
+        result = result == BROKER_DONE ? fetch_from_manifest(f, &c, last_position) : result;
     }
     free(c.parts.items);
-    if (has_no_charter || result == BROKER_NO_STREAM)
+    if (has_no_manifest || result == BROKER_NO_STREAM)
         report_missing_forest(f);
     if (result == BROKER_DONE) {
         f->is_forest_missing = false;
@@ -207,7 +207,7 @@ static void listen_to_stream(follower *f)
     natsMsg *message = NULL;
     const natsStatus status = natsSubscription_NextMsg(&message, f->live, LISTEN_MS);
     if (status != NATS_OK && status != NATS_TIMEOUT)
-        chore_wait(&f->chore, RETRY_EVERY_S);
+        worker_thread_wait(&f->worker, RETRY_EVERY_S);
     const char *number = NULL;
     const uint64_t position = message && natsMsgHeader_Get(message, "Nats-Sequence", &number) == NATS_OK
                                   ? strtoull(number, NULL, 10)
@@ -231,8 +231,8 @@ static void listen_to_stream(follower *f)
 /* The last message may have been lost, with none after it to show that. */
 static void poll_stream(follower *f)
 {
-    const bool is_quiet = !f->news.cut_off && f->next_position == f->chartered_position &&
-                          f->polled_s - f->chartered_s < CHARTER_EVERY_S &&
+    const bool is_quiet = !f->news.cut_off && f->next_position == f->manifest_position &&
+                          f->polled_s - f->manifest_s < MANIFEST_EVERY_S &&
                           broker_count(f->broker).reconnections == f->reconnections;
     if (is_quiet && fetch_next(f, UINT64_MAX, &FETCH_SINGLY) == BROKER_ABSENT)
         f->current_s = clock_now_s();
@@ -253,10 +253,10 @@ static void take_stock(follower *f)
                   f->broker->place);
     else if (is_lost)
         error_set(&f->trouble, "there is no connection to NATS at %s", f->broker->place);
-    uv_mutex_lock(&f->chore.lock);
+    uv_mutex_lock(&f->worker.lock);
     f->news.cut_off = cut_off;
     f->news.trouble = f->trouble;
-    uv_mutex_unlock(&f->chore.lock);
+    uv_mutex_unlock(&f->worker.lock);
     if (cut_off && !was_cut_off)
         journal_write(f->broker->journal, (journal_entry){JOURNAL_ERROR, .event = NODE_CUT_OFF},
                       "%s; trees go on swaying, and edits are refused", f->trouble.text);
@@ -269,7 +269,7 @@ static void run(void *context)
 {
     follower *f = context;
     f->current_s = f->connected_s = clock_now_s();
-    while (chore_wait(&f->chore, f->is_orphaned ? RETRY_EVERY_S : 0)) {
+    while (worker_thread_wait(&f->worker, f->is_orphaned ? RETRY_EVERY_S : 0)) {
         if (f->is_orphaned)
             drop_waiting(f);
         else
@@ -289,12 +289,12 @@ static void run(void *context)
 
 bool follower_start(follower *f, error *err)
 {
-    return chore_start(&f->chore, run, f, err);
+    return worker_thread_start(&f->worker, run, f, err);
 }
 
 void follower_free(follower *f)
 {
-    chore_finish(&f->chore);
+    worker_thread_finish(&f->worker);
     natsSubscription_Destroy(f->live);
     buffer_free(&f->last);
     for (size_t i = f->taken; i < f->deliveries.count; i++)
@@ -304,20 +304,20 @@ void follower_free(follower *f)
 
 bool follower_take(follower *f, delivery *out)
 {
-    uv_mutex_lock(&f->chore.lock);
+    uv_mutex_lock(&f->worker.lock);
     const bool found = f->taken < f->deliveries.count;
     if (found)
         *out = f->deliveries.items[f->taken++];
     else
         f->taken = f->deliveries.count = 0;
-    uv_mutex_unlock(&f->chore.lock);
+    uv_mutex_unlock(&f->worker.lock);
     return found;
 }
 
 follower_news follower_read_news(follower *f)
 {
-    uv_mutex_lock(&f->chore.lock);
+    uv_mutex_lock(&f->worker.lock);
     const follower_news news = f->news;
-    uv_mutex_unlock(&f->chore.lock);
+    uv_mutex_unlock(&f->worker.lock);
     return news;
 }

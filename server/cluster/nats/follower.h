@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/cluster/nats/archive.h"
-#include "server/cluster/nats/chore.h"
+#include "server/cluster/nats/worker_thread.h"
 
 typedef struct delivery {
     uint64_t position;
@@ -31,11 +31,11 @@ typedef struct follower {
     bool is_forest_missing;                  /* from NATS, where a backup may yet restore it */
     size_t most_fetched;                     /* messages at once, which is less after a batch has failed */
     double polled_s, current_s, connected_s; /* when it last asked, had all, and had a connection */
-    double chartered_s;                      /* when it last read the charter */
-    uint64_t chartered_position;             /* and was to take next */
+    double manifest_s;                       /* when it last read the manifest */
+    uint64_t manifest_position;              /* and was to take next */
     error trouble;
 
-    chore chore;
+    worker_thread worker;
     LIST(delivery) deliveries;
     size_t taken;
     follower_news news;

@@ -69,14 +69,14 @@ static broker_result refuse_lost_forest(const forest_guard *g, const char *what_
     return BROKER_REFUSED;
 }
 
-/* BROKER_ABSENT if NATS has no forest at all. A forest's streams are made before its charter. */
+/* BROKER_ABSENT if NATS has no forest at all. A forest's streams are made before its manifest. */
 static broker_result find_forest(broker *b, error *err)
 {
-    charter c = {0};
+    manifest c = {0};
     uint64_t last_position = 0;
     broker_result result = broker_find_stream(b, SAVED_STREAM, &(uint64_t){0}, err);
     if (result == BROKER_DONE)
-        result = archive_read_charter(b, &c, &(uint64_t){0}, err);
+        result = archive_read_manifest(b, &c, &(uint64_t){0}, err);
     free(c.parts.items);
     if (result != BROKER_DONE)
         return result == BROKER_NO_STREAM ? BROKER_ABSENT : result;

@@ -7,7 +7,8 @@
 static void note_row(void *context, const log_entry *entry)
 {
     founding *f = context;
-    f->file_mark = random_seeded(f->file_mark ^ entry->id, entry->tick ^ entry->data.size << 40).state | 1;
+    f->file_fingerprint =
+        random_seeded(f->file_fingerprint ^ entry->id, entry->tick ^ entry->data.size << 40).state | 1;
 }
 
 bool founding_open(founding *f, const cluster_def *def, error *err)
@@ -17,7 +18,7 @@ bool founding_open(founding *f, const cluster_def *def, error *err)
         return true;
     file_log_def file = def->file;
     file.read_only = true;
-    f->file_mark = 1;
+    f->file_fingerprint = 1;
     f->file = file_log_open(&file, err);
     return f->file && f->file->load(f->file, note_row, f, err);
 }
@@ -27,7 +28,7 @@ void founding_free(founding *f)
     if (f->file)
         f->file->close(f->file);
     buffer_free(&f->snapshot);
-    free(f->charter.parts.items);
+    free(f->manifest.parts.items);
 }
 
 static bool condense_file(founding *f, error *err)
@@ -40,34 +41,34 @@ static bool condense_file(founding *f, error *err)
     return condensed && snapshot_compress(&f->snapshot, err);
 }
 
-/* Whoever wins, the charter is then read back. */
+/* Whoever wins, the manifest is then read back. */
 static broker_result found(founding *f, broker *b, shared_clock *clock, error *err)
 {
     if (f->file && f->snapshot.size == 0 && !condense_file(f, err))
         return BROKER_REFUSED;
     const double age_s = f->file ? (double)f->file->first_tick / f->def->rate_hz : 0;
-    charter first = {record_new_id(), f->file_mark,
-                     llround(1e6 * (shared_clock_measured_s(clock, clock_now_s()) - age_s)),
-                     .scene = f->traits};
+    manifest first = {record_new_id(), f->file_fingerprint,
+                      llround(1e6 * (shared_clock_measured_s(clock, clock_now_s()) - age_s)),
+                      .scene = f->traits};
     const broker_result result = archive_write(b, &first, 0, bytes_of(&f->snapshot), err);
     free(first.parts.items);
     if (result != BROKER_DONE)
         return result;
     journal_write(f->def->journal, (journal_entry){JOURNAL_INFO, .event = "founded"},
                   "began the cluster \"%s\" from %s", b->name, f->file ? f->def->file.path : "its scene");
-    return archive_read_charter(b, &f->charter, &(uint64_t){0}, err);
+    return archive_read_manifest(b, &f->manifest, &(uint64_t){0}, err);
 }
 
 static bool check_fit(const founding *f, error *err)
 {
     error difference;
-    if (!scene_traits_match(&f->charter.scene, &f->traits, &difference))
+    if (!scene_traits_match(&f->manifest.scene, &f->traits, &difference))
         return error_set(err,
                          "the cluster \"%s\" serves another scene: %.330s; serve that one, or begin another "
                          "with --cluster NAME",
                          f->def->name, difference.text);
     /* The same file may stay on every daemon's command line. */
-    return !f->file || f->file_mark == f->charter.imported ||
+    return !f->file || f->file_fingerprint == f->manifest.imported ||
            error_at(err, f->def->file.path, 0,
                     "the cluster \"%s\" has a forest already, which an import never "
                     "replaces; leave out --import, or begin another with --cluster NAME",
@@ -76,7 +77,7 @@ static bool check_fit(const founding *f, error *err)
 
 broker_result founding_settle(founding *f, broker *b, shared_clock *clock, uint64_t log_position, error *err)
 {
-    broker_result result = archive_read_charter(b, &f->charter, &(uint64_t){0}, err);
+    broker_result result = archive_read_manifest(b, &f->manifest, &(uint64_t){0}, err);
     if (result == BROKER_ABSENT && log_position > 0) {
         error_set(err,
                   "the stream %s holds edits, but %s has lost their charter; restore it, or begin another "

@@ -4,7 +4,7 @@
 #include "proto/base/clock.h"
 #include "server/cluster/nats/forest_guard.h"
 #include "server/cluster/nats/founding.h"
-#include "server/cluster/nats/herald.h"
+#include "server/cluster/nats/heartbeat.h"
 #include "server/cluster/nats/nats_log.h"
 #include "server/cluster/nats/relay.h"
 
@@ -21,10 +21,10 @@ typedef struct member {
     cluster_def def;
     broker broker;
     forest_guard guard;
-    herald herald;
+    heartbeat heartbeat;
     follower follower;
-    courier courier;
-    keeper keeper;
+    log_publisher publisher;
+    snapshot_writer writer;
     relay relay;
 } member;
 
@@ -37,12 +37,12 @@ static broker_result try_to_join(member *m, founding *f, error *err)
     if (result == BROKER_DONE)
         result = archive_ensure(&m->broker, err);
     if (result == BROKER_DONE)
-        result = herald_arrive(&m->herald, err);
+        result = heartbeat_first(&m->heartbeat, err);
     if (result == BROKER_DONE)
         result = founding_settle(f, &m->broker, &m->shared.clock, log_position, err);
     if (result == BROKER_DONE)
-        result = forest_guard_accept(&m->guard, f->charter.world, err);
-    return result == BROKER_DONE ? follower_catch_up(&m->follower, f->charter.world, err) : result;
+        result = forest_guard_accept(&m->guard, f->manifest.world, err);
+    return result == BROKER_DONE ? follower_catch_up(&m->follower, f->manifest.world, err) : result;
 }
 
 static bool keep_trying(member *m, founding *f, error *err)
@@ -72,11 +72,11 @@ static bool keep_trying(member *m, founding *f, error *err)
     return result == BROKER_DONE;
 }
 
-static bool settle_in(member *m, const charter *c, error *err)
+static bool settle_in(member *m, const manifest *c, error *err)
 {
     shared_clock_start(&m->shared.clock, 1e-6 * (double)c->tick_zero_us, clock_now_s());
-    m->shared.log =
-        nats_log_open(&(nats_log_def){&m->shared, &m->def, &m->follower, &m->courier, &m->keeper, c->world});
+    m->shared.log = nats_log_open(
+        &(nats_log_def){&m->shared, &m->def, &m->follower, &m->publisher, &m->writer, c->world});
     char *host = NULL;
     if (natsConnection_GetLocalIPAndPort(m->broker.connection, &host, &(int){0}) == NATS_OK)
         snprintf(m->shared.own_host, sizeof m->shared.own_host, "%s", host);
@@ -89,8 +89,9 @@ static bool settle_in(member *m, const charter *c, error *err)
             "deletes "
             "the streams of a lone server when it joins others",
             m->broker.replicas, m->broker.replicas == 1 ? "" : "s");
-    return herald_start(&m->herald, err) && follower_start(&m->follower, err) &&
-           courier_start(&m->courier, err) && keeper_start(&m->keeper, err) && relay_start(&m->relay, err);
+    return heartbeat_start(&m->heartbeat, err) && follower_start(&m->follower, err) &&
+           log_publisher_start(&m->publisher, err) && snapshot_writer_start(&m->writer, err) &&
+           relay_start(&m->relay, err);
 }
 
 cluster *cluster_join(const cluster_def *def, error *err)
@@ -100,17 +101,17 @@ cluster *cluster_join(const cluster_def *def, error *err)
     m->def = *def;
     shared_clock_init(&c->clock, def->rate_hz);
     roster_init(&c->roster, record_new_id());
-    hands_init(&c->hands, c->roster.own_id);
-    herald_init(&m->herald, &m->broker, c);
+    shared_inputs_init(&c->inputs, c->roster.own_id);
+    heartbeat_init(&m->heartbeat, &m->broker, c);
     follower_init(&m->follower, &m->broker, def->file.wake, def->file.context);
-    courier_init(&m->courier, &m->broker, def->file.wake, def->file.context);
-    keeper_init(&m->keeper, &m->broker, &m->def);
-    relay_init(&m->relay, &m->broker, &c->hands);
+    log_publisher_init(&m->publisher, &m->broker, def->file.wake, def->file.context);
+    snapshot_writer_init(&m->writer, &m->broker, &m->def);
+    relay_init(&m->relay, &m->broker, &c->inputs);
 
     founding f;
     const bool joined = founding_open(&f, &m->def, err) && broker_open(&m->broker, def, err) &&
                         forest_guard_start(&m->guard, &m->broker, def->state_folder, err) &&
-                        keep_trying(m, &f, err) && settle_in(m, &f.charter, err);
+                        keep_trying(m, &f, err) && settle_in(m, &f.manifest, err);
     founding_free(&f);
     if (!joined)
         cluster_leave(c);
@@ -121,18 +122,18 @@ cluster *cluster_join(const cluster_def *def, error *err)
 void cluster_leave(cluster *c)
 {
     member *m = (member *)c;
-    herald_free(&m->herald);
-    chore_stop(&m->follower.chore);
+    heartbeat_free(&m->heartbeat);
+    worker_thread_stop(&m->follower.worker);
     broker_hang_up(&m->broker);
     relay_free(&m->relay);
-    keeper_free(&m->keeper);
-    courier_free(&m->courier);
+    snapshot_writer_free(&m->writer);
+    log_publisher_free(&m->publisher);
     follower_free(&m->follower);
     forest_guard_free(&m->guard);
     broker_free(&m->broker);
     if (c->log)
         c->log->close(c->log);
-    hands_free(&c->hands);
+    shared_inputs_free(&c->inputs);
     roster_free(&c->roster);
     shared_clock_free(&c->clock);
     free(m);

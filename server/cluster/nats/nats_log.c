@@ -143,7 +143,7 @@ static bool take_delivery(nats_log *log)
 
 static void take_keepings(nats_log *log)
 {
-    for (keeping job; keeper_take(log->def.keeper, &job);) {
+    for (keeping job; snapshot_writer_take(log->def.writer, &job);) {
         if (job.world) {
             log->is_keeping = false;
             continue;
@@ -177,7 +177,7 @@ static void begin_flight(nats_log *log, double now_s)
     memmove(log->queue.items, log->queue.items + count, log->queue.count * sizeof(log_entry));
 }
 
-static void hear_report(nats_log *log, const courier_report *report, double now_s)
+static void hear_report(nats_log *log, const log_publisher_report *report, double now_s)
 {
     flight *f = &log->flight;
     f->is_out = false;
@@ -192,8 +192,8 @@ static void fly(nats_log *log)
 {
     flight *f = &log->flight;
     const double now_s = clock_now_s();
-    courier_report report;
-    const bool is_back = courier_is_back(log->def.courier, &report);
+    log_publisher_report report;
+    const bool is_back = log_publisher_has_result(log->def.publisher, &report);
     if (is_back && report.batch && report.batch == f->batch.id)
         hear_report(log, &report, now_s);
     if (log->calls.trouble) {
@@ -209,7 +209,7 @@ static void fly(nats_log *log)
     buffer message = {0};
     f->batch.tick = shared_clock_tick(&log->def.cluster->clock, now_s) + cluster_lead_ticks(log->def.cluster);
     batch_write(&f->batch, &message);
-    courier_send(log->def.courier, f->batch.id, message);
+    log_publisher_send(log->def.publisher, f->batch.id, message);
     f->is_out = true;
 }
 
@@ -266,7 +266,7 @@ static void back_up(edit_log *calls, const char *path, uint64_t ticket)
         return;
     }
     job.path = memory_copy(path, strlen(path) + 1, 1);
-    keeper_ask(log->def.keeper, job);
+    snapshot_writer_ask(log->def.writer, job);
 }
 
 /* The first daemon of the roster makes the snapshots, and the others only if it does not. */
@@ -292,7 +292,7 @@ static void reach_tick(edit_log *calls, uint64_t tick, bool is_last)
     log->is_keeping = calls->describe(calls->describer, SNAPSHOT_EVENTS, &forest);
     if (log->is_keeping) {
         order_write_snapshot(&log->order, bytes_of(&forest), &job.snapshot);
-        keeper_ask(log->def.keeper, job);
+        snapshot_writer_ask(log->def.writer, job);
     }
     buffer_free(&forest);
 }

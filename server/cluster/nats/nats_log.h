@@ -2,17 +2,17 @@
  * that every daemon reads. All of this runs on the tick thread. */
 #pragma once
 
-#include "server/cluster/nats/courier.h"
 #include "server/cluster/nats/follower.h"
-#include "server/cluster/nats/keeper.h"
+#include "server/cluster/nats/log_publisher.h"
+#include "server/cluster/nats/snapshot_writer.h"
 
 /* All borrowed. */
 typedef struct nats_log_def {
     cluster *cluster;
     const cluster_def *settings;
     follower *follower; /* which has caught up */
-    courier *courier;
-    keeper *keeper;
+    log_publisher *publisher;
+    snapshot_writer *writer;
     uint64_t world;
 } nats_log_def;
 

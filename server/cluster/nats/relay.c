@@ -13,12 +13,12 @@ typedef struct listening {
     double wanted_s;
 } listening;
 
-void relay_init(relay *r, broker *b, hands *h)
+void relay_init(relay *r, broker *b, shared_inputs *h)
 {
-    *r = (relay){.broker = b, .hands = h};
-    chore_init(&r->chore);
-    h->wake = chore_ring;
-    h->context = &r->chore;
+    *r = (relay){.broker = b, .inputs = h};
+    worker_thread_init(&r->worker);
+    h->wake = worker_thread_wake;
+    h->context = &r->worker;
 }
 
 static broker_name subject_of(const relay *r, tile_key region)
@@ -32,7 +32,7 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
                        void *context)
 {
     (void)connection, (void)subscription;
-    hands_receive(context, broker_data(message));
+    shared_inputs_receive(context, broker_data(message));
     natsMsg_Destroy(message);
 }
 
@@ -45,7 +45,7 @@ static void listen_to(relay *r, tile_key region, double now_s)
     l->wanted_s = now_s;
     if (!l->subscription &&
         natsConnection_Subscribe(&l->subscription, r->broker->connection, subject_of(r, region).text,
-                                 on_message, r->hands) == NATS_OK)
+                                 on_message, r->inputs) == NATS_OK)
         atomic_fetch_add(&r->broker->subscribings, 1);
 }
 
@@ -67,10 +67,10 @@ static void stop_listening(relay *r, double wanted_before_s)
 static void run(void *context)
 {
     relay *r = context;
-    while (chore_wait(&r->chore, 3600)) {
-        hands_post post = hands_take_post(r->hands);
+    while (worker_thread_wait(&r->worker, 3600)) {
+        shared_inputs_post post = shared_inputs_take_post(r->inputs);
         for (size_t i = 0; i < post.messages.count && broker_is_connected(r->broker); i++) {
-            const hands_message *m = &post.messages.items[i];
+            const shared_inputs_message *m = &post.messages.items[i];
             natsConnection_Publish(r->broker->connection, subject_of(r, m->region).text, m->data.data,
                                    (int)m->data.size);
         }
@@ -79,18 +79,18 @@ static void run(void *context)
             listen_to(r, post.concerns.items[i], now_s);
         if (post.has_concerns)
             stop_listening(r, now_s - LINGER_S);
-        hands_post_free(&post);
+        shared_inputs_post_free(&post);
     }
 }
 
 bool relay_start(relay *r, error *err)
 {
-    return chore_start(&r->chore, run, r, err);
+    return worker_thread_start(&r->worker, run, r, err);
 }
 
 void relay_free(relay *r)
 {
-    chore_finish(&r->chore);
+    worker_thread_finish(&r->worker);
     stop_listening(r, INFINITY);
     id_map_free(&r->listenings);
 }

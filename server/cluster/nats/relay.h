@@ -2,15 +2,15 @@
 #pragma once
 
 #include "server/cluster/nats/broker.h"
-#include "server/cluster/nats/chore.h"
+#include "server/cluster/nats/worker_thread.h"
 
 typedef struct relay {
     broker *broker;
-    hands *hands;
+    shared_inputs *inputs;
     id_map listenings; /* by region */
-    chore chore;
+    worker_thread worker;
 } relay;
 
-void relay_init(relay *r, broker *b, hands *h);
+void relay_init(relay *r, broker *b, shared_inputs *h);
 bool relay_start(relay *r, error *err);
 void relay_free(relay *r);

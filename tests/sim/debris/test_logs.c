@@ -94,8 +94,8 @@ TEST(test_mass_and_inertia_are_a_cylinders)
 {
     yard y = {0};
     open_yard(&y, 0, 0);
-    piece_shelf shelf = {0};
-    const rigid_mass m = rigid_weigh(piece_shelf_borrow(&shelf, y.log, 0, NULL), 2, 0, 0);
+    piece_cache cache = {0};
+    const rigid_mass m = rigid_weigh(piece_cache_borrow(&cache, y.log, 0, NULL), 2, 0, 0);
     const double kg = 8 * LOG_KG, r = 2 * RADIUS_M, l = 2 * LENGTH_M;
     assert_near(m.mass_kg.total / kg, 1, 1e-4);
     assert_near(m.centre_m.y, l / 2, 1e-4);
@@ -107,7 +107,7 @@ TEST(test_mass_and_inertia_are_a_cylinders)
     assert_true(debris_add_resting(y.field, &part, lying(VEC3_ZERO, east)));
     assert_near(debris_mass_kg(debris_find(y.field, 5)) / LOG_KG, 0.5, 1e-4);
     assert_int_equal(debris_joints(debris_find(y.field, 5))[0], 0x6);
-    piece_shelf_free(&shelf);
+    piece_cache_free(&cache);
     close_yard(&y);
 }
 
@@ -164,9 +164,9 @@ TEST(test_tumbling_keeps_angular_momentum)
 {
     const tree_traits traits = tree_default_traits();
     tree_model *tree = made_tree(&(made_plan){3, {4, 3, 2}, {3, 3}, 2}, &traits);
-    piece_shelf shelf = {0};
+    piece_cache cache = {0};
     const rigid_mass m =
-        rigid_weigh(piece_shelf_borrow(&shelf, tree, tree->skeleton.level_end[0], NULL), 1, 0, 0);
+        rigid_weigh(piece_cache_borrow(&cache, tree, tree->skeleton.level_end[0], NULL), 1, 0, 0);
     rigid_state s = {.rotation = QUAT_IDENTITY, .spin_rad_s = {4, -7, 5}};
     const rigid_state start = s;
     const vec3 momentum = rigid_angular_momentum(&m, &s);
@@ -178,7 +178,7 @@ TEST(test_tumbling_keeps_angular_momentum)
         assert_at_most(vec3_distance(rigid_angular_momentum(&m, &s), momentum) / vec3_length(momentum), 1e-3);
     }
     assert_at_least(wander_rad_s, 1);
-    piece_shelf_free(&shelf);
+    piece_cache_free(&cache);
     tree_model_free(tree);
 }
 

@@ -1,0 +1,136 @@
+#include "lod/camera/predicted_camera.h"
+
+#define JUMP_SPEED_M_S 300.0f
+
+/* Cameras arrive unevenly, so their motion is smoothed. */
+#define SMOOTHING_S 0.15f
+
+/* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
+#define LATENCY_S 0.07f
+#define ANSWER_S 0.22f
+#define MOST_TURN_AHEAD_RAD 1.3f
+
+#define SPARE_ANGLE_SHARE 0.08f
+#define MOST_ZOOM_AHEAD 2.5f
+
+/* Past these an edge no longer bounds what a turn can bring into view, and the cone alone does. */
+#define WIDEST_EDGE_RAD 1.4f
+#define MOST_WIDENING_RAD 0.5f
+
+float camera_focal_px(const camera *c)
+{
+    return c->height_px / (2 * tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG));
+}
+
+static view_cone cone_of(const camera *c, float half_angle_rad, float pad_m)
+{
+    half_angle_rad = minf(half_angle_rad, (float)PI);
+    return (view_cone){
+        c->eye_m, c->forward,        half_angle_rad, cosf(half_angle_rad), sinf(half_angle_rad),
+        pad_m,    c->view_distance_m};
+}
+
+view_cone camera_cone(const camera *c)
+{
+    return cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / camera_focal_px(c)), 0);
+}
+
+void predicted_camera_follow(predicted_camera *l, const camera *c, float dt_s)
+{
+    const float focal_px = camera_focal_px(c);
+    const vec3 velocity_m_s = vec3_scale(vec3_sub(c->eye_m, l->camera.eye_m), 1 / dt_s);
+    l->jumped = l->focal_px == 0 || vec3_length(velocity_m_s) > JUMP_SPEED_M_S;
+    if (l->jumped) {
+        l->velocity_m_s = VEC3_ZERO;
+        l->turn_rad_s = l->zoom_per_s = 0;
+    } else {
+        const float share = dt_s / (dt_s + SMOOTHING_S);
+        l->velocity_m_s = vec3_mix(l->velocity_m_s, velocity_m_s, share);
+        const float turn_rad_s = vec3_distance(c->forward, l->camera.forward) / dt_s;
+        l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
+        l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
+    }
+    l->slowness_s_m = vec3_scale(l->velocity_m_s, 1 / (vec3_dot(l->velocity_m_s, l->velocity_m_s) + 1e-9f));
+    const frustum picture = frustum_of(c);
+    l->last_picture = l->jumped ? picture : l->picture;
+    l->picture = picture;
+    l->camera = *c;
+    l->focal_px = focal_px;
+
+    l->cone = picture.cone;
+}
+
+view_cone predicted_camera_cone_ahead(const predicted_camera *l, float extra)
+{
+    const float widening = 1 + SPARE_ANGLE_SHARE * (1 + extra) + maxf(-l->zoom_per_s, 0) * ANSWER_S;
+    const float turn_rad = minf(l->turn_rad_s * ANSWER_S, MOST_TURN_AHEAD_RAD);
+    return cone_of(&l->camera, l->cone.half_angle_rad * widening + turn_rad,
+                   vec3_length(l->velocity_m_s) * ANSWER_S + extra);
+}
+
+float predicted_camera_focal_ahead_px(const predicted_camera *l)
+{
+    return l->focal_px * clampf(expf(l->zoom_per_s * FORECAST_AHEAD_S), 1, MOST_ZOOM_AHEAD);
+}
+
+bool predicted_camera_may_have_shown(const predicted_camera *l, sphere ball)
+{
+    ball.radius_m += vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * LATENCY_S, 1);
+    return !l->jumped && frustum_touches(&l->last_picture, ball);
+}
+
+frustum frustum_of(const camera *c)
+{
+    const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
+                broad = tall * c->width_px / c->height_px;
+    const vec3 right = vec3_cross(c->forward, c->up);
+    frustum f = {.eye_m = c->eye_m, .depth_m = c->view_distance_m, .cone = camera_cone(c)};
+    for (int side = 0; side < 4; side++) {
+        const vec3 across = vec3_scale(side < 2 ? right : c->up, side % 2 ? -1.0f : 1.0f);
+        f.outward[side] = vec3_unit(vec3_add_scaled(across, c->forward, side < 2 ? -broad : -tall), VEC3_UP);
+    }
+    return f;
+}
+
+frustum predicted_camera_frustum_ahead(const predicted_camera *l, float extra)
+{
+    frustum f = l->picture;
+    f.cone = predicted_camera_cone_ahead(l, extra);
+    const float wider_rad = minf(f.cone.half_angle_rad - l->cone.half_angle_rad, 0.5f * (float)PI);
+    for (int side = 0; side < 4; side++) {
+        const float sine = -vec3_dot(f.outward[side], l->camera.forward), half_rad = asinf(sine) + wider_rad;
+        const vec3 across = vec3_unit(vec3_add_scaled(f.outward[side], l->camera.forward, sine), VEC3_UP);
+        f.outward[side] =
+            half_rad > WIDEST_EDGE_RAD || wider_rad > MOST_WIDENING_RAD
+                ? VEC3_ZERO
+                : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), l->camera.forward, -sinf(half_rad));
+    }
+    return f;
+}
+
+bool frustum_touches(const frustum *f, sphere ball)
+{
+    return frustum_edges_admit(f, ball) && vec3_distance(ball.centre_m, f->eye_m) <= f->depth_m &&
+           cone_touches(&f->cone, ball);
+}
+
+float spread_distance_m(sphere ball, vec3 eye_m)
+{
+    /* From inside, the nearest few points dominate; from outside, it acts as a slightly nearer point. */
+    const vec3 to_m = vec3_sub(ball.centre_m, eye_m);
+    const float spread_m2 = ball.radius_m * ball.radius_m;
+    return sqrtf(maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2));
+}
+
+float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 eye_m)
+{
+    const vec3 local_m = vec3_scale(
+        quat_rotate(quat_inverse(place->rotation), vec3_sub(eye_m, place->position_m)), 1 / place->scale);
+    float mean_inverse_square = 0;
+    for (int i = 0; i < SKELETON_ZONES; i++) {
+        const crown_zone *zone = &model->zones[i];
+        const float distance_m = maxf(place->scale * spread_distance_m(zone->tips, local_m), 1);
+        mean_inverse_square += zone->tip_share / (distance_m * distance_m);
+    }
+    return 1 / sqrtf(mean_inverse_square);
+}

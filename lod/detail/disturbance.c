@@ -1,0 +1,164 @@
+/* What is done to a watched tree beyond the weather: force fields, touches and breaks. */
+#include "lod/detail/tree_lod.h"
+
+/* A level loses about half its mean bend to the turbulence. A field comes on at once, and can cost all of it.
+ */
+#define FIELD_LOSS_GAIN 2.0f
+#define LEAST_FIELD_M_S 0.3f
+
+/* A pushed tree has settled when it is disturbed by less than this, and in any case after this long. */
+#define SETTLED_M 0.002f
+#define LONGEST_SETTLING_S 30.0
+
+/* After a push it is measured at every step for the first time, and steps at every tick for the second. */
+#define HURRIED_S 1.0
+#define PRESSED_S 0.2
+
+/* The fastest that wood moves: for each m/s of the wind, and each metre that it is disturbed by. */
+#define SWAY_OVER_WIND 0.2f
+#define SWAY_A_DISTURBANCE_S 30.0f
+
+#define SWING_S 0.1 /* for which a limb keeps a speed */
+
+float tree_lod_disturbance_m(const tree_lod *t)
+{
+    float sum_m = 0;
+    for (int level = 0; level < t->level_count; level++)
+        sum_m += t->disturbance_m[level];
+    return sum_m;
+}
+
+int tree_lod_disturbed_cut(const tree_lod *t)
+{
+    int cut = t->level_count - 1;
+    while (cut > 0 && t->disturbance_m[cut] < SETTLED_M)
+        cut--;
+    return cut;
+}
+
+static void review_breaks(tree_lod *t, const world *w)
+{
+    const tree_change *change = changes_of(&w->changes, t->tree);
+    for (int level = 0; change && level < t->level_count; level++) {
+        t->disturbance_m[level] += t->plant ? change->relief_m[level] - t->relief_m[level] : 0.0f;
+        t->relief_m[level] = change->relief_m[level];
+    }
+}
+
+static void review_fields(tree_lod *t, const forecast *o, float window_s)
+{
+    const weather *w = &o->world->weather;
+    const sphere crown =
+        sphere_placed(t->place, (sphere){t->model->drag_centre_m, 0.5f * t->model->bounds.radius_m});
+    const double now_s = weather_time_s(w);
+    const float memory_s = plant_memory_s(t->model, t->place->scale, 0);
+    float added_m_s = 0;
+    field_search near = field_search_start(&w->field_index, crown.centre_m, crown.radius_m, false);
+    for (int i; (i = field_search_next(&near)) >= 0; t->fields_near++) {
+        const force_field *f = &w->fields.items[i];
+        const float peak_m_s =
+            force_field_peak_m_s(f, crown.centre_m, crown.radius_m, now_s - WEATHER_HISTORY_S,
+                                 now_s + window_s + FORECAST_AHEAD_S);
+        const float over_s = (float)(now_s - f->start_s) - f->duration_s;
+        /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
+        added_m_s += peak_m_s * expf(-0.5f * maxf(over_s, 0) / memory_s);
+        if (peak_m_s > LEAST_FIELD_M_S && over_s < 0)
+            t->hurried_until_tick = w->tick + (uint64_t)(minf(-over_s, 2 * window_s + 0.1f) * w->rate_hz) + 1;
+    }
+    if (added_m_s < LEAST_FIELD_M_S)
+        return;
+    added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
+    const model_forecast *model = &o->models[t->place->model];
+    const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
+    const level_profile blown =
+        calibration_at(&o->calibrations[t->place->model], o->now_m_s + added_m_s / profile);
+    for (int level = 0; level < t->level_count; level++)
+        t->disturbance_m[level] =
+            maxf(t->disturbance_m[level],
+                 FIELD_LOSS_GAIN * t->place->scale * (blown.loss_m[level] - model->now.loss_m[level]));
+}
+
+void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
+                                 float extra_m[SKELETON_MAX_LEVELS])
+{
+    const weather *w = &o->world->weather;
+    for (int level = 0; level < t->level_count; level++)
+        if (t->disturbance_m[level] > 0 && w->tick > t->hurried_until_tick)
+            t->disturbance_m[level] = maxf(
+                t->disturbance_m[level] * expf(-window_s / plant_memory_s(t->model, t->place->scale, level)) -
+                    1e-5f,
+                0);
+    review_breaks(t, o->world);
+    t->fields_near = 0;
+    if (w->fields.count)
+        review_fields(t, o, window_s);
+    t->pushed = t->pushed && tree_lod_disturbance_m(t) > SETTLED_M &&
+                (double)(w->tick - t->pushed_tick) < LONGEST_SETTLING_S * w->rate_hz;
+    t->pushed |= t->pushed_tick && (double)(w->tick - t->pushed_tick) < HURRIED_S * w->rate_hz;
+    for (int level = 0; level < t->level_count; level++)
+        extra_m[level] = t->disturbance_m[level] + t->relief_m[level];
+}
+
+static bool is_met(tree_lod *t, const forecast *o, const tree_change *change, const weather *w)
+{
+    t->touch->cut = t->demand.cut;
+    t->touch->severed = change ? change->severed : NULL;
+    t->touch->with_leaves = t->encoders.limbs;
+    const float sway_m_s = SWAY_OVER_WIND * o->soon_m_s + SWAY_A_DISTURBANCE_S * tree_lod_disturbance_m(t);
+    return touch_begin(t->touch, sway_m_s, w) && plant_begin_contacts(t->plant, t->touch, w);
+}
+
+void tree_lod_prepare_move(tree_lod *t, const forecast *o, const weather *w, plant_move *move)
+{
+    const tree_change *change = changes_of(&o->world->changes, t->tree);
+    if (change && change->pieces.count != t->pieces_severed) {
+        plant_sever(t->plant, change->severed);
+        t->pieces_severed = (uint32_t)change->pieces.count;
+    }
+    move->touch = t->touch && is_met(t, o, change, w) ? t->touch : NULL;
+    if (move->touch || w->tick <= t->hurried_until_tick) {
+        const bool pressed =
+            move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
+        move->plan.stride_ticks = pressed || move->plan.stride_ticks == 1 ? 1 : HURRIED_STRIDE_TICKS;
+        tree_encoders_hurry(&t->encoders);
+    }
+    t->catching_up &= !t->pushed && !move->touch;
+    move->replay_s = t->catching_up ? t->replay_s : NULL;
+}
+
+static void note_push(tree_lod *t, const weather *w)
+{
+    const bool again = w->tick <= t->hurried_until_tick;
+    for (int level = 0; level < t->level_count; level++)
+        t->most_disturbance_m[level] =
+            maxf(again ? t->most_disturbance_m[level] : 0.0f, t->touch->yield_m[level]);
+    t->pushed = true;
+    t->pushed_tick = w->tick;
+    t->hurried_until_tick = w->tick + (uint64_t)(HURRIED_S * w->rate_hz);
+}
+
+void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w)
+{
+    if (move->touch)
+        plant_end_contacts(t->plant, t->touch, w);
+    plant_push_leaves(t->plant, t->touch->leaf_pushes.items, t->touch->leaf_pushes.count);
+    if (t->touch->contacts.count)
+        note_push(t, w);
+    touch_end(t->touch);
+    if (w->tick > t->hurried_until_tick || !t->pushed || !move->joint_steps)
+        return;
+    float known_m = 0, found_m = 0;
+    for (int level = 0; level <= t->demand.cut; level++) {
+        /* A blow shows in the speed before it does in the place. */
+        const float loss_m =
+            maxf(plant_level_loss(t->plant, level).rms_m,
+                 (float)(SWING_S * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
+        /* A gust can look like a push, so no more is put down to one than its force could do. */
+        const float weather_m = t->levels[level].loss_m - t->levels[level].extra_m;
+        const float disturbance_m = minf(loss_m - weather_m, t->most_disturbance_m[level]);
+        t->disturbance_m[level] = maxf(t->disturbance_m[level], disturbance_m);
+        known_m += t->levels[level].loss_m;
+        found_m += weather_m + disturbance_m;
+    }
+    t->disturbance_is_news |= found_m > 1.5f * known_m + SETTLED_M;
+}

@@ -1,0 +1,36 @@
+/* What one holder, such as a viewer, has of one tree: its encoders, and a promise of accuracy. A tree does
+ * what its requests need and no more. They stand until changed, so a steady view costs nothing to keep up. */
+#pragma once
+
+#include "lod/detail/lod_table.h"
+
+/* The exponents of a tree's tracks. */
+typedef struct precision {
+    int winds, wood, leaves;
+} precision;
+
+typedef struct lod_terms {
+    int cut;
+    int rank; /* of the error allowed, from error_rank_of() */
+    precision precision;
+    bool shown; /* the plant's own pose is wanted at every tick */
+} lod_terms;
+
+/* A zeroed one holds nothing. */
+typedef struct lod_request {
+    bool held;
+    lod_terms terms;
+    track_encoder *wood[SLOT_FIRST_LIMB];
+    track_encoder **limbs; /* for each of the model's, or NULL if none is held */
+} lod_request;
+
+bool lod_request_has_terms(const lod_request *c, const lod_terms *terms);
+
+/* Its wood, at full weight. */
+packed_tree lod_request_as_drawn(const lod_request *c);
+
+/* One thread at a time may call these. `limbs` is above 0 for each of the model's that is wanted, or is NULL
+ * for none. */
+void lod_request_set(lod_request *c, tree_lod *t, const lod_terms *terms, const float *limbs,
+                     lod_table *list);
+void lod_request_release(lod_request *c, tree_lod *t, lod_table *list);

@@ -1,0 +1,205 @@
+#include "lod/detail/tree_encoders.h"
+
+/* Only a tree that steps more often than an encoder needs, for a nearer viewer's sake, has spans that guess.
+ */
+#define LONGEST_GUESSING_SPAN_S 0.27
+
+/* Mean squares, in steps, of a span's surprise. Rounding alone gives about 0.1. Past the first the next span
+ * guesses less far, and under the second further. */
+#define SHORTEN_SURPRISE 0.45f
+#define LENGTHEN_SURPRISE 0.25f
+
+/* Of the speed over the last step, the share that is expected to last. */
+#define PERSISTENCE 0.8f
+
+static void free_encoder(track_encoder *f)
+{
+    track_encoder_close(f);
+    free(f);
+}
+
+void encoder_store_sweep(encoder_store *store, uint64_t tick)
+{
+    for (size_t i = store->retired.count;
+         i-- > store->first_retired && store->retired.items[i].tick + 1 >= tick;)
+        if (store->retired.items[i].tick < tick)
+            track_encoder_keep_only_log(store->retired.items[i].encoder);
+    for (; store->first_retired < store->retired.count; store->first_retired++) {
+        const retired_encoder *oldest = &store->retired.items[store->first_retired];
+        if (tick - oldest->tick <= oldest->encoder->memory_ticks)
+            break;
+        free_encoder(oldest->encoder);
+    }
+    if (store->first_retired > store->retired.count / 2) {
+        store->retired.count -= store->first_retired;
+        memmove(store->retired.items, store->retired.items + store->first_retired,
+                store->retired.count * sizeof(retired_encoder));
+        store->first_retired = 0;
+    }
+}
+
+void encoder_store_close(encoder_store *store)
+{
+    encoder_store_sweep(store, UINT64_MAX);
+    free(store->retired.items);
+}
+
+void tree_encoders_close(tree_encoders *f)
+{
+    free(f->all.items);
+    free(f->limbs);
+    *f = (tree_encoders){0};
+}
+
+track_encoder *tree_encoders_hold(tree_encoders *f, const skeleton *s, uint32_t slot, int exponent,
+                                  const weather *w, encoder_store *store)
+{
+    size_t place = 0;
+    for (; place < f->all.count && f->all.items[place]->slot <= slot; place++) {
+        track_encoder *shared = f->all.items[place];
+        if (shared->slot == slot && shared->broadcast.track.exponent == exponent) {
+            shared->holders++;
+            return shared;
+        }
+    }
+    track_encoder **all = LIST_RESERVE(f->all, f->all.count + 1), *opened = NEW(track_encoder, 1);
+    memmove(all + place + 1, all + place, (f->all.count++ - place) * sizeof(track_encoder *));
+    *opened = track_encoder_open(packing_count(s, slot), exponent, ++store->opened, w->rate_hz);
+    opened->slot = slot;
+    opened->holders = 1;
+    if (slot >= SLOT_FIRST_LIMB) {
+        f->limbs = f->limbs ? f->limbs : NEW(bool, s->limb_count);
+        f->limbs[slot - SLOT_FIRST_LIMB] = true;
+    }
+    return all[place] = opened;
+}
+
+void tree_encoders_release(tree_encoders *f, track_encoder *held, const weather *w, encoder_store *store)
+{
+    if (!held || --held->holders > 0)
+        return;
+    size_t kept = 0;
+    bool slot_is_held = false;
+    for (size_t i = 0; i < f->all.count; i++)
+        if (f->all.items[i] != held) {
+            slot_is_held |= f->all.items[i]->slot == held->slot;
+            f->all.items[kept++] = f->all.items[i];
+        }
+    f->all.count = kept;
+    if (held->slot >= SLOT_FIRST_LIMB)
+        f->limbs[held->slot - SLOT_FIRST_LIMB] = slot_is_held;
+    if (kept == 0 || f->all.items[kept - 1]->slot < SLOT_FIRST_LIMB) {
+        free(f->limbs);
+        f->limbs = NULL;
+    }
+    LIST_PUSH(store->retired, (retired_encoder){held, w->tick});
+}
+
+int tree_encoders_cut(const tree_encoders *f)
+{
+    for (size_t i = f->all.count; i-- > 0;)
+        if (f->all.items[i]->slot < SLOT_FIRST_LIMB)
+            return (int)f->all.items[i]->slot - SLOT_FIRST_LEVEL;
+    return -1;
+}
+
+void tree_encoders_hurry(tree_encoders *f)
+{
+    for (size_t i = 0; i < f->all.count; i++)
+        f->all.items[i]->spare_ticks = 0;
+}
+
+/* Encoders of one slot are side by side, and share what has been read. */
+typedef struct reading {
+    const skeleton *skeleton;
+    const plant *plant;
+    const weather *weather;
+    encoder_scratch *scratch;
+    int64_t slots[2]; /* whose values the scratch holds, for the step's end and its start */
+} reading;
+
+static const float *read_wood(reading *r, const track_encoder *f, bool earlier)
+{
+    encoder_scratch *scratch = r->scratch;
+    const uint32_t count = f->broadcast.track.count;
+    float *values =
+        earlier ? LIST_RESERVE(scratch->earlier_values, count) : LIST_RESERVE(scratch->values, count);
+    if (r->slots[earlier] == f->slot)
+        return values;
+    r->slots[earlier] = f->slot;
+    if (f->slot == SLOT_WINDS) {
+        plant_read_winds(r->plant, earlier, (vec3 *)values);
+        return values;
+    }
+    vec3 *bends = LIST_RESERVE(scratch->bends, r->skeleton->joint_count);
+    plant_read_level(r->plant, r->weather, (int)f->slot - SLOT_FIRST_LEVEL, earlier, bends);
+    packing_fold(r->skeleton, f->slot - SLOT_FIRST_LEVEL, bends, (vec3 *)values);
+    return values;
+}
+
+/* The values `steps` past the end of the plant's last step. */
+static const float *wood_at(reading *r, const track_encoder *f, float steps)
+{
+    const float *later = read_wood(r, f, false);
+    if (steps == 0)
+        return later;
+    const float *earlier = read_wood(r, f, true);
+    float *mixed = (float *)LIST_RESERVE(r->scratch->bends, f->broadcast.track.count / 3);
+    for (uint32_t i = 0; i < f->broadcast.track.count; i++)
+        mixed[i] = later[i] + steps * (later[i] - earlier[i]);
+    return mixed;
+}
+
+static void adapt_span(track_encoder *f, float surprise, uint32_t stride_ticks, const weather *w)
+{
+    const uint32_t longest_ticks = (uint32_t)(LONGEST_GUESSING_SPAN_S * w->rate_hz);
+    if (surprise > SHORTEN_SURPRISE)
+        f->spare_ticks = surprise > 3 * SHORTEN_SURPRISE || f->spare_ticks < stride_ticks
+                             ? f->spare_ticks / 2
+                             : f->spare_ticks - stride_ticks;
+    else if (surprise < LENGTHEN_SURPRISE && f->spare_ticks + 2 * stride_ticks <= longest_ticks)
+        f->spare_ticks += stride_ticks;
+}
+
+static void follow_wood(reading *r, track_encoder *f)
+{
+    const uint64_t now = r->weather->tick;
+    const plant_span step = plant_last_step(r->plant);
+    const uint32_t stride_ticks = (uint32_t)(step.end_tick - step.start_tick);
+    if (!track_encoder_has_begun(f))
+        track_encoder_begin(f, now - 1,
+                            wood_at(r, f, -(float)(step.end_tick - now + 1) / (float)stride_ticks));
+    const uint32_t spare_strides = f->spare_ticks / stride_ticks;
+    const float surprise =
+        track_encoder_lead_to(f, step.end_tick + (uint64_t)spare_strides * stride_ticks,
+                              wood_at(r, f, PERSISTENCE * (float)spare_strides), r->scratch);
+    adapt_span(f, surprise, stride_ticks, r->weather);
+}
+
+/* Flutter is too quick to foretell, so a span ends where the leaves are at its start. */
+static void follow_limb(reading *r, track_encoder *f)
+{
+    const uint64_t now = r->weather->tick;
+    float *hinges = LIST_RESERVE(r->scratch->values, f->broadcast.track.count);
+    if (r->slots[0] != f->slot)
+        plant_leaves_over_particles(r->plant, r->weather, f->slot - SLOT_FIRST_LIMB, (leaf_hinge *)hinges);
+    r->slots[0] = f->slot;
+    if (!track_encoder_has_begun(f))
+        track_encoder_begin(f, now - 1, hinges);
+    adapt_span(f, track_encoder_lead_to(f, now + f->spare_ticks, hinges, r->scratch), 1, r->weather);
+}
+
+uint64_t tree_encoders_update(tree_encoders *f, const skeleton *s, const plant *p, const weather *w,
+                              encoder_scratch *scratch)
+{
+    reading r = {s, p, w, scratch, {-1, -1}};
+    uint64_t due_tick = UINT64_MAX;
+    for (size_t i = 0; i < f->all.count; i++) {
+        track_encoder *held = f->all.items[i];
+        if (track_encoder_is_due(held, w->tick))
+            (held->slot < SLOT_FIRST_LIMB ? follow_wood : follow_limb)(&r, held);
+        if (held->broadcast.track.end_tick < due_tick)
+            due_tick = held->broadcast.track.end_tick + 1;
+    }
+    return due_tick;
+}

@@ -1,0 +1,393 @@
+#include "lod/detail/tree_lod.h"
+
+#include "proto/base/memory.h"
+#include "sim/cost/work.h"
+
+/* A window is shorter than one sway, so a tree's difference from its model is learnt over many, and is
+ * forgotten more slowly still while the level is pruned. */
+#define LEARN_S 12.0f
+#define FORGET_S 40.0f
+#define LEAST_OWN_RATIO 0.75f
+#define MOST_OWN_RATIO 4.0f
+
+/* A level that is seen swinging is kept, whatever was expected. One window's RMS counts for this much. */
+#define MEASURED_WEIGHT 0.6f
+
+#define SETTLED_ENOUGH_TO_MEASURE 0.4f
+
+/* A catch-up aims to leave this share of the allowed error unsettled. */
+#define CATCH_UP_SHARE 0.45f
+
+/* What a tree that is to be whole is caught up to. */
+#define LEAST_ALLOWED_M 0.001f
+
+#define RANKS_AN_OCTAVE 4
+
+/* Pruned wood is stiffer than it should be and a long stride softer, so the two errors partly cancel, and add
+ * about as fourth powers do. Of the allowed error, a stride can thus always have this share. */
+#define LEAST_STRIDE_SHARE 0.65f
+
+#define DISTURBED_STRIDE_SHARE 0.3f
+#define FLAILING_STRIDE_SHARE 0.65f
+#define LONGEST_STRIDE_S 0.34f
+
+#define LONGEST_STRIDE_LOSS 2.1f /* over that of the calibration's */
+
+/* Packing takes some of the tolerance, which is as if a simulated tree lost this much more. */
+#define PACKED_LOSS 1.1f
+
+/* From the first speed to the second, twigs come to whip, and their errors stray further above their RMS. */
+#define BREEZE_M_S 5.0f
+#define WHIPPING_M_S 8.0f
+#define WHIPPING_WEIGHT 1.17f
+
+/* Samples in a window are at least this far apart, or closer in a shorter one. */
+enum {
+    SAMPLE_EVERY_TICKS = 7
+};
+
+tree_lod *tree_lod_new(const world *w, uint32_t tree)
+{
+    tree_lod *t = NEW(tree_lod, 1);
+    t->tree = tree;
+    t->place = world_tree(w, tree);
+
+    t->model = world_model(w, t->place);
+    t->level_count = (int)t->model->skeleton.level_count;
+    t->demand = (demand){.cut = -1, .allowed_m = INFINITY};
+    for (int level = 0; level < t->level_count; level++)
+        t->levels[level] = (level_lod){.unsettled = 1, .own_ratio = 1};
+    return t;
+}
+
+void tree_lod_free(tree_lod *t)
+{
+    plant_free(t->plant);
+    tree_encoders_close(&t->encoders);
+
+    free(t);
+}
+
+static void review_level(tree_lod *t, const forecast *o, int level, gustiness factors, float window_s)
+{
+    const model_forecast *model = &o->models[t->place->model];
+    const float expected_m = factors.lately * model->now.signal_m[policy_signal(&o->policy)][level];
+    const float gain = forecast_signal_gain(o, &model->now, level);
+    level_lod *l = &t->levels[level];
+
+    const float measured_m = l->samples ? sqrtf(l->window_m2 / (float)l->samples) : 0.0f;
+    if (l->samples && expected_m > 0) {
+        const float ratio = minf(measured_m / expected_m, MOST_OWN_RATIO);
+        l->own_ratio = mixf(l->own_ratio, ratio * ratio, window_s / (window_s + LEARN_S));
+    } else {
+        l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + FORGET_S));
+    }
+    const float own = maxf(sqrtf(l->own_ratio), LEAST_OWN_RATIO);
+    l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
+    const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
+    l->summed_need_m =
+        maxf(o->policy.without_prediction ? 0.0f : need_m, MEASURED_WEIGHT * gain * measured_m) +
+        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
+    l->shown_m = gain * (l->samples ? measured_m : own * expected_m);
+    l->window_m2 = 0;
+    l->samples = 0;
+}
+
+void tree_lod_review(tree_lod *t, const forecast *o, float window_s)
+{
+    const placement *place = t->place;
+    const vec3 crown_m = {place->position_m.x, t->model->drag_centre_m.y * place->scale, place->position_m.z};
+    const gustiness gust = weather_gustiness(&o->world->weather, crown_m, FORECAST_AHEAD_S + window_s);
+    const float tree_factor = calibration_tree_factor(place);
+    const gustiness factors = {
+        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.lately),
+        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.soon)};
+    t->lull = factors.lately / (factors.soon + 1e-9f);
+    const float whipping = clampf((o->soon_m_s - BREEZE_M_S) / (WHIPPING_M_S - BREEZE_M_S), 0, 1);
+    t->fine_weight = o->calibrations[place->model].fine_weight * mixf(1, WHIPPING_WEIGHT, whipping);
+    t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
+    float extra_m[SKELETON_MAX_LEVELS];
+    tree_lod_review_disturbance(t, o, window_s, extra_m);
+    t->stride_loss_m += DISTURBED_STRIDE_SHARE * tree_lod_disturbance_m(t);
+    for (int level = t->level_count; level-- > 0;) {
+        t->levels[level].extra_m = extra_m[level];
+        review_level(t, o, level, factors, window_s);
+    }
+    for (int level = 1; level < t->level_count; level++)
+        t->levels[level].summed_need_m *= t->fine_weight;
+
+    const float speed_m_s = o->models[place->model].crown_speed_m_s * place->exposure * gust.lately;
+    const float expected_m = plant_expected_flutter_m(t->model, place->scale, speed_m_s);
+    t->leaf_rms_m = t->leaves.count ? 0.5f * (expected_m + t->leaves.flutter_rms_m) : expected_m;
+}
+
+float tree_lod_error_m(const tree_lod *t, float detail)
+{
+    /* What is unsettled comes from how the tree started, and what is pruned from the wind since. The two are
+     * unrelated, so they add as squares. */
+    float pruned_m = 0, unsettled_m = 0;
+    for (int level = 0; level < t->level_count; level++) {
+        const level_lod *l = &t->levels[level];
+        const float weight = clampf(detail - (float)level, 0, 1);
+        pruned_m += l->loss_m * (1 - weight);
+        unsettled_m += l->loss_m * weight * maxf(l->unsettled, l->before_catch_up * t->easing);
+    }
+    const float simulated = minf(detail, 1);
+    const float steady_m =
+        add_errors_m(pruned_m * mixf(1, t->fine_weight, simulated), t->stepping_m * simulated);
+    return sqrtf(steady_m * steady_m + unsettled_m * unsettled_m);
+}
+
+int error_rank_of(float allowed_m)
+{
+    return (int)clampf(1 + RANKS_AN_OCTAVE * log2f(maxf(allowed_m / LEAST_ALLOWED_M, 0.5f)), 0,
+                       ERROR_RANKS - 1);
+}
+
+void tree_lod_gather_requests(tree_lod *t)
+{
+    int rank = 0;
+    while (rank < ERROR_RANKS && !t->rank_requests[rank] && !t->held_whole)
+        rank++;
+    t->demand.cut = t->held_whole ? t->level_count - 1 : tree_encoders_cut(&t->encoders);
+
+    t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
+}
+
+uint32_t tree_lod_stride_for(const tree_lod *t, const forecast *o, int cut, float allowed_m)
+{
+    const float rate_hz = (float)o->world->weather.rate_hz, scale = t->place->scale;
+    const float used =
+        cut + 1 < t->level_count ? t->levels[cut + 1].summed_need_m / (allowed_m + 1e-9f) : 0.0f;
+    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), LEAST_STRIDE_SHARE);
+    const float share = left * mixf(1, FLAILING_STRIDE_SHARE, tree_lod_flailing(t, allowed_m)) * allowed_m /
+                        (t->stride_loss_m * policy_caution(&o->policy) + 1e-9f);
+    const float stride_s = scale * calibration_stride_s(minf(share, 1e3f), 1 / (rate_hz * scale));
+    return (uint32_t)clampf(minf(stride_s, LONGEST_STRIDE_S) * rate_hz + 0.2f, 1,
+                            0.5f * TRACK_LONGEST_SPAN_TICKS);
+}
+
+float tree_lod_step_work(const tree_lod *t, int cut)
+{
+    return cut < 0 ? 0 : (float)plant_step_cost(t->model, cut) + FIELD_SAMPLE_WORK * (float)t->fields_near;
+}
+
+float tree_lod_waking_work(const tree_lod *t, const forecast *o, int cut)
+{
+    const skeleton *s = &t->model->skeleton;
+    const tree_change *change = t->demand.cut <= 0 ? changes_of(&o->world->changes, t->tree) : NULL;
+    return WAKE_WORK + tree_lod_step_work(t, cut) +
+           (cut > 0 ? WAKE_WORK_A_JOINT * (float)s->level_end[cut] : 0.0f) +
+           (change && change->pieces.count ? SEVER_WORK_A_JOINT * (float)s->joint_count : 0.0f);
+}
+
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *o, int cut, float allowed_m)
+{
+    const uint32_t stride_ticks = tree_lod_stride_for(t, o, cut, allowed_m);
+    const bool is_hurried =
+        o->world->weather.tick <= t->hurried_until_tick && stride_ticks > HURRIED_STRIDE_TICKS;
+    return tree_lod_step_work(t, cut) / (float)(is_hurried ? HURRIED_STRIDE_TICKS : stride_ticks);
+}
+
+float tree_lod_need_within_m(const tree_lod *t, float allowed_m)
+{
+    const int pruned = tree_lod_cut_for(t, allowed_m) + 1;
+    const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
+    return pruned
+               ? PACKED_LOSS * minf(add_errors_m(pruned_m, LONGEST_STRIDE_LOSS * t->stride_loss_m), allowed_m)
+               : pruned_m;
+}
+
+static step_plan step_plan_of(const tree_lod *t, const forecast *o)
+{
+    return (step_plan){t->demand.cut, tree_lod_stride_for(t, o, t->demand.cut, t->demand.allowed_m)};
+}
+
+float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost)
+{
+    const int cut = t->demand.cut;
+    const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
+    if (!tree_lod_may_be_late(t) || t->pushed)
+        return 0;
+    float unsettled_m = 0;
+    for (int level = 0; level <= cut; level++)
+        unsettled_m += t->levels[level].loss_m * t->levels[level].unsettled;
+    const float aim_m = CATCH_UP_SHARE * allowed_m;
+    const float excess = tree_lod_error_m(t, (float)(cut + 1)) / allowed_m;
+    if (unsettled_m < 1.5f * aim_m || excess < 0.95f)
+        return 0;
+
+    float longest_s = 0;
+    for (int level = cut; level >= 0; level--) {
+        const float shrink = maxf(t->levels[level].loss_m * (float)(cut + 1) / aim_m, 1);
+        const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
+        longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
+    }
+    t->catch_up_cost = plant_catch_up_cost(t->model, &o->world->weather, step_plan_of(t, o), t->replay_s);
+    if (t->fields_near)
+        t->catch_up_cost += FIELD_SAMPLE_WORK * (float)t->fields_near * longest_s *
+                            (float)o->world->weather.rate_hz / (float)step_plan_of(t, o).stride_ticks;
+    const float affordable = minf(most_cost / t->catch_up_cost, 1);
+    float left_m = 0;
+    t->catch_up_cost *= affordable;
+    for (int level = 0; level <= cut; level++) {
+        t->replay_s[level] *= affordable;
+        left_m += t->levels[level].loss_m *
+                  expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
+    }
+    /* The history or the budget may be too short to do much better than the tree has already. */
+    return left_m < 0.6f * unsettled_m ? excess : 0.0f;
+}
+
+static void settle(tree_lod *t, float dt_s, bool sound)
+{
+    t->easing = t->catching_up ? 1.0f : maxf(t->easing - dt_s / PLANT_EASE_S, 0);
+    for (int level = 0; level < t->level_count; level++) {
+        level_lod *l = &t->levels[level];
+        if (level > t->demand.cut || !sound) {
+            l->unsettled = 1;
+            l->before_catch_up = 0;
+        } else if (t->catching_up) {
+            l->before_catch_up = l->unsettled < 1 ? l->unsettled : 0.0f; /* only what was simulated eases */
+            l->unsettled = expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
+        } else if (l->unsettled > 1e-4f) {
+            l->unsettled /= 1 + dt_s / plant_memory_s(t->model, t->place->scale, level);
+        }
+    }
+}
+
+static void measure(tree_lod *t, const forecast *o)
+{
+    for (int level = 0; level <= t->demand.cut; level++) {
+        level_lod *l = &t->levels[level];
+        if (l->unsettled > SETTLED_ENOUGH_TO_MEASURE || l->extra_m > 0.3f * l->loss_m)
+            continue;
+        const float signal_m = signal_read(t->plant, &o->world->weather, policy_signal(&o->policy), level);
+        l->window_m2 += signal_m * signal_m;
+        l->samples++;
+    }
+}
+
+/* Takes in a step that has just been made. */
+static void note_step(tree_lod *t, const plant_move *move, const weather *w)
+{
+    const plant_span step = plant_last_step(t->plant);
+    const float dt_s = (float)((double)(step.end_tick - step.start_tick) / w->rate_hz),
+                scale = t->place->scale;
+    t->stepped_tick = w->tick;
+    t->joint_steps = move->joint_steps;
+    const float last_share = t->stride_share;
+    t->stride_share = calibration_stride_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    t->stepping_m = t->stride_loss_m * t->lull * t->stride_share;
+    /* What longer strides put into the sway stays there until it is forgotten. */
+    level_lod *trunk = &t->levels[0];
+    trunk->unsettled += t->stride_loss_m * maxf(last_share - t->stride_share, 0) / (trunk->loss_m + 1e-9f);
+    trunk->unsettled = minf(trunk->unsettled, 1);
+    settle(t, dt_s, move->sound);
+}
+
+static void sample(tree_lod *t, const forecast *o, uint32_t window_ticks)
+{
+    const weather *w = &o->world->weather;
+    if (w->tick < t->sample_tick)
+        return;
+    t->sample_tick = w->tick + (window_ticks < SAMPLE_EVERY_TICKS ? window_ticks : SAMPLE_EVERY_TICKS);
+    measure(t, o);
+}
+
+void tree_lod_fall_asleep(tree_lod *t)
+{
+    t->demand.cut = -1;
+    t->pieces_severed = 0;
+    t->pushed = false;
+    t->stride_share = 0;
+    plant_free(t->plant);
+    t->plant = NULL;
+    t->leaves = (plant_leaves){0};
+    t->due_tick = UINT64_MAX;
+    settle(t, 0, true);
+}
+
+static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_scratch *scratch)
+{
+    const bool shown = t->pose_readers > 0 || t->held_whole;
+    t->leaves = plant_step_leaves(t->plant, w, t->encoders.limbs);
+    if (shown)
+        plant_show(t->plant, w, w->tick);
+    if (t->touch)
+        tree_lod_finish_touch(t, move, w);
+    const uint64_t encoders_tick =
+        tree_encoders_update(&t->encoders, &t->model->skeleton, t->plant, w, &scratch->encoder);
+    const uint64_t step_tick =
+        shown || t->encoders.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
+    t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
+}
+
+static plant_move next_move(tree_lod *t, const forecast *o, const weather *w)
+{
+    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, o->world->scene->terrain, w);
+    plant_move move = {t->plant, .plan = step_plan_of(t, o)};
+    tree_lod_prepare_move(t, o, w, &move);
+    return move;
+}
+
+void tree_lod_step_alone(tree_lod *t, const forecast *o, const weather *w, plant_scratch *scratch)
+{
+    plant_move move = next_move(t, o, w);
+    plants_move(&move, 1, w, scratch);
+    note_step(t, &move, w);
+    t->catching_up = false;
+}
+
+/* A bare trunk is little work and many small blocks, each of which would miss the cache in turn. */
+static void fetch_together(tree_lod *const *lods, int count)
+{
+    for (int i = 0; i < count; i++)
+        memory_fetch(lods[i], sizeof(tree_lod));
+    for (int i = 0; i < count; i++) {
+        plant_fetch(lods[i]->plant);
+        __builtin_prefetch(lods[i]->encoders.all.items);
+    }
+    for (int i = 0; i < count; i++)
+        for (size_t k = 0; k < lods[i]->encoders.all.count; k++)
+            memory_fetch(lods[i]->encoders.all.items[k], sizeof(track_encoder));
+}
+
+void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_t window_ticks,
+                    lod_scratch *scratch)
+{
+    const weather *w = &o->world->weather;
+    plant_move moves[PLANTS_AT_ONCE];
+    tree_lod *awake[PLANTS_AT_ONCE];
+    int awake_count = 0;
+    fetch_together(lods, count);
+    for (int i = 0; i < count; i++) {
+        tree_lod *t = lods[i];
+        if (t->encoders.all.count == 0 && !t->held_whole) {
+            tree_lod_fall_asleep(t);
+            continue;
+        }
+        awake[awake_count] = t;
+        moves[awake_count++] = next_move(t, o, w);
+        for (size_t k = 0; k < t->encoders.all.count; k++)
+            track_encoder_fetch(t->encoders.all.items[k]);
+    }
+    plants_move(moves, awake_count, w, &scratch->plant);
+    for (int i = 0; i < awake_count; i++) {
+        tree_lod *t = awake[i];
+        if (moves[i].joint_steps) {
+            note_step(t, &moves[i], w);
+            sample(t, o, window_ticks);
+        } else {
+            settle(t, 0, true);
+        }
+        scratch->joint_steps += moves[i].joint_steps;
+        scratch->work += t->catching_up         ? t->catch_up_cost
+                         : moves[i].joint_steps ? tree_lod_step_work(t, t->demand.cut)
+                                                : RELEVANCY_PASS_WORK;
+        scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
+        scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
+        t->catching_up = false;
+        publish(t, &moves[i], w, scratch);
+    }
+}

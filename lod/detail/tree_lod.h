@@ -1,0 +1,164 @@
+/* One tree that some viewer may need: what each of its levels is doing, or would be, and its plant. */
+#pragma once
+
+#include "lod/detail/tree_encoders.h"
+#include "lod/error/forecast.h"
+#include "sim/touch/touch.h"
+
+/* Allowed errors are ranked in quarters of an octave, from none. */
+enum {
+    ERROR_RANKS = 56,
+    HURRIED_STRIDE_TICKS =
+        2,             /* the longest stride of a tree that is being pushed or blown by a force field */
+    LEAVES_A_JOINT = 4 /* in cost */
+};
+
+/* What the most demanding request asks for. */
+typedef struct demand {
+    int cut;
+    float allowed_m; /* RMS error */
+} demand;
+
+typedef struct level_lod {
+    float loss_m;        /* RMS, expected now */
+    float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
+    float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
+    float unsettled;     /* the share of its loss that the simulation has yet to make good: 1 while pruned */
+    float before_catch_up; /* `unsettled`, as still drawn while a catch-up eases in */
+    float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
+    float window_m2;       /* sum over this window's samples */
+    float extra_m;         /* the part of `loss_m` that is not the weather's doing */
+    uint32_t samples;
+} level_lod;
+
+typedef struct tree_lod {
+    const placement *place;
+    const tree_model *model;
+    uint32_t tree;
+    uint32_t holders;
+    int level_count;
+    float leaf_rms_m;
+    float stride_loss_m; /* RMS, of the whole tree stepped at the calibration's stride */
+    float fine_weight;   /* its calibration's */
+    float lull;          /* the gusts of the last seconds over those of the next */
+    float stride_share;  /* of that, for its last stride */
+    float stepping_m;    /* the RMS error of its stride as it is */
+    float easing;        /* from 1 down to 0 after a catch-up */
+    level_lod levels[SKELETON_MAX_LEVELS];
+
+    demand demand;
+    plant *plant;
+    plant_leaves leaves;
+    tree_encoders encoders;
+    uint32_t pose_readers; /* requests that want its pose at every tick */
+    bool held_whole, catching_up;
+    uint64_t due_tick, sample_tick;
+    uint64_t stepped_tick, joint_steps; /* of its last step */
+    float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
+    uint16_t rank_requests[ERROR_RANKS];
+
+    /* What has been done to it, beyond the weather. */
+    touch *touch;             /* borrowed, or NULL */
+    bool pushed;              /* and has not yet settled, so the wind's past cannot stand for its own */
+    bool disturbance_is_news; /* it moves much more than viewers were told */
+    uint32_t fields_near;     /* force fields, as of its last review */
+    uint32_t pieces_severed;  /* from its plant */
+    uint64_t hurried_until_tick, pushed_tick;
+    float disturbance_m[SKELETON_MAX_LEVELS];      /* RMS, dying away */
+    float most_disturbance_m[SKELETON_MAX_LEVELS]; /* that its latest pushes can account for */
+    float relief_m[SKELETON_MAX_LEVELS];           /* by which it has sprung back for good */
+} tree_lod;
+
+/* Working memory for one thread, and counts of its work. */
+typedef struct lod_scratch {
+    _Alignas(64) plant_scratch plant;
+    encoder_scratch encoder;
+    uint64_t joint_steps;
+    double work;
+    uint64_t trees_reset; /* since the start */
+} lod_scratch;
+
+tree_lod *tree_lod_new(const world *w, uint32_t tree);
+void tree_lod_free(tree_lod *t);
+
+/* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
+void tree_lod_review(tree_lod *t, const forecast *o, float window_s);
+
+/* The lowest cut whose pruned levels need less than `allowed_m`. */
+static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m)
+{
+    int cut = -1;
+    for (int level = 0; level < t->level_count; level++)
+        cut += t->levels[level].summed_need_m >= allowed_m;
+    return cut;
+}
+
+/* The RMS error to expect soon, at that cut and the longest stride that it leaves room for. */
+float tree_lod_need_within_m(const tree_lod *t, float allowed_m);
+
+/* The error of pruning and of a stride together. */
+static inline float add_errors_m(float a_m, float b_m)
+{
+    return sqrtf(sqrtf(a_m * a_m * a_m * a_m + b_m * b_m * b_m * b_m));
+}
+
+/* The RMS error to expect now, drawn at `detail`. */
+float tree_lod_error_m(const tree_lod *t, float detail);
+
+/* From 0 to 1: how far the motion above the trunk is beyond an allowed error. Little of a slight motion can
+ * be lost however it is stepped or packed, so a tree that flails needs more care for the same error. */
+static inline float tree_lod_flailing(const tree_lod *t, float allowed_m)
+{
+    return t->level_count > 1 ? minf(t->levels[1].summed_need_m / (16 * allowed_m + 1e-9f), 1) : 0.0f;
+}
+
+/* disturbance.c */
+
+/* What force fields, touches and breaks add to each level's loss. Any of them shortens its strides. */
+void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
+                                 float extra_m[SKELETON_MAX_LEVELS]);
+float tree_lod_disturbance_m(const tree_lod *t);
+
+/* Around a move: brings its plant up to date with its breaks and touches, and takes in their result. */
+void tree_lod_prepare_move(tree_lod *t, const forecast *o, const weather *w, plant_move *move);
+void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w);
+
+/* The highest level that has yet to settle, or 0. */
+int tree_lod_disturbed_cut(const tree_lod *t);
+
+/* tree_lod.c */
+
+/* Frees its plant. */
+void tree_lod_fall_asleep(tree_lod *t);
+
+/* For one that is in no list and has no encoders: moves its plant a stride on, in any weather that `o`'s has
+ * been. */
+void tree_lod_step_alone(tree_lod *t, const forecast *o, const weather *w, plant_scratch *scratch);
+
+/* The rank of an allowed error, rounded down. */
+int error_rank_of(float allowed_m);
+
+/* Sets the demand from the requests. */
+void tree_lod_gather_requests(tree_lod *t);
+
+/* The longest stride that leaves room for pruning at `cut` and for packing. */
+uint32_t tree_lod_stride_for(const tree_lod *t, const forecast *o, int cut, float allowed_m);
+
+/* The work of one step at that cut, and of a tick's share of steps where that error is allowed. */
+float tree_lod_step_work(const tree_lod *t, int cut);
+float tree_lod_waking_work(const tree_lod *t, const forecast *o, int cut); /* of raising its cut to that */
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *o, int cut, float allowed_m);
+
+static inline bool tree_lod_may_be_late(const tree_lod *t)
+{
+    return t->demand.cut >= 0 && maxf(t->levels[0].unsettled, t->levels[t->demand.cut].unsettled) >= 0.05f;
+}
+
+/* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times
+ * over it the tree is. Otherwise returns 0. */
+float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost);
+
+/* Meets the demands of up to PLANTS_AT_ONCE trees for this tick, by catching up where `catching_up` is set,
+ * measures them, and sets when each is next due. */
+void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_t window_ticks,
+                    lod_scratch *scratch);

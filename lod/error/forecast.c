@@ -1,0 +1,109 @@
+#include "lod/error/forecast.h"
+
+#include "proto/base/memory.h"
+
+/* In standard deviations of the turbulence, the strongest gust that lasts for some seconds. */
+#define STRONGEST_GUST 1.6f
+
+/* Models' figures are worked out again when the speed has changed by this share. */
+#define SPEED_STEP 0.01f
+
+forecast forecast_open(const world *w, const policy *p, calibration *calibrations)
+{
+    const scene *s = w->scene;
+    forecast o = {
+        .world = w,
+        .policy = *p,
+        .calibrations = calibrations,
+        .models = NEW(model_forecast, s->model_count),
+        .largest_factors = NEW(float, s->model_count),
+    };
+    placement *largest = NEW(placement, s->model_count);
+    for (uint32_t i = 0; i < s->tree_count; i++)
+        if (s->trees[i].scale > largest[s->trees[i].model].scale)
+            largest[s->trees[i].model] = s->trees[i];
+    for (uint32_t i = 0; i < s->model_count; i++) {
+        largest[i].model = i;
+        forecast_admit(&o, &largest[i]);
+    }
+    free(largest);
+    forecast_forget(&o);
+    return o;
+}
+
+void forecast_close(forecast *o)
+{
+    free(o->calibrations);
+    free(o->models);
+    free(o->largest_factors);
+}
+
+void forecast_admit(forecast *o, const placement *tree)
+{
+    const tree_model *model = world_model(o->world, tree);
+    o->largest_factors[tree->model] = maxf(o->largest_factors[tree->model], calibration_tree_factor(tree));
+    o->largest_reach_m = maxf(o->largest_reach_m,
+                              (vec3_length(model->bounds.centre_m) + model->bounds.radius_m) * tree->scale);
+    o->memory_s = maxf(o->memory_s, plant_memory_s(model, tree->scale, 0));
+    o->now_m_s = -1; /* so that the next update works the models out again */
+}
+
+void forecast_forget(forecast *o)
+{
+    o->ringing_m_s = 0;
+    o->now_m_s = o->soon_m_s = -1;
+    forecast_update(o, 0);
+}
+
+float forecast_signal_gain(const forecast *o, const level_profile *profile, int level)
+{
+    /* A level's own loss leaves out what pruning it does to the levels below; calibration saw both. */
+    const float own_m = profile->signal_m[SIGNAL_LOSS_RMS][level];
+    return policy_signal(&o->policy) != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m
+                                                                         : 1.0f;
+}
+
+static void update_model(forecast *o, uint32_t index)
+{
+    const tree_model *model = o->world->scene->models[index].model;
+    const wind_settings *blowing = &o->world->weather.settings;
+    const float strongest_gust = 1 + STRONGEST_GUST * blowing->turbulence;
+    model_forecast *out = &o->models[index];
+    const level_profile soon = calibration_at(&o->calibrations[index], o->soon_m_s);
+    *out = (model_forecast){
+        .now = calibration_at(&o->calibrations[index], o->now_m_s),
+        .stride_loss_m = soon.stride_loss_m,
+        .crown_speed_m_s = o->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
+    };
+    for (uint32_t level = 0; level < model->skeleton.level_count; level++) {
+        out->need_m[level] =
+            soon.signal_m[policy_signal(&o->policy)][level] * forecast_signal_gain(o, &soon, (int)level);
+        out->worst_m += out->need_m[level] * calibration_gust_factor(&o->calibrations[index], strongest_gust);
+    }
+    out->flutter_m = plant_expected_flutter_m(model, 1, out->crown_speed_m_s * strongest_gust);
+    o->largest_flutter_m = maxf(o->largest_flutter_m, out->flutter_m * maxf(o->largest_factors[index], 1));
+    o->largest_worst_m = maxf(o->largest_worst_m, out->worst_m * o->largest_factors[index]);
+}
+
+static bool differs(float a, float b)
+{
+    return fabsf(a - b) > SPEED_STEP * minf(a, b);
+}
+
+void forecast_update(forecast *o, float window_s)
+{
+    const weather *w = &o->world->weather;
+    /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
+    const float faded_m_s = o->ringing_m_s * expf(-0.5f / ((float)w->rate_hz * o->memory_s));
+    o->ringing_m_s =
+        maxf(wind_speed_at(w->wind, weather_time_s(w) + window_s), faded_m_s > 0.01f ? faded_m_s : 0.0f);
+    const float soon_m_s =
+        maxf(o->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + window_s + FORECAST_AHEAD_S));
+    if (!differs(o->ringing_m_s, o->now_m_s) && !differs(soon_m_s, o->soon_m_s))
+        return;
+    o->now_m_s = o->ringing_m_s;
+    o->soon_m_s = soon_m_s;
+    o->largest_worst_m = o->largest_flutter_m = 0;
+    for (uint32_t i = 0; i < o->world->scene->model_count; i++)
+        update_model(o, i);
+}

@@ -1,0 +1,51 @@
+/* What every model's levels are expected to do in the wind of these seconds and the next. */
+#pragma once
+
+#include "lod/error/calibration.h"
+
+/* Levels wake this far ahead of the wind or the camera that will need them. */
+#define FORECAST_AHEAD_S 1.5f
+
+typedef struct model_forecast {
+    level_profile now;
+    /* In the policy's terms, for the strongest wind soon to come. */
+    float need_m[SKELETON_MAX_LEVELS];
+    /* Their sum in the strongest likely gust: a tree that can lose this much need not be looked at. */
+    float worst_m;
+    float flutter_m;     /* of its leaves, in that gust */
+    float stride_loss_m; /* in the strongest wind soon to come */
+    float crown_speed_m_s;
+} model_forecast;
+
+typedef struct forecast {
+    const world *world;
+    policy policy;
+    calibration *calibrations;
+    model_forecast *models;
+    float ringing_m_s;       /* the speed whose motion the trees still have, after the wind has dropped */
+    float now_m_s, soon_m_s; /* that `models` is for */
+    float memory_s;          /* the longest of any model */
+    float largest_worst_m, largest_flutter_m,
+        largest_reach_m;    /* of any tree; reach is from its foot to its furthest leaf */
+    float *largest_factors; /* each model's largest calibration_tree_factor() */
+} forecast;
+
+/* Borrows `w`, and takes ownership of `calibrations`. */
+forecast forecast_open(const world *w, const policy *p, calibration *calibrations);
+void forecast_close(forecast *o);
+
+/* Call once a tick. `window_s` is how long until trees next look. */
+void forecast_update(forecast *o, float window_s);
+void forecast_forget(forecast *o);
+
+/* Takes account of a tree that has been planted. */
+void forecast_admit(forecast *o, const placement *tree);
+
+/* The weather alone moves no wood further than this share of its distance from the foot. */
+static inline float forecast_sway_share(const forecast *o)
+{
+    return minf(0.045f * o->soon_m_s + 0.01f, 1);
+}
+
+/* The factor from a level's signal to the policy's terms. */
+float forecast_signal_gain(const forecast *o, const level_profile *profile, int level);

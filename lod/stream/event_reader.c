@@ -1,0 +1,113 @@
+#include "lod/stream/event_reader.h"
+
+/* Further off a leaf is a pixel or two. */
+#define MOST_LOOSE_RADIUS_M 40.0f
+#define LEAST_LOOSE_RADIUS_M 2.0f
+
+enum {
+
+    MOST_LOOSE_LEAVES = 400,
+};
+
+void reader_close(event_reader *r)
+{
+    free(r->events.items);
+    free(r->falling.items);
+}
+
+bool reader_is_alarmed(const tick_events *b, const interest *in)
+{
+    const predicted_camera *l = &in->predicted;
+    for (const alarm_zone *zone = b->alarms.items; zone && zone < b->alarms.items + b->alarms.count; zone++) {
+        const float distance_m =
+            vec3_distance(zone->bounds.centre_m, l->camera.eye_m) - zone->bounds.radius_m;
+        const bool shows = zone->motion_m * l->focal_px > 0.5f * l->camera.tolerance_px * distance_m &&
+                           cone_touches(&l->cone, zone->bounds);
+        if (in->pinned.count || shows ||
+            (isinf(zone->motion_m) && distance_m < l->camera.view_distance_m + SCENE_TILE_M))
+            return true;
+    }
+    return false;
+}
+
+void reader_write_events(event_reader *r, const tick_events *b, const asset_streamer *had, buffer *out)
+{
+    uint64_t sequence = (r->follows_all ? r->last_event : b->last_event_before) + 1;
+    sequence = sequence > event_log_oldest(b->events) ? sequence : event_log_oldest(b->events);
+    r->events.count = 0;
+    for (; sequence <= b->events->last; sequence++) {
+        const placed_event *placed = event_log_at(b->events, sequence);
+        if (r->follows_all || asset_streamer_has_tile(had, placed->tile))
+            LIST_PUSH(r->events, placed->event);
+        r->last_event = sequence;
+    }
+    if (r->events.count)
+        wire_write_events(out, r->events.items, r->events.count);
+}
+
+void reader_write_news(event_reader *r, const tick_events *b, asset_streamer *had, buffer *out)
+{
+    for (const changed_tree *tree = b->trees.items; tree && tree < b->trees.items + b->trees.count; tree++)
+        if (asset_streamer_has_tile(had, tree->tile)) {
+            buffer_append(out, b->tree_messages.data + tree->first_byte, tree->size);
+            asset_streamer_owe_model(had, tree->model);
+        }
+    reader_write_events(r, b, had, out);
+}
+
+void reader_list_falling(event_reader *r, const tick_events *b, const asset_streamer *had, frame *header)
+{
+    r->falling.count = 0;
+    for (size_t i = 0; i < b->falls.count; i++)
+        if (asset_streamer_has_tile(had, b->falls.items[i].tile))
+            LIST_PUSH(r->falling, b->falls.items[i].record);
+    header->falling = r->falling.items;
+    header->falling_count = (uint32_t)r->falling.count;
+}
+
+static uint8_t in_cm(float length_m)
+{
+    return (uint8_t)clampf(100 * length_m + 0.5f, 1, UINT8_MAX);
+}
+
+static wire_leaf packed_leaf(const loose_leaf *leaf, vec3 origin_m)
+{
+    const vec3 steps = vec3_scale(vec3_sub(leaf->pose.position_m, origin_m), 1 / WIRE_LOOSE_STEP_M);
+    const quat q = leaf->pose.rotation;
+    return (wire_leaf){
+        (uint32_t)leaf->serial,
+        (uint8_t)leaf->model,
+        in_cm(leaf->length_m),
+        in_cm(leaf->width_m),
+        leaf->landed,
+        {(int16_t)steps.x, (int16_t)steps.y, (int16_t)steps.z},
+        .rotation = {(int8_t)(127 * q.x), (int8_t)(127 * q.y), (int8_t)(127 * q.z), (int8_t)(127 * q.w)}};
+}
+
+static int compare_serials(const void *left, const void *right)
+{
+    const wire_leaf *a = left, *b = right;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+void reader_write_loose(event_reader *r, const tick_events *b, vec3 eye_m, uint64_t tick, buffer *out)
+{
+    loose_leaf near[MOST_LOOSE_LEAVES];
+    wire_leaf leaves[MOST_LOOSE_LEAVES];
+    r->loose_radius_m = r->has_loose ? r->loose_radius_m : MOST_LOOSE_RADIUS_M;
+    const size_t count =
+        b->leaves ? loose_leaves_near(b->leaves, eye_m, r->loose_radius_m, near, MOST_LOOSE_LEAVES) : 0;
+    if (count == 0 && !r->has_loose)
+        return;
+    /* Where there are too many, the nearest are kept by drawing in the radius. */
+    const float growth = count == MOST_LOOSE_LEAVES          ? 0.85f
+                         : count < MOST_LOOSE_LEAVES * 3 / 4 ? 1.05f
+                                                             : 1.0f;
+    r->loose_radius_m = clampf(r->loose_radius_m * growth, LEAST_LOOSE_RADIUS_M, MOST_LOOSE_RADIUS_M);
+    r->has_loose = count > 0;
+    const vec3 origin_m = {roundf(eye_m.x), roundf(eye_m.y), roundf(eye_m.z)};
+    for (size_t i = 0; i < count; i++)
+        leaves[i] = packed_leaf(&near[i], origin_m);
+    qsort(leaves, count, sizeof *leaves, compare_serials);
+    wire_write_loose(out, &(loose_news){tick, origin_m, (uint32_t)count, leaves});
+}

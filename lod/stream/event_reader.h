@@ -1,0 +1,30 @@
+/* One viewer's share of each tick's events. None of it but the loose leaves is ever skipped. */
+#pragma once
+
+#include "lod/stream/asset_streamer.h"
+#include "lod/stream/tick_events.h"
+
+/* A zeroed one is ready. */
+typedef struct event_reader {
+    bool follows_all;    /* events, wherever they are */
+    uint64_t last_event; /* that it has been sent, if so */
+    LIST(forest_event) events;
+    LIST(falling_record) falling;
+    float loose_radius_m;
+    bool has_loose;
+} event_reader;
+
+void reader_close(event_reader *r);
+
+/* Whether something has happened that the viewer should look at its trees again for. */
+bool reader_is_alarmed(const tick_events *b, const interest *in);
+
+void reader_write_events(event_reader *r, const tick_events *b, const asset_streamer *had, buffer *out);
+
+/* The trees that have changed in its tiles, and its events. */
+void reader_write_news(event_reader *r, const tick_events *b, asset_streamer *had, buffer *out);
+
+/* Gives a frame the pieces that are falling in its tiles. They are good until the next call. */
+void reader_list_falling(event_reader *r, const tick_events *b, const asset_streamer *had, frame *header);
+
+void reader_write_loose(event_reader *r, const tick_events *b, vec3 eye_m, uint64_t tick, buffer *out);

@@ -1,0 +1,155 @@
+/* The trees whose motion one viewer could notice, and the detail that each is given. */
+#pragma once
+
+#include "lod/error/contract.h"
+#include "lod/stream/asset_streamer.h"
+#include "lod/stream/sent_history.h"
+#include "lod/stream/tick_events.h"
+#include "lod/view/replicated_tree.h"
+
+/* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
+#define MOST_SAFETY_FACTOR 1.8f
+
+enum {
+    FIRST_FAR_BAND = 2
+};
+
+typedef struct relevant_tree {
+    tree_lod *lod;               /* NULL from a scan until it is attached */
+    replicated_tree *replicated; /* NULL while it only leans */
+    sphere bounds;
+    uint32_t tree;
+    float distance_m, distance_ahead_m; /* to its tips */
+    float pin_tolerance_m;              /* INFINITY unless pinned */
+    float cost, error_px;               /* as of the last choice */
+    uint8_t band;
+    bool is_settled;   /* far, and at the detail that it was given, so a scan may leave that standing */
+    bool near_picture; /* in it, or about to be */
+    int8_t cut;
+} relevant_tree;
+
+/* A tree that a scan looks at wherever it is. */
+typedef struct named_tree {
+    uint32_t tree;
+    float pin_tolerance_m;
+    bool disturbed;
+} named_tree;
+
+typedef struct scanned_span {
+    tree_span trees;
+    bool disturbed;
+} scanned_span;
+
+typedef LIST(relevant_tree) relevant_tree_list;
+typedef LIST(replicated_tree *) replicated_tree_list;
+
+typedef struct relevancy {
+    relevant_tree_list all, spare; /* in order of tree */
+    LIST(packed_entry) entries;    /* one for each replicated tree, from the last choice until a scan */
+    uint32_t revisions;
+    sent_history history;
+
+    /* What the next stages have to do. */
+    LIST(uint32_t) fresh, unsettled; /* places in `all` */
+    LIST(tree_lod *) released;
+    replicated_tree_list dropped, unsteady, changed, requesting;
+
+    LIST(scanned_span) spans;
+    LIST(bool) disturbed_tiles; /* for each that the viewer has: whether a force field reaches its trees */
+    LIST(named_tree) named;
+    float reach_m;                /* of the last scan */
+    float settled_over[BANDS];    /* trees that are expected over the tolerance, of those not `unsettled` */
+    uint32_t band_trees[BANDS];   /* near the picture, in sight or not */
+    int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
+    bool plain;                   /* so it is sent its trees' own poses */
+    bool has_fields;              /* the last scan found trees in a force field */
+    bool keeps_far;               /* the last scan left the choices of settled trees standing */
+    float far_looseness;          /* at which they were made */
+    float looseness;              /* times every tolerance; 1 unless the governor has raised it */
+    float cost;                   /* of the cuts chosen, as if no other viewer shared them */
+    float disturbed_cost;         /* the part of that for trees that are pushed, or blown by force fields */
+    float waking_work;            /* of the first steps of the levels that the last choice would wake */
+    float work;                   /* of scanning and choosing; it adds up until the viewer clears it */
+} relevancy;
+
+/* What the stages below work from. They only read it. */
+typedef struct relevancy_context {
+    const forecast *forecast;
+    const interest *interest;
+    const asset_streamer *assets;
+    const tick_events *news;
+    float allowance;     /* for `cost` */
+    float most_relevant; /* that are worth keeping up, or INFINITY */
+    float new_work;      /* that finding new trees may take in this tick, and likewise their first steps */
+    float grid_penalty;  /* how much more a tree loses by this viewer's wind grid than by the finest */
+} relevancy_context;
+
+/* A viewer that cannot afford even the trunks of its pinned trees goes without. */
+#define UNPINNING_LOOSENESS 1e4f
+
+/* Enough to prune every tree, however fine the camera. */
+static inline float relevancy_most_looseness(const interest *in)
+{
+    return maxf(UNPINNING_LOOSENESS,
+                in->has_camera ? 20 * in->predicted.focal_px / in->predicted.camera.tolerance_px : 0.0f);
+}
+
+void relevancy_close(relevancy *s);
+
+/* What a scan does about far trees. */
+typedef enum scan_depth {
+    SCAN_NEAR,   /* leaves their choices standing */
+    SCAN_TURNED, /* the same, but finds those that have come into view */
+    SCAN_ALL,
+} scan_depth;
+
+/* Finds the trees that may need simulating, loosening if there are too many. Viewers may scan at once. */
+void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth);
+
+/* Lets go of every tree. */
+void relevancy_clear(relevancy *s, uint64_t tick);
+void relevancy_drop_replicated(relevancy *s, replicated_tree *shown, uint64_t tick);
+
+/* After a scan or a clear, one viewer at a time: takes and gives up its hold on LOD records. */
+void relevancy_attach(relevancy *s, lod_table *list);
+
+/* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
+float relevancy_safety_factor(const relevancy *s, int band, int steps);
+
+/* The distance within which a forced cut or forced leaves apply. */
+float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c);
+
+/* The error allowed for each metre of distance, after any loosening. */
+float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px);
+
+/* After a scan: chooses each tree's cut and leaves, within the allowance. If the view is `steady`, what it
+ * cost last time is a guide. */
+void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady);
+
+/* So that all are chosen again, with or without a scan. */
+void relevancy_forget_choices(relevancy *s);
+
+/* Moves each tree's detail a tick toward its cut, or with `is_abrupt` all the way. */
+void relevancy_blend(relevancy *s, const relevancy_context *c, bool is_abrupt);
+
+/* One viewer at a time: makes the requests that have changed. */
+void relevancy_send_requests(relevancy *s, lod_table *list);
+
+/* After the step: brings `entries` up to date. */
+void relevancy_draw(relevancy *s, const weather *w);
+
+static inline packed_entry relevancy_entry_of(const replicated_tree *shown)
+{
+    return (packed_entry){shown->tree, shown->revision, shown->request.held ? &shown->drawn : NULL};
+}
+
+/* The RMS error that one tree is expected to have. 0 if it is large and the tree is outside the picture. */
+float relevancy_error_px(const relevant_tree *seen, const relevancy_context *c);
+
+/* After the step: the tolerance that the picture really meets. */
+float relevancy_delivered_px(const relevancy *s, const relevancy_context *c);
+
+/* Likewise, the most by which a pinned tree may be further out than its pin allows. */
+float relevancy_pin_excess_m(const relevancy *s);
+
+const relevant_tree *relevancy_find(const relevancy *s, uint32_t tree);

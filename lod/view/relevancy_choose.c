@@ -1,0 +1,408 @@
+/* The cut and the leaves of each tree in sight. */
+#include <string.h>
+
+#include "lod/view/precision.h"
+#include "lod/view/relevancy.h"
+#include "sim/cost/work.h"
+
+/* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
+#define HYSTERESIS 0.8f
+#define LEAST_AWAKE_S 1.0f
+
+#define LONE_TREE_DOUBT 0.35f
+#define NEAREST_LEAF_M 0.5f
+
+/* A loosened pin of tolerance 0 gives way by this much for each unit of looseness. */
+#define PIN_GIVE_M 0.002f
+
+/* Far trees keep their choices through a change of looseness up to this. */
+#define KEPT_LOOSENESS_SHARE 0.02f
+
+/* A viewer tightens again only while it uses less than this share of its allowance. */
+#define TIGHTEN_BELOW 0.8f
+
+/* Likewise of the trees that it may have in sight, of which one step of tightening can find twice as many. */
+#define TIGHTEN_BELOW_TREES 0.5f
+
+/* Of the 5% of a band that may be over the tolerance, cuts are chosen to use the first, and a band grows less
+ * cautious only if it would then use under the second. */
+#define PLANNED_SHARE_OVER 0.03f
+#define RELAXED_SHARE_OVER 0.018f
+
+/* After its usual rounds of loosening, a viewer may be left this many times over its allowance. */
+#define MOST_EXCESS 1.5f
+
+/* A plain viewer is not sent its encoders, so they are made fine enough to stand for what it is sent. */
+#define PLAIN_ERROR_SHARE 0.1f
+
+enum {
+    TREES_AHEAD = 6, /* whose memory is fetched early */
+    LOOSEN_ROUNDS = 8,
+    SAFETY_STEPS = 8
+};
+
+float relevancy_safety_factor(const relevancy *s, int band, int steps)
+{
+    /* What is foretold of one tree may be a third out, which only several trees average away. */
+    const float most = MOST_SAFETY_FACTOR * (1 + LONE_TREE_DOUBT / maxf((float)s->band_trees[band] / 3, 1));
+    /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
+     */
+    return band == 0 ? most
+                     : mixf(1, most, minf((float)(s->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
+}
+
+/* What is the same for every tree in one pass. */
+typedef struct choice {
+    relevancy *relevancy;
+    const relevancy_context *context;
+    float now_m_per_m[BANDS], ahead_m_per_m[BANDS]; /* the RMS error allowed for each metre of distance */
+    float packing_share[BANDS];                     /* of that, what is as strict as the most cautious band */
+    float tolerance_px, margin, forced_reach_m, leaf_m_per_m;
+    bool by_motion;
+    uint64_t tick, awake_ticks;
+} choice;
+
+static choice choice_of(relevancy *s, const relevancy_context *c)
+{
+    const predicted_camera *l = &c->interest->predicted;
+    const weather *w = &c->forecast->world->weather;
+    const bool has_camera = c->interest->has_camera;
+    const float now_m_per_m = has_camera ? relevancy_tolerance_m_per_m(s, c, l->focal_px) : 0.0f;
+    const float ahead_m_per_m =
+        has_camera ? relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(l)) : 0.0f;
+    choice ch = {
+        s,
+        c,
+        .tolerance_px = c->interest->predicted.camera.tolerance_px * s->looseness,
+        .margin = policy_margin(&c->forecast->policy),
+        .forced_reach_m = relevancy_forced_reach_m(s, c),
+        .leaf_m_per_m = maxf(c->interest->options.leaf_tolerance * now_m_per_m, 1e-9f),
+        .by_motion =
+            c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_watches_motion(&c->forecast->policy),
+        .tick = w->tick,
+        /* Under the governor nothing is kept awake merely for having just woken. */
+        .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(LEAST_AWAKE_S * w->rate_hz),
+    };
+    for (int band = 0; band < BANDS; band++) {
+        ch.packing_share[band] = minf(relevancy_safety_factor(s, band, 0) / MOST_SAFETY_FACTOR, 1) *
+                                 (s->plain ? PLAIN_ERROR_SHARE : 1.0f);
+        ch.now_m_per_m[band] = now_m_per_m / relevancy_safety_factor(s, band, 0);
+        ch.ahead_m_per_m[band] = ahead_m_per_m / relevancy_safety_factor(s, band, 0);
+    }
+    return ch;
+}
+
+/* The RMS error allowed by the camera, which allows `camera_m`, and by any pin. */
+static float allowed_error_m(const relevancy *s, const relevant_tree *seen, float camera_m)
+{
+    const float pin_m = s->looseness < UNPINNING_LOOSENESS
+                            ? seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1)
+                            : INFINITY;
+    return minf(seen->near_picture ? camera_m : INFINITY,
+                pin_m * (1 / (MOST_SAFETY_FACTOR * (1 + LONE_TREE_DOUBT))));
+}
+
+static void fetch_ahead(const relevancy *s, const relevant_tree *seen)
+{
+    if (seen + TREES_AHEAD >= s->all.items + s->all.count || seen[TREES_AHEAD].is_settled)
+        return;
+    for (size_t at = 0; at < offsetof(tree_lod, levels[4]); at += 64)
+        __builtin_prefetch((const char *)seen[TREES_AHEAD].lod + at);
+    for (size_t at = offsetof(replicated_tree, lod);
+         at < offsetof(replicated_tree, request.wood) && seen[TREES_AHEAD].replicated; at += 64)
+        __builtin_prefetch((const char *)seen[TREES_AHEAD].replicated + at);
+}
+
+/* The share of each band that would be over the tolerance if it were a step less cautious, and as it is. */
+static void foresee_bands(const relevancy *s, const relevancy_context *c, float shares[BANDS][2])
+{
+    const float need_m_per_m =
+        relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(&c->interest->predicted)) /
+        policy_margin(&c->forecast->policy);
+    float calm[BANDS][2];
+    for (int i = 0; i < 2 * BANDS; i++) {
+        calm[i / 2][i % 2] = 1 / relevancy_safety_factor(s, i / 2, i % 2 - 1);
+        shares[i / 2][i % 2] = 0;
+    }
+    for (const relevant_tree *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        fetch_ahead(s, seen);
+        const float limit_m = seen->distance_ahead_m * need_m_per_m;
+        for (int i = 0; i < 2 && seen->near_picture && !seen->is_settled; i++)
+            shares[seen->band][i] += contract_share_over(
+                tree_lod_need_within_m(seen->lod, limit_m * calm[seen->band][i]), limit_m);
+    }
+    for (int i = 0; i < 2 * BANDS; i++) {
+        const int band = i / 2;
+        shares[band][i % 2] /= maxf((float)s->band_trees[band], 1);
+    }
+}
+
+/* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
+ * row at one distance, may not. */
+static void choose_safety_factors(relevancy *s, const relevancy_context *c)
+{
+    for (bool first = true, has_raised = true; has_raised; first = false) {
+        float shares[BANDS][2];
+        foresee_bands(s, c, shares);
+        s->work += RELEVANCY_PASS_WORK * (float)s->all.count;
+        has_raised = false;
+        for (int band = 1; band < (s->keeps_far ? FIRST_FAR_BAND : BANDS); band++) {
+            int *step = &s->band_safety_steps[band];
+            const bool too_many =
+                *step < SAFETY_STEPS &&
+                shares[band][1] > PLANNED_SHARE_OVER * (1 - 1 / maxf((float)s->band_trees[band], 1));
+            *step += too_many -
+                     (first && !too_many && *step > 0 &&
+                      shares[band][0] < RELAXED_SHARE_OVER * (1 - 1 / maxf((float)s->band_trees[band], 1)));
+            has_raised |= too_many;
+        }
+    }
+}
+
+static int steady_cut(const choice *ch, const relevant_tree *seen, float allowed_m)
+{
+    const float penalty = ch->context->grid_penalty;
+    const tree_lod *t = seen->lod;
+    int cut = tree_lod_cut_for(t, allowed_m);
+    if (cut < 0 && penalty > 1)
+        cut = tree_lod_cut_for(t, allowed_m / penalty) < 0 ? -1 : 0;
+    if (cut >= seen->cut)
+        return cut;
+    if (ch->tick - seen->replicated->cut_tick < ch->awake_ticks)
+        return seen->cut;
+    const int lowest = tree_lod_cut_for(t, HYSTERESIS * allowed_m / penalty);
+    return lowest < seen->cut ? lowest : seen->cut;
+}
+
+static int wanted_cut(const choice *ch, const relevant_tree *seen)
+{
+    const bool pinned = !isinf(seen->pin_tolerance_m) && ch->relevancy->looseness < UNPINNING_LOOSENESS;
+    const bool is_forced = !ch->by_motion && seen->near_picture && seen->distance_m < ch->forced_reach_m;
+    /* A loosened pin gives way whatever cut is forced. */
+    if (ch->by_motion || (pinned && !is_forced && ch->relevancy->looseness > 1)) {
+        const float camera_m = seen->distance_ahead_m * ch->ahead_m_per_m[seen->band];
+        const int cut = steady_cut(ch, seen, allowed_error_m(ch->relevancy, seen, camera_m) / ch->margin);
+        /* A pinned tree may be outside the viewer's wind grids, so it has its trunk. */
+        return cut < 0 && pinned ? 0 : cut;
+    }
+    if (!pinned && !is_forced)
+        return -1;
+    const int forced = ch->context->interest->options.cut, top = seen->lod->level_count - 1;
+    const int cut = forced != WIRE_CUT_AUTOMATIC
+                        ? forced
+                        : policy_cut_at(&ch->context->forecast->policy, seen->distance_m);
+    return cut < top ? cut : top;
+}
+
+/* The distance within which a tree's leaves are articulated, or 0 if none of them is that near. */
+static float leaf_reach_m(const choice *ch, const relevant_tree *seen)
+{
+    const interest *in = ch->context->interest;
+    if (!seen->near_picture || in->options.leaves > LEAVES_ARTICULATED)
+        return 0;
+    const float reach_m = in->options.leaves == LEAVES_ARTICULATED ? ch->forced_reach_m
+                                                                   : seen->lod->leaf_rms_m / ch->leaf_m_per_m;
+    const float furthest_m = reach_m / HYSTERESIS + seen->bounds.radius_m;
+    const vec3 to_m = vec3_sub(seen->bounds.centre_m, in->predicted.camera.eye_m);
+    return vec3_dot(to_m, to_m) < furthest_m * furthest_m ? reach_m : 0.0f;
+}
+
+static replicated_tree *replicated_of(relevant_tree *seen)
+{
+    if (!seen->replicated) {
+        seen->replicated = NEW(replicated_tree, 1);
+        *seen->replicated = (replicated_tree){.drawn.id = seen->lod->place->id,
+                                              .lod = seen->lod,
+                                              .tree = seen->tree,
+                                              .bounds = seen->bounds,
+                                              .cut = -1};
+    }
+    return seen->replicated;
+}
+
+static void want_limb(relevant_tree *seen, uint32_t limb, bool wanted)
+{
+    if (wanted && !replicated_of(seen)->limbs_wanted) {
+        seen->replicated->limbs_wanted = NEW(bool, seen->lod->model->skeleton.limb_count);
+        seen->replicated->limb_weights = NEW(float, seen->lod->model->skeleton.limb_count);
+    }
+    if (seen->replicated && seen->replicated->limbs_wanted)
+        seen->replicated->limbs_wanted[limb] = wanted;
+}
+
+/* Returns how many leaves it wants. With `commit`, marks their limbs. */
+static uint32_t choose_limbs(const choice *ch, relevant_tree *seen, bool commit)
+{
+    const float reach_m = leaf_reach_m(ch, seen);
+    const bool *had = seen->replicated ? seen->replicated->limbs_wanted : NULL;
+    if (!had && reach_m <= NEAREST_LEAF_M)
+        return 0;
+    const interest *in = ch->context->interest;
+    const tree_model *model = seen->lod->model;
+    uint32_t leaves = 0;
+    for (uint32_t i = 0; i < model->skeleton.limb_count; i++) {
+        const sphere limb = sphere_placed(seen->lod->place, model->limb_spreads[i]);
+        const float distance_m = maxf(spread_distance_m(limb, in->predicted.camera.eye_m), NEAREST_LEAF_M);
+        const bool was_wanted = had && had[i];
+        const bool wanted =
+            distance_m * (was_wanted ? HYSTERESIS : 1.0f) < reach_m &&
+            (in->options.leaves == LEAVES_ARTICULATED ||
+             frustum_touches(&in->predicted.picture,
+                             (sphere){limb.centre_m, limb.radius_m * (was_wanted ? 2.0f : 1.5f)}));
+        leaves += wanted ? model->skeleton.limbs[i].leaf_count : 0;
+        if (wanted && !was_wanted)
+            ch->relevancy->waking_work += WAKE_WORK_A_LEAF * (float)model->skeleton.limbs[i].leaf_count;
+        if (commit)
+            want_limb(seen, i, wanted);
+    }
+    return leaves;
+}
+
+/* Strides and spans are chosen before they are seen, so they go by where the camera is heading. */
+static float allowed_now_m(const choice *ch, const relevant_tree *seen)
+{
+    const float camera_m = mixf(seen->distance_m * ch->now_m_per_m[seen->band],
+                                seen->distance_ahead_m * ch->ahead_m_per_m[seen->band], 0.7f);
+    return allowed_error_m(ch->relevancy, seen, camera_m) *
+           policy_error_share(&ch->context->forecast->policy);
+}
+
+static void set_terms(const choice *ch, const relevant_tree *seen, replicated_tree *shown)
+{
+    lod_terms *terms = &shown->terms;
+    const int rank = error_rank_of(shown->allowed_m);
+    /* A request that is a rank finer than it need be is left alone. */
+    terms->rank = shown->request.held && terms->rank == rank - 1 ? terms->rank : rank;
+    terms->shown = ch->relevancy->plain;
+    terms->precision = precision_for(seen->lod, ch->context->forecast, shown->cut,
+                                     shown->allowed_m * ch->packing_share[seen->band], &shown->request);
+}
+
+static void list_entry(relevancy *s, replicated_tree *shown)
+{
+    shown->entry = (uint32_t)s->entries.count;
+    LIST_PUSH(s->entries, relevancy_entry_of(shown));
+}
+
+static void give_cut(const choice *ch, relevant_tree *seen, int cut, float allowed_m)
+{
+    relevancy *s = ch->relevancy;
+    replicated_tree *shown = replicated_of(seen);
+    shown->cut_tick = cut > shown->cut ? ch->tick : shown->cut_tick;
+    shown->cut = cut;
+    seen->cut = (int8_t)cut;
+    shown->allowed_m = allowed_m;
+    shown->pinned = !isinf(seen->pin_tolerance_m);
+    if (cut < 0 && !replicated_tree_is_streamed(shown)) {
+        relevancy_drop_replicated(s, shown, ch->tick);
+        seen->replicated = NULL;
+        return;
+    }
+    /* A tree that is blending out keeps what it has. */
+    if ((float)(cut + 1) >= shown->detail)
+        set_terms(ch, seen, shown);
+    if (!replicated_tree_is_steady(shown) || replicated_tree_needs_request(shown))
+        LIST_PUSH(s->unsteady, shown);
+    list_entry(s, shown);
+}
+
+/* Most trees will be as they are until the next choice, so their part in the report is summed at once. */
+static void note_error(const choice *ch, relevant_tree *seen)
+{
+    relevancy *s = ch->relevancy;
+    const replicated_tree *shown = seen->replicated;
+    if (shown &&
+        (shown->detail != (float)(shown->cut + 1) ||
+         (shown->cut >= 0 && tree_lod_error_m(seen->lod, shown->detail) > 1.2f * shown->allowed_m))) {
+        LIST_PUSH(s->unsettled, (uint32_t)(seen - s->all.items));
+        return;
+    }
+    seen->error_px = relevancy_error_px(seen, ch->context);
+    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
+    seen->is_settled = seen->band >= FIRST_FAR_BAND && seen->error_px > 0 && isinf(seen->pin_tolerance_m) &&
+                       !(shown && shown->limb_weights);
+}
+
+static void keep_choice(const choice *ch, const relevant_tree *seen)
+{
+    relevancy *s = ch->relevancy;
+    if (seen + TREES_AHEAD < s->all.items + s->all.count && seen[TREES_AHEAD].replicated) {
+        __builtin_prefetch(&seen[TREES_AHEAD].replicated->entry);
+        __builtin_prefetch(&seen[TREES_AHEAD].replicated->request.held);
+    }
+    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
+    if (seen->replicated)
+        list_entry(s, seen->replicated);
+}
+
+static void choose_for(const choice *ch, relevant_tree *seen, bool commit)
+{
+    const int cut = wanted_cut(ch, seen);
+    const uint32_t leaves = choose_limbs(ch, seen, commit);
+    seen->cost = 0;
+    seen->is_settled = false;
+    if (cut >= 0 || leaves || seen->replicated) {
+        const float allowed_m = allowed_now_m(ch, seen);
+        seen->cost = tree_lod_work_a_tick(seen->lod, ch->context->forecast, cut, allowed_m) +
+                     (float)leaves / LEAVES_A_JOINT;
+        if (commit && tree_lod_disturbance_m(seen->lod) > 0)
+            ch->relevancy->disturbed_cost += seen->cost;
+        if (cut > seen->lod->demand.cut)
+            ch->relevancy->waking_work += tree_lod_waking_work(seen->lod, ch->context->forecast, cut);
+        if (commit)
+            give_cut(ch, seen, cut, allowed_m);
+    }
+    if (commit)
+        note_error(ch, seen);
+}
+
+/* Returns the cost of what the trees want at this looseness. With `commit`, gives it to them. */
+static float weigh_wants(relevancy *s, const relevancy_context *c, bool commit)
+{
+    const choice ch = choice_of(s, c);
+    const bool may_keep = fabsf(s->looseness - s->far_looseness) <= KEPT_LOOSENESS_SHARE * s->looseness;
+    float cost = 0;
+    s->work += RELEVANCY_PASS_WORK * (float)s->all.count;
+    s->disturbed_cost = s->waking_work = 0;
+    for (relevant_tree *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
+        if (!seen->is_settled || !may_keep)
+            choose_for(&ch, seen, commit);
+        else if (commit)
+            keep_choice(&ch, seen);
+        cost += seen->cost;
+    }
+    if (commit && !(may_keep && s->keeps_far))
+        s->far_looseness = s->looseness;
+    return cost;
+}
+
+void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady)
+{
+    /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
+     */
+    if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance &&
+        (float)s->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
+        s->looseness =
+            maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
+        steady = false;
+    }
+    if (c->interest->has_camera && policy_watches_motion(&c->forecast->policy))
+        choose_safety_factors(s, c);
+    const bool surely_fits =
+        isinf(c->allowance) || (steady && !s->has_fields && s->cost < 0.5f * c->allowance);
+    float step = 1, last_excess = INFINITY;
+    for (int round = 0; !surely_fits && (round < LOOSEN_ROUNDS || last_excess > MOST_EXCESS); round++) {
+        const float cost = weigh_wants(s, c, false);
+        const float excess = maxf(cost / c->allowance, s->waking_work / c->new_work);
+        if (excess <= 1 || s->looseness >= relevancy_most_looseness(c->interest))
+            break;
+        /* Trees that are whole cost no less until the tolerance is much looser, so the steps grow until they
+         * do. */
+        const bool is_flat = excess > maxf(0.98f * last_excess, 1.1f);
+        step = maxf(maxf(sqrtf(excess), 1.04f), is_flat ? step * step : 1);
+        s->looseness = minf(s->looseness * step, relevancy_most_looseness(c->interest));
+        last_excess = excess;
+    }
+    s->cost = weigh_wants(s, c, true);
+    s->work += 0.5f * s->waking_work;
+}

@@ -1,0 +1,460 @@
+/* Which trees a viewer has in sight. The work follows what is in view, not the size of the forest. */
+#include <string.h>
+
+#include "lod/view/relevancy.h"
+#include "sim/cost/work.h"
+
+/* Watching a tree costs about as much as stepping this many joints. */
+#define RELEVANT_TREE_COST 3.0f
+
+/* No viewer has more in sight, whatever the clock. */
+#define MOST_RELEVANT_TREES 200000.0f
+
+/* A scan that finds too many is tried again looser by this, and then by its square, and so on up to the
+ * second. */
+#define LOOSEN_STEP 1.3f
+#define MOST_LOOSEN_STEP 3.0f
+
+/* With fewer in sight, choosing all afresh costs little, and each counts for much of its band. */
+#define FEWEST_TO_KEEP 200
+
+/* A tree stays relevant a little beyond where it would become so, so that none flickers at an edge. */
+#define KEEP_MARGIN 1.15f
+
+/* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
+#define FAR_RADII 4.0f
+
+typedef struct scan {
+    relevancy *relevancy;
+    const relevancy_context *context;
+    const scene *scene;
+    const changes *changes;
+    frustum take, keep;
+    float reach_m_per_m;        /* distance within which a metre of need matters */
+    float safety_factor[BANDS]; /* a little more than each band has, so that it can see a need for more */
+    float least_reach_m;        /* within which every tree does */
+    float leaf_reach_m_per_m;
+    float disturbance_reach_m; /* beyond which no tree could be pushed far enough to show */
+    size_t next_old, next_named;
+    uint32_t next_tree; /* the first of those two */
+    float travel_m;     /* of the eye, over the time that is looked ahead */
+    bool is_near_only, has_edges;
+    tile_key held_tile; /* the last that the viewer was found to have */
+} scan;
+
+void relevancy_close(relevancy *s)
+{
+    free(s->all.items);
+    free(s->entries.items);
+    free(s->fresh.items);
+    free(s->unsettled.items);
+    free(s->dropped.items);
+    free(s->unsteady.items);
+    free(s->changed.items);
+    free(s->requesting.items);
+    sent_history_close(&s->history);
+    free(s->spare.items);
+    free(s->released.items);
+    free(s->spans.items);
+    free(s->disturbed_tiles.items);
+    free(s->named.items);
+}
+
+float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c)
+{
+    return (c->interest->predicted.camera.view_distance_m + 2 * c->forecast->largest_reach_m) / s->looseness;
+}
+
+float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px)
+{
+    return c->interest->predicted.camera.tolerance_px * s->looseness / focal_px;
+}
+
+static scan scan_of(relevancy *s, const relevancy_context *c)
+{
+    const interest *in = c->interest;
+    const policy *p = &c->forecast->policy;
+    scan sc = {.relevancy = s,
+               .context = c,
+               .scene = c->forecast->world->scene,
+               .changes = &c->forecast->world->changes,
+               .held_tile = {INT32_MAX, INT32_MAX}};
+    if (!in->has_camera)
+        return sc;
+    const float tolerance_m_per_m =
+        relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(&in->predicted));
+    for (int band = 0; band < BANDS; band++)
+        sc.safety_factor[band] = relevancy_safety_factor(s, band, 1);
+    sc.take = predicted_camera_frustum_ahead(&in->predicted, 0);
+    sc.keep = predicted_camera_frustum_ahead(&in->predicted, 1);
+    sc.has_edges = vec3_length(sc.take.outward[0]) > 0 && vec3_length(sc.take.outward[2]) > 0;
+    sc.travel_m = vec3_length(in->predicted.velocity_m_s) * FORECAST_AHEAD_S;
+    sc.reach_m_per_m =
+        policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
+    sc.disturbance_reach_m = c->forecast->largest_reach_m * (1 + 1 / tolerance_m_per_m);
+    sc.least_reach_m =
+        policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), relevancy_forced_reach_m(s, c));
+    if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
+        sc.least_reach_m = relevancy_forced_reach_m(s, c);
+    if (in->options.leaves == LEAVES_AUTOMATIC)
+        sc.leaf_reach_m_per_m = 1 / (tolerance_m_per_m * maxf(in->options.leaf_tolerance, 1e-3f));
+    return sc;
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const scanned_span *a = left, *b = right;
+    return (a->trees.first > b->trees.first) - (a->trees.first < b->trees.first);
+}
+
+static bool tile_may_show(const view_cone *cone, tile_key key, const scan *sc)
+{
+    const float reach_m = sc->context->forecast->largest_reach_m;
+    const float half_height_m = 0.5f * (sc->scene->high_m.y - sc->scene->low_m.y);
+    const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M, sc->scene->low_m.y + half_height_m,
+                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    return cone_touches(cone, (sphere){centre_m, hypotf(0.71f * SCENE_TILE_M, half_height_m) + reach_m});
+}
+
+/* The distance beyond which no tree's motion could show. */
+static float motion_reach_m(const scan *sc)
+{
+    const forecast *o = sc->context->forecast;
+    const float wood_m = o->largest_worst_m * sc->reach_m_per_m;
+    const float near_m =
+        minf(wood_m * maxf(sc->safety_factor[0], maxf(sc->safety_factor[1], sc->safety_factor[2])),
+             CONTRACT_LAST_BAND_M);
+    const float motion_m = maxf(maxf(near_m, wood_m * sc->safety_factor[BANDS - 1]),
+                                o->largest_flutter_m * sc->leaf_reach_m_per_m);
+    return maxf(motion_m, sc->least_reach_m) + o->largest_reach_m + sc->travel_m;
+}
+
+/* Trees too far to matter still count toward their band. Those in the middle of the picture are sure to. */
+static void count_far_tile(const scan *sc, tile_key key, float distance_m)
+{
+    const vec3 eye_m = sc->take.cone.eye_m;
+    const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M,
+                           0.5f * (sc->scene->low_m.y + sc->scene->high_m.y),
+                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    if (frustum_touches(&sc->context->interest->predicted.picture,
+                        (sphere){centre_m, -0.5f * SCENE_TILE_M}) &&
+        band_at(distance_m) == band_at(vec3_distance(eye_m, centre_m) + 0.5f * SCENE_TILE_M))
+        sc->relevancy->band_trees[band_at(distance_m)] += scene_tile(sc->scene, key.x, key.z).count;
+}
+
+static void name_changed(const scan *sc, const tile_changes *changed, float distance_m, bool disturbed)
+{
+    relevancy *s = sc->relevancy;
+    for (size_t i = 0; changed && (disturbed || distance_m <= s->reach_m) && i < changed->planted_trees.count;
+         i++)
+        LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, disturbed});
+    /* One that has sprung back is out of place even in a calm. */
+    const float least_m = distance_m / (sc->reach_m_per_m * MOST_SAFETY_FACTOR + 1e-9f);
+    for (size_t i = 0; changed && changed->most_relief_m > least_m && i < changed->trees.count; i++)
+        if (change_relief_m(changed->trees.items[i]) > least_m)
+            LIST_PUSH(s->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});
+}
+
+static void mark_disturbed_tiles(const scan *sc, sphere disturbance)
+{
+    const asset_streamer *had = sc->context->assets;
+    const tile_box box = changes_tiles_near(sc->changes, disturbance, 0);
+    for (tile_key row = box.low; row.z <= box.high.z; row.z++)
+        for (size_t i = asset_streamer_tile_place(had, row);
+             i < had->tiles.count && had->tiles.items[i].z == row.z && had->tiles.items[i].x <= box.high.x;
+             i++) {
+            sc->relevancy->disturbed_tiles.items[i] |=
+                tile_distance_m(had->tiles.items[i], disturbance.centre_m) <=
+                disturbance.radius_m + 0.5f * sc->changes->reach_m;
+            sc->relevancy->work += BOUNDS_TEST_WORK;
+        }
+}
+
+static void find_spans(scan *sc)
+{
+    const asset_streamer *had = sc->context->assets;
+    const tick_events *b = sc->context->news;
+    relevancy *s = sc->relevancy;
+    s->spans.count = 0;
+    s->has_fields = false;
+    s->reach_m = motion_reach_m(sc);
+    if (!sc->context->interest->has_camera)
+        return;
+    memset(LIST_RESERVE(s->disturbed_tiles, had->tiles.count), 0, had->tiles.count);
+    for (const sphere *disturbance = b->field_bounds.items;
+         disturbance && disturbance < b->field_bounds.items + b->field_bounds.count; disturbance++)
+        if (cone_touches(&sc->keep.cone,
+                         (sphere){disturbance->centre_m, disturbance->radius_m + 2 * sc->changes->reach_m}))
+            mark_disturbed_tiles(sc, *disturbance);
+    for (size_t i = 0; i < had->tiles.count; i++) {
+        const tile_key key = had->tiles.items[i];
+        const float distance_m = tile_distance_m(key, sc->take.cone.eye_m);
+        const bool disturbed = s->disturbed_tiles.items[i] && distance_m < sc->disturbance_reach_m;
+        const tile_changes *changed = changes_in(sc->changes, key);
+        s->has_fields |= disturbed;
+        if (changed && tile_may_show(&sc->keep.cone, key, sc))
+            name_changed(sc, changed, distance_m, disturbed);
+        if (!disturbed && sc->is_near_only && band_at(distance_m) >= FIRST_FAR_BAND)
+            continue;
+        if (!disturbed && distance_m > s->reach_m)
+            count_far_tile(sc, key, distance_m);
+        else if (tile_may_show(&sc->take.cone, key, sc))
+            LIST_PUSH(s->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), disturbed});
+    }
+    s->work += TILE_WORK * (float)had->tiles.count;
+    if (s->spans.count > 1)
+        qsort(s->spans.items, s->spans.count, sizeof(scanned_span), compare_spans);
+}
+
+static int compare_named(const void *left, const void *right)
+{
+    const named_tree *a = left, *b = right;
+    return (a->tree > b->tree) - (a->tree < b->tree);
+}
+
+/* Adds the pinned and the pushed trees to the planted ones, and leaves each once and in order. */
+static void name_trees(const scan *sc)
+{
+    const interest *in = sc->context->interest;
+    const tick_events *b = sc->context->news;
+    relevancy *s = sc->relevancy;
+    for (size_t i = 0; i < in->pinned.count; i++)
+        LIST_PUSH(s->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
+    for (size_t i = 0; i < b->pushed.count && in->has_camera; i++)
+        if (vec3_distance(changes_placement(sc->changes, b->pushed.items[i])->position_m,
+                          sc->take.cone.eye_m) <
+            minf(sc->disturbance_reach_m, sc->keep.depth_m + 2 * sc->changes->reach_m))
+            LIST_PUSH(s->named, (named_tree){b->pushed.items[i], INFINITY, true});
+    s->work += RELEVANCY_PASS_WORK * (float)s->named.count;
+    if (s->named.count > in->pinned.count)
+        qsort(s->named.items, s->named.count, sizeof(named_tree), compare_named);
+    size_t kept = 0;
+    for (const named_tree *next = s->named.items; next && next < s->named.items + s->named.count; next++) {
+        named_tree *last =
+            kept && s->named.items[kept - 1].tree == next->tree ? &s->named.items[kept - 1] : NULL;
+        if (last)
+            *last = (named_tree){next->tree, minf(last->pin_tolerance_m, next->pin_tolerance_m),
+                                 last->disturbed || next->disturbed};
+        else
+            s->named.items[kept++] = *next;
+    }
+    s->named.count = kept;
+}
+
+/* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
+static bool may_matter(const scan *sc, const placement *place, int band, float nearest_m)
+{
+    const model_forecast *model = &sc->context->forecast->models[place->model];
+    return nearest_m < sc->least_reach_m ||
+           nearest_m < model->flutter_m * place->scale * sc->leaf_reach_m_per_m ||
+           nearest_m <
+               model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->safety_factor[band];
+}
+
+static bool viewer_has_tile(scan *sc, const placement *place)
+{
+    const tile_key key = tile_at(place->position_m);
+    if (key.x == sc->held_tile.x && key.z == sc->held_tile.z)
+        return true;
+    const bool held = asset_streamer_has_tile(sc->context->assets, key);
+    sc->held_tile = held ? key : sc->held_tile;
+    return held;
+}
+
+static float tip_distance_m(const scan *sc, const placement *place, sphere bounds, vec3 eye_m, float centre_m)
+{
+    if (centre_m > FAR_RADII * bounds.radius_m)
+        return maxf(centre_m - 0.1f * bounds.radius_m, 1);
+    return tree_tip_distance_m(sc->scene->models[place->model].model, place, eye_m);
+}
+
+static inline bool is_ahead(const frustum *f, sphere bounds)
+{
+    return frustum_edges_admit(f, bounds) && cone_touches(&f->cone, bounds);
+}
+
+static void consider(scan *sc, named_tree named, const relevant_tree *old)
+{
+    const uint32_t tree = named.tree;
+    const float pin_tolerance_m = named.pin_tolerance_m;
+    const interest *in = sc->context->interest;
+    const bool pinned = !isinf(pin_tolerance_m);
+    sc->relevancy->work += RELEVANCY_PASS_WORK;
+    if (old && old->is_settled && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
+        is_ahead(&sc->keep, old->bounds)) {
+        sc->relevancy->band_trees[old->band]++;
+        LIST_PUSH(sc->relevancy->spare, *old);
+        return;
+    }
+    const placement *place = changes_placement(sc->changes, tree);
+    const sphere bounds =
+        old ? old->bounds : sphere_placed(place, sc->scene->models[place->model].model->bounds);
+    const bool near_picture = in->has_camera && is_ahead(old ? &sc->keep : &sc->take, bounds);
+    if (!near_picture && !pinned)
+        return;
+    const vec3 eye_m = in->predicted.camera.eye_m;
+    const float centre_m = vec3_distance(eye_m, bounds.centre_m);
+    const int band = band_at(centre_m);
+    sc->relevancy->band_trees[band] += near_picture;
+    const vec3 eye_ahead_m = predicted_camera_nearest_eye_m(&in->predicted, bounds.centre_m);
+    const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
+    const float nearest_m = centre_ahead_m - bounds.radius_m;
+    if (!pinned && !named.disturbed && !(old && old->replicated) &&
+        !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
+        return;
+    if (!sc->context->assets->has_model[place->model] ||
+        asset_streamer_withholds(sc->context->assets, place->model) || !viewer_has_tile(sc, place) ||
+        change_has_felled(changes_of(sc->changes, tree)))
+        return;
+
+    relevant_tree s = old ? *old : (relevant_tree){.tree = tree, .bounds = bounds, .cut = -1};
+    s.near_picture = near_picture;
+    s.is_settled = false;
+    s.band = (uint8_t)band;
+    s.pin_tolerance_m = pin_tolerance_m;
+    s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
+    if (centre_ahead_m < centre_m - 1e-3f)
+        s.distance_ahead_m =
+            minf(s.distance_m, tip_distance_m(sc, place, bounds, eye_ahead_m, centre_ahead_m));
+    if (!old)
+        LIST_PUSH(sc->relevancy->fresh, (uint32_t)sc->relevancy->spare.count);
+    LIST_PUSH(sc->relevancy->spare, s);
+}
+
+static void find_next_tree(scan *sc)
+{
+    const relevancy *s = sc->relevancy;
+    const uint32_t old = sc->next_old < s->all.count ? s->all.items[sc->next_old].tree : UINT32_MAX;
+    const uint32_t named = sc->next_named < s->named.count ? s->named.items[sc->next_named].tree : UINT32_MAX;
+    sc->next_tree = old < named ? old : named;
+}
+
+/* Considers the next of the old relevant trees and the named trees. */
+static void consider_next(scan *sc, bool disturbed)
+{
+    const relevancy *s = sc->relevancy;
+    const bool is_old = sc->next_old < s->all.count && s->all.items[sc->next_old].tree == sc->next_tree;
+    const bool is_named =
+        sc->next_named < s->named.count && s->named.items[sc->next_named].tree == sc->next_tree;
+    named_tree named =
+        is_named ? s->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false};
+    named.disturbed |= disturbed;
+    consider(sc, named, is_old ? &s->all.items[sc->next_old++] : NULL);
+    find_next_tree(sc);
+}
+
+/* Most trees in view are too far and too stiff to matter, which shows without turning their bounds. Those are
+ * only counted. */
+static inline bool is_passed_over(const scan *sc, const placement *place)
+{
+    const sphere rest = sc->scene->models[place->model].model->bounds;
+    const float aside_m = place->scale * (fabsf(rest.centre_m.x) + fabsf(rest.centre_m.z));
+    const sphere bounds = {vec3_add_scaled(place->position_m, VEC3_UP, place->scale * rest.centre_m.y),
+                           place->scale * rest.radius_m};
+    if (place->rotation.x != 0 || place->rotation.z != 0)
+        return false;
+    if (!frustum_edges_admit(&sc->take, (sphere){bounds.centre_m, bounds.radius_m + aside_m}))
+        return true;
+    const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
+    if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m ||
+        may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m))
+        return false;
+    sc->relevancy->band_trees[band_at(centre_m)]++;
+    return true;
+}
+
+static bool has_too_many(const scan *sc, float most)
+{
+    return (float)sc->relevancy->spare.count > most &&
+           sc->relevancy->looseness < relevancy_most_looseness(sc->context->interest);
+}
+
+/* Returns false if that makes more than `most` relevant trees. */
+static bool consider_span(scan *sc, scanned_span span, float most)
+{
+    while (sc->next_tree < span.trees.first && !has_too_many(sc, most))
+        consider_next(sc, false);
+    for (uint32_t tree = span.trees.first;
+         tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++)
+        if (tree == sc->next_tree)
+            consider_next(sc, span.disturbed);
+        else if (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree]))
+            consider(sc, (named_tree){tree, INFINITY, span.disturbed}, NULL);
+    sc->relevancy->work += 2 * BOUNDS_TEST_WORK * (float)span.trees.count;
+    return !has_too_many(sc, most);
+}
+
+static bool try_scan(relevancy *s, const relevancy_context *c, bool is_near_only)
+{
+    const float had = (float)s->all.count;
+    const float most_new =
+        minf(minf(c->allowance / RELEVANT_TREE_COST, MOST_RELEVANT_TREES), c->new_work / REVIEW_WORK);
+    const float most = minf(had + most_new, maxf(c->most_relevant, had)) + (float)c->interest->pinned.count;
+    scan sc = scan_of(s, c);
+    sc.is_near_only = is_near_only;
+    memset(s->band_trees, 0, sizeof s->band_trees);
+    s->named.count = 0;
+    find_spans(&sc);
+    name_trees(&sc);
+    find_next_tree(&sc);
+    s->spare.count = s->fresh.count = 0;
+    for (size_t i = 0; i < s->spans.count; i++)
+        if (!consider_span(&sc, s->spans.items[i], most))
+            return false;
+    return consider_span(&sc, (scanned_span){.trees.first = UINT32_MAX}, most);
+}
+
+static void empty_lists(relevancy *s)
+{
+    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
+    memset(s->settled_over, 0, sizeof s->settled_over);
+}
+
+void relevancy_forget_choices(relevancy *s)
+{
+    empty_lists(s);
+    s->keeps_far = false;
+    for (size_t i = 0; i < s->all.count; i++)
+        s->all.items[i].is_settled = false;
+}
+
+/* Makes `spare` the relevant trees, and releases the old ones that it lacks. */
+static void adopt_spare(relevancy *s, uint64_t tick)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < s->all.count; i++) {
+        const relevant_tree *old = &s->all.items[i];
+        while (kept < s->spare.count && s->spare.items[kept].tree < old->tree)
+            kept++;
+        if (kept < s->spare.count && s->spare.items[kept].tree == old->tree)
+            continue;
+        if (old->replicated)
+            relevancy_drop_replicated(s, old->replicated, tick);
+        LIST_PUSH(s->released, old->lod);
+    }
+    const relevant_tree_list before = s->all;
+    s->all = s->spare;
+    s->spare = before;
+    empty_lists(s);
+}
+
+void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth)
+{
+    s->keeps_far = depth < SCAN_ALL && s->all.count >= FEWEST_TO_KEEP;
+    const bool is_near_only = s->keeps_far && depth == SCAN_NEAR;
+    uint32_t last_trees[BANDS];
+    memcpy(last_trees, s->band_trees, sizeof last_trees);
+    for (float step = LOOSEN_STEP; !try_scan(s, c, is_near_only); step = minf(step * step, MOST_LOOSEN_STEP))
+        s->looseness *= step;
+    s->work += REVIEW_WORK * (float)s->fresh.count;
+    for (int band = FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
+        s->band_trees[band] = last_trees[band];
+    adopt_spare(s, c->forecast->world->weather.tick);
+}
+
+void relevancy_clear(relevancy *s, uint64_t tick)
+{
+    s->spare.count = 0;
+    s->cost = 0;
+    adopt_spare(s, tick);
+}

@@ -1,0 +1,54 @@
+/* One tree that a viewer is being sent, or is about to be. */
+#pragma once
+
+#include "lod/detail/lod_request.h"
+
+typedef struct replicated_tree {
+    packed_tree drawn; /* as the frames have it; first, and its limbs are its own */
+    tree_lod *lod;
+    uint32_t tree;
+    uint32_t entry; /* its place in the viewer's list */
+    uint32_t revision;
+    bool changed; /* in this tick */
+    bool pinned;
+    bool limbs_changed; /* since its request was set */
+    sphere bounds;
+    float allowed_m;   /* RMS error now, for camera and pin together */
+    int cut;           /* that `detail` is moving to */
+    uint64_t cut_tick; /* when that was last raised */
+    float detail;
+    /* For each of the model's limbs. NULL while all its leaves are particles. */
+    bool *limbs_wanted;
+    float *limb_weights;
+
+    lod_terms terms;
+    lod_request request;
+} replicated_tree;
+
+static inline const replicated_tree *replicated_of_drawn(const packed_tree *drawn)
+{
+    return (const replicated_tree *)drawn;
+}
+
+static inline bool replicated_tree_is_streamed(const replicated_tree *s)
+{
+    return s->detail > 0 || s->limb_weights;
+}
+
+/* Its request has been released. */
+void replicated_tree_free(replicated_tree *s);
+
+/* Whether detail and leaves have arrived where they were going. */
+bool replicated_tree_is_steady(const replicated_tree *s);
+
+/* Moves detail and leaves `dt_s` toward what is wanted, or with `at_once` all the way. */
+void replicated_tree_blend(replicated_tree *s, float dt_s, bool wood_at_once, bool leaves_at_once);
+
+/* Whether its request no longer fits it. */
+bool replicated_tree_needs_request(replicated_tree *s);
+
+/* One viewer at a time. */
+void replicated_tree_request(replicated_tree *s, lod_table *list);
+
+/* Sets `drawn` from the request. The caller has taken its old limbs. */
+void replicated_tree_draw(replicated_tree *s);

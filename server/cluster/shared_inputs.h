@@ -1,0 +1,57 @@
+/* Colliders and grabs on their way between daemons. Each says what its clients have in each region, and hears
+ * of the regions that concern it. Nothing is stored or sent again: the latest counts. */
+#pragma once
+
+#include <uv.h>
+
+#include "lod/tick/sharing.h"
+#include "proto/base/id_map.h"
+#include "proto/base/memory.h"
+#include "server/cluster/region.h"
+
+typedef struct shared_inputs_message {
+    tile_key region;
+    buffer data;
+} shared_inputs_message;
+
+/* What the tick thread has for the network. */
+typedef struct shared_inputs_post {
+    LIST(shared_inputs_message) messages;
+    LIST(tile_key) concerns;
+    bool has_concerns; /* which replace the last */
+} shared_inputs_post;
+
+typedef struct shared_inputs {
+    uint64_t node;
+    void (*wake)(void *context); /* called when there is post to take */
+    void *context;
+
+    /* The tick thread's. */
+    id_map own;             /* of each client, by viewer */
+    id_map told;            /* what was last said of each region */
+    id_map heard;           /* from each other daemon, of each region */
+    LIST(uint64_t) distant; /* the viewers whose inputs the ticker has been given */
+    LIST(buffer) early;     /* messages for ticks that are yet to come here */
+    double concerns_due_s;
+    unpacker unpacker;
+
+    uv_mutex_t lock;
+    shared_inputs_post outbox;
+    LIST(buffer) inbox;
+    size_t inbox_bytes;
+} shared_inputs;
+
+void shared_inputs_init(shared_inputs *h, uint64_t node);
+void shared_inputs_free(shared_inputs *h);
+
+/* The tick thread's side. What is noted has been accepted by the ticker. */
+void shared_inputs_note_colliders(shared_inputs *h, uint64_t viewer, bytes colliders);
+void shared_inputs_note_grabs(shared_inputs *h, uint64_t viewer, bytes grabs);
+void shared_inputs_forget(shared_inputs *h, uint64_t viewer);
+void shared_inputs_tell(shared_inputs *h, const ticker *t, double now_s);
+void shared_inputs_deliver(shared_inputs *h, ticker *t, double now_s);
+
+/* The network's side. */
+shared_inputs_post shared_inputs_take_post(shared_inputs *h);
+void shared_inputs_post_free(shared_inputs_post *post);
+void shared_inputs_receive(shared_inputs *h, bytes message);

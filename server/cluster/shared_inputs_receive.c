@@ -1,0 +1,119 @@
+/* What other daemons' clients hold, put together again from the regions that it was told in. */
+#include <string.h>
+
+#include "proto/base/random.h"
+#include "server/cluster/shared_inputs_items.h"
+
+/* What a daemon has not told again for this long has died with it. */
+#define FORGET_AFTER_S 1.5
+
+/* A daemon that is running late keeps what it hears until it reaches that tick. */
+enum {
+    MOST_EARLY_TICKS = 120
+};
+
+/* Returns false if it is for a later tick. */
+static bool hear(shared_inputs *h, bytes message, uint64_t tick, double now_s)
+{
+    fields f;
+    error err;
+    if (record_open(&h->unpacker, message, "hands", &f, &err) != RECORD_READ)
+        return true;
+    const uint64_t node = field_unsigned(&f, "node", UINT64_MAX),
+                   region = field_unsigned(&f, "region", UINT64_MAX),
+                   its_tick = field_unsigned(&f, "tick", UINT64_MAX);
+    const bytes colliders = field_bin(&f, "colliders", sizeof(owned_collider), UINT16_MAX),
+                grabs = field_bin(&f, "grabs", sizeof(owned_grab), UINT16_MAX);
+    if (!fields_ok(&f) || node == h->node)
+        return true;
+    if (its_tick > tick && its_tick - tick <= MOST_EARLY_TICKS)
+        return false;
+    held_items *items = items_at(&h->heard, random_seeded(node, region).state);
+    items_replace(&items->colliders, colliders);
+    items_replace(&items->grabs, grabs);
+    items->time_s = now_s;
+    return true;
+}
+
+static bool hear_all(shared_inputs *h, uint64_t tick, double now_s)
+{
+    uv_mutex_lock(&h->lock);
+    for (size_t i = 0; i < h->inbox.count; i++)
+        LIST_PUSH(h->early, h->inbox.items[i]);
+    h->inbox.count = h->inbox_bytes = 0;
+    uv_mutex_unlock(&h->lock);
+    const size_t count = h->early.count;
+    h->early.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hear(h, bytes_of(&h->early.items[i]), tick, now_s))
+            buffer_free(&h->early.items[i]);
+        else
+            h->early.items[h->early.count++] = h->early.items[i];
+    return h->early.count < count;
+}
+
+static bool forget_the_old(shared_inputs *h, double now_s)
+{
+    LIST(uint64_t) old = {0};
+    size_t cursor = 0;
+    for (const held_items *items; (items = id_map_next(&h->heard, &cursor));)
+        if (now_s - items->time_s > FORGET_AFTER_S || items->colliders.size + items->grabs.size == 0)
+            LIST_PUSH(old, items->key);
+    for (size_t i = 0; i < old.count; i++)
+        items_remove(&h->heard, old.items[i]);
+    free(old.items);
+    return old.count > 0;
+}
+
+/* For a moment an item may be in two regions. The later word counts. */
+static void merge(buffer *items, const void *item, size_t size, size_t id_offset, bool is_later)
+{
+    for (size_t at = 0; at < items->size; at += size)
+        if (memcmp(items->data + at + id_offset, (const uint8_t *)item + id_offset, sizeof(uint32_t)) == 0) {
+            if (is_later)
+                memcpy(items->data + at, item, size);
+            return;
+        }
+    buffer_append(items, item, size);
+}
+
+static void sort_by_viewer(const held_items *region, id_map *by_viewer)
+{
+    for (size_t at = 0; at < region->colliders.size; at += sizeof(owned_collider)) {
+        owned_collider item;
+        memcpy(&item, region->colliders.data + at, sizeof item);
+        held_items *hand = items_at(by_viewer, item.viewer);
+        hand->time_s = fmax(hand->time_s, region->time_s);
+        merge(&hand->colliders, &item.collider, sizeof item.collider, offsetof(wire_collider, id),
+              region->time_s >= hand->time_s);
+    }
+    for (size_t at = 0; at < region->grabs.size; at += sizeof(owned_grab)) {
+        owned_grab item;
+        memcpy(&item, region->grabs.data + at, sizeof item);
+        merge(&items_at(by_viewer, item.viewer)->grabs, &item.grab, sizeof item.grab, offsetof(wire_grab, id),
+              true);
+    }
+}
+
+void shared_inputs_deliver(shared_inputs *h, ticker *t, double now_s)
+{
+    const bool has_heard = hear_all(h, ticker_now(t) + 1, now_s);
+    if (!forget_the_old(h, now_s) && !has_heard)
+        return;
+    id_map by_viewer = {0};
+    size_t cursor = 0;
+    for (const held_items *region; (region = id_map_next(&h->heard, &cursor));)
+        sort_by_viewer(region, &by_viewer);
+    for (size_t i = 0; i < h->distant.count; i++)
+        if (!id_map_get(&by_viewer, h->distant.items[i]))
+            ticker_set_distant_hand(t, h->distant.items[i], (bytes){0}, (bytes){0});
+    h->distant.count = cursor = 0;
+    error ignored;
+    for (const held_items *hand; (hand = id_map_next(&by_viewer, &cursor));) {
+        if (wire_check_colliders(bytes_of(&hand->colliders), &ignored) &&
+            wire_check_grabs(bytes_of(&hand->grabs), &ignored))
+            ticker_set_distant_hand(t, hand->key, bytes_of(&hand->colliders), bytes_of(&hand->grabs));
+        LIST_PUSH(h->distant, hand->key);
+    }
+    items_free_all(&by_viewer);
+}

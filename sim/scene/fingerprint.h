@@ -1,0 +1,12 @@
+/* What an edit remembers of its tree, so that a patched scene cannot turn it on another. Saved worlds hold
+ * these, so how they are worked out never changes. */
+#pragma once
+
+#include "sim/scene/scene.h"
+
+uint32_t fingerprint_of_place(const placement *place);
+uint32_t fingerprint_of_model(const scene_model *model);
+uint32_t fingerprint_of_mesh(const scene_obstacle *mesh);
+
+/* Scenes that share it may share a state file. */
+uint64_t fingerprint_of_world(const scene *s);
