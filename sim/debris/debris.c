@@ -354,11 +354,6 @@ size_t debris_moving_count(const debris_field *field)
     return field->moving.count;
 }
 
-const debris_body *debris_moving(const debris_field *field, size_t index)
-{
-    return &field->moving.items[index]->shown;
-}
-
 const uint64_t *debris_joints(const debris_body *of)
 {
     return piece_detail_of(((const record *)of)->shape)->joints;

@@ -119,7 +119,6 @@ void debris_show_at(debris_field *field, uint64_t id, transform pose);
 
 size_t debris_count(const debris_field *field);
 size_t debris_moving_count(const debris_field *field);
-const debris_body *debris_moving(const debris_field *field, size_t index);
 
 /* Visits each body, moving or resting, whose bounds reach into the box. `visit` adds and removes none. */
 typedef void debris_visitor(void *context, const debris_body *found);

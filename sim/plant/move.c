@@ -190,20 +190,3 @@ void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *
         if (moves[i].replay_s)
             end_replay(moves[i].plant, w);
 }
-
-bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch)
-{
-    plant_move move = {p, .plan = {cut, 1}};
-    /* One made at this tick or an earlier one takes its first step now, and so does one made to repeat a
-     * tick. */
-    p->step = (plant_span){w->tick - 2, w->tick - 1};
-    plants_move(&move, 1, w, scratch);
-    plant_show(p, w, w->tick);
-    return move.sound;
-}
-
-void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch)
-{
-    plants_move(&(plant_move){p, {cut, 1}, .replay_s = replay_s}, 1, w, scratch);
-    plant_show(p, w, w->tick);
-}

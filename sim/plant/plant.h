@@ -53,10 +53,6 @@ enum {
 void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch);
 #define PLANT_EASE_S 0.7f
 
-/* The same for one plant, a tick at a time, and shown at the weather's tick. */
-bool plant_step(plant *p, const weather *w, int cut, plant_scratch *scratch);
-void plant_catch_up(plant *p, const weather *w, int cut, const float *replay_s, plant_scratch *scratch);
-
 /* About what a replay would cost, in the units of plant_step_cost(). */
 float plant_catch_up_cost(const tree_model *model, const weather *w, step_plan plan, const float *replay_s);
 

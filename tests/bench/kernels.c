@@ -2,8 +2,8 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
-#include "sim/plant/plant.h"
 #include "tests/bench/bench.h"
+#include "tests/support/plant_steps.h"
 
 enum {
     TREES = 16,

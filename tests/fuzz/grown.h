@@ -3,8 +3,8 @@
 
 #include "sim/export/glb.h"
 #include "sim/import/species.h"
-#include "sim/plant/plant.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/plant_steps.h"
 
 /* A soft plant's cages come from the file too, so each is stepped. */
 static inline void fuzz_blow_on(const tree_model *model)

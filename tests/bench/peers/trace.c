@@ -2,8 +2,8 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
-#include "sim/plant/plant.h"
 #include "tests/bench/peers/forces.h"
+#include "tests/support/plant_steps.h"
 
 enum {
     RISEN_TICK = (int)WIND_RAMP_S * TRACE_RATE_HZ

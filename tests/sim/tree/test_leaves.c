@@ -1,4 +1,4 @@
-#include "sim/plant/plant.h"
+#include "tests/support/plant_steps.h"
 #include "tests/support/tree_rig.h"
 
 enum {
