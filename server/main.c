@@ -71,8 +71,7 @@ static int read_settings(settings *s, int argc, char **argv)
          .integer = &s->lod_window_ticks, .low = 1, .high = WIRE_MAX_LOD_WINDOW_TICKS},
         {"--tick-rate", "HZ", "ticks a second (30)", .number = &s->rate_hz, .low = 10, .high = 240},
         {"--clock", WIRE_CLOCKS, "with step, time moves only when a client asks", .choice = &s->stepped},
-        {"--state", "FILE", "keep edits in this SQLite file, and go on from what it holds",
-         .text = &s->state_path},
+        {"--state", "FILE", "keep edits in this file, and go on from what it holds", .text = &s->state_path},
         {"--state-folder", "FOLDER",
          "without --state, keep a file here for each scene; with --nats, a record of the cluster "
          "(~/.local/state/sough)",

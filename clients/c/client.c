@@ -257,6 +257,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     case MESSAGE_FORCES:
         e->kind = SOUGH_EVENT_FORCES;
         e->tick = field_unsigned(f, "tick", UINT64_MAX);
+        e->left_out = field(f, "left_out") ? field_unsigned(f, "left_out", UINT32_MAX) : 0;
         lend_aligned(c, f, "forces", sizeof(sough_force), e);
         break;
     case MESSAGE_REPLY:

@@ -162,7 +162,7 @@ namespace Sough
         public int TileX, TileZ;
         byte* code, text;
         public IntPtr Data, DataSize;
-        public ulong Hash, Tree, Sequence, EditId;
+        public ulong Hash, Tree, Sequence, EditId, LeftOut;
 
         public string Code => Native.Text(code);
         public string Text => Native.Text(text);

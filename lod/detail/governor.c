@@ -85,3 +85,8 @@ void governor_foresee(governor *g, float step_work)
     else
         g->usual_step_work = mixf(g->usual_step_work, step_work, g->dt_s / (g->dt_s + USUAL_STEP_S));
 }
+
+float governor_spare_share(const governor *g)
+{
+    return maxf(1 - g->busy_share / ROOM_TO_SPARE, 0);
+}

@@ -32,3 +32,6 @@ void governor_update(governor *g, tick_load last);
 
 /* Before the trees step. A force field, for one, can make what viewers already have cost many times more. */
 void governor_foresee(governor *g, float step_work);
+
+/* From 1 for an idle daemon, down to 0 for one whose viewers may have no more. */
+float governor_spare_share(const governor *g);

@@ -20,11 +20,11 @@
 /* A tree that nothing has pushed is let go this long after the last collider came near. */
 #define LINGER_S 0.5
 
-/* As shares of the nominal tick: for the trees that all clients reach, that one does, and that are settling.
- */
+/* As shares of the nominal tick: for the trees that clients reach, and for those that are settling. The first
+ * grows by up to the third while the daemon has time to spare. */
 #define REACHED_SHARE 0.6f
-#define CLIENT_SHARE 0.3f
 #define SETTLING_SHARE 0.2f
+#define IDLE_REACHED_SHARE 0.3f
 
 /* A tree that is met is also posed twice and recorded at every tick, and a soft plant's dent takes longer
  * still. */
@@ -305,10 +305,10 @@ static void reach_with_clients(ticker *t)
                                                        sizeof(client_touches))});
     if (all->turns.count > 1)
         qsort(all->turns.items, all->turns.count, sizeof(turn), compare_turns);
-    float work_left = share_of_tick(t, REACHED_SHARE);
-    const float most_work = share_of_tick(t, t->def.stepped ? REACHED_SHARE : CLIENT_SHARE);
+    float work_left = share_of_tick(
+        t, REACHED_SHARE + (t->def.stepped ? 0.0f : IDLE_REACHED_SHARE * governor_spare_share(&t->governor)));
     for (size_t i = 0; i < all->turns.count; i++) {
-        reach_with_client(t, all->turns.items[i], minf(work_left / (float)(all->turns.count - i), most_work));
+        reach_with_client(t, all->turns.items[i], work_left / (float)(all->turns.count - i));
         work_left -= all->turns.items[i].touches->work;
     }
 }

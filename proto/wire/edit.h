@@ -46,6 +46,9 @@ typedef struct tree_fingerprints {
     uint32_t place, model;
 } tree_fingerprints;
 
+/* The bits of an author's `client` that stand for its token. */
+#define EDIT_AUTHOR_TOKEN (UINT64_MAX << 32)
+
 /* Who made an edit, and what they sent. It is zeroed for a report, and for an edit that format 1 stored. */
 typedef struct edit_author {
     uint64_t client; /* stands for a player or a connection */

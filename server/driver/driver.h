@@ -35,6 +35,7 @@ typedef struct driver {
     history history;
     submissions submissions;
     size_t submitted_bytes;
+    bool is_resetting; /* edits wait until the log has been cleared */
     buffer held_reports;
     uint64_t retry_tick;
     double patience_s;
@@ -75,7 +76,7 @@ bool driver_load_edits(driver *d, error *err);
 bool driver_submit_edit(driver *d, const in_message *l);
 void driver_submit_report(driver *d);
 void driver_back_up(driver *d, const in_message *l);
-void driver_clear_log(driver *d);
+void driver_reset(driver *d, const in_message *l);
 void driver_apply_edits(driver *d);
 void driver_move_log_on(driver *d); /* with an empty entry */
 void driver_note_cancelled(void *context, const waiting_edit *w, const char *cause);

@@ -91,11 +91,14 @@ static bool answer_retry(driver *d, const in_message *l, const edit *e)
 static edit_author author_of(const driver *d, const in_message *l)
 {
     const uint64_t client = l->player ? l->player : random_seeded(d->run_id, l->connection).state;
-    return (edit_author){client | 1, edit_digest(&l->request.edit), l->is_admin, l->request.edit.tick != 0};
+    return (edit_author){(l->token & EDIT_AUTHOR_TOKEN) | (client & ~EDIT_AUTHOR_TOKEN) | 1,
+                         edit_digest(&l->request.edit), l->is_admin, l->request.edit.tick != 0};
 }
 
 bool driver_submit_edit(driver *d, const in_message *l)
 {
+    if (d->is_resetting)
+        return false;
     world_rules *rules = ticker_rules(d->ticker);
     edit e = l->request.edit;
     e.author = author_of(d, l);
@@ -112,6 +115,10 @@ bool driver_submit_edit(driver *d, const in_message *l)
         return true;
     }
     if (submissions_count(&d->submissions) >= MOST_SUBMISSIONS || d->submitted_bytes >= MOST_SUBMITTED_BYTES)
+        return false;
+    /* A state file must hold no edit that was refused, since under a patched scene it could not be judged
+     * again. */
+    if (submissions_may_conflict(&d->submissions, &e))
         return false;
     d->work += edit_check_work(rules, &e);
     if (!rules_check_edit(rules, &e, &err)) {
@@ -143,12 +150,24 @@ void driver_back_up(driver *d, const in_message *l)
     driver_apply_edits(d);
 }
 
-void driver_clear_log(driver *d)
+void driver_reset(driver *d, const in_message *l)
 {
-    d->log->clear(d->log, submit(d, NULL)->ticket);
+    submission *s = submit(d, NULL);
+    s->is_reset = d->is_resetting = true;
+    add_requester(s, l);
+    d->log->clear(d->log, s->ticket);
+    driver_apply_edits(d);
+}
+
+/* Only once the log is empty, or the forest and its file would differ. */
+static void finish_reset(driver *d, const log_entry *entry)
+{
+    d->is_resetting = false;
+    if (entry->outcome != LOG_DONE)
+        return;
+    ticker_reset(d->ticker);
     d->held_reports.size = 0;
     history_forget(&d->history);
-    driver_apply_edits(d);
 }
 
 void driver_move_log_on(driver *d)
@@ -241,6 +260,8 @@ static void settle(driver *d, const log_entry *entry)
     }
     if (entry->outcome == LOG_STORED)
         take_stored(d, entry, s && s->requesters.count ? s->requesters.items[0].connection : 0, &result);
+    else if (s && s->is_reset)
+        finish_reset(d, entry);
     else if (entry->outcome != LOG_DONE && s && !s->is_edit)
         hold_report(d, entry);
     if (d->fault.text[0] && !had_fault)

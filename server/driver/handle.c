@@ -87,11 +87,10 @@ static void move_clock(driver *d, const in_message *l)
         return;
     }
     if (l->request.kind == REQUEST_RESET) {
-        ticker_reset(d->ticker);
-        driver_clear_log(d);
-    } else {
-        d->step = (step_in_progress){.ticks_left = l->request.step_ticks, .asked = *l};
+        driver_reset(d, l);
+        return;
     }
+    d->step = (step_in_progress){.ticks_left = l->request.step_ticks, .asked = *l};
     if (d->step.ticks_left == 0)
         driver_confirm(d, l);
 }

@@ -23,6 +23,7 @@ typedef struct in_message {
     in_message_kind kind;
     uint64_t connection;
     uint64_t player; /* stands for the holder of a signed token, or is 0 */
+    uint64_t token;  /* stands for its token, or for that player */
     bool is_admin;
     request request;   /* owns its pins and its bulk */
     net_counts counts; /* for a `stats` request */

@@ -13,7 +13,8 @@ typedef struct requester {
 /* An edit, a report, a backup or a clearing that the log has yet to hand back. */
 typedef struct submission {
     uint64_t ticket;
-    uint64_t next_tick;         /* when it was made */
+    uint64_t next_tick; /* when it was made */
+    bool is_reset;
     bool is_edit;               /* of a client */
     edit edit;                  /* whose bulk has only its sizes */
     LIST(requester) requesters; /* more than one if it was sent again meanwhile */
@@ -21,7 +22,7 @@ typedef struct submission {
 
 typedef struct submissions {
     id_map by_ticket, by_edit_id;
-    tally subjects;
+    tally subjects, preventing; /* by tree or mesh: its edits, and those that could prevent another */
     uint64_t last_ticket, oldest_ticket;
 } submissions;
 
@@ -39,6 +40,9 @@ static inline size_t submissions_count(const submissions *all)
 
 /* Whether an edit may make sense once those that are on their way have come back. */
 bool submissions_concern(const submissions *all, const edit *e);
+
+/* Whether one of them and `e` might not both be able to apply. */
+bool submissions_may_conflict(const submissions *all, const edit *e);
 
 /* The soonest that any of them may apply, or UINT64_MAX. */
 uint64_t submissions_first_tick(submissions *all);

@@ -117,6 +117,7 @@ static void carry_out_first(file_log *log, task_queue *tasks, uint64_t tick)
         commit_appends(log, tasks, tick);
         return;
     }
+    tick = t->kind == TASK_CLEAR ? log->calls.first_tick : tick;
     const uint64_t kept_bytes = t->kind == TASK_SNAPSHOT ? log->stored_bytes - t->taken_bytes : 0;
     const bool done = t->kind == TASK_BACK_UP
                           ? state_file_copy(&log->file, (const char *)t->data.data, tick, &err)
@@ -255,6 +256,8 @@ static const task *take_task(file_log *log)
     log->taken = STAILQ_FIRST(&log->settled);
     if (log->taken)
         STAILQ_REMOVE_HEAD(&log->settled, link);
+    if (log->taken && log->taken->kind == TASK_CLEAR && !log->taken->problem)
+        log->tick = log->written_tick = log->calls.first_tick;
     if (log->latest_problem.text[0] || log->write_problem.text[0])
         log->write_problem = log->latest_problem;
     uv_mutex_unlock(&log->lock);

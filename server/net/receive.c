@@ -22,6 +22,7 @@ static void forward(connection *c, const request *r)
     in_message l = in_message_of_request(r);
     l.counts = c->net->counts;
     l.player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
+    l.token = l.player ? l.player : hash_bytes(1, &c->pass.source, sizeof c->pass.source);
     l.is_admin = c->pass.role == ROLE_ADMIN;
     const bool is_input = r->kind == REQUEST_ACK || r->kind == REQUEST_CAMERA ||
                           r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS;

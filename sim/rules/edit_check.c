@@ -86,6 +86,9 @@ bool rules_check_edit(const world_rules *r, edit *e, error *err)
                          rules_now(r));
     if (e->tick && e->kind == EDIT_CANCEL)
         return error_set(err, "a cancel applies at once; leave out \"tick\"");
+    if (e->cancelled_id == 0)
+        return error_set(
+            err, "an edit_id of 0 names no one edit; give another, or leave out \"edit\" to cancel all");
     uint64_t tick = e->tick ? e->tick : rules_now(r) + 1;
     if (r->log.is_shared && r->log.settled_tick > tick)
         tick = r->log.settled_tick;

@@ -135,7 +135,7 @@ static bool advance(const world_rules *r, subject_state *s, waiting_change chang
         subject_free(s);
         *s = (subject_state){true,
                              world_model(&r->world, &place),
-                             {fingerprint_of_place(&place), e->fingerprints.model},
+                             {fingerprint_of_site(r->def.scene, &place), e->fingerprints.model},
                              .scale = place.scale};
     } else if (change.kind == EDIT_SEVER) {
         cut(s, change.joint);
@@ -197,6 +197,10 @@ bool edit_cancels(const edit *cancel, uint64_t tick, const waiting_edit *w)
 
 static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t tick, error *err)
 {
+    for (const edit *kept = r->unapplied.edits.items;
+         kept && kept < r->unapplied.edits.items + r->unapplied.edits.count; kept++)
+        if (edit_cancels(e, tick, &(waiting_edit){*kept, .due_tick = kept->tick}))
+            return true;
     for (size_t i = 0; i < r->queue.heap.count; i++)
         if (edit_cancels(e, tick, r->queue.heap.items[i]))
             return true;
@@ -208,8 +212,9 @@ static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t t
 static bool id_is_fresh(const world_rules *r, const edit *e, error *err)
 {
     const uint64_t id = edit_planted_id(e);
-    bool is_used =
-        changes_find_tree(&r->world.changes, id) >= 0 || used_ids_has(&r->world.changes.removed_ids, id);
+    bool is_used = changes_find_tree(&r->world.changes, id) >= 0 ||
+                   used_ids_has(&r->world.changes.removed_ids, id) ||
+                   tally_get(&r->unapplied.planted_ids, id);
     const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
     for (size_t i = 0; i < waiting.count; i++)
         is_used |= waiting.items[i].kind == EDIT_PLANT;

@@ -7,6 +7,9 @@
 #define FIELD_DURATION_S 3.0f
 #define BLAST_DURATION_S 0.4f
 
+/* A blast of this radius tears off all the leaves that can be loose. */
+#define FULL_BLAST_M 30.0f
+
 /* What one client may hold. */
 enum {
     MOST_FIELDS = 256, /* at any one time; and as many again may wait for their ticks */
@@ -43,24 +46,37 @@ static int64_t total_of(const world_rules *r, counted what, uint64_t which)
     return tally_get(&r->usage.counts, key_of(what, which));
 }
 
+typedef struct held {
+    int64_t own, by_token, total;
+} held;
+
 /* A client alone may hold `most`. Each further one may hold half of what is left of twice that, and an admin
- * has some room beyond, so no few clients can take all. */
-static bool has_share(int64_t own, int64_t total, int64_t most, const edit_author *by)
+ * has some room beyond. All the connections of one token, past and present, leave some for other tokens. */
+static bool has_share(held now, int64_t most, const edit_author *by)
 {
-    return own < most && own + total < 2 * most + (by->is_admin ? most / 4 : 0);
+    const int64_t beyond = by->is_admin ? most / 4 : 0;
+    return now.own < most && now.by_token < 3 * most / 2 + beyond && now.own + now.total < 2 * most + beyond;
+}
+
+/* No client's number is even, so no token's key is a client's. */
+static uint64_t token_key_of(counted what, uint64_t which, const edit_author *by)
+{
+    return key_of(what, which) + (by->client & EDIT_AUTHOR_TOKEN) + 3;
 }
 
 static bool has_share_of(const world_rules *r, counted what, uint64_t which, int64_t most,
                          const edit_author *by)
 {
-    return has_share(tally_get(&r->usage.counts, key_of(what, which) + by->client + 1),
-                     total_of(r, what, which), most, by);
+    const held now = {tally_get(&r->usage.counts, key_of(what, which) + by->client + 1),
+                      tally_get(&r->usage.counts, token_key_of(what, which, by)), total_of(r, what, which)};
+    return has_share(now, most, by);
 }
 
 static void count_share(world_rules *r, counted what, uint64_t which, const edit_author *by, int64_t amount)
 {
     tally_add(&r->usage.counts, key_of(what, which), amount);
     tally_add(&r->usage.counts, key_of(what, which) + by->client + 1, amount);
+    tally_add(&r->usage.counts, token_key_of(what, which, by), amount);
 }
 
 force_field edit_field(const world_rules *r, const edit *e)
@@ -112,9 +128,11 @@ float edit_work(const world_rules *r, const edit *e)
 {
     if (edit_is_field(e->kind)) {
         const force_field f = edit_field(r, e);
+        const float reach = e->radius_m / FULL_BLAST_M;
         const changes unchanged = {r->def.scene, .reach_m = 0};
         const size_t trees = changes_count_near(&unchanged, world_field_first_bounds(&f), 0);
-        return EDIT_WORK + FIELD_WORK_A_TREE * (float)trees + (e->kind == EDIT_BLAST ? BLAST_WORK : 0);
+        return EDIT_WORK + FIELD_WORK_A_TREE * (float)trees +
+               (e->kind == EDIT_BLAST ? BLAST_WORK * minf(reach * reach, 1) : 0);
     }
     return e->kind == EDIT_IMPULSE ? BLOW_WORK
            : e->kind == EDIT_SEVER || e->kind == EDIT_FELL
@@ -124,7 +142,7 @@ float edit_work(const world_rules *r, const edit *e)
 
 float edit_check_work(const world_rules *r, const edit *e)
 {
-    const size_t waiting = e->kind == EDIT_CANCEL   ? r->queue.heap.count
+    const size_t waiting = e->kind == EDIT_CANCEL   ? r->queue.heap.count + r->unapplied.edits.count
                            : edit_is_field(e->kind) ? r->usage.fields.count
                                                     : edit_queue_changes(&r->queue, edit_subject(e)).count;
     return WORK_A_WAITING_EDIT * (float)waiting;
@@ -166,24 +184,24 @@ static bool may_schedule(const world_rules *r, const edit *e, error *err)
 {
     const edit_author *by = &e->author;
     if (!has_share_of(r, COUNTED_SCHEDULED, 0, MOST_SCHEDULED, by))
-        return error_set(
-            err,
-            "this client has its share of the edits that wait for their ticks, which is up to %d; "
-            "cancel some, or name no tick",
-            MOST_SCHEDULED);
+        return error_set(err,
+                         "this client, or its token, has its share of the edits that wait for their ticks, "
+                         "which is up to %d; "
+                         "cancel some, or name no tick",
+                         MOST_SCHEDULED);
     if (edit_is_field(e->kind) && !has_share_of(r, COUNTED_SCHEDULED_FIELDS, 0, MOST_FIELDS, by))
-        return error_set(
-            err,
-            "this client has its share of the force fields that wait for their ticks, which is up "
-            "to %d; cancel some, or name no tick",
-            MOST_FIELDS);
+        return error_set(err,
+                         "this client, or its token, has its share of the force fields that wait for their "
+                         "ticks, which is up "
+                         "to %d; cancel some, or name no tick",
+                         MOST_FIELDS);
     if (edit_subject(e) &&
         !has_share_of(r, COUNTED_OF_SUBJECT, edit_subject(e), MOST_SCHEDULED_OF_A_SUBJECT, by))
-        return error_set(
-            err,
-            "this client has its share of the edits that wait for one tree or mesh, which is up to "
-            "%d; cancel some, or name no tick",
-            MOST_SCHEDULED_OF_A_SUBJECT);
+        return error_set(err,
+                         "this client, or its token, has its share of the edits that wait for one tree or "
+                         "mesh, which is up to "
+                         "%d; cancel some, or name no tick",
+                         MOST_SCHEDULED_OF_A_SUBJECT);
     return r->def.stepped || has_share_of(r, COUNTED_WORK_OF_TICK, e->tick, MOST_WORK_OF_A_TICK, by) ||
            error_set(err,
                      "this client has its share of the work of tick %" PRIu64 "; name another tick, or none",
@@ -194,19 +212,20 @@ static bool has_room_for_field(const world_rules *r, const edit *e, error *err)
 {
     const force_field field = edit_field(r, e);
     const field_span span = span_of(r, e->author.client, &field);
-    int64_t own = 0, total = 0;
+    held now = {0};
     for (const field_span *f = r->usage.fields.items; f && f < r->usage.fields.items + r->usage.fields.count;
          f++)
         if (f->from_tick < span.to_tick && span.from_tick < f->to_tick) {
-            total++;
-            own += f->client == span.client;
+            now.total++;
+            now.by_token += ((f->client ^ span.client) & EDIT_AUTHOR_TOKEN) == 0;
+            now.own += f->client == span.client;
         }
-    return has_share(own, total, MOST_FIELDS, &e->author) ||
+    return has_share(now, MOST_FIELDS, &e->author) ||
            error_set(err,
                      "this client has %" PRId64 " of the %" PRId64
                      " force fields at that time, counting those of "
                      "the %g s before, which is its share; wait for some to end",
-                     own, total, WEATHER_HISTORY_S);
+                     now.own, now.total, WEATHER_HISTORY_S);
 }
 
 static bool has_room_for_tree(const world_rules *r, const edit *e, error *err)

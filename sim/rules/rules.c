@@ -47,6 +47,7 @@ static void close_history(world_rules *r)
         free(lists[i]);
     id_map_free_with_values(&r->mesh_edits);
     tally_free(&r->usage.counts);
+    tally_free(&kept->planted_ids);
     edit_queue_free(&r->queue);
     storm_free(r->storm);
     wreckage_free(r->wreck);
@@ -166,15 +167,35 @@ static bool cancel_one(void *context, const waiting_edit *w)
     return true;
 }
 
+/* Those that wait for a tree which the scene lacks would otherwise apply when it is back. */
+static void cancel_unapplied(world_rules *r, const edit *cancel)
+{
+    unapplied_edits *all = &r->unapplied;
+    size_t kept = 0;
+    for (size_t i = 0; i < all->edits.count; i++) {
+        const waiting_edit w = {all->edits.items[i], .due_tick = all->edits.items[i].tick};
+        if (!edit_cancels(cancel, cancel->tick, &w)) {
+            all->edits.items[kept++] = w.edit;
+            continue;
+        }
+        note_cancelled(r, &w, "it was cancelled");
+        edit_free_copy(&w.edit);
+        all->count--;
+    }
+    all->edits.count = kept;
+}
+
 /* Format 1 accepted whatever reached the log, and those edits have been answered. */
 static bool admit(world_rules *r, const edit *e, edit_origin origin, error *err)
 {
     if (e->author.client && !edit_fits_queue(r, e, e->tick, err))
         return false;
-    if (e->kind == EDIT_CANCEL)
+    if (e->kind == EDIT_CANCEL) {
         edit_queue_drop(&r->queue, cancel_one, &(cancelling){r, e});
-    else
+        cancel_unapplied(r, e);
+    } else {
         queue(r, e, origin);
+    }
     return true;
 }
 
@@ -202,6 +223,8 @@ void rules_end_loading(world_rules *r)
 {
     apply_through(r, UINT64_MAX, false);
     r->loading = false;
+    r->id_moves += r->has_moved_ids;
+    r->has_moved_ids = false;
     free(r->by_place);
     r->by_place = NULL;
     r->work += static_meshes_index(r->wreck->meshes);

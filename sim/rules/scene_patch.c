@@ -16,10 +16,10 @@ enum {
 };
 
 /* For a client's tree or mesh whose id the scene has taken. It is clear of a scene's ids, and of those that
- * are made from an edit_id that counts up. */
-static uint64_t moved_id(uint64_t id)
+ * are made from an edit_id that counts up, and of those that earlier patches have moved. */
+static uint64_t moved_id(const world_rules *r, uint64_t id)
 {
-    return id ^ (uint64_t)3 << 51;
+    return id ^ (uint64_t)3 << 51 ^ r->id_moves << 40;
 }
 
 static void warn(const world_rules *r, const error *warning)
@@ -37,15 +37,16 @@ static void note_unapplied(world_rules *r, const char *what, uint64_t id, const 
         warn(r, &warning);
 }
 
-static uint64_t move(const world_rules *r, const char *what, uint64_t id)
+static uint64_t move(world_rules *r, const char *what, uint64_t id)
 {
+    r->has_moved_ids = true;
     error warning;
     error_set(&warning,
               "the scene now has a %s %" PRIu64
               " of its own, so the one that a client added becomes %" PRIu64,
-              what, id, moved_id(id));
+              what, id, moved_id(r, id));
     warn(r, &warning);
-    return moved_id(id);
+    return moved_id(r, id);
 }
 
 void patch_note_missing_tree(world_rules *r, uint64_t id, tree_fingerprints fingerprints)
@@ -60,6 +61,7 @@ void patch_note_missing_tree(world_rules *r, uint64_t id, tree_fingerprints fing
 
 void patch_note_missing_model(world_rules *r, uint64_t id)
 {
+    tally_add(&r->unapplied.planted_ids, id, 1);
     note_unapplied(r, "tree", id, "the scene no longer has its model");
 }
 
@@ -79,49 +81,70 @@ static int compare_fingerprinted(const void *left, const void *right)
 static const placement *find_in_scene(world_rules *r, tree_fingerprints fingerprints)
 {
     const scene *s = r->def.scene;
+    const size_t count = 2 * (size_t)s->tree_count;
     if (!r->by_place) {
-        r->by_place = NEW(fingerprinted_tree, s->tree_count);
-        for (uint32_t tree = 0; tree < s->tree_count; tree++)
-            r->by_place[tree] = (fingerprinted_tree){fingerprint_of_place(&s->trees[tree]), tree};
-        qsort(r->by_place, s->tree_count, sizeof(fingerprinted_tree), compare_fingerprinted);
+        r->by_place = NEW(fingerprinted_tree, count);
+        for (uint32_t tree = 0; tree < s->tree_count; tree++) {
+            r->by_place[tree] = (fingerprinted_tree){fingerprint_of_site(s, &s->trees[tree]), tree};
+            r->by_place[s->tree_count + tree] =
+                (fingerprinted_tree){fingerprint_of_place(&s->trees[tree]), tree};
+        }
+        qsort(r->by_place, count, sizeof(fingerprinted_tree), compare_fingerprinted);
     }
     size_t low = 0;
-    for (size_t high = s->tree_count; low < high;) {
+    for (size_t high = count; low < high;) {
         const size_t middle = (low + high) / 2;
         if (r->by_place[middle].place_fingerprint < fingerprints.place)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < s->tree_count && r->by_place[low].place_fingerprint == fingerprints.place; low++)
+    for (; low < count && r->by_place[low].place_fingerprint == fingerprints.place; low++)
         if (r->model_fingerprints[s->trees[r->by_place[low].tree].model] == fingerprints.model)
             return &s->trees[r->by_place[low].tree];
     return NULL;
 }
 
-/* It may be yet to be planted, or have been planted and removed. */
-static bool has_tree(const world_rules *r, uint64_t id, tree_fingerprints fingerprints)
+/* If it is the tree that they stand for, brings them up to date. */
+static bool is_tree(const world_rules *r, const placement *place, tree_fingerprints *stored)
+{
+    const uint32_t site = fingerprint_of_site(r->def.scene, place);
+    if (stored->model != r->model_fingerprints[place->model] ||
+        (stored->place != site && stored->place != fingerprint_of_place(place)))
+        return false;
+    stored->place = site;
+    return true;
+}
+
+/* It may be yet to be planted. */
+static bool has_tree(const world_rules *r, uint64_t id, tree_fingerprints *stored)
 {
     const int64_t tree = changes_find_tree(&r->world.changes, id);
     if (tree >= 0)
-        return fingerprints_are_equal(rules_fingerprints_of(r, (uint32_t)tree), fingerprints);
-    subject_state coming = subject_at(r, &(edit){.kind = EDIT_REMOVE, .tree = id}, UINT64_MAX);
-    subject_free(&coming);
-    return coming.model && fingerprints_are_equal(coming.fingerprints, fingerprints);
+        return is_tree(r, changes_placement(&r->world.changes, (uint32_t)tree), stored);
+    const waiting_changes waiting =
+        edit_queue_changes(&r->queue, edit_subject(&(edit){.kind = EDIT_REMOVE, .tree = id}));
+    for (size_t i = 0; i < waiting.count; i++)
+        if (waiting.items[i].kind == EDIT_PLANT) {
+            const placement place = edit_placement(r, &waiting.items[i].source->edit);
+            return is_tree(r, &place, stored);
+        }
+    return false;
 }
 
-bool patch_follow_tree(world_rules *r, uint64_t *id, tree_fingerprints fingerprints)
+bool patch_follow_tree(world_rules *r, uint64_t *id, tree_fingerprints *fingerprints)
 {
     if (has_tree(r, *id, fingerprints))
         return true;
-    if (has_tree(r, moved_id(*id), fingerprints)) {
-        *id = moved_id(*id);
+    if (has_tree(r, moved_id(r, *id), fingerprints)) {
+        *id = moved_id(r, *id);
         return true;
     }
-    const placement *found = find_in_scene(r, fingerprints);
-    *id = found ? found->id : *id;
+    const placement *found = find_in_scene(r, *fingerprints);
+    if (found && is_tree(r, found, fingerprints))
+        *id = found->id;
     const used_ids *removed = &r->world.changes.removed_ids;
-    return found || used_ids_has(removed, *id) || used_ids_has(removed, moved_id(*id));
+    return found || used_ids_has(removed, *id) || used_ids_has(removed, moved_id(r, *id));
 }
 
 tree_fingerprints patch_fingerprints_of_mesh(const world_rules *r, uint64_t mesh_id)
@@ -153,11 +176,11 @@ static bool follow_mesh(world_rules *r, edit *e)
     return false;
 }
 
-static bool follow_or_note(world_rules *r, uint64_t *id, tree_fingerprints fingerprints)
+static bool follow_or_note(world_rules *r, uint64_t *id, tree_fingerprints *fingerprints)
 {
     if (patch_follow_tree(r, id, fingerprints))
         return true;
-    patch_note_missing_tree(r, *id, fingerprints);
+    patch_note_missing_tree(r, *id, *fingerprints);
     return false;
 }
 
@@ -168,7 +191,7 @@ static bool follow_report(world_rules *r, edit *e)
     size_t kept = 0;
     for (size_t i = 0; i < e->records.size / sizeof *records; i++)
         if (records[i].event.kind == EVENT_STRIP ||
-            follow_or_note(r, &records[i].event.tree, records[i].fingerprints))
+            follow_or_note(r, &records[i].event.tree, &records[i].fingerprints))
             records[kept++] = records[i];
         else
             buffer_append(&missing, &records[i], sizeof *records);
@@ -198,7 +221,7 @@ bool patch_follow_edit(world_rules *r, edit *e)
     const bool fits = e->kind == EDIT_PLANT ? follow_planting(r, e)
                       : edit_is_of_mesh(e->kind)
                           ? follow_mesh(r, e)
-                          : !edit_names_tree(e) || follow_or_note(r, &e->tree, e->fingerprints);
+                          : !edit_names_tree(e) || follow_or_note(r, &e->tree, &e->fingerprints);
     if (!fits)
         LIST_PUSH(r->unapplied.edits, edit_copy(e));
     return fits;

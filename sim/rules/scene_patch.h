@@ -12,8 +12,9 @@ tree_fingerprints patch_fingerprints_of_mesh(const world_rules *r, uint64_t mesh
 /* The id that a planted tree has in this scene, which is its own unless one of the scene's has taken that. */
 uint64_t patch_planted_id(world_rules *r, uint64_t stored_id);
 
-/* Changes a tree's stored id to the one that it has now. Returns false if the tree is not in this forest. */
-bool patch_follow_tree(world_rules *r, uint64_t *id, tree_fingerprints fingerprints);
+/* Changes a tree's stored id and fingerprints to those that it has now. Returns false if the tree is not in
+ * this forest. */
+bool patch_follow_tree(world_rules *r, uint64_t *id, tree_fingerprints *fingerprints);
 
 /* Counts and logs an edit of a tree for which that failed. */
 void patch_note_missing_tree(world_rules *r, uint64_t id, tree_fingerprints fingerprints);

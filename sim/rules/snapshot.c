@@ -134,6 +134,7 @@ void rules_put_snapshot(const world_rules *r, uint64_t most_events, packer *p)
     put_unsigned(p, "format", SNAPSHOT_FORMAT);
     put_unsigned(p, "tick", rules_now(r));
     put_unsigned(p, "unapplied", r->unapplied.lost_count);
+    put_unsigned(p, "id_moves", r->id_moves);
     put_weather(r, p);
     put_trees(r, p);
     put_events(&r->events, most_events, p);
@@ -252,7 +253,8 @@ static void take_tree(restoring *s, const saved_tree *saved)
     world_rules *r = s->rules;
     changes *c = &r->world.changes;
     uint64_t id = saved->id;
-    const int64_t found = patch_follow_tree(r, &id, saved->fingerprints) ? changes_find_tree(c, id) : -1;
+    tree_fingerprints fingerprints = saved->fingerprints;
+    const int64_t found = patch_follow_tree(r, &id, &fingerprints) ? changes_find_tree(c, id) : -1;
     const uint32_t tree = (uint32_t)found;
     const bytes pieces = s->pieces, falls = s->falls;
     for (uint32_t i = 0; i < saved->piece_count && fields_ok(s->fields); i++) {
@@ -359,6 +361,7 @@ bool snapshot_is_readable(const fields *f)
 bool rules_take_snapshot(world_rules *r, const fields *f)
 {
     restoring s = {r, .fields = f};
+    r->id_moves = field(f, "id_moves") ? field_unsigned(f, "id_moves", UINT32_MAX) : 0;
     take_weather(r, f);
     take_plantings(&s);
     take_trees(&s);

@@ -44,7 +44,8 @@ typedef struct edit_usage {
 /* What was stored for trees and meshes that this scene lacks, in a snapshot's forms. */
 typedef struct unapplied_edits {
     buffer planted, trees, pieces, falls;
-    LIST(edit) edits; /* own their bulk */
+    LIST(edit) edits;  /* own their bulk */
+    tally planted_ids; /* which no other planting may take */
     uint64_t count;
     uint64_t lost_count; /* of those, the ones that a snapshot of format 1 left out */
 } unapplied_edits;
@@ -89,6 +90,8 @@ typedef struct world_rules {
     edit_effects effects;
     id_map mesh_edits; /* by mesh: the last edit that changed it, for snapshots */
     unapplied_edits unapplied;
+    uint64_t id_moves;            /* earlier loads in which the scene took a client's id */
+    bool has_moved_ids;           /* in this one */
     fingerprinted_tree *by_place; /* the scene's trees in order of fingerprint, once a load has needed them */
 
     LIST(report_record) found;    /* since the last report was taken */
@@ -118,7 +121,7 @@ static inline tree_fingerprints rules_fingerprints_of(const world_rules *r, uint
 {
     const placement *place = world_tree(&r->world, tree);
     const tree_change *change = changes_of(&r->world.changes, tree);
-    return (tree_fingerprints){change ? change->place_fingerprint : fingerprint_of_place(place),
+    return (tree_fingerprints){change ? change->place_fingerprint : fingerprint_of_site(r->def.scene, place),
                                r->model_fingerprints[place->model]};
 }
 

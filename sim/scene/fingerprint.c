@@ -30,6 +30,13 @@ uint32_t fingerprint_of_place(const placement *place)
     return (uint32_t)mixed_numbers(0, numbers, sizeof numbers / sizeof *numbers);
 }
 
+uint32_t fingerprint_of_site(const scene *s, const placement *place)
+{
+    placement on_flat_ground = *place;
+    on_flat_ground.position_m.y -= scene_ground_m(s, place->position_m.x, place->position_m.z);
+    return fingerprint_of_place(&on_flat_ground);
+}
+
 uint32_t fingerprint_of_model(const scene_model *model)
 {
     const skeleton *s = &model->model->skeleton;

@@ -4,7 +4,11 @@
 
 #include "sim/scene/scene.h"
 
+/* The first goes by height above the ground, so it outlasts a change of terrain. Edits of format 1 hold the
+ * second. */
+uint32_t fingerprint_of_site(const scene *s, const placement *place);
 uint32_t fingerprint_of_place(const placement *place);
+
 uint32_t fingerprint_of_model(const scene_model *model);
 uint32_t fingerprint_of_mesh(const scene_obstacle *mesh);
 

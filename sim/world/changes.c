@@ -160,7 +160,7 @@ static tree_change *change(changes *c, uint32_t tree)
     if (found->revision++ == 0) {
         tile_changes *home = tile_of(c, tree);
         LIST_PUSH(home->trees, found);
-        found->place_fingerprint = fingerprint_of_place(changes_placement(c, tree));
+        found->place_fingerprint = fingerprint_of_site(c->scene, changes_placement(c, tree));
     }
     if (!found->is_news)
         LIST_PUSH(c->news, found);

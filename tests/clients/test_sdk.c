@@ -138,6 +138,13 @@ static void test_an_edit_that_will_not_happen_is_an_event(void **fixture)
     assert_string_equal(event.text, "it was cancelled");
 }
 
+static void test_forces_tell_of_colliders_that_were_left_out(void **fixture)
+{
+    script *s = *fixture;
+    wire_write_forces(&s->stream, 9, &(wire_force){0}, 1, 3);
+    assert_int_equal(expect(s, SOUGH_EVENT_FORCES).left_out, 3);
+}
+
 static void test_a_goodbye_gives_its_reason_once(void **fixture)
 {
     script *s = *fixture;
@@ -176,6 +183,7 @@ int main(void)
         SCRIPTED(test_structs_of_other_versions_are_respected),
         SCRIPTED(test_a_server_that_never_reads_blocks_nothing),
         SCRIPTED(test_an_edit_that_will_not_happen_is_an_event),
+        SCRIPTED(test_forces_tell_of_colliders_that_were_left_out),
         SCRIPTED(test_a_goodbye_gives_its_reason_once),
         SCRIPTED(test_another_protocol_closes_the_client),
         cmocka_unit_test(test_a_refused_connection_is_an_event),

@@ -55,7 +55,7 @@ class Answers(RestartTest):
 
 class Shares(RestartTest):
     def serve_with_roles(self) -> tuple[Client, Client, Client]:
-        (self.folder / "tokens").write_text(f"admin {'a' * 32}\ninteract {'e' * 32}\n")
+        (self.folder / "tokens").write_text(f"admin {'a' * 32}\ninteract {'e' * 32}\ninteract {'f' * 32}\n")
         self.scene.write_text(SAPLINGS)
         self.daemon = self.launch(
             "--state", self.state, "--tokens", self.folder / "tokens", "--max-request-rate", 10**6
@@ -71,6 +71,13 @@ class Shares(RestartTest):
             self.assertEqual(codes_of(edit_all(client, [BLAST])), ["done"])
         for client in (player, admin):
             self.assertEqual(codes_of(edit_all(client, [{**GUST, "tick": FAR_TICK}])), ["done"])
+
+    def test_connecting_again_and_again_leaves_room_for_another_token(self) -> None:
+        self.serve_with_roles()
+        for gust in (GUST, {**GUST, "tick": FAR_TICK}):
+            for _ in range(10):
+                edit_all(self.join(token="e" * 32), [{**gust, "duration_s": 600}] * 256)
+            self.assertEqual(codes_of(edit_all(self.join(token="f" * 32), [gust])), ["done"])
 
     def test_a_full_share_of_waiting_edits_stops_no_other_and_can_be_cancelled_after_a_restart(self) -> None:
         greedy, player, admin = self.serve_with_roles()
@@ -88,6 +95,7 @@ class Shares(RestartTest):
         self.resume(THREE_TREES)
         for tree in (0, 1):
             self.ctl("remove", "--tree", tree, "--tick", 20, "--edit-id", 10 + tree)
+        self.assertEqual(codes_of(edit_all(self.join(), [{"kind": "cancel", "edit": 0}])), ["refused"])
         self.ctl("cancel", "--edit", 10)
         self.ctl("step", "--ticks", 30)
         self.assertEqual(set(self.changes()), {1})

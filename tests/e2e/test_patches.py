@@ -83,3 +83,63 @@ class Patches(RestartTest):
         client = self.join()
         client.step(1)
         self.assertEqual([bool(mesh_over(client, x_m, 0)) for x_m in (30, 60, 90)], [False, True, True])
+
+    def test_edits_outlast_a_change_of_terrain_however_the_daemon_stopped(self) -> None:
+        hilly = SAPLINGS + "terrain: {relief: 7, spacing: 90}\n"
+        plant: Message = {"kind": "plant", "species": "small", "at": [3, 0, 9]}
+        edits = [{**plant, "tree": 5000}, {**plant, "tree": 5001}, {"kind": "remove", "tree": 5000}]
+        edits += [{"kind": "fell", "tree": 5001}, {"kind": "remove", "tree": 7}]
+        for stop in (self.kill, self.end):
+            self.state.unlink(missing_ok=True)
+            daemon = self.resume(hilly)
+            for edit in edits:
+                self.assertEqual(codes_of(edit_all(self.join(), [edit])), ["done"])
+                self.ctl("step", "--ticks", 1)
+            stop(daemon)
+            daemon = self.resume(hilly.replace("relief: 7", "relief: 9"))
+            self.assertTrue(self.changes()[5001]["pieces"])
+            self.assertEqual([self.ctl("stats")[key] for key in ("trees", "edits_unapplied")], [4000, 0])
+            self.kill(daemon)
+
+    def test_an_edit_that_was_refused_or_cancelled_does_not_come_back_with_its_tree(self) -> None:
+        daemon = self.resume()
+        edits: list[Message] = [
+            {"kind": "shed", "tree": 1, "share": 1, "tick": 20},
+            {"kind": "remove", "tree": 1},
+        ]
+        edits += [{"kind": "remove", "tree": 1, "tick": 30, "edit_id": 5}]
+        edits += [{"kind": "cancel", "edit": 5}, {"kind": "remove", "tree": 1, "tick": 40, "edit_id": 6}]
+        self.assertEqual(codes_of(edit_all(self.join(), edits)), ["done", "refused", "done", "done", "done"])
+        self.kill(daemon)
+        daemon = self.resume(THREE_TREES.replace("at: [6, -4]", "at: [7, -4]"))
+        self.ctl("cancel", "--edit", 6)
+        self.kill(daemon)
+        self.resume()
+        self.ctl("step", "--ticks", 50)
+        self.assertEqual((self.changes()[1]["shed"], self.ctl("stats")["trees"]), (1, 3))
+
+    def test_the_id_of_a_planting_that_is_not_applied_stays_taken(self) -> None:
+        plant: Message = {"kind": "plant", "tree": 777, "at": [9, 0, 9]}
+        with_small = THREE_TREES + "  - {species: small, at: [9, 0]}\nspecies: {small: {file: small.ls}}\n"
+        for scene, species, code in ((with_small, "small", "done"), (THREE_TREES, "birch", "refused")):
+            daemon = self.resume(scene)
+            self.assertEqual(codes_of(edit_all(self.join(), [{**plant, "species": species}])), [code])
+            self.kill(daemon)
+        self.resume(with_small)
+        self.assertEqual(set(self.changes()), {777})
+
+    def test_a_scene_may_take_the_same_id_from_a_client_twice(self) -> None:
+        (self.folder / "roof.obj").write_text("v -2 3 -2\nv 4 3 -2\nv -2 3 4\nf 1 2 3\n")
+        patched = THREE_TREES + "  - {species: birch, at: [9, 9]}\nmeshes: [{file: roof.obj, at: [30, 0]}]\n"
+        for x_m in (60, 90):
+            daemon = self.resume()
+            edits: list[Message] = [{"kind": "plant", "species": "birch", "tree": 3, "at": [x_m, 0, 9]}]
+            edits += [{"kind": "add_mesh", "mesh": 0, **triangle_over(x_m, 0)}]
+            self.assertEqual(codes_of(edit_all(self.join(), edits)), ["done", "done"])
+            self.kill(daemon)
+            self.kill(self.resume(patched))
+        self.resume(patched)
+        client = self.join()
+        client.step(1)
+        self.assertEqual(client.ask("stats")["trees"], 6)
+        self.assertTrue(all(mesh_over(client, x_m, 0) for x_m in (30, 60, 90)))

@@ -171,6 +171,19 @@ class OneFile(RestartTest):
         self.resume(SAPLINGS)
         self.assertEqual(self.removed(), 5)
 
+    def test_a_reset_happens_only_if_it_is_stored_and_takes_the_files_tick_back(self) -> None:
+        daemon = self.resume(SAPLINGS)
+        self.remove(range(3))
+        self.ctl("step", "--ticks", 500)
+        (self.folder / "state.db.draft").mkdir()
+        self.assertEqual((self.join().ask("reset").get("code"), self.removed()), ("not_stored", 3))
+        (self.folder / "state.db.draft").rmdir()
+        self.ctl("reset")
+        self.remove(range(1))
+        self.kill(daemon)
+        self.resume(SAPLINGS)
+        self.assertEqual((self.removed(), self.ctl("stats")["tick"]), (1, 1))
+
     def test_the_file_follows_the_forest_and_not_its_history(self) -> None:
         daemon = self.resume(SAPLINGS)
         client, largest = self.join(), 0

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/random.h"
 #include "server/access/role.h"
 #include "server/driver/driver.h"
 #include "sim/rules/state.h"
@@ -57,6 +58,7 @@ static inline uint64_t driven_send(driven *d, uint64_t client, role has, request
         return 0;
     in_message l = in_message_of_request(&r);
     l.connection = client;
+    l.token = random_seeded(client, 0).state;
     l.is_admin = has == ROLE_ADMIN;
     turns_receive(&d->driver, &l);
     return r.id;

@@ -145,6 +145,8 @@ typedef struct sough_event {
     uint64_t tree;     /* also of a reply to a planting */
     uint64_t sequence; /* of an edit in the log, or of the latest happening */
     uint64_t edit_id;
+    uint64_t left_out; /* with forces: colliders and grabs that passed through trees, being past the client's
+                          share */
 } sough_event;
 
 /* Sends and receives what it can, and gives the next event. Each frame, call it until it returns false. */
