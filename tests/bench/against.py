@@ -33,7 +33,7 @@ def table(revision: str, then: Figures, now: Figures) -> list[str]:
         before, after = medians
         if before and after:
             spread = max((max(values) - min(values)) / abs(statistics.median(values)) for values in runs)
-            columns += [f"{after / before:6.2f}", f"{spread:6.0%}"]
+            columns += [f"{after / before:6.2f}", f"{spread:6.0%}" if len(runs[0]) > 1 else ""]
         lines.append(f"{scene:9} {measure:66} {' '.join(columns):35} {unit}".rstrip())
     return lines
 
