@@ -10,7 +10,7 @@
 /* As shares of one thread's tick. Requests always have the first, and whatever time is spare up to the
  * second. Edits may also leave the next tick with the third to do. */
 #define TURNS_LEAST_SHARE 0.25f
-#define TURNS_MOST_SHARE 1.0f
+#define TURNS_MOST_SHARE 3.0f
 #define TURNS_EDITS_SHARE 0.25f
 
 typedef TAILQ_HEAD(client_turns, client_turn) client_turns;
