@@ -1,10 +1,6 @@
 /* What is done to a watched tree beyond the weather: force fields, touches and breaks. */
 #include "lod/detail/tree_lod.h"
-
-/* A level loses about half its mean bend to the turbulence. A field comes on at once, and can cost all of it.
- */
-#define FIELD_LOSS_GAIN 2.0f
-#define LEAST_FIELD_M_S 0.3f
+#include "lod/error/tuning.h"
 
 /* A pushed tree has settled when it is disturbed by less than this, and in any case after this long. */
 #define SETTLED_M 0.002f
@@ -62,10 +58,10 @@ static void review_fields(tree_lod *t, const forecast *o, float window_s)
         const float over_s = (float)(now_s - f->start_s) - f->duration_s;
         /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
         added_m_s += peak_m_s * expf(-0.5f * maxf(over_s, 0) / memory_s);
-        if (peak_m_s > LEAST_FIELD_M_S && over_s < 0)
+        if (peak_m_s > TUNING.least_field_m_s && over_s < 0)
             t->hurried_until_tick = w->tick + (uint64_t)(minf(-over_s, 2 * window_s + 0.1f) * w->rate_hz) + 1;
     }
-    if (added_m_s < LEAST_FIELD_M_S)
+    if (added_m_s < TUNING.least_field_m_s)
         return;
     added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
     const model_forecast *model = &o->models[t->place->model];
@@ -75,7 +71,7 @@ static void review_fields(tree_lod *t, const forecast *o, float window_s)
     for (int level = 0; level < t->level_count; level++)
         t->disturbance_m[level] =
             maxf(t->disturbance_m[level],
-                 FIELD_LOSS_GAIN * t->place->scale * (blown.loss_m[level] - model->now.loss_m[level]));
+                 TUNING.field_loss_gain * t->place->scale * (blown.loss_m[level] - model->now.loss_m[level]));
 }
 
 void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,

@@ -1,9 +1,7 @@
 #include "lod/detail/probe.h"
 
+#include "lod/error/tuning.h"
 #include "sim/cost/work.h"
-
-/* An accuracy is what the tips are within on 95% of ticks, which is up to this many times their RMS error. */
-#define ACCURACY_OVER_RMS 2.4f
 
 /* Past this a replay is quicker than stepping on. */
 #define KEPT_S 2.0
@@ -100,7 +98,7 @@ const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, ui
     probe *p = probe_of(all, o, tree);
     tree_lod *t = p->lod;
     request->work = REVIEW_WORK;
-    const float allowed_m = request->accuracy_m / ACCURACY_OVER_RMS;
+    const float allowed_m = request->accuracy_m / TUNING.accuracy_over_rms;
     int cut = tree_lod_cut_for(t, allowed_m / policy_margin(&(policy){0}));
     if (t->plant) {
         const plant_span step = plant_last_step(t->plant);
@@ -111,7 +109,7 @@ const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, ui
     }
     if (!t->plant && (cut < 0 || request->catch_up_work <= 0)) {
         count_joints(all, p);
-        request->accuracy_m = ACCURACY_OVER_RMS * tree_lod_error_m(t, 0);
+        request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, 0);
         return &leaning;
     }
     if (!t->plant) {
@@ -128,6 +126,6 @@ const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, ui
     request->catch_up_work -= request->work;
     count_joints(all, p);
     plant_show(t->plant, now, tick);
-    request->accuracy_m = ACCURACY_OVER_RMS * tree_lod_error_m(t, (float)(t->demand.cut + 1));
+    request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, (float)(t->demand.cut + 1));
     return plant_pose(t->plant);
 }

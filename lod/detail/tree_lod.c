@@ -1,45 +1,13 @@
 #include "lod/detail/tree_lod.h"
 
+#include "lod/error/tuning.h"
 #include "proto/base/memory.h"
 #include "sim/cost/work.h"
-
-/* A window is shorter than one sway, so a tree's difference from its model is learnt over many, and is
- * forgotten more slowly still while the level is pruned. */
-#define LEARN_S 12.0f
-#define FORGET_S 40.0f
-#define LEAST_OWN_RATIO 0.75f
-#define MOST_OWN_RATIO 4.0f
-
-/* A level that is seen swinging is kept, whatever was expected. One window's RMS counts for this much. */
-#define MEASURED_WEIGHT 0.6f
-
-#define SETTLED_ENOUGH_TO_MEASURE 0.4f
-
-/* A catch-up aims to leave this share of the allowed error unsettled. */
-#define CATCH_UP_SHARE 0.45f
 
 /* What a tree that is to be whole is caught up to. */
 #define LEAST_ALLOWED_M 0.001f
 
 #define RANKS_AN_OCTAVE 4
-
-/* Pruned wood is stiffer than it should be and a long stride softer, so the two errors partly cancel, and add
- * about as fourth powers do. Of the allowed error, a stride can thus always have this share. */
-#define LEAST_STRIDE_SHARE 0.65f
-
-#define DISTURBED_STRIDE_SHARE 0.3f
-#define FLAILING_STRIDE_SHARE 0.65f
-#define LONGEST_STRIDE_S 0.34f
-
-#define LONGEST_STRIDE_LOSS 2.1f /* over that of the calibration's */
-
-/* Packing takes some of the tolerance, which is as if a simulated tree lost this much more. */
-#define PACKED_LOSS 1.1f
-
-/* From the first speed to the second, twigs come to whip, and their errors stray further above their RMS. */
-#define BREEZE_M_S 5.0f
-#define WHIPPING_M_S 8.0f
-#define WHIPPING_WEIGHT 1.17f
 
 /* Samples in a window are at least this far apart, or closer in a shorter one. */
 enum {
@@ -77,16 +45,16 @@ static void review_level(tree_lod *t, const forecast *o, int level, gustiness fa
 
     const float measured_m = l->samples ? sqrtf(l->window_m2 / (float)l->samples) : 0.0f;
     if (l->samples && expected_m > 0) {
-        const float ratio = minf(measured_m / expected_m, MOST_OWN_RATIO);
-        l->own_ratio = mixf(l->own_ratio, ratio * ratio, window_s / (window_s + LEARN_S));
+        const float ratio = minf(measured_m / expected_m, TUNING.most_own_ratio);
+        l->own_ratio = mixf(l->own_ratio, ratio * ratio, window_s / (window_s + TUNING.learn_s));
     } else {
-        l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + FORGET_S));
+        l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + TUNING.forget_s));
     }
-    const float own = maxf(sqrtf(l->own_ratio), LEAST_OWN_RATIO);
+    const float own = maxf(sqrtf(l->own_ratio), TUNING.least_own_ratio);
     l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
     const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
     l->summed_need_m =
-        maxf(o->policy.without_prediction ? 0.0f : need_m, MEASURED_WEIGHT * gain * measured_m) +
+        maxf(o->policy.without_prediction ? 0.0f : need_m, TUNING.measured_weight * gain * measured_m) +
         (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
     l->shown_m = gain * (l->samples ? measured_m : own * expected_m);
     l->window_m2 = 0;
@@ -103,12 +71,13 @@ void tree_lod_review(tree_lod *t, const forecast *o, float window_s)
         tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.lately),
         tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.soon)};
     t->lull = factors.lately / (factors.soon + 1e-9f);
-    const float whipping = clampf((o->soon_m_s - BREEZE_M_S) / (WHIPPING_M_S - BREEZE_M_S), 0, 1);
-    t->fine_weight = o->calibrations[place->model].fine_weight * mixf(1, WHIPPING_WEIGHT, whipping);
+    const float whipping =
+        clampf((o->soon_m_s - TUNING.breeze_m_s) / (TUNING.whipping_m_s - TUNING.breeze_m_s), 0, 1);
+    t->fine_weight = o->calibrations[place->model].fine_weight * mixf(1, TUNING.whipping_weight, whipping);
     t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
     float extra_m[SKELETON_MAX_LEVELS];
     tree_lod_review_disturbance(t, o, window_s, extra_m);
-    t->stride_loss_m += DISTURBED_STRIDE_SHARE * tree_lod_disturbance_m(t);
+    t->stride_loss_m += TUNING.disturbed_stride_share * tree_lod_disturbance_m(t);
     for (int level = t->level_count; level-- > 0;) {
         t->levels[level].extra_m = extra_m[level];
         review_level(t, o, level, factors, window_s);
@@ -159,11 +128,11 @@ uint32_t tree_lod_stride_for(const tree_lod *t, const forecast *o, int cut, floa
     const float rate_hz = (float)o->world->weather.rate_hz, scale = t->place->scale;
     const float used =
         cut + 1 < t->level_count ? t->levels[cut + 1].summed_need_m / (allowed_m + 1e-9f) : 0.0f;
-    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), LEAST_STRIDE_SHARE);
-    const float share = left * mixf(1, FLAILING_STRIDE_SHARE, tree_lod_flailing(t, allowed_m)) * allowed_m /
-                        (t->stride_loss_m * policy_caution(&o->policy) + 1e-9f);
+    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_stride_share);
+    const float share = left * mixf(1, TUNING.flailing_stride_share, tree_lod_flailing(t, allowed_m)) *
+                        allowed_m / (t->stride_loss_m * policy_caution(&o->policy) + 1e-9f);
     const float stride_s = scale * calibration_stride_s(minf(share, 1e3f), 1 / (rate_hz * scale));
-    return (uint32_t)clampf(minf(stride_s, LONGEST_STRIDE_S) * rate_hz + 0.2f, 1,
+    return (uint32_t)clampf(minf(stride_s, TUNING.longest_stride_s) * rate_hz + 0.2f, 1,
                             0.5f * TRACK_LONGEST_SPAN_TICKS);
 }
 
@@ -193,9 +162,9 @@ float tree_lod_need_within_m(const tree_lod *t, float allowed_m)
 {
     const int pruned = tree_lod_cut_for(t, allowed_m) + 1;
     const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
-    return pruned
-               ? PACKED_LOSS * minf(add_errors_m(pruned_m, LONGEST_STRIDE_LOSS * t->stride_loss_m), allowed_m)
-               : pruned_m;
+    return pruned ? TUNING.packed_loss *
+                        minf(add_errors_m(pruned_m, TUNING.longest_stride_loss * t->stride_loss_m), allowed_m)
+                  : pruned_m;
 }
 
 static step_plan step_plan_of(const tree_lod *t, const forecast *o)
@@ -212,7 +181,7 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost)
     float unsettled_m = 0;
     for (int level = 0; level <= cut; level++)
         unsettled_m += t->levels[level].loss_m * t->levels[level].unsettled;
-    const float aim_m = CATCH_UP_SHARE * allowed_m;
+    const float aim_m = TUNING.catch_up_share * allowed_m;
     const float excess = tree_lod_error_m(t, (float)(cut + 1)) / allowed_m;
     if (unsettled_m < 1.5f * aim_m || excess < 0.95f)
         return 0;
@@ -260,7 +229,7 @@ static void measure(tree_lod *t, const forecast *o)
 {
     for (int level = 0; level <= t->demand.cut; level++) {
         level_lod *l = &t->levels[level];
-        if (l->unsettled > SETTLED_ENOUGH_TO_MEASURE || l->extra_m > 0.3f * l->loss_m)
+        if (l->unsettled > TUNING.most_unsettled_to_measure || l->extra_m > 0.3f * l->loss_m)
             continue;
         const float signal_m = signal_read(t->plant, &o->world->weather, policy_signal(&o->policy), level);
         l->window_m2 += signal_m * signal_m;

@@ -1,5 +1,6 @@
 #include "lod/error/calibration.h"
 
+#include "lod/error/tuning.h"
 #include "sim/model/tip_sample.h"
 
 /* Half the default rate halves the cost, and the error lies well below 7 Hz. */
@@ -22,16 +23,7 @@ enum {
     TRIAL_TIPS = 40
 };
 
-/* Even a steady wind has to change, which sets trees swinging. */
-#define LEAST_TURBULENCE 0.12f
-
-#define UNSTEADY_GAIN 1.2f
-
 #define LEAST_MOTION_M 1e-9f
-
-/* A stride's error grows as its square up to about this length, and then in proportion. */
-#define STRIDE_KNEE_S 0.167f
-#define LEAST_STRIDE_SHARE 0.18f
 
 typedef struct sums {
     double error_m2[SKELETON_MAX_LEVELS]; /* with this level and all above it pruned */
@@ -158,7 +150,7 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
         above_m += profile.loss_m[level];
     }
     /* A trial's few waves can happen to miss the resonance, where a stride loses most. */
-    profile.stride_loss_m = maxf(profile.stride_loss_m, LEAST_STRIDE_SHARE * profile.loss_m[0]);
+    profile.stride_loss_m = maxf(profile.stride_loss_m, TUNING.least_stride_error_share * profile.loss_m[0]);
     return profile;
 }
 
@@ -232,7 +224,7 @@ static void trial_job(void *context, size_t item, int worker)
 
     wind_settings blowing = s->wind;
     blowing.speed_m_s = crown_speeds_m_s[speed] / maxf(wind_profile(&blowing, model->drag_centre_m.y), 0.1f);
-    blowing.turbulence = maxf(blowing.turbulence, LEAST_TURBULENCE);
+    blowing.turbulence = maxf(blowing.turbulence, TUNING.least_turbulence);
     wind *w = wind_new(&blowing, s->seed);
     wind_drop_long_waves(w, LONGEST_TRIAL_WAVE_M);
     trial t = {
@@ -313,7 +305,7 @@ float calibration_gust_factor(const calibration *c, float gust)
     const float swings = maxf(gust, 0.8f);
     /* What a lean misses of the mean bend goes with the load, and a quick plant also feels gusts too brief to
      * be foreseen. */
-    return c->is_steady ? swings : UNSTEADY_GAIN * swings * sqrtf(swings);
+    return c->is_steady ? swings : TUNING.unsteady_gain * swings * sqrtf(swings);
 }
 
 float calibration_tree_factor(const placement *tree)
@@ -326,7 +318,7 @@ float calibration_tree_factor(const placement *tree)
 static float stride_error_s(float stride_s, float tick_s)
 {
     return (stride_s * stride_s - tick_s * tick_s) /
-           sqrtf(stride_s * stride_s + STRIDE_KNEE_S * STRIDE_KNEE_S);
+           sqrtf(stride_s * stride_s + TUNING.stride_knee_s * TUNING.stride_knee_s);
 }
 
 static float trial_stride_error_s(void)
@@ -341,7 +333,8 @@ float calibration_stride_share(float stride_s, float tick_s)
 
 float calibration_stride_s(float share, float tick_s)
 {
-    const float error_s = share * trial_stride_error_s(), knee_s2 = STRIDE_KNEE_S * STRIDE_KNEE_S;
+    const float error_s = share * trial_stride_error_s(),
+                knee_s2 = TUNING.stride_knee_s * TUNING.stride_knee_s;
     const float root_s = 0.5f * (error_s + sqrtf(error_s * error_s + 4 * (knee_s2 + tick_s * tick_s)));
     return sqrtf(maxf(root_s * root_s - knee_s2, 0));
 }

@@ -1,9 +1,7 @@
 #include "lod/error/forecast.h"
 
+#include "lod/error/tuning.h"
 #include "proto/base/memory.h"
-
-/* In standard deviations of the turbulence, the strongest gust that lasts for some seconds. */
-#define STRONGEST_GUST 1.6f
 
 /* Models' figures are worked out again when the speed has changed by this share. */
 #define SPEED_STEP 0.01f
@@ -67,7 +65,7 @@ static void update_model(forecast *o, uint32_t index)
 {
     const tree_model *model = o->world->scene->models[index].model;
     const wind_settings *blowing = &o->world->weather.settings;
-    const float strongest_gust = 1 + STRONGEST_GUST * blowing->turbulence;
+    const float strongest_gust = 1 + TUNING.strongest_gust * blowing->turbulence;
     model_forecast *out = &o->models[index];
     const level_profile soon = calibration_at(&o->calibrations[index], o->soon_m_s);
     *out = (model_forecast){

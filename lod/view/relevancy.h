@@ -2,13 +2,11 @@
 #pragma once
 
 #include "lod/error/contract.h"
+#include "lod/error/tuning.h"
 #include "lod/stream/asset_streamer.h"
 #include "lod/stream/sent_history.h"
 #include "lod/stream/tick_events.h"
 #include "lod/view/replicated_tree.h"
-
-/* A tree whose RMS error is this many times under the tolerance keeps the contract all by itself. */
-#define MOST_SAFETY_FACTOR 1.8f
 
 enum {
     FIRST_FAR_BAND = 2

@@ -1,15 +1,11 @@
 /* The cut and the leaves of each tree in sight. */
 #include <string.h>
 
+#include "lod/error/tuning.h"
 #include "lod/view/precision.h"
 #include "lod/view/relevancy.h"
 #include "sim/cost/work.h"
 
-/* A level is pruned, or leaves turn to particles, only this far inside the tolerance that woke them. */
-#define HYSTERESIS 0.8f
-#define LEAST_AWAKE_S 1.0f
-
-#define LONE_TREE_DOUBT 0.35f
 #define NEAREST_LEAF_M 0.5f
 
 /* A loosened pin of tolerance 0 gives way by this much for each unit of looseness. */
@@ -23,11 +19,6 @@
 
 /* Likewise of the trees that it may have in sight, of which one step of tightening can find twice as many. */
 #define TIGHTEN_BELOW_TREES 0.5f
-
-/* Of the 5% of a band that may be over the tolerance, cuts are chosen to use the first, and a band grows less
- * cautious only if it would then use under the second. */
-#define PLANNED_SHARE_OVER 0.03f
-#define RELAXED_SHARE_OVER 0.018f
 
 /* After its usual rounds of loosening, a viewer may be left this many times over its allowance. */
 #define MOST_EXCESS 1.5f
@@ -44,7 +35,8 @@ enum {
 float relevancy_safety_factor(const relevancy *s, int band, int steps)
 {
     /* What is foretold of one tree may be a third out, which only several trees average away. */
-    const float most = MOST_SAFETY_FACTOR * (1 + LONE_TREE_DOUBT / maxf((float)s->band_trees[band] / 3, 1));
+    const float most =
+        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf((float)s->band_trees[band] / 3, 1));
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most
@@ -81,10 +73,10 @@ static choice choice_of(relevancy *s, const relevancy_context *c)
             c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_watches_motion(&c->forecast->policy),
         .tick = w->tick,
         /* Under the governor nothing is kept awake merely for having just woken. */
-        .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(LEAST_AWAKE_S * w->rate_hz),
+        .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(TUNING.least_awake_s * w->rate_hz),
     };
     for (int band = 0; band < BANDS; band++) {
-        ch.packing_share[band] = minf(relevancy_safety_factor(s, band, 0) / MOST_SAFETY_FACTOR, 1) *
+        ch.packing_share[band] = minf(relevancy_safety_factor(s, band, 0) / TUNING.most_safety_factor, 1) *
                                  (s->plain ? PLAIN_ERROR_SHARE : 1.0f);
         ch.now_m_per_m[band] = now_m_per_m / relevancy_safety_factor(s, band, 0);
         ch.ahead_m_per_m[band] = ahead_m_per_m / relevancy_safety_factor(s, band, 0);
@@ -99,7 +91,7 @@ static float allowed_error_m(const relevancy *s, const relevant_tree *seen, floa
                             ? seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1)
                             : INFINITY;
     return minf(seen->near_picture ? camera_m : INFINITY,
-                pin_m * (1 / (MOST_SAFETY_FACTOR * (1 + LONE_TREE_DOUBT))));
+                pin_m * (1 / (TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt))));
 }
 
 static void fetch_ahead(const relevancy *s, const relevant_tree *seen)
@@ -150,10 +142,10 @@ static void choose_safety_factors(relevancy *s, const relevancy_context *c)
             int *step = &s->band_safety_steps[band];
             const bool too_many =
                 *step < SAFETY_STEPS &&
-                shares[band][1] > PLANNED_SHARE_OVER * (1 - 1 / maxf((float)s->band_trees[band], 1));
-            *step += too_many -
-                     (first && !too_many && *step > 0 &&
-                      shares[band][0] < RELAXED_SHARE_OVER * (1 - 1 / maxf((float)s->band_trees[band], 1)));
+                shares[band][1] > TUNING.planned_share_over * (1 - 1 / maxf((float)s->band_trees[band], 1));
+            *step += too_many - (first && !too_many && *step > 0 &&
+                                 shares[band][0] < TUNING.relaxed_share_over *
+                                                       (1 - 1 / maxf((float)s->band_trees[band], 1)));
             has_raised |= too_many;
         }
     }
@@ -170,7 +162,7 @@ static int steady_cut(const choice *ch, const relevant_tree *seen, float allowed
         return cut;
     if (ch->tick - seen->replicated->cut_tick < ch->awake_ticks)
         return seen->cut;
-    const int lowest = tree_lod_cut_for(t, HYSTERESIS * allowed_m / penalty);
+    const int lowest = tree_lod_cut_for(t, TUNING.hysteresis * allowed_m / penalty);
     return lowest < seen->cut ? lowest : seen->cut;
 }
 
@@ -202,7 +194,7 @@ static float leaf_reach_m(const choice *ch, const relevant_tree *seen)
         return 0;
     const float reach_m = in->options.leaves == LEAVES_ARTICULATED ? ch->forced_reach_m
                                                                    : seen->lod->leaf_rms_m / ch->leaf_m_per_m;
-    const float furthest_m = reach_m / HYSTERESIS + seen->bounds.radius_m;
+    const float furthest_m = reach_m / TUNING.hysteresis + seen->bounds.radius_m;
     const vec3 to_m = vec3_sub(seen->bounds.centre_m, in->predicted.camera.eye_m);
     return vec3_dot(to_m, to_m) < furthest_m * furthest_m ? reach_m : 0.0f;
 }
@@ -245,7 +237,7 @@ static uint32_t choose_limbs(const choice *ch, relevant_tree *seen, bool commit)
         const float distance_m = maxf(spread_distance_m(limb, in->predicted.camera.eye_m), NEAREST_LEAF_M);
         const bool was_wanted = had && had[i];
         const bool wanted =
-            distance_m * (was_wanted ? HYSTERESIS : 1.0f) < reach_m &&
+            distance_m * (was_wanted ? TUNING.hysteresis : 1.0f) < reach_m &&
             (in->options.leaves == LEAVES_ARTICULATED ||
              frustum_touches(&in->predicted.picture,
                              (sphere){limb.centre_m, limb.radius_m * (was_wanted ? 2.0f : 1.5f)}));

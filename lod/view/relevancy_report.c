@@ -1,12 +1,10 @@
 /* The tolerance that a viewer's picture really meets. */
+#include "lod/error/tuning.h"
 #include "lod/view/relevancy.h"
 
 /* A looser tolerance is sought in growing steps. */
 #define FIRST_REPORT_STEP 1.1f
 #define MOST_REPORTED_PX 1e5f
-
-/* What trees are expected to lose has floors and no ceilings, so on average they lose this share of it. */
-#define FORETOLD_SHARE 0.96f
 
 /* Even a whole tree is only caught up to about this. */
 #define LEAST_PIN_EXCESS_M 0.002f
@@ -16,7 +14,7 @@ float relevancy_error_px(const relevant_tree *seen, const relevancy_context *c)
     const predicted_camera *l = &c->interest->predicted;
     const float detail = seen->replicated ? seen->replicated->detail : 0.0f;
     const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * tree_lod_error_m(seen->lod, detail);
-    const float error_px = FORETOLD_SHARE * error_m * l->focal_px / seen->distance_m;
+    const float error_px = TUNING.reported_share * error_m * l->focal_px / seen->distance_m;
     return seen->near_picture &&
                    (error_px < l->camera.tolerance_px || frustum_touches(&l->picture, seen->bounds))
                ? error_px
@@ -74,7 +72,7 @@ float relevancy_pin_excess_m(const relevancy *s)
         if (!isinf(seen->pin_tolerance_m)) {
             const float error_m =
                 tree_lod_error_m(seen->lod, seen->replicated ? seen->replicated->detail : 0.0f);
-            most_m = maxf(most_m, MOST_SAFETY_FACTOR * error_m - seen->pin_tolerance_m);
+            most_m = maxf(most_m, TUNING.most_safety_factor * error_m - seen->pin_tolerance_m);
         }
     return most_m > LEAST_PIN_EXCESS_M ? most_m : 0.0f;
 }

@@ -149,7 +149,7 @@ static void name_changed(const scan *sc, const tile_changes *changed, float dist
          i++)
         LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, disturbed});
     /* One that has sprung back is out of place even in a calm. */
-    const float least_m = distance_m / (sc->reach_m_per_m * MOST_SAFETY_FACTOR + 1e-9f);
+    const float least_m = distance_m / (sc->reach_m_per_m * TUNING.most_safety_factor + 1e-9f);
     for (size_t i = 0; changed && changed->most_relief_m > least_m && i < changed->trees.count; i++)
         if (change_relief_m(changed->trees.items[i]) > least_m)
             LIST_PUSH(s->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});

@@ -1,11 +1,5 @@
 #include "lod/view/replicated_tree.h"
-
-/* A blend adds at most this share of the allowed error to the error's change in a tick, unless it would then
- * take longer than the slowest. */
-#define BLEND_JUMP_SHARE 0.15f
-#define QUICKEST_BLEND_S 0.25f
-#define SLOWEST_BLENDS_S 1.2f
-#define LEAF_BLEND_S 0.4f
+#include "lod/error/tuning.h"
 
 static void drop_limbs(replicated_tree *s)
 {
@@ -35,8 +29,9 @@ static void blend_wood(replicated_tree *s, float dt_s)
     const float goal = (float)(s->cut + 1);
     const bool rising = goal > s->detail;
     const int level = rising ? (int)s->detail : (int)ceilf(s->detail) - 1;
-    const float gentle = BLEND_JUMP_SHARE * s->allowed_m / maxf(s->lod->levels[level].loss_m, 1e-9f);
-    const float step = clampf(gentle, dt_s * maxf(goal, 1) / SLOWEST_BLENDS_S, dt_s / QUICKEST_BLEND_S);
+    const float gentle = TUNING.blend_jump_share * s->allowed_m / maxf(s->lod->levels[level].loss_m, 1e-9f);
+    const float step =
+        clampf(gentle, dt_s * maxf(goal, 1) / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
     s->detail = rising ? minf(s->detail + step, goal) : maxf(s->detail - step, goal);
 }
 
@@ -60,7 +55,7 @@ void replicated_tree_blend(replicated_tree *s, float dt_s, bool wood_at_once, bo
     else if (s->detail != (float)(s->cut + 1))
         blend_wood(s, dt_s);
     if (s->limb_weights)
-        blend_limbs(s, leaves_at_once ? 1.0f : dt_s / LEAF_BLEND_S);
+        blend_limbs(s, leaves_at_once ? 1.0f : dt_s / TUNING.leaf_blend_s);
 }
 
 bool replicated_tree_needs_request(replicated_tree *s)
