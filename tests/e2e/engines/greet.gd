@@ -14,8 +14,10 @@ func _initialize():
 func _idle(elapsed_s):
 	var forest = sample.forest
 	forest.set_process(false)
-	for message in forest.link.poll(forest, elapsed_s):
+	var messages = forest.link.poll(forest, elapsed_s)
+	# The hello and its answer can both fall within one poll.
+	has_greeted = has_greeted or forest.link.greeted
+	for message in messages:
 		if message.type in ["welcome", "goodbye"]:
 			print("OUTCOME %s %s" % [message.get("code", "welcome"), "greeted" if has_greeted else "silent"])
 			quit()
-	has_greeted = has_greeted or forest.link.greeted
