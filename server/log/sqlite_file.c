@@ -128,7 +128,7 @@ static bool open_copy(reading *r, off_t log_bytes)
              sqlite3_exec(r->db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF", NULL, NULL,
                           NULL) == SQLITE_OK) ||
             failed(r)) &&
-           ask_number(r, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", 0, &is_sound) &&
+           ask_number(r, "SELECT quick_check = 'ok' FROM pragma_quick_check", 0, &is_sound) &&
            (is_sound || state_is_damaged(r->def->path, "its pages disagree", r->err));
 }
 
