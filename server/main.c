@@ -147,7 +147,7 @@ static int read_settings(settings *s, int argc, char **argv)
     const int status = args_parse("soughd", "Simulates a forest, and serves it over TCP, HTTP and WebSocket.",
                                   args, COUNT_OF(args), argc, argv);
     error err;
-    if (status == STATUS_GO_ON && !policy_parse(policy_name, false, &s->policy, &err))
+    if (status == STATUS_GO_ON && !policy_parse(policy_name, &s->policy, &err))
         return args_wrong_call("soughd", "%s", err.text);
     if (status == STATUS_GO_ON && s->net.key_path && !s->net.certificate_path)
         return args_wrong_call("soughd", "--tls-key needs --tls-cert FILE");
@@ -236,7 +236,7 @@ static void warn(void *context, const char *text)
 
 static bool condense(void *ticks, edit_log *log, buffer *out, error *err)
 {
-    return driver_condense(ticks, log, out, err);
+    return host_condense(&(host_def){*(const ticker_def *)ticks, .log = log}, out, err);
 }
 
 static cluster *join_cluster(settings *s, ticker_def *ticks, file_log_def file, error *err)

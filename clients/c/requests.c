@@ -80,7 +80,7 @@ sough_result sough_request_ground(sough_client *client, const float *xz_m, size_
                                   uint64_t *request_id)
 {
     const bytes asked = {(const uint8_t *)xz_m, points * WIRE_POINT_BYTES};
-    return client_submit(client, (request){REQUEST_GROUND, .ground_points = asked}, true, request_id);
+    return client_submit(client, (request){REQUEST_GROUND, .items = asked}, true, request_id);
 }
 
 sough_result sough_step(sough_client *client, uint64_t ticks, uint64_t *request_id)

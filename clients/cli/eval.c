@@ -4,6 +4,7 @@
 #include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/eval/report.h"
+#include "clients/cli/eval/rivals.h"
 #include "sim/import/scene_file.h"
 #include "util/pool/pool.h"
 #include "util/text/text.h"
@@ -29,12 +30,12 @@ static bool enter_policy(eval_call *call, const char *name, size_t length, error
 {
     contender c = {.tolerance_px = (float)call->tolerance_px};
     snprintf(c.name, sizeof c.name, "%.*s", (int)length, name);
-    if (!policy_parse(c.name, true, &c.policy, err))
+    if (!rival_parse(c.name, &c.policy, err))
         return false;
     for (size_t i = 0; i < call->contenders.count; i++)
         if (strcmp(call->contenders.items[i].name, c.name) == 0)
             return true;
-    const int settings = call->tune && c.policy.kind < POLICY_FIXED ? TUNE_SETTINGS : 1;
+    const int settings = call->tune && !isinf(c.policy.level_reach_m[0]) ? TUNE_SETTINGS : 1;
     for (int i = 0; i < settings; i++) {
         c.policy.caution = powf(TUNE_STEP, (float)i - 0.5f * (float)(settings - 1));
         LIST_PUSH(call->contenders, c);
@@ -45,7 +46,7 @@ static bool enter_policy(eval_call *call, const char *name, size_t length, error
 
 static bool enter_policies(eval_call *call, error *err)
 {
-    _Static_assert(POLICY_KINDS - 1 + SKELETON_MAX_LEVELS <= PLOT_MAX_SERIES, "every policy fits a report");
+    _Static_assert((int)RIVALS_MOST <= PLOT_MAX_SERIES, "every policy fits a report");
     for (const char *name = call->policies;; name++) {
         name += strspn(name, " ");
         const size_t length = strcspn(name, ",");

@@ -73,5 +73,18 @@ bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count,
         if (i == 0 || next.pinned.items[i].tree != next.pinned.items[i - 1].tree)
             LIST_PUSH(in->pinned, next.pinned.items[i]);
     free(next.pinned.items);
+    in->area_revision++;
+    in->detail_revision++;
     return true;
+}
+
+void interest_unpin_planted(interest *in, const changes *c, bool all)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < in->pinned.count; i++) {
+        const pinned_tree pinned = in->pinned.items[i];
+        if (!changes_is_planted(c, pinned.tree) || !(all || changes_of(c, pinned.tree)->removed))
+            in->pinned.items[kept++] = pinned;
+    }
+    in->pinned.count = kept;
 }

@@ -18,7 +18,13 @@ typedef struct interest {
     view_options options;
     LIST(pinned_tree) pinned; /* in order of tree, each once */
     uint32_t most_pinned;
+    /* These count changes, so that what was planned from the last can be known to be out of date. */
+    uint32_t area_revision;   /* the first camera, and pins */
+    uint32_t detail_revision; /* options and pins */
 } interest;
+
+/* Drops the pins of planted trees that have been removed, or with `all` of every planted tree. */
+void interest_unpin_planted(interest *in, const changes *c, bool all);
 
 /* Replaces the pinned trees, or fails and changes nothing. Adds what that took to `work`. */
 bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count, double *work, error *err);

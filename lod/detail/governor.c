@@ -18,9 +18,8 @@
 #define FIRST_ALLOWANCE 0.3f
 #define LEAST_ALLOWANCE 0.002f
 
-/* Likewise, for catching up when the tick is full and when it is idle. */
+/* Likewise, for catching up when the tick is full. */
 #define LEAST_CATCH_UP 0.02f
-#define MOST_CATCH_UP 0.4f
 
 /* However much edits, colliders and queries take, viewers divide this share of the tick among them. */
 #define VIEWERS_SHARE 0.2f
@@ -37,27 +36,21 @@ governor governor_open(float rate_hz, int threads)
         .allowance = FIRST_ALLOWANCE * nominal_cost, .nominal_cost = nominal_cost, .dt_s = 1 / rate_hz};
 }
 
-governor governor_off(float rate_hz, bool paced)
+governor governor_off(void)
 {
-    return (governor){.allowance = INFINITY,
-                      .catch_up_budget = INFINITY,
-                      .nominal_cost = paced ? governor_open(rate_hz, 2).nominal_cost : INFINITY};
+    return (governor){.allowance = INFINITY, .catch_up_budget = INFINITY, .nominal_cost = INFINITY};
 }
 
 void governor_update(governor *g, tick_load last)
 {
-    if (isinf(g->allowance)) {
-        g->catch_up_budget = last.largest_cost < FIRST_ALLOWANCE * g->nominal_cost
-                                 ? MOST_CATCH_UP * g->nominal_cost
-                                 : INFINITY;
+    if (isinf(g->allowance))
         return;
-    }
     /* One long tick is more often the system's doing than ours. */
     g->busy_share = mixf(g->busy_share, minf(last.busy_share, 1.5f), g->dt_s / (g->dt_s + SMOOTHING_S));
     g->work = mixf(g->work, last.work, g->dt_s / (g->dt_s + SMOOTHING_S));
     /* What the last tick spent on catching up, and most of what it had to spare. */
     const float spare = last.caught_up_cost / g->nominal_cost + 0.7f * (CATCH_UP_UNTIL - last.busy_share);
-    g->catch_up_budget = g->nominal_cost * clampf(spare, LEAST_CATCH_UP, MOST_CATCH_UP);
+    g->catch_up_budget = g->nominal_cost * clampf(spare, LEAST_CATCH_UP, GOVERNOR_MOST_CATCH_UP);
     g->hold_s -= g->dt_s;
 
     const float first = FIRST_ALLOWANCE * g->nominal_cost;

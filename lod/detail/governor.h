@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* The share of the nominal tick that an idle daemon spends on catching up. */
+#define GOVERNOR_MOST_CATCH_UP 0.4f
+
 typedef struct governor {
     float allowance;        /* cost a tick, in the units of plant_step_cost(), for each viewer */
     float catch_up_budget;  /* likewise, for all together */
@@ -16,9 +19,8 @@ typedef struct governor {
 
 governor governor_open(float rate_hz, int threads);
 
-/* One that caps no viewer. With `paced`, it budgets catching up as two idle threads would, for as long as
- * they could carry the costliest viewer. */
-governor governor_off(float rate_hz, bool paced);
+/* One that caps nothing, and never changes. */
+governor governor_off(void);
 
 typedef struct tick_load {
     float busy_share;     /* its time over its period */

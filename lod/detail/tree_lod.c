@@ -39,7 +39,7 @@ void tree_lod_free(tree_lod *t)
 static void review_level(tree_lod *t, const forecast *o, int level, gustiness factors, float window_s)
 {
     const model_forecast *model = &o->models[t->place->model];
-    const float expected_m = factors.lately * model->now.signal_m[policy_signal(&o->policy)][level];
+    const float expected_m = factors.lately * model->now.signal_m[o->policy.signal][level];
     const float gain = forecast_signal_gain(o, &model->now, level);
     level_lod *l = &t->levels[level];
 
@@ -53,9 +53,8 @@ static void review_level(tree_lod *t, const forecast *o, int level, gustiness fa
     const float own = maxf(sqrtf(l->own_ratio), TUNING.least_own_ratio);
     l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
     const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
-    l->summed_need_m =
-        maxf(o->policy.without_prediction ? 0.0f : need_m, TUNING.measured_weight * gain * measured_m) +
-        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
+    l->summed_need_m = maxf(need_m, TUNING.measured_weight * gain * measured_m) +
+                       (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
     l->shown_m = gain * (l->samples ? measured_m : own * expected_m);
     l->window_m2 = 0;
     l->samples = 0;
@@ -231,7 +230,7 @@ static void measure(tree_lod *t, const forecast *o)
         level_lod *l = &t->levels[level];
         if (l->unsettled > TUNING.most_unsettled_to_measure || l->extra_m > 0.3f * l->loss_m)
             continue;
-        const float signal_m = signal_read(t->plant, &o->world->weather, policy_signal(&o->policy), level);
+        const float signal_m = signal_read(t->plant, &o->world->weather, o->policy.signal, level);
         l->window_m2 += signal_m * signal_m;
         l->samples++;
     }

@@ -57,8 +57,7 @@ float forecast_signal_gain(const forecast *o, const level_profile *profile, int 
 {
     /* A level's own loss leaves out what pruning it does to the levels below; calibration saw both. */
     const float own_m = profile->signal_m[SIGNAL_LOSS_RMS][level];
-    return policy_signal(&o->policy) != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m
-                                                                         : 1.0f;
+    return o->policy.signal != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m : 1.0f;
 }
 
 static void update_model(forecast *o, uint32_t index)
@@ -75,7 +74,7 @@ static void update_model(forecast *o, uint32_t index)
     };
     for (uint32_t level = 0; level < model->skeleton.level_count; level++) {
         out->need_m[level] =
-            soon.signal_m[policy_signal(&o->policy)][level] * forecast_signal_gain(o, &soon, (int)level);
+            soon.signal_m[o->policy.signal][level] * forecast_signal_gain(o, &soon, (int)level);
         out->worst_m += out->need_m[level] * calibration_gust_factor(&o->calibrations[index], strongest_gust);
     }
     out->flutter_m = plant_expected_flutter_m(model, 1, out->crown_speed_m_s * strongest_gust);

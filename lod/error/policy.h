@@ -1,22 +1,11 @@
-/* The rules by which a tree's cut can be chosen. */
+/* The rule by which a tree's cut is chosen. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "lod/error/tuning.h"
 #include "proto/base/error.h"
+#include "proto/pose/skeleton.h"
 
-typedef enum policy_kind {
-    POLICY_ERROR,
-    POLICY_SPEED,
-    POLICY_L1,
-    POLICY_PEAK,
-    POLICY_DISTANCE,
-    POLICY_FIXED,
-    POLICY_NONE,
-    POLICY_KINDS,
-} policy_kind;
-
-/* What is watched of each level. */
+/* What is measured of each level. */
 typedef enum level_signal {
     SIGNAL_LOSS_RMS,
     SIGNAL_LOSS_MEAN,
@@ -25,38 +14,38 @@ typedef enum level_signal {
     SIGNALS,
 } level_signal;
 
-/* A zeroed one is the default. */
+/* A zeroed one is the default, `error`: a number that is 0 takes its default. */
 typedef struct policy {
-    policy_kind kind;
-    int fixed_cut;
-    float caution; /* times the policy's tuned margin, or its bands' distances; 0 is as 1 */
-    float
-        band_ratio; /* for `distance`: where each band ends, over where the next does; 0 for the tuned one */
-    /* So that a test can show what is lost without it: pruned levels are taken to be still. */
-    bool without_prediction;
+    level_signal signal;
+    float margin;      /* the pruned levels' signals, summed and times this, stand for the RMS error */
+    float caution;     /* multiplies the margin, and the distances below */
+    float error_share; /* of the allowed error, what packing and catching up may count on */
+    /* Unless the first is 0, motion is ignored, and each level is simulated out to its distance. */
+    float level_reach_m[SKELETON_MAX_LEVELS];
 } policy;
 
-/* Reads a name such as "speed" or "fixed:2". Without `rivals`, only those that the daemon offers. */
-bool policy_parse(const char *name, bool rivals, policy *out, error *err);
-
-level_signal policy_signal(const policy *p);
+/* Reads "error" or "speed". */
+bool policy_parse(const char *name, policy *out, error *err);
 
 static inline float policy_caution(const policy *p)
 {
     return p->caution > 0 ? p->caution : 1;
 }
 
-/* The pruned levels' signals, summed and times this, stand for the RMS error. */
-float policy_margin(const policy *p);
+static inline float policy_margin(const policy *p)
+{
+    return (p->margin > 0 ? p->margin : TUNING.error_margin) * policy_caution(p);
+}
 
-/* The share of the allowed error that packing and catching up may count on. */
-float policy_error_share(const policy *p);
+static inline float policy_error_share(const policy *p)
+{
+    return p->error_share > 0 ? p->error_share : 1;
+}
 
-/* Whether the cut follows from the signals at all. */
-bool policy_watches_motion(const policy *p);
+static inline bool policy_follows_motion(const policy *p)
+{
+    return p->level_reach_m[0] == 0;
+}
 
 /* The cut of a policy that does not, before it is limited to the tree's levels. -1 simulates nothing. */
 int policy_cut_at(const policy *p, float distance_m);
-
-/* The distance beyond which that is -1. */
-float policy_reach_m(const policy *p);

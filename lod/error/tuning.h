@@ -67,6 +67,10 @@ typedef struct lod_tuning {
     float packed_winds_share;
 
     /* ---- Keeping the contract ---- */
+    /* The margins of the two policies. They keep the contract, with some to spare, over the trials of
+     * `./dev bench --only policies`. */
+    float error_margin;
+    float speed_margin;
     /* A tree whose RMS error is this many times under the tolerance keeps the contract by itself. */
     float most_safety_factor;
     /* The forecast for one tree may be out by this share, which only several trees average away. */
@@ -123,6 +127,8 @@ static const lod_tuning TUNING = {
     .most_packed_wood_share = 1.1f,
     .packed_hurried_share = 0.7f,
     .packed_winds_share = 0.55f,
+    .error_margin = 1.1f,
+    .speed_margin = 12.0f,
     .most_safety_factor = 1.8f,
     .lone_tree_doubt = 0.35f,
     .planned_share_over = 0.03f,

@@ -16,11 +16,22 @@ enum {
     LEAST_PART_BYTES = 128
 };
 
-asset_streamer asset_streamer_open(const changes *c, const model_forms *model_messages)
+asset_streamer asset_streamer_open(const changes *c, const model_forms *model_messages,
+                                   tile_cache *compressed_tiles, const hello_request *asked)
 {
-    const scene *s = c->scene;
-    return (asset_streamer){
-        .scene = s, .changes = c, .model_messages = model_messages, .has_model = NEW(bool, s->model_count)};
+    const uint32_t models = c->scene->model_count;
+    asset_streamer s = {c->scene,
+                        c,
+                        model_messages,
+                        .unknown_kinds = ~(asked->kinds | 1u << MODEL_TREE),
+                        .has_model = NEW(bool, models),
+                        .has_cached = NEW(bool, models),
+                        .compressed_tiles = asked->compressed ? compressed_tiles : NULL};
+    for (size_t at = 0; at < asked->cached.size; at += sizeof(uint64_t))
+        for (uint32_t i = 0; i < models; i++)
+            s.has_cached[i] |=
+                memcmp(asked->cached.data + at, &model_messages[i].hash, sizeof(uint64_t)) == 0;
+    return s;
 }
 
 void asset_streamer_close(asset_streamer *s)
@@ -31,17 +42,6 @@ void asset_streamer_close(asset_streamer *s)
     free(s->owed.items);
     free(s->owed_models.items);
     buffer_free(&s->tile_message);
-}
-
-void asset_streamer_compress(asset_streamer *s, bytes cached_hashes, tile_cache *tiles)
-{
-    s->compressed_tiles = tiles;
-    free(s->has_cached);
-    s->has_cached = NEW(bool, s->scene->model_count);
-    for (size_t at = 0; at < cached_hashes.size; at += sizeof(uint64_t))
-        for (uint32_t i = 0; i < s->scene->model_count; i++)
-            s->has_cached[i] |=
-                memcmp(cached_hashes.data + at, &s->model_messages[i].hash, sizeof(uint64_t)) == 0;
 }
 
 static bool is_before(tile_key a, tile_key b)
@@ -104,12 +104,12 @@ void asset_streamer_start_again(asset_streamer *s, buffer *out)
     for (size_t i = 0; i < s->tiles.count; i++)
         wire_write_drop_tile(out, s->tiles.items[i].x, s->tiles.items[i].z);
     s->tiles.count = 0;
-    s->planned = false;
+    s->planned_revision = 0;
 }
 
 static void plan(asset_streamer *s, const interest *in, buffer *out)
 {
-    s->planned = true;
+    s->planned_revision = in->area_revision;
     s->planned_eye_m = in->predicted.camera.eye_m;
     s->planned_distance_m = in->predicted.camera.view_distance_m;
     s->owed.count = 0;
@@ -183,10 +183,10 @@ static bool begin_next(asset_streamer *s, asset_budget *budget)
         const uint32_t model = s->owed_models.items[--s->owed_models.count];
         if (!s->has_model[model]) {
             const model_forms *forms = &s->model_messages[model];
-            s->sending = asset_streamer_withholds(s, model)      ? &forms->withheld
-                         : s->has_cached && s->has_cached[model] ? &forms->cached
-                         : s->compressed_tiles                   ? &forms->compressed
-                                                                 : &forms->plain;
+            s->sending = asset_streamer_withholds(s, model) ? &forms->withheld
+                         : s->has_cached[model]             ? &forms->cached
+                         : s->compressed_tiles              ? &forms->compressed
+                                                            : &forms->plain;
             s->sending_model = model;
             return true;
         }
@@ -225,7 +225,7 @@ float asset_streamer_send(asset_streamer *s, const interest *in, asset_budget bu
 {
     const camera *c = &in->predicted.camera;
     const size_t tiles_before = s->tiles.count;
-    if (!s->planned || c->view_distance_m != s->planned_distance_m ||
+    if (s->planned_revision != in->area_revision || c->view_distance_m != s->planned_distance_m ||
         vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M)
         plan(s, in, out);
 

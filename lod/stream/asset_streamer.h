@@ -4,6 +4,7 @@
 #include "lod/camera/interest.h"
 #include "lod/stream/tile_cache.h"
 #include "proto/wire/compress.h"
+#include "proto/wire/request.h"
 
 typedef struct owed_tile {
     tile_key key;
@@ -16,13 +17,13 @@ typedef struct asset_streamer {
     const model_forms *model_messages; /* one for each model */
     uint32_t unknown_kinds;            /* whose models are withheld, and plants never streamed */
     bool *has_model;
-    bool *has_cached;             /* likewise, or NULL if the viewer takes nothing compressed */
-    tile_cache *compressed_tiles; /* borrowed, and NULL in the same case */
+    bool *has_cached;             /* from an earlier connection, so that it need only be named */
+    tile_cache *compressed_tiles; /* borrowed, or NULL if the viewer takes nothing compressed */
     LIST(tile_key) tiles;         /* that the viewer has, in order of z and then x */
     LIST(owed_tile) owed;         /* furthest first */
     LIST(uint32_t) owed_models;
 
-    bool planned;
+    uint32_t planned_revision; /* of the interest's area; 0 if there is no plan */
     vec3 planned_eye_m;
     float planned_distance_m;
 
@@ -36,12 +37,10 @@ typedef struct asset_streamer {
     float work; /* adds up until the viewer clears it */
 } asset_streamer;
 
-/* Borrows both. */
-asset_streamer asset_streamer_open(const changes *c, const model_forms *model_messages);
+/* Borrows the first three. */
+asset_streamer asset_streamer_open(const changes *c, const model_forms *model_messages,
+                                   tile_cache *compressed_tiles, const hello_request *asked);
 void asset_streamer_close(asset_streamer *s);
-
-/* From now on compresses what it sends, and only names the models that have one of these hashes. */
-void asset_streamer_compress(asset_streamer *s, bytes cached_hashes, tile_cache *tiles);
 
 typedef struct asset_budget {
     size_t bytes;
@@ -52,9 +51,9 @@ typedef struct asset_budget {
  * distance to the nearest tree that it has gained or lost by that, or INFINITY. */
 float asset_streamer_send(asset_streamer *s, const interest *in, asset_budget budget, buffer *out);
 
-static inline bool asset_streamer_is_owed(const asset_streamer *s)
+static inline bool asset_streamer_is_owed(const asset_streamer *s, const interest *in)
 {
-    return !s->planned || s->owed.count > 0;
+    return s->planned_revision != in->area_revision || s->owed.count > 0;
 }
 
 /* Tells it to drop every tile, which it is then owed again. */

@@ -33,10 +33,10 @@ bool reader_is_alarmed(const tick_events *b, const interest *in)
 void reader_write_events(event_reader *r, const tick_events *b, const asset_streamer *had, buffer *out)
 {
     uint64_t sequence = (r->follows_all ? r->last_event : b->last_event_before) + 1;
-    sequence = sequence > event_log_oldest(b->events) ? sequence : event_log_oldest(b->events);
+    sequence = sequence > event_log_oldest(b->log) ? sequence : event_log_oldest(b->log);
     r->events.count = 0;
-    for (; sequence <= b->events->last; sequence++) {
-        const placed_event *placed = event_log_at(b->events, sequence);
+    for (; sequence <= b->log->last; sequence++) {
+        const placed_event *placed = event_log_at(b->log, sequence);
         if (r->follows_all || asset_streamer_has_tile(had, placed->tile))
             LIST_PUSH(r->events, placed->event);
         r->last_event = sequence;

@@ -7,8 +7,9 @@ void tick_events_close(tick_events *b)
     free(b->trees.items);
     free(b->falls.items);
     free(b->pushed.items);
+    free(b->removed.items);
     buffer_free(&b->tree_messages);
-    *b = (tick_events){.events = b->events};
+    *b = (tick_events){.log = b->log};
 }
 
 void tick_events_write_tree(const changes *c, const tree_change *change, buffer *out)
@@ -43,7 +44,7 @@ void tick_events_write(tick_events *b, world *w, const wreckage *wreck)
 
 void tick_events_clear(tick_events *b)
 {
-    b->field_bounds.count = b->pushed.count = b->alarms.count = b->trees.count = b->falls.count =
-        b->tree_messages.size = 0;
-    b->last_event_before = b->events->last;
+    b->field_bounds.count = b->pushed.count = b->removed.count = b->alarms.count = b->trees.count =
+        b->falls.count = b->tree_messages.size = 0;
+    b->last_event_before = b->log->last;
 }

@@ -22,17 +22,18 @@ typedef struct alarm_zone {
     float motion_m; /* INFINITY if a tree has come or gone */
 } alarm_zone;
 
-/* Zero it and set `events`. */
+/* Zero it and set `log`. */
 typedef struct tick_events {
     LIST(sphere) field_bounds; /* where force fields may move trees more than the wind would */
     LIST(uint32_t) pushed;     /* trees that are yet to settle */
+    LIST(uint32_t) removed;    /* trees */
     LIST(alarm_zone) alarms;
     LIST(changed_tree) trees;
     buffer tree_messages;
     LIST(placed_fall) falls;
     const loose_leaves *leaves; /* or NULL */
 
-    const event_log *events;
+    const event_log *log;
     uint64_t last_event_before; /* this tick */
 } tick_events;
 

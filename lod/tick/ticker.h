@@ -1,18 +1,10 @@
-/* One forest and its viewers, a tick at a time. It knows no socket, clock or thread: the daemon, bake, eval
- * and the tests all drive it. One thread at a time may call these. */
+/* One forest and its viewers, a tick at a time. It owns the parts below, which know nothing of it, and has no
+ * socket, clock or thread. One thread at a time may use it. */
 #pragma once
 
-#include "lod/error/policy.h"
+#include "lod/query/query_poses.h"
 #include "lod/tick/vitals.h"
-#include "proto/base/buffer.h"
-#include "proto/wire/edit.h"
-#include "proto/wire/framing.h"
-#include "proto/wire/touch.h"
-#include "sim/scene/scene.h"
-
-typedef struct ticker ticker;
-typedef struct waiting_edit waiting_edit;
-typedef struct world_rules world_rules;
+#include "sim/rules/rules.h"
 
 enum {
     TICKER_MOST_PINNED_TREES = 4096
@@ -27,10 +19,9 @@ typedef struct ticker_def {
     /* Time waits for the viewers: no frame is skipped, models and tiles go at once and whole, and the
      * governor is off. The bytes then depend on the calls alone. */
     bool stepped;
-    bool paced_catch_up; /* even so, late trees queue for their turn as they do on a two-core daemon */
     uint64_t first_tick;
     /* A ticker of the same scene and rate, whose measurements of the models are copied rather than redone. */
-    const ticker *sibling;
+    const struct ticker *sibling;
     uint32_t most_pinned_trees; /* for each viewer */
     /* These two are only reported, in the vitals. Without a clock, stages are not timed. */
     float loosest_px;
@@ -43,31 +34,41 @@ typedef struct ticker_def {
     void *cancelled_context;
 } ticker_def;
 
+/* A planted tree that has been removed, and whose slot cannot be used again just yet. */
+typedef struct removed_tree {
+    uint32_t tree;
+    uint64_t tick;
+} removed_tree;
+
+typedef struct ticker {
+    ticker_def def;
+    world_rules rules;
+    forecast forecast;
+    governor governor;
+    lod_table lods;
+    touched_trees touched;
+    query_poses queries;
+    grid_bank grids;
+    tick_events events;
+    viewer_list viewers;
+    model_forms *model_messages;
+    tile_cache *compressed_tiles;
+    LIST(removed_tree) removed; /* in order of tick */
+    uint64_t frames_skipped;    /* of viewers that have left */
+    double stage_s[TICK_STAGES];
+    double governed_work; /* ticker_work() when the governor last looked */
+    double work;          /* since the start, besides that of the rules and the LOD table */
+} ticker;
+
 ticker_def ticker_default_def(const scene *s);
 
 /* Measures the scene's models, which takes some tens of milliseconds each. */
 ticker *ticker_new(const ticker_def *def);
 void ticker_free(ticker *t);
 
-/* The caller chooses `viewer_id`. Calls that name an unknown one do nothing. A viewer is sent nothing until
- * it has a camera or a pin. */
-void ticker_join(ticker *t, uint64_t viewer_id, pose_encoding encoding);
-void ticker_compress(ticker *t, uint64_t viewer_id, bytes cached_hashes);     /* its models and tiles */
-void ticker_spare_models(ticker *t, uint64_t viewer_id, bytes cached_hashes); /* without compressing */
-void ticker_limit_kinds(ticker *t, uint64_t viewer_id, uint32_t kinds);       /* to trees and this set */
-void ticker_leave(ticker *t, uint64_t viewer_id);
-void ticker_set_camera(ticker *t, uint64_t viewer_id, const camera *c);
-void ticker_set_options(ticker *t, uint64_t viewer_id, const view_options *options);
-void ticker_acknowledge(ticker *t, uint64_t viewer_id, uint64_t frame_number);
-
-/* Replaces the viewer's pins. Fails, changing nothing, on an unknown tree or past a limit. */
-bool ticker_set_pins(ticker *t, uint64_t viewer_id, const pin *pins, size_t count, error *err);
-
-/* Begins a change of wind at `tick`, which is after ticker_now(). Edits may come in any order of tick. */
-void ticker_edit_wind(ticker *t, uint64_t tick, wind_edit change);
-
-/* Edits go to these, and reports and snapshots come from them. They last as long as the ticker. */
-world_rules *ticker_rules(ticker *t);
+/* The caller chooses an id that no viewer has. The viewer is sent nothing until it has a camera or a pin. */
+viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked);
+void ticker_leave(ticker *t, viewer *v);
 
 /* In place of rules_end_loading(). */
 void ticker_end_loading(ticker *t);
@@ -76,18 +77,11 @@ void ticker_end_loading(ticker *t);
  * forest may be only partly replaced. */
 bool ticker_take_snapshot(ticker *t, const fields *f);
 
-/* Each replaces the viewer's own, which have been checked, or fails and changes nothing. */
-bool ticker_set_colliders(ticker *t, uint64_t viewer_id, bytes colliders, error *err);
-bool ticker_set_grabs(ticker *t, uint64_t viewer_id, bytes grabs, error *err);
-
-/* Sends the viewer every event after this one, or after the latest for UINT64_MAX. Those so far go to `out`,
- * and the rest with its ticks. Fails if some are no longer kept. */
-bool ticker_follow_events(ticker *t, uint64_t viewer_id, uint64_t after, buffer *out, error *err);
-
-void ticker_set_lod_window(ticker *t, uint32_t ticks);
-
 /* Back to the first tick and the scene as it was. Viewers keep their cameras and models. */
 void ticker_reset(ticker *t);
+
+/* Moves the clock forward without simulating the ticks between. Trees wake again as for a new viewer. */
+void ticker_skip_to(ticker *t, uint64_t tick);
 
 /* Takes ownership of `messages`: one or more, each with its length prefix. */
 typedef void ticker_send(void *context, uint64_t viewer_id, buffer messages);
@@ -102,10 +96,14 @@ double ticker_work(const ticker *t);
 /* What its threads do in a tick on a slow machine, which is what all shares and budgets are of. */
 double ticker_nominal_work(const ticker *t);
 
-uint64_t ticker_now(const ticker *t);
+static inline uint64_t ticker_now(const ticker *t)
+{
+    return rules_now(&t->rules);
+}
+
 forest_stats ticker_stats(const ticker *t);
 ticker_vitals ticker_read_vitals(const ticker *t);
-bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err);
+bool ticker_inspect(const ticker *t, const viewer *v, uint64_t tree_id, tree_inspection *out, error *err);
 
 /* Simulates these trees, given by their places in the scene, with nothing pruned, from now on. */
 void ticker_hold_whole(ticker *t, const uint32_t *trees, size_t count);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lod/tick/state.h"
+#include "lod/tick/ticker.h"
 
 forest_stats ticker_stats(const ticker *t)
 {
@@ -57,11 +57,10 @@ ticker_vitals ticker_read_vitals(const ticker *t)
     return vitals;
 }
 
-bool ticker_inspect(ticker *t, uint64_t viewer_id, uint64_t tree_id, tree_inspection *out, error *err)
+bool ticker_inspect(const ticker *t, const viewer *v, uint64_t tree_id, tree_inspection *out, error *err)
 {
-    const viewer *v = ticker_find_viewer(t, viewer_id);
     const int64_t tree = changes_find_tree(&t->rules.world.changes, tree_id);
-    if (!v || tree < 0)
+    if (tree < 0)
         return error_set(err, "there is no tree %" PRIu64 " to inspect; use an id from a tile", tree_id);
     const tree_lod *known = lod_table_find(&t->lods, (uint32_t)tree);
     if (known) {

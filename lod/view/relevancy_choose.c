@@ -1,8 +1,8 @@
 /* The cut and the leaves of each tree in sight. */
 #include <string.h>
 
+#include "lod/detail/precision.h"
 #include "lod/error/tuning.h"
-#include "lod/view/precision.h"
 #include "lod/view/relevancy.h"
 #include "sim/cost/work.h"
 
@@ -70,7 +70,7 @@ static choice choice_of(relevancy *s, const relevancy_context *c)
         .forced_reach_m = relevancy_forced_reach_m(s, c),
         .leaf_m_per_m = maxf(c->interest->options.leaf_tolerance * now_m_per_m, 1e-9f),
         .by_motion =
-            c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_watches_motion(&c->forecast->policy),
+            c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_follows_motion(&c->forecast->policy),
         .tick = w->tick,
         /* Under the governor nothing is kept awake merely for having just woken. */
         .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(TUNING.least_awake_s * w->rate_hz),
@@ -378,7 +378,7 @@ void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady)
             maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
         steady = false;
     }
-    if (c->interest->has_camera && policy_watches_motion(&c->forecast->policy))
+    if (c->interest->has_camera && policy_follows_motion(&c->forecast->policy))
         choose_safety_factors(s, c);
     const bool surely_fits =
         isinf(c->allowance) || (steady && !s->has_fields && s->cost < 0.5f * c->allowance);

@@ -90,10 +90,11 @@ static scan scan_of(relevancy *s, const relevancy_context *c)
     sc.has_edges = vec3_length(sc.take.outward[0]) > 0 && vec3_length(sc.take.outward[2]) > 0;
     sc.travel_m = vec3_length(in->predicted.velocity_m_s) * FORECAST_AHEAD_S;
     sc.reach_m_per_m =
-        policy_watches_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
+        policy_follows_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
     sc.disturbance_reach_m = c->forecast->largest_reach_m * (1 + 1 / tolerance_m_per_m);
-    sc.least_reach_m =
-        policy_watches_motion(p) ? 0.0f : minf(policy_reach_m(p), relevancy_forced_reach_m(s, c));
+    sc.least_reach_m = policy_follows_motion(p)
+                           ? 0.0f
+                           : minf(p->level_reach_m[0] * policy_caution(p), relevancy_forced_reach_m(s, c));
     if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
         sc.least_reach_m = relevancy_forced_reach_m(s, c);
     if (in->options.leaves == LEAVES_AUTOMATIC)

@@ -255,12 +255,12 @@ static void read_mesh(const fields *f, request *r)
 
 static void write_ground(packer *p, const request *r)
 {
-    put_bin(p, "points", r->ground_points.data, r->ground_points.size);
+    put_bin(p, "points", r->items.data, r->items.size);
 }
 
 static void read_ground(const fields *f, request *r)
 {
-    r->ground_points = field_bin(f, "points", WIRE_POINT_BYTES, WIRE_MAX_GROUND_POINTS);
+    r->items = field_bin(f, "points", WIRE_POINT_BYTES, WIRE_MAX_GROUND_POINTS);
 }
 
 static const struct codec {
@@ -292,13 +292,22 @@ static const struct codec {
 
 int request_bulk(request *r, bytes *out[2])
 {
-    out[0] = r->kind == REQUEST_EDIT   ? &r->edit.positions
-             : r->kind == REQUEST_RAYS ? &r->query.rays
-                                       : &r->items;
-    out[1] = &r->edit.indices;
-    return r->kind == REQUEST_EDIT ? 2
-                                   : r->kind == REQUEST_RAYS || r->kind == REQUEST_COLLIDERS ||
-                                         r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP;
+    switch (r->kind) {
+    case REQUEST_EDIT:
+        out[0] = &r->edit.positions;
+        out[1] = &r->edit.indices;
+        return 2;
+    case REQUEST_HELLO:
+        out[0] = &r->hello.cached;
+        return 1;
+    case REQUEST_RAYS:
+        out[0] = &r->query.rays;
+        return 1;
+    default:
+        out[0] = &r->items;
+        return r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP ||
+               r->kind == REQUEST_GROUND;
+    }
 }
 
 void wire_write_request(buffer *out, const request *r)

@@ -45,20 +45,22 @@ typedef enum request_kind {
     REQUEST_CLUSTER,
 } request_kind;
 
+typedef struct hello_request {
+    uint64_t protocol;
+    int encoding; /* the first offered pose_encoding that this version knows, or -1 */
+    bool compressed;
+    bytes cached;   /* 64-bit hashes of models, not aligned */
+    bytes token;    /* borrowed */
+    bool movable;   /* it will go to another daemon if it is told to */
+    uint32_t kinds; /* of model that the client knows, besides trees */
+} hello_request;
+
 typedef struct request {
     request_kind kind;
     bool has_id; /* without one there is no answer */
     uint64_t id;
     union {
-        struct {
-            uint64_t protocol;
-            int encoding; /* the first offered pose_encoding that this version knows, or -1 */
-            bool compressed;
-            bytes cached;   /* 64-bit hashes of models, not aligned */
-            bytes token;    /* borrowed */
-            bool movable;   /* it will go to another daemon if it is told to */
-            uint32_t kinds; /* of model that the client knows, besides trees */
-        } hello;
+        hello_request hello;
         uint64_t acknowledged_frame;
         camera camera;
         view_options options;
@@ -70,21 +72,21 @@ typedef struct request {
         edit edit;
         uint32_t lod_window_ticks;
         uint64_t inspected_tree;
-        bytes items; /* colliders or grabs, not aligned; or a backup's path, with no NUL */
+        bytes items; /* colliders, grabs or points on the ground, not aligned; or a backup's path, with no NUL
+                      */
         wire_query query;
         uint64_t after_event; /* UINT64_MAX for the latest */
         struct {
             uint32_t model, detail;
             bool leaf_cards;
         } mesh;
-        bytes ground_points; /* x and z of each, not aligned; borrowed */
     };
 } request;
 
 /* Checks every range, and squares up a camera's axes. Both ends call it, so a client can know beforehand. */
 bool request_check(request *r, error *err);
 
-/* Lists the bulk that an edit, an input, a query or a backup borrows. Returns how many there are. */
+/* Lists the bulk that a request borrows, but for a hello's token. Returns how many there are. */
 int request_bulk(request *r, bytes *out[2]);
 
 void wire_write_request(buffer *out, const request *r);

@@ -99,7 +99,7 @@ bool request_check(request *r, error *err)
     case REQUEST_MESH:
         return within((float)r->mesh.detail, "detail", 0, WIRE_MAX_MESH_DETAIL, err);
     case REQUEST_GROUND:
-        return check_points(r->ground_points, err);
+        return check_points(r->items, err);
     default:
         return true;
     }

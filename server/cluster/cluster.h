@@ -5,8 +5,9 @@
 #include "server/cluster/roster.h"
 #include "server/cluster/shared_clock.h"
 #include "server/cluster/shared_inputs.h"
-#include "server/log/log.h"
+#include "server/log/file_log.h"
 #include "server/report/journal.h"
+#include "sim/scene/scene.h"
 
 #define CLUSTER_DEFAULT_NAME "forest"
 

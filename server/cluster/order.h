@@ -2,10 +2,10 @@
  * as a batch sent twice, follow from the messages alone, so every daemon finds the same. */
 #pragma once
 
+#include "lod/session/edit_log.h"
+#include "lod/session/receipts.h"
 #include "proto/base/memory.h"
 #include "server/cluster/record.h"
-#include "server/log/log.h"
-#include "server/log/receipts.h"
 
 typedef LIST(log_entry) entry_list;
 

@@ -51,10 +51,9 @@ void shared_inputs_init(shared_inputs *h, uint64_t node)
 
 void shared_inputs_free(shared_inputs *h)
 {
-    items_free_all(&h->own);
     items_free_all(&h->told);
     items_free_all(&h->heard);
-    free(h->distant.items);
+    free(h->remote.items);
     for (size_t i = 0; i < h->early.count; i++)
         buffer_free(&h->early.items[i]);
     free(h->early.items);

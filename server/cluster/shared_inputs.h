@@ -4,10 +4,12 @@
 
 #include <uv.h>
 
-#include "lod/tick/sharing.h"
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
+#include "proto/wire/unpack.h"
 #include "server/cluster/region.h"
+
+struct ticker;
 
 typedef struct shared_inputs_message {
     tile_key region;
@@ -27,11 +29,10 @@ typedef struct shared_inputs {
     void *context;
 
     /* The tick thread's. */
-    id_map own;             /* of each client, by viewer */
-    id_map told;            /* what was last said of each region */
-    id_map heard;           /* from each other daemon, of each region */
-    LIST(uint64_t) distant; /* the viewers whose inputs the ticker has been given */
-    LIST(buffer) early;     /* messages for ticks that are yet to come here */
+    id_map told;           /* what was last said of each region */
+    id_map heard;          /* from each other daemon, of each region */
+    LIST(uint64_t) remote; /* other daemons' clients whose inputs the forest has */
+    LIST(buffer) early;    /* messages for ticks that are yet to come here */
     double concerns_due_s;
     unpacker unpacker;
 
@@ -44,12 +45,9 @@ typedef struct shared_inputs {
 void shared_inputs_init(shared_inputs *h, uint64_t node);
 void shared_inputs_free(shared_inputs *h);
 
-/* The tick thread's side. What is noted has been accepted by the ticker. */
-void shared_inputs_note_colliders(shared_inputs *h, uint64_t viewer, bytes colliders);
-void shared_inputs_note_grabs(shared_inputs *h, uint64_t viewer, bytes grabs);
-void shared_inputs_forget(shared_inputs *h, uint64_t viewer);
-void shared_inputs_tell(shared_inputs *h, const ticker *t, double now_s);
-void shared_inputs_deliver(shared_inputs *h, ticker *t, double now_s);
+/* The tick thread's side. */
+void shared_inputs_tell(shared_inputs *h, const struct ticker *t, double now_s);
+void shared_inputs_deliver(shared_inputs *h, struct ticker *t, double now_s);
 
 /* The network's side. */
 shared_inputs_post shared_inputs_take_post(shared_inputs *h);

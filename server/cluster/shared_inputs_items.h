@@ -1,6 +1,7 @@
 /* What the two halves of shared_inputs.h share: a region's colliders and grabs, as they travel. */
 #pragma once
 
+#include "lod/tick/ticker.h"
 #include "server/cluster/record.h"
 #include "server/cluster/shared_inputs.h"
 

@@ -82,10 +82,10 @@ static void sort_by_viewer(const held_items *region, id_map *by_viewer)
     for (size_t at = 0; at < region->colliders.size; at += sizeof(owned_collider)) {
         owned_collider item;
         memcpy(&item, region->colliders.data + at, sizeof item);
-        held_items *hand = items_at(by_viewer, item.viewer);
-        hand->time_s = fmax(hand->time_s, region->time_s);
-        merge(&hand->colliders, &item.collider, sizeof item.collider, offsetof(wire_collider, id),
-              region->time_s >= hand->time_s);
+        held_items *items = items_at(by_viewer, item.viewer);
+        items->time_s = fmax(items->time_s, region->time_s);
+        merge(&items->colliders, &item.collider, sizeof item.collider, offsetof(wire_collider, id),
+              region->time_s >= items->time_s);
     }
     for (size_t at = 0; at < region->grabs.size; at += sizeof(owned_grab)) {
         owned_grab item;
@@ -104,16 +104,17 @@ void shared_inputs_deliver(shared_inputs *h, ticker *t, double now_s)
     size_t cursor = 0;
     for (const held_items *region; (region = id_map_next(&h->heard, &cursor));)
         sort_by_viewer(region, &by_viewer);
-    for (size_t i = 0; i < h->distant.count; i++)
-        if (!id_map_get(&by_viewer, h->distant.items[i]))
-            ticker_set_distant_hand(t, h->distant.items[i], (bytes){0}, (bytes){0});
-    h->distant.count = cursor = 0;
+    for (size_t i = 0; i < h->remote.count; i++)
+        if (!id_map_get(&by_viewer, h->remote.items[i]))
+            colliders_forget_client(&t->rules.colliders, h->remote.items[i]);
+    h->remote.count = cursor = 0;
     error ignored;
-    for (const held_items *hand; (hand = id_map_next(&by_viewer, &cursor));) {
-        if (wire_check_colliders(bytes_of(&hand->colliders), &ignored) &&
-            wire_check_grabs(bytes_of(&hand->grabs), &ignored))
-            ticker_set_distant_hand(t, hand->key, bytes_of(&hand->colliders), bytes_of(&hand->grabs));
-        LIST_PUSH(h->distant, hand->key);
+    for (const held_items *items; (items = id_map_next(&by_viewer, &cursor));) {
+        if (wire_check_colliders(bytes_of(&items->colliders), &ignored) &&
+            wire_check_grabs(bytes_of(&items->grabs), &ignored))
+            colliders_set_remote(&t->rules.colliders, &t->rules.world, items->key,
+                                 bytes_of(&items->colliders), bytes_of(&items->grabs));
+        LIST_PUSH(h->remote, items->key);
     }
     items_free_all(&by_viewer);
 }

@@ -10,21 +10,6 @@
 /* A collider is told of in the region of its centre, and may reach this far from it. */
 #define COLLIDER_REACH_M (1.75f * WIRE_MAX_COLLIDER_M)
 
-void shared_inputs_note_colliders(shared_inputs *h, uint64_t viewer, bytes colliders)
-{
-    items_replace(&items_at(&h->own, viewer)->colliders, colliders);
-}
-
-void shared_inputs_note_grabs(shared_inputs *h, uint64_t viewer, bytes grabs)
-{
-    items_replace(&items_at(&h->own, viewer)->grabs, grabs);
-}
-
-void shared_inputs_forget(shared_inputs *h, uint64_t viewer)
-{
-    items_remove(&h->own, viewer);
-}
-
 static held_items *items_in(id_map *by_region, vec3 position_m)
 {
     held_items *found = items_at(by_region, tile_id(region_at(position_m)));
@@ -32,19 +17,24 @@ static held_items *items_in(id_map *by_region, vec3 position_m)
     return found;
 }
 
-static void sort_into_regions(const held_items *hand, const ticker *t, id_map *by_region)
+static void sort_into_regions(const client_inputs *inputs, const world *w, id_map *by_region)
 {
-    for (size_t at = 0; at < hand->colliders.size; at += sizeof(wire_collider)) {
-        owned_collider item = {.viewer = hand->key};
-        memcpy(&item.collider, hand->colliders.data + at, sizeof item.collider);
-        buffer_append(&items_in(by_region, item.collider.pose.position_m)->colliders, &item, sizeof item);
+    for (size_t i = 0; i < inputs->colliders.count; i++) {
+        const held_collider *c = &inputs->colliders.items[i];
+        const owned_collider item = {
+            inputs->client,
+            {c->id, c->solid.kind, c->goal, c->solid.half_m, c->solid.radius_m, c->solid.friction}};
+        buffer_append(&items_in(by_region, c->goal.position_m)->colliders, &item, sizeof item);
     }
-    for (size_t at = 0; at < hand->grabs.size; at += sizeof(wire_grab)) {
-        owned_grab item = {.viewer = hand->key};
-        memcpy(&item.grab, hand->grabs.data + at, sizeof item.grab);
-        vec3 foot_m;
-        if (ticker_find_foot(t, item.grab.tree, &foot_m))
-            buffer_append(&items_in(by_region, foot_m)->grabs, &item, sizeof item);
+    for (size_t i = 0; i < inputs->grabs.count; i++) {
+        const held_grab *g = &inputs->grabs.items[i];
+        const owned_grab item = {
+            inputs->client,
+            {g->tree_id, g->id, g->grab.joint, g->grab.along, g->grab.goal_m, .most_n = g->grab.most_n}};
+        const int64_t tree = changes_find_tree(&w->changes, g->tree_id);
+        if (tree >= 0)
+            buffer_append(&items_in(by_region, world_tree(w, (uint32_t)tree)->position_m)->grabs, &item,
+                          sizeof item);
     }
 }
 
@@ -99,20 +89,40 @@ static bool post_changes(shared_inputs *h, id_map *now, uint64_t tick, double no
     return posted;
 }
 
-static void add_concern(void *context, sphere place)
+static void add_concern(id_map *regions, sphere place)
 {
     const vec3 corner_m = {place.radius_m + COLLIDER_REACH_M, 0, place.radius_m + COLLIDER_REACH_M};
     const tile_key low = region_at(vec3_sub(place.centre_m, corner_m)),
                    high = region_at(vec3_add(place.centre_m, corner_m));
     for (tile_key region = low; region.z <= high.z; region.z++)
         for (region.x = low.x; region.x <= high.x; region.x++)
-            items_at(context, tile_id(region))->region = region;
+            items_at(regions, tile_id(region))->region = region;
+}
+
+/* Each place where a collider would matter: what is in view or pinned, and what is falling. */
+static void add_forest_concerns(id_map *regions, const ticker *t)
+{
+    const float reach_m = t->rules.world.changes.reach_m;
+    for (size_t i = 0; i < t->viewers.count; i++) {
+        const viewer *v = t->viewers.items[i];
+        if (v->interest.has_camera)
+            add_concern(regions,
+                        (sphere){v->latest_camera.eye_m, v->latest_camera.view_distance_m + reach_m});
+        for (size_t k = 0; k < v->interest.pinned.count; k++)
+            add_concern(
+                regions,
+                (sphere){world_tree(&t->rules.world, v->interest.pinned.items[k].tree)->position_m, reach_m});
+    }
+    for (size_t i = 0; i < t->rules.wreck->falls.count; i++)
+        add_concern(regions,
+                    (sphere){world_tree(&t->rules.world, t->rules.wreck->falls.items[i]->tree)->position_m,
+                             2 * reach_m});
 }
 
 static void post_concerns(shared_inputs *h, const ticker *t)
 {
     id_map regions = {0};
-    ticker_visit_concerns(t, add_concern, &regions);
+    add_forest_concerns(&regions, t);
     /* What our own clients push, others may be pushing too. */
     size_t cursor = 0;
     for (const held_items *items; (items = id_map_next(&h->told, &cursor));) {
@@ -131,9 +141,10 @@ static void post_concerns(shared_inputs *h, const ticker *t)
 void shared_inputs_tell(shared_inputs *h, const ticker *t, double now_s)
 {
     id_map now = {0};
-    size_t cursor = 0;
-    for (const held_items *hand; (hand = id_map_next(&h->own, &cursor));)
-        sort_into_regions(hand, t, &now);
+    const collider_set *all = &t->rules.colliders;
+    for (size_t i = 0; i < all->clients.count; i++)
+        if (!all->clients.items[i]->is_remote)
+            sort_into_regions(all->clients.items[i], &t->rules.world, &now);
     bool posted = post_changes(h, &now, ticker_now(t) + 1, now_s);
     items_free_all(&h->told);
     h->told = now;

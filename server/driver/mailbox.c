@@ -1,7 +1,5 @@
 #include "server/driver/mailbox.h"
 
-#include <string.h>
-
 #include "proto/base/clock.h"
 
 enum {
@@ -15,49 +13,18 @@ void mailbox_init(mailbox *m)
         abort();
 }
 
-in_message in_message_of_request(const request *r)
+void posted_list_free(posted_list *list)
 {
-    in_message l = {.kind = IN_MESSAGE_REQUEST, .request = *r};
-    if (r->kind == REQUEST_PINS)
-        l.request.pins.items = memory_copy(r->pins.items, r->pins.count, sizeof(pin));
-    if (r->kind == REQUEST_HELLO) {
-        l.request.hello.cached.data = memory_copy(r->hello.cached.data, r->hello.cached.size, 1);
-        l.request.hello.token = (bytes){0};
-    }
-    bytes *bulk[2];
-    for (int i = request_bulk(&l.request, bulk); i-- > 0;)
-        bulk[i]->data = memory_copy(bulk[i]->data, bulk[i]->size, 1);
-    return l;
-}
-
-void in_message_free(in_message *l)
-{
-    if (l->kind == IN_MESSAGE_REQUEST && l->request.kind == REQUEST_HELLO)
-        free((void *)l->request.hello.cached.data);
-    if (l->kind == IN_MESSAGE_REQUEST && l->request.kind == REQUEST_PINS)
-        free(l->request.pins.items);
-    bytes *bulk[2];
-    for (int i = l->kind == IN_MESSAGE_REQUEST ? request_bulk(&l->request, bulk) : 0; i-- > 0;)
-        free((void *)bulk[i]->data);
-    buffer_free(&l->echo);
-}
-
-void in_message_list_drop_first(in_message_list *list, size_t *first)
-{
-    if (*first <= list->count / 2)
-        return;
-    list->count -= *first;
-    memmove(list->items, list->items + *first, list->count * sizeof(in_message));
-    *first = 0;
+    for (size_t i = 0; i < list->count; i++)
+        in_message_free(&list->items[i].message);
+    free(list->items);
 }
 
 void mailbox_free(mailbox *m)
 {
-    for (size_t i = 0; i < m->inbox.count; i++)
-        in_message_free(&m->inbox.items[i]);
+    posted_list_free(&m->inbox);
     for (size_t i = 0; i < m->outbox.count; i++)
         buffer_free(&m->outbox.items[i].messages);
-    free(m->inbox.items);
     free(m->outbox.items);
     uv_cond_destroy(&m->changed);
     uv_mutex_destroy(&m->lock);
@@ -69,10 +36,10 @@ static void unlock_and_signal(mailbox *m)
     uv_cond_signal(&m->changed);
 }
 
-void mailbox_post_in(mailbox *m, in_message l, bool urgent)
+void mailbox_post_in(mailbox *m, posted_message posted, bool urgent)
 {
     uv_mutex_lock(&m->lock);
-    LIST_PUSH(m->inbox, l);
+    LIST_PUSH(m->inbox, posted);
     m->urgent |= urgent;
     uv_mutex_unlock(&m->lock);
     if (urgent)
@@ -116,7 +83,7 @@ static bool has_room(const mailbox *m)
     return !m->congested && m->outbox_bytes < OUTBOX_ROOM_BYTES;
 }
 
-mailbox_news mailbox_wait(mailbox *m, double deadline_s, bool wants_room, in_message_list *empty)
+mailbox_news mailbox_wait(mailbox *m, double deadline_s, bool wants_room, posted_list *empty)
 {
     uv_mutex_lock(&m->lock);
     while (!m->urgent && !m->stopping && !(wants_room && has_room(m))) {
@@ -125,7 +92,7 @@ mailbox_news mailbox_wait(mailbox *m, double deadline_s, bool wants_room, in_mes
             break;
         (void)uv_cond_timedwait(&m->changed, &m->lock, (uint64_t)(wait_s * 1e9) + 1);
     }
-    const in_message_list full = m->inbox;
+    const posted_list full = m->inbox;
     m->inbox = *empty;
     *empty = full;
     m->urgent = false;

@@ -1,46 +1,36 @@
-#include "server/driver/driver.h"
-
-#include "proto/base/clock.h"
-
-#define VITALS_EVERY_S 0.25
+#include "server/driver/vitals.h"
 
 /* A crowd that has just joined is loose for a moment, and that is no reason to turn anyone away. */
 #define OVERLOADED_AFTER_S 3.0
 
-#define LOAD_SETTLES_S 2.0
+#define LOAD_SMOOTHING_S 2.0
 
-void driver_count_tick(driver *d, double took_s)
+void vitals_count_tick(vitals *v, const session_host *h, const pace *p, double took_s)
 {
     /* Cost falls as the square of the tolerance. One tick that was held up says little. */
-    const float looseness = maxf(d->vitals.ticker.looseness_mean, 1);
-    d->vitals.load = mixf(d->vitals.load, minf(d->pace.busy_share, 2) * looseness * looseness,
-                          (float)(d->pace.period_s / LOAD_SETTLES_S));
-    d->vitals.most_tick_work =
-        fmax(d->vitals.most_tick_work, (driver_work(d) - d->last_tick_work) / ticker_nominal_work(d->ticker));
-    d->last_tick_work = driver_work(d);
-    d->vitals.ticks++;
-    d->vitals.ticks_s += took_s;
+    const float looseness = maxf(v->ticker.looseness_mean, 1);
+    v->load = mixf(v->load, minf(p->busy_share, 2) * looseness * looseness,
+                   (float)(p->period_s / LOAD_SMOOTHING_S));
+    v->most_tick_work =
+        fmax(v->most_tick_work, (host_work(h) - v->last_tick_work) / ticker_nominal_work(h->ticker));
+    v->last_tick_work = host_work(h);
+    v->ticks++;
+    v->ticks_s += took_s;
     for (int bucket = 0; bucket < TICK_BUCKETS; bucket++)
-        d->vitals.ticks_within[bucket] += took_s <= tick_bucket_s(bucket);
-    /* The last tick of a step is always told, since the next may be long in coming. */
-    if (d->step.ticks_left == 1 || clock_now_s() - d->vitals.taken_s >= VITALS_EVERY_S)
-        driver_post_vitals(d);
+        v->ticks_within[bucket] += took_s <= tick_bucket_s(bucket);
 }
 
-void driver_post_vitals(driver *d)
+void vitals_read(vitals *v, const session_host *h, const pace *p, double now_s)
 {
-    vitals *v = &d->vitals;
-    const double now_s = clock_now_s();
-    v->forest = ticker_stats(d->ticker);
-    v->ticker = ticker_read_vitals(d->ticker);
-    v->late_ticks = d->pace.late_ticks;
-    v->edits = d->history.edits;
-    v->cut_off = driver_trouble(d);
-    error_set(&v->write_problem, "%s", d->log->write_problem ? d->log->write_problem : "");
-    v->distant_clients = d->cluster ? d->cluster->inputs.distant.count : 0;
+    const char *write_problem = h->edits->log->write_problem;
+    v->forest = ticker_stats(h->ticker);
+    v->ticker = ticker_read_vitals(h->ticker);
+    v->late_ticks = p->late_ticks;
+    v->edits = h->edits->history.edits;
+    v->cut_off = edit_writer_trouble(h->edits);
+    error_set(&v->write_problem, "%s", write_problem ? write_problem : "");
     const bool at_limit = 2 * v->ticker.cameras_at_limit > v->ticker.cameras;
     v->at_limit_s = at_limit ? v->at_limit_s + now_s - v->taken_s : 0;
     v->overloaded = v->at_limit_s > OVERLOADED_AFTER_S;
     v->taken_s = now_s;
-    mailbox_post_vitals(d->mailbox, v);
 }

@@ -1,8 +1,8 @@
 /* What the tick thread tells the loop of itself, so that a probe is answered even while a tick is stuck. */
 #pragma once
 
-#include "lod/tick/vitals.h"
-#include "proto/base/error.h"
+#include "lod/session/host.h"
+#include "server/driver/pace.h"
 
 enum {
     TICK_BUCKETS = 9
@@ -25,7 +25,13 @@ typedef struct vitals {
     bool overloaded;
     float load;            /* the share of a tick that the viewers would take, if none were loosened */
     double most_tick_work; /* of any tick and the requests before it, in nominal ticks */
+    double last_tick_work; /* host_work() at the end of the last */
     error write_problem;   /* empty unless the state file cannot be written */
     bool cut_off;
-    uint64_t distant_clients;
+    uint64_t remote_clients;
 } vitals;
+
+void vitals_count_tick(vitals *v, const session_host *h, const pace *p, double took_s);
+
+/* Brings all the rest up to date, but for `remote_clients`. */
+void vitals_read(vitals *v, const session_host *h, const pace *p, double now_s);

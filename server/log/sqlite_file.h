@@ -2,7 +2,7 @@
  * killed. */
 #pragma once
 
-#include "server/log/log.h"
+#include "server/log/file_log.h"
 
 /* Whether a file that starts like this is one, or was before it was damaged or emptied. */
 bool sqlite_file_is_one(const char *real_path, bytes start, bool is_empty);

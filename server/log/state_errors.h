@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "server/log/log.h"
+#include "server/log/file_log.h"
 
 static inline bool state_is_damaged(const char *path, const char *cause, error *err)
 {

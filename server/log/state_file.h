@@ -3,7 +3,7 @@
  * find. A database would need a journal beside it to commit safely. One thread at a time uses it. */
 #pragma once
 
-#include "server/log/log.h"
+#include "server/log/file_log.h"
 
 enum {
     STATE_FILE_FORMAT = 2

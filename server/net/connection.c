@@ -90,8 +90,8 @@ static void leave(connection *c)
     if (c->joined) {
         TAILQ_INSERT_TAIL(&c->net->strangers, c, among_strangers);
         c->net->counts.connections--;
-        mailbox_post_in(c->net->def.mailbox, (in_message){.kind = IN_MESSAGE_LEAVE, .connection = c->id},
-                        true);
+        mailbox_post_in(c->net->def.mailbox,
+                        (posted_message){c->id, c->net->counts, {.kind = IN_MESSAGE_CLOSE}}, true);
     }
     c->joined = false;
     c->ending = true;
@@ -258,16 +258,17 @@ void connection_send(connection *c, buffer messages)
 
 void connection_post(connection *c, in_message l, bool urgent)
 {
-    l.connection = c->id;
     bytes *bulk[2];
     for (int i = l.kind == IN_MESSAGE_REQUEST ? request_bulk(&l.request, bulk) : 0; i-- > 0;)
         c->messages_since_mark += (unsigned)(bulk[i]->size / BYTES_A_REQUEST);
-    mailbox_post_in(c->net->def.mailbox, l, urgent);
+    mailbox_post_in(c->net->def.mailbox, (posted_message){c->id, c->net->counts, l}, urgent);
     if (++c->messages_since_mark < MESSAGES_PER_MARK)
         return;
     c->messages_since_mark = 0;
     c->marks_out++;
-    mailbox_post_in(c->net->def.mailbox, (in_message){.kind = IN_MESSAGE_MARK, .connection = c->id}, true);
+    /* A mark is an empty echo. */
+    mailbox_post_in(c->net->def.mailbox, (posted_message){c->id, c->net->counts, {.kind = IN_MESSAGE_ECHO}},
+                    true);
     connection_regulate(c);
 }
 

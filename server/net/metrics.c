@@ -123,7 +123,7 @@ void metrics_write_cluster(buffer *out, const vitals *v, const node *own, size_t
         {"sough_cluster_nodes", "Daemons that this one knows of, itself included.", nodes},
         {"sough_cut_off", "1 while edits are refused for want of the log.", v->cut_off},
         {"sough_distant_clients", "Other daemons' clients whose colliders or grabs are felt here.",
-         v->distant_clients},
+         v->remote_clients},
         {"sough_nats_messages_total", "Messages to and from NATS.", own->nats_messages},
         {"sough_nats_bytes_total", "The bytes in them.", own->nats_bytes},
     };

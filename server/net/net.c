@@ -35,8 +35,8 @@ static void on_doorbell(uv_async_t *doorbell)
     mailbox_take_out(n->def.mailbox, &n->outbox);
     for (size_t i = 0; i < n->outbox.count; i++) {
         out_message *p = &n->outbox.items[i];
-        connection *c = id_map_get(&n->connections, p->connection);
-        if (c && p->is_mark)
+        connection *c = id_map_get(&n->connections, p->client);
+        if (c && p->messages.size == 0 && !p->messages.failed)
             connection_mark_returned(c);
         else if (c)
             connection_send(c, p->messages);

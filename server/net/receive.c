@@ -4,7 +4,6 @@
 
 #include "proto/base/random.h"
 #include "proto/wire/answer.h"
-#include "proto/wire/layout.h"
 #include "server/net/admission.h"
 #include "server/net/encryption.h"
 #include "server/net/placement.h"
@@ -19,44 +18,26 @@ static void answer_with_error(connection *c, const request *r, const char *code,
 
 static void forward(connection *c, const request *r)
 {
-    in_message l = in_message_of_request(r);
-    l.counts = c->net->counts;
-    l.player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
-    l.token = l.player ? l.player : hash_bytes(1, &c->pass.source, sizeof c->pass.source);
-    l.is_admin = c->pass.role == ROLE_ADMIN;
+    const uint64_t player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
+    const client_rights rights = {player,
+                                  player ? player : hash_bytes(1, &c->pass.source, sizeof c->pass.source),
+                                  c->pass.role == ROLE_ADMIN};
     const bool is_input = r->kind == REQUEST_ACK || r->kind == REQUEST_CAMERA ||
                           r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS;
-    connection_post(c, l, r->has_id || !is_input);
+    connection_post(c, in_message_of_request(r, rights), r->has_id || !is_input);
 }
 
 static void greet(connection *c, const request *r)
 {
-    if (r->kind != REQUEST_HELLO || c->joined) {
-        connection_drop(c, "protocol", "hello must be the first message, and come once");
-    } else if (r->hello.protocol < WIRE_PROTOCOL) {
-        connection_drop(c, "protocol", "this daemon speaks protocol 1");
-    } else if (r->hello.encoding < 0) {
-        connection_drop(c, "protocol", "no encoding in common; this daemon has " WIRE_ENCODINGS);
+    const char *refusal = session_check_hello(r, c->joined);
+    if (refusal) {
+        connection_drop(c, "protocol", refusal);
     } else if (admission_of_hello(c, r)) {
         c->movable = r->hello.movable;
         connection_join(c);
         forward(c, r);
         placement_greet(c);
     }
-}
-
-static void answer_with_ground(connection *c, const request *r)
-{
-    float heights_m[WIRE_MAX_GROUND_POINTS];
-    const size_t count = r->ground_points.size / WIRE_POINT_BYTES;
-    for (size_t i = 0; i < count; i++) {
-        float xz_m[2];
-        memcpy(xz_m, r->ground_points.data + i * sizeof xz_m, sizeof xz_m);
-        heights_m[i] = scene_ground_m(c->net->def.scene, xz_m[0], xz_m[1]);
-    }
-    in_message l = {.kind = IN_MESSAGE_ECHO};
-    wire_write_ground(&l.echo, r->id, heights_m, count);
-    connection_post(c, l, true);
 }
 
 static void answer_with_cluster(connection *c, const request *r)
@@ -69,15 +50,12 @@ static void answer_with_cluster(connection *c, const request *r)
 static void route(connection *c, const request *r)
 {
     error err;
-    if (r->kind == REQUEST_UNKNOWN) {
-        if (r->has_id)
-            answer_with_error(c, r, "unknown", "this daemon has no request of that type");
-    } else if (r->kind == REQUEST_MESH) {
+    if (r->kind == REQUEST_MESH) {
         if (r->has_id && !meshes_request(&c->net->meshes, c->id, r, &err))
             answer_with_error(c, r, "refused", err.text);
-    } else if (r->kind == REQUEST_GROUND || r->kind == REQUEST_CLUSTER) {
+    } else if (r->kind == REQUEST_CLUSTER) {
         if (r->has_id)
-            (r->kind == REQUEST_GROUND ? answer_with_ground : answer_with_cluster)(c, r);
+            answer_with_cluster(c, r);
     } else if (r->kind != REQUEST_ACK || r->has_id || !c->net->def.stepped) {
         /* A stepped clock skips no frame, and acknowledgements would only pile up behind a long step. */
         forward(c, r);

@@ -101,6 +101,15 @@ bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, byt
     return true;
 }
 
+void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes grabs)
+{
+    error ignored;
+    inputs_of(set, client)->is_remote = true;
+    if (colliders.size + grabs.size == 0 || !colliders_set(set, client, colliders, &ignored) ||
+        !colliders_set_grabs(set, w, client, grabs, &ignored))
+        colliders_forget_client(set, client);
+}
+
 static void aim_collider(held_collider *c, float rate_hz)
 {
     solid *s = &c->solid;
@@ -157,14 +166,18 @@ const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 poi
     return h;
 }
 
-size_t colliders_list_forces(const client_inputs *inputs, float rate_hz, wire_force *out)
+void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz, buffer *out)
 {
+    wire_force forces[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS];
     size_t count = 0;
     for (size_t i = 0; i < inputs->colliders.count + inputs->grabs.count; i++) {
         const wire_force f = inputs->impulses[i];
         if (vec3_dot(f.force_n, f.force_n) > 0)
-            out[count++] = (wire_force){f.id, f.is_grab, vec3_scale(f.force_n, rate_hz),
-                                        vec3_scale(f.torque_nm, rate_hz)};
+            forces[count++] = (wire_force){f.id, f.is_grab, vec3_scale(f.force_n, rate_hz),
+                                           vec3_scale(f.torque_nm, rate_hz)};
     }
-    return count;
+    const bool has_news = count > 0 || inputs->left_out > 0;
+    if (has_news || inputs->was_told)
+        wire_write_forces(out, tick, forces, count, inputs->left_out);
+    inputs->was_told = has_news;
 }

@@ -28,6 +28,10 @@ typedef struct client_inputs {
     LIST(held_collider) colliders;
     LIST(held_grab) grabs;
     wire_force impulses[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS]; /* of this tick, in the same order */
+    bool is_remote;                                           /* the client is another daemon's */
+    float work;                                               /* that these took in the last tick */
+    uint32_t left_out; /* of these, the number that reached more than the client's share allowed */
+    bool was_told;     /* in the last tick, of a force or of any left out */
 } client_inputs;
 
 typedef struct collider_place {
@@ -48,6 +52,9 @@ typedef struct collider_set {
 bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err);
 bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, bytes grabs, error *err);
 
+/* Replaces both, for another daemon's client. If they do not fit, it has none until it next moves. */
+void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes grabs);
+
 void colliders_forget_client(collider_set *set, uint64_t client);
 void colliders_drop_grabs(collider_set *set);
 void colliders_free(collider_set *set);
@@ -67,5 +74,5 @@ static inline uint64_t collider_source(const client_inputs *owner, size_t index)
 const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
                                     vec3 moment_n_m_s);
 
-/* Writes the forces on those of a client's that were pushed in this tick, and returns how many there are. */
-size_t colliders_list_forces(const client_inputs *inputs, float rate_hz, wire_force *out);
+/* Writes this tick's `forces` message for a client, unless it has none and had none in the last. */
+void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz, buffer *out);

@@ -230,7 +230,8 @@ static void apply_record(world_rules *r, const report_record *record, bool ours)
 static void apply_to_tree(world_rules *r, uint32_t tree, const edit *e, bool ours)
 {
     if (e->kind == EDIT_IMPULSE && !is_stale(r, e->tick)) {
-        LIST_PUSH(r->effects.blows, (tree_blow){tree, {e->joint, e->at_m, e->impulse_n_s}});
+        LIST_PUSH(r->blows,
+                  (tree_blow){world_tree(&r->world, tree)->id, {e->joint, e->at_m, e->impulse_n_s}});
     } else if (e->kind == EDIT_SEVER) {
         sever(r, tree, (forest_event){.tick = e->tick, .kind = EVENT_BREAK, .joint = e->joint}, VEC3_ZERO,
               ours);

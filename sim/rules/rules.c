@@ -15,6 +15,7 @@
 static void open_history(world_rules *r, uint64_t tick)
 {
     r->world = world_open(r->def.scene, r->def.rate_hz, tick);
+    r->first_tick = tick;
     r->wreck = wreckage_new(&r->world);
     r->storm = r->def.scene->damage.by_wind ? storm_new(&r->world) : NULL;
 }
@@ -33,7 +34,8 @@ static void close_history(world_rules *r)
                      r->effects.removed.items,
                      r->effects.disturbed.items,
                      r->effects.places.items,
-                     r->effects.blows.items,
+                     r->blows.items,
+                     r->reach.near.items,
                      kept->planted.data,
                      kept->trees.data,
                      kept->pieces.data,
@@ -45,6 +47,9 @@ static void close_history(world_rules *r)
                      r->expiries.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
+    for (int i = 0; i < SCENE_MAX_MODELS; i++)
+        free(r->reach.envelopes[i]);
+    forest_query_free(r->query_cache);
     id_map_free_with_values(&r->mesh_edits);
     tally_free(&r->usage.counts);
     tally_free(&kept->planted_ids);
@@ -80,7 +85,7 @@ void rules_restart(world_rules *r, uint64_t tick)
 void rules_clear_effects(world_rules *r)
 {
     edit_effects *e = &r->effects;
-    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = e->blows.count = 0;
+    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = 0;
 }
 
 void rules_free_tree(world_rules *r, uint32_t tree)
@@ -98,6 +103,7 @@ static void drop_effects(world_rules *r)
         if (changes_is_planted(&r->world.changes, r->effects.removed.items[i]))
             rules_free_tree(r, r->effects.removed.items[i]);
     rules_clear_effects(r);
+    r->blows.count = 0;
 }
 
 static void note_cancelled(const world_rules *r, const waiting_edit *w, const char *cause)

@@ -1,6 +1,7 @@
 /* All that a forest's rules keep, and the few questions of it that every part of them asks. */
 #pragma once
 
+#include "sim/query/query.h"
 #include "sim/rules/colliders.h"
 #include "sim/rules/edit_queue.h"
 #include "sim/rules/event_log.h"
@@ -60,16 +61,26 @@ typedef struct expiry {
 } expiry;
 
 typedef struct tree_blow {
-    uint32_t tree;
+    uint64_t tree_id;
     touch_blow blow;
 } tree_blow;
+
+typedef struct near_tree {
+    uint32_t tree;
+    float distance_m;
+} near_tree;
+
+/* Kept from tick to tick for finding what colliders reach. */
+typedef struct reach_scratch {
+    LIST(near_tree) near;
+    touch_envelope *envelopes[SCENE_MAX_MODELS];
+} reach_scratch;
 
 /* What edits have done since rules_clear_effects(), beyond what `changes` lists as news. */
 typedef struct edit_effects {
     LIST(uint32_t) planted, removed;
     LIST(uint32_t) disturbed; /* trees whose motion no longer follows from what was forecast */
     LIST(sphere) places;      /* where a tree has come, gone or broken, or a force field has begun */
-    LIST(tree_blow) blows;
 } edit_effects;
 
 typedef struct world_rules {
@@ -82,13 +93,17 @@ typedef struct world_rules {
 
     /* From here on, all is of one history of edits, and rules_restart() forgets it. */
     world world;
+    uint64_t first_tick;
     wreckage *wreck;
     storm *storm; /* NULL unless the scene has wind damage */
     event_log events;
     edit_queue queue;
     edit_usage usage;
     edit_effects effects;
-    id_map mesh_edits; /* by mesh: the last edit that changed it, for snapshots */
+    LIST(tree_blow) blows; /* that are yet to strike */
+    reach_scratch reach;
+    forest_query *query_cache; /* NULL until the first query */
+    id_map mesh_edits;         /* by mesh: the last edit that changed it, for snapshots */
     unapplied_edits unapplied;
     uint64_t id_moves;            /* earlier loads in which the scene took a client's id */
     bool has_moved_ids;           /* in this one */
@@ -138,10 +153,10 @@ static inline bool fingerprints_are_equal(tree_fingerprints a, tree_fingerprints
 }
 
 /* The model with this fingerprint, or -1. */
-static inline int rules_find_model(const world_rules *r, uint32_t fingerprint)
+static inline int rules_find_model(const world_rules *r, uint32_t model_fingerprint)
 {
     for (uint32_t model = 0; model < r->def.scene->model_count; model++)
-        if (r->model_fingerprints[model] == fingerprint)
+        if (r->model_fingerprints[model] == model_fingerprint)
             return (int)model;
     return -1;
 }

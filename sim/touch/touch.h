@@ -37,7 +37,7 @@ typedef struct touch_contact {
 
 typedef LIST(touch_contact) contact_list;
 
-/* Zero it, and set `model`, `place` and `strength`. */
+/* Zero it, and set `model`, `place`, `strength` and `reported_joint`. */
 struct touch {
     const tree_model *model;
     const placement *place;
@@ -53,8 +53,9 @@ struct touch {
 
     /* From the last step. */
     contact_list contacts, last_contacts;
-    float yield_m[SKELETON_MAX_LEVELS]; /* the most, RMS, that they could stir each level by */
+    float yield_m[SKELETON_MAX_LEVELS]; /* the most, RMS, that they could move each level by */
     int32_t broken_joint;               /* or -1 */
+    int32_t reported_joint;             /* the last that was reported as broken, or -1 */
     float overloaded_s;
     transform broken_pose;
     vec3 broken_m_s;

@@ -31,7 +31,7 @@ static void run(bench *b, ticker_def def, greed kind, float spread_m)
     driven_join(&d, GREEDY);
     driven_send(&d, VIEWER, ROLE_VIEW, look);
     driven_run(&d, SETTLING_TICKS);
-    const double start_mib = heap_mib(), nominal = ticker_nominal_work(d.driver.ticker);
+    const double start_mib = heap_mib(), nominal = ticker_nominal_work(d.host->ticker);
     double most_work = 0, most_s = 0, work = 0, took_s = 0, most_mib = 0;
     for (int tick = 0; tick < TICKS; tick++) {
         /* It dwells on every other request, since some cost most as they change and others as they stand. */

@@ -1,6 +1,7 @@
 /* The contract over a set of woods and winds, and the policies compared over the same set. */
 #include "clients/cli/eval/evaluation.h"
 #include "clients/cli/eval/plot.h"
+#include "clients/cli/eval/rivals.h"
 #include "tests/bench/bench.h"
 
 enum {
@@ -120,20 +121,17 @@ void bench_policies(bench *b)
 {
     static const struct {
         const char *name;
-        policy policy;
         float step; /* between settings */
-    } rivals[RIVALS] = {
-        {"error", {.kind = POLICY_ERROR}, 1.2f},
-        {"speed", {.kind = POLICY_SPEED}, 1.3f},
-        {"l1", {.kind = POLICY_L1}, 1.2f},
-        {"peak", {.kind = POLICY_PEAK}, 1.25f},
-        {"distance", {.kind = POLICY_DISTANCE}, 1.45f},
-        {"distance, narrow", {.kind = POLICY_DISTANCE, .band_ratio = 0.85f}, 1.45f},
-    };
+    } rivals[RIVALS] = {{"error", 1.2f}, {"speed", 1.3f},     {"l1", 1.2f},
+                        {"peak", 1.25f}, {"distance", 1.45f}, {"distance, narrow", 1.45f}};
     const float tolerance_px = camera_default().tolerance_px, built_in = SETTINGS - 2;
     contender contenders[RIVALS * SETTINGS];
     for (int i = 0; i < RIVALS * SETTINGS; i++) {
-        contenders[i] = (contender){.policy = rivals[i / SETTINGS].policy, .tolerance_px = tolerance_px};
+        contenders[i] = (contender){.tolerance_px = tolerance_px};
+        if (i / SETTINGS == RIVALS - 1)
+            contenders[i].policy = rival_with_bands(0.85f);
+        else if (!rival_parse(rivals[i / SETTINGS].name, &contenders[i].policy, &(error){0}))
+            abort();
         contenders[i].policy.caution = powf(rivals[i / SETTINGS].step, (float)(i % SETTINGS) - built_in);
     }
     plot_point totals[RIVALS][SETTINGS] = {0};

@@ -1,5 +1,6 @@
 /* Whole ticks, with no sockets: what level of detail saves, and how a tick scales. */
 #include "clients/cli/eval/path.h"
+#include "clients/cli/eval/rivals.h"
 #include "lod/tick/ticker.h"
 #include "proto/base/clock.h"
 #include "tests/bench/bench.h"
@@ -41,6 +42,8 @@ static tick_cost time_ticks(tick_run run)
     path_open(&path, "walking", run.def.scene, 30, &err);
     run.def.stepped = true;
     ticker *t = ticker_new(&run.def);
+    for (int i = 0; i < run.viewers; i++)
+        ticker_join(t, (uint64_t)i, &(hello_request){.encoding = ENCODING_PACKED});
     double start_s = 0, joints = 0;
     for (int tick = -run.warm_ticks; tick < run.timed_ticks; tick++) {
         start_s = tick == 0 ? clock_now_s() : start_s;
@@ -48,8 +51,7 @@ static tick_cost time_ticks(tick_run run)
             camera c =
                 run.fixed ? *run.fixed : path_camera(&path, (float)(tick + run.warm_ticks + 37 * i) / 30);
             c.eye_m.x += 300 * ((float)i - 0.5f * (float)(run.viewers - 1));
-            ticker_join(t, (uint64_t)i, ENCODING_PACKED);
-            ticker_set_camera(t, (uint64_t)i, &c);
+            viewer_set_camera(t->viewers.items[i], &c);
         }
         const uint64_t before = ticker_stats(t).joint_steps;
         ticker_advance(t, 0, discard, NULL);
@@ -72,7 +74,7 @@ void bench_stand(bench *b)
 
     /* With nothing pruned the tolerance only sets how much catching up and packing there is. Ask for none. */
     c.tolerance_px = 10000;
-    run.def.policy.kind = POLICY_NONE;
+    rival_parse("none", &run.def.policy, &(error){0});
     run.warm_ticks = 2;
     run.timed_ticks = 8;
     const tick_cost off = time_ticks(run);

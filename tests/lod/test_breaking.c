@@ -39,8 +39,8 @@ TEST(test_near_far_and_late_viewers_agree_on_where_a_felled_tree_lies)
     const vec3 top_m = stage_drawn_m(&s, 1, 0, top);
     assert_at_least(top_m.x, 12);
     assert_between(top_m.y, -0.5, 3);
-    for (int viewer = 2; viewer <= 3; viewer++)
-        assert_at_most(vec3_distance(stage_drawn_m(&s, viewer, 0, top), top_m), 0);
+    for (int client = 2; client <= 3; client++)
+        assert_at_most(vec3_distance(stage_drawn_m(&s, client, 0, top), top_m), 0);
     const seat *far = &s.seats[2];
     assert_at_least(far->events.count, 3);
     assert_int_equal(far->events.items[0].kind, EVENT_BREAK);
@@ -107,11 +107,11 @@ TEST(test_trees_are_planted_removed_and_stripped_for_those_who_watch_and_those_w
     stage_run(&s, 40);
     stage_aim(&s, 2, camera_at(3, 6, 20));
     stage_run(&s, 40);
-    for (int viewer = 1; viewer <= 2; viewer++) {
-        const replica *r = &s.seats[viewer].replica;
+    for (int client = 1; client <= 2; client++) {
+        const replica *r = &s.seats[client].replica;
         assert_null(replica_tree(r, 1));
         assert_near(replica_tree(r, 77)->scale, 0.75, 1e-3);
-        assert_at_least(stage_detail(&s, viewer, 77), 1);
+        assert_at_least(stage_detail(&s, client, 77), 1);
         assert_near(replica_shed_share(r, 0, skeleton_of(&s)), 0.5, 0);
         assert_at_least(damage_loose_leaves(&r->damage, (double)ticker_now(s.ticker), NULL, 0), 50);
     }
@@ -134,12 +134,12 @@ static void storm_events(int viewers, seat *out)
                              "stands: [{species: one, scatter: {size: [1000, 1000], per_hectare: 100}}]\n"));
     assert_int_equal(s.scene->tree_count, 10000);
     stage_seat(&s, 0);
-    assert_true(ticker_follow_events(s.ticker, 0, 0, &(buffer){0}, &(error){0}));
-    for (int viewer = 1; viewer <= viewers; viewer++) {
-        camera c = camera_at(100 * (float)viewer - 450, 5, 0);
+    stage_ask(&s, 0, (request){.kind = REQUEST_EVENTS});
+    for (int client = 1; client <= viewers; client++) {
+        camera c = camera_at(100 * (float)client - 450, 5, 0);
         c.tolerance_px = 40;
         c.view_distance_m = 60;
-        stage_aim(&s, viewer, c);
+        stage_aim(&s, client, c);
     }
     stage_run(&s, 90);
     *out = s.seats[0];
@@ -171,7 +171,7 @@ TEST(test_wind_breaks_nothing_unless_the_scene_says_so_or_under_20_m_s)
         stage s = stage_open(stage_def(scenes[i]));
         stage_run(&s, 150);
         assert_int_equal(ticker_stats(s.ticker).events > 0, i == 2);
-        ticker_edit_wind(s.ticker, ticker_now(s.ticker) + 1, (wind_edit){0, NAN});
+        stage_wind(&s, 0);
         stage_run(&s, i == 2 ? 1200 : 0);
         assert_int_equal(ticker_stats(s.ticker).pieces, 0);
         stage_close(&s);

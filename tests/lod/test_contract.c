@@ -1,5 +1,6 @@
 /* A short form of `./dev bench contract`: the promise, held against the full simulation. */
 #include "clients/cli/eval/evaluation.h"
+#include "clients/cli/eval/rivals.h"
 #include "tests/support/scene_text.h"
 
 #define STAND "stands: [{species: [a, b], scatter: {size: [500, 500], per_hectare: 60}}]\n"
@@ -52,12 +53,13 @@ TEST(test_the_contract_holds_in_three_winds_at_three_tolerances)
     scene_free(s);
 }
 
-TEST(test_it_is_broken_without_leaning_or_without_prediction)
+TEST(test_it_is_broken_without_leaning_or_without_caution)
 {
     scene *s = scene_from_text(WOOD);
     contender contenders[] = {{"without leaning", .tolerance_px = 2, .without_leaning = true},
-                              {"without prediction", {.without_prediction = true}, .tolerance_px = 2},
-                              {"none", {.kind = POLICY_NONE}, .tolerance_px = 2}};
+                              {"without caution", {.caution = 0.25f}, .tolerance_px = 2},
+                              {"none", .tolerance_px = 2}};
+    assert_true(rival_parse("none", &contenders[2].policy, &(error){0}));
     evaluate((evaluation){.scene = s, .seconds = 4}, "walking", contenders, COUNT_OF(contenders), NULL);
     assert_at_least(contenders[0].score.p95_px, 2);
     assert_at_least(contenders[1].score.p95_px, 2);
@@ -96,7 +98,7 @@ TEST(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true)
 {
     scene *s = scene_from_text(WOOD);
     s->wind.speed_m_s = 0;
-    const timed_wind winds[] = {{2, {25, NAN}}, {10, {0, NAN}}};
+    const timed_wind winds[] = {{2, 25}, {10, 0}};
     contender c = {.tolerance_px = 2};
     evaluation e = {.scene = s,
                     .seconds = 18,
@@ -146,7 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_contract_holds_in_three_winds_at_three_tolerances),
-        cmocka_unit_test(test_it_is_broken_without_leaning_or_without_prediction),
+        cmocka_unit_test(test_it_is_broken_without_leaning_or_without_caution),
         cmocka_unit_test(test_it_holds_on_every_path_and_frames_own_up_after_a_jump),
         cmocka_unit_test(test_it_holds_for_a_lone_tree_at_any_distance),
         cmocka_unit_test(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true),

@@ -28,10 +28,10 @@ TEST(test_the_nearest_viewer_decides_and_each_gets_only_what_it_needs)
     assert_int_equal(stage_frame(&s, 2)->record_count, 0);
     assert_int_equal(ticker_stats(s.ticker).joints_simulated, s.scene->models[0].model->skeleton.joint_count);
 
-    ticker_leave(s.ticker, 0);
+    stage_leave(&s, 0);
     stage_run(&s, 1);
     assert_int_equal(ticker_stats(s.ticker).joints_simulated, stage_frame(&s, 1)->records[0].joint_count);
-    ticker_leave(s.ticker, 1);
+    stage_leave(&s, 1);
     const uint64_t steps = ticker_stats(s.ticker).joint_steps;
     stage_run(&s, 10);
     assert_int_equal(ticker_stats(s.ticker).joint_steps, steps);
@@ -52,10 +52,10 @@ TEST(test_zoom_and_tolerance_and_wind_each_raise_the_cut)
     assert_at_least(stage_detail(&s, 1, 0), breezy + 2);
     assert_at_least(stage_detail(&s, 2, 0), breezy + 2);
 
-    ticker_edit_wind(s.ticker, 61, (wind_edit){20, NAN});
+    stage_wind(&s, 20);
     stage_run(&s, 150);
     assert_at_least(stage_detail(&s, 0, 0), breezy + 1);
-    ticker_edit_wind(s.ticker, 211, (wind_edit){0, NAN});
+    stage_wind(&s, 0);
     stage_run(&s, 1800);
     assert_int_equal(ticker_stats(s.ticker).joints_simulated, 0);
     stage_close(&s);
@@ -120,7 +120,7 @@ TEST(test_rms_is_reported_once_a_window_for_every_level)
 TEST(test_the_speed_policy_prunes_by_movement)
 {
     ticker_def def = stage_def(ONE_TREE);
-    def.policy.kind = POLICY_SPEED;
+    assert_true(policy_parse("speed", &def.policy, &(error){0}));
     stage by_speed = stage_open(def), by_error = stage_open(stage_def(ONE_TREE));
     stage_aim(&by_speed, 0, camera_at(0, 7, 4));
     stage_aim(&by_speed, 1, camera_at(0, 7, 300));
@@ -194,14 +194,10 @@ TEST(test_a_tree_too_far_to_simulate_sways_as_it_would_up_close)
 TEST(test_pins_hold_trees_to_metres_with_no_camera)
 {
     stage s = stage_open(stage_def(TWO_TREES));
-    error err;
-    for (int i = 0; i < 3; i++)
-        stage_seat(&s, i);
-    assert_true(ticker_set_pins(s.ticker, 0, &(pin){.tree = 1}, 1, &err));
-    assert_true(ticker_set_pins(s.ticker, 1,
-                                &(pin){.centre_m = {3, 7, 0}, .radius_m = 2, .tolerance_m = 0.25f}, 1, &err));
-    assert_false(ticker_set_pins(s.ticker, 2, &(pin){.tree = 2}, 1, &err));
-    assert_mentions(err.text, "no tree 2");
+    stage_pin(&s, 0, (pin){.tree = 1});
+    stage_pin(&s, 1, (pin){.centre_m = {3, 7, 0}, .radius_m = 2, .tolerance_m = 0.25f});
+    assert_false(stage_try(&s, 2, (request){REQUEST_PINS, .pins = {&(pin){.tree = 2}, 1}}));
+    assert_mentions(s.seats[2].refusal.text, "no tree 2");
 
     const tree_model *model = s.scene->models[0].model;
     int within = 0;

@@ -11,7 +11,7 @@ static void run_with_a_poisoned_model(pose_encoding encoding)
     stage s = stage_open(stage_def("sough: 1\nwind: {speed: 8}\ntrees: [{species: birch}]\n"));
     s.encoding = encoding;
     stage_aim(&s, 0, camera_at(0, 6, 15));
-    assert_true(ticker_set_pins(s.ticker, 0, &(pin){.tree = 0}, 1, &(error){0}));
+    stage_pin(&s, 0, (pin){.tree = 0});
     stage_run(&s, 20);
     assert_int_equal(ticker_read_vitals(s.ticker).trees_reset, 0);
 

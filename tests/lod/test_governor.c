@@ -32,7 +32,7 @@ TEST(test_a_greedy_viewer_is_loosened_and_nobody_else)
     view_options everything = view_default_options();
     everything.cut = 7;
     everything.leaves = LEAVES_ARTICULATED;
-    ticker_set_options(s.ticker, 1, &everything);
+    stage_send(&s, 1, (request){REQUEST_OPTIONS, .options = everything});
     for (int tick = 0; tick < 120; tick++) {
         stage_run(&s, 1);
         assert_at_most(s.busy_share, 1);
@@ -52,7 +52,7 @@ TEST(test_a_stated_bandwidth_is_held_without_hunting_and_given_back)
     stage_run(&s, 30);
     view_options limited = view_default_options();
     limited.max_kbit_s = (float)s.seats[0].bytes / 125 / 3;
-    ticker_set_options(s.ticker, 0, &limited);
+    stage_send(&s, 0, (request){REQUEST_OPTIONS, .options = limited});
     stage_run(&s, 300);
 
     s.seats[0].bytes = 0;
@@ -71,7 +71,7 @@ TEST(test_a_stated_bandwidth_is_held_without_hunting_and_given_back)
     assert_at_most(most_px / least_px, 2); /* gusts alone move the cost by about that */
 
     limited.max_kbit_s = 0;
-    ticker_set_options(s.ticker, 0, &limited);
+    stage_send(&s, 0, (request){REQUEST_OPTIONS, .options = limited});
     stage_run(&s, 300);
     assert_true(stage_frame(&s, 0)->tolerance_px == 2);
     stage_close(&s);
@@ -101,7 +101,7 @@ TEST(test_an_overloaded_tick_is_shared_fairly_and_recovers)
     for (int i = 0; i < VIEWERS; i++)
         stage_aim(&s, i, camera_at(-150 + 100 * (float)i, 2, 150));
     stage_run(&s, 90);
-    ticker_edit_wind(s.ticker, ticker_now(s.ticker) + 1, (wind_edit){12, NAN});
+    stage_wind(&s, 12);
     stage_run(&s, 300);
     double busy = 0, tolerances_px[VIEWERS] = {0};
     for (int tick = 0; tick < 150; tick++) {
@@ -115,7 +115,7 @@ TEST(test_an_overloaded_tick_is_shared_fairly_and_recovers)
     assert_between(busy, 0.5, 0.9);
     for (int i = 0; i < VIEWERS; i++)
         assert_between(tolerances_px[i], maxf(2.5f, 0.5f * (float)tolerances_px[0]), 2 * tolerances_px[0]);
-    ticker_edit_wind(s.ticker, ticker_now(s.ticker) + 1, (wind_edit){2, NAN});
+    stage_wind(&s, 2);
     stage_run(&s, 900);
     for (int i = 0; i < VIEWERS; i++)
         assert_true(stage_frame(&s, i)->tolerance_px == 2);

@@ -40,7 +40,7 @@ TEST(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes)
     for (int i = 0; i < 2; i++) {
         s.encoding = i ? ENCODING_PLAIN : ENCODING_PACKED;
         stage_aim(&s, i, camera_at(0, 9, 6));
-        ticker_set_options(s.ticker, (uint64_t)i, &options);
+        stage_send(&s, i, (request){REQUEST_OPTIONS, .options = options});
     }
     stage_run(&s, 10);
     s.seats[0].bytes = s.seats[1].bytes = 0;
@@ -65,7 +65,7 @@ TEST(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers)
     options.cut = 3;
     for (int i = 0; i < 3; i++) {
         stage_aim(&s, i, camera_at(0, 9, 4));
-        ticker_set_options(s.ticker, (uint64_t)i, &options);
+        stage_send(&s, i, (request){REQUEST_OPTIONS, .options = options});
         stage_run(&s, 23);
     }
     for (int round = 0; round < 8; round++) {
@@ -88,9 +88,7 @@ TEST(test_still_air_decodes_as_exactly_no_rotation)
     ticker_def def = stage_def(TREES);
     ((scene *)def.scene)->wind.speed_m_s = 0;
     stage s = stage_open(def);
-    error err;
-    stage_seat(&s, 0);
-    assert_true(ticker_set_pins(s.ticker, 0, &(pin){0}, 1, &err));
+    stage_pin(&s, 0, (pin){0});
     stage_run(&s, 20);
     drawn_pose posed;
     assert_true(replica_pose(&s.seats[0].replica, 0, 20, &posed));

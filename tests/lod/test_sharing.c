@@ -1,5 +1,6 @@
 /* Tickers that share a log hold one forest, however late it reaches each. */
-#include "lod/tick/sharing.h"
+#include "sim/rules/edit_check.h"
+#include "sim/rules/reports.h"
 #include "sim/rules/snapshot.h"
 #include "tests/support/stage.h"
 
@@ -39,7 +40,7 @@ static void open_daemon(fellow *d, const char *yaml, uint64_t tick)
     ticker_def def = stage_def(yaml);
     def.first_tick = tick;
     *d = (fellow){.stage = stage_open(def)};
-    ticker_rules(d->stage.ticker)->log = (log_status){.is_shared = true};
+    d->stage.host->edits->is_shared = true;
     stage_seat(&d->stage, 0);
 }
 
@@ -48,7 +49,7 @@ static void open_company(company *c, const char *yaml)
     *c = (company){0};
     for (int i = 0; i < DAEMONS; i++) {
         open_daemon(&c->daemons[i], yaml, 0);
-        assert_true(ticker_follow_events(c->daemons[i].stage.ticker, 0, 0, &(buffer){0}, &(error){0}));
+        stage_ask(&c->daemons[i].stage, 0, (request){.kind = REQUEST_EVENTS});
     }
 }
 
@@ -72,7 +73,7 @@ static void append(company *c, int from, const edit *e)
 static void submit(company *c, int from, edit e)
 {
     error err;
-    if (!edit_check(&e, &err) || !rules_check_edit(ticker_rules(c->daemons[from].stage.ticker), &e, &err))
+    if (!edit_check(&e, &err) || !rules_check_edit(&c->daemons[from].stage.ticker->rules, &e, &err))
         fail_msg("%s", err.text);
     append(c, from, &e);
 }
@@ -91,15 +92,17 @@ static void run_daemon(company *c, int number)
         assert_true(
             edit_from_bytes(&c->unpacker, (bytes){next->edit.data, next->edit.size}, &e, &(error){0}));
         e.tick = next->tick;
-        assert_true(
-            rules_take_edit(ticker_rules(t), &e, (edit_origin){.ours = next->from == number}, &(error){0}));
+        assert_true(rules_take_edit(&t->rules, &e, (edit_origin){.ours = next->from == number}, &(error){0}));
     }
-    ticker_rules(t)->log = (log_status){d->settled_tick, true, .patience_s = d->patience_s};
-    ticker_advance(t, 0, stage_deliver, &d->stage);
+    edit_writer *edits = d->stage.host->edits;
+    edits->log->settled_tick = d->settled_tick;
+    edits->patience_s = d->patience_s;
+    edit_writer_poll(edits);
+    ticker_advance(t, 0, stage_deliver, d->stage.seats);
     edit report;
-    if (rules_take_report(ticker_rules(t), &report))
+    if (rules_take_report(&t->rules, &report))
         append(c, number, &report);
-    else if (ticker_first_unsettled_tick(t) <= c->tick + LEAD_TICKS && d->delay_ticks == 0)
+    else if (rules_first_blocked_tick(&t->rules) <= c->tick + LEAD_TICKS && d->delay_ticks == 0)
         append(c, number, NULL);
     for (size_t i = 0; i < report.records.size / sizeof(report_record); i++)
         d->reported[((const report_record *)report.records.data)[i].event.kind]++;
@@ -280,7 +283,7 @@ static buffer snapshot_of(const fellow *d)
 {
     buffer out = {0};
     packer p = pack_begin(&out, SNAPSHOT_TYPE);
-    rules_put_snapshot(ticker_rules(d->stage.ticker), UINT64_MAX, &p);
+    rules_put_snapshot(&d->stage.ticker->rules, UINT64_MAX, &p);
     pack_end(&p);
     buffer_consume(&out, WIRE_PREFIX_BYTES);
     return out;

@@ -90,7 +90,7 @@ TEST(test_fronds_woken_late_in_a_strong_wind_join_those_that_swayed_all_along)
 TEST(test_the_policy_fixed_0_simulates_only_the_coarsest_cage)
 {
     ticker_def def = stage_def("sough: 1\nwind: {speed: 6}\n" SPECIES "trees: [{species: hedge}]\n");
-    assert_true(policy_parse("fixed:0", true, &def.policy, &(error){0}));
+    def.policy.level_reach_m[0] = INFINITY;
     stage s = stage_open(def);
     stage_aim(&s, VIEWER, camera_at(0, 1, 2));
     stage_run(&s, 20);
@@ -114,8 +114,7 @@ TEST(test_a_collider_dents_a_turned_and_scaled_hedge_feels_it_and_it_springs_bac
             {{-1.2f + 0.025f * (float)(tick < 20 ? tick : 20), 1.2f, 0}, QUAT_IDENTITY},
             .radius_m = 0.4f,
             0.3f};
-        assert_true(ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&ball, sizeof ball},
-                                         &(error){0}));
+        stage_hold(&s, VIEWER, REQUEST_COLLIDERS, &ball, sizeof ball);
         stage_run(&s, 1);
         force_n = vec3_add_scaled(force_n, s.seats[VIEWER].force.force_n, tick >= 30 ? 0.1f : 0.0f);
     }
@@ -126,7 +125,7 @@ TEST(test_a_collider_dents_a_turned_and_scaled_hedge_feels_it_and_it_springs_bac
     assert_true(dent.what == 2);
     assert_between(dent.point_m.x, -0.4, -0.1);
 
-    ticker_set_colliders(s.ticker, VIEWER, (bytes){0}, &(error){0});
+    stage_hold(&s, VIEWER, REQUEST_COLLIDERS, NULL, 0);
     stage_run(&s, 400);
     assert_at_most(furthest_from_m(&s, &rest), 1e-3);
     assert_int_equal(ticker_stats(s.ticker).joints_simulated, 0);
@@ -142,12 +141,11 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
                               (vec3){0, 1.3f, 3}, (vec3){0, 1.3f, 0});
     const vec3 goal_m = vec3_add(stage_drawn_m(&s, VIEWER, 0, top.joint), (vec3){0, 0, 0.25f});
     const wire_grab grab = {0, 3, top.joint, 1, goal_m, .most_n = 5000};
-    assert_true(
-        ticker_set_grabs(s.ticker, VIEWER, (bytes){(const uint8_t *)&grab, sizeof grab}, &(error){0}));
+    stage_hold(&s, VIEWER, REQUEST_GRABS, &grab, sizeof grab);
     stage_run(&s, 45);
     assert_at_most(vec3_distance(stage_drawn_m(&s, VIEWER, 0, top.joint), goal_m), 0.05);
     assert_between(-s.seats[VIEWER].force.force_n.z, 1, 5000);
-    ticker_set_grabs(s.ticker, VIEWER, (bytes){0}, &(error){0});
+    stage_hold(&s, VIEWER, REQUEST_GRABS, NULL, 0);
     stage_run(&s, 300);
     assert_at_most(furthest_from_m(&s, &rest), 2e-3);
 
@@ -157,10 +155,8 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
     stage_edit(&s, e);
     stage_run(&s, 5);
     assert_at_least(furthest_from_m(&s, &rest), 0.02);
-    error err;
-    e = edit_of_tree(EDIT_FELL, 0);
-    assert_false(rules_check_edit(ticker_rules(s.ticker), &e, &err));
-    assert_non_null(strstr(err.text, "remove it instead"));
+    assert_false(stage_try(&s, EDITOR, (request){REQUEST_EDIT, .edit = edit_of_tree(EDIT_FELL, 0)}));
+    assert_non_null(strstr(s.seats[EDITOR].refusal.text, "remove it instead"));
     free(rest.items);
     stage_close(&s);
 }
@@ -205,9 +201,9 @@ TEST(test_a_viewer_that_knows_only_trees_gets_them_and_no_soft_plant)
 {
     stage s = stage_open(stage_def("sough: 1\nwind: {speed: 6}\n" SPECIES
                                    "trees: [{species: banana}, {species: birch, at: [2, -3], height: 6}]\n"));
-    for (int viewer = VIEWER; viewer <= OTHER; viewer++)
-        stage_aim(&s, viewer, camera_at(0, 2, 5));
-    ticker_limit_kinds(s.ticker, OTHER, 0);
+    stage_seat_for(&s, OTHER, 0);
+    for (int client = VIEWER; client <= OTHER; client++)
+        stage_aim(&s, client, camera_at(0, 2, 5));
     stage_run(&s, 30);
     assert_true(stage_detail(&s, VIEWER, 0) > 0 && stage_detail(&s, VIEWER, 1) > 0);
     assert_true(stage_detail(&s, OTHER, 0) == 0 && stage_detail(&s, OTHER, 1) > 0);

@@ -51,14 +51,13 @@ static float moved_m(stage *s, uint64_t tree, uint32_t joint, vec3 rest_m)
 static void set_sphere(stage *s, vec3 at_m, float radius_m, float friction)
 {
     const wire_collider c = {7, 0, {at_m, QUAT_IDENTITY}, .radius_m = radius_m, friction};
-    assert_true(ticker_set_colliders(s->ticker, VIEWER, (bytes){(const uint8_t *)&c, sizeof c}, &(error){0}));
+    stage_hold(s, VIEWER, REQUEST_COLLIDERS, &c, sizeof c);
 }
 
 static void set_grab(stage *s, uint32_t joint, vec3 goal_m, float most_n)
 {
     const wire_grab g = {0, 3, joint, 1, goal_m, .most_n = most_n};
-    assert_true(ticker_set_grabs(s->ticker, VIEWER, (bytes){(const uint8_t *)&g, most_n > 0 ? sizeof g : 0},
-                                 &(error){0}));
+    stage_hold(s, VIEWER, REQUEST_GRABS, &g, most_n > 0 ? sizeof g : 0);
 }
 
 TEST(test_every_field_wakes_a_tree_and_its_neighbour_until_they_settle)
@@ -122,7 +121,7 @@ TEST(test_a_grabbed_branch_reaches_its_goal_pulls_back_and_springs_home)
     assert_true(felt.id == 3 && felt.is_grab);
     assert_between(felt.force_n.y, 1, 2000);
 
-    ticker_leave(s.ticker, VIEWER);
+    stage_leave(&s, VIEWER);
     replica_free(&s.seats[VIEWER].replica);
     stage_aim(&s, VIEWER, close_look());
     stage_run(&s, 1000);
@@ -175,7 +174,7 @@ TEST(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction)
                 0.004f * (float)(tick > 90 ? tick - 90 : 0));
             const wire_collider box = {
                 7, 2, {at_m, QUAT_IDENTITY}, {0.6f, 0.1f, 0.6f}, .friction = (float)rough};
-            ticker_set_colliders(s.ticker, VIEWER, (bytes){(const uint8_t *)&box, sizeof box}, &(error){0});
+            stage_hold(&s, VIEWER, REQUEST_COLLIDERS, &box, sizeof box);
             stage_run(&s, 1);
             if (tick >= 100)
                 force_n = vec3_add_scaled(force_n, s.seats[VIEWER].force.force_n, 1.0f / 30);

@@ -68,7 +68,7 @@ static void hear(void *context, uint64_t client, const fields *f)
     } else if (type >= 0 && client == VIEWER) {
         t->answered_id = field_unsigned(f, "id", UINT64_MAX);
     } else if (type >= 0) {
-        t->greedy[client - FIRST_GREEDY].unanswered--;
+        t->greedy[(client - FIRST_GREEDY) % GREEDY_CLIENTS].unanswered--;
         t->answers++;
         t->refusals += type == 1;
         field_optional_text(f, "message", t->refusal, sizeof t->refusal);
@@ -80,8 +80,8 @@ static void run(trial *t, int ticks)
     for (int tick = 0; tick < ticks; tick++) {
         driven_tick(&t->daemon);
         t->most_budgets =
-            fmax(t->most_budgets, t->daemon.tick_work / ticker_nominal_work(t->daemon.driver.ticker));
-        if (ticker_now(t->daemon.driver.ticker) % 5 == 0)
+            fmax(t->most_budgets, t->daemon.tick_work / ticker_nominal_work(t->daemon.host->ticker));
+        if (ticker_now(t->daemon.host->ticker) % 5 == 0)
             t->most_mib = fmax(t->most_mib, heap_mib() - t->start_mib);
     }
 }
@@ -180,8 +180,8 @@ static void test_huge_colliders_have_a_share_and_leave_a_small_one_its_own(void 
     greedy_send(&t->greedy[4], (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)all, sizeof *all}});
     run(t, 3);
     const client_inputs *small =
-        id_map_get(&ticker_rules(t->daemon.driver.ticker)->colliders.by_client, t->greedy[4].id);
-    assert_int_equal(colliders_list_forces(small, 30, (wire_force[1]){0}), 1);
+        id_map_get(&t->daemon.host->ticker->rules.colliders.by_client, t->greedy[4].id);
+    assert_true(vec3_length(small->impulses[0].force_n) > 0);
     close_trial(t);
 }
 
@@ -195,7 +195,7 @@ static void test_the_finest_camera_is_loosened_before_it_takes_a_long_tick(void 
     assert_int_equal(t->frames, 120);
     assert_at_most(t->tolerance_px, 2);
     assert_at_most(t->most_budgets, 2.5);
-    assert_int_equal(ticker_read_vitals(t->daemon.driver.ticker).cameras_at_limit, 0);
+    assert_int_equal(ticker_read_vitals(t->daemon.host->ticker).cameras_at_limit, 0);
     close_trial(t);
 }
 
@@ -208,7 +208,7 @@ static void test_a_vortex_that_loosens_one_viewer_is_no_sign_of_overload(void **
     greedy_edit(&t->greedy[1], vortex);
     run(t, 45);
     assert_at_least(t->tolerance_px, 32);
-    assert_int_equal(ticker_read_vitals(t->daemon.driver.ticker).cameras_at_limit, 0);
+    assert_int_equal(ticker_read_vitals(t->daemon.host->ticker).cameras_at_limit, 0);
     close_trial(t);
 }
 
@@ -236,6 +236,7 @@ static void change_greed(greedy_client *g, greed *kind, bool is_apart)
     g->spread_m = greedy_between(g, 20, 400);
     if (greedy_below(g, 8) == 0) {
         driven_leave(g->daemon, g->id);
+        g->id += GREEDY_CLIENTS; /* an id is never used again */
         driven_join(g->daemon, g->id);
         g->unanswered = 0;
     }

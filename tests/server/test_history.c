@@ -50,7 +50,7 @@ static void test_more_trees_are_planted_and_removed_than_can_stand_at_once(void 
         assert_int_equal(replies, sent);
         early_mib = sent == 400000 ? heap_mib() : early_mib;
     }
-    assert_int_equal(ticker_stats(d.driver.ticker).trees, 1);
+    assert_int_equal(ticker_stats(d.host->ticker).trees, 1);
     assert_at_most(heap_mib(), early_mib + 4);
     driven_close(&d);
     scene_free(s);
@@ -76,9 +76,9 @@ static double work_to_restart(const scene *s, uint64_t meshes, int copies)
     assert_int_equal(replies, meshes * (size_t)copies);
     driven_close(&d);
     open_daemon(&d, s, path, &replies);
-    const double work = driver_work(&d.driver);
+    const double work = host_work(d.host);
     driven_tick(&d);
-    assert_true(static_meshes_has(ticker_rules(d.driver.ticker)->wreck->meshes, meshes - 1));
+    assert_true(static_meshes_has(d.host->ticker->rules.wreck->meshes, meshes - 1));
     driven_close(&d);
     unlink(path);
     return work;

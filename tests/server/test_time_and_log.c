@@ -1,7 +1,7 @@
 #include "tests/support/check.h"
 
+#include "lod/session/receipts.h"
 #include "server/driver/pace.h"
-#include "server/log/receipts.h"
 
 TEST(test_late_wakes_do_not_add_up)
 {

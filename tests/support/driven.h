@@ -1,5 +1,5 @@
-/* The daemon's tick thread without its thread, sockets or clock. The machine is pretended: it does exactly
- * the nominal work in a tick's time, so every run is the same. */
+/* A host in real time, with no thread, socket or clock. The machine is pretended: it does exactly the nominal
+ * work in a tick's time, so every run is the same. */
 #pragma once
 
 #include <string.h>
@@ -7,15 +7,16 @@
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
 #include "server/access/role.h"
-#include "server/driver/driver.h"
-#include "sim/rules/state.h"
+#include "server/driver/mailbox.h"
+#include "server/log/file_log.h"
 
 /* Called with each message for a client. */
 typedef void driven_listener(void *context, uint64_t client, const fields *message);
 
 typedef struct driven {
-    driver driver;
-    mailbox mailbox;
+    session_host *host;
+    out_message_list outbox;
+    mailbox mailbox; /* only to wait for the log */
     edit_log *log;
     unpacker unpacker;
     driven_listener *listener;
@@ -25,6 +26,11 @@ typedef struct driven {
     double tick_work, tick_s; /* of the last tick and the requests before it */
 } driven;
 
+static inline void driven_keep(void *context, uint64_t client, buffer messages)
+{
+    *outbox_add(&((driven *)context)->outbox, client) = messages;
+}
+
 /* It keeps a state file if `path` is not NULL. The caller closes it, unless this fails. */
 static inline bool driven_open(driven *d, ticker_def def, const char *path, error *err)
 {
@@ -33,7 +39,8 @@ static inline bool driven_open(driven *d, ticker_def def, const char *path, erro
     const file_log_def file = {path,         fingerprint_of_world(def.scene), "a test", def.rate_hz,
                                mailbox_wake, .context = &d->mailbox};
     d->log = path ? file_log_open(&file, err) : memory_log_open();
-    if (d->log && driver_open(&d->driver, &def, d->log, NULL, &d->mailbox, err))
+    d->host = d->log ? host_new(&(host_def){def, d->log, .send = driven_keep, .context = d}, err) : NULL;
+    if (d->host)
         return true;
     if (d->log)
         d->log->close(d->log);
@@ -44,7 +51,10 @@ static inline bool driven_open(driven *d, ticker_def def, const char *path, erro
 /* As a kill would, with no last snapshot. */
 static inline void driven_close(driven *d)
 {
-    driver_close(&d->driver);
+    host_free(d->host);
+    for (size_t i = 0; i < d->outbox.count; i++)
+        buffer_free(&d->outbox.items[i].messages);
+    free(d->outbox.items);
     d->log->close(d->log);
     mailbox_free(&d->mailbox);
     unpacker_free(&d->unpacker);
@@ -54,32 +64,29 @@ static inline void driven_close(driven *d)
 static inline uint64_t driven_send(driven *d, uint64_t client, role has, request r)
 {
     r.id = r.has_id ? ++d->last_request : 0;
-    if (!request_check(&r, &(error){0}) || request_rule_of(&r).needs > has)
-        return 0;
-    in_message l = in_message_of_request(&r);
-    l.connection = client;
-    l.token = random_seeded(client, 0).state;
-    l.is_admin = has == ROLE_ADMIN;
-    turns_receive(&d->driver, &l);
-    return r.id;
+    const client_rights rights = {.token = random_seeded(client, 0).state, has == ROLE_ADMIN};
+    const bool is_taken = request_rule_of(&r).needs <= has &&
+                          session_ask(id_map_get(&d->host->sessions.by_id, client), rights, &r, &(error){0});
+    return is_taken ? r.id : 0;
 }
 
 static inline void driven_join(driven *d, uint64_t client)
 {
+    session_open(&d->host->sessions, client);
     driven_send(d, client, ROLE_VIEW,
                 (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_PACKED, .compressed = true}});
 }
 
 static inline void driven_leave(driven *d, uint64_t client)
 {
-    turns_receive(&d->driver, &(in_message){IN_MESSAGE_LEAVE, .connection = client});
+    session_close(id_map_get(&d->host->sessions.by_id, client));
 }
 
 /* Each frame is acknowledged at once. */
 static inline void driven_deliver(driven *d)
 {
-    out_message_list outbox = d->driver.outbox;
-    d->driver.outbox = (out_message_list){0};
+    out_message_list outbox = d->outbox;
+    d->outbox = (out_message_list){0};
     for (out_message *p = outbox.items; p && p < outbox.items + outbox.count; p++) {
         bytes stream = {p->messages.data, p->messages.size}, body;
         error err = {0};
@@ -87,9 +94,11 @@ static inline void driven_deliver(driven *d)
             if (!unpack_message(&d->unpacker, body, &f, &err))
                 abort();
             if (value_word(field(&f, "type"), "frame") == 0)
-                ticker_acknowledge(d->driver.ticker, p->connection, field_unsigned(&f, "frame", UINT64_MAX));
+                driven_send(
+                    d, p->client, ROLE_VIEW,
+                    (request){REQUEST_ACK, .acknowledged_frame = field_unsigned(&f, "frame", UINT64_MAX)});
             if (d->listener)
-                d->listener(d->context, p->connection, &f);
+                d->listener(d->context, p->client, &f);
         }
         buffer_free(&p->messages);
     }
@@ -99,31 +108,30 @@ static inline void driven_deliver(driven *d)
 /* Works on requests for as long as the tick allows, and waits for the log to answer them. */
 static inline void driven_serve(driven *d)
 {
-    driver *v = &d->driver;
-    const double thread_work = ticker_nominal_work(v->ticker) / parallel_width(&v->def.parallel);
+    session_host *h = d->host;
+    const double thread_work = ticker_nominal_work(h->ticker) / parallel_width(&h->ticker->def.parallel);
     for (;;) {
-        while (turns_have_work(v, d->busy_share + v->turns.work / thread_work < 1))
-            turns_take_one(v);
-        if (submissions_count(&v->submissions) == 0)
+        do
+            host_serve(h, d->busy_share + h->turns.work / thread_work < 1);
+        while (host_has_work(h, d->busy_share + h->turns.work / thread_work < 1));
+        if (edit_writer_is_idle(h->edits))
             return;
-        in_message_list none = {0};
-        mailbox_wait(&d->mailbox, INFINITY, false, &none);
-        driver_apply_edits(v);
-        turns_unblock(&v->turns);
+        mailbox_wait(&d->mailbox, INFINITY, false, &(posted_list){0});
     }
 }
 
 static inline void driven_tick(driven *d)
 {
-    driver *v = &d->driver;
-    const double start_work = driver_work(v), start_s = clock_thread_s(),
-                 nominal = ticker_nominal_work(v->ticker);
+    session_host *h = d->host;
+    const double start_work = host_work(h), start_s = clock_thread_s(),
+                 nominal = ticker_nominal_work(h->ticker);
     driven_serve(d);
-    const double served_work = driver_work(v);
-    const double requests_share = (served_work - start_work) * parallel_width(&v->def.parallel) / nominal;
-    driver_tick(v, d->busy_share + (float)fmin(requests_share, TURNS_LEAST_SHARE));
-    d->busy_share = (float)((driver_work(v) - served_work) / nominal);
-    d->tick_work = driver_work(v) - start_work;
+    const double served_work = host_work(h);
+    const double requests_share =
+        (served_work - start_work) * parallel_width(&h->ticker->def.parallel) / nominal;
+    host_tick(h, d->busy_share + (float)fmin(requests_share, TURNS_LEAST_SHARE));
+    d->busy_share = (float)((host_work(h) - served_work) / nominal);
+    d->tick_work = host_work(h) - start_work;
     d->tick_s = clock_thread_s() - start_s;
     driven_deliver(d);
 }

@@ -63,7 +63,7 @@ static inline vec3 greedy_place(greedy_client *g, float height_m)
 {
     const float x_m = g->near_m.x + random_between(&g->random, -g->spread_m, g->spread_m),
                 z_m = g->near_m.z + random_between(&g->random, -g->spread_m, g->spread_m);
-    return (vec3){x_m, scene_ground_m(g->daemon->driver.def.scene, x_m, z_m) + height_m, z_m};
+    return (vec3){x_m, scene_ground_m(g->daemon->host->ticker->def.scene, x_m, z_m) + height_m, z_m};
 }
 
 static inline vec3 greedy_heading(greedy_client *g, float rise)
@@ -74,7 +74,7 @@ static inline vec3 greedy_heading(greedy_client *g, float rise)
 
 static inline const placement *greedy_tree(greedy_client *g)
 {
-    const scene *s = g->daemon->driver.def.scene;
+    const scene *s = g->daemon->host->ticker->def.scene;
     const tile_key key = tile_at(greedy_place(g, 0));
     const tree_span span = scene_tile(s, key.x, key.z);
     return &s->trees[span.count ? span.first + greedy_below(g, span.count) : greedy_below(g, s->tree_count)];
@@ -210,7 +210,7 @@ static inline void greedy_mesh(greedy_client *g)
 
 static inline void greedy_schedule(greedy_client *g)
 {
-    const uint64_t choice = greedy_below(g, 100), now = ticker_now(g->daemon->driver.ticker);
+    const uint64_t choice = greedy_below(g, 100), now = ticker_now(g->daemon->host->ticker);
     edit e = choice == 0   ? edit_blank(EDIT_CANCEL)
              : choice < 10 ? greedy_field(g)
              : choice < 50 ? greedy_planting(g)

@@ -43,10 +43,16 @@ typedef struct poser {
     LIST(vec3) tips_m, errors_m;
 } poser;
 
+/* A forest in this process, and its one client. */
+typedef struct local_forest {
+    session_host *host;
+    session *session;
+} local_forest;
+
 typedef struct entry {
     contender *contender; /* NULL for the one that measures what a viewer is sent with no tree simulated */
     bool sampled_only;    /* simulating all in view would take too long, so its costs are scaled up */
-    ticker *ticker;
+    local_forest forest;
     replica replica;
     bool sound;
     double weighted_joint_steps; /* each sampled tree's, times the trees that it stands for */
@@ -62,12 +68,36 @@ typedef struct run {
     tree_sample sample;
     scene sampled_scene;
     tip_sample *tip_samples; /* for each model, a few tips and then all */
-    ticker *full;
+    local_forest full;
     truth *truths;
     entry *entries;
     size_t entry_count;
     poser *posers;
 } run;
+
+/* Handles it at once. It can fail only by a fault of this program. */
+static void ask(const local_forest *f, request r)
+{
+    if (!session_ask(f->session, (client_rights){.is_admin = true}, &r, &(error){0}))
+        abort();
+    do
+        host_serve(f->host, true);
+    while (host_has_work(f->host, true));
+}
+
+static local_forest open_forest(const ticker_def *def, ticker_send *send, void *context)
+{
+    session_host *h = host_new(&(host_def){*def, .send = send, .context = context}, &(error){0});
+    const local_forest f = {h, session_open(&h->sessions, VIEWER)};
+    ask(&f, (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_PACKED, .kinds = UINT32_MAX}});
+    return f;
+}
+
+static void discard(void *context, uint64_t viewer_id, buffer messages)
+{
+    (void)context, (void)viewer_id;
+    buffer_free(&messages);
+}
 
 static void truth_job(void *context, size_t item, int worker)
 {
@@ -77,7 +107,7 @@ static void truth_job(void *context, size_t item, int worker)
     t->in_view = frustum_touches(&view, t->sampled->bounds);
     if (!t->in_view)
         return;
-    tip_sample_pose(t->tips, t->place, ticker_pose(r->full, t->sampled->tree), VEC3_ZERO,
+    tip_sample_pose(t->tips, t->place, ticker_pose(r->full.host->ticker, t->sampled->tree), VEC3_ZERO,
                     &r->posers[worker].joints, t->tips_m);
     const vec3 eye_m = vec3_sub(r->camera.eye_m, t->place->position_m);
     const float focal_px = camera_focal_px(&r->camera);
@@ -142,22 +172,33 @@ static void receive(void *context, uint64_t viewer_id, buffer messages)
     buffer_free(&messages);
 }
 
+/* A stepped clock would catch every late tree up at once. Make them queue as they do on two idle cores, for
+ * as long as those could carry the viewer. */
+static void pace_catching_up(ticker *t)
+{
+    const governor idle = governor_open(RATE_HZ, 2);
+    t->governor.catch_up_budget = t->viewers.items[0]->relevancy.cost < idle.allowance
+                                      ? GOVERNOR_MOST_CATCH_UP * idle.nominal_cost
+                                      : INFINITY;
+}
+
 static void advance_entry(const run *r, entry *en)
 {
     camera c = path_camera(r->e->path, ((float)r->tick - CAMERA_DELAY_TICKS) / RATE_HZ);
     c.tolerance_px = en->contender ? en->contender->tolerance_px : c.tolerance_px;
     if (r->tick == (uint32_t)(JOINING_S * RATE_HZ))
         en->bytes = 0;
-    ticker_set_camera(en->ticker, VIEWER, &c);
+    ask(&en->forest, (request){REQUEST_CAMERA, .camera = c});
+    ticker *t = en->forest.host->ticker;
     const bool timed = r->e->joint_steps_a_tick > 0;
-    const uint64_t steps_before = timed ? ticker_stats(en->ticker).joint_steps : 0;
-    ticker_advance(en->ticker, (float)en->busy_share, receive, en);
+    if (!timed && policy_follows_motion(&t->def.policy))
+        pace_catching_up(t);
+    const uint64_t steps_before = timed ? t->lods.joint_steps : 0;
+    host_tick(en->forest.host, (float)en->busy_share);
     if (timed)
-        en->busy_share =
-            (double)(ticker_stats(en->ticker).joint_steps - steps_before) / r->e->joint_steps_a_tick;
+        en->busy_share = (double)(t->lods.joint_steps - steps_before) / r->e->joint_steps_a_tick;
     for (uint32_t i = 0; en->sampled_only && i < r->sample.trees.count; i++)
-        en->weighted_joint_steps +=
-            r->sample.trees.items[i].weight * (double)ticker_tree_joint_steps(en->ticker, i);
+        en->weighted_joint_steps += r->sample.trees.items[i].weight * (double)ticker_tree_joint_steps(t, i);
     en->longest_tick_share = fmax(en->longest_tick_share, en->busy_share);
 }
 
@@ -170,18 +211,24 @@ static void entry_job(void *context, size_t item, int worker)
     const frame *latest = replica_frame(&en->replica, 0);
     if (!latest || !en->contender)
         return;
-    ticker_acknowledge(en->ticker, VIEWER, latest->number);
+    ask(&en->forest, (request){REQUEST_ACK, .acknowledged_frame = latest->number});
     if (path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= SETTLING_S)
         en->contender->reported_px = maxf(en->contender->reported_px, latest->tolerance_px);
     for (size_t i = 0; i < r->sample.trees.count; i++)
         observe(r, en, i, latest, &r->posers[worker]);
 }
 
-static void schedule_winds(const evaluation *e, ticker *t)
+static void change_wind(const run *r)
 {
-    for (size_t i = 0; i < e->wind_count; i++)
-        if (ticker_now(t) == HEAD_START_TICKS + (uint64_t)(e->winds[i].time_s * RATE_HZ))
-            ticker_edit_wind(t, ticker_now(t) + 1, e->winds[i].edit);
+    for (const timed_wind *next = r->e->winds; next && next < r->e->winds + r->e->wind_count; next++) {
+        if (r->tick != (uint32_t)(next->time_s * RATE_HZ))
+            continue;
+        request change = {REQUEST_EDIT, .edit = edit_blank(EDIT_WIND)};
+        change.edit.speed_m_s = next->speed_m_s;
+        ask(&r->full, change);
+        for (size_t i = 0; i < r->entry_count; i++)
+            ask(&r->entries[i].forest, change);
+    }
 }
 
 static void start_full(run *r)
@@ -205,35 +252,33 @@ static void start_full(run *r)
     ticker_def def = ticker_default_def(s);
     def.parallel = r->e->workers;
     def.stepped = true;
-    r->full = ticker_new(&def);
-    ticker_hold_whole(r->full, trees, count);
+    r->full = open_forest(&def, discard, NULL);
+    ticker_hold_whole(r->full.host->ticker, trees, count);
     free(trees);
-    while (ticker_now(r->full) < HEAD_START_TICKS)
-        ticker_advance(r->full, 0, NULL, NULL);
+    while (ticker_now(r->full.host->ticker) < HEAD_START_TICKS)
+        host_tick(r->full.host, 0);
 }
 
 static void start_entry(run *r, contender *c)
 {
     entry *en = &r->entries[r->entry_count++];
     *en = (entry){.contender = c,
-                  .sampled_only = !c || r->e->sampled_only || !policy_watches_motion(&c->policy),
+                  .sampled_only = !c || r->e->sampled_only || !policy_follows_motion(&c->policy),
                   .replica.rate_hz = RATE_HZ,
                   .sound = true};
     ticker_def def = ticker_default_def(en->sampled_only ? &r->sampled_scene : r->e->scene);
     def.policy = c ? c->policy : def.policy;
     def.stepped = r->e->joint_steps_a_tick == 0;
-    def.paced_catch_up = policy_watches_motion(&def.policy);
     def.first_tick = HEAD_START_TICKS;
-    def.sibling = r->full;
+    def.sibling = r->full.host->ticker;
     def.parallel = en->sampled_only ? (parallel){0} : r->e->workers;
-    en->ticker = ticker_new(&def);
-    ticker_join(en->ticker, VIEWER, ENCODING_PACKED);
+    en->forest = open_forest(&def, receive, en);
     view_options options = view_default_options();
     if (!c) {
         options.cut = -1;
         options.leaves = LEAVES_PARTICLES;
     }
-    ticker_set_options(en->ticker, VIEWER, &options);
+    ask(&en->forest, (request){REQUEST_OPTIONS, .options = options});
     en->drawings = NEW(drawing, r->sample.trees.count);
     for (size_t i = 0; c && i < r->sample.trees.count; i++) {
         const tree_model *model = r->e->scene->models[r->truths[i].place->model].model;
@@ -247,7 +292,7 @@ static void start_entry(run *r, contender *c)
 static void score_entry(const run *r, const entry *en)
 {
     const entry *idle = &r->entries[r->entry_count - 1];
-    const double joint_steps = (double)ticker_stats(en->ticker).joint_steps;
+    const double joint_steps = (double)ticker_stats(en->forest.host->ticker).joint_steps;
     const double scale = en->sampled_only && joint_steps > 0 ? en->weighted_joint_steps / joint_steps : 1;
     const double received = en->sampled_only ? idle->bytes + (en->bytes - idle->bytes) * scale : en->bytes;
     const double seconds = r->ticks / RATE_HZ;
@@ -268,7 +313,7 @@ static void free_run(run *r)
         free(en->drawings);
         free(en->observations.items);
         replica_free(&en->replica);
-        ticker_free(en->ticker);
+        host_free(en->forest.host);
     }
     for (size_t i = 0; i < r->sample.trees.count; i++) {
         free(r->truths[i].tips_m);
@@ -281,7 +326,7 @@ static void free_run(run *r)
         free(p->tips_m.items);
         free(p->errors_m.items);
     }
-    ticker_free(r->full);
+    host_free(r->full.host);
     scene_subset_free(&r->sampled_scene);
     free(r->tip_samples);
     free(r->truths);
@@ -295,10 +340,8 @@ static void play(run *r)
     const evaluation *e = r->e;
     for (r->tick = 0; r->tick < r->ticks; r->tick++) {
         r->camera = path_camera(e->path, (float)r->tick / RATE_HZ);
-        schedule_winds(e, r->full);
-        for (size_t i = 0; i < r->entry_count; i++)
-            schedule_winds(e, r->entries[i].ticker);
-        ticker_advance(r->full, 0, NULL, NULL);
+        change_wind(r);
+        host_tick(r->full.host, 0);
         parallel_for(&e->workers, r->sample.trees.count, truth_job, r);
         /* A whole scene's tick is long enough to share out. The sampled ones each take a thread. */
         for (size_t i = 0; i < r->entry_count; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clients/cli/eval/score.h"
-#include "lod/tick/ticker.h"
+#include "lod/session/host.h"
 
 /* One policy at one setting, and how it did. */
 typedef struct contender {
@@ -19,7 +19,7 @@ typedef struct contender {
 
 typedef struct timed_wind {
     float time_s;
-    wind_edit edit;
+    float speed_m_s;
 } timed_wind;
 
 typedef struct evaluation {

@@ -1,0 +1,200 @@
+#include "lod/query/query_poses.h"
+
+#include <inttypes.h>
+
+#include "sim/cost/work.h"
+
+/* In real time, what one query may spend on catching trees up, as a share of one thread's tick. Trees that
+ * are left over only lean, and their hits say so. */
+#define CATCH_UP_SHARE 0.4f
+
+/* A query that names a viewer is exact but for this: float rounding, and frames that the viewer skipped. */
+#define SHOWN_ACCURACY_M 0.001f
+
+void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_list *viewers)
+{
+    *poses = (query_poses){touched, .viewers = viewers};
+    probes_open(&poses->probes);
+}
+
+void query_poses_close(query_poses *poses)
+{
+    probes_close(&poses->probes);
+    void *lists[] = {poses->streamed.items,
+                     poses->later_bends.items,
+                     poses->values.items,
+                     poses->hinges.items,
+                     poses->joints.items,
+                     poses->grids[0].winds_m_s.items,
+                     poses->grids[1].winds_m_s.items};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]);
+}
+
+/* One turn at a job. */
+typedef struct question {
+    query_poses *poses;
+    const world *world;
+    query_job *job;
+    const viewer *viewer; /* or NULL */
+    uint64_t ticks[2];    /* on each side of the job's */
+    float share;          /* of the way from the first to the second */
+} question;
+
+static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
+{
+    const shared_grid *grid = viewer_grid_at(q->viewer, q->ticks[side]);
+    if (!grid || !track_encoder_has_begun(&grid->encoder))
+        return VEC3_ZERO;
+    query_poses *poses = q->poses;
+    if (poses->grids[side].grid != grid)
+        track_encoder_recall(&grid->encoder, q->ticks[side],
+                             LIST_RESERVE(poses->grids[side].winds_m_s, grid->encoder.broadcast.track.count));
+    poses->grids[side].grid = grid;
+    wind_grid recalled = grid->plan.layout;
+    recalled.winds_m_s = poses->grids[side].winds_m_s.items;
+    return wind_grid_sample(&recalled, position_m);
+}
+
+/* As the client's decoder would have it. */
+static pose_source recall_wood(query_poses *poses, const packed_tree *drawn, const skeleton *s, uint64_t tick)
+{
+    pose_source pose = {drawn->wood[SLOT_WINDS] ? drawn->detail : 0.0f,
+                        .bends = LIST_RESERVE(poses->streamed, s->joint_count), .over_lean = true};
+    if (drawn->wood[SLOT_WINDS])
+        track_encoder_recall(encoder_of(drawn->wood[SLOT_WINDS]), tick, (float *)pose.winds_m_s);
+    for (uint32_t level = 0; (float)level < pose.detail; level++) {
+        const broadcast *b = drawn->wood[SLOT_FIRST_LEVEL + level];
+        track_encoder_recall(encoder_of(b), tick, LIST_RESERVE(poses->values, b->track.count));
+        packing_unfold(s, level, (const vec3 *)poses->values.items, poses->streamed.items);
+    }
+    return pose;
+}
+
+static packed_tree drawn_for(const question *q, uint32_t tree, int side)
+{
+    const relevant_tree *seen = relevancy_find(&q->viewer->relevancy, tree);
+    packed_tree drawn = seen && seen->replicated ? seen->replicated->drawn : (packed_tree){0};
+    sent_history_tree(&q->viewer->relevancy.history, tree, q->ticks[side], &drawn);
+    if (!q->viewer->relevancy.plain)
+        drawn.detail = ceilf(drawn.detail * PACKED_DETAIL_STEPS) / PACKED_DETAIL_STEPS;
+    return drawn;
+}
+
+/* Returns the pose's accuracy, and adds to `work`. */
+static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES], vec3 *bends,
+                     float *work)
+{
+    touched_trees *touched = q->poses->touched;
+    const placement *place = world_tree(q->world, tree);
+    const skeleton *s = &world_model(q->world, place)->skeleton;
+    const lod_request *pushed = q->viewer ? NULL : touched_trees_query(touched, tree);
+    *work += POSE_WORK_A_JOINT * (float)s->joint_count;
+    if (q->viewer || pushed) {
+        const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : lod_request_as_drawn(pushed);
+        const pose_source pose = recall_wood(q->poses, &drawn, s, q->ticks[side]);
+        *work += REPLAY_WORK_A_JOINT * (float)pose_streamed_joints(s, pose.detail);
+        pose_resolve(s, place, &pose,
+                     q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
+                     winds_m_s, bends);
+        if (!q->viewer)
+            return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail) + 0.005f;
+        return q->viewer->relevancy.plain && drawn.wood[SLOT_FIRST_LEVEL]
+                   ? SHOWN_ACCURACY_M + 2 * sqrtf(encoder_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
+                   : SHOWN_ACCURACY_M;
+    }
+    probe_request probed = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
+    const pose_source *pose =
+        probes_pose(&q->poses->probes, touched->lods->forecast, tree, q->ticks[side], &probed);
+    q->job->posing_work = probed.catch_up_work;
+    *work += probed.work;
+    vec3 grid_m_s = VEC3_ZERO;
+    if (pose->detail == 0) {
+        const weather then =
+            weather_as_of(&q->world->weather, (uint32_t)(q->world->weather.tick - q->ticks[side]));
+        grid_m_s = world_grid_wind_m_s(&then, q->world->crown_height_m, place->position_m);
+    }
+    pose_resolve(s, place, pose, grid_m_s, winds_m_s, bends);
+    return probed.accuracy_m;
+}
+
+static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
+                       tree_pose *out)
+{
+    query_poses *poses = q->poses;
+    const skeleton *s = &world_model(q->world, place)->skeleton;
+    if (!out->hinges) {
+        out->hinges = LIST_RESERVE(poses->hinges, s->leaf_count);
+        for (uint32_t i = 0; i < s->leaf_count; i++)
+            poses->hinges.items[i].pitch = NAN;
+        pose_joints(s, place, out->bends, LIST_RESERVE(poses->joints, s->joint_count));
+    }
+    for (const packed_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
+        const skeleton_limb leaves = s->limbs[limb->limb];
+        const float weight = (side ? q->share : 1 - q->share) * limb->weight;
+        track_encoder_recall(encoder_of(limb->hinges), q->ticks[side],
+                             LIST_RESERVE(poses->values, 2 * (size_t)leaves.leaf_count));
+        out->work += REPLAY_WORK_A_JOINT * (float)leaves.leaf_count;
+        for (size_t i = 0; i < leaves.leaf_count; i++) {
+            const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
+            leaf_hinge *hinge = &poses->hinges.items[leaves.first_leaf + i];
+            if (isnan(hinge->pitch))
+                *hinge = pose_particle(&s->air, leaf, poses->joints.items[leaf->joint].rotation,
+                                       out->winds_m_s[s->joints[leaf->joint].zone], out->time_s);
+            hinge->pitch += weight * poses->values.items[2 * i];
+            hinge->twist += weight * poses->values.items[2 * i + 1];
+        }
+    }
+}
+
+static void pose_tree(void *context, uint32_t tree, tree_pose *out)
+{
+    const question *q = context;
+    const placement *place = world_tree(q->world, tree);
+    const uint32_t joints = world_model(q->world, place)->skeleton.joint_count;
+    out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends, &out->work);
+    if (q->share > 0) {
+        vec3 later_m_s[SKELETON_ZONES], *later = LIST_RESERVE(q->poses->later_bends, joints);
+        resolve(q, tree, 1, later_m_s, later, &out->work);
+        for (int zone = 0; zone < SKELETON_ZONES; zone++)
+            out->winds_m_s[zone] = vec3_mix(out->winds_m_s[zone], later_m_s[zone], q->share);
+        for (uint32_t i = 0; i < joints; i++)
+            out->bends[i] = vec3_mix(out->bends[i], later[i], q->share);
+    }
+    for (int side = 0; q->viewer && side < 1 + (q->share > 0); side++) {
+        const packed_tree drawn = drawn_for(q, tree, side);
+        if (drawn.limb_count)
+            add_hinges(q, &drawn, side, place, out);
+    }
+}
+
+query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
+                                error *err)
+{
+    const touched_trees *touched = poses->touched;
+    world_rules *rules = touched->rules;
+    if (!job->has_begun)
+        job->posing_work =
+            rules->def.stepped ? INFINITY : CATCH_UP_SHARE * WORK_A_THREAD_SECOND / rules->def.rate_hz;
+    if (!query_job_check_tick(job, rules, TRACK_HISTORY_S, err))
+        return QUERY_REFUSED;
+    const uint64_t viewer_id = job->asked.viewer;
+    const viewer *v = viewer_id ? viewer_list_find(poses->viewers, viewer_id) : NULL;
+    if (viewer_id && !(v && viewer_is_watching(v))) {
+        error_set(err, "there is no viewer %" PRIu64 " with a camera or a pin; use the number in its welcome",
+                  viewer_id);
+        return QUERY_REFUSED;
+    }
+    probes_sweep(&poses->probes, &rules->world.weather);
+    poses->grids[0].grid = poses->grids[1].grid = NULL;
+    const double tick = job->asked.tick;
+    question q = {
+        poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick))};
+    const tree_poser poser = {&q,
+                              viewer_id,
+                              pose_tree,
+                              forecast_sway_share(touched->lods->forecast),
+                              touched->bent.items,
+                              touched->bent.count};
+    return query_job_work(job, rules, &poser, most_work, out, err);
+}

@@ -1,0 +1,32 @@
+/* The poses that a query is answered against: what a viewer was shown, or trees caught up to an accuracy. */
+#pragma once
+
+#include "lod/detail/probe.h"
+#include "lod/detail/touched_trees.h"
+#include "lod/viewer/viewer_list.h"
+#include "sim/rules/query_job.h"
+
+typedef struct query_poses {
+    touched_trees *touched;
+    const viewer_list *viewers;
+    probes probes;
+
+    /* Working memory. */
+    LIST(vec3) streamed, later_bends;
+    LIST(float) values;
+    LIST(leaf_hinge) hinges;
+    LIST(transform) joints;
+    struct {
+        const shared_grid *grid;
+        uint64_t tick;
+        LIST(float) winds_m_s;
+    } grids[2]; /* as recalled for the two ticks of one query */
+} query_poses;
+
+/* Borrows both. `poses` must not move afterwards. */
+void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_list *viewers);
+void query_poses_close(query_poses *poses);
+
+/* query_job_work(), with the poses that the job asks for. */
+query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
+                                error *err);

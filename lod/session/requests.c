@@ -1,0 +1,195 @@
+#include "lod/session/requests.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "sim/cost/work.h"
+
+static void join(request_handler *h, client_state *client, const hello_request *asked)
+{
+    const ticker_def *def = &h->ticker->def;
+    const welcome w = {
+        .encoding = (pose_encoding)asked->encoding,
+        .stepped = def->stepped,
+        .viewer = client->id,
+        .tick = ticker_now(h->ticker),
+        .trees = def->scene->tree_count,
+        .models = def->scene->model_count,
+        .rate_hz = def->rate_hz,
+        .tile_m = SCENE_TILE_M,
+        .low_m = def->scene->low_m,
+        .high_m = def->scene->high_m,
+        .ground_m = scene_ground_m(def->scene, 0, 0),
+    };
+    client->viewer = ticker_join(h->ticker, client->id, asked);
+    wire_write_welcome(outbox_add(&h->outbox, client->id), &w);
+}
+
+/* An input replaces the client's last of its kind, or fails and changes nothing. */
+static bool set_input(ticker *t, viewer *v, const request *r, error *err)
+{
+    if (r->kind == REQUEST_PINS)
+        return interest_pin(&v->interest, &t->rules.world.changes, r->pins.items, r->pins.count, &t->work,
+                            err);
+    if (r->kind == REQUEST_COLLIDERS)
+        return colliders_set(&t->rules.colliders, v->id, r->items, err);
+    if (r->kind == REQUEST_GRABS)
+        return colliders_set_grabs(&t->rules.colliders, &t->rules.world, v->id, r->items, err);
+    if (r->kind == REQUEST_ACK)
+        pacing_acknowledge(&v->pacing, r->acknowledged_frame, ticker_now(t));
+    else if (r->kind == REQUEST_CAMERA)
+        viewer_set_camera(v, &r->camera);
+    else if (r->kind == REQUEST_OPTIONS)
+        viewer_set_options(v, &r->options);
+    else
+        t->lods.window_ticks = r->lod_window_ticks;
+    return true;
+}
+
+static void move_clock(request_handler *h, requester from, const request *r)
+{
+    if (!h->ticker->def.stepped) {
+        outbox_fail(&h->outbox, from, "refused", "this daemon runs in real time; start it with --clock step");
+    } else if (r->kind == REQUEST_RESET) {
+        edit_writer_reset(&h->edits, from);
+    } else {
+        h->step_ticks_left = r->step_ticks;
+        h->stepper = from;
+        if (r->step_ticks == 0)
+            outbox_confirm(&h->outbox, from, ticker_now(h->ticker));
+    }
+}
+
+static void follow_events(request_handler *h, requester from, viewer *v, uint64_t after)
+{
+    const world_rules *rules = &h->ticker->rules;
+    const uint64_t last = rules->events.last, oldest = event_log_oldest(&rules->events);
+    after = after == UINT64_MAX ? last : after;
+    /* A client that comes from a daemon which was ahead of this one keeps its place. */
+    if (after > last + (rules->log.is_shared ? EVENTS_KEPT : 0) || after + 1 < oldest) {
+        error why;
+        error_set(&why,
+                  "events after %" PRIu64 " cannot be sent; this world has those after %" PRIu64
+                  ", up to %" PRIu64,
+                  after, oldest - 1, last);
+        outbox_fail(&h->outbox, from, "refused", why.text);
+        return;
+    }
+    buffer out = {0};
+    v->reader.follows_all = true;
+    v->reader.last_event = after;
+    reader_write_events(&v->reader, v->events, &v->assets, &out);
+    h->work += 3 * WORK_A_BYTE * (double)out.size;
+    if (from.has_id)
+        wire_write_edit_receipt(&out, from.request, after > last ? after : last, rules_now(rules),
+                                EDIT_NO_ID);
+    if (out.size > 0 || out.failed)
+        *outbox_add(&h->outbox, from.client) = out;
+}
+
+static void answer_stats(request_handler *h, requester to)
+{
+    daemon_stats stats = {.forest = ticker_stats(h->ticker), .edits = h->edits.history.edits};
+    if (h->add_stats)
+        h->add_stats(h->stats_context, &stats);
+    h->work += 200 * SHAPE_TEST_WORK + RELEVANCY_PASS_WORK * (double)stats.forest.trees_simulated;
+    wire_write_stats(outbox_add(&h->outbox, to.client), to.request, &stats);
+}
+
+static void answer_inspection(request_handler *h, requester to, const viewer *v, uint64_t tree_id)
+{
+    tree_inspection found;
+    error err;
+    if (ticker_inspect(h->ticker, v, tree_id, &found, &err))
+        wire_write_inspection(outbox_add(&h->outbox, to.client), to.request, ticker_now(h->ticker), &found);
+    else
+        outbox_fail(&h->outbox, to, "refused", err.text);
+}
+
+static void answer_ground(request_handler *h, requester to, bytes points)
+{
+    float heights_m[WIRE_MAX_GROUND_POINTS];
+    const size_t count = points.size / WIRE_POINT_BYTES;
+    for (size_t i = 0; i < count; i++) {
+        float xz_m[2];
+        memcpy(xz_m, points.data + i * sizeof xz_m, sizeof xz_m);
+        heights_m[i] = scene_ground_m(h->ticker->def.scene, xz_m[0], xz_m[1]);
+    }
+    h->work += SHAPE_TEST_WORK * (double)count;
+    wire_write_ground(outbox_add(&h->outbox, to.client), to.request, heights_m, count);
+}
+
+static request_progress work_on_query(request_handler *h, requester to, client_state *client,
+                                      const wire_query *asked, float most_work)
+{
+    query_answer answer;
+    error err;
+    client->query = client->query ? client->query : query_job_new(asked);
+    const query_status status =
+        query_poses_answer(&h->ticker->queries, client->query, most_work, &answer, &err);
+    if (status == QUERY_UNFINISHED)
+        return PROGRESS_UNFINISHED;
+    if (status == QUERY_ANSWERED)
+        wire_write_hits(outbox_add(&h->outbox, to.client), to.request, answer.tick, answer.hits, answer.count,
+                        answer.total);
+    else
+        outbox_fail(&h->outbox, to, "refused", err.text);
+    query_job_free(client->query);
+    client->query = NULL;
+    return PROGRESS_DONE;
+}
+
+/* These change nothing. */
+static request_progress answer_question(request_handler *h, requester to, client_state *client,
+                                        const request *r, float most_work)
+{
+    if (r->kind == REQUEST_RAYS || r->kind == REQUEST_OVERLAP)
+        return work_on_query(h, to, client, &r->query, most_work);
+    if (r->kind == REQUEST_STATS)
+        answer_stats(h, to);
+    else if (r->kind == REQUEST_INSPECT)
+        answer_inspection(h, to, client->viewer, r->inspected_tree);
+    else if (r->kind == REQUEST_GROUND)
+        answer_ground(h, to, r->items);
+    else
+        outbox_fail(&h->outbox, to, "unknown", "this daemon has no request of that type");
+    return PROGRESS_DONE;
+}
+
+request_progress request_handle(request_handler *h, client_state *client, const request *r, float most_work)
+{
+    const requester from = {client->id, r->id, r->has_id};
+    error err;
+    switch (r->kind) {
+    case REQUEST_HELLO:
+        join(h, client, &r->hello);
+        break;
+    case REQUEST_ACK:
+    case REQUEST_CAMERA:
+    case REQUEST_OPTIONS:
+    case REQUEST_PINS:
+    case REQUEST_COLLIDERS:
+    case REQUEST_GRABS:
+    case REQUEST_CONFIGURE:
+        if (set_input(h->ticker, client->viewer, r, &err))
+            outbox_confirm(&h->outbox, from, ticker_now(h->ticker));
+        else
+            outbox_fail(&h->outbox, from, "refused", err.text);
+        break;
+    case REQUEST_STEP:
+    case REQUEST_RESET:
+        move_clock(h, from, r);
+        break;
+    case REQUEST_EVENTS:
+        follow_events(h, from, client->viewer, r->after_event);
+        break;
+    case REQUEST_BACKUP:
+        edit_writer_back_up(&h->edits, from, r->items);
+        break;
+    case REQUEST_EDIT:
+        return edit_writer_submit(&h->edits, from, &r->edit) ? PROGRESS_DONE : PROGRESS_BLOCKED;
+    default:
+        return r->has_id ? answer_question(h, from, client, r, most_work) : PROGRESS_DONE;
+    }
+    return PROGRESS_DONE;
+}

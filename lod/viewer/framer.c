@@ -1,0 +1,86 @@
+#include "lod/viewer/framer.h"
+
+#include "proto/wire/write_stream.h"
+
+void framer_close(framer *f)
+{
+    free(f->grid_winds_m_s.items);
+    free(f->records.items);
+    free(f->limb_records.items);
+    packed_writer_free(&f->packed);
+}
+
+void framer_restart(framer *f)
+{
+    f->plain_grid = (sent_span){0};
+    f->packed.started = false;
+}
+
+static size_t count_limbs(const relevancy *s)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < s->entries.count; i++)
+        count += s->entries.items[i].tree ? s->entries.items[i].tree->limb_count : 0;
+    return count;
+}
+
+/* The ends of the grid's span that the viewer lacks. */
+static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
+{
+    const broadcast *b = &grid->encoder.broadcast;
+    const bool same = f->plain_grid.serial == b->serial;
+    if (same && f->plain_grid.end_tick == b->track.end_tick)
+        return 0;
+    const uint32_t count = same && f->plain_grid.end_tick == b->track.start_tick ? 1 : 2;
+    LIST_RESERVE(f->grid_winds_m_s, 2 * (size_t)b->track.count);
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = grid->plan.layout;
+        out[i].tick = i + 1 < count ? b->track.start_tick : b->track.end_tick;
+        out[i].winds_m_s = f->grid_winds_m_s.items + (size_t)i * b->track.count;
+        track_sample(&b->track, out[i].tick, out[i].winds_m_s);
+    }
+    f->plain_grid = (sent_span){b->serial, b->track.end_tick};
+    return count;
+}
+
+static void write_plain(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+{
+    limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(s));
+    f->records.count = 0;
+    for (size_t index = 0; index < s->entries.count; index++) {
+        const packed_tree *drawn = s->entries.items[index].tree;
+        if (!drawn)
+            continue;
+        const tree_lod *t = replicated_of_drawn(drawn)->lod;
+        const skeleton *model = &t->model->skeleton;
+        tree_record record = {drawn->id, *plant_pose(t->plant), pose_streamed_joints(model, drawn->detail),
+                              drawn->limb_count, limbs};
+        record.pose.detail = drawn->detail;
+        for (uint32_t i = 0; i < drawn->limb_count; i++) {
+            const skeleton_limb limb = model->limbs[drawn->limbs[i].limb];
+            limbs[i] = (limb_record){drawn->limbs[i].limb, drawn->limbs[i].weight, limb.leaf_count,
+                                     t->leaves.hinges + limb.first_leaf};
+        }
+        limbs += record.limb_count;
+        LIST_PUSH(f->records, record);
+    }
+    wind_grid grids[2];
+    header.grid_count = grid ? list_grids(f, grid, grids) : 0;
+    header.grids = grids;
+    header.record_count = (uint32_t)f->records.count;
+    header.records = f->records.items;
+    wire_write_frame(out, &header);
+}
+
+static void write_packed(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+{
+    packed_write_frame(&f->packed, out, &header,
+                       &(packed_frame){grid ? &grid->plan.layout : NULL,
+                                       grid ? &grid->encoder.broadcast : NULL, (uint32_t)s->entries.count,
+                                       s->entries.items});
+}
+
+void framer_write(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+{
+    (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, s, grid);
+}

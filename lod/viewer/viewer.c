@@ -1,0 +1,373 @@
+#include "lod/viewer/viewer.h"
+
+#include "sim/cost/work.h"
+
+#define GRID_SHARE_OF_LIMIT 0.25f
+
+/* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
+ */
+#define SCAN_EVERY_S 0.4f
+#define SCAN_ZOOM_SHARE 0.05f
+#define SCAN_MOVE_M 1.0f
+
+/* Far trees' choices stand through other scans for this long, unless the eye or the wind changes more than
+ * this. */
+#define FAR_EVERY_S 0.75f
+#define FAR_MOVE_M 2.0f
+#define FAR_WIND_SHARE 0.03f
+#define FAR_TURN_RAD 0.01f
+
+/* A viewer earns this much work a second for finding and choosing trees: its allowance, within these shares
+ * of a thread. It can save up a little. One that has overspent waits, and is sent no frame that its choices
+ * do not fit. */
+#define LEAST_SCAN_SHARE 0.02f
+#define MOST_SCAN_SHARE 0.1f
+#define SCAN_CREDIT_S 0.25f
+#define SCAN_DEBT_S 1.0f /* only for a scan that its next frame needs */
+
+/* In real time, so that one scan takes only part of a tick. */
+#define RELEVANT_TREES_A_THREAD_SECOND 720e3f
+
+#define LEAST_LINK_ALLOWANCE 30.0f
+
+/* A report that is looser than asked is looked at again this often. */
+#define REPORT_EVERY_S 0.1
+
+#define LOOSE_EVERY_S 0.1
+
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *o, const tick_events *b)
+{
+    viewer *v = NEW(viewer, 1);
+    *v = (viewer){
+        .id = id,
+        .framer.encoding = encoding,
+        .relevancy.plain = encoding == ENCODING_PLAIN,
+        .stepped = stepped,
+        .forecast = o,
+        .events = b,
+        .interest.options = view_default_options(),
+        .pacing = pacing_open((float)o->world->weather.rate_hz),
+        .relevancy.looseness = 1,
+    };
+    return v;
+}
+
+void viewer_restart(viewer *v, lod_table *list)
+{
+    relevancy_clear(&v->relevancy, 0);
+    relevancy_attach(&v->relevancy, list);
+    sent_history_close(&v->relevancy.history);
+    memset(v->relevancy.band_safety_steps, 0, sizeof v->relevancy.band_safety_steps);
+    v->interest.predicted = (predicted_camera){0};
+    v->grid = NULL;
+    v->grid_tick = 0;
+    v->reported_tick = 0;
+    framer_restart(&v->framer);
+    v->scan.is_current = false;
+}
+
+void viewer_free(viewer *v, lod_table *list)
+{
+    viewer_restart(v, list);
+    relevancy_close(&v->relevancy);
+    asset_streamer_close(&v->assets);
+    framer_close(&v->framer);
+    reader_close(&v->reader);
+    buffer_free(&v->out);
+    free(v->interest.pinned.items);
+    free(v);
+}
+
+static relevancy_context context_of(const viewer *v)
+{
+    const float most_relevant =
+        v->stepped ? INFINITY : RELEVANT_TREES_A_THREAD_SECOND / (float)v->forecast->world->weather.rate_hz;
+    return (relevancy_context){v->forecast,  &v->interest,  &v->assets,  v->events,
+                               v->allowance, most_relevant, v->new_work, grid_penalty(&v->grid_plan)};
+}
+
+void viewer_forget_edits(viewer *v)
+{
+    const changes *c = &v->forecast->world->changes;
+    if (c->by_tree.count || c->planting_revision)
+        asset_streamer_start_again(&v->assets, &v->out);
+    interest_unpin_planted(&v->interest, c, true);
+}
+
+void viewer_set_camera(viewer *v, const camera *c)
+{
+    v->interest.area_revision += !v->interest.has_camera;
+    v->interest.has_camera = true;
+    v->latest_camera = *c;
+}
+
+void viewer_set_options(viewer *v, const view_options *options)
+{
+    v->interest.options = *options;
+    v->interest.detail_revision++;
+}
+
+float viewer_newcomer_px(const viewer *v)
+{
+    const interest *in = &v->interest;
+    const camera usual = camera_default();
+    const bool is_peculiar = in->pinned.count > 0 || in->options.cut != WIRE_CUT_AUTOMATIC ||
+                             in->options.leaves == LEAVES_ARTICULATED ||
+                             v->relevancy.disturbed_cost > 0.25f * v->relevancy.cost;
+    return is_peculiar ? 0.0f : v->reported_px * minf(camera_focal_px(&usual) / in->predicted.focal_px, 1);
+}
+
+static float frame_budget_bytes(const viewer *v)
+{
+    return v->stepped ? INFINITY : pacing_frame_budget_bytes(&v->pacing, v->interest.options.max_kbit_s);
+}
+
+/* The cost whose frames would just fill the link, at the bytes that each unit of cost has lately taken. */
+static float link_allowance(viewer *v)
+{
+    if (v->sending)
+        v->sent_cost = mixf(v->sent_cost, v->relevancy.cost, pacing_smoothing(&v->pacing));
+    const float room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
+    return isinf(room) || v->pacing.frames_sent == 0 ? INFINITY
+                                                     : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
+}
+
+static bool scan_would_help(const viewer *v)
+{
+    const weather *w = &v->forecast->world->weather;
+    /* Viewers take turns, so that those who join together do not look together. */
+    const uint64_t every_ticks = (uint64_t)fmax(round(SCAN_EVERY_S * w->rate_hz), 1),
+                   since_ticks = w->tick - v->scan.tick;
+    const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
+    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
+           v->relevancy.cost > 1.1f * v->allowance;
+}
+
+/* Whether the last scan's choices are wrong for the next frame. */
+static bool scan_is_needed(const viewer *v)
+{
+    const predicted_camera *now = &v->interest.predicted, *then = &v->scan.camera;
+    if (!v->scan.is_current || now->jumped)
+        return true;
+    if (!v->interest.has_camera)
+        return false;
+    const view_cone allowed = predicted_camera_cone_ahead(then, 0);
+    const float turned_rad = vec3_distance(now->camera.forward, then->camera.forward);
+    return now->camera.tolerance_px != then->camera.tolerance_px ||
+           turned_rad + now->cone.half_angle_rad >
+               mixf(then->cone.half_angle_rad, allowed.half_angle_rad, 0.7f) ||
+           now->focal_px > then->focal_px * (1 + SCAN_ZOOM_SHARE) ||
+           vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
+}
+
+/* A viewer that has been loosened keeps the same error in metres through a change of tolerance or zoom, since
+ * that is what it can afford. */
+static void carry_looseness(viewer *v)
+{
+    const predicted_camera *now = &v->interest.predicted, *then = &v->scan.camera;
+    if (v->relevancy.looseness > 1 && now->focal_px > 0 && then->focal_px > 0)
+        v->relevancy.looseness =
+            clampf(v->relevancy.looseness * (then->camera.tolerance_px / now->camera.tolerance_px) *
+                       (now->focal_px / then->focal_px),
+                   1, relevancy_most_looseness(&v->interest));
+}
+
+static void scan(viewer *v)
+{
+    const weather *w = &v->forecast->world->weather;
+    const predicted_camera *now = &v->interest.predicted;
+    carry_looseness(v);
+    v->steady = v->scan.is_current && !v->is_alarmed && !now->jumped &&
+                now->focal_px == v->scan.camera.focal_px &&
+                v->latest_camera.tolerance_px == v->scan.camera.camera.tolerance_px;
+    const bool keep_far =
+        v->steady && (double)(w->tick - v->scan.far.tick) < FAR_EVERY_S * w->rate_hz &&
+        vec3_distance(now->camera.eye_m, v->scan.far.eye_m) < FAR_MOVE_M &&
+        now->camera.view_distance_m == v->scan.camera.camera.view_distance_m &&
+        fabsf(v->forecast->soon_m_s - v->scan.far.wind_m_s) <= FAR_WIND_SHARE * v->scan.far.wind_m_s;
+    if (!keep_far)
+        v->scan.far = (far_choice){w->tick, now->camera.eye_m, v->forecast->soon_m_s};
+    const relevancy_context context = context_of(v);
+    const bool has_turned =
+        vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > FAR_TURN_RAD ||
+        now->turn_rad_s > v->scan.camera.turn_rad_s + FAR_TURN_RAD;
+    relevancy_scan(&v->relevancy, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
+    v->scanned = true;
+    v->is_alarmed = false;
+    v->scan = (last_scan){true, v->interest.detail_revision, w->tick, *now, v->allowance, v->scan.far};
+}
+
+/* Whether the viewer has asked for something else since the last scan, or a tree of it has gone. */
+static bool scan_is_outdated(const viewer *v)
+{
+    for (size_t i = 0; i < v->events->removed.count; i++)
+        if (relevancy_find(&v->relevancy, v->events->removed.items[i]))
+            return true;
+    return v->scan.detail_revision != v->interest.detail_revision;
+}
+
+void viewer_look(viewer *v, float allowance, asset_budget share)
+{
+    const weather *w = &v->forecast->world->weather;
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    v->will_scan = v->scanned = v->sending = false;
+    v->scan.is_current = v->scan.is_current && !scan_is_outdated(v);
+    if (v->events->removed.count)
+        interest_unpin_planted(&v->interest, &v->forecast->world->changes, false);
+    if (v->interest.has_camera)
+        predicted_camera_follow(&v->interest.predicted, &v->latest_camera, (float)(1 / w->rate_hz));
+    if (viewer_is_watching(v)) {
+        v->sending = v->stepped || pacing_may_send(&v->pacing, max_kbit_s);
+        v->frames_skipped += !v->sending;
+    }
+    if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
+        relevancy_clear(&v->relevancy, w->tick);
+        v->scanned = true;
+        v->scan.is_current = false;
+        return;
+    }
+    v->allowance = minf(allowance, link_allowance(v));
+    v->is_alarmed |= reader_is_alarmed(v->events, &v->interest);
+    const float earned_work = clampf(allowance * (float)w->rate_hz, LEAST_SCAN_SHARE * WORK_A_THREAD_SECOND,
+                                     MOST_SCAN_SHARE * WORK_A_THREAD_SECOND);
+    v->scan_credit = minf(v->scan_credit + earned_work / (float)w->rate_hz, earned_work * SCAN_CREDIT_S);
+    /* It must let go of trees at once if it has been loosened, since they cost everybody's time. */
+    const float least_credit = scan_is_needed(v) ? -earned_work * SCAN_DEBT_S : 0.0f;
+    if (v->scan_credit < least_credit && !v->stepped &&
+        (v->relevancy.cost <= v->allowance || 2 * v->allowance > v->scan.allowance)) {
+        v->scan.is_current = !scan_is_needed(v);
+        v->frames_skipped += v->sending && !v->scan.is_current;
+        v->sending &= v->scan.is_current;
+        return;
+    }
+    if (v->sending) {
+        const size_t link_bytes = pacing_asset_bytes(&v->pacing, max_kbit_s);
+        share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
+        const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
+        /* A tile that was dropped must be out of sight before the next frame. */
+        v->scan.is_current &=
+            asset_streamer_send(&v->assets, &v->interest, budget, &v->out) > v->relevancy.reach_m;
+    }
+    v->will_scan = scan_is_needed(v) || scan_would_help(v);
+}
+
+void viewer_scan(viewer *v, float new_work)
+{
+    const weather *w = &v->forecast->world->weather;
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    if (!v->will_scan)
+        return;
+    if (v->interest.has_camera) {
+        const float grid_bytes = max_kbit_s > 0 && !v->stepped
+                                     ? GRID_SHARE_OF_LIMIT * max_kbit_s * 125 / (float)w->rate_hz
+                                     : INFINITY;
+        v->grid_plan = grid_plan_for(v->forecast->world, &v->latest_camera, v->framer.encoding, grid_bytes,
+                                     v->grid ? &v->grid_plan : NULL);
+    }
+    v->new_work = new_work;
+    scan(v);
+}
+
+void viewer_attach(viewer *v, lod_table *list, grid_bank *grids)
+{
+    if (v->scanned)
+        relevancy_attach(&v->relevancy, list);
+    const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
+    shared_grid *grid = wants_grid ? grid_bank_want(grids, v->forecast->world, &v->grid_plan, v->grid) : NULL;
+    if (grid != v->grid) {
+        v->earlier_grid = v->grid;
+        v->grid_tick = v->forecast->world->weather.tick;
+        v->grid = grid;
+    }
+}
+
+void viewer_choose(viewer *v)
+{
+    const relevancy_context context = context_of(v);
+    if (v->scanned && v->relevancy.all.count + (v->relevancy.looseness > 1) > 0)
+        relevancy_choose(&v->relevancy, &context, v->steady);
+    else if (v->scanned)
+        v->relevancy.cost = 0;
+    relevancy_blend(&v->relevancy, &context, false);
+}
+
+void viewer_cut_back(viewer *v, float allowance)
+{
+    v->allowance = minf(v->allowance, allowance);
+    const relevancy_context context = context_of(v);
+    if (v->relevancy.all.count > 0) {
+        relevancy_forget_choices(&v->relevancy);
+        relevancy_choose(&v->relevancy, &context, false);
+        v->reported_tick = 0;
+    } else {
+        v->relevancy.cost = 0;
+    }
+    relevancy_blend(&v->relevancy, &context, true);
+}
+
+void viewer_write_frame(viewer *v)
+{
+    const world *w = v->forecast->world;
+    relevancy_draw(&v->relevancy, &w->weather);
+    reader_write_news(&v->reader, v->events, &v->assets, &v->out);
+    if (!v->sending)
+        return;
+    const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
+    /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
+    const relevancy_context context = context_of(v);
+    const bool stale =
+        (v->reported_px > v->latest_camera.tolerance_px * v->relevancy.looseness || v->pin_excess_m > 0) &&
+        (double)(w->weather.tick - v->reported_tick) >= REPORT_EVERY_S * w->weather.rate_hz - 0.5;
+    if (v->scan.tick > v->reported_tick || stale) {
+        v->reported_px = relevancy_delivered_px(&v->relevancy, &context);
+        v->pin_excess_m = v->interest.pinned.count ? relevancy_pin_excess_m(&v->relevancy) : 0.0f;
+        v->reported_tick = w->weather.tick;
+    }
+    frame header = {
+        .number = v->pacing.frames_sent + 1,
+        .tick = w->weather.tick,
+        .tolerance_px = v->reported_px,
+        .wind_speed_m_s = blowing.speed_m_s,
+        .wind_direction_deg = blowing.direction_deg,
+        .leaves = v->interest.options.leaves,
+        .autumn_share = world_autumn_share(w, weather_time_s(&w->weather)),
+        .pin_excess_m = v->pin_excess_m,
+    };
+    const size_t asset_bytes = v->out.size;
+    reader_list_falling(&v->reader, v->events, &v->assets, &header);
+    const uint64_t loose_ticks = (uint64_t)fmax(round(LOOSE_EVERY_S * w->weather.rate_hz), 1);
+    if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
+        reader_write_loose(&v->reader, v->events, v->latest_camera.eye_m, header.tick, &v->out);
+    framer_write(&v->framer, &v->out, header, &v->relevancy, v->grid);
+    pacing_sent(&v->pacing, w->weather.tick, v->out.size - asset_bytes, asset_bytes);
+}
+
+float viewer_take_work(viewer *v)
+{
+    const float work = v->relevancy.work + v->assets.work + WORK_A_BYTE * (float)v->out.size;
+    v->scan_credit -= v->relevancy.work;
+    v->relevancy.work = v->assets.work = 0;
+    return work;
+}
+
+tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
+{
+    const relevant_tree *seen = relevancy_find(&v->relevancy, t->tree);
+    const predicted_camera *l = &v->interest.predicted;
+    tree_inspection out = {
+        .level_count = (uint32_t)t->level_count,
+        .cut = seen ? seen->cut : -1,
+        .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
+        .leaf_rms_m = t->leaf_rms_m,
+        .distance_m = tree_tip_distance_m(t->model, t->place, l->camera.eye_m),
+    };
+    for (int level = 0; level < t->level_count; level++)
+        out.level_rms_m[level] = t->levels[level].shown_m;
+    const relevancy_context context = context_of(v);
+    const float camera_m =
+        l->focal_px > 0 ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, l->focal_px)
+                        : 0.0f;
+    out.threshold_m = (seen && seen->replicated ? seen->replicated->allowed_m : camera_m) /
+                      policy_margin(&v->forecast->policy);
+    return out;
+}
