@@ -1,17 +1,6 @@
 #include "lod/camera/predicted_camera.h"
 
-#define JUMP_SPEED_M_S 300.0f
-
-/* Cameras arrive unevenly, so their motion is smoothed. */
-#define SMOOTHING_S 0.15f
-
-/* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
-#define LATENCY_S 0.07f
-#define ANSWER_S 0.22f
-#define MOST_TURN_AHEAD_RAD 1.3f
-
-#define SPARE_ANGLE_SHARE 0.08f
-#define MOST_ZOOM_AHEAD 2.5f
+#include "lod/error/tuning.h"
 
 /* Past these an edge no longer bounds what a turn can bring into view, and the cone alone does. */
 #define WIDEST_EDGE_RAD 1.4f
@@ -39,12 +28,12 @@ void predicted_camera_follow(predicted_camera *l, const camera *c, float dt_s)
 {
     const float focal_px = camera_focal_px(c);
     const vec3 velocity_m_s = vec3_scale(vec3_sub(c->eye_m, l->camera.eye_m), 1 / dt_s);
-    l->jumped = l->focal_px == 0 || vec3_length(velocity_m_s) > JUMP_SPEED_M_S;
+    l->jumped = l->focal_px == 0 || vec3_length(velocity_m_s) > TUNING.teleport_m_s;
     if (l->jumped) {
         l->velocity_m_s = VEC3_ZERO;
         l->turn_rad_s = l->zoom_per_s = 0;
     } else {
-        const float share = dt_s / (dt_s + SMOOTHING_S);
+        const float share = dt_s / (dt_s + TUNING.camera_smoothing_s);
         l->velocity_m_s = vec3_mix(l->velocity_m_s, velocity_m_s, share);
         const float turn_rad_s = vec3_distance(c->forward, l->camera.forward) / dt_s;
         l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
@@ -62,20 +51,22 @@ void predicted_camera_follow(predicted_camera *l, const camera *c, float dt_s)
 
 view_cone predicted_camera_cone_ahead(const predicted_camera *l, float extra)
 {
-    const float widening = 1 + SPARE_ANGLE_SHARE * (1 + extra) + maxf(-l->zoom_per_s, 0) * ANSWER_S;
-    const float turn_rad = minf(l->turn_rad_s * ANSWER_S, MOST_TURN_AHEAD_RAD);
+    const float widening =
+        1 + TUNING.spare_angle_share * (1 + extra) + maxf(-l->zoom_per_s, 0) * TUNING.answer_s;
+    const float turn_rad = minf(l->turn_rad_s * TUNING.answer_s, TUNING.most_turn_ahead_rad);
     return cone_of(&l->camera, l->cone.half_angle_rad * widening + turn_rad,
-                   vec3_length(l->velocity_m_s) * ANSWER_S + extra);
+                   vec3_length(l->velocity_m_s) * TUNING.answer_s + extra);
 }
 
 float predicted_camera_focal_ahead_px(const predicted_camera *l)
 {
-    return l->focal_px * clampf(expf(l->zoom_per_s * FORECAST_AHEAD_S), 1, MOST_ZOOM_AHEAD);
+    return l->focal_px * clampf(expf(l->zoom_per_s * FORECAST_AHEAD_S), 1, TUNING.most_zoom_ahead);
 }
 
 bool predicted_camera_may_have_shown(const predicted_camera *l, sphere ball)
 {
-    ball.radius_m += vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * LATENCY_S, 1);
+    ball.radius_m +=
+        vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * TUNING.latency_s, 1);
     return !l->jumped && frustum_touches(&l->last_picture, ball);
 }
 

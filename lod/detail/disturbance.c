@@ -2,20 +2,6 @@
 #include "lod/detail/tree_lod.h"
 #include "lod/error/tuning.h"
 
-/* A pushed tree has settled when it is disturbed by less than this, and in any case after this long. */
-#define SETTLED_M 0.002f
-#define LONGEST_SETTLING_S 30.0
-
-/* After a push it is measured at every step for the first time, and steps at every tick for the second. */
-#define HURRIED_S 1.0
-#define PRESSED_S 0.2
-
-/* The fastest that wood moves: for each m/s of the wind, and each metre that it is disturbed by. */
-#define SWAY_OVER_WIND 0.2f
-#define SWAY_A_DISTURBANCE_S 30.0f
-
-#define SWING_S 0.1 /* for which a limb keeps a speed */
-
 float tree_lod_disturbance_m(const tree_lod *t)
 {
     float sum_m = 0;
@@ -27,7 +13,7 @@ float tree_lod_disturbance_m(const tree_lod *t)
 int tree_lod_disturbed_cut(const tree_lod *t)
 {
     int cut = t->level_count - 1;
-    while (cut > 0 && t->disturbance_m[cut] < SETTLED_M)
+    while (cut > 0 && t->disturbance_m[cut] < TUNING.settled_m)
         cut--;
     return cut;
 }
@@ -88,9 +74,9 @@ void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
     t->fields_near = 0;
     if (w->fields.count)
         review_fields(t, o, window_s);
-    t->pushed = t->pushed && tree_lod_disturbance_m(t) > SETTLED_M &&
-                (double)(w->tick - t->pushed_tick) < LONGEST_SETTLING_S * w->rate_hz;
-    t->pushed |= t->pushed_tick && (double)(w->tick - t->pushed_tick) < HURRIED_S * w->rate_hz;
+    t->pushed = t->pushed && tree_lod_disturbance_m(t) > TUNING.settled_m &&
+                (double)(w->tick - t->pushed_tick) < TUNING.longest_settling_s * w->rate_hz;
+    t->pushed |= t->pushed_tick && (double)(w->tick - t->pushed_tick) < TUNING.hurried_s * w->rate_hz;
     for (int level = 0; level < t->level_count; level++)
         extra_m[level] = t->disturbance_m[level] + t->relief_m[level];
 }
@@ -99,8 +85,9 @@ static bool is_met(tree_lod *t, const forecast *o, const tree_change *change, co
 {
     t->touch->cut = t->demand.cut;
     t->touch->severed = change ? change->severed : NULL;
-    t->touch->with_leaves = t->encoders.limbs;
-    const float sway_m_s = SWAY_OVER_WIND * o->soon_m_s + SWAY_A_DISTURBANCE_S * tree_lod_disturbance_m(t);
+    t->touch->with_leaves = t->demand.limbs;
+    const float sway_m_s =
+        TUNING.sway_over_wind * o->soon_m_s + TUNING.sway_a_disturbance_s * tree_lod_disturbance_m(t);
     return touch_begin(t->touch, sway_m_s, w) && plant_begin_contacts(t->plant, t->touch, w);
 }
 
@@ -114,7 +101,7 @@ void tree_lod_prepare_move(tree_lod *t, const forecast *o, const weather *w, pla
     move->touch = t->touch && is_met(t, o, change, w) ? t->touch : NULL;
     if (move->touch || w->tick <= t->hurried_until_tick) {
         const bool pressed =
-            move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < PRESSED_S * w->rate_hz);
+            move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < TUNING.pressed_s * w->rate_hz);
         move->plan.stride_ticks = pressed || move->plan.stride_ticks == 1 ? 1 : HURRIED_STRIDE_TICKS;
         tree_encoders_hurry(&t->encoders);
     }
@@ -130,7 +117,7 @@ static void note_push(tree_lod *t, const weather *w)
             maxf(again ? t->most_disturbance_m[level] : 0.0f, t->touch->yield_m[level]);
     t->pushed = true;
     t->pushed_tick = w->tick;
-    t->hurried_until_tick = w->tick + (uint64_t)(HURRIED_S * w->rate_hz);
+    t->hurried_until_tick = w->tick + (uint64_t)(TUNING.hurried_s * w->rate_hz);
 }
 
 void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w)
@@ -148,7 +135,7 @@ void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w
         /* A blow shows in the speed before it does in the place. */
         const float loss_m =
             maxf(plant_level_loss(t->plant, level).rms_m,
-                 (float)(SWING_S * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
+                 (float)(TUNING.swing_s * w->rate_hz) * plant_level_movement(t->plant, w, level).rms_m);
         /* A gust can look like a push, so no more is put down to one than its force could do. */
         const float weather_m = t->levels[level].loss_m - t->levels[level].extra_m;
         const float disturbance_m = minf(loss_m - weather_m, t->most_disturbance_m[level]);
@@ -156,5 +143,5 @@ void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w
         known_m += t->levels[level].loss_m;
         found_m += weather_m + disturbance_m;
     }
-    t->disturbance_is_news |= found_m > 1.5f * known_m + SETTLED_M;
+    t->disturbance_is_news |= found_m > 1.5f * known_m + TUNING.settled_m;
 }

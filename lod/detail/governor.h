@@ -4,9 +4,6 @@
 
 #include <stdbool.h>
 
-/* The share of the nominal tick that an idle daemon spends on catching up. */
-#define GOVERNOR_MOST_CATCH_UP 0.4f
-
 typedef struct governor {
     float allowance;        /* cost a tick, in the units of plant_step_cost(), for each viewer */
     float catch_up_budget;  /* likewise, for all together */

@@ -35,8 +35,12 @@ static void hold_limbs(lod_request *c, tree_lod *t, const float *limbs, int expo
     const uint32_t count = t->model->skeleton.limb_count;
     if (limbs && !c->limbs)
         c->limbs = NEW(track_encoder *, count);
-    for (uint32_t i = 0; c->limbs && i < count; i++)
-        hold(&c->limbs[i], t, SLOT_FIRST_LIMB + i, limbs && limbs[i] > 0 ? &exponent : NULL, list);
+    for (uint32_t i = 0; c->limbs && i < count; i++) {
+        const bool is_wanted = limbs && limbs[i] > 0;
+        if (is_wanted != (c->limbs[i] != NULL))
+            tree_lod_count_limb(t, i, is_wanted ? 1 : -1);
+        hold(&c->limbs[i], t, SLOT_FIRST_LIMB + i, is_wanted ? &exponent : NULL, list);
+    }
     if (!limbs) {
         free(c->limbs);
         c->limbs = NULL;
@@ -48,8 +52,11 @@ static void count_terms(const lod_request *c, tree_lod *t, int change)
     if (!c->held)
         return;
     t->holders += (uint32_t)change;
-    t->pose_readers += c->terms.shown ? (uint32_t)change : 0;
-    t->rank_requests[c->terms.rank] += (uint16_t)change;
+    t->requests.all += (uint32_t)change;
+    t->requests.by_levels[(c->terms.cut < t->level_count ? c->terms.cut : t->level_count - 1) + 1] +=
+        (uint16_t)change;
+    t->requests.poses += c->terms.shown ? (uint32_t)change : 0;
+    t->requests.by_rank[c->terms.rank] += (uint16_t)change;
 }
 
 void lod_request_set(lod_request *c, tree_lod *t, const lod_terms *terms, const float *limbs, lod_table *list)

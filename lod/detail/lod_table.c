@@ -76,7 +76,7 @@ void lod_table_wake(lod_table *list, tree_lod *t)
     lod_entry *entry = entry_of(list, t);
     entry->step_tick = 0;
     entry->step_work = tree_lod_step_work(t, t->demand.cut);
-    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->encoders.limbs && !t->touch));
+    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->demand.limbs && !t->touch));
     entry->may_be_late = true;
 }
 

@@ -2,23 +2,7 @@
 
 #include "lod/error/tuning.h"
 
-/* Most joints of a large tree move by less than a step, and so lose less than one. Its step goes by what its
- * encoders are measured to miss, up to this many times that for one whose joints are all busy. */
-#define MOST_IDLENESS 8.0f
-#define FIRST_IDLENESS 1.7f
-#define DOUBLED_STEP_MISS 1.9f
-
-/* What an encoder's values miss by, RMS, in steps. Two of a vector's three move the tips. */
-#define MISS_STEPS 0.45f
-
 #define FINEST_ERROR_M 2e-4f
-
-/* The winds also set the leaves' flutter, so their step is at most this share of the speed. */
-#define COARSEST_WIND_SHARE 0.4f
-
-/* Flutter is held only to its statistics, for which these steps of a hinge are fine and coarse enough. */
-#define FINEST_HINGE 0.125f
-#define COARSEST_HINGE 0.25f
 
 static int exponent_for(float step, const int *last)
 {
@@ -44,16 +28,17 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
     const float joints = (float)model->skeleton.level_end[cut > 0 ? cut : 0];
     const float least_m = model->bounds.radius_m / TRACK_LIMIT * 2;
     const float busy_step_m =
-        maxf(TUNING.packed_wood_share * allowed_m / (MISS_STEPS * sqrtf(2 * joints)), least_m);
+        maxf(TUNING.packed_wood_share * allowed_m / (TUNING.miss_quanta * sqrtf(2 * joints)), least_m);
     const int *last = had->held ? &had->terms.precision.wood : NULL;
     const float miss_m = cut > 0 && had->held && had->terms.cut == cut ? measured_miss_m(had) : 0.0f;
     if (miss_m == 0 || !last)
-        return exponent_for(busy_step_m * (cut > 0 ? FIRST_IDLENESS : 1.0f), last);
+        return exponent_for(busy_step_m * (cut > 0 ? TUNING.first_idleness : 1.0f), last);
     const float excess = miss_m / (TUNING.most_packed_wood_share * allowed_m);
     if (excess > 1)
         return exponent_for(maxf(track_step(*last) / excess, busy_step_m), NULL);
-    return *last + (excess * DOUBLED_STEP_MISS < 0.92f &&
-                    2 * track_step(*last) < MOST_IDLENESS * busy_step_m && *last < TRACK_HIGHEST_EXPONENT);
+    return *last + (excess * TUNING.doubled_quantum_miss < 0.92f &&
+                    2 * track_step(*last) < TUNING.most_idleness * busy_step_m &&
+                    *last < TRACK_HIGHEST_EXPONENT);
 }
 
 precision precision_for(const tree_lod *t, const forecast *o, int cut, float allowed_m,
@@ -65,11 +50,13 @@ precision precision_for(const tree_lod *t, const forecast *o, int cut, float all
     const bool hurried = tree_lod_stride_for(t, o, cut, allowed_m) < 3;
     const float speed_m_s = maxf(o->models[t->place->model].crown_speed_m_s * t->place->exposure, 0.5f);
     const float wind_step = TUNING.packed_winds_share * unscaled_m /
-                            (MISS_STEPS * 2 * speed_m_s * model->crown_yield_s2_m + 1e-9f);
+                            (TUNING.miss_quanta * 2 * speed_m_s * model->crown_yield_s2_m + 1e-9f);
     const float hinge_step = unscaled_m / (model->leaf_length_m + 1e-9f);
     return (precision){
-        .winds = exponent_for(minf(wind_step, COARSEST_WIND_SHARE * speed_m_s), last ? &last->winds : NULL),
+        .winds =
+            exponent_for(minf(wind_step, TUNING.coarsest_wind_share * speed_m_s), last ? &last->winds : NULL),
         .wood = wood_exponent(model, cut, unscaled_m * (hurried ? TUNING.packed_hurried_share : 1.0f), had),
-        .leaves = exponent_for(clampf(hinge_step, FINEST_HINGE, COARSEST_HINGE), last ? &last->leaves : NULL),
+        .leaves = exponent_for(clampf(hinge_step, TUNING.finest_hinge, TUNING.coarsest_hinge),
+                               last ? &last->leaves : NULL),
     };
 }

@@ -113,7 +113,7 @@ const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, ui
         return &leaning;
     }
     if (!t->plant) {
-        t->demand = (demand){cut, allowed_m};
+        t->demand = (demand){cut, .allowed_m = allowed_m};
         t->catching_up = tree_lod_plan_catch_up(t, o, request->catch_up_work) > 0;
         request->work += WAKE_WORK;
     }

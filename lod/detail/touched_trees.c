@@ -1,11 +1,8 @@
 #include "lod/detail/touched_trees.h"
 
 #include "lod/detail/precision.h"
+#include "lod/error/tuning.h"
 #include "sim/plant/solvers.h"
-
-/* What a touched tree is simulated and recorded to, and one that only has to settle. */
-#define TOUCHED_ERROR_M 0.01f
-#define SETTLING_ERROR_M 0.04f
 
 /* A tree that is settling is held as closely as a touched one for this long after a query reaches it. */
 #define QUERIED_S 2.0
@@ -129,7 +126,7 @@ static void request_tree(touched_trees *all, touched_tree *touched)
                                                       QUERIED_S * all->rules->def.rate_hz;
     if (!lingers(all, touched))
         touched->cut = queried ? touched->lod->level_count - 1 : tree_lod_disturbed_cut(touched->lod);
-    const float error_m = lingers(all, touched) || queried ? TOUCHED_ERROR_M : SETTLING_ERROR_M;
+    const float error_m = lingers(all, touched) || queried ? TUNING.touched_error_m : TUNING.settling_error_m;
     const int rank = error_rank_of(error_m);
     if (touched->request.held && touched->request.terms.cut == touched->cut &&
         touched->request.terms.rank == rank)

@@ -1,16 +1,6 @@
 #include "lod/detail/tree_encoders.h"
 
-/* Only a tree that steps more often than an encoder needs, for a nearer viewer's sake, has spans that guess.
- */
-#define LONGEST_GUESSING_SPAN_S 0.27
-
-/* Mean squares, in steps, of a span's surprise. Rounding alone gives about 0.1. Past the first the next span
- * guesses less far, and under the second further. */
-#define SHORTEN_SURPRISE 0.45f
-#define LENGTHEN_SURPRISE 0.25f
-
-/* Of the speed over the last step, the share that is expected to last. */
-#define PERSISTENCE 0.8f
+#include "lod/error/tuning.h"
 
 static void free_encoder(track_encoder *f)
 {
@@ -47,7 +37,6 @@ void encoder_store_close(encoder_store *store)
 void tree_encoders_close(tree_encoders *f)
 {
     free(f->all.items);
-    free(f->limbs);
     *f = (tree_encoders){0};
 }
 
@@ -67,10 +56,6 @@ track_encoder *tree_encoders_hold(tree_encoders *f, const skeleton *s, uint32_t 
     *opened = track_encoder_open(packing_count(s, slot), exponent, ++store->opened, w->rate_hz);
     opened->slot = slot;
     opened->holders = 1;
-    if (slot >= SLOT_FIRST_LIMB) {
-        f->limbs = f->limbs ? f->limbs : NEW(bool, s->limb_count);
-        f->limbs[slot - SLOT_FIRST_LIMB] = true;
-    }
     return all[place] = opened;
 }
 
@@ -79,28 +64,11 @@ void tree_encoders_release(tree_encoders *f, track_encoder *held, const weather 
     if (!held || --held->holders > 0)
         return;
     size_t kept = 0;
-    bool slot_is_held = false;
     for (size_t i = 0; i < f->all.count; i++)
-        if (f->all.items[i] != held) {
-            slot_is_held |= f->all.items[i]->slot == held->slot;
+        if (f->all.items[i] != held)
             f->all.items[kept++] = f->all.items[i];
-        }
     f->all.count = kept;
-    if (held->slot >= SLOT_FIRST_LIMB)
-        f->limbs[held->slot - SLOT_FIRST_LIMB] = slot_is_held;
-    if (kept == 0 || f->all.items[kept - 1]->slot < SLOT_FIRST_LIMB) {
-        free(f->limbs);
-        f->limbs = NULL;
-    }
     LIST_PUSH(store->retired, (retired_encoder){held, w->tick});
-}
-
-int tree_encoders_cut(const tree_encoders *f)
-{
-    for (size_t i = f->all.count; i-- > 0;)
-        if (f->all.items[i]->slot < SLOT_FIRST_LIMB)
-            return (int)f->all.items[i]->slot - SLOT_FIRST_LEVEL;
-    return -1;
 }
 
 void tree_encoders_hurry(tree_encoders *f)
@@ -152,12 +120,12 @@ static const float *wood_at(reading *r, const track_encoder *f, float steps)
 
 static void adapt_span(track_encoder *f, float surprise, uint32_t stride_ticks, const weather *w)
 {
-    const uint32_t longest_ticks = (uint32_t)(LONGEST_GUESSING_SPAN_S * w->rate_hz);
-    if (surprise > SHORTEN_SURPRISE)
-        f->spare_ticks = surprise > 3 * SHORTEN_SURPRISE || f->spare_ticks < stride_ticks
+    const uint32_t longest_ticks = (uint32_t)(TUNING.longest_guessing_span_s * w->rate_hz);
+    if (surprise > TUNING.shorten_surprise)
+        f->spare_ticks = surprise > 3 * TUNING.shorten_surprise || f->spare_ticks < stride_ticks
                              ? f->spare_ticks / 2
                              : f->spare_ticks - stride_ticks;
-    else if (surprise < LENGTHEN_SURPRISE && f->spare_ticks + 2 * stride_ticks <= longest_ticks)
+    else if (surprise < TUNING.lengthen_surprise && f->spare_ticks + 2 * stride_ticks <= longest_ticks)
         f->spare_ticks += stride_ticks;
 }
 
@@ -172,7 +140,7 @@ static void follow_wood(reading *r, track_encoder *f)
     const uint32_t spare_strides = f->spare_ticks / stride_ticks;
     const float surprise =
         track_encoder_lead_to(f, step.end_tick + (uint64_t)spare_strides * stride_ticks,
-                              wood_at(r, f, PERSISTENCE * (float)spare_strides), r->scratch);
+                              wood_at(r, f, TUNING.persistence * (float)spare_strides), r->scratch);
     adapt_span(f, surprise, stride_ticks, r->weather);
 }
 

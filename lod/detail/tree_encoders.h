@@ -1,5 +1,4 @@
-/* The encoders of one tree: for each of its tracks, one at every precision that somebody holds. What they
- * hold is also what the tree must simulate. */
+/* The encoders of one tree: for each of its tracks, one at every precision that somebody holds. */
 #pragma once
 
 #include "lod/detail/track_encoder.h"
@@ -8,7 +7,6 @@
 /* A zeroed one is ready. */
 typedef struct tree_encoders {
     LIST(track_encoder *) all; /* in order of slot */
-    bool *limbs;               /* which have an encoder, or NULL if none has */
 } tree_encoders;
 
 typedef struct retired_encoder {
@@ -32,9 +30,6 @@ void tree_encoders_close(tree_encoders *f);
 track_encoder *tree_encoders_hold(tree_encoders *f, const skeleton *s, uint32_t slot, int exponent,
                                   const weather *w, encoder_store *store);
 void tree_encoders_release(tree_encoders *f, track_encoder *held, const weather *w, encoder_store *store);
-
-/* The highest level that has an encoder, or -1. */
-int tree_encoders_cut(const tree_encoders *f);
 
 /* Has none guess ahead, since something is pushing the tree. */
 void tree_encoders_hurry(tree_encoders *f);

@@ -19,7 +19,6 @@ tree_lod *tree_lod_new(const world *w, uint32_t tree)
     tree_lod *t = NEW(tree_lod, 1);
     t->tree = tree;
     t->place = world_tree(w, tree);
-
     t->model = world_model(w, t->place);
     t->level_count = (int)t->model->skeleton.level_count;
     t->demand = (demand){.cut = -1, .allowed_m = INFINITY};
@@ -32,7 +31,6 @@ void tree_lod_free(tree_lod *t)
 {
     plant_free(t->plant);
     tree_encoders_close(&t->encoders);
-
     free(t);
 }
 
@@ -112,13 +110,30 @@ int error_rank_of(float allowed_m)
                        ERROR_RANKS - 1);
 }
 
+void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change)
+{
+    if (t->requests.limbs == 0) {
+        t->requests.by_limb = NEW(uint32_t, t->model->skeleton.limb_count);
+        t->demand.limbs = NEW(bool, t->model->skeleton.limb_count);
+    }
+    t->requests.limbs += (uint32_t)change;
+    t->requests.by_limb[limb] += (uint32_t)change;
+    t->demand.limbs[limb] = t->requests.by_limb[limb] > 0;
+    if (t->requests.limbs > 0)
+        return;
+    free(t->requests.by_limb);
+    free(t->demand.limbs);
+    t->demand.limbs = NULL;
+}
+
 void tree_lod_gather_requests(tree_lod *t)
 {
     int rank = 0;
-    while (rank < ERROR_RANKS && !t->rank_requests[rank] && !t->held_whole)
+    while (rank < ERROR_RANKS && !t->requests.by_rank[rank] && !t->held_whole)
         rank++;
-    t->demand.cut = t->held_whole ? t->level_count - 1 : tree_encoders_cut(&t->encoders);
-
+    t->demand.cut = t->level_count - 1;
+    while (t->demand.cut >= 0 && !t->requests.by_levels[t->demand.cut + 1] && !t->held_whole)
+        t->demand.cut--;
     t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
 }
 
@@ -278,8 +293,8 @@ void tree_lod_fall_asleep(tree_lod *t)
 
 static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_scratch *scratch)
 {
-    const bool shown = t->pose_readers > 0 || t->held_whole;
-    t->leaves = plant_step_leaves(t->plant, w, t->encoders.limbs);
+    const bool shown = t->requests.poses > 0 || t->held_whole;
+    t->leaves = plant_step_leaves(t->plant, w, t->demand.limbs);
     if (shown)
         plant_show(t->plant, w, w->tick);
     if (t->touch)
@@ -287,7 +302,7 @@ static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_s
     const uint64_t encoders_tick =
         tree_encoders_update(&t->encoders, &t->model->skeleton, t->plant, w, &scratch->encoder);
     const uint64_t step_tick =
-        shown || t->encoders.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
+        shown || t->demand.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
     t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
 }
 
@@ -331,7 +346,7 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_
     fetch_together(lods, count);
     for (int i = 0; i < count; i++) {
         tree_lod *t = lods[i];
-        if (t->encoders.all.count == 0 && !t->held_whole) {
+        if (t->requests.all == 0 && !t->held_whole) {
             tree_lod_fall_asleep(t);
             continue;
         }

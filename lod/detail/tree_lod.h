@@ -17,7 +17,15 @@ enum {
 typedef struct demand {
     int cut;
     float allowed_m; /* RMS error */
+    bool *limbs;     /* for each of the model's, whether its leaves are articulated; or NULL if none is */
 } demand;
+
+/* How many of a tree's requests ask for each thing. */
+typedef struct request_counts {
+    uint32_t all, poses; /* the second want its pose at every tick */
+    uint16_t by_levels[SKELETON_MAX_LEVELS + 1], by_rank[ERROR_RANKS];
+    uint32_t limbs, *by_limb;
+} request_counts;
 
 typedef struct level_lod {
     float loss_m;        /* RMS, expected now */
@@ -50,12 +58,11 @@ typedef struct tree_lod {
     plant *plant;
     plant_leaves leaves;
     tree_encoders encoders;
-    uint32_t pose_readers; /* requests that want its pose at every tick */
     bool held_whole, catching_up;
     uint64_t due_tick, sample_tick;
     uint64_t stepped_tick, joint_steps; /* of its last step */
     float replay_s[SKELETON_MAX_LEVELS], catch_up_cost;
-    uint16_t rank_requests[ERROR_RANKS];
+    request_counts requests;
 
     /* What has been done to it, beyond the weather. */
     touch *touch;             /* borrowed, or NULL */
@@ -138,7 +145,10 @@ void tree_lod_step_alone(tree_lod *t, const forecast *o, const weather *w, plant
 /* The rank of an allowed error, rounded down. */
 int error_rank_of(float allowed_m);
 
-/* Sets the demand from the requests. */
+/* One more request, or one fewer, wants the leaves of this limb. */
+void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change);
+
+/* Sets the rest of the demand from the requests. */
 void tree_lod_gather_requests(tree_lod *t);
 
 /* The longest stride that leaves room for pruning at `cut` and for packing. */

@@ -1,4 +1,5 @@
-/* The numbers of the error model that were chosen by trial, and not derived. After changing one, run
+/* The numbers of level of detail that were chosen by trial. Limits and budgets are with the code that they
+ * bound. After changing one, run
  * `./dev bench --only contract`, and try it on other seeds and species than those that it was chosen on. */
 #pragma once
 
@@ -97,6 +98,99 @@ typedef struct lod_tuning {
     float slowest_blends_s;
     /* The time in which leaves swap with particles. */
     float leaf_blend_s;
+
+    /* ---- Predicting the camera ---- */
+    /* A camera that moves faster than this has been teleported. */
+    float teleport_m_s;
+    /* Cameras arrive unevenly, so their motion is smoothed over this long. */
+    float camera_smoothing_s;
+    /* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
+    float latency_s, answer_s;
+    /* The most turn and zoom that are prepared for, and the share by which the view is always widened. */
+    float most_turn_ahead_rad, most_zoom_ahead, spare_angle_share;
+
+    /* ---- Scanning for relevant trees ---- */
+    /* A viewer scans this often, or sooner if its camera zooms or moves this much more than was prepared for.
+     */
+    float scan_every_s, scan_zoom_share, scan_move_m;
+    /* Far trees' choices stand through other scans for this long, unless the eye or the wind changes by more
+     * than this. */
+    float far_every_s, far_move_m, far_wind_share, far_turn_rad;
+    /* A tree stays relevant to this many times the distance at which it would become so, so that none
+     * flickers at an edge. */
+    float keep_margin;
+
+    /* ---- Trees that are pushed ---- */
+    /* The RMS error allowed in a tree that is being touched, and in one that only has to settle. */
+    float touched_error_m, settling_error_m;
+    /* A pushed tree has settled once it is disturbed by less than this, and in any case after this long. */
+    float settled_m;
+    double longest_settling_s;
+    /* After a push, a tree is measured at every step for the first of these, and steps at every tick for the
+     * second. */
+    double hurried_s, pressed_s;
+    /* The fastest that wood moves: for each m/s of the wind, and for each metre that it is disturbed by. */
+    float sway_over_wind, sway_a_disturbance_s;
+    /* A limb that has been struck keeps its speed for about this long. */
+    double swing_s;
+
+    /* ---- Packing ---- */
+    /* Most joints of a large tree move by less than a quantum, and so lose less than one. Its quantum follows
+     * what its encoders are measured to miss, up to this many times that of a tree whose joints all move. It
+     * starts at the second. */
+    float most_idleness, first_idleness;
+    /* What an encoder's values miss by, RMS, in quanta; and the factor by which that grows when the quantum
+     * doubles. */
+    float miss_quanta, doubled_quantum_miss;
+    /* The winds also set the leaves' flutter, so their quantum is at most this share of the speed. */
+    float coarsest_wind_share;
+    /* Flutter is held only to its statistics, for which these quanta of a leaf's hinge are fine and coarse
+     * enough. */
+    float finest_hinge, coarsest_hinge;
+    /* A tree may step more often than an encoder needs, for a nearer viewer's sake. That encoder's spans then
+     * guess ahead, by up to this long, and expect this share of the last step's speed to last. */
+    double longest_guessing_span_s;
+    float persistence;
+    /* Mean squares, in quanta, of a span's surprise. Rounding alone gives about 0.1. Past the first, the next
+     * span guesses less far, and under the second further. */
+    float shorten_surprise, lengthen_surprise;
+    /* A wind grid's quantum is the power of two next under this share of the wind's speed. */
+    float grid_quantum_share;
+
+    /* ---- The governor ---- */
+    /* Shares of a tick's period. Between these the allowance is left alone, so that it does not oscillate. */
+    float too_busy, room_to_spare;
+    /* Pruned levels blend out before they stop costing, so a lower allowance is given this long to take
+     * effect. */
+    float governor_hold_s;
+    /* The share by which the allowance grows in a second, and the time over which the load is smoothed. */
+    float allowance_growth_a_second, load_smoothing_s;
+    /* As shares of the nominal tick: the allowance before anything is known, and the least that a viewer
+     * keeps. */
+    float first_allowance, least_allowance;
+    /* Catching up fills the tick to the first of these shares, and has between the other two of the nominal
+     * tick. */
+    float catch_up_until, least_catch_up, most_catch_up;
+    /* However much edits, colliders and queries take, viewers divide this share of the tick among them. */
+    float viewers_share;
+    /* A tick is pressed if stepping would take a nominal tick more than this many times its average over this
+     * long. The allowance then falls at once, to no less than this share. */
+    float pressing_step_ratio, usual_step_s, least_pressed_share;
+
+    /* ---- Pacing frames to a link ---- */
+    /* Models and tiles may keep a frame waiting in the link's queue for this long. */
+    float link_queue_s;
+    /* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
+    float pose_share_of_limit;
+    /* A link that takes less than this share of the frames is given smaller ones. */
+    float enough_sent_share;
+    /* A batch was read late if the link needed less than this share of the time that it waited. */
+    float link_share_of_late_read;
+    /* A gap under this share of the longest is the reader at work on a message, and not a silence. */
+    float shortest_silence_share;
+    /* A slow reader's window may hold this many times what it last read at once. Its supply therefore doubles
+     * while the link has room, and on a full link a frame waits for about two of its pictures. */
+    float reads_in_flight;
 } lod_tuning;
 
 static const lod_tuning TUNING = {
@@ -141,4 +235,60 @@ static const lod_tuning TUNING = {
     .quickest_blend_s = 0.25f,
     .slowest_blends_s = 1.2f,
     .leaf_blend_s = 0.4f,
+    .teleport_m_s = 300.0f,
+    .camera_smoothing_s = 0.15f,
+    .latency_s = 0.07f,
+    .answer_s = 0.22f,
+    .most_turn_ahead_rad = 1.3f,
+    .most_zoom_ahead = 2.5f,
+    .spare_angle_share = 0.08f,
+    .scan_every_s = 0.4f,
+    .scan_zoom_share = 0.05f,
+    .scan_move_m = 1.0f,
+    .far_every_s = 0.75f,
+    .far_move_m = 2.0f,
+    .far_wind_share = 0.03f,
+    .far_turn_rad = 0.01f,
+    .keep_margin = 1.15f,
+    .touched_error_m = 0.01f,
+    .settling_error_m = 0.04f,
+    .settled_m = 0.002f,
+    .longest_settling_s = 30.0,
+    .hurried_s = 1.0,
+    .pressed_s = 0.2,
+    .sway_over_wind = 0.2f,
+    .sway_a_disturbance_s = 30.0f,
+    .swing_s = 0.1,
+    .most_idleness = 8.0f,
+    .first_idleness = 1.7f,
+    .miss_quanta = 0.45f,
+    .doubled_quantum_miss = 1.9f,
+    .coarsest_wind_share = 0.4f,
+    .finest_hinge = 0.125f,
+    .coarsest_hinge = 0.25f,
+    .longest_guessing_span_s = 0.27,
+    .persistence = 0.8f,
+    .shorten_surprise = 0.45f,
+    .lengthen_surprise = 0.25f,
+    .grid_quantum_share = 0.14f,
+    .too_busy = 0.8f,
+    .room_to_spare = 0.62f,
+    .governor_hold_s = 0.3f,
+    .allowance_growth_a_second = 0.5f,
+    .load_smoothing_s = 0.15f,
+    .first_allowance = 0.3f,
+    .least_allowance = 0.002f,
+    .catch_up_until = 0.82f,
+    .least_catch_up = 0.02f,
+    .most_catch_up = 0.4f,
+    .viewers_share = 0.2f,
+    .pressing_step_ratio = 1.5f,
+    .usual_step_s = 2.0f,
+    .least_pressed_share = 0.25f,
+    .link_queue_s = 0.1f,
+    .pose_share_of_limit = 0.8f,
+    .enough_sent_share = 0.7f,
+    .link_share_of_late_read = 0.7f,
+    .shortest_silence_share = 0.3f,
+    .reads_in_flight = 2.0f,
 };

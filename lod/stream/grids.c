@@ -1,6 +1,7 @@
 #include "lod/stream/grids.h"
 
 #include "lod/error/calibration.h"
+#include "lod/error/tuning.h"
 
 #define MOST_NODES 5000.0f
 #define LEAST_NODES 36.0f
@@ -10,8 +11,6 @@
 /* Edges fall on multiples of this many cells, so that a grid seldom moves and neighbours share it. */
 #define SNAP_CELLS 4
 
-/* The step is the power of two next under this share of the wind's speed. */
-#define STEP_SHARE 0.14f
 #define LEAST_STEP_M_S 0.01f
 
 static uint32_t lead_ticks(const world *w)
@@ -53,8 +52,8 @@ grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding,
 {
     const float node_bytes = encoding == ENCODING_PLAIN ? PLAIN_NODE_BYTES : PACKED_NODE_BYTES;
     const float affordable = budget_bytes * (float)lead_ticks(w) / node_bytes;
-    const float step_m_s =
-        maxf(STEP_SHARE * vec3_length(weather_moment(&w->weather, 0)->mean_m_s), LEAST_STEP_M_S);
+    const float step_m_s = maxf(
+        TUNING.grid_quantum_share * vec3_length(weather_moment(&w->weather, 0)->mean_m_s), LEAST_STEP_M_S);
     const bool step_suits =
         last && step_m_s > ldexpf(0.9f, last->exponent) && step_m_s < ldexpf(2.2f, last->exponent);
     return (grid_plan){lay_out(w->scene, c, clampf(affordable, LEAST_NODES, MOST_NODES)),

@@ -1,5 +1,6 @@
 #include "lod/stream/pacing.h"
 
+#include "lod/error/tuning.h"
 #include "proto/base/vec.h"
 
 enum {
@@ -19,26 +20,9 @@ enum {
 #define FIRST_ASSET_BYTES_S 60e3f
 #define MOST_ASSET_BYTES_S 12e6f
 
-/* Models and tiles may keep a frame waiting in the link's queue for this long. */
-#define QUEUE_S 0.1f
 #define FIRST_LINK_BYTES_S 20e3f
 
-/* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
-#define POSE_SHARE_OF_LIMIT 0.8f
 #define CREDIT_S 0.5f
-
-/* A link that takes fewer frames than this is given smaller ones. */
-#define ENOUGH_SENT_SHARE 0.7f
-
-/* A batch was read late if the link needed less than this share of the time that it waited. */
-#define LINK_SHARE_OF_LATE_READ 0.7f
-
-/* A gap under this share of the longest is the reader at work on a message, and not a silence. */
-#define SHORTEST_SILENCE_SHARE 0.3f
-
-/* A slow reader's window may hold this many times what it last read at once. Its supply therefore doubles
- * while the link has room, and on a full link a frame waits for about two of its pictures. */
-#define READS_IN_FLIGHT 2.0f
 
 /* Frames this small are not what holds a viewer up, so they are made no smaller. */
 #define SMALL_FRAME_BYTES 700.0f
@@ -86,7 +70,7 @@ static void add_to_batch(pacing *p, uint64_t frame_number, uint64_t tick)
     frame_batch *b = &p->batch;
     const float gap_ticks = tick > b->tick ? (float)(tick - b->tick) : 0.0f;
     b->tick = tick;
-    if (gap_ticks > maxf(1, SHORTEST_SILENCE_SHARE * b->longest_silence_ticks)) {
+    if (gap_ticks > maxf(1, TUNING.shortest_silence_share * b->longest_silence_ticks)) {
         b->bursts++;
         b->burst_bytes = 0;
         b->silent_ticks += gap_ticks;
@@ -105,7 +89,8 @@ static void end_batch(pacing *p)
     /* The link can be timed only on the frames that followed another within a burst. */
     const float timed_share = 1 - b->leading_bytes / b->bytes, timed_ticks = b->busy_ticks + (float)b->bursts;
     const float waited_ticks = b->silent_ticks + b->busy_ticks;
-    if (b->bursts <= MOST_BURSTS && timed_ticks < LINK_SHARE_OF_LATE_READ * waited_ticks * timed_share) {
+    if (b->bursts <= MOST_BURSTS &&
+        timed_ticks < TUNING.link_share_of_late_read * waited_ticks * timed_share) {
         p->late_reads += p->late_reads < MOST_LATE_READS;
         p->read_bytes = b->largest_burst_bytes;
     } else if (timed_ticks > MOST_BURSTS) { /* a quicker batch shows nothing either way */
@@ -145,7 +130,7 @@ void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
         p->round_trip_ticks = trip_ticks;
     /* A low figure says something of the link only if the frame had to queue. */
     const float delivered = (float)(sent->bytes_sent - sent->bytes_acked) / (float)trip_ticks;
-    const bool queued = (float)(trip_ticks - p->round_trip_ticks) > QUEUE_S * p->rate_hz;
+    const bool queued = (float)(trip_ticks - p->round_trip_ticks) > TUNING.link_queue_s * p->rate_hz;
     p->link_bytes = maxf(delivered, p->link_bytes * (queued ? 1 - 3 * pacing_smoothing(p) : 1));
 }
 
@@ -182,26 +167,28 @@ bool pacing_is_stalled(const pacing *p)
 
 static float link_asset_bytes(const pacing *p)
 {
-    const float room = p->link_bytes * (round_trip_ticks(p) + QUEUE_S * p->rate_hz) -
+    const float room = p->link_bytes * (round_trip_ticks(p) + TUNING.link_queue_s * p->rate_hz) -
                        (float)(p->bytes_sent - p->bytes_acked);
     const float asset_bytes = minf(p->asset_bytes, maxf(room, LEAST_ASSET_BYTES_S / p->rate_hz));
     if (!is_slow_reader(p))
         return asset_bytes;
-    const float share_bytes = READS_IN_FLIGHT * p->read_bytes / window_frames(p) - p->frame_bytes;
+    const float share_bytes = TUNING.reads_in_flight * p->read_bytes / window_frames(p) - p->frame_bytes;
     return clampf(share_bytes, asset_bytes, MOST_ASSET_BYTES_S / p->rate_hz);
 }
 
 size_t pacing_asset_bytes(const pacing *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
-    return (size_t)minf(link_asset_bytes(p), maxf(limit - p->frame_bytes, (1 - POSE_SHARE_OF_LIMIT) * limit));
+    return (size_t)minf(link_asset_bytes(p),
+                        maxf(limit - p->frame_bytes, (1 - TUNING.pose_share_of_limit) * limit));
 }
 
 float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
 {
-    const float link_bytes =
-        p->sent_share < ENOUGH_SENT_SHARE ? p->frame_bytes * p->sent_share / ENOUGH_SENT_SHARE : INFINITY;
-    return minf(POSE_SHARE_OF_LIMIT * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
+    const float link_bytes = p->sent_share < TUNING.enough_sent_share
+                                 ? p->frame_bytes * p->sent_share / TUNING.enough_sent_share
+                                 : INFINITY;
+    return minf(TUNING.pose_share_of_limit * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
 }
 
 void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes)

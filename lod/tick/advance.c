@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lod/tick/ticker.h"
+#include "lod/view/replicate.h"
 #include "sim/world/autumn.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */

@@ -1,4 +1,5 @@
-/* The trees whose motion one viewer could notice, and the detail that each is given. */
+/* The trees whose motion one viewer could notice, and the detail that each is given. The stages that
+ * keep them are in scan.h, choose.h, replicate.h and report.h. */
 #pragma once
 
 #include "lod/error/contract.h"
@@ -9,7 +10,8 @@
 #include "lod/view/replicated_tree.h"
 
 enum {
-    FIRST_FAR_BAND = 2
+    FIRST_FAR_BAND = 2,
+    SAFETY_STEPS = 8, /* from no safety factor to the most */
 };
 
 typedef struct relevant_tree {
@@ -70,7 +72,7 @@ typedef struct relevancy {
     float work;                   /* of scanning and choosing; it adds up until the viewer clears it */
 } relevancy;
 
-/* What the stages below work from. They only read it. */
+/* What those stages work from. They only read it. */
 typedef struct relevancy_context {
     const forecast *forecast;
     const interest *interest;
@@ -94,22 +96,8 @@ static inline float relevancy_most_looseness(const interest *in)
 
 void relevancy_close(relevancy *s);
 
-/* What a scan does about far trees. */
-typedef enum scan_depth {
-    SCAN_NEAR,   /* leaves their choices standing */
-    SCAN_TURNED, /* the same, but finds those that have come into view */
-    SCAN_ALL,
-} scan_depth;
-
-/* Finds the trees that may need simulating, loosening if there are too many. Viewers may scan at once. */
-void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth);
-
-/* Lets go of every tree. */
-void relevancy_clear(relevancy *s, uint64_t tick);
-void relevancy_drop_replicated(relevancy *s, replicated_tree *shown, uint64_t tick);
-
-/* After a scan or a clear, one viewer at a time: takes and gives up its hold on LOD records. */
-void relevancy_attach(relevancy *s, lod_table *list);
+/* Empties all that a choice fills in. */
+void relevancy_empty_lists(relevancy *s);
 
 /* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
 float relevancy_safety_factor(const relevancy *s, int band, int steps);
@@ -119,35 +107,5 @@ float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c);
 
 /* The error allowed for each metre of distance, after any loosening. */
 float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px);
-
-/* After a scan: chooses each tree's cut and leaves, within the allowance. If the view is `steady`, what it
- * cost last time is a guide. */
-void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady);
-
-/* So that all are chosen again, with or without a scan. */
-void relevancy_forget_choices(relevancy *s);
-
-/* Moves each tree's detail a tick toward its cut, or with `is_abrupt` all the way. */
-void relevancy_blend(relevancy *s, const relevancy_context *c, bool is_abrupt);
-
-/* One viewer at a time: makes the requests that have changed. */
-void relevancy_send_requests(relevancy *s, lod_table *list);
-
-/* After the step: brings `entries` up to date. */
-void relevancy_draw(relevancy *s, const weather *w);
-
-static inline packed_entry relevancy_entry_of(const replicated_tree *shown)
-{
-    return (packed_entry){shown->tree, shown->revision, shown->request.held ? &shown->drawn : NULL};
-}
-
-/* The RMS error that one tree is expected to have. 0 if it is large and the tree is outside the picture. */
-float relevancy_error_px(const relevant_tree *seen, const relevancy_context *c);
-
-/* After the step: the tolerance that the picture really meets. */
-float relevancy_delivered_px(const relevancy *s, const relevancy_context *c);
-
-/* Likewise, the most by which a pinned tree may be further out than its pin allows. */
-float relevancy_pin_excess_m(const relevancy *s);
 
 const relevant_tree *relevancy_find(const relevancy *s, uint32_t tree);

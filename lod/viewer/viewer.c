@@ -1,21 +1,12 @@
 #include "lod/viewer/viewer.h"
 
+#include "lod/view/choose.h"
+#include "lod/view/replicate.h"
+#include "lod/view/report.h"
+#include "lod/view/scan.h"
 #include "sim/cost/work.h"
 
 #define GRID_SHARE_OF_LIMIT 0.25f
-
-/* Trees are looked at again after this long, or sooner if the camera leaves what the last look allowed for.
- */
-#define SCAN_EVERY_S 0.4f
-#define SCAN_ZOOM_SHARE 0.05f
-#define SCAN_MOVE_M 1.0f
-
-/* Far trees' choices stand through other scans for this long, unless the eye or the wind changes more than
- * this. */
-#define FAR_EVERY_S 0.75f
-#define FAR_MOVE_M 2.0f
-#define FAR_WIND_SHARE 0.03f
-#define FAR_TURN_RAD 0.01f
 
 /* A viewer earns this much work a second for finding and choosing trees: its allowance, within these shares
  * of a thread. It can save up a little. One that has overspent waits, and is sent no frame that its choices
@@ -136,7 +127,7 @@ static bool scan_would_help(const viewer *v)
 {
     const weather *w = &v->forecast->world->weather;
     /* Viewers take turns, so that those who join together do not look together. */
-    const uint64_t every_ticks = (uint64_t)fmax(round(SCAN_EVERY_S * w->rate_hz), 1),
+    const uint64_t every_ticks = (uint64_t)fmax(round(TUNING.scan_every_s * w->rate_hz), 1),
                    since_ticks = w->tick - v->scan.tick;
     const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
     return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
@@ -156,8 +147,8 @@ static bool scan_is_needed(const viewer *v)
     return now->camera.tolerance_px != then->camera.tolerance_px ||
            turned_rad + now->cone.half_angle_rad >
                mixf(then->cone.half_angle_rad, allowed.half_angle_rad, 0.7f) ||
-           now->focal_px > then->focal_px * (1 + SCAN_ZOOM_SHARE) ||
-           vec3_distance(now->camera.eye_m, then->camera.eye_m) > SCAN_MOVE_M + 0.5f * allowed.pad_m;
+           now->focal_px > then->focal_px * (1 + TUNING.scan_zoom_share) ||
+           vec3_distance(now->camera.eye_m, then->camera.eye_m) > TUNING.scan_move_m + 0.5f * allowed.pad_m;
 }
 
 /* A viewer that has been loosened keeps the same error in metres through a change of tolerance or zoom, since
@@ -181,16 +172,16 @@ static void scan(viewer *v)
                 now->focal_px == v->scan.camera.focal_px &&
                 v->latest_camera.tolerance_px == v->scan.camera.camera.tolerance_px;
     const bool keep_far =
-        v->steady && (double)(w->tick - v->scan.far.tick) < FAR_EVERY_S * w->rate_hz &&
-        vec3_distance(now->camera.eye_m, v->scan.far.eye_m) < FAR_MOVE_M &&
+        v->steady && (double)(w->tick - v->scan.far.tick) < TUNING.far_every_s * w->rate_hz &&
+        vec3_distance(now->camera.eye_m, v->scan.far.eye_m) < TUNING.far_move_m &&
         now->camera.view_distance_m == v->scan.camera.camera.view_distance_m &&
-        fabsf(v->forecast->soon_m_s - v->scan.far.wind_m_s) <= FAR_WIND_SHARE * v->scan.far.wind_m_s;
+        fabsf(v->forecast->soon_m_s - v->scan.far.wind_m_s) <= TUNING.far_wind_share * v->scan.far.wind_m_s;
     if (!keep_far)
         v->scan.far = (far_choice){w->tick, now->camera.eye_m, v->forecast->soon_m_s};
     const relevancy_context context = context_of(v);
     const bool has_turned =
-        vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > FAR_TURN_RAD ||
-        now->turn_rad_s > v->scan.camera.turn_rad_s + FAR_TURN_RAD;
+        vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > TUNING.far_turn_rad ||
+        now->turn_rad_s > v->scan.camera.turn_rad_s + TUNING.far_turn_rad;
     relevancy_scan(&v->relevancy, &context, !keep_far ? SCAN_ALL : has_turned ? SCAN_TURNED : SCAN_NEAR);
     v->scanned = true;
     v->is_alarmed = false;

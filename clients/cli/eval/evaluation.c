@@ -178,7 +178,7 @@ static void pace_catching_up(ticker *t)
 {
     const governor idle = governor_open(RATE_HZ, 2);
     t->governor.catch_up_budget = t->viewers.items[0]->relevancy.cost < idle.allowance
-                                      ? GOVERNOR_MOST_CATCH_UP * idle.nominal_cost
+                                      ? TUNING.most_catch_up * idle.nominal_cost
                                       : INFINITY;
 }
 

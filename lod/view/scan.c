@@ -1,7 +1,8 @@
-/* Which trees a viewer has in sight. The work follows what is in view, not the size of the forest. */
+#include "lod/view/scan.h"
+
 #include <string.h>
 
-#include "lod/view/relevancy.h"
+#include "lod/view/replicate.h"
 #include "sim/cost/work.h"
 
 /* Watching a tree costs about as much as stepping this many joints. */
@@ -17,9 +18,6 @@
 
 /* With fewer in sight, choosing all afresh costs little, and each counts for much of its band. */
 #define FEWEST_TO_KEEP 200
-
-/* A tree stays relevant a little beyond where it would become so, so that none flickers at an edge. */
-#define KEEP_MARGIN 1.15f
 
 /* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
 #define FAR_RADII 4.0f
@@ -41,34 +39,6 @@ typedef struct scan {
     bool is_near_only, has_edges;
     tile_key held_tile; /* the last that the viewer was found to have */
 } scan;
-
-void relevancy_close(relevancy *s)
-{
-    free(s->all.items);
-    free(s->entries.items);
-    free(s->fresh.items);
-    free(s->unsettled.items);
-    free(s->dropped.items);
-    free(s->unsteady.items);
-    free(s->changed.items);
-    free(s->requesting.items);
-    sent_history_close(&s->history);
-    free(s->spare.items);
-    free(s->released.items);
-    free(s->spans.items);
-    free(s->disturbed_tiles.items);
-    free(s->named.items);
-}
-
-float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c)
-{
-    return (c->interest->predicted.camera.view_distance_m + 2 * c->forecast->largest_reach_m) / s->looseness;
-}
-
-float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px)
-{
-    return c->interest->predicted.camera.tolerance_px * s->looseness / focal_px;
-}
 
 static scan scan_of(relevancy *s, const relevancy_context *c)
 {
@@ -301,7 +271,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
     if (!pinned && !named.disturbed && !(old && old->replicated) &&
-        !may_matter(sc, place, band, old ? nearest_m / KEEP_MARGIN : nearest_m))
+        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m))
         return;
     if (!sc->context->assets->has_model[place->model] ||
         asset_streamer_withholds(sc->context->assets, place->model) || !viewer_has_tile(sc, place) ||
@@ -405,20 +375,6 @@ static bool try_scan(relevancy *s, const relevancy_context *c, bool is_near_only
     return consider_span(&sc, (scanned_span){.trees.first = UINT32_MAX}, most);
 }
 
-static void empty_lists(relevancy *s)
-{
-    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
-    memset(s->settled_over, 0, sizeof s->settled_over);
-}
-
-void relevancy_forget_choices(relevancy *s)
-{
-    empty_lists(s);
-    s->keeps_far = false;
-    for (size_t i = 0; i < s->all.count; i++)
-        s->all.items[i].is_settled = false;
-}
-
 /* Makes `spare` the relevant trees, and releases the old ones that it lacks. */
 static void adopt_spare(relevancy *s, uint64_t tick)
 {
@@ -436,7 +392,7 @@ static void adopt_spare(relevancy *s, uint64_t tick)
     const relevant_tree_list before = s->all;
     s->all = s->spare;
     s->spare = before;
-    empty_lists(s);
+    relevancy_empty_lists(s);
 }
 
 void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth)

@@ -1,6 +1,4 @@
-/* The tolerance that a viewer's picture really meets. */
-#include "lod/error/tuning.h"
-#include "lod/view/relevancy.h"
+#include "lod/view/report.h"
 
 /* A looser tolerance is sought in growing steps. */
 #define FIRST_REPORT_STEP 1.1f

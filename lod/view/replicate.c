@@ -1,6 +1,4 @@
-/* From the choices of a viewer's relevant trees to the requests and the list that its frames are made from.
- */
-#include "lod/view/relevancy.h"
+#include "lod/view/replicate.h"
 
 static void mark_changed(relevancy *s, replicated_tree *shown)
 {
@@ -91,17 +89,4 @@ void relevancy_attach(relevancy *s, lod_table *list)
     for (size_t i = 0; i < s->released.count; i++)
         lod_table_release(list, s->released.items[i]);
     s->fresh.count = s->dropped.count = s->released.count = 0;
-}
-
-const relevant_tree *relevancy_find(const relevancy *s, uint32_t tree)
-{
-    size_t low = 0;
-    for (size_t high = s->all.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (s->all.items[middle].tree < tree)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < s->all.count && s->all.items[low].tree == tree ? &s->all.items[low] : NULL;
 }

@@ -1,9 +1,8 @@
-/* The cut and the leaves of each tree in sight. */
-#include <string.h>
+#include "lod/view/choose.h"
 
 #include "lod/detail/precision.h"
-#include "lod/error/tuning.h"
-#include "lod/view/relevancy.h"
+#include "lod/view/replicate.h"
+#include "lod/view/report.h"
 #include "sim/cost/work.h"
 
 #define NEAREST_LEAF_M 0.5f
@@ -28,20 +27,8 @@
 
 enum {
     TREES_AHEAD = 6, /* whose memory is fetched early */
-    LOOSEN_ROUNDS = 8,
-    SAFETY_STEPS = 8
+    LOOSEN_ROUNDS = 8
 };
-
-float relevancy_safety_factor(const relevancy *s, int band, int steps)
-{
-    /* What is foretold of one tree may be a third out, which only several trees average away. */
-    const float most =
-        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf((float)s->band_trees[band] / 3, 1));
-    /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
-     */
-    return band == 0 ? most
-                     : mixf(1, most, minf((float)(s->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
-}
 
 /* What is the same for every tree in one pass. */
 typedef struct choice {
@@ -397,4 +384,12 @@ void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady)
     }
     s->cost = weigh_wants(s, c, true);
     s->work += 0.5f * s->waking_work;
+}
+
+void relevancy_forget_choices(relevancy *s)
+{
+    relevancy_empty_lists(s);
+    s->keeps_far = false;
+    for (size_t i = 0; i < s->all.count; i++)
+        s->all.items[i].is_settled = false;
 }
