@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include "proto/base/buffer.h"
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
 #include "proto/wire/unpack.h"

@@ -14,7 +14,7 @@ static void evaluate(evaluation e, const char *path_name, contender *contenders,
     camera_path path = {0};
     error err;
     e.path = &path;
-    e.trees_per_ring = 4;
+    e.trees_per_ring = e.trees_per_ring ? e.trees_per_ring : 4;
     if (!path_open(&path, path_name, e.scene, e.seconds, &err) ||
         !evaluation_run(&e, contenders, count, &err))
         fail_msg("%s", err.text);
@@ -131,6 +131,33 @@ TEST(test_it_holds_for_trees_from_real_files)
     scene_free(s);
 }
 
+static void assert_kept_in_unseen_wood(int seed, float wind_m_s, const char *a, const char *b)
+{
+    char yaml[3 * 4096];
+    snprintf(yaml, sizeof yaml,
+             "sough: 1\nseed: %d\nwind: {speed: %g}\nspecies:\n  a: {%s, variants: 1}\n  b: {%s, variants: "
+             "1}\n" STAND,
+             seed, wind_m_s, a, b);
+    scene *s = scene_from_text(yaml);
+    contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
+    /* With 4 to a ring, one tree would stand for more than the 5% that may be over. */
+    evaluate((evaluation){.scene = s, .seconds = 8, .trees_per_ring = 24}, "walking", contenders,
+             COUNT_OF(contenders), NULL);
+    for (size_t i = 0; i < COUNT_OF(contenders); i++)
+        assert_kept(&contenders[i]);
+    scene_free(s);
+}
+
+/* Never tune a number on these seeds or species. If one fails, find the cause on others. */
+TEST(test_it_holds_for_seeds_and_species_that_no_fit_has_used)
+{
+    assert_kept_in_unseen_wood(4101, 4, "preset: willow, height: 9", "preset: pine, height: 14");
+    char fork[4096 + 64], *path = realpath("tests/samples/1/fork.ls", NULL);
+    snprintf(fork, sizeof fork, "file: '%s', height: 8", path);
+    free(path);
+    assert_kept_in_unseen_wood(4102, 7, "preset: aspen, height: 11", fork);
+}
+
 TEST(test_it_holds_in_the_garden)
 {
     error err;
@@ -153,6 +180,7 @@ int main(void)
         cmocka_unit_test(test_it_holds_for_a_lone_tree_at_any_distance),
         cmocka_unit_test(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true),
         cmocka_unit_test(test_it_holds_for_trees_from_real_files),
+        cmocka_unit_test(test_it_holds_for_seeds_and_species_that_no_fit_has_used),
         cmocka_unit_test(test_it_holds_in_the_garden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
