@@ -3,7 +3,8 @@
 #include "server/cluster/shared_inputs.h"
 #include "tests/support/stage.h"
 
-#define BIRCH "sough: 1\nwind: {speed: 3}\ntrees: [{species: birch, height: 12}]\n"
+/* Too strong to break, since these daemons share no log. */
+#define BIRCH "sough: 1\nwind: {speed: 5}\ndamage: {strength: 20}\ntrees: [{species: birch, height: 12}]\n"
 
 enum {
     VIEWER = 1,
