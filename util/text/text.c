@@ -6,12 +6,19 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unorm2.h>
+#include <unicode/utf8.h>
 
 #include "proto/base/memory.h"
 #include "proto/base/spelling.h"
 
 enum {
     CHUNK_BYTES = 65536,
+    DETECTED_BYTES = 64,
+    LEAST_CONFIDENCE = 40, /* ICU gives UTF-16 this much for three Latin letters, and less for a stray zero */
     LONGEST_WORD = 48,
     NO_BREAK_SPACE = 0xa0,
     BYTE_ORDER_MARK = 0xfeff,
@@ -20,12 +27,6 @@ enum {
 };
 
 typedef LIST(unsigned char) byte_list;
-
-typedef enum encoding {
-    UTF_8,
-    UTF_16_LITTLE,
-    UTF_16_BIG
-} encoding;
 
 static bool read_bytes(const char *path, size_t limit_mib, byte_list *bytes, error *err)
 {
@@ -50,99 +51,76 @@ static bool read_bytes(const char *path, size_t limit_mib, byte_list *bytes, err
     return true;
 }
 
-/* Our formats begin with ASCII, so UTF-16 shows itself even without a mark. */
-static encoding detect_encoding(const byte_list *bytes)
+/* Returns the text as UTF-8 and updates `*size`, or returns NULL if it is not UTF-16. The caller frees. */
+static char *from_utf16(const char *bytes, size_t *size)
 {
-    if (bytes->count < 2)
-        return UTF_8;
-    const unsigned first = bytes->items[0], second = bytes->items[1];
-    if ((first == 0xff && second == 0xfe) || (first && !second))
-        return UTF_16_LITTLE;
-    if ((first == 0xfe && second == 0xff) || (!first && second))
-        return UTF_16_BIG;
-    return UTF_8;
-}
-
-/* A byte that begins no valid sequence stands for itself, as in Latin-1. */
-static unsigned next_utf8(const byte_list *bytes, size_t *at)
-{
-    const unsigned lead = bytes->items[(*at)++];
-    const size_t tail = lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
-    if (!tail || *at + tail > bytes->count)
-        return lead;
-    unsigned point = lead & (0x3fu >> tail);
-    for (size_t i = 0; i < tail; i++) {
-        if ((bytes->items[*at + i] & 0xc0) != 0x80)
-            return lead;
-        point = point << 6 | (bytes->items[*at + i] & 0x3fu);
+    UErrorCode status = U_ZERO_ERROR;
+    UCharsetDetector *detector = ucsdet_open(&status);
+    ucsdet_setText(detector, bytes, *size < DETECTED_BYTES ? (int32_t)*size : DETECTED_BYTES, &status);
+    int32_t count = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &status);
+    char *text = NULL;
+    for (int32_t i = 0; i < count && !text && *size <= INT32_MAX; i++) {
+        const char *charset = ucsdet_getName(matches[i], &status);
+        if (strncmp(charset, "UTF-16", 6) != 0 ||
+            ucsdet_getConfidence(matches[i], &status) < LEAST_CONFIDENCE)
+            continue;
+        const int32_t units = (int32_t)(*size / 2), room = units < INT32_MAX / 3 ? 3 * units : INT32_MAX;
+        text = NEW(char, (size_t)room);
+        *size = (size_t)ucnv_convert("UTF-8", charset, text, room, bytes, 2 * units, &status);
+        *size = U_SUCCESS(status) ? *size : 0;
     }
-    const bool overlong = point < (tail == 2 ? 0x800u : tail == 3 ? 0x10000u : 0);
-    if (overlong || point > 0x10ffff || (point & ~0x7ffu) == 0xd800)
-        return lead;
-    *at += tail;
-    return point;
+    ucsdet_close(detector);
+    return text;
 }
 
-static unsigned next_unit(const byte_list *bytes, size_t *at, encoding order)
+/* A byte that is not UTF-8 is Latin-1. ICU's detector cannot decide this, since a table has too few words. */
+static inline UChar32 next_character(const char *text, size_t *at, size_t size)
 {
-    const unsigned first = *at < bytes->count ? bytes->items[*at] : 0;
-    const unsigned second = *at + 1 < bytes->count ? bytes->items[*at + 1] : 0;
-    *at += 2;
-    return order == UTF_16_BIG ? first << 8 | second : second << 8 | first;
-}
-
-static unsigned next_point(const byte_list *bytes, size_t *at, encoding kind)
-{
-    if (kind == UTF_8)
-        return next_utf8(bytes, at);
-    const unsigned unit = next_unit(bytes, at, kind);
-    if ((unit & 0xfc00) != 0xd800)
-        return unit;
-    return 0x10000 + ((unit & 0x3ff) << 10 | (next_unit(bytes, at, kind) & 0x3ff));
-}
-
-static char *put_utf8(char *out, unsigned point)
-{
-    const int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    *out++ = (char)(tail ? (0xff80u >> tail) | point >> (6 * tail) : point);
-    for (int i = tail - 1; i >= 0; i--)
-        *out++ = (char)(0x80 | (point >> (6 * i) & 0x3f));
-    return out;
+    size_t end = *at;
+    UChar32 c;
+    U8_NEXT(text, end, size, c);
+    if (c < 0)
+        return (unsigned char)text[(*at)++];
+    *at = end;
+    return c;
 }
 
 /* Undoes what word processors and web pages put into pasted text. */
-static unsigned plain_form(unsigned point)
+static UChar32 plain_form(UChar32 c)
 {
-    if (point == '\r')
+    if (c == '\r')
         return '\n';
-    if (point == NO_BREAK_SPACE)
+    if (c == NO_BREAK_SPACE)
         return ' ';
-    if (point == MINUS_SIGN)
+    if (c == MINUS_SIGN)
         return '-';
-    return point >= 0x80 && point < 0xa0 ? 0xfffd : point;
+    return c >= 0x80 && c < 0xa0 ? 0xfffd : c;
 }
 
-static char *decode(const byte_list *bytes)
+char *text_decode(const void *bytes, size_t size)
 {
-    const encoding kind = detect_encoding(bytes);
-    char *text = NEW(char, 3 * bytes->count + 4), *out = text;
-    unsigned previous = 0;
-    for (size_t at = 0; at < bytes->count;) {
-        if (kind == UTF_8 && bytes->items[at] >= ' ' && bytes->items[at] < 0x80) {
-            *out++ = (char)(previous = bytes->items[at++]);
+    char *converted = from_utf16(bytes, &size), *text = NEW(char, 3 * size + 1);
+    const char *source = converted ? converted : bytes;
+    const size_t end = size;
+    UChar32 previous = 0;
+    for (size_t at = 0, used = 0; text && at < end;) {
+        if (source[at] >= ' ' && source[at] <= '~') {
+            text[used++] = (char)(previous = (unsigned char)source[at++]);
             continue;
         }
-        const unsigned point = next_point(bytes, &at, kind);
-        if (point == DOS_END_OF_FILE && bytes->count - at < 128)
+        const UChar32 c = next_character(source, &at, end);
+        if (c == DOS_END_OF_FILE && end - at < 128)
             break;
-        if (point == 0) {
+        if (c == 0) {
             free(text);
-            return NULL;
+            text = NULL;
+        } else if (c != BYTE_ORDER_MARK && !(c == '\n' && previous == '\r')) {
+            U8_APPEND_UNSAFE(text, used, plain_form(c));
         }
-        if (point != BYTE_ORDER_MARK && !(point == '\n' && previous == '\r'))
-            out = put_utf8(out, plain_form(point));
-        previous = point;
+        previous = c;
     }
+    free(converted);
     return text;
 }
 
@@ -150,15 +128,10 @@ char *text_load(const char *path, size_t limit_mib, error *err)
 {
     byte_list bytes = {0};
     char *text = NULL;
-    if (read_bytes(path, limit_mib, &bytes, err) && !(text = decode(&bytes)))
+    if (read_bytes(path, limit_mib, &bytes, err) && !(text = text_decode(bytes.items, bytes.count)))
         error_at(err, path, 0, "is not a text file; save it as plain text, in UTF-8");
     free(bytes.items);
     return text;
-}
-
-char *text_decode(const void *bytes, size_t size)
-{
-    return decode(&(byte_list){.items = (unsigned char *)bytes, .count = size});
 }
 
 unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err)
@@ -174,10 +147,10 @@ unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size,
 
 char *text_to_utf8(const char *text)
 {
-    const byte_list bytes = {.items = (unsigned char *)text, .count = strlen(text)};
-    char *valid = NEW(char, 2 * bytes.count + 1), *out = valid;
-    for (size_t at = 0; at < bytes.count;)
-        out = put_utf8(out, next_utf8(&bytes, &at));
+    const size_t size = strlen(text);
+    char *valid = NEW(char, 2 * size + 1);
+    for (size_t at = 0, used = 0; at < size;)
+        U8_APPEND_UNSAFE(valid, used, next_character(text, &at, size));
     return valid;
 }
 
@@ -264,20 +237,33 @@ bool text_to_number(const char *text, double *value)
     return end != text && !*end && isfinite(*value);
 }
 
+/* In lower case and, if it is Latin, without its accent. Returns 0 unless `c` is a letter or a digit. */
+static UChar32 fold_character(UChar32 c)
+{
+    if (c < 0x80)
+        return isalnum(c) ? tolower(c) : 0;
+    UErrorCode status = U_ZERO_ERROR;
+    UChar parts[8];
+    c = u_foldCase(c, U_FOLD_CASE_DEFAULT);
+    if (unorm2_getDecomposition(unorm2_getNFDInstance(&status), c, parts, COUNT_OF(parts), &status) > 0 &&
+        parts[0] < 0x80 && isalpha(parts[0]))
+        return parts[0];
+    /* Unicode relates none of these to what people use them for: "bjørk", a hybrid's cross, and degrees. */
+    if (c == U'ø' || c == U'×')
+        return c == U'ø' ? 'o' : 'x';
+    return c != U'º' && u_hasBinaryProperty(c, UCHAR_POSIX_ALNUM) ? c : 0;
+}
+
 text_key text_fold(const char *text, size_t length)
 {
-    /* The letters of Latin-1, in the order of their second byte in UTF-8. */
-    static const char plain[] = "aaaaaaaceeeeiiiidnoooooxouuuuyts";
     text_key key = {""};
-    size_t used = 0;
-    for (size_t i = 0; i < length && text[i] && used + 1 < sizeof key.text; i++) {
-        const unsigned char c = (unsigned char)text[i];
-        if (c == 0xc3 && i + 1 < length && text[i + 1])
-            key.text[used++] = plain[text[++i] & 0x1f];
-        else if ((c == 0xc2 || c == 0xcc) && i + 1 < length && text[i + 1])
-            i++; /* a sign, or an accent that is written apart */
-        else if (c >= 0x80 || isalnum(c))
-            key.text[used++] = (char)(c >= 0x80 ? c : tolower(c));
+    length = strnlen(text, length);
+    for (size_t at = 0, used = 0; at < length;) {
+        const UChar32 c = fold_character(next_character(text, &at, length));
+        if (used + U8_LENGTH(c) >= sizeof key.text)
+            break;
+        if (c)
+            U8_APPEND_UNSAFE(key.text, used, c);
     }
     return key;
 }

@@ -82,5 +82,5 @@ bool cell_is_missing(const char *text)
         return !*text;
     const text_key key = text_fold(text, strlen(text));
     return !*key.text ||
-           text_rank(key.text, strlen(key.text), "na nan null none nil nd nodata missing inf — –") >= 0;
+           text_rank(key.text, strlen(key.text), "na nan null none nil nd nodata missing inf") >= 0;
 }
