@@ -73,9 +73,20 @@ TEST(test_refuses_wrong_calls)
         "a:1 --seconds 1 --ticks 9:3",
         "a:1 --seconds 1 --json=yes",
         "a:1 --secnds 1",
+        "a:1 --second 1",
+        "a:1 --seconds 1 --c 1",
+        "a:1 --seconds 1 -j",
+        "a:1 -- --seconds 1",
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         assert_int_equal(parse(calls[i], &(values){0}), STATUS_WRONG_CALL);
+}
+
+TEST(test_two_dashes_end_the_options)
+{
+    values v = {0};
+    assert_int_equal(parse("--seconds 1 -- -a:1", &v), STATUS_GO_ON);
+    assert_string_equal(v.address.host, "-a");
 }
 
 TEST(test_help_wins_over_mistakes)
@@ -100,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_reads_every_type),
         cmocka_unit_test(test_refuses_wrong_calls),
+        cmocka_unit_test(test_two_dashes_end_the_options),
         cmocka_unit_test(test_help_wins_over_mistakes),
         cmocka_unit_test(test_spelling_offers_only_near_words),
     };

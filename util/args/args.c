@@ -1,6 +1,7 @@
 #include "util/args/args.h"
 
 #include <assert.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +10,9 @@
 #include "util/args/value.h"
 
 enum {
-    MAX_ARGS = 64
+    MAX_ARGS = 64,
+    FOUND_OPERAND = 1,  /* as getopt_long() reports one */
+    FIRST_OPTION = 256, /* plus its place in the table; lower codes are letters */
 };
 
 typedef struct parser {
@@ -90,27 +93,41 @@ static int refuse_option(const parser *p, const char *name)
     return args_wrong_call(p->command, "there is no option %s", name);
 }
 
-/* Moves `*at` on if the value is the next word. */
-static int take_option(parser *p, int argc, char **argv, int *at)
+/* `found` is what getopt_long() returned for `word`. */
+static int take_option(parser *p, int found, const char *word)
 {
-    const char *word = argv[*at];
-    const char *equals = strchr(word, '=');
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
-    const arg *a = p->args;
-    while (a < p->args + p->count && strcmp(a->name, name) != 0)
-        a++;
-    if (a == p->args + p->count)
+    const int place = (found < FIRST_OPTION ? optopt : found) - FIRST_OPTION;
+    /* Abbreviations are refused, or "--token SECRET" would be taken for "--token-file SECRET". */
+    if (place < 0 || strcmp(p->args[place].name, name) != 0)
         return refuse_option(p, name);
+    const arg *a = &p->args[place];
     if (a->flag) {
         *a->flag = true;
-        return equals ? args_wrong_call(p->command, "%s takes no value", name) : STATUS_GO_ON;
+        return found == '?' ? args_wrong_call(p->command, "%s takes no value", name) : STATUS_GO_ON;
     }
-    if (equals)
-        return store(p, a, equals + 1);
-    if (*at + 1 == argc || strncmp(argv[*at + 1], "--", 2) == 0)
+    if (found == ':' || (!strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
         return args_wrong_call(p->command, "%s needs a value: %s %s", name, name, a->shape);
-    return store(p, a, argv[++*at]);
+    return store(p, a, optarg);
+}
+
+static int take_words(parser *p, int argc, char **argv)
+{
+    struct option options[MAX_ARGS + 1] = {0}, *next = options;
+    for (size_t i = 0; i < p->count; i++)
+        if (!is_operand(&p->args[i]))
+            *next++ = (struct option){p->args[i].name + 2, p->args[i].flag ? no_argument : required_argument,
+                                      NULL, FIRST_OPTION + (int)i};
+    int status = STATUS_GO_ON;
+    optind = 0; /* starts afresh */
+    /* With "-:", operands come in their order, and the messages are left to us. */
+    for (int at = 1, found;
+         status == STATUS_GO_ON && (found = getopt_long(argc, argv, "-:", options, NULL)) != -1; at = optind)
+        status = found == FOUND_OPERAND ? take_operand(p, optarg) : take_option(p, found, argv[at]);
+    while (status == STATUS_GO_ON && optind < argc) /* after "--" */
+        status = take_operand(p, argv[optind++]);
+    return status;
 }
 
 int args_parse(const char *command, const char *summary, const arg *args, size_t count, int argc, char **argv)
@@ -120,12 +137,9 @@ int args_parse(const char *command, const char *summary, const arg *args, size_t
     for (int at = 1; at < argc; at++)
         if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0)
             return print_help(&p, summary);
-    for (int at = 1; at < argc; at++) {
-        const bool option = argv[at][0] == '-' && argv[at][1] != '\0';
-        const int status = option ? take_option(&p, argc, argv, &at) : take_operand(&p, argv[at]);
-        if (status != STATUS_GO_ON)
-            return status;
-    }
+    const int status = take_words(&p, argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
     for (size_t i = 0; i < count; i++)
         if (!p.given[i] && (args[i].required || is_operand(&args[i]))) {
             char words[128];
