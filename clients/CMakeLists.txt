@@ -8,7 +8,8 @@ if(SOUGH_DAEMON)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
   add_executable(sough_cli ${cli_sources})
   set_target_properties(sough_cli PROPERTIES OUTPUT_NAME sough)
-  target_link_libraries(sough_cli PRIVATE sough_args sough_load sough_eval sough_pool PkgConfig::JANSSON)
+  target_link_libraries(sough_cli PRIVATE sough_args sough_load sough_eval sough_pool PkgConfig::JANSSON
+                        PkgConfig::NETTLE)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT WIN32)

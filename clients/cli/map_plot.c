@@ -1,5 +1,6 @@
 #include "clients/cli/map_plot.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -51,14 +52,10 @@ static void put_text(FILE *out, const char *text)
 
 static void put_base64(FILE *out, const buffer *bytes)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < bytes->size; at += 3) {
-        uint32_t bits = 0;
-        for (size_t i = at; i < at + 3; i++)
-            bits = bits << 8 | (i < bytes->size ? bytes->data[i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            fputc(at + i <= bytes->size ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
-    }
+    char *text = NEW(char, BASE64_ENCODE_RAW_LENGTH(bytes->size) + 1);
+    base64_encode_raw(text, bytes->size, bytes->data);
+    fputs(text, out);
+    free(text);
 }
 
 static float ground_at(const sheet *p, int column, int row)

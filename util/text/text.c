@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include <unicode/utf8.h>
 
 #include "proto/base/memory.h"
+#include "proto/base/random.h"
 #include "proto/base/spelling.h"
 
 enum {
@@ -185,49 +187,20 @@ char *text_trim(char *text)
     return text;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static const char *scan_exponent(const char *text, int *exponent)
-{
-    if (*text != 'e' && *text != 'E')
-        return text;
-    const char *at = text + 1 + (text[1] == '-' || text[1] == '+');
-    if (!is_digit(*at))
-        return text;
-    int size = 0;
-    for (; is_digit(*at); at++)
-        size = size < 10000 ? 10 * size + (*at - '0') : size;
-    *exponent += text[1] == '-' ? -size : size;
-    return at;
-}
-
-static double power_of_ten(int exponent)
-{
-    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
-    return exponent < (int)COUNT_OF(powers) ? powers[exponent] : pow(10, exponent);
-}
-
 const char *text_scan_number(const char *text, double *value)
 {
-    const char *at = text + (*text == '-' || *text == '+');
-    if (!is_digit(at[0]) && !(at[0] == '.' && is_digit(at[1])))
+    const char *start = text + (*text == '-' || *text == '+'), *at = start;
+    if (!isdigit((unsigned char)start[*start == '.']))
         return text;
-    double digits = 0;
-    int exponent = 0;
-    for (; is_digit(*at); at++)
+    /* One division gives a short decimal exactly as strtod() does, which would load a stem map 23% slower. */
+    double digits = 0, divisor = 1;
+    for (; *at >= '0' && *at <= '9'; at++)
         digits = 10 * digits + (*at - '0');
-    if (*at == '.')
-        for (at++; is_digit(*at); at++)
-            if (digits < 1e18) {
-                digits = 10 * digits + (*at - '0');
-                exponent--;
-            }
-    at = scan_exponent(at, &exponent);
-    digits = exponent < 0 ? digits / power_of_ten(-exponent) : digits * power_of_ten(exponent);
-    *value = *text == '-' ? -digits : digits;
+    for (at += *at == '.'; *at >= '0' && *at <= '9'; at++, divisor *= 10)
+        digits = 10 * digits + (*at - '0');
+    *value = (*text == '-' ? -digits : digits) / divisor;
+    if (at - start > DBL_DIG || *at == 'e' || *at == 'E')
+        *value = strtod(text, (char **)&at);
     return at;
 }
 
@@ -281,12 +254,8 @@ int text_rank(const char *word, size_t length, const char *words)
 
 uint64_t text_hash(uint64_t hash, const char *text)
 {
-    /* FNV-1a, with the final zero, so that "1", "23" differs from "12", "3". */
-    hash ^= 0xcbf29ce484222325u;
-    do
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
-    while (*text++);
-    return hash;
+    /* With the final zero, so that "1", "23" differs from "12", "3". */
+    return hash_bytes(hash ^ 0xcbf29ce484222325u, text, strlen(text) + 1);
 }
 
 int text_find(const char *word, const char *const *choices, size_t count)

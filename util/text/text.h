@@ -30,7 +30,8 @@ char *text_next_line(char **cursor);
 /* Cuts blanks from both ends, in place. */
 char *text_trim(char *text);
 
-/* Reads the decimal number that `text` begins with, in any locale. Returns its end, or `text` if none. */
+/* Reads the decimal number that `text` begins with. Returns its end, or `text` if none. The decimal mark is
+ * a point, because the daemon and the tools never set a locale. */
 const char *text_scan_number(const char *text, double *value);
 
 /* Whether all of `text` is one finite decimal number. */

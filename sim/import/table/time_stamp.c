@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "util/text/text.h"
 
@@ -12,11 +13,11 @@ double time_stamp_day_s(double year, double month, double day)
 {
     if (!(year >= 0 && year <= 9999 && month >= 1 && month <= 12 && day >= 1 && day <= 31))
         return NAN;
-    /* Years begin in March here, so that a leap day comes last. */
-    const double y = (year < 100 ? year + (year < 70 ? 2000 : 1900) : year) - (month < 3),
-                 m = month + (month < 3 ? 9 : -3);
-    return 86400 * (365 * y + floor(y / 4) - floor(y / 100) + floor(y / 400) + floor((153 * m + 2) / 5) +
-                    day - 719469);
+    struct tm date = {.tm_year = (int)year + (year < 70    ? 100
+                                              : year < 100 ? 0
+                                                           : -1900),
+                      .tm_mon = (int)month - 1};
+    return (double)timegm(&date) + 86400 * day; /* from day 0, since `day` may have a fraction */
 }
 
 static double take_digits(const char **at, size_t most)
@@ -29,11 +30,12 @@ static double take_digits(const char **at, size_t most)
 
 static int take_month(const char **at)
 {
-    const int month =
-        1 + text_rank(text_fold(*at, 3).text, 3, "jan feb mar apr may jun jul aug sep oct nov dec");
-    while (month && isalpha((unsigned char)**at))
+    struct tm date = {0};
+    if (!strptime(*at, "%b", &date))
+        return 0;
+    while (isalpha((unsigned char)**at))
         ++*at;
-    return month;
+    return 1 + date.tm_mon;
 }
 
 static bool take_date(const char **at, time_stamp *out)

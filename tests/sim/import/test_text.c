@@ -44,11 +44,29 @@ TEST(names_compare_without_case_accents_or_punctuation)
         assert_string_equal(text_fold(cases[i][0], strlen(cases[i][0])).text, cases[i][1]);
 }
 
+TEST(numbers_are_the_nearest_doubles)
+{
+    static const char *const numbers[] = {
+        "-0.1", "5540123.45", "7.", "+.5", "2e", "1.5E-300", "0.12345678901234567891", "9007199254740993.1",
+        "1.2.3"};
+    double value;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        char *end;
+        const double nearest = strtod(numbers[i], &end);
+        assert_ptr_equal(text_scan_number(numbers[i], &value), end);
+        assert_true(value == nearest);
+    }
+    static const char *const others[] = {"", "-", ".", " 1", "0x10", "inf", "nan", "1e999"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(text_to_number(others[i], &value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_and_mixed_files_are_decoded),
         cmocka_unit_test(names_compare_without_case_accents_or_punctuation),
+        cmocka_unit_test(numbers_are_the_nearest_doubles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
