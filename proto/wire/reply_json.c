@@ -1,3 +1,4 @@
+/* Written without a JSON library, so that a game need not link or ship one for the SDK. */
 #include "proto/wire/answer.h"
 
 #include <stdio.h>
@@ -30,26 +31,19 @@ static void append_number(buffer *out, const wire_value *v)
     append_text(out, text);
 }
 
-/* Only keys that need no escaping, which all of the protocol's are. */
-static bool is_plain_key(const wire_value *key)
+static bool is_shown_key(const wire_value *key)
 {
-    if (key->type != MSGPACK_OBJECT_STR || value_word(key, "id") == 0)
-        return false;
-    for (uint32_t i = 0; i < key->via.str.size; i++) {
-        const char c = key->via.str.ptr[i];
-        if (c != '_' && (c < 'a' || c > 'z') && (c < '0' || c > '9'))
-            return false;
-    }
-    return true;
+    return key->type == MSGPACK_OBJECT_STR && value_word(key, "id") != 0;
 }
 
-/* Whatever would need escaping is shown as a question mark. */
 static void append_string(buffer *out, const wire_value *v)
 {
     append_text(out, "\"");
     for (uint32_t i = 0; i < v->via.str.size; i++) {
-        const char c = v->via.str.ptr[i];
-        buffer_append(out, c < ' ' || c > '~' || c == '"' || c == '\\' ? "?" : &c, 1);
+        const unsigned char c = (unsigned char)v->via.str.ptr[i];
+        char text[8];
+        snprintf(text, sizeof text, c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c);
+        append_text(out, text);
     }
     append_text(out, "\"");
 }
@@ -66,7 +60,7 @@ static void append_flat_map(buffer *out, msgpack_object_map map)
     size_t count = 0;
     append_text(out, "{");
     for (uint32_t i = 0; i < map.size; i++) {
-        if (!is_plain_key(&map.ptr[i].key))
+        if (!is_shown_key(&map.ptr[i].key))
             continue;
         append_key(out, &map.ptr[i].key, &count);
         (map.ptr[i].val.type == MSGPACK_OBJECT_STR ? append_string : append_number)(out, &map.ptr[i].val);
@@ -93,7 +87,7 @@ void wire_reply_as_json(const fields *f, buffer *out)
     append_text(out, "{");
     for (uint32_t i = 0; i < f->map->via.map.size; i++) {
         const msgpack_object_kv *pair = &f->map->via.map.ptr[i];
-        if (!is_plain_key(&pair->key) || (!is_number(&pair->val) && pair->val.type != MSGPACK_OBJECT_ARRAY))
+        if (!is_shown_key(&pair->key) || (!is_number(&pair->val) && pair->val.type != MSGPACK_OBJECT_ARRAY))
             continue;
         append_key(out, &pair->key, &count);
         if (is_number(&pair->val))

@@ -222,6 +222,26 @@ TEST(test_a_rig_has_exactly_one_name_for_each_joint)
     }
 }
 
+TEST(test_a_reply_keeps_its_text_in_json)
+{
+    buffer out = {0}, json = {0};
+    packer p = pack_begin(&out, "reply");
+    put_unsigned(&p, "id", 7);
+    put_array(&p, "nodes", 1);
+    packer node = pack_map(&p, 1);
+    put_text(&node, "address", "forêt\"\\\n");
+    pack_end(&p);
+    unpacker u = {0};
+    fields f;
+    error err;
+    assert_true(unpack_message(&u, (bytes){out.data + 4, out.size - 4}, &f, &err));
+    wire_reply_as_json(&f, &json);
+    assert_string_equal(json.data, "{\"nodes\":[{\"address\":\"forêt\\u0022\\u005c\\u000a\"}]}");
+    unpacker_free(&u);
+    buffer_free(&out);
+    buffer_free(&json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(test_claims_are_checked_before_memory_is_reserved),
         cmocka_unit_test(test_a_rig_has_exactly_one_name_for_each_joint),
         cmocka_unit_test(test_a_camera_is_squared_up_or_refused),
+        cmocka_unit_test(test_a_reply_keeps_its_text_in_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
