@@ -7,7 +7,7 @@
 
 static size_t home_of(const id_map *map, uint64_t id)
 {
-    return (size_t)random_next(&(random_stream){id}) & (map->capacity - 1);
+    return (size_t)(map->ids_are_hashes ? id : random_next(&(random_stream){id})) & (map->capacity - 1);
 }
 
 /* The slot that holds `id`, or the free one where it would go. */
@@ -21,7 +21,8 @@ static id_slot *find(const id_map *map, uint64_t id)
 
 static bool grow(id_map *map)
 {
-    id_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    id_map larger = *map;
+    larger.capacity = map->capacity ? 2 * map->capacity : 16;
     larger.slots = calloc(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;

@@ -13,6 +13,7 @@ typedef struct id_slot {
 typedef struct id_map {
     id_slot *slots;
     size_t count, capacity;
+    bool ids_are_hashes; /* so their low bits choose the slot as they are */
 } id_map;
 
 void *id_map_get(const id_map *map, uint64_t id);

@@ -12,7 +12,7 @@ uint64_t id_source_next(id_source *ids)
     return ids->next++;
 }
 
-static void plan_tiles(tile_index *tiles, const planting *plan)
+static void plan_tiles(id_map *tiles, const planting *plan)
 {
     for (size_t i = 0; i < plan->tree_count; i++) {
         const vec3 at_m = plan->trees[i].position_m;
@@ -27,15 +27,16 @@ static void plan_tiles(tile_index *tiles, const planting *plan)
 
 static void plant(scene *s, const placement *tree)
 {
-    tile *home =
+    planted_tile *home =
         tiles_find(s->tiles, tile_coordinate(tree->position_m.x), tile_coordinate(tree->position_m.z));
     s->trees[home->trees.first + home->trees.count++] = *tree;
 }
 
 static void plant_stand(scene *s, const scatter *stand, id_source ids)
 {
-    for (size_t i = 0; i < s->tiles->capacity; i++)
-        s->tiles->slots[i].settled = s->tiles->slots[i].trees.count;
+    size_t at = 0;
+    for (planted_tile *t; (t = id_map_next(s->tiles, &at));)
+        t->earlier = t->trees.count;
     scatter_cursor cursor = scatter_begin(stand);
     for (scatter_spot spot; scatter_next(&cursor, &spot);) {
         placement tree = scatter_tree(stand, &spot);
@@ -60,7 +61,7 @@ static void find_box(scene *s)
 
 void scene_plant(scene *s, const planting *plan)
 {
-    s->tiles = NEW(tile_index, 1);
+    s->tiles = tiles_new();
     plan_tiles(s->tiles, plan);
     s->tree_count = tiles_lay_out(s->tiles);
     s->trees = NEW(placement, s->tree_count);

@@ -19,7 +19,7 @@ struct id_index {
 
 tree_span scene_tile(const scene *s, int32_t tile_x, int32_t tile_z)
 {
-    const tile *found = tiles_find(s->tiles, tile_x, tile_z);
+    const planted_tile *found = tiles_find(s->tiles, tile_x, tile_z);
     return found ? found->trees : (tree_span){0};
 }
 
@@ -74,8 +74,6 @@ void scene_free(scene *s)
         return;
     for (uint32_t i = 0; i < s->model_count; i++)
         scene_model_free(&s->models[i]);
-    if (s->tiles)
-        free(s->tiles->slots);
     if (s->ids) {
         free(s->ids->small);
         free(s->ids->large.items);
@@ -88,7 +86,7 @@ void scene_free(scene *s)
     free(s->name);
     free(s->models);
     free(s->trees);
-    free(s->tiles);
+    tiles_free(s->tiles);
     free(s->ids);
     free(s->terrain);
     free(s->wind_record);

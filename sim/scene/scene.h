@@ -19,7 +19,6 @@ enum {
 
 typedef struct asset asset;
 typedef struct terrain terrain;
-typedef struct tile_index tile_index;
 typedef struct id_index id_index;
 typedef struct wind_record wind_record;
 
@@ -86,9 +85,9 @@ typedef struct scene {
     terrain *terrain;
     uint32_t model_count, tree_count;
     scene_model *models;
-    placement *trees;   /* in order of tile */
-    vec3 low_m, high_m; /* the box around the trunks' feet */
-    tile_index *tiles;
+    placement *trees;     /* in order of tile */
+    vec3 low_m, high_m;   /* the box around the trunks' feet */
+    struct id_map *tiles; /* see tiles.h */
     id_index *ids;
     size_t warning_count, assumption_count, map_count;
     error *warnings, *assumptions;

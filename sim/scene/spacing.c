@@ -33,15 +33,15 @@ static void mark(ground_map *map, vec3 at_m)
 }
 
 /* Marks the earlier trees in and around `home`, or with `newcomers` the stand's. Returns how many. */
-static size_t mark_around(const scene *s, const tile *home, bool newcomers, ground_map *map)
+static size_t mark_around(const scene *s, const planted_tile *home, bool newcomers, ground_map *map)
 {
     size_t marked = 0;
     for (int i = 0; i < 9; i++) {
-        const tile *t = tiles_find(s->tiles, home->x + i % 3 - 1, home->z + i / 3 - 1);
+        const planted_tile *t = tiles_find(s->tiles, home->x + i % 3 - 1, home->z + i / 3 - 1);
         if (!t)
             continue;
-        const uint32_t end = newcomers ? t->trees.count : t->settled;
-        for (uint32_t k = newcomers ? t->settled : 0; k < end; k++, marked++)
+        const uint32_t end = newcomers ? t->trees.count : t->earlier;
+        for (uint32_t k = newcomers ? t->earlier : 0; k < end; k++, marked++)
             mark(map, s->trees[t->trees.first + k].position_m);
     }
     return marked;
@@ -65,14 +65,14 @@ static void move_aside(const scene *s, const scatter *stand, ground_map *map, pl
     mark(map, tree->position_m);
 }
 
-static void make_room_in(scene *s, const scatter *stand, const tile *home)
+static void make_room_in(scene *s, const scatter *stand, const planted_tile *home)
 {
     ground_map earlier = {.west_m = (float)home->x * SCENE_TILE_M, .north_m = (float)home->z * SCENE_TILE_M};
     if (!mark_around(s, home, false, &earlier))
         return;
     ground_map all = earlier;
     mark_around(s, home, true, &all);
-    for (uint32_t k = home->settled; k < home->trees.count; k++) {
+    for (uint32_t k = home->earlier; k < home->trees.count; k++) {
         placement *tree = &s->trees[home->trees.first + k];
         if (earlier.taken[cell_of(tree->position_m.z, all.north_m)][cell_of(tree->position_m.x, all.west_m)])
             move_aside(s, stand, &all, tree);
@@ -81,7 +81,8 @@ static void make_room_in(scene *s, const scatter *stand, const tile *home)
 
 void scene_make_room(scene *s, const scatter *stand)
 {
-    for (size_t i = 0; i < s->tiles->capacity; i++)
-        if (s->tiles->slots[i].trees.count > s->tiles->slots[i].settled)
-            make_room_in(s, stand, &s->tiles->slots[i]);
+    size_t cursor = 0;
+    for (const planted_tile *t; (t = id_map_next(s->tiles, &cursor));)
+        if (t->trees.count > t->earlier)
+            make_room_in(s, stand, t);
 }

@@ -8,7 +8,7 @@ scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
     scene s = *whole;
     s.tree_count = count;
     s.trees = NEW(placement, count);
-    s.tiles = NEW(tile_index, 1);
+    s.tiles = tiles_new();
     s.ids = NULL;
     for (uint32_t i = 0; i < count; i++) {
         const vec3 foot_m = (s.trees[i] = whole->trees[trees[i]]).position_m;
@@ -20,7 +20,6 @@ scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
 
 void scene_subset_free(scene *s)
 {
-    free(s->tiles->slots);
-    free(s->tiles);
+    tiles_free(s->tiles);
     free(s->trees);
 }

@@ -2,59 +2,56 @@
 
 #include "proto/base/memory.h"
 
-static tile *slot_for(const tile_index *index, int32_t x, int32_t z)
+/* Overlapping stands are spaced tile by tile in the table's order, and stored edits know a tree by its place.
+ * So this hash, the first capacity and the moments at which the table grows must never change. */
+static uint64_t hash_of(int32_t x, int32_t z)
 {
     const uint64_t key = (uint64_t)(uint32_t)z << 32 | (uint32_t)x;
-    size_t at = (size_t)((key ^ key >> 19) * 0x9e3779b97f4a7c15u >> 32);
-    for (;; at++) {
-        tile *slot = &index->slots[at & (index->capacity - 1)];
-        if (!slot->planned || (slot->x == x && slot->z == z))
-            return slot;
-    }
+    const uint64_t hash = (key ^ key >> 19) * 0x9e3779b97f4a7c15u;
+    return hash >> 32 | hash << 32; /* Each step can be undone, so no two tiles share a hash. */
 }
 
-tile *tiles_find(const tile_index *index, int32_t x, int32_t z)
+id_map *tiles_new(void)
 {
-    tile *slot = index->capacity ? slot_for(index, x, z) : NULL;
-    return slot && slot->planned ? slot : NULL;
+    const id_map empty = {.slots = NEW(id_slot, 64), .capacity = 64, .ids_are_hashes = true};
+    return memory_copy(&empty, 1, sizeof empty);
 }
 
-static void grow(tile_index *index)
+void tiles_free(id_map *tiles)
 {
-    const tile_index old = *index;
-    index->capacity = old.capacity ? 2 * old.capacity : 64;
-    index->slots = NEW(tile, index->capacity);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].planned)
-            *slot_for(index, old.slots[i].x, old.slots[i].z) = old.slots[i];
-    free(old.slots);
+    if (tiles)
+        id_map_free_with_values(tiles);
+    free(tiles);
 }
 
-tile *tiles_plan_tree(tile_index *index, int32_t x, int32_t z)
+planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z)
 {
-    if (2 * (index->count + 1) > index->capacity)
-        grow(index);
-    tile *slot = slot_for(index, x, z);
-    index->count += !slot->planned++;
-    slot->x = x;
-    slot->z = z;
-    return slot;
+    return id_map_get(tiles, hash_of(x, z));
+}
+
+planted_tile *tiles_plan_tree(id_map *tiles, int32_t x, int32_t z)
+{
+    planted_tile *t = tiles_find(tiles, x, z);
+    if (!t)
+        t = memory_copy(&(planted_tile){.x = x, .z = z}, 1, sizeof *t);
+    id_map_set(tiles, hash_of(x, z), t); /* also for a known tile, since this may grow the table */
+    t->planned++;
+    return t;
 }
 
 static int by_place(const void *left, const void *right)
 {
-    const tile *a = *(const tile *const *)left, *b = *(const tile *const *)right;
+    const planted_tile *a = *(const planted_tile *const *)left, *b = *(const planted_tile *const *)right;
     return a->z != b->z ? a->z - b->z : a->x - b->x;
 }
 
-uint32_t tiles_lay_out(tile_index *index)
+uint32_t tiles_lay_out(id_map *tiles)
 {
-    tile **order = NEW(tile *, index->count);
+    planted_tile **order = NEW(planted_tile *, tiles->count);
     size_t count = 0;
-    for (size_t i = 0; i < index->capacity; i++)
-        if (index->slots[i].planned)
-            order[count++] = &index->slots[i];
-    qsort(order, count, sizeof(tile *), by_place);
+    for (size_t cursor = 0; count < tiles->count;)
+        order[count++] = id_map_next(tiles, &cursor);
+    qsort(order, count, sizeof(planted_tile *), by_place);
     uint32_t total = 0;
     for (size_t i = 0; i < count; i++) {
         order[i]->trees.first = total;

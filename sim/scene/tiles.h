@@ -1,25 +1,25 @@
-/* The map tiles that hold trees, hashed, so that empty country costs nothing. */
+/* The map tiles that hold trees, in a hash table, so that empty country costs nothing. */
 #pragma once
 
+#include "proto/base/id_map.h"
 #include "sim/scene/scene.h"
 
-typedef struct tile {
+typedef struct planted_tile {
     int32_t x, z;
     tree_span trees;
-    uint32_t planned; /* how many it will hold once planting ends; 0 marks a free slot */
-    uint32_t settled; /* how many it held before the stand now being planted */
-} tile;
+    uint32_t planned; /* how many it will hold once planting ends */
+    uint32_t earlier; /* how many it held before the stand now being planted */
+} planted_tile;
 
-struct tile_index {
-    tile *slots;
-    size_t count, capacity;
-};
+/* An empty map of planted_tile. The caller frees it with tiles_free(), which also takes NULL. */
+id_map *tiles_new(void);
+void tiles_free(id_map *tiles);
 
 /* NULL if no tree is planned there. */
-tile *tiles_find(const tile_index *index, int32_t x, int32_t z);
+planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z);
 
-/* Plans for one more tree. The result is good until the next call. */
-tile *tiles_plan_tree(tile_index *index, int32_t x, int32_t z);
+/* Plans for one more tree. */
+planted_tile *tiles_plan_tree(id_map *tiles, int32_t x, int32_t z);
 
 /* Gives each tile its first tree, north to south and then west to east. Returns the number planned. */
-uint32_t tiles_lay_out(tile_index *index);
+uint32_t tiles_lay_out(id_map *tiles);

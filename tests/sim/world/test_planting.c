@@ -1,3 +1,4 @@
+#include "proto/base/random.h"
 #include "sim/scene/tiles.h"
 #include "tests/support/scene_text.h"
 
@@ -23,8 +24,9 @@ static void check_index(const scene *s)
         assert_int_equal(scene_find_tree(s, s->trees[i].id), i);
     }
     uint32_t indexed = 0;
-    for (size_t i = 0; i < s->tiles->capacity; i++)
-        indexed += s->tiles->slots[i].trees.count;
+    size_t cursor = 0;
+    for (const planted_tile *t; (t = id_map_next(s->tiles, &cursor));)
+        indexed += t->trees.count;
     assert_int_equal(indexed, s->tree_count);
 }
 
@@ -69,6 +71,30 @@ TEST(stands_keep_off_each_other_and_their_clearings)
     for (uint32_t i = 0; i < s->tree_count; i++)
         assert_between(vec3_distance(s->trees[i].position_m, (vec3){500, 0, -70}), 20, 71);
     scene_free(s);
+}
+
+/* Stored edits know a tree by its place, which here depends on the order in which tiles are spaced. */
+TEST(overlapping_stands_keep_their_places_from_release_to_release)
+{
+    static const struct {
+        int width_m, depth_m;
+        uint64_t hash;
+    } cases[] = {
+        {250, 250, 0xf724b7e64fc3cd4f}, {500, 250, 0x63fbf268f0d69875}, {900, 700, 0x461f960cea84f847}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char stand[128], text[1024];
+        snprintf(stand, sizeof stand, "  - {species: mine, scatter: {size: [%d, %d], per_hectare: 800}}\n",
+                 cases[i].width_m, cases[i].depth_m);
+        snprintf(text, sizeof text, HEAD "stands:\n%s%s", stand, stand);
+        scene *s = scene_from_text(text);
+        uint64_t hash = 0;
+        for (uint32_t k = 0; k < s->tree_count; k++) {
+            const int32_t metres[] = {(int32_t)s->trees[k].position_m.x, (int32_t)s->trees[k].position_m.z};
+            hash = hash_bytes(hash, metres, sizeof metres);
+        }
+        assert_int_equal(hash, cases[i].hash);
+        scene_free(s);
+    }
 }
 
 TEST(far_flung_trees_cost_only_their_own_tiles)
@@ -123,6 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stand_is_even_and_as_dense_as_asked),
         cmocka_unit_test(stands_keep_off_each_other_and_their_clearings),
+        cmocka_unit_test(overlapping_stands_keep_their_places_from_release_to_release),
         cmocka_unit_test(far_flung_trees_cost_only_their_own_tiles),
         cmocka_unit_test(a_seed_always_gives_the_same_forest),
         cmocka_unit_test(hills_roll_gently_and_trees_stand_on_them),
