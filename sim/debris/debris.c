@@ -83,7 +83,6 @@ static record *add_record(debris_field *field, const debris_piece *piece)
     r->shown = (debris_body){.id = piece->id,
                              .tree = piece->tree.id,
                              .model = piece->model,
-                             .model_index = piece->tree.model,
                              .joint = piece->joint,
                              .scale = piece->tree.scale,
                              .shed_share = piece->shed_share};

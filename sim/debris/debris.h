@@ -55,7 +55,7 @@ typedef struct debris_launch {
 typedef struct debris_body {
     uint64_t id, tree;
     const tree_model *model;
-    uint32_t model_index, joint;
+    uint32_t joint;
     float scale, shed_share;
     transform pose;
     sphere bounds; /* in the world, of wood and leaves */

@@ -31,7 +31,7 @@ static float limb_rise(const tree_shape *shape)
     for (const shape_segment *s = shape->segments; s < shape->segments + shape->segment_count; s++)
         if (s->level == 1) {
             rise_m2 += s->base_radius_m * (s->tip_m.y - s->base_m.y);
-            all_m2 += s->base_radius_m * vec3_distance(s->base_m, s->tip_m);
+            all_m2 += s->base_radius_m * shape_length_m(s);
         }
     return all_m2 > 0 ? rise_m2 / all_m2 : BROADLEAF_RISE;
 }

@@ -14,7 +14,7 @@ static float *leafy_lengths_m(const tree_shape *shape, float *total_m)
     float *beyond_m = NEW(float, shape->segment_count), *lengths_m = NEW(float, shape->segment_count);
     for (uint32_t i = shape->segment_count; i-- > 0;) {
         const shape_segment *s = &shape->segments[i];
-        const float length_m = vec3_distance(s->base_m, s->tip_m);
+        const float length_m = shape_length_m(s);
         *total_m += lengths_m[i] = s->level ? clampf(leafy_m - beyond_m[i], 0, length_m) : 0;
         if (s->parent >= 0)
             beyond_m[s->parent] = maxf(beyond_m[s->parent], beyond_m[i] + length_m);

@@ -30,11 +30,6 @@ typedef struct reducer {
     float height_m, coarseness;
 } reducer;
 
-static float length_of(const shape_segment *s)
-{
-    return vec3_distance(s->base_m, s->tip_m);
-}
-
 static void link_up(reducer *r, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
@@ -47,7 +42,7 @@ static void link_up(reducer *r, uint32_t count)
         const shape_segment *s = &r->old[i];
         bearing *own = &r->links[i];
         own->carried_m3 += shape_volume_m3(s);
-        own->reach_m += length_of(s);
+        own->reach_m += shape_length_m(s);
         if (s->parent < 0)
             continue;
         bearing *above = &r->links[s->parent];
@@ -88,14 +83,14 @@ static uint32_t cut_run(reducer *r, const uint32_t *run, uint32_t count)
     const vec3 base_m = r->old[run[0]].base_m, tip_m = r->old[run[count - 1]].tip_m;
     float length_m = 0, along_m = 0, worst_m = 0;
     for (uint32_t i = 0; i < count; i++) {
-        length_m += length_of(&r->old[run[i]]);
+        length_m += shape_length_m(&r->old[run[i]]);
         r->links[run[i]].ends_run = i + 1 == count;
     }
     uint32_t corner = count / 2, middle = 1, top = 0;
     for (uint32_t i = 1; i < count; i++) {
         const vec3 at_m = r->old[run[i - 1]].tip_m;
         const float off_m = vec3_distance(at_m, nearest_on_line(base_m, tip_m, at_m));
-        along_m += length_of(&r->old[run[i - 1]]);
+        along_m += shape_length_m(&r->old[run[i - 1]]);
         middle = along_m <= 0.55f * length_m ? i : middle;
         top = run[i - 1] == r->top ? i : top;
         /* A cut near an end would let the recursion go as deep as the run is long. */
@@ -133,7 +128,8 @@ static void fit_taper(const reducer *r, const uint32_t *run, uint32_t count, flo
     float mean_m = 0, slope_m = 0, least_m = INFINITY, most_m = 0, from = -0.5f;
     for (uint32_t i = 0; i < count; i++) {
         const shape_segment *s = &r->old[run[i]];
-        const float share = length_of(s) / length_m, radius_m = 0.5f * (s->base_radius_m + s->tip_radius_m);
+        const float share = shape_length_m(s) / length_m,
+                    radius_m = 0.5f * (s->base_radius_m + s->tip_radius_m);
         mean_m += share * radius_m;
         slope_m +=
             12 * share * radius_m * (from + share / 2) + share * share * (s->tip_radius_m - s->base_radius_m);
@@ -152,13 +148,14 @@ static float stiffness_of_run(const reducer *r, const uint32_t *run, uint32_t co
     double fitted = 0, measured = 0, along_m = 0;
     for (uint32_t i = 0; i < count; i++) {
         const shape_segment *s = &r->old[run[i]];
-        const double weight = (double)length_of(s) * r->links[run[i]].carried_m3 * r->links[run[i]].reach_m;
-        const float share = (float)(along_m + length_of(s) / 2) / length_m;
+        const double weight =
+            (double)shape_length_m(s) * r->links[run[i]].carried_m3 * r->links[run[i]].reach_m;
+        const float share = (float)(along_m + shape_length_m(s) / 2) / length_m;
         fitted += weight / pow(mixf(merged->base_radius_m, merged->tip_radius_m, share), 4);
         measured += weight / pow((s->base_radius_m + s->tip_radius_m) / 2, 4) / shape_factor(s->stiffness);
-        along_m += length_of(s);
+        along_m += shape_length_m(s);
     }
-    return maxf((float)(fitted / measured) * length_of(merged) / length_m, LEAST_STIFFNESS);
+    return maxf((float)(fitted / measured) * shape_length_m(merged) / length_m, LEAST_STIFFNESS);
 }
 
 static shape_segment merge(const reducer *r, const uint32_t *run, uint32_t count, const shape_segment *made,
@@ -177,7 +174,7 @@ static shape_segment merge(const reducer *r, const uint32_t *run, uint32_t count
     shape_lengthen(&s, SHAPE_SHORTEST_SHARE * r->height_m);
     float length_m = 0;
     for (uint32_t i = 0; i < count; i++)
-        length_m += length_of(&r->old[run[i]]);
+        length_m += shape_length_m(&r->old[run[i]]);
     fit_taper(r, run, count, length_m, &s);
     s.stiffness = stiffness_of_run(r, run, count, length_m, &s);
     return s;

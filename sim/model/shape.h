@@ -36,11 +36,15 @@ static inline float shape_factor(float given)
     return given > 0 ? given : 1;
 }
 
+static inline float shape_length_m(const shape_segment *s)
+{
+    return vec3_distance(s->base_m, s->tip_m);
+}
+
 static inline float shape_volume_m3(const shape_segment *s)
 {
     const float r0 = s->base_radius_m, r1 = s->tip_radius_m;
-    return (float)PI / 3 * vec3_distance(s->base_m, s->tip_m) * (r0 * r0 + r0 * r1 + r1 * r1) *
-           shape_factor(s->solidity);
+    return (float)PI / 3 * shape_length_m(s) * (r0 * r0 + r0 * r1 + r1 * r1) * shape_factor(s->solidity);
 }
 
 static inline bool shape_continues(const shape_segment *parent, const shape_segment *child)
@@ -51,7 +55,7 @@ static inline bool shape_continues(const shape_segment *parent, const shape_segm
 /* Moves the tip of a segment that is too short. */
 static inline void shape_lengthen(shape_segment *s, float shortest_m)
 {
-    if (vec3_distance(s->base_m, s->tip_m) < shortest_m)
+    if (shape_length_m(s) < shortest_m)
         s->tip_m = vec3_add_scaled(s->base_m, vec3_unit(vec3_sub(s->tip_m, s->base_m), VEC3_UP), shortest_m);
 }
 

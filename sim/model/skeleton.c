@@ -24,7 +24,7 @@ static bool check_shape(const tree_shape *shape, error *err)
         if (s->level < lowest || s->level > lowest + (s->parent >= 0) || s->level >= SKELETON_MAX_LEVELS)
             return error_set(err, "segment %u is at level %u; use its parent's level or the next", i,
                              s->level);
-        const float length_m = vec3_distance(s->base_m, s->tip_m);
+        const float length_m = shape_length_m(s);
         if (!(length_m > 0 && s->base_radius_m > 0 && s->tip_radius_m >= 0) ||
             !isfinite(length_m + s->base_radius_m + s->tip_radius_m))
             return error_set(err, "segment %u needs a finite length and radius above 0", i);

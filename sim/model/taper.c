@@ -36,16 +36,11 @@ static float usual_dbh_m(float height_m)
     return 0.30f * powf(height_m / 20, 1.1f);
 }
 
-static float length_of(const shape_segment *s)
-{
-    return vec3_distance(s->base_m, s->tip_m);
-}
-
 static void count_pipes(const tree_shape *shape, burden *burdens)
 {
     for (uint32_t i = shape->segment_count; i-- > 0;) {
         const shape_segment *s = &shape->segments[i];
-        burdens[i].pipes_m += length_of(s);
+        burdens[i].pipes_m += shape_length_m(s);
         if (s->parent < 0)
             continue;
         burdens[s->parent].pipes_m += burdens[i].pipes_m;
@@ -94,7 +89,7 @@ static void add_mass(burden *b, float mass_kg, vec3 centre_m)
 static burden with_own_wood(burden b, const shape_segment *s, const tree_traits *traits)
 {
     add_mass(&b, traits->density_kg_m3 * shape_volume_m3(s), vec3_mix(s->base_m, s->tip_m, 0.45f));
-    b.reach_m = maxf(b.reach_m, length_of(s));
+    b.reach_m = maxf(b.reach_m, shape_length_m(s));
     return b;
 }
 

@@ -259,7 +259,8 @@ const char *table_text(const table *t, int role)
     return !*cell || cell_is_missing(cell) ? "" : cell;
 }
 
-void table_reject(table *t, int role)
+/* Tallies the current row's cell as one that cannot be read. */
+static void table_reject(table *t, int role)
 {
     if (!t->unreadable[role].count)
         t->first_unreadable[role] = text_quote(table_text(t, role));

@@ -104,9 +104,6 @@ double table_number(table *t, int role, double otherwise);
 /* Reads the numbers of a cell such as "(1, 2, 3)" or "POINT (1 2)". Returns how many it holds. */
 size_t table_vector(const table *t, int role, double *values, size_t most);
 
-/* Tallies the current row's cell as one that cannot be read. */
-void table_reject(table *t, int role);
-
 /* Fails the table at the current row. Returns false. */
 bool table_fail(table *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

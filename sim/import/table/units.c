@@ -30,26 +30,21 @@ static const unit units[] = {
     {"days", QUANTITY_TIME, 86400, "d day days"},
 };
 
-const unit *unit_spelt(const char *text, size_t length, quantity kinds)
+const unit *unit_named(const char *text, quantity kinds)
 {
-    text_key key = text_fold(text, length);
+    text_key key = text_fold(text, strlen(text));
     if (!*key.text) {
-        if (memchr(text, '"', length) || memmem(text, length, "''", 2) || memmem(text, length, "″", 3))
+        if (strchr(text, '"') || strstr(text, "''") || strstr(text, "″"))
             key = (text_key){"in"};
-        else if (memchr(text, '\'', length))
+        else if (strchr(text, '\''))
             key = (text_key){"ft"};
-        else if (memmem(text, length, "°", 2) || memmem(text, length, "º", 2))
+        else if (strstr(text, "°") || strstr(text, "º"))
             key = (text_key){"deg"};
     }
     for (size_t i = 0; *key.text && i < COUNT_OF(units); i++)
         if ((units[i].kind & kinds) && text_rank(key.text, strlen(key.text), units[i].spellings) >= 0)
             return &units[i];
     return NULL;
-}
-
-const unit *unit_named(const char *text, quantity kinds)
-{
-    return unit_spelt(text, strlen(text), kinds);
 }
 
 unit_list unit_choices(quantity kinds)

@@ -20,10 +20,7 @@ typedef struct unit {
     const char *spellings;
 } unit;
 
-/* The unit of one of these `kinds` that the first `length` bytes of `text` spell, or NULL. */
-const unit *unit_spelt(const char *text, size_t length, quantity kinds);
-
-/* The same for all of `text`. */
+/* The unit of one of these `kinds` that `text` spells, or NULL. */
 const unit *unit_named(const char *text, quantity kinds);
 
 /* The units of these kinds, as a list for a message. */
