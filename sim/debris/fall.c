@@ -65,7 +65,7 @@ static void take_shape(fall *f, const piece_detail *d, float scale)
         f->reach_m = maxf(f->reach_m, maxf(vec3_length(own.from_m) + own.from_radius_m,
                                            vec3_length(own.to_m) + own.to_radius_m));
     }
-    const float about_axis = vec3_dot(d->axis, spread_momentum(d->drag_kg_m, d->axis));
+    const float about_axis = vec3_dot(d->axis, moments_momentum(d->drag_kg_m, d->axis));
     f->rolling_m = BARK_ROLLING * f->capsules[0].from_radius_m +
                    TWIG_ROLLING * scale * sqrtf(maxf(about_axis, 0) / d->drag_kg_m.total);
 }
@@ -255,7 +255,7 @@ static void hinge_rates(const void *context, const float *restrict state, float 
     rigid_loads(&f->mass, &s, &f->air, &force_n, &torque_nm);
     const vec3 lever_m = vec3_cross(h->axis, vec3_sub(s.position_m, h->pivot_m));
     const vec3 own_axis = quat_rotate(quat_inverse(s.rotation), h->axis);
-    const float inertia_kg_m2 = vec3_dot(own_axis, spread_momentum(f->mass.mass_kg, own_axis)) +
+    const float inertia_kg_m2 = vec3_dot(own_axis, moments_momentum(f->mass.mass_kg, own_axis)) +
                                 f->mass.mass_kg.total * vec3_dot(lever_m, lever_m);
     rates[0] = maxf(state[1], WEDGE_RAD_S);
     rates[1] = (vec3_dot(torque_nm, h->axis) + vec3_dot(force_n, lever_m)) / inertia_kg_m2;

@@ -128,8 +128,8 @@ static void gather_joints(piece_detail *d, const piece_shape *shape)
         const body *own = &shape->model->dynamics->joints[i].own;
         const vec3 offset_m = vec3_sub(s->joints[i].base_m, s->joints[shape->joint].base_m);
         joint_set_add(d->joints, i);
-        d->mass_kg = spread_add(d->mass_kg, spread_moved(own->mass_kg, offset_m));
-        d->drag_kg_m = spread_add(d->drag_kg_m, spread_moved(own->drag_kg_m, offset_m));
+        d->mass_kg = moments_add(d->mass_kg, moments_moved(own->mass_kg, offset_m));
+        d->drag_kg_m = moments_add(d->drag_kg_m, moments_moved(own->drag_kg_m, offset_m));
     }
     free(is_in);
 }
@@ -138,16 +138,16 @@ static void weigh_leaves(piece_detail *d, const piece_shape *shape)
 {
     const skeleton *s = &shape->model->skeleton;
     const tree_traits *traits = &shape->model->traits;
-    spread area_m2 = {0};
+    moments area_m2 = {0};
     for (const skeleton_leaf *leaf = s->leaves; leaf < s->leaves + s->leaf_count; leaf++) {
         if (!joint_set_has(d->joints, leaf->joint))
             continue;
         const transform stalk = {vec3_sub(leaf->position_m, s->joints[shape->joint].base_m), leaf->rotation};
         const vec3 middle_m = transform_point(stalk, (vec3){0, 0.5f * leaf->length_m, 0});
-        area_m2 = spread_add(area_m2, spread_point(leaf->length_m * leaf->width_m, middle_m));
+        area_m2 = moments_add(area_m2, moments_point(leaf->length_m * leaf->width_m, middle_m));
     }
-    d->leaf_mass_kg = spread_add_scaled((spread){0}, area_m2, traits->leaf_kg_m2);
-    d->leaf_drag_kg_m = spread_add_scaled((spread){0}, area_m2, HALF_AIR_DENSITY_KG_M3 * traits->leaf_drag);
+    d->leaf_mass_kg = moments_add_scaled((moments){0}, area_m2, traits->leaf_kg_m2);
+    d->leaf_drag_kg_m = moments_add_scaled((moments){0}, area_m2, HALF_AIR_DENSITY_KG_M3 * traits->leaf_drag);
 }
 
 const piece_detail *piece_detail_of(piece_shape *shape)

@@ -16,10 +16,10 @@ typedef struct piece_shape piece_shape;
 
 /* Spreads are about the base of the piece's first joint. */
 typedef struct piece_detail {
-    spread mass_kg, drag_kg_m;           /* of wood and leaves */
-    spread leaf_mass_kg, leaf_drag_kg_m; /* of the leaves alone */
-    vec3 axis;                           /* of its main stem */
-    uint32_t capsule_count, stem_count;  /* the main stem's come first */
+    moments mass_kg, drag_kg_m;           /* of wood and leaves */
+    moments leaf_mass_kg, leaf_drag_kg_m; /* of the leaves alone */
+    vec3 axis;                            /* of its main stem */
+    uint32_t capsule_count, stem_count;   /* the main stem's come first */
     capsule capsules[PIECE_MAX_CAPSULES];
     uint64_t joints[]; /* a joint set */
 } piece_detail;

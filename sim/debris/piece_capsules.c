@@ -118,7 +118,7 @@ void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_
         detail->capsules[detail->capsule_count++] = found.items[i];
 
     /* Twigs yield only so far. With its centre of mass underground, a piece would swing like a pendulum. */
-    const vec3 centre_m = vec3_add(s->joints[first_joint].base_m, spread_centre(detail->mass_kg));
+    const vec3 centre_m = vec3_add(s->joints[first_joint].base_m, moments_centre(detail->mass_kg));
     bool is_covered = false;
     for (uint32_t i = 0; i < detail->capsule_count; i++)
         is_covered |= capsule_nearest(&detail->capsules[i], centre_m).distance_m < 0;

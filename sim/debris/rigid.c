@@ -4,15 +4,15 @@
 #define FLIGHT_TOLERANCE 1e-4f
 
 /* `s` for a copy `scale` times the size, whose total is `factor` times as large. */
-static spread enlarged(spread s, float scale, float factor)
+static moments enlarged(moments s, float scale, float factor)
 {
-    return (spread){s.total * factor, vec3_scale(s.first, factor * scale),
-                    vec3_scale(s.squares, factor * scale * scale),
-                    vec3_scale(s.products, factor * scale * scale)};
+    return (moments){s.total * factor, vec3_scale(s.first, factor * scale),
+                     vec3_scale(s.squares, factor * scale * scale),
+                     vec3_scale(s.products, factor * scale * scale)};
 }
 
 /* In doubles, since a stick turns thousands of times more easily about its length than across it. */
-static void invert_inertia(spread s, vec3 rows[3])
+static void invert_inertia(moments s, vec3 rows[3])
 {
     /* Covers the rounding in a stick's smallest moment. */
     const double least = 1e-5 * (s.squares.x + s.squares.y + s.squares.z);
@@ -32,16 +32,16 @@ rigid_mass rigid_weigh(piece_shape *shape, float scale, float shed_share, float 
     const skeleton *s = &shape->model->skeleton;
     /* A trace of leaf is kept, so that rounding cannot take away more than there was. */
     const float shed = clampf(shed_share, 0, 0.999f);
-    const spread mass_kg =
-        enlarged(spread_add_scaled(d->mass_kg, d->leaf_mass_kg, -shed), scale, scale * scale * scale);
-    const spread drag_kg_m = enlarged(spread_add_scaled(d->drag_kg_m, d->leaf_drag_kg_m, -shed), scale,
-                                      scale * scale * 0.5f * air_kg_m3 / HALF_AIR_DENSITY_KG_M3);
+    const moments mass_kg =
+        enlarged(moments_add_scaled(d->mass_kg, d->leaf_mass_kg, -shed), scale, scale * scale * scale);
+    const moments drag_kg_m = enlarged(moments_add_scaled(d->drag_kg_m, d->leaf_drag_kg_m, -shed), scale,
+                                       scale * scale * 0.5f * air_kg_m3 / HALF_AIR_DENSITY_KG_M3);
     rigid_mass m = {
-        .mass_kg = spread_centred(mass_kg),
-        .drag_kg_m = spread_centred(drag_kg_m),
-        .drag_centre_m = vec3_sub(spread_centre(drag_kg_m), spread_centre(mass_kg)),
+        .mass_kg = moments_centred(mass_kg),
+        .drag_kg_m = moments_centred(drag_kg_m),
+        .drag_centre_m = vec3_sub(moments_centre(drag_kg_m), moments_centre(mass_kg)),
         .air = s->air,
-        .centre_m = vec3_add_scaled(spread_centre(mass_kg), s->joints[shape->joint].base_m, scale),
+        .centre_m = vec3_add_scaled(moments_centre(mass_kg), s->joints[shape->joint].base_m, scale),
     };
     invert_inertia(m.mass_kg, m.compliance);
     return m;
@@ -61,7 +61,7 @@ vec3 rigid_spin_from(const rigid_mass *m, quat rotation, vec3 impulse_nm_s)
 vec3 rigid_angular_momentum(const rigid_mass *m, const rigid_state *s)
 {
     const vec3 own_rad_s = quat_rotate(quat_inverse(s->rotation), s->spin_rad_s);
-    return quat_rotate(s->rotation, spread_momentum(m->mass_kg, own_rad_s));
+    return quat_rotate(s->rotation, moments_momentum(m->mass_kg, own_rad_s));
 }
 
 /* All in the body's frame. Every part is taken to meet the air at the parts' RMS speed. */
@@ -69,7 +69,7 @@ static inline void own_drag(const rigid_mass *m, vec3 air_m_s, vec3 spin_rad_s, 
                             vec3 *torque_nm)
 {
     const vec3 past_m_s = vec3_sub(air_m_s, vec3_cross(spin_rad_s, m->drag_centre_m));
-    const vec3 resisted = spread_momentum(m->drag_kg_m, spin_rad_s);
+    const vec3 resisted = moments_momentum(m->drag_kg_m, spin_rad_s);
     const float squared = vec3_dot(past_m_s, past_m_s) +
                           maxf(vec3_dot(spin_rad_s, resisted), 0) / maxf(m->drag_kg_m.total, 1e-20f);
     const float speed_m_s = sqrtf(squared / (1 + squared / (m->air.streamline_m_s * m->air.streamline_m_s)));
@@ -113,7 +113,7 @@ static void flight_rates(const void *context, const float *restrict state, float
         vec3_add_scaled((vec3){0, -f->air->gravity_m_s2, 0}, quat_rotate(s.rotation, force_n),
                         1 / f->mass->mass_kg.total),
         quat_mul(s.rotation, (quat){0.5f * w.x, 0.5f * w.y, 0.5f * w.z, 0}),
-        own_spin_from(f->mass, vec3_sub(torque_nm, vec3_cross(w, spread_momentum(f->mass->mass_kg, w)))),
+        own_spin_from(f->mass, vec3_sub(torque_nm, vec3_cross(w, moments_momentum(f->mass->mass_kg, w)))),
     };
     memcpy(rates, &rate, sizeof rate);
 }

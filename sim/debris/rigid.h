@@ -5,9 +5,9 @@
 #include "sim/debris/piece.h"
 
 typedef struct rigid_mass {
-    spread mass_kg;     /* about its centre */
+    moments mass_kg;    /* about its centre */
     vec3 compliance[3]; /* the rows of the inverse of the inertia tensor */
-    spread drag_kg_m;   /* about `drag_centre_m` */
+    moments drag_kg_m;  /* about `drag_centre_m` */
     vec3 drag_centre_m;
     skeleton_air air;
     vec3 centre_m; /* in the scaled model's frame */

@@ -65,8 +65,8 @@ static void reduce_in_tune(tree_shape *shape, const found_plan *plan, const tree
         shape_reduce(&whole, SKELETON_MAX_JOINTS, FINEST, NULL);
     const float wanted_hz = frequency_of(whole, plan, traits);
     shape_free(&whole);
-    const uint32_t budget = plan->joint_budget ? plan->joint_budget : SKETCH_DEFAULT_JOINTS;
-    shape_reduce(shape, budget, maxf(1, (float)budget / SKETCH_DEFAULT_JOINTS), moved_to);
+    const uint32_t budget = plan->joint_budget ? plan->joint_budget : RAW_TREE_DEFAULT_JOINTS;
+    shape_reduce(shape, budget, maxf(1, (float)budget / RAW_TREE_DEFAULT_JOINTS), moved_to);
     brace_wood(shape, traits);
     for (int round = 0; round < TUNING_ROUNDS; round++) {
         const float ratio = wanted_hz / frequency_of(*shape, plan, traits);

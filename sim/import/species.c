@@ -276,17 +276,17 @@ static bool grow_lsystem(const lsystem *system, const growth *g, species_traits 
     lsystem_drawing drawing;
     if (!lsystem_draw(system, g->height_m, g->seed, &drawing, err))
         return false;
-    out->source_segments = (uint32_t)drawing.sketch.cylinders.count;
+    out->source_segments = (uint32_t)drawing.raw.cylinders.count;
     if (g->dbh_m > 0)
         traits->shape.dbh_m = g->dbh_m;
     tree_shape shape;
     error cause;
-    if (sketch_to_shape(&drawing.sketch, &traits->shape, &traits->physics, &shape, &cause)) {
+    if (raw_tree_to_shape(&drawing.raw, &traits->shape, &traits->physics, &shape, &cause)) {
         shape.leaf_count = g->bare ? 0 : shape.leaf_count;
         out->model = tree_model_new(&shape, &traits->physics, &cause);
         shape_free(&shape);
     }
-    sketch_free(&drawing.sketch);
+    raw_tree_free(&drawing.raw);
     return out->model || error_at(err, system->path, system->axiom.number, "%s", cause.text);
 }
 
@@ -297,14 +297,14 @@ static bool leaves_of_preset(const species *s, const growth *g, const species_tr
     lsystem_drawing drawing;
     if (!lsystem_draw(s->system, g->height_m, 0, &drawing, err))
         return false;
-    const sketch *drawn = &drawing.sketch;
-    for (const sketch_leaf *leaf = drawn->leaves.items; leaf < drawn->leaves.items + drawn->leaves.count;
+    const raw_tree *drawn = &drawing.raw;
+    for (const raw_leaf *leaf = drawn->leaves.items; leaf < drawn->leaves.items + drawn->leaves.count;
          leaf++) {
         out->area_m2 += leaf->length * leaf->width;
         out->length_m += leaf->length / (float)drawn->leaves.count;
         out->width_m += leaf->width / (float)drawn->leaves.count;
     }
-    sketch_free(&drawing.sketch);
+    raw_tree_free(&drawing.raw);
     const float scale = g->height_m / shape_height_m(&s->found.shape);
     const float section_m2 = scale * scale * shape_trunk_section_m2(&s->found.shape);
     out->area_m2 *= minf(section_m2 / ((float)PI / 4 * traits->shape.dbh_m * traits->shape.dbh_m), 2);

@@ -4,7 +4,7 @@
 #include "proto/base/buffer.h"
 #include "sim/import/scan/scan.h"
 #include "sim/import/soft/source.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 #define STUMP_HEIGHT_M 0.5f
 #define STUMP_DIAMETER_M 0.35f

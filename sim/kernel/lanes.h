@@ -28,14 +28,14 @@ typedef struct joint_row {
     uint32_t fork_cut;    /* the lowest cut at which other bundles hang from this row */
 } joint_row;
 
-typedef struct spread_row {
+typedef struct moments_row {
     LANE_ALIGNED float total[LANES];
     float centre[3][LANES];
     float inertia[6][LANES]; /* about the centre: xx, yy, zz, xy, xz, yz */
-} spread_row;
+} moments_row;
 
 typedef struct body_row {
-    spread_row mass_kg, drag_kg_m;
+    moments_row mass_kg, drag_kg_m;
     float moment_kg_m[3][LANES]; /* of all the weight that turns with this segment */
 } body_row;
 

@@ -13,10 +13,10 @@ typedef struct axis_start {
     uint32_t level;
 } axis_start;
 
-static family *find_families(const sketch *s, int32_t root)
+static family *find_families(const raw_tree *s, int32_t root)
 {
     const int32_t count = (int32_t)s->cylinders.count;
-    const sketch_cylinder *cylinders = s->cylinders.items;
+    const raw_cylinder *cylinders = s->cylinders.items;
     family *families = NEW(family, count);
     for (int32_t i = 0; i < count; i++)
         families[i] = (family){-1, -1, vec3_distance(cylinders[i].base, cylinders[i].tip)};
@@ -37,23 +37,23 @@ static family *find_families(const sketch *s, int32_t root)
     return families;
 }
 
-static vec3 direction_of(const sketch_cylinder *c)
+static vec3 direction_of(const raw_cylinder *c)
 {
     return vec3_unit(vec3_sub(c->tip, c->base), VEC3_UP);
 }
 
 /* The strongest and straightest child, or -1. */
-static int32_t find_heir(const sketch *s, const family *families, int32_t parent)
+static int32_t find_heir(const raw_tree *s, const family *families, int32_t parent)
 {
     const vec3 heading = direction_of(&s->cylinders.items[parent]);
     int32_t heir = -1;
     float best = 0;
     for (int32_t child = families[parent].first_child; child >= 0; child = families[child].next_sibling) {
-        const sketch_cylinder *c = &s->cylinders.items[child];
+        const raw_cylinder *c = &s->cylinders.items[child];
         const float straightness = 1.01f + vec3_dot(heading, direction_of(c));
         const float claim =
-            families[child].wood_m * straightness * (c->link == SKETCH_FOLLOWS ? FOLLOWER_ADVANTAGE : 1);
-        if (c->link != SKETCH_SIDE && claim > best) {
+            families[child].wood_m * straightness * (c->link == RAW_TREE_FOLLOWS ? FOLLOWER_ADVANTAGE : 1);
+        if (c->link != RAW_TREE_SIDE && claim > best) {
             best = claim;
             heir = child;
         }
@@ -61,7 +61,7 @@ static int32_t find_heir(const sketch *s, const family *families, int32_t parent
     return heir;
 }
 
-axis_set axes_trace(const sketch *s, int32_t root)
+axis_set axes_trace(const raw_tree *s, int32_t root)
 {
     family *families = find_families(s, root);
     axis_set set = {.tips = NEW(axis_place, s->cylinders.count)};
@@ -69,7 +69,7 @@ axis_set axes_trace(const sketch *s, int32_t root)
     LIST_PUSH(starts, (axis_start){root, 0});
     for (uint32_t index = 0; index < starts.count; index++) {
         const axis_start start = starts.items[index];
-        const sketch_cylinder *first = &s->cylinders.items[start.cylinder];
+        const raw_cylinder *first = &s->cylinders.items[start.cylinder];
         const uint32_t side_level = start.level + (start.level + 1 < SKELETON_MAX_LEVELS);
         axis a = {.fork = index ? set.tips[first->parent] : (axis_place){0},
                   .level = start.level,

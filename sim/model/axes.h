@@ -1,7 +1,7 @@
-/* A joined sketch as axes: the trunk, and each branch from its fork to its end. */
+/* A joined raw tree as axes: the trunk, and each branch from its fork to its end. */
 #pragma once
 
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 typedef struct axis_point {
     vec3 position_m;
@@ -23,13 +23,13 @@ typedef struct axis {
 typedef struct axis_set {
     LIST(axis) axes; /* the trunk is first */
     LIST(axis_point) points;
-    axis_place *tips; /* where each of the sketch's cylinders ends */
+    axis_place *tips; /* where each of the raw tree's cylinders ends */
 } axis_set;
 
 /* Every cylinder of `s` must hang from `root`. */
-axis_set axes_trace(const sketch *s, int32_t root);
+axis_set axes_trace(const raw_tree *s, int32_t root);
 void axes_free(axis_set *set);
 
 /* Spends the joint budget where the axes bend, and drops the slightest twigs if there are too many; their
  * leaves stay, on the wood that bore them. Radii are left at zero. */
-tree_shape axes_to_shape(const axis_set *set, const sketch *s, const shape_options *options);
+tree_shape axes_to_shape(const axis_set *set, const raw_tree *s, const shape_options *options);

@@ -3,15 +3,15 @@
 
 #include "sim/kernel/lanes.h"
 #include "sim/model/model.h"
-#include "sim/model/spread.h"
+#include "sim/model/moments.h"
 
 #define HALF_AIR_DENSITY_KG_M3 0.6f
 
 /* Each about the joint's base. */
 typedef struct body {
-    spread mass_kg;
-    spread drag_kg_m; /* area times drag coefficient times half the air's density */
-    spread tips;      /* ends of childless segments, one each */
+    moments mass_kg;
+    moments drag_kg_m; /* area times drag coefficient times half the air's density */
+    moments tips;      /* ends of childless segments, one each */
 } body;
 
 typedef struct joint_physics {
@@ -49,9 +49,9 @@ void lanes_free(lane_layout *lanes);
 
 static inline body body_add_moved(body a, body b, vec3 by)
 {
-    return (body){spread_add(a.mass_kg, spread_moved(b.mass_kg, by)),
-                  spread_add(a.drag_kg_m, spread_moved(b.drag_kg_m, by)),
-                  spread_add(a.tips, spread_moved(b.tips, by))};
+    return (body){moments_add(a.mass_kg, moments_moved(b.mass_kg, by)),
+                  moments_add(a.drag_kg_m, moments_moved(b.drag_kg_m, by)),
+                  moments_add(a.tips, moments_moved(b.tips, by))};
 }
 
 /* The gravity that acts in the model's own units on a copy of this scale. */

@@ -28,7 +28,7 @@ typedef struct axis_plan {
     uint32_t first_segment;
 } axis_plan;
 
-/* Where a point of the sketch went: the segment that carries it, and how far it moved. */
+/* Where a point of the raw tree went: the segment that carries it, and how far it moved. */
 typedef struct landing {
     uint32_t segment;
     vec3 shift_m;
@@ -184,7 +184,7 @@ static void lay_axis(const axis_set *set, uint32_t index, axis_plan plan, float 
     }
 }
 
-tree_shape axes_to_shape(const axis_set *set, const sketch *s, const shape_options *options)
+tree_shape axes_to_shape(const axis_set *set, const raw_tree *s, const shape_options *options)
 {
     axis_plan *plans = plan_joints(set, options);
     tree_shape shape = {.leaf_count = (uint32_t)s->leaves.count, .leaves = NEW(shape_leaf, s->leaves.count)};
@@ -197,7 +197,7 @@ tree_shape axes_to_shape(const axis_set *set, const sketch *s, const shape_optio
     for (uint32_t i = 0; i < set->axes.count; i++)
         lay_axis(set, i, plans[i], SHORTEST_SEGMENT * options->height_m, shape.segments, landings);
     for (uint32_t i = 0; i < shape.leaf_count; i++) {
-        const sketch_leaf *leaf = &s->leaves.items[i];
+        const raw_leaf *leaf = &s->leaves.items[i];
         const landing at = landings[leaf->cylinder < 0 ? 0 : set->tips[leaf->cylinder].point];
         shape.leaves[i] = (shape_leaf){at.segment, vec3_add(leaf->position, at.shift_m), leaf->rotation,
                                        leaf->length, .width_m = leaf->width};

@@ -17,7 +17,7 @@ typedef struct packing {
     int32_t *next_joint; /* in its chain, or -1 */
     int32_t *slots;
     body *pruned;       /* each joint's subtrees of the next level, about its base */
-    spread *tips;       /* that move with a joint but not with the next one in its chain */
+    moments *tips;      /* that move with a joint but not with the next one in its chain */
     vec3 *carried_kg_m; /* first moment of all the children's mass, each as a point at its base */
 } packing;
 
@@ -70,7 +70,7 @@ static void sum_children(packing *p)
         p->carried_kg_m[parent] =
             vec3_add_scaled(p->carried_kg_m[parent], physics[i].offset_m, subtree->mass_kg.total);
         if (p->next_joint[parent] != (int32_t)i)
-            p->tips[parent] = spread_add(p->tips[parent], spread_moved(subtree->tips, physics[i].offset_m));
+            p->tips[parent] = moments_add(p->tips[parent], moments_moved(subtree->tips, physics[i].offset_m));
         if (s->joints[i].level > s->joints[parent].level)
             p->pruned[parent] = body_add_moved(p->pruned[parent], *subtree, physics[i].offset_m);
     }
@@ -103,12 +103,12 @@ static void bundle_chains(packing *p, const chain *chains, size_t count)
     lanes->row_count = row_count;
 }
 
-static void put_spread(spread_row *row, int lane, spread s)
+static void put_moments(moments_row *row, int lane, moments s)
 {
-    const spread central = spread_centred(s);
+    const moments central = moments_centred(s);
     const vec3 q = central.squares;
     row->total[lane] = s.total;
-    lanes_put(row->centre, lane, spread_centre(s));
+    lanes_put(row->centre, lane, moments_centre(s));
     lanes_put(row->inertia, lane, (vec3){maxf(q.y + q.z, 0), maxf(q.x + q.z, 0), maxf(q.x + q.y, 0)});
     lanes_put(row->inertia + 3, lane, vec3_scale(central.products, -1));
 }
@@ -132,24 +132,24 @@ static void put_joint(packing *p, uint32_t index)
 
     body_row *own = &p->lanes->own_bodies[row_index], *lumped = &p->lanes->lumped_bodies[row_index];
     const vec3 moment_kg_m = vec3_add(physics->own.mass_kg.first, p->carried_kg_m[index]);
-    put_spread(&own->mass_kg, lane, physics->own.mass_kg);
-    put_spread(&own->drag_kg_m, lane, physics->own.drag_kg_m);
+    put_moments(&own->mass_kg, lane, physics->own.mass_kg);
+    put_moments(&own->drag_kg_m, lane, physics->own.drag_kg_m);
     lanes_put(own->moment_kg_m, lane, moment_kg_m);
 
     const float mass_scale = p->model->dynamics->pruned_mass_scale[joint->level];
-    put_spread(&lumped->mass_kg, lane,
-               spread_add_scaled(physics->own.mass_kg, p->pruned[index].mass_kg, mass_scale));
-    put_spread(&lumped->drag_kg_m, lane, spread_add(physics->own.drag_kg_m, p->pruned[index].drag_kg_m));
+    put_moments(&lumped->mass_kg, lane,
+                moments_add_scaled(physics->own.mass_kg, p->pruned[index].mass_kg, mass_scale));
+    put_moments(&lumped->drag_kg_m, lane, moments_add(physics->own.drag_kg_m, p->pruned[index].drag_kg_m));
     lanes_put(lumped->moment_kg_m, lane, moment_kg_m);
 
     tip_row *tips = &p->lanes->tip_rows[row_index];
-    const float radius_m = spread_radius(p->tips[index]);
+    const float radius_m = moments_radius(p->tips[index]);
     tips->zone[lane] = (int32_t)joint->zone;
     tips->joint[lane] = (int32_t)index;
     lanes_put(tips->lean, lane, joint->lean);
     lanes_put(tips->sweep, lane, joint->sweep);
     tips->share[lane] = p->tips[index].total / (float)p->model->tip_count;
-    lanes_put(tips->centre_m, lane, spread_centre(p->tips[index]));
+    lanes_put(tips->centre_m, lane, moments_centre(p->tips[index]));
     tips->swept_m2[lane] = radius_m * radius_m * 2 / 3;
 }
 
@@ -191,7 +191,7 @@ static void list_limb_drags(packing *p)
                                 .trunk_zone = physics[trunk].drag_zone};
             lanes->limb_drag_count++;
         }
-        const spread limb = spread_moved(physics[i].subtree.drag_kg_m, physics[i].offset_m);
+        const moments limb = moments_moved(physics[i].subtree.drag_kg_m, physics[i].offset_m);
         drag->drag_kg_m += limb.total;
         drag->moment_kg = vec3_add(drag->moment_kg, limb.first);
     }
@@ -275,7 +275,7 @@ void model_fill_lanes(tree_model *model)
         .next_joint = NEW(int32_t, count),
         .slots = NEW(int32_t, count),
         .pruned = NEW(body, count),
-        .tips = NEW(spread, count),
+        .tips = NEW(moments, count),
         .carried_kg_m = NEW(vec3, count),
     };
     chain *chains = NEW(chain, count);

@@ -1,7 +1,7 @@
 /* Leaves for wood that was measured without them. */
 #include "proto/base/random.h"
-#include "sim/model/sketch.h"
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
+#include "sim/model/raw_tree.h"
 
 #define LEAFY_SHARE 0.12f    /* of the tree's height: how far back from a branch's end it bears leaves */
 #define LEAVES_A_LENGTH 8.0f /* the most on a stretch of twig as long as one of them */
@@ -39,7 +39,7 @@ static shape_leaf grow_leaf(const tree_shape *shape, uint32_t index, float back_
     const vec3 facing = vec3_unit(vec3_add_scaled(skyward, along, -vec3_dot(skyward, along)), VEC3_UP);
     const float size = random_between(random, 0.85f, 1.15f);
     return (shape_leaf){index, vec3_add_scaled(s->tip_m, heading, -back_m),
-                        sketch_leaf_rotation(along, facing), size * kind.length_m,
+                        raw_tree_leaf_rotation(along, facing), size * kind.length_m,
                         .width_m = size * kind.width_m};
 }
 

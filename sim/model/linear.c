@@ -48,12 +48,12 @@ void linear_inertia(const linear_tree *tree, const vec3 *bends, float rigid_mass
             turns[i] = vec3_add(turns[i], turns[parent]);
             shifts[i] = vec3_add(shifts[parent], vec3_cross(turns[parent], physics[i].offset_m));
         }
-        const spread mass = physics[i].own.mass_kg;
+        const moments mass = physics[i].own.mass_kg;
         const float scale = i < tree->end ? 1.0f : rigid_mass_scale;
         forces[i] =
             vec3_scale(vec3_add_scaled(vec3_cross(turns[i], mass.first), shifts[i], mass.total), scale);
         torques[i] =
-            vec3_scale(vec3_add(spread_momentum(mass, turns[i]), vec3_cross(mass.first, shifts[i])), scale);
+            vec3_scale(vec3_add(moments_momentum(mass, turns[i]), vec3_cross(mass.first, shifts[i])), scale);
     }
     for (uint32_t i = s->joint_count; i-- > tree->first;) {
         const int32_t parent = s->joints[i].parent;

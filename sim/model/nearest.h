@@ -1,7 +1,7 @@
 /* Finds the piece of wood whose surface is nearest to a point. */
 #pragma once
 
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
 
 typedef struct nearest_index {
     const wood_piece *pieces;

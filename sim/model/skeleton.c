@@ -137,14 +137,14 @@ static void enclose(sphere *ball, vec3 centre_m, float radius_m)
     ball->radius_m = maxf(ball->radius_m, vec3_distance(ball->centre_m, centre_m) + radius_m);
 }
 
-static sphere spread_of_limb(const skeleton *s, skeleton_limb limb)
+static sphere moments_of_limb(const skeleton *s, skeleton_limb limb)
 {
     const skeleton_leaf *leaves = s->leaves + limb.first_leaf;
-    spread all = {0};
+    moments all = {0};
     for (uint32_t i = 0; i < limb.leaf_count; i++)
-        all = spread_add(all, spread_point(1, vec3_sub(leaves[i].position_m, leaves[0].position_m)));
-    return (sphere){vec3_add(spread_centre(all), leaves[0].position_m),
-                    spread_radius(all) + 0.5f * leaves[0].length_m};
+        all = moments_add(all, moments_point(1, vec3_sub(leaves[i].position_m, leaves[0].position_m)));
+    return (sphere){vec3_add(moments_centre(all), leaves[0].position_m),
+                    moments_radius(all) + 0.5f * leaves[0].length_m};
 }
 
 static void measure_extent(tree_model *model)
@@ -171,7 +171,7 @@ static void measure_extent(tree_model *model)
 
     model->limb_spreads = NEW(sphere, s->limb_count);
     for (uint32_t i = 0; i < s->limb_count; i++)
-        model->limb_spreads[i] = spread_of_limb(s, s->limbs[i]);
+        model->limb_spreads[i] = moments_of_limb(s, s->limbs[i]);
 }
 
 /* The thickest wood at breast height, or the foot of a plant that is lower. */

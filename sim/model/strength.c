@@ -114,8 +114,8 @@ void severed_model_free(tree_model *model)
 void strength_add_relief_m(const tree_model *model, uint32_t joint, float scale, float *levels_m)
 {
     const skeleton *s = &model->skeleton;
-    const spread lost_kg = model->dynamics->joints[joint].subtree.mass_kg;
-    const vec3 centre_m = vec3_add(s->joints[joint].base_m, spread_centre(lost_kg));
+    const moments lost_kg = model->dynamics->joints[joint].subtree.mass_kg;
+    const vec3 centre_m = vec3_add(s->joints[joint].base_m, moments_centre(lost_kg));
     for (int32_t at = s->joints[joint].parent; at >= 0; at = s->joints[at].parent) {
         const vec3 arm_m = vec3_sub(centre_m, s->joints[at].base_m);
         const float bend = lost_kg.total * model_gravity_m_s2(model, scale) * hypotf(arm_m.x, arm_m.z) /

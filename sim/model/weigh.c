@@ -18,17 +18,17 @@ static body weigh_segment(const skeleton_joint *joint, float density_kg_m3)
         const float slice_m = length_m * gauss_points[i].weight;
         const float slice_kg = density_kg_m3 * (float)PI * radius_m * radius_m * slice_m;
         const vec3 at_m = vec3_scale(axis_m, gauss_points[i].along);
-        wood.mass_kg = spread_add(wood.mass_kg, spread_point(slice_kg, at_m));
+        wood.mass_kg = moments_add(wood.mass_kg, moments_point(slice_kg, at_m));
 
         /* A disc's own second moment: r^2 / 4 in each direction across the axis. */
         const float disc = 0.25f * slice_kg * radius_m * radius_m;
-        const spread along = spread_point(disc, vec3_scale(axis_m, 1.0f / length_m));
+        const moments along = moments_point(disc, vec3_scale(axis_m, 1.0f / length_m));
         wood.mass_kg.squares =
             vec3_add(wood.mass_kg.squares, vec3_sub((vec3){disc, disc, disc}, along.squares));
         wood.mass_kg.products = vec3_sub(wood.mass_kg.products, along.products);
 
         const float drag_kg_m = HALF_AIR_DENSITY_KG_M3 * WOOD_DRAG_COEFFICIENT * 2 * radius_m * slice_m;
-        wood.drag_kg_m = spread_add(wood.drag_kg_m, spread_point(drag_kg_m, at_m));
+        wood.drag_kg_m = moments_add(wood.drag_kg_m, moments_point(drag_kg_m, at_m));
     }
     return wood;
 }
@@ -39,9 +39,9 @@ static void add_leaf(body *twig, const skeleton_joint *joint, const skeleton_lea
     const vec3 middle_m = vec3_add(vec3_sub(leaf->position_m, joint->base_m),
                                    quat_rotate(leaf->rotation, (vec3){0, 0.5f * leaf->length_m, 0}));
     const float area_m2 = leaf->length_m * leaf->width_m;
-    twig->mass_kg = spread_add(twig->mass_kg, spread_point(traits->leaf_kg_m2 * area_m2, middle_m));
-    twig->drag_kg_m = spread_add(
-        twig->drag_kg_m, spread_point(HALF_AIR_DENSITY_KG_M3 * traits->leaf_drag * area_m2, middle_m));
+    twig->mass_kg = moments_add(twig->mass_kg, moments_point(traits->leaf_kg_m2 * area_m2, middle_m));
+    twig->drag_kg_m = moments_add(
+        twig->drag_kg_m, moments_point(HALF_AIR_DENSITY_KG_M3 * traits->leaf_drag * area_m2, middle_m));
 }
 
 /* Bend for each unit of moment of one half of a segment. `along` is that half's middle. */
@@ -89,7 +89,7 @@ void model_weigh(tree_model *model)
         add_leaf(&physics[s->leaves[i].joint].own, &s->joints[s->leaves[i].joint], &s->leaves[i], traits);
     for (uint32_t i = 0; i < model->tip_count; i++) {
         const skeleton_joint *joint = &s->joints[model->tips[i]];
-        physics[model->tips[i]].own.tips = spread_point(1, vec3_sub(joint->tip_m, joint->base_m));
+        physics[model->tips[i]].own.tips = moments_point(1, vec3_sub(joint->tip_m, joint->base_m));
     }
 
     model_sum_subtrees(model);

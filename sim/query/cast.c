@@ -62,25 +62,25 @@ static bool any_drum_is_in_line(const pose_slot *slot, const ray *r)
     return false;
 }
 
-static void cast_trees(shot *s, plot *p, float to_m)
+static void cast_trees(shot *s, indexed_tile *p, float to_m)
 {
     forest_query *q = s->query;
     if (p->drum_batch != q->poses.batch) {
         p->drum_batch = q->poses.batch;
-        plot_index_drums(p, &q->map);
+        tile_index_drums(p, &q->map);
     }
     bvh_walk walk;
     bvh_walk_start(&walk, &p->drum_index, s->left.origin_m, s->left.direction);
     for (int32_t i; !s->must_stop && (i = bvh_walk_next(&walk, minf(s->left.reach_m, to_m))) >= 0;) {
-        const plot_drum *d = &p->drums.items[i];
-        plot_tree *tree = &p->trees.items[d->tree];
+        const indexed_drum *d = &p->drums.items[i];
+        indexed_tree *tree = &p->trees.items[d->tree];
         q->map.work += 4 * BOUNDS_TEST_WORK;
         if (!drum_is_in_line(&d->shape, &s->left) || was_tried_earlier(s, &tree->place))
             continue;
         if (tree->narrow_batch != q->poses.batch) {
             tree->narrow_batch = q->poses.batch;
             tree->slot = pose_cache_get(&q->poses, s->view, &tree->place);
-            plot_narrow_drums(p, &q->map, tree);
+            tile_narrow_drums(p, &q->map, tree);
             if (!any_drum_is_in_line(tree->slot, &s->left)) {
                 note_tried(s, &tree->place);
                 continue;
@@ -90,11 +90,11 @@ static void cast_trees(shot *s, plot *p, float to_m)
     }
 }
 
-static void cast_debris(shot *s, plot *p, float to_m)
+static void cast_debris(shot *s, indexed_tile *p, float to_m)
 {
     if (p->debris_batch != s->query->poses.batch) {
         p->debris_batch = s->query->poses.batch;
-        plot_index_debris(p, &s->query->map, s->view->debris);
+        tile_index_debris(p, &s->query->map, s->view->debris);
     }
     if (!p->bodies.count)
         return;
@@ -118,7 +118,7 @@ static void cast_debris(shot *s, plot *p, float to_m)
 }
 
 /* The ground goes first, so that no tree behind a hill is posed. */
-static void cast_plot(shot *s, plot *p, float from_m, float to_m)
+static void cast_tile(shot *s, indexed_tile *p, float from_m, float to_m)
 {
     float ground_m;
     s->query->map.work += 8 * SHAPE_TEST_WORK;
@@ -150,7 +150,7 @@ static void walk_tiles(shot *s)
     while (at->from_m < s->left.reach_m && !s->must_stop) {
         const float x_m = leaving_m(at->tile.x, o.x, d.x), z_m = leaving_m(at->tile.z, o.z, d.z);
         const float to_m = clampf(minf(x_m, z_m), at->from_m, s->left.reach_m);
-        cast_plot(s, plot_map_get(&s->query->map, s->view, at->tile.x, at->tile.z), at->from_m, to_m);
+        cast_tile(s, tile_index_get(&s->query->map, s->view, at->tile.x, at->tile.z), at->from_m, to_m);
         at->is_among_trees = s->must_stop;
         if (s->must_stop)
             return;

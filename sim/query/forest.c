@@ -6,7 +6,7 @@
 forest_query *forest_query_new(const scene *s, size_t most_posed, size_t most_bytes)
 {
     forest_query *q = NEW(forest_query, 1);
-    q->map = plot_map_open(s);
+    q->map = tile_index_open(s);
     q->poses = pose_cache_open(s, most_posed, most_bytes);
     return q;
 }
@@ -15,7 +15,7 @@ void forest_query_free(forest_query *q)
 {
     if (!q)
         return;
-    plot_map_close(&q->map);
+    tile_index_close(&q->map);
     pose_cache_close(&q->poses);
     free(q->tried.items);
     free(q);
@@ -37,7 +37,7 @@ void query_begin(forest_query *q)
 sphere query_bent_bounds(forest_query *q, const placement *tree)
 {
     return (sphere){tree->position_m,
-                    STRAIGHTENED * tree->scale * plot_map_outline(&q->map, tree->model)->reach_m};
+                    STRAIGHTENED * tree->scale * tile_index_outline(&q->map, tree->model)->reach_m};
 }
 
 tree_filter query_body_filter(const debris_body *b)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "sim/cost/work.h"
-#include "sim/query/plots.h"
+#include "sim/query/tile_index.h"
 
 struct forest_query {
-    plot_map map;
+    tile_index map;
     pose_cache poses;
     uint64_t visit;       /* counts rays and spheres */
     LIST(uint64_t) tried; /* the trees that the present ray has been, in this call */

@@ -81,7 +81,7 @@ static void list_trees(touch *t, aabb box)
 {
     for (int32_t z = query_tile_of(box.low_m.z); z <= query_tile_of(box.high_m.z); z++)
         for (int32_t x = query_tile_of(box.low_m.x); x <= query_tile_of(box.high_m.x); x++) {
-            const plot *p = plot_map_get(&t->query->map, t->view, x, z);
+            const indexed_tile *p = tile_index_get(&t->query->map, t->view, x, z);
             t->query->map.work += 3 * BOUNDS_TEST_WORK * (float)p->drums.count;
             for (size_t i = 0; i < p->drums.count; i++)
                 if (aabb_touches_sphere(drum_bounds(&p->drums.items[i].swaying), t->ball))
@@ -160,7 +160,7 @@ static void touch_ground(touch *t)
 {
     const vec3 at_m = t->ball.centre_m;
     const ground_patch *patch =
-        &plot_map_get(&t->query->map, t->view, query_tile_of(at_m.x), query_tile_of(at_m.z))->ground;
+        &tile_index_get(&t->query->map, t->view, query_tile_of(at_m.x), query_tile_of(at_m.z))->ground;
     const surface_point at = ground_nearest(patch->height_m, patch->context, at_m);
     if (at.distance_m <= t->ball.radius_m)
         collect(t, &(query_hit){.what = HIT_GROUND, .leaf = -1, .at = at});

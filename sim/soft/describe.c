@@ -1,6 +1,6 @@
 /* Fills in what the rest of sough, and its clients, know of a soft plant. */
 #include "proto/base/memory.h"
-#include "sim/model/spread.h"
+#include "sim/model/moments.h"
 #include "sim/soft/dynamics.h"
 
 /* The slope of its shifts toward which a plant leans in an ever stronger wind. That of a solid is from a
@@ -107,16 +107,17 @@ static void split_zones(const vec3 *nodes_m, const double *weights, keyed *nodes
     double total = 0, passed = 0;
     for (uint32_t i = 0; i < count; i++)
         total += weights[nodes[i].item];
-    spread all = {0};
+    moments all = {0};
     for (uint32_t i = 0; i < count; i++) {
         box = aabb_with(box, nodes_m[nodes[i].item]);
-        all = spread_add(all, spread_point((float)(weights[nodes[i].item] / total), nodes_m[nodes[i].item]));
+        all =
+            moments_add(all, moments_point((float)(weights[nodes[i].item] / total), nodes_m[nodes[i].item]));
     }
     for (int zone = 0; zone < zone_count; zone++)
-        zones[zone].probe_m = spread_centre(all);
+        zones[zone].probe_m = moments_centre(all);
     if (zone_count == 1 || count == 1)
         return;
-    const int axis = longest_axis((aabb){VEC3_ZERO, spread_centred(all).squares});
+    const int axis = longest_axis((aabb){VEC3_ZERO, moments_centred(all).squares});
     for (uint32_t i = 0; i < count; i++)
         nodes[i].key = (uint64_t)(1e6f * vec3_axis(vec3_sub(nodes_m[nodes[i].item], box.low_m), axis));
     keyed_sort(nodes, count);
@@ -176,7 +177,7 @@ static void blend_zones(soft_dynamics *d, const crown_zone *zones)
 
 static void gather_tips(const soft_shape *shape, tree_model *model)
 {
-    spread tips[SKELETON_ZONES] = {0};
+    moments tips[SKELETON_ZONES] = {0};
     for (uint32_t i = 0; i < shape->vertex_count; i++) {
         const vec3 at_m = shape->positions_m[i];
         int nearest = 0;
@@ -185,12 +186,12 @@ static void gather_tips(const soft_shape *shape, tree_model *model)
                 vec3_distance(model->zones[nearest].probe_m, at_m))
                 nearest = zone;
         tips[nearest] =
-            spread_add(tips[nearest], spread_point(1, vec3_sub(at_m, model->zones[nearest].probe_m)));
+            moments_add(tips[nearest], moments_point(1, vec3_sub(at_m, model->zones[nearest].probe_m)));
         model->bounds.radius_m = maxf(model->bounds.radius_m, vec3_distance(at_m, model->bounds.centre_m));
     }
     for (int i = 0; i < SKELETON_ZONES; i++) {
         crown_zone *zone = &model->zones[i];
-        zone->tips = (sphere){vec3_add(zone->probe_m, spread_centre(tips[i])), spread_radius(tips[i])};
+        zone->tips = (sphere){vec3_add(zone->probe_m, moments_centre(tips[i])), moments_radius(tips[i])};
         zone->tip_share = tips[i].total / (float)shape->vertex_count;
     }
 }

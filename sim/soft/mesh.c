@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
-#include "sim/model/sets.h"
+#include "sim/model/disjoint_sets.h"
 
 void cage_mesh_free(cage_mesh *m)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
-#include "sim/model/sets.h"
+#include "sim/model/disjoint_sets.h"
 
 enum {
     MOST_PASSES = 150,

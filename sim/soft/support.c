@@ -1,7 +1,7 @@
 /* Leaves no part of a cage free to fall or to swing without strain. A part is elements joined side to side.
  */
 #include "proto/base/memory.h"
-#include "sim/model/sets.h"
+#include "sim/model/disjoint_sets.h"
 #include "sim/soft/dynamics.h"
 
 enum {

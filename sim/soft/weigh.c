@@ -1,7 +1,7 @@
 /* Gives each cage its mass, its drag, its share of the surface, and the weight that hangs from it. */
 #include "proto/base/memory.h"
+#include "sim/model/disjoint_sets.h"
 #include "sim/model/dynamics.h"
-#include "sim/model/sets.h"
 #include "sim/soft/dynamics.h"
 
 enum {
@@ -83,7 +83,7 @@ static void weigh_from_finer(soft_level *level, const soft_level *finer, float m
 }
 
 /* A coarse triangle catches the wind of all the surface whose mass it has. */
-static void spread_face_drag(const soft_dynamics *d, soft_level *level, const level_draft *own)
+static void moments_face_drag(const soft_dynamics *d, soft_level *level, const level_draft *own)
 {
     const cage_mesh *m = &level->mesh;
     const float each_kg =
@@ -176,7 +176,7 @@ void draft_weigh(soft_draft *draft, const soft_shape *shape)
         else
             weigh_from_finer(level, level + 1, d->mass_kg);
         if (d->traits.kind == SOFT_CLOTH)
-            spread_face_drag(d, level, &draft->levels[i]);
+            moments_face_drag(d, level, &draft->levels[i]);
         find_hangs(level, &draft->levels[i]);
         for (uint32_t node = 0; node < level->mesh.node_count; node++)
             level->points[node].anchor_n_m *= d->mass_kg;

@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     lsystem_free(system);
     if (!drawn)
         return 0;
-    sketch_free(&drawing.sketch);
+    raw_tree_free(&drawing.raw);
     if (drawing.symbols < GROWN_SYMBOLS) {
         const fuzz_file file = fuzz_file_open(data, size);
         fuzz_grow(file.path, &(species_choices){0});

@@ -5,7 +5,7 @@
 #include "sim/export/record.h"
 #include "sim/import/asset/asset_file.h"
 #include "sim/import/fit/fit.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 /* As shares of the height: how far a trunk may be sunk below its origin, or float above it. */
 #define DEEPEST_FOOT 0.2f

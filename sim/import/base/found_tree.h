@@ -3,7 +3,7 @@
 
 #include "sim/asset/asset.h"
 #include "sim/model/look.h"
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
 
 typedef enum found_kind {
     FOUND_SCAN,   /* to be given leaves, and reduced */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "sim/model/disjoint_sets.h"
 #include "sim/model/nearest.h"
-#include "sim/model/sets.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 /* As shares of the tree's height. */
 #define BLOB_RADIUS 0.05f
@@ -202,7 +202,7 @@ static shape_leaf cover(const surface *s, const uint32_t *triangles, uint32_t co
                                                centre_m))));
     length_m = clampf(length_m * sqrtf(gain), sqrtf(gain * area_m2), 2 * sqrtf(gain * area_m2));
     return (shape_leaf){segment, vec3_add_scaled(centre_m, along, -length_m / 2),
-                        sketch_leaf_rotation(along, facing), length_m,
+                        raw_tree_leaf_rotation(along, facing), length_m,
                         .width_m = gain * area_m2 / maxf(length_m, 1e-9f)};
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/import/fit/surface.h"
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
 
 typedef struct island {
     uint32_t first_triangle, triangle_count, first_point, point_count; /* in the set's two lists */

@@ -1,6 +1,6 @@
 #include "sim/import/fit/slices.h"
 
-#include "sim/model/sets.h"
+#include "sim/model/disjoint_sets.h"
 
 #define NO_SLICE UINT32_MAX
 #define LEAST_REACH 0.4f   /* in spacings; what rises less above a slice is a bump */

@@ -1,8 +1,8 @@
 /* A skeleton for a mesh with no rig. Its wood may be one surface, or a tube for each branch. */
 #include "sim/import/fit/fit.h"
 #include "sim/import/fit/slices.h"
+#include "sim/model/disjoint_sets.h"
 #include "sim/model/nearest.h"
-#include "sim/model/sets.h"
 
 /* As shares of the tree's height. */
 #define SLICE_SPACING 0.022f

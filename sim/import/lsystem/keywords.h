@@ -3,7 +3,7 @@
 
 #include "sim/import/lsystem/formula.h"
 #include "sim/model/look.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 enum {
     SPECIES_NUMBERS = 19,

@@ -350,9 +350,9 @@ bool lsystem_draw(const lsystem *system, float height_m, uint64_t seed, lsystem_
     const bool ok = system->grammar ? grammar_derive(system, height_m, &t, &out->symbols, err)
                                     : draw_plain(system, &t, &out->symbols, err);
     if (ok) {
-        out->sketch = t.drawing;
+        out->raw = t.drawing;
         out->polygons = t.polygons;
-        t.drawing = (sketch){0};
+        t.drawing = (raw_tree){0};
     }
     turtle_free(&t);
     return ok;

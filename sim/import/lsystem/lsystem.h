@@ -32,7 +32,7 @@ typedef struct lsystem {
 } lsystem;
 
 typedef struct lsystem_drawing {
-    sketch sketch;
+    raw_tree raw;
     size_t symbols, polygons;
 } lsystem_drawing;
 
@@ -43,5 +43,5 @@ void lsystem_free(lsystem *system);
 /* Whether seeds make a difference. */
 bool lsystem_is_random(const lsystem *system);
 
-/* Rewrites and draws. Any thread may call it. The caller frees out->sketch. */
+/* Rewrites and draws. Any thread may call it. The caller frees out->raw. */
 bool lsystem_draw(const lsystem *system, float height_m, uint64_t seed, lsystem_drawing *out, error *err);

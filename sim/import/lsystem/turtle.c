@@ -118,13 +118,13 @@ static void draw(turtle *t, float length)
     move(t, length);
     if (length == 0 || t->fault)
         return;
-    if (t->drawing.cylinders.count >= SKETCH_MAX_CYLINDERS) {
+    if (t->drawing.cylinders.count >= RAW_TREE_MAX_CYLINDERS) {
         t->fault = "it draws over the limit of 1000000 cylinders; lower the recursion depth";
         return;
     }
-    const sketch_link branch = t->settings.dialect == LSYSTEM_PARAMETRIC ? SKETCH_SIDE : SKETCH_FORKS;
-    LIST_PUSH(t->drawing.cylinders, (sketch_cylinder){p->cylinder, p->forked ? branch : SKETCH_FOLLOWS,
-                                                      y_up(base), y_up(p->position)});
+    const raw_link branch = t->settings.dialect == LSYSTEM_PARAMETRIC ? RAW_TREE_SIDE : RAW_TREE_FORKS;
+    LIST_PUSH(t->drawing.cylinders, (raw_cylinder){p->cylinder, p->forked ? branch : RAW_TREE_FOLLOWS,
+                                                   y_up(base), y_up(p->position)});
     p->cylinder = (int32_t)t->drawing.cylinders.count - 1;
     p->forked = false;
 }
@@ -142,8 +142,8 @@ static void place_leaf(turtle *t, float length, float width)
     const vec3 facing = vec3_unit(vec3_cross(p->heading, p->left), p->up);
     if (length > 0 && width > 0 && has_room_for_leaf(t))
         LIST_PUSH(t->drawing.leaves,
-                  (sketch_leaf){p->cylinder, y_up(p->position),
-                                sketch_leaf_rotation(y_up(p->heading), y_up(facing)), length, width});
+                  (raw_leaf){p->cylinder, y_up(p->position),
+                             raw_tree_leaf_rotation(y_up(p->heading), y_up(facing)), length, width});
 }
 
 static void open_outline(turtle *t)
@@ -159,7 +159,8 @@ static void close_outline(turtle *t)
         return;
     const size_t first = t->outlines.items[--t->outlines.count];
     if (t->corners.count >= first + 3) {
-        sketch_add_outline(&t->drawing, t->pose.cylinder, t->corners.items + first, t->corners.count - first);
+        raw_tree_add_outline(&t->drawing, t->pose.cylinder, t->corners.items + first,
+                             t->corners.count - first);
         t->polygons++;
     }
     t->corners.count = first;
@@ -318,5 +319,5 @@ void turtle_free(turtle *t)
     free(t->saved.items);
     free(t->corners.items);
     free(t->outlines.items);
-    sketch_free(&t->drawing);
+    raw_tree_free(&t->drawing);
 }

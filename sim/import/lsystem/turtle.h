@@ -1,8 +1,8 @@
-/* The turtle, which draws an L-system's symbols as a sketch. It works with Z up, as Lparser does. */
+/* The turtle, which draws an L-system's symbols as a raw tree. It works with Z up, as Lparser does. */
 #pragma once
 
 #include "proto/base/random.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 typedef enum lsystem_dialect {
     LSYSTEM_CLASSIC,
@@ -36,7 +36,7 @@ typedef struct turtle {
     bool in_fraction;
     float whole_step, whole_angle_deg; /* to restore after the fraction */
     random_stream random;
-    sketch drawing;
+    raw_tree drawing;
     const char *fault; /* cause and cure, once the turtle cannot go on */
     bool overclosed;   /* the fault is a "]" with no "[" */
 } turtle;

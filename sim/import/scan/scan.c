@@ -6,7 +6,7 @@
 #include "proto/base/id_map.h"
 #include "proto/base/random.h"
 #include "sim/import/scan/cylinders.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 #define THINNEST_M 1e-4f
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/import/table/table.h"
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
 
 enum {
     SCAN_MAX_FILE_MIB = 512,

@@ -1,7 +1,7 @@
 #include "sim/import/soft/source.h"
 
 #include "sim/import/asset/asset_file.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 /* As shares of the height: what is pinned by default, and how far a rooted plant may float. */
 #define PIN_DEPTH_SHARE 0.06f

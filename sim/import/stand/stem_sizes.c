@@ -1,6 +1,6 @@
 /* Diameters, girths and heights, and their units where a table does not say. */
 #include "sim/import/stand/stem_reader.h"
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 /* No trunk is wider than the first. One wider than the second is believed only if its unit was given. */
 #define WIDEST_TRUNK_M 12.0f

@@ -10,9 +10,9 @@
 
 static peer_body body_of(const skeleton_joint *joint, const joint_physics *physics)
 {
-    const spread mass = spread_centred(physics->own.mass_kg);
+    const moments mass = moments_centred(physics->own.mass_kg);
     const vec3 q = mass.squares, p = mass.products, offset = physics->offset_m,
-               centre = spread_centre(physics->own.mass_kg);
+               centre = moments_centre(physics->own.mass_kg);
     const double least = LEAST_INERTIA_SHARE * (q.x + q.y + q.z);
     return (peer_body){joint->parent,
                        {offset.x, offset.y, offset.z},
@@ -89,9 +89,9 @@ static void sample_winds(const tree_model *model, const wind *blowing, double ti
 }
 
 /* Drag acts at the segment's centre of area. */
-static void add_drag(const skeleton_air *air, spread drag_kg_m, quat rotation, vec3 wind_m_s, link_motion *m)
+static void add_drag(const skeleton_air *air, moments drag_kg_m, quat rotation, vec3 wind_m_s, link_motion *m)
 {
-    const vec3 arm_m = quat_rotate(rotation, spread_centre(drag_kg_m));
+    const vec3 arm_m = quat_rotate(rotation, moments_centre(drag_kg_m));
     const vec3 flow_m_s = vec3_sub(wind_m_s, vec3_add(m->velocity_m_s, vec3_cross(m->spin_rad_s, arm_m)));
     const vec3 push_n = vec3_scale(pose_load(air, flow_m_s), drag_kg_m.total);
     m->push_n = vec3_add(m->push_n, push_n);

@@ -99,8 +99,8 @@ TEST(test_mass_and_inertia_are_a_cylinders)
     const double kg = 8 * LOG_KG, r = 2 * RADIUS_M, l = 2 * LENGTH_M;
     assert_near(m.mass_kg.total / kg, 1, 1e-4);
     assert_near(m.centre_m.y, l / 2, 1e-4);
-    assert_near(spread_momentum(m.mass_kg, VEC3_UP).y / (kg * r * r / 2), 1, 1e-4);
-    assert_near(spread_momentum(m.mass_kg, east).x / (kg * (3 * r * r + l * l) / 12), 1, 1e-4);
+    assert_near(moments_momentum(m.mass_kg, VEC3_UP).y / (kg * r * r / 2), 1, 1e-4);
+    assert_near(moments_momentum(m.mass_kg, east).x / (kg * (3 * r * r + l * l) / 12), 1, 1e-4);
 
     /* Joints 1 and 2 of four. Its own joint, and one below it, being severed make no difference. */
     const debris_piece part = {5, y.log, log_piece(&y, 5).tree, 1, .severed = &(uint64_t){0xb}};

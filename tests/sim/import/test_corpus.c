@@ -41,7 +41,7 @@ static void check_each_row(row_check *check)
 }
 
 /* The table has Z up, and allows 0.2% of the longest side. */
-static void check_box(const sketch *s, char *text)
+static void check_box(const raw_tree *s, char *text)
 {
     double expected[6], found[6] = {INFINITY, INFINITY, INFINITY, -INFINITY, -INFINITY, -INFINITY},
                         longest = 0;
@@ -69,11 +69,11 @@ static void check_drawing(const char *path, char *const fields[COLUMNS])
     if (!system || !lsystem_draw(system, 10, 0, &drawing, &err))
         fail_msg("%s", err.text);
     assert_int_equal(drawing.symbols, strtoul(fields[STRING_LENGTH], NULL, 10));
-    assert_int_equal(drawing.sketch.cylinders.count, strtoul(fields[CYLINDERS], NULL, 10));
+    assert_int_equal(drawing.raw.cylinders.count, strtoul(fields[CYLINDERS], NULL, 10));
     assert_int_equal(drawing.polygons, strtoul(fields[POLYGONS], NULL, 10));
     if (strcmp(fields[BOX], "-") != 0)
-        check_box(&drawing.sketch, fields[BOX]);
-    sketch_free(&drawing.sketch);
+        check_box(&drawing.raw, fields[BOX]);
+    raw_tree_free(&drawing.raw);
     lsystem_free(system);
     free(text);
 }
@@ -88,7 +88,7 @@ static void check_sway(const char *path, char *const fields[COLUMNS])
     const growth g = species_default_growth(s);
     scene_model m;
     assert_true(species_grow(s, fields[FILE_NAME], &g, &m, &err));
-    assert_in_range(m.model->skeleton.joint_count, 10, SKETCH_DEFAULT_JOINTS);
+    assert_in_range(m.model->skeleton.joint_count, 10, RAW_TREE_DEFAULT_JOINTS);
 
     const wind_settings settings = wind_default_settings();
     wind *w = wind_new(&settings, 1);

@@ -22,12 +22,12 @@ static lsystem_drawing drawing_of(const char *text, uint64_t seed)
 static void check_drawn(const char *text, size_t cylinders, vec3 end)
 {
     lsystem_drawing d = drawing_of(text, 0);
-    assert_int_equal(d.sketch.cylinders.count, cylinders);
+    assert_int_equal(d.raw.cylinders.count, cylinders);
     const vec3 tip =
-        cylinders && d.sketch.cylinders.items ? d.sketch.cylinders.items[cylinders - 1].tip : VEC3_ZERO;
+        cylinders && d.raw.cylinders.items ? d.raw.cylinders.items[cylinders - 1].tip : VEC3_ZERO;
     if (vec3_distance((vec3){tip.x, -tip.z, tip.y}, end) > 1e-4f * maxf(1, vec3_length(end)))
         fail_msg("%s ends at %g, %g, %g", text, tip.x, -tip.z, tip.y);
-    sketch_free(&d.sketch);
+    raw_tree_free(&d.raw);
 }
 
 TEST(turns_follow_lparsers_axes)
@@ -90,18 +90,18 @@ TEST(polygons_nest_and_become_leaves)
 {
     lsystem_drawing d = drawing_of("axiom F[{.]{.f+(90)f}[+(45)g.][g(3).][-(45)g.]}{ff}", 0);
     assert_int_equal(d.polygons, 2);
-    assert_int_equal(d.sketch.leaves.count, 2);
-    sketch_free(&d.sketch);
+    assert_int_equal(d.raw.leaves.count, 2);
+    raw_tree_free(&d.raw);
 
     d = drawing_of("axiom F{.[+(45)g.][g(3).][-(45)g.]}", 0);
-    assert_int_equal(d.sketch.leaves.count, 1);
-    const sketch_leaf *leaf = d.sketch.leaves.items ? d.sketch.leaves.items : &(sketch_leaf){0};
+    assert_int_equal(d.raw.leaves.count, 1);
+    const raw_leaf *leaf = d.raw.leaves.items ? d.raw.leaves.items : &(raw_leaf){0};
     assert_near(leaf->position.y, 1, 1e-6);
     assert_near(leaf->length, 3, 1e-5);
     assert_near(leaf->width, sqrt(2), 1e-5);
     assert_near(quat_rotate(leaf->rotation, VEC3_UP).y, 1, 1e-5);
     assert_near(fabsf(quat_rotate(leaf->rotation, (vec3){0, 0, 1}).x), 1, 1e-5);
-    sketch_free(&d.sketch);
+    raw_tree_free(&d.raw);
 }
 
 TEST(parametric_rules_compute)
@@ -118,13 +118,13 @@ TEST(weights_set_the_odds_and_the_seed_the_draw)
                                "rule pick weight(1) = F\nrule pick weight(2) = L(1)";
     lsystem_drawing first = drawing_of(text, 1), again = drawing_of(text, 1), other = drawing_of(text, 2);
     /* Four standard deviations of the binomial. */
-    assert_near((double)first.sketch.cylinders.count, 300, 57);
-    assert_int_equal(first.sketch.cylinders.count + first.sketch.leaves.count, 900);
-    assert_int_equal(first.sketch.cylinders.count, again.sketch.cylinders.count);
-    assert_int_not_equal(first.sketch.cylinders.count, other.sketch.cylinders.count);
-    sketch_free(&first.sketch);
-    sketch_free(&again.sketch);
-    sketch_free(&other.sketch);
+    assert_near((double)first.raw.cylinders.count, 300, 57);
+    assert_int_equal(first.raw.cylinders.count + first.raw.leaves.count, 900);
+    assert_int_equal(first.raw.cylinders.count, again.raw.cylinders.count);
+    assert_int_not_equal(first.raw.cylinders.count, other.raw.cylinders.count);
+    raw_tree_free(&first.raw);
+    raw_tree_free(&again.raw);
+    raw_tree_free(&other.raw);
 }
 
 TEST(wrong_files_get_line_cause_and_cure)
@@ -180,7 +180,7 @@ TEST(every_truncation_draws_or_is_refused)
             lsystem_drawing drawing;
             error err;
             if (try_drawing(cut, 0, &drawing, &err))
-                sketch_free(&drawing.sketch);
+                raw_tree_free(&drawing.raw);
             else
                 assert_mentions(err.text, "t.ls:");
             free(cut);

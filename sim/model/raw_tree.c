@@ -1,9 +1,9 @@
-#include "sim/model/sketch.h"
+#include "sim/model/raw_tree.h"
 
 #include "sim/model/axes.h"
 #include "sim/model/taper.h"
 
-/* As shares of the sketch's height. */
+/* As shares of the raw tree's height. */
 #define TOUCHING 1e-4f
 #define STUMP_HEIGHT 0.02f
 
@@ -14,7 +14,7 @@ enum {
     ANCHOR_SAMPLES = 256 /* bounds the search that joins each loose stem */
 };
 
-quat sketch_leaf_rotation(vec3 along, vec3 facing)
+quat raw_tree_leaf_rotation(vec3 along, vec3 facing)
 {
     const vec3 x = vec3_cross(along, facing), y = along, z = facing;
     /* Of the four equivalent forms, take one that is far from zero. */
@@ -37,7 +37,7 @@ static vec3 extreme_corner(const vec3 *corners, size_t count, vec3 point, float 
     return best;
 }
 
-void sketch_add_outline(sketch *s, int32_t cylinder, const vec3 *corners, size_t count)
+void raw_tree_add_outline(raw_tree *s, int32_t cylinder, const vec3 *corners, size_t count)
 {
     if (count < 3)
         return;
@@ -64,14 +64,14 @@ void sketch_add_outline(sketch *s, int32_t cylinder, const vec3 *corners, size_t
         right = maxf(right, offset);
     }
     LIST_PUSH(s->leaves,
-              (sketch_leaf){cylinder, stalk, sketch_leaf_rotation(along, facing), length, right - left});
+              (raw_leaf){cylinder, stalk, raw_tree_leaf_rotation(along, facing), length, right - left});
 }
 
-static int32_t lowest_stem(const sketch *s)
+static int32_t lowest_stem(const raw_tree *s)
 {
     int32_t lowest = -1;
     for (size_t i = 0; i < s->cylinders.count; i++) {
-        const sketch_cylinder *c = &s->cylinders.items[i];
+        const raw_cylinder *c = &s->cylinders.items[i];
         if (c->parent < 0 && (lowest < 0 || c->base.y < s->cylinders.items[lowest].base.y))
             lowest = (int32_t)i;
     }
@@ -79,11 +79,11 @@ static int32_t lowest_stem(const sketch *s)
 }
 
 /* Puts the foot at the origin and the top at `height_m`. */
-static bool stand_up(sketch *s, vec3 foot, float height_m, error *err)
+static bool stand_up(raw_tree *s, vec3 foot, float height_m, error *err)
 {
     float top = 0, reach = 0;
     for (size_t i = 0; i < s->cylinders.count; i++) {
-        const sketch_cylinder *c = &s->cylinders.items[i];
+        const raw_cylinder *c = &s->cylinders.items[i];
         top = maxf(top, maxf(c->base.y, c->tip.y) - foot.y);
         reach = maxf(reach, maxf(vec3_distance(c->base, foot), vec3_distance(c->tip, foot)));
     }
@@ -91,12 +91,12 @@ static bool stand_up(sketch *s, vec3 foot, float height_m, error *err)
         return error_set(err, "the wood does not rise above its foot; make the trunk grow upward");
     const float factor = height_m / top;
     for (size_t i = 0; i < s->cylinders.count; i++) {
-        sketch_cylinder *c = &s->cylinders.items[i];
+        raw_cylinder *c = &s->cylinders.items[i];
         c->base = vec3_scale(vec3_sub(c->base, foot), factor);
         c->tip = vec3_scale(vec3_sub(c->tip, foot), factor);
     }
     for (size_t i = 0; i < s->leaves.count; i++) {
-        sketch_leaf *leaf = &s->leaves.items[i];
+        raw_leaf *leaf = &s->leaves.items[i];
         leaf->position = vec3_scale(vec3_sub(leaf->position, foot), factor);
         leaf->length *= factor;
         leaf->width *= factor;
@@ -107,7 +107,7 @@ static bool stand_up(sketch *s, vec3 foot, float height_m, error *err)
 }
 
 /* Cylinders known to hang from `root`, spread evenly over them. */
-static size_t sample_stem(const sketch *s, int32_t root, int32_t samples[ANCHOR_SAMPLES])
+static size_t sample_stem(const raw_tree *s, int32_t root, int32_t samples[ANCHOR_SAMPLES])
 {
     bool *joined = NEW(bool, s->cylinders.count);
     LIST(int32_t) members = {0};
@@ -128,14 +128,14 @@ static size_t sample_stem(const sketch *s, int32_t root, int32_t samples[ANCHOR_
 
 /* Hangs each loose stem on the nearest wood of the main one, or on a stump under them all if the foot is
  * nearer. Returns the one root. */
-static int32_t join_stems(sketch *s, int32_t root, float height_m)
+static int32_t join_stems(raw_tree *s, int32_t root, float height_m)
 {
     int32_t samples[ANCHOR_SAMPLES];
     const size_t sample_count = sample_stem(s, root, samples);
     const int32_t stump = (int32_t)s->cylinders.count;
     bool needs_stump = false;
     for (int32_t i = 0; i < stump; i++) {
-        sketch_cylinder *c = &s->cylinders.items[i];
+        raw_cylinder *c = &s->cylinders.items[i];
         if (c->parent >= 0 || i == root)
             continue;
         float nearest_m = vec3_length(c->base);
@@ -152,23 +152,23 @@ static int32_t join_stems(sketch *s, int32_t root, float height_m)
     if (!needs_stump)
         return root;
     s->cylinders.items[root].parent = stump;
-    LIST_PUSH(s->cylinders, (sketch_cylinder){.parent = -1, .base = {0, -STUMP_HEIGHT * height_m, 0}});
+    LIST_PUSH(s->cylinders, (raw_cylinder){.parent = -1, .base = {0, -STUMP_HEIGHT * height_m, 0}});
     return stump;
 }
 
-static void bridge_gaps(sketch *s, float height_m)
+static void bridge_gaps(raw_tree *s, float height_m)
 {
     const size_t count = s->cylinders.count;
     for (size_t i = 0; i < count; i++) {
-        const sketch_cylinder c = s->cylinders.items[i];
+        const raw_cylinder c = s->cylinders.items[i];
         if (c.parent < 0)
             continue;
         const vec3 from = s->cylinders.items[c.parent].tip;
         if (vec3_distance(from, c.base) <= TOUCHING * height_m)
             continue;
         s->cylinders.items[i].parent = (int32_t)s->cylinders.count;
-        s->cylinders.items[i].link = SKETCH_FOLLOWS;
-        LIST_PUSH(s->cylinders, (sketch_cylinder){c.parent, c.link, from, c.base});
+        s->cylinders.items[i].link = RAW_TREE_FOLLOWS;
+        LIST_PUSH(s->cylinders, (raw_cylinder){c.parent, c.link, from, c.base});
     }
 }
 
@@ -189,8 +189,8 @@ static void fit_height(tree_shape *shape, float height_m)
         shape->leaves[i].position_m = vec3_scale(vec3_sub(shape->leaves[i].position_m, foot_m), factor);
 }
 
-bool sketch_to_shape(sketch *s, const shape_options *options, const tree_traits *traits, tree_shape *out,
-                     error *err)
+bool raw_tree_to_shape(raw_tree *s, const shape_options *options, const tree_traits *traits, tree_shape *out,
+                       error *err)
 {
     int32_t root = lowest_stem(s);
     if (root < 0)
@@ -208,9 +208,9 @@ bool sketch_to_shape(sketch *s, const shape_options *options, const tree_traits 
     return true;
 }
 
-void sketch_free(sketch *s)
+void raw_tree_free(raw_tree *s)
 {
     free(s->cylinders.items);
     free(s->leaves.items);
-    *s = (sketch){0};
+    *s = (raw_tree){0};
 }

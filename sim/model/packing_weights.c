@@ -5,7 +5,7 @@
 /* The RMS, over all the tree's tips, of how far a unit bend at this joint moves them. */
 static float lever_m(const tree_model *model, uint32_t joint)
 {
-    const spread tips = model->dynamics->joints[joint].subtree.tips;
+    const moments tips = model->dynamics->joints[joint].subtree.tips;
     /* Leaves ride on the shortest twig too. */
     const float leaves_m2 = tips.total * model->leaf_length_m * model->leaf_length_m;
     return sqrtf(maxf(tips.squares.x + tips.squares.y + tips.squares.z, leaves_m2) /

@@ -51,8 +51,8 @@ static void regroup(tree_model *model, const crown_part *parts, size_t count)
     for (int i = 0; i < SKELETON_ZONES; i++) {
         crown_zone *zone = &model->zones[i];
         if (members[i].drag_kg_m.total > 0)
-            zone->probe_m = spread_centre(members[i].drag_kg_m);
-        zone->tips = (sphere){spread_centre(members[i].tips), spread_radius(members[i].tips)};
+            zone->probe_m = moments_centre(members[i].drag_kg_m);
+        zone->tips = (sphere){moments_centre(members[i].tips), moments_radius(members[i].tips)};
         zone->tip_share = members[i].tips.total / (float)model->tip_count;
     }
 }
@@ -63,16 +63,16 @@ void model_find_zones(tree_model *model)
     joint_physics *physics = model->dynamics->joints;
     crown_part *parts = NEW(crown_part, s->joint_count);
     size_t count = 0;
-    spread drag = {0};
+    moments drag = {0};
     for (uint32_t i = 0; i < s->joint_count; i++) {
         if (physics[i].limb != i)
             continue;
         const body *local = s->joints[i].level == 0 ? &physics[i].own : &physics[i].subtree;
         const body placed = body_add_moved((body){0}, *local, s->joints[i].base_m);
-        parts[count++] = (crown_part){i, placed, spread_centre(placed.drag_kg_m)};
-        drag = spread_add(drag, placed.drag_kg_m);
+        parts[count++] = (crown_part){i, placed, moments_centre(placed.drag_kg_m)};
+        drag = moments_add(drag, placed.drag_kg_m);
     }
-    model->drag_centre_m = spread_centre(drag);
+    model->drag_centre_m = moments_centre(drag);
 
     seed_zones(model, parts, count);
     for (int round = 0; round < CLUSTER_ROUNDS; round++)
@@ -85,6 +85,6 @@ void model_find_zones(tree_model *model)
         /* The trunk leans with the wind on the crown above it, not the wind on its own bark. */
         if (joint->level == 0)
             joint->zone = nearest_zone(model->zones, SKELETON_ZONES,
-                                       vec3_add(joint->base_m, spread_centre(physics[i].subtree.drag_kg_m)));
+                                       vec3_add(joint->base_m, moments_centre(physics[i].subtree.drag_kg_m)));
     }
 }

@@ -14,8 +14,8 @@ static bool try_shape(const char *text, float budget, tree_shape *shape, error *
     options.height_m = HEIGHT_M;
     options.joint_budget = budget;
     const tree_traits traits = tree_default_traits();
-    const bool ok = sketch_to_shape(&drawing.sketch, &options, &traits, shape, err);
-    sketch_free(&drawing.sketch);
+    const bool ok = raw_tree_to_shape(&drawing.raw, &options, &traits, shape, err);
+    raw_tree_free(&drawing.raw);
     lsystem_free(system);
     return ok;
 }

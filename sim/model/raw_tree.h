@@ -1,5 +1,5 @@
-/* A sketch: the cylinders and leaves that a reader found, in its own units, with Y up. It may have gaps,
- * several stems and any number of pieces; sketch_to_shape() makes a tree of it. */
+/* A raw tree: the cylinders and leaves that a reader found, in its own units, with Y up. It may have gaps,
+ * several stems and any number of pieces; raw_tree_to_shape() makes a tree of it. */
 #pragma once
 
 #include "proto/base/error.h"
@@ -10,35 +10,35 @@
 #define SHAPE_MAX_HEIGHT_M 150.0
 
 enum {
-    SKETCH_MAX_CYLINDERS = 1000000,
-    SKETCH_DEFAULT_JOINTS = 2500,
+    RAW_TREE_MAX_CYLINDERS = 1000000,
+    RAW_TREE_DEFAULT_JOINTS = 2500,
 };
 
 /* What the file says about whether a cylinder carries on its parent's axis. */
-typedef enum sketch_link {
-    SKETCH_FOLLOWS, /* it does, unless a sibling is much stronger */
-    SKETCH_FORKS,   /* only if no better child does */
-    SKETCH_SIDE,    /* never */
-} sketch_link;
+typedef enum raw_link {
+    RAW_TREE_FOLLOWS, /* it does, unless a sibling is much stronger */
+    RAW_TREE_FORKS,   /* only if no better child does */
+    RAW_TREE_SIDE,    /* never */
+} raw_link;
 
-typedef struct sketch_cylinder {
+typedef struct raw_cylinder {
     int32_t parent; /* another cylinder, or -1; the links hold no loop */
-    sketch_link link;
+    raw_link link;
     vec3 base, tip;
-} sketch_cylinder;
+} raw_cylinder;
 
 /* Its frame is that of a skeleton_leaf. */
-typedef struct sketch_leaf {
+typedef struct raw_leaf {
     int32_t cylinder; /* whose tip it grows from, or -1 for the foot */
     vec3 position;
     quat rotation;
     float length, width;
-} sketch_leaf;
+} raw_leaf;
 
-typedef struct sketch {
-    LIST(sketch_cylinder) cylinders;
-    LIST(sketch_leaf) leaves;
-} sketch;
+typedef struct raw_tree {
+    LIST(raw_cylinder) cylinders;
+    LIST(raw_leaf) leaves;
+} raw_tree;
 
 typedef struct shape_options {
     float height_m;
@@ -57,19 +57,19 @@ static inline shape_options shape_default_options(void)
                            .pipe_exponent = 2.3f,
                            .twig_thinning = 0.3f,
                            .wind_bend = 0.15f,
-                           .joint_budget = SKETCH_DEFAULT_JOINTS};
+                           .joint_budget = RAW_TREE_DEFAULT_JOINTS};
 }
 
 /* The rotation of a leaf that reaches along `along` and faces `facing`: unit vectors at right angles. */
-quat sketch_leaf_rotation(vec3 along, vec3 facing);
+quat raw_tree_leaf_rotation(vec3 along, vec3 facing);
 
 /* Adds the leaf that covers an outline, with its stalk at the corner nearest the wood. An outline with no
  * area adds nothing. */
-void sketch_add_outline(sketch *s, int32_t cylinder, const vec3 *corners, size_t count);
+void raw_tree_add_outline(raw_tree *s, int32_t cylinder, const vec3 *corners, size_t count);
 
 /* Joins, scales and thins out `s` (which it changes), then gives the wood radii that carry it. The message
  * of a failure names no file. The caller frees the result with shape_free(). */
-bool sketch_to_shape(sketch *s, const shape_options *options, const tree_traits *traits, tree_shape *out,
-                     error *err);
+bool raw_tree_to_shape(raw_tree *s, const shape_options *options, const tree_traits *traits, tree_shape *out,
+                       error *err);
 
-void sketch_free(sketch *s);
+void raw_tree_free(raw_tree *s);

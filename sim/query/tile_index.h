@@ -6,56 +6,56 @@
 #include "sim/query/outline.h"
 #include "sim/query/pose_cache.h"
 
-typedef struct plot_tree {
+typedef struct indexed_tree {
     pose_slot *slot;       /* where it was last found */
     uint64_t narrow_batch; /* in which its drums were narrowed to its pose */
     uint32_t first_drum, drum_count;
     placement place;
-} plot_tree;
+} indexed_tree;
 
-typedef struct plot_drum {
+typedef struct indexed_drum {
     drum shape; /* as it is in the index */
     uint32_t tree, index;
     drum swaying;
-} plot_drum;
+} indexed_drum;
 
 /* One tile, with the trees that overhang it. */
-typedef struct plot {
+typedef struct indexed_tile {
     aabb square;
     ground_patch ground;
 
     uint64_t planting_key;
     float sway_share, top_m; /* the first is negative until the trees are listed */
-    LIST(plot_tree) trees;
-    LIST(plot_drum) drums;
-    bvh drum_index;      /* empty until plot_index_drums() */
+    LIST(indexed_tree) trees;
+    LIST(indexed_drum) drums;
+    bvh drum_index;      /* empty until tile_index_drums() */
     uint64_t drum_batch; /* that it was last indexed for */
 
     uint64_t debris_batch;
     LIST(const debris_body *) bodies;
     bvh body_index;
-} plot;
+} indexed_tile;
 
-typedef struct plot_map {
+typedef struct tile_index {
     const scene *scene;
     float reach_m;      /* of the scene's largest tree */
     outline **outlines; /* for each model, or NULL so far */
-    id_map plots;
+    id_map tiles;
     float work; /* adds up until it is cleared */
-} plot_map;
+} tile_index;
 
-plot_map plot_map_open(const scene *s);
-void plot_map_close(plot_map *map);
+tile_index tile_index_open(const scene *s);
+void tile_index_close(tile_index *map);
 
-const outline *plot_map_outline(plot_map *map, uint32_t model);
+const outline *tile_index_outline(tile_index *map, uint32_t model);
 
-/* The plot, with its trees listed as the view has them. It is borrowed until the next call. */
-plot *plot_map_get(plot_map *map, const query_view *view, int32_t tile_x, int32_t tile_z);
+/* The tile, with its trees listed as the view has them. It is borrowed until the next call. */
+indexed_tile *tile_index_get(tile_index *map, const query_view *view, int32_t tile_x, int32_t tile_z);
 
 /* With room for any sway. */
-void plot_index_drums(plot *p, plot_map *map);
+void tile_index_drums(indexed_tile *p, tile_index *map);
 
 /* Narrows the drums of a tree to the pose in its slot, which spares the batch's later rays most of it. */
-void plot_narrow_drums(plot *p, plot_map *map, const plot_tree *tree);
+void tile_narrow_drums(indexed_tile *p, tile_index *map, const indexed_tree *tree);
 
-void plot_index_debris(plot *p, plot_map *map, const debris_field *field);
+void tile_index_debris(indexed_tile *p, tile_index *map, const debris_field *field);

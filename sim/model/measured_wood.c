@@ -1,4 +1,4 @@
-#include "sim/model/wood.h"
+#include "sim/model/measured_wood.h"
 
 #include "sim/model/nearest.h"
 
