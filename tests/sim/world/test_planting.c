@@ -89,8 +89,8 @@ TEST(overlapping_stands_keep_their_places_from_release_to_release)
         scene *s = scene_from_text(text);
         uint64_t hash = 0;
         for (uint32_t k = 0; k < s->tree_count; k++) {
-            const int32_t metres[] = {(int32_t)s->trees[k].position_m.x, (int32_t)s->trees[k].position_m.z};
-            hash = hash_bytes(hash, metres, sizeof metres);
+            const int32_t x_m = (int32_t)s->trees[k].position_m.x, z_m = (int32_t)s->trees[k].position_m.z;
+            hash = hash_bytes(hash_bytes(hash, &x_m, sizeof x_m), &z_m, sizeof z_m);
         }
         assert_int_equal(hash, cases[i].hash);
         scene_free(s);
