@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/id_map.h"
-#include "proto/wire/news.h"
+#include "proto/wire/world_changes.h"
 
 enum {
     DAMAGE_LOOSE_KEPT = 3

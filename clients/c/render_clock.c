@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define DELAY_FRAMES 2.0
-#define SETTLING_TICKS 20.0
+#define CORRECTION_TICKS 20.0
 #define MOST_SPEED_CHANGE 0.1 /* hard to see in a swaying tree */
 #define JUMP_FRAMES 6.0       /* further behind than this, the frames would run out before it caught up */
 
@@ -25,7 +25,7 @@ double render_clock_advance(render_clock *c, double elapsed_ticks)
     const double target =
         c->latest_tick + fmin(c->ticks_since_frame, c->gap_ticks) - DELAY_FRAMES * c->gap_ticks;
     const double behind_ticks = target - (c->tick + elapsed_ticks);
-    const double change = fmax(-MOST_SPEED_CHANGE, fmin(behind_ticks / SETTLING_TICKS, MOST_SPEED_CHANGE));
+    const double change = fmax(-MOST_SPEED_CHANGE, fmin(behind_ticks / CORRECTION_TICKS, MOST_SPEED_CHANGE));
     c->tick = behind_ticks > JUMP_FRAMES * c->gap_ticks ? target : c->tick + elapsed_ticks * (1 + change);
     c->tick = fmin(c->tick, c->latest_tick);
     c->ticks_since_frame += elapsed_ticks;

@@ -155,7 +155,7 @@ static int evaluate(eval_call *call, const scene *s, const parallel *workers)
                     .progress = show_progress,
                     .progress_context = &shown};
     bool ok = path_open(&path, call->path, s, e.seconds, &err);
-    if (ok && call->seconds == 0 && path.items[path.count - 1].time_s > SETTLING_S)
+    if (ok && call->seconds == 0 && path.items[path.count - 1].time_s > JOIN_GRACE_S)
         e.seconds = path.items[path.count - 1].time_s;
     ok = ok && evaluation_run(&e, call->contenders.items, call->contenders.count, &err);
     progress_end(&shown);
@@ -179,7 +179,7 @@ int command_eval(int argc, char **argv)
         {"--tolerance", "PX", "the error that the viewer accepts; 2 by default", .number = &call.tolerance_px,
          .low = 0.05, .high = 1000},
         {"--seconds", "S", "how long to run: 20 by default, or a file's length", .number = &call.seconds,
-         .low = SETTLING_S + 0.1, .high = PATH_MAX_SECONDS},
+         .low = JOIN_GRACE_S + 0.1, .high = PATH_MAX_SECONDS},
         {"--wind", "V", "a wind speed in place of the scene's", .number = &call.wind_m_s, .low = 0,
          .high = WIND_MAX_SPEED_M_S},
         {"--tune",

@@ -12,7 +12,7 @@
 #include "proto/wire/layout.h"
 #include "proto/wire/request.h"
 
-#define SETTLING_S 5.0 /* models and tiles arrive meanwhile, so the figures leave it out */
+#define WARM_UP_S 5.0 /* models and tiles arrive meanwhile, so the figures leave it out */
 
 typedef struct watch_settings {
     host_port daemon;
@@ -153,10 +153,10 @@ static bool take_frame(watcher *w, uint64_t tick)
     return !w->rows.file || tick % (uint64_t)w->settings->every != 0 || write_rows(w, tick);
 }
 
-/* Starts the figures afresh before the first frame past the settling time. `w->info` is the last frame's. */
-static void settle(watcher *w, double frame_s)
+/* Starts the figures afresh before the first frame past the warm-up. `w->info` is the last frame's. */
+static void end_warm_up(watcher *w, double frame_s)
 {
-    if (w->tally.from_s == 0 && frame_s > SETTLING_S)
+    if (w->tally.from_s == 0 && frame_s > WARM_UP_S)
         w->tally = (tally){.from_s = w->elapsed_s, .from_bytes = w->info.bytes_received};
 }
 
@@ -177,8 +177,8 @@ static bool follow(watcher *w)
         if (outcome != LINK_EVENT || event.kind != SOUGH_EVENT_FRAME)
             continue;
         const double frame_s = stepped ? w->elapsed_s + 1 / w->info.tick_rate_hz - 1e-6 : w->elapsed_s;
-        if (seconds > SETTLING_S)
-            settle(w, frame_s);
+        if (seconds > WARM_UP_S)
+            end_warm_up(w, frame_s);
         if (!take_frame(w, event.tick))
             break;
         if (stepped)

@@ -24,50 +24,51 @@ view_cone camera_cone(const camera *c)
     return cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / camera_focal_px(c)), 0);
 }
 
-void predicted_camera_follow(predicted_camera *l, const camera *c, float dt_s)
+void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s)
 {
     const float focal_px = camera_focal_px(c);
-    const vec3 velocity_m_s = vec3_scale(vec3_sub(c->eye_m, l->camera.eye_m), 1 / dt_s);
-    l->jumped = l->focal_px == 0 || vec3_length(velocity_m_s) > TUNING.teleport_m_s;
-    if (l->jumped) {
-        l->velocity_m_s = VEC3_ZERO;
-        l->turn_rad_s = l->zoom_per_s = 0;
+    const vec3 velocity_m_s = vec3_scale(vec3_sub(c->eye_m, cam->camera.eye_m), 1 / dt_s);
+    cam->jumped = cam->focal_px == 0 || vec3_length(velocity_m_s) > TUNING.teleport_m_s;
+    if (cam->jumped) {
+        cam->velocity_m_s = VEC3_ZERO;
+        cam->turn_rad_s = cam->zoom_per_s = 0;
     } else {
         const float share = dt_s / (dt_s + TUNING.camera_smoothing_s);
-        l->velocity_m_s = vec3_mix(l->velocity_m_s, velocity_m_s, share);
-        const float turn_rad_s = vec3_distance(c->forward, l->camera.forward) / dt_s;
-        l->turn_rad_s = maxf(turn_rad_s, mixf(l->turn_rad_s, turn_rad_s, share));
-        l->zoom_per_s = mixf(l->zoom_per_s, logf(focal_px / l->focal_px) / dt_s, share);
+        cam->velocity_m_s = vec3_mix(cam->velocity_m_s, velocity_m_s, share);
+        const float turn_rad_s = vec3_distance(c->forward, cam->camera.forward) / dt_s;
+        cam->turn_rad_s = maxf(turn_rad_s, mixf(cam->turn_rad_s, turn_rad_s, share));
+        cam->zoom_per_s = mixf(cam->zoom_per_s, logf(focal_px / cam->focal_px) / dt_s, share);
     }
-    l->slowness_s_m = vec3_scale(l->velocity_m_s, 1 / (vec3_dot(l->velocity_m_s, l->velocity_m_s) + 1e-9f));
+    cam->slowness_s_m =
+        vec3_scale(cam->velocity_m_s, 1 / (vec3_dot(cam->velocity_m_s, cam->velocity_m_s) + 1e-9f));
     const frustum picture = frustum_of(c);
-    l->last_picture = l->jumped ? picture : l->picture;
-    l->picture = picture;
-    l->camera = *c;
-    l->focal_px = focal_px;
+    cam->last_picture = cam->jumped ? picture : cam->picture;
+    cam->picture = picture;
+    cam->camera = *c;
+    cam->focal_px = focal_px;
 
-    l->cone = picture.cone;
+    cam->cone = picture.cone;
 }
 
-view_cone predicted_camera_cone_ahead(const predicted_camera *l, float extra)
+view_cone predicted_camera_cone_ahead(const predicted_camera *cam, float extra)
 {
     const float widening =
-        1 + TUNING.spare_angle_share * (1 + extra) + maxf(-l->zoom_per_s, 0) * TUNING.answer_s;
-    const float turn_rad = minf(l->turn_rad_s * TUNING.answer_s, TUNING.most_turn_ahead_rad);
-    return cone_of(&l->camera, l->cone.half_angle_rad * widening + turn_rad,
-                   vec3_length(l->velocity_m_s) * TUNING.answer_s + extra);
+        1 + TUNING.spare_angle_share * (1 + extra) + maxf(-cam->zoom_per_s, 0) * TUNING.answer_s;
+    const float turn_rad = minf(cam->turn_rad_s * TUNING.answer_s, TUNING.most_turn_ahead_rad);
+    return cone_of(&cam->camera, cam->cone.half_angle_rad * widening + turn_rad,
+                   vec3_length(cam->velocity_m_s) * TUNING.answer_s + extra);
 }
 
-float predicted_camera_focal_ahead_px(const predicted_camera *l)
+float predicted_camera_focal_ahead_px(const predicted_camera *cam)
 {
-    return l->focal_px * clampf(expf(l->zoom_per_s * FORECAST_AHEAD_S), 1, TUNING.most_zoom_ahead);
+    return cam->focal_px * clampf(expf(cam->zoom_per_s * FORECAST_AHEAD_S), 1, TUNING.most_zoom_ahead);
 }
 
-bool predicted_camera_may_have_shown(const predicted_camera *l, sphere ball)
+bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball)
 {
     ball.radius_m +=
-        vec3_distance(ball.centre_m, l->camera.eye_m) * minf(l->turn_rad_s * TUNING.latency_s, 1);
-    return !l->jumped && frustum_touches(&l->last_picture, ball);
+        vec3_distance(ball.centre_m, cam->camera.eye_m) * minf(cam->turn_rad_s * TUNING.latency_s, 1);
+    return !cam->jumped && frustum_touches(&cam->last_picture, ball);
 }
 
 frustum frustum_of(const camera *c)
@@ -83,18 +84,19 @@ frustum frustum_of(const camera *c)
     return f;
 }
 
-frustum predicted_camera_frustum_ahead(const predicted_camera *l, float extra)
+frustum predicted_camera_frustum_ahead(const predicted_camera *cam, float extra)
 {
-    frustum f = l->picture;
-    f.cone = predicted_camera_cone_ahead(l, extra);
-    const float wider_rad = minf(f.cone.half_angle_rad - l->cone.half_angle_rad, 0.5f * (float)PI);
+    frustum f = cam->picture;
+    f.cone = predicted_camera_cone_ahead(cam, extra);
+    const float wider_rad = minf(f.cone.half_angle_rad - cam->cone.half_angle_rad, 0.5f * (float)PI);
     for (int side = 0; side < 4; side++) {
-        const float sine = -vec3_dot(f.outward[side], l->camera.forward), half_rad = asinf(sine) + wider_rad;
-        const vec3 across = vec3_unit(vec3_add_scaled(f.outward[side], l->camera.forward, sine), VEC3_UP);
+        const float sine = -vec3_dot(f.outward[side], cam->camera.forward),
+                    half_rad = asinf(sine) + wider_rad;
+        const vec3 across = vec3_unit(vec3_add_scaled(f.outward[side], cam->camera.forward, sine), VEC3_UP);
         f.outward[side] =
             half_rad > WIDEST_EDGE_RAD || wider_rad > MOST_WIDENING_RAD
                 ? VEC3_ZERO
-                : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), l->camera.forward, -sinf(half_rad));
+                : vec3_add_scaled(vec3_scale(across, cosf(half_rad)), cam->camera.forward, -sinf(half_rad));
     }
     return f;
 }

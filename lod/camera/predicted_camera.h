@@ -33,21 +33,21 @@ float camera_focal_px(const camera *c);
 view_cone camera_cone(const camera *c);
 
 /* Call once a tick with the latest camera. A zeroed one takes it as a jump. */
-void predicted_camera_follow(predicted_camera *l, const camera *c, float dt_s);
+void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s);
 
 /* All that the picture may hold before the next frames arrive, and `extra` times a little more. */
-view_cone predicted_camera_cone_ahead(const predicted_camera *l, float extra);
-float predicted_camera_focal_ahead_px(const predicted_camera *l);
+view_cone predicted_camera_cone_ahead(const predicted_camera *cam, float extra);
+float predicted_camera_focal_ahead_px(const predicted_camera *cam);
 
 /* The point of the eye's path over the next seconds that is nearest to `point_m`. */
-static inline vec3 predicted_camera_nearest_eye_m(const predicted_camera *l, vec3 point_m)
+static inline vec3 predicted_camera_nearest_eye_m(const predicted_camera *cam, vec3 point_m)
 {
-    const float when_s = vec3_dot(vec3_sub(point_m, l->camera.eye_m), l->slowness_s_m);
-    return vec3_add_scaled(l->camera.eye_m, l->velocity_m_s, clampf(when_s, 0, FORECAST_AHEAD_S));
+    const float when_s = vec3_dot(vec3_sub(point_m, cam->camera.eye_m), cam->slowness_s_m);
+    return vec3_add_scaled(cam->camera.eye_m, cam->velocity_m_s, clampf(when_s, 0, FORECAST_AHEAD_S));
 }
 
 /* Whether a ball may already have been drawn, by a camera that is a little ahead of the one we know. */
-bool predicted_camera_may_have_shown(const predicted_camera *l, sphere ball);
+bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball);
 
 static inline bool cone_touches(const view_cone *cone, sphere ball)
 {
@@ -66,7 +66,7 @@ static inline bool cone_touches(const view_cone *cone, sphere ball)
 frustum frustum_of(const camera *c);
 /* The picture's edges, each turned out as far as a cone from predicted_camera_cone_ahead() is, within that
  * cone. */
-frustum predicted_camera_frustum_ahead(const predicted_camera *l, float extra);
+frustum predicted_camera_frustum_ahead(const predicted_camera *cam, float extra);
 
 static inline bool frustum_edges_admit(const frustum *f, sphere ball)
 {

@@ -1,4 +1,4 @@
-/* What is done to a watched tree beyond the weather: force fields, touches and breaks. */
+/* What is done to a tree beyond the weather: force fields, touches and breaks. */
 #include "lod/detail/tree_lod.h"
 #include "lod/error/tuning.h"
 
@@ -27,9 +27,9 @@ static void review_breaks(tree_lod *t, const world *w)
     }
 }
 
-static void review_fields(tree_lod *t, const forecast *o, float window_s)
+static void review_fields(tree_lod *t, const forecast *fc, float window_s)
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     const sphere crown =
         sphere_placed(t->place, (sphere){t->model->drag_centre_m, 0.5f * t->model->bounds.radius_m});
     const double now_s = weather_time_s(w);
@@ -50,30 +50,30 @@ static void review_fields(tree_lod *t, const forecast *o, float window_s)
     if (added_m_s < TUNING.least_field_m_s)
         return;
     added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
-    const model_forecast *model = &o->models[t->place->model];
+    const model_forecast *model = &fc->models[t->place->model];
     const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
     const level_profile blown =
-        calibration_at(&o->calibrations[t->place->model], o->now_m_s + added_m_s / profile);
+        calibration_at(&fc->calibrations[t->place->model], fc->now_m_s + added_m_s / profile);
     for (int level = 0; level < t->level_count; level++)
         t->disturbance_m[level] =
             maxf(t->disturbance_m[level],
                  TUNING.field_loss_gain * t->place->scale * (blown.loss_m[level] - model->now.loss_m[level]));
 }
 
-void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
+void tree_lod_review_disturbance(tree_lod *t, const forecast *fc, float window_s,
                                  float extra_m[SKELETON_MAX_LEVELS])
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     for (int level = 0; level < t->level_count; level++)
         if (t->disturbance_m[level] > 0 && w->tick > t->hurried_until_tick)
             t->disturbance_m[level] = maxf(
                 t->disturbance_m[level] * expf(-window_s / plant_memory_s(t->model, t->place->scale, level)) -
                     1e-5f,
                 0);
-    review_breaks(t, o->world);
+    review_breaks(t, fc->world);
     t->fields_near = 0;
     if (w->fields.count)
-        review_fields(t, o, window_s);
+        review_fields(t, fc, window_s);
     t->pushed = t->pushed && tree_lod_disturbance_m(t) > TUNING.settled_m &&
                 (double)(w->tick - t->pushed_tick) < TUNING.longest_settling_s * w->rate_hz;
     t->pushed |= t->pushed_tick && (double)(w->tick - t->pushed_tick) < TUNING.hurried_s * w->rate_hz;
@@ -81,28 +81,28 @@ void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
         extra_m[level] = t->disturbance_m[level] + t->relief_m[level];
 }
 
-static bool is_met(tree_lod *t, const forecast *o, const tree_change *change, const weather *w)
+static bool is_met(tree_lod *t, const forecast *fc, const tree_change *change, const weather *w)
 {
     t->touch->cut = t->demand.cut;
     t->touch->severed = change ? change->severed : NULL;
     t->touch->with_leaves = t->demand.limbs;
     const float sway_m_s =
-        TUNING.sway_over_wind * o->soon_m_s + TUNING.sway_a_disturbance_s * tree_lod_disturbance_m(t);
+        TUNING.sway_over_wind * fc->soon_m_s + TUNING.sway_a_disturbance_s * tree_lod_disturbance_m(t);
     return touch_begin(t->touch, sway_m_s, w) && plant_begin_contacts(t->plant, t->touch, w);
 }
 
-void tree_lod_prepare_move(tree_lod *t, const forecast *o, const weather *w, plant_move *move)
+void tree_lod_prepare_move(tree_lod *t, const forecast *fc, const weather *w, plant_move *move)
 {
-    const tree_change *change = changes_of(&o->world->changes, t->tree);
+    const tree_change *change = changes_of(&fc->world->changes, t->tree);
     if (change && change->pieces.count != t->pieces_severed) {
         plant_sever(t->plant, change->severed);
         t->pieces_severed = (uint32_t)change->pieces.count;
     }
-    move->touch = t->touch && is_met(t, o, change, w) ? t->touch : NULL;
+    move->touch = t->touch && is_met(t, fc, change, w) ? t->touch : NULL;
     if (move->touch || w->tick <= t->hurried_until_tick) {
         const bool pressed =
             move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < TUNING.pressed_s * w->rate_hz);
-        move->plan.stride_ticks = pressed || move->plan.stride_ticks == 1 ? 1 : HURRIED_STRIDE_TICKS;
+        move->plan.step_ticks = pressed || move->plan.step_ticks == 1 ? 1 : HURRIED_STEP_TICKS;
         tree_encoders_hurry(&t->encoders);
     }
     t->catching_up &= !t->pushed && !move->touch;

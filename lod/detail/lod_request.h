@@ -24,13 +24,13 @@ typedef struct lod_request {
     track_encoder **limbs; /* for each of the model's, or NULL if none is held */
 } lod_request;
 
-bool lod_request_has_terms(const lod_request *c, const lod_terms *terms);
+bool lod_request_has_terms(const lod_request *req, const lod_terms *terms);
 
 /* Its wood, at full weight. */
-packed_tree lod_request_as_drawn(const lod_request *c);
+packed_tree lod_request_as_drawn(const lod_request *req);
 
 /* One thread at a time may call these. `limbs` is above 0 for each of the model's that is wanted, or is NULL
  * for none. */
-void lod_request_set(lod_request *c, tree_lod *t, const lod_terms *terms, const float *limbs,
-                     lod_table *list);
-void lod_request_release(lod_request *c, tree_lod *t, lod_table *list);
+void lod_request_set(lod_request *req, tree_lod *t, const lod_terms *terms, const float *limbs,
+                     lod_table *table);
+void lod_request_release(lod_request *req, tree_lod *t, lod_table *table);

@@ -9,114 +9,115 @@ enum {
     BATCHES = 2 * MODEL_BATCHES
 };
 
-lod_table lod_table_open(const forecast *o, const parallel *workers, uint32_t window_ticks)
+lod_table lod_table_open(const forecast *fc, const parallel *workers, uint32_t window_ticks)
 {
     return (lod_table){
-        .forecast = o,
+        .forecast = fc,
         .workers = *workers,
         .window_ticks = window_ticks,
-        .places = NEW(uint32_t, (size_t)o->world->scene->tree_count + CHANGES_MAX_SLOTS),
+        .places = NEW(uint32_t, (size_t)fc->world->scene->tree_count + CHANGES_MAX_SLOTS),
         .scratches = memory_new_aligned((size_t)parallel_width(workers), sizeof(lod_scratch)),
     };
 }
 
-void lod_table_close(lod_table *list)
+void lod_table_close(lod_table *table)
 {
-    for (size_t i = 0; i < list->all.count; i++)
-        tree_lod_free(list->all.items[i].lod);
-    encoder_store_close(&list->encoders);
-    for (int i = 0; i < parallel_width(&list->workers); i++) {
-        plant_scratch_free(&list->scratches[i].plant);
-        encoder_scratch_free(&list->scratches[i].encoder);
+    for (size_t i = 0; i < table->all.count; i++)
+        tree_lod_free(table->all.items[i].lod);
+    encoder_store_close(&table->encoders);
+    for (int i = 0; i < parallel_width(&table->workers); i++) {
+        plant_scratch_free(&table->scratches[i].plant);
+        encoder_scratch_free(&table->scratches[i].encoder);
     }
-    free(list->scratches);
-    free(list->places);
-    free(list->all.items);
-    free(list->due.items);
-    free(list->work.items);
-    free(list->job_ends.items);
-    free(list->late.items);
+    free(table->scratches);
+    free(table->places);
+    free(table->all.items);
+    free(table->due.items);
+    free(table->work.items);
+    free(table->job_ends.items);
+    free(table->late.items);
 }
 
-static lod_entry *entry_of(const lod_table *list, const tree_lod *t)
+static lod_entry *entry_of(const lod_table *table, const tree_lod *t)
 {
-    return &list->all.items[list->places[t->tree] - 1];
+    return &table->all.items[table->places[t->tree] - 1];
 }
 
-tree_lod *lod_table_find(const lod_table *list, uint32_t tree)
+tree_lod *lod_table_find(const lod_table *table, uint32_t tree)
 {
-    return list->places[tree] ? list->all.items[list->places[tree] - 1].lod : NULL;
+    return table->places[tree] ? table->all.items[table->places[tree] - 1].lod : NULL;
 }
 
-tree_lod *lod_table_hold(lod_table *list, uint32_t tree)
+tree_lod *lod_table_hold(lod_table *table, uint32_t tree)
 {
-    if (!list->places[tree]) {
-        LIST_PUSH(list->all, (lod_entry){tree_lod_new(list->forecast->world, tree), .step_tick = UINT64_MAX});
-        list->places[tree] = (uint32_t)list->all.count;
+    if (!table->places[tree]) {
+        LIST_PUSH(table->all,
+                  (lod_entry){tree_lod_new(table->forecast->world, tree), .step_tick = UINT64_MAX});
+        table->places[tree] = (uint32_t)table->all.count;
     }
-    tree_lod *t = lod_table_find(list, tree);
+    tree_lod *t = lod_table_find(table, tree);
     t->holders++;
     return t;
 }
 
-void lod_table_release(lod_table *list, tree_lod *t)
+void lod_table_release(lod_table *table, tree_lod *t)
 {
     if (--t->holders > 0)
         return;
-    const uint32_t place = list->places[t->tree];
-    list->all.items[place - 1] = list->all.items[--list->all.count];
-    list->places[list->all.items[place - 1].lod->tree] = place;
-    list->places[t->tree] = 0;
+    const uint32_t place = table->places[t->tree];
+    table->all.items[place - 1] = table->all.items[--table->all.count];
+    table->places[table->all.items[place - 1].lod->tree] = place;
+    table->places[t->tree] = 0;
     tree_lod_free(t);
 }
 
-void lod_table_wake(lod_table *list, tree_lod *t)
+void lod_table_wake(lod_table *table, tree_lod *t)
 {
     tree_lod_gather_requests(t);
-    lod_entry *entry = entry_of(list, t);
+    lod_entry *entry = entry_of(table, t);
     entry->step_tick = 0;
     entry->step_work = tree_lod_step_work(t, t->demand.cut);
     entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->demand.limbs && !t->touch));
     entry->may_be_late = true;
 }
 
-void lod_table_review_soon(lod_table *list, const tree_lod *t)
+void lod_table_review_soon(lod_table *table, const tree_lod *t)
 {
-    entry_of(list, t)->review_tick = 0;
+    entry_of(table, t)->review_tick = 0;
 }
 
-void lod_table_disturb(lod_table *list, tree_lod *t)
+void lod_table_disturb(lod_table *table, tree_lod *t)
 {
-    lod_table_review_soon(list, t);
+    lod_table_review_soon(table, t);
     if (!t->plant)
         return;
-    plant_rewind(t->plant, &list->forecast->world->weather);
-    lod_table_wake(list, t);
+    plant_rewind(t->plant, &table->forecast->world->weather);
+    lod_table_wake(table, t);
 }
 
 static void review_job(void *context, size_t item, int worker)
 {
-    const lod_table *list = context;
-    const weather *w = &list->forecast->world->weather;
-    lod_entry *entry = &list->all.items[list->due.items[item]];
-    tree_lod_review(entry->lod, list->forecast, (float)(list->window_ticks / w->rate_hz));
-    list->scratches[worker].work += REVIEW_WORK + SHAPE_TEST_WORK * (float)entry->lod->fields_near;
+    const lod_table *table = context;
+    const weather *w = &table->forecast->world->weather;
+    lod_entry *entry = &table->all.items[table->due.items[item]];
+    tree_lod_review(entry->lod, table->forecast, (float)(table->window_ticks / w->rate_hz));
+    table->scratches[worker].work += REVIEW_WORK + SHAPE_TEST_WORK * (float)entry->lod->fields_near;
     entry->step_work = tree_lod_step_work(entry->lod, entry->lod->demand.cut);
     /* Trees take turns, so that no one tick does all the measuring. */
-    entry->review_tick = w->tick + list->window_ticks - (w->tick + entry->lod->tree) % list->window_ticks;
+    entry->review_tick = w->tick + table->window_ticks - (w->tick + entry->lod->tree) % table->window_ticks;
 }
 
-void lod_table_review(lod_table *list)
+void lod_table_review(lod_table *table)
 {
-    const uint64_t now = list->forecast->world->weather.tick;
-    uint32_t *due = LIST_RESERVE(list->due, list->all.count + 1);
+    const uint64_t now = table->forecast->world->weather.tick;
+    uint32_t *due = LIST_RESERVE(table->due, table->all.count + 1);
     size_t count = 0;
-    for (uint32_t i = 0; i < list->all.count; i++) {
-        const uint64_t tick = list->all.items[i].review_tick;
+    for (uint32_t i = 0; i < table->all.count; i++) {
+        const uint64_t tick = table->all.items[i].review_tick;
         due[count] = i;
-        count += (tick <= now) | (tick > now + list->window_ticks); /* the window may have been shortened */
+        count += (tick <= now) | (tick > now + table->window_ticks); /* the window may have been shortened */
     }
-    parallel_for(&list->workers, count, review_job, list);
+    parallel_for(&table->workers, count, review_job, table);
 }
 
 static int compare_lateness(const void *left, const void *right)
@@ -127,47 +128,47 @@ static int compare_lateness(const void *left, const void *right)
     return a->lod->tree < b->lod->tree ? -1 : 1;
 }
 
-static void list_due(lod_table *list)
+static void list_due(lod_table *table)
 {
-    const uint64_t now = list->forecast->world->weather.tick;
-    uint32_t *due = LIST_RESERVE(list->due, list->all.count + 1);
+    const uint64_t now = table->forecast->world->weather.tick;
+    uint32_t *due = LIST_RESERVE(table->due, table->all.count + 1);
     size_t count = 0;
-    for (uint32_t i = 0; i < list->all.count; i++) {
+    for (uint32_t i = 0; i < table->all.count; i++) {
         due[count] = i;
-        count += list->all.items[i].step_tick <= now;
+        count += table->all.items[i].step_tick <= now;
     }
-    list->due.count = count;
+    table->due.count = count;
 }
 
-float lod_table_due_work(const lod_table *list)
+float lod_table_due_work(const lod_table *table)
 {
-    const uint64_t now = list->forecast->world->weather.tick;
+    const uint64_t now = table->forecast->world->weather.tick;
     float work = 0;
-    for (size_t i = 0; i < list->all.count; i++)
-        work += list->all.items[i].step_tick <= now ? list->all.items[i].step_work : 0.0f;
+    for (size_t i = 0; i < table->all.count; i++)
+        work += table->all.items[i].step_tick <= now ? table->all.items[i].step_work : 0.0f;
     return work;
 }
 
-static void choose_catch_ups(lod_table *list, float budget)
+static void choose_catch_ups(lod_table *table, float budget)
 {
-    list->late.count = 0;
-    list->caught_up_cost = 0;
-    for (size_t i = 0; i < list->due.count; i++) {
-        const lod_entry *entry = &list->all.items[list->due.items[i]];
+    table->late.count = 0;
+    table->caught_up_cost = 0;
+    for (size_t i = 0; i < table->due.count; i++) {
+        const lod_entry *entry = &table->all.items[table->due.items[i]];
         /* One tree cannot be shared among threads, so none may take the whole budget. */
         const float excess =
-            entry->may_be_late ? tree_lod_plan_catch_up(entry->lod, list->forecast, 0.5f * budget) : 0;
+            entry->may_be_late ? tree_lod_plan_catch_up(entry->lod, table->forecast, 0.5f * budget) : 0;
         if (excess > 0)
-            LIST_PUSH(list->late, (late_tree){entry->lod, excess});
+            LIST_PUSH(table->late, (late_tree){entry->lod, excess});
     }
-    if (list->late.count > 1)
-        qsort(list->late.items, list->late.count, sizeof(late_tree), compare_lateness);
-    for (size_t i = 0; i < list->late.count; i++) {
-        tree_lod *t = list->late.items[i].lod;
-        if (list->caught_up_cost + t->catch_up_cost > budget)
+    if (table->late.count > 1)
+        qsort(table->late.items, table->late.count, sizeof(late_tree), compare_lateness);
+    for (size_t i = 0; i < table->late.count; i++) {
+        tree_lod *t = table->late.items[i].lod;
+        if (table->caught_up_cost + t->catch_up_cost > budget)
             continue;
         t->catching_up = true;
-        list->caught_up_cost += t->catch_up_cost;
+        table->caught_up_cost += t->catch_up_cost;
     }
 }
 
@@ -177,85 +178,85 @@ static size_t batch_of(const lod_entry *entry)
 }
 
 /* Trees of one model are stepped together, while its constants are in the cache. */
-static void list_jobs(lod_table *list)
+static void list_jobs(lod_table *table)
 {
     uint32_t next[BATCHES] = {0}, total = 0;
-    for (size_t i = 0; i < list->due.count; i++)
-        next[batch_of(&list->all.items[list->due.items[i]])]++;
-    list->job_ends.count = 0;
+    for (size_t i = 0; i < table->due.count; i++)
+        next[batch_of(&table->all.items[table->due.items[i]])]++;
+    table->job_ends.count = 0;
     for (size_t batch = 0; batch < BATCHES; batch++) {
         const uint32_t end = total + next[batch], size = batch % 2 ? PLANTS_AT_ONCE : 1;
         for (next[batch] = total; total < end;) {
             total = end - total > size ? total + size : end;
-            LIST_PUSH(list->job_ends, total);
+            LIST_PUSH(table->job_ends, total);
         }
     }
-    LIST_RESERVE(list->work, total);
-    for (size_t i = 0; i < list->due.count; i++)
-        list->work.items[next[batch_of(&list->all.items[list->due.items[i]])]++] = list->due.items[i];
+    LIST_RESERVE(table->work, total);
+    for (size_t i = 0; i < table->due.count; i++)
+        table->work.items[next[batch_of(&table->all.items[table->due.items[i]])]++] = table->due.items[i];
 }
 
 static void step_job(void *context, size_t item, int worker)
 {
-    const lod_table *list = context;
-    const uint32_t first = item ? list->job_ends.items[item - 1] : 0;
-    const uint32_t *places = list->work.items + first;
-    const int count = (int)(list->job_ends.items[item] - first);
+    const lod_table *table = context;
+    const uint32_t first = item ? table->job_ends.items[item - 1] : 0;
+    const uint32_t *places = table->work.items + first;
+    const int count = (int)(table->job_ends.items[item] - first);
     tree_lod *lods[PLANTS_AT_ONCE] = {0};
     for (int i = 0; i < count; i++)
-        lods[i] = list->all.items[places[i]].lod;
-    tree_lods_step(lods, count, list->forecast, list->window_ticks, &list->scratches[worker]);
+        lods[i] = table->all.items[places[i]].lod;
+    tree_lods_step(lods, count, table->forecast, table->window_ticks, &table->scratches[worker]);
     for (int i = 0; i < count; i++) {
-        list->all.items[places[i]].step_tick = lods[i]->due_tick;
-        list->all.items[places[i]].may_be_late = tree_lod_may_be_late(lods[i]);
+        table->all.items[places[i]].step_tick = lods[i]->due_tick;
+        table->all.items[places[i]].may_be_late = tree_lod_may_be_late(lods[i]);
     }
 }
 
-static void step_due(lod_table *list, float catch_up_budget)
+static void step_due(lod_table *table, float catch_up_budget)
 {
-    choose_catch_ups(list, catch_up_budget);
-    list_jobs(list);
-    parallel_for(&list->workers, list->job_ends.count, step_job, list);
-    for (lod_scratch *s = list->scratches; s < list->scratches + parallel_width(&list->workers); s++) {
-        list->joint_steps += s->joint_steps;
-        list->work_done += s->work;
+    choose_catch_ups(table, catch_up_budget);
+    list_jobs(table);
+    parallel_for(&table->workers, table->job_ends.count, step_job, table);
+    for (lod_scratch *s = table->scratches; s < table->scratches + parallel_width(&table->workers); s++) {
+        table->joint_steps += s->joint_steps;
+        table->work_done += s->work;
         s->joint_steps = 0;
         s->work = 0;
     }
 }
 
-void lod_table_step(lod_table *list, float catch_up_budget)
+void lod_table_step(lod_table *table, float catch_up_budget)
 {
-    list_due(list);
-    step_due(list, catch_up_budget);
-    encoder_store_sweep(&list->encoders, list->forecast->world->weather.tick);
+    list_due(table);
+    step_due(table, catch_up_budget);
+    encoder_store_sweep(&table->encoders, table->forecast->world->weather.tick);
 }
 
-void lod_table_hold_whole(lod_table *list, const uint32_t *trees, size_t count)
+void lod_table_hold_whole(lod_table *table, const uint32_t *trees, size_t count)
 {
-    list->due.count = 0;
+    table->due.count = 0;
     for (size_t i = 0; i < count; i++) {
-        tree_lod *t = lod_table_hold(list, trees[i]);
+        tree_lod *t = lod_table_hold(table, trees[i]);
         const bool is_new = !t->held_whole && !t->plant;
         t->held_whole = true;
-        lod_table_wake(list, t);
+        lod_table_wake(table, t);
         if (!is_new)
             continue;
-        tree_lod_review(t, list->forecast, 0);
-        LIST_PUSH(list->due, list->places[t->tree] - 1);
+        tree_lod_review(t, table->forecast, 0);
+        LIST_PUSH(table->due, table->places[t->tree] - 1);
     }
-    step_due(list, INFINITY);
+    step_due(table, INFINITY);
 }
 
-void lod_table_add_stats(const lod_table *list, forest_stats *stats)
+void lod_table_add_stats(const lod_table *table, forest_stats *stats)
 {
     double levels_m2[SKELETON_MAX_LEVELS] = {0}, leaves_m2 = 0;
-    for (size_t i = 0; i < list->all.count; i++) {
-        const tree_lod *t = list->all.items[i].lod;
+    for (size_t i = 0; i < table->all.count; i++) {
+        const tree_lod *t = table->all.items[i].lod;
         for (int level = 0; level < t->level_count; level++)
             levels_m2[level] +=
-                (double)t->levels[level].shown_m * t->levels[level].shown_m / (double)list->all.count;
-        leaves_m2 += (double)t->leaf_rms_m * t->leaf_rms_m / (double)list->all.count;
+                (double)t->levels[level].shown_m * t->levels[level].shown_m / (double)table->all.count;
+        leaves_m2 += (double)t->leaf_rms_m * t->leaf_rms_m / (double)table->all.count;
         stats->leaves_articulated += t->leaves.count;
         if (!t->plant || plant_cut(t->plant) < 0)
             continue;
@@ -265,13 +266,13 @@ void lod_table_add_stats(const lod_table *list, forest_stats *stats)
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++)
         stats->level_rms_m[level] = (float)sqrt(levels_m2[level]);
     stats->leaf_rms_m = (float)sqrt(leaves_m2);
-    stats->joint_steps = list->joint_steps;
+    stats->joint_steps = table->joint_steps;
 }
 
-void lod_table_count_joints(const lod_table *list, uint64_t by_level[SKELETON_MAX_LEVELS])
+void lod_table_count_joints(const lod_table *table, uint64_t by_level[SKELETON_MAX_LEVELS])
 {
-    for (size_t i = 0; i < list->all.count; i++) {
-        const tree_lod *t = list->all.items[i].lod;
+    for (size_t i = 0; i < table->all.count; i++) {
+        const tree_lod *t = table->all.items[i].lod;
         const uint32_t *ends = t->model->skeleton.level_end;
         for (int level = 0; t->plant && level <= plant_cut(t->plant); level++)
             by_level[level] += ends[level] - (level ? ends[level - 1] : 0);

@@ -35,34 +35,34 @@ typedef struct lod_table {
     float caught_up_cost; /* in the last step */
 } lod_table;
 
-/* Borrows `o`. Every request is released before it closes. */
-lod_table lod_table_open(const forecast *o, const parallel *workers, uint32_t window_ticks);
-void lod_table_close(lod_table *list);
+/* Borrows `fc`. Every request is released before it closes. */
+lod_table lod_table_open(const forecast *fc, const parallel *workers, uint32_t window_ticks);
+void lod_table_close(lod_table *table);
 
-tree_lod *lod_table_find(const lod_table *list, uint32_t tree);
+tree_lod *lod_table_find(const lod_table *table, uint32_t tree);
 
 /* Finds or adds one, which stays until everybody has released it. */
-tree_lod *lod_table_hold(lod_table *list, uint32_t tree);
-void lod_table_release(lod_table *list, tree_lod *t);
+tree_lod *lod_table_hold(lod_table *table, uint32_t tree);
+void lod_table_release(lod_table *table, tree_lod *t);
 
 /* Its requests have changed. */
-void lod_table_wake(lod_table *list, tree_lod *t);
+void lod_table_wake(lod_table *table, tree_lod *t);
 
 /* Something has happened to it that it did not foresee. */
-void lod_table_disturb(lod_table *list, tree_lod *t);
-void lod_table_review_soon(lod_table *list, const tree_lod *t);
+void lod_table_disturb(lod_table *table, tree_lod *t);
+void lod_table_review_soon(lod_table *table, const tree_lod *t);
 
 /* Reviews the new ones and those whose window ends. */
-void lod_table_review(lod_table *list);
+void lod_table_review(lod_table *table);
 
 /* What meeting the requests as they stand would take in this tick, without catching up. */
-float lod_table_due_work(const lod_table *list);
+float lod_table_due_work(const lod_table *table);
 
 /* Steps to meet the requests. The latest trees catch up first, for about `catch_up_budget` of cost. */
-void lod_table_step(lod_table *list, float catch_up_budget);
+void lod_table_step(lod_table *table, float catch_up_budget);
 
 /* Between ticks: simulates these trees with nothing pruned from now on, and brings them up to the present. */
-void lod_table_hold_whole(lod_table *list, const uint32_t *trees, size_t count);
+void lod_table_hold_whole(lod_table *table, const uint32_t *trees, size_t count);
 
-void lod_table_add_stats(const lod_table *list, forest_stats *stats);
-void lod_table_count_joints(const lod_table *list, uint64_t by_level[SKELETON_MAX_LEVELS]);
+void lod_table_add_stats(const lod_table *table, forest_stats *stats);
+void lod_table_count_joints(const lod_table *table, uint64_t by_level[SKELETON_MAX_LEVELS]);

@@ -41,14 +41,14 @@ static int wood_exponent(const tree_model *model, int cut, float allowed_m, cons
                     *last < TRACK_HIGHEST_EXPONENT);
 }
 
-precision precision_for(const tree_lod *t, const forecast *o, int cut, float allowed_m,
+precision precision_for(const tree_lod *t, const forecast *fc, int cut, float allowed_m,
                         const lod_request *had)
 {
     const precision *last = had->held ? &had->terms.precision : NULL;
     const tree_model *model = t->model;
     const float unscaled_m = maxf(allowed_m, FINEST_ERROR_M) / t->place->scale;
-    const bool hurried = tree_lod_stride_for(t, o, cut, allowed_m) < 3;
-    const float speed_m_s = maxf(o->models[t->place->model].crown_speed_m_s * t->place->exposure, 0.5f);
+    const bool hurried = tree_lod_step_ticks_for(t, fc, cut, allowed_m) < 3;
+    const float speed_m_s = maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, 0.5f);
     const float wind_step = TUNING.packed_winds_share * unscaled_m /
                             (TUNING.miss_quanta * 2 * speed_m_s * model->crown_yield_s2_m + 1e-9f);
     const float hinge_step = unscaled_m / (model->leaf_length_m + 1e-9f);

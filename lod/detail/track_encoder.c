@@ -19,17 +19,17 @@ track_encoder track_encoder_open(uint32_t count, int exponent, uint64_t serial, 
                            .memory_ticks = track_history_ticks(rate_hz)};
 }
 
-void track_encoder_close(track_encoder *f)
+void track_encoder_close(track_encoder *enc)
 {
-    free(f->broadcast.track.from);
-    buffer_free(&f->log.bits.words);
-    buffer_free(&f->last_log.bits.words);
+    free(enc->broadcast.track.from);
+    buffer_free(&enc->log.bits.words);
+    buffer_free(&enc->last_log.bits.words);
 }
 
-void track_encoder_keep_only_log(track_encoder *f)
+void track_encoder_keep_only_log(track_encoder *enc)
 {
-    track *t = &f->broadcast.track;
-    if (f->log.bits.words.size == 0)
+    track *t = &enc->broadcast.track;
+    if (enc->log.bits.words.size == 0)
         return;
     free(t->from);
     t->from = t->to = NULL;
@@ -44,17 +44,17 @@ static track copy_of(const track *t)
     return copy;
 }
 
-void track_encoder_begin(track_encoder *f, uint64_t tick, const float *values)
+void track_encoder_begin(track_encoder *enc, uint64_t tick, const float *values)
 {
-    track *t = &f->broadcast.track;
+    track *t = &enc->broadcast.track;
     t->from = NEW(int32_t, 2 * (size_t)t->count);
     t->to = t->from + t->count;
     track_stand(t, tick, values);
 }
 
-void track_encoder_take_over(track_encoder *f, const track_encoder *from)
+void track_encoder_take_over(track_encoder *enc, const track_encoder *from)
 {
-    track *t = &f->broadcast.track;
+    track *t = &enc->broadcast.track;
     const int exponent = t->exponent;
     const float factor = ldexpf(1, from->broadcast.track.exponent - exponent);
     free(t->from);
@@ -65,27 +65,27 @@ void track_encoder_take_over(track_encoder *f, const track_encoder *from)
 }
 
 /* The key is made elsewhere, since a writer keeps room for the worst. */
-static void begin_log(track_encoder *f, bit_writer *key)
+static void begin_log(track_encoder *enc, bit_writer *key)
 {
-    const track *t = &f->broadcast.track;
-    const track_log spent = f->last_log;
-    f->last_log = f->log;
-    f->log = (track_log){t->end_tick, spent.bits};
-    bits_clear(&f->log.bits);
+    const track *t = &enc->broadcast.track;
+    const track_log spent = enc->last_log;
+    enc->last_log = enc->log;
+    enc->log = (track_log){t->end_tick, spent.bits};
+    bits_clear(&enc->log.bits);
     bits_clear(key);
     track_write_key(t, t->start_tick + 1, key);
     const bytes written = bits_finish(key);
-    buffer_append(&f->log.bits.words, written.data, written.size);
-    f->log.bits.words.failed |= key->words.failed;
+    buffer_append(&enc->log.bits.words, written.data, written.size);
+    enc->log.bits.words.failed |= key->words.failed;
 }
 
-float track_encoder_lead_to(track_encoder *f, uint64_t end_tick, const float *values,
+float track_encoder_lead_to(track_encoder *enc, uint64_t end_tick, const float *values,
                             encoder_scratch *scratch)
 {
-    broadcast *b = &f->broadcast;
-    if (f->log.bits.words.size == 0 || b->track.end_tick - f->log.key_end_tick >= f->memory_ticks)
-        begin_log(f, &scratch->key);
-    bit_writer *advances = &f->log.bits;
+    broadcast *b = &enc->broadcast;
+    if (enc->log.bits.words.size == 0 || b->track.end_tick - enc->log.key_end_tick >= enc->memory_ticks)
+        begin_log(enc, &scratch->key);
+    bit_writer *advances = &enc->log.bits;
     const size_t first_byte = advances->words.size;
     const track_misses misses = track_advance(&b->track, values, (uint32_t)(end_tick - b->track.end_tick),
                                               LIST_RESERVE(scratch->symbols, b->track.count), advances);
@@ -94,9 +94,9 @@ float track_encoder_lead_to(track_encoder *f, uint64_t end_tick, const float *va
     if (advances->words.failed)
         abort();
     /* A span that guesses is about as wrong as its guesses turn out. */
-    const float miss2 = (f->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) *
+    const float miss2 = (enc->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) *
                         (float)b->track.count * track_step(2 * b->track.exponent);
-    f->miss2 = f->miss2 > 0 ? mixf(f->miss2, miss2, MISS_SMOOTHING) : miss2 + FLT_MIN;
+    enc->miss2 = enc->miss2 > 0 ? mixf(enc->miss2, miss2, MISS_SMOOTHING) : miss2 + FLT_MIN;
     return misses.before;
 }
 
@@ -114,12 +114,12 @@ static void replay(const track_log *log, uint64_t tick, track *t)
     }
 }
 
-void track_encoder_recall(const track_encoder *f, uint64_t tick, float *values)
+void track_encoder_recall(const track_encoder *enc, uint64_t tick, float *values)
 {
-    track t = copy_of(&f->broadcast.track);
-    const bool is_earlier = tick <= f->log.key_end_tick && f->last_log.bits.words.size > 0;
-    if (f->log.bits.words.size > 0 && (tick <= t.start_tick || !f->broadcast.track.from))
-        replay(is_earlier ? &f->last_log : &f->log, tick, &t);
+    track t = copy_of(&enc->broadcast.track);
+    const bool is_earlier = tick <= enc->log.key_end_tick && enc->last_log.bits.words.size > 0;
+    if (enc->log.bits.words.size > 0 && (tick <= t.start_tick || !enc->broadcast.track.from))
+        replay(is_earlier ? &enc->last_log : &enc->log, tick, &t);
     track_sample(&t, tick > t.end_tick || t.end_tick - tick > t.end_tick - t.start_tick ? t.end_tick : tick,
                  values);
     free(t.from);

@@ -41,48 +41,48 @@ typedef struct track_encoder {
 
 /* It has no values until track_encoder_begin(). `serial` is not 0. */
 track_encoder track_encoder_open(uint32_t count, int exponent, uint64_t serial, double rate_hz);
-void track_encoder_close(track_encoder *f);
+void track_encoder_close(track_encoder *enc);
 
 /* For one that will only be recalled from now on. Its values take far more room than their log. */
-void track_encoder_keep_only_log(track_encoder *f);
+void track_encoder_keep_only_log(track_encoder *enc);
 
 static inline const track_encoder *encoder_of(const broadcast *b)
 {
     return (const track_encoder *)b;
 }
 
-static inline bool track_encoder_has_begun(const track_encoder *f)
+static inline bool track_encoder_has_begun(const track_encoder *enc)
 {
-    return f->broadcast.track.from;
+    return enc->broadcast.track.from;
 }
 
-static inline bool track_encoder_is_due(const track_encoder *f, uint64_t tick)
+static inline bool track_encoder_is_due(const track_encoder *enc, uint64_t tick)
 {
-    return !track_encoder_has_begun(f) || f->broadcast.track.end_tick < tick;
+    return !track_encoder_has_begun(enc) || enc->broadcast.track.end_tick < tick;
 }
 
 /* Starts to bring the beginning of what an advance touches into the cache. */
-static inline void track_encoder_fetch(const track_encoder *f)
+static inline void track_encoder_fetch(const track_encoder *enc)
 {
-    const size_t size = 2 * sizeof(int32_t) * f->broadcast.track.count;
-    if (!track_encoder_has_begun(f) || !f->log.bits.words.data)
+    const size_t size = 2 * sizeof(int32_t) * enc->broadcast.track.count;
+    if (!track_encoder_has_begun(enc) || !enc->log.bits.words.data)
         return;
-    memory_fetch(f->broadcast.track.from, size < 512 ? size : 512);
-    __builtin_prefetch(f->log.bits.words.data + f->log.bits.words.size, 1);
+    memory_fetch(enc->broadcast.track.from, size < 512 ? size : 512);
+    __builtin_prefetch(enc->log.bits.words.data + enc->log.bits.words.size, 1);
 }
 
 /* Stands at `values` at `tick`, ready for its first span. */
-void track_encoder_begin(track_encoder *f, uint64_t tick, const float *values);
+void track_encoder_begin(track_encoder *enc, uint64_t tick, const float *values);
 
 /* In place of that, takes up the span of an encoder of the same values, so that a change of step shows no
  * seam.
  */
-void track_encoder_take_over(track_encoder *f, const track_encoder *from);
+void track_encoder_take_over(track_encoder *enc, const track_encoder *from);
 
 /* Begins a span that ends at `values` at `end_tick`. Returns the mean square, in steps, by which they were
  * not what the last span foretold. */
-float track_encoder_lead_to(track_encoder *f, uint64_t end_tick, const float *values,
+float track_encoder_lead_to(track_encoder *enc, uint64_t end_tick, const float *values,
                             encoder_scratch *scratch);
 
 /* What the values stood for at a tick of the last TRACK_HISTORY_S. */
-void track_encoder_recall(const track_encoder *f, uint64_t tick, float *values);
+void track_encoder_recall(const track_encoder *enc, uint64_t tick, float *values);

@@ -2,10 +2,10 @@
 
 #include "lod/error/tuning.h"
 
-static void free_encoder(track_encoder *f)
+static void free_encoder(track_encoder *enc)
 {
-    track_encoder_close(f);
-    free(f);
+    track_encoder_close(enc);
+    free(enc);
 }
 
 void encoder_store_sweep(encoder_store *store, uint64_t tick)
@@ -34,47 +34,47 @@ void encoder_store_close(encoder_store *store)
     free(store->retired.items);
 }
 
-void tree_encoders_close(tree_encoders *f)
+void tree_encoders_close(tree_encoders *set)
 {
-    free(f->all.items);
-    *f = (tree_encoders){0};
+    free(set->all.items);
+    *set = (tree_encoders){0};
 }
 
-track_encoder *tree_encoders_hold(tree_encoders *f, const skeleton *s, uint32_t slot, int exponent,
+track_encoder *tree_encoders_hold(tree_encoders *set, const skeleton *s, uint32_t slot, int exponent,
                                   const weather *w, encoder_store *store)
 {
     size_t place = 0;
-    for (; place < f->all.count && f->all.items[place]->slot <= slot; place++) {
-        track_encoder *shared = f->all.items[place];
+    for (; place < set->all.count && set->all.items[place]->slot <= slot; place++) {
+        track_encoder *shared = set->all.items[place];
         if (shared->slot == slot && shared->broadcast.track.exponent == exponent) {
             shared->holders++;
             return shared;
         }
     }
-    track_encoder **all = LIST_RESERVE(f->all, f->all.count + 1), *opened = NEW(track_encoder, 1);
-    memmove(all + place + 1, all + place, (f->all.count++ - place) * sizeof(track_encoder *));
-    *opened = track_encoder_open(packing_count(s, slot), exponent, ++store->opened, w->rate_hz);
+    track_encoder **all = LIST_RESERVE(set->all, set->all.count + 1), *opened = NEW(track_encoder, 1);
+    memmove(all + place + 1, all + place, (set->all.count++ - place) * sizeof(track_encoder *));
+    *opened = track_encoder_open(track_layout_count(s, slot), exponent, ++store->opened, w->rate_hz);
     opened->slot = slot;
     opened->holders = 1;
     return all[place] = opened;
 }
 
-void tree_encoders_release(tree_encoders *f, track_encoder *held, const weather *w, encoder_store *store)
+void tree_encoders_release(tree_encoders *set, track_encoder *held, const weather *w, encoder_store *store)
 {
     if (!held || --held->holders > 0)
         return;
     size_t kept = 0;
-    for (size_t i = 0; i < f->all.count; i++)
-        if (f->all.items[i] != held)
-            f->all.items[kept++] = f->all.items[i];
-    f->all.count = kept;
+    for (size_t i = 0; i < set->all.count; i++)
+        if (set->all.items[i] != held)
+            set->all.items[kept++] = set->all.items[i];
+    set->all.count = kept;
     LIST_PUSH(store->retired, (retired_encoder){held, w->tick});
 }
 
-void tree_encoders_hurry(tree_encoders *f)
+void tree_encoders_hurry(tree_encoders *set)
 {
-    for (size_t i = 0; i < f->all.count; i++)
-        f->all.items[i]->spare_ticks = 0;
+    for (size_t i = 0; i < set->all.count; i++)
+        set->all.items[i]->spare_ticks = 0;
 }
 
 /* Encoders of one slot are side by side, and share what has been read. */
@@ -86,84 +86,84 @@ typedef struct reading {
     int64_t slots[2]; /* whose values the scratch holds, for the step's end and its start */
 } reading;
 
-static const float *read_wood(reading *r, const track_encoder *f, bool earlier)
+static const float *read_wood(reading *r, const track_encoder *enc, bool earlier)
 {
     encoder_scratch *scratch = r->scratch;
-    const uint32_t count = f->broadcast.track.count;
+    const uint32_t count = enc->broadcast.track.count;
     float *values =
         earlier ? LIST_RESERVE(scratch->earlier_values, count) : LIST_RESERVE(scratch->values, count);
-    if (r->slots[earlier] == f->slot)
+    if (r->slots[earlier] == enc->slot)
         return values;
-    r->slots[earlier] = f->slot;
-    if (f->slot == SLOT_WINDS) {
+    r->slots[earlier] = enc->slot;
+    if (enc->slot == SLOT_WINDS) {
         plant_read_winds(r->plant, earlier, (vec3 *)values);
         return values;
     }
     vec3 *bends = LIST_RESERVE(scratch->bends, r->skeleton->joint_count);
-    plant_read_level(r->plant, r->weather, (int)f->slot - SLOT_FIRST_LEVEL, earlier, bends);
-    packing_fold(r->skeleton, f->slot - SLOT_FIRST_LEVEL, bends, (vec3 *)values);
+    plant_read_level(r->plant, r->weather, (int)enc->slot - SLOT_FIRST_LEVEL, earlier, bends);
+    track_layout_fold(r->skeleton, enc->slot - SLOT_FIRST_LEVEL, bends, (vec3 *)values);
     return values;
 }
 
 /* The values `steps` past the end of the plant's last step. */
-static const float *wood_at(reading *r, const track_encoder *f, float steps)
+static const float *wood_at(reading *r, const track_encoder *enc, float steps)
 {
-    const float *later = read_wood(r, f, false);
+    const float *later = read_wood(r, enc, false);
     if (steps == 0)
         return later;
-    const float *earlier = read_wood(r, f, true);
-    float *mixed = (float *)LIST_RESERVE(r->scratch->bends, f->broadcast.track.count / 3);
-    for (uint32_t i = 0; i < f->broadcast.track.count; i++)
+    const float *earlier = read_wood(r, enc, true);
+    float *mixed = (float *)LIST_RESERVE(r->scratch->bends, enc->broadcast.track.count / 3);
+    for (uint32_t i = 0; i < enc->broadcast.track.count; i++)
         mixed[i] = later[i] + steps * (later[i] - earlier[i]);
     return mixed;
 }
 
-static void adapt_span(track_encoder *f, float surprise, uint32_t stride_ticks, const weather *w)
+static void adapt_span(track_encoder *enc, float surprise, uint32_t step_ticks, const weather *w)
 {
     const uint32_t longest_ticks = (uint32_t)(TUNING.longest_guessing_span_s * w->rate_hz);
     if (surprise > TUNING.shorten_surprise)
-        f->spare_ticks = surprise > 3 * TUNING.shorten_surprise || f->spare_ticks < stride_ticks
-                             ? f->spare_ticks / 2
-                             : f->spare_ticks - stride_ticks;
-    else if (surprise < TUNING.lengthen_surprise && f->spare_ticks + 2 * stride_ticks <= longest_ticks)
-        f->spare_ticks += stride_ticks;
+        enc->spare_ticks = surprise > 3 * TUNING.shorten_surprise || enc->spare_ticks < step_ticks
+                               ? enc->spare_ticks / 2
+                               : enc->spare_ticks - step_ticks;
+    else if (surprise < TUNING.lengthen_surprise && enc->spare_ticks + 2 * step_ticks <= longest_ticks)
+        enc->spare_ticks += step_ticks;
 }
 
-static void follow_wood(reading *r, track_encoder *f)
+static void follow_wood(reading *r, track_encoder *enc)
 {
     const uint64_t now = r->weather->tick;
     const plant_span step = plant_last_step(r->plant);
-    const uint32_t stride_ticks = (uint32_t)(step.end_tick - step.start_tick);
-    if (!track_encoder_has_begun(f))
-        track_encoder_begin(f, now - 1,
-                            wood_at(r, f, -(float)(step.end_tick - now + 1) / (float)stride_ticks));
-    const uint32_t spare_strides = f->spare_ticks / stride_ticks;
+    const uint32_t step_ticks = (uint32_t)(step.end_tick - step.start_tick);
+    if (!track_encoder_has_begun(enc))
+        track_encoder_begin(enc, now - 1,
+                            wood_at(r, enc, -(float)(step.end_tick - now + 1) / (float)step_ticks));
+    const uint32_t spare_steps = enc->spare_ticks / step_ticks;
     const float surprise =
-        track_encoder_lead_to(f, step.end_tick + (uint64_t)spare_strides * stride_ticks,
-                              wood_at(r, f, TUNING.persistence * (float)spare_strides), r->scratch);
-    adapt_span(f, surprise, stride_ticks, r->weather);
+        track_encoder_lead_to(enc, step.end_tick + (uint64_t)spare_steps * step_ticks,
+                              wood_at(r, enc, TUNING.persistence * (float)spare_steps), r->scratch);
+    adapt_span(enc, surprise, step_ticks, r->weather);
 }
 
 /* Flutter is too quick to foretell, so a span ends where the leaves are at its start. */
-static void follow_limb(reading *r, track_encoder *f)
+static void follow_limb(reading *r, track_encoder *enc)
 {
     const uint64_t now = r->weather->tick;
-    float *hinges = LIST_RESERVE(r->scratch->values, f->broadcast.track.count);
-    if (r->slots[0] != f->slot)
-        plant_leaves_over_particles(r->plant, r->weather, f->slot - SLOT_FIRST_LIMB, (leaf_hinge *)hinges);
-    r->slots[0] = f->slot;
-    if (!track_encoder_has_begun(f))
-        track_encoder_begin(f, now - 1, hinges);
-    adapt_span(f, track_encoder_lead_to(f, now + f->spare_ticks, hinges, r->scratch), 1, r->weather);
+    float *hinges = LIST_RESERVE(r->scratch->values, enc->broadcast.track.count);
+    if (r->slots[0] != enc->slot)
+        plant_leaves_over_particles(r->plant, r->weather, enc->slot - SLOT_FIRST_LIMB, (leaf_hinge *)hinges);
+    r->slots[0] = enc->slot;
+    if (!track_encoder_has_begun(enc))
+        track_encoder_begin(enc, now - 1, hinges);
+    adapt_span(enc, track_encoder_lead_to(enc, now + enc->spare_ticks, hinges, r->scratch), 1, r->weather);
 }
 
-uint64_t tree_encoders_update(tree_encoders *f, const skeleton *s, const plant *p, const weather *w,
+uint64_t tree_encoders_update(tree_encoders *set, const skeleton *s, const plant *p, const weather *w,
                               encoder_scratch *scratch)
 {
     reading r = {s, p, w, scratch, {-1, -1}};
     uint64_t due_tick = UINT64_MAX;
-    for (size_t i = 0; i < f->all.count; i++) {
-        track_encoder *held = f->all.items[i];
+    for (size_t i = 0; i < set->all.count; i++) {
+        track_encoder *held = set->all.items[i];
         if (track_encoder_is_due(held, w->tick))
             (held->slot < SLOT_FIRST_LIMB ? follow_wood : follow_limb)(&r, held);
         if (held->broadcast.track.end_tick < due_tick)

@@ -25,15 +25,15 @@ void encoder_store_sweep(encoder_store *store, uint64_t tick);
 void encoder_store_close(encoder_store *store);
 
 /* Every encoder has been released. */
-void tree_encoders_close(tree_encoders *f);
+void tree_encoders_close(tree_encoders *set);
 
-track_encoder *tree_encoders_hold(tree_encoders *f, const skeleton *s, uint32_t slot, int exponent,
+track_encoder *tree_encoders_hold(tree_encoders *set, const skeleton *s, uint32_t slot, int exponent,
                                   const weather *w, encoder_store *store);
-void tree_encoders_release(tree_encoders *f, track_encoder *held, const weather *w, encoder_store *store);
+void tree_encoders_release(tree_encoders *set, track_encoder *held, const weather *w, encoder_store *store);
 
 /* Has none guess ahead, since something is pushing the tree. */
-void tree_encoders_hurry(tree_encoders *f);
+void tree_encoders_hurry(tree_encoders *set);
 
 /* Advances those that are due, once `p` has reached the weather's tick. Returns the tick when the next is. */
-uint64_t tree_encoders_update(tree_encoders *f, const skeleton *s, const plant *p, const weather *w,
+uint64_t tree_encoders_update(tree_encoders *set, const skeleton *s, const plant *p, const weather *w,
                               encoder_scratch *scratch);

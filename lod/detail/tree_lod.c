@@ -23,7 +23,7 @@ tree_lod *tree_lod_new(const world *w, uint32_t tree)
     t->level_count = (int)t->model->skeleton.level_count;
     t->demand = (demand){.cut = -1, .allowed_m = INFINITY};
     for (int level = 0; level < t->level_count; level++)
-        t->levels[level] = (level_lod){.unsettled = 1, .own_ratio = 1};
+        t->levels[level] = (level_lod){.transient = 1, .own_ratio = 1};
     return t;
 }
 
@@ -34,11 +34,11 @@ void tree_lod_free(tree_lod *t)
     free(t);
 }
 
-static void review_level(tree_lod *t, const forecast *o, int level, gustiness factors, float window_s)
+static void review_level(tree_lod *t, const forecast *fc, int level, gustiness factors, float window_s)
 {
-    const model_forecast *model = &o->models[t->place->model];
-    const float expected_m = factors.lately * model->now.signal_m[o->policy.signal][level];
-    const float gain = forecast_signal_gain(o, &model->now, level);
+    const model_forecast *model = &fc->models[t->place->model];
+    const float expected_m = factors.lately * model->now.signal_m[fc->policy.signal][level];
+    const float gain = forecast_signal_gain(fc, &model->now, level);
     level_lod *l = &t->levels[level];
 
     const float measured_m = l->samples ? sqrtf(l->window_m2 / (float)l->samples) : 0.0f;
@@ -58,50 +58,50 @@ static void review_level(tree_lod *t, const forecast *o, int level, gustiness fa
     l->samples = 0;
 }
 
-void tree_lod_review(tree_lod *t, const forecast *o, float window_s)
+void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
 {
     const placement *place = t->place;
     const vec3 crown_m = {place->position_m.x, t->model->drag_centre_m.y * place->scale, place->position_m.z};
-    const gustiness gust = weather_gustiness(&o->world->weather, crown_m, FORECAST_AHEAD_S + window_s);
+    const gustiness gust = weather_gustiness(&fc->world->weather, crown_m, FORECAST_AHEAD_S + window_s);
     const float tree_factor = calibration_tree_factor(place);
     const gustiness factors = {
-        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.lately),
-        tree_factor * calibration_gust_factor(&o->calibrations[place->model], gust.soon)};
+        tree_factor * calibration_gust_factor(&fc->calibrations[place->model], gust.lately),
+        tree_factor * calibration_gust_factor(&fc->calibrations[place->model], gust.soon)};
     t->lull = factors.lately / (factors.soon + 1e-9f);
     const float whipping =
-        clampf((o->soon_m_s - TUNING.breeze_m_s) / (TUNING.whipping_m_s - TUNING.breeze_m_s), 0, 1);
-    t->fine_weight = o->calibrations[place->model].fine_weight * mixf(1, TUNING.whipping_weight, whipping);
-    t->stride_loss_m = t->fine_weight * factors.soon * o->models[place->model].stride_loss_m;
+        clampf((fc->soon_m_s - TUNING.breeze_m_s) / (TUNING.whipping_m_s - TUNING.breeze_m_s), 0, 1);
+    t->fine_weight = fc->calibrations[place->model].fine_weight * mixf(1, TUNING.whipping_weight, whipping);
+    t->step_loss_m = t->fine_weight * factors.soon * fc->models[place->model].step_loss_m;
     float extra_m[SKELETON_MAX_LEVELS];
-    tree_lod_review_disturbance(t, o, window_s, extra_m);
-    t->stride_loss_m += TUNING.disturbed_stride_share * tree_lod_disturbance_m(t);
+    tree_lod_review_disturbance(t, fc, window_s, extra_m);
+    t->step_loss_m += TUNING.disturbed_step_share * tree_lod_disturbance_m(t);
     for (int level = t->level_count; level-- > 0;) {
         t->levels[level].extra_m = extra_m[level];
-        review_level(t, o, level, factors, window_s);
+        review_level(t, fc, level, factors, window_s);
     }
     for (int level = 1; level < t->level_count; level++)
         t->levels[level].summed_need_m *= t->fine_weight;
 
-    const float speed_m_s = o->models[place->model].crown_speed_m_s * place->exposure * gust.lately;
+    const float speed_m_s = fc->models[place->model].crown_speed_m_s * place->exposure * gust.lately;
     const float expected_m = plant_expected_flutter_m(t->model, place->scale, speed_m_s);
     t->leaf_rms_m = t->leaves.count ? 0.5f * (expected_m + t->leaves.flutter_rms_m) : expected_m;
 }
 
 float tree_lod_error_m(const tree_lod *t, float detail)
 {
-    /* What is unsettled comes from how the tree started, and what is pruned from the wind since. The two are
+    /* A transient comes from how the tree started, and what is pruned from the wind since. The two are
      * unrelated, so they add as squares. */
-    float pruned_m = 0, unsettled_m = 0;
+    float pruned_m = 0, transient_m = 0;
     for (int level = 0; level < t->level_count; level++) {
         const level_lod *l = &t->levels[level];
         const float weight = clampf(detail - (float)level, 0, 1);
         pruned_m += l->loss_m * (1 - weight);
-        unsettled_m += l->loss_m * weight * maxf(l->unsettled, l->before_catch_up * t->easing);
+        transient_m += l->loss_m * weight * maxf(l->transient, l->before_catch_up * t->easing);
     }
     const float simulated = minf(detail, 1);
     const float steady_m =
         add_errors_m(pruned_m * mixf(1, t->fine_weight, simulated), t->stepping_m * simulated);
-    return sqrtf(steady_m * steady_m + unsettled_m * unsettled_m);
+    return sqrtf(steady_m * steady_m + transient_m * transient_m);
 }
 
 int error_rank_of(float allowed_m)
@@ -137,16 +137,16 @@ void tree_lod_gather_requests(tree_lod *t)
     t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
 }
 
-uint32_t tree_lod_stride_for(const tree_lod *t, const forecast *o, int cut, float allowed_m)
+uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, int cut, float allowed_m)
 {
-    const float rate_hz = (float)o->world->weather.rate_hz, scale = t->place->scale;
+    const float rate_hz = (float)fc->world->weather.rate_hz, scale = t->place->scale;
     const float used =
         cut + 1 < t->level_count ? t->levels[cut + 1].summed_need_m / (allowed_m + 1e-9f) : 0.0f;
-    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_stride_share);
-    const float share = left * mixf(1, TUNING.flailing_stride_share, tree_lod_flailing(t, allowed_m)) *
-                        allowed_m / (t->stride_loss_m * policy_caution(&o->policy) + 1e-9f);
-    const float stride_s = scale * calibration_stride_s(minf(share, 1e3f), 1 / (rate_hz * scale));
-    return (uint32_t)clampf(minf(stride_s, TUNING.longest_stride_s) * rate_hz + 0.2f, 1,
+    const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_step_share);
+    const float share = left * mixf(1, TUNING.flailing_step_share, tree_lod_flailing(t, allowed_m)) *
+                        allowed_m / (t->step_loss_m * policy_caution(&fc->policy) + 1e-9f);
+    const float step_s = scale * calibration_step_s(minf(share, 1e3f), 1 / (rate_hz * scale));
+    return (uint32_t)clampf(minf(step_s, TUNING.longest_step_s) * rate_hz + 0.2f, 1,
                             0.5f * TRACK_LONGEST_SPAN_TICKS);
 }
 
@@ -155,21 +155,21 @@ float tree_lod_step_work(const tree_lod *t, int cut)
     return cut < 0 ? 0 : (float)plant_step_cost(t->model, cut) + FIELD_SAMPLE_WORK * (float)t->fields_near;
 }
 
-float tree_lod_waking_work(const tree_lod *t, const forecast *o, int cut)
+float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut)
 {
     const skeleton *s = &t->model->skeleton;
-    const tree_change *change = t->demand.cut <= 0 ? changes_of(&o->world->changes, t->tree) : NULL;
+    const tree_change *change = t->demand.cut <= 0 ? changes_of(&fc->world->changes, t->tree) : NULL;
     return WAKE_WORK + tree_lod_step_work(t, cut) +
            (cut > 0 ? WAKE_WORK_A_JOINT * (float)s->level_end[cut] : 0.0f) +
            (change && change->pieces.count ? SEVER_WORK_A_JOINT * (float)s->joint_count : 0.0f);
 }
 
-float tree_lod_work_a_tick(const tree_lod *t, const forecast *o, int cut, float allowed_m)
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, int cut, float allowed_m)
 {
-    const uint32_t stride_ticks = tree_lod_stride_for(t, o, cut, allowed_m);
+    const uint32_t step_ticks = tree_lod_step_ticks_for(t, fc, cut, allowed_m);
     const bool is_hurried =
-        o->world->weather.tick <= t->hurried_until_tick && stride_ticks > HURRIED_STRIDE_TICKS;
-    return tree_lod_step_work(t, cut) / (float)(is_hurried ? HURRIED_STRIDE_TICKS : stride_ticks);
+        fc->world->weather.tick <= t->hurried_until_tick && step_ticks > HURRIED_STEP_TICKS;
+    return tree_lod_step_work(t, cut) / (float)(is_hurried ? HURRIED_STEP_TICKS : step_ticks);
 }
 
 float tree_lod_need_within_m(const tree_lod *t, float allowed_m)
@@ -177,27 +177,27 @@ float tree_lod_need_within_m(const tree_lod *t, float allowed_m)
     const int pruned = tree_lod_cut_for(t, allowed_m) + 1;
     const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
     return pruned ? TUNING.packed_loss *
-                        minf(add_errors_m(pruned_m, TUNING.longest_stride_loss * t->stride_loss_m), allowed_m)
+                        minf(add_errors_m(pruned_m, TUNING.longest_step_loss * t->step_loss_m), allowed_m)
                   : pruned_m;
 }
 
-static step_plan step_plan_of(const tree_lod *t, const forecast *o)
+static step_plan step_plan_of(const tree_lod *t, const forecast *fc)
 {
-    return (step_plan){t->demand.cut, tree_lod_stride_for(t, o, t->demand.cut, t->demand.allowed_m)};
+    return (step_plan){t->demand.cut, tree_lod_step_ticks_for(t, fc, t->demand.cut, t->demand.allowed_m)};
 }
 
-float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost)
+float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
 {
     const int cut = t->demand.cut;
     const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
     if (!tree_lod_may_be_late(t) || t->pushed)
         return 0;
-    float unsettled_m = 0;
+    float transient_m = 0;
     for (int level = 0; level <= cut; level++)
-        unsettled_m += t->levels[level].loss_m * t->levels[level].unsettled;
+        transient_m += t->levels[level].loss_m * t->levels[level].transient;
     const float aim_m = TUNING.catch_up_share * allowed_m;
     const float excess = tree_lod_error_m(t, (float)(cut + 1)) / allowed_m;
-    if (unsettled_m < 1.5f * aim_m || excess < 0.95f)
+    if (transient_m < 1.5f * aim_m || excess < 0.95f)
         return 0;
 
     float longest_s = 0;
@@ -206,10 +206,10 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost)
         const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
         longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
     }
-    t->catch_up_cost = plant_catch_up_cost(t->model, &o->world->weather, step_plan_of(t, o), t->replay_s);
+    t->catch_up_cost = plant_catch_up_cost(t->model, &fc->world->weather, step_plan_of(t, fc), t->replay_s);
     if (t->fields_near)
         t->catch_up_cost += FIELD_SAMPLE_WORK * (float)t->fields_near * longest_s *
-                            (float)o->world->weather.rate_hz / (float)step_plan_of(t, o).stride_ticks;
+                            (float)fc->world->weather.rate_hz / (float)step_plan_of(t, fc).step_ticks;
     const float affordable = minf(most_cost / t->catch_up_cost, 1);
     float left_m = 0;
     t->catch_up_cost *= affordable;
@@ -219,33 +219,33 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost)
                   expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
     }
     /* The history or the budget may be too short to do much better than the tree has already. */
-    return left_m < 0.6f * unsettled_m ? excess : 0.0f;
+    return left_m < 0.6f * transient_m ? excess : 0.0f;
 }
 
-static void settle(tree_lod *t, float dt_s, bool sound)
+static void decay_transients(tree_lod *t, float dt_s, bool sound)
 {
     t->easing = t->catching_up ? 1.0f : maxf(t->easing - dt_s / PLANT_EASE_S, 0);
     for (int level = 0; level < t->level_count; level++) {
         level_lod *l = &t->levels[level];
         if (level > t->demand.cut || !sound) {
-            l->unsettled = 1;
+            l->transient = 1;
             l->before_catch_up = 0;
         } else if (t->catching_up) {
-            l->before_catch_up = l->unsettled < 1 ? l->unsettled : 0.0f; /* only what was simulated eases */
-            l->unsettled = expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
-        } else if (l->unsettled > 1e-4f) {
-            l->unsettled /= 1 + dt_s / plant_memory_s(t->model, t->place->scale, level);
+            l->before_catch_up = l->transient < 1 ? l->transient : 0.0f; /* only what was simulated eases */
+            l->transient = expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
+        } else if (l->transient > 1e-4f) {
+            l->transient /= 1 + dt_s / plant_memory_s(t->model, t->place->scale, level);
         }
     }
 }
 
-static void measure(tree_lod *t, const forecast *o)
+static void measure(tree_lod *t, const forecast *fc)
 {
     for (int level = 0; level <= t->demand.cut; level++) {
         level_lod *l = &t->levels[level];
-        if (l->unsettled > TUNING.most_unsettled_to_measure || l->extra_m > 0.3f * l->loss_m)
+        if (l->transient > TUNING.most_transient_to_measure || l->extra_m > 0.3f * l->loss_m)
             continue;
-        const float signal_m = signal_read(t->plant, &o->world->weather, o->policy.signal, level);
+        const float signal_m = signal_read(t->plant, &fc->world->weather, fc->policy.signal, level);
         l->window_m2 += signal_m * signal_m;
         l->samples++;
     }
@@ -259,23 +259,23 @@ static void note_step(tree_lod *t, const plant_move *move, const weather *w)
                 scale = t->place->scale;
     t->stepped_tick = w->tick;
     t->joint_steps = move->joint_steps;
-    const float last_share = t->stride_share;
-    t->stride_share = calibration_stride_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
-    t->stepping_m = t->stride_loss_m * t->lull * t->stride_share;
-    /* What longer strides put into the sway stays there until it is forgotten. */
+    const float last_share = t->step_share;
+    t->step_share = calibration_step_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    t->stepping_m = t->step_loss_m * t->lull * t->step_share;
+    /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
-    trunk->unsettled += t->stride_loss_m * maxf(last_share - t->stride_share, 0) / (trunk->loss_m + 1e-9f);
-    trunk->unsettled = minf(trunk->unsettled, 1);
-    settle(t, dt_s, move->sound);
+    trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->loss_m + 1e-9f);
+    trunk->transient = minf(trunk->transient, 1);
+    decay_transients(t, dt_s, move->sound);
 }
 
-static void sample(tree_lod *t, const forecast *o, uint32_t window_ticks)
+static void sample(tree_lod *t, const forecast *fc, uint32_t window_ticks)
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     if (w->tick < t->sample_tick)
         return;
     t->sample_tick = w->tick + (window_ticks < SAMPLE_EVERY_TICKS ? window_ticks : SAMPLE_EVERY_TICKS);
-    measure(t, o);
+    measure(t, fc);
 }
 
 void tree_lod_fall_asleep(tree_lod *t)
@@ -283,12 +283,12 @@ void tree_lod_fall_asleep(tree_lod *t)
     t->demand.cut = -1;
     t->pieces_severed = 0;
     t->pushed = false;
-    t->stride_share = 0;
+    t->step_share = 0;
     plant_free(t->plant);
     t->plant = NULL;
     t->leaves = (plant_leaves){0};
     t->due_tick = UINT64_MAX;
-    settle(t, 0, true);
+    decay_transients(t, 0, true);
 }
 
 static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_scratch *scratch)
@@ -306,17 +306,17 @@ static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_s
     t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
 }
 
-static plant_move next_move(tree_lod *t, const forecast *o, const weather *w)
+static plant_move next_move(tree_lod *t, const forecast *fc, const weather *w)
 {
-    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, o->world->scene->terrain, w);
-    plant_move move = {t->plant, .plan = step_plan_of(t, o)};
-    tree_lod_prepare_move(t, o, w, &move);
+    t->plant = t->plant ? t->plant : plant_new(t->model, t->place, fc->world->scene->terrain, w);
+    plant_move move = {t->plant, .plan = step_plan_of(t, fc)};
+    tree_lod_prepare_move(t, fc, w, &move);
     return move;
 }
 
-void tree_lod_step_alone(tree_lod *t, const forecast *o, const weather *w, plant_scratch *scratch)
+void tree_lod_step_alone(tree_lod *t, const forecast *fc, const weather *w, plant_scratch *scratch)
 {
-    plant_move move = next_move(t, o, w);
+    plant_move move = next_move(t, fc, w);
     plants_move(&move, 1, w, scratch);
     note_step(t, &move, w);
     t->catching_up = false;
@@ -336,10 +336,10 @@ static void fetch_together(tree_lod *const *lods, int count)
             memory_fetch(lods[i]->encoders.all.items[k], sizeof(track_encoder));
 }
 
-void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_t window_ticks,
+void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32_t window_ticks,
                     lod_scratch *scratch)
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     plant_move moves[PLANTS_AT_ONCE];
     tree_lod *awake[PLANTS_AT_ONCE];
     int awake_count = 0;
@@ -351,7 +351,7 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_
             continue;
         }
         awake[awake_count] = t;
-        moves[awake_count++] = next_move(t, o, w);
+        moves[awake_count++] = next_move(t, fc, w);
         for (size_t k = 0; k < t->encoders.all.count; k++)
             track_encoder_fetch(t->encoders.all.items[k]);
     }
@@ -360,9 +360,9 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_
         tree_lod *t = awake[i];
         if (moves[i].joint_steps) {
             note_step(t, &moves[i], w);
-            sample(t, o, window_ticks);
+            sample(t, fc, window_ticks);
         } else {
-            settle(t, 0, true);
+            decay_transients(t, 0, true);
         }
         scratch->joint_steps += moves[i].joint_steps;
         scratch->work += t->catching_up         ? t->catch_up_cost

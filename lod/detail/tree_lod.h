@@ -8,9 +8,8 @@
 /* Allowed errors are ranked in quarters of an octave, from none. */
 enum {
     ERROR_RANKS = 56,
-    HURRIED_STRIDE_TICKS =
-        2,             /* the longest stride of a tree that is being pushed or blown by a force field */
-    LEAVES_A_JOINT = 4 /* in cost */
+    HURRIED_STEP_TICKS = 2, /* the longest step of a tree that is being pushed or blown by a force field */
+    LEAVES_A_JOINT = 4      /* in cost */
 };
 
 /* What the most demanding request asks for. */
@@ -31,8 +30,8 @@ typedef struct level_lod {
     float loss_m;        /* RMS, expected now */
     float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
     float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
-    float unsettled;     /* the share of its loss that the simulation has yet to make good: 1 while pruned */
-    float before_catch_up; /* `unsettled`, as still drawn while a catch-up eases in */
+    float transient;     /* the share of its loss that the simulation has yet to make good: 1 while pruned */
+    float before_catch_up; /* `transient`, as still drawn while a catch-up eases in */
     float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
     float window_m2;       /* sum over this window's samples */
     float extra_m;         /* the part of `loss_m` that is not the weather's doing */
@@ -46,12 +45,12 @@ typedef struct tree_lod {
     uint32_t holders;
     int level_count;
     float leaf_rms_m;
-    float stride_loss_m; /* RMS, of the whole tree stepped at the calibration's stride */
-    float fine_weight;   /* its calibration's */
-    float lull;          /* the gusts of the last seconds over those of the next */
-    float stride_share;  /* of that, for its last stride */
-    float stepping_m;    /* the RMS error of its stride as it is */
-    float easing;        /* from 1 down to 0 after a catch-up */
+    float step_loss_m; /* RMS, of the whole tree stepped at the calibration's step */
+    float fine_weight; /* its calibration's */
+    float lull;        /* the gusts of the last seconds over those of the next */
+    float step_share;  /* of that, for its last step */
+    float stepping_m;  /* the RMS error of its step as it is */
+    float easing;      /* from 1 down to 0 after a catch-up */
     level_lod levels[SKELETON_MAX_LEVELS];
 
     demand demand;
@@ -89,7 +88,7 @@ tree_lod *tree_lod_new(const world *w, uint32_t tree);
 void tree_lod_free(tree_lod *t);
 
 /* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
-void tree_lod_review(tree_lod *t, const forecast *o, float window_s);
+void tree_lod_review(tree_lod *t, const forecast *fc, float window_s);
 
 /* The lowest cut whose pruned levels need less than `allowed_m`. */
 static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m)
@@ -100,10 +99,10 @@ static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m)
     return cut;
 }
 
-/* The RMS error to expect soon, at that cut and the longest stride that it leaves room for. */
+/* The RMS error to expect soon, at that cut and the longest step that it leaves room for. */
 float tree_lod_need_within_m(const tree_lod *t, float allowed_m);
 
-/* The error of pruning and of a stride together. */
+/* The error of pruning and of a long step together. */
 static inline float add_errors_m(float a_m, float b_m)
 {
     return sqrtf(sqrtf(a_m * a_m * a_m * a_m + b_m * b_m * b_m * b_m));
@@ -121,13 +120,13 @@ static inline float tree_lod_flailing(const tree_lod *t, float allowed_m)
 
 /* disturbance.c */
 
-/* What force fields, touches and breaks add to each level's loss. Any of them shortens its strides. */
-void tree_lod_review_disturbance(tree_lod *t, const forecast *o, float window_s,
+/* What force fields, touches and breaks add to each level's loss. Any of them shortens its time steps. */
+void tree_lod_review_disturbance(tree_lod *t, const forecast *fc, float window_s,
                                  float extra_m[SKELETON_MAX_LEVELS]);
 float tree_lod_disturbance_m(const tree_lod *t);
 
 /* Around a move: brings its plant up to date with its breaks and touches, and takes in their result. */
-void tree_lod_prepare_move(tree_lod *t, const forecast *o, const weather *w, plant_move *move);
+void tree_lod_prepare_move(tree_lod *t, const forecast *fc, const weather *w, plant_move *move);
 void tree_lod_finish_touch(tree_lod *t, const plant_move *move, const weather *w);
 
 /* The highest level that has yet to settle, or 0. */
@@ -138,9 +137,9 @@ int tree_lod_disturbed_cut(const tree_lod *t);
 /* Frees its plant. */
 void tree_lod_fall_asleep(tree_lod *t);
 
-/* For one that is in no list and has no encoders: moves its plant a stride on, in any weather that `o`'s has
+/* For one that is in no list and has no encoders: moves its plant a step on, in any weather that `fc`'s has
  * been. */
-void tree_lod_step_alone(tree_lod *t, const forecast *o, const weather *w, plant_scratch *scratch);
+void tree_lod_step_alone(tree_lod *t, const forecast *fc, const weather *w, plant_scratch *scratch);
 
 /* The rank of an allowed error, rounded down. */
 int error_rank_of(float allowed_m);
@@ -151,24 +150,24 @@ void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change);
 /* Sets the rest of the demand from the requests. */
 void tree_lod_gather_requests(tree_lod *t);
 
-/* The longest stride that leaves room for pruning at `cut` and for packing. */
-uint32_t tree_lod_stride_for(const tree_lod *t, const forecast *o, int cut, float allowed_m);
+/* The longest step that leaves room for pruning at `cut` and for packing. */
+uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, int cut, float allowed_m);
 
 /* The work of one step at that cut, and of a tick's share of steps where that error is allowed. */
 float tree_lod_step_work(const tree_lod *t, int cut);
-float tree_lod_waking_work(const tree_lod *t, const forecast *o, int cut); /* of raising its cut to that */
-float tree_lod_work_a_tick(const tree_lod *t, const forecast *o, int cut, float allowed_m);
+float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut); /* of raising its cut to that */
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, int cut, float allowed_m);
 
 static inline bool tree_lod_may_be_late(const tree_lod *t)
 {
-    return t->demand.cut >= 0 && maxf(t->levels[0].unsettled, t->levels[t->demand.cut].unsettled) >= 0.05f;
+    return t->demand.cut >= 0 && maxf(t->levels[0].transient, t->levels[t->demand.cut].transient) >= 0.05f;
 }
 
-/* If the levels demanded are too unsettled for what is allowed, plans a catch-up and returns how many times
- * over it the tree is. Otherwise returns 0. */
-float tree_lod_plan_catch_up(tree_lod *t, const forecast *o, float most_cost);
+/* If the transients of the levels demanded are more than is allowed, plans a catch-up and returns how many
+ * times over it the tree is. Otherwise returns 0. */
+float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost);
 
 /* Meets the demands of up to PLANTS_AT_ONCE trees for this tick, by catching up where `catching_up` is set,
  * measures them, and sets when each is next due. */
-void tree_lods_step(tree_lod *const *lods, int count, const forecast *o, uint32_t window_ticks,
+void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32_t window_ticks,
                     lod_scratch *scratch);

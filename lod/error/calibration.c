@@ -19,7 +19,7 @@ enum {
     SIDES = 3,
     BRIEF_SAMPLE_TICKS = 2,
     SAMPLE_EVERY_TICKS = 7,
-    TRIAL_STRIDE_TICKS = 3,
+    TRIAL_STEP_TICKS = 3,
     TRIAL_TIPS = 40
 };
 
@@ -28,7 +28,7 @@ enum {
 typedef struct sums {
     double error_m2[SKELETON_MAX_LEVELS]; /* with this level and all above it pruned */
     double signal_m2[SIGNALS][SKELETON_MAX_LEVELS];
-    double stride_m2, samples;
+    double step_m2, samples;
 } sums;
 
 typedef struct trial {
@@ -38,7 +38,7 @@ typedef struct trial {
     weather weather;
     int levels;
     plant *plants[SKELETON_MAX_LEVELS]; /* one at each cut */
-    plant *striding[2];                 /* with long steps: the trunk alone, and whole */
+    plant *long_stepped[2];             /* with long steps: the trunk alone, and whole */
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
@@ -87,7 +87,7 @@ static void add_errors(trial *t, int finest_cut, sums *sum)
     sum->error_m2[0] += mean_square_gap_m2(t, &(pose_source){0}, grid_wind(t), finest_m);
     for (int level = 1; level <= finest_cut; level++)
         sum->error_m2[level] += mean_square_gap_m2(t, pose_now(t, t->plants[level - 1]), VEC3_ZERO, finest_m);
-    sum->stride_m2 += mean_square_gap_m2(t, pose_now(t, t->striding[finest_cut > 0]), VEC3_ZERO, finest_m);
+    sum->step_m2 += mean_square_gap_m2(t, pose_now(t, t->long_stepped[finest_cut > 0]), VEC3_ZERO, finest_m);
 }
 
 static void move_plant(trial *t, plant *p, step_plan plan, const float *replay_s)
@@ -115,8 +115,9 @@ static void start_plants(trial *t, const float *replay_s)
         move_plant(t, t->plants[cut], (step_plan){cut, 1}, replay_s);
     }
     for (int whole = 0; whole < 2; whole++) {
-        t->striding[whole] = plant_new(t->model, &t->place, NULL, &t->weather);
-        move_plant(t, t->striding[whole], (step_plan){whole * (t->levels - 1), TRIAL_STRIDE_TICKS}, replay_s);
+        t->long_stepped[whole] = plant_new(t->model, &t->place, NULL, &t->weather);
+        move_plant(t, t->long_stepped[whole], (step_plan){whole * (t->levels - 1), TRIAL_STEP_TICKS},
+                   replay_s);
     }
 }
 
@@ -133,9 +134,8 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
                                       trunk_short->signal_m2[SIGNAL_LOSS_RMS][0], trunk_short);
     const float grid_luck =
         rms_ratio(trunk_long->error_m2[0], trunk_long, trunk_short->error_m2[0], trunk_short);
-    const float stride_luck =
-        rms_ratio(trunk_long->stride_m2, trunk_long, trunk_short->stride_m2, trunk_short);
-    level_profile profile = {.stride_loss_m = stride_luck * (float)sqrt(whole->stride_m2 / whole->samples)};
+    const float step_luck = rms_ratio(trunk_long->step_m2, trunk_long, trunk_short->step_m2, trunk_short);
+    level_profile profile = {.step_loss_m = step_luck * (float)sqrt(whole->step_m2 / whole->samples)};
     float above_m = 0;
     for (int level = t->levels; level-- > 0;) {
         /* Finer levels share in the luck of the trunk that carries them, but less and less. */
@@ -149,28 +149,29 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
         profile.loss_m[level] = maxf(error_m - above_m, 0.1f * profile.signal_m[SIGNAL_LOSS_RMS][level]);
         above_m += profile.loss_m[level];
     }
-    /* A trial's few waves can happen to miss the resonance, where a stride loses most. */
-    profile.stride_loss_m = maxf(profile.stride_loss_m, TUNING.least_stride_error_share * profile.loss_m[0]);
+    /* A trial's few waves can happen to miss the resonance, where a long step loses most. */
+    profile.step_loss_m = maxf(profile.step_loss_m, TUNING.least_step_error_share * profile.loss_m[0]);
     return profile;
 }
 
 static void step_plants(trial *t, bool every_cut)
 {
     weather_advance(&t->weather);
-    plant_move trunks[] = {{t->plants[0], .plan = {0, 1}}, {t->striding[0], .plan = {0, TRIAL_STRIDE_TICKS}}};
+    plant_move trunks[] = {{t->plants[0], .plan = {0, 1}},
+                           {t->long_stepped[0], .plan = {0, TRIAL_STEP_TICKS}}};
     plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
     for (int cut = 1; cut < t->levels && every_cut; cut++)
         move_plant(t, t->plants[cut], (step_plan){cut, 1}, NULL);
     if (every_cut)
-        move_plant(t, t->striding[1], (step_plan){t->levels - 1, TRIAL_STRIDE_TICKS}, NULL);
+        move_plant(t, t->long_stepped[1], (step_plan){t->levels - 1, TRIAL_STEP_TICKS}, NULL);
 }
 
 static void free_plants(trial *t)
 {
     for (int cut = 0; cut < t->levels; cut++)
         plant_free(t->plants[cut]);
-    plant_free(t->striding[0]);
-    plant_free(t->striding[1]);
+    plant_free(t->long_stepped[0]);
+    plant_free(t->long_stepped[1]);
 }
 
 static level_profile run_trial(trial *t)
@@ -289,7 +290,7 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
     const level_profile *low = &c->profiles[from], *high = low + 1;
     const float ratio = c->speeds_m_s[from + 1] / c->speeds_m_s[from];
     const float along = logf(speed_m_s / c->speeds_m_s[from]) / logf(ratio);
-    profile.stride_loss_m = follow_power(low->stride_loss_m, high->stride_loss_m, along, ratio);
+    profile.step_loss_m = follow_power(low->step_loss_m, high->step_loss_m, along, ratio);
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
         profile.loss_m[level] = follow_power(low->loss_m[level], high->loss_m[level], along, ratio);
         for (int signal = 0; signal < SIGNALS; signal++)
@@ -315,26 +316,25 @@ float calibration_tree_factor(const placement *tree)
     return size * tree->exposure * tree->exposure;
 }
 
-static float stride_error_s(float stride_s, float tick_s)
+static float step_error_s(float step_s, float tick_s)
 {
-    return (stride_s * stride_s - tick_s * tick_s) /
-           sqrtf(stride_s * stride_s + TUNING.stride_knee_s * TUNING.stride_knee_s);
+    return (step_s * step_s - tick_s * tick_s) /
+           sqrtf(step_s * step_s + TUNING.step_knee_s * TUNING.step_knee_s);
 }
 
-static float trial_stride_error_s(void)
+static float trial_step_error_s(void)
 {
-    return stride_error_s((float)(TRIAL_STRIDE_TICKS / TRIAL_RATE_HZ), (float)(1 / TRIAL_RATE_HZ));
+    return step_error_s((float)(TRIAL_STEP_TICKS / TRIAL_RATE_HZ), (float)(1 / TRIAL_RATE_HZ));
 }
 
-float calibration_stride_share(float stride_s, float tick_s)
+float calibration_step_share(float step_s, float tick_s)
 {
-    return stride_error_s(stride_s, tick_s) / trial_stride_error_s();
+    return step_error_s(step_s, tick_s) / trial_step_error_s();
 }
 
-float calibration_stride_s(float share, float tick_s)
+float calibration_step_s(float share, float tick_s)
 {
-    const float error_s = share * trial_stride_error_s(),
-                knee_s2 = TUNING.stride_knee_s * TUNING.stride_knee_s;
+    const float error_s = share * trial_step_error_s(), knee_s2 = TUNING.step_knee_s * TUNING.step_knee_s;
     const float root_s = 0.5f * (error_s + sqrtf(error_s * error_s + 4 * (knee_s2 + tick_s * tick_s)));
     return sqrtf(maxf(root_s * root_s - knee_s2, 0));
 }

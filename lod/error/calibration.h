@@ -18,8 +18,8 @@ typedef struct level_profile {
     float loss_m[SKELETON_MAX_LEVELS];
     /* What each signal reads while the level is simulated. */
     float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
-    /* The whole tree's RMS error at a stride of the trial's length. */
-    float stride_loss_m;
+    /* The whole tree's RMS error at a step of the trial's length. */
+    float step_loss_m;
 } level_profile;
 
 typedef struct calibration {
@@ -40,9 +40,9 @@ level_profile calibration_at(const calibration *c, float speed_m_s);
 float calibration_gust_factor(const calibration *c, float gust);
 float calibration_tree_factor(const placement *tree);
 
-/* What a stride loses against steps of `tick_s`, as a share of stride_loss_m, and the reverse. */
-float calibration_stride_share(float stride_s, float tick_s);
-float calibration_stride_s(float share, float tick_s);
+/* What a long step loses against steps of `tick_s`, as a share of step_loss_m, and the reverse. */
+float calibration_step_share(float step_s, float tick_s);
+float calibration_step_s(float share, float tick_s);
 
 /* Reads one signal of a simulated level. */
 float signal_read(const plant *p, const weather *w, level_signal signal, int level);

@@ -9,7 +9,7 @@
 forecast forecast_open(const world *w, const policy *p, calibration *calibrations)
 {
     const scene *s = w->scene;
-    forecast o = {
+    forecast fc = {
         .world = w,
         .policy = *p,
         .calibrations = calibrations,
@@ -22,64 +22,65 @@ forecast forecast_open(const world *w, const policy *p, calibration *calibration
             largest[s->trees[i].model] = s->trees[i];
     for (uint32_t i = 0; i < s->model_count; i++) {
         largest[i].model = i;
-        forecast_admit(&o, &largest[i]);
+        forecast_admit(&fc, &largest[i]);
     }
     free(largest);
-    forecast_forget(&o);
-    return o;
+    forecast_forget(&fc);
+    return fc;
 }
 
-void forecast_close(forecast *o)
+void forecast_close(forecast *fc)
 {
-    free(o->calibrations);
-    free(o->models);
-    free(o->largest_factors);
+    free(fc->calibrations);
+    free(fc->models);
+    free(fc->largest_factors);
 }
 
-void forecast_admit(forecast *o, const placement *tree)
+void forecast_admit(forecast *fc, const placement *tree)
 {
-    const tree_model *model = world_model(o->world, tree);
-    o->largest_factors[tree->model] = maxf(o->largest_factors[tree->model], calibration_tree_factor(tree));
-    o->largest_reach_m = maxf(o->largest_reach_m,
-                              (vec3_length(model->bounds.centre_m) + model->bounds.radius_m) * tree->scale);
-    o->memory_s = maxf(o->memory_s, plant_memory_s(model, tree->scale, 0));
-    o->now_m_s = -1; /* so that the next update works the models out again */
+    const tree_model *model = world_model(fc->world, tree);
+    fc->largest_factors[tree->model] = maxf(fc->largest_factors[tree->model], calibration_tree_factor(tree));
+    fc->largest_reach_m = maxf(fc->largest_reach_m,
+                               (vec3_length(model->bounds.centre_m) + model->bounds.radius_m) * tree->scale);
+    fc->memory_s = maxf(fc->memory_s, plant_memory_s(model, tree->scale, 0));
+    fc->now_m_s = -1; /* so that the next update works the models out again */
 }
 
-void forecast_forget(forecast *o)
+void forecast_forget(forecast *fc)
 {
-    o->ringing_m_s = 0;
-    o->now_m_s = o->soon_m_s = -1;
-    forecast_update(o, 0);
+    fc->ringing_m_s = 0;
+    fc->now_m_s = fc->soon_m_s = -1;
+    forecast_update(fc, 0);
 }
 
-float forecast_signal_gain(const forecast *o, const level_profile *profile, int level)
+float forecast_signal_gain(const forecast *fc, const level_profile *profile, int level)
 {
     /* A level's own loss leaves out what pruning it does to the levels below; calibration saw both. */
     const float own_m = profile->signal_m[SIGNAL_LOSS_RMS][level];
-    return o->policy.signal != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m : 1.0f;
+    return fc->policy.signal != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m : 1.0f;
 }
 
-static void update_model(forecast *o, uint32_t index)
+static void update_model(forecast *fc, uint32_t index)
 {
-    const tree_model *model = o->world->scene->models[index].model;
-    const wind_settings *blowing = &o->world->weather.settings;
+    const tree_model *model = fc->world->scene->models[index].model;
+    const wind_settings *blowing = &fc->world->weather.settings;
     const float strongest_gust = 1 + TUNING.strongest_gust * blowing->turbulence;
-    model_forecast *out = &o->models[index];
-    const level_profile soon = calibration_at(&o->calibrations[index], o->soon_m_s);
+    model_forecast *out = &fc->models[index];
+    const level_profile soon = calibration_at(&fc->calibrations[index], fc->soon_m_s);
     *out = (model_forecast){
-        .now = calibration_at(&o->calibrations[index], o->now_m_s),
-        .stride_loss_m = soon.stride_loss_m,
-        .crown_speed_m_s = o->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
+        .now = calibration_at(&fc->calibrations[index], fc->now_m_s),
+        .step_loss_m = soon.step_loss_m,
+        .crown_speed_m_s = fc->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
     };
     for (uint32_t level = 0; level < model->skeleton.level_count; level++) {
         out->need_m[level] =
-            soon.signal_m[o->policy.signal][level] * forecast_signal_gain(o, &soon, (int)level);
-        out->worst_m += out->need_m[level] * calibration_gust_factor(&o->calibrations[index], strongest_gust);
+            soon.signal_m[fc->policy.signal][level] * forecast_signal_gain(fc, &soon, (int)level);
+        out->worst_m +=
+            out->need_m[level] * calibration_gust_factor(&fc->calibrations[index], strongest_gust);
     }
     out->flutter_m = plant_expected_flutter_m(model, 1, out->crown_speed_m_s * strongest_gust);
-    o->largest_flutter_m = maxf(o->largest_flutter_m, out->flutter_m * maxf(o->largest_factors[index], 1));
-    o->largest_worst_m = maxf(o->largest_worst_m, out->worst_m * o->largest_factors[index]);
+    fc->largest_flutter_m = maxf(fc->largest_flutter_m, out->flutter_m * maxf(fc->largest_factors[index], 1));
+    fc->largest_worst_m = maxf(fc->largest_worst_m, out->worst_m * fc->largest_factors[index]);
 }
 
 static bool differs(float a, float b)
@@ -87,20 +88,20 @@ static bool differs(float a, float b)
     return fabsf(a - b) > SPEED_STEP * minf(a, b);
 }
 
-void forecast_update(forecast *o, float window_s)
+void forecast_update(forecast *fc, float window_s)
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
-    const float faded_m_s = o->ringing_m_s * expf(-0.5f / ((float)w->rate_hz * o->memory_s));
-    o->ringing_m_s =
+    const float faded_m_s = fc->ringing_m_s * expf(-0.5f / ((float)w->rate_hz * fc->memory_s));
+    fc->ringing_m_s =
         maxf(wind_speed_at(w->wind, weather_time_s(w) + window_s), faded_m_s > 0.01f ? faded_m_s : 0.0f);
     const float soon_m_s =
-        maxf(o->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + window_s + FORECAST_AHEAD_S));
-    if (!differs(o->ringing_m_s, o->now_m_s) && !differs(soon_m_s, o->soon_m_s))
+        maxf(fc->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + window_s + FORECAST_AHEAD_S));
+    if (!differs(fc->ringing_m_s, fc->now_m_s) && !differs(soon_m_s, fc->soon_m_s))
         return;
-    o->now_m_s = o->ringing_m_s;
-    o->soon_m_s = soon_m_s;
-    o->largest_worst_m = o->largest_flutter_m = 0;
-    for (uint32_t i = 0; i < o->world->scene->model_count; i++)
-        update_model(o, i);
+    fc->now_m_s = fc->ringing_m_s;
+    fc->soon_m_s = soon_m_s;
+    fc->largest_worst_m = fc->largest_flutter_m = 0;
+    for (uint32_t i = 0; i < fc->world->scene->model_count; i++)
+        update_model(fc, i);
 }

@@ -12,8 +12,8 @@ typedef struct model_forecast {
     float need_m[SKELETON_MAX_LEVELS];
     /* Their sum in the strongest likely gust: a tree that can lose this much need not be looked at. */
     float worst_m;
-    float flutter_m;     /* of its leaves, in that gust */
-    float stride_loss_m; /* in the strongest wind soon to come */
+    float flutter_m;   /* of its leaves, in that gust */
+    float step_loss_m; /* in the strongest wind soon to come */
     float crown_speed_m_s;
 } model_forecast;
 
@@ -32,20 +32,20 @@ typedef struct forecast {
 
 /* Borrows `w`, and takes ownership of `calibrations`. */
 forecast forecast_open(const world *w, const policy *p, calibration *calibrations);
-void forecast_close(forecast *o);
+void forecast_close(forecast *fc);
 
 /* Call once a tick. `window_s` is how long until trees next look. */
-void forecast_update(forecast *o, float window_s);
-void forecast_forget(forecast *o);
+void forecast_update(forecast *fc, float window_s);
+void forecast_forget(forecast *fc);
 
 /* Takes account of a tree that has been planted. */
-void forecast_admit(forecast *o, const placement *tree);
+void forecast_admit(forecast *fc, const placement *tree);
 
 /* The weather alone moves no wood further than this share of its distance from the foot. */
-static inline float forecast_sway_share(const forecast *o)
+static inline float forecast_sway_share(const forecast *fc)
 {
-    return minf(0.045f * o->soon_m_s + 0.01f, 1);
+    return minf(0.045f * fc->soon_m_s + 0.01f, 1);
 }
 
 /* The factor from a level's signal to the policy's terms. */
-float forecast_signal_gain(const forecast *o, const level_profile *profile, int level);
+float forecast_signal_gain(const forecast *fc, const level_profile *profile, int level);

@@ -11,10 +11,10 @@ typedef struct lod_tuning {
     /* Multiplies the errors that calibration finds for a plant that answers the wind unevenly, such as a soft
      * one. */
     float unsteady_gain;
-    /* A stride's error grows as its square up to about this length, and then in proportion. */
-    float stride_knee_s;
-    /* The error of calibration's stride is taken to be at least this share of the trunk's. */
-    float least_stride_error_share;
+    /* A long step's error grows as its square up to about this length, and then in proportion. */
+    float step_knee_s;
+    /* The error of calibration's step is taken to be at least this share of the trunk's. */
+    float least_step_error_share;
     /* The strongest gust that lasts for some seconds, in standard deviations of the turbulence. */
     float strongest_gust;
     /* From this wind speed to the next, twigs come to whip, and their errors stray further above their RMS.
@@ -40,21 +40,21 @@ typedef struct lod_tuning {
     /* A level that is seen swinging is kept, whatever was forecast. One window's RMS counts for this much. */
     float measured_weight;
     /* A level is measured only once no more than this share of its error on waking remains. */
-    float most_unsettled_to_measure;
+    float most_transient_to_measure;
 
-    /* ---- Dividing the allowed error among pruning, strides, catching up and packing ---- */
+    /* ---- Dividing the allowed error among pruning, time steps, catching up and packing ---- */
     /* A catch-up aims to leave an error of this share of what is allowed. */
     float catch_up_share;
-    /* Pruned wood is too stiff and a long stride too soft, so their errors partly cancel, and add about as
-     * fourth powers do. A stride can thus always have this share of the allowed error. */
-    float least_stride_share;
-    /* The share of a push's motion that calibration's stride would lose. */
-    float disturbed_stride_share;
-    /* Multiplies a stride's share for a tree that moves far more than the allowed error. */
-    float flailing_stride_share;
-    /* The longest stride, and its error over that of calibration's. */
-    float longest_stride_s;
-    float longest_stride_loss;
+    /* Pruned wood is too stiff and a long step too soft, so their errors partly cancel, and add about as
+     * fourth powers do. A long step can thus always have this share of the allowed error. */
+    float least_step_share;
+    /* The share of a push's motion that calibration's step would lose. */
+    float disturbed_step_share;
+    /* Multiplies a long step's share for a tree that moves far more than the allowed error. */
+    float flailing_step_share;
+    /* The longest step, and its error over that of calibration's. */
+    float longest_step_s;
+    float longest_step_loss;
     /* Packing takes some of the tolerance, which is as if a simulated tree lost this many times more. */
     float packed_loss;
     /* The share of the allowed error that packing the wood may take, and the most once its error has been
@@ -196,8 +196,8 @@ typedef struct lod_tuning {
 static const lod_tuning TUNING = {
     .least_turbulence = 0.12f,
     .unsteady_gain = 1.2f,
-    .stride_knee_s = 0.167f,
-    .least_stride_error_share = 0.18f,
+    .step_knee_s = 0.167f,
+    .least_step_error_share = 0.18f,
     .strongest_gust = 1.6f,
     .breeze_m_s = 5.0f,
     .whipping_m_s = 8.0f,
@@ -209,13 +209,13 @@ static const lod_tuning TUNING = {
     .least_own_ratio = 0.75f,
     .most_own_ratio = 4.0f,
     .measured_weight = 0.6f,
-    .most_unsettled_to_measure = 0.4f,
+    .most_transient_to_measure = 0.4f,
     .catch_up_share = 0.45f,
-    .least_stride_share = 0.65f,
-    .disturbed_stride_share = 0.3f,
-    .flailing_stride_share = 0.65f,
-    .longest_stride_s = 0.34f,
-    .longest_stride_loss = 2.1f,
+    .least_step_share = 0.65f,
+    .disturbed_step_share = 0.3f,
+    .flailing_step_share = 0.65f,
+    .longest_step_s = 0.34f,
+    .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,
     .packed_wood_share = 0.6f,
     .most_packed_wood_share = 1.1f,

@@ -14,12 +14,12 @@
 void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_list *viewers)
 {
     *poses = (query_poses){touched, .viewers = viewers};
-    probes_open(&poses->probes);
+    queried_trees_open(&poses->trees);
 }
 
 void query_poses_close(query_poses *poses)
 {
-    probes_close(&poses->probes);
+    queried_trees_close(&poses->trees);
     void *lists[] = {poses->streamed.items,
                      poses->later_bends.items,
                      poses->values.items,
@@ -66,15 +66,15 @@ static pose_source recall_wood(query_poses *poses, const packed_tree *drawn, con
     for (uint32_t level = 0; (float)level < pose.detail; level++) {
         const broadcast *b = drawn->wood[SLOT_FIRST_LEVEL + level];
         track_encoder_recall(encoder_of(b), tick, LIST_RESERVE(poses->values, b->track.count));
-        packing_unfold(s, level, (const vec3 *)poses->values.items, poses->streamed.items);
+        track_layout_unfold(s, level, (const vec3 *)poses->values.items, poses->streamed.items);
     }
     return pose;
 }
 
 static packed_tree drawn_for(const question *q, uint32_t tree, int side)
 {
-    const relevant_tree *seen = relevancy_find(&q->viewer->relevancy, tree);
-    packed_tree drawn = seen && seen->replicated ? seen->replicated->drawn : (packed_tree){0};
+    const relevant_tree *relevant = relevancy_find(&q->viewer->relevancy, tree);
+    packed_tree drawn = relevant && relevant->replicated ? relevant->replicated->drawn : (packed_tree){0};
     sent_history_tree(&q->viewer->relevancy.history, tree, q->ticks[side], &drawn);
     if (!q->viewer->relevancy.plain)
         drawn.detail = ceilf(drawn.detail * PACKED_DETAIL_STEPS) / PACKED_DETAIL_STEPS;
@@ -103,11 +103,11 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
                    ? SHOWN_ACCURACY_M + 2 * sqrtf(encoder_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
                    : SHOWN_ACCURACY_M;
     }
-    probe_request probed = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
+    pose_request asked = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
     const pose_source *pose =
-        probes_pose(&q->poses->probes, touched->lods->forecast, tree, q->ticks[side], &probed);
-    q->job->posing_work = probed.catch_up_work;
-    *work += probed.work;
+        queried_trees_pose(&q->poses->trees, touched->lods->forecast, tree, q->ticks[side], &asked);
+    q->job->posing_work = asked.catch_up_work;
+    *work += asked.work;
     vec3 grid_m_s = VEC3_ZERO;
     if (pose->detail == 0) {
         const weather then =
@@ -115,7 +115,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
         grid_m_s = world_grid_wind_m_s(&then, q->world->crown_height_m, place->position_m);
     }
     pose_resolve(s, place, pose, grid_m_s, winds_m_s, bends);
-    return probed.accuracy_m;
+    return asked.accuracy_m;
 }
 
 static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
@@ -185,7 +185,7 @@ query_status query_poses_answer(query_poses *poses, query_job *job, float most_w
                   viewer_id);
         return QUERY_REFUSED;
     }
-    probes_sweep(&poses->probes, &rules->world.weather);
+    queried_trees_sweep(&poses->trees, &rules->world.weather);
     poses->grids[0].grid = poses->grids[1].grid = NULL;
     const double tick = job->asked.tick;
     question q = {

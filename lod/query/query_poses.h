@@ -1,7 +1,7 @@
 /* The poses that a query is answered against: what a viewer was shown, or trees caught up to an accuracy. */
 #pragma once
 
-#include "lod/detail/probe.h"
+#include "lod/detail/queried_trees.h"
 #include "lod/detail/touched_trees.h"
 #include "lod/viewer/viewer_list.h"
 #include "sim/rules/query_job.h"
@@ -9,7 +9,7 @@
 typedef struct query_poses {
     touched_trees *touched;
     const viewer_list *viewers;
-    probes probes;
+    queried_trees trees;
 
     /* Working memory. */
     LIST(vec3) streamed, later_bends;

@@ -47,7 +47,7 @@ struct edit_log {
     uint64_t first_tick;
 
     /* As of the last take(). */
-    uint64_t settled_tick;     /* of a log that other daemons share: no edit yet to come applies sooner */
+    uint64_t complete_tick;    /* of a log that other daemons share: no edit yet to come applies sooner */
     const char *trouble;       /* why such a log can take no edits now, or NULL */
     const char *write_problem; /* why a file could not be written when that was last tried, or NULL */
 

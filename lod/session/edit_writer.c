@@ -274,8 +274,8 @@ static void take_outcome(edit_writer *w, const log_entry *entry)
 static void note_log_status(edit_writer *w)
 {
     w->ticker->rules.log =
-        w->is_shared ? (log_status){w->log->settled_tick, true, w->patience_s, edit_writer_trouble(w)}
-                     : (log_status){.settled_tick = submissions_first_tick(&w->submissions)};
+        w->is_shared ? (log_status){w->log->complete_tick, true, w->patience_s, edit_writer_trouble(w)}
+                     : (log_status){.complete_tick = submissions_first_tick(&w->submissions)};
 }
 
 void edit_writer_poll(edit_writer *w)

@@ -36,7 +36,7 @@ static bool set_input(ticker *t, viewer *v, const request *r, error *err)
     if (r->kind == REQUEST_GRABS)
         return colliders_set_grabs(&t->rules.colliders, &t->rules.world, v->id, r->items, err);
     if (r->kind == REQUEST_ACK)
-        pacing_acknowledge(&v->pacing, r->acknowledged_frame, ticker_now(t));
+        flow_acknowledge(&v->flow, r->acknowledged_frame, ticker_now(t));
     else if (r->kind == REQUEST_CAMERA)
         viewer_set_camera(v, &r->camera);
     else if (r->kind == REQUEST_OPTIONS)

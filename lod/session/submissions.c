@@ -15,8 +15,8 @@ submission *submissions_add(submissions *all, const edit *e, uint64_t next_tick)
         return s;
     s->edit = *e;
     s->edit.positions.data = s->edit.indices.data = NULL;
-    tally_add(&all->subjects, edit_subject(e), 1);
-    tally_add(&all->preventing, edit_subject(e), can_prevent_others(e));
+    counter_map_add(&all->subjects, edit_subject(e), 1);
+    counter_map_add(&all->preventing, edit_subject(e), can_prevent_others(e));
     if (e->id)
         id_map_set(&all->by_edit_id, e->id, s);
     return s;
@@ -26,8 +26,8 @@ submission *submissions_remove(submissions *all, uint64_t ticket)
 {
     submission *s = id_map_remove(&all->by_ticket, ticket);
     if (s && s->is_edit) {
-        tally_add(&all->subjects, edit_subject(&s->edit), -1);
-        tally_add(&all->preventing, edit_subject(&s->edit), -(int)can_prevent_others(&s->edit));
+        counter_map_add(&all->subjects, edit_subject(&s->edit), -1);
+        counter_map_add(&all->preventing, edit_subject(&s->edit), -(int)can_prevent_others(&s->edit));
         id_map_remove(&all->by_edit_id, s->edit.id);
     }
     return s;
@@ -43,13 +43,13 @@ void submission_free(submission *s)
 bool submissions_concern(const submissions *all, const edit *e)
 {
     return e->kind == EDIT_CANCEL ? id_map_get(&all->by_edit_id, e->cancelled_id) != NULL
-                                  : edit_subject(e) && tally_get(&all->subjects, edit_subject(e)) > 0;
+                                  : edit_subject(e) && counter_map_get(&all->subjects, edit_subject(e)) > 0;
 }
 
 bool submissions_may_conflict(const submissions *all, const edit *e)
 {
     return edit_subject(e) &&
-           tally_get(can_prevent_others(e) ? &all->subjects : &all->preventing, edit_subject(e)) > 0;
+           counter_map_get(can_prevent_others(e) ? &all->subjects : &all->preventing, edit_subject(e)) > 0;
 }
 
 uint64_t submissions_first_tick(submissions *all)
@@ -69,6 +69,6 @@ void submissions_free(submissions *all)
         submission_free(s);
     id_map_free(&all->by_ticket);
     id_map_free(&all->by_edit_id);
-    tally_free(&all->subjects);
-    tally_free(&all->preventing);
+    counter_map_free(&all->subjects);
+    counter_map_free(&all->preventing);
 }

@@ -3,7 +3,7 @@
 
 #include "lod/session/outbox.h"
 #include "proto/wire/edit.h"
-#include "sim/rules/tally.h"
+#include "sim/rules/counter_map.h"
 
 /* An edit, a report, a backup or a clearing that the log has yet to hand back. */
 typedef struct submission {
@@ -16,7 +16,7 @@ typedef struct submission {
 
 typedef struct submissions {
     id_map by_ticket, by_edit_id;
-    tally subjects, preventing; /* by tree or mesh: its edits, and those that could prevent another */
+    counter_map subjects, preventing; /* by tree or mesh: its edits, and those that could prevent another */
     uint64_t last_ticket, oldest_ticket;
 } submissions;
 

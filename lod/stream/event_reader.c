@@ -15,28 +15,29 @@ void reader_close(event_reader *r)
     free(r->falling.items);
 }
 
-bool reader_is_alarmed(const tick_events *b, const interest *in)
+bool reader_is_alarmed(const tick_events *events, const interest *in)
 {
-    const predicted_camera *l = &in->predicted;
-    for (const alarm_zone *zone = b->alarms.items; zone && zone < b->alarms.items + b->alarms.count; zone++) {
+    const predicted_camera *cam = &in->predicted;
+    for (const alarm_zone *zone = events->alarms.items;
+         zone && zone < events->alarms.items + events->alarms.count; zone++) {
         const float distance_m =
-            vec3_distance(zone->bounds.centre_m, l->camera.eye_m) - zone->bounds.radius_m;
-        const bool shows = zone->motion_m * l->focal_px > 0.5f * l->camera.tolerance_px * distance_m &&
-                           cone_touches(&l->cone, zone->bounds);
+            vec3_distance(zone->bounds.centre_m, cam->camera.eye_m) - zone->bounds.radius_m;
+        const bool shows = zone->motion_m * cam->focal_px > 0.5f * cam->camera.tolerance_px * distance_m &&
+                           cone_touches(&cam->cone, zone->bounds);
         if (in->pinned.count || shows ||
-            (isinf(zone->motion_m) && distance_m < l->camera.view_distance_m + SCENE_TILE_M))
+            (isinf(zone->motion_m) && distance_m < cam->camera.view_distance_m + SCENE_TILE_M))
             return true;
     }
     return false;
 }
 
-void reader_write_events(event_reader *r, const tick_events *b, const asset_streamer *had, buffer *out)
+void reader_write_events(event_reader *r, const tick_events *events, const asset_streamer *had, buffer *out)
 {
-    uint64_t sequence = (r->follows_all ? r->last_event : b->last_event_before) + 1;
-    sequence = sequence > event_log_oldest(b->log) ? sequence : event_log_oldest(b->log);
+    uint64_t sequence = (r->follows_all ? r->last_event : events->last_event_before) + 1;
+    sequence = sequence > event_log_oldest(events->log) ? sequence : event_log_oldest(events->log);
     r->events.count = 0;
-    for (; sequence <= b->log->last; sequence++) {
-        const placed_event *placed = event_log_at(b->log, sequence);
+    for (; sequence <= events->log->last; sequence++) {
+        const placed_event *placed = event_log_at(events->log, sequence);
         if (r->follows_all || asset_streamer_has_tile(had, placed->tile))
             LIST_PUSH(r->events, placed->event);
         r->last_event = sequence;
@@ -45,22 +46,23 @@ void reader_write_events(event_reader *r, const tick_events *b, const asset_stre
         wire_write_events(out, r->events.items, r->events.count);
 }
 
-void reader_write_news(event_reader *r, const tick_events *b, asset_streamer *had, buffer *out)
+void reader_write_news(event_reader *r, const tick_events *events, asset_streamer *had, buffer *out)
 {
-    for (const changed_tree *tree = b->trees.items; tree && tree < b->trees.items + b->trees.count; tree++)
+    for (const changed_tree *tree = events->trees.items;
+         tree && tree < events->trees.items + events->trees.count; tree++)
         if (asset_streamer_has_tile(had, tree->tile)) {
-            buffer_append(out, b->tree_messages.data + tree->first_byte, tree->size);
+            buffer_append(out, events->tree_messages.data + tree->first_byte, tree->size);
             asset_streamer_owe_model(had, tree->model);
         }
-    reader_write_events(r, b, had, out);
+    reader_write_events(r, events, had, out);
 }
 
-void reader_list_falling(event_reader *r, const tick_events *b, const asset_streamer *had, frame *header)
+void reader_list_falling(event_reader *r, const tick_events *events, const asset_streamer *had, frame *header)
 {
     r->falling.count = 0;
-    for (size_t i = 0; i < b->falls.count; i++)
-        if (asset_streamer_has_tile(had, b->falls.items[i].tile))
-            LIST_PUSH(r->falling, b->falls.items[i].record);
+    for (size_t i = 0; i < events->falls.count; i++)
+        if (asset_streamer_has_tile(had, events->falls.items[i].tile))
+            LIST_PUSH(r->falling, events->falls.items[i].record);
     header->falling = r->falling.items;
     header->falling_count = (uint32_t)r->falling.count;
 }
@@ -90,13 +92,14 @@ static int compare_serials(const void *left, const void *right)
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-void reader_write_loose(event_reader *r, const tick_events *b, vec3 eye_m, uint64_t tick, buffer *out)
+void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, uint64_t tick, buffer *out)
 {
     loose_leaf near[MOST_LOOSE_LEAVES];
     wire_leaf leaves[MOST_LOOSE_LEAVES];
     r->loose_radius_m = r->has_loose ? r->loose_radius_m : MOST_LOOSE_RADIUS_M;
     const size_t count =
-        b->leaves ? loose_leaves_near(b->leaves, eye_m, r->loose_radius_m, near, MOST_LOOSE_LEAVES) : 0;
+        events->leaves ? loose_leaves_near(events->leaves, eye_m, r->loose_radius_m, near, MOST_LOOSE_LEAVES)
+                       : 0;
     if (count == 0 && !r->has_loose)
         return;
     /* Where there are too many, the nearest are kept by drawing in the radius. */

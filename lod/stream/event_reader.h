@@ -17,14 +17,15 @@ typedef struct event_reader {
 void reader_close(event_reader *r);
 
 /* Whether something has happened that the viewer should look at its trees again for. */
-bool reader_is_alarmed(const tick_events *b, const interest *in);
+bool reader_is_alarmed(const tick_events *events, const interest *in);
 
-void reader_write_events(event_reader *r, const tick_events *b, const asset_streamer *had, buffer *out);
+void reader_write_events(event_reader *r, const tick_events *events, const asset_streamer *had, buffer *out);
 
 /* The trees that have changed in its tiles, and its events. */
-void reader_write_news(event_reader *r, const tick_events *b, asset_streamer *had, buffer *out);
+void reader_write_news(event_reader *r, const tick_events *events, asset_streamer *had, buffer *out);
 
 /* Gives a frame the pieces that are falling in its tiles. They are good until the next call. */
-void reader_list_falling(event_reader *r, const tick_events *b, const asset_streamer *had, frame *header);
+void reader_list_falling(event_reader *r, const tick_events *events, const asset_streamer *had,
+                         frame *header);
 
-void reader_write_loose(event_reader *r, const tick_events *b, vec3 eye_m, uint64_t tick, buffer *out);
+void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, uint64_t tick, buffer *out);

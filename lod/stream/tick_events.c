@@ -1,15 +1,15 @@
 #include "lod/stream/tick_events.h"
 
-void tick_events_close(tick_events *b)
+void tick_events_close(tick_events *events)
 {
-    free(b->field_bounds.items);
-    free(b->alarms.items);
-    free(b->trees.items);
-    free(b->falls.items);
-    free(b->pushed.items);
-    free(b->removed.items);
-    buffer_free(&b->tree_messages);
-    *b = (tick_events){.log = b->log};
+    free(events->field_bounds.items);
+    free(events->alarms.items);
+    free(events->trees.items);
+    free(events->falls.items);
+    free(events->pushed.items);
+    free(events->removed.items);
+    buffer_free(&events->tree_messages);
+    *events = (tick_events){.log = events->log};
 }
 
 void tick_events_write_tree(const changes *c, const tree_change *change, buffer *out)
@@ -22,29 +22,29 @@ void tick_events_write_tree(const changes *c, const tree_change *change, buffer 
                                  change->shed_share, (uint32_t)change->pieces.count, change->pieces.items});
 }
 
-void tick_events_write(tick_events *b, world *w, const wreckage *wreck)
+void tick_events_write(tick_events *events, world *w, const wreckage *wreck)
 {
     for (size_t i = 0; i < w->changes.news.count; i++) {
         const placement *place = world_tree(w, w->changes.news.items[i]->tree);
-        const size_t first_byte = b->tree_messages.size;
-        tick_events_write_tree(&w->changes, w->changes.news.items[i], &b->tree_messages);
-        LIST_PUSH(b->trees, (changed_tree){tile_at(place->position_m), place->model, first_byte,
-                                           b->tree_messages.size - first_byte});
+        const size_t first_byte = events->tree_messages.size;
+        tick_events_write_tree(&w->changes, w->changes.news.items[i], &events->tree_messages);
+        LIST_PUSH(events->trees, (changed_tree){tile_at(place->position_m), place->model, first_byte,
+                                                events->tree_messages.size - first_byte});
     }
     changes_clear_news(&w->changes);
     for (size_t i = 0; i < wreck->falls.count; i++) {
         const falling_piece *piece = wreck->falls.items[i];
         const placement *place = world_tree(w, piece->tree);
-        LIST_PUSH(b->falls, (placed_fall){tile_at(place->position_m),
-                                          {place->id, piece->joint,
-                                           wreckage_pose_at(wreck, piece, (double)w->weather.tick)}});
+        LIST_PUSH(events->falls, (placed_fall){tile_at(place->position_m),
+                                               {place->id, piece->joint,
+                                                wreckage_pose_at(wreck, piece, (double)w->weather.tick)}});
     }
-    b->leaves = wreck->leaves;
+    events->leaves = wreck->leaves;
 }
 
-void tick_events_clear(tick_events *b)
+void tick_events_clear(tick_events *events)
 {
-    b->field_bounds.count = b->pushed.count = b->removed.count = b->alarms.count = b->trees.count =
-        b->falls.count = b->tree_messages.size = 0;
-    b->last_event_before = b->log->last;
+    events->field_bounds.count = events->pushed.count = events->removed.count = events->alarms.count =
+        events->trees.count = events->falls.count = events->tree_messages.size = 0;
+    events->last_event_before = events->log->last;
 }

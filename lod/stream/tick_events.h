@@ -1,7 +1,7 @@
 /* What has happened in one tick, written once for all the viewers that it concerns. */
 #pragma once
 
-#include "proto/wire/news.h"
+#include "proto/wire/world_changes.h"
 #include "sim/rules/event_log.h"
 #include "sim/world/wreckage.h"
 
@@ -37,13 +37,13 @@ typedef struct tick_events {
     uint64_t last_event_before; /* this tick */
 } tick_events;
 
-void tick_events_close(tick_events *b);
+void tick_events_close(tick_events *events);
 
 /* Takes the world's news, and where its wreckage is. */
-void tick_events_write(tick_events *b, world *w, const wreckage *wreck);
+void tick_events_write(tick_events *events, world *w, const wreckage *wreck);
 
 /* Once every viewer has read it. */
-void tick_events_clear(tick_events *b);
+void tick_events_clear(tick_events *events);
 
 /* A `tree` message. */
 void tick_events_write_tree(const changes *c, const tree_change *change, buffer *out);

@@ -31,7 +31,7 @@ static void free_slots(ticker *t)
             all[kept++] = all[due];
             continue;
         }
-        probes_forget_tree(&t->queries.probes, all[due].tree);
+        queried_trees_forget_tree(&t->queries.trees, all[due].tree);
         rules_free_tree(&t->rules, all[due].tree);
     }
     if (due > kept)

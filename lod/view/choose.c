@@ -16,7 +16,7 @@
 /* A viewer tightens again only while it uses less than this share of its allowance. */
 #define TIGHTEN_BELOW 0.8f
 
-/* Likewise of the trees that it may have in sight, of which one step of tightening can find twice as many. */
+/* Likewise of the trees that it may have in view, of which one step of tightening can find twice as many. */
 #define TIGHTEN_BELOW_TREES 0.5f
 
 /* After its usual rounds of loosening, a viewer may be left this many times over its allowance. */
@@ -41,186 +41,190 @@ typedef struct choice {
     uint64_t tick, awake_ticks;
 } choice;
 
-static choice choice_of(relevancy *s, const relevancy_context *c)
+static choice choice_of(relevancy *rel, const relevancy_context *c)
 {
-    const predicted_camera *l = &c->interest->predicted;
+    const predicted_camera *cam = &c->interest->predicted;
     const weather *w = &c->forecast->world->weather;
     const bool has_camera = c->interest->has_camera;
-    const float now_m_per_m = has_camera ? relevancy_tolerance_m_per_m(s, c, l->focal_px) : 0.0f;
+    const float now_m_per_m = has_camera ? relevancy_tolerance_m_per_m(rel, c, cam->focal_px) : 0.0f;
     const float ahead_m_per_m =
-        has_camera ? relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(l)) : 0.0f;
+        has_camera ? relevancy_tolerance_m_per_m(rel, c, predicted_camera_focal_ahead_px(cam)) : 0.0f;
     choice ch = {
-        s,
+        rel,
         c,
-        .tolerance_px = c->interest->predicted.camera.tolerance_px * s->looseness,
+        .tolerance_px = c->interest->predicted.camera.tolerance_px * rel->looseness,
         .margin = policy_margin(&c->forecast->policy),
-        .forced_reach_m = relevancy_forced_reach_m(s, c),
+        .forced_reach_m = relevancy_forced_reach_m(rel, c),
         .leaf_m_per_m = maxf(c->interest->options.leaf_tolerance * now_m_per_m, 1e-9f),
         .by_motion =
             c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_follows_motion(&c->forecast->policy),
         .tick = w->tick,
         /* Under the governor nothing is kept awake merely for having just woken. */
-        .awake_ticks = s->looseness > 1 ? 0 : (uint64_t)(TUNING.least_awake_s * w->rate_hz),
+        .awake_ticks = rel->looseness > 1 ? 0 : (uint64_t)(TUNING.least_awake_s * w->rate_hz),
     };
     for (int band = 0; band < BANDS; band++) {
-        ch.packing_share[band] = minf(relevancy_safety_factor(s, band, 0) / TUNING.most_safety_factor, 1) *
-                                 (s->plain ? PLAIN_ERROR_SHARE : 1.0f);
-        ch.now_m_per_m[band] = now_m_per_m / relevancy_safety_factor(s, band, 0);
-        ch.ahead_m_per_m[band] = ahead_m_per_m / relevancy_safety_factor(s, band, 0);
+        ch.packing_share[band] = minf(relevancy_safety_factor(rel, band, 0) / TUNING.most_safety_factor, 1) *
+                                 (rel->plain ? PLAIN_ERROR_SHARE : 1.0f);
+        ch.now_m_per_m[band] = now_m_per_m / relevancy_safety_factor(rel, band, 0);
+        ch.ahead_m_per_m[band] = ahead_m_per_m / relevancy_safety_factor(rel, band, 0);
     }
     return ch;
 }
 
 /* The RMS error allowed by the camera, which allows `camera_m`, and by any pin. */
-static float allowed_error_m(const relevancy *s, const relevant_tree *seen, float camera_m)
+static float allowed_error_m(const relevancy *rel, const relevant_tree *relevant, float camera_m)
 {
-    const float pin_m = s->looseness < UNPINNING_LOOSENESS
-                            ? seen->pin_tolerance_m * s->looseness + PIN_GIVE_M * (s->looseness - 1)
+    const float pin_m = rel->looseness < UNPINNING_LOOSENESS
+                            ? relevant->pin_tolerance_m * rel->looseness + PIN_GIVE_M * (rel->looseness - 1)
                             : INFINITY;
-    return minf(seen->near_picture ? camera_m : INFINITY,
+    return minf(relevant->near_picture ? camera_m : INFINITY,
                 pin_m * (1 / (TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt))));
 }
 
-static void fetch_ahead(const relevancy *s, const relevant_tree *seen)
+static void fetch_ahead(const relevancy *rel, const relevant_tree *relevant)
 {
-    if (seen + TREES_AHEAD >= s->all.items + s->all.count || seen[TREES_AHEAD].is_settled)
+    if (relevant + TREES_AHEAD >= rel->all.items + rel->all.count || relevant[TREES_AHEAD].choice_stands)
         return;
     for (size_t at = 0; at < offsetof(tree_lod, levels[4]); at += 64)
-        __builtin_prefetch((const char *)seen[TREES_AHEAD].lod + at);
+        __builtin_prefetch((const char *)relevant[TREES_AHEAD].lod + at);
     for (size_t at = offsetof(replicated_tree, lod);
-         at < offsetof(replicated_tree, request.wood) && seen[TREES_AHEAD].replicated; at += 64)
-        __builtin_prefetch((const char *)seen[TREES_AHEAD].replicated + at);
+         at < offsetof(replicated_tree, request.wood) && relevant[TREES_AHEAD].replicated; at += 64)
+        __builtin_prefetch((const char *)relevant[TREES_AHEAD].replicated + at);
 }
 
 /* The share of each band that would be over the tolerance if it were a step less cautious, and as it is. */
-static void foresee_bands(const relevancy *s, const relevancy_context *c, float shares[BANDS][2])
+static void foresee_bands(const relevancy *rel, const relevancy_context *c, float shares[BANDS][2])
 {
     const float need_m_per_m =
-        relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(&c->interest->predicted)) /
+        relevancy_tolerance_m_per_m(rel, c, predicted_camera_focal_ahead_px(&c->interest->predicted)) /
         policy_margin(&c->forecast->policy);
     float calm[BANDS][2];
     for (int i = 0; i < 2 * BANDS; i++) {
-        calm[i / 2][i % 2] = 1 / relevancy_safety_factor(s, i / 2, i % 2 - 1);
+        calm[i / 2][i % 2] = 1 / relevancy_safety_factor(rel, i / 2, i % 2 - 1);
         shares[i / 2][i % 2] = 0;
     }
-    for (const relevant_tree *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        fetch_ahead(s, seen);
-        const float limit_m = seen->distance_ahead_m * need_m_per_m;
-        for (int i = 0; i < 2 && seen->near_picture && !seen->is_settled; i++)
-            shares[seen->band][i] += contract_share_over(
-                tree_lod_need_within_m(seen->lod, limit_m * calm[seen->band][i]), limit_m);
+    for (const relevant_tree *relevant = rel->all.items;
+         relevant && relevant < rel->all.items + rel->all.count; relevant++) {
+        fetch_ahead(rel, relevant);
+        const float limit_m = relevant->distance_ahead_m * need_m_per_m;
+        for (int i = 0; i < 2 && relevant->near_picture && !relevant->choice_stands; i++)
+            shares[relevant->band][i] += contract_share_over(
+                tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i]), limit_m);
     }
     for (int i = 0; i < 2 * BANDS; i++) {
         const int band = i / 2;
-        shares[band][i % 2] /= maxf((float)s->band_trees[band], 1);
+        shares[band][i % 2] /= maxf((float)rel->band_trees[band], 1);
     }
 }
 
 /* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
  * row at one distance, may not. */
-static void choose_safety_factors(relevancy *s, const relevancy_context *c)
+static void choose_safety_factors(relevancy *rel, const relevancy_context *c)
 {
     for (bool first = true, has_raised = true; has_raised; first = false) {
         float shares[BANDS][2];
-        foresee_bands(s, c, shares);
-        s->work += RELEVANCY_PASS_WORK * (float)s->all.count;
+        foresee_bands(rel, c, shares);
+        rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
         has_raised = false;
-        for (int band = 1; band < (s->keeps_far ? FIRST_FAR_BAND : BANDS); band++) {
-            int *step = &s->band_safety_steps[band];
+        for (int band = 1; band < (rel->keeps_far ? FIRST_FAR_BAND : BANDS); band++) {
+            int *step = &rel->band_safety_steps[band];
             const bool too_many =
                 *step < SAFETY_STEPS &&
-                shares[band][1] > TUNING.planned_share_over * (1 - 1 / maxf((float)s->band_trees[band], 1));
+                shares[band][1] > TUNING.planned_share_over * (1 - 1 / maxf((float)rel->band_trees[band], 1));
             *step += too_many - (first && !too_many && *step > 0 &&
                                  shares[band][0] < TUNING.relaxed_share_over *
-                                                       (1 - 1 / maxf((float)s->band_trees[band], 1)));
+                                                       (1 - 1 / maxf((float)rel->band_trees[band], 1)));
             has_raised |= too_many;
         }
     }
 }
 
-static int steady_cut(const choice *ch, const relevant_tree *seen, float allowed_m)
+static int steady_cut(const choice *ch, const relevant_tree *relevant, float allowed_m)
 {
     const float penalty = ch->context->grid_penalty;
-    const tree_lod *t = seen->lod;
+    const tree_lod *t = relevant->lod;
     int cut = tree_lod_cut_for(t, allowed_m);
     if (cut < 0 && penalty > 1)
         cut = tree_lod_cut_for(t, allowed_m / penalty) < 0 ? -1 : 0;
-    if (cut >= seen->cut)
+    if (cut >= relevant->cut)
         return cut;
-    if (ch->tick - seen->replicated->cut_tick < ch->awake_ticks)
-        return seen->cut;
+    if (ch->tick - relevant->replicated->cut_tick < ch->awake_ticks)
+        return relevant->cut;
     const int lowest = tree_lod_cut_for(t, TUNING.hysteresis * allowed_m / penalty);
-    return lowest < seen->cut ? lowest : seen->cut;
+    return lowest < relevant->cut ? lowest : relevant->cut;
 }
 
-static int wanted_cut(const choice *ch, const relevant_tree *seen)
+static int wanted_cut(const choice *ch, const relevant_tree *relevant)
 {
-    const bool pinned = !isinf(seen->pin_tolerance_m) && ch->relevancy->looseness < UNPINNING_LOOSENESS;
-    const bool is_forced = !ch->by_motion && seen->near_picture && seen->distance_m < ch->forced_reach_m;
+    const bool pinned = !isinf(relevant->pin_tolerance_m) && ch->relevancy->looseness < UNPINNING_LOOSENESS;
+    const bool is_forced =
+        !ch->by_motion && relevant->near_picture && relevant->distance_m < ch->forced_reach_m;
     /* A loosened pin gives way whatever cut is forced. */
     if (ch->by_motion || (pinned && !is_forced && ch->relevancy->looseness > 1)) {
-        const float camera_m = seen->distance_ahead_m * ch->ahead_m_per_m[seen->band];
-        const int cut = steady_cut(ch, seen, allowed_error_m(ch->relevancy, seen, camera_m) / ch->margin);
+        const float camera_m = relevant->distance_ahead_m * ch->ahead_m_per_m[relevant->band];
+        const int cut =
+            steady_cut(ch, relevant, allowed_error_m(ch->relevancy, relevant, camera_m) / ch->margin);
         /* A pinned tree may be outside the viewer's wind grids, so it has its trunk. */
         return cut < 0 && pinned ? 0 : cut;
     }
     if (!pinned && !is_forced)
         return -1;
-    const int forced = ch->context->interest->options.cut, top = seen->lod->level_count - 1;
+    const int forced = ch->context->interest->options.cut, top = relevant->lod->level_count - 1;
     const int cut = forced != WIRE_CUT_AUTOMATIC
                         ? forced
-                        : policy_cut_at(&ch->context->forecast->policy, seen->distance_m);
+                        : policy_cut_at(&ch->context->forecast->policy, relevant->distance_m);
     return cut < top ? cut : top;
 }
 
 /* The distance within which a tree's leaves are articulated, or 0 if none of them is that near. */
-static float leaf_reach_m(const choice *ch, const relevant_tree *seen)
+static float leaf_reach_m(const choice *ch, const relevant_tree *relevant)
 {
     const interest *in = ch->context->interest;
-    if (!seen->near_picture || in->options.leaves > LEAVES_ARTICULATED)
+    if (!relevant->near_picture || in->options.leaves > LEAVES_ARTICULATED)
         return 0;
-    const float reach_m = in->options.leaves == LEAVES_ARTICULATED ? ch->forced_reach_m
-                                                                   : seen->lod->leaf_rms_m / ch->leaf_m_per_m;
-    const float furthest_m = reach_m / TUNING.hysteresis + seen->bounds.radius_m;
-    const vec3 to_m = vec3_sub(seen->bounds.centre_m, in->predicted.camera.eye_m);
+    const float reach_m = in->options.leaves == LEAVES_ARTICULATED
+                              ? ch->forced_reach_m
+                              : relevant->lod->leaf_rms_m / ch->leaf_m_per_m;
+    const float furthest_m = reach_m / TUNING.hysteresis + relevant->bounds.radius_m;
+    const vec3 to_m = vec3_sub(relevant->bounds.centre_m, in->predicted.camera.eye_m);
     return vec3_dot(to_m, to_m) < furthest_m * furthest_m ? reach_m : 0.0f;
 }
 
-static replicated_tree *replicated_of(relevant_tree *seen)
+static replicated_tree *replicated_of(relevant_tree *relevant)
 {
-    if (!seen->replicated) {
-        seen->replicated = NEW(replicated_tree, 1);
-        *seen->replicated = (replicated_tree){.drawn.id = seen->lod->place->id,
-                                              .lod = seen->lod,
-                                              .tree = seen->tree,
-                                              .bounds = seen->bounds,
-                                              .cut = -1};
+    if (!relevant->replicated) {
+        relevant->replicated = NEW(replicated_tree, 1);
+        *relevant->replicated = (replicated_tree){.drawn.id = relevant->lod->place->id,
+                                                  .lod = relevant->lod,
+                                                  .tree = relevant->tree,
+                                                  .bounds = relevant->bounds,
+                                                  .cut = -1};
     }
-    return seen->replicated;
+    return relevant->replicated;
 }
 
-static void want_limb(relevant_tree *seen, uint32_t limb, bool wanted)
+static void want_limb(relevant_tree *relevant, uint32_t limb, bool wanted)
 {
-    if (wanted && !replicated_of(seen)->limbs_wanted) {
-        seen->replicated->limbs_wanted = NEW(bool, seen->lod->model->skeleton.limb_count);
-        seen->replicated->limb_weights = NEW(float, seen->lod->model->skeleton.limb_count);
+    if (wanted && !replicated_of(relevant)->limbs_wanted) {
+        relevant->replicated->limbs_wanted = NEW(bool, relevant->lod->model->skeleton.limb_count);
+        relevant->replicated->limb_weights = NEW(float, relevant->lod->model->skeleton.limb_count);
     }
-    if (seen->replicated && seen->replicated->limbs_wanted)
-        seen->replicated->limbs_wanted[limb] = wanted;
+    if (relevant->replicated && relevant->replicated->limbs_wanted)
+        relevant->replicated->limbs_wanted[limb] = wanted;
 }
 
 /* Returns how many leaves it wants. With `commit`, marks their limbs. */
-static uint32_t choose_limbs(const choice *ch, relevant_tree *seen, bool commit)
+static uint32_t choose_limbs(const choice *ch, relevant_tree *relevant, bool commit)
 {
-    const float reach_m = leaf_reach_m(ch, seen);
-    const bool *had = seen->replicated ? seen->replicated->limbs_wanted : NULL;
+    const float reach_m = leaf_reach_m(ch, relevant);
+    const bool *had = relevant->replicated ? relevant->replicated->limbs_wanted : NULL;
     if (!had && reach_m <= NEAREST_LEAF_M)
         return 0;
     const interest *in = ch->context->interest;
-    const tree_model *model = seen->lod->model;
+    const tree_model *model = relevant->lod->model;
     uint32_t leaves = 0;
     for (uint32_t i = 0; i < model->skeleton.limb_count; i++) {
-        const sphere limb = sphere_placed(seen->lod->place, model->limb_spreads[i]);
+        const sphere limb = sphere_placed(relevant->lod->place, model->limb_spreads[i]);
         const float distance_m = maxf(spread_distance_m(limb, in->predicted.camera.eye_m), NEAREST_LEAF_M);
         const bool was_wanted = had && had[i];
         const bool wanted =
@@ -232,164 +236,165 @@ static uint32_t choose_limbs(const choice *ch, relevant_tree *seen, bool commit)
         if (wanted && !was_wanted)
             ch->relevancy->waking_work += WAKE_WORK_A_LEAF * (float)model->skeleton.limbs[i].leaf_count;
         if (commit)
-            want_limb(seen, i, wanted);
+            want_limb(relevant, i, wanted);
     }
     return leaves;
 }
 
-/* Strides and spans are chosen before they are seen, so they go by where the camera is heading. */
-static float allowed_now_m(const choice *ch, const relevant_tree *seen)
+/* Time steps and spans are chosen before they are seen, so they go by where the camera is heading. */
+static float allowed_now_m(const choice *ch, const relevant_tree *relevant)
 {
-    const float camera_m = mixf(seen->distance_m * ch->now_m_per_m[seen->band],
-                                seen->distance_ahead_m * ch->ahead_m_per_m[seen->band], 0.7f);
-    return allowed_error_m(ch->relevancy, seen, camera_m) *
+    const float camera_m = mixf(relevant->distance_m * ch->now_m_per_m[relevant->band],
+                                relevant->distance_ahead_m * ch->ahead_m_per_m[relevant->band], 0.7f);
+    return allowed_error_m(ch->relevancy, relevant, camera_m) *
            policy_error_share(&ch->context->forecast->policy);
 }
 
-static void set_terms(const choice *ch, const relevant_tree *seen, replicated_tree *shown)
+static void set_terms(const choice *ch, const relevant_tree *relevant, replicated_tree *sent)
 {
-    lod_terms *terms = &shown->terms;
-    const int rank = error_rank_of(shown->allowed_m);
+    lod_terms *terms = &sent->terms;
+    const int rank = error_rank_of(sent->allowed_m);
     /* A request that is a rank finer than it need be is left alone. */
-    terms->rank = shown->request.held && terms->rank == rank - 1 ? terms->rank : rank;
+    terms->rank = sent->request.held && terms->rank == rank - 1 ? terms->rank : rank;
     terms->shown = ch->relevancy->plain;
-    terms->precision = precision_for(seen->lod, ch->context->forecast, shown->cut,
-                                     shown->allowed_m * ch->packing_share[seen->band], &shown->request);
+    terms->precision = precision_for(relevant->lod, ch->context->forecast, sent->cut,
+                                     sent->allowed_m * ch->packing_share[relevant->band], &sent->request);
 }
 
-static void list_entry(relevancy *s, replicated_tree *shown)
+static void list_entry(relevancy *rel, replicated_tree *sent)
 {
-    shown->entry = (uint32_t)s->entries.count;
-    LIST_PUSH(s->entries, relevancy_entry_of(shown));
+    sent->entry = (uint32_t)rel->entries.count;
+    LIST_PUSH(rel->entries, relevancy_entry_of(sent));
 }
 
-static void give_cut(const choice *ch, relevant_tree *seen, int cut, float allowed_m)
+static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float allowed_m)
 {
-    relevancy *s = ch->relevancy;
-    replicated_tree *shown = replicated_of(seen);
-    shown->cut_tick = cut > shown->cut ? ch->tick : shown->cut_tick;
-    shown->cut = cut;
-    seen->cut = (int8_t)cut;
-    shown->allowed_m = allowed_m;
-    shown->pinned = !isinf(seen->pin_tolerance_m);
-    if (cut < 0 && !replicated_tree_is_streamed(shown)) {
-        relevancy_drop_replicated(s, shown, ch->tick);
-        seen->replicated = NULL;
+    relevancy *rel = ch->relevancy;
+    replicated_tree *sent = replicated_of(relevant);
+    sent->cut_tick = cut > sent->cut ? ch->tick : sent->cut_tick;
+    sent->cut = cut;
+    relevant->cut = (int8_t)cut;
+    sent->allowed_m = allowed_m;
+    sent->pinned = !isinf(relevant->pin_tolerance_m);
+    if (cut < 0 && !replicated_tree_is_streamed(sent)) {
+        relevancy_drop_replicated(rel, sent, ch->tick);
+        relevant->replicated = NULL;
         return;
     }
     /* A tree that is blending out keeps what it has. */
-    if ((float)(cut + 1) >= shown->detail)
-        set_terms(ch, seen, shown);
-    if (!replicated_tree_is_steady(shown) || replicated_tree_needs_request(shown))
-        LIST_PUSH(s->unsteady, shown);
-    list_entry(s, shown);
+    if ((float)(cut + 1) >= sent->detail)
+        set_terms(ch, relevant, sent);
+    if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent))
+        LIST_PUSH(rel->unsteady, sent);
+    list_entry(rel, sent);
 }
 
 /* Most trees will be as they are until the next choice, so their part in the report is summed at once. */
-static void note_error(const choice *ch, relevant_tree *seen)
+static void note_error(const choice *ch, relevant_tree *relevant)
 {
-    relevancy *s = ch->relevancy;
-    const replicated_tree *shown = seen->replicated;
-    if (shown &&
-        (shown->detail != (float)(shown->cut + 1) ||
-         (shown->cut >= 0 && tree_lod_error_m(seen->lod, shown->detail) > 1.2f * shown->allowed_m))) {
-        LIST_PUSH(s->unsettled, (uint32_t)(seen - s->all.items));
+    relevancy *rel = ch->relevancy;
+    const replicated_tree *sent = relevant->replicated;
+    if (sent &&
+        (sent->detail != (float)(sent->cut + 1) ||
+         (sent->cut >= 0 && tree_lod_error_m(relevant->lod, sent->detail) > 1.2f * sent->allowed_m))) {
+        LIST_PUSH(rel->converging, (uint32_t)(relevant - rel->all.items));
         return;
     }
-    seen->error_px = relevancy_error_px(seen, ch->context);
-    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
-    seen->is_settled = seen->band >= FIRST_FAR_BAND && seen->error_px > 0 && isinf(seen->pin_tolerance_m) &&
-                       !(shown && shown->limb_weights);
+    relevant->error_px = relevancy_error_px(relevant, ch->context);
+    rel->steady_over[relevant->band] += contract_share_over(relevant->error_px, ch->tolerance_px);
+    relevant->choice_stands = relevant->band >= FIRST_FAR_BAND && relevant->error_px > 0 &&
+                              isinf(relevant->pin_tolerance_m) && !(sent && sent->limb_weights);
 }
 
-static void keep_choice(const choice *ch, const relevant_tree *seen)
+static void keep_choice(const choice *ch, const relevant_tree *relevant)
 {
-    relevancy *s = ch->relevancy;
-    if (seen + TREES_AHEAD < s->all.items + s->all.count && seen[TREES_AHEAD].replicated) {
-        __builtin_prefetch(&seen[TREES_AHEAD].replicated->entry);
-        __builtin_prefetch(&seen[TREES_AHEAD].replicated->request.held);
+    relevancy *rel = ch->relevancy;
+    if (relevant + TREES_AHEAD < rel->all.items + rel->all.count && relevant[TREES_AHEAD].replicated) {
+        __builtin_prefetch(&relevant[TREES_AHEAD].replicated->entry);
+        __builtin_prefetch(&relevant[TREES_AHEAD].replicated->request.held);
     }
-    s->settled_over[seen->band] += contract_share_over(seen->error_px, ch->tolerance_px);
-    if (seen->replicated)
-        list_entry(s, seen->replicated);
+    rel->steady_over[relevant->band] += contract_share_over(relevant->error_px, ch->tolerance_px);
+    if (relevant->replicated)
+        list_entry(rel, relevant->replicated);
 }
 
-static void choose_for(const choice *ch, relevant_tree *seen, bool commit)
+static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
 {
-    const int cut = wanted_cut(ch, seen);
-    const uint32_t leaves = choose_limbs(ch, seen, commit);
-    seen->cost = 0;
-    seen->is_settled = false;
-    if (cut >= 0 || leaves || seen->replicated) {
-        const float allowed_m = allowed_now_m(ch, seen);
-        seen->cost = tree_lod_work_a_tick(seen->lod, ch->context->forecast, cut, allowed_m) +
-                     (float)leaves / LEAVES_A_JOINT;
-        if (commit && tree_lod_disturbance_m(seen->lod) > 0)
-            ch->relevancy->disturbed_cost += seen->cost;
-        if (cut > seen->lod->demand.cut)
-            ch->relevancy->waking_work += tree_lod_waking_work(seen->lod, ch->context->forecast, cut);
+    const int cut = wanted_cut(ch, relevant);
+    const uint32_t leaves = choose_limbs(ch, relevant, commit);
+    relevant->cost = 0;
+    relevant->choice_stands = false;
+    if (cut >= 0 || leaves || relevant->replicated) {
+        const float allowed_m = allowed_now_m(ch, relevant);
+        relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, cut, allowed_m) +
+                         (float)leaves / LEAVES_A_JOINT;
+        if (commit && tree_lod_disturbance_m(relevant->lod) > 0)
+            ch->relevancy->disturbed_cost += relevant->cost;
+        if (cut > relevant->lod->demand.cut)
+            ch->relevancy->waking_work += tree_lod_waking_work(relevant->lod, ch->context->forecast, cut);
         if (commit)
-            give_cut(ch, seen, cut, allowed_m);
+            give_cut(ch, relevant, cut, allowed_m);
     }
     if (commit)
-        note_error(ch, seen);
+        note_error(ch, relevant);
 }
 
 /* Returns the cost of what the trees want at this looseness. With `commit`, gives it to them. */
-static float weigh_wants(relevancy *s, const relevancy_context *c, bool commit)
+static float weigh_wants(relevancy *rel, const relevancy_context *c, bool commit)
 {
-    const choice ch = choice_of(s, c);
-    const bool may_keep = fabsf(s->looseness - s->far_looseness) <= KEPT_LOOSENESS_SHARE * s->looseness;
+    const choice ch = choice_of(rel, c);
+    const bool may_keep = fabsf(rel->looseness - rel->far_looseness) <= KEPT_LOOSENESS_SHARE * rel->looseness;
     float cost = 0;
-    s->work += RELEVANCY_PASS_WORK * (float)s->all.count;
-    s->disturbed_cost = s->waking_work = 0;
-    for (relevant_tree *seen = s->all.items; seen && seen < s->all.items + s->all.count; seen++) {
-        if (!seen->is_settled || !may_keep)
-            choose_for(&ch, seen, commit);
+    rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
+    rel->disturbed_cost = rel->waking_work = 0;
+    for (relevant_tree *relevant = rel->all.items; relevant && relevant < rel->all.items + rel->all.count;
+         relevant++) {
+        if (!relevant->choice_stands || !may_keep)
+            choose_for(&ch, relevant, commit);
         else if (commit)
-            keep_choice(&ch, seen);
-        cost += seen->cost;
+            keep_choice(&ch, relevant);
+        cost += relevant->cost;
     }
-    if (commit && !(may_keep && s->keeps_far))
-        s->far_looseness = s->looseness;
+    if (commit && !(may_keep && rel->keeps_far))
+        rel->far_looseness = rel->looseness;
     return cost;
 }
 
-void relevancy_choose(relevancy *s, const relevancy_context *c, bool steady)
+void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
 {
     /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
      */
-    if (s->looseness > 1 && s->cost < TIGHTEN_BELOW * c->allowance &&
-        (float)s->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
-        s->looseness =
-            maxf(s->looseness * maxf(powf(s->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
+    if (rel->looseness > 1 && rel->cost < TIGHTEN_BELOW * c->allowance &&
+        (float)rel->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
+        rel->looseness =
+            maxf(rel->looseness * maxf(powf(rel->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
         steady = false;
     }
     if (c->interest->has_camera && policy_follows_motion(&c->forecast->policy))
-        choose_safety_factors(s, c);
+        choose_safety_factors(rel, c);
     const bool surely_fits =
-        isinf(c->allowance) || (steady && !s->has_fields && s->cost < 0.5f * c->allowance);
+        isinf(c->allowance) || (steady && !rel->has_fields && rel->cost < 0.5f * c->allowance);
     float step = 1, last_excess = INFINITY;
     for (int round = 0; !surely_fits && (round < LOOSEN_ROUNDS || last_excess > MOST_EXCESS); round++) {
-        const float cost = weigh_wants(s, c, false);
-        const float excess = maxf(cost / c->allowance, s->waking_work / c->new_work);
-        if (excess <= 1 || s->looseness >= relevancy_most_looseness(c->interest))
+        const float cost = weigh_wants(rel, c, false);
+        const float excess = maxf(cost / c->allowance, rel->waking_work / c->new_work);
+        if (excess <= 1 || rel->looseness >= relevancy_most_looseness(c->interest))
             break;
         /* Trees that are whole cost no less until the tolerance is much looser, so the steps grow until they
          * do. */
         const bool is_flat = excess > maxf(0.98f * last_excess, 1.1f);
         step = maxf(maxf(sqrtf(excess), 1.04f), is_flat ? step * step : 1);
-        s->looseness = minf(s->looseness * step, relevancy_most_looseness(c->interest));
+        rel->looseness = minf(rel->looseness * step, relevancy_most_looseness(c->interest));
         last_excess = excess;
     }
-    s->cost = weigh_wants(s, c, true);
-    s->work += 0.5f * s->waking_work;
+    rel->cost = weigh_wants(rel, c, true);
+    rel->work += 0.5f * rel->waking_work;
 }
 
-void relevancy_forget_choices(relevancy *s)
+void relevancy_forget_choices(relevancy *rel)
 {
-    relevancy_empty_lists(s);
-    s->keeps_far = false;
-    for (size_t i = 0; i < s->all.count; i++)
-        s->all.items[i].is_settled = false;
+    relevancy_empty_lists(rel);
+    rel->keeps_far = false;
+    for (size_t i = 0; i < rel->all.count; i++)
+        rel->all.items[i].choice_stands = false;
 }

@@ -2,49 +2,50 @@
 
 #include <string.h>
 
-void relevancy_close(relevancy *s)
+void relevancy_close(relevancy *rel)
 {
-    free(s->all.items);
-    free(s->entries.items);
-    free(s->fresh.items);
-    free(s->unsettled.items);
-    free(s->dropped.items);
-    free(s->unsteady.items);
-    free(s->changed.items);
-    free(s->requesting.items);
-    sent_history_close(&s->history);
-    free(s->spare.items);
-    free(s->released.items);
-    free(s->spans.items);
-    free(s->disturbed_tiles.items);
-    free(s->named.items);
+    free(rel->all.items);
+    free(rel->entries.items);
+    free(rel->fresh.items);
+    free(rel->converging.items);
+    free(rel->dropped.items);
+    free(rel->unsteady.items);
+    free(rel->changed.items);
+    free(rel->requesting.items);
+    sent_history_close(&rel->history);
+    free(rel->spare.items);
+    free(rel->released.items);
+    free(rel->spans.items);
+    free(rel->disturbed_tiles.items);
+    free(rel->named.items);
 }
 
-float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c)
+float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c)
 {
-    return (c->interest->predicted.camera.view_distance_m + 2 * c->forecast->largest_reach_m) / s->looseness;
+    return (c->interest->predicted.camera.view_distance_m + 2 * c->forecast->largest_reach_m) /
+           rel->looseness;
 }
 
-float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px)
+float relevancy_tolerance_m_per_m(const relevancy *rel, const relevancy_context *c, float focal_px)
 {
-    return c->interest->predicted.camera.tolerance_px * s->looseness / focal_px;
+    return c->interest->predicted.camera.tolerance_px * rel->looseness / focal_px;
 }
 
-void relevancy_empty_lists(relevancy *s)
+void relevancy_empty_lists(relevancy *rel)
 {
-    s->entries.count = s->unsteady.count = s->unsettled.count = 0;
-    memset(s->settled_over, 0, sizeof s->settled_over);
+    rel->entries.count = rel->unsteady.count = rel->converging.count = 0;
+    memset(rel->steady_over, 0, sizeof rel->steady_over);
 }
 
-float relevancy_safety_factor(const relevancy *s, int band, int steps)
+float relevancy_safety_factor(const relevancy *rel, int band, int steps)
 {
     /* What is foretold of one tree may be a third out, which only several trees average away. */
     const float most =
-        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf((float)s->band_trees[band] / 3, 1));
+        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf((float)rel->band_trees[band] / 3, 1));
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most
-                     : mixf(1, most, minf((float)(s->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
+                     : mixf(1, most, minf((float)(rel->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
 }
 
 static int compare_to_tree(const void *tree, const void *item)
@@ -53,8 +54,9 @@ static int compare_to_tree(const void *tree, const void *item)
     return (a > b) - (a < b);
 }
 
-const relevant_tree *relevancy_find(const relevancy *s, uint32_t tree)
+const relevant_tree *relevancy_find(const relevancy *rel, uint32_t tree)
 {
-    return s->all.count ? bsearch(&tree, s->all.items, s->all.count, sizeof(relevant_tree), compare_to_tree)
-                        : NULL;
+    return rel->all.count
+               ? bsearch(&tree, rel->all.items, rel->all.count, sizeof(relevant_tree), compare_to_tree)
+               : NULL;
 }

@@ -23,8 +23,8 @@ typedef struct relevant_tree {
     float pin_tolerance_m;              /* INFINITY unless pinned */
     float cost, error_px;               /* as of the last choice */
     uint8_t band;
-    bool is_settled;   /* far, and at the detail that it was given, so a scan may leave that standing */
-    bool near_picture; /* in it, or about to be */
+    bool choice_stands; /* far, and at the detail that it was given, so a scan may leave that standing */
+    bool near_picture;  /* in it, or about to be */
     int8_t cut;
 } relevant_tree;
 
@@ -50,7 +50,7 @@ typedef struct relevancy {
     sent_history history;
 
     /* What the next stages have to do. */
-    LIST(uint32_t) fresh, unsettled; /* places in `all` */
+    LIST(uint32_t) fresh, converging; /* places in `all` */
     LIST(tree_lod *) released;
     replicated_tree_list dropped, unsteady, changed, requesting;
 
@@ -58,12 +58,12 @@ typedef struct relevancy {
     LIST(bool) disturbed_tiles; /* for each that the viewer has: whether a force field reaches its trees */
     LIST(named_tree) named;
     float reach_m;                /* of the last scan */
-    float settled_over[BANDS];    /* trees that are expected over the tolerance, of those not `unsettled` */
-    uint32_t band_trees[BANDS];   /* near the picture, in sight or not */
+    float steady_over[BANDS];     /* trees that are expected over the tolerance, of those not `converging` */
+    uint32_t band_trees[BANDS];   /* near the picture, in view or not */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
     bool has_fields;              /* the last scan found trees in a force field */
-    bool keeps_far;               /* the last scan left the choices of settled trees standing */
+    bool keeps_far;               /* the last scan left the choices of far trees standing */
     float far_looseness;          /* at which they were made */
     float looseness;              /* times every tolerance; 1 unless the governor has raised it */
     float cost;                   /* of the cuts chosen, as if no other viewer shared them */
@@ -77,7 +77,7 @@ typedef struct relevancy_context {
     const forecast *forecast;
     const interest *interest;
     const asset_streamer *assets;
-    const tick_events *news;
+    const tick_events *events;
     float allowance;     /* for `cost` */
     float most_relevant; /* that are worth keeping up, or INFINITY */
     float new_work;      /* that finding new trees may take in this tick, and likewise their first steps */
@@ -94,18 +94,18 @@ static inline float relevancy_most_looseness(const interest *in)
                 in->has_camera ? 20 * in->predicted.focal_px / in->predicted.camera.tolerance_px : 0.0f);
 }
 
-void relevancy_close(relevancy *s);
+void relevancy_close(relevancy *rel);
 
 /* Empties all that a choice fills in. */
-void relevancy_empty_lists(relevancy *s);
+void relevancy_empty_lists(relevancy *rel);
 
 /* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
-float relevancy_safety_factor(const relevancy *s, int band, int steps);
+float relevancy_safety_factor(const relevancy *rel, int band, int steps);
 
 /* The distance within which a forced cut or forced leaves apply. */
-float relevancy_forced_reach_m(const relevancy *s, const relevancy_context *c);
+float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c);
 
 /* The error allowed for each metre of distance, after any loosening. */
-float relevancy_tolerance_m_per_m(const relevancy *s, const relevancy_context *c, float focal_px);
+float relevancy_tolerance_m_per_m(const relevancy *rel, const relevancy_context *c, float focal_px);
 
-const relevant_tree *relevancy_find(const relevancy *s, uint32_t tree);
+const relevant_tree *relevancy_find(const relevancy *rel, uint32_t tree);

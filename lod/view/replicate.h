@@ -3,21 +3,21 @@
 
 #include "lod/view/relevancy.h"
 
-void relevancy_drop_replicated(relevancy *s, replicated_tree *shown, uint64_t tick);
+void relevancy_drop_replicated(relevancy *rel, replicated_tree *sent, uint64_t tick);
 
 /* After a scan or a clear, one viewer at a time: takes and gives up its hold on LOD records. */
-void relevancy_attach(relevancy *s, lod_table *list);
+void relevancy_attach(relevancy *rel, lod_table *table);
 
 /* Moves each tree's detail a tick toward its cut, or with `is_abrupt` all the way. */
-void relevancy_blend(relevancy *s, const relevancy_context *c, bool is_abrupt);
+void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt);
 
 /* One viewer at a time: makes the requests that have changed. */
-void relevancy_send_requests(relevancy *s, lod_table *list);
+void relevancy_send_requests(relevancy *rel, lod_table *table);
 
 /* After the step: brings `entries` up to date. */
-void relevancy_draw(relevancy *s, const weather *w);
+void relevancy_draw(relevancy *rel, const weather *w);
 
-static inline packed_entry relevancy_entry_of(const replicated_tree *shown)
+static inline packed_entry relevancy_entry_of(const replicated_tree *sent)
 {
-    return (packed_entry){shown->tree, shown->revision, shown->request.held ? &shown->drawn : NULL};
+    return (packed_entry){sent->tree, sent->revision, sent->request.held ? &sent->drawn : NULL};
 }

@@ -30,25 +30,25 @@ static inline const replicated_tree *replicated_of_drawn(const packed_tree *draw
     return (const replicated_tree *)drawn;
 }
 
-static inline bool replicated_tree_is_streamed(const replicated_tree *s)
+static inline bool replicated_tree_is_streamed(const replicated_tree *sent)
 {
-    return s->detail > 0 || s->limb_weights;
+    return sent->detail > 0 || sent->limb_weights;
 }
 
 /* Its request has been released. */
-void replicated_tree_free(replicated_tree *s);
+void replicated_tree_free(replicated_tree *sent);
 
 /* Whether detail and leaves have arrived where they were going. */
-bool replicated_tree_is_steady(const replicated_tree *s);
+bool replicated_tree_is_steady(const replicated_tree *sent);
 
 /* Moves detail and leaves `dt_s` toward what is wanted, or with `at_once` all the way. */
-void replicated_tree_blend(replicated_tree *s, float dt_s, bool wood_at_once, bool leaves_at_once);
+void replicated_tree_blend(replicated_tree *sent, float dt_s, bool wood_at_once, bool leaves_at_once);
 
 /* Whether its request no longer fits it. */
-bool replicated_tree_needs_request(replicated_tree *s);
+bool replicated_tree_needs_request(replicated_tree *sent);
 
 /* One viewer at a time. */
-void replicated_tree_request(replicated_tree *s, lod_table *list);
+void replicated_tree_request(replicated_tree *sent, lod_table *table);
 
 /* Sets `drawn` from the request. The caller has taken its old limbs. */
-void replicated_tree_draw(replicated_tree *s);
+void replicated_tree_draw(replicated_tree *sent);

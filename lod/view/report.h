@@ -4,10 +4,10 @@
 #include "lod/view/relevancy.h"
 
 /* The RMS error that one tree is expected to have. 0 if it is large and the tree is outside the picture. */
-float relevancy_error_px(const relevant_tree *seen, const relevancy_context *c);
+float relevancy_error_px(const relevant_tree *relevant, const relevancy_context *c);
 
 /* After the step: the tolerance that the picture really meets. */
-float relevancy_delivered_px(const relevancy *s, const relevancy_context *c);
+float relevancy_delivered_px(const relevancy *rel, const relevancy_context *c);
 
 /* Likewise, the most by which a pinned tree may be further out than its pin allows. */
-float relevancy_pin_excess_m(const relevancy *s);
+float relevancy_pin_excess_m(const relevancy *rel);

@@ -5,10 +5,10 @@
 #include "lod/view/replicate.h"
 #include "sim/cost/work.h"
 
-/* Watching a tree costs about as much as stepping this many joints. */
+/* Keeping a tree relevant costs about as much as stepping this many joints. */
 #define RELEVANT_TREE_COST 3.0f
 
-/* No viewer has more in sight, whatever the clock. */
+/* No viewer has more in view, whatever the clock. */
 #define MOST_RELEVANT_TREES 200000.0f
 
 /* A scan that finds too many is tried again looser by this, and then by its square, and so on up to the
@@ -16,7 +16,7 @@
 #define LOOSEN_STEP 1.3f
 #define MOST_LOOSEN_STEP 3.0f
 
-/* With fewer in sight, choosing all afresh costs little, and each counts for much of its band. */
+/* With fewer in view, choosing all afresh costs little, and each counts for much of its band. */
 #define FEWEST_TO_KEEP 200
 
 /* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
@@ -40,11 +40,11 @@ typedef struct scan {
     tile_key held_tile; /* the last that the viewer was found to have */
 } scan;
 
-static scan scan_of(relevancy *s, const relevancy_context *c)
+static scan scan_of(relevancy *rel, const relevancy_context *c)
 {
     const interest *in = c->interest;
     const policy *p = &c->forecast->policy;
-    scan sc = {.relevancy = s,
+    scan sc = {.relevancy = rel,
                .context = c,
                .scene = c->forecast->world->scene,
                .changes = &c->forecast->world->changes,
@@ -52,9 +52,9 @@ static scan scan_of(relevancy *s, const relevancy_context *c)
     if (!in->has_camera)
         return sc;
     const float tolerance_m_per_m =
-        relevancy_tolerance_m_per_m(s, c, predicted_camera_focal_ahead_px(&in->predicted));
+        relevancy_tolerance_m_per_m(rel, c, predicted_camera_focal_ahead_px(&in->predicted));
     for (int band = 0; band < BANDS; band++)
-        sc.safety_factor[band] = relevancy_safety_factor(s, band, 1);
+        sc.safety_factor[band] = relevancy_safety_factor(rel, band, 1);
     sc.take = predicted_camera_frustum_ahead(&in->predicted, 0);
     sc.keep = predicted_camera_frustum_ahead(&in->predicted, 1);
     sc.has_edges = vec3_length(sc.take.outward[0]) > 0 && vec3_length(sc.take.outward[2]) > 0;
@@ -64,9 +64,9 @@ static scan scan_of(relevancy *s, const relevancy_context *c)
     sc.disturbance_reach_m = c->forecast->largest_reach_m * (1 + 1 / tolerance_m_per_m);
     sc.least_reach_m = policy_follows_motion(p)
                            ? 0.0f
-                           : minf(p->level_reach_m[0] * policy_caution(p), relevancy_forced_reach_m(s, c));
+                           : minf(p->level_reach_m[0] * policy_caution(p), relevancy_forced_reach_m(rel, c));
     if (in->options.cut >= 0 || in->options.leaves == LEAVES_ARTICULATED)
-        sc.least_reach_m = relevancy_forced_reach_m(s, c);
+        sc.least_reach_m = relevancy_forced_reach_m(rel, c);
     if (in->options.leaves == LEAVES_AUTOMATIC)
         sc.leaf_reach_m_per_m = 1 / (tolerance_m_per_m * maxf(in->options.leaf_tolerance, 1e-3f));
     return sc;
@@ -90,14 +90,14 @@ static bool tile_may_show(const view_cone *cone, tile_key key, const scan *sc)
 /* The distance beyond which no tree's motion could show. */
 static float motion_reach_m(const scan *sc)
 {
-    const forecast *o = sc->context->forecast;
-    const float wood_m = o->largest_worst_m * sc->reach_m_per_m;
+    const forecast *fc = sc->context->forecast;
+    const float wood_m = fc->largest_worst_m * sc->reach_m_per_m;
     const float near_m =
         minf(wood_m * maxf(sc->safety_factor[0], maxf(sc->safety_factor[1], sc->safety_factor[2])),
              CONTRACT_LAST_BAND_M);
     const float motion_m = maxf(maxf(near_m, wood_m * sc->safety_factor[BANDS - 1]),
-                                o->largest_flutter_m * sc->leaf_reach_m_per_m);
-    return maxf(motion_m, sc->least_reach_m) + o->largest_reach_m + sc->travel_m;
+                                fc->largest_flutter_m * sc->leaf_reach_m_per_m);
+    return maxf(motion_m, sc->least_reach_m) + fc->largest_reach_m + sc->travel_m;
 }
 
 /* Trees too far to matter still count toward their band. Those in the middle of the picture are sure to. */
@@ -115,15 +115,15 @@ static void count_far_tile(const scan *sc, tile_key key, float distance_m)
 
 static void name_changed(const scan *sc, const tile_changes *changed, float distance_m, bool disturbed)
 {
-    relevancy *s = sc->relevancy;
-    for (size_t i = 0; changed && (disturbed || distance_m <= s->reach_m) && i < changed->planted_trees.count;
-         i++)
-        LIST_PUSH(s->named, (named_tree){changed->planted_trees.items[i], INFINITY, disturbed});
+    relevancy *rel = sc->relevancy;
+    for (size_t i = 0;
+         changed && (disturbed || distance_m <= rel->reach_m) && i < changed->planted_trees.count; i++)
+        LIST_PUSH(rel->named, (named_tree){changed->planted_trees.items[i], INFINITY, disturbed});
     /* One that has sprung back is out of place even in a calm. */
     const float least_m = distance_m / (sc->reach_m_per_m * TUNING.most_safety_factor + 1e-9f);
     for (size_t i = 0; changed && changed->most_relief_m > least_m && i < changed->trees.count; i++)
         if (change_relief_m(changed->trees.items[i]) > least_m)
-            LIST_PUSH(s->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});
+            LIST_PUSH(rel->named, (named_tree){changed->trees.items[i]->tree, INFINITY, true});
 }
 
 static void mark_disturbed_tiles(const scan *sc, sphere disturbance)
@@ -144,37 +144,37 @@ static void mark_disturbed_tiles(const scan *sc, sphere disturbance)
 static void find_spans(scan *sc)
 {
     const asset_streamer *had = sc->context->assets;
-    const tick_events *b = sc->context->news;
-    relevancy *s = sc->relevancy;
-    s->spans.count = 0;
-    s->has_fields = false;
-    s->reach_m = motion_reach_m(sc);
+    const tick_events *events = sc->context->events;
+    relevancy *rel = sc->relevancy;
+    rel->spans.count = 0;
+    rel->has_fields = false;
+    rel->reach_m = motion_reach_m(sc);
     if (!sc->context->interest->has_camera)
         return;
-    memset(LIST_RESERVE(s->disturbed_tiles, had->tiles.count), 0, had->tiles.count);
-    for (const sphere *disturbance = b->field_bounds.items;
-         disturbance && disturbance < b->field_bounds.items + b->field_bounds.count; disturbance++)
+    memset(LIST_RESERVE(rel->disturbed_tiles, had->tiles.count), 0, had->tiles.count);
+    for (const sphere *disturbance = events->field_bounds.items;
+         disturbance && disturbance < events->field_bounds.items + events->field_bounds.count; disturbance++)
         if (cone_touches(&sc->keep.cone,
                          (sphere){disturbance->centre_m, disturbance->radius_m + 2 * sc->changes->reach_m}))
             mark_disturbed_tiles(sc, *disturbance);
     for (size_t i = 0; i < had->tiles.count; i++) {
         const tile_key key = had->tiles.items[i];
         const float distance_m = tile_distance_m(key, sc->take.cone.eye_m);
-        const bool disturbed = s->disturbed_tiles.items[i] && distance_m < sc->disturbance_reach_m;
+        const bool disturbed = rel->disturbed_tiles.items[i] && distance_m < sc->disturbance_reach_m;
         const tile_changes *changed = changes_in(sc->changes, key);
-        s->has_fields |= disturbed;
+        rel->has_fields |= disturbed;
         if (changed && tile_may_show(&sc->keep.cone, key, sc))
             name_changed(sc, changed, distance_m, disturbed);
         if (!disturbed && sc->is_near_only && band_at(distance_m) >= FIRST_FAR_BAND)
             continue;
-        if (!disturbed && distance_m > s->reach_m)
+        if (!disturbed && distance_m > rel->reach_m)
             count_far_tile(sc, key, distance_m);
         else if (tile_may_show(&sc->take.cone, key, sc))
-            LIST_PUSH(s->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), disturbed});
+            LIST_PUSH(rel->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), disturbed});
     }
-    s->work += TILE_WORK * (float)had->tiles.count;
-    if (s->spans.count > 1)
-        qsort(s->spans.items, s->spans.count, sizeof(scanned_span), compare_spans);
+    rel->work += TILE_WORK * (float)had->tiles.count;
+    if (rel->spans.count > 1)
+        qsort(rel->spans.items, rel->spans.count, sizeof(scanned_span), compare_spans);
 }
 
 static int compare_named(const void *left, const void *right)
@@ -187,29 +187,30 @@ static int compare_named(const void *left, const void *right)
 static void name_trees(const scan *sc)
 {
     const interest *in = sc->context->interest;
-    const tick_events *b = sc->context->news;
-    relevancy *s = sc->relevancy;
+    const tick_events *events = sc->context->events;
+    relevancy *rel = sc->relevancy;
     for (size_t i = 0; i < in->pinned.count; i++)
-        LIST_PUSH(s->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
-    for (size_t i = 0; i < b->pushed.count && in->has_camera; i++)
-        if (vec3_distance(changes_placement(sc->changes, b->pushed.items[i])->position_m,
+        LIST_PUSH(rel->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
+    for (size_t i = 0; i < events->pushed.count && in->has_camera; i++)
+        if (vec3_distance(changes_placement(sc->changes, events->pushed.items[i])->position_m,
                           sc->take.cone.eye_m) <
             minf(sc->disturbance_reach_m, sc->keep.depth_m + 2 * sc->changes->reach_m))
-            LIST_PUSH(s->named, (named_tree){b->pushed.items[i], INFINITY, true});
-    s->work += RELEVANCY_PASS_WORK * (float)s->named.count;
-    if (s->named.count > in->pinned.count)
-        qsort(s->named.items, s->named.count, sizeof(named_tree), compare_named);
+            LIST_PUSH(rel->named, (named_tree){events->pushed.items[i], INFINITY, true});
+    rel->work += RELEVANCY_PASS_WORK * (float)rel->named.count;
+    if (rel->named.count > in->pinned.count)
+        qsort(rel->named.items, rel->named.count, sizeof(named_tree), compare_named);
     size_t kept = 0;
-    for (const named_tree *next = s->named.items; next && next < s->named.items + s->named.count; next++) {
+    for (const named_tree *next = rel->named.items; next && next < rel->named.items + rel->named.count;
+         next++) {
         named_tree *last =
-            kept && s->named.items[kept - 1].tree == next->tree ? &s->named.items[kept - 1] : NULL;
+            kept && rel->named.items[kept - 1].tree == next->tree ? &rel->named.items[kept - 1] : NULL;
         if (last)
             *last = (named_tree){next->tree, minf(last->pin_tolerance_m, next->pin_tolerance_m),
                                  last->disturbed || next->disturbed};
         else
-            s->named.items[kept++] = *next;
+            rel->named.items[kept++] = *next;
     }
-    s->named.count = kept;
+    rel->named.count = kept;
 }
 
 /* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
@@ -251,7 +252,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const interest *in = sc->context->interest;
     const bool pinned = !isinf(pin_tolerance_m);
     sc->relevancy->work += RELEVANCY_PASS_WORK;
-    if (old && old->is_settled && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
+    if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
         is_ahead(&sc->keep, old->bounds)) {
         sc->relevancy->band_trees[old->band]++;
         LIST_PUSH(sc->relevancy->spare, *old);
@@ -280,7 +281,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
 
     relevant_tree s = old ? *old : (relevant_tree){.tree = tree, .bounds = bounds, .cut = -1};
     s.near_picture = near_picture;
-    s.is_settled = false;
+    s.choice_stands = false;
     s.band = (uint8_t)band;
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
@@ -294,23 +295,24 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
 
 static void find_next_tree(scan *sc)
 {
-    const relevancy *s = sc->relevancy;
-    const uint32_t old = sc->next_old < s->all.count ? s->all.items[sc->next_old].tree : UINT32_MAX;
-    const uint32_t named = sc->next_named < s->named.count ? s->named.items[sc->next_named].tree : UINT32_MAX;
+    const relevancy *rel = sc->relevancy;
+    const uint32_t old = sc->next_old < rel->all.count ? rel->all.items[sc->next_old].tree : UINT32_MAX;
+    const uint32_t named =
+        sc->next_named < rel->named.count ? rel->named.items[sc->next_named].tree : UINT32_MAX;
     sc->next_tree = old < named ? old : named;
 }
 
 /* Considers the next of the old relevant trees and the named trees. */
 static void consider_next(scan *sc, bool disturbed)
 {
-    const relevancy *s = sc->relevancy;
-    const bool is_old = sc->next_old < s->all.count && s->all.items[sc->next_old].tree == sc->next_tree;
+    const relevancy *rel = sc->relevancy;
+    const bool is_old = sc->next_old < rel->all.count && rel->all.items[sc->next_old].tree == sc->next_tree;
     const bool is_named =
-        sc->next_named < s->named.count && s->named.items[sc->next_named].tree == sc->next_tree;
+        sc->next_named < rel->named.count && rel->named.items[sc->next_named].tree == sc->next_tree;
     named_tree named =
-        is_named ? s->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false};
+        is_named ? rel->named.items[sc->next_named++] : (named_tree){sc->next_tree, INFINITY, false};
     named.disturbed |= disturbed;
-    consider(sc, named, is_old ? &s->all.items[sc->next_old++] : NULL);
+    consider(sc, named, is_old ? &rel->all.items[sc->next_old++] : NULL);
     find_next_tree(sc);
 }
 
@@ -355,63 +357,64 @@ static bool consider_span(scan *sc, scanned_span span, float most)
     return !has_too_many(sc, most);
 }
 
-static bool try_scan(relevancy *s, const relevancy_context *c, bool is_near_only)
+static bool try_scan(relevancy *rel, const relevancy_context *c, bool is_near_only)
 {
-    const float had = (float)s->all.count;
+    const float had = (float)rel->all.count;
     const float most_new =
         minf(minf(c->allowance / RELEVANT_TREE_COST, MOST_RELEVANT_TREES), c->new_work / REVIEW_WORK);
     const float most = minf(had + most_new, maxf(c->most_relevant, had)) + (float)c->interest->pinned.count;
-    scan sc = scan_of(s, c);
+    scan sc = scan_of(rel, c);
     sc.is_near_only = is_near_only;
-    memset(s->band_trees, 0, sizeof s->band_trees);
-    s->named.count = 0;
+    memset(rel->band_trees, 0, sizeof rel->band_trees);
+    rel->named.count = 0;
     find_spans(&sc);
     name_trees(&sc);
     find_next_tree(&sc);
-    s->spare.count = s->fresh.count = 0;
-    for (size_t i = 0; i < s->spans.count; i++)
-        if (!consider_span(&sc, s->spans.items[i], most))
+    rel->spare.count = rel->fresh.count = 0;
+    for (size_t i = 0; i < rel->spans.count; i++)
+        if (!consider_span(&sc, rel->spans.items[i], most))
             return false;
     return consider_span(&sc, (scanned_span){.trees.first = UINT32_MAX}, most);
 }
 
 /* Makes `spare` the relevant trees, and releases the old ones that it lacks. */
-static void adopt_spare(relevancy *s, uint64_t tick)
+static void adopt_spare(relevancy *rel, uint64_t tick)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < s->all.count; i++) {
-        const relevant_tree *old = &s->all.items[i];
-        while (kept < s->spare.count && s->spare.items[kept].tree < old->tree)
+    for (size_t i = 0; i < rel->all.count; i++) {
+        const relevant_tree *old = &rel->all.items[i];
+        while (kept < rel->spare.count && rel->spare.items[kept].tree < old->tree)
             kept++;
-        if (kept < s->spare.count && s->spare.items[kept].tree == old->tree)
+        if (kept < rel->spare.count && rel->spare.items[kept].tree == old->tree)
             continue;
         if (old->replicated)
-            relevancy_drop_replicated(s, old->replicated, tick);
-        LIST_PUSH(s->released, old->lod);
+            relevancy_drop_replicated(rel, old->replicated, tick);
+        LIST_PUSH(rel->released, old->lod);
     }
-    const relevant_tree_list before = s->all;
-    s->all = s->spare;
-    s->spare = before;
-    relevancy_empty_lists(s);
+    const relevant_tree_list before = rel->all;
+    rel->all = rel->spare;
+    rel->spare = before;
+    relevancy_empty_lists(rel);
 }
 
-void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth)
+void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth)
 {
-    s->keeps_far = depth < SCAN_ALL && s->all.count >= FEWEST_TO_KEEP;
-    const bool is_near_only = s->keeps_far && depth == SCAN_NEAR;
+    rel->keeps_far = depth < SCAN_ALL && rel->all.count >= FEWEST_TO_KEEP;
+    const bool is_near_only = rel->keeps_far && depth == SCAN_NEAR;
     uint32_t last_trees[BANDS];
-    memcpy(last_trees, s->band_trees, sizeof last_trees);
-    for (float step = LOOSEN_STEP; !try_scan(s, c, is_near_only); step = minf(step * step, MOST_LOOSEN_STEP))
-        s->looseness *= step;
-    s->work += REVIEW_WORK * (float)s->fresh.count;
+    memcpy(last_trees, rel->band_trees, sizeof last_trees);
+    for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
+         step = minf(step * step, MOST_LOOSEN_STEP))
+        rel->looseness *= step;
+    rel->work += REVIEW_WORK * (float)rel->fresh.count;
     for (int band = FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
-        s->band_trees[band] = last_trees[band];
-    adopt_spare(s, c->forecast->world->weather.tick);
+        rel->band_trees[band] = last_trees[band];
+    adopt_spare(rel, c->forecast->world->weather.tick);
 }
 
-void relevancy_clear(relevancy *s, uint64_t tick)
+void relevancy_clear(relevancy *rel, uint64_t tick)
 {
-    s->spare.count = 0;
-    s->cost = 0;
-    adopt_spare(s, tick);
+    rel->spare.count = 0;
+    rel->cost = 0;
+    adopt_spare(rel, tick);
 }

@@ -11,7 +11,7 @@ typedef enum scan_depth {
 } scan_depth;
 
 /* Finds the trees that may need simulating, loosening if there are too many. Viewers may scan at once. */
-void relevancy_scan(relevancy *s, const relevancy_context *c, scan_depth depth);
+void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth);
 
 /* Lets go of every tree. */
-void relevancy_clear(relevancy *s, uint64_t tick);
+void relevancy_clear(relevancy *rel, uint64_t tick);

@@ -16,11 +16,11 @@ void framer_restart(framer *f)
     f->packed.started = false;
 }
 
-static size_t count_limbs(const relevancy *s)
+static size_t count_limbs(const relevancy *rel)
 {
     size_t count = 0;
-    for (size_t i = 0; i < s->entries.count; i++)
-        count += s->entries.items[i].tree ? s->entries.items[i].tree->limb_count : 0;
+    for (size_t i = 0; i < rel->entries.count; i++)
+        count += rel->entries.items[i].tree ? rel->entries.items[i].tree->limb_count : 0;
     return count;
 }
 
@@ -43,12 +43,12 @@ static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
     return count;
 }
 
-static void write_plain(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+static void write_plain(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
-    limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(s));
+    limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(rel));
     f->records.count = 0;
-    for (size_t index = 0; index < s->entries.count; index++) {
-        const packed_tree *drawn = s->entries.items[index].tree;
+    for (size_t index = 0; index < rel->entries.count; index++) {
+        const packed_tree *drawn = rel->entries.items[index].tree;
         if (!drawn)
             continue;
         const tree_lod *t = replicated_of_drawn(drawn)->lod;
@@ -72,15 +72,15 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *s
     wire_write_frame(out, &header);
 }
 
-static void write_packed(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+static void write_packed(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
     packed_write_frame(&f->packed, out, &header,
                        &(packed_frame){grid ? &grid->plan.layout : NULL,
-                                       grid ? &grid->encoder.broadcast : NULL, (uint32_t)s->entries.count,
-                                       s->entries.items});
+                                       grid ? &grid->encoder.broadcast : NULL, (uint32_t)rel->entries.count,
+                                       rel->entries.items});
 }
 
-void framer_write(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid)
+void framer_write(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
-    (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, s, grid);
+    (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, rel, grid);
 }

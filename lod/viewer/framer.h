@@ -1,7 +1,7 @@
 /* One viewer's relevant trees as frames, in the encoding that it asked for. */
 #pragma once
 
-#include "lod/stream/grids.h"
+#include "lod/stream/wind_grids.h"
 #include "lod/view/relevancy.h"
 
 /* A zeroed one is for `plain`. */
@@ -23,4 +23,4 @@ void framer_close(framer *f);
 void framer_restart(framer *f);
 
 /* `header` lacks only its grids and records. `grid` may be NULL. */
-void framer_write(framer *f, buffer *out, frame header, const relevancy *s, const shared_grid *grid);
+void framer_write(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid);

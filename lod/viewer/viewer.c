@@ -26,7 +26,8 @@
 
 #define LOOSE_EVERY_S 0.1
 
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *o, const tick_events *b)
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *fc,
+                   const tick_events *events)
 {
     viewer *v = NEW(viewer, 1);
     *v = (viewer){
@@ -34,19 +35,19 @@ viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const fore
         .framer.encoding = encoding,
         .relevancy.plain = encoding == ENCODING_PLAIN,
         .stepped = stepped,
-        .forecast = o,
-        .events = b,
+        .forecast = fc,
+        .events = events,
         .interest.options = view_default_options(),
-        .pacing = pacing_open((float)o->world->weather.rate_hz),
+        .flow = flow_open((float)fc->world->weather.rate_hz),
         .relevancy.looseness = 1,
     };
     return v;
 }
 
-void viewer_restart(viewer *v, lod_table *list)
+void viewer_restart(viewer *v, lod_table *table)
 {
     relevancy_clear(&v->relevancy, 0);
-    relevancy_attach(&v->relevancy, list);
+    relevancy_attach(&v->relevancy, table);
     sent_history_close(&v->relevancy.history);
     memset(v->relevancy.band_safety_steps, 0, sizeof v->relevancy.band_safety_steps);
     v->interest.predicted = (predicted_camera){0};
@@ -57,9 +58,9 @@ void viewer_restart(viewer *v, lod_table *list)
     v->scan.is_current = false;
 }
 
-void viewer_free(viewer *v, lod_table *list)
+void viewer_free(viewer *v, lod_table *table)
 {
-    viewer_restart(v, list);
+    viewer_restart(v, table);
     relevancy_close(&v->relevancy);
     asset_streamer_close(&v->assets);
     framer_close(&v->framer);
@@ -110,17 +111,17 @@ float viewer_newcomer_px(const viewer *v)
 
 static float frame_budget_bytes(const viewer *v)
 {
-    return v->stepped ? INFINITY : pacing_frame_budget_bytes(&v->pacing, v->interest.options.max_kbit_s);
+    return v->stepped ? INFINITY : flow_frame_budget_bytes(&v->flow, v->interest.options.max_kbit_s);
 }
 
 /* The cost whose frames would just fill the link, at the bytes that each unit of cost has lately taken. */
 static float link_allowance(viewer *v)
 {
     if (v->sending)
-        v->sent_cost = mixf(v->sent_cost, v->relevancy.cost, pacing_smoothing(&v->pacing));
-    const float room = frame_budget_bytes(v) / maxf(v->pacing.frame_bytes, 1);
-    return isinf(room) || v->pacing.frames_sent == 0 ? INFINITY
-                                                     : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
+        v->sent_cost = mixf(v->sent_cost, v->relevancy.cost, flow_smoothing(&v->flow));
+    const float room = frame_budget_bytes(v) / maxf(v->flow.frame_bytes, 1);
+    return isinf(room) || v->flow.frames_sent == 0 ? INFINITY
+                                                   : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
 }
 
 static bool scan_would_help(const viewer *v)
@@ -208,10 +209,10 @@ void viewer_look(viewer *v, float allowance, asset_budget share)
     if (v->interest.has_camera)
         predicted_camera_follow(&v->interest.predicted, &v->latest_camera, (float)(1 / w->rate_hz));
     if (viewer_is_watching(v)) {
-        v->sending = v->stepped || pacing_may_send(&v->pacing, max_kbit_s);
+        v->sending = v->stepped || flow_may_send(&v->flow, max_kbit_s);
         v->frames_skipped += !v->sending;
     }
-    if (!viewer_is_watching(v) || pacing_is_stalled(&v->pacing)) {
+    if (!viewer_is_watching(v) || flow_is_stalled(&v->flow)) {
         relevancy_clear(&v->relevancy, w->tick);
         v->scanned = true;
         v->scan.is_current = false;
@@ -232,10 +233,10 @@ void viewer_look(viewer *v, float allowance, asset_budget share)
         return;
     }
     if (v->sending) {
-        const size_t link_bytes = pacing_asset_bytes(&v->pacing, max_kbit_s);
+        const size_t link_bytes = flow_asset_bytes(&v->flow, max_kbit_s);
         share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
         const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
-        /* A tile that was dropped must be out of sight before the next frame. */
+        /* A tile that was dropped must be out of view before the next frame. */
         v->scan.is_current &=
             asset_streamer_send(&v->assets, &v->interest, budget, &v->out) > v->relevancy.reach_m;
     }
@@ -259,11 +260,11 @@ void viewer_scan(viewer *v, float new_work)
     scan(v);
 }
 
-void viewer_attach(viewer *v, lod_table *list, grid_bank *grids)
+void viewer_attach(viewer *v, lod_table *table, grid_bank *grids)
 {
     if (v->scanned)
-        relevancy_attach(&v->relevancy, list);
-    const bool wants_grid = v->grid_plan.layout.columns > 0 && !pacing_is_stalled(&v->pacing);
+        relevancy_attach(&v->relevancy, table);
+    const bool wants_grid = v->grid_plan.layout.columns > 0 && !flow_is_stalled(&v->flow);
     shared_grid *grid = wants_grid ? grid_bank_want(grids, v->forecast->world, &v->grid_plan, v->grid) : NULL;
     if (grid != v->grid) {
         v->earlier_grid = v->grid;
@@ -304,7 +305,7 @@ void viewer_write_frame(viewer *v)
     if (!v->sending)
         return;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
-    /* Trees fall behind when they come into sight, so between scans a kept promise stays kept. */
+    /* Trees fall behind when they come into view, so between scans a kept promise stays kept. */
     const relevancy_context context = context_of(v);
     const bool stale =
         (v->reported_px > v->latest_camera.tolerance_px * v->relevancy.looseness || v->pin_excess_m > 0) &&
@@ -315,7 +316,7 @@ void viewer_write_frame(viewer *v)
         v->reported_tick = w->weather.tick;
     }
     frame header = {
-        .number = v->pacing.frames_sent + 1,
+        .number = v->flow.frames_sent + 1,
         .tick = w->weather.tick,
         .tolerance_px = v->reported_px,
         .wind_speed_m_s = blowing.speed_m_s,
@@ -330,7 +331,7 @@ void viewer_write_frame(viewer *v)
     if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
         reader_write_loose(&v->reader, v->events, v->latest_camera.eye_m, header.tick, &v->out);
     framer_write(&v->framer, &v->out, header, &v->relevancy, v->grid);
-    pacing_sent(&v->pacing, w->weather.tick, v->out.size - asset_bytes, asset_bytes);
+    flow_sent(&v->flow, w->weather.tick, v->out.size - asset_bytes, asset_bytes);
 }
 
 float viewer_take_work(viewer *v)
@@ -343,22 +344,23 @@ float viewer_take_work(viewer *v)
 
 tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
 {
-    const relevant_tree *seen = relevancy_find(&v->relevancy, t->tree);
-    const predicted_camera *l = &v->interest.predicted;
+    const relevant_tree *relevant = relevancy_find(&v->relevancy, t->tree);
+    const predicted_camera *cam = &v->interest.predicted;
     tree_inspection out = {
         .level_count = (uint32_t)t->level_count,
-        .cut = seen ? seen->cut : -1,
+        .cut = relevant ? relevant->cut : -1,
         .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
         .leaf_rms_m = t->leaf_rms_m,
-        .distance_m = tree_tip_distance_m(t->model, t->place, l->camera.eye_m),
+        .distance_m = tree_tip_distance_m(t->model, t->place, cam->camera.eye_m),
     };
     for (int level = 0; level < t->level_count; level++)
         out.level_rms_m[level] = t->levels[level].shown_m;
     const relevancy_context context = context_of(v);
     const float camera_m =
-        l->focal_px > 0 ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, l->focal_px)
-                        : 0.0f;
-    out.threshold_m = (seen && seen->replicated ? seen->replicated->allowed_m : camera_m) /
+        cam->focal_px > 0
+            ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, cam->focal_px)
+            : 0.0f;
+    out.threshold_m = (relevant && relevant->replicated ? relevant->replicated->allowed_m : camera_m) /
                       policy_margin(&v->forecast->policy);
     return out;
 }

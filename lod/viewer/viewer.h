@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lod/stream/event_reader.h"
-#include "lod/stream/pacing.h"
+#include "lod/stream/flow_control.h"
 #include "lod/viewer/framer.h"
 
 /* What far trees were last chosen for. */
@@ -31,7 +31,7 @@ typedef struct viewer {
     camera latest_camera;
     interest interest;
     asset_streamer assets;
-    pacing pacing;
+    flow_control flow;
     relevancy relevancy;
     grid_plan grid_plan;
     shared_grid *grid;               /* NULL without a camera */
@@ -55,9 +55,9 @@ typedef struct viewer {
 } viewer;
 
 /* Borrows both. The caller opens its `assets`. */
-viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *o,
-                   const tick_events *b);
-void viewer_free(viewer *v, lod_table *list);
+viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *fc,
+                   const tick_events *events);
+void viewer_free(viewer *v, lod_table *table);
 
 static inline bool viewer_is_watching(const viewer *v)
 {
@@ -71,7 +71,7 @@ static inline const shared_grid *viewer_grid_at(const viewer *v, uint64_t tick)
 }
 
 /* Forgets everything that depends on the tick. */
-void viewer_restart(viewer *v, lod_table *list);
+void viewer_restart(viewer *v, lod_table *table);
 
 /* Before the forest goes back to its scene. */
 void viewer_forget_edits(viewer *v);
@@ -85,8 +85,8 @@ float viewer_newcomer_px(const viewer *v);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
 void viewer_look(viewer *v, float allowance, asset_budget share);
-void viewer_scan(viewer *v, float new_work);                      /* which the trees that it finds may take */
-void viewer_attach(viewer *v, lod_table *list, grid_bank *grids); /* but one at a time in this */
+void viewer_scan(viewer *v, float new_work); /* which the trees that it finds may take */
+void viewer_attach(viewer *v, lod_table *table, grid_bank *grids); /* but one at a time in this */
 void viewer_choose(viewer *v);
 void viewer_cut_back(viewer *v, float allowance); /* in place of that, when the governor is pressed */
 void viewer_write_frame(viewer *v);

@@ -4,7 +4,7 @@
 
 #include "proto/wire/edit.h"
 #include "proto/wire/layout.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 
 void wire_write_welcome(buffer *out, const welcome *w)
 {

@@ -3,8 +3,8 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
-#include "proto/wire/pack.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
+#include "proto/wire/msgpack_write.h"
 
 #define WIRE_CLOCKS "realtime|step"
 

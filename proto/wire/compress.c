@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "proto/base/random.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 #include "proto/wire/write_stream.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
 
 /* One model in each form that a client may ask for, each with its length prefix. */
 typedef struct model_forms {

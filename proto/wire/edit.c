@@ -1,8 +1,8 @@
 #include "proto/wire/edit.h"
 
 #include "proto/base/random.h"
+#include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
-#include "proto/wire/words.h"
 
 #define MAX_COORDINATE_M 1e5f
 

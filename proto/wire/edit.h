@@ -3,8 +3,8 @@
 #pragma once
 
 #include "proto/wire/messages.h"
-#include "proto/wire/pack.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
+#include "proto/wire/msgpack_write.h"
 
 #define WIRE_MAX_TICK ((uint64_t)1 << 53)
 #define WIRE_MAX_WIND_M_S 100.0f

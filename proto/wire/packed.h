@@ -1,11 +1,11 @@
-/* The `packed` bits of a frame, which docs/protocol.md lays out. They say how the list of trees has changed,
+/* The `packed` bits of a frame, which docs/packed.md lays out. They say how the list of trees has changed,
  * and then continue each track whose span has ended. So each end remembers what the reader holds. */
 #pragma once
 
 #include "proto/base/error.h"
 #include "proto/wire/messages.h"
-#include "proto/wire/packing.h"
 #include "proto/wire/track.h"
+#include "proto/wire/track_layout.h"
 
 enum {
     PACKED_DETAIL_STEPS = 64, /* to a level */

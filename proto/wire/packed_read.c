@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "proto/wire/finite_check.h"
 #include "proto/wire/packed.h"
-#include "proto/wire/words.h"
 
 /* A few bytes can add a tree, so the numbers that a server may have a reader hold are limited. */
 enum {
@@ -114,7 +114,7 @@ static bool read_advance(reading *g, track *t)
 
 static bool read_track(reading *g, track *t, const skeleton *s, uint32_t slot)
 {
-    const uint32_t count = t->from ? t->count : packing_count(s, slot);
+    const uint32_t count = t->from ? t->count : track_layout_count(s, slot);
     g->value_count += count;
     if (g->value_count > MOST_VALUES)
         return error_set(g->err, "a packed frame holds over %d numbers", MOST_VALUES);
@@ -278,7 +278,7 @@ static bool sample_tree(reading *g, const held_tree *tree, room *free_room, tree
         if (!values)
             return out_of_memory(g);
         track_sample(t, g->tick, values);
-        packing_unfold(tree->skeleton, level, values, bends);
+        track_layout_unfold(tree->skeleton, level, values, bends);
     }
     for (uint32_t i = 0; i < tree->limb_count; i++) {
         const held_limb *limb = &tree->limbs[i];

@@ -2,8 +2,8 @@
 
 #include <float.h>
 
+#include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
-#include "proto/wire/words.h"
 
 enum {
     GRID_MAX_NODES = 4096, /* along an edge */

@@ -1,9 +1,9 @@
 /* A model message, checked so that nothing which poses it can read out of bounds. */
 #include <stdlib.h>
 
+#include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/read_stream.h"
-#include "proto/wire/words.h"
 
 static bool check_joints(const fields *f, skeleton *s)
 {

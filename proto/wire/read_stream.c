@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
-#include "proto/wire/words.h"
 
 message_type wire_message_type(const fields *f)
 {

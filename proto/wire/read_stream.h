@@ -4,7 +4,7 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
 
 typedef enum message_type {
     MESSAGE_UNKNOWN = -1,

@@ -1,7 +1,7 @@
 #include "proto/wire/request.h"
 
 #include "proto/wire/layout.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 
 static void write_hello(packer *p, const request *r)
 {

@@ -3,8 +3,8 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/edit.h"
+#include "proto/wire/msgpack_read.h"
 #include "proto/wire/touch.h"
-#include "proto/wire/unpack.h"
 
 enum {
     WIRE_MAX_STEP_TICKS = 1000000000,

@@ -1,6 +1,6 @@
 #include "proto/wire/request.h"
 
-#include "proto/wire/words.h"
+#include "proto/wire/finite_check.h"
 
 #define MAX_COORDINATE_M 1e7f
 

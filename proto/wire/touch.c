@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "proto/wire/words.h"
+#include "proto/wire/finite_check.h"
 
 #define MAX_COORDINATE_M 1e6f
 

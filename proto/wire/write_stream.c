@@ -1,7 +1,7 @@
 #include "proto/wire/write_stream.h"
 
 #include "proto/wire/layout.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 
 static packer begin_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
 {

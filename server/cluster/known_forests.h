@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "proto/base/memory.h"
-#include "server/cluster/servers.h"
+#include "server/cluster/nats_urls.h"
 
 typedef struct server_name {
     char text[SERVERS_URL_CHARS];

@@ -1,4 +1,4 @@
-/* What a cluster's first daemon settles for all the others, and where its latest snapshot is. */
+/* What a cluster's first daemon decides for all the others, and where its latest snapshot is. */
 #pragma once
 
 #include "proto/base/memory.h"

@@ -1,8 +1,8 @@
 /* What daemons send each other and keep on NATS: one MessagePack map with a `type` and a `format`. */
 #pragma once
 
-#include "proto/wire/pack.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
+#include "proto/wire/msgpack_write.h"
 
 /* Of them all. A new key needs no new format, since unknown ones are skipped. */
 enum {

@@ -42,35 +42,35 @@ void items_replace(buffer *items, bytes fresh)
     buffer_append(items, fresh.data, fresh.size);
 }
 
-void shared_inputs_init(shared_inputs *h, uint64_t node)
+void shared_inputs_init(shared_inputs *inputs, uint64_t node)
 {
-    *h = (shared_inputs){.node = node};
-    if (uv_mutex_init(&h->lock) != 0)
+    *inputs = (shared_inputs){.node = node};
+    if (uv_mutex_init(&inputs->lock) != 0)
         abort();
 }
 
-void shared_inputs_free(shared_inputs *h)
+void shared_inputs_free(shared_inputs *inputs)
 {
-    items_free_all(&h->told);
-    items_free_all(&h->heard);
-    free(h->remote.items);
-    for (size_t i = 0; i < h->early.count; i++)
-        buffer_free(&h->early.items[i]);
-    free(h->early.items);
-    unpacker_free(&h->unpacker);
-    shared_inputs_post_free(&h->outbox);
-    for (size_t i = 0; i < h->inbox.count; i++)
-        buffer_free(&h->inbox.items[i]);
-    free(h->inbox.items);
-    uv_mutex_destroy(&h->lock);
+    items_free_all(&inputs->told);
+    items_free_all(&inputs->heard);
+    free(inputs->remote.items);
+    for (size_t i = 0; i < inputs->early.count; i++)
+        buffer_free(&inputs->early.items[i]);
+    free(inputs->early.items);
+    unpacker_free(&inputs->unpacker);
+    shared_inputs_post_free(&inputs->outbox);
+    for (size_t i = 0; i < inputs->inbox.count; i++)
+        buffer_free(&inputs->inbox.items[i]);
+    free(inputs->inbox.items);
+    uv_mutex_destroy(&inputs->lock);
 }
 
-shared_inputs_post shared_inputs_take_post(shared_inputs *h)
+shared_inputs_post shared_inputs_take_post(shared_inputs *inputs)
 {
-    uv_mutex_lock(&h->lock);
-    const shared_inputs_post post = h->outbox;
-    h->outbox = (shared_inputs_post){0};
-    uv_mutex_unlock(&h->lock);
+    uv_mutex_lock(&inputs->lock);
+    const shared_inputs_post post = inputs->outbox;
+    inputs->outbox = (shared_inputs_post){0};
+    uv_mutex_unlock(&inputs->lock);
     return post;
 }
 
@@ -82,13 +82,13 @@ void shared_inputs_post_free(shared_inputs_post *post)
     free(post->concerns.items);
 }
 
-void shared_inputs_receive(shared_inputs *h, bytes message)
+void shared_inputs_receive(shared_inputs *inputs, bytes message)
 {
-    uv_mutex_lock(&h->lock);
-    if (h->inbox_bytes < MOST_INBOX_BYTES) {
-        LIST_PUSH(h->inbox, (buffer){0});
-        buffer_append(&h->inbox.items[h->inbox.count - 1], message.data, message.size);
-        h->inbox_bytes += message.size;
+    uv_mutex_lock(&inputs->lock);
+    if (inputs->inbox_bytes < MOST_INBOX_BYTES) {
+        LIST_PUSH(inputs->inbox, (buffer){0});
+        buffer_append(&inputs->inbox.items[inputs->inbox.count - 1], message.data, message.size);
+        inputs->inbox_bytes += message.size;
     }
-    uv_mutex_unlock(&h->lock);
+    uv_mutex_unlock(&inputs->lock);
 }

@@ -7,7 +7,7 @@
 #include "proto/base/buffer.h"
 #include "proto/base/id_map.h"
 #include "proto/base/memory.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
 #include "server/cluster/region.h"
 
 struct ticker;
@@ -43,14 +43,14 @@ typedef struct shared_inputs {
     size_t inbox_bytes;
 } shared_inputs;
 
-void shared_inputs_init(shared_inputs *h, uint64_t node);
-void shared_inputs_free(shared_inputs *h);
+void shared_inputs_init(shared_inputs *inputs, uint64_t node);
+void shared_inputs_free(shared_inputs *inputs);
 
 /* The tick thread's side. */
-void shared_inputs_tell(shared_inputs *h, const struct ticker *t, double now_s);
-void shared_inputs_deliver(shared_inputs *h, struct ticker *t, double now_s);
+void shared_inputs_tell(shared_inputs *inputs, const struct ticker *t, double now_s);
+void shared_inputs_deliver(shared_inputs *inputs, struct ticker *t, double now_s);
 
 /* The network's side. */
-shared_inputs_post shared_inputs_take_post(shared_inputs *h);
+shared_inputs_post shared_inputs_take_post(shared_inputs *inputs);
 void shared_inputs_post_free(shared_inputs_post *post);
-void shared_inputs_receive(shared_inputs *h, bytes message);
+void shared_inputs_receive(shared_inputs *inputs, bytes message);

@@ -13,54 +13,54 @@ enum {
 };
 
 /* Returns false if it is for a later tick. */
-static bool hear(shared_inputs *h, bytes message, uint64_t tick, double now_s)
+static bool hear(shared_inputs *inputs, bytes message, uint64_t tick, double now_s)
 {
     fields f;
     error err;
-    if (record_open(&h->unpacker, message, "hands", &f, &err) != RECORD_READ)
+    if (record_open(&inputs->unpacker, message, "hands", &f, &err) != RECORD_READ)
         return true;
     const uint64_t node = field_unsigned(&f, "node", UINT64_MAX),
                    region = field_unsigned(&f, "region", UINT64_MAX),
                    its_tick = field_unsigned(&f, "tick", UINT64_MAX);
     const bytes colliders = field_bin(&f, "colliders", sizeof(owned_collider), UINT16_MAX),
                 grabs = field_bin(&f, "grabs", sizeof(owned_grab), UINT16_MAX);
-    if (!fields_ok(&f) || node == h->node)
+    if (!fields_ok(&f) || node == inputs->node)
         return true;
     if (its_tick > tick && its_tick - tick <= MOST_EARLY_TICKS)
         return false;
-    held_items *items = items_at(&h->heard, random_seeded(node, region).state);
+    held_items *items = items_at(&inputs->heard, random_seeded(node, region).state);
     items_replace(&items->colliders, colliders);
     items_replace(&items->grabs, grabs);
     items->time_s = now_s;
     return true;
 }
 
-static bool hear_all(shared_inputs *h, uint64_t tick, double now_s)
+static bool hear_all(shared_inputs *inputs, uint64_t tick, double now_s)
 {
-    uv_mutex_lock(&h->lock);
-    for (size_t i = 0; i < h->inbox.count; i++)
-        LIST_PUSH(h->early, h->inbox.items[i]);
-    h->inbox.count = h->inbox_bytes = 0;
-    uv_mutex_unlock(&h->lock);
-    const size_t count = h->early.count;
-    h->early.count = 0;
+    uv_mutex_lock(&inputs->lock);
+    for (size_t i = 0; i < inputs->inbox.count; i++)
+        LIST_PUSH(inputs->early, inputs->inbox.items[i]);
+    inputs->inbox.count = inputs->inbox_bytes = 0;
+    uv_mutex_unlock(&inputs->lock);
+    const size_t count = inputs->early.count;
+    inputs->early.count = 0;
     for (size_t i = 0; i < count; i++)
-        if (hear(h, bytes_of(&h->early.items[i]), tick, now_s))
-            buffer_free(&h->early.items[i]);
+        if (hear(inputs, bytes_of(&inputs->early.items[i]), tick, now_s))
+            buffer_free(&inputs->early.items[i]);
         else
-            h->early.items[h->early.count++] = h->early.items[i];
-    return h->early.count < count;
+            inputs->early.items[inputs->early.count++] = inputs->early.items[i];
+    return inputs->early.count < count;
 }
 
-static bool forget_the_old(shared_inputs *h, double now_s)
+static bool forget_the_old(shared_inputs *inputs, double now_s)
 {
     LIST(uint64_t) old = {0};
     size_t cursor = 0;
-    for (const held_items *items; (items = id_map_next(&h->heard, &cursor));)
+    for (const held_items *items; (items = id_map_next(&inputs->heard, &cursor));)
         if (now_s - items->time_s > FORGET_AFTER_S || items->colliders.size + items->grabs.size == 0)
             LIST_PUSH(old, items->key);
     for (size_t i = 0; i < old.count; i++)
-        items_remove(&h->heard, old.items[i]);
+        items_remove(&inputs->heard, old.items[i]);
     free(old.items);
     return old.count > 0;
 }
@@ -95,26 +95,26 @@ static void sort_by_viewer(const held_items *region, id_map *by_viewer)
     }
 }
 
-void shared_inputs_deliver(shared_inputs *h, ticker *t, double now_s)
+void shared_inputs_deliver(shared_inputs *inputs, ticker *t, double now_s)
 {
-    const bool has_heard = hear_all(h, ticker_now(t) + 1, now_s);
-    if (!forget_the_old(h, now_s) && !has_heard)
+    const bool has_heard = hear_all(inputs, ticker_now(t) + 1, now_s);
+    if (!forget_the_old(inputs, now_s) && !has_heard)
         return;
     id_map by_viewer = {0};
     size_t cursor = 0;
-    for (const held_items *region; (region = id_map_next(&h->heard, &cursor));)
+    for (const held_items *region; (region = id_map_next(&inputs->heard, &cursor));)
         sort_by_viewer(region, &by_viewer);
-    for (size_t i = 0; i < h->remote.count; i++)
-        if (!id_map_get(&by_viewer, h->remote.items[i]))
-            colliders_forget_client(&t->rules.colliders, h->remote.items[i]);
-    h->remote.count = cursor = 0;
+    for (size_t i = 0; i < inputs->remote.count; i++)
+        if (!id_map_get(&by_viewer, inputs->remote.items[i]))
+            colliders_forget_client(&t->rules.colliders, inputs->remote.items[i]);
+    inputs->remote.count = cursor = 0;
     error ignored;
     for (const held_items *items; (items = id_map_next(&by_viewer, &cursor));) {
         if (wire_check_colliders(bytes_of(&items->colliders), &ignored) &&
             wire_check_grabs(bytes_of(&items->grabs), &ignored))
             colliders_set_remote(&t->rules.colliders, &t->rules.world, items->key,
                                  bytes_of(&items->colliders), bytes_of(&items->grabs));
-        LIST_PUSH(h->remote, items->key);
+        LIST_PUSH(inputs->remote, items->key);
     }
     items_free_all(&by_viewer);
 }

@@ -44,46 +44,47 @@ static bool are_alike(const buffer *a, const buffer *b)
 }
 
 /* It replaces any for that region that the network has yet to take. */
-static void post(shared_inputs *h, const held_items *items, uint64_t tick)
+static void post(shared_inputs *inputs, const held_items *items, uint64_t tick)
 {
     shared_inputs_message message = {.region = items->region};
     packer p = record_begin(&message.data, "hands");
-    put_unsigned(&p, "node", h->node);
+    put_unsigned(&p, "node", inputs->node);
     put_unsigned(&p, "tick", tick);
     put_unsigned(&p, "region", items->key);
     put_bin(&p, "colliders", items->colliders.data, items->colliders.size);
     put_bin(&p, "grabs", items->grabs.data, items->grabs.size);
     record_end(&p);
-    uv_mutex_lock(&h->lock);
+    uv_mutex_lock(&inputs->lock);
     size_t place = 0;
-    while (place < h->outbox.messages.count && tile_id(h->outbox.messages.items[place].region) != items->key)
+    while (place < inputs->outbox.messages.count &&
+           tile_id(inputs->outbox.messages.items[place].region) != items->key)
         place++;
-    if (place == h->outbox.messages.count)
-        LIST_PUSH(h->outbox.messages, (shared_inputs_message){0});
-    buffer_free(&h->outbox.messages.items[place].data);
-    h->outbox.messages.items[place] = message;
-    uv_mutex_unlock(&h->lock);
+    if (place == inputs->outbox.messages.count)
+        LIST_PUSH(inputs->outbox.messages, (shared_inputs_message){0});
+    buffer_free(&inputs->outbox.messages.items[place].data);
+    inputs->outbox.messages.items[place] = message;
+    uv_mutex_unlock(&inputs->lock);
 }
 
 /* Regions that have been left come last, so that a collider is never missing from both. */
-static bool post_changes(shared_inputs *h, id_map *now, uint64_t tick, double now_s)
+static bool post_changes(shared_inputs *inputs, id_map *now, uint64_t tick, double now_s)
 {
     bool posted = false;
     size_t cursor = 0;
     for (held_items *items; (items = id_map_next(now, &cursor));) {
-        const held_items *before = id_map_get(&h->told, items->key);
+        const held_items *before = id_map_get(&inputs->told, items->key);
         const bool is_known = before && now_s - before->time_s < TELL_AGAIN_S &&
                               are_alike(&before->colliders, &items->colliders) &&
                               are_alike(&before->grabs, &items->grabs);
         items->time_s = is_known ? before->time_s : now_s;
         if (!is_known)
-            post(h, items, tick);
+            post(inputs, items, tick);
         posted |= !is_known;
     }
     cursor = 0;
-    for (const held_items *before; (before = id_map_next(&h->told, &cursor));)
+    for (const held_items *before; (before = id_map_next(&inputs->told, &cursor));)
         if (!id_map_get(now, before->key)) {
-            post(h, &(held_items){before->key, .region = before->region}, tick);
+            post(inputs, &(held_items){before->key, .region = before->region}, tick);
             posted = true;
         }
     return posted;
@@ -119,40 +120,40 @@ static void add_forest_concerns(id_map *regions, const ticker *t)
                              2 * reach_m});
 }
 
-static void post_concerns(shared_inputs *h, const ticker *t)
+static void post_concerns(shared_inputs *inputs, const ticker *t)
 {
     id_map regions = {0};
     add_forest_concerns(&regions, t);
     /* What our own clients push, others may be pushing too. */
     size_t cursor = 0;
-    for (const held_items *items; (items = id_map_next(&h->told, &cursor));) {
+    for (const held_items *items; (items = id_map_next(&inputs->told, &cursor));) {
         const vec3 middle = {(float)items->region.x + 0.5f, 0, (float)items->region.z + 0.5f};
         add_concern(&regions, (sphere){vec3_scale(middle, REGION_M), REGION_M / 2});
     }
-    uv_mutex_lock(&h->lock);
-    h->outbox.has_concerns = true;
-    h->outbox.concerns.count = cursor = 0;
+    uv_mutex_lock(&inputs->lock);
+    inputs->outbox.has_concerns = true;
+    inputs->outbox.concerns.count = cursor = 0;
     for (const held_items *items; (items = id_map_next(&regions, &cursor));)
-        LIST_PUSH(h->outbox.concerns, items->region);
-    uv_mutex_unlock(&h->lock);
+        LIST_PUSH(inputs->outbox.concerns, items->region);
+    uv_mutex_unlock(&inputs->lock);
     items_free_all(&regions);
 }
 
-void shared_inputs_tell(shared_inputs *h, const ticker *t, double now_s)
+void shared_inputs_tell(shared_inputs *inputs, const ticker *t, double now_s)
 {
     id_map now = {0};
     const collider_set *all = &t->rules.colliders;
     for (size_t i = 0; i < all->clients.count; i++)
         if (!all->clients.items[i]->is_remote)
             sort_into_regions(all->clients.items[i], &t->rules.world, &now);
-    bool posted = post_changes(h, &now, ticker_now(t) + 1, now_s);
-    items_free_all(&h->told);
-    h->told = now;
-    if (now_s >= h->concerns_due_s) {
-        h->concerns_due_s = now_s + CONCERNS_EVERY_S;
-        post_concerns(h, t);
+    bool posted = post_changes(inputs, &now, ticker_now(t) + 1, now_s);
+    items_free_all(&inputs->told);
+    inputs->told = now;
+    if (now_s >= inputs->concerns_due_s) {
+        inputs->concerns_due_s = now_s + CONCERNS_EVERY_S;
+        post_concerns(inputs, t);
         posted = true;
     }
-    if (posted && h->wake)
-        h->wake(h->context);
+    if (posted && inputs->wake)
+        inputs->wake(inputs->context);
 }

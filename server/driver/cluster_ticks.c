@@ -11,12 +11,12 @@
 #define PATIENCE_S 1.0
 #define PATIENCE_A_DOUBLING_S 0.25
 
-double cluster_input_lead_s(const pace *p)
+double cluster_input_lead_s(const tick_clock *p)
 {
     return fmin(INPUT_LEAD_S, p->period_s / 4);
 }
 
-void cluster_follow_clock(cluster *c, ticker *t, pace *p)
+void cluster_follow_clock(cluster *c, ticker *t, tick_clock *p)
 {
     const double now_s = clock_now_s();
     const uint64_t due_tick = shared_clock_tick(&c->clock, now_s), tick = ticker_now(t);
@@ -29,7 +29,7 @@ void cluster_follow_clock(cluster *c, ticker *t, pace *p)
             t->def.warn(t->def.warn_context, warning.text);
         ticker_skip_to(t, due_tick);
     }
-    pace_follow(p, shared_clock_origin_s(&c->clock, now_s), ticker_now(t));
+    tick_clock_follow(p, shared_clock_origin_s(&c->clock, now_s), ticker_now(t));
 }
 
 /* An edit that named its tick applies once the log has got there, so that none can come before it. If nothing
@@ -45,14 +45,14 @@ static void move_log_on(const cluster *c, edit_writer *edits)
     edit_writer_submit_nothing(edits);
 }
 
-void cluster_exchange_inputs(cluster *c, session_host *h, const pace *p)
+void cluster_exchange_inputs(cluster *c, session_host *h, const tick_clock *p)
 {
     ticker *t = h->ticker;
     const uint32_t rank = roster_rank(&c->roster);
     h->edits->patience_s = rank ? PATIENCE_S + PATIENCE_A_DOUBLING_S * log2(rank) : 0;
     shared_inputs_tell(&c->inputs, t, clock_now_s());
     move_log_on(c, h->edits);
-    const double wait_s = pace_next_due_s(p) - clock_now_s();
+    const double wait_s = tick_clock_next_due_s(p) - clock_now_s();
     if (wait_s > 0)
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * wait_s)}, NULL);
     shared_inputs_deliver(&c->inputs, t, clock_now_s());

@@ -15,19 +15,19 @@ static void add_to_outbox(void *context, uint64_t client, buffer messages)
 static void add_stats(void *context, daemon_stats *stats)
 {
     const driver *d = context;
-    stats->late_ticks = d->pace.late_ticks;
+    stats->late_ticks = d->clock.late_ticks;
     stats->connections = d->counts.connections;
     stats->bytes_sent = d->counts.bytes_sent;
     stats->clients_dropped = d->counts.clients_dropped;
-    stats->tick_ms_p50 = pace_percentile_ms(&d->pace, 0.5);
-    stats->tick_ms_p99 = pace_percentile_ms(&d->pace, 0.99);
+    stats->tick_ms_p50 = tick_clock_percentile_ms(&d->clock, 0.5);
+    stats->tick_ms_p99 = tick_clock_percentile_ms(&d->clock, 0.99);
     if (!d->host->def.ticker.stepped)
-        stats->next_tick_in_ms = (float)(1000 * (pace_next_due_s(&d->pace) - clock_now_s()));
+        stats->next_tick_in_ms = (float)(1000 * (tick_clock_next_due_s(&d->clock) - clock_now_s()));
 }
 
 static void post_vitals(driver *d)
 {
-    vitals_read(&d->vitals, d->host, &d->pace, clock_now_s());
+    vitals_read(&d->vitals, d->host, &d->clock, clock_now_s());
     d->vitals.remote_clients = d->cluster ? d->cluster->inputs.remote.count : 0;
     mailbox_post_vitals(d->mailbox, &d->vitals);
 }
@@ -62,13 +62,13 @@ static void serve(driver *d, bool has_time)
 static void tick(driver *d)
 {
     const double start_s = clock_now_s();
-    const float requests_share = minf((float)(d->requests_s / d->pace.period_s), TURNS_LEAST_SHARE);
+    const float requests_share = minf((float)(d->requests_s / d->clock.period_s), TURNS_LEAST_SHARE);
     const bool ends_step = d->host->sessions.handler.step_ticks_left == 1;
-    host_tick(d->host, d->host->def.ticker.stepped ? 0 : d->pace.busy_share + requests_share);
+    host_tick(d->host, d->host->def.ticker.stepped ? 0 : d->clock.busy_share + requests_share);
     d->requests_s = 0;
     const double took_s = clock_now_s() - start_s;
-    pace_record(&d->pace, took_s);
-    vitals_count_tick(&d->vitals, d->host, &d->pace, took_s);
+    tick_clock_record(&d->clock, took_s);
+    vitals_count_tick(&d->vitals, d->host, &d->clock, took_s);
     /* The last tick of a step is always told, since the next may be long in coming. */
     if (ends_step || clock_now_s() - d->vitals.taken_s >= VITALS_EVERY_S)
         post_vitals(d);
@@ -76,9 +76,9 @@ static void tick(driver *d)
 
 static void run_in_real_time(driver *d)
 {
-    const double lead_s = d->cluster ? cluster_input_lead_s(&d->pace) : 0;
+    const double lead_s = d->cluster ? cluster_input_lead_s(&d->clock) : 0;
     for (;;) {
-        const double due_s = pace_next_due_s(&d->pace) - lead_s;
+        const double due_s = tick_clock_next_due_s(&d->clock) - lead_s;
         if (mailbox_wait(d->mailbox, host_has_work(d->host, true) ? 0 : due_s, false, &d->inbox).stopping)
             return;
         const double start_s = clock_now_s();
@@ -87,15 +87,15 @@ static void run_in_real_time(driver *d)
         d->requests_s += clock_now_s() - start_s;
         /* Even a daemon that is late gives them their share, unless this machine takes too long over it. */
         if (clock_now_s() < due_s ||
-            (host_has_work(d->host, false) && d->requests_s < TURNS_LEAST_SHARE * d->pace.period_s))
+            (host_has_work(d->host, false) && d->requests_s < TURNS_LEAST_SHARE * d->clock.period_s))
             continue;
         if (d->cluster)
-            cluster_exchange_inputs(d->cluster, d->host, &d->pace);
+            cluster_exchange_inputs(d->cluster, d->host, &d->clock);
         tick(d);
         post_out(d);
-        pace_keep_time(&d->pace, clock_now_s());
+        tick_clock_keep_time(&d->clock, clock_now_s());
         if (d->cluster)
-            cluster_follow_clock(d->cluster, d->host->ticker, &d->pace);
+            cluster_follow_clock(d->cluster, d->host->ticker, &d->clock);
     }
 }
 
@@ -129,9 +129,9 @@ bool driver_start(driver *d, const ticker_def *def, edit_log *log, cluster *c, m
     if (!d->host)
         return false;
     d->vitals.last_tick_work = host_work(d->host);
-    pace_start(&d->pace, def->rate_hz, clock_now_s());
+    tick_clock_start(&d->clock, def->rate_hz, clock_now_s());
     if (c)
-        cluster_follow_clock(c, d->host->ticker, &d->pace);
+        cluster_follow_clock(c, d->host->ticker, &d->clock);
     post_vitals(d);
     const int status = uv_thread_create(&d->thread, run, d);
     if (status == 0)

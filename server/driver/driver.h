@@ -4,14 +4,14 @@
 #include "lod/session/host.h"
 #include "server/cluster/cluster.h"
 #include "server/driver/mailbox.h"
-#include "server/driver/pace.h"
+#include "server/driver/tick_clock.h"
 
 typedef struct driver {
     session_host *host;
     cluster *cluster; /* or NULL */
     mailbox *mailbox;
     uv_thread_t thread;
-    pace pace;
+    tick_clock clock;
     vitals vitals;
     net_counts counts; /* as of the latest message */
     double requests_s; /* spent on them since the last tick */

@@ -5,7 +5,7 @@
 
 #define LOAD_SMOOTHING_S 2.0
 
-void vitals_count_tick(vitals *v, const session_host *h, const pace *p, double took_s)
+void vitals_count_tick(vitals *v, const session_host *h, const tick_clock *p, double took_s)
 {
     /* Cost falls as the square of the tolerance. One tick that was held up says little. */
     const float looseness = maxf(v->ticker.looseness_mean, 1);
@@ -20,7 +20,7 @@ void vitals_count_tick(vitals *v, const session_host *h, const pace *p, double t
         v->ticks_within[bucket] += took_s <= tick_bucket_s(bucket);
 }
 
-void vitals_read(vitals *v, const session_host *h, const pace *p, double now_s)
+void vitals_read(vitals *v, const session_host *h, const tick_clock *p, double now_s)
 {
     const char *write_problem = h->edits->log->write_problem;
     v->forest = ticker_stats(h->ticker);

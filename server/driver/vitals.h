@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lod/session/host.h"
-#include "server/driver/pace.h"
+#include "server/driver/tick_clock.h"
 
 enum {
     TICK_BUCKETS = 9
@@ -31,7 +31,7 @@ typedef struct vitals {
     uint64_t remote_clients;
 } vitals;
 
-void vitals_count_tick(vitals *v, const session_host *h, const pace *p, double took_s);
+void vitals_count_tick(vitals *v, const session_host *h, const tick_clock *p, double took_s);
 
 /* Brings all the rest up to date, but for `remote_clients`. */
-void vitals_read(vitals *v, const session_host *h, const pace *p, double now_s);
+void vitals_read(vitals *v, const session_host *h, const tick_clock *p, double now_s);

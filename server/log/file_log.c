@@ -56,7 +56,7 @@ typedef struct file_log {
 
     uv_mutex_t lock; /* guards the rest, and is never held across the disk */
     uv_cond_t changed;
-    task_queue asked, settled;
+    task_queue asked, finished;
     uint64_t tick, written_tick;
     error latest_problem; /* empty if the last write went well */
     bool is_closing;
@@ -80,7 +80,7 @@ static void note_write(file_log *log, const error *problem)
     uv_mutex_unlock(&log->lock);
 }
 
-static void settle_first(file_log *log, task_queue *tasks, const error *problem)
+static void finish_first(file_log *log, task_queue *tasks, const error *problem)
 {
     task *t = STAILQ_FIRST(tasks);
     STAILQ_REMOVE_HEAD(tasks, link);
@@ -88,7 +88,7 @@ static void settle_first(file_log *log, task_queue *tasks, const error *problem)
     t->entry.outcome = problem ? LOG_FAILED : t->kind == TASK_APPEND ? LOG_STORED : LOG_DONE;
     t->entry.problem = problem ? t->problem->text : NULL;
     uv_mutex_lock(&log->lock);
-    STAILQ_INSERT_TAIL(&log->settled, t, link);
+    STAILQ_INSERT_TAIL(&log->finished, t, link);
     uv_mutex_unlock(&log->lock);
 }
 
@@ -106,7 +106,7 @@ static void commit_appends(file_log *log, task_queue *tasks, uint64_t tick)
     log->failed_bytes = size;
     note_write(log, stored ? NULL : &err);
     for (size_t i = 0; i < log->batch.count; i++)
-        settle_first(log, tasks, stored ? NULL : &err);
+        finish_first(log, tasks, stored ? NULL : &err);
 }
 
 static void carry_out_first(file_log *log, task_queue *tasks, uint64_t tick)
@@ -123,7 +123,7 @@ static void carry_out_first(file_log *log, task_queue *tasks, uint64_t tick)
                           ? state_file_copy(&log->file, (const char *)t->data.data, tick, &err)
                           : state_file_rewrite(&log->file, &t->data, kept_bytes, tick, &err);
     buffer_free(&t->data);
-    settle_first(log, tasks, done ? NULL : &err);
+    finish_first(log, tasks, done ? NULL : &err);
 }
 
 static bool tick_is_due(const file_log *log)
@@ -253,9 +253,9 @@ static const task *take_task(file_log *log)
 {
     free_task(log->taken);
     uv_mutex_lock(&log->lock);
-    log->taken = STAILQ_FIRST(&log->settled);
+    log->taken = STAILQ_FIRST(&log->finished);
     if (log->taken)
-        STAILQ_REMOVE_HEAD(&log->settled, link);
+        STAILQ_REMOVE_HEAD(&log->finished, link);
     if (log->taken && log->taken->kind == TASK_CLEAR && !log->taken->problem)
         log->tick = log->written_tick = log->calls.first_tick;
     if (log->latest_problem.text[0] || log->write_problem.text[0])
@@ -328,7 +328,7 @@ edit_log *file_log_open(const file_log_def *def, error *err)
     if (uv_mutex_init(&log->lock) != 0 || uv_cond_init(&log->changed) != 0)
         abort();
     STAILQ_INIT(&log->asked);
-    STAILQ_INIT(&log->settled);
+    STAILQ_INIT(&log->finished);
     if (!state_file_open(&log->file, def, err)) {
         close_log(&log->calls);
         return NULL;

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "server/net/placement.h"
+#include "server/net/load_balancing.h"
 
 #define MOST_DEBT_S 0.25
 #define LEAST_DEBT_ALLOWED 50.0 /* room for one large and costly message */
@@ -132,7 +132,7 @@ bool admission_of_viewer(connection *c, const request *r)
     if (c->net->vitals.overloaded)
         connection_send_away(c, "overloaded", "the daemon has no time for another viewer; try again later");
     else
-        c->watching = placement_of_viewer(c);
+        c->watching = load_balancing_of_viewer(c);
     return c->watching;
 }
 

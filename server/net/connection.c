@@ -7,7 +7,7 @@
 #include "proto/tls/stream.h"
 #include "proto/wire/answer.h"
 #include "server/net/encryption.h"
-#include "server/net/placement.h"
+#include "server/net/load_balancing.h"
 
 #define REQUEST_BURST_S 2.0 /* how much of its rate a client can save up */
 #define LINGER_S 5.0
@@ -256,12 +256,12 @@ void connection_send(connection *c, buffer messages)
     write_messages(c, messages);
 }
 
-void connection_post(connection *c, in_message l, bool urgent)
+void connection_post(connection *c, in_message m, bool urgent)
 {
     bytes *bulk[2];
-    for (int i = l.kind == IN_MESSAGE_REQUEST ? request_bulk(&l.request, bulk) : 0; i-- > 0;)
+    for (int i = m.kind == IN_MESSAGE_REQUEST ? request_bulk(&m.request, bulk) : 0; i-- > 0;)
         c->messages_since_mark += (unsigned)(bulk[i]->size / BYTES_A_REQUEST);
-    mailbox_post_in(c->net->def.mailbox, (posted_message){c->id, c->net->counts, l}, urgent);
+    mailbox_post_in(c->net->def.mailbox, (posted_message){c->id, c->net->counts, m}, urgent);
     if (++c->messages_since_mark < MESSAGES_PER_MARK)
         return;
     c->messages_since_mark = 0;
@@ -338,7 +338,8 @@ void connection_drop(connection *c, const char *code, const char *message)
 void connection_send_away(connection *c, const char *code, const char *message)
 {
     char room[NODE_ADDRESS_CHARS];
-    dismiss(c, c->net->draining ? JOURNAL_DEBUG : JOURNAL_WARN, code, message, placement_elsewhere(c, room));
+    dismiss(c, c->net->draining ? JOURNAL_DEBUG : JOURNAL_WARN, code, message,
+            load_balancing_elsewhere(c, room));
 }
 
 void connection_move(connection *c, const char *address)

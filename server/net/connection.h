@@ -46,7 +46,7 @@ void connection_note(connection *c, journal_level level, const char *event, cons
 void connection_send(connection *c, buffer messages);
 
 /* Posts a message from this client, and stops reading from one that is far ahead of the tick thread. */
-void connection_post(connection *c, in_message l, bool urgent);
+void connection_post(connection *c, in_message m, bool urgent);
 void connection_mark_returned(connection *c);
 
 /* Each says goodbye with a reason, logs and counts it, and closes. `c` stays valid until the loop's next

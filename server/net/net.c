@@ -8,8 +8,8 @@
 #include "proto/base/clock.h"
 #include "server/net/admission.h"
 #include "server/net/encryption.h"
-#include "server/net/placement.h"
-#include "server/net/probes.h"
+#include "server/net/health.h"
+#include "server/net/load_balancing.h"
 
 enum {
     SWEEP_MS = 100,
@@ -65,8 +65,8 @@ static void on_sweep(uv_timer_t *sweeper)
     size_t cursor = 0;
     for (connection *c; (c = id_map_next(&n->connections, &cursor));)
         connection_check_deadlines(c, now_s);
-    probes_refresh(n);
-    placement_refresh(n);
+    health_refresh(n);
+    load_balancing_refresh(n);
     journal_catch_up(n->def.journal);
     if (n->draining && now_s >= n->drained_s)
         stop(n);
@@ -87,7 +87,7 @@ static void on_signal(uv_signal_t *handle, int number)
                       "saying goodbye in %g s", at_once ? 0 : n->def.drain_s);
     n->draining = true;
     n->drained_s = clock_now_s() + n->def.drain_s;
-    placement_refresh(n);
+    load_balancing_refresh(n);
     if (at_once)
         stop(n);
 }
@@ -228,8 +228,8 @@ net *net_open(const net_def *def, host_port *address, error *err)
 
 void net_run(net *n)
 {
-    probes_refresh(n);
-    placement_refresh(n);
+    health_refresh(n);
+    load_balancing_refresh(n);
     uv_run(&n->loop, UV_RUN_DEFAULT);
 }
 

@@ -6,14 +6,14 @@
 #include "proto/wire/answer.h"
 #include "server/net/admission.h"
 #include "server/net/encryption.h"
-#include "server/net/placement.h"
-#include "server/net/probes.h"
+#include "server/net/health.h"
+#include "server/net/load_balancing.h"
 
 static void answer_with_error(connection *c, const request *r, const char *code, const char *message)
 {
-    in_message l = {.kind = IN_MESSAGE_ECHO};
-    wire_write_error(&l.echo, r->id, code, message);
-    connection_post(c, l, true);
+    in_message m = {.kind = IN_MESSAGE_ECHO};
+    wire_write_error(&m.echo, r->id, code, message);
+    connection_post(c, m, true);
 }
 
 static void forward(connection *c, const request *r)
@@ -36,15 +36,15 @@ static void greet(connection *c, const request *r)
         c->movable = r->hello.movable;
         connection_join(c);
         forward(c, r);
-        placement_greet(c);
+        load_balancing_greet(c);
     }
 }
 
 static void answer_with_cluster(connection *c, const request *r)
 {
-    in_message l = {.kind = IN_MESSAGE_ECHO};
-    placement_describe(c->net, r->id, &l.echo);
-    connection_post(c, l, true);
+    in_message m = {.kind = IN_MESSAGE_ECHO};
+    load_balancing_describe(c->net, r->id, &m.echo);
+    connection_post(c, m, true);
 }
 
 static void route(connection *c, const request *r)
@@ -153,7 +153,7 @@ static void receive_http(connection *c)
     const http_outcome outcome = http_read(&c->net->def.origins, transport, &stream, &asked, &response);
     if (outcome == HTTP_BARRED)
         connection_note(c, JOURNAL_WARN, "barred", NULL, asked.bar.text);
-    if (outcome == HTTP_ASKED && !probes_respond(c->net, &asked, &response))
+    if (outcome == HTTP_ASKED && !health_respond(c->net, &asked, &response))
         http_serve_file(c->net->def.site, &asked, &response);
     connection_write(c, response);
     if (outcome != HTTP_INCOMPLETE && outcome != HTTP_UPGRADED)

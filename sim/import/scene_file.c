@@ -81,7 +81,7 @@ static bool read_root(scene_reader *r)
         yaml_whole(f, v[LOD_WINDOW], "lod_window", 1, LONGEST_LOD_WINDOW_TICKS, &window_ticks) &&
         reader_read_wind(r, v[WIND]) && reader_read_terrain(r, v[TERRAIN]) &&
         reader_read_species(r, v[SPECIES]) && read_list(r, v[STANDS], "stands", reader_load_map) &&
-        reader_settle_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
+        reader_resolve_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
         read_list(r, v[STANDS], "stands", reader_read_stand) && reader_read_name(r, v[WORLD]) &&
         reader_read_damage(r, v[DAMAGE]) && read_list(r, v[MESHES], "meshes", reader_read_obstacle);
     r->scene->lod_window_ticks = (uint32_t)window_ticks;

@@ -175,7 +175,7 @@ static void lay_terrain(scene_reader *r, const map_frame *frame)
     r->land.heights_m = NULL;
 }
 
-bool reader_settle_origin(scene_reader *r, const yaml_node_t *node)
+bool reader_resolve_origin(scene_reader *r, const yaml_node_t *node)
 {
     double origin[2] = {0};
     if (!reader_read_map_place(r, node, "origin", origin))

@@ -113,7 +113,7 @@ bool reader_read_wind(scene_reader *r, const yaml_node_t *map);
 bool reader_read_terrain(scene_reader *r, const yaml_node_t *map);
 
 /* Once the terrain and the stem maps are read, and before any tree is placed. */
-bool reader_settle_origin(scene_reader *r, const yaml_node_t *node);
+bool reader_resolve_origin(scene_reader *r, const yaml_node_t *node);
 void reader_warn_of_edges(scene_reader *r);
 
 /* scene_maps.c */

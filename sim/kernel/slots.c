@@ -58,7 +58,7 @@ void slots_add_loads(const wood_step *step, quad *slots)
     }
 }
 
-void slots_settle_loads(const wood_step *step, const quad *slots)
+void slots_apply_loads(const wood_step *step, const quad *slots)
 {
     for (point_load *load = step->loads; load && load < step->loads + step->load_count; load++) {
         const quad *slot = slots + slot_of(step, load);

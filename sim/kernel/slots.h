@@ -16,7 +16,7 @@ enum {
 
 /* Before the solve, and after it. */
 void slots_add_loads(const wood_step *step, quad *slots);
-void slots_settle_loads(const wood_step *step, const quad *slots);
+void slots_apply_loads(const wood_step *step, const quad *slots);
 
 /* A bare trunk's bodies carry their limbs' drag in their own zone's wind. This adds the difference. */
 void slots_correct_limb_drag(const wood_step *step, quad *slots);

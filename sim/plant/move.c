@@ -19,29 +19,29 @@ typedef struct replay {
 
 static replay single_step(step_plan plan)
 {
-    return (replay){.ticks_left = plan.stride_ticks,
-                    .fine_ticks = plan.stride_ticks,
+    return (replay){.ticks_left = plan.step_ticks,
+                    .fine_ticks = plan.step_ticks,
                     .final = plan,
                     .plan.cut = plan.cut,
-                    .lead_ticks = plan.stride_ticks};
+                    .lead_ticks = plan.step_ticks};
 }
 
-static uint32_t round_up(uint32_t ticks, uint32_t stride)
+static uint32_t round_up(uint32_t ticks, uint32_t step_ticks)
 {
-    return (ticks + stride - 1) / stride * stride;
+    return (ticks + step_ticks - 1) / step_ticks * step_ticks;
 }
 
 static replay replay_of(const weather *w, step_plan plan, const float *replay_s)
 {
-    const uint32_t longer = plan.stride_ticks + 1 + plan.stride_ticks / 4;
+    const uint32_t longer = plan.step_ticks + 1 + plan.step_ticks / 4;
     replay r = {.final = plan,
                 .long_stride =
-                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? plan.stride_ticks : longer};
+                    (float)longer > REPLAY_LONGEST_STEP_S * (float)w->rate_hz ? plan.step_ticks : longer};
     const float most_ticks = maxf((float)w->history_ticks - (float)r.long_stride, 1);
     for (int level = 0; level <= plan.cut; level++)
         r.level_ticks[level] = (uint32_t)clampf(replay_s[level] * (float)w->rate_hz, 1, most_ticks);
     const uint32_t fine_ticks = (uint32_t)(REPLAY_FINE_SHARE * (float)r.level_ticks[0]);
-    r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, plan.stride_ticks);
+    r.ticks_left = r.fine_ticks = round_up(fine_ticks + 1, plan.step_ticks);
     if (r.level_ticks[0] > r.fine_ticks)
         r.ticks_left += round_up(r.level_ticks[0] - r.fine_ticks, r.long_stride);
     return r;
@@ -49,13 +49,12 @@ static replay replay_of(const weather *w, step_plan plan, const float *replay_s)
 
 static bool replay_next(replay *r)
 {
-    r->ticks_left -= r->plan.stride_ticks;
-    r->plan.stride_ticks = r->ticks_left > r->fine_ticks ? r->long_stride : r->final.stride_ticks;
-    while (r->plan.cut < r->final.cut &&
-           r->level_ticks[r->plan.cut + 1] + r->plan.stride_ticks > r->ticks_left)
+    r->ticks_left -= r->plan.step_ticks;
+    r->plan.step_ticks = r->ticks_left > r->fine_ticks ? r->long_stride : r->final.step_ticks;
+    while (r->plan.cut < r->final.cut && r->level_ticks[r->plan.cut + 1] + r->plan.step_ticks > r->ticks_left)
         r->plan.cut++;
     if (r->ticks_left == 0)
-        r->plan.stride_ticks = 0;
+        r->plan.step_ticks = 0;
     return r->ticks_left > 0;
 }
 
@@ -75,10 +74,10 @@ float plant_catch_up_cost(const tree_model *model, const weather *w, step_plan p
 }
 
 /* Plants that wake together must not fall due together. */
-static uint32_t staggered_ticks(const plant *p, const weather *w, uint32_t stride_ticks)
+static uint32_t staggered_ticks(const plant *p, const weather *w, uint32_t step_ticks)
 {
     random_stream random = {p->place->id + w->tick};
-    return 1 + (uint32_t)(random_next(&random) % stride_ticks);
+    return 1 + (uint32_t)(random_next(&random) % step_ticks);
 }
 
 static replay begin_replay(const plant_move *move, const weather *w)
@@ -91,7 +90,7 @@ static replay begin_replay(const plant_move *move, const weather *w)
     memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
 
     replay r = replay_of(w, move->plan, move->replay_s);
-    r.lead_ticks = staggered_ticks(p, w, move->plan.stride_ticks);
+    r.lead_ticks = staggered_ticks(p, w, move->plan.step_ticks);
     plant_set_cut(p, -1);
     /* The trunk starts at its lean in the mean wind, which is nearer its sway than any one gust's lean. */
     const wind_moment *first = weather_moment(w, replay_ticks_ago(&r, w));
@@ -123,8 +122,8 @@ static replay begin_move(const plant_move *move, const weather *w)
     p->easing.count = p->easing.count < kept ? p->easing.count : kept;
     if (p->step.end_tick - w->tick < UINT32_MAX)
         return (replay){0};
-    /* A step's rates are those of its middle, so a sudden change of stride would be a kick. */
-    const uint32_t last = (uint32_t)(p->step.end_tick - p->step.start_tick), wanted = move->plan.stride_ticks;
+    /* A step's rates are those of its middle, so a sudden change in their length would be a kick. */
+    const uint32_t last = (uint32_t)(p->step.end_tick - p->step.start_tick), wanted = move->plan.step_ticks;
     const uint32_t gentle = wanted > last       ? last + 1 + (wanted - last) / 4
                             : wanted > last / 2 ? wanted
                                                 : last / 2;
@@ -134,20 +133,20 @@ static replay begin_move(const plant_move *move, const weather *w)
 static solver_move prepare_step(plant_move *move, const replay *r, const weather *w)
 {
     plant *p = move->plant;
-    const uint32_t stride = r->plan.stride_ticks;
-    const float dt_s = (float)(stride / w->rate_hz);
+    const uint32_t step_ticks = r->plan.step_ticks;
+    const float dt_s = (float)(step_ticks / w->rate_hz);
     plant_set_cut(p, r->plan.cut);
     vec3 fields_m_s[SKELETON_ZONES];
     for (int zone = 0; zone < SKELETON_ZONES && w->fields.count; zone++)
         fields_m_s[zone] = weather_fields_m_s(
             w, vec3_add_scaled(lanes_get(p->probes_m.xyz, zone), VEC3_UP, p->place->position_m.y),
-            replay_ticks_ago(r, w), stride);
+            replay_ticks_ago(r, w), step_ticks);
     /* The wind is that of the step's start, which already lags its end. */
-    plant_feel_wind(p, weather_moment_over(w, replay_ticks_ago(r, w), stride),
+    plant_feel_wind(p, weather_moment_over(w, replay_ticks_ago(r, w), step_ticks),
                     w->fields.count ? fields_m_s : NULL,
                     minf(dt_s / ((float)(1 / w->rate_hz) + LEAN_LAG_S), 1));
     p->step.start_tick = w->tick - 1 + r->lead_ticks - r->ticks_left;
-    p->step.end_tick = p->step.start_tick + stride;
+    p->step.end_tick = p->step.start_tick + step_ticks;
     move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->plan.cut + 1));
     return (solver_move){p->body, p->winds_m_s, move->touch, .dt_s = dt_s};
 }

@@ -26,11 +26,11 @@ uint32_t plant_step_cost(const tree_model *model, int cut);
 /* The time in which a level forgets all but 1/e of how it started. */
 float plant_memory_s(const tree_model *model, float scale, int level);
 
-/* A plant need not step at every tick. It steps ahead of the weather, by a stride of several, and is drawn
+/* A plant need not step at every tick. It steps ahead of the weather, by several ticks, and is drawn
  * between where that step began and where it ended. */
 typedef struct step_plan {
     int cut;
-    uint32_t stride_ticks;
+    uint32_t step_ticks;
 } step_plan;
 
 typedef struct plant_move {
@@ -46,7 +46,7 @@ enum {
     PLANTS_AT_ONCE = LANES
 };
 
-/* Takes each plant that has not reached the weather's tick one stride on. Levels that wake start from their
+/* Takes each plant that has not reached the weather's tick one step on. Levels that wake start from their
  * lean. One with `replay_s` instead starts afresh and replays the last `replay_s[level]` of wind for each
  * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. All are
  * of one model, whose bare trunks cost far less together than apart. */

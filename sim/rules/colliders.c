@@ -9,31 +9,31 @@
 
 static client_inputs *inputs_of(collider_set *set, uint64_t client)
 {
-    client_inputs *h = id_map_get_or_new(&set->by_client, client, sizeof *h);
-    if (h->number == 0) {
-        h->client = client;
-        h->number = ++set->numbers_given;
-        id_map_set(&set->by_number, h->number, h);
-        LIST_PUSH(set->clients, h);
+    client_inputs *in = id_map_get_or_new(&set->by_client, client, sizeof *in);
+    if (in->number == 0) {
+        in->client = client;
+        in->number = ++set->numbers_given;
+        id_map_set(&set->by_number, in->number, in);
+        LIST_PUSH(set->clients, in);
     }
-    return h;
+    return in;
 }
 
 void colliders_forget_client(collider_set *set, uint64_t client)
 {
-    client_inputs *h = id_map_remove(&set->by_client, client);
-    if (!h)
+    client_inputs *in = id_map_remove(&set->by_client, client);
+    if (!in)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < set->clients.count; i++)
-        if (set->clients.items[i] != h)
+        if (set->clients.items[i] != in)
             set->clients.items[kept++] = set->clients.items[i];
     set->clients.count = kept;
-    set->collider_count -= h->colliders.count;
-    id_map_remove(&set->by_number, h->number);
-    free(h->colliders.items);
-    free(h->grabs.items);
-    free(h);
+    set->collider_count -= in->colliders.count;
+    id_map_remove(&set->by_number, in->number);
+    free(in->colliders.items);
+    free(in->grabs.items);
+    free(in);
 }
 
 void colliders_drop_grabs(collider_set *set)
@@ -55,9 +55,9 @@ void colliders_free(collider_set *set)
 
 bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err)
 {
-    client_inputs *h = inputs_of(set, client);
+    client_inputs *in = inputs_of(set, client);
     const size_t count = colliders.size / sizeof(wire_collider),
-                 others = set->collider_count - h->colliders.count;
+                 others = set->collider_count - in->colliders.count;
     if (others + count > COLLIDERS_MOST)
         return error_set(err, "all clients together may have %d colliders, and the others have %zu",
                          COLLIDERS_MOST, others);
@@ -68,12 +68,12 @@ bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *e
         c.pose.rotation = quat_unit(c.pose.rotation);
         next[i] = (held_collider){
             {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
-        for (const held_collider *last = h->colliders.items;
-             last && last < h->colliders.items + h->colliders.count; last++)
+        for (const held_collider *last = in->colliders.items;
+             last && last < in->colliders.items + in->colliders.count; last++)
             next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;
     }
-    memcpy(LIST_RESERVE(h->colliders, count), next, count * sizeof *next);
-    h->colliders.count = count;
+    memcpy(LIST_RESERVE(in->colliders, count), next, count * sizeof *next);
+    in->colliders.count = count;
     set->collider_count = others + count;
     return true;
 }
@@ -95,9 +95,9 @@ bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, byt
                              joints - 1);
         next[i] = (held_grab){g.tree, g.id, {0, g.joint, g.along, g.goal_m, g.most_n}};
     }
-    client_inputs *h = inputs_of(set, client);
-    memcpy(LIST_RESERVE(h->grabs, count), next, count * sizeof *next);
-    h->grabs.count = count;
+    client_inputs *in = inputs_of(set, client);
+    memcpy(LIST_RESERVE(in->grabs, count), next, count * sizeof *next);
+    in->grabs.count = count;
     return true;
 }
 
@@ -128,17 +128,18 @@ void colliders_begin_tick(collider_set *set, float rate_hz)
 {
     set->solids.count = set->places.count = 0;
     for (size_t i = 0; i < set->clients.count; i++) {
-        client_inputs *h = set->clients.items[i];
-        for (size_t k = 0; k < h->colliders.count; k++) {
-            held_collider *c = &h->colliders.items[k];
+        client_inputs *in = set->clients.items[i];
+        for (size_t k = 0; k < in->colliders.count; k++) {
+            held_collider *c = &in->colliders.items[k];
             aim_collider(c, rate_hz);
             c->solid.id = set->solids.count;
-            h->impulses[k] = (wire_force){.id = c->id};
+            in->impulses[k] = (wire_force){.id = c->id};
             LIST_PUSH(set->solids, c->solid);
-            LIST_PUSH(set->places, (collider_place){h, k});
+            LIST_PUSH(set->places, (collider_place){in, k});
         }
-        for (size_t k = 0; k < h->grabs.count; k++)
-            h->impulses[h->colliders.count + k] = (wire_force){.id = h->grabs.items[k].id, .is_grab = true};
+        for (size_t k = 0; k < in->grabs.count; k++)
+            in->impulses[in->colliders.count + k] =
+                (wire_force){.id = in->grabs.items[k].id, .is_grab = true};
     }
 }
 
@@ -153,17 +154,17 @@ void colliders_end_tick(collider_set *set)
 const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
                                     vec3 moment_n_m_s)
 {
-    client_inputs *h = id_map_get(&set->by_number, source >> 32);
+    client_inputs *in = id_map_get(&set->by_number, source >> 32);
     const size_t index = (uint32_t)source;
-    if (!h)
+    if (!in)
         return NULL;
-    wire_force *f = &h->impulses[index];
+    wire_force *f = &in->impulses[index];
     f->force_n = vec3_add(f->force_n, impulse_n_s);
-    if (index < h->colliders.count)
+    if (index < in->colliders.count)
         f->torque_nm = vec3_add(
             vec3_add(f->torque_nm, moment_n_m_s),
-            vec3_cross(vec3_sub(point_m, h->colliders.items[index].solid.pose.position_m), impulse_n_s));
-    return h;
+            vec3_cross(vec3_sub(point_m, in->colliders.items[index].solid.pose.position_m), impulse_n_s));
+    return in;
 }
 
 void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz, buffer *out)

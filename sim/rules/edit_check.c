@@ -64,7 +64,7 @@ static vec3 downwind(const world_rules *r)
 
 static bool fill_in(const world_rules *r, edit *e, uint64_t tick, error *err)
 {
-    /* Settled now, so that it is the same whenever the log is replayed. */
+    /* Decided now, so that it is the same whenever the log is replayed. */
     if ((e->kind == EDIT_FELL || e->kind == EDIT_GUST) && isnan(e->toward.x))
         e->toward = downwind(r);
     if (e->kind == EDIT_PLANT)
@@ -90,7 +90,7 @@ bool rules_check_edit(const world_rules *r, edit *e, error *err)
         return error_set(
             err, "an edit_id of 0 names no one edit; give another, or leave out \"edit\" to cancel all");
     uint64_t tick = e->tick ? e->tick : rules_now(r) + 1;
-    if (r->log.is_shared && r->log.settled_tick > tick)
-        tick = r->log.settled_tick;
+    if (r->log.is_shared && r->log.complete_tick > tick)
+        tick = r->log.complete_tick;
     return fill_in(r, e, tick, err) && edit_fits_queue(r, e, tick, err) && edit_is_within_limits(r, e, err);
 }

@@ -214,7 +214,7 @@ static bool id_is_fresh(const world_rules *r, const edit *e, error *err)
     const uint64_t id = edit_planted_id(e);
     bool is_used = changes_find_tree(&r->world.changes, id) >= 0 ||
                    used_ids_has(&r->world.changes.removed_ids, id) ||
-                   tally_get(&r->unapplied.planted_ids, id);
+                   counter_map_get(&r->unapplied.planted_ids, id);
     const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
     for (size_t i = 0; i < waiting.count; i++)
         is_used |= waiting.items[i].kind == EDIT_PLANT;

@@ -43,7 +43,7 @@ static uint64_t key_of(counted what, uint64_t which)
 
 static int64_t total_of(const world_rules *r, counted what, uint64_t which)
 {
-    return tally_get(&r->usage.counts, key_of(what, which));
+    return counter_map_get(&r->usage.counts, key_of(what, which));
 }
 
 typedef struct held {
@@ -67,16 +67,17 @@ static uint64_t token_key_of(counted what, uint64_t which, const edit_author *by
 static bool has_share_of(const world_rules *r, counted what, uint64_t which, int64_t most,
                          const edit_author *by)
 {
-    const held now = {tally_get(&r->usage.counts, key_of(what, which) + by->client + 1),
-                      tally_get(&r->usage.counts, token_key_of(what, which, by)), total_of(r, what, which)};
+    const held now = {counter_map_get(&r->usage.counts, key_of(what, which) + by->client + 1),
+                      counter_map_get(&r->usage.counts, token_key_of(what, which, by)),
+                      total_of(r, what, which)};
     return has_share(now, most, by);
 }
 
 static void count_share(world_rules *r, counted what, uint64_t which, const edit_author *by, int64_t amount)
 {
-    tally_add(&r->usage.counts, key_of(what, which), amount);
-    tally_add(&r->usage.counts, key_of(what, which) + by->client + 1, amount);
-    tally_add(&r->usage.counts, token_key_of(what, which, by), amount);
+    counter_map_add(&r->usage.counts, key_of(what, which), amount);
+    counter_map_add(&r->usage.counts, key_of(what, which) + by->client + 1, amount);
+    counter_map_add(&r->usage.counts, token_key_of(what, which, by), amount);
 }
 
 force_field edit_field(const world_rules *r, const edit *e)
@@ -150,7 +151,7 @@ float edit_check_work(const world_rules *r, const edit *e)
 
 void edit_count_usage(world_rules *r, const edit *e, int change)
 {
-    tally *counts = &r->usage.counts;
+    counter_map *counts = &r->usage.counts;
     const edit_author *by = &e->author;
     if (by->named_tick) {
         const size_t bulk_bytes = e->positions.size + e->indices.size;
@@ -168,15 +169,15 @@ void edit_count_usage(world_rules *r, const edit *e, int change)
         else
             uncount_field(r, span_of(r, by->client, &f));
     } else if (e->kind == EDIT_PLANT) {
-        tally_add(counts, key_of(COUNTED_PLANTINGS, 0), change);
-        tally_add(counts, key_of(COUNTED_PLANTINGS_IN_TILE, tile_id(tile_at(e->at_m))), change);
+        counter_map_add(counts, key_of(COUNTED_PLANTINGS, 0), change);
+        counter_map_add(counts, key_of(COUNTED_PLANTINGS_IN_TILE, tile_id(tile_at(e->at_m))), change);
     } else if (e->kind == EDIT_ADD_MESH) {
         /* Of several for one mesh only the last will stay, so only the first is counted. */
         const uint64_t own_key = key_of(COUNTED_MESHES, edit_subject(e));
-        const int64_t before = tally_get(counts, own_key);
-        tally_add(counts, own_key, change);
-        tally_add(counts, key_of(COUNTED_MESHES, 0), (before + change > 0) - (before > 0));
-        tally_add(counts, key_of(COUNTED_TRIANGLES, 0), change * (int64_t)edit_triangle_count(e));
+        const int64_t before = counter_map_get(counts, own_key);
+        counter_map_add(counts, own_key, change);
+        counter_map_add(counts, key_of(COUNTED_MESHES, 0), (before + change > 0) - (before > 0));
+        counter_map_add(counts, key_of(COUNTED_TRIANGLES, 0), change * (int64_t)edit_triangle_count(e));
     }
 }
 

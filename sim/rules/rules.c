@@ -51,8 +51,8 @@ static void close_history(world_rules *r)
         free(r->reach.envelopes[i]);
     forest_query_free(r->query_cache);
     id_map_free_with_values(&r->mesh_edits);
-    tally_free(&r->usage.counts);
-    tally_free(&kept->planted_ids);
+    counter_map_free(&r->usage.counts);
+    counter_map_free(&kept->planted_ids);
     edit_queue_free(&r->queue);
     storm_free(r->storm);
     wreckage_free(r->wreck);
@@ -62,7 +62,7 @@ static void close_history(world_rules *r)
 
 void rules_open(world_rules *r, const rules_def *def, uint64_t tick)
 {
-    *r = (world_rules){*def, NEW(uint32_t, def->scene->model_count), .log.settled_tick = UINT64_MAX};
+    *r = (world_rules){*def, NEW(uint32_t, def->scene->model_count), .log.complete_tick = UINT64_MAX};
     for (uint32_t i = 0; i < def->scene->model_count; i++)
         r->model_fingerprints[i] = fingerprint_of_model(&def->scene->models[i]);
     open_history(r, tick);
@@ -130,7 +130,7 @@ static bool apply_first(world_rules *r)
 static void apply_through(world_rules *r, uint64_t tick, bool only_wind)
 {
     tick = tick < rules_now(r) ? tick : rules_now(r);
-    tick = tick < r->log.settled_tick ? tick : r->log.settled_tick;
+    tick = tick < r->log.complete_tick ? tick : r->log.complete_tick;
     bool past_has_changed = false;
     for (const waiting_edit *next; (next = edit_queue_first(&r->queue)) && next->due_tick <= tick &&
                                    (!only_wind || next->edit.kind == EDIT_WIND);)

@@ -42,5 +42,5 @@ void rules_free_tree(world_rules *r, uint32_t tree);
 /* The tick of the first edit that waits for the log to reach it, or UINT64_MAX. */
 static inline uint64_t rules_first_blocked_tick(const world_rules *r)
 {
-    return edit_queue_next_tick(&r->queue, r->log.settled_tick);
+    return edit_queue_next_tick(&r->queue, r->log.complete_tick);
 }

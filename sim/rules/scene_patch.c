@@ -61,7 +61,7 @@ void patch_note_missing_tree(world_rules *r, uint64_t id, tree_fingerprints fing
 
 void patch_note_missing_model(world_rules *r, uint64_t id)
 {
-    tally_add(&r->unapplied.planted_ids, id, 1);
+    counter_map_add(&r->unapplied.planted_ids, id, 1);
     note_unapplied(r, "tree", id, "the scene no longer has its model");
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/wire/words.h"
+#include "proto/wire/finite_check.h"
 #include "sim/rules/edit_apply.h"
 #include "sim/rules/edit_limits.h"
 #include "sim/rules/rules.h"
@@ -244,7 +244,7 @@ static void restore_piece(world_rules *r, uint32_t tree, const tree_piece *piece
         wreckage_lay_to_rest(r->wreck, tree, piece->joint, piece->pose);
     } else {
         wreckage_clear(r->wreck, tree, piece->joint);
-        changes_settle(&r->world.changes, tree, piece->joint, PIECE_GONE, &piece->pose);
+        changes_set_piece(&r->world.changes, tree, piece->joint, PIECE_GONE, &piece->pose);
     }
 }
 

@@ -3,9 +3,9 @@
 
 #include "sim/query/query.h"
 #include "sim/rules/colliders.h"
+#include "sim/rules/counter_map.h"
 #include "sim/rules/edit_queue.h"
 #include "sim/rules/event_log.h"
-#include "sim/rules/tally.h"
 #include "sim/scene/fingerprint.h"
 #include "sim/world/storm.h"
 #include "sim/world/wreckage.h"
@@ -25,10 +25,10 @@ typedef struct rules_def {
 
 /* How things stand with the log of edits. */
 typedef struct log_status {
-    uint64_t settled_tick; /* it has no more edits for earlier ticks; those for later ones wait */
-    bool is_shared;        /* with other daemons */
-    double patience_s;     /* what every daemon would find is left to the others for this long */
-    bool cut_off;          /* from it, so that this wind may not be theirs, and breaks nothing */
+    uint64_t complete_tick; /* it has no more edits for earlier ticks; those for later ones wait */
+    bool is_shared;         /* with other daemons */
+    double patience_s;      /* what every daemon would find is left to the others for this long */
+    bool cut_off;           /* from it, so that this wind may not be theirs, and breaks nothing */
 } log_status;
 
 /* The ticks in which a force field blows or is remembered. */
@@ -38,15 +38,15 @@ typedef struct field_span {
 
 /* What the edits that have not yet applied, and the fields that have, hold of the limits. */
 typedef struct edit_usage {
-    tally counts;
+    counter_map counts;
     LIST(field_span) fields;
 } edit_usage;
 
 /* What was stored for trees and meshes that this scene lacks, in a snapshot's forms. */
 typedef struct unapplied_edits {
     buffer planted, trees, pieces, falls;
-    LIST(edit) edits;  /* own their bulk */
-    tally planted_ids; /* which no other planting may take */
+    LIST(edit) edits;        /* own their bulk */
+    counter_map planted_ids; /* which no other planting may take */
     uint64_t count;
     uint64_t lost_count; /* of those, the ones that a snapshot of format 1 left out */
 } unapplied_edits;

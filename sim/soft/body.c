@@ -139,7 +139,7 @@ void soft_set_cut(soft_body *body, int cut, const vec3 winds_m_s[SKELETON_ZONES]
     free(old.memory);
 }
 
-static void settle_between(four *earlier, four *later, uint32_t count, float share)
+static void interpolate(four *earlier, four *later, uint32_t count, float share)
 {
     for (uint32_t i = 0; i < count; i++)
         later[i] = earlier[i] += (later[i] - earlier[i]) * share;
@@ -150,9 +150,9 @@ void soft_rewind(soft_body *body, float share)
     if (body->cut < 0)
         return;
     const uint32_t nodes = body_level(body)->mesh.node_count;
-    settle_between(body->earlier_shifts_m, body->shifts_m, nodes, share);
-    settle_between(body->earlier_velocities_m_s, body->velocities_m_s, nodes, share);
-    settle_between(body->earlier_bends, body->bends, body->model->skeleton.level_end[body->cut], share);
+    interpolate(body->earlier_shifts_m, body->shifts_m, nodes, share);
+    interpolate(body->earlier_velocities_m_s, body->velocities_m_s, nodes, share);
+    interpolate(body->earlier_bends, body->bends, body->model->skeleton.level_end[body->cut], share);
     body->load = body->earlier_load = vec3_mix(body->earlier_load, body->load, share);
 }
 

@@ -15,7 +15,7 @@ enum {
 
 /* A round that turns or stretches no edge by more than the first is the last, since what the linearisation
  * missed is the square of that. No round goes further than the second. */
-#define SETTLED_DISTORTION 0.03f
+#define CONVERGED_DISTORTION 0.03f
 #define TRUSTED_DISTORTION 0.4f
 
 float level_distortion(const soft_level *level, const four *moves_m)
@@ -151,8 +151,8 @@ bool stage_solve(workspace *w, const vec3 winds_m_s[SKELETON_ZONES], float stage
     w->pass.stiffening = 1 + d->stiffness_damping_s / stage_s;
     soft_contacts_stiffen(w, stage_s);
     set_velocities(w, stage_s);
-    bool smooth = true, settled = false;
-    for (int round = 0, left = STAGE_ITERATIONS; round < MOST_ROUNDS && left > 0 && !settled; round++) {
+    bool smooth = true, converged = false;
+    for (int round = 0, left = STAGE_ITERATIONS; round < MOST_ROUNDS && left > 0 && !converged; round++) {
         local_step(w, stage_s);
         air_push(w, winds_m_s, stage_s);
         const bool touched = soft_contacts_push(w, time_s);
@@ -162,9 +162,9 @@ bool stage_solve(workspace *w, const vec3 winds_m_s[SKELETON_ZONES], float stage
         for (uint32_t i = 0; i < w->level->mesh.node_count; i++)
             w->body->shifts_m[i] += w->change_m[i] *= trusted;
         set_velocities(w, stage_s);
-        settled = soft_contacts_agree(w, time_s) && distortion < SETTLED_DISTORTION;
+        converged = soft_contacts_agree(w, time_s) && distortion < CONVERGED_DISTORTION;
         smooth &= !touched && trusted == 1;
     }
     soft_contacts_report(w, stage_s);
-    return smooth && settled;
+    return smooth && converged;
 }

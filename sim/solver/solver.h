@@ -1,5 +1,5 @@
-/* What a kind of plant must do for plant.h, which adds the wind, strides and catching up. Bends and winds are
- * in the model's frame and units; times and distances are those of the placed copy. */
+/* What a kind of plant must do for plant.h, which adds the wind, time steps and catching up. Bends and winds
+ * are in the model's frame and units; times and distances are those of the placed copy. */
 #pragma once
 
 #include "proto/pose/pose.h"

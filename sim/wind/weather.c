@@ -135,10 +135,10 @@ static vec3 sum_fields_m_s(const weather *w, vec3 point_m, double from_s, double
     return vec3_scale(sum_m_s, minf(WIND_MAX_SPEED_M_S / (vec3_length(sum_m_s) + 1e-9f), 1));
 }
 
-vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks)
+vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t step_ticks)
 {
     const double from_s = ((double)w->tick - ticks_ago - 1) / w->rate_hz;
-    return sum_fields_m_s(w, point_m, from_s, from_s + stride_ticks / w->rate_hz, false);
+    return sum_fields_m_s(w, point_m, from_s, from_s + step_ticks / w->rate_hz, false);
 }
 
 vec3 weather_few_fields_m_s(const weather *w, vec3 point_m)
@@ -151,10 +151,10 @@ const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago)
     return slot(w, ticks_ago);
 }
 
-const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t stride_ticks)
+const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t step_ticks)
 {
-    const float steps = (float)stride_ticks / ((float)w->rate_hz * SMOOTHING_STEP_S);
-    return slot(w, ticks_ago) + (stride_ticks > 1 ? (int)minf(steps + 0.5f, WEATHER_SMOOTHINGS - 1) : 0);
+    const float steps = (float)step_ticks / ((float)w->rate_hz * SMOOTHING_STEP_S);
+    return slot(w, ticks_ago) + (step_ticks > 1 ? (int)minf(steps + 0.5f, WEATHER_SMOOTHINGS - 1) : 0);
 }
 
 /* Gusts travel with the mean wind, so the air upwind of a point is its future, and downwind its past. */

@@ -41,8 +41,8 @@ void weather_recall(weather *w);
 /* A view of it as it was, with less history. It borrows all that `w` has, until `w` advances. */
 weather weather_as_of(const weather *w, uint32_t ticks_ago);
 
-/* What the force fields add at a point, over a step of `stride_ticks` that starts then. */
-vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t stride_ticks);
+/* What the force fields add at a point, over a step of `step_ticks` that starts then. */
+vec3 weather_fields_m_s(const weather *w, vec3 point_m, uint32_t ticks_ago, uint32_t step_ticks);
 
 /* What the first few that blow there add now, for things that are many and only for show. */
 vec3 weather_few_fields_m_s(const weather *w, vec3 point_m);
@@ -55,8 +55,8 @@ static inline double weather_time_s(const weather *w)
 /* `ticks_ago` is at most history_ticks. */
 const wind_moment *weather_moment(const weather *w, uint32_t ticks_ago);
 
-/* The same for a step of `stride_ticks` that starts then. */
-const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t stride_ticks);
+/* The same for a step of `step_ticks` that starts then. */
+const wind_moment *weather_moment_over(const weather *w, uint32_t ticks_ago, uint32_t step_ticks);
 
 /* How hard the wind blows at a point over the last few seconds and the next, each over the mean speed. */
 typedef struct gustiness {

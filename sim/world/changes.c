@@ -248,7 +248,7 @@ void changes_sever(changes *c, uint32_t tree, tree_piece piece)
     c->piece_count++;
 }
 
-void changes_settle(changes *c, uint32_t tree, uint32_t joint, piece_state state, const transform *pose)
+void changes_set_piece(changes *c, uint32_t tree, uint32_t joint, piece_state state, const transform *pose)
 {
     tree_piece *piece = (tree_piece *)change_piece(change(c, tree), joint);
     piece->state = state;

@@ -140,6 +140,6 @@ void changes_shed(changes *c, uint32_t tree, float share);
 void changes_sever(changes *c, uint32_t tree, tree_piece piece);
 
 /* Moves a piece on to a later state. `pose` may be NULL. */
-void changes_settle(changes *c, uint32_t tree, uint32_t joint, piece_state state, const transform *pose);
+void changes_set_piece(changes *c, uint32_t tree, uint32_t joint, piece_state state, const transform *pose);
 
 void changes_clear_news(changes *c);

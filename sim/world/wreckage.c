@@ -150,7 +150,7 @@ bool wreckage_lay_to_rest(wreckage *wreck, uint32_t tree, uint32_t joint, transf
     const tree_piece *piece = change_piece(changes_of(&wreck->world->changes, tree), joint);
     if (!piece || piece->state != PIECE_FALLING)
         return false;
-    changes_settle(&wreck->world->changes, tree, joint, PIECE_RESTING, &pose);
+    changes_set_piece(&wreck->world->changes, tree, joint, PIECE_RESTING, &pose);
     const debris_piece shape = piece_of(wreck, tree, joint);
     if (!debris_put_to_rest(wreck->debris, shape.id, pose))
         debris_add_resting(wreck->debris, &shape, pose);
@@ -163,7 +163,7 @@ bool wreckage_clear(wreckage *wreck, uint32_t tree, uint32_t joint)
     const tree_piece *piece = change_piece(changes_of(&wreck->world->changes, tree), joint);
     if (!piece || piece->state == PIECE_GONE)
         return false;
-    changes_settle(&wreck->world->changes, tree, joint, PIECE_GONE, NULL);
+    changes_set_piece(&wreck->world->changes, tree, joint, PIECE_GONE, NULL);
     debris_remove(wreck->debris, piece_id(tree, joint));
     end_fall(wreck, tree, joint);
     return true;

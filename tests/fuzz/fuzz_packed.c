@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "clients/c/replica.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 #include "tests/fuzz/target.h"
 
 static void feed_preamble(replica *r)

@@ -15,14 +15,14 @@ enum {
 
 typedef struct logged {
     buffer edit; /* or nothing, to move the log on */
-    uint64_t sent_tick, tick, settled_tick;
+    uint64_t sent_tick, tick, complete_tick;
     int from;
 } logged;
 
 typedef struct fellow {
     stage stage;
     size_t taken;
-    uint64_t delay_ticks, settled_tick;
+    uint64_t delay_ticks, complete_tick;
     double patience_s;
     bool is_dead;
     size_t reported[EVENT_STRIP + 1];
@@ -65,9 +65,9 @@ static void close_company(company *c)
 
 static void append(company *c, int from, const edit *e)
 {
-    const uint64_t settled_tick = c->tick + LEAD_TICKS;
+    const uint64_t complete_tick = c->tick + LEAD_TICKS;
     LIST_PUSH(c->log, (logged){e ? edit_to_bytes(e) : (buffer){0}, c->tick,
-                               e && e->tick > settled_tick ? e->tick : settled_tick, settled_tick, from});
+                               e && e->tick > complete_tick ? e->tick : complete_tick, complete_tick, from});
 }
 
 static void submit(company *c, int from, edit e)
@@ -86,7 +86,7 @@ static void run_daemon(company *c, int number)
          d->taken++) {
         const logged *next = &c->log.items[d->taken];
         edit e;
-        d->settled_tick = next->settled_tick;
+        d->complete_tick = next->complete_tick;
         if (next->edit.size == 0)
             continue;
         assert_true(
@@ -95,7 +95,7 @@ static void run_daemon(company *c, int number)
         assert_true(rules_take_edit(&t->rules, &e, (edit_origin){.ours = next->from == number}, &(error){0}));
     }
     edit_writer *edits = d->stage.host->edits;
-    edits->log->settled_tick = d->settled_tick;
+    edits->log->complete_tick = d->complete_tick;
     edits->patience_s = d->patience_s;
     edit_writer_poll(edits);
     ticker_advance(t, 0, stage_deliver, d->stage.seats);
@@ -336,7 +336,7 @@ TEST(test_a_snapshot_stands_for_all_the_edits_before_it)
     error err = {0};
     assert_true(take_snapshot(&c, behind, &snapshot, &err));
     behind->taken = taken;
-    behind->settled_tick = c.daemons[0].settled_tick;
+    behind->complete_tick = c.daemons[0].complete_tick;
     behind->delay_ticks = 0;
     run_until_still(&c, 1);
     assert_same_events(&c);

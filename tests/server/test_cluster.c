@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "server/cluster/order.h"
+#include "server/cluster/log_order.h"
+#include "server/cluster/nats_urls.h"
 #include "server/cluster/roster.h"
-#include "server/cluster/servers.h"
 #include "server/cluster/shared_clock.h"
 #include "server/log/compression.h"
 
@@ -73,7 +73,7 @@ TEST(test_every_truncation_of_a_batch_and_every_flipped_byte_of_a_snapshot_is_re
         assert_int_equal(order_take(&o, (bytes){cut, size}, &b, &err), RECORD_DAMAGED);
         free(cut);
     }
-    assert_true(o.settled_tick == 0);
+    assert_true(o.complete_tick == 0);
     order_write_snapshot(&o, bytes_of(&message), &snapshot);
     assert_true(snapshot_compress(&snapshot, &err));
     for (size_t at = 0; at < snapshot.size; at++) {

@@ -10,7 +10,6 @@
 #include <unicode/uchar.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
-#include <unicode/unorm2.h>
 #include <unicode/utf8.h>
 
 #include "proto/base/memory.h"
@@ -211,32 +210,22 @@ bool text_to_number(const char *text, double *value)
 }
 
 /* In lower case and, if it is Latin, without its accent. Returns 0 unless `c` is a letter or a digit. */
-static UChar32 fold_character(UChar32 c)
-{
-    if (c < 0x80)
-        return isalnum(c) ? tolower(c) : 0;
-    UErrorCode status = U_ZERO_ERROR;
-    UChar parts[8];
-    c = u_foldCase(c, U_FOLD_CASE_DEFAULT);
-    if (unorm2_getDecomposition(unorm2_getNFDInstance(&status), c, parts, COUNT_OF(parts), &status) > 0 &&
-        parts[0] < 0x80 && isalpha(parts[0]))
-        return parts[0];
-    /* Unicode relates none of these to what people use them for: "bjørk", a hybrid's cross, and degrees. */
-    if (c == U'ø' || c == U'×')
-        return c == U'ø' ? 'o' : 'x';
-    return c != U'º' && u_hasBinaryProperty(c, UCHAR_POSIX_ALNUM) ? c : 0;
-}
-
+/* A species' folded name picks its model, and stored edits name that model. So this may never fold more or
+ * less than it does, as a library's tables would. */
 text_key text_fold(const char *text, size_t length)
 {
+    /* The letters of Latin-1, in the order of their second byte in UTF-8. */
+    static const char plain[] = "aaaaaaaceeeeiiiidnoooooxouuuuyts";
     text_key key = {""};
-    length = strnlen(text, length);
-    for (size_t at = 0, used = 0; at < length;) {
-        const UChar32 c = fold_character(next_character(text, &at, length));
-        if (used + U8_LENGTH(c) >= sizeof key.text)
-            break;
-        if (c)
-            U8_APPEND_UNSAFE(key.text, used, c);
+    size_t used = 0;
+    for (size_t i = 0; i < length && text[i] && used + 1 < sizeof key.text; i++) {
+        const unsigned char c = (unsigned char)text[i];
+        if (c == 0xc3 && i + 1 < length && text[i + 1])
+            key.text[used++] = plain[text[++i] & 0x1f];
+        else if ((c == 0xc2 || c == 0xcc) && i + 1 < length && text[i + 1])
+            i++; /* a sign, or an accent that is written apart */
+        else if (c >= 0x80 || isalnum(c))
+            key.text[used++] = (char)(c >= 0x80 ? c : tolower(c));
     }
     return key;
 }

@@ -153,7 +153,7 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
               (observation){
                   .tick = r->tick,
                   .band = (uint8_t)band_at(vec3_distance(t->sampled->bounds.centre_m, r->camera.eye_m)),
-                  .settled = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= SETTLING_S,
+                  .is_past_grace = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S,
                   .switching = was_drawn && source.detail != last->detail,
                   .kept = sqrtf(error_px2) <= latest->tolerance_px,
                   .weight = t->sampled->weight,
@@ -212,7 +212,7 @@ static void entry_job(void *context, size_t item, int worker)
     if (!latest || !en->contender)
         return;
     ask(&en->forest, (request){REQUEST_ACK, .acknowledged_frame = latest->number});
-    if (path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= SETTLING_S)
+    if (path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S)
         en->contender->reported_px = maxf(en->contender->reported_px, latest->tolerance_px);
     for (size_t i = 0; i < r->sample.trees.count; i++)
         observe(r, en, i, latest, &r->posers[worker]);

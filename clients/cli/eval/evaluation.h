@@ -11,7 +11,7 @@ typedef struct contender {
     float tolerance_px;
     bool without_leaning; /* so that a test can show what is lost: pruned levels are drawn at rest */
 
-    float reported_px; /* the loosest that a frame reported, once settled */
+    float reported_px; /* the loosest that a frame reported, past the grace after a jump */
     score score;
     double joint_steps, kbit_s;
 

@@ -107,7 +107,7 @@ void report_write_html(FILE *out, const report *r)
             "jump by under half of it. "
             "The %g s after a join or a teleport show only in the plot over time. "
             "Saving is against simulating every tree in view in full.</p>\n",
-            r->seconds, r->wind_m_s, r->standings[0].chosen->tolerance_px, r->trees_sampled, SETTLING_S);
+            r->seconds, r->wind_m_s, r->standings[0].chosen->tolerance_px, r->trees_sampled, JOIN_GRACE_S);
     write_html_tables(out, r);
     write_html_plots(out, r);
     fputs("</html>\n", out);

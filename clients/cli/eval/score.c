@@ -47,7 +47,7 @@ static band_score score_band(const observation *all, size_t count, int band, wei
             continue;
         weight += o->weight;
         kept += o->kept ? o->weight : 0;
-        if (o->settled)
+        if (o->is_past_grace)
             LIST_PUSH(*list, (weighed){o->error_px, o->weight});
     }
     sort(list);
@@ -85,7 +85,7 @@ score score_observations(const observation *all, size_t count, uint32_t ticks, f
     }
     list.count = 0;
     for (size_t i = 0; i < count; i++)
-        if (all[i].switching && all[i].settled)
+        if (all[i].switching && all[i].is_past_grace)
             LIST_PUSH(list, (weighed){all[i].jump_px, all[i].weight});
     sort(&list);
     s.jump_px = percentile(&list, 0.99);

@@ -4,12 +4,12 @@
 #include "clients/cli/eval/sample.h"
 
 /* The time after a join or a jump that the contract is given to hold again. */
-#define SETTLING_S 2.0f
+#define JOIN_GRACE_S 2.0f
 
 typedef struct observation {
     uint32_t tick;
     uint8_t band;
-    bool settled, switching;
+    bool is_past_grace, switching;
     bool kept; /* within the tolerance that its frame reported */
     float weight, error_px, jump_px;
 } observation;
@@ -17,7 +17,7 @@ typedef struct observation {
 typedef struct band_score {
     size_t observations;
     float median_px, p95_px, worst_px;
-    float kept_share; /* of all its observations, settled or not */
+    float kept_share; /* of all its observations, the grace included */
 } band_score;
 
 typedef struct score {
@@ -25,7 +25,7 @@ typedef struct score {
     float p95_px, kept_share; /* of the worst band */
     float jump_px;
     size_t switching_ticks;
-    float *p95_px_by_second; /* of the worst band, settled or not; the caller frees it */
+    float *p95_px_by_second; /* of the worst band, the grace included; the caller frees it */
     uint32_t seconds;
 } score;
 

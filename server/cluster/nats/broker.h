@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "server/cluster/cluster.h"
-#include "server/cluster/servers.h"
+#include "server/cluster/nats_urls.h"
 
 enum {
     BROKER_WAIT_MS = 1000,

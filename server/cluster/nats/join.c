@@ -2,11 +2,11 @@
 #include <stdio.h>
 
 #include "proto/base/clock.h"
-#include "server/cluster/nats/forest_guard.h"
-#include "server/cluster/nats/founding.h"
+#include "server/cluster/nats/bootstrap.h"
 #include "server/cluster/nats/heartbeat.h"
+#include "server/cluster/nats/input_relay.h"
+#include "server/cluster/nats/loss_check.h"
 #include "server/cluster/nats/nats_log.h"
-#include "server/cluster/nats/relay.h"
 
 /* Servers that have just started, or lost their leader, take some seconds to choose one. */
 #define JOIN_WITHIN_S 30.0
@@ -20,7 +20,7 @@ typedef struct member {
     cluster shared;
     cluster_def def;
     broker broker;
-    forest_guard guard;
+    loss_check guard;
     heartbeat heartbeat;
     follower follower;
     log_publisher publisher;
@@ -28,10 +28,10 @@ typedef struct member {
     relay relay;
 } member;
 
-static broker_result try_to_join(member *m, founding *f, error *err)
+static broker_result try_to_join(member *m, bootstrap *f, error *err)
 {
     uint64_t log_position = 0;
-    broker_result result = forest_guard_check(&m->guard, err);
+    broker_result result = loss_check_check(&m->guard, err);
     if (result == BROKER_DONE)
         result = follower_ensure_stream(&m->follower, &log_position, err);
     if (result == BROKER_DONE)
@@ -39,13 +39,13 @@ static broker_result try_to_join(member *m, founding *f, error *err)
     if (result == BROKER_DONE)
         result = heartbeat_first(&m->heartbeat, err);
     if (result == BROKER_DONE)
-        result = founding_settle(f, &m->broker, &m->shared.clock, log_position, err);
+        result = bootstrap_agree(f, &m->broker, &m->shared.clock, log_position, err);
     if (result == BROKER_DONE)
-        result = forest_guard_accept(&m->guard, f->manifest.world, err);
+        result = loss_check_accept(&m->guard, f->manifest.world, err);
     return result == BROKER_DONE ? follower_catch_up(&m->follower, f->manifest.world, err) : result;
 }
 
-static bool keep_trying(member *m, founding *f, error *err)
+static bool keep_trying(member *m, bootstrap *f, error *err)
 {
     double began_s = clock_now_s();
     uint64_t next_position = m->follower.next_position;
@@ -72,7 +72,7 @@ static bool keep_trying(member *m, founding *f, error *err)
     return result == BROKER_DONE;
 }
 
-static bool settle_in(member *m, const manifest *c, error *err)
+static bool start_serving(member *m, const manifest *c, error *err)
 {
     shared_clock_start(&m->shared.clock, 1e-6 * (double)c->tick_zero_us, clock_now_s());
     m->shared.log = nats_log_open(
@@ -108,11 +108,11 @@ cluster *cluster_join(const cluster_def *def, error *err)
     snapshot_writer_init(&m->writer, &m->broker, &m->def);
     relay_init(&m->relay, &m->broker, &c->inputs);
 
-    founding f;
-    const bool joined = founding_open(&f, &m->def, err) && broker_open(&m->broker, def, err) &&
-                        forest_guard_start(&m->guard, &m->broker, def->state_folder, err) &&
-                        keep_trying(m, &f, err) && settle_in(m, &f.manifest, err);
-    founding_free(&f);
+    bootstrap f;
+    const bool joined = bootstrap_open(&f, &m->def, err) && broker_open(&m->broker, def, err) &&
+                        loss_check_start(&m->guard, &m->broker, def->state_folder, err) &&
+                        keep_trying(m, &f, err) && start_serving(m, &f.manifest, err);
+    bootstrap_free(&f);
     if (!joined)
         cluster_leave(c);
     return joined ? c : NULL;
@@ -129,7 +129,7 @@ void cluster_leave(cluster *c)
     snapshot_writer_free(&m->writer);
     log_publisher_free(&m->publisher);
     follower_free(&m->follower);
-    forest_guard_free(&m->guard);
+    loss_check_free(&m->guard);
     broker_free(&m->broker);
     if (c->log)
         c->log->close(c->log);

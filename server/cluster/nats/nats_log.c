@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "proto/base/clock.h"
-#include "server/cluster/order.h"
+#include "server/cluster/log_order.h"
 
 #define RESEND_AFTER_S 0.1
 #define GIVE_UP_AFTER_S 30.0
@@ -35,9 +35,9 @@ typedef struct nats_log {
     flight flight;
 
     batch arrived;
-    entry_list settled;
+    entry_list finished;
     size_t taken;
-    LIST(void *) lent; /* what the settled entries point to */
+    LIST(void *) lent; /* what the finished entries point to */
 
     uint64_t kept_position, unkept_bytes; /* of the last snapshot made or heard of, and since */
     bool is_keeping;
@@ -53,7 +53,7 @@ static void release(nats_log *log)
 {
     for (size_t i = 0; i < log->lent.count; i++)
         free(log->lent.items[i]);
-    log->lent.count = log->settled.count = log->taken = 0;
+    log->lent.count = log->finished.count = log->taken = 0;
 }
 
 static const char *lend_text(nats_log *log, const error *text)
@@ -73,7 +73,7 @@ static void fail_entries(nats_log *log, entry_list *entries, bool may_be_stored,
         lend(log, entry.data.data);
         entry.outcome = may_be_stored ? LOG_UNCONFIRMED : LOG_FAILED;
         entry.problem = problem;
-        LIST_PUSH(log->settled, entry);
+        LIST_PUSH(log->finished, entry);
     }
     entries->count = 0;
 }
@@ -85,7 +85,7 @@ static void append(edit_log *calls, const log_entry *asked)
     entry.data.data = memory_copy(asked->data.data, asked->data.size, 1);
     if (entry.data.size > BROKER_MOST_MESSAGE_BYTES) {
         lend(log, entry.data.data);
-        LIST_PUSH(log->settled,
+        LIST_PUSH(log->finished,
                   (log_entry){.ticket = entry.ticket,
                               LOG_FAILED,
                               .problem = "in a cluster an edit holds at most 500 KiB; send it in parts"});
@@ -112,7 +112,7 @@ static void take_batch(nats_log *log, const delivery *d)
             entry.ticket = own->items[i].ticket;
             lend(log, own->items[i].data.data);
         }
-        LIST_PUSH(log->settled, entry);
+        LIST_PUSH(log->finished, entry);
     }
     if (is_ours)
         log->flight.batch.id = own->count = 0;
@@ -121,7 +121,7 @@ static void take_batch(nats_log *log, const delivery *d)
 
 static void take_snapshot(nats_log *log, const delivery *d)
 {
-    order_take_snapshot(&log->order, bytes_of(&d->data), &log->settled, &log->fault);
+    order_take_snapshot(&log->order, bytes_of(&d->data), &log->finished, &log->fault);
 }
 
 static bool take_delivery(nats_log *log)
@@ -134,7 +134,7 @@ static bool take_delivery(nats_log *log)
         return true;
     (d.is_snapshot ? take_snapshot : take_batch)(log, &d);
     log->position = d.position;
-    log->calls.settled_tick = log->order.settled_tick;
+    log->calls.complete_tick = log->order.complete_tick;
     if (log->fault.text[0])
         journal_write(log->def.settings->journal, (journal_entry){JOURNAL_ERROR, .event = NODE_CUT_OFF},
                       "message %" PRIu64 " of the log cannot be read: %s", d.position, log->fault.text);
@@ -151,7 +151,7 @@ static void take_keepings(nats_log *log)
         const log_entry entry = {.ticket = job.ticket,
                                  job.failed ? LOG_FAILED : LOG_DONE,
                                  .problem = lend_text(log, &job.problem)};
-        LIST_PUSH(log->settled, entry);
+        LIST_PUSH(log->finished, entry);
     }
 }
 
@@ -216,7 +216,7 @@ static void fly(nats_log *log)
 static bool take(edit_log *calls, log_entry *out)
 {
     nats_log *log = (nats_log *)calls;
-    while (log->taken == log->settled.count) {
+    while (log->taken == log->finished.count) {
         release(log);
         /* Read first, so that all which the follower had when it caught up is applied before that is said. */
         log->news = follower_read_news(log->def.follower);
@@ -227,10 +227,10 @@ static bool take(edit_log *calls, log_entry *out)
                                              : NULL;
         take_keepings(log);
         fly(log);
-        if (log->settled.count == 0)
+        if (log->finished.count == 0)
             return false;
     }
-    *out = log->settled.items[log->taken++];
+    *out = log->finished.items[log->taken++];
     return true;
 }
 
@@ -251,7 +251,7 @@ static bool begin(edit_log *calls, error *err)
 
 static void clear(edit_log *calls, uint64_t ticket)
 {
-    LIST_PUSH(((nats_log *)calls)->settled,
+    LIST_PUSH(((nats_log *)calls)->finished,
               (log_entry){.ticket = ticket, LOG_FAILED, "a cluster's log is never cleared"});
 }
 
@@ -260,9 +260,9 @@ static void back_up(edit_log *calls, const char *path, uint64_t ticket)
     nats_log *log = (nats_log *)calls;
     keeping job = {.tick = shared_clock_tick(&log->def.cluster->clock, clock_now_s()), ticket};
     if (!calls->describe(calls->describer, UINT64_MAX, &job.snapshot)) {
-        LIST_PUSH(log->settled, (log_entry){.ticket = ticket,
-                                            LOG_FAILED,
-                                            .problem = "this daemon lacks part of the forest; ask another"});
+        LIST_PUSH(log->finished, (log_entry){.ticket = ticket,
+                                             LOG_FAILED,
+                                             .problem = "this daemon lacks part of the forest; ask another"});
         return;
     }
     job.path = memory_copy(path, strlen(path) + 1, 1);
@@ -282,7 +282,7 @@ static void reach_tick(edit_log *calls, uint64_t tick, bool is_last)
     const uint64_t unkept = log->position > log->kept_position
                                 ? log->position - log->kept_position + log->unkept_bytes / BYTES_AS_A_MESSAGE
                                 : 0;
-    if (is_last || unkept < every || log->is_keeping || calls->trouble || log->taken < log->settled.count ||
+    if (is_last || unkept < every || log->is_keeping || calls->trouble || log->taken < log->finished.count ||
         unkept < every * (uint64_t)log2(2.0 + 2.0 * roster_rank(&log->def.cluster->roster)))
         return;
     buffer forest = {0};
@@ -307,7 +307,7 @@ static void close_log(edit_log *calls)
     free(log->queue.items);
     free(log->flight.batch.entries.items);
     free(log->arrived.entries.items);
-    free(log->settled.items);
+    free(log->finished.items);
     free(log->lent.items);
     free(log);
 }

@@ -225,7 +225,7 @@ static double span_s(const log_reader *l, int order)
 
 /* Read the wrong way round, a record leaps a month at each midnight. Bare numbers show their unit by their
  * size. */
-static bool settle_times(log_reader *l, date_order dates)
+static bool resolve_times(log_reader *l, date_order dates)
 {
     const double spans_s[] = {span_s(l, 0), span_s(l, 1)}, first = l->readings.items[0].times_s[0];
     const int order = dates ? dates == DATES_MONTH_FIRST : spans_s[1] < spans_s[0];
@@ -340,7 +340,7 @@ static bool read_log(log_reader *l, const wind_choices *choices, wind_series *ou
                  has_parts(t)              ? "u is east and v is north"
                  : table_has(t, DIRECTION) ? "directions are where the wind comes from"
                                            : "the wind comes from the west");
-    if (!settle_times(l, choices->dates))
+    if (!resolve_times(l, choices->dates))
         return false;
     out->interval_s = l->readings.count == 1 ? 1 : put_in_order(l->readings.items, l->readings.count);
     if (!(out->interval_s >= 1e-4 && out->interval_s < 1e8))

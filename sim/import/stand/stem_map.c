@@ -235,7 +235,7 @@ static void merge_censuses(stem_reader *r)
                      map->superseded);
 }
 
-static bool settle_ids(stem_reader *r)
+static bool resolve_ids(stem_reader *r)
 {
     stem_map *map = r->map;
     table *t = &r->table;
@@ -285,7 +285,7 @@ static bool read_map(stem_reader *r)
     stems_add_quadrats(r);
     if (table_has(t, ROLE_CENSUS))
         merge_censuses(r);
-    if (!stems_settle_places(r) || !stems_settle_sizes(r) || !settle_ids(r))
+    if (!stems_resolve_places(r) || !stems_resolve_sizes(r) || !resolve_ids(r))
         return false;
     warn_of_rows(r);
     return true;

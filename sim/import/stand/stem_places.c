@@ -310,7 +310,7 @@ static void keep_near(stem_reader *r, const huddle *h)
     notes_warn_of(r->said, map->path, outlying, what.text);
 }
 
-bool stems_settle_places(stem_reader *r)
+bool stems_resolve_places(stem_reader *r)
 {
     const huddle h = find_huddle(r->map);
     if (!find_unit(r, &h) || !check_up(r, &h))

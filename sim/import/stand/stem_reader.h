@@ -74,7 +74,7 @@ void stems_read_place(stem_reader *r, stem *s);
 
 /* Once all are read: leaves out those with no position or far outside the rest, and finds units and box. */
 void stems_add_quadrats(stem_reader *r);
-bool stems_settle_places(stem_reader *r);
+bool stems_resolve_places(stem_reader *r);
 
 /* stem_poses.c */
 
@@ -84,7 +84,7 @@ stem_pose stems_read_pose(stem_reader *r, double up_m);
 /* stem_sizes.c */
 
 void stems_read_sizes(stem_reader *r, stem *s);
-bool stems_settle_sizes(stem_reader *r);
+bool stems_resolve_sizes(stem_reader *r);
 
 /* Some values of a column, from which to judge it. */
 typedef struct sample {

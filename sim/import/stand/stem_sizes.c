@@ -134,7 +134,7 @@ static bool drop_implausible(stem_reader *r, int role)
     return true;
 }
 
-bool stems_settle_sizes(stem_reader *r)
+bool stems_resolve_sizes(stem_reader *r)
 {
     stem_map *map = r->map;
     take_z_as_height(r);

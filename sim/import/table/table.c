@@ -268,7 +268,7 @@ static void table_reject(table *t, int role)
 }
 
 /* Reads a number such as 1,234 by how the rest of its column, or else of the table, writes decimals. */
-static double settle(table *t, int role, numeral n)
+static double resolve(table *t, int role, numeral n)
 {
     const int own = t->columns.items[t->sources[role].column].marks;
     const int marks = t->def.choices.decimal ? t->def.choices.decimal : own ? own : t->marks;
@@ -302,7 +302,7 @@ double table_measure(table *t, int role, const unit **written)
     const char *cell = row_cell(&t->row, (size_t)t->sources[role].column);
     const numeral n = cell_numeral(cell);
     if (n.rest && (!*n.rest || (*written = unit_named(n.rest, t->def.roles[role].kind))))
-        return n.doubtful ? settle(t, role, n) : n.value;
+        return n.doubtful ? resolve(t, role, n) : n.value;
     if (n.rest && (t->def.roles[role].kind & QUANTITY_LENGTH) && !isnan(inches_after_feet(n.rest))) {
         *written = unit_named("ft", QUANTITY_LENGTH);
         return n.value + inches_after_feet(n.rest);

@@ -192,5 +192,5 @@ void WIDE_NAME(step_wood)(const wood_step *step)
     for (const bundle *b = first; b < end; b++)
         for (int lane = 0; lane < (int)b->lane_count; lane += WIDE_LANES)
             advance_branches(&s, b, lane);
-    slots_settle_loads(step, slots);
+    slots_apply_loads(step, slots);
 }

@@ -1,4 +1,4 @@
-#include "server/cluster/order.h"
+#include "server/cluster/log_order.h"
 
 #include <string.h>
 
@@ -58,10 +58,10 @@ record_status order_take(order *o, bytes message, batch *out, error *err)
         return status;
     }
     receipts_add(&o->batches, (receipt){.id = out->id});
-    o->settled_tick = out->tick > o->settled_tick ? out->tick : o->settled_tick;
+    o->complete_tick = out->tick > o->complete_tick ? out->tick : o->complete_tick;
     for (size_t i = 0; i < out->entries.count; i++)
-        if (out->entries.items[i].tick < o->settled_tick)
-            out->entries.items[i].tick = o->settled_tick;
+        if (out->entries.items[i].tick < o->complete_tick)
+            out->entries.items[i].tick = o->complete_tick;
     return status;
 }
 
@@ -74,7 +74,7 @@ void order_write_snapshot(const order *o, bytes forest, buffer *out)
                       sizeof(saved_receipt));
     packer p = record_begin(out, "order");
     out->failed |= known.failed || saved.failed;
-    put_unsigned(&p, "settled_tick", o->settled_tick);
+    put_unsigned(&p, "settled_tick", o->complete_tick);
     put_bin(&p, "batches", saved.data, saved.size);
     put_bin(&p, "forest", forest.data, forest.size);
     record_end(&p);
@@ -96,14 +96,14 @@ bool order_take_snapshot(order *o, bytes snapshot, entry_list *out, error *err)
         return false;
     const bool is_format_1 = field(&f, "edits");
     const uint64_t sequence = is_format_1 ? field_unsigned(&f, "sequence", UINT64_MAX) : 0,
-                   settled_tick = field_unsigned(&f, "settled_tick", WIRE_MAX_TICK);
+                   complete_tick = field_unsigned(&f, "settled_tick", WIRE_MAX_TICK);
     const bytes edits =
                     is_format_1 ? field_bin(&f, "edits", sizeof(saved_receipt), RECEIPTS_KEPT) : (bytes){0},
                 batches = field_bin(&f, "batches", sizeof(saved_receipt), RECEIPTS_KEPT),
                 forest = field_bin(&f, "forest", 1, MOST_SNAPSHOT_BYTES);
     if (!fields_ok(&f))
         return false;
-    o->settled_tick = settled_tick;
+    o->complete_tick = complete_tick;
     receipts_free(&o->batches);
     for (size_t at = 0; at < batches.size; at += sizeof(saved_receipt))
         receipts_add(&o->batches, (receipt){.id = receipt_at(batches, at).id});
@@ -111,7 +111,7 @@ bool order_take_snapshot(order *o, bytes snapshot, entry_list *out, error *err)
         const saved_receipt saved = receipt_at(edits, at);
         LIST_PUSH(*out, (log_entry){saved.id, saved.tick, .sequence = saved.sequence});
     }
-    LIST_PUSH(*out, (log_entry){.tick = settled_tick, forest, .sequence = sequence});
+    LIST_PUSH(*out, (log_entry){.tick = complete_tick, forest, .sequence = sequence});
     return true;
 }
 

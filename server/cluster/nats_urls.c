@@ -1,4 +1,4 @@
-#include "server/cluster/servers.h"
+#include "server/cluster/nats_urls.h"
 
 #include <ctype.h>
 #include <stdio.h>

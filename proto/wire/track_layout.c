@@ -1,11 +1,11 @@
-#include "proto/wire/packing.h"
+#include "proto/wire/track_layout.h"
 
 static uint32_t level_start(const skeleton *s, uint32_t level)
 {
     return level ? s->level_end[level - 1] : 0;
 }
 
-uint32_t packing_count(const skeleton *s, uint32_t slot)
+uint32_t track_layout_count(const skeleton *s, uint32_t slot)
 {
     if (slot >= SLOT_FIRST_LIMB)
         return 2 * s->limbs[slot - SLOT_FIRST_LIMB].leaf_count;
@@ -14,7 +14,7 @@ uint32_t packing_count(const skeleton *s, uint32_t slot)
                                    : s->level_branches[level] + s->level_end[level] - level_start(s, level));
 }
 
-void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values)
+void track_layout_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values)
 {
     const uint32_t first = level_start(s, level), end = s->level_end[level];
     vec3 *own = values + s->level_branches[level];
@@ -36,7 +36,7 @@ void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *va
     }
 }
 
-void packing_unfold(const skeleton *s, uint32_t level, const vec3 *values, vec3 *bends)
+void track_layout_unfold(const skeleton *s, uint32_t level, const vec3 *values, vec3 *bends)
 {
     const uint32_t first = level_start(s, level);
     const vec3 *own = values + s->level_branches[level];

@@ -1,4 +1,4 @@
-#include "lod/detail/probe.h"
+#include "lod/detail/queried_trees.h"
 
 #include "lod/error/tuning.h"
 #include "sim/cost/work.h"
@@ -9,17 +9,17 @@
 /* About 50 MB. Past it the longest unasked go, and are caught up again if they are wanted. */
 enum {
     MOST_JOINTS = 150000,
-    JOINTS_A_PROBE = 20, /* for what one takes besides */
+    JOINTS_A_RECORD = 20, /* for what one takes besides */
 };
 
-typedef struct probe {
-    TAILQ_ENTRY(probe) link;
+typedef struct queried_tree {
+    TAILQ_ENTRY(queried_tree) link;
     tree_lod *lod;
     uint64_t asked_tick, reviewed_tick;
     size_t joints;
-} probe;
+} queried_tree;
 
-static void drop(probes *all, probe *p)
+static void drop(queried_trees *all, queried_tree *p)
 {
     TAILQ_REMOVE(&all->by_age, p, link);
     id_map_remove(&all->by_tree, p->lod->tree);
@@ -28,74 +28,74 @@ static void drop(probes *all, probe *p)
     free(p);
 }
 
-void probes_open(probes *all)
+void queried_trees_open(queried_trees *all)
 {
-    *all = (probes){0};
+    *all = (queried_trees){0};
     TAILQ_INIT(&all->by_age);
 }
 
 /* Drops the oldest while there are too many, and those that were last asked before a tick. */
-static void drop_oldest(probes *all, uint64_t before_tick)
+static void drop_oldest(queried_trees *all, uint64_t before_tick)
 {
-    for (probe *p = TAILQ_FIRST(&all->by_age), *next;
+    for (queried_tree *p = TAILQ_FIRST(&all->by_age), *next;
          p && (p->asked_tick < before_tick || all->joints > MOST_JOINTS); p = next) {
         next = TAILQ_NEXT(p, link);
         drop(all, p);
     }
 }
 
-void probes_close(probes *all)
+void queried_trees_close(queried_trees *all)
 {
     drop_oldest(all, UINT64_MAX);
     id_map_free(&all->by_tree);
     plant_scratch_free(&all->scratch);
 }
 
-void probes_sweep(probes *all, const weather *w)
+void queried_trees_sweep(queried_trees *all, const weather *w)
 {
     const uint64_t kept_ticks = (uint64_t)(KEPT_S * w->rate_hz);
     drop_oldest(all, w->tick > kept_ticks ? w->tick - kept_ticks : 0);
 }
 
-void probes_forget_tree(probes *all, uint32_t tree)
+void queried_trees_forget_tree(queried_trees *all, uint32_t tree)
 {
-    probe *p = id_map_get(&all->by_tree, tree);
+    queried_tree *p = id_map_get(&all->by_tree, tree);
     if (p)
         drop(all, p);
 }
 
-static void count_joints(probes *all, probe *p)
+static void count_joints(queried_trees *all, queried_tree *p)
 {
     const tree_lod *t = p->lod;
     all->joints -= p->joints;
-    all->joints += p->joints = JOINTS_A_PROBE + (t->plant ? t->model->skeleton.level_end[t->demand.cut] : 0);
+    all->joints += p->joints = JOINTS_A_RECORD + (t->plant ? t->model->skeleton.level_end[t->demand.cut] : 0);
 }
 
-static probe *probe_of(probes *all, const forecast *o, uint32_t tree)
+static queried_tree *find_or_add(queried_trees *all, const forecast *fc, uint32_t tree)
 {
-    const weather *w = &o->world->weather;
+    const weather *w = &fc->world->weather;
     drop_oldest(all, 0);
-    probe *p = id_map_get_or_new(&all->by_tree, tree, sizeof *p);
+    queried_tree *p = id_map_get_or_new(&all->by_tree, tree, sizeof *p);
     const bool is_new = !p->lod;
     if (is_new)
-        p->lod = tree_lod_new(o->world, tree);
+        p->lod = tree_lod_new(fc->world, tree);
     else
         TAILQ_REMOVE(&all->by_age, p, link);
     TAILQ_INSERT_TAIL(&all->by_age, p, link);
     if (is_new || (double)(w->tick - p->reviewed_tick) > 0.5 * w->rate_hz || w->fields.count) {
-        tree_lod_review(p->lod, o, 0.5f);
+        tree_lod_review(p->lod, fc, 0.5f);
         p->reviewed_tick = w->tick;
     }
     p->asked_tick = w->tick;
     return p;
 }
 
-const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, uint64_t tick,
-                               probe_request *request)
+const pose_source *queried_trees_pose(queried_trees *all, const forecast *fc, uint32_t tree, uint64_t tick,
+                                      pose_request *request)
 {
     static const pose_source leaning = {0};
-    const weather *now = &o->world->weather;
-    probe *p = probe_of(all, o, tree);
+    const weather *now = &fc->world->weather;
+    queried_tree *p = find_or_add(all, fc, tree);
     tree_lod *t = p->lod;
     request->work = REVIEW_WORK;
     const float allowed_m = request->accuracy_m / TUNING.accuracy_over_rms;
@@ -114,14 +114,14 @@ const pose_source *probes_pose(probes *all, const forecast *o, uint32_t tree, ui
     }
     if (!t->plant) {
         t->demand = (demand){cut, .allowed_m = allowed_m};
-        t->catching_up = tree_lod_plan_catch_up(t, o, request->catch_up_work) > 0;
+        t->catching_up = tree_lod_plan_catch_up(t, fc, request->catch_up_work) > 0;
         request->work += WAKE_WORK;
     }
     for (uint64_t next = t->plant ? plant_last_step(t->plant).end_tick + 1 : tick;
          (int64_t)(next - tick) <= 0; next = plant_last_step(t->plant).end_tick + 1) {
         const weather then = weather_as_of(now, (uint32_t)(now->tick - next));
         request->work += t->catching_up ? t->catch_up_cost : tree_lod_step_work(t, t->demand.cut);
-        tree_lod_step_alone(t, o, &then, &all->scratch);
+        tree_lod_step_alone(t, fc, &then, &all->scratch);
     }
     request->catch_up_work -= request->work;
     count_joints(all, p);

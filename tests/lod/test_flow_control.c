@@ -1,7 +1,7 @@
 /* A viewer's pacing against a simulated link and reader. Time is counted in ticks. */
 #include "tests/support/check.h"
 
-#include "lod/stream/pacing.h"
+#include "lod/stream/flow_control.h"
 
 enum {
     RATE_HZ = 30,
@@ -48,7 +48,7 @@ static double arrival_tick(conditions c, double left_tick)
 static outcome run(conditions c)
 {
     flight flights[TICKS + 2] = {0};
-    pacing p = pacing_open(RATE_HZ);
+    flow_control p = flow_open(RATE_HZ);
     outcome out = {.models_tick = TICKS};
     size_t unsent_bytes = MODEL_BYTES;
     uint64_t read = 0, acked = 0;
@@ -57,14 +57,14 @@ static outcome run(conditions c)
         while (acked < read && flights[acked + 1].ack_tick <= tick) {
             acked++;
             if (c.reader != ACKS_LATEST || acked == read || flights[acked + 1].ack_tick > tick)
-                pacing_acknowledge(&p, acked, (uint64_t)tick);
+                flow_acknowledge(&p, acked, (uint64_t)tick);
         }
-        if (pacing_may_send(&p, 0)) {
-            const size_t allowed = pacing_asset_bytes(&p, 0),
+        if (flow_may_send(&p, 0)) {
+            const size_t allowed = flow_asset_bytes(&p, 0),
                          asset_streamer = allowed < unsent_bytes ? allowed : unsent_bytes;
-            out.last_frame_bytes = fminf(FULL_FRAME_BYTES, pacing_frame_budget_bytes(&p, 0));
+            out.last_frame_bytes = fminf(FULL_FRAME_BYTES, flow_frame_budget_bytes(&p, 0));
             unsent_bytes -= asset_streamer;
-            pacing_sent(&p, (uint64_t)tick, (size_t)out.last_frame_bytes, asset_streamer);
+            flow_sent(&p, (uint64_t)tick, (size_t)out.last_frame_bytes, asset_streamer);
             link_free_tick = fmax(link_free_tick, tick) +
                              (out.last_frame_bytes + (double)asset_streamer) * RATE_HZ / (125 * c.kbit_s);
             flights[p.frames_sent] = (flight){arrival_tick(c, link_free_tick), (double)asset_streamer, 0};

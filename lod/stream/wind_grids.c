@@ -1,4 +1,4 @@
-#include "lod/stream/grids.h"
+#include "lod/stream/wind_grids.h"
 
 #include "lod/error/calibration.h"
 #include "lod/error/tuning.h"

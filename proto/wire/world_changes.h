@@ -4,7 +4,7 @@
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
 
 /* All that has happened to one tree. It replaces any earlier one. */
 typedef struct tree_news {

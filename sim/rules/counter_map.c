@@ -1,21 +1,21 @@
-#include "sim/rules/tally.h"
+#include "sim/rules/counter_map.h"
 
 #include "proto/base/memory.h"
 
-int64_t tally_get(const tally *t, uint64_t key)
+int64_t counter_map_get(const counter_map *t, uint64_t key)
 {
     const int64_t *count = id_map_get(&t->counts, key);
     return count ? *count : 0;
 }
 
-void tally_add(tally *t, uint64_t key, int64_t amount)
+void counter_map_add(counter_map *t, uint64_t key, int64_t amount)
 {
     int64_t *count = id_map_get_or_new(&t->counts, key, sizeof *count);
     if ((*count += amount) == 0)
         free(id_map_remove(&t->counts, key));
 }
 
-void tally_free(tally *t)
+void counter_map_free(counter_map *t)
 {
     id_map_free_with_values(&t->counts);
 }

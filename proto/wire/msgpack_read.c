@@ -1,4 +1,4 @@
-#include "proto/wire/unpack.h"
+#include "proto/wire/msgpack_read.h"
 
 #include <float.h>
 #include <stdarg.h>

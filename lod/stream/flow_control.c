@@ -1,4 +1,4 @@
-#include "lod/stream/pacing.h"
+#include "lod/stream/flow_control.h"
 
 #include "lod/error/tuning.h"
 #include "proto/base/vec.h"
@@ -27,37 +27,37 @@ enum {
 /* Frames this small are not what holds a viewer up, so they are made no smaller. */
 #define SMALL_FRAME_BYTES 700.0f
 
-static float limit_bytes(const pacing *p, float max_kbit_s)
+static float limit_bytes(const flow_control *p, float max_kbit_s)
 {
     return max_kbit_s > 0 ? max_kbit_s * 125 / p->rate_hz : INFINITY;
 }
 
-float pacing_smoothing(const pacing *p)
+float flow_smoothing(const flow_control *p)
 {
     return 1 / (1 + SMOOTHING_S * p->rate_hz);
 }
 
-pacing pacing_open(float rate_hz)
+flow_control flow_open(float rate_hz)
 {
-    return (pacing){.rate_hz = rate_hz,
-                    .asset_bytes = FIRST_ASSET_BYTES_S / rate_hz,
-                    .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
-                    .sent_share = 1};
+    return (flow_control){.rate_hz = rate_hz,
+                          .asset_bytes = FIRST_ASSET_BYTES_S / rate_hz,
+                          .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
+                          .sent_share = 1};
 }
 
 /* A viewer that draws a few pictures a second reads its socket only between them. Its window fills, and
  * frames are skipped, but its link has room for models and for full detail. */
-static bool is_slow_reader(const pacing *p)
+static bool is_slow_reader(const flow_control *p)
 {
     return p->late_reads >= LATE_READS_OF_SLOW_READER;
 }
 
-static const sent_frame *oldest_in_flight(const pacing *p)
+static const sent_frame *oldest_in_flight(const flow_control *p)
 {
-    return &p->sent[(p->frames_acked + 1) % PACING_FRAMES_REMEMBERED];
+    return &p->sent[(p->frames_acked + 1) % FLOW_FRAMES_REMEMBERED];
 }
 
-static void begin_batch(pacing *p)
+static void begin_batch(flow_control *p)
 {
     const uint64_t due_tick = oldest_in_flight(p)->tick + p->round_trip_ticks;
     p->batch = (frame_batch){.last_frame = p->frames_sent,
@@ -65,7 +65,7 @@ static void begin_batch(pacing *p)
                              .bytes = maxf((float)(p->bytes_sent - p->bytes_acked), 1)};
 }
 
-static void add_to_batch(pacing *p, uint64_t frame_number, uint64_t tick)
+static void add_to_batch(flow_control *p, uint64_t frame_number, uint64_t tick)
 {
     frame_batch *b = &p->batch;
     const float gap_ticks = tick > b->tick ? (float)(tick - b->tick) : 0.0f;
@@ -79,11 +79,11 @@ static void add_to_batch(pacing *p, uint64_t frame_number, uint64_t tick)
     } else {
         b->busy_ticks += gap_ticks;
     }
-    b->burst_bytes += (float)(p->sent[frame_number % PACING_FRAMES_REMEMBERED].bytes_sent - p->bytes_acked);
+    b->burst_bytes += (float)(p->sent[frame_number % FLOW_FRAMES_REMEMBERED].bytes_sent - p->bytes_acked);
     b->largest_burst_bytes = maxf(b->largest_burst_bytes, b->burst_bytes);
 }
 
-static void end_batch(pacing *p)
+static void end_batch(flow_control *p)
 {
     const frame_batch *b = &p->batch;
     /* The link can be timed only on the frames that followed another within a burst. */
@@ -100,7 +100,7 @@ static void end_batch(pacing *p)
     p->batch.last_frame = 0;
 }
 
-static void time_batch(pacing *p, uint64_t frame_number, uint64_t tick)
+static void time_batch(flow_control *p, uint64_t frame_number, uint64_t tick)
 {
     if (!p->batch.last_frame && p->skipped_in_a_row > 0)
         begin_batch(p);
@@ -114,16 +114,16 @@ static void time_batch(pacing *p, uint64_t frame_number, uint64_t tick)
     p->ack_tick = tick;
 }
 
-void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
+void flow_acknowledge(flow_control *p, uint64_t frame_number, uint64_t tick)
 {
     if (frame_number <= p->frames_acked || frame_number > p->frames_sent)
         return;
     time_batch(p, frame_number, tick);
     p->frames_acked = frame_number;
-    const sent_frame *sent = &p->sent[frame_number % PACING_FRAMES_REMEMBERED];
+    const sent_frame *sent = &p->sent[frame_number % FLOW_FRAMES_REMEMBERED];
     const uint64_t sent_tick = sent->tick;
     p->bytes_acked = sent->bytes_sent;
-    if (p->frames_sent - frame_number >= PACING_FRAMES_REMEMBERED || tick < sent_tick)
+    if (p->frames_sent - frame_number >= FLOW_FRAMES_REMEMBERED || tick < sent_tick)
         return;
     const uint32_t trip_ticks = (uint32_t)(tick - sent_tick) + 1;
     if (p->round_trip_ticks == 0 || trip_ticks < p->round_trip_ticks)
@@ -131,20 +131,20 @@ void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick)
     /* A low figure says something of the link only if the frame had to queue. */
     const float delivered = (float)(sent->bytes_sent - sent->bytes_acked) / (float)trip_ticks;
     const bool queued = (float)(trip_ticks - p->round_trip_ticks) > TUNING.link_queue_s * p->rate_hz;
-    p->link_bytes = maxf(delivered, p->link_bytes * (queued ? 1 - 3 * pacing_smoothing(p) : 1));
+    p->link_bytes = maxf(delivered, p->link_bytes * (queued ? 1 - 3 * flow_smoothing(p) : 1));
 }
 
-static float round_trip_ticks(const pacing *p)
+static float round_trip_ticks(const flow_control *p)
 {
     return p->round_trip_ticks ? (float)p->round_trip_ticks : FIRST_ROUND_TRIP_S * p->rate_hz;
 }
 
-static float window_frames(const pacing *p)
+static float window_frames(const flow_control *p)
 {
-    return minf(round_trip_ticks(p) + FRAMES_BEYOND_ROUND_TRIP, PACING_FRAMES_REMEMBERED);
+    return minf(round_trip_ticks(p) + FRAMES_BEYOND_ROUND_TRIP, FLOW_FRAMES_REMEMBERED);
 }
 
-bool pacing_may_send(pacing *p, float max_kbit_s)
+bool flow_may_send(flow_control *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
     p->credit_bytes = isinf(limit) ? 0.0f : minf(p->credit_bytes + limit, limit * CREDIT_S * p->rate_hz);
@@ -153,19 +153,19 @@ bool pacing_may_send(pacing *p, float max_kbit_s)
      * acknowledgements, because the kernel hides seconds of backlog. */
     const bool window_is_full = (float)(p->frames_sent - p->frames_acked) >= window_frames(p);
     const bool link_is_full = window_is_full && !is_slow_reader(p);
-    p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, pacing_smoothing(p));
+    p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, flow_smoothing(p));
     if (link_is_full && p->skipped_in_a_row == 0)
         p->asset_bytes = maxf(0.5f * p->asset_bytes, LEAST_ASSET_BYTES_S / p->rate_hz);
     p->skipped_in_a_row = window_is_full ? p->skipped_in_a_row + 1 : 0;
     return !window_is_full && p->credit_bytes >= 0;
 }
 
-bool pacing_is_stalled(const pacing *p)
+bool flow_is_stalled(const flow_control *p)
 {
     return (float)p->skipped_in_a_row > STALLED_S * p->rate_hz;
 }
 
-static float link_asset_bytes(const pacing *p)
+static float link_asset_bytes(const flow_control *p)
 {
     const float room = p->link_bytes * (round_trip_ticks(p) + TUNING.link_queue_s * p->rate_hz) -
                        (float)(p->bytes_sent - p->bytes_acked);
@@ -176,14 +176,14 @@ static float link_asset_bytes(const pacing *p)
     return clampf(share_bytes, asset_bytes, MOST_ASSET_BYTES_S / p->rate_hz);
 }
 
-size_t pacing_asset_bytes(const pacing *p, float max_kbit_s)
+size_t flow_asset_bytes(const flow_control *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
     return (size_t)minf(link_asset_bytes(p),
                         maxf(limit - p->frame_bytes, (1 - TUNING.pose_share_of_limit) * limit));
 }
 
-float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
+float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s)
 {
     const float link_bytes = p->sent_share < TUNING.enough_sent_share
                                  ? p->frame_bytes * p->sent_share / TUNING.enough_sent_share
@@ -191,14 +191,14 @@ float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s)
     return minf(TUNING.pose_share_of_limit * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
 }
 
-void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes)
+void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes)
 {
     const bool prompt = p->round_trip_ticks && p->frames_sent - p->frames_acked <= p->round_trip_ticks;
     if (prompt && (float)asset_bytes > 0.5f * p->asset_bytes)
         p->asset_bytes =
             minf(p->asset_bytes * (1 + 1.0f / (float)p->round_trip_ticks), MOST_ASSET_BYTES_S / p->rate_hz);
     p->bytes_sent += frame_bytes + asset_bytes;
-    p->sent[++p->frames_sent % PACING_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
+    p->sent[++p->frames_sent % FLOW_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
     p->credit_bytes -= (float)(frame_bytes + asset_bytes);
-    p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, pacing_smoothing(p));
+    p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, flow_smoothing(p));
 }

@@ -4,16 +4,16 @@
 #include "server/net/connection.h"
 
 /* Tells the cluster how this daemon is, and the clients of any change in it. */
-void placement_refresh(net *n);
+void load_balancing_refresh(net *n);
 
 /* Tells a client that has just said hello where else it could go. */
-void placement_greet(connection *c);
+void load_balancing_greet(connection *c);
 
 /* At a client's first camera or pins. Returns false if it has been sent to another daemon. */
-bool placement_of_viewer(connection *c);
+bool load_balancing_of_viewer(connection *c);
 
 /* Where a client that is turned away should try, or NULL. It may be in `room`. */
-const char *placement_elsewhere(connection *c, char room[NODE_ADDRESS_CHARS]);
+const char *load_balancing_elsewhere(connection *c, char room[NODE_ADDRESS_CHARS]);
 
 /* The answer to a `cluster` request. */
-void placement_describe(net *n, uint64_t request_id, buffer *out);
+void load_balancing_describe(net *n, uint64_t request_id, buffer *out);

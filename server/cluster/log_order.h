@@ -12,7 +12,7 @@ typedef LIST(log_entry) entry_list;
 /* Zero it and set `world`. */
 typedef struct order {
     uint64_t world; /* batches of any other are skipped */
-    uint64_t settled_tick;
+    uint64_t complete_tick;
     receipts batches;
     unpacker unpacker;
 } order;

@@ -1,4 +1,4 @@
-#include "server/cluster/nats/forest_guard.h"
+#include "server/cluster/nats/loss_check.h"
 
 #include "proto/base/clock.h"
 
@@ -20,7 +20,7 @@ static void on_question(natsConnection *connection, natsSubscription *subscripti
     natsMsg_Destroy(message);
 }
 
-static broker_result start_answering(forest_guard *g, error *err)
+static broker_result start_answering(loss_check *g, error *err)
 {
     broker *b = g->broker;
     const natsStatus status =
@@ -30,7 +30,7 @@ static broker_result start_answering(forest_guard *g, error *err)
     return broker_judge(b, status, 0, err);
 }
 
-bool forest_guard_start(forest_guard *g, broker *b, const char *state_folder, error *err)
+bool loss_check_start(loss_check *g, broker *b, const char *state_folder, error *err)
 {
     g->broker = b;
     return known_forests_read(&g->known, state_folder, b->name, &b->servers, err) &&
@@ -57,7 +57,7 @@ static broker_result ask_other_daemons(broker *b, error *err)
                : broker_judge(b, NATS_CONNECTION_DISCONNECTED, 0, err);
 }
 
-static broker_result refuse_lost_forest(const forest_guard *g, const char *what_nats_did, error *err)
+static broker_result refuse_lost_forest(const loss_check *g, const char *what_nats_did, error *err)
 {
     error_set(
         err,
@@ -91,7 +91,7 @@ static broker_result find_forest(broker *b, error *err)
     return result == BROKER_NO_STREAM ? BROKER_REFUSED : BROKER_AWAY;
 }
 
-broker_result forest_guard_check(forest_guard *g, error *err)
+broker_result loss_check_check(loss_check *g, error *err)
 {
     broker *b = g->broker;
     broker_result result = find_forest(b, err);
@@ -118,7 +118,7 @@ broker_result forest_guard_check(forest_guard *g, error *err)
     return known_forests_prepare(&g->known, err) ? BROKER_DONE : BROKER_REFUSED;
 }
 
-broker_result forest_guard_accept(forest_guard *g, uint64_t world, error *err)
+broker_result loss_check_accept(loss_check *g, uint64_t world, error *err)
 {
     if (g->known.worlds.count && !known_forests_has(&g->known, world))
         return refuse_lost_forest(g, "holds another in place of", err);
@@ -131,7 +131,7 @@ broker_result forest_guard_accept(forest_guard *g, uint64_t world, error *err)
     return start_answering(g, err);
 }
 
-void forest_guard_free(forest_guard *g)
+void loss_check_free(loss_check *g)
 {
     natsSubscription_Destroy(g->answering);
     known_forests_free(&g->known);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    PACING_FRAMES_REMEMBERED = 64
+    FLOW_FRAMES_REMEMBERED = 64
 };
 
 /* The byte counts are totals since the start, as they stood once the frame had gone. */
@@ -26,11 +26,11 @@ typedef struct frame_batch {
     float burst_bytes, largest_burst_bytes;
 } frame_batch;
 
-typedef struct pacing {
+typedef struct flow_control {
     float rate_hz;
     uint64_t frames_sent, frames_acked;
     uint64_t bytes_sent, bytes_acked;
-    sent_frame sent[PACING_FRAMES_REMEMBERED];
+    sent_frame sent[FLOW_FRAMES_REMEMBERED];
     float link_bytes;          /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
@@ -43,23 +43,23 @@ typedef struct pacing {
     uint32_t late_reads; /* rises with each batch that waited for the viewer, and falls with each that waited
                             for the link */
     float read_bytes;    /* the largest burst of the last batch: what a slow reader takes at once */
-} pacing;
+} flow_control;
 
-pacing pacing_open(float rate_hz);
-void pacing_acknowledge(pacing *p, uint64_t frame_number, uint64_t tick);
+flow_control flow_open(float rate_hz);
+void flow_acknowledge(flow_control *p, uint64_t frame_number, uint64_t tick);
 
 /* The share of the way to a new frame's size that `frame_bytes` moves. */
-float pacing_smoothing(const pacing *p);
+float flow_smoothing(const flow_control *p);
 
 /* Call once a tick. `max_kbit_s` is 0 for no limit. */
-bool pacing_may_send(pacing *p, float max_kbit_s);
+bool flow_may_send(flow_control *p, float max_kbit_s);
 
 /* Whether the viewer has been silent for so long that its trees are not worth simulating. */
-bool pacing_is_stalled(const pacing *p);
+bool flow_is_stalled(const flow_control *p);
 
-size_t pacing_asset_bytes(const pacing *p, float max_kbit_s);
+size_t flow_asset_bytes(const flow_control *p, float max_kbit_s);
 
 /* The size to aim each frame at, or INFINITY. */
-float pacing_frame_budget_bytes(const pacing *p, float max_kbit_s);
+float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s);
 
-void pacing_sent(pacing *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes);
+void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes);

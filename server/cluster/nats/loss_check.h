@@ -7,20 +7,20 @@
 #include "server/cluster/nats/archive.h"
 
 /* Zero it first. */
-typedef struct forest_guard {
+typedef struct loss_check {
     broker *broker;
     known_forests known;
     natsSubscription *answering; /* once this daemon knows of a forest */
     bool has_recorded;
-} forest_guard;
+} loss_check;
 
-bool forest_guard_start(forest_guard *g, broker *b, const char *state_folder, error *err);
+bool loss_check_start(loss_check *g, broker *b, const char *state_folder, error *err);
 
 /* Succeeds if NATS holds a forest with its log, or if a new one may be begun. It makes nothing on NATS, since
  * an empty stream would be in the way of a backup that is being restored. */
-broker_result forest_guard_check(forest_guard *g, error *err);
+broker_result loss_check_check(loss_check *g, error *err);
 
 /* Refuses a forest that has taken the place of the one recorded, and records any other. */
-broker_result forest_guard_accept(forest_guard *g, uint64_t world, error *err);
+broker_result loss_check_accept(loss_check *g, uint64_t world, error *err);
 
-void forest_guard_free(forest_guard *g);
+void loss_check_free(loss_check *g);

@@ -1,8 +1,8 @@
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 
 #include <string.h>
 
-#include "proto/wire/words.h"
+#include "proto/wire/finite_check.h"
 
 static int append(void *out, const char *data, size_t size)
 {

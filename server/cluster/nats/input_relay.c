@@ -1,4 +1,4 @@
-#include "server/cluster/nats/relay.h"
+#include "server/cluster/nats/input_relay.h"
 
 #include <stdio.h>
 
@@ -13,12 +13,12 @@ typedef struct listening {
     double wanted_s;
 } listening;
 
-void relay_init(relay *r, broker *b, shared_inputs *h)
+void relay_init(relay *r, broker *b, shared_inputs *inputs)
 {
-    *r = (relay){.broker = b, .inputs = h};
+    *r = (relay){.broker = b, .inputs = inputs};
     worker_thread_init(&r->worker);
-    h->wake = worker_thread_wake;
-    h->context = &r->worker;
+    inputs->wake = worker_thread_wake;
+    inputs->context = &r->worker;
 }
 
 static broker_name subject_of(const relay *r, tile_key region)

@@ -1,11 +1,11 @@
-#include "proto/wire/news.h"
+#include "proto/wire/world_changes.h"
 
 #include <stdlib.h>
 
+#include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
-#include "proto/wire/pack.h"
+#include "proto/wire/msgpack_write.h"
 #include "proto/wire/read_stream.h"
-#include "proto/wire/words.h"
 
 enum {
     MOST_ITEMS = 1 << 20

@@ -1,4 +1,4 @@
-#include "server/net/probes.h"
+#include "server/net/health.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 
 #define STUCK_AFTER_S 15.0
 
-void probes_refresh(net *n)
+void health_refresh(net *n)
 {
     const vitals before = n->vitals;
     n->vitals = mailbox_read_vitals(n->def.mailbox);
@@ -36,7 +36,7 @@ static bool is_stuck(const net *n)
     return !n->def.stepped && clock_now_s() - n->vitals.taken_s > STUCK_AFTER_S;
 }
 
-const char *probes_trouble(const net *n)
+const char *health_trouble(const net *n)
 {
     const char *obstacle =
         n->vitals.write_problem.text[0] && !n->draining ? "not_stored" : admission_obstacle(n);
@@ -71,13 +71,13 @@ static void report(const net *n, const http_request *asked, buffer *response)
     buffer_free(&text);
 }
 
-bool probes_respond(net *n, const http_request *asked, buffer *response)
+bool health_respond(net *n, const http_request *asked, buffer *response)
 {
-    probes_refresh(n);
+    health_refresh(n);
     if (strcmp(asked->path, "/healthz") == 0)
         say(asked, is_stuck(n) ? "stuck" : NULL, response);
     else if (strcmp(asked->path, "/readyz") == 0)
-        say(asked, probes_trouble(n), response);
+        say(asked, health_trouble(n), response);
     else if (strcmp(asked->path, "/metrics") == 0)
         report(n, asked, response);
     else

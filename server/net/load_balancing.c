@@ -1,11 +1,11 @@
-#include "server/net/placement.h"
+#include "server/net/load_balancing.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
-#include "server/net/probes.h"
+#include "server/net/health.h"
 
 /* Each client has its own few, in its own order, so that a daemon's viewers scatter when it dies. */
 static void tell_of_peers(connection *c)
@@ -15,9 +15,9 @@ static void tell_of_peers(connection *c)
     size_t count = 0;
     for (; count < peers->count && count < WIRE_MAX_PEERS; count++)
         addresses[count] = peers->items[(c->id + count) % peers->count].address;
-    in_message l = {.kind = IN_MESSAGE_ECHO};
-    wire_write_peers(&l.echo, addresses, count);
-    connection_post(c, l, false);
+    in_message m = {.kind = IN_MESSAGE_ECHO};
+    wire_write_peers(&m.echo, addresses, count);
+    connection_post(c, m, false);
 }
 
 static void find_peers(net *n)
@@ -42,14 +42,14 @@ static void find_peers(net *n)
             tell_of_peers(c);
 }
 
-void placement_refresh(net *n)
+void load_balancing_refresh(net *n)
 {
     if (!n->def.roster)
         return;
     const vitals *v = &n->vitals;
     node own = {
         .load = v->load, .clients = n->counts.connections, v->forest.tick, v->edits, v->forest.events};
-    const char *trouble = probes_trouble(n);
+    const char *trouble = health_trouble(n);
     snprintf(own.state, sizeof own.state, "%s", trouble ? trouble : NODE_READY);
     memcpy(own.address, n->own_address, sizeof own.address);
     size_t cursor = 0;
@@ -65,7 +65,7 @@ void placement_refresh(net *n)
     n->peers_revision = revision;
 }
 
-void placement_greet(connection *c)
+void load_balancing_greet(connection *c)
 {
     if (c->net->peers.count)
         tell_of_peers(c);
@@ -77,7 +77,7 @@ static bool place(connection *c, roster_choice choice, char address[NODE_ADDRESS
            roster_place(c->net->def.roster, c->has_region ? &c->region : NULL, choice, address);
 }
 
-bool placement_of_viewer(connection *c)
+bool load_balancing_of_viewer(connection *c)
 {
     char address[NODE_ADDRESS_CHARS];
     if (!place(c, c->movable ? ROSTER_ANYWHERE : ROSTER_HERE, address))
@@ -86,19 +86,19 @@ bool placement_of_viewer(connection *c)
     return false;
 }
 
-const char *placement_elsewhere(connection *c, char room[NODE_ADDRESS_CHARS])
+const char *load_balancing_elsewhere(connection *c, char room[NODE_ADDRESS_CHARS])
 {
     return c->speaks_messages && !c->ending && place(c, ROSTER_ELSEWHERE, room) ? room : c->net->def.redirect;
 }
 
-void placement_describe(net *n, uint64_t request_id, buffer *out)
+void load_balancing_describe(net *n, uint64_t request_id, buffer *out)
 {
     if (!n->def.roster) {
         wire_write_error(out, request_id, "refused",
                          "this daemon is in no cluster; start it with --nats URL");
         return;
     }
-    placement_refresh(n);
+    load_balancing_refresh(n);
     const node_list all = roster_list(n->def.roster);
     packer p = wire_begin_reply(out, request_id, n->vitals.forest.tick);
     put_unsigned(&p, "node", n->def.roster->own_id);

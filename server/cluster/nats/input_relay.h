@@ -11,6 +11,6 @@ typedef struct relay {
     worker_thread worker;
 } relay;
 
-void relay_init(relay *r, broker *b, shared_inputs *h);
+void relay_init(relay *r, broker *b, shared_inputs *inputs);
 bool relay_start(relay *r, error *err);
 void relay_free(relay *r);

@@ -5,10 +5,10 @@
 #include "server/web/http.h"
 
 /* Returns false, and writes nothing, for any other path. */
-bool probes_respond(net *n, const http_request *asked, buffer *response);
+bool health_respond(net *n, const http_request *asked, buffer *response);
 
 /* Why /readyz fails, or NULL. */
-const char *probes_trouble(const net *n);
+const char *health_trouble(const net *n);
 
 /* Takes the tick thread's latest vitals, and logs what has changed for the worse or the better. */
-void probes_refresh(net *n);
+void health_refresh(net *n);

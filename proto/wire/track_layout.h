@@ -13,9 +13,9 @@ enum {
 };
 
 /* How many numbers the track in a slot holds. */
-uint32_t packing_count(const skeleton *s, uint32_t slot);
+uint32_t track_layout_count(const skeleton *s, uint32_t slot);
 
 /* From the bends of one level to its track's values, and back. `bends` is for the whole tree. Above the
  * trunk, they are less their lean. */
-void packing_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values);
-void packing_unfold(const skeleton *s, uint32_t level, const vec3 *values, vec3 *bends);
+void track_layout_fold(const skeleton *s, uint32_t level, const vec3 *bends, vec3 *values);
+void track_layout_unfold(const skeleton *s, uint32_t level, const vec3 *values, vec3 *bends);

@@ -1,4 +1,4 @@
-#include "server/cluster/nats/founding.h"
+#include "server/cluster/nats/bootstrap.h"
 
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
@@ -6,14 +6,14 @@
 
 static void note_row(void *context, const log_entry *entry)
 {
-    founding *f = context;
+    bootstrap *f = context;
     f->file_fingerprint =
         random_seeded(f->file_fingerprint ^ entry->id, entry->tick ^ entry->data.size << 40).state | 1;
 }
 
-bool founding_open(founding *f, const cluster_def *def, error *err)
+bool bootstrap_open(bootstrap *f, const cluster_def *def, error *err)
 {
-    *f = (founding){.def = def, .traits = scene_traits_of(def->scene, def->rate_hz)};
+    *f = (bootstrap){.def = def, .traits = scene_traits_of(def->scene, def->rate_hz)};
     if (!def->file.path)
         return true;
     file_log_def file = def->file;
@@ -23,7 +23,7 @@ bool founding_open(founding *f, const cluster_def *def, error *err)
     return f->file && f->file->load(f->file, note_row, f, err);
 }
 
-void founding_free(founding *f)
+void bootstrap_free(bootstrap *f)
 {
     if (f->file)
         f->file->close(f->file);
@@ -31,18 +31,18 @@ void founding_free(founding *f)
     free(f->manifest.parts.items);
 }
 
-static bool condense_file(founding *f, error *err)
+static bool condense_file(bootstrap *f, error *err)
 {
     buffer forest = {0};
     const bool condensed = f->def->condense(f->def->context, f->file, &forest, err);
     if (condensed)
-        order_write_snapshot(&(order){.settled_tick = f->file->first_tick}, bytes_of(&forest), &f->snapshot);
+        order_write_snapshot(&(order){.complete_tick = f->file->first_tick}, bytes_of(&forest), &f->snapshot);
     buffer_free(&forest);
     return condensed && snapshot_compress(&f->snapshot, err);
 }
 
 /* Whoever wins, the manifest is then read back. */
-static broker_result found(founding *f, broker *b, shared_clock *clock, error *err)
+static broker_result found(bootstrap *f, broker *b, shared_clock *clock, error *err)
 {
     if (f->file && f->snapshot.size == 0 && !condense_file(f, err))
         return BROKER_REFUSED;
@@ -59,7 +59,7 @@ static broker_result found(founding *f, broker *b, shared_clock *clock, error *e
     return archive_read_manifest(b, &f->manifest, &(uint64_t){0}, err);
 }
 
-static bool check_fit(const founding *f, error *err)
+static bool check_fit(const bootstrap *f, error *err)
 {
     error difference;
     if (!scene_traits_match(&f->manifest.scene, &f->traits, &difference))
@@ -75,7 +75,7 @@ static bool check_fit(const founding *f, error *err)
                     f->def->name);
 }
 
-broker_result founding_settle(founding *f, broker *b, shared_clock *clock, uint64_t log_position, error *err)
+broker_result bootstrap_agree(bootstrap *f, broker *b, shared_clock *clock, uint64_t log_position, error *err)
 {
     broker_result result = archive_read_manifest(b, &f->manifest, &(uint64_t){0}, err);
     if (result == BROKER_ABSENT && log_position > 0) {
