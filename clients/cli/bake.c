@@ -64,8 +64,7 @@ static bool choose_trees(bake *b, error *err)
     for (uint32_t i = 0; i < b->scene->tree_count; i++)
         if (id_list_admits(ids, b->scene->trees[i].id))
             LIST_PUSH(b->trees, (baked_tree){.place = &b->scene->trees[i]});
-    if (b->trees.count > 1)
-        qsort(b->trees.items, b->trees.count, sizeof(baked_tree), compare_ids);
+    LIST_SORT(b->trees, compare_ids);
     return true;
 }
 
@@ -221,8 +220,7 @@ int command_bake(int argc, char **argv)
             true);
     for (size_t i = 0; i < b.trees.count; i++)
         free(b.trees.items[i].animation);
-    free(b.trees.items);
-    free(b.joints.items);
+    FREE_ALL(b.trees.items, b.joints.items);
     scene_free(s);
     pool_stop(&workers);
     return status;

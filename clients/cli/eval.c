@@ -132,8 +132,7 @@ static int publish(eval_call *call, const evaluation *e)
     }
     if (call->html_path && status == STATUS_OK)
         status = write_html(call);
-    free(path_name);
-    free(scene_name);
+    FREE_ALL(path_name, scene_name);
     return status;
 }
 

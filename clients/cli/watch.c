@@ -240,10 +240,6 @@ int command_watch(int argc, char **argv)
     cache_free(&saved);
     status = w.client ? run(&w) : STATUS_FAILED;
     sough_close(w.client);
-    free(w.trees.items);
-    free(w.joints.items);
-    free(w.pieces.items);
-    free(w.owners.items);
-    free(w.gone.items);
+    FREE_ALL(w.trees.items, w.joints.items, w.pieces.items, w.owners.items, w.gone.items);
     return status;
 }

@@ -66,8 +66,7 @@ bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count,
         free(next.pinned.items);
         return false;
     }
-    if (next.pinned.count > 1)
-        qsort(next.pinned.items, next.pinned.count, sizeof(pinned_tree), compare_pinned);
+    LIST_SORT(next.pinned, compare_pinned);
     in->pinned.count = 0;
     for (size_t i = 0; i < next.pinned.count; i++)
         if (i == 0 || next.pinned.items[i].tree != next.pinned.items[i - 1].tree)

@@ -29,13 +29,8 @@ void lod_table_close(lod_table *table)
         plant_scratch_free(&table->scratches[i].plant);
         encoder_scratch_free(&table->scratches[i].encoder);
     }
-    free(table->scratches);
-    free(table->places);
-    free(table->all.items);
-    free(table->due.items);
-    free(table->work.items);
-    free(table->job_ends.items);
-    free(table->late.items);
+    FREE_ALL(table->scratches, table->places, table->all.items, table->due.items, table->work.items,
+             table->job_ends.items, table->late.items);
 }
 
 static lod_entry *entry_of(const lod_table *table, const tree_lod *t)
@@ -161,8 +156,7 @@ static void choose_catch_ups(lod_table *table, float budget)
         if (excess > 0)
             LIST_PUSH(table->late, (late_tree){entry->lod, excess});
     }
-    if (table->late.count > 1)
-        qsort(table->late.items, table->late.count, sizeof(late_tree), compare_lateness);
+    LIST_SORT(table->late, compare_lateness);
     for (size_t i = 0; i < table->late.count; i++) {
         tree_lod *t = table->late.items[i].lod;
         if (table->caught_up_cost + t->catch_up_cost > budget)

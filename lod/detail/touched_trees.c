@@ -45,9 +45,7 @@ void touched_trees_clear(touched_trees *all)
 {
     while (all->trees.count)
         let_go(all, all->trees.items[--all->trees.count]);
-    free(all->trees.items);
-    free(all->pushed.items);
-    free(all->bent.items);
+    FREE_ALL(all->trees.items, all->pushed.items, all->bent.items);
     *all = (touched_trees){all->rules, all->lods, .governor = all->governor};
 }
 

@@ -6,10 +6,7 @@
 
 void encoder_scratch_free(encoder_scratch *s)
 {
-    free(s->values.items);
-    free(s->earlier_values.items);
-    free(s->bends.items);
-    free(s->symbols.items);
+    FREE_ALL(s->values.items, s->earlier_values.items, s->bends.items, s->symbols.items);
     buffer_free(&s->key.words);
 }
 

@@ -121,8 +121,7 @@ void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change)
     t->demand.limbs[limb] = t->requests.by_limb[limb] > 0;
     if (t->requests.limbs > 0)
         return;
-    free(t->requests.by_limb);
-    free(t->demand.limbs);
+    FREE_ALL(t->requests.by_limb, t->demand.limbs);
     t->demand.limbs = NULL;
 }
 

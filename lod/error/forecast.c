@@ -31,9 +31,7 @@ forecast forecast_open(const world *w, const policy *p, calibration *calibration
 
 void forecast_close(forecast *fc)
 {
-    free(fc->calibrations);
-    free(fc->models);
-    free(fc->largest_factors);
+    FREE_ALL(fc->calibrations, fc->models, fc->largest_factors);
 }
 
 void forecast_admit(forecast *fc, const placement *tree)

@@ -20,15 +20,8 @@ void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_l
 void query_poses_close(query_poses *poses)
 {
     queried_trees_close(&poses->trees);
-    void *lists[] = {poses->streamed.items,
-                     poses->later_bends.items,
-                     poses->values.items,
-                     poses->hinges.items,
-                     poses->joints.items,
-                     poses->grids[0].winds_m_s.items,
-                     poses->grids[1].winds_m_s.items};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(lists[i]);
+    FREE_ALL(poses->streamed.items, poses->later_bends.items, poses->values.items, poses->hinges.items,
+             poses->joints.items, poses->grids[0].winds_m_s.items, poses->grids[1].winds_m_s.items);
 }
 
 /* One turn at a job. */

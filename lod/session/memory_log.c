@@ -68,8 +68,7 @@ static void close_log(edit_log *calls)
 {
     memory_log *log = (memory_log *)calls;
     drop_finished(log);
-    free(log->finished.items);
-    free(log);
+    FREE_ALL(log->finished.items, log);
 }
 
 edit_log *memory_log_open(void)

@@ -36,11 +36,7 @@ asset_streamer asset_streamer_open(const changes *c, const model_forms *model_me
 
 void asset_streamer_close(asset_streamer *s)
 {
-    free(s->has_model);
-    free(s->has_cached);
-    free(s->tiles.items);
-    free(s->owed.items);
-    free(s->owed_models.items);
+    FREE_ALL(s->has_model, s->has_cached, s->tiles.items, s->owed.items, s->owed_models.items);
     buffer_free(&s->tile_message);
 }
 
@@ -125,8 +121,7 @@ static void plan(asset_streamer *s, const interest *in, buffer *out)
             if (distance_m < reach_m && !asset_streamer_has_tile(s, key))
                 LIST_PUSH(s->owed, (owed_tile){key, distance_m});
         }
-    if (s->owed.count > 1)
-        qsort(s->owed.items, s->owed.count, sizeof(owed_tile), compare_owed);
+    LIST_SORT(s->owed, compare_owed);
     s->work += 6 * TILE_WORK * (float)(s->tiles.count + s->owed.count + in->pinned.count);
 }
 

@@ -11,15 +11,13 @@ enum {
 
 void reader_close(event_reader *r)
 {
-    free(r->events.items);
-    free(r->falling.items);
+    FREE_ALL(r->events.items, r->falling.items);
 }
 
 bool reader_is_alarmed(const tick_events *events, const interest *in)
 {
     const predicted_camera *cam = &in->predicted;
-    for (const alarm_zone *zone = events->alarms.items;
-         zone && zone < events->alarms.items + events->alarms.count; zone++) {
+    LIST_EACH(const alarm_zone, zone, events->alarms) {
         const float distance_m =
             vec3_distance(zone->bounds.centre_m, cam->camera.eye_m) - zone->bounds.radius_m;
         const bool shows = zone->motion_m * cam->focal_px > 0.5f * cam->camera.tolerance_px * distance_m &&
@@ -48,8 +46,7 @@ void reader_write_events(event_reader *r, const tick_events *events, const asset
 
 void reader_write_news(event_reader *r, const tick_events *events, asset_streamer *had, buffer *out)
 {
-    for (const changed_tree *tree = events->trees.items;
-         tree && tree < events->trees.items + events->trees.count; tree++)
+    LIST_EACH(const changed_tree, tree, events->trees)
         if (asset_streamer_has_tile(had, tree->tile)) {
             buffer_append(out, events->tree_messages.data + tree->first_byte, tree->size);
             asset_streamer_owe_model(had, tree->model);

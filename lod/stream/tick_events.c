@@ -2,12 +2,8 @@
 
 void tick_events_close(tick_events *events)
 {
-    free(events->field_bounds.items);
-    free(events->alarms.items);
-    free(events->trees.items);
-    free(events->falls.items);
-    free(events->pushed.items);
-    free(events->removed.items);
+    FREE_ALL(events->field_bounds.items, events->alarms.items, events->trees.items, events->falls.items,
+             events->pushed.items, events->removed.items);
     buffer_free(&events->tree_messages);
     *events = (tick_events){.log = events->log};
 }

@@ -77,7 +77,7 @@ static void drop_autumn_leaves(ticker *t)
 static void list_field_bounds(ticker *t)
 {
     const weather *w = &t->rules.world.weather;
-    for (const force_field *f = w->fields.items; f && f < w->fields.items + w->fields.count; f++)
+    LIST_EACH(const force_field, f, w->fields)
         LIST_PUSH(t->events.field_bounds, world_field_bounds(f, weather_time_s(w) - t->forecast.memory_s,
                                                              weather_time_s(w) + FORECAST_AHEAD_S));
 }

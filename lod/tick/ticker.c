@@ -71,15 +71,13 @@ void ticker_free(ticker *t)
         ticker_leave(t, t->viewers.items[t->viewers.count - 1]);
     for (uint32_t i = 0; i < t->def.scene->model_count; i++)
         model_forms_free(&t->model_messages[i]);
-    free(t->viewers.items);
-    free(t->model_messages);
+    FREE_ALL(t->viewers.items, t->model_messages);
     tile_cache_free(t->compressed_tiles);
     close_motion(t);
     tick_events_close(&t->events);
     forecast_close(&t->forecast);
     rules_close(&t->rules);
-    free(t->removed.items);
-    free(t);
+    FREE_ALL(t->removed.items, t);
 }
 
 viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked)

@@ -103,8 +103,7 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, floa
         calm[i / 2][i % 2] = 1 / relevancy_safety_factor(rel, i / 2, i % 2 - 1);
         shares[i / 2][i % 2] = 0;
     }
-    for (const relevant_tree *relevant = rel->all.items;
-         relevant && relevant < rel->all.items + rel->all.count; relevant++) {
+    LIST_EACH(const relevant_tree, relevant, rel->all) {
         fetch_ahead(rel, relevant);
         const float limit_m = relevant->distance_ahead_m * need_m_per_m;
         for (int i = 0; i < 2 && relevant->near_picture && !relevant->choice_stands; i++)
@@ -347,8 +346,7 @@ static float weigh_wants(relevancy *rel, const relevancy_context *c, bool commit
     float cost = 0;
     rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
     rel->disturbed_cost = rel->waking_work = 0;
-    for (relevant_tree *relevant = rel->all.items; relevant && relevant < rel->all.items + rel->all.count;
-         relevant++) {
+    LIST_EACH(relevant_tree, relevant, rel->all) {
         if (!relevant->choice_stands || !may_keep)
             choose_for(&ch, relevant, commit);
         else if (commit)

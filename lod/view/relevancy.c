@@ -4,20 +4,11 @@
 
 void relevancy_close(relevancy *rel)
 {
-    free(rel->all.items);
-    free(rel->entries.items);
-    free(rel->fresh.items);
-    free(rel->converging.items);
-    free(rel->dropped.items);
-    free(rel->unsteady.items);
-    free(rel->changed.items);
-    free(rel->requesting.items);
+    FREE_ALL(rel->all.items, rel->entries.items, rel->fresh.items, rel->converging.items, rel->dropped.items,
+             rel->unsteady.items, rel->changed.items, rel->requesting.items);
     sent_history_close(&rel->history);
-    free(rel->spare.items);
-    free(rel->released.items);
-    free(rel->spans.items);
-    free(rel->disturbed_tiles.items);
-    free(rel->named.items);
+    FREE_ALL(rel->spare.items, rel->released.items, rel->spans.items, rel->disturbed_tiles.items,
+             rel->named.items);
 }
 
 float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c)

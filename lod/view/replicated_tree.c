@@ -3,8 +3,7 @@
 
 static void drop_limbs(replicated_tree *sent)
 {
-    free(sent->limbs_wanted);
-    free(sent->limb_weights);
+    FREE_ALL(sent->limbs_wanted, sent->limb_weights);
     sent->limbs_wanted = NULL;
     sent->limb_weights = NULL;
 }
@@ -12,8 +11,7 @@ static void drop_limbs(replicated_tree *sent)
 void replicated_tree_free(replicated_tree *sent)
 {
     drop_limbs(sent);
-    free((void *)sent->drawn.limbs);
-    free(sent);
+    FREE_ALL((void *)sent->drawn.limbs, sent);
 }
 
 bool replicated_tree_is_steady(const replicated_tree *sent)

@@ -31,8 +31,7 @@ static bool bands_hold(const relevancy *rel, const float over[BANDS])
 static bool keeps_contract(const relevancy *rel, const relevancy_context *c, float tolerance_px)
 {
     float over[BANDS] = {0};
-    for (const relevant_tree *relevant = rel->all.items;
-         relevant && relevant < rel->all.items + rel->all.count; relevant++)
+    LIST_EACH(const relevant_tree, relevant, rel->all)
         over[relevant->band] += contract_share_over(
             relevant->choice_stands ? relevant->error_px : relevancy_error_px(relevant, c), tolerance_px);
     return bands_hold(rel, over);
@@ -67,8 +66,7 @@ float relevancy_delivered_px(const relevancy *rel, const relevancy_context *c)
 float relevancy_pin_excess_m(const relevancy *rel)
 {
     float most_m = 0;
-    for (const relevant_tree *relevant = rel->all.items;
-         relevant && relevant < rel->all.items + rel->all.count; relevant++)
+    LIST_EACH(const relevant_tree, relevant, rel->all)
         if (!isinf(relevant->pin_tolerance_m)) {
             const float error_m =
                 tree_lod_error_m(relevant->lod, relevant->replicated ? relevant->replicated->detail : 0.0f);

@@ -152,8 +152,7 @@ static void find_spans(scan *sc)
     if (!sc->context->interest->has_camera)
         return;
     memset(LIST_RESERVE(rel->disturbed_tiles, had->tiles.count), 0, had->tiles.count);
-    for (const sphere *disturbance = events->field_bounds.items;
-         disturbance && disturbance < events->field_bounds.items + events->field_bounds.count; disturbance++)
+    LIST_EACH(const sphere, disturbance, events->field_bounds)
         if (cone_touches(&sc->keep.cone,
                          (sphere){disturbance->centre_m, disturbance->radius_m + 2 * sc->changes->reach_m}))
             mark_disturbed_tiles(sc, *disturbance);
@@ -173,8 +172,7 @@ static void find_spans(scan *sc)
             LIST_PUSH(rel->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), disturbed});
     }
     rel->work += TILE_WORK * (float)had->tiles.count;
-    if (rel->spans.count > 1)
-        qsort(rel->spans.items, rel->spans.count, sizeof(scanned_span), compare_spans);
+    LIST_SORT(rel->spans, compare_spans);
 }
 
 static int compare_named(const void *left, const void *right)
@@ -200,8 +198,7 @@ static void name_trees(const scan *sc)
     if (rel->named.count > in->pinned.count)
         qsort(rel->named.items, rel->named.count, sizeof(named_tree), compare_named);
     size_t kept = 0;
-    for (const named_tree *next = rel->named.items; next && next < rel->named.items + rel->named.count;
-         next++) {
+    LIST_EACH(const named_tree, next, rel->named) {
         named_tree *last =
             kept && rel->named.items[kept - 1].tree == next->tree ? &rel->named.items[kept - 1] : NULL;
         if (last)

@@ -4,9 +4,7 @@
 
 void framer_close(framer *f)
 {
-    free(f->grid_winds_m_s.items);
-    free(f->records.items);
-    free(f->limb_records.items);
+    FREE_ALL(f->grid_winds_m_s.items, f->records.items, f->limb_records.items);
     packed_writer_free(&f->packed);
 }
 

@@ -66,8 +66,7 @@ void viewer_free(viewer *v, lod_table *table)
     framer_close(&v->framer);
     reader_close(&v->reader);
     buffer_free(&v->out);
-    free(v->interest.pinned.items);
-    free(v);
+    FREE_ALL(v->interest.pinned.items, v);
 }
 
 static relevancy_context context_of(const viewer *v)

@@ -69,3 +69,9 @@ void *id_map_get_or_new(id_map *map, uint64_t id, size_t size)
         id_map_set(map, id, found = memory_new(1, size));
     return found;
 }
+
+void memory_free_all(void *const *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(blocks[i]);
+}

@@ -21,6 +21,11 @@ void *memory_copy(const void *items, size_t count, size_t item_size) __attribute
 void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* Frees each of its arguments. */
+void memory_free_all(void *const *blocks, size_t count);
+#define FREE_ALL(...)                                                                                        \
+    memory_free_all((void *[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
+
 /* Starts to bring a block into the cache. */
 static inline void memory_fetch(const void *start, size_t size)
 {
@@ -43,6 +48,14 @@ void *id_map_get_or_new(id_map *map, uint64_t id, size_t size) __attribute__((re
 
 #define LIST_RESERVE(list, total)                                                                            \
     ((list).items = memory_reserve((list).items, &(list).capacity, total, sizeof(__typeof__(*(list).items))))
+
+/* A loop in which `item` points to each in turn. An empty list's NULL may not be added to. */
+#define LIST_EACH(type, item, list)                                                                          \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type and a name */                                      \
+    for (type *item = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
+
+#define LIST_SORT(list, compare)                                                                             \
+    ((list).count > 1 ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
 
 #define LIST_PUSH(list, ...)                                                                                 \
     do {                                                                                                     \

@@ -95,8 +95,7 @@ bool known_forests_read(known_forests *k, const char *folder, const char *cluste
 
 void known_forests_free(known_forests *k)
 {
-    free(k->servers.items);
-    free(k->worlds.items);
+    FREE_ALL(k->servers.items, k->worlds.items);
 }
 
 bool known_forests_has(const known_forests *k, uint64_t world)

@@ -78,8 +78,7 @@ void shared_inputs_post_free(shared_inputs_post *post)
 {
     for (size_t i = 0; i < post->messages.count; i++)
         buffer_free(&post->messages.items[i].data);
-    free(post->messages.items);
-    free(post->concerns.items);
+    FREE_ALL(post->messages.items, post->concerns.items);
 }
 
 void shared_inputs_receive(shared_inputs *inputs, bytes message)

@@ -67,8 +67,7 @@ static void free_task(task *t)
     if (!t)
         return;
     buffer_free(&t->data);
-    free(t->problem);
-    free(t);
+    FREE_ALL(t->problem, t);
 }
 
 /* The log's own thread. */

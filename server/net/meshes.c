@@ -88,8 +88,7 @@ void meshes_free(meshes *m)
     for (size_t i = 0; i < (size_t)m->scene->model_count * VARIANTS; i++)
         if (m->slots[i]) {
             buffer_free(&m->slots[i]->glb);
-            free(m->slots[i]->waiting.items);
-            free(m->slots[i]);
+            FREE_ALL(m->slots[i]->waiting.items, m->slots[i]);
         }
     free(m->slots);
 }

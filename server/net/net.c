@@ -189,15 +189,13 @@ net *net_open(const net_def *def, host_port *address, error *err)
     TAILQ_INIT(&n->strangers);
     TAILQ_INIT(&n->handshakes);
     if (!keyring_load(&n->keyring, def->tokens_path, def->tokens_text, err) || !encryption_load(n, err)) {
-        free(n->keyring.items);
-        free(n);
+        FREE_ALL(n->keyring.items, n);
         return NULL;
     }
     int status = uv_loop_init(&n->loop);
     if (status != 0) {
         SSL_CTX_free(n->certificate);
-        free(n->keyring.items);
-        free(n);
+        FREE_ALL(n->keyring.items, n);
         error_set(err, "cannot start the event loop: %s", uv_strerror(status));
         return NULL;
     }
@@ -248,9 +246,7 @@ void net_free(net *n)
     meshes_free(&n->meshes);
     id_map_free(&n->connections);
     unpacker_free(&n->unpacker);
-    free(n->outbox.items);
-    free(n->peers.items);
+    FREE_ALL(n->outbox.items, n->peers.items);
     SSL_CTX_free(n->certificate);
-    free(n->keyring.items);
-    free(n);
+    FREE_ALL(n->keyring.items, n);
 }

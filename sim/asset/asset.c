@@ -75,10 +75,6 @@ void asset_free(asset *a)
     }
     for (size_t i = 0; i < a->bones.count; i++)
         free(a->bones.items[i].name);
-    free(a->vertices.items);
-    free(a->indices.items);
-    free(a->parts.items);
-    free(a->materials.items);
-    free(a->bones.items);
+    FREE_ALL(a->vertices.items, a->indices.items, a->parts.items, a->materials.items, a->bones.items);
     *a = (asset){0};
 }

@@ -53,9 +53,7 @@ static void end_fall(record *r)
 {
     if (!r->falling)
         return;
-    free(r->falling->around.obstacles.items);
-    free(r->falling->around.colliders.items);
-    free(r->falling);
+    FREE_ALL(r->falling->around.obstacles.items, r->falling->around.colliders.items, r->falling);
     r->falling = NULL;
 }
 
@@ -68,11 +66,7 @@ void debris_free(debris_field *field)
     id_map_free_with_values(&field->records);
     piece_cache_free(&field->cache);
     rest_grid_free(&field->resting);
-    free(field->moving.items);
-    free(field->nearby.items);
-    free(field->impacts.items);
-    free(field->rested.items);
-    free(field);
+    FREE_ALL(field->moving.items, field->nearby.items, field->impacts.items, field->rested.items, field);
 }
 
 static record *add_record(debris_field *field, const debris_piece *piece)

@@ -70,10 +70,7 @@ void loose_leaves_free(loose_leaves *all)
 {
     if (!all)
         return;
-    free(all->rows);
-    free(all->facts);
-    free(all->lying);
-    free(all);
+    FREE_ALL(all->rows, all->facts, all->lying, all);
 }
 
 uint32_t loose_leaves_count(const loose_leaves *all)

@@ -95,8 +95,7 @@ void piece_cache_return(piece_cache *cache, piece_shape *shape)
     *link = shape->next;
     if (first && !id_map_put(&cache->shapes, shape->key, first))
         abort();
-    free(shape->detail);
-    free(shape);
+    FREE_ALL(shape->detail, shape);
 }
 
 void piece_cache_free(piece_cache *cache)
@@ -105,8 +104,7 @@ void piece_cache_free(piece_cache *cache)
     for (piece_shape *shape; (shape = id_map_next(&cache->shapes, &cursor));)
         while (shape) {
             piece_shape *next = shape->next;
-            free(shape->detail);
-            free(shape);
+            FREE_ALL(shape->detail, shape);
             shape = next;
         }
     id_map_free(&cache->shapes);

@@ -124,6 +124,5 @@ void piece_fit_capsules(piece_detail *detail, const skeleton *s, uint32_t first_
         is_covered |= capsule_nearest(&detail->capsules[i], centre_m).distance_m < 0;
     if (!is_covered)
         detail->capsules[detail->capsule_count++] = (capsule){centre_m, centre_m, THINNEST_M, THINNEST_M};
-    free(found.items);
-    free(bearers);
+    FREE_ALL(found.items, bearers);
 }

@@ -66,7 +66,6 @@ image canvas_finish(canvas *c)
     image picture = image_new(c->size, c->size, 4);
     for (int i = 0; i < c->size * c->size; i++)
         image_set(&picture, i % c->size, i / c->size, c->colors[i], c->alphas[i]);
-    free(c->colors);
-    free(c->alphas);
+    FREE_ALL(c->colors, c->alphas);
     return picture;
 }

@@ -46,8 +46,7 @@ static int add_bark_material(gltf *g, const tree_look *look, int detail)
     if (normals.pixels)
         json_object_set_new(material, "normalTexture",
                             json_pack("{si}", "index", gltf_add_texture(g, &normals, true)));
-    free(color.pixels);
-    free(normals.pixels);
+    FREE_ALL(color.pixels, normals.pixels);
     return gltf_add(g, "materials", material);
 }
 

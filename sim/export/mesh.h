@@ -42,6 +42,5 @@ static inline void mesh_set_color(mesh_vertex *v, vec3 linear)
 
 static inline void mesh_free(mesh *m)
 {
-    free(m->vertices.items);
-    free(m->indices.items);
+    FREE_ALL(m->vertices.items, m->indices.items);
 }

@@ -62,9 +62,7 @@ static void thin_part(const asset *whole, asset_part part, vec3 centre_m, float 
 
 static void free_geometry(asset *a)
 {
-    free(a->vertices.items);
-    free(a->indices.items);
-    free(a->parts.items);
+    FREE_ALL(a->vertices.items, a->indices.items, a->parts.items);
 }
 
 /* Merges vertices by ever larger cells, but never until nothing is left. */

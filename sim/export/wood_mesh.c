@@ -269,9 +269,6 @@ mesh mesh_wood(const tree_model *model, const tree_look *look, int detail)
     qsort(firsts, count, sizeof(const skeleton_joint *), by_falling_radius);
     for (size_t i = 0; i < count && c.out.indices.count / 3 < c.detail->triangles; i++)
         add_tube(&c, (uint32_t)(firsts[i] - s->joints));
-    free(firsts);
-    free(c.heirs);
-    free(c.leafy);
-    free(c.rings.items);
+    FREE_ALL(firsts, c.heirs, c.leafy, c.rings.items);
     return c.out;
 }

@@ -154,9 +154,7 @@ bvh bvh_build(const aabb *items, uint32_t count)
 
 void bvh_free(bvh *tree)
 {
-    free(tree->links);
-    free(tree->boxes);
-    free(tree->homes);
+    FREE_ALL(tree->links, tree->boxes, tree->homes);
     *tree = (bvh){0};
 }
 

@@ -20,7 +20,6 @@ bool mesh_file_load(const char *path, triangle_mesh *out, error *err)
 
 void triangle_mesh_free(triangle_mesh *m)
 {
-    free(m->positions_m);
-    free(m->indices);
+    FREE_ALL(m->positions_m, m->indices);
     *m = (triangle_mesh){0};
 }

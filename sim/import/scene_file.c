@@ -156,8 +156,7 @@ static bool plant(scene_reader *r)
     for (size_t i = 0; i < r->stands.count; i++)
         expose(r->scene, r->stands.items[i].kinds, r->stands.items[i].kind_count);
     scene_plant(r->scene, &plan);
-    free(firsts);
-    free(taken);
+    FREE_ALL(firsts, taken);
     return r->scene->tree_count ||
            yaml_fail(&r->file, yaml_root(&r->file),
                      "the scene has no trees; add some, such as \"trees: [{species: birch, at: [0, -20]}]\"");
@@ -198,17 +197,11 @@ static void reader_free(scene_reader *r)
     }
     for (size_t i = 0; i < r->maps.count; i++)
         mapped_stand_free(&r->maps.items[i]);
-    free(r->maps.items);
-    free(r->trees_before.items);
-    free(r->land.heights_m);
+    FREE_ALL(r->maps.items, r->trees_before.items, r->land.heights_m);
     for (size_t i = 0; i < r->stands.count; i++)
         free(r->stands.items[i].kinds);
-    free(r->species.items);
-    free(r->orders.items);
-    free(r->trees.items);
-    free(r->has_id.items);
-    free(r->user_ids.items);
-    free(r->stands.items);
+    FREE_ALL(r->species.items, r->orders.items, r->trees.items, r->has_id.items, r->user_ids.items,
+             r->stands.items);
     yaml_file_close(&r->file);
 }
 

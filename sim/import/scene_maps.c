@@ -248,7 +248,6 @@ bool reader_load_map(scene_reader *r, const yaml_node_t *map)
 void mapped_stand_free(mapped_stand *stand)
 {
     stem_map_free(&stand->map);
-    free(stand->species_of_name.items);
-    free(stand->fallbacks.items);
+    FREE_ALL(stand->species_of_name.items, stand->fallbacks.items);
     *stand = (mapped_stand){0};
 }

@@ -80,8 +80,7 @@ static bool read_record(scene_reader *r, yaml_node_t *const *v)
                              reader_blame(r, v[FILE_NAME]));
     if (ok)
         adopt_record(r, v, path, height_m, &series);
-    free(series.winds_m_s.items);
-    free(path);
+    FREE_ALL(series.winds_m_s.items, path);
     return ok;
 }
 

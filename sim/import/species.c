@@ -223,8 +223,7 @@ void species_free(species *s)
         lsystem_free(s->system);
     found_tree_free(&s->found);
     soft_source_free(&s->soft);
-    free(s->path);
-    free(s);
+    FREE_ALL(s->path, s);
 }
 
 growth species_default_growth(const species *s)

@@ -90,14 +90,11 @@ axis_set axes_trace(const raw_tree *s, int32_t root)
         }
         LIST_PUSH(set.axes, a);
     }
-    free(starts.items);
-    free(families);
+    FREE_ALL(starts.items, families);
     return set;
 }
 
 void axes_free(axis_set *set)
 {
-    free(set->axes.items);
-    free(set->points.items);
-    free(set->tips);
+    FREE_ALL(set->axes.items, set->points.items, set->tips);
 }

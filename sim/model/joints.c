@@ -202,7 +202,6 @@ tree_shape axes_to_shape(const axis_set *set, const raw_tree *s, const shape_opt
         shape.leaves[i] = (shape_leaf){at.segment, vec3_add(leaf->position, at.shift_m), leaf->rotation,
                                        leaf->length, .width_m = leaf->width};
     }
-    free(landings);
-    free(plans);
+    FREE_ALL(landings, plans);
     return shape;
 }

@@ -252,18 +252,9 @@ static void widen_trunk(lane_layout *lanes)
 
 void lanes_free(lane_layout *lanes)
 {
-    free(lanes->slots);
-    free(lanes->bundles);
-    free(lanes->rows);
-    free(lanes->own_bodies);
-    free(lanes->lumped_bodies);
-    free(lanes->tip_rows);
-    free(lanes->reliefs);
-    free(lanes->trunk_rows);
-    free(lanes->trunk_bodies);
-    free(lanes->limb_drags);
-    free(lanes->leaf_rows);
-    free(lanes->limb_first_row);
+    FREE_ALL(lanes->slots, lanes->bundles, lanes->rows, lanes->own_bodies, lanes->lumped_bodies,
+             lanes->tip_rows, lanes->reliefs, lanes->trunk_rows, lanes->trunk_bodies, lanes->limb_drags,
+             lanes->leaf_rows, lanes->limb_first_row);
 }
 
 void model_fill_lanes(tree_model *model)
@@ -290,10 +281,7 @@ void model_fill_lanes(tree_model *model)
     widen_trunk(p.lanes);
     fill_leaf_rows(&model->skeleton, p.lanes);
 
-    free(chains);
-    free(p.carried_kg_m);
-    free(p.tips);
-    free(p.pruned);
+    FREE_ALL(chains, p.carried_kg_m, p.tips, p.pruned);
     p.lanes->slots = p.slots;
     free(p.next_joint);
 }

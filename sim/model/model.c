@@ -56,21 +56,12 @@ void tree_model_free(tree_model *model)
     if (model->soft)
         model->free_soft(model->soft);
     if (model->skeleton.cage) {
-        free(model->skeleton.cage->nodes);
-        free(model->skeleton.cage->vertices);
-        free(model->skeleton.cage->triangles);
-        free(model->skeleton.cage->edges);
+        FREE_ALL(model->skeleton.cage->nodes, model->skeleton.cage->vertices, model->skeleton.cage->triangles,
+                 model->skeleton.cage->edges);
     }
-    free(model->skeleton.cage);
-    free(model->skeleton.joints);
-    free(model->skeleton.leaves);
-    free(model->skeleton.limbs);
-    free(model->skeleton.packing);
-    free(model->skeleton.names);
-    free(model->skeleton.binds);
-    free(model->limb_spreads);
-    free(model->tips);
-    free(model);
+    FREE_ALL(model->skeleton.cage, model->skeleton.joints, model->skeleton.leaves, model->skeleton.limbs,
+             model->skeleton.packing, model->skeleton.names, model->skeleton.binds, model->limb_spreads,
+             model->tips, model);
 }
 
 void tree_model_shelter(tree_model *model, const wind_settings *wind)

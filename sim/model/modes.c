@@ -132,8 +132,7 @@ static void damp_level(analysis *a, uint32_t level)
         a->physics[i].damping_nms = (float)(2 * s_per_rad) * a->physics[i].stiffness_nm;
     }
     a->tree.first = 0;
-    free(sways);
-    free(roots);
+    FREE_ALL(sways, roots);
 }
 
 /* Limbs take part in the whole tree's sway below their own frequency, where they damp less. One factor
@@ -211,8 +210,7 @@ static analysis analysis_open(tree_model *model)
 
 static void analysis_close(analysis *a)
 {
-    free(a->torques);
-    free(a->bends);
+    FREE_ALL(a->torques, a->bends);
     linear_close(&a->tree);
 }
 

@@ -121,8 +121,7 @@ static size_t sample_stem(const raw_tree *s, int32_t root, int32_t samples[ANCHO
     const size_t count = members.count < ANCHOR_SAMPLES ? members.count : ANCHOR_SAMPLES;
     for (size_t i = 0; i < count; i++)
         samples[i] = members.items[i * members.count / count];
-    free(members.items);
-    free(joined);
+    FREE_ALL(members.items, joined);
     return count;
 }
 
@@ -210,7 +209,6 @@ bool raw_tree_to_shape(raw_tree *s, const shape_options *options, const tree_tra
 
 void raw_tree_free(raw_tree *s)
 {
-    free(s->cylinders.items);
-    free(s->leaves.items);
+    FREE_ALL(s->cylinders.items, s->leaves.items);
     *s = (raw_tree){0};
 }

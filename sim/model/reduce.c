@@ -226,9 +226,5 @@ void shape_reduce(tree_shape *shape, uint32_t budget, float fineness, uint32_t *
         memcpy(moved_to, places, old_count * sizeof *places);
     free(shape->segments);
     shape->segments = made;
-    free(volumes_m3);
-    free(places);
-    free(r.strands.items);
-    free(r.chain);
-    free(r.links);
+    FREE_ALL(volumes_m3, places, r.strands.items, r.chain, r.links);
 }

@@ -45,7 +45,6 @@ tree_shape shape_scaled(const tree_shape *shape, float factor)
 
 void shape_free(tree_shape *shape)
 {
-    free(shape->segments);
-    free(shape->leaves);
+    FREE_ALL(shape->segments, shape->leaves);
     *shape = (tree_shape){0};
 }

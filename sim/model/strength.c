@@ -79,8 +79,7 @@ tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
     model_sum_subtrees(model);
     model_fill_lanes(model);
     keep_preload(whole, gone, model);
-    free(gone);
-    free(physics);
+    FREE_ALL(gone, physics);
     model->dynamics->joints = NULL;
     return model;
 }
@@ -107,8 +106,7 @@ void severed_model_free(tree_model *model)
     if (!model)
         return;
     lanes_free(&model->dynamics->lanes);
-    free(model->dynamics);
-    free(model);
+    FREE_ALL(model->dynamics, model);
 }
 
 void strength_add_relief_m(const tree_model *model, uint32_t joint, float scale, float *levels_m)

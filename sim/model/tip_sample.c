@@ -55,15 +55,12 @@ void tip_sample_free(tip_sample *t)
 {
     if (!t->skeleton.cage)
         free(t->skeleton.joints);
-    free(t->joints);
-    free(t->tips);
+    FREE_ALL(t->joints, t->tips);
 }
 
 void tip_poser_free(tip_poser *p)
 {
-    free(p->streamed.items);
-    free(p->bends.items);
-    free(p->joints.items);
+    FREE_ALL(p->streamed.items, p->bends.items, p->joints.items);
 }
 
 static void pose_surface(const tip_sample *t, const placement *place, const pose_source *source,

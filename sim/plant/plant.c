@@ -60,9 +60,7 @@ void plant_free(plant *p)
         return;
     p->solver->close(p->body);
     foliage_free(p->foliage);
-    free(p->bends.items);
-    free(p->easing.items);
-    free(p);
+    FREE_ALL(p->bends.items, p->easing.items, p);
 }
 
 void plant_fetch(const plant *p)

@@ -17,15 +17,13 @@ void forest_query_free(forest_query *q)
         return;
     tile_index_close(&q->map);
     pose_cache_close(&q->poses);
-    free(q->tried.items);
-    free(q);
+    FREE_ALL(q->tried.items, q);
 }
 
 void query_progress_free(query_progress *p)
 {
     id_map_free(&p->tried_trees);
-    free(p->trees.items);
-    free(p->bodies.items);
+    FREE_ALL(p->trees.items, p->bodies.items);
 }
 
 void query_begin(forest_query *q)

@@ -31,8 +31,7 @@ void pose_cache_close(pose_cache *cache)
     }
     id_map_free_with_values(&cache->models);
     id_map_free(&cache->by_tree);
-    free(cache->slots);
-    free(cache->bends.items);
+    FREE_ALL(cache->slots, cache->bends.items);
 }
 
 static known_model *know(pose_cache *cache, const tree_model *model)

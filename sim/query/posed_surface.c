@@ -24,9 +24,7 @@ bvh surface_index_new(const cage *c)
 
 void posed_surface_free(posed_surface *p)
 {
-    free(p->shifts_m.items);
-    free(p->points_m.items);
-    free(p->boxes.items);
+    FREE_ALL(p->shifts_m.items, p->points_m.items, p->boxes.items);
 }
 
 triangle posed_surface_triangle(const posed_surface *p, uint32_t index)

@@ -110,8 +110,7 @@ void tree_index_free(tree_index *index)
 {
     if (!index)
         return;
-    free(index->joints);
-    free(index->leaves);
+    FREE_ALL(index->joints, index->leaves);
     bvh_free(&index->at_rest);
     free(index);
 }
@@ -125,12 +124,8 @@ void posed_tree_free(posed_tree *tree)
 {
     if (!tree)
         return;
-    free(tree->joints.items);
-    free(tree->hinges.items);
-    free(tree->gone.items);
-    free(tree->turned_at.items);
-    free(tree->turned.items);
-    free(tree->fitted.boxes);
+    FREE_ALL(tree->joints.items, tree->hinges.items, tree->gone.items, tree->turned_at.items,
+             tree->turned.items, tree->fitted.boxes);
     posed_surface_free(&tree->surface);
     free(tree);
 }

@@ -26,9 +26,7 @@ static void forget_tiles(tile_index *map)
 {
     size_t cursor = 0;
     for (indexed_tile *p; (p = id_map_next(&map->tiles, &cursor));) {
-        free(p->trees.items);
-        free(p->drums.items);
-        free(p->bodies.items);
+        FREE_ALL(p->trees.items, p->drums.items, p->bodies.items);
         bvh_free(&p->drum_index);
         bvh_free(&p->body_index);
     }

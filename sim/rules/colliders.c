@@ -31,9 +31,7 @@ void colliders_forget_client(collider_set *set, uint64_t client)
     set->clients.count = kept;
     set->collider_count -= in->colliders.count;
     id_map_remove(&set->by_number, in->number);
-    free(in->colliders.items);
-    free(in->grabs.items);
-    free(in);
+    FREE_ALL(in->colliders.items, in->grabs.items, in);
 }
 
 void colliders_drop_grabs(collider_set *set)
@@ -48,9 +46,7 @@ void colliders_free(collider_set *set)
         colliders_forget_client(set, set->clients.items[0]->client);
     id_map_free(&set->by_client);
     id_map_free(&set->by_number);
-    free(set->clients.items);
-    free(set->solids.items);
-    free(set->places.items);
+    FREE_ALL(set->clients.items, set->solids.items, set->places.items);
 }
 
 bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err)
@@ -68,8 +64,7 @@ bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *e
         c.pose.rotation = quat_unit(c.pose.rotation);
         next[i] = (held_collider){
             {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
-        for (const held_collider *last = in->colliders.items;
-             last && last < in->colliders.items + in->colliders.count; last++)
+        LIST_EACH(const held_collider, last, in->colliders)
             next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;
     }
     memcpy(LIST_RESERVE(in->colliders, count), next, count * sizeof *next);

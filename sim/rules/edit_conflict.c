@@ -46,8 +46,7 @@ static subject_state copy_of(subject_state s)
 
 void subject_free(subject_state *s)
 {
-    free(s->change.pieces.items);
-    free(s->change.severed);
+    FREE_ALL(s->change.pieces.items, s->change.severed);
 }
 
 /* It borrows from the world. */
@@ -197,8 +196,7 @@ bool edit_cancels(const edit *cancel, uint64_t tick, const waiting_edit *w)
 
 static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t tick, error *err)
 {
-    for (const edit *kept = r->unapplied.edits.items;
-         kept && kept < r->unapplied.edits.items + r->unapplied.edits.count; kept++)
+    LIST_EACH(const edit, kept, r->unapplied.edits)
         if (edit_cancels(e, tick, &(waiting_edit){*kept, .due_tick = kept->tick}))
             return true;
     for (size_t i = 0; i < r->queue.heap.count; i++)

@@ -117,7 +117,7 @@ void edit_count_field(world_rules *r, uint64_t client, const force_field *field)
 
 static void uncount_field(world_rules *r, field_span span)
 {
-    for (field_span *f = r->usage.fields.items; f && f < r->usage.fields.items + r->usage.fields.count; f++)
+    LIST_EACH(field_span, f, r->usage.fields)
         if (f->client == span.client && f->from_tick == span.from_tick && f->to_tick == span.to_tick) {
             *f = r->usage.fields.items[--r->usage.fields.count];
             return;
@@ -214,8 +214,7 @@ static bool has_room_for_field(const world_rules *r, const edit *e, error *err)
     const force_field field = edit_field(r, e);
     const field_span span = span_of(r, e->author.client, &field);
     held now = {0};
-    for (const field_span *f = r->usage.fields.items; f && f < r->usage.fields.items + r->usage.fields.count;
-         f++)
+    LIST_EACH(const field_span, f, r->usage.fields)
         if (f->from_tick < span.to_tick && span.from_tick < f->to_tick) {
             now.total++;
             now.by_token += ((f->client ^ span.client) & EDIT_AUTHOR_TOKEN) == 0;

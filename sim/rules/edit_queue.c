@@ -40,9 +40,7 @@ edit edit_copy(const edit *e)
 
 void edit_free_copy(const edit *e)
 {
-    free((void *)e->positions.data);
-    free((void *)e->indices.data);
-    free((void *)e->records.data);
+    FREE_ALL((void *)e->positions.data, (void *)e->indices.data, (void *)e->records.data);
 }
 
 void waiting_edit_free(waiting_edit *w)
@@ -75,8 +73,7 @@ static void unlist_change(edit_queue *q, uint64_t subject, waiting_change change
         place++;
     memmove(left + 1, left, place * sizeof *left);
     if (++list->first == list->all.count) {
-        free(list->all.items);
-        free(id_map_remove(&q->by_subject, subject));
+        FREE_ALL(list->all.items, id_map_remove(&q->by_subject, subject));
     } else if (list->first > list->all.count / 2) {
         list->all.count -= list->first;
         memmove(list->all.items, left + 1, list->all.count * sizeof *left);

@@ -34,10 +34,7 @@ void query_job_free(query_job *job)
     if (!job)
         return;
     query_progress_free(&job->progress);
-    free(job->rays);
-    free(job->found);
-    free(job->hits);
-    free(job);
+    FREE_ALL(job->rays, job->found, job->hits, job);
 }
 
 /* One turn at a job. */

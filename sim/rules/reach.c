@@ -66,8 +66,7 @@ static bool reach_with_collider(reaching *r, size_t index)
     scratch->near.count = 0;
     const size_t seen =
         changes_visit(&w->changes, ball, sway_share, note_near, &(near_search){scratch, ball.centre_m});
-    if (scratch->near.count > 1)
-        qsort(scratch->near.items, scratch->near.count, sizeof(near_tree), compare_near);
+    LIST_SORT(scratch->near, compare_near);
     spend(r, BOUNDS_TEST_WORK * (float)seen + 2 * SHAPE_TEST_WORK * (float)scratch->near.count);
     for (size_t i = 0; i < scratch->near.count; i++) {
         const uint32_t tree = scratch->near.items[i].tree;
@@ -174,8 +173,7 @@ void rules_take_touch(world_rules *r, uint32_t tree, touch *done)
     done->work = 0;
     /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. */
     size_t remote_contacts = 0;
-    for (const touch_contact *c = done->contacts.items; c && c < done->contacts.items + done->contacts.count;
-         c++) {
+    LIST_EACH(const touch_contact, c, done->contacts) {
         const client_inputs *owner =
             colliders_push(&r->colliders, c->source, c->point_m, vec3_scale(c->impulse_n_s, -1),
                            vec3_scale(c->moment_n_m_s, -1));

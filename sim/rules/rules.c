@@ -28,25 +28,10 @@ static void close_history(world_rules *r)
         edit_free_copy(e);
     for (size_t i = 0; i < kept->edits.count; i++)
         edit_free_copy(&kept->edits.items[i]);
-    void *lists[] = {r->events.ring,
-                     r->usage.fields.items,
-                     r->effects.planted.items,
-                     r->effects.removed.items,
-                     r->effects.disturbed.items,
-                     r->effects.places.items,
-                     r->blows.items,
-                     r->reach.near.items,
-                     kept->planted.data,
-                     kept->trees.data,
-                     kept->pieces.data,
-                     kept->falls.data,
-                     kept->edits.items,
-                     r->by_place,
-                     r->found.items,
-                     r->deferred.items,
-                     r->expiries.items};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(lists[i]);
+    FREE_ALL(r->events.ring, r->usage.fields.items, r->effects.planted.items, r->effects.removed.items,
+             r->effects.disturbed.items, r->effects.places.items, r->blows.items, r->reach.near.items,
+             kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
+             r->by_place, r->found.items, r->deferred.items, r->expiries.items);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
         free(r->reach.envelopes[i]);
     forest_query_free(r->query_cache);

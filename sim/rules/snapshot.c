@@ -313,8 +313,7 @@ static void take_expiries(restoring *s)
     }
     size_t cursor = 0;
     for (const tree_change *change; (change = id_map_next(&c->by_tree, &cursor));)
-        for (const tree_piece *piece = change->pieces.items;
-             piece && piece < change->pieces.items + change->pieces.count; piece++)
+        LIST_EACH(const tree_piece, piece, change->pieces)
             if (piece->state == PIECE_RESTING && !id_map_get(&timed, piece_id(change->tree, piece->joint)))
                 LIST_PUSH(r->expiries, (expiry){latest_tick, changes_placement(c, change->tree)->id,
                                                 .joint = piece->joint});

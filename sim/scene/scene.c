@@ -58,8 +58,7 @@ float scene_ground_m(const scene *s, float x_m, float z_m)
 
 void scene_model_free(scene_model *m)
 {
-    free(m->species);
-    free(m->joint_of_source);
+    FREE_ALL(m->species, m->joint_of_source);
     if (m->surface)
         asset_free(m->surface);
     free(m->surface);
@@ -75,25 +74,15 @@ void scene_free(scene *s)
     for (uint32_t i = 0; i < s->model_count; i++)
         scene_model_free(&s->models[i]);
     if (s->ids) {
-        free(s->ids->small);
-        free(s->ids->large.items);
+        FREE_ALL(s->ids->small, s->ids->large.items);
     }
     for (size_t i = 0; i < s->obstacle_count; i++) {
-        free(s->obstacles[i].positions_m);
-        free(s->obstacles[i].indices);
+        FREE_ALL(s->obstacles[i].positions_m, s->obstacles[i].indices);
     }
-    free(s->obstacles);
-    free(s->name);
-    free(s->models);
-    free(s->trees);
+    FREE_ALL(s->obstacles, s->name, s->models, s->trees);
     tiles_free(s->tiles);
-    free(s->ids);
-    free(s->terrain);
-    free(s->wind_record);
-    free(s->warnings);
-    free(s->assumptions);
+    FREE_ALL(s->ids, s->terrain, s->wind_record, s->warnings, s->assumptions);
     for (size_t i = 0; i < s->map_count; i++)
         free(s->maps[i].path);
-    free(s->maps);
-    free(s);
+    FREE_ALL(s->maps, s);
 }

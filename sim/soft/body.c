@@ -135,8 +135,7 @@ void soft_set_cut(soft_body *body, int cut, const vec3 winds_m_s[SKELETON_ZONES]
     }
     join(body, body->bends, body->load, sums, body->shifts_m);
     join(body, body->earlier_bends, body->earlier_load, sums, body->earlier_shifts_m);
-    free(sums);
-    free(old.memory);
+    FREE_ALL(sums, old.memory);
 }
 
 static void interpolate(four *earlier, four *later, uint32_t count, float share)

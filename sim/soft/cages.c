@@ -215,8 +215,7 @@ static uint32_t count_islands(soft_draft *draft)
         count += islands[i] == i;
         draft->repairs.loose_parts += islands[i] == i && !pinned[i];
     }
-    free(islands);
-    free(pinned);
+    FREE_ALL(islands, pinned);
     return count;
 }
 
@@ -297,8 +296,7 @@ bool draft_cages(soft_draft *draft, const soft_shape *shape, error *err)
     const bool made = make_cages(&b, err);
     for (int i = 0; i < SKELETON_MAX_LEVELS; i++) {
         locator_close(&b.finders[i].locator);
-        free(b.finders[i].homes);
-        free(b.finders[i].origins);
+        FREE_ALL(b.finders[i].homes, b.finders[i].origins);
     }
     simplifier_close(&b.cloth);
     free(b.touches);

@@ -147,9 +147,7 @@ static void place_zones(const soft_draft *draft, tree_model *model)
     for (int zone = 0; zone < SKELETON_ZONES; zone++)
         model->drag_centre_m =
             vec3_add_scaled(model->drag_centre_m, model->zones[zone].probe_m, 1.0f / SKELETON_ZONES);
-    free(work_j);
-    free(nodes);
-    free(forces_n);
+    FREE_ALL(work_j, nodes, forces_n);
 }
 
 /* A node's wind is a blend of the nearest probes', and a coarse node's that of the nodes which it carries. */

@@ -296,9 +296,7 @@ static cage_mesh try_cells(const soft_surface *s, float cell_m, uint32_t most)
         conform(&g, &tets);
     }
     const cage_mesh m = tets.count && tets.count <= most ? mesh_of(&g, &tets) : (cage_mesh){0};
-    free(tets.items);
-    free(g.kinds);
-    free(g.used);
+    FREE_ALL(tets.items, g.kinds, g.used);
     return m;
 }
 

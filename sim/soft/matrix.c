@@ -17,9 +17,7 @@ typedef struct sparse {
 
 static void sparse_free(sparse *s)
 {
-    free(s->starts);
-    free(s->rows);
-    free(s->values);
+    FREE_ALL(s->starts, s->rows, s->values);
 }
 
 #ifdef SOUGH_SOFT
@@ -44,8 +42,7 @@ static bool factor_numbers(const sparse *a, sparse *lower, double *pivots)
                                 lower->values, pivots, column, work + 3 * n, flags, NULL, NULL) == n;
     for (int i = 0; i < n; i++)
         definite &= pivots[i] > 1e-30 && pivots[i] < 1e30;
-    free(work);
-    free(column);
+    FREE_ALL(work, column);
     return definite;
 }
 #else
@@ -106,11 +103,7 @@ block_matrix matrix_open(uint32_t node_count, const bool *held, const uint32_t *
 
 void matrix_close(block_matrix *m)
 {
-    free(m->nodes);
-    free(m->places);
-    free(m->starts);
-    free(m->rows);
-    free(m->blocks);
+    FREE_ALL(m->nodes, m->places, m->starts, m->rows, m->blocks);
 }
 
 void matrix_clear(block_matrix *m)
@@ -203,10 +196,6 @@ bool matrix_factor(const block_matrix *m, const float *diagonal, double scale, b
 
 void factor_free(block_factor *f)
 {
-    free(f->nodes);
-    free(f->starts);
-    free(f->rows);
-    free(f->blocks);
-    free(f->inverses);
+    FREE_ALL(f->nodes, f->starts, f->rows, f->blocks, f->inverses);
     *f = (block_factor){0};
 }

@@ -7,8 +7,7 @@
 
 void cage_mesh_free(cage_mesh *m)
 {
-    free(m->nodes_m);
-    free(m->corners);
+    FREE_ALL(m->nodes_m, m->corners);
     *m = (cage_mesh){0};
 }
 
@@ -155,8 +154,7 @@ node_fans cage_fans(const cage_mesh *m)
 
 void node_fans_free(node_fans *fans)
 {
-    free(fans->starts);
-    free(fans->elements);
+    FREE_ALL(fans->starts, fans->elements);
 }
 
 uint32_t *cage_islands(const cage_mesh *m)

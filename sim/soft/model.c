@@ -65,15 +65,10 @@ static void draft_free(soft_draft *draft)
 {
     for (int i = 0; i < SKELETON_MAX_LEVELS; i++) {
         level_draft *own = &draft->levels[i];
-        free(own->shapes);
-        free(own->firmness);
-        free(own->hangs);
-        free(own->clamped);
-        free(own->creases);
+        FREE_ALL(own->shapes, own->firmness, own->hangs, own->clamped, own->creases);
         matrix_close(&own->stiffness);
         for (int axis = 0; axis < 3; axis++) {
-            free(own->response[axis]);
-            free(own->wanted[axis]);
+            FREE_ALL(own->response[axis], own->wanted[axis]);
         }
     }
     free(draft->vertex_ties);
@@ -133,8 +128,7 @@ void soft_dynamics_free(soft_dynamics *d)
         for (int k = 0; k < MOST_FACTORS; k++)
             factor_free(&level->factors[k]);
     }
-    free(d->touches);
-    free(d);
+    FREE_ALL(d->touches, d);
 }
 
 soft_elements soft_model_elements(const tree_model *model, int level)

@@ -85,12 +85,7 @@ simplifier simplifier_open(const soft_surface *surface)
 
 void simplifier_close(simplifier *s)
 {
-    free(s->mesh.corners);
-    free(s->merged_into);
-    free(s->islands);
-    free(s->island_sizes);
-    free(s->rooted);
-    free(s->misfits);
+    FREE_ALL(s->mesh.corners, s->merged_into, s->islands, s->island_sizes, s->rooted, s->misfits);
 }
 
 /* Removes the triangles that have closed up, and those of dropped islands. */
@@ -123,9 +118,7 @@ static void drop_islands(simplifier *s, uint32_t most)
     keyed_sort(ranks, count);
     for (uint32_t i = 0; i + most < count; i++)
         s->island_sizes[ranks[i].item] = 0;
-    free(worth);
-    free(pinned);
-    free(ranks);
+    FREE_ALL(worth, pinned, ranks);
     sweep(s);
 }
 
@@ -271,9 +264,7 @@ static void merge_some(simplifier *s, uint32_t elements)
     }
     sweep(s);
     node_fans_free(&fans);
-    free(costs);
-    free(targets);
-    free(disturbed);
+    FREE_ALL(costs, targets, disturbed);
 }
 
 cage_mesh simplifier_reduce(simplifier *s, uint32_t elements, uint32_t *homes, uint32_t **origins)

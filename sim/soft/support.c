@@ -116,7 +116,6 @@ bool level_support(soft_level *level, level_draft *own, float size_m)
     level->links = NEW(cage_link, loose);
     if (loose > 0 && loose <= MOST_LOOSE_PARTS)
         link_loose(level, own, owners, parts, loose, size_m);
-    free(owners);
-    free(parts);
+    FREE_ALL(owners, parts);
     return loose <= MOST_LOOSE_PARTS;
 }

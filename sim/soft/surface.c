@@ -174,10 +174,7 @@ bool soft_surface_open(const soft_shape *shape, soft_surface *out, soft_repairs 
 void soft_surface_free(soft_surface *s)
 {
     cage_mesh_free(&s->mesh);
-    free(s->pins);
-    free(s->nodes);
-    free(s->triangles);
-    free(s->sites);
+    FREE_ALL(s->pins, s->nodes, s->triangles, s->sites);
 }
 
 typedef struct pixel {
@@ -228,8 +225,7 @@ static void expose_along(soft_surface *s, int axis, float pixel_m)
                                                 fabsf(vec3_dot(site->normal, way)) * (end ? 1.0f : -1.0f));
         }
     }
-    free(pixels);
-    free(under);
+    FREE_ALL(pixels, under);
 }
 
 void soft_surface_expose(soft_surface *s)

@@ -117,8 +117,7 @@ static portrait portray(const soft_dynamics *d, const soft_level *level, const l
 
 static void portrait_free(portrait p)
 {
-    free(p.energies_j);
-    free(p.inertias);
+    FREE_ALL(p.energies_j, p.inertias);
 }
 
 /* Frees the finer one. */
@@ -150,8 +149,7 @@ static float *island_ratios(const cage_mesh *m, const float *over, const float *
         const double *sum = sums + 2 * islands[i];
         ratios[i] = sum[0] > 0 && sum[1] > 0 ? (float)(sum[0] / sum[1]) : 1;
     }
-    free(islands);
-    free(sums);
+    FREE_ALL(islands, sums);
     return ratios;
 }
 

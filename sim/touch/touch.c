@@ -2,18 +2,9 @@
 
 void touch_close(touch *t)
 {
-    free(t->colliders.items);
-    free(t->grabs.items);
-    free(t->blows.items);
-    free(t->contacts.items);
-    free(t->last_contacts.items);
-    free(t->loads.items);
-    free(t->leaf_pushes.items);
-    free(t->bends);
-    free(t->reaches_m);
-    free(t->is_near);
-    free(t->joints);
-    free(t->last_joints);
+    FREE_ALL(t->colliders.items, t->grabs.items, t->blows.items, t->contacts.items, t->last_contacts.items,
+             t->loads.items, t->leaf_pushes.items, t->bends, t->reaches_m, t->is_near, t->joints,
+             t->last_joints);
 }
 
 /* Goes by the last pose that was worked out, which costs far less than a new one. */

@@ -102,8 +102,7 @@ static touch_contact contact_at(const touching *g, uint64_t source, uint32_t joi
 
 static float last_push_n_s(const touch *t, uint64_t source, uint32_t joint)
 {
-    for (const touch_contact *c = t->last_contacts.items;
-         c && c < t->last_contacts.items + t->last_contacts.count; c++)
+    LIST_EACH(const touch_contact, c, t->last_contacts)
         if (c->source == source && c->joint == joint)
             return maxf(vec3_dot(c->impulse_n_s, c->normal), 0);
     return 0;

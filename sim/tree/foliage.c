@@ -39,14 +39,7 @@ void foliage_free(foliage *f)
 {
     if (!f)
         return;
-    free(f->awake);
-    free(f->rows);
-    free(f->hinges);
-    free(f->followed);
-    free(f->tips_m);
-    free(f->joints);
-    free(f->twig_winds_m_s);
-    free(f);
+    FREE_ALL(f->awake, f->rows, f->hinges, f->followed, f->tips_m, f->joints, f->twig_winds_m_s, f);
 }
 
 bool foliage_would_wake(const foliage *f, const bool *limbs_wanted)

@@ -60,8 +60,7 @@ ring_down tree_ring_down_at(const tree_model *model, int cut, float dt_s)
         last_m = now_m;
     }
     tree_close(&tree);
-    free(scratch.memory);
-    free(bends);
+    FREE_ALL(scratch.memory, bends);
 
     const int swings = (crossed - 2) / 2;
     if (swings < 1)

@@ -18,9 +18,7 @@ tree_state tree_open(const tree_model *model, const kernel *k, float scale)
 
 void tree_close(tree_state *tree)
 {
-    free(tree->rows);
-    free(tree->earlier_rows);
-    free(tree->trunk);
+    FREE_ALL(tree->rows, tree->earlier_rows, tree->trunk);
     tree->rows = tree->earlier_rows = NULL;
     tree->trunk = NULL;
 }

@@ -86,9 +86,7 @@ weather weather_as_of(const weather *w, uint32_t ticks_ago)
 void weather_close(weather *w)
 {
     wind_free(w->wind);
-    free(w->moments);
-    free(w->fields.items);
-    free(w->field_index.sets.items);
+    FREE_ALL(w->moments, w->fields.items, w->field_index.sets.items);
     *w = (weather){0};
 }
 

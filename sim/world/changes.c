@@ -22,17 +22,12 @@ changes changes_open(const scene *s)
 
 static void free_change(tree_change *change)
 {
-    free(change->pieces.items);
-    free(change->severed);
-    free(change);
+    FREE_ALL(change->pieces.items, change->severed, change);
 }
 
 static void free_tile(tile_changes *changed)
 {
-    free(changed->trees.items);
-    free(changed->planted.items);
-    free(changed->planted_trees.items);
-    free(changed);
+    FREE_ALL(changed->trees.items, changed->planted.items, changed->planted_trees.items, changed);
 }
 
 void changes_close(changes *c)
@@ -49,9 +44,7 @@ void changes_close(changes *c)
     id_map_free(&c->by_tile);
     id_map_free(&c->planted_ids);
     used_ids_free(&c->removed_ids);
-    free(c->planted.items);
-    free(c->free_slots.items);
-    free(c->news.items);
+    FREE_ALL(c->planted.items, c->free_slots.items, c->news.items);
 }
 
 int64_t changes_find_tree(const changes *c, uint64_t id)

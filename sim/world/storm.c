@@ -111,17 +111,11 @@ void storm_free(storm *s)
     if (!s)
         return;
     for (uint32_t i = 0; i < s->world->scene->model_count; i++) {
-        free(s->models[i].trunk.items);
-        free(s->models[i].limbs.items);
+        FREE_ALL(s->models[i].trunk.items, s->models[i].limbs.items);
     }
     for (int i = 0; i < s->workers; i++)
         free(s->found[i].items);
-    free(s->models);
-    free(s->broken);
-    free(s->in_fields.items);
-    free(s->found);
-    free(s->all.items);
-    free(s);
+    FREE_ALL(s->models, s->broken, s->in_fields.items, s->found, s->all.items, s);
 }
 
 void storm_forget_tree(storm *s, uint32_t tree)
@@ -266,8 +260,7 @@ const storm_break *storm_step(storm *s, const parallel *workers, size_t *count, 
     for (break_list *found = s->found; found < s->found + s->workers; found++->count = 0)
         for (size_t i = 0; i < found->count; i++)
             LIST_PUSH(s->all, found->items[i]);
-    if (s->all.count > 1)
-        qsort(s->all.items, s->all.count, sizeof(storm_break), compare_breaks);
+    LIST_SORT(s->all, compare_breaks);
     *count = s->all.count;
     return s->all.items;
 }

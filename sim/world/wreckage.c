@@ -101,8 +101,7 @@ void wreckage_free(wreckage *wreck)
         return;
     for (size_t i = 0; i < wreck->falls.count; i++)
         free_fall(wreck->falls.items[i]);
-    free(wreck->falls.items);
-    free(wreck->reports.items);
+    FREE_ALL(wreck->falls.items, wreck->reports.items);
     id_map_free(&wreck->falling);
     debris_free(wreck->debris);
     static_meshes_free(wreck->meshes);

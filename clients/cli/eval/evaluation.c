@@ -310,29 +310,22 @@ static void free_run(run *r)
             free(en->drawings[i].errors_m);
             flapping_close(&en->drawings[i].flapping);
         }
-        free(en->drawings);
-        free(en->observations.items);
+        FREE_ALL(en->drawings, en->observations.items);
         replica_free(&en->replica);
         host_free(en->forest.host);
     }
     for (size_t i = 0; i < r->sample.trees.count; i++) {
-        free(r->truths[i].tips_m);
-        free(r->truths[i].px_per_m);
+        FREE_ALL(r->truths[i].tips_m, r->truths[i].px_per_m);
     }
     for (size_t i = 0; i < 2 * (size_t)r->e->scene->model_count; i++)
         tip_sample_free(&r->tip_samples[i]);
     for (poser *p = r->posers; p < r->posers + parallel_width(&r->e->workers); p++) {
         tip_poser_free(&p->joints);
-        free(p->tips_m.items);
-        free(p->errors_m.items);
+        FREE_ALL(p->tips_m.items, p->errors_m.items);
     }
     host_free(r->full.host);
     scene_subset_free(&r->sampled_scene);
-    free(r->tip_samples);
-    free(r->truths);
-    free(r->entries);
-    free(r->posers);
-    free(r->sample.trees.items);
+    FREE_ALL(r->tip_samples, r->truths, r->entries, r->posers, r->sample.trees.items);
 }
 
 static void play(run *r)

@@ -12,8 +12,7 @@ flapping flapping_open(uint32_t count)
 
 void flapping_close(flapping *f)
 {
-    free(f->drawn);
-    free(f->full);
+    FREE_ALL(f->drawn, f->full);
 }
 
 /* A Butterworth low-pass filter. Returns the square of what it leaves out. */

@@ -174,8 +174,7 @@ void script_free(script *s)
 {
     for (size_t i = 0; i < s->groups.count; i++)
         free(s->groups.items[i].keys.items);
-    free(s->groups.items);
-    free(s->commands.items);
+    FREE_ALL(s->groups.items, s->commands.items);
 }
 
 static uint64_t viewers_before(const script *s, size_t group)

@@ -193,9 +193,6 @@ bool trial_run(const trial_def *def, figures *out)
     sough_close(t.stage.control.client);
     if (t.stage.epoll >= 0)
         close(t.stage.epoll);
-    free(t.stage.draw.instances);
-    free(t.stage.draw.rows);
-    free(t.stage.target.ca_pem);
-    free(t.actors);
+    FREE_ALL(t.stage.draw.instances, t.stage.draw.rows, t.stage.target.ca_pem, t.actors);
     return done;
 }

@@ -304,12 +304,8 @@ static void close_log(edit_log *calls)
     fail_entries(log, &log->queue, false, "");
     release(log);
     order_free(&log->order);
-    free(log->queue.items);
-    free(log->flight.batch.entries.items);
-    free(log->arrived.entries.items);
-    free(log->finished.items);
-    free(log->lent.items);
-    free(log);
+    FREE_ALL(log->queue.items, log->flight.batch.entries.items, log->arrived.entries.items,
+             log->finished.items, log->lent.items, log);
 }
 
 edit_log *nats_log_open(const nats_log_def *def)

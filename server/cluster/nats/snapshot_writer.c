@@ -92,8 +92,7 @@ void snapshot_writer_free(snapshot_writer *k)
     worker_thread_finish(&k->worker);
     for (size_t i = 0; i < k->asked.count; i++)
         empty(&k->asked.items[i]);
-    free(k->asked.items);
-    free(k->done.items);
+    FREE_ALL(k->asked.items, k->done.items);
 }
 
 void snapshot_writer_ask(snapshot_writer *k, keeping job)

@@ -51,8 +51,7 @@ static void read_image(const struct aiScene *from, const struct aiMaterial *m, e
                                : NULL;
     if (bytes)
         keep_image(bytes, size, out);
-    free(bytes);
-    free(beside);
+    FREE_ALL(bytes, beside);
 }
 
 static float share_of(const struct aiMaterial *m, const char *key, float otherwise)

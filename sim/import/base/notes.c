@@ -44,7 +44,6 @@ void notes_warn_of(notes *n, const char *path, tally rows, const char *what)
 
 void notes_free(notes *n)
 {
-    free(n->warnings.items);
-    free(n->assumptions.items);
+    FREE_ALL(n->warnings.items, n->assumptions.items);
     *n = (notes){0};
 }

@@ -172,10 +172,7 @@ island_set islands_find(asset *a)
 void islands_free(island_set *set)
 {
     surface_free(&set->surface);
-    free(set->islands);
-    free(set->triangles);
-    free(set->points);
-    free(set->vertex_of_point);
+    FREE_ALL(set->islands, set->triangles, set->points, set->vertex_of_point);
 }
 
 /* One leaf with `gain` times the area of some triangles, reaching away from its wood. */

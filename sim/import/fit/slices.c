@@ -52,12 +52,8 @@ slicer slicer_open(const island_set *set, float spacing_m)
 
 void slicer_close(slicer *s)
 {
-    free(s->first_neighbour);
-    free(s->neighbours);
-    free(s->distances_m);
-    free(s->links);
-    free(s->slice_of_root);
-    free(s->piece_of_point);
+    FREE_ALL(s->first_neighbour, s->neighbours, s->distances_m, s->links, s->slice_of_root,
+             s->piece_of_point);
 }
 
 static void heap_push(visit_heap *heap, visit v)

@@ -50,7 +50,5 @@ surface surface_weld(const asset *a)
 
 void surface_free(surface *s)
 {
-    free(s->points_m);
-    free(s->corners);
-    free(s->point_of_vertex);
+    FREE_ALL(s->points_m, s->corners, s->point_of_vertex);
 }

@@ -248,7 +248,6 @@ tree_shape fit_to_bones(const asset *a, const island_set *set, uint32_t *segment
     islands_add_leaves(set, segment_of_point, &shape);
     for (uint32_t i = 0; i < count; i++)
         free(r.bones[i].triangles.items);
-    free(r.bones);
-    free(r.is_wood);
+    FREE_ALL(r.bones, r.is_wood);
     return shape;
 }

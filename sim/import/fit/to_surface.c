@@ -142,7 +142,7 @@ static void list_stems(fitter *f, const island_set *set)
             low_m = minf(low_m, i->low_m);
             f->height_m = maxf(f->height_m, i->high_m);
         }
-    for (stem *s = f->stems.items; s && s < f->stems.items + f->stems.count; s++) {
+    LIST_EACH(stem, s, f->stems) {
         const stem candidate = *s;
         const float claim = s->island->area_m2 * (s->island->high_m - s->island->low_m);
         if (s->island->low_m <= maxf(low_m, 0) + NEAR_GROUND * f->height_m && claim > best) {
@@ -190,9 +190,7 @@ static void put_bearers_first(fitter *f, const uint32_t *bearers)
         while (depth)
             f->stems.items[placed++] = ranked[waiting[--depth]];
     }
-    free(seen);
-    free(waiting);
-    free(ranked);
+    FREE_ALL(seen, waiting, ranked);
 }
 
 /* A first pass ranks the stems by thickness. A second finds what each hangs on, which also shows which end of
@@ -300,12 +298,7 @@ tree_shape fit_to_surface(const island_set *set, uint32_t *segment_of_point)
     for (uint32_t i = 0; i < points; i++)
         segment_of_point[i] = segment_of_piece[f.slicer.piece_of_point[i]];
     islands_add_leaves(set, segment_of_point, &shape);
-    free(segment_of_piece);
-    free(w.items);
-    free(f.rims);
-    free(f.uses);
-    free(f.rim_lengths_m);
-    free(f.stems.items);
+    FREE_ALL(segment_of_piece, w.items, f.rims, f.uses, f.rim_lengths_m, f.stems.items);
     slicer_close(&f.slicer);
     return shape;
 }

@@ -224,9 +224,5 @@ void grammar_free(grammar *g)
 {
     if (!g)
         return;
-    free(g->code.items);
-    free(g->constants.items);
-    free(g->rules.items);
-    free(g->modules.items);
-    free(g);
+    FREE_ALL(g->code.items, g->constants.items, g->rules.items, g->modules.items, g);
 }

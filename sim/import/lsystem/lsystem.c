@@ -242,8 +242,7 @@ static bool read_keywords(lsystem *s, line_list *lines, error *err)
         ok = error_at(err, s->path, lines->items[lines->count - 1].number,
                       "the file ends with no axiom; add a line such as \"axiom FA\"");
     ok = ok && (!parametric || grammar_compile(s, &lets, &rules, err));
-    free(lets.items);
-    free(rules.items);
+    FREE_ALL(lets.items, rules.items);
     return ok;
 }
 
@@ -320,10 +319,7 @@ void lsystem_free(lsystem *system)
     if (!system)
         return;
     grammar_free(system->grammar);
-    free(system->species.code.items);
-    free(system->path);
-    free(system->text);
-    free(system);
+    FREE_ALL(system->species.code.items, system->path, system->text, system);
 }
 
 bool lsystem_is_random(const lsystem *system)

@@ -316,8 +316,6 @@ void turtle_obey(turtle *t, char symbol, const float *arguments, size_t count)
 
 void turtle_free(turtle *t)
 {
-    free(t->saved.items);
-    free(t->corners.items);
-    free(t->outlines.items);
+    FREE_ALL(t->saved.items, t->corners.items, t->outlines.items);
     raw_tree_free(&t->drawing);
 }

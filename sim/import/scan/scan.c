@@ -332,10 +332,7 @@ bool scan_load(const char *path, const scan_choices *choices, scan *out, notes *
                      choices->unit ? choices->unit->name : "m", l.up == UP_Y ? "y" : "z");
     else
         scan_free(out);
-    free(l.kin);
-    free(l.order.items);
-    free(list.rows.items);
-    free(list.species.items);
+    FREE_ALL(l.kin, l.order.items, list.rows.items, list.species.items);
     return ok;
 }
 

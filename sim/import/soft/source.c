@@ -16,9 +16,7 @@ const char *const soft_pinning_names[] = {"root", "top", "red", "green", "blue",
 void soft_source_free(soft_source *s)
 {
     asset_free(&s->surface);
-    free(s->pins.items);
-    free(s->volume.nodes_m.items);
-    free(s->volume.corners.items);
+    FREE_ALL(s->pins.items, s->volume.nodes_m.items, s->volume.corners.items);
     *s = (soft_source){0};
 }
 

@@ -117,10 +117,7 @@ bool tet_files_load(const char *path, tet_mesh *out, error *err)
     double first_number = 0;
     const bool ok = open_twin(path, true, &nodes, err) && open_twin(path, false, &tets, err) &&
                     read_nodes(&nodes, out, &first_number) && read_tets(&tets, out, first_number);
-    free(nodes.path);
-    free(nodes.text);
-    free(tets.path);
-    free(tets.text);
+    FREE_ALL(nodes.path, nodes.text, tets.path, tets.text);
     return ok;
 }
 
@@ -165,8 +162,7 @@ asset tet_mesh_surface(const tet_mesh *m)
             LIST_PUSH(a.indices, vertex_of_node[*node] - 1);
         }
     }
-    free(vertex_of_node);
-    free(faces);
+    FREE_ALL(vertex_of_node, faces);
     asset_finish_as_one(&a, (vec3){0.13f, 0.26f, 0.1f}, false);
     return a;
 }

@@ -310,9 +310,6 @@ void stem_map_free(stem_map *map)
             free(map->names.items[i]->texts[k]);
         free(map->names.items[i]);
     }
-    free(map->names.items);
-    free(map->stems.items);
-    free(map->poses.items);
-    free(map->path);
+    FREE_ALL(map->names.items, map->stems.items, map->poses.items, map->path);
     *map = (stem_map){0};
 }

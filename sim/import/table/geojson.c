@@ -217,8 +217,7 @@ bool geojson_tabulate(table *t)
         ok = put_object(&g);
     ok = ok && (!*g.at || refuse(&g, "more follows its end"));
     put(&g.header, g.rows.items);
-    free(g.rows.items);
-    free(t->text);
+    FREE_ALL(g.rows.items, t->text);
     json_decref(g.columns);
     t->cursor = t->text = g.header.items;
     t->separator = ',';

@@ -97,8 +97,6 @@ void row_free(table_row *r)
 {
     if (r->has_parser)
         csv_free(&r->parser);
-    free(r->cells.items);
-    free(r->bytes.items);
-    free(r->line.items);
+    FREE_ALL(r->cells.items, r->bytes.items, r->line.items);
     *r = (table_row){0};
 }

@@ -146,8 +146,7 @@ void table_close(table *t)
 {
     for (size_t i = 0; i < t->columns.count; i++)
         free(t->columns.items[i].name);
-    free(t->columns.items);
-    free(t->text);
+    FREE_ALL(t->columns.items, t->text);
     row_free(&t->row);
 }
 
