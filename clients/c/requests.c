@@ -17,9 +17,9 @@ bool client_read_camera(sough_client *c, const sough_camera *view, request *out)
     sough_camera v = sough_default_camera();
     if (!SIZED_READ(v, view))
         return error_set(&c->error, "set the camera's size to its sizeof");
-    *out =
-        (request){REQUEST_CAMERA, .camera = {to_vec3(v.eye_m), to_vec3(v.forward), to_vec3(v.up), v.fov_deg,
-                                             v.width_px, v.height_px, v.view_distance_m, v.tolerance_px}};
+    *out = (request){REQUEST_CAMERA, .camera = {to_vec3(v.eye_m), to_vec3(v.forward), to_vec3(v.up),
+                                                v.fov_deg, v.width_px, v.height_px, v.view_distance_m,
+                                                v.tolerance_px, v.occlusion != 0, v.leaf_opacity}};
     return true;
 }
 

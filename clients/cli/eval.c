@@ -19,9 +19,9 @@ enum {
 
 typedef struct eval_call {
     const char *scene_path, *policies, *path, *html_path;
-    double tolerance_px, seconds, wind_m_s;
+    double tolerance_px, seconds, wind_m_s, leaf_opacity, autumn_share;
     int64_t trees_per_ring, threads;
-    bool tune, as_json;
+    bool tune, as_json, without_occlusion;
     LIST(contender) contenders;
     report report;
 } eval_call;
@@ -81,13 +81,16 @@ static json_t *describe(const contender *c)
     for (int band = 0; band < BANDS; band++) {
         const band_score *b = &c->score.bands[band];
         if (b->observations)
-            json_array_append_new(bands,
-                                  json_pack("{ss so so so so}", "distance", band_name(band), "median_px",
-                                            output_number(b->median_px), "p95_px", output_number(b->p95_px),
-                                            "worst_px", output_number(b->worst_px), "within_reported",
-                                            output_number(b->kept_share)));
+            json_array_append_new(
+                bands,
+                json_pack("{ss so so so so so so so}", "distance", band_name(band), "pixel_share",
+                          output_number(b->pixel_share), "pairs_p95_px", output_number(b->pairs_p95_px),
+                          "pixels_p95_px", output_number(b->pixels_p95_px), "median_px",
+                          output_number(b->median_px), "p95_px", output_number(b->p95_px), "worst_px",
+                          output_number(b->worst_px), "within_reported", output_number(b->kept_share)));
     }
-    return json_pack("{sb so so sI so so so so}", "kept", contender_passes(c), "p95_px",
+    return json_pack("{sb so? so so sI so so so so}", "kept", contender_passes(c), "trees_streamed",
+                     isnan(c->trees_streamed) ? NULL : output_number(c->trees_streamed), "p95_px",
                      output_number(c->score.p95_px), "jump_px", output_number(c->score.jump_px),
                      "joint_steps", (json_int_t)c->joint_steps, "kbit_s", output_number(c->kbit_s),
                      "tolerance_px", output_number(c->reported_px), "caution",
@@ -150,6 +153,9 @@ static int evaluate(eval_call *call, const scene *s, const parallel *workers)
                     .path = &path,
                     .seconds = call->seconds > 0 ? (float)call->seconds : DEFAULT_SECONDS,
                     .trees_per_ring = (uint32_t)call->trees_per_ring,
+                    .without_occlusion = call->without_occlusion,
+                    .leaf_opacity = (float)call->leaf_opacity,
+                    .autumn_share = (float)call->autumn_share,
                     .workers = *workers,
                     .progress = show_progress,
                     .progress_context = &shown};
@@ -181,6 +187,13 @@ int command_eval(int argc, char **argv)
          .low = JOIN_GRACE_S + 0.1, .high = PATH_MAX_SECONDS},
         {"--wind", "V", "a wind speed in place of the scene's", .number = &call.wind_m_s, .low = 0,
          .high = WIND_MAX_SPEED_M_S},
+        {"--autumn", "SHARE", "the share of their leaves that broadleaves have shed",
+         .number = &call.autumn_share, .low = 0, .high = 1},
+        {"--leaf-opacity", "SHARE",
+         "how much of each leaf's rectangle is drawn, in place of sough's textures",
+         .number = &call.leaf_opacity, .low = 0.001, .high = 1},
+        {"--no-occlusion", .help = "hold every tree in view to the tolerance, hidden or not",
+         .flag = &call.without_occlusion},
         {"--tune",
          .help = "try each policy at several settings, and report its cheapest that keeps the contract",
          .flag = &call.tune},

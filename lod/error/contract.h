@@ -1,15 +1,32 @@
-/* The promise: in each band of distance, this share of the (tree in view, tick) pairs is within the
- * tolerance. */
+/* The promise: in each band of distance, CONTRACT_SHARE of the plants' pixels is within the tolerance, and so
+ * is that share of the (tree, tick) pairs in which CONTRACT_SHOWN_SHARE or more of the tree shows. Without
+ * occlusion it is of pairs alone, and every tree in view counts. */
 #pragma once
 
 #include <math.h>
 
 #define CONTRACT_SHARE 0.95f
+#define CONTRACT_SHOWN_SHARE 0.2f
+
+/* A band with less than this share of the plants' pixels may have as many over the tolerance as one with
+ * this. */
+#define CONTRACT_LEAST_BAND_SHARE 0.05f
 #define CONTRACT_LAST_BAND_M 150.0f
 
 enum {
     BANDS = 4
 };
+
+/* How much some trees count toward each half of the promise. */
+typedef struct contract_weight {
+    float pairs, pixels;
+} contract_weight;
+
+static inline void contract_weight_add(contract_weight *sum, contract_weight weight, float share)
+{
+    sum->pairs += share * weight.pairs;
+    sum->pixels += share * weight.pixels;
+}
 
 static inline int band_at(float distance_m)
 {

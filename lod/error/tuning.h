@@ -80,6 +80,8 @@ typedef struct lod_tuning {
     float planned_share_over;
     /* A band's safety factor is lowered only if less than this share would then be over. */
     float relaxed_share_over;
+    /* The same two shares of its pixels, besides those of trees that are mostly hidden. */
+    float planned_pixels_over, relaxed_pixels_over;
     /* A level is pruned, or leaves turn to particles, only at this share of the error that woke them. */
     float hysteresis;
     /* And a level is not pruned within this time of waking. */
@@ -119,6 +121,24 @@ typedef struct lod_tuning {
     /* A tree stays relevant to this many times the distance at which it would become so, so that none
      * flickers at an edge. */
     float keep_margin;
+
+    /* ---- Occlusion ---- */
+    /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
+    float blocking_share;
+    /* A tree of which less than this shows is hidden altogether. */
+    float least_shown_share;
+    /* Eyes share a map within a cell this wide, and this share as tall. For a quick eye the cell is doubled
+     * until it takes this long to cross, up to the largest. */
+    float viewpoint_cell_m, viewpoint_height_share, viewpoint_cell_s, largest_viewpoint_cell_m;
+    /* In the smallest cell, the eye is taken to be about this far from its middle. */
+    float viewpoint_blur_m;
+    /* A tree's tolerance grows once less than some share of it shows. That share is chosen for each band, up
+     * to the first of these, so that such trees have the second of the band's pixels. */
+    float most_full_detail_share, hidden_pixel_share;
+    /* About this many trees around the eye share the picture, however large each is. */
+    float near_trees_in_picture;
+    /* At each scan, a tree that shows less than it did keeps this much of its last share. */
+    float shown_share_kept;
 
     /* ---- Trees that are pushed ---- */
     /* The RMS error allowed in a tree that is being touched, and in one that only has to settle. */
@@ -227,6 +247,8 @@ static const lod_tuning TUNING = {
     .lone_tree_doubt = 0.35f,
     .planned_share_over = 0.03f,
     .relaxed_share_over = 0.018f,
+    .planned_pixels_over = 0.04f,
+    .relaxed_pixels_over = 0.025f,
     .hysteresis = 0.8f,
     .least_awake_s = 1.0f,
     .reported_share = 0.96f,
@@ -250,6 +272,17 @@ static const lod_tuning TUNING = {
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
+    .blocking_share = 0.8f,
+    .least_shown_share = 0.0005f,
+    .viewpoint_cell_m = 3.0f,
+    .viewpoint_height_share = 0.33f,
+    .viewpoint_cell_s = 0.5f,
+    .largest_viewpoint_cell_m = 24.0f,
+    .viewpoint_blur_m = 1.2f,
+    .most_full_detail_share = 0.1f,
+    .hidden_pixel_share = 0.03f,
+    .near_trees_in_picture = 4.0f,
+    .shown_share_kept = 0.6f,
     .touched_error_m = 0.01f,
     .settling_error_m = 0.04f,
     .settled_m = 0.002f,

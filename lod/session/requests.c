@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lod/viewer/inspection.h"
 #include "sim/cost/work.h"
 
 static void join(request_handler *h, client_state *client, const hello_request *asked)
@@ -106,6 +107,16 @@ static void answer_inspection(request_handler *h, requester to, const viewer *v,
         outbox_fail(&h->outbox, to, "refused", err.text);
 }
 
+static void answer_visibility(request_handler *h, requester to, const viewer *v)
+{
+    shown_tree_list shown = {0};
+    const float range_m = viewer_list_shown(v, &shown);
+    h->work += USUAL_OCCLUSION_MAP_WORK / 4;
+    wire_write_visibility(outbox_add(&h->outbox, to.client), to.request, ticker_now(h->ticker), range_m,
+                          shown.items, shown.count);
+    free(shown.items);
+}
+
 static void answer_ground(request_handler *h, requester to, bytes points)
 {
     float heights_m[WIRE_MAX_GROUND_POINTS];
@@ -149,6 +160,8 @@ static request_progress answer_question(request_handler *h, requester to, client
         answer_stats(h, to);
     else if (r->kind == REQUEST_INSPECT)
         answer_inspection(h, to, client->viewer, r->inspected_tree);
+    else if (r->kind == REQUEST_VISIBILITY)
+        answer_visibility(h, to, client->viewer);
     else if (r->kind == REQUEST_GROUND)
         answer_ground(h, to, r->items);
     else

@@ -12,6 +12,10 @@
 #define SLACK_M 24.0f
 #define DROP_SLACK_M 128.0f
 
+/* Among tiles, one that is hidden or out of the picture waits as if it were this many times further away. The
+ * nearest still go early, since a step or a turn would show them. */
+#define UNSEEN_TILE_DELAY 4.0f
+
 enum {
     LEAST_PART_BYTES = 128
 };
@@ -67,8 +71,8 @@ bool asset_streamer_has_tile(const asset_streamer *s, tile_key key)
 static int compare_owed(const void *left, const void *right)
 {
     const owed_tile *a = left, *b = right;
-    if (a->distance_m != b->distance_m)
-        return a->distance_m > b->distance_m ? -1 : 1;
+    if (a->rank_m != b->rank_m)
+        return a->rank_m > b->rank_m ? -1 : 1;
     return is_before(a->key, b->key) - is_before(b->key, a->key);
 }
 
@@ -121,8 +125,26 @@ static void plan(asset_streamer *s, const interest *in, buffer *out)
             if (distance_m < reach_m && !asset_streamer_has_tile(s, key))
                 LIST_PUSH(s->owed, (owed_tile){key, distance_m});
         }
-    LIST_SORT(s->owed, compare_owed);
     s->work += 6 * TILE_WORK * (float)(s->tiles.count + s->owed.count + in->pinned.count);
+}
+
+static void rank_tiles(asset_streamer *s, const interest *in, const visibility *vis)
+{
+    const predicted_camera *cam = &in->predicted;
+    LIST_EACH(owed_tile, owed, s->owed) {
+        if (owed->rank_m == 0)
+            continue;
+        const float x_m = ((float)owed->key.x + 0.5f) * SCENE_TILE_M,
+                    z_m = ((float)owed->key.z + 0.5f) * SCENE_TILE_M;
+        const sphere bounds = {{x_m, scene_ground_m(s->scene, x_m, z_m), z_m},
+                               0.71f * SCENE_TILE_M + s->changes->reach_m};
+        const bool shows = cone_touches(&cam->cone, bounds) &&
+                           share_of_code(visibility_of_tile(vis, owed->key).most) > 0.01f;
+        owed->rank_m =
+            maxf(tile_distance_m(owed->key, cam->camera.eye_m), 1) * (shows ? 1.0f : UNSEEN_TILE_DELAY);
+    }
+    LIST_SORT(s->owed, compare_owed);
+    s->work += 8 * TILE_WORK * (float)s->owed.count;
 }
 
 static void write_tile(const scene *s, tile_key key, buffer *out)
@@ -171,11 +193,22 @@ static void prepare_tile(asset_streamer *s, asset_budget *budget)
     tile_cache_put(s->compressed_tiles, s->sending_tile, &s->tile_message);
 }
 
-static bool begin_next(asset_streamer *s, asset_budget *budget)
+/* The one that most of the picture waits for, or else the last to be owed. */
+static uint32_t take_owed_model(asset_streamer *s, const float *model_pixels)
+{
+    uint32_t *last = &s->owed_models.items[--s->owed_models.count], *best = last;
+    for (uint32_t *next = s->owed_models.items; next < last && !s->has_model[*last]; next++)
+        best = model_pixels[*next] > model_pixels[*best] && !s->has_model[*next] ? next : best;
+    const uint32_t model = *best;
+    *best = *last;
+    return model;
+}
+
+static bool begin_next(asset_streamer *s, const float *model_pixels, asset_budget *budget)
 {
     s->sent_bytes = WIRE_PREFIX_BYTES;
     while (s->owed_models.count) {
-        const uint32_t model = s->owed_models.items[--s->owed_models.count];
+        const uint32_t model = take_owed_model(s, model_pixels);
         if (!s->has_model[model]) {
             const model_forms *forms = &s->model_messages[model];
             s->sending = asset_streamer_withholds(s, model) ? &forms->withheld
@@ -216,17 +249,22 @@ static void finish(asset_streamer *s, buffer *out)
     s->sending = NULL;
 }
 
-float asset_streamer_send(asset_streamer *s, const interest *in, asset_budget budget, buffer *out)
+float asset_streamer_send(asset_streamer *s, const interest *in, asset_priorities first, asset_budget budget,
+                          buffer *out)
 {
     const camera *c = &in->predicted.camera;
     const size_t tiles_before = s->tiles.count;
     if (s->planned_revision != in->area_revision || c->view_distance_m != s->planned_distance_m ||
-        vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M)
+        vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M) {
         plan(s, in, out);
+        first.has_changed = true;
+    }
+    if (first.has_changed)
+        rank_tiles(s, in, first.visibility);
 
     float nearest_m = s->tiles.count < tiles_before ? 0 : INFINITY;
     budget.bytes = budget.bytes > LEAST_PART_BYTES ? budget.bytes : LEAST_PART_BYTES;
-    while (budget.bytes >= LEAST_PART_BYTES && (s->sending || begin_next(s, &budget))) {
+    while (budget.bytes >= LEAST_PART_BYTES && (s->sending || begin_next(s, first.model_pixels, &budget))) {
         const size_t left = s->sending->size - s->sent_bytes,
                      size = left < budget.bytes ? left : budget.bytes;
         if (size == left && s->sent_bytes == WIRE_PREFIX_BYTES)

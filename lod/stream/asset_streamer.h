@@ -1,14 +1,14 @@
-/* The tiles and models that one viewer has been sent, and those it is still owed, nearest first. */
+/* The tiles and models that one viewer has been sent, and those it is still owed. What shows goes first. */
 #pragma once
 
-#include "lod/camera/interest.h"
+#include "lod/occlusion/visibility.h"
 #include "lod/stream/tile_cache.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/request.h"
 
 typedef struct owed_tile {
     tile_key key;
-    float distance_m;
+    float rank_m; /* its distance, and more if it does not show */
 } owed_tile;
 
 typedef struct asset_streamer {
@@ -20,7 +20,7 @@ typedef struct asset_streamer {
     bool *has_cached;             /* from an earlier connection, so that it need only be named */
     tile_cache *compressed_tiles; /* borrowed, or NULL if the viewer takes nothing compressed */
     LIST(tile_key) tiles;         /* that the viewer has, in order of z and then x */
-    LIST(owed_tile) owed;         /* furthest first */
+    LIST(owed_tile) owed;         /* the least urgent first */
     LIST(uint32_t) owed_models;
 
     uint32_t planned_revision; /* of the interest's area; 0 if there is no plan */
@@ -47,9 +47,17 @@ typedef struct asset_budget {
     uint32_t fresh_tiles; /* that no other viewer has just been sent, and so take time to make */
 } asset_budget;
 
+/* What decides the order in which things are sent. */
+typedef struct asset_priorities {
+    const visibility *visibility;
+    const float *model_pixels; /* for each model, how much of the picture waits for it */
+    bool has_changed;          /* since the last call */
+} asset_priorities;
+
 /* Appends about `budget` of what the viewer lacks, and tells it of tiles that it can drop. Returns the
  * distance to the nearest tree that it has gained or lost by that, or INFINITY. */
-float asset_streamer_send(asset_streamer *s, const interest *in, asset_budget budget, buffer *out);
+float asset_streamer_send(asset_streamer *s, const interest *in, asset_priorities first, asset_budget budget,
+                          buffer *out);
 
 static inline bool asset_streamer_is_owed(const asset_streamer *s, const interest *in)
 {

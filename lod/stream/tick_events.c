@@ -24,8 +24,9 @@ void tick_events_write(tick_events *events, world *w, const wreckage *wreck)
         const placement *place = world_tree(w, w->changes.news.items[i]->tree);
         const size_t first_byte = events->tree_messages.size;
         tick_events_write_tree(&w->changes, w->changes.news.items[i], &events->tree_messages);
-        LIST_PUSH(events->trees, (changed_tree){tile_at(place->position_m), place->model, first_byte,
-                                                events->tree_messages.size - first_byte});
+        LIST_PUSH(events->trees,
+                  (changed_tree){tile_at(place->position_m), w->changes.news.items[i]->tree, place->model,
+                                 first_byte, events->tree_messages.size - first_byte});
     }
     changes_clear_news(&w->changes);
     for (size_t i = 0; i < wreck->falls.count; i++) {

@@ -7,7 +7,7 @@
 
 typedef struct changed_tree {
     tile_key tile;
-    uint32_t model;
+    uint32_t tree, model;
     size_t first_byte, size; /* in `tree_messages` */
 } changed_tree;
 

@@ -3,6 +3,7 @@
 
 #include "lod/tick/ticker.h"
 #include "lod/view/replicate.h"
+#include "sim/cost/work.h"
 #include "sim/world/autumn.h"
 
 /* What a thread makes for joining viewers, in about a seventh of its time. */
@@ -17,6 +18,9 @@
  * but each has enough for a walker's view in a breeze. */
 #define NEW_TREES_SHARE 0.4f
 #define LEAST_NEW_TREES_WORK 60000.0f
+
+/* The share of the nominal tick that may go to building occlusion maps. */
+#define OCCLUSION_SHARE 0.25f
 
 /* A removed tree's slot is kept for longer than a query can look back. */
 #define SLOT_KEPT_S 2.0
@@ -131,15 +135,27 @@ typedef struct finding {
 static void look_job(void *context, size_t item, int worker)
 {
     (void)worker;
-    const finding *f = context;
-    viewer_look(f->ticker->viewers.items[item], f->ticker->governor.allowance, f->assets);
+    const ticker *t = context;
+    viewer_look(t->viewers.items[item], t->governor.allowance);
 }
 
 static void scan_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const finding *f = context;
-    viewer_scan(f->ticker->viewers.items[item], f->new_trees_work);
+    viewer_scan(f->ticker->viewers.items[item], f->assets, f->new_trees_work);
+}
+
+static void find_occlusion(ticker *t)
+{
+    const float most_builds = maxf(OCCLUSION_SHARE * t->governor.nominal_cost / USUAL_OCCLUSION_MAP_WORK, 1);
+    occlusion_cache_begin_tick(&t->occlusion, isinf(most_builds) ? UINT32_MAX : (uint32_t)most_builds);
+    LIST_EACH(const changed_tree, changed, t->events.trees)
+        t->work += occlusion_cache_note_change(&t->occlusion, changed->tree);
+    /* Each tick begins with another viewer, so that none waits long when too many maps are wanted. */
+    for (size_t i = 0; i < t->viewers.count; i++)
+        viewer_find_occlusion(t->viewers.items[(i + ticker_now(t) * 7919) % t->viewers.count], &t->occlusion);
+    occlusion_cache_build(&t->occlusion, &t->def.parallel);
 }
 
 static void find_trees(ticker *t)
@@ -154,7 +170,8 @@ static void find_trees(ticker *t)
     shares.assets = (asset_budget){
         (size_t)(maxf(SHARED_ASSET_BYTES_S / maxf(owed, 1), LEAST_SHARE_BYTES_S) / t->def.rate_hz),
         (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1)};
-    parallel_for(&t->def.parallel, t->viewers.count, look_job, &shares);
+    parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
+    find_occlusion(t);
     float scanning = 0;
     for (size_t i = 0; i < t->viewers.count; i++)
         scanning += (float)t->viewers.items[i]->will_scan;
@@ -162,8 +179,7 @@ static void find_trees(ticker *t)
         t->def.stepped
             ? INFINITY
             : maxf(NEW_TREES_SHARE * t->governor.nominal_cost / maxf(scanning, 1), LEAST_NEW_TREES_WORK);
-    if (scanning > 0)
-        parallel_for(&t->def.parallel, t->viewers.count, scan_job, &shares);
+    parallel_for(&t->def.parallel, t->viewers.count, scan_job, &shares);
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_attach(t->viewers.items[i], &t->lods, &t->grids);
     grid_bank_sweep(&t->grids, ticker_now(t));

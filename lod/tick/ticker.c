@@ -36,6 +36,7 @@ static uint32_t close_motion(ticker *t)
         viewer_restart(t->viewers.items[i], &t->lods);
     touched_trees_clear(&t->touched);
     query_poses_close(&t->queries);
+    occlusion_cache_clear(&t->occlusion);
     grid_bank_close(&t->grids);
     t->work += t->lods.work_done;
     lod_table_close(&t->lods);
@@ -57,6 +58,7 @@ ticker *ticker_new(const ticker_def *def)
     t->forecast = forecast_open(&t->rules.world, &def->policy, calibrations);
     open_motion(t, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
+    t->occlusion = occlusion_cache_open(&t->rules.world, &def->parallel);
     t->compressed_tiles = tile_cache_new();
     t->model_messages = NEW(model_forms, def->scene->model_count);
     parallel_for(&def->parallel, def->scene->model_count, write_model_job, t);
@@ -75,6 +77,7 @@ void ticker_free(ticker *t)
     tile_cache_free(t->compressed_tiles);
     close_motion(t);
     tick_events_close(&t->events);
+    occlusion_cache_close(&t->occlusion);
     forecast_close(&t->forecast);
     rules_close(&t->rules);
     FREE_ALL(t->removed.items, t);

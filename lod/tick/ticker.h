@@ -48,6 +48,7 @@ typedef struct ticker {
     lod_table lods;
     touched_trees touched;
     query_poses queries;
+    occlusion_cache occlusion;
     grid_bank grids;
     tick_events events;
     viewer_list viewers;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lod/tick/ticker.h"
+#include "lod/viewer/inspection.h"
 
 forest_stats ticker_stats(const ticker *t)
 {

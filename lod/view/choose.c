@@ -77,7 +77,7 @@ static float allowed_error_m(const relevancy *rel, const relevant_tree *relevant
     const float pin_m = rel->looseness < UNPINNING_LOOSENESS
                             ? relevant->pin_tolerance_m * rel->looseness + PIN_GIVE_M * (rel->looseness - 1)
                             : INFINITY;
-    return minf(relevant->near_picture ? camera_m : INFINITY,
+    return minf(relevant->near_picture ? camera_m * relevant->slack : INFINITY,
                 pin_m * (1 / (TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt))));
 }
 
@@ -92,8 +92,8 @@ static void fetch_ahead(const relevancy *rel, const relevant_tree *relevant)
         __builtin_prefetch((const char *)relevant[TREES_AHEAD].replicated + at);
 }
 
-/* The share of each band that would be over the tolerance if it were a step less cautious, and as it is. */
-static void foresee_bands(const relevancy *rel, const relevancy_context *c, float shares[BANDS][2])
+/* How much of each band would be over the tolerance if it were a step less cautious, and as it is. */
+static void foresee_bands(const relevancy *rel, const relevancy_context *c, contract_weight over[BANDS][2])
 {
     const float need_m_per_m =
         relevancy_tolerance_m_per_m(rel, c, predicted_camera_focal_ahead_px(&c->interest->predicted)) /
@@ -101,19 +101,25 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, floa
     float calm[BANDS][2];
     for (int i = 0; i < 2 * BANDS; i++) {
         calm[i / 2][i % 2] = 1 / relevancy_safety_factor(rel, i / 2, i % 2 - 1);
-        shares[i / 2][i % 2] = 0;
+        over[i / 2][i % 2] = (contract_weight){0};
     }
     LIST_EACH(const relevant_tree, relevant, rel->all) {
         fetch_ahead(rel, relevant);
-        const float limit_m = relevant->distance_ahead_m * need_m_per_m;
+        const float limit_m = relevant->distance_ahead_m * relevant->slack * need_m_per_m;
         for (int i = 0; i < 2 && relevant->near_picture && !relevant->choice_stands; i++)
-            shares[relevant->band][i] += contract_share_over(
-                tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i]), limit_m);
+            contract_weight_add(
+                &over[relevant->band][i], relevant->weight,
+                contract_share_over(tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i]),
+                                    limit_m));
     }
-    for (int i = 0; i < 2 * BANDS; i++) {
-        const int band = i / 2;
-        shares[band][i % 2] /= maxf((float)rel->band_trees[band], 1);
-    }
+}
+
+/* Whether that is within these shares of a band. One of few trees must be further within them. */
+static bool is_within(const relevancy *rel, int band, contract_weight over, float of_pairs, float of_pixels)
+{
+    const contract_weight all = relevancy_band_weight(rel, band);
+    const float trees = maxf(all.pairs, 1), counted = 1 - 1 / trees;
+    return over.pairs / trees <= of_pairs * counted && over.pixels <= of_pixels * all.pixels;
 }
 
 /* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
@@ -121,18 +127,18 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, floa
 static void choose_safety_factors(relevancy *rel, const relevancy_context *c)
 {
     for (bool first = true, has_raised = true; has_raised; first = false) {
-        float shares[BANDS][2];
-        foresee_bands(rel, c, shares);
+        contract_weight over[BANDS][2];
+        foresee_bands(rel, c, over);
         rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
         has_raised = false;
         for (int band = 1; band < (rel->keeps_far ? FIRST_FAR_BAND : BANDS); band++) {
             int *step = &rel->band_safety_steps[band];
             const bool too_many =
                 *step < SAFETY_STEPS &&
-                shares[band][1] > TUNING.planned_share_over * (1 - 1 / maxf((float)rel->band_trees[band], 1));
+                !is_within(rel, band, over[band][1], TUNING.planned_share_over, TUNING.planned_pixels_over);
             *step += too_many - (first && !too_many && *step > 0 &&
-                                 shares[band][0] < TUNING.relaxed_share_over *
-                                                       (1 - 1 / maxf((float)rel->band_trees[band], 1)));
+                                 is_within(rel, band, over[band][0], TUNING.relaxed_share_over,
+                                           TUNING.relaxed_pixels_over));
             has_raised |= too_many;
         }
     }
@@ -183,7 +189,7 @@ static float leaf_reach_m(const choice *ch, const relevant_tree *relevant)
         return 0;
     const float reach_m = in->options.leaves == LEAVES_ARTICULATED
                               ? ch->forced_reach_m
-                              : relevant->lod->leaf_rms_m / ch->leaf_m_per_m;
+                              : relevant->lod->leaf_rms_m / (ch->leaf_m_per_m * relevant->slack);
     const float furthest_m = reach_m / TUNING.hysteresis + relevant->bounds.radius_m;
     const vec3 to_m = vec3_sub(relevant->bounds.centre_m, in->predicted.camera.eye_m);
     return vec3_dot(to_m, to_m) < furthest_m * furthest_m ? reach_m : 0.0f;
@@ -300,7 +306,8 @@ static void note_error(const choice *ch, relevant_tree *relevant)
         return;
     }
     relevant->error_px = relevancy_error_px(relevant, ch->context);
-    rel->steady_over[relevant->band] += contract_share_over(relevant->error_px, ch->tolerance_px);
+    contract_weight_add(&rel->steady_over[relevant->band], relevant->weight,
+                        contract_share_over(relevant->error_px, ch->tolerance_px));
     relevant->choice_stands = relevant->band >= FIRST_FAR_BAND && relevant->error_px > 0 &&
                               isinf(relevant->pin_tolerance_m) && !(sent && sent->limb_weights);
 }
@@ -312,7 +319,8 @@ static void keep_choice(const choice *ch, const relevant_tree *relevant)
         __builtin_prefetch(&relevant[TREES_AHEAD].replicated->entry);
         __builtin_prefetch(&relevant[TREES_AHEAD].replicated->request.held);
     }
-    rel->steady_over[relevant->band] += contract_share_over(relevant->error_px, ch->tolerance_px);
+    contract_weight_add(&rel->steady_over[relevant->band], relevant->weight,
+                        contract_share_over(relevant->error_px, ch->tolerance_px));
     if (relevant->replicated)
         list_entry(rel, relevant->replicated);
 }

@@ -32,11 +32,20 @@ float relevancy_safety_factor(const relevancy *rel, int band, int steps)
 {
     /* What is foretold of one tree may be a third out, which only several trees average away. */
     const float most =
-        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf((float)rel->band_trees[band] / 3, 1));
+        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf(rel->band_weights[band].pairs / 3, 1));
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most
                      : mixf(1, most, minf((float)(rel->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
+}
+
+contract_weight relevancy_band_weight(const relevancy *rel, int band)
+{
+    float all_pixels = 0;
+    for (int i = 0; i < BANDS; i++)
+        all_pixels += rel->band_weights[i].pixels;
+    return (contract_weight){rel->band_weights[band].pairs,
+                             maxf(rel->band_weights[band].pixels, CONTRACT_LEAST_BAND_SHARE * all_pixels)};
 }
 
 static int compare_to_tree(const void *tree, const void *item)

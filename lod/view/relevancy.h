@@ -11,6 +11,7 @@
 
 enum {
     FIRST_FAR_BAND = 2,
+    SHOWN_BINS = 32,
     SAFETY_STEPS = 8, /* from no safety factor to the most */
 };
 
@@ -22,6 +23,9 @@ typedef struct relevant_tree {
     float distance_m, distance_ahead_m; /* to its tips */
     float pin_tolerance_m;              /* INFINITY unless pinned */
     float cost, error_px;               /* as of the last choice */
+    float shown_share;                  /* of it, past what is in front */
+    float slack;                        /* multiplies its tolerance; over 1 if little of it shows */
+    contract_weight weight;
     uint8_t band;
     bool choice_stands; /* far, and at the detail that it was given, so a scan may leave that standing */
     bool near_picture;  /* in it, or about to be */
@@ -37,6 +41,7 @@ typedef struct named_tree {
 
 typedef struct scanned_span {
     tree_span trees;
+    tile_key key;
     bool disturbed;
 } scanned_span;
 
@@ -57,9 +62,12 @@ typedef struct relevancy {
     LIST(scanned_span) spans;
     LIST(bool) disturbed_tiles; /* for each that the viewer has: whether a force field reaches its trees */
     LIST(named_tree) named;
-    float reach_m;                /* of the last scan */
-    float steady_over[BANDS];     /* trees that are expected over the tolerance, of those not `converging` */
-    uint32_t band_trees[BANDS];   /* near the picture, in view or not */
+    float reach_m;                       /* of the last scan */
+    contract_weight band_weights[BANDS]; /* of all trees near the picture, relevant or not */
+    contract_weight steady_over[BANDS];  /* what is expected over the tolerance, but for those `converging` */
+    float full_detail_shares[BANDS];     /* a tree of which less shows has slack */
+    float hidden_pixels[BANDS][SHOWN_BINS]; /* the weight of trees that may have slack, by how much shows */
+    float missing_pixels[SCENE_MAX_MODELS]; /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
     bool has_fields;              /* the last scan found trees in a force field */
@@ -76,6 +84,7 @@ typedef struct relevancy {
 typedef struct relevancy_context {
     const forecast *forecast;
     const interest *interest;
+    const visibility *visibility;
     const asset_streamer *assets;
     const tick_events *events;
     float allowance;     /* for `cost` */
@@ -101,6 +110,9 @@ void relevancy_empty_lists(relevancy *rel);
 
 /* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
 float relevancy_safety_factor(const relevancy *rel, int band, int steps);
+
+/* What shares of a band are taken of. */
+contract_weight relevancy_band_weight(const relevancy *rel, int band);
 
 /* The distance within which a forced cut or forced leaves apply. */
 float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c);

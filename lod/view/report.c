@@ -12,39 +12,46 @@ float relevancy_error_px(const relevant_tree *relevant, const relevancy_context 
     const predicted_camera *cam = &c->interest->predicted;
     const float detail = relevant->replicated ? relevant->replicated->detail : 0.0f;
     const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * tree_lod_error_m(relevant->lod, detail);
-    const float error_px = TUNING.reported_share * error_m * cam->focal_px / relevant->distance_m;
+    const float error_px =
+        TUNING.reported_share * error_m * cam->focal_px / (relevant->distance_m * relevant->slack);
     return relevant->near_picture &&
                    (error_px < cam->camera.tolerance_px || frustum_touches(&cam->picture, relevant->bounds))
                ? error_px
                : 0.0f;
 }
 
-static bool bands_hold(const relevancy *rel, const float over[BANDS])
+static bool bands_hold(const relevancy *rel, const contract_weight over[BANDS])
 {
-    for (int band = 0; band < BANDS; band++)
-        if (over[band] > (1 - CONTRACT_SHARE) * (float)rel->band_trees[band])
+    for (int band = 0; band < BANDS; band++) {
+        const contract_weight all = relevancy_band_weight(rel, band);
+        if (over[band].pairs > (1 - CONTRACT_SHARE) * all.pairs ||
+            over[band].pixels > (1 - CONTRACT_SHARE) * all.pixels)
             return false;
+    }
     return true;
 }
 
 /* Whether every band is expected to keep the contract at this tolerance. */
 static bool keeps_contract(const relevancy *rel, const relevancy_context *c, float tolerance_px)
 {
-    float over[BANDS] = {0};
+    contract_weight over[BANDS] = {0};
     LIST_EACH(const relevant_tree, relevant, rel->all)
-        over[relevant->band] += contract_share_over(
-            relevant->choice_stands ? relevant->error_px : relevancy_error_px(relevant, c), tolerance_px);
+        contract_weight_add(&over[relevant->band], relevant->weight,
+                            contract_share_over(relevant->choice_stands ? relevant->error_px
+                                                                        : relevancy_error_px(relevant, c),
+                                                tolerance_px));
     return bands_hold(rel, over);
 }
 
 /* The same for the tolerance that the cuts were chosen for, from what the choice had already summed. */
 static bool keeps_plan(const relevancy *rel, const relevancy_context *c, float tolerance_px)
 {
-    float over[BANDS];
+    contract_weight over[BANDS];
     memcpy(over, rel->steady_over, sizeof over);
     for (size_t i = 0; i < rel->converging.count; i++) {
         const relevant_tree *relevant = &rel->all.items[rel->converging.items[i]];
-        over[relevant->band] += contract_share_over(relevancy_error_px(relevant, c), tolerance_px);
+        contract_weight_add(&over[relevant->band], relevant->weight,
+                            contract_share_over(relevancy_error_px(relevant, c), tolerance_px));
     }
     return bands_hold(rel, over);
 }

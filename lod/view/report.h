@@ -3,7 +3,8 @@
 
 #include "lod/view/relevancy.h"
 
-/* The RMS error that one tree is expected to have. 0 if it is large and the tree is outside the picture. */
+/* The RMS error that one tree is expected to have, over its slack. 0 if it is large and the tree is outside
+ * the picture. */
 float relevancy_error_px(const relevant_tree *relevant, const relevancy_context *c);
 
 /* After the step: the tolerance that the picture really meets. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lod/view/replicate.h"
+#include "lod/view/weights.h"
 #include "sim/cost/work.h"
 
 /* Keeping a tree relevant costs about as much as stepping this many joints. */
@@ -37,7 +38,8 @@ typedef struct scan {
     uint32_t next_tree; /* the first of those two */
     float travel_m;     /* of the eye, over the time that is looked ahead */
     bool is_near_only, has_edges;
-    tile_key held_tile; /* the last that the viewer was found to have */
+    tile_key held_tile;         /* the last that the viewer was found to have */
+    tile_visibility shown_tile; /* the last that was looked up */
 } scan;
 
 static scan scan_of(relevancy *rel, const relevancy_context *c)
@@ -48,7 +50,8 @@ static scan scan_of(relevancy *rel, const relevancy_context *c)
                .context = c,
                .scene = c->forecast->world->scene,
                .changes = &c->forecast->world->changes,
-               .held_tile = {INT32_MAX, INT32_MAX}};
+               .held_tile = {INT32_MAX, INT32_MAX},
+               .shown_tile.key = {INT32_MAX, INT32_MAX}};
     if (!in->has_camera)
         return sc;
     const float tolerance_m_per_m =
@@ -110,7 +113,8 @@ static void count_far_tile(const scan *sc, tile_key key, float distance_m)
     if (frustum_touches(&sc->context->interest->predicted.picture,
                         (sphere){centre_m, -0.5f * SCENE_TILE_M}) &&
         band_at(distance_m) == band_at(vec3_distance(eye_m, centre_m) + 0.5f * SCENE_TILE_M))
-        sc->relevancy->band_trees[band_at(distance_m)] += scene_tile(sc->scene, key.x, key.z).count;
+        sc->relevancy->band_weights[band_at(distance_m)].pairs +=
+            (float)scene_tile(sc->scene, key.x, key.z).count;
 }
 
 static void name_changed(const scan *sc, const tile_changes *changed, float distance_m, bool disturbed)
@@ -151,6 +155,9 @@ static void find_spans(scan *sc)
     rel->reach_m = motion_reach_m(sc);
     if (!sc->context->interest->has_camera)
         return;
+    /* With occlusion, trees that are too far to matter are counted one by one, to the end of their band. */
+    const visibility *vis = sc->context->visibility;
+    const float counted_m = maxf(rel->reach_m, vis->map_count ? CONTRACT_LAST_BAND_M : 0.0f);
     memset(LIST_RESERVE(rel->disturbed_tiles, had->tiles.count), 0, had->tiles.count);
     LIST_EACH(const sphere, disturbance, events->field_bounds)
         if (cone_touches(&sc->keep.cone,
@@ -166,10 +173,12 @@ static void find_spans(scan *sc)
             name_changed(sc, changed, distance_m, disturbed);
         if (!disturbed && sc->is_near_only && band_at(distance_m) >= FIRST_FAR_BAND)
             continue;
-        if (!disturbed && distance_m > rel->reach_m)
+        if (disturbed || distance_m <= counted_m) {
+            if (tile_may_show(&sc->take.cone, key, sc) && visibility_of_tile(vis, key).most > 0)
+                LIST_PUSH(rel->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), key, disturbed});
+        } else if (vis->map_count == 0) {
             count_far_tile(sc, key, distance_m);
-        else if (tile_may_show(&sc->take.cone, key, sc))
-            LIST_PUSH(rel->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), disturbed});
+        }
     }
     rel->work += TILE_WORK * (float)had->tiles.count;
     LIST_SORT(rel->spans, compare_spans);
@@ -211,13 +220,13 @@ static void name_trees(const scan *sc)
 }
 
 /* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
-static bool may_matter(const scan *sc, const placement *place, int band, float nearest_m)
+static bool may_matter(const scan *sc, const placement *place, int band, float nearest_m, float slack)
 {
     const model_forecast *model = &sc->context->forecast->models[place->model];
-    return nearest_m < sc->least_reach_m ||
-           nearest_m < model->flutter_m * place->scale * sc->leaf_reach_m_per_m ||
-           nearest_m <
-               model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->safety_factor[band];
+    const float leaves_m = model->flutter_m * place->scale * sc->leaf_reach_m_per_m;
+    const float wood_m =
+        model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->safety_factor[band];
+    return nearest_m < sc->least_reach_m || nearest_m * slack < maxf(leaves_m, wood_m);
 }
 
 static bool viewer_has_tile(scan *sc, const placement *place)
@@ -251,7 +260,8 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     sc->relevancy->work += RELEVANCY_PASS_WORK;
     if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
         is_ahead(&sc->keep, old->bounds)) {
-        sc->relevancy->band_trees[old->band]++;
+        weights_count(sc->relevancy, sc->context, old->lod->place, old->shown_share,
+                      vec3_distance(in->predicted.camera.eye_m, old->bounds.centre_m));
         LIST_PUSH(sc->relevancy->spare, *old);
         return;
     }
@@ -264,13 +274,21 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const vec3 eye_m = in->predicted.camera.eye_m;
     const float centre_m = vec3_distance(eye_m, bounds.centre_m);
     const int band = band_at(centre_m);
-    sc->relevancy->band_trees[band] += near_picture;
+    /* Detail is slow to go, so that it does not come and go as the eye moves from one map to the next. */
+    const float shown_now = share_of_code(visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile));
+    const float shown_share = maxf(shown_now, old ? TUNING.shown_share_kept * old->shown_share : 0.0f);
+    const float slack = weights_slack(sc->relevancy, band, shown_share);
+    const contract_weight weight = near_picture
+                                       ? weights_count(sc->relevancy, sc->context, place, shown_now, centre_m)
+                                       : (contract_weight){0};
     const vec3 eye_ahead_m = predicted_camera_nearest_eye_m(&in->predicted, bounds.centre_m);
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
-    if (!pinned && !named.disturbed && !(old && old->replicated) &&
-        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m))
+    if (!pinned && !(named.disturbed && shown_share > 0) && !(old && old->replicated) &&
+        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m, slack))
         return;
+    if (!sc->context->assets->has_model[place->model])
+        sc->relevancy->missing_pixels[place->model] += weight.pixels;
     if (!sc->context->assets->has_model[place->model] ||
         asset_streamer_withholds(sc->context->assets, place->model) || !viewer_has_tile(sc, place) ||
         change_has_felled(changes_of(sc->changes, tree)))
@@ -280,6 +298,8 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     s.near_picture = near_picture;
     s.choice_stands = false;
     s.band = (uint8_t)band;
+    s.shown_share = shown_share;
+    s.weight = weight;
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
     if (centre_ahead_m < centre_m - 1e-3f)
@@ -315,7 +335,7 @@ static void consider_next(scan *sc, bool disturbed)
 
 /* Most trees in view are too far and too stiff to matter, which shows without turning their bounds. Those are
  * only counted. */
-static inline bool is_passed_over(const scan *sc, const placement *place)
+static inline bool is_passed_over(const scan *sc, const placement *place, float shown_share)
 {
     const sphere rest = sc->scene->models[place->model].model->bounds;
     const float aside_m = place->scale * (fabsf(rest.centre_m.x) + fabsf(rest.centre_m.z));
@@ -327,9 +347,10 @@ static inline bool is_passed_over(const scan *sc, const placement *place)
         return true;
     const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
     if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m ||
-        may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m))
+        may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m,
+                   weights_slack(sc->relevancy, band_at(centre_m), shown_share)))
         return false;
-    sc->relevancy->band_trees[band_at(centre_m)]++;
+    weights_count(sc->relevancy, sc->context, place, shown_share, centre_m);
     return true;
 }
 
@@ -344,12 +365,18 @@ static bool consider_span(scan *sc, scanned_span span, float most)
 {
     while (sc->next_tree < span.trees.first && !has_too_many(sc, most))
         consider_next(sc, false);
+    const tile_visibility shown =
+        span.trees.count ? visibility_of_tile(sc->context->visibility, span.key) : sc->shown_tile;
+    sc->shown_tile = shown;
     for (uint32_t tree = span.trees.first;
-         tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++)
+         tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++) {
+        const share_code code = tile_visibility_code(&shown, tree);
         if (tree == sc->next_tree)
             consider_next(sc, span.disturbed);
-        else if (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree]))
+        else if (code > 0 &&
+                 (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree], share_of_code(code))))
             consider(sc, (named_tree){tree, INFINITY, span.disturbed}, NULL);
+    }
     sc->relevancy->work += 2 * BOUNDS_TEST_WORK * (float)span.trees.count;
     return !has_too_many(sc, most);
 }
@@ -362,7 +389,7 @@ static bool try_scan(relevancy *rel, const relevancy_context *c, bool is_near_on
     const float most = minf(had + most_new, maxf(c->most_relevant, had)) + (float)c->interest->pinned.count;
     scan sc = scan_of(rel, c);
     sc.is_near_only = is_near_only;
-    memset(rel->band_trees, 0, sizeof rel->band_trees);
+    weights_clear(rel);
     rel->named.count = 0;
     find_spans(&sc);
     name_trees(&sc);
@@ -398,14 +425,21 @@ void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth
 {
     rel->keeps_far = depth < SCAN_ALL && rel->all.count >= FEWEST_TO_KEEP;
     const bool is_near_only = rel->keeps_far && depth == SCAN_NEAR;
-    uint32_t last_trees[BANDS];
-    memcpy(last_trees, rel->band_trees, sizeof last_trees);
-    for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
-         step = minf(step * step, MOST_LOOSEN_STEP))
-        rel->looseness *= step;
+    contract_weight last_weights[BANDS];
+    memcpy(last_weights, rel->band_weights, sizeof last_weights);
+    for (int round = 0; round < 2; round++) {
+        for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
+             step = minf(step * step, MOST_LOOSEN_STEP))
+            rel->looseness *= step;
+        for (int band = FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
+            rel->band_weights[band] = last_weights[band];
+        if (!weights_choose_shares(rel, is_near_only ? FIRST_FAR_BAND : BANDS))
+            break;
+    }
+    LIST_EACH(relevant_tree, relevant, rel->spare)
+        if (!relevant->choice_stands)
+            relevant->slack = weights_slack(rel, relevant->band, relevant->shown_share);
     rel->work += REVIEW_WORK * (float)rel->fresh.count;
-    for (int band = FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
-        rel->band_trees[band] = last_trees[band];
     adopt_spare(rel, c->forecast->world->weather.tick);
 }
 

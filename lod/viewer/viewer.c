@@ -51,6 +51,7 @@ void viewer_restart(viewer *v, lod_table *table)
     sent_history_close(&v->relevancy.history);
     memset(v->relevancy.band_safety_steps, 0, sizeof v->relevancy.band_safety_steps);
     v->interest.predicted = (predicted_camera){0};
+    v->visibility = (visibility){0};
     v->grid = NULL;
     v->grid_tick = 0;
     v->reported_tick = 0;
@@ -69,12 +70,13 @@ void viewer_free(viewer *v, lod_table *table)
     FREE_ALL(v->interest.pinned.items, v);
 }
 
-static relevancy_context context_of(const viewer *v)
+relevancy_context viewer_context(const viewer *v)
 {
     const float most_relevant =
         v->stepped ? INFINITY : RELEVANT_TREES_A_THREAD_SECOND / (float)v->forecast->world->weather.rate_hz;
-    return (relevancy_context){v->forecast,  &v->interest,  &v->assets,  v->events,
-                               v->allowance, most_relevant, v->new_work, grid_penalty(&v->grid_plan)};
+    return (relevancy_context){v->forecast,   &v->interest, &v->visibility,
+                               &v->assets,    v->events,    v->allowance,
+                               most_relevant, v->new_work,  grid_penalty(&v->grid_plan)};
 }
 
 void viewer_forget_edits(viewer *v)
@@ -145,6 +147,8 @@ static bool scan_is_needed(const viewer *v)
     const view_cone allowed = predicted_camera_cone_ahead(then, 0);
     const float turned_rad = vec3_distance(now->camera.forward, then->camera.forward);
     return now->camera.tolerance_px != then->camera.tolerance_px ||
+           now->camera.occlusion != then->camera.occlusion ||
+           now->camera.leaf_opacity != then->camera.leaf_opacity ||
            turned_rad + now->cone.half_angle_rad >
                mixf(then->cone.half_angle_rad, allowed.half_angle_rad, 0.7f) ||
            now->focal_px > then->focal_px * (1 + TUNING.scan_zoom_share) ||
@@ -175,10 +179,12 @@ static void scan(viewer *v)
         v->steady && (double)(w->tick - v->scan.far.tick) < TUNING.far_every_s * w->rate_hz &&
         vec3_distance(now->camera.eye_m, v->scan.far.eye_m) < TUNING.far_move_m &&
         now->camera.view_distance_m == v->scan.camera.camera.view_distance_m &&
+        now->camera.occlusion == v->scan.camera.camera.occlusion &&
+        now->camera.leaf_opacity == v->scan.camera.camera.leaf_opacity &&
         fabsf(v->forecast->soon_m_s - v->scan.far.wind_m_s) <= TUNING.far_wind_share * v->scan.far.wind_m_s;
     if (!keep_far)
         v->scan.far = (far_choice){w->tick, now->camera.eye_m, v->forecast->soon_m_s};
-    const relevancy_context context = context_of(v);
+    const relevancy_context context = viewer_context(v);
     const bool has_turned =
         vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > TUNING.far_turn_rad ||
         now->turn_rad_s > v->scan.camera.turn_rad_s + TUNING.far_turn_rad;
@@ -197,11 +203,20 @@ static bool scan_is_outdated(const viewer *v)
     return v->scan.detail_revision != v->interest.detail_revision;
 }
 
-void viewer_look(viewer *v, float allowance, asset_budget share)
+/* Meanwhile it is sent no frame that its choices do not fit. */
+static void wait_to_scan(viewer *v)
+{
+    v->may_scan = v->will_scan = false;
+    v->scan.is_current = !scan_is_needed(v);
+    v->frames_skipped += v->sending && !v->scan.is_current;
+    v->sending &= v->scan.is_current;
+}
+
+void viewer_look(viewer *v, float allowance)
 {
     const weather *w = &v->forecast->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
-    v->will_scan = v->scanned = v->sending = false;
+    v->may_scan = v->will_scan = v->scanned = v->sending = false;
     v->scan.is_current = v->scan.is_current && !scan_is_outdated(v);
     if (v->events->removed.count)
         interest_unpin_planted(&v->interest, &v->forecast->world->changes, false);
@@ -226,27 +241,41 @@ void viewer_look(viewer *v, float allowance, asset_budget share)
     const float least_credit = scan_is_needed(v) ? -earned_work * SCAN_DEBT_S : 0.0f;
     if (v->scan_credit < least_credit && !v->stepped &&
         (v->relevancy.cost <= v->allowance || 2 * v->allowance > v->scan.allowance)) {
-        v->scan.is_current = !scan_is_needed(v);
-        v->frames_skipped += v->sending && !v->scan.is_current;
-        v->sending &= v->scan.is_current;
+        wait_to_scan(v);
         return;
     }
-    if (v->sending) {
-        const size_t link_bytes = flow_asset_bytes(&v->flow, max_kbit_s);
-        share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
-        const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
-        /* A tile that was dropped must be out of view before the next frame. */
-        v->scan.is_current &=
-            asset_streamer_send(&v->assets, &v->interest, budget, &v->out) > v->relevancy.reach_m;
-    }
+    v->may_scan = true;
     v->will_scan = scan_is_needed(v) || scan_would_help(v);
 }
 
-void viewer_scan(viewer *v, float new_work)
+void viewer_find_occlusion(viewer *v, occlusion_cache *cache)
+{
+    const visibility_effort effort = v->will_scan  ? VISIBILITY_AHEAD_TOO
+                                     : v->may_scan ? VISIBILITY_HERE
+                                                   : VISIBILITY_NOTHING;
+    if (!visibility_find(&v->visibility, cache, &v->interest, v->assets.unknown_kinds, effort) && v->may_scan)
+        wait_to_scan(v);
+}
+
+static void send_assets(viewer *v, asset_budget share)
+{
+    const size_t link_bytes = flow_asset_bytes(&v->flow, v->interest.options.max_kbit_s);
+    share.bytes = link_bytes < share.bytes ? link_bytes : share.bytes;
+    const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
+    const asset_priorities first = {&v->visibility, v->relevancy.missing_pixels, v->will_scan};
+    /* A tile that was dropped must be out of view before the next frame. */
+    v->scan.is_current &=
+        asset_streamer_send(&v->assets, &v->interest, first, budget, &v->out) > v->relevancy.reach_m;
+}
+
+void viewer_scan(viewer *v, asset_budget share, float new_work)
 {
     const weather *w = &v->forecast->world->weather;
     const float max_kbit_s = v->interest.options.max_kbit_s;
-    if (!v->will_scan)
+    v->relevancy.work += visibility_work(&v->visibility);
+    if (v->may_scan && v->sending)
+        send_assets(v, share);
+    if (!v->may_scan || (!v->will_scan && v->scan.is_current))
         return;
     if (v->interest.has_camera) {
         const float grid_bytes = max_kbit_s > 0 && !v->stepped
@@ -274,7 +303,7 @@ void viewer_attach(viewer *v, lod_table *table, grid_bank *grids)
 
 void viewer_choose(viewer *v)
 {
-    const relevancy_context context = context_of(v);
+    const relevancy_context context = viewer_context(v);
     if (v->scanned && v->relevancy.all.count + (v->relevancy.looseness > 1) > 0)
         relevancy_choose(&v->relevancy, &context, v->steady);
     else if (v->scanned)
@@ -285,7 +314,7 @@ void viewer_choose(viewer *v)
 void viewer_cut_back(viewer *v, float allowance)
 {
     v->allowance = minf(v->allowance, allowance);
-    const relevancy_context context = context_of(v);
+    const relevancy_context context = viewer_context(v);
     if (v->relevancy.all.count > 0) {
         relevancy_forget_choices(&v->relevancy);
         relevancy_choose(&v->relevancy, &context, false);
@@ -305,7 +334,7 @@ void viewer_write_frame(viewer *v)
         return;
     const wind_settings blowing = wind_settings_at(w->weather.wind, weather_time_s(&w->weather));
     /* Trees fall behind when they come into view, so between scans a kept promise stays kept. */
-    const relevancy_context context = context_of(v);
+    const relevancy_context context = viewer_context(v);
     const bool stale =
         (v->reported_px > v->latest_camera.tolerance_px * v->relevancy.looseness || v->pin_excess_m > 0) &&
         (double)(w->weather.tick - v->reported_tick) >= REPORT_EVERY_S * w->weather.rate_hz - 0.5;
@@ -339,27 +368,4 @@ float viewer_take_work(viewer *v)
     v->scan_credit -= v->relevancy.work;
     v->relevancy.work = v->assets.work = 0;
     return work;
-}
-
-tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
-{
-    const relevant_tree *relevant = relevancy_find(&v->relevancy, t->tree);
-    const predicted_camera *cam = &v->interest.predicted;
-    tree_inspection out = {
-        .level_count = (uint32_t)t->level_count,
-        .cut = relevant ? relevant->cut : -1,
-        .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
-        .leaf_rms_m = t->leaf_rms_m,
-        .distance_m = tree_tip_distance_m(t->model, t->place, cam->camera.eye_m),
-    };
-    for (int level = 0; level < t->level_count; level++)
-        out.level_rms_m[level] = t->levels[level].shown_m;
-    const relevancy_context context = context_of(v);
-    const float camera_m =
-        cam->focal_px > 0
-            ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, cam->focal_px)
-            : 0.0f;
-    out.threshold_m = (relevant && relevant->replicated ? relevant->replicated->allowed_m : camera_m) /
-                      policy_margin(&v->forecast->policy);
-    return out;
 }

@@ -32,6 +32,7 @@ typedef struct viewer {
     interest interest;
     asset_streamer assets;
     flow_control flow;
+    visibility visibility;
     relevancy relevancy;
     grid_plan grid_plan;
     shared_grid *grid;               /* NULL without a camera */
@@ -40,13 +41,13 @@ typedef struct viewer {
     framer framer;
 
     last_scan scan;
-    bool is_alarmed;         /* something in view has changed, and its scan can wait for credit */
-    bool will_scan, scanned; /* in this tick */
-    float new_work;          /* that the trees which it finds in this tick may take */
-    float scan_credit;       /* work that it may yet spend on finding and choosing trees */
-    bool steady;             /* nothing but the camera's place and heading had changed by the last scan */
-    bool sending;            /* a frame in this tick */
-    float sent_cost;         /* of the frames that were sent, smoothed as their size is */
+    bool is_alarmed;                   /* something in view has changed, and its scan can wait for credit */
+    bool may_scan, will_scan, scanned; /* in this tick */
+    float new_work;                    /* that the trees which it finds in this tick may take */
+    float scan_credit;                 /* work that it may yet spend on finding and choosing trees */
+    bool steady;     /* nothing but the camera's place and heading had changed by the last scan */
+    bool sending;    /* a frame in this tick */
+    float sent_cost; /* of the frames that were sent, smoothed as their size is */
     float allowance;
     float reported_px, pin_excess_m;
     uint64_t reported_tick, frames_skipped;
@@ -79,17 +80,18 @@ void viewer_forget_edits(viewer *v);
 void viewer_set_camera(viewer *v, const camera *c);
 void viewer_set_options(viewer *v, const view_options *options);
 
+relevancy_context viewer_context(const viewer *v);
+
 /* The tolerance that its picture suggests a newcomer would get with the default camera, or 0 if what loosens
  * it is peculiar to it: pins, forced options, or trees that are pushed or blown by force fields. */
 float viewer_newcomer_px(const viewer *v);
 
 /* A tick's stages, in order. Different viewers may be in the same one at once. */
-void viewer_look(viewer *v, float allowance, asset_budget share);
-void viewer_scan(viewer *v, float new_work); /* which the trees that it finds may take */
-void viewer_attach(viewer *v, lod_table *table, grid_bank *grids); /* but one at a time in this */
+void viewer_look(viewer *v, float allowance);
+void viewer_find_occlusion(viewer *v, occlusion_cache *cache);   /* but one at a time in this */
+void viewer_scan(viewer *v, asset_budget share, float new_work); /* which the trees that it finds may take */
+void viewer_attach(viewer *v, lod_table *table, grid_bank *grids); /* and in this */
 void viewer_choose(viewer *v);
 void viewer_cut_back(viewer *v, float allowance); /* in place of that, when the governor is pressed */
 void viewer_write_frame(viewer *v);
 float viewer_take_work(viewer *v); /* that those have taken */
-
-tree_inspection viewer_inspect(const viewer *v, const tree_lod *t);

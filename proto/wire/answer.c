@@ -117,6 +117,16 @@ void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_i
     put_float(&p, "leaf_rms_m", inspection->leaf_rms_m);
     put_float(&p, "threshold_m", inspection->threshold_m);
     put_float(&p, "distance_m", inspection->distance_m);
+    put_float(&p, "shown_share", inspection->shown_share);
+    pack_end(&p);
+}
+
+void wire_write_visibility(buffer *out, uint64_t id, uint64_t tick, float range_m, const shown_tree *trees,
+                           size_t count)
+{
+    packer p = wire_begin_reply(out, id, tick);
+    put_float(&p, "range_m", range_m);
+    put_bin(&p, "trees", trees, count * sizeof *trees);
     pack_end(&p);
 }
 

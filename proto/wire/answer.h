@@ -42,6 +42,8 @@ void wire_write_done(buffer *out, uint64_t id, uint64_t tick);
 void wire_write_edit_receipt(buffer *out, uint64_t id, uint64_t sequence, uint64_t tick,
                              uint64_t planted_tree /* or EDIT_NO_ID */);
 void wire_write_stats(buffer *out, uint64_t id, const daemon_stats *stats);
+void wire_write_visibility(buffer *out, uint64_t id, uint64_t tick, float range_m, const shown_tree *trees,
+                           size_t count);
 void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection);
 void wire_write_mesh(buffer *out, uint64_t id, bytes glb);
 void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t count);

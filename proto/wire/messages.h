@@ -46,6 +46,8 @@ typedef struct camera {
     float width_px, height_px;
     float view_distance_m;
     float tolerance_px;
+    bool occlusion;     /* trees may be less exact where others hide them */
+    float leaf_opacity; /* the share of a leaf's rectangle that is drawn */
 } camera;
 
 static inline camera camera_default(void)
@@ -56,7 +58,9 @@ static inline camera camera_default(void)
                     .width_px = 1920,
                     .height_px = 1080,
                     .view_distance_m = 500,
-                    .tolerance_px = 2};
+                    .tolerance_px = 2,
+                    .occlusion = true,
+                    .leaf_opacity = 0.3f};
 }
 
 typedef struct view_options {
@@ -175,4 +179,12 @@ typedef struct tree_inspection {
     float level_rms_m[SKELETON_MAX_LEVELS], leaf_rms_m;
     float threshold_m; /* the pruned levels' RMS must add up to less than this */
     float distance_m;
+    float shown_share; /* of the tree, past what is in front of it */
 } tree_inspection;
+
+/* In the answer to `visibility`. */
+typedef struct shown_tree {
+    uint64_t tree;
+    float share;
+    uint32_t unused;
+} shown_tree;

@@ -73,6 +73,11 @@ static void write_camera(packer *p, const request *r)
     put_float(p, "height_px", c->height_px);
     put_float(p, "view_distance_m", c->view_distance_m);
     put_float(p, "tolerance_px", c->tolerance_px);
+    /* A camera is sent often, and these seldom differ from their defaults. */
+    if (!c->occlusion)
+        put_flag(p, "occlusion", false);
+    if (c->leaf_opacity != camera_default().leaf_opacity)
+        put_float(p, "leaf_opacity", c->leaf_opacity);
 }
 
 static void read_camera(const fields *f, request *r)
@@ -88,6 +93,9 @@ static void read_camera(const fields *f, request *r)
     field_optional_float(f, "height_px", &c->height_px);
     field_optional_float(f, "view_distance_m", &c->view_distance_m);
     field_optional_float(f, "tolerance_px", &c->tolerance_px);
+    if (field(f, "occlusion"))
+        c->occlusion = field_flag(f, "occlusion");
+    field_optional_float(f, "leaf_opacity", &c->leaf_opacity);
 }
 
 static void write_options(packer *p, const request *r)
@@ -288,6 +296,7 @@ static const struct codec {
     [REQUEST_EVENTS] = {"events", write_events, read_events},
     [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
     [REQUEST_CLUSTER] = {"cluster", NULL, NULL},
+    [REQUEST_VISIBILITY] = {"visibility", NULL, NULL},
 };
 
 int request_bulk(request *r, bytes *out[2])

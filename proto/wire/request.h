@@ -43,6 +43,7 @@ typedef enum request_kind {
     REQUEST_EVENTS,
     REQUEST_BACKUP,
     REQUEST_CLUSTER,
+    REQUEST_VISIBILITY,
 } request_kind;
 
 typedef struct hello_request {

@@ -37,7 +37,8 @@ static bool check_camera(camera *c, error *err)
     return within(c->fov_deg, "fov_deg", 0.1f, 170, err) && within(c->width_px, "width_px", 1, 32768, err) &&
            within(c->height_px, "height_px", 1, 32768, err) &&
            within(c->view_distance_m, "view_distance_m", 1, WIRE_MAX_VIEW_DISTANCE_M, err) &&
-           within(c->tolerance_px, "tolerance_px", WIRE_MIN_TOLERANCE_PX, WIRE_MAX_TOLERANCE_PX, err);
+           within(c->tolerance_px, "tolerance_px", WIRE_MIN_TOLERANCE_PX, WIRE_MAX_TOLERANCE_PX, err) &&
+           within(c->leaf_opacity, "leaf_opacity", 0, 1, err);
 }
 
 static bool check_options(const view_options *o, error *err)

@@ -8,14 +8,15 @@ static const char *const names[] = {"none", "view", "interact", "admin"};
 
 /* A kind that is not here needs admin, so a new one is closed until someone decides otherwise. */
 static const request_rule rules[] = {
-    [REQUEST_ACK] = {ROLE_VIEW, 1},       [REQUEST_CAMERA] = {ROLE_VIEW, 1},
-    [REQUEST_HELLO] = {ROLE_VIEW, 1},     [REQUEST_OPTIONS] = {ROLE_VIEW, 2},
-    [REQUEST_PINS] = {ROLE_VIEW, 5},      [REQUEST_STATS] = {ROLE_VIEW, 5},
-    [REQUEST_INSPECT] = {ROLE_VIEW, 2},   [REQUEST_MESH] = {ROLE_VIEW, 2},
-    [REQUEST_GROUND] = {ROLE_VIEW, 1},    [REQUEST_RAYS] = {ROLE_VIEW, 2},
-    [REQUEST_OVERLAP] = {ROLE_VIEW, 2},   [REQUEST_EVENTS] = {ROLE_VIEW, 100},
-    [REQUEST_EDIT] = {ROLE_INTERACT, 2},  [REQUEST_COLLIDERS] = {ROLE_INTERACT, 1},
-    [REQUEST_GRABS] = {ROLE_INTERACT, 1}, [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
+    [REQUEST_ACK] = {ROLE_VIEW, 1},         [REQUEST_CAMERA] = {ROLE_VIEW, 1},
+    [REQUEST_HELLO] = {ROLE_VIEW, 1},       [REQUEST_OPTIONS] = {ROLE_VIEW, 2},
+    [REQUEST_PINS] = {ROLE_VIEW, 5},        [REQUEST_STATS] = {ROLE_VIEW, 5},
+    [REQUEST_INSPECT] = {ROLE_VIEW, 2},     [REQUEST_MESH] = {ROLE_VIEW, 2},
+    [REQUEST_GROUND] = {ROLE_VIEW, 1},      [REQUEST_RAYS] = {ROLE_VIEW, 2},
+    [REQUEST_OVERLAP] = {ROLE_VIEW, 2},     [REQUEST_EVENTS] = {ROLE_VIEW, 100},
+    [REQUEST_EDIT] = {ROLE_INTERACT, 2},    [REQUEST_COLLIDERS] = {ROLE_INTERACT, 1},
+    [REQUEST_GRABS] = {ROLE_INTERACT, 1},   [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
+    [REQUEST_VISIBILITY] = {ROLE_VIEW, 50},
 };
 
 const char *role_name(role r)

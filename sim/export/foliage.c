@@ -174,3 +174,14 @@ image foliage_paint(const tree_look *look, float aspect, int size)
     }
     return canvas_finish(&p.canvas);
 }
+
+/* Rounded, so that a species' variants get the same texture. */
+float foliage_aspect(const skeleton *s)
+{
+    double width_m = 0, length_m = 0;
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
+        width_m += s->leaves[i].width_m;
+        length_m += s->leaves[i].length_m;
+    }
+    return clampf(roundf(20 * (float)(width_m / length_m)) / 20, 0.1f, 2);
+}

@@ -9,7 +9,6 @@
 #include "sim/export/soft_mesh.h"
 
 /* Low, so that fine leaves and needles outlast the averaging of smaller mipmaps. */
-#define ALPHA_CUTOFF 0.4
 
 /* Rounded normals meet the eye at grazing angles, where a full sheen would turn a crown grey. */
 #define SHEEN_EXTENSION "KHR_materials_specular"
@@ -50,23 +49,12 @@ static int add_bark_material(gltf *g, const tree_look *look, int detail)
     return gltf_add(g, "materials", material);
 }
 
-/* Rounded, so that a species' variants get the same texture. */
-static float leaf_aspect(const skeleton *s)
-{
-    double width_m = 0, length_m = 0;
-    for (uint32_t i = 0; i < s->leaf_count; i++) {
-        width_m += s->leaves[i].width_m;
-        length_m += s->leaves[i].length_m;
-    }
-    return clampf(roundf(20 * (float)(width_m / length_m)) / 20, 0.1f, 2);
-}
-
 static int add_leaf_material(gltf *g, const scene_model *m, int detail)
 {
-    image color = foliage_paint(&m->look, leaf_aspect(&m->model->skeleton), foliage_sizes[detail]);
+    image color = foliage_paint(&m->look, foliage_aspect(&m->model->skeleton), foliage_sizes[detail]);
     json_t *material = surface("leaf", gltf_add_texture(g, &color, false), 0.9);
     json_object_update_new(material, json_pack("{ss sf sb s{s{sf}}}", "alphaMode", "MASK", "alphaCutoff",
-                                               ALPHA_CUTOFF, "doubleSided", true, "extensions",
+                                               FOLIAGE_ALPHA_CUTOFF, "doubleSided", true, "extensions",
                                                SHEEN_EXTENSION, "specularFactor", LEAF_SHEEN));
     json_object_set_new(g->root, "extensionsUsed", json_pack("[s]", SHEEN_EXTENSION));
     free(color.pixels);

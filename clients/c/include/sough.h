@@ -169,11 +169,14 @@ typedef struct sough_camera {
     float width_px, height_px;
     float view_distance_m;
     float tolerance_px; /* the error that you accept */
+    /* With 1, trees that others hide may be less exact. Set it to 0 if you see through trees. */
+    uint32_t occlusion;
+    float leaf_opacity; /* the share of each leaf's rectangle that you draw, from 0 to 1 */
 } sough_camera;
 
 static inline sough_camera sough_default_camera(void)
 {
-    const sough_camera def = {sizeof def, {0, 0, 0}, {0, 0, -1}, {0, 1, 0}, 60, 1920, 1080, 500, 2};
+    const sough_camera def = {sizeof def, {0, 0, 0}, {0, 0, -1}, {0, 1, 0}, 60, 1920, 1080, 500, 2, 1, 0.3f};
     return def;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "clients/c/replica.h"
+#include "clients/cli/eval/coverage.h"
 #include "clients/cli/eval/flapping.h"
 #include "lod/camera/predicted_camera.h"
 #include "sim/model/tip_sample.h"
@@ -18,6 +19,8 @@ enum {
     HEAD_START_TICKS = 150, /* the full simulation's, so that it shares no start with a contender's trees */
     CAMERA_DELAY_TICKS = 2, /* from a camera to the frame that answers it */
     FAR_TIPS = 48,
+    RENDER_EVERY_TICKS = 15, /* the whole picture, to choose the sample */
+    COVER_EVERY_TICKS = 5,   /* each tree of the sample */
 };
 
 /* A sampled tree in the full simulation. */
@@ -25,7 +28,8 @@ typedef struct truth {
     const sampled_tree *sampled;
     const placement *place;
     const tip_sample *tips;
-    bool in_view;
+    bool in_view, is_covered;
+    contract_weight weight;
     vec3 *tips_m;
     float *px_per_m;
 } truth;
@@ -66,6 +70,8 @@ typedef struct run {
     uint32_t ticks, tick;
     camera camera;
     tree_sample sample;
+    LIST(uint32_t) in_view; /* at any time */
+    ray_caster caster;      /* zeroed without occlusion */
     scene sampled_scene;
     tip_sample *tip_samples; /* for each model, a few tips and then all */
     local_forest full;
@@ -105,8 +111,17 @@ static void truth_job(void *context, size_t item, int worker)
     truth *t = &r->truths[item];
     const frustum view = frustum_of(&r->camera);
     t->in_view = frustum_touches(&view, t->sampled->bounds);
+    t->is_covered &= t->in_view && r->tick % COVER_EVERY_TICKS != 0;
     if (!t->in_view)
         return;
+    if (!r->caster.scene) {
+        t->weight.pairs = t->sampled->weight;
+    } else if (!t->is_covered) {
+        const coverage covered = coverage_of_tree(&r->caster, &r->camera, t->sampled->tree, r->tick);
+        t->weight = (contract_weight){covered.shown_share >= CONTRACT_SHOWN_SHARE ? t->sampled->weight : 0.0f,
+                                      covered.picture_share * t->sampled->weight};
+        t->is_covered = true;
+    }
     tip_sample_pose(t->tips, t->place, ticker_pose(r->full.host->ticker, t->sampled->tree), VEC3_ZERO,
                     &r->posers[worker].joints, t->tips_m);
     const vec3 eye_m = vec3_sub(r->camera.eye_m, t->place->position_m);
@@ -156,7 +171,7 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
                   .is_past_grace = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S,
                   .switching = was_drawn && source.detail != last->detail,
                   .kept = sqrtf(error_px2) <= latest->tolerance_px,
-                  .weight = t->sampled->weight,
+                  .weight = t->weight,
                   .error_px = sqrtf(error_px2),
                   .jump_px = sqrtf(jump_px2),
               });
@@ -186,6 +201,8 @@ static void advance_entry(const run *r, entry *en)
 {
     camera c = path_camera(r->e->path, ((float)r->tick - CAMERA_DELAY_TICKS) / RATE_HZ);
     c.tolerance_px = en->contender ? en->contender->tolerance_px : c.tolerance_px;
+    c.occlusion = r->caster.scene && !en->sampled_only;
+    c.leaf_opacity = r->e->leaf_opacity > 0 ? r->e->leaf_opacity : c.leaf_opacity;
     if (r->tick == (uint32_t)(JOINING_S * RATE_HZ))
         en->bytes = 0;
     ask(&en->forest, (request){REQUEST_CAMERA, .camera = c});
@@ -214,6 +231,7 @@ static void entry_job(void *context, size_t item, int worker)
     ask(&en->forest, (request){REQUEST_ACK, .acknowledged_frame = latest->number});
     if (path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S)
         en->contender->reported_px = maxf(en->contender->reported_px, latest->tolerance_px);
+    en->contender->trees_streamed += (double)latest->record_count / r->ticks;
     for (size_t i = 0; i < r->sample.trees.count; i++)
         observe(r, en, i, latest, &r->posers[worker]);
 }
@@ -231,6 +249,37 @@ static void change_wind(const run *r)
     }
 }
 
+static void shed_leaves(const evaluation *e, const local_forest *f)
+{
+    request shed = {REQUEST_EDIT, .edit = edit_blank(EDIT_AUTUMN)};
+    shed.edit.share = e->autumn_share;
+    shed.edit.duration_s = 0;
+    if (e->autumn_share > 0)
+        ask(f, shed);
+}
+
+static void choose_sample(run *r)
+{
+    const evaluation *e = r->e;
+    exposure *exposures = sample_expose(e->scene, e->path, r->ticks, RATE_HZ);
+    float *pixels = NULL;
+    for (uint32_t tree = 0; tree < e->scene->tree_count; tree++)
+        if (exposures[tree].ticks)
+            LIST_PUSH(r->in_view, tree);
+    if (r->in_view.count && !e->without_occlusion && !e->sampled_only) {
+        r->caster = (ray_caster){e->scene, e->leaf_opacity > 0 ? e->leaf_opacity : NAN,
+                                 .autumn_share = e->autumn_share};
+        ray_caster_open(&r->caster, r->in_view.items, (uint32_t)r->in_view.count, &e->workers);
+        pixels = NEW(float, e->scene->tree_count);
+        for (uint32_t tick = RENDER_EVERY_TICKS / 2; tick < r->ticks; tick += RENDER_EVERY_TICKS) {
+            const camera view = path_camera(e->path, (float)tick / RATE_HZ);
+            coverage_render(&r->caster, &view, tick, &e->workers, pixels);
+        }
+    }
+    r->sample = sample_trees(e->scene, exposures, pixels, e->trees_per_ring);
+    FREE_ALL(exposures, pixels);
+}
+
 static void start_full(run *r)
 {
     const scene *s = r->e->scene;
@@ -245,7 +294,7 @@ static void start_full(run *r)
         const placement *place = &s->trees[trees[i] = sampled->tree];
         const tip_sample *tips = &r->tip_samples[2 * place->model + sampled->near];
         r->truths[i] =
-            (truth){sampled, place, tips, false, NEW(vec3, tips->tip_count), NEW(float, tips->tip_count)};
+            (truth){sampled, place, tips, .tips_m = NEW(vec3, tips->tip_count), NEW(float, tips->tip_count)};
     }
     r->sampled_scene = scene_subset(s, trees, (uint32_t)count);
 
@@ -253,6 +302,7 @@ static void start_full(run *r)
     def.parallel = r->e->workers;
     def.stepped = true;
     r->full = open_forest(&def, discard, NULL);
+    shed_leaves(r->e, &r->full);
     ticker_hold_whole(r->full.host->ticker, trees, count);
     free(trees);
     while (ticker_now(r->full.host->ticker) < HEAD_START_TICKS)
@@ -273,6 +323,9 @@ static void start_entry(run *r, contender *c)
     def.sibling = r->full.host->ticker;
     def.parallel = en->sampled_only ? (parallel){0} : r->e->workers;
     en->forest = open_forest(&def, receive, en);
+    shed_leaves(r->e, &en->forest);
+    if (c)
+        c->trees_streamed = 0;
     view_options options = view_default_options();
     if (!c) {
         options.cut = -1;
@@ -299,6 +352,7 @@ static void score_entry(const run *r, const entry *en)
     contender *c = en->contender;
     c->score = score_observations(en->observations.items, en->observations.count, r->ticks, RATE_HZ);
     c->joint_steps = round(joint_steps * scale);
+    c->trees_streamed = en->sampled_only ? NAN : c->trees_streamed;
     c->kbit_s = received / 125 / (seconds > JOINING_S ? seconds - JOINING_S : seconds);
     r->e->longest_tick_share = maxf(r->e->longest_tick_share, (float)en->longest_tick_share);
 }
@@ -324,6 +378,9 @@ static void free_run(run *r)
         FREE_ALL(p->tips_m.items, p->errors_m.items);
     }
     host_free(r->full.host);
+    if (r->caster.scene)
+        ray_caster_close(&r->caster);
+    free(r->in_view.items);
     scene_subset_free(&r->sampled_scene);
     FREE_ALL(r->tip_samples, r->truths, r->entries, r->posers, r->sample.trees.items);
 }
@@ -349,7 +406,7 @@ static void play(run *r)
 bool evaluation_run(evaluation *e, contender *contenders, size_t count, error *err)
 {
     run r = {.e = e, .ticks = (uint32_t)roundf(e->seconds * RATE_HZ)};
-    r.sample = sample_trees(e->scene, e->path, r.ticks, RATE_HZ, e->trees_per_ring);
+    choose_sample(&r);
     if (r.sample.trees.count == 0)
         return error_set(
             err, "no tree is in view along the path; give one that looks at the trees with --path FILE");

@@ -14,7 +14,7 @@ typedef struct contender {
     float reported_px; /* the loosest that a frame reported, past the grace after a jump */
     score score;
     double joint_steps, kbit_s;
-
+    double trees_streamed; /* in a frame, on average */
 } contender;
 
 typedef struct timed_wind {
@@ -27,7 +27,12 @@ typedef struct evaluation {
     const camera_path *path;
     float seconds;
     uint32_t trees_per_ring;
-    bool sampled_only; /* every policy simulates only the sample, as those that ignore motion always do */
+    /* Every policy simulates only the sample, as those that ignore motion always do. That implies the next.
+     */
+    bool sampled_only;
+    bool without_occlusion;
+    float leaf_opacity; /* that the camera states and draws, or 0 for the default and sough's own textures */
+    float autumn_share; /* of their leaves, that broadleaves have shed */
     const timed_wind *winds; /* changes on the way */
     size_t wind_count;
     parallel workers;

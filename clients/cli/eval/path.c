@@ -4,6 +4,8 @@
 
 #define EYE_HEIGHT_M 1.7f
 #define WALK_M_S 1.5f
+#define RUN_M_S 4.0f
+#define SIDESTEP_M 1.5f
 #define FLY_M_S 20.0f
 #define KEY_S 0.1f
 #define SCOPE_FOV_DEG 10.0f
@@ -16,6 +18,7 @@ typedef struct ground_plan {
     vec3 middle_m;
     float half_width_m, tallest_m, seconds;
     bool small;
+    const placement *central; /* the tree nearest the middle */
 } ground_plan;
 
 static ground_plan plan_of(const scene *s, float seconds)
@@ -25,6 +28,13 @@ static ground_plan plan_of(const scene *s, float seconds)
     plan.small = maxf(2 * plan.half_width_m, s->high_m.x - s->low_m.x) < SMALL_STAND_M;
     for (uint32_t i = 0; i < s->model_count; i++)
         plan.tallest_m = maxf(plan.tallest_m, s->models[i].model->height_m);
+    float nearest_m = INFINITY;
+    for (const placement *tree = s->trees; tree < s->trees + s->tree_count; tree++) {
+        const float distance_m =
+            hypotf(tree->position_m.x - plan.middle_m.x, tree->position_m.z - plan.middle_m.z);
+        plan.central = distance_m < nearest_m ? tree : plan.central;
+        nearest_m = minf(nearest_m, distance_m);
+    }
     return plan;
 }
 
@@ -95,13 +105,34 @@ static path_key teleporting(const ground_plan *plan, float time_s)
     return key;
 }
 
+/* From so close behind a trunk that it fills much of the picture. */
+static path_key sidestepping(const ground_plan *plan, float time_s)
+{
+    if (!plan->central)
+        return standing(plan, time_s);
+    const vec3 trunk_m = vec3_sub(plan->central->position_m, plan->middle_m);
+    const float radius_m = plan->central->scale *
+                           plan->scene->models[plan->central->model].model->skeleton.joints[0].base_radius_m;
+    return key_at(plan, trunk_m.x + SIDESTEP_M * to_and_fro(time_s, 3, 0.5f), trunk_m.z + radius_m + 0.2f,
+                  EYE_HEIGHT_M, 0);
+}
+
+/* Out through the south edge, half way through its time, looking along the edge's trees as they are
+ * uncovered. */
+static path_key leaving(const ground_plan *plan, float time_s)
+{
+    return key_at(plan, 0, plan->half_width_m + RUN_M_S * (time_s - 0.5f * plan->seconds), EYE_HEIGHT_M,
+                  plan->small ? 30 : 75);
+}
+
 bool path_open(camera_path *out, const char *name, const scene *s, float seconds, error *err)
 {
     static const struct {
         const char *name;
         path_key (*key)(const ground_plan *plan, float time_s);
-    } built_in[] = {{"standing", standing}, {"walking", walking}, {"flying", flying},
-                    {"turning", turning},   {"zooming", zooming}, {"teleporting", teleporting}};
+    } built_in[] = {{"standing", standing},         {"walking", walking}, {"flying", flying},
+                    {"turning", turning},           {"zooming", zooming}, {"teleporting", teleporting},
+                    {"sidestepping", sidestepping}, {"leaving", leaving}};
     for (size_t i = 0; i < COUNT_OF(built_in); i++) {
         if (strcmp(name, built_in[i].name) != 0)
             continue;

@@ -6,7 +6,7 @@
 #include "sim/import/base/yaml_file.h"
 #include "sim/scene/scene.h"
 
-#define PATH_NAMES "standing, walking, flying, turning, zooming or teleporting"
+#define PATH_NAMES "standing, walking, flying, turning, zooming, teleporting, sidestepping or leaving"
 #define PATH_MAX_SECONDS 3600
 
 typedef struct path_key {

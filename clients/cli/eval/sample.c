@@ -6,11 +6,6 @@
 /* Narrower than the bands, so that each band's near edge, where errors are largest, is well sampled. */
 static const float ring_ends_m[] = {10, 20, 32, 50, 85, 150, 270, INFINITY};
 
-typedef struct exposure {
-    float nearest_m;
-    uint32_t ticks;
-} exposure;
-
 static void expose_tile(const scene *s, tree_span span, const frustum *f, exposure *exposures)
 {
     for (uint32_t tree = span.first; tree < span.first + span.count; tree++) {
@@ -23,7 +18,7 @@ static void expose_tile(const scene *s, tree_span span, const frustum *f, exposu
     }
 }
 
-static exposure *walk_path(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz)
+exposure *sample_expose(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz)
 {
     exposure *exposures = NEW(exposure, s->tree_count);
     for (uint32_t tick = 0; tick < ticks; tick++) {
@@ -47,35 +42,43 @@ static size_t ring_at(float distance_m)
     return ring;
 }
 
-tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz,
-                         uint32_t per_ring)
-{
-    exposure *exposures = walk_path(s, path, ticks, rate_hz);
-    uint32_t members[COUNT_OF(ring_ends_m)] = {0}, passed[COUNT_OF(ring_ends_m)] = {0},
-             taken[COUNT_OF(ring_ends_m)] = {0};
-    for (uint32_t tree = 0; tree < s->tree_count; tree++)
-        if (exposures[tree].ticks)
-            members[ring_at(exposures[tree].nearest_m)]++;
+typedef struct ring {
+    float trees, pixels;
+    float due; /* the next tree is taken when this reaches 1 */
+} ring;
 
-    tree_sample sample = {0};
+tree_sample sample_trees(const scene *s, const exposure *exposures, const float *pixels, uint32_t per_ring)
+{
+    ring rings[COUNT_OF(ring_ends_m)] = {0};
     random_stream random = random_seeded(s->seed, 0);
+    for (size_t i = 0; i < COUNT_OF(rings); i++)
+        rings[i].due = random_between(&random, 0, 1);
+    for (uint32_t tree = 0; tree < s->tree_count; tree++) {
+        ring *own = &rings[ring_at(exposures[tree].nearest_m)];
+        own->trees += (float)(exposures[tree].ticks > 0);
+        own->pixels += pixels ? pixels[tree] : 0.0f;
+    }
+    tree_sample sample = {0};
     for (uint32_t tree = 0; tree < s->tree_count; tree++) {
         const exposure e = exposures[tree];
         if (!e.ticks)
             continue;
         const tree_model *model = s->models[s->trees[tree].model].model;
-        const double joint_ticks = (double)e.ticks * model->skeleton.joint_count;
-        const size_t ring = ring_at(e.nearest_m);
-        sample.joint_ticks += joint_ticks;
-        /* Selection sampling: exactly so many, and each tree as likely as any other. */
-        if (random_next(&random) % (members[ring] - passed[ring]++) >= per_ring - taken[ring])
+        ring *own = &rings[ring_at(e.nearest_m)];
+        sample.joint_ticks += (double)e.ticks * model->skeleton.joint_count;
+        /* Systematic sampling: each tree is taken with exactly this chance, and the sample is evenly spread.
+         */
+        const float chance =
+            minf((float)per_ring *
+                     (pixels ? 0.5f / own->trees + pixels[tree] / (own->pixels + 1e-20f) : 1 / own->trees),
+                 1);
+        own->due += chance;
+        if (own->due < 1)
             continue;
-        taken[ring]++;
-
+        own->due -= 1;
         LIST_PUSH(sample.trees,
-                  (sampled_tree){tree, maxf((float)members[ring] / (float)per_ring, 1),
-                                 sphere_placed(&s->trees[tree], model->bounds), band_at(e.nearest_m) == 0});
+                  (sampled_tree){tree, 1 / chance, sphere_placed(&s->trees[tree], model->bounds),
+                                 band_at(e.nearest_m) == 0});
     }
-    free(exposures);
     return sample;
 }

@@ -17,6 +17,16 @@ typedef struct tree_sample {
     double joint_ticks;       /* the joints of all trees in view, summed over the ticks */
 } tree_sample;
 
-/* Sorts the trees by their nearest approach into rings, and takes up to `per_ring` from each. */
-tree_sample sample_trees(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz,
-                         uint32_t per_ring);
+/* A tree that is in view at some time. */
+typedef struct exposure {
+    float nearest_m;
+    uint32_t ticks;
+} exposure;
+
+/* One for each of the scene's trees. The caller frees the array. */
+exposure *sample_expose(const scene *s, const camera_path *path, uint32_t ticks, float rate_hz);
+
+/* Sorts the trees by their nearest approach into rings, and takes up to `per_ring` from each. If `pixels` has
+ * how much of the picture each tree covers, it takes about that many in proportion to it, and half as many
+ * again regardless of it. */
+tree_sample sample_trees(const scene *s, const exposure *exposures, const float *pixels, uint32_t per_ring);

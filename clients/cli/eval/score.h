@@ -11,13 +11,16 @@ typedef struct observation {
     uint8_t band;
     bool is_past_grace, switching;
     bool kept; /* within the tolerance that its frame reported */
-    float weight, error_px, jump_px;
+    contract_weight weight;
+    float error_px, jump_px;
 } observation;
 
 typedef struct band_score {
     size_t observations;
-    float median_px, p95_px, worst_px;
-    float kept_share; /* of all its observations, the grace included */
+    float pixel_share;                         /* of the plants' pixels */
+    float median_px, worst_px;                 /* of pairs */
+    float pairs_p95_px, pixels_p95_px, p95_px; /* the third is the larger of the other two */
+    float kept_share; /* of pairs or pixels, whichever is less, and the grace included */
 } band_score;
 
 typedef struct score {

@@ -1,0 +1,368 @@
+#include "lod/occlusion/occlusion_map.h"
+
+#include "lod/error/tuning.h"
+#include "proto/wire/messages.h"
+#include "sim/cost/work.h"
+
+/* The range is halved while its tiles have more trees than this. */
+#define MOST_RANGE_M (SCENE_TILE_M * 0.5f * (OCCLUSION_TILES_ACROSS - 1))
+#define MOST_TREES 20000
+
+/* Trees are sorted to the nearest metre. After every so many, columns that have gone dark are noted. */
+enum {
+    DISTANCE_BINS = (int)MOST_RANGE_M,
+    BINS_A_RING = 16,
+};
+
+/* A tree's radius over its distance, past which it is laid in as 8 blobs rather than 2, and as 32. */
+#define FINER_SIZE 0.12f
+#define FINEST_SIZE 0.4f
+
+/* The ground is sampled from this distance on, each time this much further out. */
+#define FIRST_GROUND_M 6.0f
+#define GROUND_STEP 1.15f
+
+typedef struct near_plant {
+    uint32_t tree, code; /* the second is its place in the map's */
+    float distance_m;
+} near_plant;
+
+typedef struct building {
+    occlusion_map *map;
+    const world *world;
+    const occluders *occluders;
+    LIST(near_plant) found;
+    uint32_t bin_ends[DISTANCE_BINS + 1];
+    float ground_m; /* the distance of the ground's next samples */
+} building;
+
+static share_code code_of(float share)
+{
+    return share < TUNING.least_shown_share ? 0 : (share_code)(UINT8_MAX * sqrtf(minf(share, 1)) + 0.5f);
+}
+
+/* Beer's law, by the first terms of its series. */
+static inline float opacity_of(float depth)
+{
+    return 1 - 1 / (1 + depth * (1 + depth * (0.5f + depth / 6)));
+}
+
+typedef struct projected_blob {
+    patch patch;
+    float opacity; /* over that patch */
+    float solid_angle_sr;
+} projected_blob;
+
+/* The eye may be anywhere near, so a blob is spread as far, and thinned to cover the same area. That way a
+ * trunk hides little, since one step aside would undo it. */
+static inline projected_blob project(vec3 to_m, float half_width_m, float half_height_m, float area_m2,
+                                     float blur_m)
+{
+    const float out_m2 = to_m.x * to_m.x + to_m.z * to_m.z + 1e-6f, distance_m2 = out_m2 + to_m.y * to_m.y;
+    const float out_m = sqrtf(out_m2), per_m = 1 / sqrtf(distance_m2), cosine = out_m * per_m,
+                sine = to_m.y * per_m;
+    const float wide_m2 = half_width_m * half_width_m;
+    const float tall_m2 = mixf(half_height_m * half_height_m, wide_m2, sine * sine);
+    const float box_m2 = 4 * sqrtf(wide_m2 * tall_m2), covered_m2 = box_m2 * opacity_of(area_m2 / box_m2);
+    const float wide_m = sqrtf(wide_m2 + blur_m * blur_m),
+                tall_m = sqrtf(tall_m2 + blur_m * blur_m * mixf(0.1f, 1, sine * sine));
+    const float column = panorama_column(to_m.x, to_m.z);
+    const float half_columns =
+        PANORAMA_COLUMNS / (2 * (float)PI) * wide_m / sqrtf(out_m2 + 0.41f * wide_m * wide_m);
+    const bool may_hold_eye = distance_m2 < wide_m * wide_m + tall_m2;
+    return (projected_blob){{column - half_columns, column + half_columns,
+                             panorama_row(to_m.y - tall_m * cosine, out_m + tall_m * sine),
+                             panorama_row(to_m.y + tall_m * cosine, out_m - tall_m * sine)},
+                            may_hold_eye ? 0.0f : covered_m2 / (4 * wide_m * tall_m),
+                            covered_m2 / (distance_m2 + box_m2)};
+}
+
+static float blocking_area_m2(const blob *part, float leaf_opacity)
+{
+    return TUNING.blocking_share * (leaf_opacity * part->leaf_m2 + part->wood_m2);
+}
+
+/* Returns the share of it that shows, and then has it hide what is behind. */
+static float lay_in(building *b, near_plant plant)
+{
+    const viewpoint *from = &b->map->from;
+    const placement *place = world_tree(b->world, plant.tree);
+    const tree_model *model = world_model(b->world, place);
+    const tree_change *change = changes_of(&b->world->changes, plant.tree);
+    if (change_has_felled(change) || from->unknown_kinds >> model_kind_of(&model->skeleton) & 1)
+        return 0;
+    const float leaf_opacity =
+        from->leaf_opacity *
+        (1 - piece_shed_share(&model->skeleton, change ? change->shed_share : 0.0f, from->autumn_share));
+    const vec3 foot_m = vec3_sub(place->position_m, from->eye_m);
+    const float size = place->scale * model->bounds.radius_m / (vec3_length(foot_m) + 1e-3f);
+    const size_t crown_count = size > FINEST_SIZE ? 32 : size > FINER_SIZE ? 8 : 2;
+    const bool is_upright = place->rotation.x == 0 && place->rotation.z == 0;
+    projected_blob parts[1 + (1 << BLOB_SPLITS)];
+    size_t count = 0;
+    float whole_sr = 0, shown_sr = 0;
+    for (size_t i = 0; i <= crown_count; i++) {
+        const blob *part = &b->occluders->models[place->model].blobs[i ? crown_count + i - 1 : 0];
+        const float area_m2 = place->scale * place->scale * blocking_area_m2(part, leaf_opacity);
+        if (!(area_m2 > 0) ||
+            (change && change->pieces.count && !change_has_joint(change, &model->skeleton, part->joint)))
+            continue;
+        const vec3 to_m = vec3_add_scaled(foot_m, quat_rotate(place->rotation, part->centre_m), place->scale);
+        /* A tilted box is taken as the cube inside it, which hides no more than it does. */
+        const float least_m = minf(part->half_width_m, part->half_height_m);
+        parts[count] =
+            project(to_m, place->scale * (is_upright ? part->half_width_m : least_m),
+                    place->scale * (is_upright ? part->half_height_m : least_m), area_m2, from->blur_m);
+        whole_sr += parts[count].solid_angle_sr;
+        shown_sr += parts[count].solid_angle_sr * panorama_mean(&b->map->beyond, parts[count].patch);
+        count++;
+    }
+    const float share = whole_sr > 0 ? shown_sr / whole_sr : 1.0f;
+    for (size_t i = 0; i < count && share >= TUNING.least_shown_share; i++)
+        panorama_dim(&b->map->beyond, parts[i].patch, parts[i].opacity);
+    b->map->work += BLOB_WORK * (float)count * (1 + 2 * minf(size, 1));
+    return share;
+}
+
+/* The ground hides what is below its horizon so far. The eye is raised for this, as a slope may raise it. */
+static void lay_in_ground(building *b, float to_m)
+{
+    const scene *s = b->world->scene;
+    const viewpoint *from = &b->map->from;
+    for (; b->ground_m < to_m; b->ground_m *= GROUND_STEP) {
+        float heights_m[PANORAMA_COLUMNS + 1];
+        const quat turn = quat_about(VEC3_UP, -2 * (float)PI / PANORAMA_COLUMNS);
+        vec3 out_m = {b->ground_m, 0, 0};
+        for (int edge = 0; edge <= PANORAMA_COLUMNS; edge++, out_m = quat_rotate(turn, out_m))
+            heights_m[edge] = scene_ground_m(s, from->eye_m.x + out_m.x, from->eye_m.z + out_m.z);
+        for (int column = 0; column < PANORAMA_COLUMNS; column++) {
+            const float up_m = minf(heights_m[column], heights_m[column + 1]) - from->eye_m.y - from->blur_m;
+            panorama_block_below(&b->map->beyond, column, panorama_row(up_m, b->ground_m));
+        }
+        b->map->work += 0.5f * SHAPE_TEST_WORK * PANORAMA_COLUMNS;
+    }
+}
+
+static patch patch_of_tile(const occlusion_map *map, const world *w, tile_key key, height_range heights)
+{
+    const vec3 middle_m = {((float)key.x + 0.5f) * SCENE_TILE_M, heights.low_m,
+                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    return patch_of_cylinder(vec3_sub(middle_m, map->from.eye_m),
+                             0.71f * SCENE_TILE_M + 0.3f * w->changes.reach_m,
+                             heights.high_m - heights.low_m);
+}
+
+static patch patch_of_tree(const occlusion_map *map, const world *w, uint32_t tree)
+{
+    const placement *place = world_tree(w, tree);
+    const tree_model *model = world_model(w, place);
+    const height_range heights = tree_heights(model, place);
+    const vec3 foot_m = {place->position_m.x, heights.low_m, place->position_m.z};
+    return patch_of_cylinder(vec3_sub(foot_m, map->from.eye_m), place->scale * model->bounds.radius_m,
+                             heights.high_m - heights.low_m);
+}
+
+static tile_key key_at(const occlusion_map *map, int row, int column)
+{
+    return (tile_key){map->first_tile.x + column, map->first_tile.z + row};
+}
+
+static size_t count_trees_within(const occlusion_map *map, const world *w, float range_m)
+{
+    size_t count = 0;
+    for (int i = 0; i < OCCLUSION_TILES_ACROSS * OCCLUSION_TILES_ACROSS; i++) {
+        const tile_key key = key_at(map, i / OCCLUSION_TILES_ACROSS, i % OCCLUSION_TILES_ACROSS);
+        const tile_changes *changed = changes_in(&w->changes, key);
+        if (tile_distance_m(key, map->from.eye_m) < range_m)
+            count += scene_tile(w->scene, key.x, key.z).count + (changed ? changed->planted.count : 0);
+    }
+    return count;
+}
+
+/* Gives it the next code, and returns whether it is in range. */
+static bool find_plant(building *b, uint32_t tree, const placement *place)
+{
+    const float x_m = place->position_m.x - b->map->from.eye_m.x,
+                z_m = place->position_m.z - b->map->from.eye_m.z;
+    const near_plant plant = {tree, (uint32_t)b->map->codes.count++, sqrtf(x_m * x_m + z_m * z_m)};
+    b->map->codes.items[plant.code] = plant.distance_m < b->map->range_m ? 0 : UINT8_MAX;
+    if (!(plant.distance_m < b->map->range_m))
+        return false;
+    b->found.items[b->found.count++] = plant;
+    b->bin_ends[(int)plant.distance_m + 1]++;
+    return true;
+}
+
+static void find_plants(building *b)
+{
+    occlusion_map *map = b->map;
+    size_t count;
+    for (map->range_m = MOST_RANGE_M; (count = count_trees_within(map, b->world, map->range_m)) > MOST_TREES;)
+        map->range_m = map->range_m > 1 ? 0.5f * map->range_m : 0.0f;
+    LIST_RESERVE(map->codes, count + 1);
+    LIST_RESERVE(b->found, count + 1);
+    for (int i = 0; i < OCCLUSION_TILES_ACROSS * OCCLUSION_TILES_ACROSS; i++) {
+        const tile_key key = key_at(map, i / OCCLUSION_TILES_ACROSS, i % OCCLUSION_TILES_ACROSS);
+        const tree_span span = scene_tile(b->world->scene, key.x, key.z);
+        const tile_changes *changed = changes_in(&b->world->changes, key);
+        map->tiles[i / OCCLUSION_TILES_ACROSS][i % OCCLUSION_TILES_ACROSS].first = (uint32_t)map->codes.count;
+        if (!(tile_distance_m(key, map->from.eye_m) < map->range_m))
+            continue;
+        for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
+            find_plant(b, tree, &b->world->scene->trees[tree]);
+        for (size_t k = 0; changed && k < changed->planted.count; k++)
+            if (find_plant(b, changed->planted_trees.items[k], &changed->planted.items[k]))
+                id_map_set(&map->planted, changed->planted_trees.items[k],
+                           &map->codes.items[map->codes.count - 1]);
+    }
+    map->work += 2 * BOUNDS_TEST_WORK * (float)count;
+}
+
+/* The caller frees the result. */
+static near_plant *sort_by_distance(building *b)
+{
+    near_plant *sorted = NEW(near_plant, b->found.count);
+    for (int bin = 0; bin < DISTANCE_BINS; bin++)
+        b->bin_ends[bin + 1] += b->bin_ends[bin];
+    LIST_EACH(const near_plant, plant, b->found)
+        sorted[b->bin_ends[(int)plant->distance_m]++] = *plant;
+    return sorted;
+}
+
+/* The lowest row that is still clear, in each column or in those beside it. In a wood it soon rises above the
+ * trees, which are then known to be hidden at little cost. */
+static void find_horizon(const panorama *p, float spread_columns, uint8_t rows[PANORAMA_COLUMNS])
+{
+    uint8_t own[PANORAMA_COLUMNS];
+    for (int column = 0; column < PANORAMA_COLUMNS; column++)
+        for (own[column] = 0;
+             own[column] < PANORAMA_ROWS && p->clear[column][own[column]] < TUNING.least_shown_share;)
+            own[column]++;
+    const int spread = (int)minf(spread_columns + 1, 0.5f * PANORAMA_COLUMNS);
+    for (int column = 0; column < PANORAMA_COLUMNS; column++) {
+        rows[column] = PANORAMA_ROWS;
+        for (int other = column - spread; other <= column + spread; other++) {
+            const uint8_t row = own[(other + PANORAMA_COLUMNS) % PANORAMA_COLUMNS];
+            rows[column] = row < rows[column] ? row : rows[column];
+        }
+    }
+}
+
+static bool is_below_horizon(const building *b, near_plant plant, const uint8_t rows[PANORAMA_COLUMNS])
+{
+    const placement *place = world_tree(b->world, plant.tree);
+    const vec3 foot_m = vec3_sub(place->position_m, b->map->from.eye_m);
+    const float top_m = tree_heights(world_model(b->world, place), place).high_m - b->map->from.eye_m.y;
+    return panorama_row(top_m, plant.distance_m) <
+           (float)rows[(int)panorama_column(foot_m.x, foot_m.z) % PANORAMA_COLUMNS];
+}
+
+static void lay_in_plants(building *b, const near_plant *sorted)
+{
+    const float crown_m = 0.3f * b->world->changes.reach_m;
+    for (uint32_t bin = 0, next = 0; (float)bin < b->map->range_m; bin += BINS_A_RING) {
+        uint8_t horizon[PANORAMA_COLUMNS];
+        lay_in_ground(b, (float)bin - crown_m);
+        if (next == b->bin_ends[bin + BINS_A_RING - 1])
+            continue;
+        find_horizon(&b->map->beyond, PANORAMA_COLUMNS / (2 * (float)PI) * crown_m / ((float)bin + 1e-3f),
+                     horizon);
+        b->map->work += SHAPE_TEST_WORK * PANORAMA_COLUMNS;
+        for (; next < b->bin_ends[bin + BINS_A_RING - 1]; next++) {
+            b->map->work += 3 * BOUNDS_TEST_WORK;
+            if (!is_below_horizon(b, sorted[next], horizon))
+                b->map->codes.items[sorted[next].code] = code_of(lay_in(b, sorted[next]));
+        }
+    }
+}
+
+static share_code far_tile_code(const occlusion_map *map, const world *w, const occluders *all, tile_key key)
+{
+    const height_range *heights = occluders_tile_heights(all, key);
+    return heights ? code_of(panorama_clearest(&map->beyond, patch_of_tile(map, w, key, *heights))) : 0;
+}
+
+/* Gives a tile's trees that are out of range the tile's own code, and notes the largest. */
+static void finish_tile(building *b, int row, int column)
+{
+    occlusion_map *map = b->map;
+    const tile_key key = key_at(map, row, column);
+    const tree_span span = scene_tile(b->world->scene, key.x, key.z);
+    occlusion_tile *out = &map->tiles[row][column];
+    const bool is_on_edge = tile_distance_m(key, map->from.eye_m) + 1.5f * SCENE_TILE_M > map->range_m;
+    const share_code far = is_on_edge ? far_tile_code(map, b->world, b->occluders, key) : UINT8_MAX;
+    out->most = 0;
+    for (uint32_t i = 0; i < span.count; i++) {
+        const vec3 to_m = vec3_sub(b->world->scene->trees[span.first + i].position_m, map->from.eye_m);
+        share_code *code = &map->codes.items[out->first + i];
+        if (*code == UINT8_MAX && !(sqrtf(to_m.x * to_m.x + to_m.z * to_m.z) < map->range_m))
+            *code = far;
+        out->most = *code > out->most ? *code : out->most;
+    }
+}
+
+static void measure_silhouettes(occlusion_map *map, const scene *s, const occluders *all)
+{
+    for (uint32_t i = 0; i < s->model_count; i++) {
+        const float leaf_opacity =
+            map->from.leaf_opacity *
+            (1 - piece_shed_share(&s->models[i].model->skeleton, 0, map->from.autumn_share));
+        map->silhouettes_m2[i] = 0;
+        for (const blob *part = all->models[i].blobs; part < all->models[i].blobs + 2; part++) {
+            const float box_m2 = 4 * part->half_width_m * part->half_height_m + 1e-9f;
+            map->silhouettes_m2[i] += box_m2 * opacity_of(blocking_area_m2(part, leaf_opacity) / box_m2);
+        }
+    }
+}
+
+void occlusion_map_build(occlusion_map *map, const world *w, const occluders *all)
+{
+    const vec3 eye_m = map->from.eye_m;
+    /* Flat ground hides no tree, and from under the ground a game draws what it likes. */
+    const bool ground_hides = w->scene->terrain && eye_m.y > scene_ground_m(w->scene, eye_m.x, eye_m.z);
+    building b = {map, w, all, .ground_m = ground_hides ? FIRST_GROUND_M : INFINITY};
+    map->first_tile = tile_at(vec3_sub(eye_m, (vec3){MOST_RANGE_M, 0, MOST_RANGE_M}));
+    map->codes.count = 0;
+    map->work = 0;
+    map->silhouettes_m2 = map->silhouettes_m2 ? map->silhouettes_m2 : NEW(float, w->scene->model_count);
+    id_map_clear(&map->planted);
+    panorama_open_all(&map->beyond);
+    measure_silhouettes(map, w->scene, all);
+    find_plants(&b);
+    near_plant *sorted = sort_by_distance(&b);
+    lay_in_plants(&b, sorted);
+    FREE_ALL(sorted, b.found.items);
+    for (int row = 0; row < OCCLUSION_TILES_ACROSS; row++)
+        for (int column = 0; column < OCCLUSION_TILES_ACROSS; column++)
+            if (tile_distance_m(key_at(map, row, column), eye_m) < map->range_m)
+                finish_tile(&b, row, column);
+}
+
+void occlusion_map_close(occlusion_map *map)
+{
+    FREE_ALL(map->codes.items, map->silhouettes_m2);
+    id_map_free(&map->planted);
+}
+
+const share_code *occlusion_map_tile(const occlusion_map *map, const world *w, const occluders *all,
+                                     tile_key key, share_code *most)
+{
+    const uint32_t row = (uint32_t)(key.z - map->first_tile.z),
+                   column = (uint32_t)(key.x - map->first_tile.x);
+    if (row >= OCCLUSION_TILES_ACROSS || column >= OCCLUSION_TILES_ACROSS ||
+        !(tile_distance_m(key, map->from.eye_m) < map->range_m)) {
+        *most = far_tile_code(map, w, all, key);
+        return NULL;
+    }
+    *most = map->tiles[row][column].most;
+    return map->codes.items + map->tiles[row][column].first;
+}
+
+share_code occlusion_map_planted(const occlusion_map *map, const world *w, uint32_t tree)
+{
+    const vec3 to_m = vec3_sub(world_tree(w, tree)->position_m, map->from.eye_m);
+    if (!(sqrtf(to_m.x * to_m.x + to_m.z * to_m.z) < map->range_m))
+        return code_of(panorama_clearest(&map->beyond, patch_of_tree(map, w, tree)));
+    const share_code *known = id_map_get(&map->planted, tree);
+    return known ? *known : UINT8_MAX;
+}
