@@ -78,7 +78,7 @@ folder(clients/c/include)
 folder(clients/c           clients/c/include proto/tls)
 folder(clients/examples    clients/c/include)
 folder(clients/cli/base    clients/c/include proto/wire util/args util/text)
-folder(clients/cli/eval    clients/c lod/session sim/import/base)
+folder(clients/cli/eval    clients/c lod/session sim/import/base sim/export)
 folder(clients/cli/load    clients/cli/base clients/cli/eval)
 folder(clients/cli         clients/cli/load sim/import util/pool)
 

@@ -82,14 +82,15 @@ static json_t *describe(const contender *c)
         const band_score *b = &c->score.bands[band];
         if (b->observations)
             json_array_append_new(
-                bands,
-                json_pack("{ss so so so so so so so}", "distance", band_name(band), "pixel_share",
-                          output_number(b->pixel_share), "pairs_p95_px", output_number(b->pairs_p95_px),
-                          "pixels_p95_px", output_number(b->pixels_p95_px), "median_px",
-                          output_number(b->median_px), "p95_px", output_number(b->p95_px), "worst_px",
-                          output_number(b->worst_px), "within_reported", output_number(b->kept_share)));
+                bands, json_pack("{ss so so so so so so}", "distance", band_name(band), "pixel_share",
+                                 output_number(b->pixel_share), "pixels_p95_px",
+                                 output_number(b->pixels_p95_px), "median_px", output_number(b->median_px),
+                                 "p95_px", output_number(b->p95_px), "worst_px", output_number(b->worst_px),
+                                 "within_reported", output_number(b->kept_share)));
     }
-    return json_pack("{sb so? so so sI so so so so}", "kept", contender_passes(c), "trees_streamed",
+    return json_pack("{sb so so so? so so sI so so so so}", "kept", contender_passes(c), "pixels_p95_px",
+                     output_number(c->score.pixels_p95_px), "pixels_within_reported",
+                     output_number(c->score.pixels_kept_share), "trees_streamed",
                      isnan(c->trees_streamed) ? NULL : output_number(c->trees_streamed), "p95_px",
                      output_number(c->score.p95_px), "jump_px", output_number(c->score.jump_px),
                      "joint_steps", (json_int_t)c->joint_steps, "kbit_s", output_number(c->kbit_s),

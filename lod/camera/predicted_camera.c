@@ -119,11 +119,21 @@ float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 
 {
     const vec3 local_m = vec3_scale(
         quat_rotate(quat_inverse(place->rotation), vec3_sub(eye_m, place->position_m)), 1 / place->scale);
-    float mean_inverse_square = 0;
-    for (int i = 0; i < SKELETON_ZONES; i++) {
-        const crown_zone *zone = &model->zones[i];
-        const float distance_m = maxf(place->scale * spread_distance_m(zone->tips, local_m), 1);
-        mean_inverse_square += zone->tip_share / (distance_m * distance_m);
+    float weights = 0, inverse_squares = 0;
+    for (int i = 0; i <= SKELETON_ZONES; i++) {
+        /* The few tips at the very top move most of all, and a zone's middle is far below them. */
+        const sphere tips =
+            i < SKELETON_ZONES
+                ? model->zones[i].tips
+                : (sphere){{model->drag_centre_m.x, 0.93f * model->height_m, model->drag_centre_m.z},
+                           0.07f * model->height_m};
+        const float height = clampf(tips.centre_m.y / maxf(model->drag_centre_m.y, 1e-3f), 0, 2);
+        const float motion = mixf(1, height * height, TUNING.error_by_height);
+        const float weight =
+            (i < SKELETON_ZONES ? model->zones[i].tip_share : TUNING.top_tip_share) * motion * motion;
+        const float distance_m = maxf(place->scale * spread_distance_m(tips, local_m), 1);
+        weights += weight;
+        inverse_squares += weight / (distance_m * distance_m);
     }
-    return 1 / sqrtf(mean_inverse_square);
+    return sqrtf(weights / inverse_squares);
 }

@@ -70,7 +70,7 @@ void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
     t->lull = factors.lately / (factors.soon + 1e-9f);
     const float whipping =
         clampf((fc->soon_m_s - TUNING.breeze_m_s) / (TUNING.whipping_m_s - TUNING.breeze_m_s), 0, 1);
-    t->fine_weight = fc->calibrations[place->model].fine_weight * mixf(1, TUNING.whipping_weight, whipping);
+    t->fine_weight = mixf(fc->calibrations[place->model].fine_weight, TUNING.most_fine_weight, whipping);
     t->step_loss_m = t->fine_weight * factors.soon * fc->models[place->model].step_loss_m;
     float extra_m[SKELETON_MAX_LEVELS];
     tree_lod_review_disturbance(t, fc, window_s, extra_m);
@@ -144,7 +144,8 @@ uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, int cut,
     const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_step_share);
     const float share = left * mixf(1, TUNING.flailing_step_share, tree_lod_flailing(t, allowed_m)) *
                         allowed_m / (t->step_loss_m * policy_caution(&fc->policy) + 1e-9f);
-    const float step_s = scale * calibration_step_s(minf(share, 1e3f), 1 / (rate_hz * scale));
+    const float step_s = scale * calibration_step_s(&fc->calibrations[t->place->model], minf(share, 1e3f),
+                                                    1 / (rate_hz * scale));
     return (uint32_t)clampf(minf(step_s, TUNING.longest_step_s) * rate_hz + 0.2f, 1,
                             0.5f * TRACK_LONGEST_SPAN_TICKS);
 }
@@ -251,7 +252,7 @@ static void measure(tree_lod *t, const forecast *fc)
 }
 
 /* Takes in a step that has just been made. */
-static void note_step(tree_lod *t, const plant_move *move, const weather *w)
+static void note_step(tree_lod *t, const forecast *fc, const plant_move *move, const weather *w)
 {
     const plant_span step = plant_last_step(t->plant);
     const float dt_s = (float)((double)(step.end_tick - step.start_tick) / w->rate_hz),
@@ -259,7 +260,8 @@ static void note_step(tree_lod *t, const plant_move *move, const weather *w)
     t->stepped_tick = w->tick;
     t->joint_steps = move->joint_steps;
     const float last_share = t->step_share;
-    t->step_share = calibration_step_share(dt_s / scale, 1 / ((float)w->rate_hz * scale));
+    t->step_share = calibration_step_share(&fc->calibrations[t->place->model], dt_s / scale,
+                                           1 / ((float)w->rate_hz * scale));
     t->stepping_m = t->step_loss_m * t->lull * t->step_share;
     /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
@@ -317,7 +319,7 @@ void tree_lod_step_alone(tree_lod *t, const forecast *fc, const weather *w, plan
 {
     plant_move move = next_move(t, fc, w);
     plants_move(&move, 1, w, scratch);
-    note_step(t, &move, w);
+    note_step(t, fc, &move, w);
     t->catching_up = false;
 }
 
@@ -358,7 +360,7 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32
     for (int i = 0; i < awake_count; i++) {
         tree_lod *t = awake[i];
         if (moves[i].joint_steps) {
-            note_step(t, &moves[i], w);
+            note_step(t, fc, &moves[i], w);
             sample(t, fc, window_ticks);
         } else {
             decay_transients(t, 0, true);

@@ -253,7 +253,7 @@ static float fine_weight(const skeleton *s)
     float limbs = 0;
     for (const skeleton_joint *joint = s->joints; joint < s->joints + s->joint_count; joint++)
         limbs += (float)(joint->level == 1 && s->joints[joint->parent].level == 0);
-    return clampf(0.57f + 1.3f / sqrtf(limbs + 1e-3f), 0.7f, 1.1f);
+    return clampf(0.57f + 1.3f / sqrtf(limbs + 1e-3f), 0.7f, TUNING.most_fine_weight);
 }
 
 calibration *calibrate_models(const world *w, const parallel *workers)
@@ -263,6 +263,10 @@ calibration *calibrate_models(const world *w, const parallel *workers)
     for (uint32_t i = 0; i < w->scene->model_count; i++) {
         const tree_model *model = w->scene->models[i].model;
         all.results[i].is_steady = solver_of(model)->is_steady;
+        /* A tree that sways quickly reaches that length sooner. */
+        all.results[i].step_knee_s =
+            TUNING.step_knee_s *
+            (all.results[i].is_steady ? minf(TUNING.step_knee_hz / model->frequency_hz, 1) : 1.0f);
         all.results[i].fine_weight = all.results[i].is_steady ? fine_weight(&model->skeleton) : 1.0f;
     }
     return all.results;
@@ -316,25 +320,24 @@ float calibration_tree_factor(const placement *tree)
     return size * tree->exposure * tree->exposure;
 }
 
-static float step_error_s(float step_s, float tick_s)
+static float step_error_s(const calibration *c, float step_s, float tick_s)
 {
-    return (step_s * step_s - tick_s * tick_s) /
-           sqrtf(step_s * step_s + TUNING.step_knee_s * TUNING.step_knee_s);
+    return (step_s * step_s - tick_s * tick_s) / sqrtf(step_s * step_s + c->step_knee_s * c->step_knee_s);
 }
 
-static float trial_step_error_s(void)
+static float trial_step_error_s(const calibration *c)
 {
-    return step_error_s((float)(TRIAL_STEP_TICKS / TRIAL_RATE_HZ), (float)(1 / TRIAL_RATE_HZ));
+    return step_error_s(c, (float)(TRIAL_STEP_TICKS / TRIAL_RATE_HZ), (float)(1 / TRIAL_RATE_HZ));
 }
 
-float calibration_step_share(float step_s, float tick_s)
+float calibration_step_share(const calibration *c, float step_s, float tick_s)
 {
-    return step_error_s(step_s, tick_s) / trial_step_error_s();
+    return step_error_s(c, step_s, tick_s) / trial_step_error_s(c);
 }
 
-float calibration_step_s(float share, float tick_s)
+float calibration_step_s(const calibration *c, float share, float tick_s)
 {
-    const float error_s = share * trial_step_error_s(), knee_s2 = TUNING.step_knee_s * TUNING.step_knee_s;
+    const float error_s = share * trial_step_error_s(c), knee_s2 = c->step_knee_s * c->step_knee_s;
     const float root_s = 0.5f * (error_s + sqrtf(error_s * error_s + 4 * (knee_s2 + tick_s * tick_s)));
     return sqrtf(maxf(root_s * root_s - knee_s2, 0));
 }

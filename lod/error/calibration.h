@@ -28,7 +28,8 @@ typedef struct calibration {
     /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
      * a trunk's sway does. It counts for this much of that. */
     float fine_weight;
-    bool is_steady; /* as its solver is */
+    float step_knee_s; /* a step's error grows as its square up to this length */
+    bool is_steady;    /* as its solver is */
 } calibration;
 
 /* One for each of the scene's models. The caller frees the array. */
@@ -41,8 +42,8 @@ float calibration_gust_factor(const calibration *c, float gust);
 float calibration_tree_factor(const placement *tree);
 
 /* What a long step loses against steps of `tick_s`, as a share of step_loss_m, and the reverse. */
-float calibration_step_share(float step_s, float tick_s);
-float calibration_step_s(float share, float tick_s);
+float calibration_step_share(const calibration *c, float step_s, float tick_s);
+float calibration_step_s(const calibration *c, float share, float tick_s);
 
 /* Reads one signal of a simulated level. */
 float signal_read(const plant *p, const weather *w, level_signal signal, int level);

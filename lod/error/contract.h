@@ -1,5 +1,5 @@
-/* The promise: in each band of distance, CONTRACT_SHARE of the plants' pixels is within the tolerance, and so
- * is that share of the (tree, tick) pairs in which CONTRACT_SHOWN_SHARE or more of the tree shows. Without
+/* The promise: CONTRACT_SHARE of the plants' pixels is within the tolerance. So, in each band of distance, is
+ * that share of the (tree, tick) pairs in which CONTRACT_SHOWN_SHARE or more of the tree shows. Without
  * occlusion it is of pairs alone, and every tree in view counts. */
 #pragma once
 
@@ -7,10 +7,6 @@
 
 #define CONTRACT_SHARE 0.95f
 #define CONTRACT_SHOWN_SHARE 0.2f
-
-/* A band with less than this share of the plants' pixels may have as many over the tolerance as one with
- * this. */
-#define CONTRACT_LEAST_BAND_SHARE 0.05f
 #define CONTRACT_LAST_BAND_M 150.0f
 
 enum {

@@ -11,8 +11,9 @@ typedef struct lod_tuning {
     /* Multiplies the errors that calibration finds for a plant that answers the wind unevenly, such as a soft
      * one. */
     float unsteady_gain;
-    /* A long step's error grows as its square up to about this length, and then in proportion. */
-    float step_knee_s;
+    /* A long step's error grows as its square up to about this length, and then in proportion. That is for a
+     * tree which sways at up to this frequency. */
+    float step_knee_s, step_knee_hz;
     /* The error of calibration's step is taken to be at least this share of the trunk's. */
     float least_step_error_share;
     /* The strongest gust that lasts for some seconds, in standard deviations of the turbulence. */
@@ -21,11 +22,14 @@ typedef struct lod_tuning {
      */
     float breeze_m_s;
     float whipping_m_s;
-    /* Multiplies the error of whipping twigs. It was fitted on the trials of docs/contract.md. */
-    float whipping_weight;
+    /* Errors above the trunk then count for this much, as they always do in a tree of few limbs. */
+    float most_fine_weight;
     /* Turbulence costs a pruned level about half its mean bend. A force field comes on at once, and can cost
      * all of it. */
     float field_loss_gain;
+    /* This share of a tip's error grows as the square of its height, and this share of the tips is at the
+     * top. */
+    float error_by_height, top_tip_share;
     /* A force field that adds less wind than this disturbs no tree. */
     float least_field_m_s;
 
@@ -125,6 +129,8 @@ typedef struct lod_tuning {
     /* ---- Occlusion ---- */
     /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
     float blocking_share;
+    /* What is above or below the picture, and what is beside it, count for these shares of their size. */
+    float outside_picture_weight, beside_picture_weight;
     /* A tree of which less than this shows is hidden altogether. */
     float least_shown_share;
     /* Eyes share a map within a cell this wide, and this share as tall. For a quick eye the cell is doubled
@@ -132,11 +138,15 @@ typedef struct lod_tuning {
     float viewpoint_cell_m, viewpoint_height_share, viewpoint_cell_s, largest_viewpoint_cell_m;
     /* In the smallest cell, the eye is taken to be about this far from its middle. */
     float viewpoint_blur_m;
-    /* A tree's tolerance grows once less than some share of it shows. That share is chosen for each band, up
-     * to the first of these, so that such trees have the second of the band's pixels. */
-    float most_full_detail_share, hidden_pixel_share;
-    /* About this many trees around the eye share the picture, however large each is. */
-    float near_trees_in_picture;
+    /* A tree's tolerance grows once less than some share of it shows. That share is at most the first of
+     * these, and is lowered until no more than the second of the plants' pixels is expected over the
+     * tolerance for it. */
+    float most_full_detail_share, hidden_pixels_over;
+    /* The tolerance of a tree beside the picture grows by this for each radius of its crown that it is
+     * outside. */
+    float slack_a_radius_beside;
+    /* For that estimate, a tree's RMS error is taken to be this many times under its own tolerance. */
+    float usual_safety_factor;
     /* At each scan, a tree that shows less than it did keeps this much of its last share. */
     float shown_share_kept;
 
@@ -217,12 +227,15 @@ static const lod_tuning TUNING = {
     .least_turbulence = 0.12f,
     .unsteady_gain = 1.2f,
     .step_knee_s = 0.167f,
+    .step_knee_hz = 0.5f,
     .least_step_error_share = 0.18f,
     .strongest_gust = 1.6f,
     .breeze_m_s = 5.0f,
-    .whipping_m_s = 8.0f,
-    .whipping_weight = 1.17f,
+    .whipping_m_s = 13.0f,
+    .most_fine_weight = 1.1f,
     .field_loss_gain = 2.0f,
+    .error_by_height = 0.5f,
+    .top_tip_share = 0.04f,
     .least_field_m_s = 0.3f,
     .learn_s = 12.0f,
     .forget_s = 40.0f,
@@ -272,16 +285,19 @@ static const lod_tuning TUNING = {
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
-    .blocking_share = 0.8f,
+    .blocking_share = 1.0f,
+    .outside_picture_weight = 0.03f,
+    .beside_picture_weight = 0.1f,
     .least_shown_share = 0.0005f,
     .viewpoint_cell_m = 3.0f,
     .viewpoint_height_share = 0.33f,
     .viewpoint_cell_s = 0.5f,
     .largest_viewpoint_cell_m = 24.0f,
     .viewpoint_blur_m = 1.2f,
-    .most_full_detail_share = 0.1f,
-    .hidden_pixel_share = 0.03f,
-    .near_trees_in_picture = 4.0f,
+    .most_full_detail_share = 0.14f,
+    .hidden_pixels_over = 0.03f,
+    .slack_a_radius_beside = 3.0f,
+    .usual_safety_factor = 2.0f,
     .shown_share_kept = 0.6f,
     .touched_error_m = 0.01f,
     .settling_error_m = 0.04f,

@@ -126,6 +126,10 @@ static void fit_job(void *context, size_t item, int worker)
         add_leaves(&list, s);
     }
     split(&f->models[item], 1, list.items, list.count);
+    for (const blob *part = f->models[item].blobs + (1 << BLOB_SPLITS);
+         part < f->models[item].blobs + (2 << BLOB_SPLITS); part++)
+        f->models[item].radius_m =
+            maxf(f->models[item].radius_m, hypotf(part->centre_m.x, part->centre_m.z) + part->half_width_m);
     free(list.items);
 }
 

@@ -20,6 +20,7 @@ enum {
 /* Blob 0 is the trunk. Blob 1 is all the rest, and blobs 2n and 2n + 1 are the halves of blob n. */
 typedef struct model_blobs {
     blob blobs[2 << BLOB_SPLITS];
+    float radius_m; /* from its axis, within which nearly all of it is */
 } model_blobs;
 
 /* The heights between which a tile's trees are. */

@@ -11,6 +11,9 @@
 /* Opacities and shares of autumn are rounded to this many steps, toward hiding less. */
 #define LEAF_STEPS 40.0f
 
+/* The picture's top and bottom are rounded to this many rows, mostly outward. */
+#define ROW_STEP 3.0f
+
 struct cached_map {
     occlusion_map map;
     uint64_t id, wanted_tick;
@@ -68,9 +71,9 @@ static bool is_affected(const occlusion_cache *cache, const occlusion_map *map, 
         return false;
     if (changes_is_planted(&w->changes, tree))
         return true;
-    share_code most;
-    const share_code *codes = occlusion_map_tile(map, w, &cache->occluders, key, &most);
-    return codes && codes[tree - scene_tile(w->scene, key.x, key.z).first] > 0;
+    sighting most;
+    const sighting *all = occlusion_map_tile(map, w, &cache->occluders, key, &most);
+    return all && all[tree - scene_tile(w->scene, key.x, key.z).first].share > 0;
 }
 
 float occlusion_cache_note_change(occlusion_cache *cache, uint32_t tree)
@@ -99,6 +102,8 @@ viewpoint occlusion_snap(const scene *s, viewpoint exact, float speed_m_s)
         {x_m, scene_ground_m(s, x_m, z_m) + cell_middle_m(height_m, TUNING.viewpoint_height_share * cell_m),
          z_m},
         sqrtf(cell_m / TUNING.viewpoint_cell_m) * TUNING.viewpoint_blur_m,
+        ROW_STEP * floorf(exact.low_row / ROW_STEP + 0.25f),
+        ROW_STEP * ceilf(exact.high_row / ROW_STEP - 0.25f),
         floorf(exact.leaf_opacity * LEAF_STEPS + 0.01f) / LEAF_STEPS,
         ceilf(exact.autumn_share * LEAF_STEPS) / LEAF_STEPS,
         exact.unknown_kinds};

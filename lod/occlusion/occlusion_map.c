@@ -18,12 +18,15 @@ enum {
 #define FINER_SIZE 0.12f
 #define FINEST_SIZE 0.4f
 
+/* Where this much of a far tile shows, its trees are not worth telling apart. */
+#define MOSTLY_CLEAR 0.5f
+
 /* The ground is sampled from this distance on, each time this much further out. */
 #define FIRST_GROUND_M 6.0f
 #define GROUND_STEP 1.15f
 
 typedef struct near_plant {
-    uint32_t tree, code; /* the second is its place in the map's */
+    uint32_t tree, sighting; /* the second is its place in the map's */
     float distance_m;
 } near_plant;
 
@@ -36,9 +39,12 @@ typedef struct building {
     float ground_m; /* the distance of the ground's next samples */
 } building;
 
-static share_code code_of(float share)
+static sighting sighting_of(float share, float size_sr)
 {
-    return share < TUNING.least_shown_share ? 0 : (share_code)(UINT8_MAX * sqrtf(minf(share, 1)) + 0.5f);
+    if (share < TUNING.least_shown_share)
+        return (sighting){0};
+    return (sighting){(uint8_t)(UINT8_MAX * sqrtf(minf(share, 1)) + 0.5f),
+                      (uint8_t)clampf(UINT8_MAX + 0.5f + 10 * log2f(size_sr + 1e-20f), 1, UINT8_MAX)};
 }
 
 /* Beer's law, by the first terms of its series. */
@@ -82,15 +88,27 @@ static float blocking_area_m2(const blob *part, float leaf_opacity)
     return TUNING.blocking_share * (leaf_opacity * part->leaf_m2 + part->wood_m2);
 }
 
-/* Returns the share of it that shows, and then has it hide what is behind. */
-static float lay_in(building *b, near_plant plant)
+/* The part of a patch that is as high and as low as the picture. Multiplies `*size_sr` by its share. A patch
+ * that is outside stays as it is, and counts for little. */
+static patch in_picture(const viewpoint *from, patch whole, float *size_sr)
+{
+    const patch part = {whole.left, whole.right, maxf(whole.low, from->low_row),
+                        minf(whole.high, from->high_row)};
+    const bool is_inside = part.high > part.low;
+    *size_sr *= maxf(is_inside ? (part.high - part.low) / (whole.high - whole.low) : 0.0f,
+                     TUNING.outside_picture_weight);
+    return is_inside ? part : whole;
+}
+
+/* Finds how much of it shows, and then has it hide what is behind. */
+static sighting lay_in(building *b, near_plant plant)
 {
     const viewpoint *from = &b->map->from;
     const placement *place = world_tree(b->world, plant.tree);
     const tree_model *model = world_model(b->world, place);
     const tree_change *change = changes_of(&b->world->changes, plant.tree);
     if (change_has_felled(change) || from->unknown_kinds >> model_kind_of(&model->skeleton) & 1)
-        return 0;
+        return (sighting){0};
     const float leaf_opacity =
         from->leaf_opacity *
         (1 - piece_shed_share(&model->skeleton, change ? change->shed_share : 0.0f, from->autumn_share));
@@ -113,15 +131,17 @@ static float lay_in(building *b, near_plant plant)
         parts[count] =
             project(to_m, place->scale * (is_upright ? part->half_width_m : least_m),
                     place->scale * (is_upright ? part->half_height_m : least_m), area_m2, from->blur_m);
-        whole_sr += parts[count].solid_angle_sr;
-        shown_sr += parts[count].solid_angle_sr * panorama_mean(&b->map->beyond, parts[count].patch);
+        float size_sr = parts[count].solid_angle_sr;
+        const patch seen = in_picture(from, parts[count].patch, &size_sr);
+        whole_sr += size_sr;
+        shown_sr += size_sr * panorama_mean(&b->map->beyond, seen);
         count++;
     }
     const float share = whole_sr > 0 ? shown_sr / whole_sr : 1.0f;
     for (size_t i = 0; i < count && share >= TUNING.least_shown_share; i++)
         panorama_dim(&b->map->beyond, parts[i].patch, parts[i].opacity);
     b->map->work += BLOB_WORK * (float)count * (1 + 2 * minf(size, 1));
-    return share;
+    return sighting_of(share, whole_sr);
 }
 
 /* The ground hides what is below its horizon so far. The eye is raised for this, as a slope may raise it. */
@@ -152,13 +172,13 @@ static patch patch_of_tile(const occlusion_map *map, const world *w, tile_key ke
                              heights.high_m - heights.low_m);
 }
 
-static patch patch_of_tree(const occlusion_map *map, const world *w, uint32_t tree)
+static patch patch_of_tree(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree)
 {
     const placement *place = world_tree(w, tree);
-    const tree_model *model = world_model(w, place);
-    const height_range heights = tree_heights(model, place);
+    const height_range heights = tree_heights(world_model(w, place), place);
     const vec3 foot_m = {place->position_m.x, heights.low_m, place->position_m.z};
-    return patch_of_cylinder(vec3_sub(foot_m, map->from.eye_m), place->scale * model->bounds.radius_m,
+    return patch_of_cylinder(vec3_sub(foot_m, map->from.eye_m),
+                             place->scale * all->models[place->model].radius_m,
                              heights.high_m - heights.low_m);
 }
 
@@ -179,13 +199,14 @@ static size_t count_trees_within(const occlusion_map *map, const world *w, float
     return count;
 }
 
-/* Gives it the next code, and returns whether it is in range. */
+/* Gives it the next sighting, and returns whether it is in range. */
 static bool find_plant(building *b, uint32_t tree, const placement *place)
 {
     const float x_m = place->position_m.x - b->map->from.eye_m.x,
                 z_m = place->position_m.z - b->map->from.eye_m.z;
-    const near_plant plant = {tree, (uint32_t)b->map->codes.count++, sqrtf(x_m * x_m + z_m * z_m)};
-    b->map->codes.items[plant.code] = plant.distance_m < b->map->range_m ? 0 : UINT8_MAX;
+    const near_plant plant = {tree, (uint32_t)b->map->sightings.count++, sqrtf(x_m * x_m + z_m * z_m)};
+    b->map->sightings.items[plant.sighting] =
+        plant.distance_m < b->map->range_m ? (sighting){0} : SIGHTING_WHOLE;
     if (!(plant.distance_m < b->map->range_m))
         return false;
     b->found.items[b->found.count++] = plant;
@@ -199,13 +220,14 @@ static void find_plants(building *b)
     size_t count;
     for (map->range_m = MOST_RANGE_M; (count = count_trees_within(map, b->world, map->range_m)) > MOST_TREES;)
         map->range_m = map->range_m > 1 ? 0.5f * map->range_m : 0.0f;
-    LIST_RESERVE(map->codes, count + 1);
+    LIST_RESERVE(map->sightings, count + 1);
     LIST_RESERVE(b->found, count + 1);
     for (int i = 0; i < OCCLUSION_TILES_ACROSS * OCCLUSION_TILES_ACROSS; i++) {
         const tile_key key = key_at(map, i / OCCLUSION_TILES_ACROSS, i % OCCLUSION_TILES_ACROSS);
         const tree_span span = scene_tile(b->world->scene, key.x, key.z);
         const tile_changes *changed = changes_in(&b->world->changes, key);
-        map->tiles[i / OCCLUSION_TILES_ACROSS][i % OCCLUSION_TILES_ACROSS].first = (uint32_t)map->codes.count;
+        map->tiles[i / OCCLUSION_TILES_ACROSS][i % OCCLUSION_TILES_ACROSS].first =
+            (uint32_t)map->sightings.count;
         if (!(tile_distance_m(key, map->from.eye_m) < map->range_m))
             continue;
         for (uint32_t tree = span.first; tree < span.first + span.count; tree++)
@@ -213,7 +235,7 @@ static void find_plants(building *b)
         for (size_t k = 0; changed && k < changed->planted.count; k++)
             if (find_plant(b, changed->planted_trees.items[k], &changed->planted.items[k]))
                 id_map_set(&map->planted, changed->planted_trees.items[k],
-                           &map->codes.items[map->codes.count - 1]);
+                           &map->sightings.items[map->sightings.count - 1]);
     }
     map->work += 2 * BOUNDS_TEST_WORK * (float)count;
 }
@@ -271,47 +293,54 @@ static void lay_in_plants(building *b, const near_plant *sorted)
         for (; next < b->bin_ends[bin + BINS_A_RING - 1]; next++) {
             b->map->work += 3 * BOUNDS_TEST_WORK;
             if (!is_below_horizon(b, sorted[next], horizon))
-                b->map->codes.items[sorted[next].code] = code_of(lay_in(b, sorted[next]));
+                b->map->sightings.items[sorted[next].sighting] = lay_in(b, sorted[next]);
         }
     }
 }
 
-static share_code far_tile_code(const occlusion_map *map, const world *w, const occluders *all, tile_key key)
+/* For each of `count` trees that fill a patch, out of range. */
+static sighting far_sighting(const occlusion_map *map, patch whole, uint32_t count)
 {
-    const height_range *heights = occluders_tile_heights(all, key);
-    return heights ? code_of(panorama_clearest(&map->beyond, patch_of_tile(map, w, key, *heights))) : 0;
+    float size_sr = PANORAMA_CELL_SR * (whole.right - whole.left) * (whole.high - whole.low) / (float)count;
+    const patch seen = in_picture(&map->from, whole, &size_sr);
+    const float share = panorama_clearest_column(&map->beyond, seen);
+    return sighting_of(share, size_sr * panorama_mean(&map->beyond, seen) / (share + 1e-9f));
 }
 
-/* Gives a tile's trees that are out of range the tile's own code, and notes the largest. */
+static sighting far_tile_sighting(const occlusion_map *map, const world *w, const occluders *all,
+                                  tile_key key)
+{
+    const height_range *heights = occluders_tile_heights(all, key);
+    return heights ? far_sighting(map, patch_of_tile(map, w, key, *heights),
+                                  scene_tile(w->scene, key.x, key.z).count)
+                   : (sighting){0};
+}
+
+sighting occlusion_map_refine(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree,
+                              sighting of_tile)
+{
+    if (of_tile.share == 0 || sighting_share(of_tile) > MOSTLY_CLEAR)
+        return of_tile;
+    const patch own = in_picture(&map->from, patch_of_tree(map, w, all, tree), &(float){0});
+    return sighting_of(panorama_mean(&map->beyond, own), sighting_size_sr(of_tile));
+}
+
+/* Gives a tile's trees that are out of range the tile's own sighting, and notes the largest share. */
 static void finish_tile(building *b, int row, int column)
 {
     occlusion_map *map = b->map;
     const tile_key key = key_at(map, row, column);
-    const tree_span span = scene_tile(b->world->scene, key.x, key.z);
     occlusion_tile *out = &map->tiles[row][column];
-    const bool is_on_edge = tile_distance_m(key, map->from.eye_m) + 1.5f * SCENE_TILE_M > map->range_m;
-    const share_code far = is_on_edge ? far_tile_code(map, b->world, b->occluders, key) : UINT8_MAX;
+    sighting far = SIGHTING_WHOLE, *first = map->sightings.items + out->first;
+    if (tile_distance_m(key, map->from.eye_m) + 1.5f * SCENE_TILE_M > map->range_m)
+        far = far_tile_sighting(map, b->world, b->occluders, key);
     out->most = 0;
-    for (uint32_t i = 0; i < span.count; i++) {
-        const vec3 to_m = vec3_sub(b->world->scene->trees[span.first + i].position_m, map->from.eye_m);
-        share_code *code = &map->codes.items[out->first + i];
-        if (*code == UINT8_MAX && !(sqrtf(to_m.x * to_m.x + to_m.z * to_m.z) < map->range_m))
-            *code = far;
-        out->most = *code > out->most ? *code : out->most;
-    }
-}
-
-static void measure_silhouettes(occlusion_map *map, const scene *s, const occluders *all)
-{
-    for (uint32_t i = 0; i < s->model_count; i++) {
-        const float leaf_opacity =
-            map->from.leaf_opacity *
-            (1 - piece_shed_share(&s->models[i].model->skeleton, 0, map->from.autumn_share));
-        map->silhouettes_m2[i] = 0;
-        for (const blob *part = all->models[i].blobs; part < all->models[i].blobs + 2; part++) {
-            const float box_m2 = 4 * part->half_width_m * part->half_height_m + 1e-9f;
-            map->silhouettes_m2[i] += box_m2 * opacity_of(blocking_area_m2(part, leaf_opacity) / box_m2);
-        }
+    const tree_span span = scene_tile(b->world->scene, key.x, key.z);
+    for (sighting *next = first; next < first + span.count; next++) {
+        if (next->share == UINT8_MAX && next->size == 0)
+            *next =
+                occlusion_map_refine(map, b->world, b->occluders, span.first + (uint32_t)(next - first), far);
+        out->most = next->share > out->most ? next->share : out->most;
     }
 }
 
@@ -322,12 +351,10 @@ void occlusion_map_build(occlusion_map *map, const world *w, const occluders *al
     const bool ground_hides = w->scene->terrain && eye_m.y > scene_ground_m(w->scene, eye_m.x, eye_m.z);
     building b = {map, w, all, .ground_m = ground_hides ? FIRST_GROUND_M : INFINITY};
     map->first_tile = tile_at(vec3_sub(eye_m, (vec3){MOST_RANGE_M, 0, MOST_RANGE_M}));
-    map->codes.count = 0;
+    map->sightings.count = 0;
     map->work = 0;
-    map->silhouettes_m2 = map->silhouettes_m2 ? map->silhouettes_m2 : NEW(float, w->scene->model_count);
     id_map_clear(&map->planted);
     panorama_open_all(&map->beyond);
-    measure_silhouettes(map, w->scene, all);
     find_plants(&b);
     near_plant *sorted = sort_by_distance(&b);
     lay_in_plants(&b, sorted);
@@ -340,29 +367,29 @@ void occlusion_map_build(occlusion_map *map, const world *w, const occluders *al
 
 void occlusion_map_close(occlusion_map *map)
 {
-    FREE_ALL(map->codes.items, map->silhouettes_m2);
+    free(map->sightings.items);
     id_map_free(&map->planted);
 }
 
-const share_code *occlusion_map_tile(const occlusion_map *map, const world *w, const occluders *all,
-                                     tile_key key, share_code *most)
+const sighting *occlusion_map_tile(const occlusion_map *map, const world *w, const occluders *all,
+                                   tile_key key, sighting *most)
 {
     const uint32_t row = (uint32_t)(key.z - map->first_tile.z),
                    column = (uint32_t)(key.x - map->first_tile.x);
     if (row >= OCCLUSION_TILES_ACROSS || column >= OCCLUSION_TILES_ACROSS ||
         !(tile_distance_m(key, map->from.eye_m) < map->range_m)) {
-        *most = far_tile_code(map, w, all, key);
+        *most = far_tile_sighting(map, w, all, key);
         return NULL;
     }
-    *most = map->tiles[row][column].most;
-    return map->codes.items + map->tiles[row][column].first;
+    *most = (sighting){.share = map->tiles[row][column].most};
+    return map->sightings.items + map->tiles[row][column].first;
 }
 
-share_code occlusion_map_planted(const occlusion_map *map, const world *w, uint32_t tree)
+sighting occlusion_map_planted(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree)
 {
     const vec3 to_m = vec3_sub(world_tree(w, tree)->position_m, map->from.eye_m);
     if (!(sqrtf(to_m.x * to_m.x + to_m.z * to_m.z) < map->range_m))
-        return code_of(panorama_clearest(&map->beyond, patch_of_tree(map, w, tree)));
-    const share_code *known = id_map_get(&map->planted, tree);
-    return known ? *known : UINT8_MAX;
+        return far_sighting(map, patch_of_tree(map, w, all, tree), 1);
+    const sighting *known = id_map_get(&map->planted, tree);
+    return known ? *known : SIGHTING_WHOLE;
 }

@@ -6,25 +6,36 @@
 #include "lod/occlusion/panorama.h"
 #include "sim/world/world.h"
 
-/* A share from 0 to 1 in a byte, with most of its steps near 0. */
-typedef uint8_t share_code;
+/* How one tree looks from a viewpoint, in two bytes. A zeroed one is hidden. */
+typedef struct sighting {
+    uint8_t share; /* of it that shows, with most of its steps near 0 */
+    uint8_t size;  /* the solid angle that it would cover with nothing in front, in tenths of an octave */
+} sighting;
 
-static inline float share_of_code(share_code code)
+#define SIGHTING_WHOLE ((sighting){UINT8_MAX, 0})
+
+static inline float sighting_share(sighting s)
 {
-    return (float)(code * code) * (1.0f / (UINT8_MAX * UINT8_MAX));
+    return (float)(s.share * s.share) * (1.0f / (UINT8_MAX * UINT8_MAX));
+}
+
+static inline float sighting_size_sr(sighting s)
+{
+    return exp2f(0.1f * (float)(s.size - UINT8_MAX));
 }
 
 /* All that a map depends on, besides the trees. */
 typedef struct viewpoint {
     vec3 eye_m;
-    float blur_m; /* the eye may be about this far from there, over the ground */
+    float blur_m;            /* the eye may be about this far from there, over the ground */
+    float low_row, high_row; /* of the panorama: only what is between them is in the picture */
     float leaf_opacity, autumn_share;
     uint32_t unknown_kinds; /* of plant, which the viewer does not draw */
 } viewpoint;
 
 typedef struct occlusion_tile {
-    uint32_t first; /* of its trees' codes */
-    share_code most;
+    uint32_t first; /* of its trees' sightings */
+    uint8_t most;   /* the largest of their shares */
 } occlusion_tile;
 
 enum {
@@ -37,19 +48,23 @@ typedef struct occlusion_map {
     float range_m; /* trees beyond this hide nothing, and are judged a tile at a time */
     tile_key first_tile;
     occlusion_tile tiles[OCCLUSION_TILES_ACROSS][OCCLUSION_TILES_ACROSS];
-    LIST(share_code) codes;
-    id_map planted;        /* the codes of planted trees */
-    float *silhouettes_m2; /* of each model, from the side */
-    panorama beyond;       /* what is left clear at `range_m` */
-    float work;            /* that building it took */
+    LIST(sighting) sightings;
+    id_map planted;  /* the sightings of planted trees */
+    panorama beyond; /* what is left clear at `range_m` */
+    float work;      /* that building it took */
 } occlusion_map;
 
 /* It may be built again. Any thread may build one while the world stands still. */
 void occlusion_map_build(occlusion_map *map, const world *w, const occluders *all);
 void occlusion_map_close(occlusion_map *map);
 
-/* The codes of the scene's trees in a tile, in order, or NULL if each has `*most`. */
-const share_code *occlusion_map_tile(const occlusion_map *map, const world *w, const occluders *all,
-                                     tile_key key, share_code *most);
+/* The scene's trees in a tile, in order. `most` has the largest of their shares, and stands for each if the
+ * result is NULL. */
+const sighting *occlusion_map_tile(const occlusion_map *map, const world *w, const occluders *all,
+                                   tile_key key, sighting *most);
 
-share_code occlusion_map_planted(const occlusion_map *map, const world *w, uint32_t tree);
+/* For one of the trees that such a `most` stands for. */
+sighting occlusion_map_refine(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree,
+                              sighting of_tile);
+
+sighting occlusion_map_planted(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree);

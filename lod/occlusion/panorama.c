@@ -33,29 +33,31 @@ void panorama_open_all(panorama *p)
             p->clear[column][row] = 1;
 }
 
+static inline float column_sum(const panorama *p, int column, patch where)
+{
+    float sum = 0;
+    for (int row = (int)where.low; row <= (int)where.high; row++)
+        sum += p->clear[column % PANORAMA_COLUMNS][row] * overlap(row, where.low, where.high);
+    return sum;
+}
+
 float panorama_mean(const panorama *p, patch where)
 {
     where = shifted(where);
     float sum = 0;
-    for (int column = (int)where.left; column <= (int)where.right; column++) {
-        const float *clear = p->clear[column % PANORAMA_COLUMNS];
-        float column_sum = 0;
-        for (int row = (int)where.low; row <= (int)where.high; row++)
-            column_sum += clear[row] * overlap(row, where.low, where.high);
-        sum += column_sum * overlap(column, where.left, where.right);
-    }
+    for (int column = (int)where.left; column <= (int)where.right; column++)
+        sum += column_sum(p, column, where) * overlap(column, where.left, where.right);
     const float cells = (where.right - where.left) * (where.high - where.low);
     return cells > 0 ? sum / cells : 1.0f;
 }
 
-float panorama_clearest(const panorama *p, patch where)
+float panorama_clearest_column(const panorama *p, patch where)
 {
     where = shifted(where);
     float most = 0;
     for (int column = (int)where.left; column <= (int)where.right; column++)
-        for (int row = (int)where.low; row <= (int)where.high; row++)
-            most = maxf(most, p->clear[column % PANORAMA_COLUMNS][row]);
-    return most;
+        most = maxf(most, column_sum(p, column, where));
+    return where.high > where.low ? most / (where.high - where.low) : 1.0f;
 }
 
 void panorama_dim(panorama *p, patch where, float opacity)

@@ -9,6 +9,9 @@ enum {
     PANORAMA_ROWS = 48, /* finest at the horizon, where they are 1.4 degrees */
 };
 
+/* At the horizon. */
+#define PANORAMA_CELL_SR (2 * (float)PI / PANORAMA_COLUMNS * 1.2f / PANORAMA_ROWS)
+
 typedef struct panorama {
     float clear[PANORAMA_COLUMNS][PANORAMA_ROWS];
 } panorama;
@@ -39,7 +42,7 @@ patch patch_of_cylinder(vec3 foot_m, float radius_m, float height_m);
 
 void panorama_open_all(panorama *p);
 float panorama_mean(const panorama *p, patch where);
-float panorama_clearest(const panorama *p, patch where);
+float panorama_clearest_column(const panorama *p, patch where); /* by its mean within the patch */
 void panorama_dim(panorama *p, patch where, float opacity);
 
 /* Blocks all of one column below a row. */

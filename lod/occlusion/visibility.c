@@ -2,6 +2,20 @@
 
 #include "lod/error/tuning.h"
 
+/* The row of the picture's top, for a `side` of 1, or of its bottom for -1. */
+static float edge_row(const predicted_camera *cam, float side)
+{
+    const float pitch_rad = asinf(clampf(side * cam->camera.forward.y, -1, 1));
+    /* The corners reach further than the middle of an edge if the camera is rolled, or looks steeply away
+     * from it. */
+    const float half_rad = 0.5f * cam->camera.fov_deg * (float)RAD_PER_DEG;
+    const bool is_level =
+        fabsf(vec3_cross(cam->camera.forward, cam->camera.up).y) < 0.1f && pitch_rad > -half_rad;
+    const float edge_rad =
+        minf(pitch_rad + (is_level ? half_rad : cam->cone.half_angle_rad), 0.5f * (float)PI);
+    return panorama_row(side * sinf(edge_rad), cosf(edge_rad));
+}
+
 bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in, uint32_t unknown_kinds,
                      visibility_effort effort)
 {
@@ -11,7 +25,9 @@ bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in
     if (!in->has_camera || !cam->camera.occlusion)
         return true;
     const double now_s = weather_time_s(&w->weather);
-    viewpoint exact = {.leaf_opacity = in->options.leaves == LEAVES_OFF ? 0.0f : cam->camera.leaf_opacity,
+    viewpoint exact = {.low_row = edge_row(cam, -1),
+                       edge_row(cam, 1),
+                       in->options.leaves == LEAVES_OFF ? 0.0f : cam->camera.leaf_opacity,
                        maxf(world_autumn_share(w, now_s), world_autumn_share(w, now_s + FORECAST_AHEAD_S)),
                        unknown_kinds & MODEL_EVERY_KIND};
     for (int i = 0; i < VISIBILITY_MAPS; i++) {
@@ -41,36 +57,34 @@ float visibility_work(const visibility *vis)
 
 tile_visibility visibility_of_tile(const visibility *vis, tile_key key)
 {
-    tile_visibility out = {key, .least = vis->map_count ? 0 : UINT8_MAX, vis->map_count ? 0 : UINT8_MAX};
+    tile_visibility out = {key, .most_share = vis->map_count ? 0.0f : 1.0f};
     for (int i = 0; i < vis->map_count; i++) {
-        share_code most;
-        const share_code *codes =
-            occlusion_map_tile(vis->maps[i], vis->cache->world, &vis->cache->occluders, key, &most);
-        out.most = most > out.most ? most : out.most;
-        if (codes)
-            out.codes[out.count++] = codes;
-        else
-            out.least = most > out.least ? most : out.least;
+        out.sightings[i] =
+            occlusion_map_tile(vis->maps[i], vis->cache->world, &vis->cache->occluders, key, &out.far[i]);
+        out.most_share = maxf(out.most_share, sighting_share(out.far[i]));
     }
-    out.first_tree = out.count ? scene_tile(vis->cache->world->scene, key.x, key.z).first : 0;
+    out.first_tree = vis->map_count ? scene_tile(vis->cache->world->scene, key.x, key.z).first : 0;
     return out;
 }
 
-share_code visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last)
+tree_visibility visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last)
 {
     if (vis->map_count == 0)
-        return UINT8_MAX;
+        return (tree_visibility){1, 1, 0};
     const world *w = vis->cache->world;
     if (changes_is_planted(&w->changes, tree)) {
-        share_code most = 0;
-        for (int i = 0; i < vis->map_count; i++) {
-            const share_code code = occlusion_map_planted(vis->maps[i], w, tree);
-            most = code > most ? code : most;
-        }
-        return most;
+        tile_visibility alone = {0};
+        for (int i = 0; i < vis->map_count; i++)
+            alone.far[i] = occlusion_map_planted(vis->maps[i], w, &vis->cache->occluders, tree);
+        return visibility_in_tile(vis, &alone, tree);
     }
     const tile_key key = tile_at(world_tree(w, tree)->position_m);
     if (key.x != last->key.x || key.z != last->key.z)
         *last = visibility_of_tile(vis, key);
-    return tile_visibility_code(last, tree);
+    tile_visibility refined = *last;
+    for (int i = 0; i < vis->map_count; i++)
+        if (!last->sightings[i])
+            refined.far[i] =
+                occlusion_map_refine(vis->maps[i], w, &vis->cache->occluders, tree, last->far[i]);
+    return visibility_in_tile(vis, &refined, tree);
 }

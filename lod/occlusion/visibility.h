@@ -30,27 +30,35 @@ bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in
 /* Once they have been built: the work of the maps that this viewer had built. */
 float visibility_work(const visibility *vis);
 
+/* How much of a tree shows. */
+typedef struct tree_visibility {
+    float share;                /* the most from any of the maps */
+    float share_here, shown_sr; /* from where the eye is */
+} tree_visibility;
+
 /* One tile's trees, to be looked up quickly. */
 typedef struct tile_visibility {
     tile_key key;
     uint32_t first_tree;
-    const share_code *codes[VISIBILITY_MAPS];
-    int count;
-    share_code least, most; /* of the scene's trees there */
+    const sighting *sightings[VISIBILITY_MAPS]; /* or NULL, where one of `far` stands for all */
+    sighting far[VISIBILITY_MAPS];
+    float most_share; /* of the scene's trees there */
 } tile_visibility;
 
 tile_visibility visibility_of_tile(const visibility *vis, tile_key key);
 
-/* For one of the scene's trees in that tile. */
-static inline share_code tile_visibility_code(const tile_visibility *in_tile, uint32_t tree)
+/* For one of the scene's trees in that tile. It is quick, and may overstate what shows of a far tree. */
+static inline tree_visibility visibility_in_tile(const visibility *vis, const tile_visibility *in_tile,
+                                                 uint32_t tree)
 {
-    share_code code = in_tile->least;
-    for (int i = 0; i < in_tile->count; i++)
-        code = in_tile->codes[i][tree - in_tile->first_tree] > code
-                   ? in_tile->codes[i][tree - in_tile->first_tree]
-                   : code;
-    return code;
+    sighting here = SIGHTING_WHOLE, most = {vis->map_count ? 0 : UINT8_MAX, 0};
+    for (int i = vis->map_count; i-- > 0;) {
+        here = in_tile->sightings[i] ? in_tile->sightings[i][tree - in_tile->first_tree] : in_tile->far[i];
+        most = here.share > most.share ? here : most;
+    }
+    return (tree_visibility){sighting_share(most), sighting_share(here),
+                             here.share && here.size ? sighting_share(here) * sighting_size_sr(here) : 0.0f};
 }
 
 /* For any tree. `last` is the last tile that was looked up, or has INT32_MAX for its key. */
-share_code visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last);
+tree_visibility visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last);

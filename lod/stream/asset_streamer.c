@@ -138,8 +138,8 @@ static void rank_tiles(asset_streamer *s, const interest *in, const visibility *
                     z_m = ((float)owed->key.z + 0.5f) * SCENE_TILE_M;
         const sphere bounds = {{x_m, scene_ground_m(s->scene, x_m, z_m), z_m},
                                0.71f * SCENE_TILE_M + s->changes->reach_m};
-        const bool shows = cone_touches(&cam->cone, bounds) &&
-                           share_of_code(visibility_of_tile(vis, owed->key).most) > 0.01f;
+        const bool shows =
+            cone_touches(&cam->cone, bounds) && visibility_of_tile(vis, owed->key).most_share > 0.01f;
         owed->rank_m =
             maxf(tile_distance_m(owed->key, cam->camera.eye_m), 1) * (shows ? 1.0f : UNSEEN_TILE_DELAY);
     }

@@ -117,9 +117,11 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, cont
 /* Whether that is within these shares of a band. One of few trees must be further within them. */
 static bool is_within(const relevancy *rel, int band, contract_weight over, float of_pairs, float of_pixels)
 {
-    const contract_weight all = relevancy_band_weight(rel, band);
-    const float trees = maxf(all.pairs, 1), counted = 1 - 1 / trees;
-    return over.pairs / trees <= of_pairs * counted && over.pixels <= of_pixels * all.pixels;
+    const contract_weight all = rel->band_weights[band];
+    const float trees = maxf(all.pairs, 1);
+    /* Half of what may be over of the pixels is divided among the bands by their pixels, and half evenly. */
+    const float pixels = 0.5f * (all.pixels + relevancy_all_pixels(rel) / BANDS);
+    return over.pairs / trees <= of_pairs * (1 - 1 / trees) && over.pixels <= of_pixels * pixels;
 }
 
 /* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a

@@ -39,13 +39,12 @@ float relevancy_safety_factor(const relevancy *rel, int band, int steps)
                      : mixf(1, most, minf((float)(rel->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
 }
 
-contract_weight relevancy_band_weight(const relevancy *rel, int band)
+float relevancy_all_pixels(const relevancy *rel)
 {
-    float all_pixels = 0;
-    for (int i = 0; i < BANDS; i++)
-        all_pixels += rel->band_weights[i].pixels;
-    return (contract_weight){rel->band_weights[band].pairs,
-                             maxf(rel->band_weights[band].pixels, CONTRACT_LEAST_BAND_SHARE * all_pixels)};
+    float sum = 0;
+    for (int band = 0; band < BANDS; band++)
+        sum += rel->band_weights[band].pixels;
+    return sum;
 }
 
 static int compare_to_tree(const void *tree, const void *item)

@@ -65,7 +65,8 @@ typedef struct relevancy {
     float reach_m;                       /* of the last scan */
     contract_weight band_weights[BANDS]; /* of all trees near the picture, relevant or not */
     contract_weight steady_over[BANDS];  /* what is expected over the tolerance, but for those `converging` */
-    float full_detail_shares[BANDS];     /* a tree of which less shows has slack */
+    int counted_bands;                   /* by this scan; the others keep their weights */
+    float full_detail_share;             /* a tree of which less shows has slack */
     float hidden_pixels[BANDS][SHOWN_BINS]; /* the weight of trees that may have slack, by how much shows */
     float missing_pixels[SCENE_MAX_MODELS]; /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
@@ -111,8 +112,8 @@ void relevancy_empty_lists(relevancy *rel);
 /* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
 float relevancy_safety_factor(const relevancy *rel, int band, int steps);
 
-/* What shares of a band are taken of. */
-contract_weight relevancy_band_weight(const relevancy *rel, int band);
+/* The weight of all the plants' pixels. */
+float relevancy_all_pixels(const relevancy *rel);
 
 /* The distance within which a forced cut or forced leaves apply. */
 float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c);

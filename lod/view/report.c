@@ -1,11 +1,21 @@
 #include "lod/view/report.h"
 
+#include "lod/view/weights.h"
+
 /* A looser tolerance is sought in growing steps. */
 #define FIRST_REPORT_STEP 1.1f
 #define MOST_REPORTED_PX 1e5f
 
 /* Even a whole tree is only caught up to about this. */
 #define LEAST_PIN_EXCESS_M 0.002f
+
+static bool is_in_picture(const relevant_tree *relevant, const relevancy_context *c)
+{
+    const frustum *picture = &c->interest->predicted.picture;
+    return frustum_touches(picture, relevant->bounds) &&
+           (c->visibility->map_count == 0 ||
+            radii_beside(c, picture, relevant->lod->place, relevant->bounds) < 1);
+}
 
 float relevancy_error_px(const relevant_tree *relevant, const relevancy_context *c)
 {
@@ -14,21 +24,20 @@ float relevancy_error_px(const relevant_tree *relevant, const relevancy_context 
     const float error_m = (detail > 0 ? 1.0f : c->grid_penalty) * tree_lod_error_m(relevant->lod, detail);
     const float error_px =
         TUNING.reported_share * error_m * cam->focal_px / (relevant->distance_m * relevant->slack);
-    return relevant->near_picture &&
-                   (error_px < cam->camera.tolerance_px || frustum_touches(&cam->picture, relevant->bounds))
+    return relevant->near_picture && (error_px < cam->camera.tolerance_px || is_in_picture(relevant, c))
                ? error_px
                : 0.0f;
 }
 
 static bool bands_hold(const relevancy *rel, const contract_weight over[BANDS])
 {
+    float pixels_over = 0;
     for (int band = 0; band < BANDS; band++) {
-        const contract_weight all = relevancy_band_weight(rel, band);
-        if (over[band].pairs > (1 - CONTRACT_SHARE) * all.pairs ||
-            over[band].pixels > (1 - CONTRACT_SHARE) * all.pixels)
+        if (over[band].pairs > (1 - CONTRACT_SHARE) * rel->band_weights[band].pairs)
             return false;
+        pixels_over += over[band].pixels;
     }
-    return true;
+    return pixels_over <= (1 - CONTRACT_SHARE) * relevancy_all_pixels(rel);
 }
 
 /* Whether every band is expected to keep the contract at this tolerance. */

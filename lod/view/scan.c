@@ -174,7 +174,7 @@ static void find_spans(scan *sc)
         if (!disturbed && sc->is_near_only && band_at(distance_m) >= FIRST_FAR_BAND)
             continue;
         if (disturbed || distance_m <= counted_m) {
-            if (tile_may_show(&sc->take.cone, key, sc) && visibility_of_tile(vis, key).most > 0)
+            if (tile_may_show(&sc->take.cone, key, sc) && visibility_of_tile(vis, key).most_share > 0)
                 LIST_PUSH(rel->spans, (scanned_span){scene_tile(sc->scene, key.x, key.z), key, disturbed});
         } else if (vis->map_count == 0) {
             count_far_tile(sc, key, distance_m);
@@ -251,6 +251,23 @@ static inline bool is_ahead(const frustum *f, sphere bounds)
     return frustum_edges_admit(f, bounds) && cone_touches(&f->cone, bounds);
 }
 
+/* The maps see all round, but nothing shows of a tree that is beside the picture. */
+static tree_visibility visibility_in_picture(scan *sc, uint32_t tree, const placement *place, sphere bounds)
+{
+    const tree_visibility shown = visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile);
+    if (sc->context->visibility->map_count == 0 || shown.share == 0)
+        return shown;
+    /* Its lower levels take longest to wake, so they are kept ready for a turn. */
+    const float beside = radii_beside(sc->context, &sc->take, place, bounds) - 1;
+    if (beside > 0)
+        return (tree_visibility){.share = minf(shown.share, weights_full_detail_share(sc->relevancy) /
+                                                                (1 + TUNING.slack_a_radius_beside * beside))};
+    const float inside =
+        0.5f - 0.5f * radii_beside(sc->context, &sc->context->interest->predicted.picture, place, bounds);
+    return (tree_visibility){shown.share, shown.share_here,
+                             shown.shown_sr * clampf(inside, TUNING.beside_picture_weight, 1)};
+}
+
 static void consider(scan *sc, named_tree named, const relevant_tree *old)
 {
     const uint32_t tree = named.tree;
@@ -260,8 +277,9 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     sc->relevancy->work += RELEVANCY_PASS_WORK;
     if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
         is_ahead(&sc->keep, old->bounds)) {
-        weights_count(sc->relevancy, sc->context, old->lod->place, old->shown_share,
-                      vec3_distance(in->predicted.camera.eye_m, old->bounds.centre_m));
+        weights_count(sc->relevancy, old->band,
+                      (tree_visibility){old->shown_share, (old->weight.pairs + 0.5f) * CONTRACT_SHOWN_SHARE,
+                                        old->weight.pixels});
         LIST_PUSH(sc->relevancy->spare, *old);
         return;
     }
@@ -275,12 +293,11 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const float centre_m = vec3_distance(eye_m, bounds.centre_m);
     const int band = band_at(centre_m);
     /* Detail is slow to go, so that it does not come and go as the eye moves from one map to the next. */
-    const float shown_now = share_of_code(visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile));
-    const float shown_share = maxf(shown_now, old ? TUNING.shown_share_kept * old->shown_share : 0.0f);
-    const float slack = weights_slack(sc->relevancy, band, shown_share);
-    const contract_weight weight = near_picture
-                                       ? weights_count(sc->relevancy, sc->context, place, shown_now, centre_m)
-                                       : (contract_weight){0};
+    const tree_visibility shown = visibility_in_picture(sc, tree, place, bounds);
+    const float shown_share = maxf(shown.share, old ? TUNING.shown_share_kept * old->shown_share : 0.0f);
+    const float slack = weights_slack(sc->relevancy, shown_share);
+    const contract_weight weight =
+        near_picture ? weights_count(sc->relevancy, band, shown) : (contract_weight){0};
     const vec3 eye_ahead_m = predicted_camera_nearest_eye_m(&in->predicted, bounds.centre_m);
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
@@ -335,7 +352,7 @@ static void consider_next(scan *sc, bool disturbed)
 
 /* Most trees in view are too far and too stiff to matter, which shows without turning their bounds. Those are
  * only counted. */
-static inline bool is_passed_over(const scan *sc, const placement *place, float shown_share)
+static inline bool is_passed_over(const scan *sc, const placement *place, tree_visibility shown)
 {
     const sphere rest = sc->scene->models[place->model].model->bounds;
     const float aside_m = place->scale * (fabsf(rest.centre_m.x) + fabsf(rest.centre_m.z));
@@ -348,9 +365,9 @@ static inline bool is_passed_over(const scan *sc, const placement *place, float 
     const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
     if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m ||
         may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m,
-                   weights_slack(sc->relevancy, band_at(centre_m), shown_share)))
+                   weights_slack(sc->relevancy, shown.share)))
         return false;
-    weights_count(sc->relevancy, sc->context, place, shown_share, centre_m);
+    weights_count(sc->relevancy, band_at(centre_m), shown);
     return true;
 }
 
@@ -370,11 +387,10 @@ static bool consider_span(scan *sc, scanned_span span, float most)
     sc->shown_tile = shown;
     for (uint32_t tree = span.trees.first;
          tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++) {
-        const share_code code = tile_visibility_code(&shown, tree);
+        const tree_visibility own = visibility_in_tile(sc->context->visibility, &shown, tree);
         if (tree == sc->next_tree)
             consider_next(sc, span.disturbed);
-        else if (code > 0 &&
-                 (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree], share_of_code(code))))
+        else if (own.share > 0 && (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree], own)))
             consider(sc, (named_tree){tree, INFINITY, span.disturbed}, NULL);
     }
     sc->relevancy->work += 2 * BOUNDS_TEST_WORK * (float)span.trees.count;
@@ -425,20 +441,17 @@ void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth
 {
     rel->keeps_far = depth < SCAN_ALL && rel->all.count >= FEWEST_TO_KEEP;
     const bool is_near_only = rel->keeps_far && depth == SCAN_NEAR;
-    contract_weight last_weights[BANDS];
-    memcpy(last_weights, rel->band_weights, sizeof last_weights);
+    rel->counted_bands = is_near_only ? FIRST_FAR_BAND : BANDS;
     for (int round = 0; round < 2; round++) {
         for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
              step = minf(step * step, MOST_LOOSEN_STEP))
             rel->looseness *= step;
-        for (int band = FIRST_FAR_BAND; band < BANDS && is_near_only; band++)
-            rel->band_weights[band] = last_weights[band];
-        if (!weights_choose_shares(rel, is_near_only ? FIRST_FAR_BAND : BANDS))
+        if (!weights_choose_share(rel))
             break;
     }
     LIST_EACH(relevant_tree, relevant, rel->spare)
         if (!relevant->choice_stands)
-            relevant->slack = weights_slack(rel, relevant->band, relevant->shown_share);
+            relevant->slack = weights_slack(rel, relevant->shown_share);
     rel->work += REVIEW_WORK * (float)rel->fresh.count;
     adopt_spare(rel, c->forecast->world->weather.tick);
 }

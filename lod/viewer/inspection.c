@@ -12,8 +12,8 @@ tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
         .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
         .leaf_rms_m = t->leaf_rms_m,
         .distance_m = tree_tip_distance_m(t->model, t->place, cam->camera.eye_m),
-        .shown_share = share_of_code(
-            visibility_of_tree(&v->visibility, t->tree, &(tile_visibility){.key.x = INT32_MAX})),
+        .shown_share =
+            visibility_of_tree(&v->visibility, t->tree, &(tile_visibility){.key.x = INT32_MAX}).share,
     };
     for (int level = 0; level < t->level_count; level++)
         out.level_rms_m[level] = t->levels[level].shown_m;
@@ -22,19 +22,21 @@ tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
         cam->focal_px > 0
             ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, cam->focal_px)
             : 0.0f;
-    out.threshold_m = (relevant && relevant->replicated
-                           ? relevant->replicated->allowed_m
-                           : camera_m * weights_slack(&v->relevancy, band_at(out.distance_m),
-                                                      maxf(out.shown_share, TUNING.least_shown_share))) /
-                      policy_margin(&v->forecast->policy);
+    out.threshold_m =
+        (relevant && relevant->replicated
+             ? relevant->replicated->allowed_m
+             : camera_m * weights_slack(&v->relevancy, maxf(out.shown_share, TUNING.least_shown_share))) /
+        policy_margin(&v->forecast->policy);
     return out;
 }
 
 static void list_if_shown(const viewer *v, uint32_t tree, tile_visibility *last, shown_tree_list *out)
 {
-    const share_code code = visibility_of_tree(&v->visibility, tree, last);
-    if (code > 0)
-        LIST_PUSH(*out, (shown_tree){world_tree(v->forecast->world, tree)->id, .share = share_of_code(code)});
+    const float share = visibility_of_tree(&v->visibility, tree, last).share;
+    const vec3 to_m =
+        vec3_sub(world_tree(v->forecast->world, tree)->position_m, v->visibility.maps[0]->from.eye_m);
+    if (share > 0 && hypotf(to_m.x, to_m.z) < v->visibility.maps[0]->range_m)
+        LIST_PUSH(*out, (shown_tree){world_tree(v->forecast->world, tree)->id, .share = share});
 }
 
 float viewer_list_shown(const viewer *v, shown_tree_list *out)

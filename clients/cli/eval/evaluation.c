@@ -253,7 +253,7 @@ static void shed_leaves(const evaluation *e, const local_forest *f)
 {
     request shed = {REQUEST_EDIT, .edit = edit_blank(EDIT_AUTUMN)};
     shed.edit.share = e->autumn_share;
-    shed.edit.duration_s = 0;
+    shed.edit.duration_s = 1 / RATE_HZ;
     if (e->autumn_share > 0)
         ask(f, shed);
 }

@@ -21,14 +21,18 @@ void report_write_table(FILE *out, const report *r)
     }
     fprintf(out, "\n%-10s %-12s %9s %8s %8s %16s\n", "policy", "distance", "median_px", "p95_px", "worst_px",
             "within_reported");
-    for (size_t i = 0; i < r->count; i++)
+    for (size_t i = 0; i < r->count; i++) {
+        const contender *c = r->standings[i].chosen;
         for (int band = 0; band < BANDS; band++) {
-            const contender *c = r->standings[i].chosen;
             const band_score *b = &c->score.bands[band];
             if (b->observations)
                 fprintf(out, "%-10s %-12s %9.2f %8.2f %8.2f %15.1f%%\n", c->name, band_name(band),
                         b->median_px, b->p95_px, b->worst_px, 100 * b->kept_share);
         }
+        if (c->score.pixels_p95_px > 0)
+            fprintf(out, "%-10s %-12s %9s %8.2f %8s %15.1f%%\n", c->name, "all pixels", "",
+                    c->score.pixels_p95_px, "", 100 * c->score.pixels_kept_share);
+    }
 }
 
 static void write_html_tables(FILE *out, const report *r)
@@ -103,7 +107,8 @@ void report_write_html(FILE *out, const report *r)
     fprintf(out,
             ", for %g s, in a wind of %g m/s, at a tolerance of %g px. %zu trees were held against the full "
             "simulation. "
-            "The contract is kept if 95%% of the errors in every band are within the tolerance, and switches "
+            "The contract is kept if 95%% of the plants' pixels, and of the trees that show in every band, "
+            "are within the tolerance, and switches "
             "jump by under half of it. "
             "The %g s after a join or a teleport show only in the plot over time. "
             "Saving is against simulating every tree in view in full.</p>\n",

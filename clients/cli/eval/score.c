@@ -24,20 +24,23 @@ static void sort(weighed_list *list)
         qsort(list->items, list->count, sizeof(weighed), compare_values);
 }
 
-/* As if there were at least `least_weight` in all, and the rest had no error. */
-static float percentile(const weighed_list *sorted, double share, double least_weight)
+static float percentile(const weighed_list *sorted, double share)
 {
     double left = 0;
     for (size_t i = 0; i < sorted->count; i++)
         left += sorted->items[i].weight;
-    left = fmax(left, least_weight) * (1 - share);
+    left *= 1 - share;
     for (size_t i = sorted->count; i-- > 0;) {
         left -= sorted->items[i].weight;
-        if (left < 0)
+        if (left < 0 || i == 0)
             return sorted->items[i].value;
     }
     return 0;
 }
+
+enum {
+    ALL_BANDS = -1
+};
 
 /* Some observations, as one half of the contract weighs them. */
 typedef struct selection {
@@ -51,17 +54,17 @@ static float weight_of(selection from, const observation *o)
     return !from.with_grace && !o->is_past_grace ? 0.0f : from.by_pixels ? o->weight.pixels : o->weight.pairs;
 }
 
+static bool is_in(const observation *o, int band)
+{
+    return band == ALL_BANDS || o->band == band;
+}
+
 static double total_weight(selection from, int band)
 {
     double sum = 0;
     for (size_t i = 0; i < from.count; i++)
-        sum += band < 0 || from.all[i].band == band ? weight_of(from, &from.all[i]) : 0;
+        sum += is_in(&from.all[i], band) ? weight_of(from, &from.all[i]) : 0;
     return sum;
-}
-
-static double least_band_weight(selection from)
-{
-    return from.by_pixels ? CONTRACT_LEAST_BAND_SHARE * total_weight(from, -1) : 0;
 }
 
 /* Leaves the band's errors in `list`, sorted. */
@@ -69,33 +72,32 @@ static float p95_px(selection from, int band, weighed_list *list)
 {
     list->count = 0;
     for (size_t i = 0; i < from.count; i++)
-        if (from.all[i].band == band && weight_of(from, &from.all[i]) > 0)
+        if (is_in(&from.all[i], band) && weight_of(from, &from.all[i]) > 0)
             LIST_PUSH(*list, (weighed){from.all[i].error_px, weight_of(from, &from.all[i])});
     sort(list);
-    return percentile(list, CONTRACT_SHARE, least_band_weight(from));
+    return percentile(list, CONTRACT_SHARE);
 }
 
 static float kept_share(selection from, int band)
 {
     double broken = 0;
     for (size_t i = 0; i < from.count; i++)
-        broken += from.all[i].band == band && !from.all[i].kept ? weight_of(from, &from.all[i]) : 0;
-    return broken > 0 ? (float)(1 - broken / fmax(total_weight(from, band), least_band_weight(from))) : 1.0f;
+        broken += is_in(&from.all[i], band) && !from.all[i].kept ? weight_of(from, &from.all[i]) : 0;
+    return broken > 0 ? (float)(1 - broken / total_weight(from, band)) : 1.0f;
 }
 
 static band_score score_band(const observation *all, size_t count, int band, weighed_list *list)
 {
     const selection pixels = {all, count, .by_pixels = true};
-    band_score s = {.pixel_share = (float)(total_weight(pixels, band) / (total_weight(pixels, -1) + 1e-30))};
+    band_score s = {.pixel_share =
+                        (float)(total_weight(pixels, band) / (total_weight(pixels, ALL_BANDS) + 1e-30))};
     s.pixels_p95_px = p95_px(pixels, band, list);
     s.observations = list->count;
-    s.pairs_p95_px = p95_px((selection){all, .count = count}, band, list);
+    s.p95_px = p95_px((selection){all, .count = count}, band, list);
     s.observations = list->count > s.observations ? list->count : s.observations;
-    s.median_px = percentile(list, 0.5, 0);
-    s.worst_px = percentile(list, 1, 0);
-    s.p95_px = maxf(s.pairs_p95_px, s.pixels_p95_px);
-    s.kept_share = minf(kept_share((selection){all, count, false, true}, band),
-                        kept_share((selection){all, count, true, true}, band));
+    s.median_px = percentile(list, 0.5);
+    s.worst_px = percentile(list, 1);
+    s.kept_share = kept_share((selection){all, count, .with_grace = true}, band);
     return s;
 }
 
@@ -106,29 +108,33 @@ static void score_seconds(score *s, const observation *all, size_t count, float 
         size_t end = first;
         while (end < count && (float)all[end].tick < (float)(second + 1) * rate_hz)
             end++;
-        for (int i = 0; i < 2 * BANDS && end > first; i++)
+        for (int band = ALL_BANDS; band < BANDS && end > first; band++)
             s->p95_px_by_second[second] =
                 maxf(s->p95_px_by_second[second],
-                     p95_px((selection){all + first, end - first, i % 2, true}, i / 2, list));
+                     p95_px((selection){all + first, end - first, band == ALL_BANDS, true}, band, list));
         first = end;
     }
 }
 
+/* Of the pairs in which a tree changes its detail, or of all pixels. */
 static void score_jumps(score *s, selection from, weighed_list *list)
 {
     list->count = 0;
     for (size_t i = 0; i < from.count; i++)
-        if (from.all[i].switching && weight_of(from, &from.all[i]) > 0)
-            LIST_PUSH(*list, (weighed){from.all[i].jump_px, weight_of(from, &from.all[i])});
+        if ((from.all[i].switching || from.by_pixels) && weight_of(from, &from.all[i]) > 0)
+            LIST_PUSH(*list, (weighed){from.all[i].switching ? from.all[i].jump_px : 0.0f,
+                                       weight_of(from, &from.all[i])});
     sort(list);
-    s->jump_px = maxf(s->jump_px, percentile(list, 0.99, 0));
-    s->switching_ticks = list->count > s->switching_ticks ? list->count : s->switching_ticks;
+    s->jump_px = maxf(s->jump_px, percentile(list, 0.99));
+    s->switching_ticks = from.by_pixels ? s->switching_ticks : list->count;
 }
 
 score score_observations(const observation *all, size_t count, uint32_t ticks, float rate_hz)
 {
-    score s = {.kept_share = 1, .seconds = (uint32_t)ceilf((float)ticks / rate_hz)};
+    score s = {.seconds = (uint32_t)ceilf((float)ticks / rate_hz)};
     weighed_list list = {0};
+    s.p95_px = s.pixels_p95_px = p95_px((selection){all, count, .by_pixels = true}, ALL_BANDS, &list);
+    s.kept_share = s.pixels_kept_share = kept_share((selection){all, count, true, true}, ALL_BANDS);
     for (int band = 0; band < BANDS; band++) {
         s.bands[band] = score_band(all, count, band, &list);
         s.p95_px = maxf(s.p95_px, s.bands[band].p95_px);

@@ -17,15 +17,15 @@ typedef struct observation {
 
 typedef struct band_score {
     size_t observations;
-    float pixel_share;                         /* of the plants' pixels */
-    float median_px, worst_px;                 /* of pairs */
-    float pairs_p95_px, pixels_p95_px, p95_px; /* the third is the larger of the other two */
-    float kept_share; /* of pairs or pixels, whichever is less, and the grace included */
+    float median_px, p95_px, worst_px; /* of its pairs */
+    float kept_share;                  /* of them, the grace included */
+    float pixel_share, pixels_p95_px;  /* its share of the plants' pixels, and their error */
 } band_score;
 
 typedef struct score {
     band_score bands[BANDS];
-    float p95_px, kept_share; /* of the worst band */
+    float pixels_p95_px, pixels_kept_share;
+    float p95_px, kept_share; /* the worst of those and of each band's pairs */
     float jump_px;
     size_t switching_ticks;
     float *p95_px_by_second; /* of the worst band, the grace included; the caller frees it */
