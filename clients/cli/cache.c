@@ -10,24 +10,21 @@
 
 #include "clients/cli/base/output.h"
 #include "util/args/args.h"
+#include "util/text/text.h"
 
 #define SUFFIX ".model"
 
 enum {
-    MAX_FILE_BYTES = 64 << 20
+    MAX_FILE_MIB = 64
 };
 
 static void read_model(const char *path, saved_models *models)
 {
     struct stat about;
-    const bool fits = stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= MAX_FILE_BYTES;
-    FILE *file = fits ? fopen(path, "rb") : NULL;
-    if (!file)
-        return;
-    void *data = memory_new((size_t)about.st_size, 1);
-    const sough_saved_model saved = {data, fread(data, 1, (size_t)about.st_size, file)};
-    LIST_PUSH(*models, saved);
-    fclose(file);
+    sough_saved_model saved = {0};
+    if (stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
+        (saved.data = text_load_bytes(path, MAX_FILE_MIB, &saved.data_size, &(error){0})))
+        LIST_PUSH(*models, saved);
 }
 
 saved_models cache_read(const char *folder)

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/text/text.h"
+
 enum {
     SITE_MAX_FILES = 1024,
     SITE_MAX_BYTES = 64 << 20,
@@ -37,7 +39,7 @@ static const char *content_type_of(const char *path)
 
 static buffer *add_file(site *s, const char *path)
 {
-    LIST_PUSH(s->files, (site_file){memory_copy(path, strlen(path) + 1, 1), content_type_of(path), {0}});
+    LIST_PUSH(s->files, (site_file){text_copy(path), content_type_of(path), {0}});
     return &s->files.items[s->files.count - 1].body;
 }
 

@@ -13,8 +13,8 @@
 static bool is_named(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path, '.');
-    const text_key key = text_fold(dot ? dot : "", sizeof key.text);
-    return text_rank(key.text, strlen(key.text), extensions) >= 0;
+    const text_key key = text_fold_part(dot ? dot : "", sizeof key.text);
+    return text_rank(key.text, extensions) >= 0;
 }
 
 static bool has_version_key(const char *head)

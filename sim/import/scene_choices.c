@@ -11,7 +11,7 @@ bool reader_read_word(scene_reader *r, const yaml_node_t *node, const char *what
         return true;
     if (!yaml_text(&r->file, node, what, &text))
         return false;
-    *out = 1 + text_find(text_fold(text, strlen(text)).text, words, count);
+    *out = 1 + text_find(text_fold(text).text, words, count);
     return *out || yaml_fail(&r->file, node, "%s is %s; %s", what, text_quote(text).text,
                              text_suggest(text, words, count).text);
 }
@@ -90,7 +90,7 @@ char *reader_path(scene_reader *r, const yaml_node_t *node)
 {
     const char *path = r->file.path;
     if (r->file.is_implied)
-        return memory_copy(path, strlen(path) + 1, 1);
+        return text_copy(path);
     return yaml_text(&r->file, node, "file", &path) ? text_path_beside(r->file.path, path) : NULL;
 }
 

@@ -10,7 +10,7 @@ bool reader_read_name(scene_reader *r, const yaml_node_t *node)
     const char *name = "";
     if (!yaml_text(&r->file, node, "world", &name))
         return false;
-    r->scene->name = memory_copy(name, strlen(name) + 1, 1);
+    r->scene->name = text_copy(name);
     return true;
 }
 

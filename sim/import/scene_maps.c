@@ -79,7 +79,7 @@ static bool load_scan(scene_reader *r, yaml_node_t *const *v, const char *path, 
     if (!scan_load(path, &choices.scan, &all, &r->said, r->file.err))
         return reader_blame(r, v[FILE_NAME]);
     stem_map *map = &stand->map;
-    *map = (stem_map){memory_copy(path, strlen(path) + 1, 1), .axes = AXES_MAP,
+    *map = (stem_map){text_copy(path), .axes = AXES_MAP,
                       .box = {INFINITY, INFINITY, -INFINITY, -INFINITY, false}, .has_rotations = true,
                       .rows = all.trees.count};
     bool ok = all.trees.count <= SCENE_MAX_MODELS ||
@@ -114,7 +114,7 @@ static bool index_names(scene_reader *r, const yaml_node_t *names, id_map *out)
         if (!yaml_text(&r->file, yaml_key(&r->file, names, i), "a name", &name) ||
             !reader_find_species(r, yaml_value(&r->file, names, i), &index))
             return false;
-        id_map_put(out, text_hash(0, text_fold(name, strlen(name)).text), yaml_value(&r->file, names, i));
+        id_map_put(out, text_hash(0, text_fold(name).text), yaml_value(&r->file, names, i));
     }
     return true;
 }
@@ -125,7 +125,7 @@ static const char *species_called(const scene_reader *r, const id_map *own, cons
     for (int i = 0; i < STEM_NAME_COLUMNS; i++) {
         if (!*name->texts[i])
             continue;
-        const text_key key = text_fold(name->texts[i], strlen(name->texts[i]));
+        const text_key key = text_fold(name->texts[i]);
         const yaml_node_t *given = id_map_get(own, text_hash(0, key.text));
         if (given)
             return (const char *)given->data.scalar.value;

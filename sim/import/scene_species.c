@@ -28,7 +28,7 @@ bool reader_add_species(scene_reader *r, const char *name, const yaml_node_t *no
 {
     if (!source)
         return reader_blame(r, node);
-    LIST_PUSH(r->species, (scene_species){.name = memory_copy(name, strlen(name) + 1, 1),
+    LIST_PUSH(r->species, (scene_species){.name = text_copy(name),
                                           .node = node,
                                           .source = source,
                                           .growth = species_default_growth(source)});

@@ -112,8 +112,7 @@ static species *species_from_found(const char *path, found_tree *found, const ch
 {
     species *s = preset ? tree_from_preset(preset, err) : NEW(species, 1);
     if (s)
-        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found,
-                       .joint_budget = joint_budget};
+        *s = (species){s->system, text_copy(path), *found, .joint_budget = joint_budget};
     else
         found_tree_free(found);
     return s;
@@ -187,7 +186,7 @@ static species *load_soft(const char *path, const species_choices *choices, note
     }
     if (!soft_source_load(path, choices->soft ? choices->soft : &none, &choices->scan, &s.soft, said, err))
         return NULL;
-    s.path = memory_copy(path, strlen(path) + 1, 1);
+    s.path = text_copy(path);
     return memory_copy(&s, 1, sizeof s);
 }
 
@@ -367,7 +366,7 @@ bool species_grow(const species *s, const char *name, const growth *g, scene_mod
                     : s->path    ? grow_found(s, g, &traits, out, err)
                                  : grow_lsystem(s->system, g, &traits, out, err);
     if (ok)
-        out->species = memory_copy(name, strlen(name) + 1, 1);
+        out->species = text_copy(name);
     return ok;
 }
 

@@ -64,18 +64,21 @@ static bool ends_with_a_word(const char *key, const char *words)
 {
     const size_t length = strlen(key);
     for (size_t at = 3; at + 5 <= length; at++)
-        if (text_rank(key + at, length - at, words) >= 0)
+        if (text_rank(key + at, words) >= 0)
             return true;
     return false;
 }
 
 static const char *preset_for_word(const char *word, size_t length)
 {
-    const text_key key = text_fold(word, length);
-    const size_t size = strlen(key.text), singular = size - (size > 3 && key.text[size - 1] == 's');
+    const text_key key = text_fold_part(word, length);
+    const size_t size = strlen(key.text);
+    text_key singular = key;
+    if (size > 3 && key.text[size - 1] == 's')
+        singular.text[size - 1] = '\0';
     for (const likeness *l = likenesses; size && l < likenesses + COUNT_OF(likenesses); l++)
-        if (text_rank(key.text, size, l->genera) >= 0 || text_rank(key.text, size, l->words) >= 0 ||
-            text_rank(key.text, singular, l->words) >= 0 || ends_with_a_word(key.text, l->words))
+        if (text_rank(key.text, l->genera) >= 0 || text_rank(key.text, l->words) >= 0 ||
+            text_rank(singular.text, l->words) >= 0 || ends_with_a_word(key.text, l->words))
             return l->preset;
     return NULL;
 }
@@ -89,14 +92,14 @@ static const char *preset_for_words(const char *name)
         while (isalpha((unsigned char)word[length]) || (unsigned char)word[length] >= 0x80)
             length++;
         const char *preset = preset_for_word(word, length);
-        const text_key key = text_fold(word, length);
+        const text_key key = text_fold_part(word, length);
         for (size_t i = 0; preset && word == name && i < COUNT_OF(likenesses); i++)
-            if (text_rank(key.text, strlen(key.text), likenesses[i].genera) >= 0)
+            if (text_rank(key.text, likenesses[i].genera) >= 0)
                 return preset;
         /* French and Spanish put the noun first. */
         if (preset &&
-            (!found || text_rank(key.text, strlen(key.text),
-                                 "oak pine fir spruce birch maple ash willow poplar aspen elm") >= 0))
+            (!found ||
+             text_rank(key.text, "oak pine fir spruce birch maple ash willow poplar aspen elm") >= 0))
             found = preset;
         word += length ? length : 1;
     }
@@ -106,12 +109,12 @@ static const char *preset_for_words(const char *name)
 const char *preset_for_name(const char *name)
 {
     const char *found = preset_for_words(name);
-    const text_key key = text_fold(name, strlen(name));
+    const text_key key = text_fold(name);
     const size_t size = strlen(key.text);
     double number = 0;
     const bool is_number = text_to_number(name, &number);
     for (const likeness *l = likenesses; !found && size && l < likenesses + COUNT_OF(likenesses); l++)
-        if (text_rank(key.text, size, l->codes) >= 0 ||
+        if (text_rank(key.text, l->codes) >= 0 ||
             (size == 6 && strlen(name) <= 7 &&
              !isupper((unsigned char)name[0]) == !isupper((unsigned char)name[1]) &&
              begins_a_genus(key.text, l->genera)) ||

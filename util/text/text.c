@@ -27,29 +27,33 @@ enum {
     DOS_END_OF_FILE = 0x1a,
 };
 
-typedef LIST(unsigned char) byte_list;
-
-static bool read_bytes(const char *path, size_t limit_mib, byte_list *bytes, error *err)
+unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err)
 {
     FILE *file = fopen(path, "rb");
-    if (!file)
-        return error_at(err, path, 0, "cannot be opened (%s); check the path", strerror(errno));
+    if (!file) {
+        error_at(err, path, 0, "cannot be opened (%s); check the path", strerror(errno));
+        return NULL;
+    }
     struct stat status;
     const bool too_large = fstat(fileno(file), &status) == 0 && (size_t)status.st_size > limit_mib << 20;
-    for (size_t got = CHUNK_BYTES; !too_large && got == CHUNK_BYTES && bytes->count <= limit_mib << 20;) {
-        LIST_RESERVE(*bytes, bytes->count + CHUNK_BYTES + 1);
-        got = fread(bytes->items + bytes->count, 1, CHUNK_BYTES, file);
-        bytes->count += got;
-        bytes->items[bytes->count] = 0;
+    LIST(unsigned char) bytes = {0};
+    for (size_t got = CHUNK_BYTES; !too_large && got == CHUNK_BYTES && bytes.count <= limit_mib << 20;) {
+        LIST_RESERVE(bytes, bytes.count + CHUNK_BYTES + 1);
+        got = fread(bytes.items + bytes.count, 1, CHUNK_BYTES, file);
+        bytes.count += got;
+        bytes.items[bytes.count] = 0;
     }
     const int fault = ferror(file) ? errno : 0;
     fclose(file);
+    *size = bytes.count;
     if (fault)
-        return error_at(err, path, 0, "cannot be read (%s); check the path", strerror(fault));
-    if (too_large || bytes->count > limit_mib << 20)
-        return error_at(err, path, 0, "is over the limit of %zu MiB; check that it is the right file",
-                        limit_mib);
-    return true;
+        error_at(err, path, 0, "cannot be read (%s); check the path", strerror(fault));
+    else if (too_large || bytes.count > limit_mib << 20)
+        error_at(err, path, 0, "is over the limit of %zu MiB; check that it is the right file", limit_mib);
+    else
+        return bytes.items;
+    free(bytes.items);
+    return NULL;
 }
 
 /* Returns the text as UTF-8 and updates `*size`, or returns NULL if it is not UTF-16. The caller frees. */
@@ -127,23 +131,18 @@ char *text_decode(const void *bytes, size_t size)
 
 char *text_load(const char *path, size_t limit_mib, error *err)
 {
-    byte_list bytes = {0};
-    char *text = NULL;
-    if (read_bytes(path, limit_mib, &bytes, err) && !(text = text_decode(bytes.items, bytes.count)))
+    size_t size;
+    unsigned char *bytes = text_load_bytes(path, limit_mib, &size, err);
+    char *text = bytes ? text_decode(bytes, size) : NULL;
+    if (bytes && !text)
         error_at(err, path, 0, "is not a text file; save it as plain text, in UTF-8");
-    free(bytes.items);
+    free(bytes);
     return text;
 }
 
-unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err)
+char *text_copy(const char *text)
 {
-    byte_list bytes = {0};
-    if (read_bytes(path, limit_mib, &bytes, err)) {
-        *size = bytes.count;
-        return bytes.items;
-    }
-    free(bytes.items);
-    return NULL;
+    return memory_copy(text, strlen(text) + 1, 1);
 }
 
 char *text_to_utf8(const char *text)
@@ -212,7 +211,7 @@ bool text_to_number(const char *text, double *value)
 /* In lower case and, if it is Latin, without its accent. Returns 0 unless `c` is a letter or a digit. */
 /* A species' folded name picks its model, and stored edits name that model. So this may never fold more or
  * less than it does, as a library's tables would. */
-text_key text_fold(const char *text, size_t length)
+text_key text_fold_part(const char *text, size_t length)
 {
     /* The letters of Latin-1, in the order of their second byte in UTF-8. */
     static const char plain[] = "aaaaaaaceeeeiiiidnoooooxouuuuyts";
@@ -230,8 +229,14 @@ text_key text_fold(const char *text, size_t length)
     return key;
 }
 
-int text_rank(const char *word, size_t length, const char *words)
+text_key text_fold(const char *text)
 {
+    return text_fold_part(text, SIZE_MAX);
+}
+
+int text_rank(const char *word, const char *words)
+{
+    const size_t length = strlen(word);
     for (int rank = 0; *words; rank++) {
         const size_t size = strcspn(words, " ");
         if (size == length && memcmp(word, words, length) == 0)
@@ -263,11 +268,10 @@ text_hint text_suggest(const char *word, const char *const *choices, size_t coun
     spelling guess = {.word = lower};
     for (size_t i = 0; i < count; i++)
         spelling_offer(&guess, choices[i]);
-    const char *nearest = guess.nearest;
     text_hint hint = {"use one of:"};
-    if (nearest)
-        snprintf(hint.text, sizeof hint.text, "did you mean %s?", text_quote(nearest).text);
-    for (size_t i = 0; i < count && !nearest; i++) {
+    if (guess.nearest)
+        snprintf(hint.text, sizeof hint.text, "did you mean %s?", text_quote(guess.nearest).text);
+    for (size_t i = 0; i < count && !guess.nearest; i++) {
         const size_t used = strlen(hint.text);
         snprintf(hint.text + used, sizeof hint.text - used, "%s %s", i ? "," : "", choices[i]);
     }

@@ -17,6 +17,9 @@ char *text_decode(const void *bytes, size_t size);
 /* Reads a whole file, and ends it with a zero. Returns NULL, and says why, on failure. The caller frees. */
 unsigned char *text_load_bytes(const char *path, size_t limit_mib, size_t *size, error *err);
 
+/* The caller frees. */
+char *text_copy(const char *text);
+
 /* A copy of `text`, such as a file's name, that is valid UTF-8. The caller frees. */
 char *text_to_utf8(const char *text);
 
@@ -41,10 +44,11 @@ bool text_to_number(const char *text, double *value);
 typedef struct text_key {
     char text[64];
 } text_key;
-text_key text_fold(const char *text, size_t length);
+text_key text_fold(const char *text);
+text_key text_fold_part(const char *text, size_t length);
 
 /* The place of `word` among the blank-separated `words`, or -1. */
-int text_rank(const char *word, size_t length, const char *words);
+int text_rank(const char *word, const char *words);
 
 /* Mixes `text` into `hash`. */
 uint64_t text_hash(uint64_t hash, const char *text);

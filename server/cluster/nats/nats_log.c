@@ -5,6 +5,7 @@
 
 #include "proto/base/clock.h"
 #include "server/cluster/log_order.h"
+#include "util/text/text.h"
 
 #define RESEND_AFTER_S 0.1
 #define GIVE_UP_AFTER_S 30.0
@@ -58,7 +59,7 @@ static void release(nats_log *log)
 
 static const char *lend_text(nats_log *log, const error *text)
 {
-    return lend(log, memory_copy(text->text, strlen(text->text) + 1, 1));
+    return lend(log, text_copy(text->text));
 }
 
 static void fail_entries(nats_log *log, entry_list *entries, bool may_be_stored, const char *cause)
@@ -265,7 +266,7 @@ static void back_up(edit_log *calls, const char *path, uint64_t ticket)
                                              .problem = "this daemon lacks part of the forest; ask another"});
         return;
     }
-    job.path = memory_copy(path, strlen(path) + 1, 1);
+    job.path = text_copy(path);
     snapshot_writer_ask(log->def.writer, job);
 }
 

@@ -29,9 +29,9 @@ static signature signature_of_lines(char *text)
         double number;
         const char *value = line + length + strspn(line + length, " \t");
         const bool numbered = text_scan_number(value, &number) != value;
-        const text_key key = text_fold(line, length);
+        const text_key key = text_fold_part(line, length);
         vertices += numbered && length == 1 && *line == 'v';
-        grid_keys += numbered && text_rank(key.text, strlen(key.text), "ncols nrows") >= 0;
+        grid_keys += numbered && text_rank(key.text, "ncols nrows") >= 0;
         if (strcmp(key.text, "fbxheaderextension") == 0)
             return SIGNATURE_FBX;
         if (grid_keys || vertices == 3)

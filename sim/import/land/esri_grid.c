@@ -53,8 +53,8 @@ static bool is_number(const grid_reader *g, const char *word, double *value)
 {
     *value = NAN;
     const text_key key =
-        isdigit((unsigned char)g->at[-1]) ? (text_key){""} : text_fold(word, (size_t)(g->at - word));
-    return text_rank(key.text, strlen(key.text), "nan na inf null") >= 0 || *word == '*' ||
+        isdigit((unsigned char)g->at[-1]) ? (text_key){""} : text_fold_part(word, (size_t)(g->at - word));
+    return text_rank(key.text, "nan na inf null") >= 0 || *word == '*' ||
            text_scan_number(word, value) == g->at;
 }
 
@@ -70,8 +70,8 @@ static bool read_header(grid_reader *g)
         g->header[i] = NAN;
     for (char *word; *(word = next_word(g));) {
         double value;
-        const text_key key = text_fold(word, (size_t)(g->at - word));
-        const int found = text_rank(key.text, strlen(key.text), keys);
+        const text_key key = text_fold_part(word, (size_t)(g->at - word));
+        const int found = text_rank(key.text, keys);
         if (found < 0 && is_number(g, word, &value) && !isnan(g->header[COLUMNS] + g->header[ROWS])) {
             g->at = word;
             break;

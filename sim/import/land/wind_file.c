@@ -80,8 +80,8 @@ bool wind_file_recognises(const char *head)
 {
     table t;
     error ignored;
-    table_open_text(&t, &(table_def){.path = "", .roles = wind_roles, .role_count = ROLES},
-                    memory_copy(head, strlen(head) + 1, 1), &ignored);
+    table_open_text(&t, &(table_def){.path = "", .roles = wind_roles, .role_count = ROLES}, text_copy(head),
+                    &ignored);
     const bool found = has_parts(&t) ||
                        (table_has(&t, SPEED) &&
                         (table_has(&t, DIRECTION) || table_has(&t, TIME) || !table_is_named(&t, SPEED, "f")));
@@ -104,9 +104,8 @@ static void find_terse_dates(table *t)
 
 static double read_direction_deg(table *t)
 {
-    const text_key key = text_fold(table_text(t, DIRECTION), 8);
-    const int point =
-        text_rank(key.text, strlen(key.text), "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw");
+    const int point = text_rank(text_fold_part(table_text(t, DIRECTION), 8).text,
+                                "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw");
     return !table_has(t, DIRECTION) ? wind_default_settings().direction_deg
            : point >= 0             ? 22.5 * point
                                     : table_number(t, DIRECTION, 1);

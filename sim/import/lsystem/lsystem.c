@@ -302,8 +302,8 @@ static bool read_lines(lsystem *s, line_list *lines, error *err)
 lsystem *lsystem_parse(const char *path, const char *text, error *err)
 {
     lsystem *s = NEW(lsystem, 1);
-    s->path = memory_copy(path, strlen(path) + 1, 1);
-    s->text = memory_copy(text, strlen(text) + 1, 1);
+    s->path = text_copy(path);
+    s->text = text_copy(text);
     s->species = species_default_keywords();
     line_list lines = split_lines(s->text);
     const bool ok = read_lines(s, &lines, err);

@@ -86,7 +86,7 @@ static const char *read_argument(const char *at, float *argument)
 
 size_t rewrite_and_draw(const lsystem *system, turtle *t)
 {
-    char *string = memory_copy(system->axiom.text, strlen(system->axiom.text) + 1, 1);
+    char *string = text_copy(system->axiom.text);
     pass_rules rules;
     for (int pass = 0; pass < system->passes; pass++) {
         if (pass == 0 || pass == system->passes - 1)

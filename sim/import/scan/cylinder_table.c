@@ -72,7 +72,7 @@ bool cylinder_table_recognises(const char *head)
     table t;
     error ignored;
     table_open_text(&t, &(table_def){"", scan_roles, ROLES, .choices.decimal = DECIMAL_POINT},
-                    memory_copy(head, strlen(head) + 1, 1), &ignored);
+                    text_copy(head), &ignored);
     bool found =
         !t.from_geojson && ((table_has(&t, PARENT) && (table_has(&t, RADIUS) || table_has(&t, START + 2))) ||
                             table_has(&t, END + 2));

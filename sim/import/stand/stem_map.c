@@ -100,7 +100,7 @@ stem_map_signs stem_map_recognises(const char *head)
     table t;
     error ignored;
     table_open_text(&t, &(table_def){.path = "", .roles = stem_roles, .role_count = STEM_ROLES},
-                    memory_copy(head, strlen(head) + 1, 1), &ignored);
+                    text_copy(head), &ignored);
     const bool placed = (table_has(&t, ROLE_X) && (table_has(&t, ROLE_Y) || table_has(&t, ROLE_Z))) ||
                         (table_has(&t, ROLE_DISTANCE) && table_has(&t, ROLE_BEARING));
     const bool sized = table_has(&t, ROLE_DIAMETER) || table_has(&t, ROLE_GIRTH) ||
@@ -130,16 +130,11 @@ static uint32_t read_name(stem_reader *r)
         name = NEW(stem_name, 1);
         name->number = (uint32_t)r->map->names.count;
         for (int i = 0; i < STEM_NAME_COLUMNS; i++)
-            name->texts[i] = memory_copy(texts[i], strlen(texts[i]) + 1, 1);
+            name->texts[i] = text_copy(texts[i]);
         LIST_PUSH(r->map->names, name);
         id_map_put(&r->names, hash, name);
     }
     return name->number;
-}
-
-static bool is_among(const text_key *key, const char *words)
-{
-    return text_rank(key->text, strlen(key->text), words) >= 0;
 }
 
 static stem_state read_state(const table *t)
@@ -148,16 +143,18 @@ static stem_state read_state(const table *t)
                *osm = table_text(t, ROLE_OSM);
     if (!*status && !*dead && !*osm)
         return STEM_ALIVE;
-    const text_key key = text_fold(status, sizeof key.text), flag = text_fold(dead, sizeof key.text);
+    const text_key key = text_fold_part(status, sizeof key.text),
+                   flag = text_fold_part(dead, sizeof key.text);
     if (strstr(key.text, "stump") || strstr(osm, "stump") ||
-        is_among(&key, "brokenbelow cut felled harvested removed stock stubben souche"))
+        text_rank(key.text, "brokenbelow cut felled harvested removed stock stubben souche") >= 0)
         return STEM_STUMP;
     if (table_is_named(t, ROLE_STATUS, "statuscd"))
         return *status == '2' ? STEM_DEAD : *status == '3' ? STEM_STUMP : STEM_ALIVE;
-    const bool denied = table_is_named(t, ROLE_STATUS, "alive live") && is_among(&key, "0 no n false f");
+    const bool denied =
+        table_is_named(t, ROLE_STATUS, "alive live") && text_rank(key.text, "0 no n false f") >= 0;
     const bool is_dead = strstr(key.text, "dead") && !strstr(key.text, "live");
-    return denied || is_dead || is_among(&key, "d snag tot abgestorben mort muerto") ||
-                   is_among(&flag, "1 yes y true t x dead")
+    return denied || is_dead || text_rank(key.text, "d snag tot abgestorben mort muerto") >= 0 ||
+                   text_rank(flag.text, "1 yes y true t x dead") >= 0
                ? STEM_DEAD
                : STEM_ALIVE;
 }
@@ -293,7 +290,7 @@ static bool read_map(stem_reader *r)
 
 bool stem_map_load(const char *path, const stem_choices *choices, stem_map *out, notes *said, error *err)
 {
-    *out = (stem_map){.path = memory_copy(path, strlen(path) + 1, 1)};
+    *out = (stem_map){.path = text_copy(path)};
     stem_reader r = {.choices = choices, .map = out, .said = said};
     const bool ok =
         table_open(&r.table, &(table_def){path, stem_roles, STEM_ROLES, choices->table}, err) && read_map(&r);

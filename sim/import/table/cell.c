@@ -80,7 +80,6 @@ bool cell_is_missing(const char *text)
 {
     if (!*text || is_digit(*text) || strnlen(text, LONGEST_MARK + 1) > LONGEST_MARK)
         return !*text;
-    const text_key key = text_fold(text, strlen(text));
-    return !*key.text ||
-           text_rank(key.text, strlen(key.text), "na nan null none nil nd nodata missing inf") >= 0;
+    const text_key key = text_fold(text);
+    return !*key.text || text_rank(key.text, "na nan null none nil nd nodata missing inf") >= 0;
 }

@@ -71,9 +71,8 @@ static int column_of(tabulator *g, const char *key)
     if (known)
         return (int)json_integer_value(known);
     /* A feature's place is its geometry's, whatever its properties say. */
-    const text_key folded = text_fold(key, strlen(key));
-    const bool is_place = text_rank(folded.text, strlen(folded.text),
-                                    "x y z lon lng long longitude lat latitude geometry") >= 0;
+    const bool is_place =
+        text_rank(text_fold(key).text, "x y z lon lng long longitude lat latitude geometry") >= 0;
     const bool wanted = !is_place && g->column_count < MOST_PROPERTIES && layout_knows(&g->table->def, key);
     if (wanted)
         put_cell(&g->header, key);

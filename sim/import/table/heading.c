@@ -6,9 +6,9 @@
 
 header_name heading_of(const char *name)
 {
-    const size_t length = strlen(name), before = strcspn(name, "([{");
-    header_name h = {text_fold(name, length), text_fold(name, before), ""};
-    if (before < length)
+    const size_t before = strcspn(name, "([{");
+    header_name h = {text_fold(name), text_fold_part(name, before), ""};
+    if (name[before])
         snprintf(h.aside, sizeof h.aside, "%.*s", (int)strcspn(name + before + 1, ")]}"), name + before + 1);
     return h;
 }
@@ -47,7 +47,7 @@ heading_fit heading_fit_role(const header_name *h, const table_role *role)
     if (fit.rank >= 0 && !fit.unit && role->kind) {
         fit.unit = unit_named(h->aside, role->kind);
         if (!fit.unit)
-            fit.unit = trailing_unit(text_fold(h->aside, sizeof h->aside).text, role->kind);
+            fit.unit = trailing_unit(text_fold_part(h->aside, sizeof h->aside).text, role->kind);
     }
     return fit;
 }

@@ -163,7 +163,7 @@ static void add_column(table *t, const char *name)
     char number[24];
     snprintf(number, sizeof number, "%zu", t->columns.count + 1);
     name = *name ? name : number;
-    LIST_PUSH(t->columns, (table_column){memory_copy(name, strlen(name) + 1, 1), heading_of(name), 0});
+    LIST_PUSH(t->columns, (table_column){text_copy(name), heading_of(name), 0});
 }
 
 void table_drop_header(table *t)

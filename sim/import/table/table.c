@@ -184,10 +184,8 @@ static bool is_total(const table_row *r)
     while (!*r->cells.items[first])
         first++;
     const char *label = r->cells.items[first];
-    if (!isalpha((unsigned char)*label))
-        return false;
-    const text_key key = text_fold(label, strlen(label));
-    return text_rank(key.text, strlen(key.text),
+    return isalpha((unsigned char)*label) &&
+           text_rank(text_fold(label).text,
                      "total totals grandtotal subtotal sum mean average avg median summe gesamt mittelwert "
                      "moyenne") >= 0;
 }
@@ -249,7 +247,7 @@ bool table_next(table *t)
 bool table_is_named(const table *t, int role, const char *names)
 {
     const char *key = table_has(t, role) ? t->columns.items[t->sources[role].column].heading.stem.text : "";
-    return text_rank(key, strlen(key), names) >= 0;
+    return text_rank(key, names) >= 0;
 }
 
 const char *table_text(const table *t, int role)

@@ -32,7 +32,7 @@ static const unit units[] = {
 
 const unit *unit_named(const char *text, quantity kinds)
 {
-    text_key key = text_fold(text, strlen(text));
+    text_key key = text_fold(text);
     if (!*key.text) {
         if (strchr(text, '"') || strstr(text, "''") || strstr(text, "″"))
             key = (text_key){"in"};
@@ -42,7 +42,7 @@ const unit *unit_named(const char *text, quantity kinds)
             key = (text_key){"deg"};
     }
     for (size_t i = 0; *key.text && i < COUNT_OF(units); i++)
-        if ((units[i].kind & kinds) && text_rank(key.text, strlen(key.text), units[i].spellings) >= 0)
+        if ((units[i].kind & kinds) && text_rank(key.text, units[i].spellings) >= 0)
             return &units[i];
     return NULL;
 }

@@ -40,7 +40,7 @@ TEST(names_compare_without_case_accents_or_punctuation)
         {"º °", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(text_fold(cases[i][0], strlen(cases[i][0])).text, cases[i][1]);
+        assert_string_equal(text_fold(cases[i][0]).text, cases[i][1]);
 }
 
 TEST(numbers_are_the_nearest_doubles)
