@@ -79,8 +79,7 @@ void fall_start(fall *f, const debris_def *def, piece_shape *shape, const debris
     transform joint = launch->joint;
     const quat q = joint.rotation;
     if (q.x == 0 && q.y == 0 && q.z == 0 && q.w == 0)
-        joint = (transform){transform_point((transform){tree->position_m, tree->rotation}, base_m),
-                            tree->rotation};
+        joint = (transform){placement_point(tree, first->base_m), tree->rotation};
 
     *f = (fall){.mass = rigid_weigh(shape, tree->scale, piece->shed_share, def->air_kg_m3),
                 .around = {.def = def, .origin_m = joint.position_m},

@@ -78,22 +78,9 @@ uint32_t loose_leaves_count(const loose_leaves *all)
     return all->flying_count + all->lying_count;
 }
 
-static vec3 lane_of(const float (*xyz)[LANES], uint32_t lane)
-{
-    return (vec3){xyz[0][lane], xyz[1][lane], xyz[2][lane]};
-}
-
-static void set_lane(float (*xyz)[LANES], uint32_t lane, vec3 v)
-{
-    xyz[0][lane] = v.x;
-    xyz[1][lane] = v.y;
-    xyz[2][lane] = v.z;
-}
-
 static vec3 flying_position_m(const loose_leaves *all, uint32_t index)
 {
-    const flying_row *row = &all->rows[index / LANES];
-    return lane_of(row->motion.position_m, index % LANES);
+    return lanes_get(all->rows[index / LANES].motion.position_m, index % LANES);
 }
 
 static void drop_oldest(loose_leaves *all)
@@ -128,8 +115,8 @@ uint64_t loose_leaves_add(loose_leaves *all, const loose_leaf *leaf, vec3 veloci
     const uint32_t index = all->flying_count++, lane = index % LANES;
     flying_row *row = &all->rows[index / LANES];
     all->facts[index] = invent_facts(all, leaf);
-    set_lane(row->motion.position_m, lane, transform_point(leaf->pose, (vec3){0, 0.5f * leaf->length_m, 0}));
-    set_lane(row->motion.velocity_m_s, lane, velocity_m_s);
+    lanes_put(row->motion.position_m, lane, transform_point(leaf->pose, (vec3){0, 0.5f * leaf->length_m, 0}));
+    lanes_put(row->motion.velocity_m_s, lane, velocity_m_s);
     row->pull.rate_hz[lane] = GRAVITY_M_S2 / all->facts[index].fall_m_s;
     row->is_stale = true;
     return all->serial;
@@ -148,10 +135,10 @@ static void sample_row(const loose_leaves *all, flying_row *row, const leaf_fact
     float heights_m[LANES];
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const uint32_t from = lane < count ? lane : 0;
-        const vec3 at_m = lane_of(((const flying_row *)row)->motion.position_m, from);
+        const vec3 at_m = lanes_get(row->motion.position_m, from);
         row->ground_m[lane] = all->def.ground_m(all->def.context, at_m.x, at_m.z);
         heights_m[lane] = maxf(at_m.y - row->ground_m[lane], 0);
-        set_lane(points_m.xyz, lane, at_m);
+        lanes_put(points_m.xyz, lane, at_m);
     }
     all->def.winds(all->def.context, &points_m, heights_m, &winds_m_s);
     for (uint32_t lane = 0; lane < count; lane++) {
@@ -214,11 +201,11 @@ static void end_flight(loose_leaves *all, uint32_t index)
 {
     const uint32_t last = --all->flying_count, lane = index % LANES, from = last % LANES;
     flying_row *row = &all->rows[index / LANES];
-    const flying_row *source = &all->rows[last / LANES];
+    flying_row *source = &all->rows[last / LANES];
     all->facts[index] = all->facts[last];
-    set_lane(row->motion.position_m, lane, lane_of(source->motion.position_m, from));
-    set_lane(row->motion.velocity_m_s, lane, lane_of(source->motion.velocity_m_s, from));
-    set_lane(row->pull.goal_m_s, lane, lane_of(source->pull.goal_m_s, from));
+    lanes_put(row->motion.position_m, lane, lanes_get(source->motion.position_m, from));
+    lanes_put(row->motion.velocity_m_s, lane, lanes_get(source->motion.velocity_m_s, from));
+    lanes_put(row->pull.goal_m_s, lane, lanes_get(source->pull.goal_m_s, from));
     row->pull.rate_hz[lane] = source->pull.rate_hz[from];
     row->ground_m[lane] = source->ground_m[from];
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sim/scene/tile_key.h"
+
 static const float cell_widths_m[REST_GRID_LEVELS] = {8, 16, 32, 128};
 
 static int level_of(sphere bounds)
@@ -17,14 +19,9 @@ static int32_t cell_of(float position_m, int level)
     return (int32_t)floorf(clampf(position_m / cell_widths_m[level], -1e8f, 1e8f));
 }
 
-static uint64_t cell_key(int32_t x, int32_t z)
-{
-    return (uint64_t)(uint32_t)x << 32 | (uint32_t)z;
-}
-
 static uint64_t key_of(sphere bounds, int level)
 {
-    return cell_key(cell_of(bounds.centre_m.x, level), cell_of(bounds.centre_m.z, level));
+    return tile_id((tile_key){cell_of(bounds.centre_m.x, level), cell_of(bounds.centre_m.z, level)});
 }
 
 void rest_grid_add(rest_grid *grid, rest_link *link, sphere bounds)
@@ -75,7 +72,7 @@ void rest_grid_visit(const rest_grid *grid, aabb within, rest_visit *visit, void
         }
         for (int32_t z = north; z <= south; z++)
             for (int32_t x = west; x <= east; x++)
-                visit_cell(id_map_get(cells, cell_key(x, z)), visit, context);
+                visit_cell(id_map_get(cells, tile_id((tile_key){x, z})), visit, context);
     }
 }
 

@@ -148,8 +148,7 @@ static bark_sample (*const patterns[])(float u, float v) = {
 /* A vertex's colour can only darken, so the texture has the brighter of trunk and twig in each channel. */
 static vec3 painted_color(const tree_look *look)
 {
-    const vec3 a = look->bark_color, b = look->twig_color;
-    return (vec3){maxf(maxf(a.x, b.x), 0.01f), maxf(maxf(a.y, b.y), 0.01f), maxf(maxf(a.z, b.z), 0.01f)};
+    return vec3_max(vec3_max(look->bark_color, look->twig_color), (vec3){0.01f, 0.01f, 0.01f});
 }
 
 vec3 bark_tint(const tree_look *look, float trunk_share)

@@ -40,8 +40,12 @@ static inline aabb aabb_around(vec3 centre_m, float radius_m)
 
 static inline aabb aabb_join(aabb a, aabb b)
 {
-    return (aabb){{minf(a.low_m.x, b.low_m.x), minf(a.low_m.y, b.low_m.y), minf(a.low_m.z, b.low_m.z)},
-                  {maxf(a.high_m.x, b.high_m.x), maxf(a.high_m.y, b.high_m.y), maxf(a.high_m.z, b.high_m.z)}};
+    return (aabb){vec3_min(a.low_m, b.low_m), vec3_max(a.high_m, b.high_m)};
+}
+
+static inline vec3 aabb_nearest(aabb box, vec3 point_m)
+{
+    return vec3_min(vec3_max(point_m, box.low_m), box.high_m);
 }
 
 static inline bool aabb_overlaps(aabb a, aabb b)

@@ -33,8 +33,7 @@ vec3 solid_velocity_at(const solid *s, vec3 point_m)
 
 static surface_point box_nearest(vec3 half_m, vec3 p)
 {
-    const vec3 inside_m = {clampf(p.x, -half_m.x, half_m.x), clampf(p.y, -half_m.y, half_m.y),
-                           clampf(p.z, -half_m.z, half_m.z)};
+    const vec3 inside_m = aabb_nearest((aabb){vec3_scale(half_m, -1), half_m}, p);
     const float outside_m = vec3_distance(p, inside_m);
     if (outside_m > 0)
         return (surface_point){inside_m, vec3_scale(vec3_sub(p, inside_m), 1 / outside_m), outside_m};

@@ -8,7 +8,6 @@
 #define HEIGHT_STEP 1.1f
 #define STOUTNESS_STEP 1.2f
 
-#define BREAST_HEIGHT_M 1.3f
 #define LEAST_STOUTNESS (1 / 200.0f)
 #define MOST_STOUTNESS (1 / 8.0f)
 

@@ -10,11 +10,26 @@ typedef struct sphere {
     float radius_m;
 } sphere;
 
+/* From a model's frame to the world, and back. */
+static inline vec3 placement_point(const placement *place, vec3 point_m)
+{
+    return vec3_add(place->position_m, quat_rotate(place->rotation, vec3_scale(point_m, place->scale)));
+}
+
+static inline __attribute__((always_inline)) vec3 placement_undo(const placement *place, vec3 point_m)
+{
+    return vec3_scale(quat_rotate(quat_inverse(place->rotation), vec3_sub(point_m, place->position_m)),
+                      1 / place->scale);
+}
+
+static inline float placement_volume_scale(const placement *place)
+{
+    return place->scale * place->scale * place->scale;
+}
+
 static inline sphere sphere_placed(const placement *place, sphere ball)
 {
-    return (sphere){
-        vec3_add(place->position_m, quat_rotate(place->rotation, vec3_scale(ball.centre_m, place->scale))),
-        ball.radius_m * place->scale};
+    return (sphere){placement_point(place, ball.centre_m), ball.radius_m * place->scale};
 }
 
 /* A part of the crown that feels the wind at one point. */
@@ -23,6 +38,8 @@ typedef struct crown_zone {
     sphere tips; /* their centre, and their RMS distance from it */
     float tip_share;
 } crown_zone;
+
+uint32_t crown_nearest_zone(const crown_zone *zones, int count, vec3 point_m);
 
 typedef struct tree_dynamics tree_dynamics;
 typedef struct soft_dynamics soft_dynamics;

@@ -4,6 +4,7 @@
 #include "proto/pose/skeleton.h"
 
 #define GRAVITY_M_S2 9.81f
+#define BREAST_HEIGHT_M 1.3f
 
 typedef struct shape_segment {
     int32_t parent; /* an earlier segment, or -1 for the ground */

@@ -3,8 +3,6 @@
 #include "proto/base/random.h"
 #include "sim/model/dynamics.h"
 
-#define BREAST_HEIGHT_M 1.3f
-
 /* Leaves of one species flutter within this share of its frequency. */
 #define FLUTTER_SPREAD 0.15f
 
@@ -152,9 +150,8 @@ static void measure_extent(tree_model *model)
     const skeleton *s = &model->skeleton;
     vec3 low_m = s->joints[0].base_m, high_m = low_m;
     for (uint32_t i = 0; i < s->joint_count; i++) {
-        const vec3 tip_m = s->joints[i].tip_m;
-        low_m = (vec3){minf(low_m.x, tip_m.x), minf(low_m.y, tip_m.y), minf(low_m.z, tip_m.z)};
-        high_m = (vec3){maxf(high_m.x, tip_m.x), maxf(high_m.y, tip_m.y), maxf(high_m.z, tip_m.z)};
+        low_m = vec3_min(low_m, s->joints[i].tip_m);
+        high_m = vec3_max(high_m, s->joints[i].tip_m);
     }
     model->height_m = high_m.y;
     model->bounds.centre_m = vec3_mix(low_m, high_m, 0.5f);

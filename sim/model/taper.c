@@ -1,7 +1,5 @@
 #include "sim/model/taper.h"
 
-#define BREAST_HEIGHT_M 1.3f
-
 /* As shares of the tree's height. Wood that feeds less than the first is young. */
 #define YOUNG_WOOD 0.1f
 #define THINNEST_TWIG 1.2e-4f

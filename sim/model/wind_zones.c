@@ -13,7 +13,7 @@ typedef struct crown_part {
     vec3 centre_m;
 } crown_part;
 
-static uint32_t nearest_zone(const crown_zone *zones, int count, vec3 point_m)
+uint32_t crown_nearest_zone(const crown_zone *zones, int count, vec3 point_m)
 {
     int nearest = 0;
     for (int zone = 1; zone < count; zone++)
@@ -29,7 +29,8 @@ static void seed_zones(tree_model *model, const crown_part *parts, size_t count)
     for (int zone = 1; zone < SKELETON_ZONES; zone++) {
         float worst = -1;
         for (size_t i = 0; i < count; i++) {
-            const vec3 probe_m = model->zones[nearest_zone(model->zones, zone, parts[i].centre_m)].probe_m;
+            const vec3 probe_m =
+                model->zones[crown_nearest_zone(model->zones, zone, parts[i].centre_m)].probe_m;
             const float gap_m = vec3_distance(probe_m, parts[i].centre_m);
             const float misfit = parts[i].body.drag_kg_m.total * gap_m * gap_m;
             if (misfit > worst) {
@@ -44,7 +45,7 @@ static void regroup(tree_model *model, const crown_part *parts, size_t count)
 {
     body members[SKELETON_ZONES] = {0};
     for (size_t i = 0; i < count; i++) {
-        const uint32_t zone = nearest_zone(model->zones, SKELETON_ZONES, parts[i].centre_m);
+        const uint32_t zone = crown_nearest_zone(model->zones, SKELETON_ZONES, parts[i].centre_m);
         model->dynamics->joints[parts[i].joint].drag_zone = zone;
         members[zone] = body_add_moved(members[zone], parts[i].body, VEC3_ZERO);
     }
@@ -84,7 +85,8 @@ void model_find_zones(tree_model *model)
         joint->zone = physics[i].drag_zone = physics[physics[i].limb].drag_zone;
         /* The trunk leans with the wind on the crown above it, not the wind on its own bark. */
         if (joint->level == 0)
-            joint->zone = nearest_zone(model->zones, SKELETON_ZONES,
-                                       vec3_add(joint->base_m, moments_centre(physics[i].subtree.drag_kg_m)));
+            joint->zone =
+                crown_nearest_zone(model->zones, SKELETON_ZONES,
+                                   vec3_add(joint->base_m, moments_centre(physics[i].subtree.drag_kg_m)));
     }
 }

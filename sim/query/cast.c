@@ -167,7 +167,7 @@ static void begin_ray(shot *s)
 {
     query_progress *p = s->progress;
     p->has_begun = true;
-    p->tile = (tile_key){query_tile_of(s->left.origin_m.x), query_tile_of(s->left.origin_m.z)};
+    p->tile = tile_at(s->left.origin_m);
     p->from_m = 0;
     p->is_among_trees = false;
     surface_point at;

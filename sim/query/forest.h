@@ -35,11 +35,6 @@ static inline bool query_is_in_world(vec3 point_m)
     return vec3_length(point_m) <= 10 * SCENE_REACH_M;
 }
 
-static inline int32_t query_tile_of(float position_m)
-{
-    return (int32_t)floorf(position_m / SCENE_TILE_M);
-}
-
 /* The posed tree, or NULL if the present ray or sphere has been tried against it. `*slot` is a guess. */
 static inline posed_tree *query_first_visit(forest_query *q, const query_view *view, const placement *tree,
                                             pose_slot **slot)

@@ -117,8 +117,7 @@ outline *outline_new(const skeleton *s)
 static drum place_drum(const drum *d, const placement *place, vec3 shift_m, float wider_m, float taller_m)
 {
     const vec3 middle_m = vec3_add(shift_m, (vec3){d->x_m, 0.5f * (d->low_m + d->high_m), d->z_m});
-    const vec3 at_m =
-        transform_point((transform){place->position_m, place->rotation}, vec3_scale(middle_m, place->scale));
+    const vec3 at_m = placement_point(place, middle_m);
     const float half_m = place->scale * (0.5f * (d->high_m - d->low_m) + taller_m);
     const float radius_m = place->scale * (d->radius_m + wider_m);
     const vec3 up = quat_rotate(place->rotation, VEC3_UP);

@@ -14,10 +14,7 @@ typedef struct touch {
 
 static bool aabb_touches_sphere(aabb box, sphere ball)
 {
-    const vec3 c = ball.centre_m;
-    const vec3 nearest_m = {clampf(c.x, box.low_m.x, box.high_m.x), clampf(c.y, box.low_m.y, box.high_m.y),
-                            clampf(c.z, box.low_m.z, box.high_m.z)};
-    return vec3_distance(nearest_m, c) <= ball.radius_m;
+    return vec3_distance(aabb_nearest(box, ball.centre_m), ball.centre_m) <= ball.radius_m;
 }
 
 static void sink(query_hit *heap, size_t count, query_hit hit)
@@ -79,8 +76,8 @@ static int compare_distances(const void *left, const void *right, void *centre_m
 /* The nearest will go first, so that they get the best poses, and most of the rest need only be counted. */
 static void list_trees(touch *t, aabb box)
 {
-    for (int32_t z = query_tile_of(box.low_m.z); z <= query_tile_of(box.high_m.z); z++)
-        for (int32_t x = query_tile_of(box.low_m.x); x <= query_tile_of(box.high_m.x); x++) {
+    for (int32_t z = tile_coordinate(box.low_m.z); z <= tile_coordinate(box.high_m.z); z++)
+        for (int32_t x = tile_coordinate(box.low_m.x); x <= tile_coordinate(box.high_m.x); x++) {
             const indexed_tile *p = tile_index_get(&t->query->map, t->view, x, z);
             t->query->map.work += 3 * BOUNDS_TEST_WORK * (float)p->drums.count;
             for (size_t i = 0; i < p->drums.count; i++)
@@ -160,7 +157,7 @@ static void touch_ground(touch *t)
 {
     const vec3 at_m = t->ball.centre_m;
     const ground_patch *patch =
-        &tile_index_get(&t->query->map, t->view, query_tile_of(at_m.x), query_tile_of(at_m.z))->ground;
+        &tile_index_get(&t->query->map, t->view, tile_coordinate(at_m.x), tile_coordinate(at_m.z))->ground;
     const surface_point at = ground_nearest(patch->height_m, patch->context, at_m);
     if (at.distance_m <= t->ball.radius_m)
         collect(t, &(query_hit){.what = HIT_GROUND, .leaf = -1, .at = at});

@@ -1,5 +1,7 @@
 #include "sim/query/posed_surface.h"
 
+#include "sim/soft/mesh.h"
+
 /* Gives a flat triangle's box a thickness that rounding cannot miss. */
 #define PADDING_M 1e-4f
 
@@ -54,14 +56,11 @@ void posed_surface_fit(posed_surface *p, const skeleton *s, const transform *joi
 uint32_t posed_surface_joint(const posed_surface *p, uint32_t index, vec3 point_m)
 {
     const triangle t = posed_surface_triangle(p, index);
-    int corner = 0, strongest = 0;
+    int corner = 0;
     for (int k = 1; k < 3; k++)
         corner =
             vec3_distance(t.corners_m[k], point_m) < vec3_distance(t.corners_m[corner], point_m) ? k : corner;
-    const cage_tie *tie = &p->cage->vertices[p->cage->triangles[3 * (size_t)index + (size_t)corner]].tie;
-    for (int k = 1; k < 4; k++)
-        strongest = tie->weights[k] > tie->weights[strongest] ? k : strongest;
-    return tie->joints[strongest];
+    return tie_heaviest(&p->cage->vertices[p->cage->triangles[3 * (size_t)index + (size_t)corner]].tie);
 }
 
 int32_t posed_surface_cast(const posed_surface *p, const bvh *fitted, ray r, surface_point *at)

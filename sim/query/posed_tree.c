@@ -306,22 +306,15 @@ static vec3 blade_face(const blades *b, uint32_t lane)
     return vec3_unit(vec3_cross(lane_of(b->across_per_m, lane), lane_of(b->along_per_m, lane)), VEC3_UP);
 }
 
-static inline __attribute__((always_inline)) vec3 into_model(const posed_tree *tree, vec3 point_m)
-{
-    const transform foot = {tree->place.position_m, tree->place.rotation};
-    return vec3_scale(transform_undo(foot, point_m), 1 / tree->place.scale);
-}
-
 static query_hit hit_in_world(const posed_tree *tree, uint32_t joint, int32_t leaf, surface_point at)
 {
-    const transform foot = {tree->place.position_m, tree->place.rotation};
     return (query_hit){
         .what = leaf < 0 ? HIT_WOOD : HIT_LEAF,
         .joint = joint,
         .leaf = leaf,
         .tree = tree->place.id,
-        .at = {transform_point(foot, vec3_scale(at.point_m, tree->place.scale)),
-               quat_rotate(foot.rotation, at.normal), at.distance_m * tree->place.scale},
+        .at = {placement_point(&tree->place, at.point_m), quat_rotate(tree->place.rotation, at.normal),
+               at.distance_m * tree->place.scale},
         .accuracy_m = tree->pose.accuracy_m,
     };
 }
@@ -408,7 +401,8 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
     if (!tree->is_fitted)
         fit(tree);
     tree->work += 4 * SHAPE_TEST_WORK;
-    probe p = {{into_model(tree, r->origin_m), quat_rotate(quat_inverse(tree->place.rotation), r->direction),
+    probe p = {{placement_undo(&tree->place, r->origin_m),
+                quat_rotate(quat_inverse(tree->place.rotation), r->direction),
                 r->reach_m / tree->place.scale},
                maxf(tree->pose.shed_share, filter->shed_share),
                .joint = -1};
@@ -463,7 +457,7 @@ size_t posed_tree_overlap(posed_tree *tree, sphere ball, float wanted_m, const t
 {
     if (!tree->is_fitted)
         fit(tree);
-    const vec3 centre_m = into_model(tree, ball.centre_m);
+    const vec3 centre_m = placement_undo(&tree->place, ball.centre_m);
     const float radius_m = ball.radius_m / tree->place.scale;
     const float shed_share = maxf(tree->pose.shed_share, filter->shed_share);
     bvh_search search;

@@ -99,7 +99,7 @@ static float scene_height_m(void *context, float x_m, float z_m)
 
 indexed_tile *tile_index_get(tile_index *map, const query_view *view, int32_t tile_x, int32_t tile_z)
 {
-    const uint64_t key = (uint64_t)(uint32_t)tile_x << 32 | (uint32_t)tile_z;
+    const uint64_t key = tile_id((tile_key){tile_x, tile_z});
     indexed_tile *p = id_map_get(&map->tiles, key);
     if (!p) {
         if (map->tiles.count >= MOST_TILES)

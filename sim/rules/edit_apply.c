@@ -52,8 +52,7 @@ static void sever(world_rules *r, uint32_t tree, forest_event event, vec3 fell_t
     const debris_launch launch = {{event.point_m, event.rotation}, event.vector, .fell_toward = fell_toward};
     wreckage_sever(r->wreck, tree, event.joint, shed_share, &launch, ours);
     if (event.detail != BROKEN_BY_TOUCH) {
-        event.point_m = transform_point((transform){place->position_m, place->rotation},
-                                        vec3_scale(s->joints[event.joint].base_m, place->scale));
+        event.point_m = placement_point(place, s->joints[event.joint].base_m);
         event.rotation = place->rotation;
     }
     tell(r, tree, event);
@@ -141,7 +140,7 @@ static void feel_field(void *context, uint32_t tree, const placement *place)
     r->work += FIELD_WORK_A_TREE;
     if (start->field->kind != FIELD_BLAST || model->skeleton.air.flutter_rad == 0)
         return;
-    const vec3 crown_m = sphere_placed(place, (sphere){.centre_m = model->drag_centre_m}).centre_m;
+    const vec3 crown_m = placement_point(place, model->drag_centre_m);
     const float speed_m_s = vec3_length(force_field_wind_m_s(start->field, start->field->centre_m, crown_m));
     const float share = (speed_m_s - STRIPPING_M_S) / (STRIPPED_M_S - STRIPPING_M_S);
     const tree_change *change = changes_of(&r->world.changes, tree);

@@ -14,14 +14,12 @@ uint64_t id_source_next(id_source *ids)
 
 static void plan_tiles(id_map *tiles, const planting *plan)
 {
-    for (size_t i = 0; i < plan->tree_count; i++) {
-        const vec3 at_m = plan->trees[i].position_m;
-        tiles_plan_tree(tiles, tile_coordinate(at_m.x), tile_coordinate(at_m.z));
-    }
+    for (size_t i = 0; i < plan->tree_count; i++)
+        tiles_plan_tree(tiles, plan->trees[i].position_m);
     for (size_t i = 0; i < plan->stand_count; i++) {
         scatter_cursor cursor = scatter_begin(&plan->stands[i]);
         for (scatter_spot spot; scatter_next(&cursor, &spot);)
-            tiles_plan_tree(tiles, tile_coordinate(spot.x_m), tile_coordinate(spot.z_m));
+            tiles_plan_tree(tiles, (vec3){spot.x_m, 0, spot.z_m});
     }
 }
 
@@ -49,14 +47,11 @@ static void plant_stand(scene *s, const scatter *stand, id_source ids)
 
 static void find_box(scene *s)
 {
-    vec3 low_m = s->trees[0].position_m, high_m = low_m;
+    s->low_m = s->high_m = s->trees[0].position_m;
     for (uint32_t i = 1; i < s->tree_count; i++) {
-        const vec3 at_m = s->trees[i].position_m;
-        low_m = (vec3){minf(low_m.x, at_m.x), minf(low_m.y, at_m.y), minf(low_m.z, at_m.z)};
-        high_m = (vec3){maxf(high_m.x, at_m.x), maxf(high_m.y, at_m.y), maxf(high_m.z, at_m.z)};
+        s->low_m = vec3_min(s->low_m, s->trees[i].position_m);
+        s->high_m = vec3_max(s->high_m, s->trees[i].position_m);
     }
-    s->low_m = low_m;
-    s->high_m = high_m;
 }
 
 void scene_plant(scene *s, const planting *plan)

@@ -11,8 +11,8 @@ scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
     s.tiles = tiles_new();
     s.ids = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        const vec3 foot_m = (s.trees[i] = whole->trees[trees[i]]).position_m;
-        tiles_plan_tree(s.tiles, tile_coordinate(foot_m.x), tile_coordinate(foot_m.z))->trees.count++;
+        s.trees[i] = whole->trees[trees[i]];
+        tiles_plan_tree(s.tiles, s.trees[i].position_m)->trees.count++;
     }
     tiles_lay_out(s.tiles);
     return s;

@@ -29,8 +29,9 @@ planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z)
     return id_map_get(tiles, hash_of(x, z));
 }
 
-planted_tile *tiles_plan_tree(id_map *tiles, int32_t x, int32_t z)
+planted_tile *tiles_plan_tree(id_map *tiles, vec3 position_m)
 {
+    const int32_t x = tile_coordinate(position_m.x), z = tile_coordinate(position_m.z);
     planted_tile *t = tiles_find(tiles, x, z);
     if (!t)
         t = memory_copy(&(planted_tile){.x = x, .z = z}, 1, sizeof *t);

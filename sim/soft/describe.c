@@ -178,11 +178,7 @@ static void gather_tips(const soft_shape *shape, tree_model *model)
     moments tips[SKELETON_ZONES] = {0};
     for (uint32_t i = 0; i < shape->vertex_count; i++) {
         const vec3 at_m = shape->positions_m[i];
-        int nearest = 0;
-        for (int zone = 1; zone < SKELETON_ZONES; zone++)
-            if (vec3_distance(model->zones[zone].probe_m, at_m) <
-                vec3_distance(model->zones[nearest].probe_m, at_m))
-                nearest = zone;
+        const uint32_t nearest = crown_nearest_zone(model->zones, SKELETON_ZONES, at_m);
         tips[nearest] =
             moments_add(tips[nearest], moments_point(1, vec3_sub(at_m, model->zones[nearest].probe_m)));
         model->bounds.radius_m = maxf(model->bounds.radius_m, vec3_distance(at_m, model->bounds.centre_m));

@@ -118,8 +118,7 @@ static void try_element(search *s, uint32_t element)
 
 static float box_distance_m(const search *s, uint32_t at)
 {
-    const aabb *box = &s->l->boxes[at].bounds;
-    return vec3_distance(s->point_m, vec3_min(vec3_max(s->point_m, box->low_m), box->high_m));
+    return vec3_distance(s->point_m, aabb_nearest(s->l->boxes[at].bounds, s->point_m));
 }
 
 static void descend(search *s, uint32_t at)

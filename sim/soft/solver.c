@@ -16,20 +16,9 @@ typedef struct placed_body {
     const placement *place;
 } placed_body;
 
-static vec3 into_model(const placement *place, vec3 point_m)
-{
-    return vec3_scale(transform_undo((transform){place->position_m, place->rotation}, point_m),
-                      1 / place->scale);
-}
-
 static vec3 turned_into_model(const placement *place, vec3 v, float factor)
 {
     return quat_rotate(quat_inverse(place->rotation), vec3_scale(v, factor));
-}
-
-static float volume_scale(const placement *place)
-{
-    return place->scale * place->scale * place->scale;
 }
 
 /* The plane through the ground under the plant's four sides. */
@@ -43,7 +32,8 @@ static soft_ground ground_under(const solver_site *site)
                 south_m = terrain_height_m(site->ground, foot_m.x, foot_m.z + reach_m);
     const vec3 normal = vec3_unit((vec3){west_m - east_m, 2 * reach_m, north_m - south_m}, VEC3_UP);
     return (soft_ground){
-        into_model(site->place, (vec3){foot_m.x, 0.25f * (west_m + east_m + north_m + south_m), foot_m.z}),
+        placement_undo(site->place,
+                       (vec3){foot_m.x, 0.25f * (west_m + east_m + north_m + south_m), foot_m.z}),
         turned_into_model(site->place, normal, 1)};
 }
 
@@ -65,7 +55,7 @@ static void set_cut(void *body, int cut, const vec3 winds_m_s[SKELETON_ZONES])
 
 static solid solid_in_model(const placement *place, solid s)
 {
-    s.pose = (transform){into_model(place, s.pose.position_m),
+    s.pose = (transform){placement_undo(place, s.pose.position_m),
                          quat_mul(quat_inverse(place->rotation), s.pose.rotation)};
     s.radius_m /= place->scale;
     s.half_m = vec3_scale(s.half_m, 1 / place->scale);
@@ -80,11 +70,12 @@ static void add_contact(touch *t, uint64_t source, vec3 point_m, vec3 impulse_n_
     if (vec3_dot(impulse_n_s, impulse_n_s) > 0 && vec3_is_finite(impulse_n_s))
         LIST_PUSH(
             t->contacts,
-            (touch_contact){
-                source, .point_m = point_m,
-                .impulse_n_s = quat_rotate(place->rotation, vec3_scale(impulse_n_s, volume_scale(place))),
-                .moment_n_m_s = quat_rotate(place->rotation,
-                                            vec3_scale(moment_n_m_s, volume_scale(place) * place->scale))});
+            (touch_contact){source, .point_m = point_m,
+                            .impulse_n_s = quat_rotate(
+                                place->rotation, vec3_scale(impulse_n_s, placement_volume_scale(place))),
+                            .moment_n_m_s = quat_rotate(
+                                place->rotation,
+                                vec3_scale(moment_n_m_s, placement_volume_scale(place) * place->scale))});
 }
 
 static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_scratch *scratch)
@@ -96,12 +87,12 @@ static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_sc
     for (uint32_t i = 0; i < t->colliders.count && i < MOST_OBSTACLES; i = ++move.obstacle_count)
         obstacles[i] = (soft_obstacle){.solid = solid_in_model(place, t->colliders.items[i].solid)};
     for (uint32_t i = 0; i < t->grabs.count && i < MOST_GOALS; i = ++move.goal_count)
-        goals[i] = (soft_goal){t->grabs.items[i].joint, into_model(place, t->grabs.items[i].goal_m),
+        goals[i] = (soft_goal){t->grabs.items[i].joint, placement_undo(place, t->grabs.items[i].goal_m),
                                .most_n = t->grabs.items[i].most_n / (place->scale * place->scale)};
     for (uint32_t i = 0; i < t->blows.count && i < MOST_BLOWS; i = ++move.blow_count)
-        blows[i] =
-            (soft_blow){into_model(place, t->blows.items[i].point_m),
-                        turned_into_model(place, t->blows.items[i].impulse_n_s, 1 / volume_scale(place))};
+        blows[i] = (soft_blow){
+            placement_undo(place, t->blows.items[i].point_m),
+            turned_into_model(place, t->blows.items[i].impulse_n_s, 1 / placement_volume_scale(place))};
     move.obstacles = obstacles;
     move.goals = goals;
     move.blows = blows;

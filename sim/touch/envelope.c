@@ -83,8 +83,7 @@ static bool level_nears_ball(const touch_envelope *e, int level, sphere ball, ui
 int touch_envelope_cut(const touch_envelope *e, const placement *place, sphere ball, float sway_share,
                        uint32_t *tests)
 {
-    const vec3 at_m = vec3_scale(
-        transform_undo((transform){place->position_m, place->rotation}, ball.centre_m), 1 / place->scale);
+    const vec3 at_m = placement_undo(place, ball.centre_m);
     const sphere swept = {at_m, ball.radius_m / place->scale + sway_share * vec3_length(at_m)};
     /* Only the finest cage can take a dent. */
     if (e->soft_reach_m > 0)

@@ -324,19 +324,14 @@ static void pose_wood(touching *g, const pose_source *pose, uint64_t tick)
     pose_joints(&simulated, t->place, t->bends, t->joints);
 }
 
-static float volume_scale(const touch *t)
-{
-    return t->place->scale * t->place->scale * t->place->scale;
-}
-
 /* A larger copy has the model's speeds, and its masses and impulses by its volume. */
 static point_load in_model(const touch *t, point_load load)
 {
     const quat to_model = quat_inverse(t->place->rotation);
     load.goal_m_s = quat_rotate(to_model, load.goal_m_s);
     load.normal = quat_rotate(to_model, load.normal);
-    load.along_kg /= volume_scale(t);
-    load.across_kg /= volume_scale(t);
+    load.along_kg /= placement_volume_scale(t->place);
+    load.across_kg /= placement_volume_scale(t->place);
     return load;
 }
 
@@ -387,8 +382,8 @@ void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w
     memset(t->yield_m, 0, sizeof t->yield_m);
     for (size_t i = 0; i < t->contacts.count; i++) {
         touch_contact *c = &t->contacts.items[i];
-        c->impulse_n_s =
-            quat_rotate(t->place->rotation, vec3_scale(t->loads.items[i].impulse_ns, volume_scale(t)));
+        c->impulse_n_s = quat_rotate(
+            t->place->rotation, vec3_scale(t->loads.items[i].impulse_ns, placement_volume_scale(t->place)));
         if (!vec3_is_finite(c->impulse_n_s) || (!c->may_pull && vec3_dot(c->impulse_n_s, c->normal) < 0))
             c->impulse_n_s = VEC3_ZERO;
         add_yield(t, c, (float)w->rate_hz);

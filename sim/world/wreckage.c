@@ -39,13 +39,11 @@ static void add_trunk(void *context, uint32_t tree, const placement *place)
     trunk_search *search = context;
     const skeleton *s = &world_model(search->world, place)->skeleton;
     const tree_change *change = changes_of(&search->world->changes, tree);
-    const transform foot = {place->position_m, place->rotation};
     for (uint32_t i = 0; i < s->level_end[0] && search->count < search->capacity && search->work_left > 0;
          i++) {
         search->work_left -= 0.3f * SHAPE_TEST_WORK;
         const skeleton_joint *joint = &s->joints[i];
-        const capsule wood = {transform_point(foot, vec3_scale(joint->base_m, place->scale)),
-                              transform_point(foot, vec3_scale(joint->tip_m, place->scale)),
+        const capsule wood = {placement_point(place, joint->base_m), placement_point(place, joint->tip_m),
                               joint->base_radius_m * place->scale, joint->tip_radius_m * place->scale};
         if (wood.from_radius_m >= LEAST_TRUNK_RADIUS_M &&
             aabb_overlaps(capsule_bounds(&wood, 0), search->within) && change_has_joint(change, s, i))
@@ -183,8 +181,7 @@ static transform leaning_joint(const world *w, const placement *place, uint32_t 
         leaning = (transform){vec3_add(j->base_m, quat_rotate(turn, vec3_sub(leaning.position_m, j->base_m))),
                               quat_mul(turn, leaning.rotation)};
     }
-    return (transform){transform_point((transform){place->position_m, place->rotation},
-                                       vec3_scale(leaning.position_m, place->scale)),
+    return (transform){placement_point(place, leaning.position_m),
                        quat_mul(place->rotation, leaning.rotation)};
 }
 
@@ -205,7 +202,7 @@ static void launch(wreckage *wreck, falling_piece *piece)
     piece->launch_tick = w->weather.tick;
     piece->poses = NEW(transform, wreck->kept_ticks);
     if (debris_moving_count(wreck->debris) >= WRECKAGE_MAX_MOVING) {
-        const vec3 crown_m = sphere_placed(&shape.tree, shape.model->bounds).centre_m;
+        const vec3 crown_m = placement_point(&shape.tree, shape.model->bounds.centre_m);
         debris_add_resting(
             wreck->debris, &shape,
             debris_guess_rest(wreck->debris, &shape, piece->launch.fell_toward, world_wind_m_s(w, crown_m)));
@@ -272,13 +269,12 @@ void wreckage_tear_leaves(wreckage *wreck, uint32_t tree, float from_share, floa
             &(loose_leaves_def){WRECKAGE_MAX_LEAVES, LEAVES_LIE_S, wreck, ground_m, sample_winds});
     /* Leaves are shed in no order of place, so the first few are as good a sample as any. */
     to_share = minf(to_share, from_share + (float)most / ((float)s->leaf_count + 1e-9f));
-    const transform foot = {place->position_m, place->rotation};
     for (uint32_t i = 0; i < s->leaf_count; i++) {
         const skeleton_leaf *leaf = &s->leaves[i];
         if (!pose_leaf_is_shed(i, to_share) || pose_leaf_is_shed(i, from_share) ||
             !change_has_joint(change, s, leaf->joint))
             continue;
-        const transform stalk = {transform_point(foot, vec3_scale(leaf->position_m, place->scale)),
+        const transform stalk = {placement_point(place, leaf->position_m),
                                  quat_mul(place->rotation, leaf->rotation)};
         loose_leaves_add(wreck->leaves,
                          &(loose_leaf){.model = place->model,

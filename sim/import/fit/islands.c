@@ -58,10 +58,7 @@ static uint32_t *number_islands(const surface *s, uint32_t *count)
     for (size_t i = 0; i < (size_t)3 * s->triangle_count; i++)
         set_join(links, s->corners[i], s->corners[i - i % 3]);
     for (uint32_t i = 0; i < s->point_count; i++)
-        if (set_root(links, i) == i)
-            numbers[i] = (*count)++;
-    for (uint32_t i = 0; i < s->point_count; i++)
-        numbers[i] = numbers[set_root(links, i)];
+        numbers[i] = set_root(links, i) == i ? (*count)++ : numbers[set_root(links, i)];
     free(links);
     return numbers;
 }
