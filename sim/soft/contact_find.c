@@ -17,9 +17,9 @@ static void place_touches(const workspace *w)
                                            yielding_under(&w->level->touch_leans[i], w->body->load)));
 }
 
-static contact contact_at(const workspace *w, uint32_t touch, vec3 normal, float gap_m)
+static contact contact_at(const workspace *w, uint32_t site, vec3 normal, float gap_m)
 {
-    const cage_tie *tie = &w->level->touch_ties[touch];
+    const cage_tie *tie = &w->level->touch_ties[site];
     return (contact){
         .tie = *tie, .normal = four_of(normal), .start_m = tie_carry(tie, w->body->shifts_m), .gap_m = gap_m};
 }
@@ -225,9 +225,9 @@ void soft_contacts_find(workspace *w)
             meet_obstacle(w, &move->obstacles[i], sqrtf(fastest));
     }
     for (uint32_t i = 0; i < move->blow_count; i++) {
-        const uint32_t touch = nearest_touch(w, move->blows[i].point_m, false);
-        if (touch != NO_NODE)
-            tie_spread(&w->level->touch_ties[touch], four_of(move->blows[i].impulse_n_s) / move->dt_s,
+        const uint32_t site = nearest_touch(w, move->blows[i].point_m, false);
+        if (site != NO_NODE)
+            tie_spread(&w->level->touch_ties[site], four_of(move->blows[i].impulse_n_s) / move->dt_s,
                        w->blows_n);
     }
     if (nears_ground(w))

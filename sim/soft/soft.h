@@ -3,16 +3,9 @@
 #pragma once
 
 #include "sim/geometry/solid.h"
-#include "sim/kernel/kernel.h"
-#include "sim/model/model.h"
+#include "sim/solver/solver.h"
 
 typedef struct soft_body soft_body;
-
-/* Working memory for one thread. A zeroed one is ready; release it with free(memory). */
-typedef struct soft_scratch {
-    void *memory;
-    size_t size;
-} soft_scratch;
 
 /* A plane. What is under it at rest can go no deeper. */
 typedef struct soft_ground {
@@ -64,7 +57,7 @@ typedef struct soft_move {
 } soft_move;
 
 /* Returns false if the state is no longer finite; the caller should then set the cut to -1. */
-bool soft_step(soft_body *body, const soft_move *move, soft_scratch *scratch);
+bool soft_step(soft_body *body, const soft_move *move, solver_scratch *scratch);
 
 /* The bends of the joints up to the cut, `share` of the way through the last step. */
 void soft_read_bends(const soft_body *body, float share, vec3 *bends);

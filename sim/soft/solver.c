@@ -78,7 +78,7 @@ static void add_contact(touch *t, uint64_t source, vec3 point_m, vec3 impulse_n_
                                 vec3_scale(moment_n_m_s, placement_volume_scale(place) * place->scale))});
 }
 
-static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_scratch *scratch)
+static bool step_touched(const placed_body *b, touch *t, soft_move move, solver_scratch *scratch)
 {
     const placement *place = b->place;
     soft_obstacle obstacles[MOST_OBSTACLES];
@@ -109,13 +109,11 @@ static bool step_touched(const placed_body *b, touch *t, soft_move move, soft_sc
 
 static void step(solver_move *moves, int count, solver_scratch *scratch)
 {
-    soft_scratch own = {scratch->memory, scratch->size};
     for (solver_move *m = moves; m < moves + count; m++) {
         const placed_body *b = m->body;
         const soft_move move = {m->winds_m_s, .dt_s = m->dt_s / b->place->scale};
-        m->sound = m->touch ? step_touched(b, m->touch, move, &own) : soft_step(b->body, &move, &own);
+        m->sound = m->touch ? step_touched(b, m->touch, move, scratch) : soft_step(b->body, &move, scratch);
     }
-    *scratch = (solver_scratch){own.memory, own.size};
 }
 
 static void rewind_body(void *body, float share)

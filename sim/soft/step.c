@@ -41,7 +41,7 @@ static void carve_all(workspace *w, carver *c)
     w->contacts = carve(c, w->contact_room, sizeof(contact));
 }
 
-static workspace workspace_open(soft_body *body, const soft_move *move, soft_scratch *scratch)
+static workspace workspace_open(soft_body *body, const soft_move *move, solver_scratch *scratch)
 {
     const soft_dynamics *d = body->model->soft;
     const soft_level *level = body_level(body);
@@ -62,11 +62,7 @@ static workspace workspace_open(soft_body *body, const soft_move *move, soft_scr
     };
     carver needed = {0};
     carve_all(&w, &needed);
-    if (!scratch->memory || scratch->size < needed.used) {
-        free(scratch->memory);
-        *scratch = (soft_scratch){memory_new_aligned(needed.used, 1), needed.used};
-    }
-    carve_all(&w, &(carver){scratch->memory, 0});
+    carve_all(&w, &(carver){solver_scratch_reserve(scratch, needed.used), 0});
     return w;
 }
 
@@ -134,7 +130,7 @@ static bool is_finite(const soft_body *body)
     return vec3_is_finite(four_xyz(sum)) && vec3_is_finite(body->load);
 }
 
-bool soft_step(soft_body *body, const soft_move *move, soft_scratch *scratch)
+bool soft_step(soft_body *body, const soft_move *move, solver_scratch *scratch)
 {
     for (uint32_t i = 0; i < move->obstacle_count; i++)
         move->obstacles[i].impulse_n_s = move->obstacles[i].moment_n_m_s = VEC3_ZERO;

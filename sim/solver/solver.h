@@ -2,6 +2,7 @@
  * are in the model's frame and units; times and distances are those of the placed copy. */
 #pragma once
 
+#include "proto/base/memory.h"
 #include "proto/pose/pose.h"
 #include "sim/kernel/kernel.h"
 #include "sim/model/model.h"
@@ -79,3 +80,13 @@ typedef struct solver {
     /* Goes on without these joints. NULL if the kind does not break. */
     void (*sever)(void *body, const uint64_t *severed);
 } solver;
+
+/* Room for `size` bytes, on a cache line. What it held may be lost. */
+static inline void *solver_scratch_reserve(solver_scratch *scratch, size_t size)
+{
+    if (!scratch->memory || scratch->size < size) {
+        free(scratch->memory);
+        *scratch = (solver_scratch){memory_new_aligned(size, 1), size};
+    }
+    return scratch->memory;
+}

@@ -40,7 +40,7 @@ ring_down tree_ring_down_at(const tree_model *model, int cut, float dt_s)
     const vec3 still[SKELETON_ZONES] = {0};
     const uint32_t count = model->skeleton.level_end[cut];
     vec3 *bends = NEW(vec3, count);
-    tree_scratch scratch = {0};
+    solver_scratch scratch = {0};
     tree_state tree = tree_open(model, kernel_fastest(), 1);
     tree_set_cut(&tree, cut, still);
     pull(&tree, bends, count);

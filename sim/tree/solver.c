@@ -84,9 +84,7 @@ static void step(solver_move *moves, int count, solver_scratch *scratch)
         steps[i] = (tree_move){moves[i].body, moves[i].winds_m_s, t ? t->loads.items : NULL,
                                t ? (uint32_t)t->loads.count : 0, .dt_s = moves[i].dt_s};
     }
-    tree_scratch own = {scratch->memory, scratch->size};
-    trees_step(steps, count, &own);
-    *scratch = (solver_scratch){own.memory, own.rows};
+    trees_step(steps, count, scratch);
     for (int i = 0; i < count; i++)
         moves[i].sound = steps[i].sound;
 }

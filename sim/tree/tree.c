@@ -113,14 +113,9 @@ void tree_set_cut(tree_state *tree, int cut, const vec3 winds_m_s[SKELETON_ZONES
         put_still(tree, joint, pose_lean(&s->joints[joint], loads[s->joints[joint].zone]));
 }
 
-static void *scratch_for(const tree_model *model, tree_scratch *scratch)
+static void *scratch_for(const tree_model *model, solver_scratch *scratch)
 {
-    if (scratch->rows < model->dynamics->lanes.row_count) {
-        free(scratch->memory);
-        scratch->rows = model->dynamics->lanes.row_count;
-        scratch->memory = memory_new_aligned(scratch->rows, WOOD_SCRATCH_ROW_BYTES);
-    }
-    return scratch->memory;
+    return solver_scratch_reserve(scratch, (size_t)model->dynamics->lanes.row_count * WOOD_SCRATCH_ROW_BYTES);
 }
 
 static void set_terms(step_terms *terms, int lane, const tree_move *move)
@@ -131,7 +126,7 @@ static void set_terms(step_terms *terms, int lane, const tree_move *move)
     terms->streamline_m_s = move->tree->model->skeleton.air.streamline_m_s;
 }
 
-static void step_rows(tree_move *move, tree_scratch *scratch)
+static void step_rows(tree_move *move, solver_scratch *scratch)
 {
     tree_state *tree = move->tree;
     wood_step step = {
@@ -152,7 +147,7 @@ static void step_rows(tree_move *move, tree_scratch *scratch)
     tree->rows = step.next;
 }
 
-static void step_trunks(tree_move *const *moves, int count, tree_scratch *scratch)
+static void step_trunks(tree_move *const *moves, int count, solver_scratch *scratch)
 {
     const tree_state *first = moves[0]->tree;
     const uint32_t joints = joints_to(first, 0);
@@ -182,7 +177,7 @@ static void step_trunks(tree_move *const *moves, int count, tree_scratch *scratc
     }
 }
 
-void trees_step(tree_move *moves, int count, tree_scratch *scratch)
+void trees_step(tree_move *moves, int count, solver_scratch *scratch)
 {
     const uint64_t saved = kernel_flush_denormals();
     tree_move *trunks[LANES];
@@ -212,7 +207,7 @@ void trees_step(tree_move *moves, int count, tree_scratch *scratch)
             !(move->tree->rows || move->tree->trunk) || vec3_is_finite(get_joint(move->tree, 0).bend);
 }
 
-bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, tree_scratch *scratch)
+bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, solver_scratch *scratch)
 {
     tree_move move = {tree, winds_m_s, .dt_s = dt_s};
     trees_step(&move, 1, scratch);

@@ -1,14 +1,7 @@
 /* The moving wood of one tree, simulated up to a cut. */
 #pragma once
 
-#include "sim/model/model.h"
-#include "sim/wind/wind.h"
-
-/* Working memory for one thread. A zeroed one is ready; release it with free(memory). */
-typedef struct tree_scratch {
-    void *memory;
-    size_t rows;
-} tree_scratch;
+#include "sim/solver/solver.h"
 
 typedef struct trunk_joint {
     vec3 bend, rate_rad_s, earlier_bend;
@@ -38,7 +31,7 @@ void tree_set_model(tree_state *tree, const tree_model *model);
 void tree_rewind(tree_state *tree, float share);
 
 /* Returns false if the state is no longer finite; the caller should then set the cut to -1. */
-bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, tree_scratch *scratch);
+bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, solver_scratch *scratch);
 
 /* One tree's part in a step. */
 typedef struct tree_move {
@@ -51,7 +44,7 @@ typedef struct tree_move {
 } tree_move;
 
 /* Steps up to LANES trees. Bare trunks of one model go side by side, with the results that each has alone. */
-void trees_step(tree_move *moves, int count, tree_scratch *scratch);
+void trees_step(tree_move *moves, int count, solver_scratch *scratch);
 
 /* Copy the bends of the simulated joints, in the skeleton's order. Writing also stills them. */
 void tree_read_bends(const tree_state *tree, vec3 *bends);

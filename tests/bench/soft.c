@@ -33,7 +33,7 @@ static double step_s(const tree_model *model, int cut, float speed_m_s, bool pus
     }
     wind_free(w);
     soft_body *plant = soft_open(model, kernel_fastest(), (soft_ground){VEC3_ZERO, VEC3_UP});
-    soft_scratch scratch = {0};
+    solver_scratch scratch = {0};
     soft_obstacle ball = {
         .solid = {.pose = {{0.2f, 0.9f, 0.9f}, QUAT_IDENTITY}, .radius_m = 0.4f, .friction = 0.5f}};
     soft_set_cut(plant, cut, winds_m_s[0]);

@@ -19,7 +19,7 @@ typedef struct soft_rig {
     const tree_model *model;
     soft_body *body;
     int cut;
-    soft_scratch scratch;
+    solver_scratch scratch;
     soft_move move; /* for a test to add obstacles, goals and blows to */
     vec3 winds_m_s[SKELETON_ZONES], lean_winds_m_s[SKELETON_ZONES];
     vec3 *joints_m, *vertices_m; /* their shifts, as last looked at */

@@ -10,7 +10,7 @@
 typedef struct rig {
     const tree_model *model;
     tree_state tree;
-    tree_scratch scratch;
+    solver_scratch scratch;
     vec3 winds_m_s[SKELETON_ZONES];
     vec3 *bends, *ends_m;
 } rig;

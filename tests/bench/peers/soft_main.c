@@ -33,7 +33,7 @@ static run run_sough(const tree_model *model, int steps)
     const cage_mesh *m = &finest_level(model)->mesh;
     const vec3 still_m_s[SKELETON_ZONES] = {0};
     soft_body *plant = soft_open(model, kernel_fastest(), (soft_ground){{0, -10, 0}, VEC3_UP});
-    soft_scratch scratch = {0};
+    solver_scratch scratch = {0};
     soft_set_cut(plant, model->soft->level_count - 1, still_m_s);
     plant->resting = false;
     for (uint32_t i = 0; i < m->node_count; i++)
