@@ -122,7 +122,7 @@ node_list roster_list(roster *r)
     for (size_t i = 0; i < r->others.count; i++)
         LIST_PUSH(all, r->others.items[i].node);
     uv_mutex_unlock(&r->lock);
-    qsort(all.items, all.count, sizeof(node), compare_addresses);
+    LIST_SORT(all, compare_addresses);
     return all;
 }
 

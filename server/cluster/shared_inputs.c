@@ -7,9 +7,7 @@ enum {
 
 held_items *items_at(id_map *map, uint64_t key)
 {
-    held_items *found = id_map_get(map, key);
-    if (!found && !id_map_put(map, key, found = NEW(held_items, 1)))
-        abort();
+    held_items *found = id_map_get_or_new(map, key, sizeof *found);
     found->key = key;
     return found;
 }

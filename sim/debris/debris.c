@@ -81,8 +81,7 @@ static record *add_record(debris_field *field, const debris_piece *piece)
                              .scale = piece->tree.scale,
                              .shed_share = piece->shed_share};
     r->shape = piece_cache_borrow(&field->cache, piece->model, piece->joint, piece->severed);
-    if (!id_map_put(&field->records, piece->id, r))
-        abort();
+    id_map_set(&field->records, piece->id, r);
     return r;
 }
 

@@ -36,8 +36,7 @@ static sphere subtree_bounds(piece_cache *cache, const tree_model *model, uint32
     sphere *bounds = id_map_get(&cache->model_bounds, (uintptr_t)model);
     if (!bounds) {
         bounds = bound_subtrees(&model->skeleton);
-        if (!id_map_put(&cache->model_bounds, (uintptr_t)model, bounds))
-            abort();
+        id_map_set(&cache->model_bounds, (uintptr_t)model, bounds);
     }
     return bounds[joint];
 }
@@ -76,8 +75,7 @@ piece_shape *piece_cache_borrow(piece_cache *cache, const tree_model *model, uin
                                key,   first, NULL, (uint32_t)cuts.count};
         if (cuts.items)
             memcpy(shape->cuts, cuts.items, cut_bytes);
-        if (!id_map_put(&cache->shapes, key, shape))
-            abort();
+        id_map_set(&cache->shapes, key, shape);
     }
     free(cuts.items);
     shape->users++;
@@ -93,8 +91,8 @@ void piece_cache_return(piece_cache *cache, piece_shape *shape)
     while (*link != shape)
         link = &(*link)->next;
     *link = shape->next;
-    if (first && !id_map_put(&cache->shapes, shape->key, first))
-        abort();
+    if (first)
+        id_map_set(&cache->shapes, shape->key, first);
     FREE_ALL(shape->detail, shape);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proto/base/memory.h"
 #include "sim/scene/tile_key.h"
 
 static const float cell_widths_m[REST_GRID_LEVELS] = {8, 16, 32, 128};
@@ -31,8 +32,7 @@ void rest_grid_add(rest_grid *grid, rest_link *link, sphere bounds)
     *link = (rest_link){.next = id_map_get(&grid->cells[level], key)};
     if (link->next)
         link->next->previous = link;
-    if (!id_map_put(&grid->cells[level], key, link))
-        abort();
+    id_map_set(&grid->cells[level], key, link);
     grid->widest_m[level] = maxf(grid->widest_m[level], bounds.radius_m);
 }
 
@@ -45,8 +45,8 @@ void rest_grid_remove(rest_grid *grid, rest_link *link, sphere bounds)
         link->previous->next = link->next;
     else if (!link->next)
         id_map_remove(&grid->cells[level], key_of(bounds, level));
-    else if (!id_map_put(&grid->cells[level], key_of(bounds, level), link->next))
-        abort();
+    else
+        id_map_set(&grid->cells[level], key_of(bounds, level), link->next);
 }
 
 static void visit_cell(rest_link *link, rest_visit *visit, void *context)

@@ -45,9 +45,8 @@ void static_meshes_free(static_meshes *set)
         return;
     for (size_t i = 0; i < set->meshes.count; i++)
         release(set, &set->meshes.items[i]);
-    free(set->meshes.items);
     bvh_free(&set->index);
-    free(set);
+    FREE_ALL(set->meshes.items, set);
 }
 
 /* Where a mesh with this id is, or would go. */

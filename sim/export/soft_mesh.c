@@ -32,9 +32,8 @@ static void thin_part(const asset *whole, asset_part part, vec3 centre_m, float 
     for (const asset_vertex *v = vertices + part.first_vertex;
          v < vertices + part.first_vertex + part.vertex_count; v++) {
         const asset_vertex *rival = id_map_get(&chosen, cell_of(v->position_m, cell_m));
-        if ((!rival || vec3_distance(v->position_m, centre_m) > vec3_distance(rival->position_m, centre_m)) &&
-            !id_map_put(&chosen, cell_of(v->position_m, cell_m), (void *)v))
-            abort();
+        if (!rival || vec3_distance(v->position_m, centre_m) > vec3_distance(rival->position_m, centre_m))
+            id_map_set(&chosen, cell_of(v->position_m, cell_m), (void *)v);
     }
     uint32_t *numbers = NEW(uint32_t, whole->vertices.count); /* in `out`, from 1 */
     const uint32_t *corners = whole->indices.items + part.first_index, *end = corners + part.index_count;

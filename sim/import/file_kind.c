@@ -33,8 +33,7 @@ static bool is_lsystem(const char *head)
 {
     error ignored;
     lsystem *system = lsystem_parse("", head, &ignored);
-    if (system)
-        lsystem_free(system);
+    lsystem_free(system);
     return system;
 }
 

@@ -108,7 +108,7 @@ static bool sort_user_ids(scene_reader *r)
     while (rising < r->user_ids.count && ids[rising].id > ids[rising - 1].id)
         rising++;
     if (rising < r->user_ids.count)
-        qsort(r->user_ids.items, r->user_ids.count, sizeof *ids, by_id_then_line);
+        LIST_SORT(r->user_ids, by_id_then_line);
     for (size_t i = 1; i < r->user_ids.count; i++) {
         const bool elsewhere = ids[i].map != ids[i - 1].map;
         if (ids[i].id == ids[i - 1].id)

@@ -218,8 +218,7 @@ void species_free(species *s)
 {
     if (!s)
         return;
-    if (s->system)
-        lsystem_free(s->system);
+    lsystem_free(s->system);
     found_tree_free(&s->found);
     soft_source_free(&s->soft);
     FREE_ALL(s->path, s);

@@ -281,7 +281,6 @@ void model_fill_lanes(tree_model *model)
     widen_trunk(p.lanes);
     fill_leaf_rows(&model->skeleton, p.lanes);
 
-    FREE_ALL(chains, p.carried_kg_m, p.tips, p.pruned);
     p.lanes->slots = p.slots;
-    free(p.next_joint);
+    FREE_ALL(chains, p.carried_kg_m, p.tips, p.pruned, p.next_joint);
 }

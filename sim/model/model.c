@@ -55,10 +55,9 @@ void tree_model_free(tree_model *model)
     free(model->dynamics);
     if (model->soft)
         model->free_soft(model->soft);
-    if (model->skeleton.cage) {
+    if (model->skeleton.cage)
         FREE_ALL(model->skeleton.cage->nodes, model->skeleton.cage->vertices, model->skeleton.cage->triangles,
                  model->skeleton.cage->edges);
-    }
     FREE_ALL(model->skeleton.cage, model->skeleton.joints, model->skeleton.leaves, model->skeleton.limbs,
              model->skeleton.packing, model->skeleton.names, model->skeleton.binds, model->limb_spreads,
              model->tips, model);

@@ -73,8 +73,7 @@ static void find_strands(reducer *r, uint32_t count)
             r->chain[used++] = (uint32_t)at;
         LIST_PUSH(r->strands, s);
     }
-    if (r->strands.items)
-        qsort(r->strands.items, r->strands.count, sizeof(strand), by_falling_rank);
+    LIST_SORT(r->strands, by_falling_rank);
 }
 
 /* Marks where a run must be cut to follow its curve and to bend. Returns how many runs that makes. */

@@ -36,13 +36,11 @@ void pose_cache_close(pose_cache *cache)
 
 static known_model *know(pose_cache *cache, const tree_model *model)
 {
-    known_model *known = id_map_get(&cache->models, (uintptr_t)model);
-    if (known)
+    known_model *known = id_map_get_or_new(&cache->models, (uintptr_t)model, sizeof *known);
+    if (known->index)
         return known;
-    known = NEW(known_model, 1);
     known->index = tree_index_new(model);
     cache->work += INDEX_WORK_A_BOX * (float)model->skeleton.joint_count;
-    id_map_set(&cache->models, (uintptr_t)model, known);
     return known;
 }
 

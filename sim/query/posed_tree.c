@@ -110,9 +110,8 @@ void tree_index_free(tree_index *index)
 {
     if (!index)
         return;
-    FREE_ALL(index->joints, index->leaves);
     bvh_free(&index->at_rest);
-    free(index);
+    FREE_ALL(index->joints, index->leaves, index);
 }
 
 posed_tree *posed_tree_new(void)

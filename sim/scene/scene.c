@@ -39,7 +39,7 @@ void scene_index_ids(scene *s)
             ids->small[s->trees[i].id] = i + 1;
         else
             LIST_PUSH(ids->large, (large_id){s->trees[i].id, i});
-    qsort(ids->large.items, ids->large.count, sizeof(large_id), by_id);
+    LIST_SORT(ids->large, by_id);
 }
 
 int64_t scene_find_tree(const scene *s, uint64_t id)
@@ -58,12 +58,10 @@ float scene_ground_m(const scene *s, float x_m, float z_m)
 
 void scene_model_free(scene_model *m)
 {
-    FREE_ALL(m->species, m->joint_of_source);
     if (m->surface)
         asset_free(m->surface);
-    free(m->surface);
-    if (m->model)
-        tree_model_free(m->model);
+    FREE_ALL(m->species, m->joint_of_source, m->surface);
+    tree_model_free(m->model);
     *m = (scene_model){0};
 }
 
@@ -73,16 +71,13 @@ void scene_free(scene *s)
         return;
     for (uint32_t i = 0; i < s->model_count; i++)
         scene_model_free(&s->models[i]);
-    if (s->ids) {
+    if (s->ids)
         FREE_ALL(s->ids->small, s->ids->large.items);
-    }
-    for (size_t i = 0; i < s->obstacle_count; i++) {
+    for (size_t i = 0; i < s->obstacle_count; i++)
         FREE_ALL(s->obstacles[i].positions_m, s->obstacles[i].indices);
-    }
-    FREE_ALL(s->obstacles, s->name, s->models, s->trees);
     tiles_free(s->tiles);
-    FREE_ALL(s->ids, s->terrain, s->wind_record, s->warnings, s->assumptions);
     for (size_t i = 0; i < s->map_count; i++)
         free(s->maps[i].path);
-    FREE_ALL(s->maps, s);
+    FREE_ALL(s->obstacles, s->name, s->models, s->trees, s->ids, s->terrain, s->wind_record, s->warnings,
+             s->assumptions, s->maps, s);
 }

@@ -67,9 +67,8 @@ static void draft_free(soft_draft *draft)
         level_draft *own = &draft->levels[i];
         FREE_ALL(own->shapes, own->firmness, own->hangs, own->clamped, own->creases);
         matrix_close(&own->stiffness);
-        for (int axis = 0; axis < 3; axis++) {
+        for (int axis = 0; axis < 3; axis++)
             FREE_ALL(own->response[axis], own->wanted[axis]);
-        }
     }
     free(draft->vertex_ties);
     soft_surface_free(&draft->surface);
@@ -116,13 +115,9 @@ void soft_dynamics_free(soft_dynamics *d)
         return;
     for (int i = 0; i < d->level_count; i++) {
         soft_level *level = &d->levels[i];
-        void *arrays[] = {
-            level->joint_corners, level->held,     level->points,           level->face_drag_kg_m,
-            level->coarser,       level->elements, level->creases,          level->links,
-            level->edges,         level->skin,     level->edge_inverses_m2, level->touch_ties,
-            level->touch_leans,   level->parts};
-        for (size_t k = 0; k < COUNT_OF(arrays); k++)
-            free(arrays[k]);
+        FREE_ALL(level->joint_corners, level->held, level->points, level->face_drag_kg_m, level->coarser,
+                 level->elements, level->creases, level->links, level->edges, level->skin,
+                 level->edge_inverses_m2, level->touch_ties, level->touch_leans, level->parts);
         cage_mesh_free(&level->mesh);
         factor_free(&level->fit);
         for (int k = 0; k < MOST_FACTORS; k++)

@@ -171,8 +171,7 @@ uint32_t changes_plant(changes *c, const placement *place)
     const uint32_t tree = c->free_slots.items[--c->free_slots.count];
     c->planted.items[tree - c->scene->tree_count] = memory_copy(place, 1, sizeof *place);
     c->planting_revision++;
-    if (!id_map_put(&c->planted_ids, place->id, change(c, tree)))
-        abort();
+    id_map_set(&c->planted_ids, place->id, change(c, tree));
     tile_changes *home = tile_of(c, tree);
     LIST_PUSH(home->planted, *place);
     LIST_PUSH(home->planted_trees, tree);

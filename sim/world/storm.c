@@ -110,9 +110,8 @@ void storm_free(storm *s)
 {
     if (!s)
         return;
-    for (uint32_t i = 0; i < s->world->scene->model_count; i++) {
+    for (uint32_t i = 0; i < s->world->scene->model_count; i++)
         FREE_ALL(s->models[i].trunk.items, s->models[i].limbs.items);
-    }
     for (int i = 0; i < s->workers; i++)
         free(s->found[i].items);
     FREE_ALL(s->models, s->broken, s->in_fields.items, s->found, s->all.items, s);

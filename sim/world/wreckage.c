@@ -103,8 +103,7 @@ void wreckage_free(wreckage *wreck)
     id_map_free(&wreck->falling);
     debris_free(wreck->debris);
     static_meshes_free(wreck->meshes);
-    if (wreck->leaves)
-        loose_leaves_free(wreck->leaves);
+    loose_leaves_free(wreck->leaves);
     free(wreck);
 }
 
@@ -126,8 +125,7 @@ void wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, float shed_s
     falling_piece *piece = NEW(falling_piece, 1);
     *piece = (falling_piece){tree, joint, *launch, .ours = ours};
     LIST_PUSH(wreck->falls, piece);
-    if (!id_map_put(&wreck->falling, piece_id(tree, joint), piece))
-        abort();
+    id_map_set(&wreck->falling, piece_id(tree, joint), piece);
 }
 
 static void end_fall(wreckage *wreck, uint32_t tree, uint32_t joint)

@@ -38,9 +38,7 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
 
 static void listen_to(relay *r, tile_key region, double now_s)
 {
-    listening *l = id_map_get(&r->listenings, tile_id(region));
-    if (!l && !id_map_put(&r->listenings, tile_id(region), l = NEW(listening, 1)))
-        abort();
+    listening *l = id_map_get_or_new(&r->listenings, tile_id(region), sizeof *l);
     l->region = tile_id(region);
     l->wanted_s = now_s;
     if (!l->subscription &&
