@@ -350,8 +350,3 @@ const uint64_t *debris_joints(const debris_body *of)
 {
     return piece_detail_of(((const record *)of)->shape)->joints;
 }
-
-float debris_mass_kg(const debris_body *of)
-{
-    return rigid_weigh(((const record *)of)->shape, of->scale, of->shed_share, 0).mass_kg.total;
-}

@@ -126,4 +126,3 @@ void debris_visit(const debris_field *field, aabb within, debris_visitor *visit,
 
 /* The set of joints that a body is made of, borrowed until it is removed. */
 const uint64_t *debris_joints(const debris_body *of);
-float debris_mass_kg(const debris_body *of);

@@ -321,7 +321,7 @@ static float step_part(fall *f, float elapsed_s, float left_s, bool is_last)
     else if (p.leans || (is_last && contacts.count))
         slide(f, &contacts, dt_s);
     else
-        rigid_fly(&f->mass, &f->state, &f->air, dt_s);
+        rigid_fly(INTEGRATE_ADAPTIVE, &f->mass, &f->state, &f->air, dt_s);
     return dt_s;
 }
 

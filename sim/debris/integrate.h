@@ -15,6 +15,7 @@ typedef enum integrate_method {
     INTEGRATE_EULER,
     INTEGRATE_MIDPOINT,
     INTEGRATE_RK4,
+    INTEGRATE_ADAPTIVE, /* integrate_adaptive(); not for integrate_step() */
 } integrate_method;
 
 typedef struct equations {

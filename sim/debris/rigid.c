@@ -58,12 +58,6 @@ vec3 rigid_spin_from(const rigid_mass *m, quat rotation, vec3 impulse_nm_s)
     return quat_rotate(rotation, own_spin_from(m, quat_rotate(quat_inverse(rotation), impulse_nm_s)));
 }
 
-vec3 rigid_angular_momentum(const rigid_mass *m, const rigid_state *s)
-{
-    const vec3 own_rad_s = quat_rotate(quat_inverse(s->rotation), s->spin_rad_s);
-    return quat_rotate(s->rotation, moments_momentum(m->mass_kg, own_rad_s));
-}
-
 /* All in the body's frame. Every part is taken to meet the air at the parts' RMS speed. */
 static inline void own_drag(const rigid_mass *m, vec3 air_m_s, vec3 spin_rad_s, vec3 *force_n,
                             vec3 *torque_nm)
@@ -118,33 +112,16 @@ static void flight_rates(const void *context, const float *restrict state, float
     memcpy(rates, &rate, sizeof rate);
 }
 
-static flight_state take_off(const rigid_state *s)
+void rigid_fly(integrate_method method, const rigid_mass *m, rigid_state *s, const rigid_air *air, float dt_s)
 {
     flight_state state = {*s};
     state.named.spin_rad_s = quat_rotate(quat_inverse(s->rotation), s->spin_rad_s);
-    return state;
-}
-
-static rigid_state alight(rigid_state s)
-{
-    s.rotation = quat_unit(s.rotation);
-    s.spin_rad_s = quat_rotate(s.rotation, s.spin_rad_s);
-    return s;
-}
-
-void rigid_fly(const rigid_mass *m, rigid_state *s, const rigid_air *air, float dt_s)
-{
-    flight_state state = take_off(s);
     const equations e = {flight_rates, &(flight){m, air}, sizeof state / sizeof(float)};
-    integrate_adaptive(e, state.numbers, dt_s, FLIGHT_TOLERANCE);
-    *s = alight(state.named);
-}
-
-void rigid_fly_by(integrate_method method, const rigid_mass *m, rigid_state *s, const rigid_air *air,
-                  float dt_s)
-{
-    flight_state state = take_off(s);
-    const equations e = {flight_rates, &(flight){m, air}, sizeof state / sizeof(float)};
-    integrate_step(method, e, state.numbers, dt_s);
-    *s = alight(state.named);
+    if (method == INTEGRATE_ADAPTIVE)
+        integrate_adaptive(e, state.numbers, dt_s, FLIGHT_TOLERANCE);
+    else
+        integrate_step(method, e, state.numbers, dt_s);
+    *s = state.named;
+    s->rotation = quat_unit(s->rotation);
+    s->spin_rad_s = quat_rotate(s->rotation, s->spin_rad_s);
 }

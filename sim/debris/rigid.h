@@ -29,16 +29,14 @@ rigid_mass rigid_weigh(piece_shape *shape, float scale, float shed_share, float 
 
 /* The change of spin that an angular impulse gives. Both are in the world. */
 vec3 rigid_spin_from(const rigid_mass *m, quat rotation, vec3 impulse_nm_s);
-vec3 rigid_angular_momentum(const rigid_mass *m, const rigid_state *s);
 
 /* Weight and drag, in the world and about the centre of mass. */
 void rigid_loads(const rigid_mass *m, const rigid_state *s, const rigid_air *air, vec3 *force_n,
                  vec3 *torque_nm);
 
-/* Free flight. The second, which takes one step of a fixed method, is there to be measured against. */
-void rigid_fly(const rigid_mass *m, rigid_state *s, const rigid_air *air, float dt_s);
-void rigid_fly_by(integrate_method method, const rigid_mass *m, rigid_state *s, const rigid_air *air,
-                  float dt_s);
+/* Free flight. The fixed methods take one step, and are there to be measured against. */
+void rigid_fly(integrate_method method, const rigid_mass *m, rigid_state *s, const rigid_air *air,
+               float dt_s);
 
 static inline vec3 rigid_velocity_at(const rigid_state *s, vec3 point_m)
 {

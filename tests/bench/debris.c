@@ -13,7 +13,6 @@ enum {
     RESTING = 100000,
     LEAVES = 20000,
     TICKS = 60,
-    ADAPTIVE = INTEGRATE_RK4 + 1,
     REPEATS = 500,
 };
 
@@ -100,10 +99,7 @@ static vec3 fly_branch(const rigid_mass *m, int method, float spin_rad_s, int pa
     rigid_state s = {.rotation = QUAT_IDENTITY,
                      .spin_rad_s = vec3_scale((vec3){0.6f, 0.48f, 0.64f}, spin_rad_s)};
     for (int i = 0; i < TICKS * parts; i++)
-        if (method == ADAPTIVE)
-            rigid_fly(m, &s, &air, TICK_S);
-        else
-            rigid_fly_by((integrate_method)method, m, &s, &air, TICK_S / (float)parts);
+        rigid_fly((integrate_method)method, m, &s, &air, TICK_S / (float)parts);
     return transform_point((transform){s.position_m, s.rotation}, (vec3){0, 2, 0});
 }
 
@@ -113,7 +109,7 @@ static void compare_for_bodies(bench *b, const tree_model *model)
     const rigid_mass m =
         rigid_weigh(piece_cache_borrow(&model_cache, model, model->skeleton.level_end[0], NULL), 1, 0, 1.2f);
     for (int spin_rad_s = 3; spin_rad_s <= 30; spin_rad_s *= 10)
-        for (int method = 0; method <= ADAPTIVE; method++) {
+        for (int method = 0; method <= INTEGRATE_ADAPTIVE; method++) {
             vec3 end_m = VEC3_ZERO;
             const double start_s = clock_thread_s();
             for (int i = 0; i < REPEATS; i++)

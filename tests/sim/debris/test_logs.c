@@ -105,7 +105,8 @@ TEST(test_mass_and_inertia_are_a_cylinders)
     /* Joints 1 and 2 of four. Its own joint, and one below it, being severed make no difference. */
     const debris_piece part = {5, y.log, log_piece(&y, 5).tree, 1, .severed = &(uint64_t){0xb}};
     assert_true(debris_add_resting(y.field, &part, lying(VEC3_ZERO, east)));
-    assert_near(debris_mass_kg(debris_find(y.field, 5)) / LOG_KG, 0.5, 1e-4);
+    piece_shape *shape = piece_cache_borrow(&cache, y.log, part.joint, part.severed);
+    assert_near(rigid_weigh(shape, part.tree.scale, 0, 0).mass_kg.total / LOG_KG, 0.5, 1e-4);
     assert_int_equal(debris_joints(debris_find(y.field, 5))[0], 0x6);
     piece_cache_free(&cache);
     close_yard(&y);
@@ -160,6 +161,12 @@ TEST(test_friction_decides_between_sliding_and_sticking)
     }
 }
 
+static vec3 angular_momentum(const rigid_mass *m, const rigid_state *s)
+{
+    const vec3 own_rad_s = quat_rotate(quat_inverse(s->rotation), s->spin_rad_s);
+    return quat_rotate(s->rotation, moments_momentum(m->mass_kg, own_rad_s));
+}
+
 TEST(test_tumbling_keeps_angular_momentum)
 {
     const tree_traits traits = tree_default_traits();
@@ -169,13 +176,13 @@ TEST(test_tumbling_keeps_angular_momentum)
         rigid_weigh(piece_cache_borrow(&cache, tree, tree->skeleton.level_end[0], NULL), 1, 0, 0);
     rigid_state s = {.rotation = QUAT_IDENTITY, .spin_rad_s = {4, -7, 5}};
     const rigid_state start = s;
-    const vec3 momentum = rigid_angular_momentum(&m, &s);
+    const vec3 momentum = angular_momentum(&m, &s);
     float wander_rad_s = 0;
     for (int i = 0; i < 300; i++) {
-        rigid_fly(&m, &s, &(rigid_air){0}, TICK_S);
+        rigid_fly(INTEGRATE_ADAPTIVE, &m, &s, &(rigid_air){0}, TICK_S);
         wander_rad_s = maxf(wander_rad_s, vec3_distance(s.spin_rad_s, start.spin_rad_s));
         /* Fifteen turns, at a tolerance of 1e-4 a step. */
-        assert_at_most(vec3_distance(rigid_angular_momentum(&m, &s), momentum) / vec3_length(momentum), 1e-3);
+        assert_at_most(vec3_distance(angular_momentum(&m, &s), momentum) / vec3_length(momentum), 1e-3);
     }
     assert_at_least(wander_rad_s, 1);
     piece_cache_free(&cache);
