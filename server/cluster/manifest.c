@@ -86,17 +86,13 @@ static uint32_t fingerprint_of_record(const wind_record *record)
     return (uint32_t)fingerprint;
 }
 
-static uint32_t fingerprint_of_name(const scene *s)
-{
-    return (uint32_t)fingerprint_of_world(&(scene){.name = s->name});
-}
-
 scene_traits scene_traits_of(const scene *s, double rate_hz)
 {
     scene_traits t;
     const size_t room = MANIFEST_TRAIT_CHARS;
     snprintf(t.texts[0], room, "%" PRIu64, s->seed);
-    snprintf(t.texts[1], room, "\"%.80s\" (%08x)", s->name ? s->name : "", fingerprint_of_name(s));
+    snprintf(t.texts[1], room, "\"%.80s\" (%08x)", s->name ? s->name : "",
+             (uint32_t)fingerprint_of_world(&(scene){.name = s->name}));
     snprintf(t.texts[2], room, "%.9g Hz", rate_hz);
     snprintf(t.texts[3], room, "%g m/s from %g, turbulence %g, canopy %g m (record %08x)", s->wind.speed_m_s,
              s->wind.direction_deg, s->wind.turbulence, s->wind.canopy_height_m,

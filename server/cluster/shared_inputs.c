@@ -12,18 +12,11 @@ held_items *items_at(id_map *map, uint64_t key)
     return found;
 }
 
-static void items_free(held_items *items)
+void items_free(held_items *items)
 {
-    if (!items)
-        return;
     buffer_free(&items->colliders);
     buffer_free(&items->grabs);
     free(items);
-}
-
-void items_remove(id_map *map, uint64_t key)
-{
-    items_free(id_map_remove(map, key));
 }
 
 void items_free_all(id_map *map)
@@ -32,12 +25,6 @@ void items_free_all(id_map *map)
     for (held_items *items; (items = id_map_next(map, &cursor));)
         items_free(items);
     id_map_free(map);
-}
-
-void items_replace(buffer *items, bytes fresh)
-{
-    items->size = 0;
-    buffer_append(items, fresh.data, fresh.size);
 }
 
 void shared_inputs_init(shared_inputs *inputs, uint64_t node)
@@ -51,15 +38,13 @@ void shared_inputs_free(shared_inputs *inputs)
 {
     items_free_all(&inputs->told);
     items_free_all(&inputs->heard);
-    free(inputs->remote.items);
     for (size_t i = 0; i < inputs->early.count; i++)
         buffer_free(&inputs->early.items[i]);
-    free(inputs->early.items);
     unpacker_free(&inputs->unpacker);
     shared_inputs_post_free(&inputs->outbox);
     for (size_t i = 0; i < inputs->inbox.count; i++)
         buffer_free(&inputs->inbox.items[i]);
-    free(inputs->inbox.items);
+    FREE_ALL(inputs->remote.items, inputs->early.items, inputs->inbox.items);
     uv_mutex_destroy(&inputs->lock);
 }
 

@@ -27,6 +27,5 @@ typedef struct held_items {
 
 /* Adds an empty one if there is none. */
 held_items *items_at(id_map *map, uint64_t key);
-void items_remove(id_map *map, uint64_t key);
+void items_free(held_items *items);
 void items_free_all(id_map *map);
-void items_replace(buffer *items, bytes fresh);

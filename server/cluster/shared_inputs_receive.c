@@ -29,8 +29,9 @@ static bool hear(shared_inputs *inputs, bytes message, uint64_t tick, double now
     if (its_tick > tick && its_tick - tick <= MOST_EARLY_TICKS)
         return false;
     held_items *items = items_at(&inputs->heard, random_seeded(node, region).state);
-    items_replace(&items->colliders, colliders);
-    items_replace(&items->grabs, grabs);
+    items->colliders.size = items->grabs.size = 0;
+    buffer_append(&items->colliders, colliders.data, colliders.size);
+    buffer_append(&items->grabs, grabs.data, grabs.size);
     items->time_s = now_s;
     return true;
 }
@@ -60,7 +61,7 @@ static bool forget_the_old(shared_inputs *inputs, double now_s)
         if (now_s - items->time_s > FORGET_AFTER_S || items->colliders.size + items->grabs.size == 0)
             LIST_PUSH(old, items->key);
     for (size_t i = 0; i < old.count; i++)
-        items_remove(&inputs->heard, old.items[i]);
+        items_free(id_map_remove(&inputs->heard, old.items[i]));
     free(old.items);
     return old.count > 0;
 }

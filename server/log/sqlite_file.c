@@ -102,16 +102,19 @@ static bool ask_number(const reading *r, const char *sql, int column, int64_t *o
     return row;
 }
 
+static bool cannot_copy(const reading *r, const char *to, const char *cause)
+{
+    return error_at(r->err, r->def->path, 0,
+                    "cannot copy it to %.200s to read it: %s; set TMPDIR to a folder with room", to, cause);
+}
+
 static bool copy_file(const reading *r, const char *suffix)
 {
     const path_text to = joined(r->copy.text, suffix);
     uv_fs_t request;
     const int status = uv_fs_copyfile(NULL, &request, joined(r->real_path, suffix).text, to.text, 0, NULL);
     uv_fs_req_cleanup(&request);
-    return (status == 0 && chmod(to.text, 0600) == 0) ||
-           error_at(r->err, r->def->path, 0,
-                    "cannot copy it to %.200s to read it: %s; set TMPDIR to a folder with room", to.text,
-                    uv_strerror(status));
+    return (status == 0 && chmod(to.text, 0600) == 0) || cannot_copy(r, to.text, uv_strerror(status));
 }
 
 /* With that much of the log, which may be none. */
@@ -132,50 +135,50 @@ static bool open_copy(reading *r, off_t log_bytes)
            (is_sound || state_is_damaged(r->def->path, "its pages disagree", r->err));
 }
 
+typedef struct wal_survey {
+    wal_header header;
+    wal_frame first;
+    int64_t later_commits;  /* past the frames taken, and with the first frame's salt */
+    off_t first_commit_end; /* 0 if there is none */
+} wal_survey;
+
+static wal_survey survey_log(const reading *r, int64_t frames_taken)
+{
+    FILE *log = fopen(joined(r->real_path, "-wal").text, "rbe");
+    wal_survey s = {0};
+    wal_frame frame;
+    const bool has_header = log && fread(&s.header, sizeof s.header, 1, log) == 1;
+    for (int64_t i = 0; has_header && fread(&frame, sizeof frame, 1, log) == 1; i++) {
+        s.first = i == 0 ? frame : s.first;
+        s.later_commits += i >= frames_taken && frame.pages_if_commit &&
+                           memcmp(frame.salt, s.first.salt, sizeof frame.salt) == 0;
+        fseek(log, (long)ntohl(s.header.page_bytes), SEEK_CUR);
+        if (frame.pages_if_commit && !s.first_commit_end)
+            s.first_commit_end = ftello(log);
+    }
+    if (log)
+        fclose(log);
+    return s;
+}
+
 /* SQLite takes the first fault in its log for the end of it. A kill leaves only the last commit unfinished,
  * so more commits after that, or an end in the middle of a write, mean that answered edits are missing. */
 static bool log_is_whole(const reading *r)
 {
-    int64_t frames_taken = 0, later_commits = 0;
+    int64_t frames_taken = 0;
     if (!ask_number(r, "PRAGMA wal_checkpoint", 1, &frames_taken))
         return false;
-    FILE *log = fopen(joined(r->real_path, "-wal").text, "rbe");
-    wal_header header = {0};
-    wal_frame frame, first = {0};
-    const bool has_header = log && fread(&header, sizeof header, 1, log) == 1;
-    const long page_bytes = (long)ntohl(header.page_bytes);
-    for (int64_t i = 0; has_header && fread(&frame, sizeof frame, 1, log) == 1; i++) {
-        first = i == 0 ? frame : first;
-        later_commits += i >= frames_taken && frame.pages_if_commit &&
-                         memcmp(frame.salt, first.salt, sizeof frame.salt) == 0;
-        fseek(log, page_bytes, SEEK_CUR);
-    }
-    if (log)
-        fclose(log);
-    const off_t size = log_size(r->real_path),
-                over = (size - (off_t)sizeof header) % ((off_t)sizeof frame + page_bytes);
-    const bool has_restarted = frames_taken <= 0 && ntohl(header.salt[0]) == ntohl(first.salt[0]) + 1;
-    if ((later_commits <= 1 || has_restarted) &&
-        (over == 0 || over == sizeof frame || size % DISK_SECTOR_BYTES == 0))
+    const wal_survey s = survey_log(r, frames_taken);
+    const off_t size = log_size(r->real_path), over = (size - (off_t)sizeof(wal_header)) %
+                                                      ((off_t)sizeof(wal_frame) + ntohl(s.header.page_bytes));
+    const bool has_restarted = frames_taken <= 0 && ntohl(s.header.salt[0]) == ntohl(s.first.salt[0]) + 1;
+    if ((s.later_commits <= 1 || has_restarted) &&
+        (over == 0 || over == sizeof(wal_frame) || size % DISK_SECTOR_BYTES == 0))
         return true;
     return error_at(
         r->err, r->def->path, 0,
         "its -wal file, which holds the latest edits, is cut short or changed; copy both files again, or "
         "delete that one to go on without those edits");
-}
-
-static off_t first_commit_end(const reading *r)
-{
-    FILE *log = fopen(joined(r->real_path, "-wal").text, "rbe");
-    wal_header header;
-    wal_frame frame = {0};
-    if (log && fread(&header, sizeof header, 1, log) == 1)
-        while (!frame.pages_if_commit && fread(&frame, sizeof frame, 1, log) == 1)
-            fseek(log, (long)ntohl(header.page_bytes), SEEK_CUR);
-    const off_t end = frame.pages_if_commit ? ftello(log) : 0;
-    if (log)
-        fclose(log);
-    return end;
 }
 
 /* Or -1 if they cannot be read. */
@@ -194,7 +197,8 @@ static bool log_is_of_another_file(reading *r, uint32_t own_cookie)
     if (r->db && ask_number(r, "PRAGMA schema_version", 0, &cookie) && cookie != own_cookie && cookie != 0)
         return true;
     const int64_t alone = own_cookie == BACKUP_COOKIE ? count_edits(r, 0) : -1;
-    const int64_t with_first = alone > 0 && alone != with_all ? count_edits(r, first_commit_end(r)) : -1;
+    const int64_t with_first =
+        alone > 0 && alone != with_all ? count_edits(r, survey_log(r, 0).first_commit_end) : -1;
     return with_first >= 0 && with_first < alone;
 }
 
@@ -294,9 +298,7 @@ bool sqlite_file_read(const file_log_def *def, const char *real_path, uint64_t *
     if (!read_cookie(&r, &cookie))
         return false;
     if (!mkdtemp(folder.text))
-        return error_at(err, def->path, 0,
-                        "cannot copy it to %.200s to read it: %s; set TMPDIR to a folder with room",
-                        temporary, strerror(errno));
+        return cannot_copy(&r, temporary, strerror(errno));
     r.copy = joined(folder.text, "/state");
     const bool sound = open_with_any_log(&r, cookie, !visit) && check_world(&r, tick) &&
                        (!visit || visit_rows(&r, visit, context));

@@ -29,6 +29,15 @@ static void on_connection(uv_stream_t *listener, int status)
                       "a connection was lost before it was accepted: %s", uv_strerror(status));
 }
 
+static void send_to(void *context, uint64_t connection_id, buffer messages)
+{
+    connection *c = id_map_get(&((net *)context)->connections, connection_id);
+    if (c)
+        connection_send(c, messages);
+    else
+        buffer_free(&messages);
+}
+
 static void on_doorbell(uv_async_t *doorbell)
 {
     net *n = doorbell->data;
@@ -38,10 +47,8 @@ static void on_doorbell(uv_async_t *doorbell)
         connection *c = id_map_get(&n->connections, p->client);
         if (c && p->messages.size == 0 && !p->messages.failed)
             connection_mark_returned(c);
-        else if (c)
-            connection_send(c, p->messages);
         else
-            buffer_free(&p->messages);
+            send_to(n, p->client, p->messages);
     }
     n->outbox.count = 0;
 }
@@ -169,15 +176,6 @@ static int start_background(net *n)
     return status;
 }
 
-static void send_mesh(void *context, uint64_t connection_id, buffer answer)
-{
-    connection *c = id_map_get(&((net *)context)->connections, connection_id);
-    if (c)
-        connection_send(c, answer);
-    else
-        buffer_free(&answer);
-}
-
 net *net_open(const net_def *def, host_port *address, error *err)
 {
     net *n = NEW(net, 1);
@@ -199,7 +197,7 @@ net *net_open(const net_def *def, host_port *address, error *err)
         error_set(err, "cannot start the event loop: %s", uv_strerror(status));
         return NULL;
     }
-    meshes_init(&n->meshes, def->scene, &n->loop, send_mesh, n);
+    meshes_init(&n->meshes, def->scene, &n->loop, send_to, n);
     uv_tcp_init(&n->loop, &n->listener);
     n->listener.data = n;
     status = start_listening(n, address);
@@ -246,7 +244,6 @@ void net_free(net *n)
     meshes_free(&n->meshes);
     id_map_free(&n->connections);
     unpacker_free(&n->unpacker);
-    FREE_ALL(n->outbox.items, n->peers.items);
     SSL_CTX_free(n->certificate);
-    FREE_ALL(n->keyring.items, n);
+    FREE_ALL(n->outbox.items, n->peers.items, n->keyring.items, n);
 }

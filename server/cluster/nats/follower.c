@@ -18,16 +18,6 @@ enum {
     TELLING_BYTES = 128,
 };
 
-void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
-{
-    *f = (follower){.broker = b,
-                    .wake = wake,
-                    .context = context,
-                    .next_position = 1,
-                    .most_fetched = FETCH_MOST_MESSAGES};
-    worker_thread_init(&f->worker);
-}
-
 broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error *err)
 {
     broker *b = f->broker;
@@ -287,9 +277,14 @@ static void run(void *context)
     }
 }
 
-bool follower_start(follower *f, error *err)
+void follower_init(follower *f, broker *b, void (*wake)(void *context), void *context)
 {
-    return worker_thread_start(&f->worker, run, f, err);
+    *f = (follower){.broker = b,
+                    .wake = wake,
+                    .context = context,
+                    .next_position = 1,
+                    .most_fetched = FETCH_MOST_MESSAGES};
+    worker_thread_init(&f->worker, run, f);
 }
 
 void follower_free(follower *f)

@@ -47,7 +47,6 @@ broker_result follower_ensure_stream(follower *f, uint64_t *last_position, error
 /* Fetches all that there is of that world. It can be called until it succeeds, and then the thread started.
  */
 broker_result follower_catch_up(follower *f, uint64_t world, error *err);
-bool follower_start(follower *f, error *err);
 void follower_free(follower *f);
 
 /* For the tick thread, which frees the data. */

@@ -16,14 +16,6 @@ enum {
     MEASURE_EVERY = 3, /* announcements */
 };
 
-void heartbeat_init(heartbeat *h, broker *b, cluster *c)
-{
-    *h = (heartbeat){.broker = b, .cluster = c};
-    worker_thread_init(&h->worker);
-    c->roster.wake = worker_thread_wake;
-    c->roster.context = &h->worker;
-}
-
 static broker_name key_of(const heartbeat *h)
 {
     broker_name key;
@@ -159,9 +151,12 @@ static void run(void *context)
     }
 }
 
-bool heartbeat_start(heartbeat *h, error *err)
+void heartbeat_init(heartbeat *h, broker *b, cluster *c)
 {
-    return worker_thread_start(&h->worker, run, h, err);
+    *h = (heartbeat){.broker = b, .cluster = c};
+    worker_thread_init(&h->worker, run, h);
+    c->roster.wake = worker_thread_wake;
+    c->roster.context = &h->worker;
 }
 
 void heartbeat_free(heartbeat *h)

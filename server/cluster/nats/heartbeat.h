@@ -17,7 +17,6 @@ void heartbeat_init(heartbeat *h, broker *b, cluster *c);
 
 /* Opens the bucket, measures the clock and reads who is there. It can be called until it succeeds. */
 broker_result heartbeat_first(heartbeat *h, error *err);
-bool heartbeat_start(heartbeat *h, error *err);
 
 /* Withdraws the announcement, if NATS can be reached. */
 void heartbeat_free(heartbeat *h);

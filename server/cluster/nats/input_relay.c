@@ -13,14 +13,6 @@ typedef struct listening {
     double wanted_s;
 } listening;
 
-void relay_init(relay *r, broker *b, shared_inputs *inputs)
-{
-    *r = (relay){.broker = b, .inputs = inputs};
-    worker_thread_init(&r->worker);
-    inputs->wake = worker_thread_wake;
-    inputs->context = &r->worker;
-}
-
 static broker_name subject_of(const relay *r, tile_key region)
 {
     char what[40];
@@ -81,9 +73,12 @@ static void run(void *context)
     }
 }
 
-bool relay_start(relay *r, error *err)
+void relay_init(relay *r, broker *b, shared_inputs *inputs)
 {
-    return worker_thread_start(&r->worker, run, r, err);
+    *r = (relay){.broker = b, .inputs = inputs};
+    worker_thread_init(&r->worker, run, r);
+    inputs->wake = worker_thread_wake;
+    inputs->context = &r->worker;
 }
 
 void relay_free(relay *r)

@@ -12,5 +12,4 @@ typedef struct relay {
 } relay;
 
 void relay_init(relay *r, broker *b, shared_inputs *inputs);
-bool relay_start(relay *r, error *err);
 void relay_free(relay *r);

@@ -89,9 +89,9 @@ static bool start_serving(member *m, const manifest *c, error *err)
             "deletes "
             "the streams of a lone server when it joins others",
             m->broker.replicas, m->broker.replicas == 1 ? "" : "s");
-    return heartbeat_start(&m->heartbeat, err) && follower_start(&m->follower, err) &&
-           log_publisher_start(&m->publisher, err) && snapshot_writer_start(&m->writer, err) &&
-           relay_start(&m->relay, err);
+    return worker_thread_start(&m->heartbeat.worker, err) && worker_thread_start(&m->follower.worker, err) &&
+           worker_thread_start(&m->publisher.worker, err) && worker_thread_start(&m->writer.worker, err) &&
+           worker_thread_start(&m->relay.worker, err);
 }
 
 cluster *cluster_join(const cluster_def *def, error *err)

@@ -2,12 +2,6 @@
 
 #include "server/cluster/nats/archive.h"
 
-void log_publisher_init(log_publisher *c, broker *b, void (*wake)(void *context), void *context)
-{
-    *c = (log_publisher){.broker = b, .wake = wake, .context = context};
-    worker_thread_init(&c->worker);
-}
-
 static void run(void *context)
 {
     log_publisher *c = context;
@@ -27,9 +21,10 @@ static void run(void *context)
     }
 }
 
-bool log_publisher_start(log_publisher *c, error *err)
+void log_publisher_init(log_publisher *c, broker *b, void (*wake)(void *context), void *context)
 {
-    return worker_thread_start(&c->worker, run, c, err);
+    *c = (log_publisher){.broker = b, .wake = wake, .context = context};
+    worker_thread_init(&c->worker, run, c);
 }
 
 void log_publisher_free(log_publisher *c)

@@ -22,7 +22,6 @@ typedef struct log_publisher {
 } log_publisher;
 
 void log_publisher_init(log_publisher *c, broker *b, void (*wake)(void *context), void *context);
-bool log_publisher_start(log_publisher *c, error *err);
 void log_publisher_free(log_publisher *c);
 
 /* Returns false while it is out. Each report is given once. */

@@ -120,11 +120,6 @@ static void take_batch(nats_log *log, const delivery *d)
     log->unkept_bytes += d->data.size;
 }
 
-static void take_snapshot(nats_log *log, const delivery *d)
-{
-    order_take_snapshot(&log->order, bytes_of(&d->data), &log->finished, &log->fault);
-}
-
 static bool take_delivery(nats_log *log)
 {
     delivery d;
@@ -133,7 +128,10 @@ static bool take_delivery(nats_log *log)
     lend(log, d.data.data);
     if (log->fault.text[0])
         return true;
-    (d.is_snapshot ? take_snapshot : take_batch)(log, &d);
+    if (d.is_snapshot)
+        order_take_snapshot(&log->order, bytes_of(&d.data), &log->finished, &log->fault);
+    else
+        take_batch(log, &d);
     log->position = d.position;
     log->calls.complete_tick = log->order.complete_tick;
     if (log->fault.text[0])

@@ -7,12 +7,6 @@
 #include "server/log/compression.h"
 #include "server/log/state_file.h"
 
-void snapshot_writer_init(snapshot_writer *k, broker *b, const cluster_def *def)
-{
-    *k = (snapshot_writer){.broker = b, .def = def};
-    worker_thread_init(&k->worker);
-}
-
 static bool replace_manifest(snapshot_writer *k, const manifest *old, uint64_t revision, keeping *job)
 {
     manifest fresh = {old->world, old->imported, old->tick_zero_us, old->scene, .position = job->position};
@@ -82,9 +76,10 @@ static void run(void *context)
         }
 }
 
-bool snapshot_writer_start(snapshot_writer *k, error *err)
+void snapshot_writer_init(snapshot_writer *k, broker *b, const cluster_def *def)
 {
-    return worker_thread_start(&k->worker, run, k, err);
+    *k = (snapshot_writer){.broker = b, .def = def};
+    worker_thread_init(&k->worker, run, k);
 }
 
 void snapshot_writer_free(snapshot_writer *k)

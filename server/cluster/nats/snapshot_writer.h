@@ -28,7 +28,6 @@ typedef struct snapshot_writer {
 } snapshot_writer;
 
 void snapshot_writer_init(snapshot_writer *k, broker *b, const cluster_def *def);
-bool snapshot_writer_start(snapshot_writer *k, error *err);
 void snapshot_writer_free(snapshot_writer *k);
 
 /* For the tick thread. Each job comes back, emptied of all but its ticket and its fate. */

@@ -4,16 +4,16 @@
 
 #include "proto/base/clock.h"
 
-void worker_thread_init(worker_thread *c)
+void worker_thread_init(worker_thread *c, uv_thread_cb run, void *context)
 {
-    *c = (worker_thread){.started = false};
+    *c = (worker_thread){run, .context = context};
     if (uv_mutex_init(&c->lock) != 0 || uv_cond_init(&c->disturbed) != 0)
         abort();
 }
 
-bool worker_thread_start(worker_thread *c, uv_thread_cb run, void *context, error *err)
+bool worker_thread_start(worker_thread *c, error *err)
 {
-    const int status = uv_thread_create(&c->thread, run, context);
+    const int status = uv_thread_create(&c->thread, c->run, c->context);
     c->started = status == 0;
     return c->started ||
            error_set(err, "cannot start a thread: %s; raise the limit on processes", uv_strerror(status));

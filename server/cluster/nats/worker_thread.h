@@ -8,14 +8,16 @@
 #include "proto/base/error.h"
 
 typedef struct worker_thread {
+    uv_thread_cb run;
+    void *context;
     uv_thread_t thread;
     uv_mutex_t lock;
     uv_cond_t disturbed;
     bool started, stopping, rung;
 } worker_thread;
 
-void worker_thread_init(worker_thread *c);
-bool worker_thread_start(worker_thread *c, uv_thread_cb run, void *context, error *err);
+void worker_thread_init(worker_thread *c, uv_thread_cb run, void *context);
+bool worker_thread_start(worker_thread *c, error *err);
 
 /* Ends a wait early. It takes a worker thread. */
 void worker_thread_wake(void *c);
