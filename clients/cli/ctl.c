@@ -36,25 +36,25 @@ int ctl_finish(ctl_call *c, sough_result sent, ctl_printer *print)
     return status;
 }
 
-static int ctl_stats(int argc, char **argv)
+int ctl_ask_plainly(const char *name, const char *summary, sough_result (*ask)(sough_client *, uint64_t *),
+                    ctl_printer *print, int argc, char **argv)
 {
     ctl_call c = {0};
     const arg args[] = {ARG_DAEMON(&c.daemon), ARG_JSON(&c.json)};
-    const int status =
-        ctl_begin(&c, "sough ctl stats", "Shows what the daemon simulates, and how it keeps time.", args,
-                  COUNT_OF(args), argc, argv);
-    return status == STATUS_GO_ON ? ctl_finish(&c, sough_request_stats(c.client, NULL), ctl_print_reply)
-                                  : status;
+    const int status = ctl_begin(&c, name, summary, args, COUNT_OF(args), argc, argv);
+    return status == STATUS_GO_ON ? ctl_finish(&c, ask(c.client, NULL), print) : status;
+}
+
+static int ctl_stats(int argc, char **argv)
+{
+    return ctl_ask_plainly("sough ctl stats", "Shows what the daemon simulates, and how it keeps time.",
+                           sough_request_stats, ctl_print_reply, argc, argv);
 }
 
 static int ctl_reset(int argc, char **argv)
 {
-    ctl_call c = {0};
-    const arg args[] = {ARG_DAEMON(&c.daemon), ARG_JSON(&c.json)};
-    const int status =
-        ctl_begin(&c, "sough ctl reset", "Takes a daemon with --clock step back to its first tick.", args,
-                  COUNT_OF(args), argc, argv);
-    return status == STATUS_GO_ON ? ctl_finish(&c, sough_reset(c.client, NULL), ctl_print_reply) : status;
+    return ctl_ask_plainly("sough ctl reset", "Takes a daemon with --clock step back to its first tick.",
+                           sough_reset, ctl_print_reply, argc, argv);
 }
 
 static int ctl_backup(int argc, char **argv)

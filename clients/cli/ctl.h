@@ -21,6 +21,10 @@ int ctl_print_reply(const ctl_call *c, const sough_event *reply);
 /* Prints the answer to the one request made, and closes. */
 int ctl_finish(ctl_call *c, sough_result sent, ctl_printer *print);
 
+/* All of a command whose request takes no arguments. */
+int ctl_ask_plainly(const char *name, const char *summary, sough_result (*ask)(sough_client *, uint64_t *),
+                    ctl_printer *print, int argc, char **argv);
+
 enum {
     CTL_EDITS = 17
 };

@@ -35,11 +35,7 @@ static int print_nodes(const ctl_call *c, const sough_event *reply)
 
 int ctl_cluster(int argc, char **argv)
 {
-    ctl_call c = {0};
-    const arg args[] = {ARG_DAEMON(&c.daemon), ARG_JSON(&c.json)};
-    const int status =
-        ctl_begin(&c, "sough ctl cluster", "Shows the cluster's daemons, as this one last heard of them.",
-                  args, COUNT_OF(args), argc, argv);
-    return status == STATUS_GO_ON ? ctl_finish(&c, sough_request_cluster(c.client, NULL), print_nodes)
-                                  : status;
+    return ctl_ask_plainly("sough ctl cluster",
+                           "Shows the cluster's daemons, as this one last heard of them.",
+                           sough_request_cluster, print_nodes, argc, argv);
 }

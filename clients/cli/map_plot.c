@@ -116,12 +116,6 @@ static void draw_axes(const sheet *p)
         MARGIN_PX + SIDE_PX / 2, MARGIN_PX + SIDE_PX + 42);
 }
 
-static void draw_dot(const sheet *p, float x_px, float y_px, float radius_px, const char *color, bool filled)
-{
-    fprintf(p->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" %s=\"%s\"/>\n", x_px, y_px, radius_px,
-            filled ? "fill" : "stroke", color);
-}
-
 /* Gives each model its species' colour. The last colour is for all the rest. */
 static void draw_legend(const sheet *p, const char **color_of_model, uint32_t stride)
 {
@@ -165,8 +159,9 @@ static void draw_trees(const sheet *p)
         const scene_model *m = &s->models[tree->model];
         const float radius_px =
             clampf(0.05f * m->model->height_m * tree->scale / p->side_m * SIDE_PX, 1.2f, 16);
-        draw_dot(p, px_of(p, tree->position_m.x - p->west_m), px_of(p, tree->position_m.z - p->north_m),
-                 radius_px, color_of_model[tree->model], m->state == STEM_ALIVE);
+        fprintf(p->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" %s=\"%s\"/>\n",
+                px_of(p, tree->position_m.x - p->west_m), px_of(p, tree->position_m.z - p->north_m),
+                radius_px, m->state == STEM_ALIVE ? "fill" : "stroke", color_of_model[tree->model]);
     }
     fputs("</g>\n", p->out);
 }

@@ -134,16 +134,9 @@ static int append_json(const char *text, size_t size, void *out)
     return 0;
 }
 
-static void append_word(buffer *out, size_t word)
-{
-    const uint8_t bytes[] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16),
-                             (uint8_t)(word >> 24)};
-    buffer_append(out, bytes, sizeof bytes);
-}
-
 static void append_chunk(buffer *out, const char kind[4], const buffer *content)
 {
-    append_word(out, content->size);
+    buffer_append(out, &(uint32_t){(uint32_t)content->size}, 4);
     buffer_append(out, kind, 4);
     buffer_append(out, content->data, content->size);
 }
@@ -158,8 +151,7 @@ bool gltf_finish(gltf *g, buffer *out, error *err)
     const bool built = !g->failed && !text.failed && !g->binary.failed;
     if (built && total <= UINT32_MAX) {
         buffer_append(out, "glTF", 4);
-        append_word(out, 2);
-        append_word(out, total);
+        buffer_append(out, (uint32_t[]){2, (uint32_t)total}, 8);
         append_chunk(out, "JSON", &text);
         append_chunk(out, "BIN", &g->binary);
     }

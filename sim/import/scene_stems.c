@@ -31,6 +31,7 @@ typedef struct planter {
     scene_reader *reader;
     mapped_stand *stand;
     uint64_t seed;
+    bool is_exact;        /* the file places its trees as a level does, so nothing is left to chance */
     float usual_height_m; /* of a tree with no size, or 0 for its species' own */
     float usual_dbh_m;    /* of a stump with none */
     id_map by_key;
@@ -46,12 +47,11 @@ static float height_for_diameter_m(const scene_species *s, float dbh_m)
 static float height_for_no_size_m(const planter *p, const scene_species *s, float share)
 {
     const height_range *given = p->stand->heights.low_m > 0 ? &p->stand->heights : &s->heights;
-    const bool is_exact = p->stand->map.has_rotations || p->stand->map.axes != AXES_MAP;
     if (given->low_m > 0)
-        return mixf(given->low_m, given->high_m, is_exact ? 0.5f : share);
-    return is_exact ? s->growth.height_m
-                    : (p->usual_height_m > 0 ? p->usual_height_m : s->growth.height_m) *
-                          mixf(USUAL_LOW, USUAL_HIGH, share);
+        return mixf(given->low_m, given->high_m, p->is_exact ? 0.5f : share);
+    return p->is_exact ? s->growth.height_m
+                       : (p->usual_height_m > 0 ? p->usual_height_m : s->growth.height_m) *
+                             mixf(USUAL_LOW, USUAL_HIGH, share);
 }
 
 static uint64_t key_of(const size_class *c, int width)
@@ -127,7 +127,6 @@ static void merge_classes(planter *p)
 static bool order_models(planter *p)
 {
     scene_reader *r = p->reader;
-    const bool is_exact = p->stand->map.has_rotations || p->stand->map.axes != AXES_MAP;
     for (size_t i = 0; i < p->classes.count; i++) {
         size_class *c = p->classes.items[i];
         if (c->merged != c)
@@ -137,7 +136,7 @@ static bool order_models(planter *p)
             c->height_m = c->state == STEM_STUMP ? STUMP_HEIGHT_M
                                                  : roundf(100 * (float)exp(c->log_height / c->count)) / 100;
         const model_order order = {
-            c->species, kind->growth.seed + (is_exact ? 0 : kind->placed++), c->height_m,
+            c->species, kind->growth.seed + (p->is_exact ? 0 : kind->placed++), c->height_m,
             c->measured > 0 ? c->height_m * (float)exp(c->log_stoutness / c->measured) : 0, c->state};
         if (!reader_order_model(r, p->stand->node, order, &c->model))
             return false;
@@ -175,9 +174,8 @@ static placement place_stem(const planter *p, const stem *s, random_stream *luck
     return (placement){s->id,
                        c->model.model,
                        {x_m, on_ground ? scene_ground_m(p->reader->scene, x_m, z_m) : pose.up_m, z_m},
-                       map->has_rotations || map->axes != AXES_MAP
-                           ? pose.rotation
-                           : quat_about(VEC3_UP, random_between(luck, 0, (float)(2 * PI))),
+                       p->is_exact ? pose.rotation
+                                   : quat_about(VEC3_UP, random_between(luck, 0, (float)(2 * PI))),
                        .scale = c->model.scale * s->height_m / c->height_m * pose.scale};
 }
 
@@ -235,7 +233,8 @@ static void add_trees(planter *p)
 
 bool reader_plant_map(scene_reader *r, mapped_stand *stand)
 {
-    planter p = {r, stand, .seed = random_seeded(r->scene->seed, r->summaries.count).state};
+    planter p = {r, stand, .seed = random_seeded(r->scene->seed, r->summaries.count).state,
+                 .is_exact = stand->map.has_rotations || stand->map.axes != AXES_MAP};
     find_usual_sizes(&p);
     random_stream luck = random_seeded(p.seed, 0);
     for (size_t i = 0; i < stand->map.stems.count; i++)

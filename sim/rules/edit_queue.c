@@ -10,7 +10,7 @@ typedef struct subject_changes {
     size_t first;
 } subject_changes;
 
-uint64_t tree_subject(uint64_t tree_id)
+static uint64_t tree_subject(uint64_t tree_id)
 {
     return random_seeded(1, tree_id).state;
 }

@@ -49,7 +49,6 @@ static inline bool edit_names_tree(const edit *e)
 
 /* A key for the tree or the mesh that an edit is of, or 0 if it is of neither. */
 uint64_t edit_subject(const edit *e);
-uint64_t tree_subject(uint64_t tree_id);
 
 /* A copy owns its bulk. */
 edit edit_copy(const edit *e);

@@ -12,8 +12,6 @@ enum {
     SMOOTHING_ROUNDS = 16
 };
 
-typedef LIST(uint32_t) cell_list;
-
 bool height_map_size(const char *path, double columns, double rows, height_map *out, error *err)
 {
     if (!(columns >= 1 && rows >= 1 && columns == floor(columns) && rows == floor(rows)))
@@ -59,7 +57,7 @@ static float mean_around(const height_map *m, uint32_t cell)
 /* Holes close from their edges inward. One that is waiting its turn is marked as infinite. */
 static size_t fill_holes(height_map *m)
 {
-    cell_list holes = {0};
+    LIST(uint32_t) holes = {0};
     for (uint32_t cell = 0; cell < m->columns * m->rows; cell++)
         if (isnan(m->heights_m[cell]) && !isnan(mean_around(m, cell))) {
             m->heights_m[cell] = INFINITY;

@@ -256,12 +256,6 @@ static int by_time(const void *left, const void *right)
     return a->times_s[0] != b->times_s[0] ? (a->times_s[0] > b->times_s[0] ? 1 : -1) : a->line - b->line;
 }
 
-static int by_size(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The median step between different times, or 0 if there is none. */
 static double usual_step_s(const reading *readings, size_t count)
 {
@@ -270,7 +264,7 @@ static double usual_step_s(const reading *readings, size_t count)
     for (size_t i = 1; i < count; i++)
         if (readings[i].times_s[0] > readings[i - 1].times_s[0])
             steps_s[found++] = readings[i].times_s[0] - readings[i - 1].times_s[0];
-    qsort(steps_s, found, sizeof *steps_s, by_size);
+    numbers_sort(steps_s, found);
     const double step_s = steps_s[found ? (found - 1) / 2 : 0];
     free(steps_s);
     return step_s;

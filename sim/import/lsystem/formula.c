@@ -177,26 +177,6 @@ bool formula_compile(const char **cursor, formula_scope scope, formula_code *cod
     return ok;
 }
 
-static float compare(operation op, float a, float b)
-{
-    switch (op) {
-    case OR:
-        return a != 0 || b != 0;
-    case AND:
-        return a != 0 && b != 0;
-    case AT_MOST:
-        return a <= b;
-    case AT_LEAST:
-        return a >= b;
-    case BELOW:
-        return a < b;
-    case ABOVE:
-        return a > b;
-    default:
-        return a == b;
-    }
-}
-
 static float apply(operation op, const float *v, random_stream *random)
 {
     switch (op) {
@@ -232,8 +212,20 @@ static float apply(operation op, const float *v, random_stream *random)
         return mixf(v[0], v[1], v[2]);
     case CLAMP:
         return clampf(v[0], v[1], v[2]);
+    case OR:
+        return v[0] != 0 || v[1] != 0;
+    case AND:
+        return v[0] != 0 && v[1] != 0;
+    case AT_MOST:
+        return v[0] <= v[1];
+    case AT_LEAST:
+        return v[0] >= v[1];
+    case BELOW:
+        return v[0] < v[1];
+    case ABOVE:
+        return v[0] > v[1];
     default:
-        return compare(op, v[0], v[1]);
+        return v[0] == v[1];
     }
 }
 

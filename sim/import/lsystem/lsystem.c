@@ -25,17 +25,10 @@ static const char *const own_keywords[OWN_KEYWORDS] = {
     "recursion", "angle",     "axiom", "rule",     "let",        "sough",   "thickness", "min_thickness",
     "shape",     "switch_yz", "color", "mutation", "poly_limit", "no_wait", "trace"};
 
-typedef struct line {
-    char *text;
-    int number;
-} line;
-
-typedef LIST(line) line_list;
-
 /* Without comments and blank lines, and up to a line that begins with "@". */
-static line_list split_lines(char *cursor)
+static lsystem_lines split_lines(char *cursor)
 {
-    line_list lines = {0};
+    lsystem_lines lines = {0};
     int number = 0;
     for (char *text; (text = text_next_line(&cursor));) {
         number++;
@@ -44,17 +37,17 @@ static line_list split_lines(char *cursor)
         if (*text == '@')
             break;
         if (*text)
-            LIST_PUSH(lines, (line){text, number});
+            LIST_PUSH(lines, (lsystem_line){text, number});
     }
     return lines;
 }
 
 /* Joins to each line that ends in a backslash the one after it. The text only ever moves down. */
-static void join_continued(line_list *lines)
+static void join_continued(lsystem_lines *lines)
 {
     size_t kept = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        const line joined = lines->items[i];
+        const lsystem_line joined = lines->items[i];
         char *end = joined.text + strlen(joined.text);
         while (end[-1] == '\\' && i + 1 < lines->count) {
             const char *next = lines->items[++i].text;
@@ -78,7 +71,7 @@ static char *without_blanks(char *text)
     return text;
 }
 
-static bool read_number(const lsystem *s, line l, const char *what, double *value, error *err)
+static bool read_number(const lsystem *s, lsystem_line l, const char *what, double *value, error *err)
 {
     if (text_to_number(l.text, value) && fabs(*value) < 1e9)
         return true;
@@ -86,7 +79,7 @@ static bool read_number(const lsystem *s, line l, const char *what, double *valu
                     text_quote(l.text).text);
 }
 
-static bool read_recursion(lsystem *s, line l, error *err)
+static bool read_recursion(lsystem *s, lsystem_line l, error *err)
 {
     double depth;
     if (!read_number(s, l, "recursion depth", &depth, err))
@@ -102,7 +95,7 @@ static bool read_recursion(lsystem *s, line l, error *err)
     return true;
 }
 
-static bool read_angle(lsystem *s, line l, error *err)
+static bool read_angle(lsystem *s, lsystem_line l, error *err)
 {
     double angle_deg = 0;
     const bool ok = read_number(s, l, "angle", &angle_deg, err);
@@ -126,7 +119,7 @@ static bool check_symbols(const lsystem *s, const char *text, int number, error 
     return true;
 }
 
-static bool read_plain_rule(lsystem *s, const char *text, int number, error *err)
+static bool read_plain_rule(lsystem *s, char *text, int number, error *err)
 {
     if (!check_symbols(s, text, number, err))
         return false;
@@ -142,16 +135,16 @@ static bool read_plain_rule(lsystem *s, const char *text, int number, error *err
 }
 
 /* In the classic layout whatever follows a blank is a remark. */
-static line first_word(line l)
+static lsystem_line first_word(lsystem_line l)
 {
     l.text[strcspn(l.text, " \t")] = '\0';
     return l;
 }
 
-static bool read_classic(lsystem *s, const line_list *lines, error *err)
+static bool read_classic(lsystem *s, const lsystem_lines *lines, error *err)
 {
     static const char *const heads[] = {"recursion depth", "angle", "thickness", "axiom"};
-    const line *l = lines->items;
+    const lsystem_line *l = lines->items;
     if (lines->count < COUNT_OF(heads))
         return error_at(
             err, s->path, l[lines->count - 1].number,
@@ -161,7 +154,7 @@ static bool read_classic(lsystem *s, const line_list *lines, error *err)
     if (!read_recursion(s, first_word(l[0]), err) || !read_angle(s, first_word(l[1]), err) ||
         !read_number(s, first_word(l[2]), "thickness", &thickness, err))
         return false;
-    s->axiom = (lsystem_line){first_word(l[3]).text, l[3].number};
+    s->axiom = first_word(l[3]);
     if (s->axiom.text[1] == '=')
         return error_at(err, s->path, l[3].number,
                         "a rule stands where the axiom should; put the axiom first");
@@ -175,7 +168,7 @@ static bool read_classic(lsystem *s, const line_list *lines, error *err)
 }
 
 /* Splits off the line's keyword and returns its index: one of ours, or OWN_KEYWORDS and up for a species'. */
-static int take_keyword(const lsystem *s, line *l, error *err)
+static int take_keyword(const lsystem *s, lsystem_line *l, error *err)
 {
     const char *names[OWN_KEYWORDS + SPECIES_KEYWORDS];
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -192,7 +185,7 @@ static int take_keyword(const lsystem *s, line *l, error *err)
     return found;
 }
 
-static bool read_keyword(lsystem *s, line l, lsystem_lines *lets, lsystem_lines *rules, error *err)
+static bool read_keyword(lsystem *s, lsystem_line l, lsystem_lines *lets, lsystem_lines *rules, error *err)
 {
     const bool parametric = s->turtle.dialect == LSYSTEM_PARAMETRIC;
     const int keyword = take_keyword(s, &l, err);
@@ -212,10 +205,10 @@ static bool read_keyword(lsystem *s, line l, lsystem_lines *lets, lsystem_lines 
         s->axiom = (lsystem_line){parametric ? l.text : without_blanks(l.text), l.number};
         return true;
     case RULE:
-        LIST_PUSH(*rules, (lsystem_line){l.text, l.number});
+        LIST_PUSH(*rules, l);
         return parametric || read_plain_rule(s, without_blanks(l.text), l.number, err);
     case LET:
-        LIST_PUSH(*lets, (lsystem_line){l.text, l.number});
+        LIST_PUSH(*lets, l);
         return parametric || error_at(err, s->path, l.number, "\"let\" needs the line \"sough 1\"; add it");
     case SOUGH:
         return (parametric && strcmp(l.text, "1") == 0) ||
@@ -227,7 +220,7 @@ static bool read_keyword(lsystem *s, line l, lsystem_lines *lets, lsystem_lines 
     }
 }
 
-static bool read_keywords(lsystem *s, line_list *lines, error *err)
+static bool read_keywords(lsystem *s, lsystem_lines *lines, error *err)
 {
     const bool parametric = s->turtle.dialect == LSYSTEM_PARAMETRIC;
     s->passes = parametric ? LSYSTEM_MAX_RECURSION : 1;
@@ -246,7 +239,7 @@ static bool read_keywords(lsystem *s, line_list *lines, error *err)
     return ok;
 }
 
-static lsystem_dialect find_dialect(const line_list *lines)
+static lsystem_dialect find_dialect(const lsystem_lines *lines)
 {
     double depth;
     if (text_scan_number(lines->items[0].text, &depth) != lines->items[0].text)
@@ -289,7 +282,7 @@ static bool check_plain(lsystem *s, error *err)
     return check_symbols(s, s->axiom.text, s->axiom.number, err) && rewrite_check_size(s, err);
 }
 
-static bool read_lines(lsystem *s, line_list *lines, error *err)
+static bool read_lines(lsystem *s, lsystem_lines *lines, error *err)
 {
     if (!lines->count)
         return error_at(err, s->path, 1, "the file holds no L-system; the least is the line \"axiom F\"");
@@ -305,7 +298,7 @@ lsystem *lsystem_parse(const char *path, const char *text, error *err)
     s->path = text_copy(path);
     s->text = text_copy(text);
     s->species = species_default_keywords();
-    line_list lines = split_lines(s->text);
+    lsystem_lines lines = split_lines(s->text);
     const bool ok = read_lines(s, &lines, err);
     free(lines.items);
     if (ok)

@@ -13,7 +13,7 @@ enum {
 
 /* Text from the file, and where it began. */
 typedef struct lsystem_line {
-    const char *text;
+    char *text;
     int number;
 } lsystem_line;
 

@@ -74,24 +74,15 @@ const table_role stem_roles[STEM_ROLES] = {
 };
 const size_t stem_role_count = STEM_ROLES;
 
-static int by_size(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 void sample_add(sample *s, double value)
 {
     if (!isnan(value) && s->count < COUNT_OF(s->values))
         s->values[s->count++] = value;
-    s->is_sorted = false;
 }
 
 double sample_rank(sample *s, double share)
 {
-    if (!s->is_sorted)
-        qsort(s->values, s->count, sizeof(double), by_size);
-    s->is_sorted = true;
+    numbers_sort(s->values, s->count);
     return s->count ? s->values[(size_t)(share * (double)(s->count - 1))] : NAN;
 }
 

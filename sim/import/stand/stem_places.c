@@ -128,7 +128,7 @@ static void read_numbers(stem_reader *r, double at[3])
         const unit *u = t->sources[ROLE_POSITION].unit;
         for (size_t k = 0; k < 3; k++)
             at[k] *= count > 3 || count < 2 ? NAN : u ? u->factor : r->map->axes == AXES_UNREAL ? 0.01 : 1;
-        if (count == 2 && (r->map->axes == AXES_GLTF || r->map->axes == AXES_UNITY)) {
+        if (count == 2 && has_y_up(r->map->axes)) {
             at[2] = at[1];
             at[1] = NAN;
         }
@@ -144,7 +144,7 @@ void stems_read_place(stem_reader *r, stem *s)
     double at[3] = {NAN, NAN, NAN};
     read_numbers(r, at);
     const stem_axes axes = r->map->axes;
-    const bool y_is_up = axes == AXES_GLTF || axes == AXES_UNITY;
+    const bool y_is_up = has_y_up(axes);
     s->east = axes == AXES_UNITY ? -at[0] : at[0];
     s->north = y_is_up ? -at[2] : axes == AXES_UNREAL ? -at[1] : at[1];
     if (axes == AXES_MAP && (s->east == -9999 || s->north == -9999 || (s->east == -999 && s->north == -999)))
@@ -207,7 +207,6 @@ static huddle find_huddle(const stem_map *map)
         easts.values[i] = fabs(easts.values[i] - h.east);
         norths.values[i] = fabs(norths.values[i] - h.north);
     }
-    easts.is_sorted = norths.is_sorted = false;
     h.east_spread = sample_rank(&easts, h.count > 2 ? 0.9 : 1);
     h.north_spread = sample_rank(&norths, h.count > 2 ? 0.9 : 1);
     return h;
@@ -245,9 +244,9 @@ static bool find_unit(stem_reader *r, const huddle *h)
                  : given                    ? given->name
                  : map->axes == AXES_UNREAL ? "cm"
                                             : "m",
-                 map->axes == AXES_MAP                               ? "x east and y north"
-                 : map->axes == AXES_GLTF || map->axes == AXES_UNITY ? "y up"
-                                                                     : "z up",
+                 map->axes == AXES_MAP ? "x east and y north"
+                 : has_y_up(map->axes) ? "y up"
+                                       : "z up",
                  axes_names[map->axes]);
     return true;
 }

@@ -4,11 +4,6 @@
 #define LEAST_SCALE 0.05
 #define MOST_SCALE 20.0
 
-static bool has_y_up(stem_axes axes)
-{
-    return axes == AXES_GLTF || axes == AXES_UNITY;
-}
-
 static quat turn(float x, float y, float z, double angle_deg)
 {
     return quat_about((vec3){x, y, z}, (float)(fmod(angle_deg, 360) * RAD_PER_DEG));

@@ -90,7 +90,6 @@ bool stems_resolve_sizes(stem_reader *r);
 typedef struct sample {
     double values[2048];
     size_t count;
-    bool is_sorted;
 } sample;
 
 static inline size_t sample_stride(size_t total)
@@ -103,3 +102,8 @@ void sample_add(sample *s, double value);
 
 /* The value that this share are at or below, or NaN if there are none. */
 double sample_rank(sample *s, double share);
+
+static inline bool has_y_up(stem_axes axes)
+{
+    return axes == AXES_GLTF || axes == AXES_UNITY;
+}

@@ -1,21 +1,17 @@
 #include "sim/import/table/row.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
     MOST_LINES = 100 /* of one row; more means a stray quote */
 };
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 static void add_cell(table_row *r, char *start, char *end)
 {
-    while (start < end && is_blank(*start))
+    while (start < end && isblank((unsigned char)*start))
         start++;
-    while (end > start && is_blank(end[-1]))
+    while (end > start && isblank((unsigned char)end[-1]))
         end--;
     *end = '\0';
     LIST_PUSH(r->cells, start);

@@ -357,3 +357,14 @@ void table_report(const table *t, notes *out)
                      t->remarks.count, t->remarks.first_line);
     notes_warn_of(out, path, t->short_rows, "fewer values than columns, so the last count as missing");
 }
+
+static int by_size(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void numbers_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_size);
+}

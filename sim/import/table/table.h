@@ -112,3 +112,5 @@ text_hint table_list_columns(const table *t, bool unused);
 
 /* Says which column played each role, and warns of rows and cells that could not be read. */
 void table_report(const table *t, notes *out);
+
+void numbers_sort(double *values, size_t count);
