@@ -71,23 +71,21 @@ static bool choose_trees(bake *b, error *err)
 static bool make_room_for_animation(bake *b, error *err)
 {
     double bends = 0;
-    for (size_t i = 0; i < b->trees.count; i++)
-        bends += (double)b->frame_count * skeleton_of(b, &b->trees.items[i])->joint_count;
+    LIST_EACH(baked_tree, tree, b->trees)
+        bends += (double)b->frame_count * skeleton_of(b, tree)->joint_count;
     if (bends > BAKE_MAX_GLTF_BENDS)
         return error_set(err,
                          "the animation would hold %.0f rotations, over the limit of %d; use --trees, "
                          "--every or fewer ticks",
                          bends, BAKE_MAX_GLTF_BENDS);
-    for (size_t i = 0; i < b->trees.count; i++)
-        b->trees.items[i].animation =
-            NEW(vec3, b->frame_count * skeleton_of(b, &b->trees.items[i])->joint_count);
+    LIST_EACH(baked_tree, tree, b->trees)
+        tree->animation = NEW(vec3, b->frame_count * skeleton_of(b, tree)->joint_count);
     return true;
 }
 
 static bool record_frame(bake *b, const ticker *t)
 {
-    for (size_t i = 0; i < b->trees.count; i++) {
-        const baked_tree *tree = &b->trees.items[i];
+    LIST_EACH(const baked_tree, tree, b->trees) {
         const skeleton *s = skeleton_of(b, tree);
         const pose_source *pose = ticker_pose(t, (uint32_t)(tree->place - b->scene->trees));
         const vec3 *bends = pose->bends;
@@ -218,8 +216,8 @@ int command_bake(int argc, char **argv)
         status = output_result(
             json_pack("{sI sI}", "trees", (json_int_t)b.trees.count, "frames", (json_int_t)b.frame_count),
             true);
-    for (size_t i = 0; i < b.trees.count; i++)
-        free(b.trees.items[i].animation);
+    LIST_EACH(baked_tree, tree, b.trees)
+        free(tree->animation);
     FREE_ALL(b.trees.items, b.joints.items);
     scene_free(s);
     pool_stop(&workers);

@@ -100,8 +100,8 @@ void known_forests_free(known_forests *k)
 
 bool known_forests_has(const known_forests *k, uint64_t world)
 {
-    for (size_t i = 0; i < k->worlds.count; i++)
-        if (k->worlds.items[i] == world)
+    LIST_EACH(const uint64_t, known, k->worlds)
+        if (*known == world)
             return true;
     return false;
 }

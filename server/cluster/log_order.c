@@ -17,8 +17,7 @@ void batch_write(const batch *b, buffer *out)
     put_unsigned(&p, "batch", b->id);
     put_unsigned(&p, "tick", b->tick);
     put_array(&p, "entries", b->entries.count);
-    for (size_t i = 0; i < b->entries.count; i++) {
-        const log_entry *entry = &b->entries.items[i];
+    LIST_EACH(const log_entry, entry, b->entries) {
         msgpack_pack_array(&p.raw, 3);
         msgpack_pack_uint64(&p.raw, entry->id);
         msgpack_pack_uint64(&p.raw, entry->tick);
@@ -59,9 +58,9 @@ record_status order_take(order *o, bytes message, batch *out, error *err)
     }
     receipts_add(&o->batches, (receipt){.id = out->id});
     o->complete_tick = out->tick > o->complete_tick ? out->tick : o->complete_tick;
-    for (size_t i = 0; i < out->entries.count; i++)
-        if (out->entries.items[i].tick < o->complete_tick)
-            out->entries.items[i].tick = o->complete_tick;
+    LIST_EACH(log_entry, entry, out->entries)
+        if (entry->tick < o->complete_tick)
+            entry->tick = o->complete_tick;
     return status;
 }
 

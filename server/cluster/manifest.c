@@ -128,8 +128,8 @@ void manifest_write(const manifest *c, buffer *out)
         put_text(&traits, trait_names[i], c->scene.texts[i]);
     put_unsigned(&p, "position", c->position);
     put_array(&p, "parts", c->parts.count);
-    for (size_t i = 0; i < c->parts.count; i++)
-        msgpack_pack_uint64(&p.raw, c->parts.items[i]);
+    LIST_EACH(const uint64_t, position, c->parts)
+        msgpack_pack_uint64(&p.raw, *position);
     record_end(&p);
 }
 

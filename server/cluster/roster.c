@@ -119,8 +119,8 @@ node_list roster_list(roster *r)
     node_list all = {0};
     uv_mutex_lock(&r->lock);
     LIST_PUSH(all, r->own);
-    for (size_t i = 0; i < r->others.count; i++)
-        LIST_PUSH(all, r->others.items[i].node);
+    LIST_EACH(const roster_entry, other, r->others)
+        LIST_PUSH(all, other->node);
     uv_mutex_unlock(&r->lock);
     LIST_SORT(all, compare_addresses);
     return all;
@@ -151,8 +151,8 @@ uint32_t roster_rank(roster *r)
 {
     uint32_t rank = 0;
     uv_mutex_lock(&r->lock);
-    for (size_t i = 0; i < r->others.count; i++) {
-        const node *n = &r->others.items[i].node;
+    LIST_EACH(const roster_entry, other, r->others) {
+        const node *n = &other->node;
         rank += n->id < r->own_id && !is_in(n, NODE_STARTING) && !is_in(n, NODE_CUT_OFF) &&
                 !is_in(n, NODE_SHUTDOWN);
     }

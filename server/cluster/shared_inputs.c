@@ -38,12 +38,12 @@ void shared_inputs_free(shared_inputs *inputs)
 {
     items_free_all(&inputs->told);
     items_free_all(&inputs->heard);
-    for (size_t i = 0; i < inputs->early.count; i++)
-        buffer_free(&inputs->early.items[i]);
+    LIST_EACH(buffer, message, inputs->early)
+        buffer_free(message);
     unpacker_free(&inputs->unpacker);
     shared_inputs_post_free(&inputs->outbox);
-    for (size_t i = 0; i < inputs->inbox.count; i++)
-        buffer_free(&inputs->inbox.items[i]);
+    LIST_EACH(buffer, message, inputs->inbox)
+        buffer_free(message);
     FREE_ALL(inputs->remote.items, inputs->early.items, inputs->inbox.items);
     uv_mutex_destroy(&inputs->lock);
 }
@@ -59,8 +59,8 @@ shared_inputs_post shared_inputs_take_post(shared_inputs *inputs)
 
 void shared_inputs_post_free(shared_inputs_post *post)
 {
-    for (size_t i = 0; i < post->messages.count; i++)
-        buffer_free(&post->messages.items[i].data);
+    LIST_EACH(shared_inputs_message, message, post->messages)
+        buffer_free(&message->data);
     FREE_ALL(post->messages.items, post->concerns.items);
 }
 

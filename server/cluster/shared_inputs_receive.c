@@ -39,8 +39,8 @@ static bool hear(shared_inputs *inputs, bytes message, uint64_t tick, double now
 static bool hear_all(shared_inputs *inputs, uint64_t tick, double now_s)
 {
     uv_mutex_lock(&inputs->lock);
-    for (size_t i = 0; i < inputs->inbox.count; i++)
-        LIST_PUSH(inputs->early, inputs->inbox.items[i]);
+    LIST_EACH(buffer, message, inputs->inbox)
+        LIST_PUSH(inputs->early, *message);
     inputs->inbox.count = inputs->inbox_bytes = 0;
     uv_mutex_unlock(&inputs->lock);
     const size_t count = inputs->early.count;
@@ -60,8 +60,8 @@ static bool forget_the_old(shared_inputs *inputs, double now_s)
     for (const held_items *items; (items = id_map_next(&inputs->heard, &cursor));)
         if (now_s - items->time_s > FORGET_AFTER_S || items->colliders.size + items->grabs.size == 0)
             LIST_PUSH(old, items->key);
-    for (size_t i = 0; i < old.count; i++)
-        items_free(id_map_remove(&inputs->heard, old.items[i]));
+    LIST_EACH(const uint64_t, key, old)
+        items_free(id_map_remove(&inputs->heard, *key));
     free(old.items);
     return old.count > 0;
 }
@@ -105,9 +105,9 @@ void shared_inputs_deliver(shared_inputs *inputs, ticker *t, double now_s)
     size_t cursor = 0;
     for (const held_items *region; (region = id_map_next(&inputs->heard, &cursor));)
         sort_by_viewer(region, &by_viewer);
-    for (size_t i = 0; i < inputs->remote.count; i++)
-        if (!id_map_get(&by_viewer, inputs->remote.items[i]))
-            colliders_forget_client(&t->rules.colliders, inputs->remote.items[i]);
+    LIST_EACH(const uint64_t, client, inputs->remote)
+        if (!id_map_get(&by_viewer, *client))
+            colliders_forget_client(&t->rules.colliders, *client);
     inputs->remote.count = cursor = 0;
     error ignored;
     for (const held_items *items; (items = id_map_next(&by_viewer, &cursor));) {

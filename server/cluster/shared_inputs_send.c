@@ -19,15 +19,13 @@ static held_items *items_in(id_map *by_region, vec3 position_m)
 
 static void sort_into_regions(const client_inputs *inputs, const world *w, id_map *by_region)
 {
-    for (size_t i = 0; i < inputs->colliders.count; i++) {
-        const held_collider *c = &inputs->colliders.items[i];
+    LIST_EACH(const held_collider, c, inputs->colliders) {
         const owned_collider item = {
             inputs->client,
             {c->id, c->solid.kind, c->goal, c->solid.half_m, c->solid.radius_m, c->solid.friction}};
         buffer_append(&items_in(by_region, c->goal.position_m)->colliders, &item, sizeof item);
     }
-    for (size_t i = 0; i < inputs->grabs.count; i++) {
-        const held_grab *g = &inputs->grabs.items[i];
+    LIST_EACH(const held_grab, g, inputs->grabs) {
         const owned_grab item = {
             inputs->client,
             {g->tree_id, g->id, g->grab.joint, g->grab.along, g->grab.goal_m, .most_n = g->grab.most_n}};

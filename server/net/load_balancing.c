@@ -24,12 +24,10 @@ static void find_peers(net *n)
 {
     node_list all = roster_list(n->def.roster);
     size_t kept = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        const node *other = &all.items[i];
+    LIST_EACH(const node, other, all)
         if (strcmp(other->address, n->own_address) != 0 && strcmp(other->state, NODE_STARTING) != 0 &&
             strcmp(other->state, NODE_SHUTDOWN) != 0)
             all.items[kept++] = *other;
-    }
     all.count = kept;
     bool is_news = all.count != n->peers.count;
     for (size_t i = 0; i < all.count && !is_news; i++)
@@ -103,8 +101,8 @@ void load_balancing_describe(net *n, uint64_t request_id, buffer *out)
     packer p = wire_begin_reply(out, request_id, n->vitals.forest.tick);
     put_unsigned(&p, "node", n->def.roster->own_id);
     put_array(&p, "nodes", all.count);
-    for (size_t i = 0; i < all.count; i++)
-        node_pack_for_client(&p, &all.items[i]);
+    LIST_EACH(const node, other, all)
+        node_pack_for_client(&p, other);
     pack_end(&p);
     free(all.items);
 }

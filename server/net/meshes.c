@@ -52,8 +52,8 @@ static void on_built(uv_work_t *work, int status)
     (void)status;
     mesh_slot *slot = (mesh_slot *)work;
     slot->finished = true;
-    for (size_t i = 0; i < slot->waiting.count; i++)
-        answer(slot, slot->waiting.items[i]);
+    LIST_EACH(const waiter, to, slot->waiting)
+        answer(slot, *to);
 }
 
 bool meshes_request(meshes *m, uint64_t connection, const request *r, error *err)

@@ -42,8 +42,7 @@ static void on_doorbell(uv_async_t *doorbell)
 {
     net *n = doorbell->data;
     mailbox_take_out(n->def.mailbox, &n->outbox);
-    for (size_t i = 0; i < n->outbox.count; i++) {
-        out_message *p = &n->outbox.items[i];
+    LIST_EACH(out_message, p, n->outbox) {
         connection *c = id_map_get(&n->connections, p->client);
         if (c && p->messages.size == 0 && !p->messages.failed)
             connection_mark_returned(c);

@@ -100,17 +100,17 @@ void site_load_placeholder(site *s)
 
 const site_file *site_find(const site *s, const char *path)
 {
-    for (size_t i = 0; i < s->files.count; i++)
-        if (strcmp(s->files.items[i].path, path) == 0)
-            return &s->files.items[i];
+    LIST_EACH(site_file, file, s->files)
+        if (strcmp(file->path, path) == 0)
+            return file;
     return NULL;
 }
 
 void site_free(site *s)
 {
-    for (size_t i = 0; i < s->files.count; i++) {
-        free(s->files.items[i].path);
-        buffer_free(&s->files.items[i].body);
+    LIST_EACH(site_file, file, s->files) {
+        free(file->path);
+        buffer_free(&file->body);
     }
     free(s->files.items);
     *s = (site){0};

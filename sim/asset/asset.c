@@ -2,13 +2,11 @@
 
 void asset_move(asset *a, quat turn, float factor, vec3 shift_m)
 {
-    for (size_t i = 0; i < a->vertices.count; i++) {
-        asset_vertex *v = &a->vertices.items[i];
+    LIST_EACH(asset_vertex, v, a->vertices) {
         v->position_m = vec3_add_scaled(shift_m, quat_rotate(turn, v->position_m), factor);
         v->normal = quat_rotate(turn, v->normal);
     }
-    for (size_t i = 0; i < a->bones.count; i++) {
-        asset_bone *bone = &a->bones.items[i];
+    LIST_EACH(asset_bone, bone, a->bones) {
         bone->position_m = vec3_add_scaled(shift_m, quat_rotate(turn, bone->position_m), factor);
         bone->rotation = quat_mul(turn, bone->rotation);
         bone->scale = vec3_scale(bone->scale, factor);
@@ -24,14 +22,14 @@ static buffer copy_of(buffer b)
 asset asset_copy(const asset *a)
 {
     asset copy = {0};
-    for (size_t i = 0; i < a->vertices.count; i++)
-        LIST_PUSH(copy.vertices, a->vertices.items[i]);
-    for (size_t i = 0; i < a->indices.count; i++)
-        LIST_PUSH(copy.indices, a->indices.items[i]);
-    for (size_t i = 0; i < a->parts.count; i++)
-        LIST_PUSH(copy.parts, a->parts.items[i]);
-    for (size_t i = 0; i < a->materials.count; i++) {
-        asset_material m = a->materials.items[i];
+    LIST_EACH(const asset_vertex, v, a->vertices)
+        LIST_PUSH(copy.vertices, *v);
+    LIST_EACH(const uint32_t, index, a->indices)
+        LIST_PUSH(copy.indices, *index);
+    LIST_EACH(asset_part, part, a->parts)
+        LIST_PUSH(copy.parts, *part);
+    LIST_EACH(asset_material, material, a->materials) {
+        asset_material m = *material;
         m.color_image = copy_of(m.color_image);
         m.normal_image = copy_of(m.normal_image);
         LIST_PUSH(copy.materials, m);
@@ -69,12 +67,12 @@ void asset_box(const asset *a, vec3 *low_m, vec3 *high_m)
 
 void asset_free(asset *a)
 {
-    for (size_t i = 0; i < a->materials.count; i++) {
-        buffer_free(&a->materials.items[i].color_image);
-        buffer_free(&a->materials.items[i].normal_image);
+    LIST_EACH(asset_material, material, a->materials) {
+        buffer_free(&material->color_image);
+        buffer_free(&material->normal_image);
     }
-    for (size_t i = 0; i < a->bones.count; i++)
-        free(a->bones.items[i].name);
+    LIST_EACH(const asset_bone, bone, a->bones)
+        free(bone->name);
     FREE_ALL(a->vertices.items, a->indices.items, a->parts.items, a->materials.items, a->bones.items);
     *a = (asset){0};
 }

@@ -204,12 +204,11 @@ void contacts_find(surroundings *around, const rigid_state *s, const capsule *pl
         find_ground(&f, own > placed && vec3_distance(own->from_m, own[-1].to_m) < 1e-4f);
         const aabb box = capsule_bounds(own, f.margin_m);
         const bool meets_trunks = !around->slips_free || own < placed + around->stem_count;
-        for (size_t i = 0; i < around->obstacles.count; i++)
-            if ((meets_trunks || around->obstacles.items[i].kind != STRUCK_TRUNK) &&
-                aabb_overlaps(box, capsule_bounds(&around->obstacles.items[i].wood, 0)))
-                find_obstacle(&f, &around->obstacles.items[i]);
-        for (size_t i = 0; i < around->colliders.count; i++) {
-            const solid now = solid_moved(&around->colliders.items[i], elapsed_s);
+        LIST_EACH(const obstacle, o, around->obstacles)
+            if ((meets_trunks || o->kind != STRUCK_TRUNK) && aabb_overlaps(box, capsule_bounds(&o->wood, 0)))
+                find_obstacle(&f, o);
+        LIST_EACH(const solid, collider, around->colliders) {
+            const solid now = solid_moved(collider, elapsed_s);
             find_collider(f, &now, ahead_s);
         }
         if (around->def->meshes)

@@ -95,7 +95,7 @@ void contacts_resolve(contact_list *contacts, const rigid_mass *m, rigid_state *
 {
     contact_pushes pushes[CONTACT_MAX];
     int count = 0;
-    for (contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(contact, c, *contacts) {
         c->impulse_n_s = VEC3_ZERO;
         if (rules->dt_s > 0 || c->gap_m <= CONTACT_SKIN_M)
             pushes[count++] = prepare(c, m, s, rules);

@@ -183,7 +183,7 @@ static void resolve(fall *f, contact_list *contacts, float dt_s)
                                  f->rolling_m};
     contacts_resolve(contacts, &f->mass, &f->state, &rules);
     limit_speed(&f->state);
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         if (vec3_length(c->impulse_n_s) == 0)
             continue;
         f->leans_on_trunk |= c->struck == STRUCK_TRUNK;
@@ -201,7 +201,7 @@ typedef struct prospect {
 static prospect look_ahead(const fall *f, const contact_list *contacts, float left_s)
 {
     prospect p = {.strike_s = left_s};
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         const float pull_m_s2 = maxf(f->air.gravity_m_s2 * c->normal.y, 0), v = c->closing_m_s;
         if (v <= CONTACT_IMPACT_M_S) {
             p.leans |= c->gap_m - left_s * (v + left_s * pull_m_s2) < CONTACT_SKIN_M;
@@ -275,7 +275,7 @@ static void swing(fall *f, float dt_s)
 static void test_hinge(fall *f, contact_list *contacts, float left_s)
 {
     int kept = 0;
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         const bool at_stump = vec3_distance(c->point_m, f->hinge.pivot_m) < 0.15f * f->reach_m + 0.3f;
         if (at_stump || (c->struck == STRUCK_GROUND && f->hinge.angle_rad < HINGE_CLEARS_GROUND_RAD))
             continue;

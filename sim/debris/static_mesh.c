@@ -43,8 +43,8 @@ void static_meshes_free(static_meshes *set)
 {
     if (!set)
         return;
-    for (size_t i = 0; i < set->meshes.count; i++)
-        release(set, &set->meshes.items[i]);
+    LIST_EACH(static_mesh, m, set->meshes)
+        release(set, m);
     bvh_free(&set->index);
     FREE_ALL(set->meshes.items, set);
 }

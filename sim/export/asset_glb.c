@@ -38,7 +38,7 @@ static asset_vertex *skin_vertices(const asset *a, const uint32_t *segment_of_ve
 {
     asset_vertex *vertices = memory_copy(a->vertices.items, a->vertices.count, sizeof *vertices);
     int32_t *heirs = find_heirs(&m->model->skeleton);
-    for (const asset_part *part = a->parts.items; part < a->parts.items + a->parts.count; part++)
+    LIST_EACH(const asset_part, part, a->parts)
         for (uint32_t i = part->first_vertex; i < part->first_vertex + part->vertex_count; i++) {
             asset_vertex *v = &vertices[i];
             v->position_m = vec3_scale(v->position_m, scale);
@@ -102,11 +102,11 @@ static json_t *add_part(gltf *g, const asset *a, const asset_part *part, const a
 json_t *asset_add_primitives(gltf *g, const asset *a, const asset_vertex *vertices)
 {
     const int first_material = gltf_count(g, "materials");
-    for (size_t i = 0; i < a->materials.count; i++)
-        add_material(g, &a->materials.items[i]);
+    LIST_EACH(asset_material, material, a->materials)
+        add_material(g, material);
     json_t *primitives = json_array();
-    for (size_t i = 0; i < a->parts.count; i++)
-        json_array_append_new(primitives, add_part(g, a, &a->parts.items[i], vertices, first_material));
+    LIST_EACH(asset_part, part, a->parts)
+        json_array_append_new(primitives, add_part(g, a, part, vertices, first_material));
     return primitives;
 }
 

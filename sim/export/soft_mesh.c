@@ -71,8 +71,8 @@ static void thin(asset *a, sphere bounds, size_t most)
     for (float cell_m = bounds.radius_m / 64;
          cell_m < bounds.radius_m && (best.parts.count ? &best : a)->indices.count > 3 * most;) {
         asset next = {0};
-        for (size_t i = 0; i < a->parts.count; i++)
-            thin_part(a, a->parts.items[i], bounds.centre_m, cell_m, &next);
+        LIST_EACH(asset_part, part, a->parts)
+            thin_part(a, *part, bounds.centre_m, cell_m, &next);
         free_geometry(next.parts.count ? &best : &next);
         best = next.parts.count ? next : best;
         cell_m *= CELL_GROWTH;

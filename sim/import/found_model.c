@@ -80,8 +80,8 @@ static void reduce_in_tune(tree_shape *shape, const found_plan *plan, const tree
 static void name_joints(const asset *a, float scale, tree_model *model)
 {
     skeleton *s = &model->skeleton;
-    for (size_t i = 0; i < a->bones.count; i++)
-        s->names_size += (uint32_t)strlen(a->bones.items[i].name) + 1;
+    LIST_EACH(const asset_bone, bone, a->bones)
+        s->names_size += (uint32_t)strlen(bone->name) + 1;
     char *name = s->names = NEW(char, s->names_size);
     s->binds = NEW(joint_bind, s->joint_count);
     for (uint32_t i = 0; i < s->joint_count; i++) {

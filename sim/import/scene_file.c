@@ -153,8 +153,8 @@ static bool plant(scene_reader *r)
     id_source *firsts = hand_out_ids(r, taken);
     const planting plan = {r->trees.items, r->trees.count, r->stands.items, r->stands.count, firsts};
     expose(r->scene, r->trees.items, r->trees.count);
-    for (size_t i = 0; i < r->stands.count; i++)
-        expose(r->scene, r->stands.items[i].kinds, r->stands.items[i].kind_count);
+    LIST_EACH(scatter, stand, r->stands)
+        expose(r->scene, stand->kinds, stand->kind_count);
     scene_plant(r->scene, &plan);
     FREE_ALL(firsts, taken);
     return r->scene->tree_count ||
@@ -172,15 +172,15 @@ static int by_position(const void *left, const void *right)
 
 static void warn_of_slips(scene_reader *r)
 {
-    for (size_t i = 0; i < r->species.count; i++)
-        if (!r->species.items[i].used)
-            reader_warn(r, r->species.items[i].node, "no tree is of species %s; plant it or remove it",
-                        text_quote(r->species.items[i].name).text);
+    LIST_EACH(scene_species, kind, r->species)
+        if (!kind->used)
+            reader_warn(r, kind->node, "no tree is of species %s; plant it or remove it",
+                        text_quote(kind->name).text);
     const placement *trees = r->trees.items;
     /* A map's stems may well share a place. */
     size_t listed = r->trees.count;
-    for (size_t i = 0; i < r->summaries.count; i++)
-        listed -= r->summaries.items[i].trees;
+    LIST_EACH(const map_summary, summary, r->summaries)
+        listed -= summary->trees;
     if (listed)
         qsort(r->trees.items, listed, sizeof *trees, by_position);
     for (size_t i = 1; i < listed; i++)
@@ -191,15 +191,15 @@ static void warn_of_slips(scene_reader *r)
 
 static void reader_free(scene_reader *r)
 {
-    for (size_t i = 0; i < r->species.count; i++) {
-        species_free(r->species.items[i].source);
-        free(r->species.items[i].name);
+    LIST_EACH(scene_species, kind, r->species) {
+        species_free(kind->source);
+        free(kind->name);
     }
-    for (size_t i = 0; i < r->maps.count; i++)
-        mapped_stand_free(&r->maps.items[i]);
+    LIST_EACH(mapped_stand, stand, r->maps)
+        mapped_stand_free(stand);
     FREE_ALL(r->maps.items, r->trees_before.items, r->land.heights_m);
-    for (size_t i = 0; i < r->stands.count; i++)
-        free(r->stands.items[i].kinds);
+    LIST_EACH(scatter, stand, r->stands)
+        free(stand->kinds);
     FREE_ALL(r->species.items, r->orders.items, r->trees.items, r->has_id.items, r->user_ids.items,
              r->stands.items);
     yaml_file_close(&r->file);

@@ -149,9 +149,9 @@ static void lay_terrain(scene_reader *r, const map_frame *frame)
     const map_box *box = &land->box, cover = land_cover(land);
     bool lines_up = land->is_on_map && box->in_degrees == frame->in_degrees, has_anchor = false,
          meets = false;
-    for (size_t i = 0; i < r->maps.count; i++) {
-        has_anchor |= !is_local(&r->maps.items[i]);
-        meets |= map_boxes_meet(&cover, &r->maps.items[i].map.box);
+    LIST_EACH(mapped_stand, stand, r->maps) {
+        has_anchor |= !is_local(stand);
+        meets |= map_boxes_meet(&cover, &stand->map.box);
     }
     lines_up &= meets || !has_anchor || map_reach_m(frame, box) < LOCAL_REACH_M;
     if (land->is_on_map && !lines_up)
@@ -192,8 +192,8 @@ bool reader_resolve_origin(scene_reader *r, const yaml_node_t *node)
         notes_assume(&r->said, r->file.path,
                      "the scene's origin is at [%.10g, %.10g] on the map, in %s (origin)", frame.east,
                      frame.north, frame.in_degrees ? "degrees" : "metres");
-    for (size_t i = 0; i < r->maps.count; i++)
-        if (!frame_stand(r, &frame, &r->maps.items[i]))
+    LIST_EACH(mapped_stand, stand, r->maps)
+        if (!frame_stand(r, &frame, stand))
             return false;
     if (r->land.heights_m)
         lay_terrain(r, &frame);

@@ -129,9 +129,9 @@ static const char *species_called(const scene_reader *r, const id_map *own, cons
         const yaml_node_t *given = id_map_get(own, text_hash(0, key.text));
         if (given)
             return (const char *)given->data.scalar.value;
-        for (size_t k = 0; k < r->species.count; k++)
-            if (strcasecmp(r->species.items[k].name, name->texts[i]) == 0)
-                return r->species.items[k].name;
+        LIST_EACH(scene_species, kind, r->species)
+            if (strcasecmp(kind->name, name->texts[i]) == 0)
+                return kind->name;
     }
     /* Beside a genus a species is only its epithet, and a code could only be mistaken for another's. */
     const char *genus = name->texts[ROLE_GENUS - ROLE_SPECIES];

@@ -214,7 +214,7 @@ static void add_trees(planter *p)
                            .height_m = {NAN, NAN}};
     random_stream luck = random_seeded(p->seed, 1);
     LIST_RESERVE(r->trees, r->trees.count + map->stems.count);
-    for (const stem *s = map->stems.items; s < map->stems.items + map->stems.count; s++) {
+    LIST_EACH(const stem, s, map->stems) {
         LIST_PUSH(r->trees, place_stem(p, s, &luck));
         LIST_PUSH(r->has_id, keeps_ids);
         if (keeps_ids)
@@ -237,8 +237,8 @@ bool reader_plant_map(scene_reader *r, mapped_stand *stand)
                  .is_exact = stand->map.has_rotations || stand->map.axes != AXES_MAP};
     find_usual_sizes(&p);
     random_stream luck = random_seeded(p.seed, 0);
-    for (size_t i = 0; i < stand->map.stems.count; i++)
-        classify(&p, &stand->map.stems.items[i], &luck);
+    LIST_EACH(stem, s, stand->map.stems)
+        classify(&p, s, &luck);
     merge_classes(&p);
     const bool ok = order_models(&p);
     if (ok)

@@ -295,8 +295,7 @@ static bool leaves_of_preset(const species *s, const growth *g, const species_tr
     if (!lsystem_draw(s->system, g->height_m, 0, &drawing, err))
         return false;
     const raw_tree *drawn = &drawing.raw;
-    for (const raw_leaf *leaf = drawn->leaves.items; leaf < drawn->leaves.items + drawn->leaves.count;
-         leaf++) {
+    LIST_EACH(const raw_leaf, leaf, drawn->leaves) {
         out->area_m2 += leaf->length * leaf->width;
         out->length_m += leaf->length / (float)drawn->leaves.count;
         out->width_m += leaf->width / (float)drawn->leaves.count;

@@ -82,21 +82,18 @@ static int32_t lowest_stem(const raw_tree *s)
 static bool stand_up(raw_tree *s, vec3 foot, float height_m, error *err)
 {
     float top = 0, reach = 0;
-    for (size_t i = 0; i < s->cylinders.count; i++) {
-        const raw_cylinder *c = &s->cylinders.items[i];
+    LIST_EACH(const raw_cylinder, c, s->cylinders) {
         top = maxf(top, maxf(c->base.y, c->tip.y) - foot.y);
         reach = maxf(reach, maxf(vec3_distance(c->base, foot), vec3_distance(c->tip, foot)));
     }
     if (!(top * FLATTEST > reach) || !isfinite(height_m / top))
         return error_set(err, "the wood does not rise above its foot; make the trunk grow upward");
     const float factor = height_m / top;
-    for (size_t i = 0; i < s->cylinders.count; i++) {
-        raw_cylinder *c = &s->cylinders.items[i];
+    LIST_EACH(raw_cylinder, c, s->cylinders) {
         c->base = vec3_scale(vec3_sub(c->base, foot), factor);
         c->tip = vec3_scale(vec3_sub(c->tip, foot), factor);
     }
-    for (size_t i = 0; i < s->leaves.count; i++) {
-        raw_leaf *leaf = &s->leaves.items[i];
+    LIST_EACH(raw_leaf, leaf, s->leaves) {
         leaf->position = vec3_scale(vec3_sub(leaf->position, foot), factor);
         leaf->length *= factor;
         leaf->width *= factor;

@@ -66,13 +66,12 @@ static void fill_drum(outline *o, int index, float low_m, float high_m, const pa
     drum *d = &o->drums[index];
     *d = (drum){.low_m = low_m, .high_m = high_m};
     aabb all = aabb_around(VEC3_ZERO, 0);
-    for (size_t i = 0; i < parts->count; i++)
-        if (is_in(d, &parts->items[i]))
-            all = aabb_join(all, capsule_bounds(&parts->items[i].shape, 0));
+    LIST_EACH(const part, p, *parts)
+        if (is_in(d, p))
+            all = aabb_join(all, capsule_bounds(&p->shape, 0));
     d->x_m = 0.5f * (all.low_m.x + all.high_m.x);
     d->z_m = 0.5f * (all.low_m.z + all.high_m.z);
-    for (size_t i = 0; i < parts->count; i++) {
-        const part *p = &parts->items[i];
+    LIST_EACH(const part, p, *parts)
         for (int end = 0; end < 2 && is_in(d, p); end++) {
             const vec3 at_m = end ? p->shape.to_m : p->shape.from_m;
             const float out_m = vec3_length((vec3){at_m.x - d->x_m, 0, at_m.z - d->z_m});
@@ -80,7 +79,6 @@ static void fill_drum(outline *o, int index, float low_m, float high_m, const pa
             o->furthest_m[index] = maxf(o->furthest_m[index], vec3_length(at_m) + p->shape.from_radius_m);
             o->joints[p->joint].drums |= 1 << index;
         }
-    }
     o->reach_m = maxf(o->reach_m, o->furthest_m[index]);
 }
 
@@ -91,8 +89,8 @@ outline *outline_new(const skeleton *s)
     float crown_m = INFINITY;
     const part_list parts = s->cage ? list_surface_edges(s->cage) : list_parts(o, &crown_m);
     aabb all = AABB_EMPTY;
-    for (size_t i = 0; i < parts.count; i++)
-        all = aabb_join(all, capsule_bounds(&parts.items[i].shape, 1e-3f));
+    LIST_EACH(const part, p, parts)
+        all = aabb_join(all, capsule_bounds(&p->shape, 1e-3f));
     const float foot_m = all.low_m.y, top_m = all.high_m.y;
     crown_m = clampf(crown_m - 1e-3f, foot_m, top_m);
 

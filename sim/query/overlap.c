@@ -80,9 +80,9 @@ static void list_trees(touch *t, aabb box)
         for (int32_t x = tile_coordinate(box.low_m.x); x <= tile_coordinate(box.high_m.x); x++) {
             const indexed_tile *p = tile_index_get(&t->query->map, t->view, x, z);
             t->query->map.work += 3 * BOUNDS_TEST_WORK * (float)p->drums.count;
-            for (size_t i = 0; i < p->drums.count; i++)
-                if (aabb_touches_sphere(drum_bounds(&p->drums.items[i].swaying), t->ball))
-                    list_tree(t, &p->trees.items[p->drums.items[i].tree].place);
+            LIST_EACH(const indexed_drum, d, p->drums)
+                if (aabb_touches_sphere(drum_bounds(&d->swaying), t->ball))
+                    list_tree(t, &p->trees.items[d->tree].place);
         }
     for (size_t i = 0; i < t->view->bent_count; i++) {
         const sphere bounds = query_bent_bounds(t->query, &t->view->bent[i]);

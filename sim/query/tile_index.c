@@ -127,8 +127,7 @@ void tile_index_drums(indexed_tile *p, tile_index *map)
     aabb *boxes = NEW(aabb, p->drums.count);
     if (!p->drum_index.node_count) {
         /* Grouped as they are at rest, which is nearer to how most rays find them. */
-        for (size_t i = 0; i < p->trees.count; i++) {
-            const indexed_tree *tree = &p->trees.items[i];
+        LIST_EACH(const indexed_tree, tree, p->trees) {
             drum still[OUTLINE_DRUMS];
             outline_swaying(tile_index_outline(map, tree->place.model), &tree->place, 0, still);
             for (uint32_t at = tree->first_drum; at < tree->first_drum + tree->drum_count; at++)

@@ -140,8 +140,8 @@ void colliders_begin_tick(collider_set *set, float rate_hz)
 
 void colliders_end_tick(collider_set *set)
 {
-    for (size_t i = 0; i < set->places.count; i++) {
-        held_collider *c = &set->places.items[i].owner->colliders.items[set->places.items[i].index];
+    LIST_EACH(const collider_place, at, set->places) {
+        held_collider *c = &at->owner->colliders.items[at->index];
         c->solid.pose = c->goal;
     }
 }

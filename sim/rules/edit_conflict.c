@@ -89,8 +89,8 @@ static bool tree_allows(const subject_state *s, edit_kind kind, uint64_t id, uin
         return error_set(err, "tree %" PRIu64 " has no joint %u; its last is %u", id, joint,
                          k->joint_count - 1);
     if (kind == EDIT_CLEAR) {
-        for (size_t i = 0; i < s->change.pieces.count; i++)
-            if (is_cleared_by(&s->change.pieces.items[i], joint))
+        LIST_EACH(tree_piece, piece, s->change.pieces)
+            if (is_cleared_by(piece, joint))
                 return true;
         return error_set(err, "nothing lies severed there from tree %" PRIu64 "; name the joint of a piece",
                          id);
@@ -143,9 +143,9 @@ static bool advance(const world_rules *r, subject_state *s, waiting_change chang
         for (int32_t joint; (joint = felling_next_joint(&s->model->skeleton, s->scale, &root)) >= 0;)
             cut(s, (uint32_t)joint);
     } else if (change.kind == EDIT_CLEAR) {
-        for (size_t i = 0; i < s->change.pieces.count; i++)
-            if (is_cleared_by(&s->change.pieces.items[i], change.joint))
-                s->change.pieces.items[i].state = PIECE_GONE;
+        LIST_EACH(tree_piece, piece, s->change.pieces)
+            if (is_cleared_by(piece, change.joint))
+                piece->state = PIECE_GONE;
     } else {
         s->exists = change.kind != EDIT_REMOVE && change.kind != EDIT_REMOVE_MESH;
     }
@@ -214,8 +214,8 @@ static bool id_is_fresh(const world_rules *r, const edit *e, error *err)
                    used_ids_has(&r->world.changes.removed_ids, id) ||
                    counter_map_get(&r->unapplied.planted_ids, id);
     const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(e));
-    for (size_t i = 0; i < waiting.count; i++)
-        is_used |= waiting.items[i].kind == EDIT_PLANT;
+    LIST_EACH(const waiting_change, change, waiting)
+        is_used |= change->kind == EDIT_PLANT;
     return !is_used || error_set(err, "the id %" PRIu64 " has been used; give the tree another, or none", id);
 }
 

@@ -106,9 +106,9 @@ static field_span span_of(const world_rules *r, uint64_t client, const force_fie
 void edit_count_field(world_rules *r, uint64_t client, const force_field *field)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < r->usage.fields.count; i++)
-        if (r->usage.fields.items[i].to_tick > rules_now(r))
-            r->usage.fields.items[kept++] = r->usage.fields.items[i];
+    LIST_EACH(const field_span, f, r->usage.fields)
+        if (f->to_tick > rules_now(r))
+            r->usage.fields.items[kept++] = *f;
     r->usage.fields.count = kept;
     const field_span span = span_of(r, client, field);
     if (span.to_tick > rules_now(r))

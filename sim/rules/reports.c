@@ -159,21 +159,20 @@ static verdict judge(const world_rules *r, const forest_event *event)
 static void review_deferred(world_rules *r)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < r->deferred.count; i++) {
-        const report_record record = r->deferred.items[i];
-        const verdict outcome = judge(r, &record.event);
+    LIST_EACH(const report_record, record, r->deferred) {
+        const verdict outcome = judge(r, &record->event);
         if (outcome == VERDICT_REPORT)
-            LIST_PUSH(r->found, record);
+            LIST_PUSH(r->found, *record);
         else if (outcome == VERDICT_WAIT)
-            r->deferred.items[kept++] = record;
+            r->deferred.items[kept++] = *record;
     }
     r->deferred.count = kept;
 }
 
 void reports_step(world_rules *r)
 {
-    for (size_t i = 0; i < r->wreck->reports.count; i++)
-        report_piece(r, &r->wreck->reports.items[i]);
+    LIST_EACH(const piece_report, news, r->wreck->reports)
+        report_piece(r, news);
     if (r->storm && !r->log.cut_off)
         blow_storm(r);
     expire_pieces(r);

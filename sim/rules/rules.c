@@ -26,8 +26,8 @@ static void close_history(world_rules *r)
     size_t cursor = 0;
     for (const edit *e; (e = id_map_next(&r->mesh_edits, &cursor));)
         edit_free_copy(e);
-    for (size_t i = 0; i < kept->edits.count; i++)
-        edit_free_copy(&kept->edits.items[i]);
+    LIST_EACH(const edit, e, kept->edits)
+        edit_free_copy(e);
     FREE_ALL(r->events.ring, r->usage.fields.items, r->effects.planted.items, r->effects.removed.items,
              r->effects.disturbed.items, r->effects.places.items, r->blows.items, r->reach.near.items,
              kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
@@ -84,9 +84,9 @@ void rules_free_tree(world_rules *r, uint32_t tree)
 static void drop_effects(world_rules *r)
 {
     changes_clear_news(&r->world.changes);
-    for (size_t i = 0; i < r->effects.removed.count; i++)
-        if (changes_is_planted(&r->world.changes, r->effects.removed.items[i]))
-            rules_free_tree(r, r->effects.removed.items[i]);
+    LIST_EACH(const uint32_t, tree, r->effects.removed)
+        if (changes_is_planted(&r->world.changes, *tree))
+            rules_free_tree(r, *tree);
     rules_clear_effects(r);
     r->blows.count = 0;
 }
@@ -163,8 +163,8 @@ static void cancel_unapplied(world_rules *r, const edit *cancel)
 {
     unapplied_edits *all = &r->unapplied;
     size_t kept = 0;
-    for (size_t i = 0; i < all->edits.count; i++) {
-        const waiting_edit w = {all->edits.items[i], .due_tick = all->edits.items[i].tick};
+    LIST_EACH(const edit, e, all->edits) {
+        const waiting_edit w = {*e, .due_tick = e->tick};
         if (!edit_cancels(cancel, cancel->tick, &w)) {
             all->edits.items[kept++] = w.edit;
             continue;

@@ -124,9 +124,9 @@ static bool has_tree(const world_rules *r, uint64_t id, tree_fingerprints *store
         return is_tree(r, changes_placement(&r->world.changes, (uint32_t)tree), stored);
     const waiting_changes waiting =
         edit_queue_changes(&r->queue, edit_subject(&(edit){.kind = EDIT_REMOVE, .tree = id}));
-    for (size_t i = 0; i < waiting.count; i++)
-        if (waiting.items[i].kind == EDIT_PLANT) {
-            const placement place = edit_placement(r, &waiting.items[i].source->edit);
+    LIST_EACH(const waiting_change, change, waiting)
+        if (change->kind == EDIT_PLANT) {
+            const placement place = edit_placement(r, &change->source->edit);
             return is_tree(r, &place, stored);
         }
     return false;

@@ -79,8 +79,7 @@ static void put_trees(const world_rules *r, packer *p)
                                   (uint32_t)change->pieces.count,
                                   .shed_share = change->shed_share};
         buffer_append(&trees, &saved, sizeof saved);
-        for (size_t i = 0; i < change->pieces.count; i++) {
-            const tree_piece *piece = &change->pieces.items[i];
+        LIST_EACH(const tree_piece, piece, change->pieces) {
             const falling_piece *fall = id_map_get(&r->wreck->falling, piece_id(change->tree, piece->joint));
             buffer_append(&pieces, piece, sizeof *piece);
             if (piece->state == PIECE_FALLING)
@@ -121,8 +120,8 @@ static void put_edits(const world_rules *r, packer *p)
     size_t cursor = 0;
     for (const edit *e; (e = id_map_next(&r->mesh_edits, &cursor));)
         pack_edit(p, e);
-    for (size_t i = 0; i < r->unapplied.edits.count; i++)
-        pack_edit(p, &r->unapplied.edits.items[i]);
+    LIST_EACH(const edit, e, r->unapplied.edits)
+        pack_edit(p, e);
     waiting_edit **waiting = edit_queue_list(&r->queue);
     for (size_t i = 0; i < r->queue.heap.count; i++)
         pack_edit(p, &waiting[i]->edit);

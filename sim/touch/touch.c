@@ -13,11 +13,11 @@ static bool may_be_met(const touch *t, float sway_m_s, const weather *w)
     if (t->grabs.count + t->blows.count > 0 || t->posed_joints != t->model->skeleton.level_end[t->cut])
         return true;
     const float dt_s = (float)(1 / w->rate_hz);
-    for (size_t i = 0; i < t->colliders.count; i++) {
-        sphere ball = touch_swept_ball(&t->colliders.items[i].solid, dt_s);
+    LIST_EACH(const touch_collider, collider, t->colliders) {
+        sphere ball = touch_swept_ball(&collider->solid, dt_s);
         /* A tick early, so that the wood's speed is known when it is met. */
         ball.radius_m += dt_s * (sway_m_s * (float)(w->tick + 1 - t->posed_tick) +
-                                 vec3_length(t->colliders.items[i].solid.velocity_m_s));
+                                 vec3_length(collider->solid.velocity_m_s));
         for (uint32_t joint = 0; joint < t->posed_joints; joint++)
             if (touch_joint_is_near(t, joint, ball))
                 return true;

@@ -340,23 +340,23 @@ bool touch_begin_wood_contacts(touch *t, const pose_source *pose, const weather 
     const skeleton *s = &t->model->skeleton;
     touching g = {t, s, t->severed, s->level_end[t->cut], .dt_s = (float)(1 / w->rate_hz)};
     pose_wood(&g, pose, w->tick);
-    for (size_t i = 0; i < t->colliders.count; i++) {
-        meet_wood(&g, &t->colliders.items[i]);
+    LIST_EACH(const touch_collider, collider, t->colliders) {
+        meet_wood(&g, collider);
         if (t->with_leaves)
-            meet_leaves(&g, &t->colliders.items[i].solid);
+            meet_leaves(&g, &collider->solid);
     }
-    for (size_t i = 0; i < t->grabs.count; i++)
-        if (is_attached(&g, t->grabs.items[i].joint))
-            hold(&g, &t->grabs.items[i]);
-    for (size_t i = 0; i < t->blows.count; i++)
-        strike(&g, &t->blows.items[i]);
+    LIST_EACH(const touch_grab, grab, t->grabs)
+        if (is_attached(&g, grab->joint))
+            hold(&g, grab);
+    LIST_EACH(const touch_blow, blow, t->blows)
+        strike(&g, blow);
 
     if (t->contacts.count > MOST_CONTACTS) {
         qsort(t->contacts.items, t->contacts.count, sizeof(touch_contact), compare_urgency);
         t->contacts.count = MOST_CONTACTS;
     }
-    for (size_t i = 0; i < t->contacts.count; i++)
-        LIST_PUSH(t->loads, in_model(t, t->contacts.items[i].load));
+    LIST_EACH(const touch_contact, c, t->contacts)
+        LIST_PUSH(t->loads, in_model(t, c->load));
     return t->loads.count > 0;
 }
 

@@ -96,10 +96,9 @@ void weather_advance(weather *w)
     wind_forget_before(w->wind, weather_time_s(w));
     fill_slot(w, 0);
     size_t kept = 0;
-    for (size_t i = 0; i < w->fields.count; i++)
-        if (w->fields.items[i].start_s + w->fields.items[i].duration_s + WEATHER_HISTORY_S >
-            weather_time_s(w))
-            w->fields.items[kept++] = w->fields.items[i];
+    LIST_EACH(const force_field, f, w->fields)
+        if (f->start_s + f->duration_s + WEATHER_HISTORY_S > weather_time_s(w))
+            w->fields.items[kept++] = *f;
     w->fields.count = kept;
     weather_index_fields(w);
 }

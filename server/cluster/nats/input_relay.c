@@ -65,8 +65,8 @@ static void run(void *context)
                                    (int)m->data.size);
         }
         const double now_s = clock_now_s();
-        for (size_t i = 0; i < post.concerns.count; i++)
-            listen_to(r, post.concerns.items[i], now_s);
+        LIST_EACH(const tile_key, region, post.concerns)
+            listen_to(r, *region, now_s);
         if (post.has_concerns)
             stop_listening(r, now_s - LINGER_S);
         shared_inputs_post_free(&post);

@@ -85,8 +85,8 @@ void snapshot_writer_init(snapshot_writer *k, broker *b, const cluster_def *def)
 void snapshot_writer_free(snapshot_writer *k)
 {
     worker_thread_finish(&k->worker);
-    for (size_t i = 0; i < k->asked.count; i++)
-        empty(&k->asked.items[i]);
+    LIST_EACH(keeping, job, k->asked)
+        empty(job);
     FREE_ALL(k->asked.items, k->done.items);
 }
 

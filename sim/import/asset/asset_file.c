@@ -81,7 +81,7 @@ static void place_nodes(importer *im, bool as_tree)
             LIST_PUSH(im->nodes,
                       (placed_node){n.node->mChildren[k], n.world, (int32_t)i, .left_out = n.left_out});
     }
-    for (placed_node *n = im->nodes.items; n < im->nodes.items + im->nodes.count; n++) {
+    LIST_EACH(placed_node, n, im->nodes) {
         const uint64_t name = text_hash(0, n->node->mName.data);
         n->left_out &= any_kept;
         n->name_shared = id_map_get(&im->by_name, name);
@@ -255,16 +255,14 @@ static bool add_part(importer *im, const placed_node *n, const struct aiMesh *me
 
 static bool is_tame(const asset *a)
 {
-    for (size_t i = 0; i < a->vertices.count; i++)
-        if (!(vec3_length(a->vertices.items[i].position_m) < FARTHEST_M))
+    LIST_EACH(const asset_vertex, v, a->vertices)
+        if (!(vec3_length(v->position_m) < FARTHEST_M))
             return false;
-    for (size_t i = 0; i < a->bones.count; i++) {
-        const asset_bone *bone = &a->bones.items[i];
+    LIST_EACH(const asset_bone, bone, a->bones)
         if (!(vec3_length(bone->position_m) + vec3_length(bone->scale) + fabsf(bone->rotation.w) <
               FARTHEST_M) ||
             bone->scale.x * bone->scale.y * bone->scale.z == 0)
             return false;
-    }
     return true;
 }
 
@@ -273,7 +271,7 @@ static bool flatten(importer *im, bool as_tree)
     place_nodes(im, as_tree);
     if (!find_bones(im))
         return false;
-    for (const placed_node *n = im->nodes.items; n < im->nodes.items + im->nodes.count; n++)
+    LIST_EACH(const placed_node, n, im->nodes)
         for (unsigned k = 0; !n->left_out && k < n->node->mNumMeshes; k++)
             if (!add_part(im, n, im->scene->mMeshes[n->node->mMeshes[k]]))
                 return false;

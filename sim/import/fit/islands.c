@@ -46,8 +46,8 @@ static bool looks_leafy(const asset *a, const asset_part *part)
 static void mark_leafy_parts(asset *a)
 {
     size_t leafy = 0;
-    for (size_t i = 0; i < a->parts.count; i++)
-        leafy += a->parts.items[i].is_leafy = looks_leafy(a, &a->parts.items[i]);
+    LIST_EACH(asset_part, part, a->parts)
+        leafy += part->is_leafy = looks_leafy(a, part);
     for (size_t i = 0; leafy == a->parts.count && i < a->parts.count; i++)
         a->parts.items[i].is_leafy = false;
 }
@@ -150,7 +150,7 @@ island_set islands_find(asset *a)
     group(&set);
     bool *leafy = NEW(bool, set.surface.point_count);
     set.vertex_of_point = NEW(uint32_t, set.surface.point_count);
-    for (const asset_part *part = a->parts.items; part < a->parts.items + a->parts.count; part++)
+    LIST_EACH(const asset_part, part, a->parts)
         for (uint32_t v = part->first_vertex; v < part->first_vertex + part->vertex_count; v++) {
             leafy[set.surface.point_of_vertex[v]] = part->is_leafy;
             set.vertex_of_point[set.surface.point_of_vertex[v]] = v;

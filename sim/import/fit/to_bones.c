@@ -38,9 +38,8 @@ static const asset_vertex *vertex_at(const rigger *r, uint32_t point)
 static void assign_points(rigger *r)
 {
     wood spots = {0};
-    for (size_t i = 0; i < r->asset->bones.count; i++)
-        LIST_PUSH(spots, (wood_piece){.base_m = r->asset->bones.items[i].position_m,
-                                      .tip_m = r->asset->bones.items[i].position_m});
+    LIST_EACH(const asset_bone, bone, r->asset->bones)
+        LIST_PUSH(spots, (wood_piece){.base_m = bone->position_m, .tip_m = bone->position_m});
     nearest_index index = nearest_open(&spots);
     for (uint32_t p = 0; p < r->set->surface.point_count; p++) {
         const asset_vertex *v = vertex_at(r, p);

@@ -111,7 +111,7 @@ static wood trace_all(fitter *f)
 {
     wood w = {0};
     LIST_RESERVE(w, f->stems.count);
-    for (stem *s = f->stems.items; s < f->stems.items + f->stems.count; s++) {
+    LIST_EACH(stem, s, f->stems) {
         s->first_piece = (uint32_t)w.count;
         slicer_trace(&f->slicer, s->island,
                      s == f->stems.items ? start_on_ground(f, s->island) : start_branch(f, s), &w);
@@ -216,7 +216,7 @@ static wood trace_in_order(fitter *f)
 static void reach_top(wood *w, const island_set *set, float height_m)
 {
     wood_piece *top = w->items;
-    for (wood_piece *p = w->items; p < w->items + w->count; p++) {
+    LIST_EACH(wood_piece, p, *w) {
         p->base_m.y = minf(p->base_m.y, height_m);
         p->tip_m.y = minf(p->tip_m.y, height_m);
         top = p->tip_m.y > top->tip_m.y ? p : top;

@@ -213,7 +213,7 @@ static bool read_rows(log_reader *l, const wind_choices *choices)
 static double span_s(const log_reader *l, int order)
 {
     double low_s = INFINITY, high_s = -INFINITY;
-    for (const reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++) {
+    LIST_EACH(const reading, r, l->readings) {
         if (isnan(r->times_s[order]))
             return INFINITY;
         low_s = fmin(low_s, r->times_s[order]);
@@ -245,7 +245,7 @@ static bool resolve_times(log_reader *l, date_order dates)
                                QUANTITY_TIME);
     if (l->plain_times)
         notes_assume(l->said, path, "times are in %s (units.time)", u->name);
-    for (reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++)
+    LIST_EACH(reading, r, l->readings)
         r->times_s[0] = r->times_s[order] * u->factor;
     return true;
 }
@@ -294,7 +294,7 @@ static bool resample(log_reader *l, wind_series *out)
     const reading *last = NULL;
     double last_place = 0;
     tally cut = {0};
-    for (const reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++) {
+    LIST_EACH(const reading, r, l->readings) {
         if (isnan(r->wind_m_s.x))
             continue;
         const double gap_s = last ? r->times_s[0] - last->times_s[0] : 0;

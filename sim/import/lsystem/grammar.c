@@ -101,9 +101,9 @@ static bool refuse_name(reader *r, const char *name)
         return error_set(&r->cause, "there is no rule \"%s\"; put spaces between the turtle's letters", name);
     const char **names = NEW(const char *, r->g->rules.count);
     size_t count = 0;
-    for (size_t i = 0; i < r->g->rules.count; i++)
-        if (r->g->rules.items[i].next < 0)
-            names[count++] = r->g->rules.items[i].name;
+    LIST_EACH(const grammar_rule, rule, r->g->rules)
+        if (rule->next < 0)
+            names[count++] = rule->name;
     error_set(&r->cause, "there is no rule \"%s\"; %s", name,
               count ? text_suggest(name, names, count).text : "add one");
     free(names);

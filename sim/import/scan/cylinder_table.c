@@ -155,9 +155,9 @@ static void read_ends(table *t, double unit_m, cylinder *c)
 static void number_rows(const table *t, cylinder_list *list)
 {
     bool has_root = false, zero_is_parent = false;
-    for (size_t i = 0; i < list->rows.count; i++) {
-        has_root |= list->rows.items[i].parent == NO_CYLINDER;
-        zero_is_parent |= list->rows.items[i].parent == 0;
+    LIST_EACH(const cylinder, c, list->rows) {
+        has_root |= c->parent == NO_CYLINDER;
+        zero_is_parent |= c->parent == 0;
     }
     const bool only_counts =
         table_is_named(t, ID, "1 unnamed0") && !has_root && list->rows.count && list->rows.items[0].id == 0;

@@ -33,7 +33,7 @@ static uint64_t key_of(const cylinder *c, int64_t id)
 static bool index_ids(const linker *l, id_map *ids)
 {
     const cylinder_list *list = l->list;
-    for (cylinder *c = list->rows.items; c < list->rows.items + list->rows.count; c++) {
+    LIST_EACH(cylinder, c, list->rows) {
         const cylinder *twin = id_map_get(ids, key_of(c, c->id));
         if (twin)
             return error_at(list->err, list->path, c->line,
@@ -186,9 +186,9 @@ static up_axis find_up(const linker *l)
 {
     const double *foot_m = base_of(l, l->order.items[0]);
     double rise[3] = {0};
-    for (size_t i = 0; i < l->order.count; i++)
+    LIST_EACH(const int32_t, row, l->order)
         for (int k = 1; k < 3; k++)
-            rise[k] += volume_m3(l, l->order.items[i]) * (l->rows[l->order.items[i]].tip_m[k] - foot_m[k]);
+            rise[k] += volume_m3(l, *row) * (l->rows[*row].tip_m[k] - foot_m[k]);
     if (rise[1] <= 3 * fabs(rise[2]))
         return UP_Z;
     notes_warn(l->list->said, l->list->path, 0,
@@ -216,12 +216,12 @@ static bool stand_up(const linker *l, scan_tree *tree)
 {
     wood *w = &tree->wood;
     float low_m = 0, high_m = 0, widest_m = 0;
-    for (const wood_piece *p = w->items; p < w->items + w->count; p++) {
+    LIST_EACH(const wood_piece, p, *w) {
         low_m = minf(low_m, minf(p->base_m.y, p->tip_m.y));
         high_m = maxf(high_m, maxf(p->base_m.y, p->tip_m.y));
         widest_m = maxf(widest_m, p->base_radius_m);
     }
-    for (wood_piece *p = w->items; p < w->items + w->count; p++) {
+    LIST_EACH(wood_piece, p, *w) {
         p->base_m.y = p == w->items && p->tip_m.y >= 0 ? 0 : p->base_m.y - low_m;
         p->tip_m.y -= low_m;
     }
@@ -268,8 +268,8 @@ static bool add_tree(linker *l, int line, scan *out)
     out->cylinder_count += tree.wood.count;
     const bool ok = stand_up(l, &tree);
     float top_m = 0;
-    for (size_t i = 0; i < tree.wood.count; i++)
-        top_m = maxf(top_m, tree.wood.items[i].tip_m.y);
+    LIST_EACH(const wood_piece, piece, tree.wood)
+        top_m = maxf(top_m, piece->tip_m.y);
     if (ok && top_m >= SHAPE_MIN_HEIGHT_M) {
         wood_join(&tree.wood);
         LIST_PUSH(out->trees, tree);
@@ -338,8 +338,8 @@ bool scan_load(const char *path, const scan_choices *choices, scan *out, notes *
 
 void scan_free(scan *s)
 {
-    for (size_t i = 0; i < s->trees.count; i++)
-        free(s->trees.items[i].wood.items);
+    LIST_EACH(scan_tree, tree, s->trees)
+        free(tree->wood.items);
     free(s->trees.items);
     *s = (scan){0};
 }

@@ -42,9 +42,8 @@ void soft_choose_traits(const soft_choices *c, soft_traits *t)
 static void move(soft_source *s, quat turn, float factor, vec3 shift_m)
 {
     asset_move(&s->surface, turn, factor, shift_m);
-    for (size_t i = 0; i < s->volume.nodes_m.count; i++)
-        s->volume.nodes_m.items[i] =
-            vec3_add_scaled(shift_m, quat_rotate(turn, s->volume.nodes_m.items[i]), factor);
+    LIST_EACH(vec3, node_m, s->volume.nodes_m)
+        *node_m = vec3_add_scaled(shift_m, quat_rotate(turn, *node_m), factor);
 }
 
 /* The mesh's own origin is kept where it can be, since a game places it by that. */
@@ -86,7 +85,7 @@ static bool pin_by_colour(const char *path, soft_pinning pinning, soft_source *s
 {
     asset *a = &s->surface;
     float most = 0;
-    for (asset_part *part = a->parts.items; part < a->parts.items + a->parts.count; part++) {
+    LIST_EACH(asset_part, part, a->parts) {
         for (uint32_t i = part->first_vertex; i < part->first_vertex + part->vertex_count; i++) {
             s->pins.items[i] =
                 part->has_colors ? (float)a->vertices.items[i].color[pinning - PINNED_BY_RED] / 255 : 0;

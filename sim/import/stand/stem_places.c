@@ -192,9 +192,9 @@ static huddle find_huddle(const stem_map *map)
 {
     sample easts = {0}, norths = {0};
     size_t placed = 0, passed = 0;
-    for (const stem *s = map->stems.items; s < map->stems.items + map->stems.count; s++)
+    LIST_EACH(const stem, s, map->stems)
         placed += isfinite(s->east + s->north);
-    for (const stem *s = map->stems.items; s < map->stems.items + map->stems.count; s++)
+    LIST_EACH(const stem, s, map->stems)
         if (isfinite(s->east + s->north) && (s->east != 0 || s->north != 0) &&
             passed++ % sample_stride(placed) == 0) {
             sample_add(&easts, s->east);

@@ -74,7 +74,7 @@ static const char *guess_width_unit(const stem_reader *r, uint8_t bit, sample *w
 static void convert(stem_reader *r, int role, uint8_t bit, const char *unit_name, double median)
 {
     const unit *u = unit_named(unit_name, QUANTITY_LENGTH);
-    for (stem *s = r->map->stems.items; s < r->map->stems.items + r->map->stems.count; s++)
+    LIST_EACH(stem, s, r->map->stems)
         if (s->bare_sizes & bit)
             *(bit == BARE_HEIGHT ? &s->height_m : &s->dbh_m) *= (float)u->factor;
     notes_assume(r->said, r->map->path, "%s with no unit is in %s, so the median is %.3g m%s (units.%s)",
@@ -110,7 +110,7 @@ static bool drop_implausible(stem_reader *r, int role)
     tally wrong = {0};
     size_t given = 0;
     float first_m = 0;
-    for (stem *s = map->stems.items; s < map->stems.items + map->stems.count; s++) {
+    LIST_EACH(stem, s, map->stems) {
         float *size_m = is_height ? &s->height_m : &s->dbh_m;
         const float most_m = is_height                                      ? (float)SHAPE_MAX_HEIGHT_M
                              : s->bare_sizes & (BARE_DIAMETER | BARE_GIRTH) ? WIDEST_GUESS_M
@@ -159,7 +159,7 @@ bool stems_resolve_sizes(stem_reader *r)
         if (sizes.count)
             convert(r, role, bit, guess_width_unit(r, bit, &sizes), sample_rank(&sizes, 0.5));
     }
-    for (stem *s = map->stems.items; s < map->stems.items + map->stems.count; s++)
+    LIST_EACH(stem, s, map->stems)
         if (s->dbh_m == 0) {
             s->dbh_m = NAN;
             s->height_m = isnan(s->height_m) && s->state == STEM_ALIVE ? SAPLING_HEIGHT_M : s->height_m;

@@ -144,8 +144,8 @@ bool table_open(table *t, const table_def *def, error *err)
 
 void table_close(table *t)
 {
-    for (size_t i = 0; i < t->columns.count; i++)
-        free(t->columns.items[i].name);
+    LIST_EACH(table_column, column, t->columns)
+        free(column->name);
     FREE_ALL(t->columns.items, t->text);
     row_free(&t->row);
 }
