@@ -20,4 +20,3 @@ int command_eval(int argc, char **argv);
 int command_watch(int argc, char **argv);
 int command_ctl(int argc, char **argv);
 int command_load(int argc, char **argv);
-int command_version(int argc, char **argv);

@@ -5,6 +5,15 @@
 #include "clients/cli/commands.h"
 #include "proto/base/memory.h"
 
+static int command_version(int argc, char **argv)
+{
+    const int status = args_parse("sough version", "Prints the version.", NULL, 0, argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    puts("sough " SOUGH_VERSION);
+    return STATUS_OK;
+}
+
 static const command commands[] = {
     {"tree", "Grow one model, and describe or export it", command_tree},
     {"preset", "Print a preset species, to copy and change", command_preset},
@@ -16,15 +25,6 @@ static const command commands[] = {
     {"load", "Run many scripted viewers against a daemon", command_load},
     {"version", "Print the version", command_version},
 };
-
-int command_version(int argc, char **argv)
-{
-    const int status = args_parse("sough version", "Prints the version.", NULL, 0, argc, argv);
-    if (status != STATUS_GO_ON)
-        return status;
-    puts("sough " SOUGH_VERSION);
-    return STATUS_OK;
-}
 
 int main(int argc, char **argv)
 {

@@ -1,12 +1,18 @@
 #include "server/web/http.h"
 
 #include <http_parser.h>
+#include <nettle/base64.h>
+#include <nettle/sha1.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "server/web/accept_key.h"
 #include "util/text/text.h"
+
+enum {
+    WEBSOCKET_KEY_CHARS = 24,
+    WEBSOCKET_ACCEPT_CHARS = 28,
+};
 
 /* A head is parsed only once it is whole, so each of these arrives in one piece. */
 typedef struct http_head {
@@ -103,6 +109,20 @@ static http_outcome bar(http_request *out, bytes value, const char *option, buff
     error_set(&out->bar, "%s is not allowed; name it in soughd's %s", text_quote(text).text, option);
     http_refuse(response, "403 Forbidden", "", out->bar.text);
     return HTTP_BARRED;
+}
+
+/* The answer to a handshake's key (RFC 6455, section 4.2.2). */
+static void websocket_accept_key(const char *key, char out[WEBSOCKET_ACCEPT_CHARS + 1])
+{
+    static const char suffix[] = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
+    struct sha1_ctx hash;
+    uint8_t digest[SHA1_DIGEST_SIZE];
+    sha1_init(&hash);
+    sha1_update(&hash, WEBSOCKET_KEY_CHARS, (const uint8_t *)key);
+    sha1_update(&hash, sizeof suffix - 1, (const uint8_t *)suffix);
+    sha1_digest(&hash, sizeof digest, digest);
+    base64_encode_raw(out, sizeof digest, digest);
+    out[WEBSOCKET_ACCEPT_CHARS] = '\0';
 }
 
 static http_outcome upgrade(const http_head *head, buffer *response)

@@ -1,5 +1,6 @@
 #include "server/web/websocket.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 #include <wslay/wslay.h>
 
@@ -40,9 +41,7 @@ static ssize_t take_outgoing(wslay_event_context_ptr context, const uint8_t *dat
 
 static void append_prefix(buffer *out, uint32_t size)
 {
-    const uint8_t prefix[] = {(uint8_t)(size >> 24), (uint8_t)(size >> 16), (uint8_t)(size >> 8),
-                              (uint8_t)size};
-    buffer_append(out, prefix, sizeof prefix);
+    buffer_append(out, &(uint32_t){htonl(size)}, sizeof size);
 }
 
 static void on_frame(wslay_event_context_ptr context, const struct wslay_event_on_frame_recv_start_arg *frame,

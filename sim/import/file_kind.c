@@ -31,8 +31,7 @@ static bool has_version_key(const char *head)
 
 static bool is_lsystem(const char *head)
 {
-    error ignored;
-    lsystem *system = lsystem_parse("", head, &ignored);
+    lsystem *system = lsystem_parse("", head, &(error){0});
     lsystem_free(system);
     return system;
 }

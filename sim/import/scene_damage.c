@@ -5,15 +5,6 @@
 #include "sim/import/mesh_file.h"
 #include "sim/import/scene_reader.h"
 
-bool reader_read_name(scene_reader *r, const yaml_node_t *node)
-{
-    const char *name = "";
-    if (!yaml_text(&r->file, node, "world", &name))
-        return false;
-    r->scene->name = text_copy(name);
-    return true;
-}
-
 bool reader_read_damage(scene_reader *r, const yaml_node_t *map)
 {
     enum {

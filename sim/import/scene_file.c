@@ -70,6 +70,7 @@ static bool read_root(scene_reader *r)
     yaml_file *f = &r->file;
     const yaml_node_t *root = yaml_root(f);
     yaml_node_t *v[KEYS];
+    const char *name = "";
     uint64_t window_ticks = DEFAULT_LOD_WINDOW_TICKS;
     if (!check_version(f, root) || !yaml_fields(f, root, "a scene", keys, KEYS, v))
         return false;
@@ -82,8 +83,9 @@ static bool read_root(scene_reader *r)
         reader_read_wind(r, v[WIND]) && reader_read_terrain(r, v[TERRAIN]) &&
         reader_read_species(r, v[SPECIES]) && read_list(r, v[STANDS], "stands", reader_load_map) &&
         reader_resolve_origin(r, v[ORIGIN]) && read_list(r, v[TREES], "trees", reader_read_tree) &&
-        read_list(r, v[STANDS], "stands", reader_read_stand) && reader_read_name(r, v[WORLD]) &&
+        read_list(r, v[STANDS], "stands", reader_read_stand) && yaml_text(f, v[WORLD], "world", &name) &&
         reader_read_damage(r, v[DAMAGE]) && read_list(r, v[MESHES], "meshes", reader_read_obstacle);
+    r->scene->name = text_copy(name);
     r->scene->lod_window_ticks = (uint32_t)window_ticks;
     return ok;
 }

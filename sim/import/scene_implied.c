@@ -12,8 +12,7 @@ static size_t count_scanned_trees(const char *path)
 {
     scan all;
     notes said = {0};
-    error ignored;
-    const size_t count = scan_load(path, &(scan_choices){0}, &all, &said, &ignored) ? all.trees.count : 0;
+    const size_t count = scan_load(path, &(scan_choices){0}, &all, &said, &(error){0}) ? all.trees.count : 0;
     scan_free(&all);
     notes_free(&said);
     return count;

@@ -159,6 +159,5 @@ bool reader_read_stand(scene_reader *r, const yaml_node_t *map);
 
 /* scene_damage.c */
 
-bool reader_read_name(scene_reader *r, const yaml_node_t *node);
 bool reader_read_damage(scene_reader *r, const yaml_node_t *map);
 bool reader_read_obstacle(scene_reader *r, const yaml_node_t *map);

@@ -19,8 +19,7 @@ static tree_model *weighed_model(const tree_shape *shape, const tree_traits *tra
 
 float tree_shape_frequency_hz(const tree_shape *shape, const tree_traits *traits)
 {
-    error ignored;
-    tree_model *model = weighed_model(shape, traits, &ignored);
+    tree_model *model = weighed_model(shape, traits, &(error){0});
     if (!model)
         return NAN;
     model_find_frequency(model);

@@ -74,6 +74,21 @@ static void draft_free(soft_draft *draft)
     soft_surface_free(&draft->surface);
 }
 
+static void soft_dynamics_free(soft_dynamics *d)
+{
+    for (int i = 0; i < d->level_count; i++) {
+        soft_level *level = &d->levels[i];
+        FREE_ALL(level->joint_corners, level->held, level->points, level->face_drag_kg_m, level->coarser,
+                 level->elements, level->creases, level->links, level->edges, level->skin,
+                 level->edge_inverses_m2, level->touch_ties, level->touch_leans, level->parts);
+        cage_mesh_free(&level->mesh);
+        factor_free(&level->fit);
+        for (int k = 0; k < MOST_FACTORS; k++)
+            factor_free(&level->factors[k]);
+    }
+    FREE_ALL(d->touches, d);
+}
+
 static bool build(soft_draft *draft, const soft_shape *shape, error *err)
 {
     if (!SOFT_IS_BUILT)
@@ -107,23 +122,6 @@ tree_model *soft_model_new(const soft_shape *shape, const soft_traits *traits, s
         *repairs = draft.repairs;
     draft_free(&draft);
     return model;
-}
-
-void soft_dynamics_free(soft_dynamics *d)
-{
-    if (!d)
-        return;
-    for (int i = 0; i < d->level_count; i++) {
-        soft_level *level = &d->levels[i];
-        FREE_ALL(level->joint_corners, level->held, level->points, level->face_drag_kg_m, level->coarser,
-                 level->elements, level->creases, level->links, level->edges, level->skin,
-                 level->edge_inverses_m2, level->touch_ties, level->touch_leans, level->parts);
-        cage_mesh_free(&level->mesh);
-        factor_free(&level->fit);
-        for (int k = 0; k < MOST_FACTORS; k++)
-            factor_free(&level->factors[k]);
-    }
-    FREE_ALL(d->touches, d);
 }
 
 soft_elements soft_model_elements(const tree_model *model, int level)

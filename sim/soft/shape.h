@@ -59,7 +59,6 @@ typedef struct soft_repairs {
  * or too large. Any thread may call it. The caller frees with tree_model_free(). */
 tree_model *soft_model_new(const soft_shape *shape, const soft_traits *traits, soft_repairs *repairs,
                            error *err);
-void soft_dynamics_free(soft_dynamics *d);
 
 /* One level's cage. Its corners are joints: four to a tetrahedron, or three to a triangle of cloth. */
 typedef struct soft_elements {

@@ -44,10 +44,9 @@ static void read_image(const struct aiScene *from, const struct aiMaterial *m, e
     }
     char *beside = text_path_beside(path, name.data);
     struct stat status;
-    error unread;
     size_t size = 0;
     unsigned char *bytes = stat(beside, &status) == 0 && S_ISREG(status.st_mode)
-                               ? text_load_bytes(beside, MAX_IMAGE_MIB, &size, &unread)
+                               ? text_load_bytes(beside, MAX_IMAGE_MIB, &size, &(error){0})
                                : NULL;
     if (bytes)
         keep_image(bytes, size, out);

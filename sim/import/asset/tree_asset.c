@@ -13,9 +13,8 @@
 
 static bool load_export(const char *path, found_tree *out)
 {
-    error ignored;
     size_t size;
-    unsigned char *bytes = text_load_bytes(path, ASSET_MAX_FILE_MIB, &size, &ignored);
+    unsigned char *bytes = text_load_bytes(path, ASSET_MAX_FILE_MIB, &size, &(error){0});
     const bool found = bytes && record_read(bytes, size, &out->shape, &out->traits, &out->look);
     free(bytes);
     out->kind = FOUND_EXPORT;

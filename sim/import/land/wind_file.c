@@ -79,9 +79,8 @@ static bool has_parts(const table *t)
 bool wind_file_recognises(const char *head)
 {
     table t;
-    error ignored;
     table_open_text(&t, &(table_def){.path = "", .roles = wind_roles, .role_count = ROLES}, text_copy(head),
-                    &ignored);
+                    &(error){0});
     const bool found = has_parts(&t) ||
                        (table_has(&t, SPEED) &&
                         (table_has(&t, DIRECTION) || table_has(&t, TIME) || !table_is_named(&t, SPEED, "f")));

@@ -70,9 +70,8 @@ static void take_treeqsm_columns(table *t)
 bool cylinder_table_recognises(const char *head)
 {
     table t;
-    error ignored;
     table_open_text(&t, &(table_def){"", scan_roles, ROLES, .choices.decimal = DECIMAL_POINT},
-                    text_copy(head), &ignored);
+                    text_copy(head), &(error){0});
     bool found =
         !t.from_geojson && ((table_has(&t, PARENT) && (table_has(&t, RADIUS) || table_has(&t, START + 2))) ||
                             table_has(&t, END + 2));

@@ -13,6 +13,7 @@
 #include "proto/base/clock.h"
 #include "sim/import/fit/surface.h"
 #include "sim/import/soft/source.h"
+#include "sim/soft/mesh.h"
 
 #define OR_LATTICE "or use \"soft: lattice\", which takes any surface"
 #define LONGEST_RUN_S 30.0
@@ -31,27 +32,16 @@ static file_name name_in(const char *folder, const char *name)
     return joined;
 }
 
-static int compare_edges(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool check_closed(const char *path, const surface *s, error *err)
 {
     const size_t count = 3 * (size_t)s->triangle_count;
-    uint64_t *edges = NEW(uint64_t, count), first = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t a = s->corners[i], b = s->corners[i / 3 * 3 + (i + 1) % 3];
-        edges[i] = a < b ? a << 32 | b : b << 32 | a;
-    }
-    qsort(edges, count, sizeof *edges, compare_edges);
-    size_t open = 0;
+    keyed *edges = cage_sides(&(cage_mesh){s->point_count, s->triangle_count, 3, s->points_m, s->corners});
+    size_t open = 0, first = 0;
     for (size_t i = 0, end = 0; i < count; i = end) {
-        while (end < count && edges[end] == edges[i])
+        while (end < count && edges[end].key == edges[i].key)
             end++;
         if ((end - i) % 2 && open++ == 0)
-            first = edges[i] >> 32;
+            first = edges[i].key >> 21; /* its lower end */
     }
     free(edges);
     if (count == 0)

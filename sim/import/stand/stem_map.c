@@ -89,9 +89,8 @@ double sample_rank(sample *s, double share)
 stem_map_signs stem_map_recognises(const char *head)
 {
     table t;
-    error ignored;
     table_open_text(&t, &(table_def){.path = "", .roles = stem_roles, .role_count = STEM_ROLES},
-                    text_copy(head), &ignored);
+                    text_copy(head), &(error){0});
     const bool placed = (table_has(&t, ROLE_X) && (table_has(&t, ROLE_Y) || table_has(&t, ROLE_Z))) ||
                         (table_has(&t, ROLE_DISTANCE) && table_has(&t, ROLE_BEARING));
     const bool sized = table_has(&t, ROLE_DIAMETER) || table_has(&t, ROLE_GIRTH) ||

@@ -107,8 +107,7 @@ bool time_stamp_read(const char *text, time_stamp *out)
     if (out->has_date && !take_date(&text, out))
         return false;
     text += strspn(text, "T_, ");
-    out->has_time = *text;
-    const double time_s = out->has_time ? take_time_s(&text) : 0;
+    const double time_s = *text ? take_time_s(&text) : 0;
     out->day_first_s += time_s;
     out->month_first_s += time_s;
     return !*text && isfinite(time_s);

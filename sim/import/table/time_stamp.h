@@ -7,7 +7,7 @@
  * other has the same in both. One that is impossible is NaN. */
 typedef struct time_stamp {
     double day_first_s, month_first_s;
-    bool has_date, has_time;
+    bool has_date;
 } time_stamp;
 
 /* A date, a time of day, or both. Returns false for anything else, and for a plain number other than
