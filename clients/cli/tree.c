@@ -109,8 +109,8 @@ static int report_on(const tree_call *call, const species_choices *choices)
     const bool grown = s && grow(call, s, &model, &err);
     if (grown)
         species_note_repairs(s, &model, &said);
-    for (size_t i = 0; i < said.warnings.count; i++)
-        fprintf(stderr, "warning: %s\n", said.warnings.items[i].text);
+    LIST_EACH(const error, warning, said.warnings)
+        fprintf(stderr, "warning: %s\n", warning->text);
     int status = grown ? STATUS_OK : output_failure("%s", err.text);
     if (grown && call->cage_path)
         status = export_cage(call, model.model);

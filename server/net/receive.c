@@ -40,13 +40,6 @@ static void greet(connection *c, const request *r)
     }
 }
 
-static void answer_with_cluster(connection *c, const request *r)
-{
-    in_message m = {.kind = IN_MESSAGE_ECHO};
-    load_balancing_describe(c->net, r->id, &m.echo);
-    connection_post(c, m, true);
-}
-
 static void route(connection *c, const request *r)
 {
     error err;
@@ -54,8 +47,11 @@ static void route(connection *c, const request *r)
         if (r->has_id && !meshes_request(&c->net->meshes, c->id, r, &err))
             answer_with_error(c, r, "refused", err.text);
     } else if (r->kind == REQUEST_CLUSTER) {
-        if (r->has_id)
-            answer_with_cluster(c, r);
+        if (!r->has_id)
+            return;
+        in_message m = {.kind = IN_MESSAGE_ECHO};
+        load_balancing_describe(c->net, r->id, &m.echo);
+        connection_post(c, m, true);
     } else if (r->kind != REQUEST_ACK || r->has_id || !c->net->def.stepped) {
         /* A stepped clock skips no frame, and acknowledgements would only pile up behind a long step. */
         forward(c, r);

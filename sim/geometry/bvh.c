@@ -27,8 +27,7 @@ static float half_area_m2(aabb box)
 
 static float middle_m(const aabb *box, int axis)
 {
-    const vec3 at_m = vec3_mix(box->low_m, box->high_m, 0.5f);
-    return axis == 0 ? at_m.x : axis == 1 ? at_m.y : at_m.z;
+    return vec3_axis(vec3_mix(box->low_m, box->high_m, 0.5f), axis);
 }
 
 /* Bins along one axis, and the first of them that goes to the second part. */

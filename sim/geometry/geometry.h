@@ -32,6 +32,11 @@ typedef struct surface_point {
     float distance_m;     /* along the ray; or to the surface, and negative inside */
 } surface_point;
 
+static inline float vec3_axis(vec3 v, int axis)
+{
+    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}
+
 static inline aabb aabb_around(vec3 centre_m, float radius_m)
 {
     const vec3 half_m = {radius_m, radius_m, radius_m};

@@ -34,11 +34,6 @@ typedef struct landing {
     vec3 shift_m;
 } landing;
 
-static float axis_length_m(const axis_set *set, const axis *a)
-{
-    return set->points.items[a->last_point].along_m;
-}
-
 static float turn_cosine(const axis_point *p)
 {
     return vec3_dot(vec3_unit(vec3_sub(p[0].position_m, p[-1].position_m), VEC3_UP),
@@ -91,7 +86,7 @@ static bool follows_curve(const axis_set *set, const axis *a, uint32_t joints, f
 /* `coarseness` is 1 while the budget allows, and more when it does not. */
 static uint32_t joints_wanted(const axis_set *set, const axis *a, float height_m, float coarseness)
 {
-    const float length = axis_length_m(set, a) / height_m;
+    const float length = set->points.items[a->last_point].along_m / height_m;
     if (a->level > 0 && length < SHORTEST_SEGMENT)
         return a->wood_m > SHORTEST_LIMB * height_m;
     uint32_t fewest = 1, most = MOST_BRANCH_JOINTS;
@@ -170,13 +165,12 @@ static void lay_axis(const axis_set *set, uint32_t index, axis_plan plan, float 
     vec3 base_m = vec3_add(k.at[0].position_m, fork.shift_m);
     for (uint32_t i = 0; i < plan.joints; i++) {
         const int32_t parent = i ? (int32_t)(plan.first_segment + i - 1) : index ? (int32_t)fork.segment : -1;
-        vec3 tip_m = vec3_add(k.at[i + 1].position_m, fork.shift_m);
+        shape_segment *s = &segments[plan.first_segment + i];
+        *s = (shape_segment){parent, a->level, base_m,
+                             .tip_m = vec3_add(k.at[i + 1].position_m, fork.shift_m)};
         /* An axis that doubles back can put two knots in one place. */
-        if (vec3_distance(base_m, tip_m) < shortest_m)
-            tip_m = vec3_add_scaled(base_m, vec3_unit(vec3_sub(tip_m, base_m), VEC3_UP), shortest_m);
-        segments[plan.first_segment + i] =
-            (shape_segment){.parent = parent, .level = a->level, .base_m = base_m, .tip_m = tip_m};
-        base_m = tip_m;
+        shape_lengthen(s, shortest_m);
+        base_m = s->tip_m;
     }
     for (uint32_t i = a->first_point; i <= a->last_point; i++) {
         const landing own = land(&k, &set->points.items[i]);

@@ -23,11 +23,11 @@ float shape_trunk_section_m2(const tree_shape *shape)
 
 tree_shape shape_scaled(const tree_shape *shape, float factor)
 {
-    tree_shape copy = {shape->segment_count, shape->leaf_count, NEW(shape_segment, shape->segment_count),
-                       NEW(shape_leaf, shape->leaf_count)};
+    tree_shape copy = {shape->segment_count, shape->leaf_count,
+                       memory_copy(shape->segments, shape->segment_count, sizeof(shape_segment)),
+                       memory_copy(shape->leaves, shape->leaf_count, sizeof(shape_leaf))};
     for (uint32_t i = 0; i < copy.segment_count; i++) {
         shape_segment *s = &copy.segments[i];
-        *s = shape->segments[i];
         s->base_m = vec3_scale(s->base_m, factor);
         s->tip_m = vec3_scale(s->tip_m, factor);
         s->base_radius_m *= factor;
@@ -35,7 +35,6 @@ tree_shape shape_scaled(const tree_shape *shape, float factor)
     }
     for (uint32_t i = 0; i < copy.leaf_count; i++) {
         shape_leaf *leaf = &copy.leaves[i];
-        *leaf = shape->leaves[i];
         leaf->position_m = vec3_scale(leaf->position_m, factor);
         leaf->length_m *= factor;
         leaf->width_m *= factor;

@@ -108,14 +108,13 @@ static void add_leaves(const tree_shape *shape, const tree_traits *traits, burde
 {
     for (uint32_t i = 0; i < shape->leaf_count; i++) {
         const shape_leaf *leaf = &shape->leaves[i];
-        const vec3 middle_m = quat_rotate(leaf->rotation, (vec3){0, 0.5f * leaf->length_m, 0});
-        add_mass(&burdens[leaf->segment], traits->leaf_kg_m2 * leaf->length_m * leaf->width_m,
-                 vec3_add(leaf->position_m, middle_m));
+        const vec3 middle_m =
+            vec3_add(leaf->position_m, quat_rotate(leaf->rotation, (vec3){0, 0.5f * leaf->length_m, 0}));
         burden *twig = &burdens[leaf->segment];
+        add_mass(twig, traits->leaf_kg_m2 * leaf->length_m * leaf->width_m, middle_m);
         const float drag_n = BREEZE_PA * traits->leaf_drag * leaf->length_m * leaf->width_m;
         twig->drag_n += drag_n;
-        twig->drag_moment_nm =
-            vec3_add_scaled(twig->drag_moment_nm, vec3_add(leaf->position_m, middle_m), drag_n);
+        twig->drag_moment_nm = vec3_add_scaled(twig->drag_moment_nm, middle_m, drag_n);
     }
 }
 

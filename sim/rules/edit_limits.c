@@ -131,7 +131,7 @@ float edit_work(const world_rules *r, const edit *e)
         const force_field f = edit_field(r, e);
         const float reach = e->radius_m / FULL_BLAST_M;
         const changes unchanged = {r->def.scene, .reach_m = 0};
-        const size_t trees = changes_count_near(&unchanged, world_field_first_bounds(&f), 0);
+        const size_t trees = changes_count_near(&unchanged, world_field_first_bounds(&f));
         return EDIT_WORK + FIELD_WORK_A_TREE * (float)trees +
                (e->kind == EDIT_BLAST ? BLAST_WORK * minf(reach * reach, 1) : 0);
     }

@@ -38,11 +38,6 @@ void soft_surface_expose(soft_surface *s);
 /* Returns sites that are about `*spacing_m` apart, by number. The caller frees. */
 uint32_t *soft_surface_thin(const soft_surface *s, uint32_t about, uint32_t *count, float *spacing_m);
 
-static inline float vec3_axis(vec3 v, int axis)
-{
-    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
-}
-
 static inline int longest_axis(aabb box)
 {
     const vec3 span_m = vec3_sub(box.high_m, box.low_m);

@@ -88,9 +88,9 @@ tile_box changes_tiles_near(const changes *c, sphere ball, float margin_share)
                       tile_at(vec3_add(ball.centre_m, (vec3){far_m, 0, far_m}))};
 }
 
-size_t changes_count_near(const changes *c, sphere ball, float margin_share)
+size_t changes_count_near(const changes *c, sphere ball)
 {
-    const tile_box box = changes_tiles_near(c, ball, margin_share);
+    const tile_box box = changes_tiles_near(c, ball, 0);
     size_t count = 0;
     for (tile_key key = box.low; key.z <= box.high.z; key.z++)
         for (key.x = box.low.x; key.x <= box.high.x; key.x++) {

@@ -121,7 +121,7 @@ typedef struct tile_box {
 tile_box changes_tiles_near(const changes *c, sphere ball, float margin_share);
 
 /* How many trees changes_visit() would look at. */
-size_t changes_count_near(const changes *c, sphere ball, float margin_share);
+size_t changes_count_near(const changes *c, sphere ball);
 
 /* Visits each standing tree whose bounds, widened by `margin_share` of themselves, touch a sphere. */
 typedef void tree_visit(void *context, uint32_t tree, const placement *place);

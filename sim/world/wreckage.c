@@ -56,7 +56,7 @@ static size_t find_trunks(void *context, aabb within, standing_trunk *out, size_
     trunk_search search = {((const wreckage *)context)->world, within, out, 0, capacity, *work_left};
     const sphere ball = {vec3_mix(within.low_m, within.high_m, 0.5f),
                          0.5f * vec3_distance(within.low_m, within.high_m)};
-    search.work_left -= BOUNDS_TEST_WORK * (float)changes_count_near(&search.world->changes, ball, 0);
+    search.work_left -= BOUNDS_TEST_WORK * (float)changes_count_near(&search.world->changes, ball);
     if (search.work_left > 0)
         changes_visit(&search.world->changes, ball, 0, add_trunk, &search);
     *work_left = search.work_left;
@@ -86,19 +86,12 @@ wreckage *wreckage_new(world *w)
     return wreck;
 }
 
-static void free_fall(falling_piece *piece)
-{
-    if (piece)
-        free(piece->poses);
-    free(piece);
-}
-
 void wreckage_free(wreckage *wreck)
 {
     if (!wreck)
         return;
     for (size_t i = 0; i < wreck->falls.count; i++)
-        free_fall(wreck->falls.items[i]);
+        FREE_ALL(wreck->falls.items[i]->poses, wreck->falls.items[i]);
     FREE_ALL(wreck->falls.items, wreck->reports.items);
     id_map_free(&wreck->falling);
     debris_free(wreck->debris);
@@ -135,9 +128,9 @@ static void end_fall(wreckage *wreck, uint32_t tree, uint32_t joint)
         if (wreck->falls.items[i] == piece) {
             memmove(wreck->falls.items + i, wreck->falls.items + i + 1,
                     (--wreck->falls.count - i) * sizeof(falling_piece *));
-            break;
+            FREE_ALL(piece->poses, piece);
+            return;
         }
-    free_fall(piece);
 }
 
 bool wreckage_lay_to_rest(wreckage *wreck, uint32_t tree, uint32_t joint, transform pose)

@@ -211,73 +211,6 @@ static float factor(const turtle *t, const float *argument, float usual)
     return 1 + t->settings.fraction * ((argument ? t->settings.fraction * *argument : usual) - 1);
 }
 
-static bool obey_turn(turtle *t, char symbol, const float *argument)
-{
-    turtle_pose *p = &t->pose;
-    const float angle_rad = amount(t, argument, p->angle_deg) * (float)RAD_PER_DEG;
-    switch (symbol) {
-    case '+':
-    case '-':
-        yaw(p, symbol == '+' ? -angle_rad : angle_rad);
-        return true;
-    case '&':
-    case '^':
-        pitch(p, symbol == '&' ? angle_rad : -angle_rad);
-        return true;
-    case '>':
-    case '<':
-        roll(p, symbol == '>' ? angle_rad : -angle_rad);
-        return true;
-    case '|':
-        yaw(p, (float)PI);
-        return true;
-    case '%':
-        roll(p, (float)PI);
-        return true;
-    case '~':
-        turn_at_random(t, argument ? angle_rad : RANDOM_TURN_RAD);
-        return true;
-    case '$':
-        level_frame(t);
-        return true;
-    case 't':
-        if (!is_vertical(t))
-            pitch(p, amount(t, argument, TROPISM_RAD) * hypotf(p->heading.x, p->heading.y));
-        return true;
-    default:
-        return false;
-    }
-}
-
-static bool obey_step(turtle *t, char symbol, const float *argument)
-{
-    turtle_pose *p = &t->pose;
-    switch (symbol) {
-    case 'F':
-    case 'Z':
-        draw(t, amount(t, argument, symbol == 'F' ? p->step : 0.5f * p->step));
-        return true;
-    case 'f':
-    case 'z':
-        move(t, amount(t, argument, symbol == 'f' ? p->step : 0.5f * p->step));
-        record_corner(t);
-        return true;
-    case 'g':
-        move(t, amount(t, argument, p->step));
-        return true;
-    case '\'':
-    case '"':
-        p->step *= factor(t, argument, symbol == '\'' ? STEP_FACTOR : 1 / STEP_FACTOR);
-        return true;
-    case ':':
-    case ';':
-        p->angle_deg *= factor(t, argument, symbol == ':' ? ANGLE_FACTOR : 1 / ANGLE_FACTOR);
-        return true;
-    default:
-        return false;
-    }
-}
-
 static void obey_mark(turtle *t, char symbol)
 {
     if (symbol == '[')
@@ -302,16 +235,70 @@ bool turtle_reads_argument(const turtle *t, char symbol)
 
 void turtle_obey(turtle *t, char symbol, const float *arguments, size_t count)
 {
+    turtle_pose *p = &t->pose;
     const float *argument = count ? arguments : NULL;
-    if (obey_step(t, symbol, argument) || obey_turn(t, symbol, argument))
-        return;
+    const float angle_rad = amount(t, argument, p->angle_deg) * (float)RAD_PER_DEG;
     const bool parametric = t->settings.dialect == LSYSTEM_PARAMETRIC;
-    if (parametric && symbol == 'T' && count)
-        bend_to_sky(&t->pose, arguments[0]);
-    else if (parametric && symbol == 'L' && count)
-        place_leaf(t, arguments[0], arguments[count - 1]);
-    else
+    switch (symbol) {
+    case 'F':
+    case 'Z':
+        draw(t, amount(t, argument, symbol == 'F' ? p->step : 0.5f * p->step));
+        break;
+    case 'f':
+    case 'z':
+        move(t, amount(t, argument, symbol == 'f' ? p->step : 0.5f * p->step));
+        record_corner(t);
+        break;
+    case 'g':
+        move(t, amount(t, argument, p->step));
+        break;
+    case '\'':
+    case '"':
+        p->step *= factor(t, argument, symbol == '\'' ? STEP_FACTOR : 1 / STEP_FACTOR);
+        break;
+    case ':':
+    case ';':
+        p->angle_deg *= factor(t, argument, symbol == ':' ? ANGLE_FACTOR : 1 / ANGLE_FACTOR);
+        break;
+    case '+':
+    case '-':
+        yaw(p, symbol == '+' ? -angle_rad : angle_rad);
+        break;
+    case '&':
+    case '^':
+        pitch(p, symbol == '&' ? angle_rad : -angle_rad);
+        break;
+    case '>':
+    case '<':
+        roll(p, symbol == '>' ? angle_rad : -angle_rad);
+        break;
+    case '|':
+        yaw(p, (float)PI);
+        break;
+    case '%':
+        roll(p, (float)PI);
+        break;
+    case '~':
+        turn_at_random(t, argument ? angle_rad : RANDOM_TURN_RAD);
+        break;
+    case '$':
+        level_frame(t);
+        break;
+    case 't':
+        if (!is_vertical(t))
+            pitch(p, amount(t, argument, TROPISM_RAD) * hypotf(p->heading.x, p->heading.y));
+        break;
+    case 'T':
+        if (parametric && count)
+            bend_to_sky(p, arguments[0]);
+        break;
+    case 'L':
+        if (parametric && count)
+            place_leaf(t, arguments[0], arguments[count - 1]);
+        break;
+    default:
         obey_mark(t, symbol);
+    }
 }
 
 void turtle_free(turtle *t)

@@ -178,9 +178,7 @@ bool soft_source_grow(const soft_source *s, float height_m, float stiffness_scal
     soft_traits traits = s->traits;
     traits.youngs_modulus_pa *= stiffness_scale;
     traits.damping_ratio = minf(traits.damping_ratio * damping_scale, 1);
-    soft_repairs mended = {0};
-    out->model = soft_model_new(&shape, &traits, &mended, err);
-    out->repairs = mended;
+    out->model = soft_model_new(&shape, &traits, &out->repairs, err);
     free(points_m);
     if (out->model)
         out->surface = memory_copy(&surface, 1, sizeof surface);
