@@ -1,6 +1,5 @@
 /* The requests of `sough ctl` that ask what is where, and what has happened. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "clients/cli/ctl.h"
 #include "proto/base/clock.h"

@@ -1,6 +1,5 @@
 /* `sough ctl cluster`: the daemons that serve one forest. */
 #include "clients/cli/ctl.h"
-#include "proto/base/memory.h"
 
 static const char *text_in(const json_t *node, const char *key)
 {

@@ -1,7 +1,5 @@
 #include "sim/debris/rest_grid.h"
 
-#include <stdlib.h>
-
 #include "proto/base/memory.h"
 #include "sim/scene/tile_key.h"
 

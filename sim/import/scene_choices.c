@@ -1,5 +1,4 @@
 /* The keys with which a scene says how to read a file. */
-#include <string.h>
 
 #include "sim/import/scene_reader.h"
 

@@ -1,5 +1,4 @@
 /* The scene's keys for what breaks and what it falls on: `world`, `damage` and `meshes`. */
-#include <string.h>
 
 #include "sim/debris/static_mesh.h"
 #include "sim/import/mesh_file.h"

@@ -1,5 +1,4 @@
 /* The scene around a file that is given by itself. Its `file` keys stand for that file. */
-#include <stdio.h>
 
 #include "sim/import/file_kind.h"
 #include "sim/import/scene_reader.h"

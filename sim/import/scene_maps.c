@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sim/import/file_kind.h"
-#include "sim/import/presets.h"
 #include "sim/import/scene_reader.h"
 #include "sim/import/species_names.h"
 #include "sim/import/stand/stem_reader.h"

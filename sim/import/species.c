@@ -1,8 +1,5 @@
 #include "sim/import/species.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "sim/export/asset_glb.h"
 #include "sim/import/asset/tree_asset.h"
 #include "sim/import/file_kind.h"

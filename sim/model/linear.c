@@ -1,7 +1,5 @@
 #include "sim/model/linear.h"
 
-#include <string.h>
-
 #include "proto/base/memory.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "sim/rules/scene_patch.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "sim/rules/edit_conflict.h"
 

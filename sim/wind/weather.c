@@ -1,7 +1,5 @@
 #include "sim/wind/weather.h"
 
-#include "proto/base/memory.h"
-
 #define LATELY_S 3.0f
 #define SHORTEST_GUST_M 6.0f
 #define SMOOTHING_STEP_S 0.1f

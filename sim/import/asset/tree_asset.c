@@ -1,7 +1,5 @@
 #include "sim/import/asset/tree_asset.h"
 
-#include <string.h>
-
 #include "sim/export/record.h"
 #include "sim/import/asset/asset_file.h"
 #include "sim/import/fit/fit.h"

@@ -1,7 +1,6 @@
 #include "sim/import/land/height_map.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "sim/import/base/signature.h"
 #include "util/text/text.h"

@@ -1,5 +1,4 @@
 /* A cylinder on each row: TreeQSM, SimpleForest, aRchi, and whatever else names its columns plainly. */
-#include <string.h>
 
 #include "sim/import/scan/cylinders.h"
 

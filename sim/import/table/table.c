@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "sim/import/base/signature.h"
-#include "sim/import/table/cell.h"
 #include "sim/import/table/layout.h"
 
 bool table_fail(table *t, const char *format, ...)
