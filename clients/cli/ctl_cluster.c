@@ -1,6 +1,5 @@
 /* `sough ctl cluster`: the daemons that serve one forest. */
 #include "clients/cli/ctl.h"
-#include "proto/base/memory.h"
 
 static const char *text_in(const json_t *node, const char *key)
 {
@@ -35,11 +34,7 @@ static int print_nodes(const ctl_call *c, const sough_event *reply)
 
 int ctl_cluster(int argc, char **argv)
 {
-    ctl_call c = {0};
-    const arg args[] = {ARG_DAEMON(&c.daemon), ARG_JSON(&c.json)};
-    const int status =
-        ctl_begin(&c, "sough ctl cluster", "Shows the cluster's daemons, as this one last heard of them.",
-                  args, COUNT_OF(args), argc, argv);
-    return status == STATUS_GO_ON ? ctl_finish(&c, sough_request_cluster(c.client, NULL), print_nodes)
-                                  : status;
+    return ctl_ask_plainly("sough ctl cluster",
+                           "Shows the cluster's daemons, as this one last heard of them.",
+                           sough_request_cluster, print_nodes, argc, argv);
 }

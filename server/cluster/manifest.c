@@ -86,17 +86,13 @@ static uint32_t fingerprint_of_record(const wind_record *record)
     return (uint32_t)fingerprint;
 }
 
-static uint32_t fingerprint_of_name(const scene *s)
-{
-    return (uint32_t)fingerprint_of_world(&(scene){.name = s->name});
-}
-
 scene_traits scene_traits_of(const scene *s, double rate_hz)
 {
     scene_traits t;
     const size_t room = MANIFEST_TRAIT_CHARS;
     snprintf(t.texts[0], room, "%" PRIu64, s->seed);
-    snprintf(t.texts[1], room, "\"%.80s\" (%08x)", s->name ? s->name : "", fingerprint_of_name(s));
+    snprintf(t.texts[1], room, "\"%.80s\" (%08x)", s->name ? s->name : "",
+             (uint32_t)fingerprint_of_world(&(scene){.name = s->name}));
     snprintf(t.texts[2], room, "%.9g Hz", rate_hz);
     snprintf(t.texts[3], room, "%g m/s from %g, turbulence %g, canopy %g m (record %08x)", s->wind.speed_m_s,
              s->wind.direction_deg, s->wind.turbulence, s->wind.canopy_height_m,
@@ -132,8 +128,8 @@ void manifest_write(const manifest *c, buffer *out)
         put_text(&traits, trait_names[i], c->scene.texts[i]);
     put_unsigned(&p, "position", c->position);
     put_array(&p, "parts", c->parts.count);
-    for (size_t i = 0; i < c->parts.count; i++)
-        msgpack_pack_uint64(&p.raw, c->parts.items[i]);
+    LIST_EACH(const uint64_t, position, c->parts)
+        msgpack_pack_uint64(&p.raw, *position);
     record_end(&p);
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/text/text.h"
+
 enum {
     SITE_MAX_FILES = 1024,
     SITE_MAX_BYTES = 64 << 20,
@@ -37,7 +39,7 @@ static const char *content_type_of(const char *path)
 
 static buffer *add_file(site *s, const char *path)
 {
-    LIST_PUSH(s->files, (site_file){memory_copy(path, strlen(path) + 1, 1), content_type_of(path), {0}});
+    LIST_PUSH(s->files, (site_file){text_copy(path), content_type_of(path), {0}});
     return &s->files.items[s->files.count - 1].body;
 }
 
@@ -98,17 +100,17 @@ void site_load_placeholder(site *s)
 
 const site_file *site_find(const site *s, const char *path)
 {
-    for (size_t i = 0; i < s->files.count; i++)
-        if (strcmp(s->files.items[i].path, path) == 0)
-            return &s->files.items[i];
+    LIST_EACH(site_file, file, s->files)
+        if (strcmp(file->path, path) == 0)
+            return file;
     return NULL;
 }
 
 void site_free(site *s)
 {
-    for (size_t i = 0; i < s->files.count; i++) {
-        free(s->files.items[i].path);
-        buffer_free(&s->files.items[i].body);
+    LIST_EACH(site_file, file, s->files) {
+        free(file->path);
+        buffer_free(&file->body);
     }
     free(s->files.items);
     *s = (site){0};

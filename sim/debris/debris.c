@@ -81,8 +81,7 @@ static record *add_record(debris_field *field, const debris_piece *piece)
                              .scale = piece->tree.scale,
                              .shed_share = piece->shed_share};
     r->shape = piece_cache_borrow(&field->cache, piece->model, piece->joint, piece->severed);
-    if (!id_map_put(&field->records, piece->id, r))
-        abort();
+    id_map_set(&field->records, piece->id, r);
     return r;
 }
 
@@ -350,9 +349,4 @@ size_t debris_moving_count(const debris_field *field)
 const uint64_t *debris_joints(const debris_body *of)
 {
     return piece_detail_of(((const record *)of)->shape)->joints;
-}
-
-float debris_mass_kg(const debris_body *of)
-{
-    return rigid_weigh(((const record *)of)->shape, of->scale, of->shed_share, 0).mass_kg.total;
 }

@@ -79,8 +79,7 @@ void fall_start(fall *f, const debris_def *def, piece_shape *shape, const debris
     transform joint = launch->joint;
     const quat q = joint.rotation;
     if (q.x == 0 && q.y == 0 && q.z == 0 && q.w == 0)
-        joint = (transform){transform_point((transform){tree->position_m, tree->rotation}, base_m),
-                            tree->rotation};
+        joint = (transform){placement_point(tree, first->base_m), tree->rotation};
 
     *f = (fall){.mass = rigid_weigh(shape, tree->scale, piece->shed_share, def->air_kg_m3),
                 .around = {.def = def, .origin_m = joint.position_m},
@@ -184,7 +183,7 @@ static void resolve(fall *f, contact_list *contacts, float dt_s)
                                  f->rolling_m};
     contacts_resolve(contacts, &f->mass, &f->state, &rules);
     limit_speed(&f->state);
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         if (vec3_length(c->impulse_n_s) == 0)
             continue;
         f->leans_on_trunk |= c->struck == STRUCK_TRUNK;
@@ -202,7 +201,7 @@ typedef struct prospect {
 static prospect look_ahead(const fall *f, const contact_list *contacts, float left_s)
 {
     prospect p = {.strike_s = left_s};
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         const float pull_m_s2 = maxf(f->air.gravity_m_s2 * c->normal.y, 0), v = c->closing_m_s;
         if (v <= CONTACT_IMPACT_M_S) {
             p.leans |= c->gap_m - left_s * (v + left_s * pull_m_s2) < CONTACT_SKIN_M;
@@ -276,7 +275,7 @@ static void swing(fall *f, float dt_s)
 static void test_hinge(fall *f, contact_list *contacts, float left_s)
 {
     int kept = 0;
-    for (const contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    LIST_EACH(const contact, c, *contacts) {
         const bool at_stump = vec3_distance(c->point_m, f->hinge.pivot_m) < 0.15f * f->reach_m + 0.3f;
         if (at_stump || (c->struck == STRUCK_GROUND && f->hinge.angle_rad < HINGE_CLEARS_GROUND_RAD))
             continue;
@@ -322,7 +321,7 @@ static float step_part(fall *f, float elapsed_s, float left_s, bool is_last)
     else if (p.leans || (is_last && contacts.count))
         slide(f, &contacts, dt_s);
     else
-        rigid_fly(&f->mass, &f->state, &f->air, dt_s);
+        rigid_fly(INTEGRATE_ADAPTIVE, &f->mass, &f->state, &f->air, dt_s);
     return dt_s;
 }
 

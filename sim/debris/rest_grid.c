@@ -1,6 +1,7 @@
 #include "sim/debris/rest_grid.h"
 
-#include <stdlib.h>
+#include "proto/base/memory.h"
+#include "sim/scene/tile_key.h"
 
 static const float cell_widths_m[REST_GRID_LEVELS] = {8, 16, 32, 128};
 
@@ -17,14 +18,9 @@ static int32_t cell_of(float position_m, int level)
     return (int32_t)floorf(clampf(position_m / cell_widths_m[level], -1e8f, 1e8f));
 }
 
-static uint64_t cell_key(int32_t x, int32_t z)
-{
-    return (uint64_t)(uint32_t)x << 32 | (uint32_t)z;
-}
-
 static uint64_t key_of(sphere bounds, int level)
 {
-    return cell_key(cell_of(bounds.centre_m.x, level), cell_of(bounds.centre_m.z, level));
+    return tile_id((tile_key){cell_of(bounds.centre_m.x, level), cell_of(bounds.centre_m.z, level)});
 }
 
 void rest_grid_add(rest_grid *grid, rest_link *link, sphere bounds)
@@ -34,8 +30,7 @@ void rest_grid_add(rest_grid *grid, rest_link *link, sphere bounds)
     *link = (rest_link){.next = id_map_get(&grid->cells[level], key)};
     if (link->next)
         link->next->previous = link;
-    if (!id_map_put(&grid->cells[level], key, link))
-        abort();
+    id_map_set(&grid->cells[level], key, link);
     grid->widest_m[level] = maxf(grid->widest_m[level], bounds.radius_m);
 }
 
@@ -48,8 +43,8 @@ void rest_grid_remove(rest_grid *grid, rest_link *link, sphere bounds)
         link->previous->next = link->next;
     else if (!link->next)
         id_map_remove(&grid->cells[level], key_of(bounds, level));
-    else if (!id_map_put(&grid->cells[level], key_of(bounds, level), link->next))
-        abort();
+    else
+        id_map_set(&grid->cells[level], key_of(bounds, level), link->next);
 }
 
 static void visit_cell(rest_link *link, rest_visit *visit, void *context)
@@ -75,7 +70,7 @@ void rest_grid_visit(const rest_grid *grid, aabb within, rest_visit *visit, void
         }
         for (int32_t z = north; z <= south; z++)
             for (int32_t x = west; x <= east; x++)
-                visit_cell(id_map_get(cells, cell_key(x, z)), visit, context);
+                visit_cell(id_map_get(cells, tile_id((tile_key){x, z})), visit, context);
     }
 }
 

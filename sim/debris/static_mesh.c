@@ -43,11 +43,10 @@ void static_meshes_free(static_meshes *set)
 {
     if (!set)
         return;
-    for (size_t i = 0; i < set->meshes.count; i++)
-        release(set, &set->meshes.items[i]);
-    free(set->meshes.items);
+    LIST_EACH(static_mesh, m, set->meshes)
+        release(set, m);
     bvh_free(&set->index);
-    free(set);
+    FREE_ALL(set->meshes.items, set);
 }
 
 /* Where a mesh with this id is, or would go. */

@@ -32,9 +32,8 @@ static void thin_part(const asset *whole, asset_part part, vec3 centre_m, float 
     for (const asset_vertex *v = vertices + part.first_vertex;
          v < vertices + part.first_vertex + part.vertex_count; v++) {
         const asset_vertex *rival = id_map_get(&chosen, cell_of(v->position_m, cell_m));
-        if ((!rival || vec3_distance(v->position_m, centre_m) > vec3_distance(rival->position_m, centre_m)) &&
-            !id_map_put(&chosen, cell_of(v->position_m, cell_m), (void *)v))
-            abort();
+        if (!rival || vec3_distance(v->position_m, centre_m) > vec3_distance(rival->position_m, centre_m))
+            id_map_set(&chosen, cell_of(v->position_m, cell_m), (void *)v);
     }
     uint32_t *numbers = NEW(uint32_t, whole->vertices.count); /* in `out`, from 1 */
     const uint32_t *corners = whole->indices.items + part.first_index, *end = corners + part.index_count;
@@ -72,8 +71,8 @@ static void thin(asset *a, sphere bounds, size_t most)
     for (float cell_m = bounds.radius_m / 64;
          cell_m < bounds.radius_m && (best.parts.count ? &best : a)->indices.count > 3 * most;) {
         asset next = {0};
-        for (size_t i = 0; i < a->parts.count; i++)
-            thin_part(a, a->parts.items[i], bounds.centre_m, cell_m, &next);
+        LIST_EACH(asset_part, part, a->parts)
+            thin_part(a, *part, bounds.centre_m, cell_m, &next);
         free_geometry(next.parts.count ? &best : &next);
         best = next.parts.count ? next : best;
         cell_m *= CELL_GROWTH;

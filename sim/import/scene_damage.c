@@ -1,18 +1,8 @@
 /* The scene's keys for what breaks and what it falls on: `world`, `damage` and `meshes`. */
-#include <string.h>
 
 #include "sim/debris/static_mesh.h"
 #include "sim/import/mesh_file.h"
 #include "sim/import/scene_reader.h"
-
-bool reader_read_name(scene_reader *r, const yaml_node_t *node)
-{
-    const char *name = "";
-    if (!yaml_text(&r->file, node, "world", &name))
-        return false;
-    r->scene->name = memory_copy(name, strlen(name) + 1, 1);
-    return true;
-}
 
 bool reader_read_damage(scene_reader *r, const yaml_node_t *map)
 {

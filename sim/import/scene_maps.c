@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sim/import/file_kind.h"
-#include "sim/import/presets.h"
 #include "sim/import/scene_reader.h"
 #include "sim/import/species_names.h"
 #include "sim/import/stand/stem_reader.h"
@@ -79,7 +78,7 @@ static bool load_scan(scene_reader *r, yaml_node_t *const *v, const char *path, 
     if (!scan_load(path, &choices.scan, &all, &r->said, r->file.err))
         return reader_blame(r, v[FILE_NAME]);
     stem_map *map = &stand->map;
-    *map = (stem_map){memory_copy(path, strlen(path) + 1, 1), .axes = AXES_MAP,
+    *map = (stem_map){text_copy(path), .axes = AXES_MAP,
                       .box = {INFINITY, INFINITY, -INFINITY, -INFINITY, false}, .has_rotations = true,
                       .rows = all.trees.count};
     bool ok = all.trees.count <= SCENE_MAX_MODELS ||
@@ -114,7 +113,7 @@ static bool index_names(scene_reader *r, const yaml_node_t *names, id_map *out)
         if (!yaml_text(&r->file, yaml_key(&r->file, names, i), "a name", &name) ||
             !reader_find_species(r, yaml_value(&r->file, names, i), &index))
             return false;
-        id_map_put(out, text_hash(0, text_fold(name, strlen(name)).text), yaml_value(&r->file, names, i));
+        id_map_put(out, text_hash(0, text_fold(name).text), yaml_value(&r->file, names, i));
     }
     return true;
 }
@@ -125,13 +124,13 @@ static const char *species_called(const scene_reader *r, const id_map *own, cons
     for (int i = 0; i < STEM_NAME_COLUMNS; i++) {
         if (!*name->texts[i])
             continue;
-        const text_key key = text_fold(name->texts[i], strlen(name->texts[i]));
+        const text_key key = text_fold(name->texts[i]);
         const yaml_node_t *given = id_map_get(own, text_hash(0, key.text));
         if (given)
             return (const char *)given->data.scalar.value;
-        for (size_t k = 0; k < r->species.count; k++)
-            if (strcasecmp(r->species.items[k].name, name->texts[i]) == 0)
-                return r->species.items[k].name;
+        LIST_EACH(scene_species, kind, r->species)
+            if (strcasecmp(kind->name, name->texts[i]) == 0)
+                return kind->name;
     }
     /* Beside a genus a species is only its epithet, and a code could only be mistaken for another's. */
     const char *genus = name->texts[ROLE_GENUS - ROLE_SPECIES];

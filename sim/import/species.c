@@ -1,8 +1,5 @@
 #include "sim/import/species.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "sim/export/asset_glb.h"
 #include "sim/import/asset/tree_asset.h"
 #include "sim/import/file_kind.h"
@@ -112,8 +109,7 @@ static species *species_from_found(const char *path, found_tree *found, const ch
 {
     species *s = preset ? tree_from_preset(preset, err) : NEW(species, 1);
     if (s)
-        *s = (species){s->system, memory_copy(path, strlen(path) + 1, 1), *found,
-                       .joint_budget = joint_budget};
+        *s = (species){s->system, text_copy(path), *found, .joint_budget = joint_budget};
     else
         found_tree_free(found);
     return s;
@@ -187,7 +183,7 @@ static species *load_soft(const char *path, const species_choices *choices, note
     }
     if (!soft_source_load(path, choices->soft ? choices->soft : &none, &choices->scan, &s.soft, said, err))
         return NULL;
-    s.path = memory_copy(path, strlen(path) + 1, 1);
+    s.path = text_copy(path);
     return memory_copy(&s, 1, sizeof s);
 }
 
@@ -219,8 +215,7 @@ void species_free(species *s)
 {
     if (!s)
         return;
-    if (s->system)
-        lsystem_free(s->system);
+    lsystem_free(s->system);
     found_tree_free(&s->found);
     soft_source_free(&s->soft);
     FREE_ALL(s->path, s);
@@ -297,8 +292,7 @@ static bool leaves_of_preset(const species *s, const growth *g, const species_tr
     if (!lsystem_draw(s->system, g->height_m, 0, &drawing, err))
         return false;
     const raw_tree *drawn = &drawing.raw;
-    for (const raw_leaf *leaf = drawn->leaves.items; leaf < drawn->leaves.items + drawn->leaves.count;
-         leaf++) {
+    LIST_EACH(const raw_leaf, leaf, drawn->leaves) {
         out->area_m2 += leaf->length * leaf->width;
         out->length_m += leaf->length / (float)drawn->leaves.count;
         out->width_m += leaf->width / (float)drawn->leaves.count;
@@ -367,7 +361,7 @@ bool species_grow(const species *s, const char *name, const growth *g, scene_mod
                     : s->path    ? grow_found(s, g, &traits, out, err)
                                  : grow_lsystem(s->system, g, &traits, out, err);
     if (ok)
-        out->species = memory_copy(name, strlen(name) + 1, 1);
+        out->species = text_copy(name);
     return ok;
 }
 

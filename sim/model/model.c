@@ -19,8 +19,7 @@ static tree_model *weighed_model(const tree_shape *shape, const tree_traits *tra
 
 float tree_shape_frequency_hz(const tree_shape *shape, const tree_traits *traits)
 {
-    error ignored;
-    tree_model *model = weighed_model(shape, traits, &ignored);
+    tree_model *model = weighed_model(shape, traits, &(error){0});
     if (!model)
         return NAN;
     model_find_frequency(model);
@@ -55,10 +54,9 @@ void tree_model_free(tree_model *model)
     free(model->dynamics);
     if (model->soft)
         model->free_soft(model->soft);
-    if (model->skeleton.cage) {
+    if (model->skeleton.cage)
         FREE_ALL(model->skeleton.cage->nodes, model->skeleton.cage->vertices, model->skeleton.cage->triangles,
                  model->skeleton.cage->edges);
-    }
     FREE_ALL(model->skeleton.cage, model->skeleton.joints, model->skeleton.leaves, model->skeleton.limbs,
              model->skeleton.packing, model->skeleton.names, model->skeleton.binds, model->limb_spreads,
              model->tips, model);

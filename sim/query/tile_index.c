@@ -99,7 +99,7 @@ static float scene_height_m(void *context, float x_m, float z_m)
 
 indexed_tile *tile_index_get(tile_index *map, const query_view *view, int32_t tile_x, int32_t tile_z)
 {
-    const uint64_t key = (uint64_t)(uint32_t)tile_x << 32 | (uint32_t)tile_z;
+    const uint64_t key = tile_id((tile_key){tile_x, tile_z});
     indexed_tile *p = id_map_get(&map->tiles, key);
     if (!p) {
         if (map->tiles.count >= MOST_TILES)
@@ -127,8 +127,7 @@ void tile_index_drums(indexed_tile *p, tile_index *map)
     aabb *boxes = NEW(aabb, p->drums.count);
     if (!p->drum_index.node_count) {
         /* Grouped as they are at rest, which is nearer to how most rays find them. */
-        for (size_t i = 0; i < p->trees.count; i++) {
-            const indexed_tree *tree = &p->trees.items[i];
+        LIST_EACH(const indexed_tree, tree, p->trees) {
             drum still[OUTLINE_DRUMS];
             outline_swaying(tile_index_outline(map, tree->place.model), &tree->place, 0, still);
             for (uint32_t at = tree->first_drum; at < tree->first_drum + tree->drum_count; at++)

@@ -106,9 +106,9 @@ static field_span span_of(const world_rules *r, uint64_t client, const force_fie
 void edit_count_field(world_rules *r, uint64_t client, const force_field *field)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < r->usage.fields.count; i++)
-        if (r->usage.fields.items[i].to_tick > rules_now(r))
-            r->usage.fields.items[kept++] = r->usage.fields.items[i];
+    LIST_EACH(const field_span, f, r->usage.fields)
+        if (f->to_tick > rules_now(r))
+            r->usage.fields.items[kept++] = *f;
     r->usage.fields.count = kept;
     const field_span span = span_of(r, client, field);
     if (span.to_tick > rules_now(r))
@@ -131,7 +131,7 @@ float edit_work(const world_rules *r, const edit *e)
         const force_field f = edit_field(r, e);
         const float reach = e->radius_m / FULL_BLAST_M;
         const changes unchanged = {r->def.scene, .reach_m = 0};
-        const size_t trees = changes_count_near(&unchanged, world_field_first_bounds(&f), 0);
+        const size_t trees = changes_count_near(&unchanged, world_field_first_bounds(&f));
         return EDIT_WORK + FIELD_WORK_A_TREE * (float)trees +
                (e->kind == EDIT_BLAST ? BLAST_WORK * minf(reach * reach, 1) : 0);
     }

@@ -324,19 +324,14 @@ static void pose_wood(touching *g, const pose_source *pose, uint64_t tick)
     pose_joints(&simulated, t->place, t->bends, t->joints);
 }
 
-static float volume_scale(const touch *t)
-{
-    return t->place->scale * t->place->scale * t->place->scale;
-}
-
 /* A larger copy has the model's speeds, and its masses and impulses by its volume. */
 static point_load in_model(const touch *t, point_load load)
 {
     const quat to_model = quat_inverse(t->place->rotation);
     load.goal_m_s = quat_rotate(to_model, load.goal_m_s);
     load.normal = quat_rotate(to_model, load.normal);
-    load.along_kg /= volume_scale(t);
-    load.across_kg /= volume_scale(t);
+    load.along_kg /= placement_volume_scale(t->place);
+    load.across_kg /= placement_volume_scale(t->place);
     return load;
 }
 
@@ -345,23 +340,23 @@ bool touch_begin_wood_contacts(touch *t, const pose_source *pose, const weather 
     const skeleton *s = &t->model->skeleton;
     touching g = {t, s, t->severed, s->level_end[t->cut], .dt_s = (float)(1 / w->rate_hz)};
     pose_wood(&g, pose, w->tick);
-    for (size_t i = 0; i < t->colliders.count; i++) {
-        meet_wood(&g, &t->colliders.items[i]);
+    LIST_EACH(const touch_collider, collider, t->colliders) {
+        meet_wood(&g, collider);
         if (t->with_leaves)
-            meet_leaves(&g, &t->colliders.items[i].solid);
+            meet_leaves(&g, &collider->solid);
     }
-    for (size_t i = 0; i < t->grabs.count; i++)
-        if (is_attached(&g, t->grabs.items[i].joint))
-            hold(&g, &t->grabs.items[i]);
-    for (size_t i = 0; i < t->blows.count; i++)
-        strike(&g, &t->blows.items[i]);
+    LIST_EACH(const touch_grab, grab, t->grabs)
+        if (is_attached(&g, grab->joint))
+            hold(&g, grab);
+    LIST_EACH(const touch_blow, blow, t->blows)
+        strike(&g, blow);
 
     if (t->contacts.count > MOST_CONTACTS) {
         qsort(t->contacts.items, t->contacts.count, sizeof(touch_contact), compare_urgency);
         t->contacts.count = MOST_CONTACTS;
     }
-    for (size_t i = 0; i < t->contacts.count; i++)
-        LIST_PUSH(t->loads, in_model(t, t->contacts.items[i].load));
+    LIST_EACH(const touch_contact, c, t->contacts)
+        LIST_PUSH(t->loads, in_model(t, c->load));
     return t->loads.count > 0;
 }
 
@@ -387,8 +382,8 @@ void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w
     memset(t->yield_m, 0, sizeof t->yield_m);
     for (size_t i = 0; i < t->contacts.count; i++) {
         touch_contact *c = &t->contacts.items[i];
-        c->impulse_n_s =
-            quat_rotate(t->place->rotation, vec3_scale(t->loads.items[i].impulse_ns, volume_scale(t)));
+        c->impulse_n_s = quat_rotate(
+            t->place->rotation, vec3_scale(t->loads.items[i].impulse_ns, placement_volume_scale(t->place)));
         if (!vec3_is_finite(c->impulse_n_s) || (!c->may_pull && vec3_dot(c->impulse_n_s, c->normal) < 0))
             c->impulse_n_s = VEC3_ZERO;
         add_yield(t, c, (float)w->rate_hz);

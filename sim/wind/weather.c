@@ -1,7 +1,5 @@
 #include "sim/wind/weather.h"
 
-#include "proto/base/memory.h"
-
 #define LATELY_S 3.0f
 #define SHORTEST_GUST_M 6.0f
 #define SMOOTHING_STEP_S 0.1f
@@ -96,10 +94,9 @@ void weather_advance(weather *w)
     wind_forget_before(w->wind, weather_time_s(w));
     fill_slot(w, 0);
     size_t kept = 0;
-    for (size_t i = 0; i < w->fields.count; i++)
-        if (w->fields.items[i].start_s + w->fields.items[i].duration_s + WEATHER_HISTORY_S >
-            weather_time_s(w))
-            w->fields.items[kept++] = w->fields.items[i];
+    LIST_EACH(const force_field, f, w->fields)
+        if (f->start_s + f->duration_s + WEATHER_HISTORY_S > weather_time_s(w))
+            w->fields.items[kept++] = *f;
     w->fields.count = kept;
     weather_index_fields(w);
 }

@@ -88,9 +88,9 @@ tile_box changes_tiles_near(const changes *c, sphere ball, float margin_share)
                       tile_at(vec3_add(ball.centre_m, (vec3){far_m, 0, far_m}))};
 }
 
-size_t changes_count_near(const changes *c, sphere ball, float margin_share)
+size_t changes_count_near(const changes *c, sphere ball)
 {
-    const tile_box box = changes_tiles_near(c, ball, margin_share);
+    const tile_box box = changes_tiles_near(c, ball, 0);
     size_t count = 0;
     for (tile_key key = box.low; key.z <= box.high.z; key.z++)
         for (key.x = box.low.x; key.x <= box.high.x; key.x++) {
@@ -171,8 +171,7 @@ uint32_t changes_plant(changes *c, const placement *place)
     const uint32_t tree = c->free_slots.items[--c->free_slots.count];
     c->planted.items[tree - c->scene->tree_count] = memory_copy(place, 1, sizeof *place);
     c->planting_revision++;
-    if (!id_map_put(&c->planted_ids, place->id, change(c, tree)))
-        abort();
+    id_map_set(&c->planted_ids, place->id, change(c, tree));
     tile_changes *home = tile_of(c, tree);
     LIST_PUSH(home->planted, *place);
     LIST_PUSH(home->planted_trees, tree);

@@ -13,14 +13,6 @@ typedef struct listening {
     double wanted_s;
 } listening;
 
-void relay_init(relay *r, broker *b, shared_inputs *inputs)
-{
-    *r = (relay){.broker = b, .inputs = inputs};
-    worker_thread_init(&r->worker);
-    inputs->wake = worker_thread_wake;
-    inputs->context = &r->worker;
-}
-
 static broker_name subject_of(const relay *r, tile_key region)
 {
     char what[40];
@@ -38,9 +30,7 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
 
 static void listen_to(relay *r, tile_key region, double now_s)
 {
-    listening *l = id_map_get(&r->listenings, tile_id(region));
-    if (!l && !id_map_put(&r->listenings, tile_id(region), l = NEW(listening, 1)))
-        abort();
+    listening *l = id_map_get_or_new(&r->listenings, tile_id(region), sizeof *l);
     l->region = tile_id(region);
     l->wanted_s = now_s;
     if (!l->subscription &&
@@ -75,17 +65,20 @@ static void run(void *context)
                                    (int)m->data.size);
         }
         const double now_s = clock_now_s();
-        for (size_t i = 0; i < post.concerns.count; i++)
-            listen_to(r, post.concerns.items[i], now_s);
+        LIST_EACH(const tile_key, region, post.concerns)
+            listen_to(r, *region, now_s);
         if (post.has_concerns)
             stop_listening(r, now_s - LINGER_S);
         shared_inputs_post_free(&post);
     }
 }
 
-bool relay_start(relay *r, error *err)
+void relay_init(relay *r, broker *b, shared_inputs *inputs)
 {
-    return worker_thread_start(&r->worker, run, r, err);
+    *r = (relay){.broker = b, .inputs = inputs};
+    worker_thread_init(&r->worker, run, r);
+    inputs->wake = worker_thread_wake;
+    inputs->context = &r->worker;
 }
 
 void relay_free(relay *r)

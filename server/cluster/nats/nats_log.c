@@ -5,6 +5,7 @@
 
 #include "proto/base/clock.h"
 #include "server/cluster/log_order.h"
+#include "util/text/text.h"
 
 #define RESEND_AFTER_S 0.1
 #define GIVE_UP_AFTER_S 30.0
@@ -58,7 +59,7 @@ static void release(nats_log *log)
 
 static const char *lend_text(nats_log *log, const error *text)
 {
-    return lend(log, memory_copy(text->text, strlen(text->text) + 1, 1));
+    return lend(log, text_copy(text->text));
 }
 
 static void fail_entries(nats_log *log, entry_list *entries, bool may_be_stored, const char *cause)
@@ -119,11 +120,6 @@ static void take_batch(nats_log *log, const delivery *d)
     log->unkept_bytes += d->data.size;
 }
 
-static void take_snapshot(nats_log *log, const delivery *d)
-{
-    order_take_snapshot(&log->order, bytes_of(&d->data), &log->finished, &log->fault);
-}
-
 static bool take_delivery(nats_log *log)
 {
     delivery d;
@@ -132,7 +128,10 @@ static bool take_delivery(nats_log *log)
     lend(log, d.data.data);
     if (log->fault.text[0])
         return true;
-    (d.is_snapshot ? take_snapshot : take_batch)(log, &d);
+    if (d.is_snapshot)
+        order_take_snapshot(&log->order, bytes_of(&d.data), &log->finished, &log->fault);
+    else
+        take_batch(log, &d);
     log->position = d.position;
     log->calls.complete_tick = log->order.complete_tick;
     if (log->fault.text[0])
@@ -265,7 +264,7 @@ static void back_up(edit_log *calls, const char *path, uint64_t ticket)
                                              .problem = "this daemon lacks part of the forest; ask another"});
         return;
     }
-    job.path = memory_copy(path, strlen(path) + 1, 1);
+    job.path = text_copy(path);
     snapshot_writer_ask(log->def.writer, job);
 }
 

@@ -1,7 +1,6 @@
 #include "sim/import/land/height_map.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "sim/import/base/signature.h"
 #include "util/text/text.h"
@@ -11,8 +10,6 @@
 enum {
     SMOOTHING_ROUNDS = 16
 };
-
-typedef LIST(uint32_t) cell_list;
 
 bool height_map_size(const char *path, double columns, double rows, height_map *out, error *err)
 {
@@ -59,7 +56,7 @@ static float mean_around(const height_map *m, uint32_t cell)
 /* Holes close from their edges inward. One that is waiting its turn is marked as infinite. */
 static size_t fill_holes(height_map *m)
 {
-    cell_list holes = {0};
+    LIST(uint32_t) holes = {0};
     for (uint32_t cell = 0; cell < m->columns * m->rows; cell++)
         if (isnan(m->heights_m[cell]) && !isnan(mean_around(m, cell))) {
             m->heights_m[cell] = INFINITY;

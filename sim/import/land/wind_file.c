@@ -79,9 +79,8 @@ static bool has_parts(const table *t)
 bool wind_file_recognises(const char *head)
 {
     table t;
-    error ignored;
-    table_open_text(&t, &(table_def){.path = "", .roles = wind_roles, .role_count = ROLES},
-                    memory_copy(head, strlen(head) + 1, 1), &ignored);
+    table_open_text(&t, &(table_def){.path = "", .roles = wind_roles, .role_count = ROLES}, text_copy(head),
+                    &(error){0});
     const bool found = has_parts(&t) ||
                        (table_has(&t, SPEED) &&
                         (table_has(&t, DIRECTION) || table_has(&t, TIME) || !table_is_named(&t, SPEED, "f")));
@@ -104,9 +103,8 @@ static void find_terse_dates(table *t)
 
 static double read_direction_deg(table *t)
 {
-    const text_key key = text_fold(table_text(t, DIRECTION), 8);
-    const int point =
-        text_rank(key.text, strlen(key.text), "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw");
+    const int point = text_rank(text_fold_part(table_text(t, DIRECTION), 8).text,
+                                "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw");
     return !table_has(t, DIRECTION) ? wind_default_settings().direction_deg
            : point >= 0             ? 22.5 * point
                                     : table_number(t, DIRECTION, 1);
@@ -214,7 +212,7 @@ static bool read_rows(log_reader *l, const wind_choices *choices)
 static double span_s(const log_reader *l, int order)
 {
     double low_s = INFINITY, high_s = -INFINITY;
-    for (const reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++) {
+    LIST_EACH(const reading, r, l->readings) {
         if (isnan(r->times_s[order]))
             return INFINITY;
         low_s = fmin(low_s, r->times_s[order]);
@@ -246,7 +244,7 @@ static bool resolve_times(log_reader *l, date_order dates)
                                QUANTITY_TIME);
     if (l->plain_times)
         notes_assume(l->said, path, "times are in %s (units.time)", u->name);
-    for (reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++)
+    LIST_EACH(reading, r, l->readings)
         r->times_s[0] = r->times_s[order] * u->factor;
     return true;
 }
@@ -257,12 +255,6 @@ static int by_time(const void *left, const void *right)
     return a->times_s[0] != b->times_s[0] ? (a->times_s[0] > b->times_s[0] ? 1 : -1) : a->line - b->line;
 }
 
-static int by_size(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The median step between different times, or 0 if there is none. */
 static double usual_step_s(const reading *readings, size_t count)
 {
@@ -271,7 +263,7 @@ static double usual_step_s(const reading *readings, size_t count)
     for (size_t i = 1; i < count; i++)
         if (readings[i].times_s[0] > readings[i - 1].times_s[0])
             steps_s[found++] = readings[i].times_s[0] - readings[i - 1].times_s[0];
-    qsort(steps_s, found, sizeof *steps_s, by_size);
+    numbers_sort(steps_s, found);
     const double step_s = steps_s[found ? (found - 1) / 2 : 0];
     free(steps_s);
     return step_s;
@@ -301,7 +293,7 @@ static bool resample(log_reader *l, wind_series *out)
     const reading *last = NULL;
     double last_place = 0;
     tally cut = {0};
-    for (const reading *r = l->readings.items; r < l->readings.items + l->readings.count; r++) {
+    LIST_EACH(const reading, r, l->readings) {
         if (isnan(r->wind_m_s.x))
             continue;
         const double gap_s = last ? r->times_s[0] - last->times_s[0] : 0;

@@ -1,5 +1,4 @@
 /* A cylinder on each row: TreeQSM, SimpleForest, aRchi, and whatever else names its columns plainly. */
-#include <string.h>
 
 #include "sim/import/scan/cylinders.h"
 
@@ -70,9 +69,8 @@ static void take_treeqsm_columns(table *t)
 bool cylinder_table_recognises(const char *head)
 {
     table t;
-    error ignored;
     table_open_text(&t, &(table_def){"", scan_roles, ROLES, .choices.decimal = DECIMAL_POINT},
-                    memory_copy(head, strlen(head) + 1, 1), &ignored);
+                    text_copy(head), &(error){0});
     bool found =
         !t.from_geojson && ((table_has(&t, PARENT) && (table_has(&t, RADIUS) || table_has(&t, START + 2))) ||
                             table_has(&t, END + 2));
@@ -155,9 +153,9 @@ static void read_ends(table *t, double unit_m, cylinder *c)
 static void number_rows(const table *t, cylinder_list *list)
 {
     bool has_root = false, zero_is_parent = false;
-    for (size_t i = 0; i < list->rows.count; i++) {
-        has_root |= list->rows.items[i].parent == NO_CYLINDER;
-        zero_is_parent |= list->rows.items[i].parent == 0;
+    LIST_EACH(const cylinder, c, list->rows) {
+        has_root |= c->parent == NO_CYLINDER;
+        zero_is_parent |= c->parent == 0;
     }
     const bool only_counts =
         table_is_named(t, ID, "1 unnamed0") && !has_root && list->rows.count && list->rows.items[0].id == 0;

@@ -42,9 +42,8 @@ void soft_choose_traits(const soft_choices *c, soft_traits *t)
 static void move(soft_source *s, quat turn, float factor, vec3 shift_m)
 {
     asset_move(&s->surface, turn, factor, shift_m);
-    for (size_t i = 0; i < s->volume.nodes_m.count; i++)
-        s->volume.nodes_m.items[i] =
-            vec3_add_scaled(shift_m, quat_rotate(turn, s->volume.nodes_m.items[i]), factor);
+    LIST_EACH(vec3, node_m, s->volume.nodes_m)
+        *node_m = vec3_add_scaled(shift_m, quat_rotate(turn, *node_m), factor);
 }
 
 /* The mesh's own origin is kept where it can be, since a game places it by that. */
@@ -86,7 +85,7 @@ static bool pin_by_colour(const char *path, soft_pinning pinning, soft_source *s
 {
     asset *a = &s->surface;
     float most = 0;
-    for (asset_part *part = a->parts.items; part < a->parts.items + a->parts.count; part++) {
+    LIST_EACH(asset_part, part, a->parts) {
         for (uint32_t i = part->first_vertex; i < part->first_vertex + part->vertex_count; i++) {
             s->pins.items[i] =
                 part->has_colors ? (float)a->vertices.items[i].color[pinning - PINNED_BY_RED] / 255 : 0;
@@ -179,9 +178,7 @@ bool soft_source_grow(const soft_source *s, float height_m, float stiffness_scal
     soft_traits traits = s->traits;
     traits.youngs_modulus_pa *= stiffness_scale;
     traits.damping_ratio = minf(traits.damping_ratio * damping_scale, 1);
-    soft_repairs mended = {0};
-    out->model = soft_model_new(&shape, &traits, &mended, err);
-    out->repairs = mended;
+    out->model = soft_model_new(&shape, &traits, &out->repairs, err);
     free(points_m);
     if (out->model)
         out->surface = memory_copy(&surface, 1, sizeof surface);

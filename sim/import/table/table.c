@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "sim/import/base/signature.h"
-#include "sim/import/table/cell.h"
 #include "sim/import/table/layout.h"
 
 bool table_fail(table *t, const char *format, ...)
@@ -144,8 +143,8 @@ bool table_open(table *t, const table_def *def, error *err)
 
 void table_close(table *t)
 {
-    for (size_t i = 0; i < t->columns.count; i++)
-        free(t->columns.items[i].name);
+    LIST_EACH(table_column, column, t->columns)
+        free(column->name);
     FREE_ALL(t->columns.items, t->text);
     row_free(&t->row);
 }
@@ -184,10 +183,8 @@ static bool is_total(const table_row *r)
     while (!*r->cells.items[first])
         first++;
     const char *label = r->cells.items[first];
-    if (!isalpha((unsigned char)*label))
-        return false;
-    const text_key key = text_fold(label, strlen(label));
-    return text_rank(key.text, strlen(key.text),
+    return isalpha((unsigned char)*label) &&
+           text_rank(text_fold(label).text,
                      "total totals grandtotal subtotal sum mean average avg median summe gesamt mittelwert "
                      "moyenne") >= 0;
 }
@@ -249,7 +246,7 @@ bool table_next(table *t)
 bool table_is_named(const table *t, int role, const char *names)
 {
     const char *key = table_has(t, role) ? t->columns.items[t->sources[role].column].heading.stem.text : "";
-    return text_rank(key, strlen(key), names) >= 0;
+    return text_rank(key, names) >= 0;
 }
 
 const char *table_text(const table *t, int role)
@@ -358,4 +355,15 @@ void table_report(const table *t, notes *out)
         notes_assume(out, path, "%zu rows, from line %d on, are totals or remarks, and are passed over",
                      t->remarks.count, t->remarks.first_line);
     notes_warn_of(out, path, t->short_rows, "fewer values than columns, so the last count as missing");
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void numbers_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_size);
 }
