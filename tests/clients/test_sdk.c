@@ -117,6 +117,37 @@ static void test_structs_of_other_versions_are_respected(void **fixture)
     assert_int_equal(sough_get_info(s->client, &(sough_info){0}), SOUGH_INVALID);
 }
 
+static void test_a_camera_states_its_occlusion(void **fixture)
+{
+    script *s = *fixture;
+    sough_camera view = sough_default_camera();
+    view.occlusion = 0;
+    view.leaf_opacity = 0.75f;
+    assert_int_equal(sough_set_camera(s->client, &view), SOUGH_OK);
+    const camera sent = expect_request(s, REQUEST_CAMERA).camera;
+    assert_true(!sent.occlusion && sent.leaf_opacity == 0.75f);
+    view.leaf_opacity = 1.5f;
+    assert_int_equal(sough_set_camera(s->client, &view), SOUGH_INVALID);
+    assert_string_equal(sough_error(s->client), "\"leaf_opacity\" is 1.5; set it from 0 to 1");
+}
+
+static void test_a_camera_of_release_0_1_0_gets_the_default_occlusion(void **fixture)
+{
+    script *s = *fixture;
+    /* That release's struct, and after it whatever its program happens to keep there. */
+    const struct {
+        uint32_t size;
+        float eye_m[3], forward[3], up[3], fov_deg, width_px, height_px, view_distance_m, tolerance_px;
+        uint32_t beyond[2];
+    } released = {60, {1, 2, 3}, {0, 0, -1}, {0, 1, 0}, 50, 640, 480, 90, 7, {0, UINT32_MAX}};
+    sough_camera view;
+    memcpy(&view, &released, sizeof released);
+    assert_int_equal(sough_set_camera(s->client, &view), SOUGH_OK);
+    const camera sent = expect_request(s, REQUEST_CAMERA).camera;
+    assert_true(sent.tolerance_px == 7 && sent.occlusion);
+    assert_near(sent.leaf_opacity, camera_default().leaf_opacity, 0);
+}
+
 static void test_a_server_that_never_reads_blocks_nothing(void **fixture)
 {
     script *s = *fixture;
@@ -181,6 +212,8 @@ int main(void)
         SCRIPTED(test_a_stream_becomes_events_listings_and_poses),
         SCRIPTED(test_only_the_latest_camera_goes_and_before_a_later_step),
         SCRIPTED(test_structs_of_other_versions_are_respected),
+        SCRIPTED(test_a_camera_states_its_occlusion),
+        SCRIPTED(test_a_camera_of_release_0_1_0_gets_the_default_occlusion),
         SCRIPTED(test_a_server_that_never_reads_blocks_nothing),
         SCRIPTED(test_an_edit_that_will_not_happen_is_an_event),
         SCRIPTED(test_forces_tell_of_colliders_that_were_left_out),

@@ -45,6 +45,8 @@ REQUESTS: list[dict[str, Any]] = [
     {"type": "overlap", "centre": [0, 1, 0], "radius_m": 1},
     {"type": "inspect", "tree": 0},
     {"type": "stats"},
+    {"type": "visibility"},
+    {"type": "camera", "eye": [0, 3, 8], "forward": [0, 0, -1], "occlusion": False, "leaf_opacity": 0.5},
 ]
 TRIANGLE = {
     "positions": struct.pack("<9f", 50, 9, 0, 60, 9, 0, 50, 9, 9),

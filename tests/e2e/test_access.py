@@ -38,6 +38,7 @@ class Access(DaemonTest):
             (0, "stats", {}),
             (0, "pins", {"pins": [{"tree": 0}]}),
             (0, "inspect", {"tree": 0}),
+            (0, "visibility", {}),
             (0, "events", {}),
             (0, "overlap", {"centre": [0, 1, 0], "radius_m": 1}),
             (1, "colliders", {"colliders": b""}),

@@ -18,7 +18,8 @@ static void write_requests(buffer *out)
     const request all[] = {
         {REQUEST_HELLO, .hello = {.protocol = 1, .encoding = ENCODING_PLAIN}},
         {REQUEST_ACK, .acknowledged_frame = UINT64_MAX},
-        {REQUEST_CAMERA, .camera = {{1, 2, 3}, {1, 0, 0}, {0, 0, 1}, 30, 640, 480, 90, 0.5f}},
+        {REQUEST_CAMERA, .camera = {{1, 2, 3}, {1, 0, 0}, {0, 0, 1}, 30, 640, 480, 90, 0.5f, false, 0.6f}},
+        {REQUEST_CAMERA, .camera = camera_default()},
         {REQUEST_OPTIONS, .options = {-1, LEAVES_OFF, 2, 500}},
         {REQUEST_OPTIONS, .options = view_default_options()},
         {REQUEST_PINS, true, 1, .pins = {pins, 2}},
@@ -30,6 +31,7 @@ static void write_requests(buffer *out)
         {REQUEST_CONFIGURE, true, 7, .lod_window_ticks = 30},
         {REQUEST_INSPECT, true, 8, .inspected_tree = 90017},
         {REQUEST_MESH, true, 9, .mesh = {4, 2, true}},
+        {REQUEST_VISIBILITY, true, .id = 10},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         wire_write_request(out, &all[i]);
@@ -61,6 +63,7 @@ static buffer every_message(void)
     wire_write_drop_tile(&out, -1, 0);
     wire_write_part(&out, (const uint8_t *)"abc", 3, true);
     wire_write_stats(&out, 1, &(daemon_stats){.forest.level_count = 2});
+    wire_write_visibility(&out, 1, 5, 256, &(shown_tree){UINT64_MAX, .share = 0.5f}, 1);
     wire_write_error(&out, 1, "refused", "no");
     wire_write_goodbye(&out, "shutdown", "bye");
     return out;
@@ -135,7 +138,7 @@ TEST(test_every_truncation_and_any_extra_byte_is_refused)
         assert_true(decodes(body.data, body.size));
         assert_false(decodes(body.data, body.size + 1));
     }
-    assert_int_equal(count, 24);
+    assert_int_equal(count, 27);
     buffer_free(&all);
 }
 
@@ -199,6 +202,21 @@ TEST(test_a_camera_is_squared_up_or_refused)
     assert_false(request_check(&r, &err));
 }
 
+TEST(test_leaf_opacity_is_a_share)
+{
+    static const struct {
+        float opacity;
+        bool is_sound;
+    } cases[] = {{0, true}, {1, true}, {-0.01f, false}, {1.01f, false}, {NAN, false}, {INFINITY, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        error err;
+        request r = {REQUEST_CAMERA, .camera = camera_default()};
+        r.camera.leaf_opacity = cases[i].opacity;
+        assert_int_equal(request_check(&r, &err), cases[i].is_sound);
+        assert_true(cases[i].is_sound || (strstr(err.text, "leaf_opacity") && strstr(err.text, "0 to 1")));
+    }
+}
+
 TEST(test_a_rig_has_exactly_one_name_for_each_joint)
 {
     for (uint32_t names_size = 1; names_size <= 11; names_size++) {
@@ -252,6 +270,7 @@ int main(void)
         cmocka_unit_test(test_claims_are_checked_before_memory_is_reserved),
         cmocka_unit_test(test_a_rig_has_exactly_one_name_for_each_joint),
         cmocka_unit_test(test_a_camera_is_squared_up_or_refused),
+        cmocka_unit_test(test_leaf_opacity_is_a_share),
         cmocka_unit_test(test_a_reply_keeps_its_text_in_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
