@@ -18,9 +18,9 @@ typedef struct load_settings {
     host_port daemon;
     const char *script_name;
     int64_t viewers, decoders, most_viewers;
-    double seconds, settle_s, tolerance_px;
+    double seconds, settle_s, tolerance_px, leaf_opacity;
     double thresholds[THRESHOLD_COUNT];
-    bool roam, ramp, json;
+    bool without_occlusion, roam, ramp, json;
 } load_settings;
 
 static int check_settings(load_settings *s)
@@ -46,6 +46,7 @@ static int read_settings(load_settings *s, int argc, char **argv)
                          .seconds = 20,
                          .settle_s = NAN,
                          .tolerance_px = 2,
+                         .leaf_opacity = sough_default_camera().leaf_opacity,
                          .thresholds = {NAN, NAN, NAN, NAN, NAN, 0}};
     double *limits = s->thresholds;
     const arg args[] = {
@@ -58,6 +59,10 @@ static int read_settings(load_settings *s, int argc, char **argv)
          .high = SCRIPT_MAX_SECONDS},
         {"--tolerance", "PX", "the error accepted (2)", .number = &s->tolerance_px, .low = 0.05,
          .high = WIRE_MAX_TOLERANCE_PX},
+        {"--no-occlusion", .help = "hold every tree in view to the tolerance, hidden or not",
+         .flag = &s->without_occlusion},
+        {"--leaf-opacity", "SHARE", "how much of each leaf's rectangle is drawn (0.3)",
+         .number = &s->leaf_opacity, .high = 1},
         {"--decode", "N", "viewers that decode in full; the rest only acknowledge (2)",
          .integer = &s->decoders, .high = SCRIPT_MAX_VIEWERS},
         {"--roam", .help = "in a cluster, let viewers be sent to other daemons, and fail over",
@@ -101,9 +106,16 @@ static bool allow_sockets(size_t count)
 /* NULL once it has printed why the run could not be made. */
 static json_t *try_viewers(const load_settings *s, const script *plan, size_t viewers)
 {
-    const trial_def def = {
-        s->daemon, plan, viewers, (size_t)s->decoders, s->seconds, s->settle_s, (float)s->tolerance_px,
-        s->roam};
+    const trial_def def = {.daemon = s->daemon,
+                           .script = plan,
+                           .viewers = viewers,
+                           .decoders = (size_t)s->decoders,
+                           .seconds = s->seconds,
+                           .settle_s = s->settle_s,
+                           .tolerance_px = (float)s->tolerance_px,
+                           .occlusion = !s->without_occlusion,
+                           .leaf_opacity = (float)s->leaf_opacity,
+                           .roams = s->roam};
     figures *found = NEW(figures, 1);
     json_t *verdict =
         allow_sockets(viewers) && trial_run(&def, found) ? verdict_of(found, s->thresholds) : NULL;

@@ -17,12 +17,12 @@
 typedef struct watch_settings {
     host_port daemon;
     vec3 eye_m, look_m;
-    double tolerance_px, fov_deg, seconds;
+    double tolerance_px, leaf_opacity, fov_deg, seconds;
     int64_t every, cut;
     int leaves;
     id_list trees, pinned;
     const char *csv_path, *cache_folder;
-    bool plain, json;
+    bool without_occlusion, plain, json;
 } watch_settings;
 
 /* The span of time that the figures are for. */
@@ -49,7 +49,11 @@ typedef struct watcher {
 
 static int read_settings(watch_settings *s, int argc, char **argv)
 {
-    *s = (watch_settings){.tolerance_px = 2, .fov_deg = 60, .every = 1, .cut = SOUGH_CUT_AUTOMATIC};
+    *s = (watch_settings){.tolerance_px = 2,
+                          .leaf_opacity = sough_default_camera().leaf_opacity,
+                          .fov_deg = 60,
+                          .every = 1,
+                          .cut = SOUGH_CUT_AUTOMATIC};
     const arg args[] = {
         ARG_DAEMON(&s->daemon),
         {"--eye", "X,Y,Z", "where the camera is", .vector = &s->eye_m, .required = true},
@@ -58,6 +62,10 @@ static int read_settings(watch_settings *s, int argc, char **argv)
          .number = &s->seconds, .low = 0.01, .high = 1e7, .required = true},
         {"--tolerance", "PX", "the error accepted (2)", .number = &s->tolerance_px, .low = 0.05,
          .high = WIRE_MAX_TOLERANCE_PX},
+        {"--no-occlusion", .help = "hold every tree in view to the tolerance, hidden or not",
+         .flag = &s->without_occlusion},
+        {"--leaf-opacity", "SHARE", "how much of each leaf's rectangle is drawn (0.3)",
+         .number = &s->leaf_opacity, .high = 1},
         {"--fov", "DEG", "vertical field of view (60)", .number = &s->fov_deg, .low = 0.1, .high = 170},
         {"--cut", "N", "simulate levels up to N whatever the error; -1 for none", .integer = &s->cut,
          .low = -1, .high = SKELETON_MAX_LEVELS - 1},
@@ -91,6 +99,8 @@ static bool subscribe(sough_client *client, const watch_settings *s)
     memcpy(view.forward, &forward, sizeof view.forward);
     view.fov_deg = (float)s->fov_deg;
     view.tolerance_px = (float)s->tolerance_px;
+    view.occlusion = !s->without_occlusion;
+    view.leaf_opacity = (float)s->leaf_opacity;
     return sough_set_camera(client, &view) == SOUGH_OK && sough_set_options(client, &options) == SOUGH_OK &&
            (s->pinned.count == 0 || sough_set_pins(client, pins, s->pinned.count, NULL) == SOUGH_OK);
 }

@@ -23,6 +23,8 @@ static void look(actor *a, const stage *s, double now_s)
     memcpy(view.up, &c.up, sizeof view.up);
     view.fov_deg = c.fov_deg;
     view.tolerance_px = a->group->tolerance_px > 0 ? a->group->tolerance_px : s->def->tolerance_px;
+    view.occlusion = s->def->occlusion;
+    view.leaf_opacity = s->def->leaf_opacity;
     a->view = view;
     sough_set_camera(a->client, &view);
     if (a->group->collider_m > 0) {

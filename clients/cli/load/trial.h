@@ -12,6 +12,8 @@ typedef struct trial_def {
     double seconds;
     double settle_s; /* of each viewer's life, which the figures leave out */
     float tolerance_px;
+    bool occlusion;
+    float leaf_opacity;
     bool roams; /* viewers go where a cluster sends them, and fail over */
 } trial_def;
 
