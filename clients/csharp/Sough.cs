@@ -76,11 +76,18 @@ namespace Sough
         internal int size;
         public Vec3 EyeM, Forward, Up;
         public float FovDeg, WidthPx, HeightPx, ViewDistanceM, TolerancePx;
+        uint occlusion;
+        /// <summary>The share of each leaf's rectangle that you draw, from 0 to 1.</summary>
+        public float LeafOpacity;
+
+        /// <summary>Trees that others hide may be less exact. Set it to false if you see through trees.</summary>
+        public bool Occlusion { get => occlusion != 0; set => occlusion = value ? 1u : 0u; }
 
         public static Camera Default => new Camera
         {
             Forward = new Vec3(0, 0, -1), Up = new Vec3(0, 1, 0),
             FovDeg = 60, WidthPx = 1920, HeightPx = 1080, ViewDistanceM = 500, TolerancePx = 2,
+            Occlusion = true, LeafOpacity = 0.3f,
         };
     }
 

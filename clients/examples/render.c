@@ -181,7 +181,13 @@ static bool save_picture(const char *path)
 
 static bool run(renderer *r, SDL_Window *window, sough_client *client, const char *picture)
 {
-    sough_camera camera = {sizeof camera, {0, 5, 22}, {0, 0, -1}, {0, 1, 0}, 60, WIDTH, HEIGHT, 80, 2};
+    sough_camera camera = sough_default_camera();
+    camera.eye_m[1] = 5;
+    camera.eye_m[2] = 22;
+    camera.width_px = WIDTH;
+    camera.height_px = HEIGHT;
+    camera.view_distance_m = 80;
+    camera.leaf_opacity = 0.5f; /* a diamond fills half of its rectangle */
     float heading_rad = 0;
     for (Uint64 then_ms = SDL_GetTicks64(); !SDL_QuitRequested(); SDL_GL_SwapWindow(window)) {
         const float elapsed_s = 1e-3f * (float)(SDL_GetTicks64() - then_ms);

@@ -8,6 +8,7 @@ import struct
 
 from certificates import NAME, Authority
 from harness import BIN, ROOT, THREE_TREES, DaemonTest, rms
+from tap import Tap
 
 HERE = ROOT / "tests/e2e/engines"
 TOKEN = "0123456789abcdef"
@@ -37,6 +38,17 @@ class Engines(DaemonTest):
         self.assertEqual(len(seen["bases"]), len(baked))
         for parent, *base in seen["bases"][1:8]:
             self.assertLess(math.dist(base, baked[60, 0, parent]), 0.005)
+
+    def test_csharp_sends_occlusion_and_leaf_opacity(self) -> None:
+        self.need("mcs", "mono")
+        sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Look.cs"]
+        self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:look.exe", *sources)
+        self.serve()
+        with Tap(self.port) as tap:
+            self.call(
+                "mono", "look.exe", tap.port, env={**os.environ, "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
+            )
+        self.assertEqual(tap.occlusion_keys(), [{}, {"occlusion": False, "leaf_opacity": 0.75}])
 
     def godot(self, script: str, **variables: str) -> str:
         project = shutil.copytree(ROOT / "clients/godot", self.folder / "project", dirs_exist_ok=True)
@@ -77,6 +89,15 @@ class Engines(DaemonTest):
         # The sample's window is 600 pixels tall and 70 degrees, and accepts 2 px at about 20 m.
         self.assertLess(error_m, 2 * 20 / (300 / math.tan(math.radians(35))))
         self.assertLess(error_m, moved_m / 2)
+
+    def test_godot_sends_occlusion_and_leaf_opacity(self) -> None:
+        self.need("godot3-server")
+        self.serve()
+        with Tap(self.port) as tap:
+            self.godot("look.gd", SOUGH_PORT=str(tap.port))
+        self.assertEqual(tap.occlusion_keys(), [{}, {"occlusion": False, "leaf_opacity": 0.75}])
+        modes = [options["leaves"] for options in tap.sent("options")]
+        self.assertEqual((modes[0], modes[-1]), ("off", "particles"), "with leaves off, opacity is ignored")
 
     def test_the_sdl_example_draws_wood_and_leaves(self) -> None:
         self.need(str(BIN / "sough_render"))

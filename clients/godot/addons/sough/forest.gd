@@ -19,6 +19,8 @@ var server_name = ""  # that the certificate must have, if not `host`
 var ca_path = ""  # a .crt file of the certificates to trust, if not the project's usual roots
 var tolerance_px = 2.0
 var view_distance_m = 100.0
+var occlusion = true  # trees that others hide may be less exact
+var leaf_opacity = 0.0  # 0 trusts no leaf to hide anything, since only the nearest trees are drawn
 var max_trees = 12  # GDScript moves each bone itself, so these two set the cost
 var max_level = 1  # 0 is the trunk
 
@@ -30,6 +32,7 @@ var tick = 0
 var _models = {}
 var _tiles = {}
 var _grids = []
+var _leaves = "off"  # the mode last asked for
 var _rate_hz = 30.0
 var _frame_s = 1.0
 var _since_frame_s = 0.0
@@ -44,6 +47,8 @@ func _process(elapsed_s):
 		frame = message if message.type == "frame" else null if message.type == "welcome" else frame
 	_since_frame_s += elapsed_s
 	_since_choice_s += elapsed_s
+	if _leaves != _leaf_mode():
+		_send_options()
 	if camera != null:
 		_send_camera(camera)
 		if frame != null and (_since_choice_s > CHOOSE_EVERY_S or rigs.size() == 0):
@@ -54,14 +59,29 @@ func _process(elapsed_s):
 		rig.pose(min(_since_frame_s / _frame_s, 1.0))
 
 
+# No leaf is articulated here. With leaves off, though, the daemon would ignore their opacity.
+func _leaf_mode():
+	return "particles" if leaf_opacity > 0 else "off"
+
+
+func _send_options():
+	_leaves = _leaf_mode()
+	link.send({"type": "options", "leaves": _leaves})
+
+
 func _send_camera(camera):
 	var place = camera.global_transform
 	var size = get_viewport().get_visible_rect().size
-	link.send({
+	var message = {
 		"type": "camera", "eye": place.origin, "forward": -place.basis.z, "up": place.basis.y, "fov_deg": camera.fov,
 		"width_px": max(size.x, 1.0), "height_px": max(size.y, 1.0),
 		"view_distance_m": view_distance_m, "tolerance_px": tolerance_px,
-	})
+	}
+	if not occlusion:
+		message.occlusion = false
+	if leaf_opacity != 0:  # with 0, leaves are off, which says the same
+		message.leaf_opacity = leaf_opacity
+	link.send(message)
 
 
 func _take(message):
@@ -72,7 +92,7 @@ func _take(message):
 			_tiles = {}
 			_grids = []
 			_choose_trees(Vector3(), Vector3())
-			link.send({"type": "options", "leaves": "off"})
+			_send_options()
 		"model":
 			if message.kind == "tree":
 				_models[message.model] = Model.new(message, max_level, engine)
