@@ -17,8 +17,8 @@ import { overlapMessage, raysMessage, readHits, readOverlap } from "./wire/queri
 import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 import { readEvents } from "./wire/read_events.js";
 import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";
-import { readInspection, readStats } from "./wire/requests.js";
-import type { Camera, Inspection, Pin, Stats, StreamOptions, Wind } from "./wire/requests.js";
+import { readInspection, readStats, readVisibility } from "./wire/requests.js";
+import type { Camera, Inspection, Pin, Stats, StreamOptions, Visibility, Wind } from "./wire/requests.js";
 import { collidersMessage, grabsMessage, readForces } from "./wire/touch.js";
 import type { Collider, Grab } from "./wire/touch.js";
 
@@ -206,6 +206,11 @@ export class Client {
 
   async inspect(tree: bigint): Promise<Inspection> {
     return readInspection(await this.#ask({ type: "inspect", tree }));
+  }
+
+  /** How much of each nearby tree the daemon thinks that the camera sees. It is costly: ask at most twice a second. */
+  async visibility(): Promise<Visibility> {
+    return readVisibility(await this.#ask({ type: "visibility" }));
   }
 
   /** A model as binary glTF. `detail` runs from 0, the finest, to 3. */

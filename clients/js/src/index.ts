@@ -9,4 +9,4 @@ export type { Edit, Receipt } from "./wire/edits.js";
 export type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 export type { ForestEvent } from "./wire/read_events.js";
 export type { Collider, Force, Forces, Grab } from "./wire/touch.js";
-export type { Camera, Inspection, Pin, Stats, StreamOptions, Wind } from "./wire/requests.js";
+export type { Camera, Inspection, Pin, Stats, StreamOptions, Visibility, Wind } from "./wire/requests.js";

@@ -6,7 +6,7 @@ import type { Coat } from "./materials.js";
 
 const ATTRIBUTES = ["treePlace", "treeRotation", "treeMotion", "treeLook", "treePart"];
 
-/** Where each value lies in an instance. shaders.ts reads them four at a time. */
+/** Where each value lies in an instance. shaders.ts reads all but the last four at a time. */
 export const INSTANCE = {
   position: 0,
   scale: 3,
@@ -23,7 +23,8 @@ export const INSTANCE = {
   shedShare: 17,
   footX: 18,
   footZ: 19,
-  floats: 20,
+  shownShare: 20,
+  floats: 21,
 } as const;
 
 /** Shadows take cheaper meshes, and come from trees out of sight too, so each pass has its own batches. */
@@ -93,6 +94,10 @@ export class Batch extends Mesh<InstancedBufferGeometry> {
       this.geometry.setAttribute(name, attribute);
     ATTRIBUTES.forEach((name, i) =>
       this.geometry.setAttribute(name, new InterleavedBufferAttribute(this.#instances, 4, 4 * i)),
+    );
+    this.geometry.setAttribute(
+      "treeShownShare",
+      new InterleavedBufferAttribute(this.#instances, 1, INSTANCE.shownShare),
     );
   }
 }

@@ -5,6 +5,8 @@ import { Client } from "../client.js";
 import { clamp } from "../pose/algebra.js";
 import type { Replica } from "../replica.js";
 import type { Tile, Tree } from "../types.js";
+import { DEFAULT_LEAF_OPACITY } from "../wire/requests.js";
+import type { Visibility } from "../wire/requests.js";
 import { INSTANCE } from "./batch.js";
 import { COLOURINGS, forestUniforms } from "./materials.js";
 import type { Colouring } from "./materials.js";
@@ -21,6 +23,10 @@ const SHADOW_REACH_M = 22;
 export interface ForestSettings {
   /** The error accepted, in pixels of the drawing buffer. */
   tolerancePx: number;
+  /** Whether trees that others hide may be less exact. Turn it off if your picture sees through trees. */
+  occlusion: boolean;
+  /** The share of each leaf's rectangle that is drawn. Lower it if you thin the foliage. */
+  leafOpacity: number;
   /** Trees are streamed and drawn to this distance, or to the camera's far plane. */
   viewDistanceM: number;
   /** Trees cast shadows to this distance, if the renderer has shadow maps on. */
@@ -30,6 +36,8 @@ export interface ForestSettings {
   /** Smooths leaves' edges. It needs multisampling, and a canvas with no alpha channel. */
   alphaToCoverage: boolean;
   colouring: Colouring;
+  /** What the `visibility` colouring shows: an answer from `client.visibility()`, which the caller renews. */
+  visibility: Visibility | undefined;
   /** Draws over each near soft plant the cage that is simulated. */
   cages: boolean;
   /** A tree to highlight. */
@@ -43,6 +51,9 @@ export interface Drawn {
   /** Models and meshes that are needed and have not arrived. */
   readonly loading: number;
 }
+
+/** What `update` reads of a WebGLRenderer. */
+type Renderer = Pick<WebGLRenderer, "getDrawingBufferSize"> & { shadowMap: { enabled: boolean } };
 
 interface TileView {
   readonly trees: TreeView[];
@@ -79,11 +90,14 @@ export class Forest extends Group {
     this.client = typeof source === "string" ? new Client(source, { softPlants: true }) : source;
     this.settings = {
       tolerancePx: 2,
+      occlusion: true,
+      leafOpacity: DEFAULT_LEAF_OPACITY,
       viewDistanceM: 500,
       shadowDistanceM: 100,
       meshQuality: 1,
       alphaToCoverage: false,
       colouring: "natural",
+      visibility: undefined,
       cages: false,
       marked: undefined,
       ...settings,
@@ -95,7 +109,7 @@ export class Forest extends Group {
   }
 
   /** Call before each render. Reports the camera to the daemon, advances the clock and poses the trees. */
-  update(camera: PerspectiveCamera, renderer: WebGLRenderer): void {
+  update(camera: PerspectiveCamera, renderer: Renderer): void {
     const nowMs = performance.now();
     const elapsedS = (nowMs - (this.#lastUpdateMs ?? nowMs)) / 1000;
     this.#lastUpdateMs = nowMs;
@@ -115,6 +129,8 @@ export class Forest extends Group {
       viewDistanceM,
       withLeaves: replica.latestFrame?.leaves !== "off",
       withCages: this.settings.cages,
+      eyeM: this.#eyeM,
+      visibility: this.settings.colouring === "visibility" ? this.settings.visibility : undefined,
       instance: new Float32Array(INSTANCE.floats),
       windMS: new Float64Array(3),
     };
@@ -159,6 +175,8 @@ export class Forest extends Group {
       heightPx: Math.max(sizePx.y, 1),
       viewDistanceM,
       tolerancePx: this.settings.tolerancePx,
+      occlusion: this.settings.occlusion,
+      leafOpacity: this.settings.leafOpacity,
     });
     return sizePx.y / (2 * Math.tan((fovDeg * Math.PI) / 360));
   }

@@ -8,7 +8,7 @@ import { SOFT_LIGHT, SOFT_NORMAL, SOFT_VERTEX, TREE_FRAGMENT, WOOD_VERTEX } from
 const VERTEX_STAGES = { wood: WOOD_VERTEX, leaf: LEAF_VERTEX, soft: SOFT_VERTEX, cage: SOFT_VERTEX };
 type Part = keyof typeof VERTEX_STAGES;
 
-export const COLOURINGS = ["natural", "level", "motion"] as const;
+export const COLOURINGS = ["natural", "level", "motion", "visibility"] as const;
 export type Colouring = (typeof COLOURINGS)[number];
 
 /** The `level` colouring, from the trunk outward. */
@@ -21,6 +21,15 @@ export const MOTION_COLOURS = {
   leaning: "#3d8bfd",
   articulated: "#ffd23f",
   particle: "#86b8b0",
+} as const;
+
+/** The `visibility` colouring. A tree that shows at all is blended between the middle three. */
+export const VISIBILITY_COLOURS = {
+  hidden: "#5b2a9d",
+  glimpsed: "#2f8fe0",
+  half: "#3fd07a",
+  whole: "#ffe23f",
+  unjudged: "#9a9a9a",
 } as const;
 
 export type Uniforms = Record<string, IUniform>;
@@ -39,6 +48,7 @@ export function forestUniforms(poses: IUniform) {
     markedFoot: { value: new Vector3() },
     levelColours: { value: LEVEL_COLOURS.map((colour) => new Color(colour)) },
     motionColours: { value: Object.values(MOTION_COLOURS).map((colour) => new Color(colour)) },
+    visibilityColours: { value: Object.values(VISIBILITY_COLOURS).map((colour) => new Color(colour)) },
   };
 }
 

@@ -20,11 +20,12 @@ attribute vec4 treeRotation;
 attribute vec4 treeMotion; // the grid's wind along the model's x and z; first pose texel; posed levels
 attribute vec4 treeLook; // fade; leaves drawn; detail; first hinge texel
 attribute vec4 treePart; // first texel of its cuts; share of leaves shed; x and z of the foot of its tree
+attribute float treeShownShare; // negative if the daemon has not judged it
 uniform highp sampler2D rig, poses, lineage;
 uniform int jointCount, colouring;
 uniform float zoneExposure[${ZONES}];
 uniform vec4 air; // streamline, leaf yield, flutter onset, flutter amplitude
-uniform vec3 levelColours[${MAX_LEVELS}], motionColours[4], markedFoot;
+uniform vec3 levelColours[${MAX_LEVELS}], motionColours[4], visibilityColours[5], markedFoot;
 
 vec4 texelAt(highp sampler2D table, int index) {
   return texelFetch(table, ivec2(index & ${TEXTURE_WIDTH - 1}, index >> ${Math.log2(TEXTURE_WIDTH)}), 0);
@@ -92,8 +93,15 @@ vec3 inForest(vec3 point) {
   return treePlace.xyz + spin(treeRotation, treePlace.w * point);
 }
 
+vec3 visibilityColour(float share) {
+  if (share <= 0.0) return share < 0.0 ? visibilityColours[4] : visibilityColours[0];
+  vec3 upToHalf = mix(visibilityColours[1], visibilityColours[2], saturate(2.0 * share));
+  return mix(upToHalf, visibilityColours[3], saturate(2.0 * share - 1.0));
+}
+
 void paint(int level, vec3 motionColour) {
   vPaint = vec4(colouring == 1 ? levelColours[level] : motionColour, colouring == 0 ? 0.0 : 1.0);
+  if (colouring == 3) vPaint.rgb = visibilityColour(treeShownShare);
   if (colouring == 0 && treePart.zw == markedFoot.xz) vPaint = vec4(1.0, 0.62, 0.12, 0.3);
 }
 

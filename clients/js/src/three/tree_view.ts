@@ -5,6 +5,7 @@ import { clamp, rotate } from "../pose/algebra.js";
 import type { Moment } from "../pose/moment.js";
 import { sampleGrids } from "../pose/wind_grid.js";
 import type { Damage, Placement, Tree } from "../types.js";
+import type { Visibility } from "../wire/requests.js";
 import { INSTANCE } from "./batch.js";
 import type { Pass } from "./batch.js";
 import { Breakage } from "./breakage.js";
@@ -31,6 +32,8 @@ const FADE_S = 0.5;
 const HORIZON_SHARE = 0.06;
 /** A piece costs as many vertices as its tree, so one with a smaller radius than this is left out. */
 const LEAST_PIECE_PX = 1.5;
+/** In place of a share, for what the daemon's estimate does not cover. */
+const UNJUDGED = -1;
 
 /** What the trees of one picture share. */
 export interface Picture {
@@ -44,6 +47,8 @@ export interface Picture {
   readonly viewDistanceM: number;
   readonly withLeaves: boolean;
   readonly withCages: boolean;
+  readonly eyeM: Vector3;
+  readonly visibility: Visibility | undefined;
   /** Scratch. */
   readonly instance: Float32Array;
   readonly windMS: Float64Array;
@@ -105,6 +110,7 @@ export class TreeView {
       this.#broken(damage)?.cuts(-1),
       picture.moment.shedShare(this.view.model, damage),
     );
+    picture.instance[INSTANCE.shownShare] = this.#shownShare(picture);
     const nearness = (1 - distanceM / picture.viewDistanceM) / HORIZON_SHARE;
     const presence = Math.min(this.#arrival, nearness, 1);
     if (seen) this.#addSeenWood(picture.instance, presence);
@@ -131,6 +137,7 @@ export class TreeView {
       const { instance } = picture;
       instance.fill(0).set([...pose.positionM, tree.scale, ...pose.rotation]);
       instance[INSTANCE.poseTexel] = instance[INSTANCE.hingeTexel] = -1;
+      instance[INSTANCE.shownShare] = UNJUDGED;
       instance[INSTANCE.fade] = Math.min((1 - sighting.distanceM / picture.viewDistanceM) / HORIZON_SHARE, 1);
       this.#writePart(picture, breakage.cuts(index), piece.shedShare);
       const tier = view.woodTier(tierFor(pxPerM * view.crown.heightM));
@@ -165,6 +172,14 @@ export class TreeView {
 
   #pxPerM({ focalPx }: Picture, distanceM: number): number {
     return (focalPx * this.tree.scale) / Math.max(distanceM, 1);
+  }
+
+  #shownShare({ visibility, eyeM }: Picture): number {
+    const { id, positionM } = this.tree;
+    // The daemon measures its range on the map.
+    if (!visibility || Math.hypot(positionM[0] - eyeM.x, positionM[2] - eyeM.z) >= visibility.rangeM)
+      return UNJUDGED;
+    return visibility.shownShares.get(id) ?? 0;
   }
 
   #broken(damage: Damage | undefined): Breakage | undefined {

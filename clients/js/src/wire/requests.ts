@@ -2,6 +2,10 @@
 import type { LeafMode, Vec3 } from "../types.js";
 import { asArray, asNumber } from "./fields.js";
 import type { Fields } from "./fields.js";
+import { asRows } from "./rows.js";
+
+/** The daemon's own default, for sough's leaf textures. */
+export const DEFAULT_LEAF_OPACITY = 0.3;
 
 export interface Camera {
   eyeM: Vec3;
@@ -13,6 +17,10 @@ export interface Camera {
   heightPx?: number;
   viewDistanceM?: number;
   tolerancePx?: number;
+  /** Whether trees that others hide may be less exact. Set it to false if you see through trees. */
+  occlusion?: boolean;
+  /** The share of each leaf's rectangle that you draw, from 0 to 1. */
+  leafOpacity?: number;
 }
 
 export interface StreamOptions {
@@ -42,6 +50,17 @@ export interface Inspection {
   /** The pruned levels' RMS must add up to less than this. */
   readonly thresholdM: number;
   readonly distanceM: number;
+  /** How much of the tree shows past what is in front of it, from 0 to 1. */
+  readonly shownShare: number;
+}
+
+/** The daemon's estimate of what this client's eye could see, in any direction. */
+export interface Visibility {
+  readonly tick: number;
+  /** On the map. Further trees are not judged one by one. It is 0 with no camera, or with occlusion off. */
+  readonly rangeM: number;
+  /** By tree, how much of it shows, up to 1. A tree within range that is not here is hidden. */
+  readonly shownShares: ReadonlyMap<bigint, number>;
 }
 
 export interface Stats {
@@ -73,6 +92,9 @@ export function cameraMessage(camera: Camera): Fields {
     height_px: camera.heightPx,
     view_distance_m: camera.viewDistanceM,
     tolerance_px: camera.tolerancePx,
+    // A camera is sent often, and these seldom differ from their defaults.
+    occlusion: camera.occlusion === true ? undefined : camera.occlusion,
+    leaf_opacity: camera.leafOpacity === DEFAULT_LEAF_OPACITY ? undefined : camera.leafOpacity,
   };
 }
 
@@ -96,6 +118,16 @@ export function readInspection(reply: Fields): Inspection {
     leafRmsM: number("leaf_rms_m"),
     thresholdM: number("threshold_m"),
     distanceM: number("distance_m"),
+    // A daemon of release 0.1.0 takes all of every tree to show.
+    shownShare: asNumber(reply.shown_share ?? 1, "shown_share", 0, 1),
+  };
+}
+
+export function readVisibility(reply: Fields): Visibility {
+  return {
+    tick: asNumber(reply.tick, "tick"),
+    rangeM: asNumber(reply.range_m, "range_m", 0),
+    shownShares: new Map(asRows(reply.trees, "trees", 4).map((row) => [row.id(0), row.float(2)])),
   };
 }
 
