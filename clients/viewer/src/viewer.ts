@@ -19,6 +19,8 @@ import { Readout } from "./ui/readout.js";
 
 const CHART_MS = 250;
 const STATS_MS = 1000;
+/** Each of these requests takes much of a client's rate. */
+const VISIBILITY_MS = 500;
 /** Browsers refuse more than a few changes of the URL in a second. */
 const URL_MS = 400;
 const LONGEST_STEP_S = 0.5;
@@ -90,6 +92,7 @@ export class Viewer {
     });
     this.#poll(STATS_MS, () => this.#showStats());
     this.#poll(CHART_MS, () => this.#inspector.refresh());
+    this.#poll(VISIBILITY_MS, () => this.#showVisibility());
     setInterval(() => this.#showView(), URL_MS);
     this.#renderer.setAnimationLoop((nowMs) => this.#paint(nowMs));
   }
@@ -112,6 +115,11 @@ export class Viewer {
     const stats = await this.#client.stats();
     this.#panel.showDaemon(stats);
     this.#readout.show(stats, this.#forest.drawn.trees, this.#pictures);
+  }
+
+  async #showVisibility(): Promise<void> {
+    const { settings } = this.#forest;
+    if (settings.colouring === "visibility") settings.visibility = await this.#client.visibility();
   }
 
   #showView(): void {

@@ -4,7 +4,7 @@ import type { Forest } from "sough/three";
 
 import { CHART_SAMPLES, THRESHOLD_COLOUR, drawChart } from "./chart.js";
 import { element, make, setText, swatch } from "./dom.js";
-import { brief, lengthText, levelName } from "./words.js";
+import { brief, lengthText, levelName, shownText } from "./words.js";
 
 function row(colour: string, name: string, lengthM: number, note: string): HTMLElement {
   return make("tr", make("td", swatch(colour), name), make("td", lengthText(lengthM)), make("td", note));
@@ -42,6 +42,7 @@ export class Inspector {
     this.#history = [...this.#history, latest].slice(-CHART_SAMPLES);
     setText("tree-name", model.species);
     setText("tree-facts", `${model.cage ? "plant" : "tree"} ${id} · ${brief(latest.distanceM)} m away`);
+    setText("tree-shown", shownText(latest.shownShare));
     this.#show(latest, model.cage ? (level) => `Cage ${level}` : levelName);
   }
 

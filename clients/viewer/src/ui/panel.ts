@@ -1,5 +1,5 @@
 import type { LeafMode, Stats } from "sough";
-import { LEVEL_COLOURS, MOTION_COLOURS } from "sough/three";
+import { LEVEL_COLOURS, MOTION_COLOURS, VISIBILITY_COLOURS } from "sough/three";
 import type { Colouring, Forest } from "sough/three";
 
 import type { Pilot } from "../camera/pilot.js";
@@ -106,6 +106,8 @@ export class Panel {
   #colour(colouring: Colouring): void {
     const { client, settings } = this.#forest;
     settings.colouring = colouring;
+    // It is not renewed under another colouring, so it may be from another place.
+    settings.visibility = undefined;
     const levels = Math.max(
       1,
       ...[...client.replica.models.values()].map(({ joints }) => joints.inLevels.length - 1),
@@ -118,6 +120,13 @@ export class Panel {
         [MOTION_COLOURS.leaning, "Leaning wood"],
         [MOTION_COLOURS.articulated, "Articulated leaves"],
         [MOTION_COLOURS.particle, "Particle leaves"],
+      ],
+      visibility: [
+        [VISIBILITY_COLOURS.whole, "All shows"],
+        [VISIBILITY_COLOURS.half, "Half"],
+        [VISIBILITY_COLOURS.glimpsed, "A glimpse"],
+        [VISIBILITY_COLOURS.hidden, "Hidden"],
+        [VISIBILITY_COLOURS.unjudged, "Not judged"],
       ],
     }[colouring];
     const key = element("key", HTMLElement);

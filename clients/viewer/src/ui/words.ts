@@ -33,6 +33,11 @@ export function brief(value: number): string {
   return value >= 100 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(2)));
 }
 
+export function shownText(share: number): string {
+  if (share === 0) return "It is hidden.";
+  return share < 0.01 ? "Under 1% of it shows." : `About ${Math.round(100 * share)}% of it shows.`;
+}
+
 export function lengthText(lengthM: number): string {
   if (lengthM < 0.01) return `${brief(Math.round(1e4 * lengthM) / 10)} mm`;
   return lengthM < 1 ? `${brief(100 * lengthM)} cm` : `${brief(lengthM)} m`;
