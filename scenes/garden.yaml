@@ -1,4 +1,5 @@
 # 10,000 soft plants, one to every 4 m², in four beds with paths 2.5 m wide between them.
+# paths/garden.yaml is a camera path that comes close enough to need their finer cages.
 sough: 1
 seed: 11
 wind: {speed: 5, direction: 270, turbulence: 0.3}

@@ -64,10 +64,14 @@ float predicted_camera_focal_ahead_px(const predicted_camera *cam)
     return cam->focal_px * clampf(expf(cam->zoom_per_s * FORECAST_AHEAD_S), 1, TUNING.most_zoom_ahead);
 }
 
+float predicted_camera_turn_m(const predicted_camera *cam, vec3 point_m)
+{
+    return vec3_distance(point_m, cam->camera.eye_m) * minf(cam->turn_rad_s * TUNING.latency_s, 1);
+}
+
 bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball)
 {
-    ball.radius_m +=
-        vec3_distance(ball.centre_m, cam->camera.eye_m) * minf(cam->turn_rad_s * TUNING.latency_s, 1);
+    ball.radius_m += predicted_camera_turn_m(cam, ball.centre_m);
     return !cam->jumped && frustum_touches(&cam->last_picture, ball);
 }
 

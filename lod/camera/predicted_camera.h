@@ -46,6 +46,9 @@ static inline vec3 predicted_camera_nearest_eye_m(const predicted_camera *cam, v
     return vec3_add_scaled(cam->camera.eye_m, cam->velocity_m_s, clampf(when_s, 0, FORECAST_AHEAD_S));
 }
 
+/* How far the picture may have swept past a point since the camera that we know. */
+float predicted_camera_turn_m(const predicted_camera *cam, vec3 point_m);
+
 /* Whether a ball may already have been drawn, by a camera that is a little ahead of the one we know. */
 bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball);
 

@@ -160,7 +160,8 @@ float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, int cut, float
 
 static inline bool tree_lod_may_be_late(const tree_lod *t)
 {
-    return t->demand.cut >= 0 && maxf(t->levels[0].transient, t->levels[t->demand.cut].transient) >= 0.05f;
+    return t->demand.cut >= 0 && maxf(t->levels[0].transient, t->levels[t->demand.cut].transient) >=
+                                     TUNING.least_transient_to_catch_up;
 }
 
 /* If the transients of the levels demanded are more than is allowed, plans a catch-up and returns how many

@@ -49,6 +49,8 @@ typedef struct lod_tuning {
     /* ---- Dividing the allowed error among pruning, time steps, catching up and packing ---- */
     /* A catch-up aims to leave an error of this share of what is allowed. */
     float catch_up_share;
+    /* A tree is caught up only while this share of its error on waking remains. */
+    float least_transient_to_catch_up;
     /* Pruned wood is too stiff and a long step too soft, so their errors partly cancel, and add about as
      * fourth powers do. A long step can thus always have this share of the allowed error. */
     float least_step_share;
@@ -129,8 +131,8 @@ typedef struct lod_tuning {
     /* ---- Occlusion ---- */
     /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
     float blocking_share;
-    /* What is above or below the picture, and what is beside it, count for these shares of their size. */
-    float outside_picture_weight, beside_picture_weight;
+    /* What is above or below the picture counts for this share of its size. */
+    float outside_picture_weight;
     /* A tree of which less than this shows is hidden altogether. */
     float least_shown_share;
     /* Eyes share a map within a cell this wide, and this share as tall. For a quick eye the cell is doubled
@@ -138,15 +140,22 @@ typedef struct lod_tuning {
     float viewpoint_cell_m, viewpoint_height_share, viewpoint_cell_s, largest_viewpoint_cell_m;
     /* In the smallest cell, the eye is taken to be about this far from its middle. */
     float viewpoint_blur_m;
-    /* A tree's tolerance grows once less than some share of it shows. That share is at most the first of
-     * these, and is lowered until no more than the second of the plants' pixels is expected over the
-     * tolerance for it. */
-    float most_full_detail_share, hidden_pixels_over;
+    /* A tree whose trunk is within this many times that counts as showing whole. */
+    float trunk_at_hand_blurs;
+    /* A tree of which this much is estimated to show is held to the tolerance. It is under the contract's
+     * fifth, for the estimate's error. */
+    float full_detail_share;
+    /* Others get slack until this share of the plants' pixels is expected over the tolerance for it. */
+    float hidden_pixels_over;
+    /* Streaming a tree takes about this much work a tick besides its steps. */
+    float streamed_tree_work;
     /* The tolerance of a tree beside the picture grows by this for each radius of its crown that it is
      * outside. */
     float slack_a_radius_beside;
     /* For that estimate, a tree's RMS error is taken to be this many times under its own tolerance. */
     float usual_safety_factor;
+    /* A tree of which less than this shows changes its detail at once, with no blend. */
+    float unseen_share;
     /* At each scan, a tree that shows less than it did keeps this much of its last share. */
     float shown_share_kept;
 
@@ -244,6 +253,7 @@ static const lod_tuning TUNING = {
     .measured_weight = 0.6f,
     .most_transient_to_measure = 0.4f,
     .catch_up_share = 0.45f,
+    .least_transient_to_catch_up = 0.025f,
     .least_step_share = 0.65f,
     .disturbed_step_share = 0.3f,
     .flailing_step_share = 0.65f,
@@ -285,19 +295,21 @@ static const lod_tuning TUNING = {
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
-    .blocking_share = 1.0f,
+    .blocking_share = 0.9f,
     .outside_picture_weight = 0.03f,
-    .beside_picture_weight = 0.1f,
-    .least_shown_share = 0.0005f,
+    .least_shown_share = 0.002f,
     .viewpoint_cell_m = 3.0f,
     .viewpoint_height_share = 0.33f,
     .viewpoint_cell_s = 0.5f,
     .largest_viewpoint_cell_m = 24.0f,
     .viewpoint_blur_m = 1.2f,
-    .most_full_detail_share = 0.14f,
-    .hidden_pixels_over = 0.03f,
-    .slack_a_radius_beside = 3.0f,
-    .usual_safety_factor = 2.0f,
+    .trunk_at_hand_blurs = 2.2f,
+    .full_detail_share = 0.18f,
+    .streamed_tree_work = 25.0f,
+    .hidden_pixels_over = 0.025f,
+    .slack_a_radius_beside = 1.5f,
+    .usual_safety_factor = 2.2f,
+    .unseen_share = 0.02f,
     .shown_share_kept = 0.6f,
     .touched_error_m = 0.01f,
     .settling_error_m = 0.04f,

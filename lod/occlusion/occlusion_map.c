@@ -133,7 +133,7 @@ static sighting lay_in(building *b, near_plant plant)
                     place->scale * (is_upright ? part->half_height_m : least_m), area_m2, from->blur_m);
         float size_sr = parts[count].solid_angle_sr;
         const patch seen = in_picture(from, parts[count].patch, &size_sr);
-        whole_sr += size_sr;
+        whole_sr += parts[count].solid_angle_sr;
         shown_sr += size_sr * panorama_mean(&b->map->beyond, seen);
         count++;
     }
@@ -141,7 +141,10 @@ static sighting lay_in(building *b, near_plant plant)
     for (size_t i = 0; i < count && share >= TUNING.least_shown_share; i++)
         panorama_dim(&b->map->beyond, parts[i].patch, parts[i].opacity);
     b->map->work += BLOB_WORK * (float)count * (1 + 2 * minf(size, 1));
-    return sighting_of(share, whole_sr);
+    /* The eye may come right up to this trunk, which then fills the picture however thin it is. */
+    const bool is_at_hand = plant.distance_m < TUNING.trunk_at_hand_blurs * from->blur_m &&
+                            -foot_m.y < place->scale * model->height_m + from->blur_m;
+    return sighting_of(is_at_hand ? 1.0f : share, whole_sr);
 }
 
 /* The ground hides what is below its horizon so far. The eye is raised for this, as a slope may raise it. */

@@ -24,11 +24,17 @@ static inline float sighting_size_sr(sighting s)
     return exp2f(0.1f * (float)(s.size - UINT8_MAX));
 }
 
+static inline float sighting_shown_sr(sighting s)
+{
+    return sighting_share(s) * sighting_size_sr(s);
+}
+
 /* All that a map depends on, besides the trees. */
 typedef struct viewpoint {
     vec3 eye_m;
-    float blur_m;            /* the eye may be about this far from there, over the ground */
-    float low_row, high_row; /* of the panorama: only what is between them is in the picture */
+    float blur_m; /* the eye may be about this far from there, over the ground */
+    float low_row,
+        high_row; /* of the panorama: what is not between them is outside the picture, and does not show */
     float leaf_opacity, autumn_share;
     uint32_t unknown_kinds; /* of plant, which the viewer does not draw */
 } viewpoint;

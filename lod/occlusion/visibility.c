@@ -70,7 +70,7 @@ tile_visibility visibility_of_tile(const visibility *vis, tile_key key)
 tree_visibility visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last)
 {
     if (vis->map_count == 0)
-        return (tree_visibility){1, 1, 0};
+        return (tree_visibility){1, 0, 1, 0};
     const world *w = vis->cache->world;
     if (changes_is_planted(&w->changes, tree)) {
         tile_visibility alone = {0};

@@ -32,8 +32,8 @@ float visibility_work(const visibility *vis);
 
 /* How much of a tree shows. */
 typedef struct tree_visibility {
-    float share;                /* the most from any of the maps */
-    float share_here, shown_sr; /* from where the eye is */
+    float share, sr;           /* the most from any of the maps, and the solid angle of that much */
+    float share_here, sr_here; /* from where the eye is */
 } tree_visibility;
 
 /* One tile's trees, to be looked up quickly. */
@@ -56,8 +56,10 @@ static inline tree_visibility visibility_in_tile(const visibility *vis, const ti
         here = in_tile->sightings[i] ? in_tile->sightings[i][tree - in_tile->first_tree] : in_tile->far[i];
         most = here.share > most.share ? here : most;
     }
-    return (tree_visibility){sighting_share(most), sighting_share(here),
-                             here.share && here.size ? sighting_share(here) * sighting_size_sr(here) : 0.0f};
+    if (most.share == 0 || vis->map_count == 0)
+        return (tree_visibility){sighting_share(most), 0, sighting_share(most), 0};
+    return (tree_visibility){sighting_share(most), sighting_shown_sr(most), sighting_share(here),
+                             sighting_shown_sr(here)};
 }
 
 /* For any tree. `last` is the last tile that was looked up, or has INT32_MAX for its key. */

@@ -3,6 +3,7 @@
 #include "lod/detail/precision.h"
 #include "lod/view/replicate.h"
 #include "lod/view/report.h"
+#include "lod/view/weights.h"
 #include "sim/cost/work.h"
 
 #define NEAREST_LEAF_M 0.5f
@@ -282,6 +283,7 @@ static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float a
     sent->cut = cut;
     relevant->cut = (int8_t)cut;
     sent->allowed_m = allowed_m;
+    sent->is_hidden = relevant->is_hidden;
     sent->pinned = !isinf(relevant->pin_tolerance_m);
     if (cut < 0 && !replicated_tree_is_streamed(sent)) {
         relevancy_drop_replicated(rel, sent, ch->tick);
@@ -368,6 +370,23 @@ static float weigh_wants(relevancy *rel, const relevancy_context *c, bool commit
     return cost;
 }
 
+static void choose_slack(relevancy *rel, const relevancy_context *c)
+{
+    const choice ch = choice_of(rel, c);
+    LIST_EACH(relevant_tree, relevant, rel->all) {
+        if (relevant->choice_stands || relevant->shown.share >= TUNING.full_detail_share)
+            continue;
+        const float allowed_m = relevant->distance_ahead_m * ch.ahead_m_per_m[relevant->band];
+        relevant->lean_over =
+            contract_share_over(relevant->lod->levels[0].summed_need_m,
+                                allowed_m * relevancy_safety_factor(rel, relevant->band, 0));
+        relevant->full_work = tree_lod_work_a_tick(
+            relevant->lod, c->forecast, tree_lod_cut_for(relevant->lod, allowed_m / ch.margin), allowed_m);
+    }
+    weights_give_slack(rel);
+    rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
+}
+
 void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
 {
     /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
@@ -378,6 +397,8 @@ void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
             maxf(rel->looseness * maxf(powf(rel->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
         steady = false;
     }
+    if (c->visibility->map_count > 0)
+        choose_slack(rel, c);
     if (c->interest->has_camera && policy_follows_motion(&c->forecast->policy))
         choose_safety_factors(rel, c);
     const bool surely_fits =

@@ -11,7 +11,7 @@
 
 enum {
     FIRST_FAR_BAND = 2,
-    SHOWN_BINS = 32,
+    WORTH_BINS = 32,
     SAFETY_STEPS = 8, /* from no safety factor to the most */
 };
 
@@ -23,10 +23,13 @@ typedef struct relevant_tree {
     float distance_m, distance_ahead_m; /* to its tips */
     float pin_tolerance_m;              /* INFINITY unless pinned */
     float cost, error_px;               /* as of the last choice */
-    float shown_share;                  /* of it, past what is in front */
-    float slack;                        /* multiplies its tolerance; over 1 if little of it shows */
+    tree_visibility shown;
+    float full_work; /* a tick, if it had no slack */
+    float lean_over; /* the share of ticks on which it would be over the tolerance if it only leant */
+    float slack;     /* multiplies its tolerance; over 1 if little of it shows */
     contract_weight weight;
     uint8_t band;
+    bool is_hidden;     /* from where the eye is now */
     bool choice_stands; /* far, and at the detail that it was given, so a scan may leave that standing */
     bool near_picture;  /* in it, or about to be */
     int8_t cut;
@@ -66,9 +69,9 @@ typedef struct relevancy {
     contract_weight band_weights[BANDS]; /* of all trees near the picture, relevant or not */
     contract_weight steady_over[BANDS];  /* what is expected over the tolerance, but for those `converging` */
     int counted_bands;                   /* by this scan; the others keep their weights */
-    float full_detail_share;             /* a tree of which less shows has slack */
-    float hidden_pixels[BANDS][SHOWN_BINS]; /* the weight of trees that may have slack, by how much shows */
-    float missing_pixels[SCENE_MAX_MODELS]; /* of trees whose models the viewer lacks */
+    float full_worth_sr; /* a tree whose pixels for its work are fewer than this may have slack */
+    float left_out_pixels[BANDS][WORTH_BINS]; /* of such trees that are not relevant, by that worth */
+    float missing_pixels[SCENE_MAX_MODELS];   /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
     bool has_fields;              /* the last scan found trees in a force field */

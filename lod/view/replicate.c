@@ -1,5 +1,7 @@
 #include "lod/view/replicate.h"
 
+#include "lod/view/weights.h"
+
 static void mark_changed(relevancy *rel, replicated_tree *sent)
 {
     if (sent->changed)
@@ -10,6 +12,16 @@ static void mark_changed(relevancy *rel, replicated_tree *sent)
         LIST_PUSH(rel->requesting, sent);
 }
 
+static bool is_beside_last_picture(const replicated_tree *sent, const relevancy_context *c)
+{
+    const predicted_camera *cam = &c->interest->predicted;
+    if (c->visibility->map_count == 0)
+        return false;
+    frustum last = cam->last_picture;
+    last.cone.pad_m = predicted_camera_turn_m(cam, sent->bounds.centre_m);
+    return radii_beside(c, &last, sent->lod->place, sent->bounds) > 1;
+}
+
 void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
 {
     const float dt_s = (float)(1 / c->forecast->world->weather.rate_hz);
@@ -17,7 +29,7 @@ void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
     for (size_t i = 0; i < rel->unsteady.count; i++) {
         replicated_tree *sent = rel->unsteady.items[i];
         /* What was not in the last picture has nothing to pop from. */
-        const bool unseen = !c->interest->has_camera ||
+        const bool unseen = !c->interest->has_camera || sent->is_hidden || is_beside_last_picture(sent, c) ||
                             !predicted_camera_may_have_shown(&c->interest->predicted, sent->bounds);
         /* Nor has a tree that has just been struck, and its answer cannot wait. */
         const bool struck = sent->lod->hurried_until_tick >= c->forecast->world->weather.tick &&

@@ -11,6 +11,7 @@ typedef struct replicated_tree {
     uint32_t revision;
     bool changed; /* in this tick */
     bool pinned;
+    bool is_hidden;     /* behind others, as of the last scan */
     bool limbs_changed; /* since its request was set */
     sphere bounds;
     float allowed_m;   /* RMS error now, for camera and pin together */

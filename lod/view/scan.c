@@ -229,6 +229,17 @@ static bool may_matter(const scan *sc, const placement *place, int band, float n
     return nearest_m < sc->least_reach_m || nearest_m * slack < maxf(leaves_m, wood_m);
 }
 
+static void leave_out(const scan *sc, const placement *place, float distance_m, tree_visibility shown)
+{
+    if (shown.share >= TUNING.full_detail_share || shown.sr_here == 0)
+        return;
+    const float lean_m = sc->context->forecast->models[place->model].worst_m * calibration_tree_factor(place);
+    weights_leave_out(
+        sc->relevancy, band_at(distance_m), shown,
+        contract_share_over(lean_m * sc->reach_m_per_m / policy_margin(&sc->context->forecast->policy),
+                            distance_m));
+}
+
 static bool viewer_has_tile(scan *sc, const placement *place)
 {
     const tile_key key = tile_at(place->position_m);
@@ -251,23 +262,6 @@ static inline bool is_ahead(const frustum *f, sphere bounds)
     return frustum_edges_admit(f, bounds) && cone_touches(&f->cone, bounds);
 }
 
-/* The maps see all round, but nothing shows of a tree that is beside the picture. */
-static tree_visibility visibility_in_picture(scan *sc, uint32_t tree, const placement *place, sphere bounds)
-{
-    const tree_visibility shown = visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile);
-    if (sc->context->visibility->map_count == 0 || shown.share == 0)
-        return shown;
-    /* Its lower levels take longest to wake, so they are kept ready for a turn. */
-    const float beside = radii_beside(sc->context, &sc->take, place, bounds) - 1;
-    if (beside > 0)
-        return (tree_visibility){.share = minf(shown.share, weights_full_detail_share(sc->relevancy) /
-                                                                (1 + TUNING.slack_a_radius_beside * beside))};
-    const float inside =
-        0.5f - 0.5f * radii_beside(sc->context, &sc->context->interest->predicted.picture, place, bounds);
-    return (tree_visibility){shown.share, shown.share_here,
-                             shown.shown_sr * clampf(inside, TUNING.beside_picture_weight, 1)};
-}
-
 static void consider(scan *sc, named_tree named, const relevant_tree *old)
 {
     const uint32_t tree = named.tree;
@@ -277,9 +271,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     sc->relevancy->work += RELEVANCY_PASS_WORK;
     if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
         is_ahead(&sc->keep, old->bounds)) {
-        weights_count(sc->relevancy, old->band,
-                      (tree_visibility){old->shown_share, (old->weight.pairs + 0.5f) * CONTRACT_SHOWN_SHARE,
-                                        old->weight.pixels});
+        weights_count(sc->relevancy, old->band, old->shown);
         LIST_PUSH(sc->relevancy->spare, *old);
         return;
     }
@@ -292,18 +284,22 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const vec3 eye_m = in->predicted.camera.eye_m;
     const float centre_m = vec3_distance(eye_m, bounds.centre_m);
     const int band = band_at(centre_m);
-    /* Detail is slow to go, so that it does not come and go as the eye moves from one map to the next. */
-    const tree_visibility shown = visibility_in_picture(sc, tree, place, bounds);
-    const float shown_share = maxf(shown.share, old ? TUNING.shown_share_kept * old->shown_share : 0.0f);
-    const float slack = weights_slack(sc->relevancy, shown_share);
+    const tree_visibility all_round = visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile);
+    tree_visibility shown = weights_in_picture(sc->context, &sc->take, all_round, place, bounds);
     const contract_weight weight =
         near_picture ? weights_count(sc->relevancy, band, shown) : (contract_weight){0};
+    /* Detail is slow to go, so that it does not come and go as the eye moves from one map to the next. */
+    shown.share = maxf(shown.share, old ? TUNING.shown_share_kept * old->shown.share : 0.0f);
+    shown.sr = maxf(shown.sr, old ? TUNING.shown_share_kept * old->shown.sr : 0.0f);
     const vec3 eye_ahead_m = predicted_camera_nearest_eye_m(&in->predicted, bounds.centre_m);
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
-    if (!pinned && !(named.disturbed && shown_share > 0) && !(old && old->replicated) &&
-        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m, slack))
+    if (!pinned && !(named.disturbed && shown.share > 0) && !(old && old->replicated) &&
+        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m,
+                    weights_slack(sc->relevancy, shown, 0))) {
+        leave_out(sc, place, centre_m, shown);
         return;
+    }
     if (!sc->context->assets->has_model[place->model])
         sc->relevancy->missing_pixels[place->model] += weight.pixels;
     if (!sc->context->assets->has_model[place->model] ||
@@ -315,8 +311,10 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     s.near_picture = near_picture;
     s.choice_stands = false;
     s.band = (uint8_t)band;
-    s.shown_share = shown_share;
+    s.shown = shown;
+    s.slack = 1;
     s.weight = weight;
+    s.is_hidden = all_round.share_here < TUNING.unseen_share && (!old || old->weight.pairs == 0);
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
     if (centre_ahead_m < centre_m - 1e-3f)
@@ -365,9 +363,10 @@ static inline bool is_passed_over(const scan *sc, const placement *place, tree_v
     const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
     if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m ||
         may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m,
-                   weights_slack(sc->relevancy, shown.share)))
+                   weights_slack(sc->relevancy, shown, 0)))
         return false;
     weights_count(sc->relevancy, band_at(centre_m), shown);
+    leave_out(sc, place, centre_m, shown);
     return true;
 }
 
@@ -442,16 +441,9 @@ void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth
     rel->keeps_far = depth < SCAN_ALL && rel->all.count >= FEWEST_TO_KEEP;
     const bool is_near_only = rel->keeps_far && depth == SCAN_NEAR;
     rel->counted_bands = is_near_only ? FIRST_FAR_BAND : BANDS;
-    for (int round = 0; round < 2; round++) {
-        for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
-             step = minf(step * step, MOST_LOOSEN_STEP))
-            rel->looseness *= step;
-        if (!weights_choose_share(rel))
-            break;
-    }
-    LIST_EACH(relevant_tree, relevant, rel->spare)
-        if (!relevant->choice_stands)
-            relevant->slack = weights_slack(rel, relevant->shown_share);
+    for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
+         step = minf(step * step, MOST_LOOSEN_STEP))
+        rel->looseness *= step;
     rel->work += REVIEW_WORK * (float)rel->fresh.count;
     adopt_spare(rel, c->forecast->world->weather.tick);
 }

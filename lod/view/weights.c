@@ -2,61 +2,108 @@
 
 #include <string.h>
 
-/* Bins are even in the square root of the share, as codes are. */
-static float share_at_bin(float bin)
+/* A tree's worth is the solid angle that shows of it, over its work. It is binned in half octaves from this.
+ */
+#define LEAST_WORTH_SR 2e-7f
+
+static float worth_sr(tree_visibility shown, float work)
 {
-    return TUNING.most_full_detail_share * bin * bin / (SHOWN_BINS * SHOWN_BINS);
+    return shown.sr / (work + TUNING.streamed_tree_work);
+}
+
+static float worth_at_bin(float bin)
+{
+    return LEAST_WORTH_SR * exp2f(0.5f * bin);
+}
+
+static int bin_of(float worth)
+{
+    return (int)clampf(2 * log2f(worth / LEAST_WORTH_SR + 1e-9f), 0, WORTH_BINS - 1);
+}
+
+/* Past twice its tolerance a tree is no longer within the contract, so it may as well be much cheaper. */
+static float slack_for(float ratio)
+{
+    ratio = minf(ratio, 1e4f);
+    return maxf(maxf(ratio, 0.5f * ratio * ratio), 1);
+}
+
+float weights_slack(const relevancy *rel, tree_visibility shown, float work)
+{
+    if (shown.share >= TUNING.full_detail_share)
+        return 1;
+    const float full_worth_sr = rel->full_worth_sr > 0 ? rel->full_worth_sr : worth_at_bin(0.5f * WORTH_BINS);
+    return slack_for(minf(TUNING.full_detail_share / (shown.share + 1e-9f),
+                          full_worth_sr / (worth_sr(shown, work) + 1e-20f)));
 }
 
 void weights_clear(relevancy *rel)
 {
     memset(rel->band_weights, 0, (size_t)rel->counted_bands * sizeof *rel->band_weights);
-    memset(rel->hidden_pixels, 0, (size_t)rel->counted_bands * sizeof *rel->hidden_pixels);
+    memset(rel->left_out_pixels, 0, (size_t)rel->counted_bands * sizeof *rel->left_out_pixels);
     memset(rel->missing_pixels, 0, sizeof rel->missing_pixels);
+}
+
+tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ahead,
+                                   tree_visibility all_round, const placement *place, sphere bounds)
+{
+    if (c->visibility->map_count == 0 || all_round.share == 0)
+        return all_round;
+    const float beside = radii_beside(c, ahead, place, bounds), soon = clampf(0.5f - 0.5f * beside, 0, 1);
+    const float now =
+        clampf(0.5f - 0.5f * radii_beside(c, &c->interest->predicted.picture, place, bounds), 0, 1);
+    /* Its lower levels take longest to wake, so they are kept ready for a turn. */
+    const float ready = minf(all_round.share, TUNING.full_detail_share /
+                                                  (1 + TUNING.slack_a_radius_beside * maxf(beside + 1, 0)));
+    return (tree_visibility){maxf(all_round.share * soon, ready), all_round.sr * soon,
+                             all_round.share_here * now, all_round.sr_here * now};
 }
 
 contract_weight weights_count(relevancy *rel, int band, tree_visibility shown)
 {
     /* The share is an estimate, so a tree near the contract's limit may be on either side of it. */
     const contract_weight weight = {clampf(shown.share_here / CONTRACT_SHOWN_SHARE - 0.5f, 0, 1),
-                                    shown.shown_sr};
-    if (band >= rel->counted_bands)
-        return weight;
-    if (shown.share < TUNING.most_full_detail_share)
-        rel->hidden_pixels[band][(int)(sqrtf(shown.share / TUNING.most_full_detail_share) *
-                                       (SHOWN_BINS - 1e-3f))] += weight.pixels;
-    contract_weight_add(&rel->band_weights[band], weight, 1);
+                                    shown.sr_here};
+    if (band < rel->counted_bands)
+        contract_weight_add(&rel->band_weights[band], weight, 1);
     return weight;
 }
 
+void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float lean_over)
+{
+    if (band < rel->counted_bands && lean_over > 0)
+        rel->left_out_pixels[band][bin_of(worth_sr(shown, 0))] += lean_over * shown.sr_here;
+}
+
 /* The weight of the pixels that slack would put over the tolerance, if it began at this bin. */
-static float pixels_over(const relevancy *rel, float first_bin)
+static float pixels_over(const float pixels[WORTH_BINS], float first_bin)
 {
     float sum = 0;
-    for (int bin = 0; (float)bin < first_bin; bin++) {
-        float pixels = 0;
-        for (int band = 0; band < BANDS; band++)
-            pixels += rel->hidden_pixels[band][bin];
-        const float slack = slack_at(share_at_bin(first_bin), share_at_bin((float)bin + 0.5f));
-        sum += pixels * contract_share_over(slack, TUNING.usual_safety_factor);
-    }
+    for (int bin = 0; (float)bin < first_bin; bin++)
+        sum += pixels[bin] *
+               contract_share_over(slack_for(worth_at_bin(first_bin) / worth_at_bin((float)bin + 0.5f)),
+                                   TUNING.usual_safety_factor);
     return sum;
 }
 
-bool weights_choose_share(relevancy *rel)
+void weights_give_slack(relevancy *rel)
 {
-    const float most_over = TUNING.hidden_pixels_over * relevancy_all_pixels(rel);
-    float bin = SHOWN_BINS;
-    if (pixels_over(rel, bin) > most_over) {
-        bin = 0;
-        for (int halving = 1; halving <= 6; halving++) {
-            const float next = bin + (float)SHOWN_BINS / (float)(1 << halving);
-            bin = pixels_over(rel, next) > most_over ? bin : next;
-        }
+    float pixels[WORTH_BINS] = {0}, first_bin = 0;
+    for (int i = 0; i < BANDS * WORTH_BINS; i++)
+        pixels[i % WORTH_BINS] += rel->left_out_pixels[i / WORTH_BINS][i % WORTH_BINS];
+    LIST_EACH(const relevant_tree, relevant, rel->all)
+        if (relevant->shown.share < TUNING.full_detail_share)
+            pixels[bin_of(worth_sr(relevant->shown, relevant->full_work))] +=
+                relevant->lean_over * relevant->weight.pixels;
+    for (int halving = 1; halving <= 7; halving++) {
+        const float next = first_bin + (float)WORTH_BINS / (float)(1 << halving);
+        if (pixels_over(pixels, next) <= TUNING.hidden_pixels_over * relevancy_all_pixels(rel))
+            first_bin = next;
     }
-    const float last = weights_full_detail_share(rel);
-    rel->full_detail_share = maxf(share_at_bin(bin), TUNING.least_shown_share);
-    return rel->full_detail_share * TUNING.keep_margin * TUNING.keep_margin < last;
+    rel->full_worth_sr = worth_at_bin(first_bin);
+    LIST_EACH(relevant_tree, relevant, rel->all)
+        if (!relevant->choice_stands)
+            relevant->slack = weights_slack(rel, relevant->shown, relevant->full_work);
 }
 
 float radii_beside(const relevancy_context *c, const frustum *f, const placement *place, sphere bounds)

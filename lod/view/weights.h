@@ -1,5 +1,5 @@
-/* How much each tree counts toward the contract, by how much of it shows; and so which trees can be less
- * exact. */
+/* How much each tree counts toward the contract, and which can be less exact. A tree of which much shows
+ * never can. Of the rest, slack goes first to those whose pixels are fewest for their work. */
 #pragma once
 
 #include "lod/view/relevancy.h"
@@ -7,31 +7,23 @@
 /* Before a scan counts its trees. */
 void weights_clear(relevancy *rel);
 
+/* What shows of a tree within the picture's sides. The maps see all round. */
+tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ahead,
+                                   tree_visibility all_round, const placement *place, sphere bounds);
+
 /* Counts a tree that is near the picture, and returns its weight. */
 contract_weight weights_count(relevancy *rel, int band, tree_visibility shown);
 
-/* Before the first count it is at its most, which is the cheapest guess. */
-static inline float weights_full_detail_share(const relevancy *rel)
-{
-    return rel->full_detail_share > 0 ? rel->full_detail_share : TUNING.most_full_detail_share;
-}
+/* Such a tree has been found not to be relevant. `lean_over` is as in a relevant_tree. */
+void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float lean_over);
 
-/* What a tree's tolerance is multiplied by. It grows smoothly as less of the tree shows. */
-static inline float slack_at(float full_detail_share, float shown_share)
-{
-    /* Past twice its tolerance a tree is no longer within the contract, so it may as well be much cheaper. */
-    const float ratio = full_detail_share / (shown_share + 1e-6f);
-    return maxf(maxf(ratio, 0.5f * ratio * ratio), 1);
-}
+/* What a tree's tolerance is multiplied by, if it would take this work in a tick with none. It grows smoothly
+ * as less of the tree shows. */
+float weights_slack(const relevancy *rel, tree_visibility shown, float work);
 
-static inline float weights_slack(const relevancy *rel, float shown_share)
-{
-    return slack_at(weights_full_detail_share(rel), shown_share);
-}
-
-/* After the count, chooses the share below which trees have slack. Returns whether it fell so far that the
- * scan may have left out trees which now matter. */
-bool weights_choose_share(relevancy *rel);
+/* Once every relevant tree has its `full_work` and `lean_over`: gives as much slack as the contract's pixels
+ * allow. */
+void weights_give_slack(relevancy *rel);
 
 /* How far a tree's axis is beyond the nearer side of a picture, in radii of its crown. A tall tree's sphere
  * would reach the picture from much further away. */

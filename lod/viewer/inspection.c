@@ -6,14 +6,15 @@ tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
 {
     const relevant_tree *relevant = relevancy_find(&v->relevancy, t->tree);
     const predicted_camera *cam = &v->interest.predicted;
+    const tree_visibility shown =
+        visibility_of_tree(&v->visibility, t->tree, &(tile_visibility){.key.x = INT32_MAX});
     tree_inspection out = {
         .level_count = (uint32_t)t->level_count,
         .cut = relevant ? relevant->cut : -1,
         .simulated_cut = t->plant ? plant_cut(t->plant) : -1,
         .leaf_rms_m = t->leaf_rms_m,
         .distance_m = tree_tip_distance_m(t->model, t->place, cam->camera.eye_m),
-        .shown_share =
-            visibility_of_tree(&v->visibility, t->tree, &(tile_visibility){.key.x = INT32_MAX}).share,
+        .shown_share = shown.share,
     };
     for (int level = 0; level < t->level_count; level++)
         out.level_rms_m[level] = t->levels[level].shown_m;
@@ -22,11 +23,9 @@ tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
         cam->focal_px > 0
             ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, cam->focal_px)
             : 0.0f;
-    out.threshold_m =
-        (relevant && relevant->replicated
-             ? relevant->replicated->allowed_m
-             : camera_m * weights_slack(&v->relevancy, maxf(out.shown_share, TUNING.least_shown_share))) /
-        policy_margin(&v->forecast->policy);
+    out.threshold_m = (relevant && relevant->replicated ? relevant->replicated->allowed_m
+                                                        : camera_m * weights_slack(&v->relevancy, shown, 0)) /
+                      policy_margin(&v->forecast->policy);
     return out;
 }
 

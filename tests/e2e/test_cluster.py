@@ -129,7 +129,7 @@ class Agreeing(DaemonTest):
         bent_px = errors_px(untouched, pushed, eyes[second])
         print("apart, px:", *(f"{px:.1f}" for px in apart_px), "bent, px:", *(f"{px:.0f}" for px in bent_px))
         allowed_px = sum(report["tolerance_px"] for report in reports)
-        # A late tick makes the player late too, so test_shared_inputs.c checks every tick on a pretended clock.
+        # A late tick makes the player late too, so test_shared_inputs.c checks each tick.
         self.assertLessEqual(statistics.median(apart_px), allowed_px)
         self.assertGreater(max(bent_px), 20, "the push is ten times the tolerance that was asked for")
 

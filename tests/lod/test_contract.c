@@ -71,7 +71,8 @@ TEST(test_it_is_broken_without_leaning_or_without_caution)
 TEST(test_it_holds_on_every_path_and_frames_own_up_after_a_jump)
 {
     scene *s = scene_from_text(WOOD);
-    const char *paths[] = {"standing", "flying", "turning", "zooming", "teleporting"};
+    const char *paths[] = {"standing",    "flying",       "turning", "zooming",
+                           "teleporting", "sidestepping", "leaving"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         contender c = {.tolerance_px = 2};
         evaluate((evaluation){.scene = s, .seconds = 9}, paths[i], &c, 1, NULL);
@@ -131,6 +132,33 @@ TEST(test_it_holds_for_trees_from_real_files)
     scene_free(s);
 }
 
+TEST(test_it_holds_where_most_trees_are_hidden_and_they_cost_little)
+{
+    scene *s = scene_from_text(
+        "sough: 1\nseed: 4108\nwind: {speed: 6}\nspecies:\n  a: {preset: birch, height: 17, variants: 1}\n"
+        "  b: {preset: spruce, height: 20, variants: 1}\nstands: [{species: [a, b], scatter: {size: [500, "
+        "500], per_hectare: 400}}]\n");
+    const char *paths[] = {"sidestepping", "leaving", "walking"};
+    contender with = {.tolerance_px = 2}, without = with, misled = with;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        evaluate((evaluation){.scene = s, .seconds = 7, .trees_per_ring = 8}, paths[i], &with, 1, NULL);
+        assert_kept(&with);
+    }
+    evaluate((evaluation){.scene = s, .seconds = 7, .without_occlusion = true}, "walking", &without, 1, NULL);
+    assert_kept(&without);
+    assert_at_most(with.trees_streamed, without.trees_streamed / 4);
+
+    /* A game with thin leaves must say so: the check can tell if it does not. */
+    contender told = {.tolerance_px = 2};
+    misled.without_stating_opacity = true;
+    contender both[] = {told, misled};
+    evaluate((evaluation){.scene = s, .seconds = 5, .trees_per_ring = 8, .leaf_opacity = 0.02f}, "standing",
+             both, 2, NULL);
+    assert_kept(&both[0]);
+    assert_at_least(both[1].score.pixels_p95_px, 2);
+    scene_free(s);
+}
+
 static void assert_kept_in_unseen_wood(int seed, float wind_m_s, const char *a, const char *b)
 {
     char yaml[3 * 4096];
@@ -171,6 +199,19 @@ TEST(test_it_holds_in_the_garden)
     scene_free(s);
 }
 
+TEST(test_the_gardens_own_path_needs_the_finer_cages)
+{
+    scene *s = scene_load("scenes/garden.yaml", &(parallel){0}, &(error){0});
+    assert_non_null(s);
+    contender contenders[] = {{"error", .tolerance_px = 2}, {"coarsest", .tolerance_px = 2}};
+    assert_true(rival_parse("fixed:0", &contenders[1].policy, &(error){0}));
+    evaluate((evaluation){.scene = s, .seconds = 6, .trees_per_ring = 12}, "scenes/paths/garden.yaml",
+             contenders, COUNT_OF(contenders), NULL);
+    assert_kept(&contenders[0]);
+    assert_at_least(contenders[1].score.p95_px, 2);
+    scene_free(s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,7 +222,9 @@ int main(void)
         cmocka_unit_test(test_a_storm_drops_no_tick_and_the_reported_tolerance_stays_true),
         cmocka_unit_test(test_it_holds_for_trees_from_real_files),
         cmocka_unit_test(test_it_holds_for_seeds_and_species_that_no_fit_has_used),
+        cmocka_unit_test(test_it_holds_where_most_trees_are_hidden_and_they_cost_little),
         cmocka_unit_test(test_it_holds_in_the_garden),
+        cmocka_unit_test(test_the_gardens_own_path_needs_the_finer_cages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

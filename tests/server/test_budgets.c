@@ -189,7 +189,8 @@ static void test_the_finest_camera_is_loosened_before_it_takes_a_long_tick(void 
 {
     trial *t = open_trial(*fixture, 1);
     const camera finest = {
-        {0, 60, 900}, {0, 0, -1}, VEC3_UP, 60, 32768, 32768, WIRE_MAX_VIEW_DISTANCE_M, WIRE_MIN_TOLERANCE_PX};
+        {0, 60, 900},          {0, 0, -1},        VEC3_UP, 60, 32768, 32768, WIRE_MAX_VIEW_DISTANCE_M,
+        WIRE_MIN_TOLERANCE_PX, .occlusion = true, 0.3f};
     greedy_send(&t->greedy[0], (request){REQUEST_CAMERA, .camera = finest});
     run(t, 120);
     assert_int_equal(t->frames, 120);

@@ -114,10 +114,13 @@ static inline void greedy_camera(greedy_client *g)
                       32768,
                       32768,
                       WIRE_MAX_VIEW_DISTANCE_M,
-                      WIRE_MIN_TOLERANCE_PX};
+                      WIRE_MIN_TOLERANCE_PX,
+                      .occlusion = greedy_below(g, 2),
+                      greedy_between(g, 0, 1)};
     request r = {REQUEST_CAMERA, .camera = c};
     r.camera.fov_deg = greedy_below(g, 2) ? c.fov_deg : 60;
     greedy_send(g, r);
+    greedy_send(g, (request){.kind = REQUEST_VISIBILITY});
 }
 
 static inline void greedy_pins(greedy_client *g)

@@ -3,6 +3,7 @@
 #include "lod/camera/predicted_camera.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
+#include "proto/wire/request.h"
 
 enum {
     COLUMNS = 96,
@@ -85,25 +86,64 @@ static window window_of(const camera *view, aabb box)
     return (window){maxf(w.left, -1), minf(w.right, 1), maxf(w.low, -1), minf(w.high, 1)};
 }
 
+/* Steps of these two irrational shares spread any number of rays evenly over a square. */
+static void next_place(float *across, float *up)
+{
+    *across = fmodf(*across + 0.7548777f, 1);
+    *up = fmodf(*up + 0.5698403f, 1);
+}
+
+static bool needs_more(int rays, int hits)
+{
+    return rays % RAYS_A_ROUND != 0 || (hits < ENOUGH_HITS && rays < MOST_RAYS);
+}
+
+/* The solid angle of a whole tree, with nothing in front of it and no edge to the picture. */
+static float whole_sr(const ray_caster *c, vec3 eye_m, uint32_t tree, random_stream *random)
+{
+    const aabb box = ray_caster_bounds(c, tree);
+    const vec3 to_m = vec3_sub(vec3_mix(box.low_m, box.high_m, 0.5f), eye_m), axis = vec3_unit(to_m, VEC3_UP),
+               side = direction_across(axis);
+    const float sine = 0.5f * vec3_distance(box.low_m, box.high_m) / vec3_length(to_m);
+    /* One less the cosine of the cone that holds it. */
+    const float depth = sine < 1 ? sine * sine / (1 + sqrtf(1 - sine * sine)) : 2.0f;
+    float around = random_between(random, 0, 1), out = random_between(random, 0, 1);
+    int rays = 0, hits = 0;
+    for (; needs_more(rays, hits); rays++) {
+        next_place(&around, &out);
+        const float fall = out * depth;
+        const vec3 toward = vec3_add_scaled(vec3_scale(axis, 1 - fall),
+                                            quat_rotate(quat_about(axis, 2 * (float)PI * around), side),
+                                            sqrtf(fall * (2 - fall)));
+        hits += !isinf(ray_caster_cast_at(c, tree, &(ray){eye_m, toward, 2 * WIRE_MAX_VIEW_DISTANCE_M}));
+    }
+    return 2 * (float)PI * depth * (float)hits / (float)rays;
+}
+
 coverage coverage_of_tree(const ray_caster *c, const camera *view, uint32_t tree, uint64_t seed)
 {
     const window w = window_of(view, ray_caster_bounds(c, tree));
     if (w.left >= w.right || w.low >= w.high)
         return (coverage){0};
     random_stream random = random_seeded(seed, tree);
-    /* Steps of these two irrational shares spread any number of rays evenly. */
     float across = random_between(&random, 0, 1), up = random_between(&random, 0, 1);
     int rays = 0, hits = 0, shown = 0;
-    for (; rays % RAYS_A_ROUND != 0 || (hits < ENOUGH_HITS && rays < MOST_RAYS); rays++) {
-        across = fmodf(across + 0.7548777f, 1);
-        up = fmodf(up + 0.5698403f, 1);
+    float shown_cosines = 0;
+    for (; needs_more(rays, hits); rays++) {
+        next_place(&across, &up);
         ray r = ray_through(view, mixf(w.left, w.right, across), mixf(w.low, w.high, up));
         r.reach_m = ray_caster_cast_at(c, tree, &r);
         if (isinf(r.reach_m))
             continue;
         hits++;
-        shown += !ray_caster_is_blocked(c, &r, tree);
+        if (ray_caster_is_blocked(c, &r, tree))
+            continue;
+        /* A pixel's solid angle goes with the cube of its cosine. */
+        shown_cosines += powf(vec3_dot(r.direction, view->forward), 3);
+        shown++;
     }
-    return (coverage){0.25f * (w.right - w.left) * (w.high - w.low) * (float)shown / (float)rays,
-                      hits ? (float)shown / (float)hits : 0.0f};
+    const float share_a_ray = 0.25f * (w.right - w.left) * (w.high - w.low) / (float)rays;
+    const float shown_sr = shown_cosines * share_a_ray * 4 * half_width(view) * half_height(view);
+    return (coverage){share_a_ray * (float)shown,
+                      shown ? minf(shown_sr / whole_sr(c, view->eye_m, tree, &random), 1) : 0.0f};
 }

@@ -11,7 +11,7 @@ void coverage_render(const ray_caster *c, const camera *view, uint64_t seed, con
 
 typedef struct coverage {
     float picture_share; /* that the tree covers */
-    float shown_share;   /* that over what it would cover with nothing in front */
+    float shown_share;   /* of the whole tree: what is neither hidden nor outside the picture */
 } coverage;
 
 /* The same for one tree, more finely. */

@@ -202,7 +202,8 @@ static void advance_entry(const run *r, entry *en)
     camera c = path_camera(r->e->path, ((float)r->tick - CAMERA_DELAY_TICKS) / RATE_HZ);
     c.tolerance_px = en->contender ? en->contender->tolerance_px : c.tolerance_px;
     c.occlusion = r->caster.scene && !en->sampled_only;
-    c.leaf_opacity = r->e->leaf_opacity > 0 ? r->e->leaf_opacity : c.leaf_opacity;
+    if (r->e->leaf_opacity > 0 && en->contender && !en->contender->without_stating_opacity)
+        c.leaf_opacity = r->e->leaf_opacity;
     if (r->tick == (uint32_t)(JOINING_S * RATE_HZ))
         en->bytes = 0;
     ask(&en->forest, (request){REQUEST_CAMERA, .camera = c});

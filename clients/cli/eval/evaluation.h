@@ -9,7 +9,8 @@ typedef struct contender {
     char name[24];
     policy policy;
     float tolerance_px;
-    bool without_leaning; /* so that a test can show what is lost: pruned levels are drawn at rest */
+    bool without_leaning;         /* so that a test can show what is lost: pruned levels are drawn at rest */
+    bool without_stating_opacity; /* likewise: its camera keeps the default */
 
     float reported_px; /* the loosest that a frame reported, past the grace after a jump */
     score score;
