@@ -83,6 +83,17 @@ static inline projected_blob project(vec3 to_m, float half_width_m, float half_h
                             covered_m2 / (distance_m2 + box_m2)};
 }
 
+/* Near by, a trunk's foot looks far larger than its middle does, so its solid angle is summed along it. */
+static void project_trunk(projected_blob *box, vec3 to_m, float half_height_m, float area_m2, float blur_m)
+{
+    const float out_m = hypotf(to_m.x, to_m.z), nearest_m = maxf(out_m - 0.5f * blur_m, 0.1f),
+                low_m = to_m.y - half_height_m, high_m = to_m.y + half_height_m;
+    box->patch.low = panorama_row(low_m, out_m);
+    box->patch.high = panorama_row(high_m, out_m);
+    box->solid_angle_sr = area_m2 / (2 * half_height_m * nearest_m) *
+                          (high_m / hypotf(high_m, nearest_m) - low_m / hypotf(low_m, nearest_m));
+}
+
 static float blocking_area_m2(const blob *part, float leaf_opacity)
 {
     return TUNING.blocking_share * (leaf_opacity * part->leaf_m2 + part->wood_m2);
@@ -131,6 +142,8 @@ static sighting lay_in(building *b, near_plant plant)
         parts[count] =
             project(to_m, place->scale * (is_upright ? part->half_width_m : least_m),
                     place->scale * (is_upright ? part->half_height_m : least_m), area_m2, from->blur_m);
+        if (i == 0 && is_upright && size > FINEST_SIZE)
+            project_trunk(&parts[0], to_m, place->scale * part->half_height_m, area_m2, from->blur_m);
         float size_sr = parts[count].solid_angle_sr;
         const patch seen = in_picture(from, parts[count].patch, &size_sr);
         whole_sr += parts[count].solid_angle_sr;
