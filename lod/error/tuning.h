@@ -1,6 +1,6 @@
 /* The numbers of level of detail that were chosen by trial. Limits and budgets are with the code that they
- * bound. After changing one, run
- * `./dev bench --only contract`, and try it on other seeds and species than those that it was chosen on. */
+ * bound. After changing one, run `./dev bench --only contract,paths`, and try it on other seeds and species
+ * than those that it was chosen on. */
 #pragma once
 
 typedef struct lod_tuning {
