@@ -145,6 +145,9 @@ typedef struct lod_tuning {
     /* A tree of which this much is estimated to show is held to the tolerance. It is under the contract's
      * fifth, for the estimate's error. */
     float full_detail_share;
+    /* The estimate is rougher for a tree that looks small. That share falls to this from this solid angle
+     * down. */
+    float small_full_detail_share, large_tree_sr;
     /* Others get slack until this share of the plants' pixels is expected over the tolerance for it. */
     float hidden_pixels_over;
     /* Streaming a tree takes about this much work a tick besides its steps. */
@@ -261,7 +264,7 @@ static const lod_tuning TUNING = {
     .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,
     .packed_wood_share = 0.6f,
-    .most_packed_wood_share = 1.1f,
+    .most_packed_wood_share = 0.8f,
     .packed_hurried_share = 0.7f,
     .packed_winds_share = 0.55f,
     .error_margin = 1.1f,
@@ -305,6 +308,8 @@ static const lod_tuning TUNING = {
     .viewpoint_blur_m = 1.2f,
     .trunk_at_hand_blurs = 2.2f,
     .full_detail_share = 0.18f,
+    .small_full_detail_share = 0.03f,
+    .large_tree_sr = 0.08f,
     .streamed_tree_work = 25.0f,
     .hidden_pixels_over = 0.025f,
     .slack_a_radius_beside = 1.5f,

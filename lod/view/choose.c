@@ -374,7 +374,7 @@ static void choose_slack(relevancy *rel, const relevancy_context *c)
 {
     const choice ch = choice_of(rel, c);
     LIST_EACH(relevant_tree, relevant, rel->all) {
-        if (relevant->choice_stands || relevant->shown.share >= TUNING.full_detail_share)
+        if (relevant->choice_stands || relevant->shown.share >= weights_full_detail_share(relevant->shown))
             continue;
         const float allowed_m = relevant->distance_ahead_m * ch.ahead_m_per_m[relevant->band];
         relevant->lean_over =

@@ -231,7 +231,7 @@ static bool may_matter(const scan *sc, const placement *place, int band, float n
 
 static void leave_out(const scan *sc, const placement *place, float distance_m, tree_visibility shown)
 {
-    if (shown.share >= TUNING.full_detail_share || shown.sr_here == 0)
+    if (shown.share >= weights_full_detail_share(shown) || shown.sr_here == 0)
         return;
     const float lean_m = sc->context->forecast->models[place->model].worst_m * calibration_tree_factor(place);
     weights_leave_out(

@@ -28,13 +28,21 @@ static float slack_for(float ratio)
     return maxf(maxf(ratio, 0.5f * ratio * ratio), 1);
 }
 
+float weights_full_detail_share(tree_visibility shown)
+{
+    /* A tree that covers few of a map's cells may show through a gap that they blur. */
+    return mixf(TUNING.small_full_detail_share, TUNING.full_detail_share,
+                minf(shown.sr / (TUNING.large_tree_sr * shown.share + 1e-20f), 1));
+}
+
 float weights_slack(const relevancy *rel, tree_visibility shown, float work)
 {
-    if (shown.share >= TUNING.full_detail_share)
+    const float full_share = weights_full_detail_share(shown);
+    if (shown.share >= full_share)
         return 1;
     const float full_worth_sr = rel->full_worth_sr > 0 ? rel->full_worth_sr : worth_at_bin(0.5f * WORTH_BINS);
-    return slack_for(minf(TUNING.full_detail_share / (shown.share + 1e-9f),
-                          full_worth_sr / (worth_sr(shown, work) + 1e-20f)));
+    return slack_for(
+        minf(full_share / (shown.share + 1e-9f), full_worth_sr / (worth_sr(shown, work) + 1e-20f)));
 }
 
 void weights_clear(relevancy *rel)
@@ -92,7 +100,7 @@ void weights_give_slack(relevancy *rel)
     for (int i = 0; i < BANDS * WORTH_BINS; i++)
         pixels[i % WORTH_BINS] += rel->left_out_pixels[i / WORTH_BINS][i % WORTH_BINS];
     LIST_EACH(const relevant_tree, relevant, rel->all)
-        if (relevant->shown.share < TUNING.full_detail_share)
+        if (relevant->shown.share < weights_full_detail_share(relevant->shown))
             pixels[bin_of(worth_sr(relevant->shown, relevant->full_work))] +=
                 relevant->lean_over * relevant->weight.pixels;
     for (int halving = 1; halving <= 7; halving++) {

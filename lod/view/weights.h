@@ -4,6 +4,9 @@
 
 #include "lod/view/relevancy.h"
 
+/* A tree of which this much shows gets no slack. */
+float weights_full_detail_share(tree_visibility shown);
+
 /* Before a scan counts its trees. */
 void weights_clear(relevancy *rel);
 

@@ -75,7 +75,8 @@ TEST(test_it_holds_on_every_path_and_frames_own_up_after_a_jump)
                            "teleporting", "sidestepping", "leaving"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         contender c = {.tolerance_px = 2};
-        evaluate((evaluation){.scene = s, .seconds = 9}, paths[i], &c, 1, NULL);
+        /* With 4 to a ring, one tree would stand for more than the 5% that may be over. */
+        evaluate((evaluation){.scene = s, .seconds = 9, .trees_per_ring = 16}, paths[i], &c, 1, NULL);
         assert_kept(&c);
     }
     scene_free(s);
@@ -168,7 +169,6 @@ static void assert_kept_in_unseen_wood(int seed, float wind_m_s, const char *a, 
              seed, wind_m_s, a, b);
     scene *s = scene_from_text(yaml);
     contender contenders[] = {{.tolerance_px = 1}, {.tolerance_px = 2}, {.tolerance_px = 8}};
-    /* With 4 to a ring, one tree would stand for more than the 5% that may be over. */
     evaluate((evaluation){.scene = s, .seconds = 8, .trees_per_ring = 24}, "walking", contenders,
              COUNT_OF(contenders), NULL);
     for (size_t i = 0; i < COUNT_OF(contenders); i++)

@@ -103,7 +103,8 @@ static trial *open_trial(const forest *f, uint64_t seed)
                             {0, 0, 600}, .spread_m = 200};
         driven_join(&t->daemon, FIRST_GREEDY + i);
     }
-    driven_run(&t->daemon, 150);
+    /* A birch 7 m away fills a third of the picture, and frames own up until its trunk has converged. */
+    driven_run(&t->daemon, 300);
     t->frames = 0;
     t->start_mib = heap_mib();
     return t;
