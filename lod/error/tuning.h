@@ -157,8 +157,9 @@ typedef struct lod_tuning {
     float slack_a_radius_beside;
     /* For that estimate, a tree's RMS error is taken to be this many times under its own tolerance. */
     float usual_safety_factor;
-    /* A tree of which less than this shows changes its detail at once, with no blend. */
-    float unseen_share;
+    /* A tree that shows less than this share of what full detail needs changes its detail at once, with no
+     * blend. */
+    float unseen_of_full_detail;
     /* At each scan, a tree that shows less than it did keeps this much of its last share. */
     float shown_share_kept;
 
@@ -314,7 +315,7 @@ static const lod_tuning TUNING = {
     .hidden_pixels_over = 0.025f,
     .slack_a_radius_beside = 1.5f,
     .usual_safety_factor = 2.2f,
-    .unseen_share = 0.02f,
+    .unseen_of_full_detail = 0.11f,
     .shown_share_kept = 0.6f,
     .touched_error_m = 0.01f,
     .settling_error_m = 0.04f,

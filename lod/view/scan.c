@@ -314,7 +314,9 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     s.shown = shown;
     s.slack = 1;
     s.weight = weight;
-    s.is_hidden = all_round.share_here < TUNING.unseen_share && (!old || old->weight.pairs == 0);
+    s.is_hidden =
+        all_round.share_here < TUNING.unseen_of_full_detail * weights_full_detail_share(all_round) &&
+        (!old || old->weight.pairs == 0);
     s.pin_tolerance_m = pin_tolerance_m;
     s.distance_m = s.distance_ahead_m = tip_distance_m(sc, place, bounds, eye_m, centre_m);
     if (centre_ahead_m < centre_m - 1e-3f)
