@@ -1,3 +1,8 @@
+# Sanitized timings mean nothing, and MuJoCo's headers do not compile under GCC's AddressSanitizer.
+if(SOUGH_SANITIZE)
+  return()
+endif()
+
 # ./dev bench installs MuJoCo under .cache. Only this benchmark needs either peer.
 set(mujoco_home ${PROJECT_SOURCE_DIR}/.cache/mujoco)
 find_library(MUJOCO_LIBRARY mujoco HINTS ${mujoco_home}/lib)
