@@ -11,7 +11,8 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 sough_part(sough_wire FOLDERS wire NEEDS sough_proto PkgConfig::MSGPACK PkgConfig::ZSTD)
 
 # Their loops over whole tracks are worth vectorising at any length.
-set_source_files_properties(wire/track.c wire/packing.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(pose/shapes.c wire/track.c wire/grid_track.c wire/leaf_track.c wire/wood_track.c wire/wood_reader.c
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 # Not named OPENSSL, which would overwrite what a game's own find_package(OpenSSL) has set.
 pkg_check_modules(SOUGH_TLS REQUIRED IMPORTED_TARGET GLOBAL libssl>=3 libcrypto)

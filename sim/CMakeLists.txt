@@ -14,7 +14,7 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
-sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant scene debris world query export
+sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene debris world query export
            import import/asset import/base import/fit import/land import/lsystem import/scan import/soft import/stand
            import/table
            NEEDS sough_proto sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
@@ -52,6 +52,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   sough_kernel(8 -mavx2 -mfma)
 endif()
 
-# The inner loops of a ray.
+# The inner loops of a ray, and of shapes.
 set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c terrain/terrain.c
+                            shapes/reading.c shapes/shape_weights.c shapes/components.c shapes/fit_basis.c shapes/training.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -96,6 +96,15 @@ static float level_weight(const blend *b, int side, uint32_t level)
                             : 0.0f;
 }
 
+/* Bends that are over their lean have been faded already. */
+static float bend_weight(const blend *b, int side, uint32_t level)
+{
+    const tree_record *record = b->records[side];
+    if (!record || record->joint_count < b->skeleton->level_end[level])
+        return 0;
+    return record->pose.over_lean && level > 0 ? b->shares[side] : level_weight(b, side, level);
+}
+
 static float lean_share(const blend *b, uint32_t level)
 {
     float share = 1;
@@ -128,7 +137,7 @@ static void write_bends(const blend *b, uint32_t count, sough_row *restrict rows
 {
     for (uint32_t level = 0, i = 0; i < count; level++) {
         const uint32_t end = b->skeleton->level_end[level];
-        const float weights[2] = {level_weight(b, 0, level), level_weight(b, 1, level)};
+        const float weights[2] = {bend_weight(b, 0, level), bend_weight(b, 1, level)};
         /* A frame that lacks this level borrows the other's bends, at no weight. */
         const bool has[2] = {b->records[0] && b->records[0]->joint_count >= end,
                              b->records[1] && b->records[1]->joint_count >= end};

@@ -21,6 +21,7 @@ int tree_lod_disturbed_cut(const tree_lod *t)
 static void review_breaks(tree_lod *t, const world *w)
 {
     const tree_change *change = changes_of(&w->changes, t->tree);
+    t->is_broken = change && change->pieces.count > 0;
     for (int level = 0; change && level < t->level_count; level++) {
         t->disturbance_m[level] += t->plant ? change->relief_m[level] - t->relief_m[level] : 0.0f;
         t->relief_m[level] = change->relief_m[level];
@@ -103,7 +104,6 @@ void tree_lod_prepare_move(tree_lod *t, const forecast *fc, const weather *w, pl
         const bool pressed =
             move->touch || (t->pushed && (double)(w->tick - t->pushed_tick) < TUNING.pressed_s * w->rate_hz);
         move->plan.step_ticks = pressed || move->plan.step_ticks == 1 ? 1 : HURRIED_STEP_TICKS;
-        tree_encoders_hurry(&t->encoders);
     }
     t->catching_up &= !t->pushed && !move->touch;
     move->replay_s = t->catching_up ? t->replay_s : NULL;

@@ -4,15 +4,10 @@
 
 #include "lod/detail/lod_table.h"
 
-/* The exponents of a tree's tracks. */
-typedef struct precision {
-    int winds, wood, leaves;
-} precision;
-
 typedef struct lod_terms {
     int cut;
     int rank; /* of the error allowed, from error_rank_of() */
-    precision precision;
+    wood_format format;
     bool shown; /* the plant's own pose is wanted at every tick */
 } lod_terms;
 
@@ -20,14 +15,14 @@ typedef struct lod_terms {
 typedef struct lod_request {
     bool held;
     lod_terms terms;
-    track_encoder *wood[SLOT_FIRST_LIMB];
+    wood_encoder *wood;
     track_encoder **limbs; /* for each of the model's, or NULL if none is held */
 } lod_request;
 
 bool lod_request_has_terms(const lod_request *req, const lod_terms *terms);
 
 /* Its wood, at full weight. */
-packed_tree lod_request_as_drawn(const lod_request *req);
+compact_tree lod_request_as_drawn(const lod_request *req);
 
 /* One thread at a time may call these. `limbs` is above 0 for each of the model's that is wanted, or is NULL
  * for none. */

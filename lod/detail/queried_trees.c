@@ -99,7 +99,7 @@ const pose_source *queried_trees_pose(queried_trees *all, const forecast *fc, ui
     tree_lod *t = p->lod;
     request->work = REVIEW_WORK;
     const float allowed_m = request->accuracy_m / TUNING.accuracy_over_rms;
-    int cut = tree_lod_cut_for(t, allowed_m / policy_margin(&(policy){0}));
+    int cut = tree_lod_cut_for(t, allowed_m / policy_margin(&(policy){0}), false);
     if (t->plant) {
         const plant_span step = plant_last_step(t->plant);
         const bool within_reach = (int64_t)(tick - step.start_tick) >= 0 &&
@@ -109,7 +109,7 @@ const pose_source *queried_trees_pose(queried_trees *all, const forecast *fc, ui
     }
     if (!t->plant && (cut < 0 || request->catch_up_work <= 0)) {
         count_joints(all, p);
-        request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, 0);
+        request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, 0, false);
         return &leaning;
     }
     if (!t->plant) {
@@ -126,6 +126,6 @@ const pose_source *queried_trees_pose(queried_trees *all, const forecast *fc, ui
     request->catch_up_work -= request->work;
     count_joints(all, p);
     plant_show(t->plant, now, tick);
-    request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, (float)(t->demand.cut + 1));
+    request->accuracy_m = TUNING.accuracy_over_rms * tree_lod_error_m(t, (float)(t->demand.cut + 1), false);
     return plant_pose(t->plant);
 }

@@ -1,123 +1,130 @@
 #include "lod/detail/track_encoder.h"
 
-#include <float.h>
+/* The byte before each span of a log. */
+enum {
+    SPAN_ADVANCE,
+    SPAN_KEY
+};
 
-#define MISS_SMOOTHING 0.15f /* for each span */
-
-void encoder_scratch_free(encoder_scratch *s)
+void track_scratch_free(track_scratch *s)
 {
-    FREE_ALL(s->values.items, s->earlier_values.items, s->bends.items, s->symbols.items);
-    buffer_free(&s->key.words);
+    FREE_ALL(s->values.items, s->symbols.items);
+    buffer_free(&s->bits.words);
 }
 
-track_encoder track_encoder_open(uint32_t count, int exponent, uint64_t serial, double rate_hz)
+track_encoder track_encoder_open(track layout, uint64_t serial, double rate_hz)
 {
-    return (track_encoder){.broadcast = {{.count = count, .exponent = exponent}, .serial = serial},
-                           .memory_ticks = track_history_ticks(rate_hz)};
+    return (track_encoder){{serial, .track = layout}, .memory_ticks = track_history_ticks(rate_hz)};
 }
 
 void track_encoder_close(track_encoder *enc)
 {
     free(enc->broadcast.track.from);
-    buffer_free(&enc->log.bits.words);
-    buffer_free(&enc->last_log.bits.words);
+    buffer_free(&enc->log.spans);
+    buffer_free(&enc->last_log.spans);
 }
 
 void track_encoder_keep_only_log(track_encoder *enc)
 {
     track *t = &enc->broadcast.track;
-    if (enc->log.bits.words.size == 0)
-        return;
     free(t->from);
     t->from = t->to = NULL;
 }
 
-static track copy_of(const track *t)
+static void give_memory(track *t)
 {
-    track copy = *t;
-    copy.from = t->from ? memory_copy(t->from, 2 * (size_t)t->count, sizeof *t->from)
-                        : NEW(int32_t, 2 * (size_t)t->count);
-    copy.to = copy.from + t->count;
-    return copy;
-}
-
-void track_encoder_begin(track_encoder *enc, uint64_t tick, const float *values)
-{
-    track *t = &enc->broadcast.track;
     t->from = NEW(int32_t, 2 * (size_t)t->count);
     t->to = t->from + t->count;
-    track_stand(t, tick, values);
 }
 
-void track_encoder_take_over(track_encoder *enc, const track_encoder *from)
+void track_encoder_restart(track_encoder *enc, uint64_t tick, const float *values)
 {
-    track *t = &enc->broadcast.track;
-    const int exponent = t->exponent;
-    const float factor = ldexpf(1, from->broadcast.track.exponent - exponent);
-    free(t->from);
-    *t = copy_of(&from->broadcast.track);
-    t->exponent = exponent;
-    for (uint32_t i = 0; i < 2 * t->count; i++)
-        t->from[i] = (int32_t)clampf((float)t->from[i] * factor, -TRACK_LIMIT, TRACK_LIMIT);
+    if (track_encoder_has_begun(enc))
+        enc->restart_tick = tick + 1;
+    else
+        give_memory(&enc->broadcast.track);
+    track_stand(&enc->broadcast.track, tick, values);
+    enc->has_restarted = true;
 }
 
-/* The key is made elsewhere, since a writer keeps room for the worst. */
-static void begin_log(track_encoder *enc, bit_writer *key)
+/* Returns where the bits now are. Eight bytes can be read from any of them. */
+static const uint8_t *log_span(track_log *log, uint8_t kind, bit_writer *bits)
 {
-    const track *t = &enc->broadcast.track;
-    const track_log spent = enc->last_log;
-    enc->last_log = enc->log;
-    enc->log = (track_log){t->end_tick, spent.bits};
-    bits_clear(&enc->log.bits);
-    bits_clear(key);
-    track_write_key(t, t->start_tick + 1, key);
-    const bytes written = bits_finish(key);
-    buffer_append(&enc->log.bits.words, written.data, written.size);
-    enc->log.bits.words.failed |= key->words.failed;
+    const bytes written = bits_finish(bits);
+    uint8_t *room = buffer_extend(&log->spans, 1 + written.size + sizeof(uint64_t));
+    if (!room || bits->words.failed)
+        abort();
+    log->spans.size -= sizeof(uint64_t);
+    *room = kind;
+    return memcpy(room + 1, written.data, written.size);
 }
 
-float track_encoder_lead_to(track_encoder *enc, uint64_t end_tick, const float *values,
-                            encoder_scratch *scratch)
+void track_encoder_advance(track_encoder *enc, const track_goal *goal, track_scratch *scratch,
+                           float misses[TRACK_PARTS])
 {
     broadcast *b = &enc->broadcast;
-    if (enc->log.bits.words.size == 0 || b->track.end_tick - enc->log.key_end_tick >= enc->memory_ticks)
-        begin_log(enc, &scratch->key);
-    bit_writer *advances = &enc->log.bits;
-    const size_t first_byte = advances->words.size;
-    const track_misses misses = track_advance(&b->track, values, (uint32_t)(end_tick - b->track.end_tick),
-                                              LIST_RESERVE(scratch->symbols, b->track.count), advances);
-    b->advance_bits = (uint32_t)(8 * (advances->words.size - first_byte)) + advances->pending_count;
-    b->advance = bits_finish(advances).data + first_byte;
-    if (advances->words.failed)
-        abort();
-    /* A span that guesses is about as wrong as its guesses turn out. */
-    const float miss2 = (enc->spare_ticks ? mixf(misses.after, misses.before, 0.5f) : misses.after) *
-                        (float)b->track.count * track_step(2 * b->track.exponent);
-    enc->miss2 = enc->miss2 > 0 ? mixf(enc->miss2, miss2, MISS_SMOOTHING) : miss2 + FLT_MIN;
-    return misses.before;
-}
+    bit_writer *bits = &scratch->bits;
+    bits_clear(bits);
+    track_advance(&b->track, goal, LIST_RESERVE(scratch->symbols, b->track.count), bits, misses);
+    b->advance_bits = enc->has_restarted ? 0 : (uint32_t)(8 * bits->words.size) + bits->pending_count;
+    if (!enc->has_restarted)
+        b->advance = log_span(&enc->log, SPAN_ADVANCE, bits);
 
-static void replay(const track_log *log, uint64_t tick, track *t)
-{
-    bit_reader in = {.from = {log->bits.words.data, log->bits.words.size}};
-    track_read_key(t, 1, &in);
-    t->start_tick = log->key_end_tick - t->end_tick;
-    t->end_tick = log->key_end_tick;
-    for (;;) {
-        in.position = (in.position + 7) / 8 * 8;
-        if (t->end_tick >= tick || in.position >= 8 * in.from.size)
-            return;
-        track_read_advance(t, &in);
+    const bool begins_log =
+        enc->log.spans.size == 0 || b->track.start_tick - enc->log.start_tick >= enc->memory_ticks;
+    if (begins_log) {
+        const track_log spent = enc->last_log;
+        enc->last_log = enc->log;
+        enc->log = (track_log){b->track.start_tick, enc->restart_tick, spent.spans};
+        enc->log.spans.size = 0;
     }
+    if (begins_log || enc->has_restarted) {
+        bits_clear(bits);
+        track_write_key(&b->track, b->track.start_tick + 1, bits);
+        log_span(&enc->log, SPAN_KEY, bits);
+    }
+    enc->has_restarted = false;
 }
 
-void track_encoder_recall(const track_encoder *enc, uint64_t tick, float *values)
+static bool is_after(uint64_t tick, uint64_t other)
 {
-    track t = copy_of(&enc->broadcast.track);
-    const bool is_earlier = tick <= enc->log.key_end_tick && enc->last_log.bits.words.size > 0;
-    if (enc->log.bits.words.size > 0 && (tick <= t.start_tick || !enc->broadcast.track.from))
-        replay(is_earlier ? &enc->last_log : &enc->log, tick, &t);
-    track_sample(&t, tick > t.end_tick || t.end_tick - tick > t.end_tick - t.start_tick ? t.end_tick : tick,
+    return (int64_t)(tick - other) > 0;
+}
+
+/* Returns the latest restart. */
+static uint64_t replay(const track_log *log, uint64_t tick, track *t)
+{
+    bit_reader in = {.from = {log->spans.data, log->spans.size}};
+    uint64_t restart_tick = log->restart_tick;
+    t->end_tick = log->start_tick;
+    do {
+        const bool is_first = in.position == 0;
+        if (bits_get(&in, 8) == SPAN_ADVANCE) {
+            track_read_advance(t, &in);
+        } else {
+            restart_tick = is_first ? restart_tick : t->end_tick + 1;
+            track_read_key(t, t->end_tick + 1, &in);
+        }
+        in.position = (in.position + 7) / 8 * 8;
+    } while (is_after(tick, t->end_tick) && in.position < 8 * in.from.size);
+    return restart_tick;
+}
+
+uint64_t track_encoder_recall(const track_encoder *enc, uint64_t span_tick, uint64_t tick, float *values)
+{
+    track t = enc->broadcast.track;
+    uint64_t restart_tick = enc->restart_tick;
+    const bool is_past = !t.from || !is_after(span_tick, t.start_tick);
+    if (is_past)
+        give_memory(&t);
+    if (is_past && enc->log.spans.size > 0) {
+        const bool is_earlier = !is_after(span_tick, enc->log.start_tick) && enc->last_log.spans.size > 0;
+        restart_tick = replay(is_earlier ? &enc->last_log : &enc->log, span_tick, &t);
+    }
+    t.end_tick += t.end_tick == t.start_tick; /* it was let go before its first span */
+    track_sample(&t, is_after(tick, t.end_tick) ? t.end_tick : is_after(tick, t.start_tick) ? tick : t.start_tick,
                  values);
-    free(t.from);
+    if (is_past)
+        free(t.from);
+    return restart_tick;
 }

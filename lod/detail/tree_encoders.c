@@ -2,172 +2,232 @@
 
 #include "lod/error/tuning.h"
 
-static void free_encoder(track_encoder *enc)
-{
-    track_encoder_close(enc);
-    free(enc);
-}
+#define LEAF_DEAD_ZONE 0.75f
 
-void encoder_store_sweep(encoder_store *store, uint64_t tick)
+void encoder_scratch_free(encoder_scratch *s)
 {
-    for (size_t i = store->retired.count;
-         i-- > store->first_retired && store->retired.items[i].tick + 1 >= tick;)
-        if (store->retired.items[i].tick < tick)
-            track_encoder_keep_only_log(store->retired.items[i].encoder);
-    for (; store->first_retired < store->retired.count; store->first_retired++) {
-        const retired_encoder *oldest = &store->retired.items[store->first_retired];
-        if (tick - oldest->tick <= oldest->encoder->memory_ticks)
-            break;
-        free_encoder(oldest->encoder);
-    }
-    if (store->first_retired > store->retired.count / 2) {
-        store->retired.count -= store->first_retired;
-        memmove(store->retired.items, store->retired.items + store->first_retired,
-                store->retired.count * sizeof(retired_encoder));
-        store->first_retired = 0;
-    }
-}
-
-void encoder_store_close(encoder_store *store)
-{
-    encoder_store_sweep(store, UINT64_MAX);
-    free(store->retired.items);
+    track_scratch_free(&s->track);
+    shape_scratch_free(&s->shapes);
+    FREE_ALL(s->start_values.items, s->bends[0].items, s->bends[1].items, s->bends[2].items, s->flutters.items);
 }
 
 void tree_encoders_close(tree_encoders *set)
 {
-    free(set->all.items);
+    free(set->wood.items);
+    shape_weights_close(&set->weights);
     *set = (tree_encoders){0};
 }
 
-track_encoder *tree_encoders_hold(tree_encoders *set, const skeleton *s, uint32_t slot, int exponent,
-                                  const weather *w, encoder_store *store)
+wood_encoder *tree_encoders_hold_wood(tree_encoders *set, const skeleton *s, const model_shapes *shapes,
+                                      wood_format format, const weather *w, encoder_store *store)
 {
-    size_t place = 0;
-    for (; place < set->all.count && set->all.items[place]->slot <= slot; place++) {
-        track_encoder *shared = set->all.items[place];
-        if (shared->slot == slot && shared->broadcast.track.exponent == exponent) {
-            shared->holders++;
+    size_t place = set->wood.count;
+    for (size_t i = 0; i < set->wood.count; i++) {
+        wood_encoder *shared = set->wood.items[i];
+        if (wood_format_equals(shared->format, format)) {
+            shared->encoder.holders++;
             return shared;
         }
+        place = wood_layout_equals(shared->format.layout, format.layout) ? i : place;
     }
-    track_encoder **all = LIST_RESERVE(set->all, set->all.count + 1), *opened = NEW(track_encoder, 1);
-    memmove(all + place + 1, all + place, (set->all.count++ - place) * sizeof(track_encoder *));
-    *opened = track_encoder_open(track_layout_count(s, slot), exponent, ++store->opened, w->rate_hz);
-    opened->slot = slot;
-    opened->holders = 1;
+    wood_encoder **all = LIST_RESERVE(set->wood, set->wood.count + 1), *opened = NEW(wood_encoder, 1);
+    memmove(all + place + 1, all + place, (set->wood.count++ - place) * sizeof(wood_encoder *));
+    const wood_form form = {s, shapes ? &shapes->basis : NULL, format.layout};
+    *opened = (wood_encoder){track_encoder_open(wood_track_of(&form), ++store->opened, w->rate_hz), .format = format};
+    opened->encoder.broadcast.layout = format.layout;
+    opened->encoder.holders = 1;
     return all[place] = opened;
 }
 
-void tree_encoders_release(tree_encoders *set, track_encoder *held, const weather *w, encoder_store *store)
+void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w, encoder_store *store)
 {
-    if (!held || --held->holders > 0)
+    if (!held || --held->encoder.holders > 0)
         return;
     size_t kept = 0;
-    for (size_t i = 0; i < set->all.count; i++)
-        if (set->all.items[i] != held)
-            set->all.items[kept++] = set->all.items[i];
-    set->all.count = kept;
-    LIST_PUSH(store->retired, (retired_encoder){held, w->tick});
+    for (size_t i = 0; i < set->wood.count; i++)
+        if (set->wood.items[i] != held)
+            set->wood.items[kept++] = set->wood.items[i];
+    set->wood.count = kept;
+    LIST_PUSH(store->retired, (retired_encoder){&held->encoder, w->tick});
 }
 
-void tree_encoders_hurry(tree_encoders *set)
+track_encoder *tree_encoders_hold_limb(tree_encoders *set, const skeleton *s, uint32_t limb, const weather *w,
+                                       encoder_store *store)
 {
-    for (size_t i = 0; i < set->all.count; i++)
-        set->all.items[i]->spare_ticks = 0;
+    set->limbs = set->limbs ? set->limbs : NEW(track_encoder *, s->limb_count);
+    if (!set->limbs[limb]) {
+        track layout = leaf_track_of(s->limbs[limb]);
+        for (int part = 0; part < TRACK_PARTS; part++)
+            layout.parts[part].exponent = track_exponent_under(TUNING.flutter_quantum / (part ? 1.0f : 4.0f));
+        *(set->limbs[limb] = NEW(track_encoder, 1)) = track_encoder_open(layout, ++store->opened, w->rate_hz);
+        set->limbs_held++;
+        set->limbs_due_tick = 0;
+    }
+    set->limbs[limb]->holders++;
+    return set->limbs[limb];
 }
 
-/* Encoders of one slot are side by side, and share what has been read. */
+void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather *w, encoder_store *store)
+{
+    if (--set->limbs[limb]->holders > 0)
+        return;
+    LIST_PUSH(store->retired, (retired_encoder){set->limbs[limb], w->tick});
+    set->limbs[limb] = NULL;
+    if (--set->limbs_held > 0)
+        return;
+    free(set->limbs);
+    set->limbs = NULL;
+}
+
+/* One update of one tree. */
 typedef struct reading {
-    const skeleton *skeleton;
-    const plant *plant;
-    const weather *weather;
+    tree_encoders *set;
+    const encoded_tree *tree;
     encoder_scratch *scratch;
-    int64_t slots[2]; /* whose values the scratch holds, for the step's end and its start */
+    plant_span step;
+    const float *values; /* at the step's end, or NULL */
+    wood_layout layout;  /* of those */
 } reading;
 
-static const float *read_wood(reading *r, const track_encoder *enc, bool earlier)
+/* What the shapes' weights leave of the joints. */
+static void read_joints(const reading *r, const wood_form *form, float share, const float *weights, vec3 *values)
 {
-    encoder_scratch *scratch = r->scratch;
-    const uint32_t count = enc->broadcast.track.count;
-    float *values =
-        earlier ? LIST_RESERVE(scratch->earlier_values, count) : LIST_RESERVE(scratch->values, count);
-    if (r->slots[earlier] == enc->slot)
-        return values;
-    r->slots[earlier] = enc->slot;
-    if (enc->slot == SLOT_WINDS) {
-        plant_read_winds(r->plant, earlier, (vec3 *)values);
-        return values;
+    const encoded_tree *tree = r->tree;
+    const uint32_t all = form->skeleton->joint_count, count = form->skeleton->level_end[form->layout.levels - 1];
+    vec3 *bends = LIST_RESERVE(r->scratch->bends[0], all), *other = LIST_RESERVE(r->scratch->bends[1], all);
+    for (int level = 0; level < form->layout.levels; level++) {
+        plant_read_level(tree->plant, tree->weather, level, false, bends);
+        if (share < 1)
+            plant_read_level(tree->plant, tree->weather, level, true, other);
     }
-    vec3 *bends = LIST_RESERVE(scratch->bends, r->skeleton->joint_count);
-    plant_read_level(r->plant, r->weather, (int)enc->slot - SLOT_FIRST_LEVEL, earlier, bends);
-    track_layout_fold(r->skeleton, enc->slot - SLOT_FIRST_LEVEL, bends, (vec3 *)values);
+    for (uint32_t i = 0; i < count && share < 1; i++)
+        bends[i] = vec3_mix(other[i], bends[i], share);
+    if (form->layout.tier != TIER_NONE) {
+        shapes_expand(form->basis, form->skeleton, form->layout.tier, weights,
+                      LIST_RESERVE(r->scratch->bends[2], all), other);
+        for (uint32_t i = 0; i < count; i++)
+            bends[i] = vec3_sub(bends[i], other[i]);
+    }
+    wood_fold_joints(form, bends, values);
+}
+
+/* At a tick of the step. `values` has room for a row's width more than the track. */
+static const float *read_wood(const reading *r, const wood_encoder *enc, uint64_t tick, float *values)
+{
+    const encoded_tree *tree = r->tree;
+    const track_part *parts = enc->encoder.broadcast.track.parts;
+    const wood_form form = {&tree->model->skeleton, tree->shapes ? &tree->shapes->basis : NULL, enc->format.layout};
+    const float share = (float)(tick - r->step.start_tick) / (float)(r->step.end_tick - r->step.start_tick);
+    plant_show_winds(tree->plant, tick, (vec3 *)values);
+    wood_mix_winds((vec3 *)values);
+
+    float *whole = values + WOOD_WIND_VALUES, *locals = whole + parts[PART_WHOLE_SHAPES].count;
+    float *joints = locals + parts[PART_LOCAL_SHAPES].count;
+    if (form.layout.tier != TIER_NONE)
+        shape_weights_at(&r->set->weights, tick, parts[PART_LOCAL_SHAPES].count, locals);
+    if (form.layout.levels > 0)
+        read_joints(r, &form, share, locals, (vec3 *)joints);
+    if (form.layout.tier >= TIER_FIRST_SET) {
+        float weights[MOST_WHOLE_SHAPES];
+        memset(joints + parts[PART_JOINTS].count, 0, ROW_BLOCK * sizeof *joints);
+        shapes_split_whole(tree->shapes, locals, weights);
+        memcpy(whole, weights, parts[PART_WHOLE_SHAPES].count * sizeof *weights);
+    }
     return values;
 }
 
-/* The values `steps` past the end of the plant's last step. */
-static const float *wood_at(reading *r, const track_encoder *enc, float steps)
+static wood_budget budget_of(const encoded_tree *tree, wood_format format)
 {
-    const float *later = read_wood(r, enc, false);
-    if (steps == 0)
-        return later;
-    const float *earlier = read_wood(r, enc, true);
-    float *mixed = (float *)LIST_RESERVE(r->scratch->bends, enc->broadcast.track.count / 3);
-    for (uint32_t i = 0; i < enc->broadcast.track.count; i++)
-        mixed[i] = later[i] + steps * (later[i] - earlier[i]);
-    return mixed;
+    const float target_m = wood_rank_error_m(format.rank);
+    const float missed_m = format.layout.levels ? 0.0f : tree->missed_m[format.layout.tier];
+    const float left_m = sqrtf(maxf(target_m * target_m - missed_m * missed_m,
+                                    TUNING.least_rounding_share * TUNING.least_rounding_share * target_m * target_m));
+    /* A load grows twice as fast along the wind as across it, and each value stands for one zone's worth. */
+    const float wind_s = sqrtf(2.0f / SKELETON_ZONES) * tree->wind_m_s * tree->model->crown_yield_s2_m;
+    return (wood_budget){left_m / plant_scale(tree->plant), wind_s, tree->wind_m_s, tree->model->bounds.radius_m};
 }
 
-static void adapt_span(track_encoder *enc, float surprise, uint32_t step_ticks, const weather *w)
+static void follow_wood(reading *r, wood_encoder *enc)
 {
-    const uint32_t longest_ticks = (uint32_t)(TUNING.longest_guessing_span_s * w->rate_hz);
-    if (surprise > TUNING.shorten_surprise)
-        enc->spare_ticks = surprise > 3 * TUNING.shorten_surprise || enc->spare_ticks < step_ticks
-                               ? enc->spare_ticks / 2
-                               : enc->spare_ticks - step_ticks;
-    else if (surprise < TUNING.lengthen_surprise && enc->spare_ticks + 2 * step_ticks <= longest_ticks)
-        enc->spare_ticks += step_ticks;
+    const size_t room = enc->encoder.broadcast.track.count + ROW_BLOCK;
+    const uint64_t last_tick = r->tree->weather->tick - 1;
+    if (!r->values || !wood_layout_equals(r->layout, enc->format.layout))
+        r->values = read_wood(r, enc, r->step.end_tick, LIST_RESERVE(r->scratch->track.values, room));
+    r->layout = enc->format.layout;
+    const wood_budget budget = budget_of(r->tree, enc->format);
+    /* A key has clients ease a jump, where an advance would show it. */
+    const bool has_jumped = r->layout.tier >= TIER_FIRST_SET && enc->jumps != r->set->weights.jumps;
+    enc->jumps = r->set->weights.jumps;
+    if (!track_encoder_has_begun(&enc->encoder) || has_jumped || wood_encoder_is_strained(enc, &budget)) {
+        wood_encoder_choose_quanta(enc, &budget, r->values);
+        track_encoder_restart(&enc->encoder, last_tick,
+                              read_wood(r, enc, last_tick, LIST_RESERVE(r->scratch->start_values, room)));
+    }
+    wood_encoder_lead_to(enc, r->step.end_tick, r->values, &budget, &r->scratch->track);
 }
 
-static void follow_wood(reading *r, track_encoder *enc)
+static void follow_shapes(const reading *r)
 {
-    const uint64_t now = r->weather->tick;
-    const plant_span step = plant_last_step(r->plant);
-    const uint32_t step_ticks = (uint32_t)(step.end_tick - step.start_tick);
-    if (!track_encoder_has_begun(enc))
-        track_encoder_begin(enc, now - 1,
-                            wood_at(r, enc, -(float)(step.end_tick - now + 1) / (float)step_ticks));
-    const uint32_t spare_steps = enc->spare_ticks / step_ticks;
-    const float surprise =
-        track_encoder_lead_to(enc, step.end_tick + (uint64_t)spare_steps * step_ticks,
-                              wood_at(r, enc, TUNING.persistence * (float)spare_steps), r->scratch);
-    adapt_span(enc, surprise, step_ticks, r->weather);
+    tree_encoders *set = r->set;
+    shape_tier tier = TIER_NONE;
+    bool is_due = false;
+    for (size_t i = 0; i < set->wood.count; i++) {
+        const wood_encoder *enc = set->wood.items[i];
+        tier = enc->format.layout.tier > tier ? enc->format.layout.tier : tier;
+        is_due |= track_encoder_is_due(&enc->encoder, r->tree->weather->tick);
+    }
+    if (tier == TIER_NONE)
+        shape_weights_close(&set->weights);
+    else if (is_due)
+        shape_weights_follow(&set->weights, r->tree->shapes, tier, r->tree->plant, r->tree->weather,
+                             &r->scratch->shapes);
 }
 
 /* Flutter is too quick to foretell, so a span ends where the leaves are at its start. */
-static void follow_limb(reading *r, track_encoder *enc)
+static void follow_limb(const reading *r, track_encoder *enc, uint32_t limb, uint32_t span_ticks)
 {
-    const uint64_t now = r->weather->tick;
-    float *hinges = LIST_RESERVE(r->scratch->values, enc->broadcast.track.count);
-    if (r->slots[0] != enc->slot)
-        plant_leaves_over_particles(r->plant, r->weather, enc->slot - SLOT_FIRST_LIMB, (leaf_hinge *)hinges);
-    r->slots[0] = enc->slot;
+    const weather *w = r->tree->weather;
+    const uint32_t count = r->tree->model->skeleton.limbs[limb].leaf_count;
+    leaf_flutter *flutters = LIST_RESERVE(r->scratch->flutters, count);
+    float *values = LIST_RESERVE(r->scratch->track.values, enc->broadcast.track.count), misses[TRACK_PARTS];
+    plant_leaves_over_particles(r->tree->plant, w, limb, flutters);
+    leaf_track_values(flutters, count, values);
     if (!track_encoder_has_begun(enc))
-        track_encoder_begin(enc, now - 1, hinges);
-    adapt_span(enc, track_encoder_lead_to(enc, now + enc->spare_ticks, hinges, r->scratch), 1, r->weather);
+        track_encoder_restart(enc, w->tick - 1, values);
+    track_encoder_advance(enc, &(track_goal){values, span_ticks, LEAF_DEAD_ZONE}, &r->scratch->track, misses);
 }
 
-uint64_t tree_encoders_update(tree_encoders *set, const skeleton *s, const plant *p, const weather *w,
-                              encoder_scratch *scratch)
+static void follow_limbs(const reading *r)
 {
-    reading r = {s, p, w, scratch, {-1, -1}};
-    uint64_t due_tick = UINT64_MAX;
-    for (size_t i = 0; i < set->all.count; i++) {
-        track_encoder *held = set->all.items[i];
-        if (track_encoder_is_due(held, w->tick))
-            (held->slot < SLOT_FIRST_LIMB ? follow_wood : follow_limb)(&r, held);
-        if (held->broadcast.track.end_tick < due_tick)
-            due_tick = held->broadcast.track.end_tick + 1;
+    tree_encoders *set = r->set;
+    const weather *w = r->tree->weather;
+    const uint32_t span_ticks =
+        r->tree->are_leaves_watched
+            ? 1
+            : (uint32_t)clampf(roundf(TUNING.flutter_span_s * (float)w->rate_hz), 1, TRACK_LONGEST_SPAN_TICKS);
+    set->limbs_due_tick = UINT64_MAX;
+    for (uint32_t limb = 0; limb < r->tree->model->skeleton.limb_count; limb++) {
+        track_encoder *enc = set->limbs[limb];
+        if (enc && track_encoder_is_due(enc, w->tick))
+            follow_limb(r, enc, limb, span_ticks);
+        if (enc && enc->broadcast.track.end_tick < set->limbs_due_tick)
+            set->limbs_due_tick = enc->broadcast.track.end_tick + 1;
     }
-    return due_tick;
+}
+
+uint64_t tree_encoders_update(tree_encoders *set, const encoded_tree *tree, encoder_scratch *scratch)
+{
+    reading r = {set, tree, scratch, .step = plant_last_step(tree->plant)};
+    uint64_t due_tick = UINT64_MAX;
+    follow_shapes(&r);
+    for (size_t i = 0; i < set->wood.count; i++) {
+        wood_encoder *enc = set->wood.items[i];
+        if (track_encoder_is_due(&enc->encoder, tree->weather->tick))
+            follow_wood(&r, enc);
+        if (enc->encoder.broadcast.track.end_tick < due_tick)
+            due_tick = enc->encoder.broadcast.track.end_tick + 1;
+    }
+    if (set->limbs && set->limbs_due_tick <= tree->weather->tick)
+        follow_limbs(&r);
+    return set->limbs && set->limbs_due_tick < due_tick ? set->limbs_due_tick : due_tick;
 }

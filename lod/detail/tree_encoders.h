@@ -1,39 +1,52 @@
-/* The encoders of one tree: for each of its tracks, one at every precision that somebody holds. */
+/* The encoders of one tree: its wood in each format that somebody holds, and each articulated limb. */
 #pragma once
 
-#include "lod/detail/track_encoder.h"
-#include "sim/plant/plant.h"
+#include "lod/detail/encoder_store.h"
+#include "lod/detail/wood_encoder.h"
+#include "sim/shapes/shape_weights.h"
 
 /* A zeroed one is ready. */
 typedef struct tree_encoders {
-    LIST(track_encoder *) all; /* in order of slot */
+    LIST(wood_encoder *) wood; /* those of one layout together */
+    track_encoder **limbs;     /* for each of the model's, or NULL while none is held */
+    uint32_t limbs_held;
+    uint64_t limbs_due_tick;
+    shape_weights weights;
 } tree_encoders;
 
-typedef struct retired_encoder {
-    track_encoder *encoder;
-    uint64_t tick;
-} retired_encoder;
+/* Working memory for one thread. A zeroed one is ready. */
+typedef struct encoder_scratch {
+    track_scratch track;
+    shape_scratch shapes;
+    LIST(float) start_values;
+    LIST(vec3) bends[3];
+    LIST(leaf_flutter) flutters;
+} encoder_scratch;
 
-/* Encoders that nobody holds are kept for as long as they could be asked about. A zeroed one is ready. */
-typedef struct encoder_store {
-    LIST(retired_encoder) retired;
-    size_t first_retired;
-    uint64_t opened;
-} encoder_store;
-
-void encoder_store_sweep(encoder_store *store, uint64_t tick);
-void encoder_store_close(encoder_store *store);
+void encoder_scratch_free(encoder_scratch *s);
 
 /* Every encoder has been released. */
 void tree_encoders_close(tree_encoders *set);
 
-track_encoder *tree_encoders_hold(tree_encoders *set, const skeleton *s, uint32_t slot, int exponent,
-                                  const weather *w, encoder_store *store);
-void tree_encoders_release(tree_encoders *set, track_encoder *held, const weather *w, encoder_store *store);
+/* `shapes` may be NULL if the format has none. */
+wood_encoder *tree_encoders_hold_wood(tree_encoders *set, const skeleton *s, const model_shapes *shapes,
+                                      wood_format format, const weather *w, encoder_store *store);
+void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w, encoder_store *store);
 
-/* Has none guess ahead, since something is pushing the tree. */
-void tree_encoders_hurry(tree_encoders *set);
+track_encoder *tree_encoders_hold_limb(tree_encoders *set, const skeleton *s, uint32_t limb, const weather *w,
+                                       encoder_store *store);
+void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather *w, encoder_store *store);
 
-/* Advances those that are due, once `p` has reached the weather's tick. Returns the tick when the next is. */
-uint64_t tree_encoders_update(tree_encoders *set, const skeleton *s, const plant *p, const weather *w,
-                              encoder_scratch *scratch);
+/* A tree that has reached the weather's tick. */
+typedef struct encoded_tree {
+    const tree_model *model;
+    const model_shapes *shapes;
+    const plant *plant;
+    const weather *weather;
+    float wind_m_s;              /* the mean speed at its crown */
+    float missed_m[SHAPE_TIERS]; /* the RMS motion that each tier of shapes leaves out */
+    bool are_leaves_watched;     /* so that they are encoded at every tick */
+} encoded_tree;
+
+/* Advances those that are due. Returns the tick when the next is. */
+uint64_t tree_encoders_update(tree_encoders *set, const encoded_tree *tree, encoder_scratch *scratch);

@@ -7,6 +7,9 @@
 /* What a tree that is to be whole is caught up to. */
 #define LEAST_ALLOWED_M 0.001f
 
+/* A calm is encoded as finely as this wind, in case of a force field. */
+#define LEAST_WIND_M_S 0.5f
+
 #define RANKS_AN_OCTAVE 4
 
 /* Samples in a window are at least this far apart, or closer in a shorter one. */
@@ -79,15 +82,36 @@ void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
         t->levels[level].extra_m = extra_m[level];
         review_level(t, fc, level, factors, window_s);
     }
-    for (int level = 1; level < t->level_count; level++)
+    float disturbed_m = extra_m[0];
+    t->crown_loss_m = 0;
+    for (int level = 1; level < t->level_count; level++) {
         t->levels[level].summed_need_m *= t->fine_weight;
+        t->crown_loss_m += t->levels[level].loss_m;
+        disturbed_m += extra_m[level];
+    }
+    t->shaped = &fc->models[place->model].now.shaped;
+    t->suits_shapes = fc->calibrations[place->model].shapes && !t->is_broken && !t->pushed &&
+                      disturbed_m <= TUNING.most_shaped_disturbance * t->crown_loss_m;
 
     const float speed_m_s = fc->models[place->model].crown_speed_m_s * place->exposure * gust.lately;
     const float expected_m = plant_expected_flutter_m(t->model, place->scale, speed_m_s);
     t->leaf_rms_m = t->leaves.count ? 0.5f * (expected_m + t->leaves.flutter_rms_m) : expected_m;
 }
 
-float tree_lod_error_m(const tree_lod *t, float detail)
+/* Shapes bring the whole crown in at once, as the detail goes from 1 to 2. */
+static float shaped_pruned_m(const tree_lod *t, float detail)
+{
+    const int cut = detail > 2 ? (int)ceilf(detail) - 1 : 1;
+    const float trunk_m = t->shaped->pruned_shares[0] * t->crown_loss_m;
+    if (detail <= 1)
+        return mixf(t->levels[0].loss_m + t->crown_loss_m, trunk_m, detail);
+    float above_m = 0;
+    for (int level = cut + 1; level < t->level_count; level++)
+        above_m += t->levels[level].loss_m;
+    return mixf(trunk_m, t->shaped->pruned_shares[cut] * above_m, minf(detail - 1, 1));
+}
+
+float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped)
 {
     /* A transient comes from how the tree started, and what is pruned from the wind since. The two are
      * unrelated, so they add as squares. */
@@ -98,6 +122,7 @@ float tree_lod_error_m(const tree_lod *t, float detail)
         pruned_m += l->loss_m * (1 - weight);
         transient_m += l->loss_m * weight * maxf(l->transient, l->before_catch_up * t->easing);
     }
+    pruned_m = is_shaped ? shaped_pruned_m(t, detail) : pruned_m;
     const float simulated = minf(detail, 1);
     const float steady_m =
         add_errors_m(pruned_m * mixf(1, t->fine_weight, simulated), t->stepping_m * simulated);
@@ -110,19 +135,15 @@ int error_rank_of(float allowed_m)
                        ERROR_RANKS - 1);
 }
 
-void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change)
+void tree_lod_note_limb(tree_lod *t, uint32_t limb)
 {
-    if (t->requests.limbs == 0) {
-        t->requests.by_limb = NEW(uint32_t, t->model->skeleton.limb_count);
-        t->demand.limbs = NEW(bool, t->model->skeleton.limb_count);
-    }
-    t->requests.limbs += (uint32_t)change;
-    t->requests.by_limb[limb] += (uint32_t)change;
-    t->demand.limbs[limb] = t->requests.by_limb[limb] > 0;
-    if (t->requests.limbs > 0)
+    if (!t->encoders.limbs) {
+        free(t->demand.limbs);
+        t->demand.limbs = NULL;
         return;
-    FREE_ALL(t->requests.by_limb, t->demand.limbs);
-    t->demand.limbs = NULL;
+    }
+    t->demand.limbs = t->demand.limbs ? t->demand.limbs : NEW(bool, t->model->skeleton.limb_count);
+    t->demand.limbs[limb] = t->encoders.limbs[limb];
 }
 
 void tree_lod_gather_requests(tree_lod *t)
@@ -133,14 +154,16 @@ void tree_lod_gather_requests(tree_lod *t)
     t->demand.cut = t->level_count - 1;
     while (t->demand.cut >= 0 && !t->requests.by_levels[t->demand.cut + 1] && !t->held_whole)
         t->demand.cut--;
+    t->demand.is_shaped = t->requests.joints == 0 && !t->held_whole && t->shaped;
     t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
 }
 
-uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, int cut, float allowed_m)
+uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choice choice)
 {
+    const float allowed_m = choice.allowed_m;
     const float rate_hz = (float)fc->world->weather.rate_hz, scale = t->place->scale;
     const float used =
-        cut + 1 < t->level_count ? t->levels[cut + 1].summed_need_m / (allowed_m + 1e-9f) : 0.0f;
+        tree_lod_pruned_need_m(t, choice.cut, choice.is_shaped) / (allowed_m + 1e-9f);
     const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_step_share);
     const float share = left * mixf(1, TUNING.flailing_step_share, tree_lod_flailing(t, allowed_m)) *
                         allowed_m / (t->step_loss_m * policy_caution(&fc->policy) + 1e-9f);
@@ -164,26 +187,27 @@ float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut)
            (change && change->pieces.count ? SEVER_WORK_A_JOINT * (float)s->joint_count : 0.0f);
 }
 
-float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, int cut, float allowed_m)
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, lod_choice choice)
 {
-    const uint32_t step_ticks = tree_lod_step_ticks_for(t, fc, cut, allowed_m);
+    const uint32_t step_ticks = tree_lod_step_ticks_for(t, fc, choice);
     const bool is_hurried =
         fc->world->weather.tick <= t->hurried_until_tick && step_ticks > HURRIED_STEP_TICKS;
-    return tree_lod_step_work(t, cut) / (float)(is_hurried ? HURRIED_STEP_TICKS : step_ticks);
+    return tree_lod_step_work(t, choice.cut) / (float)(is_hurried ? HURRIED_STEP_TICKS : step_ticks);
 }
 
-float tree_lod_need_within_m(const tree_lod *t, float allowed_m)
+float tree_lod_need_within_m(const tree_lod *t, float allowed_m, bool is_shaped)
 {
-    const int pruned = tree_lod_cut_for(t, allowed_m) + 1;
-    const float pruned_m = pruned < t->level_count ? t->levels[pruned].summed_need_m : 0.0f;
-    return pruned ? TUNING.packed_loss *
-                        minf(add_errors_m(pruned_m, TUNING.longest_step_loss * t->step_loss_m), allowed_m)
-                  : pruned_m;
+    const int cut = tree_lod_cut_for(t, allowed_m, is_shaped);
+    const float pruned_m = tree_lod_pruned_need_m(t, cut, is_shaped);
+    return cut >= 0 ? TUNING.packed_loss *
+                          minf(add_errors_m(pruned_m, TUNING.longest_step_loss * t->step_loss_m), allowed_m)
+                    : pruned_m;
 }
 
 static step_plan step_plan_of(const tree_lod *t, const forecast *fc)
 {
-    return (step_plan){t->demand.cut, tree_lod_step_ticks_for(t, fc, t->demand.cut, t->demand.allowed_m)};
+    const lod_choice demanded = {t->demand.cut, t->demand.is_shaped, t->demand.allowed_m};
+    return (step_plan){demanded.cut, tree_lod_step_ticks_for(t, fc, demanded)};
 }
 
 float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
@@ -196,7 +220,7 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
     for (int level = 0; level <= cut; level++)
         transient_m += t->levels[level].loss_m * t->levels[level].transient;
     const float aim_m = TUNING.catch_up_share * allowed_m;
-    const float excess = tree_lod_error_m(t, (float)(cut + 1)) / allowed_m;
+    const float excess = tree_lod_error_m(t, (float)(cut + 1), t->demand.is_shaped) / allowed_m;
     if (transient_m < 1.5f * aim_m || excess < 0.95f)
         return 0;
 
@@ -288,20 +312,26 @@ void tree_lod_fall_asleep(tree_lod *t)
     plant_free(t->plant);
     t->plant = NULL;
     t->leaves = (plant_leaves){0};
+    shape_weights_close(&t->encoders.weights);
     t->due_tick = UINT64_MAX;
     decay_transients(t, 0, true);
 }
 
-static void publish(tree_lod *t, const plant_move *move, const weather *w, lod_scratch *scratch)
+static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod_scratch *scratch)
 {
+    const weather *w = &fc->world->weather;
     const bool shown = t->requests.poses > 0 || t->held_whole;
     t->leaves = plant_step_leaves(t->plant, w, t->demand.limbs);
     if (shown)
         plant_show(t->plant, w, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
-    const uint64_t encoders_tick =
-        tree_encoders_update(&t->encoders, &t->model->skeleton, t->plant, w, &scratch->encoder);
+    encoded_tree tree = {t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
+                         maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
+                         .are_leaves_watched = shown || t->pushed};
+    for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS && t->shaped; tier++)
+        tree.missed_m[tier] = tree_lod_missed_m(t, tier);
+    const uint64_t encoders_tick = tree_encoders_update(&t->encoders, &tree, &scratch->encoder);
     const uint64_t step_tick =
         shown || t->demand.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
     t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
@@ -330,11 +360,11 @@ static void fetch_together(tree_lod *const *lods, int count)
         memory_fetch(lods[i], sizeof(tree_lod));
     for (int i = 0; i < count; i++) {
         plant_fetch(lods[i]->plant);
-        __builtin_prefetch(lods[i]->encoders.all.items);
+        __builtin_prefetch(lods[i]->encoders.wood.items);
     }
     for (int i = 0; i < count; i++)
-        for (size_t k = 0; k < lods[i]->encoders.all.count; k++)
-            memory_fetch(lods[i]->encoders.all.items[k], sizeof(track_encoder));
+        for (size_t k = 0; k < lods[i]->encoders.wood.count; k++)
+            memory_fetch(lods[i]->encoders.wood.items[k], sizeof(wood_encoder));
 }
 
 void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32_t window_ticks,
@@ -353,8 +383,6 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32
         }
         awake[awake_count] = t;
         moves[awake_count++] = next_move(t, fc, w);
-        for (size_t k = 0; k < t->encoders.all.count; k++)
-            track_encoder_fetch(t->encoders.all.items[k]);
     }
     plants_move(moves, awake_count, w, &scratch->plant);
     for (int i = 0; i < awake_count; i++) {
@@ -372,6 +400,6 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32
         scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         t->catching_up = false;
-        publish(t, &moves[i], w, scratch);
+        publish(t, &moves[i], fc, scratch);
     }
 }

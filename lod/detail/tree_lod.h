@@ -12,18 +12,25 @@ enum {
     LEAVES_A_JOINT = 4      /* in cost */
 };
 
+/* One way to show a tree. */
+typedef struct lod_choice {
+    int cut;
+    bool is_shaped;  /* its pruned levels move in shapes, where they would otherwise only lean */
+    float allowed_m; /* RMS error */
+} lod_choice;
+
 /* What the most demanding request asks for. */
 typedef struct demand {
     int cut;
+    bool is_shaped;  /* every request has pruned levels move in shapes */
     float allowed_m; /* RMS error */
     bool *limbs;     /* for each of the model's, whether its leaves are articulated; or NULL if none is */
 } demand;
 
 /* How many of a tree's requests ask for each thing. */
 typedef struct request_counts {
-    uint32_t all, poses; /* the second want its pose at every tick */
+    uint32_t all, poses, joints; /* the second want its pose at every tick, and the third have no shapes */
     uint16_t by_levels[SKELETON_MAX_LEVELS + 1], by_rank[ERROR_RANKS];
-    uint32_t limbs, *by_limb;
 } request_counts;
 
 typedef struct level_lod {
@@ -45,12 +52,15 @@ typedef struct tree_lod {
     uint32_t holders;
     int level_count;
     float leaf_rms_m;
+    float crown_loss_m; /* RMS, expected now, of pruning all but the trunk */
     float step_loss_m; /* RMS, of the whole tree stepped at the calibration's step */
     float fine_weight; /* its calibration's */
     float lull;        /* the gusts of the last seconds over those of the next */
     float step_share;  /* of that, for its last step */
     float stepping_m;  /* the RMS error of its step as it is */
     float easing;      /* from 1 down to 0 after a catch-up */
+    const shape_profile *shaped; /* its model's, in this wind */
+    bool suits_shapes;           /* it has them, and moves only as the weather would have it */
     level_lod levels[SKELETON_MAX_LEVELS];
 
     demand demand;
@@ -66,6 +76,7 @@ typedef struct tree_lod {
     /* What has been done to it, beyond the weather. */
     touch *touch;             /* borrowed, or NULL */
     bool pushed;              /* and has not yet settled, so the wind's past cannot stand for its own */
+    bool is_broken;
     bool disturbance_is_news; /* it moves much more than viewers were told */
     uint32_t fields_near;     /* force fields, as of its last review */
     uint32_t pieces_severed;  /* from its plant */
@@ -90,17 +101,31 @@ void tree_lod_free(tree_lod *t);
 /* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
 void tree_lod_review(tree_lod *t, const forecast *fc, float window_s);
 
+/* What the levels above a cut need, in the policy's terms, for the next seconds. */
+static inline float tree_lod_pruned_need_m(const tree_lod *t, int cut, bool is_shaped)
+{
+    if (cut + 1 >= t->level_count)
+        return 0;
+    return t->levels[cut + 1].summed_need_m * (is_shaped && cut >= 0 ? t->shaped->pruned_shares[cut] : 1.0f);
+}
+
 /* The lowest cut whose pruned levels need less than `allowed_m`. */
-static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m)
+static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m, bool is_shaped)
 {
     int cut = -1;
-    for (int level = 0; level < t->level_count; level++)
-        cut += t->levels[level].summed_need_m >= allowed_m;
+    while (cut + 1 < t->level_count && tree_lod_pruned_need_m(t, cut, is_shaped) >= allowed_m)
+        cut++;
     return cut;
 }
 
+/* The RMS motion that a tier of shapes leaves out. That of the trunk's tier counts as pruning. */
+static inline float tree_lod_missed_m(const tree_lod *t, shape_tier tier)
+{
+    return tier >= TIER_FIRST_SET ? t->shaped->missed_shares[tier] * t->crown_loss_m : 0.0f;
+}
+
 /* The RMS error to expect soon, at that cut and the longest step that it leaves room for. */
-float tree_lod_need_within_m(const tree_lod *t, float allowed_m);
+float tree_lod_need_within_m(const tree_lod *t, float allowed_m, bool is_shaped);
 
 /* The error of pruning and of a long step together. */
 static inline float add_errors_m(float a_m, float b_m)
@@ -109,7 +134,7 @@ static inline float add_errors_m(float a_m, float b_m)
 }
 
 /* The RMS error to expect now, drawn at `detail`. */
-float tree_lod_error_m(const tree_lod *t, float detail);
+float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped);
 
 /* From 0 to 1: how far the motion above the trunk is beyond an allowed error. Little of a slight motion can
  * be lost however it is stepped or packed, so a tree that flails needs more care for the same error. */
@@ -144,19 +169,19 @@ void tree_lod_step_alone(tree_lod *t, const forecast *fc, const weather *w, plan
 /* The rank of an allowed error, rounded down. */
 int error_rank_of(float allowed_m);
 
-/* One more request, or one fewer, wants the leaves of this limb. */
-void tree_lod_count_limb(tree_lod *t, uint32_t limb, int change);
+/* After a request has taken or let go the encoder of this limb. */
+void tree_lod_note_limb(tree_lod *t, uint32_t limb);
 
 /* Sets the rest of the demand from the requests. */
 void tree_lod_gather_requests(tree_lod *t);
 
-/* The longest step that leaves room for pruning at `cut` and for packing. */
-uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, int cut, float allowed_m);
+/* The longest step that leaves room for pruning and for packing. */
+uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choice choice);
 
-/* The work of one step at that cut, and of a tick's share of steps where that error is allowed. */
+/* The work of one step at that cut, and of a tick's share of steps. */
 float tree_lod_step_work(const tree_lod *t, int cut);
 float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut); /* of raising its cut to that */
-float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, int cut, float allowed_m);
+float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, lod_choice choice);
 
 static inline bool tree_lod_may_be_late(const tree_lod *t)
 {

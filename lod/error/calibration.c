@@ -1,5 +1,6 @@
 #include "lod/error/calibration.h"
 
+#include "lod/error/shape_trial.h"
 #include "lod/error/tuning.h"
 #include "sim/model/tip_sample.h"
 
@@ -42,6 +43,7 @@ typedef struct trial {
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
+    shape_trial shaped;
 } trial;
 
 float signal_read(const plant *p, const weather *w, level_signal signal, int level)
@@ -87,6 +89,8 @@ static void add_errors(trial *t, int finest_cut, sums *sum)
     sum->error_m2[0] += mean_square_gap_m2(t, &(pose_source){0}, grid_wind(t), finest_m);
     for (int level = 1; level <= finest_cut; level++)
         sum->error_m2[level] += mean_square_gap_m2(t, pose_now(t, t->plants[level - 1]), VEC3_ZERO, finest_m);
+    if (finest_cut > 0 && t->shaped.shapes)
+        shape_trial_sample(&t->shaped, t->plants[finest_cut], finest_m);
     sum->step_m2 += mean_square_gap_m2(t, pose_now(t, t->long_stepped[finest_cut > 0]), VEC3_ZERO, finest_m);
 }
 
@@ -114,6 +118,8 @@ static void start_plants(trial *t, const float *replay_s)
         t->plants[cut] = plant_new(t->model, &t->place, NULL, &t->weather);
         move_plant(t, t->plants[cut], (step_plan){cut, 1}, replay_s);
     }
+    if (t->shaped.shapes)
+        shape_trial_step(&t->shaped, replay_s);
     for (int whole = 0; whole < 2; whole++) {
         t->long_stepped[whole] = plant_new(t->model, &t->place, NULL, &t->weather);
         move_plant(t, t->long_stepped[whole], (step_plan){whole * (t->levels - 1), TRIAL_STEP_TICKS},
@@ -151,6 +157,7 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
     }
     /* A trial's few waves can happen to miss the resonance, where a long step loses most. */
     profile.step_loss_m = maxf(profile.step_loss_m, TUNING.least_step_error_share * profile.loss_m[0]);
+    profile.shaped = shape_trial_result(&t->shaped, whole->error_m2);
     return profile;
 }
 
@@ -164,6 +171,8 @@ static void step_plants(trial *t, bool every_cut)
         move_plant(t, t->plants[cut], (step_plan){cut, 1}, NULL);
     if (every_cut)
         move_plant(t, t->long_stepped[1], (step_plan){t->levels - 1, TRIAL_STEP_TICKS}, NULL);
+    if (every_cut && t->shaped.shapes)
+        shape_trial_step(&t->shaped, NULL);
 }
 
 static void free_plants(trial *t)
@@ -239,13 +248,22 @@ static void trial_job(void *context, size_t item, int worker)
         .levels = (int)model->skeleton.level_count,
         .tips = sample_tips(model, TRIAL_TIPS),
     };
+    t.shaped = (shape_trial){all->results[index].shapes, &t.place, &t.weather, &t.tips, .plant_scratch = &t.scratch};
     all->results[index].speeds_m_s[speed] = blowing.speed_m_s;
     all->results[index].profiles[speed] =
         solver_of(model)->is_steady ? run_trial(&t) : run_trials_from_each_side(&t);
+    shape_trial_close(&t.shaped);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
     tip_poser_free(&t.poser);
     tip_sample_free(&t.tips);
+}
+
+static void shapes_job(void *context, size_t item, int worker)
+{
+    (void)worker;
+    const trials *all = context;
+    all->results[item].shapes = model_shapes_new(all->world->scene->models[item].model);
 }
 
 static float fine_weight(const skeleton *s)
@@ -259,6 +277,7 @@ static float fine_weight(const skeleton *s)
 calibration *calibrate_models(const world *w, const parallel *workers)
 {
     trials all = {w, NEW(calibration, w->scene->model_count)};
+    parallel_for(workers, w->scene->model_count, shapes_job, &all);
     parallel_for(workers, (size_t)w->scene->model_count * CALIBRATION_SPEEDS, trial_job, &all);
     for (uint32_t i = 0; i < w->scene->model_count; i++) {
         const tree_model *model = w->scene->models[i].model;
@@ -270,6 +289,27 @@ calibration *calibrate_models(const world *w, const parallel *workers)
         all.results[i].fine_weight = all.results[i].is_steady ? fine_weight(&model->skeleton) : 1.0f;
     }
     return all.results;
+}
+
+calibration *calibrations_copy(const calibration *all, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (all[i].shapes)
+            all[i].shapes->users++;
+    return memory_copy(all, count, sizeof *all);
+}
+
+void calibrations_free(calibration *all, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        model_shapes_release(all[i].shapes);
+    free(all);
+}
+
+/* A stronger wind than any that was tried is taken to go on making shapes less apt. */
+static float follow_share(float low, float high, float along)
+{
+    return clampf(mixf(low, high, maxf(along, 0)), minf(low, high), 1);
 }
 
 /* The power law through two points, `along` of the way from the first to the second. */
@@ -295,7 +335,12 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
     const float ratio = c->speeds_m_s[from + 1] / c->speeds_m_s[from];
     const float along = logf(speed_m_s / c->speeds_m_s[from]) / logf(ratio);
     profile.step_loss_m = follow_power(low->step_loss_m, high->step_loss_m, along, ratio);
+    for (int tier = 0; tier < SHAPE_TIERS; tier++)
+        profile.shaped.missed_shares[tier] =
+            follow_share(low->shaped.missed_shares[tier], high->shaped.missed_shares[tier], along);
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
+        profile.shaped.pruned_shares[level] =
+            follow_share(low->shaped.pruned_shares[level], high->shaped.pruned_shares[level], along);
         profile.loss_m[level] = follow_power(low->loss_m[level], high->loss_m[level], along, ratio);
         for (int signal = 0; signal < SIGNALS; signal++)
             profile.signal_m[signal][level] =

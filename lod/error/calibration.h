@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lod/error/policy.h"
-#include "sim/plant/plant.h"
+#include "sim/shapes/shape_weights.h"
 #include "sim/world/world.h"
 
 /* The finest wind grid, which is the one that the trunk's loss is measured against. */
@@ -13,6 +13,14 @@ enum {
     CALIBRATION_SPEEDS = 3
 };
 
+/* What a model's shapes do for it. */
+typedef struct shape_profile {
+    /* At each cut, the share of the pruned levels' error that is left when they move in shapes. */
+    float pruned_shares[SKELETON_MAX_LEVELS];
+    /* What each tier leaves out of the whole tree, as a share of the error of pruning all but the trunk. */
+    float missed_shares[SHAPE_TIERS];
+} shape_profile;
+
 typedef struct level_profile {
     /* How much the RMS error at the tips grows when this level is pruned too. These add up. */
     float loss_m[SKELETON_MAX_LEVELS];
@@ -20,9 +28,11 @@ typedef struct level_profile {
     float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
     /* The whole tree's RMS error at a step of the trial's length. */
     float step_loss_m;
+    shape_profile shaped;
 } level_profile;
 
 typedef struct calibration {
+    model_shapes *shapes; /* or NULL */
     float speeds_m_s[CALIBRATION_SPEEDS]; /* the wind's setting */
     level_profile profiles[CALIBRATION_SPEEDS];
     /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
@@ -32,8 +42,10 @@ typedef struct calibration {
     bool is_steady;    /* as its solver is */
 } calibration;
 
-/* One for each of the scene's models. The caller frees the array. */
+/* One for each of the scene's models. */
 calibration *calibrate_models(const world *w, const parallel *workers);
+calibration *calibrations_copy(const calibration *all, uint32_t count);
+void calibrations_free(calibration *all, uint32_t count);
 
 level_profile calibration_at(const calibration *c, float speed_m_s);
 

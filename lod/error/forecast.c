@@ -31,7 +31,8 @@ forecast forecast_open(const world *w, const policy *p, calibration *calibration
 
 void forecast_close(forecast *fc)
 {
-    FREE_ALL(fc->calibrations, fc->models, fc->largest_factors);
+    calibrations_free(fc->calibrations, fc->world->scene->model_count);
+    FREE_ALL(fc->models, fc->largest_factors);
 }
 
 void forecast_admit(forecast *fc, const placement *tree)

@@ -63,15 +63,11 @@ typedef struct lod_tuning {
     float longest_step_loss;
     /* Packing takes some of the tolerance, which is as if a simulated tree lost this many times more. */
     float packed_loss;
-    /* The share of the allowed error that packing the wood may take, and the most once its error has been
-     * measured. That error is a sum of many and so nearly constant, where the allowance is for one that
-     * strays to twice its RMS. */
+    /* The share of the allowed error that packing the wood may take. That error is a sum of many and so nearly
+     * constant, where the allowance is for one that strays to twice its RMS. */
     float packed_wood_share;
-    float most_packed_wood_share;
     /* Rounding that changes at almost every tick would shimmer, so it is held to this share. */
     float packed_hurried_share;
-    /* The share of the allowed error that packing a tree's winds may take. */
-    float packed_winds_share;
 
     /* ---- Keeping the contract ---- */
     /* The margins of the two policies. They keep the contract, with some to spare, over the trials of
@@ -92,9 +88,6 @@ typedef struct lod_tuning {
     float hysteresis;
     /* And a level is not pruned within this time of waking. */
     float least_awake_s;
-    /* Forecasts have floors and no ceilings, so frames report this share of them. It was fitted on the trials
-     * of docs/contract.md. */
-    float reported_share;
     /* A query's accuracy holds on 95% of ticks, so it is this many times the RMS error. */
     float accuracy_over_rms;
 
@@ -178,26 +171,17 @@ typedef struct lod_tuning {
     double swing_s;
 
     /* ---- Packing ---- */
-    /* Most joints of a large tree move by less than a quantum, and so lose less than one. Its quantum follows
-     * what its encoders are measured to miss, up to this many times that of a tree whose joints all move. It
-     * starts at the second. */
-    float most_idleness, first_idleness;
-    /* What an encoder's values miss by, RMS, in quanta; and the factor by which that grows when the quantum
-     * doubles. */
-    float miss_quanta, doubled_quantum_miss;
+    /* Of the error that packing may add, the shapes that are left out may take the first of these shares. Past
+     * the second, joints are sent too. Rounding always has the third. */
+    float missed_shapes_share, most_missed_shapes_share, least_rounding_share;
+    /* A tree is sent as joints while pushes and force fields move it by more than this share of what the weather
+     * does to its crown. */
+    float most_shaped_disturbance;
     /* The winds also set the leaves' flutter, so their quantum is at most this share of the speed. */
     float coarsest_wind_share;
-    /* Flutter is held only to its statistics, for which these quanta of a leaf's hinge are fine and coarse
-     * enough. */
-    float finest_hinge, coarsest_hinge;
-    /* A tree may step more often than an encoder needs, for a nearer viewer's sake. That encoder's spans then
-     * guess ahead, by up to this long, and expect this share of the last step's speed to last. */
-    double longest_guessing_span_s;
-    float persistence;
-    /* Mean squares, in quanta, of a span's surprise. Rounding alone gives about 0.1. Past the first, the next
-     * span guesses less far, and under the second further. */
-    float shorten_surprise, lengthen_surprise;
-    /* A wind grid's quantum is the power of two next under this share of the wind's speed. */
+    /* Flutter is held only to its statistics, for which this quantum and this span are fine enough. */
+    float flutter_quantum, flutter_span_s;
+    /* The quantum of a wind grid's waves is about this share of the wind's speed. */
     float grid_quantum_share;
 
     /* ---- The governor ---- */
@@ -264,10 +248,8 @@ static const lod_tuning TUNING = {
     .longest_step_s = 0.34f,
     .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,
-    .packed_wood_share = 0.6f,
-    .most_packed_wood_share = 0.8f,
+    .packed_wood_share = 0.9f,
     .packed_hurried_share = 0.7f,
-    .packed_winds_share = 0.55f,
     .error_margin = 1.1f,
     .speed_margin = 12.0f,
     .most_safety_factor = 1.8f,
@@ -278,7 +260,6 @@ static const lod_tuning TUNING = {
     .relaxed_pixels_over = 0.025f,
     .hysteresis = 0.8f,
     .least_awake_s = 1.0f,
-    .reported_share = 0.96f,
     .accuracy_over_rms = 2.4f,
     .blend_jump_share = 0.15f,
     .quickest_blend_s = 0.25f,
@@ -326,18 +307,14 @@ static const lod_tuning TUNING = {
     .sway_over_wind = 0.2f,
     .sway_a_disturbance_s = 30.0f,
     .swing_s = 0.1,
-    .most_idleness = 8.0f,
-    .first_idleness = 1.7f,
-    .miss_quanta = 0.45f,
-    .doubled_quantum_miss = 1.9f,
-    .coarsest_wind_share = 0.4f,
-    .finest_hinge = 0.125f,
-    .coarsest_hinge = 0.25f,
-    .longest_guessing_span_s = 0.27,
-    .persistence = 0.8f,
-    .shorten_surprise = 0.45f,
-    .lengthen_surprise = 0.25f,
-    .grid_quantum_share = 0.14f,
+    .missed_shapes_share = 0.6f,
+    .most_missed_shapes_share = 0.92f,
+    .least_rounding_share = 0.5f,
+    .most_shaped_disturbance = 0.25f,
+    .coarsest_wind_share = 0.6f,
+    .flutter_quantum = 0.25f,
+    .flutter_span_s = 0.167f,
+    .grid_quantum_share = 0.012f,
     .too_busy = 0.8f,
     .room_to_spare = 0.62f,
     .governor_hold_s = 0.3f,

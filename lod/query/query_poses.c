@@ -20,7 +20,8 @@ void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_l
 void query_poses_close(query_poses *poses)
 {
     queried_trees_close(&poses->trees);
-    FREE_ALL(poses->streamed.items, poses->later_bends.items, poses->values.items, poses->hinges.items,
+    recall_scratch_free(&poses->recall);
+    FREE_ALL(poses->later_bends.items, poses->hinges.items,
              poses->joints.items, poses->grids[0].winds_m_s.items, poses->grids[1].winds_m_s.items);
 }
 
@@ -41,37 +42,20 @@ static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
         return VEC3_ZERO;
     query_poses *poses = q->poses;
     if (poses->grids[side].grid != grid)
-        track_encoder_recall(&grid->encoder, q->ticks[side],
-                             LIST_RESERVE(poses->grids[side].winds_m_s, grid->encoder.broadcast.track.count));
+        grid_recall(grid, q->ticks[side],
+                    LIST_RESERVE(poses->grids[side].winds_m_s, grid_value_count(&grid->plan.layout)));
     poses->grids[side].grid = grid;
     wind_grid recalled = grid->plan.layout;
     recalled.winds_m_s = poses->grids[side].winds_m_s.items;
     return wind_grid_sample(&recalled, position_m);
 }
 
-/* As the client's decoder would have it. */
-static pose_source recall_wood(query_poses *poses, const packed_tree *drawn, const skeleton *s, uint64_t tick)
+static recalled_tree recalled_of(const question *q, uint32_t tree, const lod_request *pushed)
 {
-    pose_source pose = {drawn->wood[SLOT_WINDS] ? drawn->detail : 0.0f,
-                        .bends = LIST_RESERVE(poses->streamed, s->joint_count), .over_lean = true};
-    if (drawn->wood[SLOT_WINDS])
-        track_encoder_recall(encoder_of(drawn->wood[SLOT_WINDS]), tick, (float *)pose.winds_m_s);
-    for (uint32_t level = 0; (float)level < pose.detail; level++) {
-        const broadcast *b = drawn->wood[SLOT_FIRST_LEVEL + level];
-        track_encoder_recall(encoder_of(b), tick, LIST_RESERVE(poses->values, b->track.count));
-        track_layout_unfold(s, level, (const vec3 *)poses->values.items, poses->streamed.items);
-    }
-    return pose;
-}
-
-static packed_tree drawn_for(const question *q, uint32_t tree, int side)
-{
-    const relevant_tree *relevant = relevancy_find(&q->viewer->relevancy, tree);
-    packed_tree drawn = relevant && relevant->replicated ? relevant->replicated->drawn : (packed_tree){0};
-    sent_history_tree(&q->viewer->relevancy.history, tree, q->ticks[side], &drawn);
-    if (!q->viewer->relevancy.plain)
-        drawn.detail = ceilf(drawn.detail * PACKED_DETAIL_STEPS) / PACKED_DETAIL_STEPS;
-    return drawn;
+    const placement *place = world_tree(q->world, tree);
+    return (recalled_tree){q->viewer ? &q->viewer->relevancy : NULL, pushed, tree,
+                           &world_model(q->world, place)->skeleton,
+                           q->poses->touched->lods->forecast->calibrations[place->model].shapes};
 }
 
 /* Returns the pose's accuracy, and adds to `work`. */
@@ -84,17 +68,16 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     const lod_request *pushed = q->viewer ? NULL : touched_trees_query(touched, tree);
     *work += POSE_WORK_A_JOINT * (float)s->joint_count;
     if (q->viewer || pushed) {
-        const packed_tree drawn = q->viewer ? drawn_for(q, tree, side) : lod_request_as_drawn(pushed);
-        const pose_source pose = recall_wood(q->poses, &drawn, s, q->ticks[side]);
-        *work += REPLAY_WORK_A_JOINT * (float)pose_streamed_joints(s, pose.detail);
+        const recalled_tree recalled = recalled_of(q, tree, pushed);
+        const pose_source pose = recall_wood(&recalled, q->ticks[side], &q->poses->recall);
         pose_resolve(s, place, &pose,
                      q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
                      winds_m_s, bends);
         if (!q->viewer)
-            return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail) + 0.005f;
-        return q->viewer->relevancy.plain && drawn.wood[SLOT_FIRST_LEVEL]
-                   ? SHOWN_ACCURACY_M + 2 * sqrtf(encoder_of(drawn.wood[SLOT_FIRST_LEVEL])->miss2)
-                   : SHOWN_ACCURACY_M;
+            return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail, false) + 0.005f;
+        /* A plain viewer was sent what its encoder only approaches. */
+        const broadcast *wood = q->viewer->relevancy.plain ? recall_sent(&recalled, q->ticks[side]).drawn.wood : NULL;
+        return SHOWN_ACCURACY_M + (wood ? 2 * place->scale * sqrtf(((const wood_encoder *)wood)->miss_m2) : 0.0f);
     }
     pose_request asked = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
     const pose_source *pose =
@@ -111,7 +94,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     return asked.accuracy_m;
 }
 
-static void add_hinges(const question *q, const packed_tree *drawn, int side, const placement *place,
+static void add_hinges(const question *q, const compact_tree *drawn, int side, const placement *place,
                        tree_pose *out)
 {
     query_poses *poses = q->poses;
@@ -122,20 +105,18 @@ static void add_hinges(const question *q, const packed_tree *drawn, int side, co
             poses->hinges.items[i].pitch = NAN;
         pose_joints(s, place, out->bends, LIST_RESERVE(poses->joints, s->joint_count));
     }
-    for (const packed_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
+    for (const compact_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];
         const float weight = (side ? q->share : 1 - q->share) * limb->weight;
-        track_encoder_recall(encoder_of(limb->hinges), q->ticks[side],
-                             LIST_RESERVE(poses->values, 2 * (size_t)leaves.leaf_count));
-        out->work += REPLAY_WORK_A_JOINT * (float)leaves.leaf_count;
+        const leaf_hinge *added = recall_hinges(s, limb, q->ticks[side], q->world->weather.rate_hz, &poses->recall);
         for (size_t i = 0; i < leaves.leaf_count; i++) {
             const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
             leaf_hinge *hinge = &poses->hinges.items[leaves.first_leaf + i];
             if (isnan(hinge->pitch))
                 *hinge = pose_particle(&s->air, leaf, poses->joints.items[leaf->joint].rotation,
                                        out->winds_m_s[s->joints[leaf->joint].zone], out->time_s);
-            hinge->pitch += weight * poses->values.items[2 * i];
-            hinge->twist += weight * poses->values.items[2 * i + 1];
+            hinge->pitch += weight * added[i].pitch;
+            hinge->twist += weight * added[i].twist;
         }
     }
 }
@@ -155,10 +136,13 @@ static void pose_tree(void *context, uint32_t tree, tree_pose *out)
             out->bends[i] = vec3_mix(out->bends[i], later[i], q->share);
     }
     for (int side = 0; q->viewer && side < 1 + (q->share > 0); side++) {
-        const packed_tree drawn = drawn_for(q, tree, side);
+        const recalled_tree recalled = recalled_of(q, tree, NULL);
+        const compact_tree drawn = recall_sent(&recalled, q->ticks[side]).drawn;
         if (drawn.limb_count)
             add_hinges(q, &drawn, side, place, out);
     }
+    out->work += q->poses->recall.work;
+    q->poses->recall.work = 0;
 }
 
 query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,

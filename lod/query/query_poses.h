@@ -3,6 +3,7 @@
 
 #include "lod/detail/queried_trees.h"
 #include "lod/detail/touched_trees.h"
+#include "lod/query/recall.h"
 #include "lod/viewer/viewer_list.h"
 #include "sim/rules/query_job.h"
 
@@ -12,8 +13,8 @@ typedef struct query_poses {
     queried_trees trees;
 
     /* Working memory. */
-    LIST(vec3) streamed, later_bends;
-    LIST(float) values;
+    recall_scratch recall;
+    LIST(vec3) later_bends;
     LIST(leaf_hinge) hinges;
     LIST(transform) joints;
     struct {

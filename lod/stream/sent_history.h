@@ -4,11 +4,15 @@
 
 #include "lod/detail/track_encoder.h"
 
+typedef struct sent_wood {
+    compact_tree drawn;
+    uint64_t first_tick; /* of its wood's track */
+} sent_wood;
+
 typedef struct recalled_change {
     uint64_t tick;
     uint32_t tree;
-    uint8_t held_ticks[SLOT_FIRST_LIMB]; /* for which the viewer still drew the old encoder's last span */
-    packed_tree before;
+    sent_wood before;
 } recalled_change;
 
 /* A zeroed one is ready. */
@@ -20,9 +24,12 @@ typedef struct sent_history {
 void sent_history_close(sent_history *r);
 
 /* From `tick` a tree is no longer drawn as `before`, whose limbs this takes. */
-void sent_history_note(sent_history *r, uint64_t tick, uint32_t tree, const packed_tree *before);
+static inline void sent_history_note(sent_history *r, uint64_t tick, uint32_t tree, sent_wood before)
+{
+    LIST_PUSH(r->changes, (recalled_change){tick, tree, before});
+}
 
 void sent_history_forget_before(sent_history *r, uint64_t tick);
 
 /* Turns how a tree is drawn now into how it was at `tick`. */
-void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, packed_tree *drawn);
+void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, sent_wood *sent);

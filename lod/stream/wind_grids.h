@@ -8,6 +8,8 @@
 typedef struct grid_plan {
     wind_grid layout;
     int exponent;
+    bool is_uneven; /* a measured record stands in for the mean wind */
+    uint32_t wave_count;
 } grid_plan;
 
 /* The grid for a camera, of about `budget_bytes` a tick at most. `last` is kept while it will do. */
@@ -19,6 +21,7 @@ float grid_penalty(const grid_plan *plan);
 
 typedef struct shared_grid {
     grid_plan plan;
+    grid_form form;
     track_encoder encoder;
     uint64_t wanted_tick;
 } shared_grid;
@@ -38,4 +41,7 @@ shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *pl
 void grid_bank_sweep(grid_bank *bank, uint64_t tick);
 
 /* Brings one grid up to the tick. Different grids may be updated at once. */
-void grid_update(shared_grid *g, const world *w, encoder_scratch *scratch);
+void grid_update(shared_grid *g, const world *w, track_scratch *scratch);
+
+/* The winds of its nodes at a tick of the last TRACK_HISTORY_S, or of its present span. */
+void grid_recall(const shared_grid *g, uint64_t tick, float *winds_m_s);

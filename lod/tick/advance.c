@@ -220,7 +220,7 @@ static void step_trees(ticker *t)
 static void grid_job(void *context, size_t item, int worker)
 {
     const ticker *t = context;
-    grid_update(t->grids.grids.items[item], &t->rules.world, &t->lods.scratches[worker].encoder);
+    grid_update(t->grids.grids.items[item], &t->rules.world, &t->lods.scratches[worker].encoder.track);
 }
 
 static void frame_job(void *context, size_t item, int worker)

@@ -1,6 +1,5 @@
 #include "lod/view/choose.h"
 
-#include "lod/detail/precision.h"
 #include "lod/view/replicate.h"
 #include "lod/view/report.h"
 #include "lod/view/weights.h"
@@ -82,6 +81,15 @@ static float allowed_error_m(const relevancy *rel, const relevant_tree *relevant
                 pin_m * (1 / (TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt))));
 }
 
+/* The highest tier of shapes that the tree may be sent in. */
+static shape_tier top_tier(const relevancy *rel, const relevancy_context *c, const tree_lod *t)
+{
+    if (rel->plain || !t->suits_shapes || c->interest->options.cut != WIRE_CUT_AUTOMATIC)
+        return TIER_NONE;
+    const uint32_t sets = asset_streamer_shape_sets(c->assets, t->place->model);
+    return sets ? (shape_tier)(TIER_TRUNK + sets) : TIER_NONE;
+}
+
 static void fetch_ahead(const relevancy *rel, const relevant_tree *relevant)
 {
     if (relevant + TREES_AHEAD >= rel->all.items + rel->all.count || relevant[TREES_AHEAD].choice_stands)
@@ -89,7 +97,7 @@ static void fetch_ahead(const relevancy *rel, const relevant_tree *relevant)
     for (size_t at = 0; at < offsetof(tree_lod, levels[4]); at += 64)
         __builtin_prefetch((const char *)relevant[TREES_AHEAD].lod + at);
     for (size_t at = offsetof(replicated_tree, lod);
-         at < offsetof(replicated_tree, request.wood) && relevant[TREES_AHEAD].replicated; at += 64)
+         at < offsetof(replicated_tree, request.limbs) && relevant[TREES_AHEAD].replicated; at += 64)
         __builtin_prefetch((const char *)relevant[TREES_AHEAD].replicated + at);
 }
 
@@ -110,7 +118,7 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, cont
         for (int i = 0; i < 2 && relevant->near_picture && !relevant->choice_stands; i++)
             contract_weight_add(
                 &over[relevant->band][i], relevant->weight,
-                contract_share_over(tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i]),
+                contract_share_over(tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i], top_tier(rel, c, relevant->lod) != TIER_NONE),
                                     limit_m));
     }
 }
@@ -151,14 +159,15 @@ static int steady_cut(const choice *ch, const relevant_tree *relevant, float all
 {
     const float penalty = ch->context->grid_penalty;
     const tree_lod *t = relevant->lod;
-    int cut = tree_lod_cut_for(t, allowed_m);
+    const bool is_shaped = top_tier(ch->relevancy, ch->context, t) != TIER_NONE;
+    int cut = tree_lod_cut_for(t, allowed_m, is_shaped);
     if (cut < 0 && penalty > 1)
-        cut = tree_lod_cut_for(t, allowed_m / penalty) < 0 ? -1 : 0;
+        cut = tree_lod_cut_for(t, allowed_m / penalty, is_shaped) < 0 ? -1 : 0;
     if (cut >= relevant->cut)
         return cut;
     if (ch->tick - relevant->replicated->cut_tick < ch->awake_ticks)
         return relevant->cut;
-    const int lowest = tree_lod_cut_for(t, TUNING.hysteresis * allowed_m / penalty);
+    const int lowest = tree_lod_cut_for(t, TUNING.hysteresis * allowed_m / penalty, is_shaped);
     return lowest < relevant->cut ? lowest : relevant->cut;
 }
 
@@ -265,8 +274,12 @@ static void set_terms(const choice *ch, const relevant_tree *relevant, replicate
     /* A request that is a rank finer than it need be is left alone. */
     terms->rank = sent->request.held && terms->rank == rank - 1 ? terms->rank : rank;
     terms->shown = ch->relevancy->plain;
-    terms->precision = precision_for(relevant->lod, ch->context->forecast, sent->cut,
-                                     sent->allowed_m * ch->packing_share[relevant->band], &sent->request);
+    const shape_tier tier = top_tier(ch->relevancy, ch->context, sent->lod);
+    const lod_choice chosen = {sent->cut, tier != TIER_NONE, sent->allowed_m};
+    const bool is_hurried = tree_lod_step_ticks_for(sent->lod, ch->context->forecast, chosen) < 3;
+    sent->top_tier = tier;
+    sent->packing_m = sent->allowed_m * ch->packing_share[relevant->band] * TUNING.packed_wood_share *
+                      (is_hurried ? TUNING.packed_hurried_share : 1.0f);
 }
 
 static void list_entry(relevancy *rel, replicated_tree *sent)
@@ -291,9 +304,10 @@ static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float a
         return;
     }
     /* A tree that is blending out keeps what it has. */
-    if ((float)(cut + 1) >= sent->detail)
+    if ((float)(cut + 1) >= sent->detail || (cut > 0 && sent->top_tier != TIER_NONE))
         set_terms(ch, relevant, sent);
-    if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent))
+    replicated_tree_skip_blend(sent);
+    if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent) || sent->detail != sent->drawn.detail)
         LIST_PUSH(rel->unsteady, sent);
     list_entry(rel, sent);
 }
@@ -305,7 +319,7 @@ static void note_error(const choice *ch, relevant_tree *relevant)
     const replicated_tree *sent = relevant->replicated;
     if (sent &&
         (sent->detail != (float)(sent->cut + 1) ||
-         (sent->cut >= 0 && tree_lod_error_m(relevant->lod, sent->detail) > 1.2f * sent->allowed_m))) {
+         (sent->cut >= 0 && replicated_tree_error_m(sent) > 1.2f * sent->allowed_m))) {
         LIST_PUSH(rel->converging, (uint32_t)(relevant - rel->all.items));
         return;
     }
@@ -337,7 +351,8 @@ static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
     relevant->choice_stands = false;
     if (cut >= 0 || leaves || relevant->replicated) {
         const float allowed_m = allowed_now_m(ch, relevant);
-        relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, cut, allowed_m) +
+        const lod_choice chosen = {cut, top_tier(ch->relevancy, ch->context, relevant->lod) != TIER_NONE, allowed_m};
+        relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, chosen) +
                          (float)leaves / LEAVES_A_JOINT;
         if (commit && tree_lod_disturbance_m(relevant->lod) > 0)
             ch->relevancy->disturbed_cost += relevant->cost;
@@ -380,8 +395,9 @@ static void choose_slack(relevancy *rel, const relevancy_context *c)
         relevant->lean_over =
             contract_share_over(relevant->lod->levels[0].summed_need_m,
                                 allowed_m * relevancy_safety_factor(rel, relevant->band, 0));
-        relevant->full_work = tree_lod_work_a_tick(
-            relevant->lod, c->forecast, tree_lod_cut_for(relevant->lod, allowed_m / ch.margin), allowed_m);
+        const bool is_shaped = top_tier(rel, c, relevant->lod) != TIER_NONE;
+        const int cut = tree_lod_cut_for(relevant->lod, allowed_m / ch.margin, is_shaped);
+        relevant->full_work = tree_lod_work_a_tick(relevant->lod, c->forecast, (lod_choice){cut, is_shaped, allowed_m});
     }
     weights_give_slack(rel);
     rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;

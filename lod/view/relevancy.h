@@ -53,7 +53,7 @@ typedef LIST(replicated_tree *) replicated_tree_list;
 
 typedef struct relevancy {
     relevant_tree_list all, spare; /* in order of tree */
-    LIST(packed_entry) entries;    /* one for each replicated tree, from the last choice until a scan */
+    LIST(compact_entry) entries;    /* one for each replicated tree, from the last choice until a scan */
     uint32_t revisions;
     sent_history history;
 

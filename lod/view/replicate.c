@@ -51,12 +51,9 @@ void relevancy_send_requests(relevancy *rel, lod_table *table)
     rel->requesting.count = 0;
 }
 
-static bool same_encoders(const replicated_tree *sent)
+static bool has_same_wood(const replicated_tree *sent)
 {
-    for (int slot = 0; slot < SLOT_FIRST_LIMB && sent->drawn.wood[slot]; slot++)
-        if (encoder_of(sent->drawn.wood[slot]) != sent->request.wood[slot])
-            return false;
-    return true;
+    return sent->drawn.wood == (sent->request.held ? &sent->request.wood->encoder.broadcast : NULL);
 }
 
 void relevancy_draw(relevancy *rel, const weather *w)
@@ -65,10 +62,10 @@ void relevancy_draw(relevancy *rel, const weather *w)
         replicated_tree *sent = rel->changed.items[i];
         sent->changed = false;
         if (sent->detail == sent->drawn.detail && !sent->limb_weights && !sent->drawn.limbs &&
-            same_encoders(sent))
+            has_same_wood(sent))
             continue;
-        sent_history_note(&rel->history, w->tick, sent->tree, &sent->drawn);
-        replicated_tree_draw(sent);
+        sent_history_note(&rel->history, w->tick, sent->tree, (sent_wood){sent->drawn, sent->wood_tick});
+        replicated_tree_draw(sent, w->tick);
         sent->revision = ++rel->revisions;
         rel->entries.items[sent->entry] = relevancy_entry_of(sent);
     }
@@ -80,7 +77,7 @@ void relevancy_draw(relevancy *rel, const weather *w)
 void relevancy_drop_replicated(relevancy *rel, replicated_tree *sent, uint64_t tick)
 {
     if (sent->request.held) {
-        sent_history_note(&rel->history, tick, sent->tree, &sent->drawn);
+        sent_history_note(&rel->history, tick, sent->tree, (sent_wood){sent->drawn, sent->wood_tick});
         sent->drawn.limbs = NULL;
         LIST_PUSH(rel->dropped, sent);
     } else {

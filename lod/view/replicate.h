@@ -17,7 +17,7 @@ void relevancy_send_requests(relevancy *rel, lod_table *table);
 /* After the step: brings `entries` up to date. */
 void relevancy_draw(relevancy *rel, const weather *w);
 
-static inline packed_entry relevancy_entry_of(const replicated_tree *sent)
+static inline compact_entry relevancy_entry_of(const replicated_tree *sent)
 {
-    return (packed_entry){sent->tree, sent->revision, sent->request.held ? &sent->drawn : NULL};
+    return (compact_entry){sent->tree, sent->revision, sent->request.held ? &sent->drawn : NULL};
 }

@@ -1,4 +1,6 @@
 #include "lod/view/replicated_tree.h"
+
+#include "lod/detail/precision.h"
 #include "lod/error/tuning.h"
 
 static void drop_limbs(replicated_tree *sent)
@@ -22,16 +24,24 @@ bool replicated_tree_is_steady(const replicated_tree *sent)
     return sent->detail == (float)(sent->cut + 1);
 }
 
+void replicated_tree_skip_blend(replicated_tree *sent)
+{
+    if (sent->top_tier != TIER_NONE && sent->detail >= 2)
+        sent->detail = maxf((float)(sent->cut + 1), 2);
+}
+
 static void blend_wood(replicated_tree *sent, float dt_s)
 {
     const float goal = (float)(sent->cut + 1);
     const bool rising = goal > sent->detail;
     const int level = rising ? (int)sent->detail : (int)ceilf(sent->detail) - 1;
-    const float gentle =
-        TUNING.blend_jump_share * sent->allowed_m / maxf(sent->lod->levels[level].loss_m, 1e-9f);
+    const bool is_crown = level > 0 && sent->top_tier != TIER_NONE;
+    const float loss_m = is_crown ? sent->lod->crown_loss_m : sent->lod->levels[level].loss_m;
+    const float gentle = TUNING.blend_jump_share * sent->allowed_m / maxf(loss_m, 1e-9f);
     const float step =
-        clampf(gentle, dt_s * maxf(goal, 1) / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
+        clampf(gentle, dt_s * clampf(goal, 1, is_crown ? 2 : goal + 1) / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
     sent->detail = rising ? minf(sent->detail + step, goal) : maxf(sent->detail - step, goal);
+    replicated_tree_skip_blend(sent);
 }
 
 static void blend_limbs(replicated_tree *sent, float step)
@@ -49,6 +59,7 @@ static void blend_limbs(replicated_tree *sent, float step)
 
 void replicated_tree_blend(replicated_tree *sent, float dt_s, bool wood_at_once, bool leaves_at_once)
 {
+    sent->has_switched = wood_at_once && sent->detail != (float)(sent->cut + 1);
     if (wood_at_once)
         sent->detail = (float)(sent->cut + 1);
     else if (sent->detail != (float)(sent->cut + 1))
@@ -63,6 +74,8 @@ bool replicated_tree_needs_request(replicated_tree *sent)
         return sent->request.held;
     const int drawn = (int)ceilf(sent->detail) - 1;
     sent->terms.cut = drawn > sent->cut ? drawn : sent->cut;
+    const wood_wish wish = {sent->terms.cut, sent->top_tier, sent->packing_m};
+    sent->terms.format = precision_for(sent->lod, wish, &sent->request);
     return sent->limbs_changed || !lod_request_has_terms(&sent->request, &sent->terms);
 }
 
@@ -75,18 +88,20 @@ void replicated_tree_request(replicated_tree *sent, lod_table *table)
         lod_request_release(&sent->request, sent->lod, table);
 }
 
-void replicated_tree_draw(replicated_tree *sent)
+void replicated_tree_draw(replicated_tree *sent, uint64_t tick)
 {
-    sent->drawn = (packed_tree){.id = sent->drawn.id, .detail = sent->detail};
-    for (int slot = 0; slot < SLOT_FIRST_LIMB && (float)(slot - SLOT_FIRST_LEVEL) < sent->detail; slot++)
-        sent->drawn.wood[slot] = sent->request.wood[slot] ? &sent->request.wood[slot]->broadcast : NULL;
+    const broadcast *wood = sent->request.held ? &sent->request.wood->encoder.broadcast : NULL;
+    const bool is_new = wood != sent->drawn.wood;
+    sent->wood_tick = is_new ? tick : sent->wood_tick;
+    sent->drawn = (compact_tree){wood, sent->drawn.id, sent->detail,
+                                 .eases = is_new ? sent->drawn.wood && !sent->has_switched : sent->drawn.eases};
     if (!sent->limb_weights)
         return;
     const uint32_t count = sent->lod->model->skeleton.limb_count;
-    packed_limb *limbs = NEW(packed_limb, count);
+    compact_limb *limbs = NEW(compact_limb, count);
     for (uint32_t i = 0; i < count; i++)
         if (sent->limb_weights[i] > 0)
             limbs[sent->drawn.limb_count++] =
-                (packed_limb){i, sent->limb_weights[i], &sent->request.limbs[i]->broadcast};
+                (compact_limb){i, sent->limb_weights[i], &sent->request.limbs[i]->broadcast};
     sent->drawn.limbs = limbs;
 }

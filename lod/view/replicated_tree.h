@@ -4,7 +4,7 @@
 #include "lod/detail/lod_request.h"
 
 typedef struct replicated_tree {
-    packed_tree drawn; /* as the frames have it; first, and its limbs are its own */
+    compact_tree drawn; /* as the frames have it; first, and its limbs are its own */
     tree_lod *lod;
     uint32_t tree;
     uint32_t entry; /* its place in the viewer's list */
@@ -12,9 +12,12 @@ typedef struct replicated_tree {
     bool changed; /* in this tick */
     bool pinned;
     bool is_hidden;     /* behind others, as of the last scan */
+    bool has_switched;  /* its wood has gone to its cut at once, in this tick */
     bool limbs_changed; /* since its request was set */
     sphere bounds;
     float allowed_m;   /* RMS error now, for camera and pin together */
+    float packing_m;     /* RMS error that packing its wood may add */
+    shape_tier top_tier; /* that it may be sent in */
     int cut;           /* that `detail` is moving to */
     uint64_t cut_tick; /* when that was last raised */
     float detail;
@@ -22,11 +25,12 @@ typedef struct replicated_tree {
     bool *limbs_wanted;
     float *limb_weights;
 
+    uint64_t wood_tick; /* from which `drawn` has had its wood's track */
     lod_terms terms;
     lod_request request;
 } replicated_tree;
 
-static inline const replicated_tree *replicated_of_drawn(const packed_tree *drawn)
+static inline const replicated_tree *replicated_of_drawn(const compact_tree *drawn)
 {
     return (const replicated_tree *)drawn;
 }
@@ -42,6 +46,16 @@ void replicated_tree_free(replicated_tree *sent);
 /* Whether detail and leaves have arrived where they were going. */
 bool replicated_tree_is_steady(const replicated_tree *sent);
 
+/* Shapes draw the whole crown at any cut above the trunk, and a change among those is eased by a key. So this
+ * moves the detail at once as far as makes no difference to what is drawn. */
+void replicated_tree_skip_blend(replicated_tree *sent);
+
+/* The RMS error to expect now, without packing's. */
+static inline float replicated_tree_error_m(const replicated_tree *sent)
+{
+    return tree_lod_error_m(sent->lod, sent->detail, sent->top_tier != TIER_NONE);
+}
+
 /* Moves detail and leaves `dt_s` toward what is wanted, or with `at_once` all the way. */
 void replicated_tree_blend(replicated_tree *sent, float dt_s, bool wood_at_once, bool leaves_at_once);
 
@@ -52,4 +66,4 @@ bool replicated_tree_needs_request(replicated_tree *sent);
 void replicated_tree_request(replicated_tree *sent, lod_table *table);
 
 /* Sets `drawn` from the request. The caller has taken its old limbs. */
-void replicated_tree_draw(replicated_tree *sent);
+void replicated_tree_draw(replicated_tree *sent, uint64_t tick);

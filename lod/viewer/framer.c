@@ -5,13 +5,13 @@
 void framer_close(framer *f)
 {
     FREE_ALL(f->grid_winds_m_s.items, f->records.items, f->limb_records.items);
-    packed_writer_free(&f->packed);
+    compact_writer_free(&f->compact);
 }
 
 void framer_restart(framer *f)
 {
     f->plain_grid = (sent_span){0};
-    f->packed.started = false;
+    f->compact.started = false;
 }
 
 static size_t count_limbs(const relevancy *rel)
@@ -30,12 +30,13 @@ static uint32_t list_grids(framer *f, const shared_grid *grid, wind_grid out[2])
     if (same && f->plain_grid.end_tick == b->track.end_tick)
         return 0;
     const uint32_t count = same && f->plain_grid.end_tick == b->track.start_tick ? 1 : 2;
-    LIST_RESERVE(f->grid_winds_m_s, 2 * (size_t)b->track.count);
+    const size_t values = grid_value_count(&grid->plan.layout);
+    LIST_RESERVE(f->grid_winds_m_s, 2 * values);
     for (uint32_t i = 0; i < count; i++) {
         out[i] = grid->plan.layout;
         out[i].tick = i + 1 < count ? b->track.start_tick : b->track.end_tick;
-        out[i].winds_m_s = f->grid_winds_m_s.items + (size_t)i * b->track.count;
-        track_sample(&b->track, out[i].tick, out[i].winds_m_s);
+        out[i].winds_m_s = f->grid_winds_m_s.items + i * values;
+        grid_recall(grid, out[i].tick, out[i].winds_m_s);
     }
     f->plain_grid = (sent_span){b->serial, b->track.end_tick};
     return count;
@@ -46,7 +47,7 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *r
     limb_record *limbs = LIST_RESERVE(f->limb_records, count_limbs(rel));
     f->records.count = 0;
     for (size_t index = 0; index < rel->entries.count; index++) {
-        const packed_tree *drawn = rel->entries.items[index].tree;
+        const compact_tree *drawn = rel->entries.items[index].tree;
         if (!drawn)
             continue;
         const tree_lod *t = replicated_of_drawn(drawn)->lod;
@@ -70,15 +71,15 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *r
     wire_write_frame(out, &header);
 }
 
-static void write_packed(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
+static void write_compact(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
-    packed_write_frame(&f->packed, out, &header,
-                       &(packed_frame){grid ? &grid->plan.layout : NULL,
+    compact_write_frame(&f->compact, out, &header,
+                       &(compact_frame){grid ? &grid->form : NULL,
                                        grid ? &grid->encoder.broadcast : NULL, (uint32_t)rel->entries.count,
                                        rel->entries.items});
 }
 
 void framer_write(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
-    (f->encoding == ENCODING_PACKED ? write_packed : write_plain)(f, out, header, rel, grid);
+    (f->encoding == ENCODING_COMPACT ? write_compact : write_plain)(f, out, header, rel, grid);
 }

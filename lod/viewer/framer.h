@@ -13,8 +13,7 @@ typedef struct framer {
     LIST(tree_record) records;
     LIST(limb_record) limb_records;
 
-    packed_writer packed;
-
+    compact_writer compact;
 } framer;
 
 void framer_close(framer *f);

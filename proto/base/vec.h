@@ -40,6 +40,14 @@ static inline float mixf(float from, float to, float share)
     return from + (to - from) * share;
 }
 
+/* sin(2 pi cycles), within 0.001, for fewer than four million cycles. Unlike sinf(), it can be vectorised. */
+static inline float quick_sine(float cycles)
+{
+    const float rounder = 0x1.8p23f;
+    const float x = cycles - ((cycles + rounder) - rounder), x2 = x * x;
+    return x * (0.25f - x2) * (25.13274f + x2 * (-64.419f + x2 * 58.10f));
+}
+
 static inline vec3 vec3_add(vec3 a, vec3 b)
 {
     return (vec3){a.x + b.x, a.y + b.y, a.z + b.z};

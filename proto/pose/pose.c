@@ -53,9 +53,10 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
             continue;
         }
         bends[i] = s->cage ? cage_lean(&s->cage->nodes[i], whole_load) : pose_lean(joint, loads[joint->zone]);
-        if (weight > 0)
-            bends[i] = over_lean ? vec3_add_scaled(bends[i], source->bends[i], minf(weight, 1))
-                                 : vec3_mix(bends[i], source->bends[i], weight);
+        if (over_lean && i < source->joint_count)
+            bends[i] = vec3_add(bends[i], source->bends[i]);
+        else if (!over_lean && weight > 0)
+            bends[i] = vec3_mix(bends[i], source->bends[i], weight);
     }
 }
 
@@ -95,19 +96,23 @@ float pose_flutter_amplitude(const skeleton_air *air, float speed_m_s)
     return excess_m_s > 0 ? air->flutter_rad * excess_m_s / (speed_m_s + air->flutter_onset_m_s) : 0.0f;
 }
 
-leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s,
-                         double time_s)
+float pose_leaf_balance(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s)
 {
     const vec3 local_m_s = quat_rotate(quat_inverse(quat_mul(twig, leaf->rotation)), wind_m_s);
     const float speed_m_s = vec3_length(wind_m_s);
     const float holding = air->leaf_yield_m_s * air->leaf_yield_m_s + speed_m_s * maxf(local_m_s.y, 0);
     const float slope = speed_m_s * local_m_s.z / holding;
+    return 2.0f * slope / (1.0f + sqrtf(1.0f + slope * slope));
+}
 
+leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s,
+                         double time_s)
+{
     const double cycles = time_s * leaf->flutter_hz + leaf->flutter_phase;
     const float phase_rad = (float)(2 * PI * (cycles - floor(cycles)));
-    const float amplitude = pose_flutter_amplitude(air, speed_m_s);
+    const float amplitude = pose_flutter_amplitude(air, vec3_length(wind_m_s));
     return (leaf_hinge){
-        .pitch = 2.0f * slope / (1.0f + sqrtf(1.0f + slope * slope)) -
+        .pitch = pose_leaf_balance(air, leaf, twig, wind_m_s) -
                  POSE_PITCH_OVER_TWIST * amplitude * cosf(phase_rad),
         .twist = amplitude * sinf(phase_rad),
     };

@@ -39,13 +39,22 @@ typedef struct leaf_hinge {
     float pitch, twist;
 } leaf_hinge;
 
+/* How an articulated leaf differs from its particle, in terms that change slowly: the pitch that it swings
+ * about, and its twist's swing in step with the particle's and a quarter of a cycle ahead. */
+typedef struct leaf_flutter {
+    float pitch, amplitude, lead;
+} leaf_flutter;
+
 /* What one tree is drawn from. `detail` counts the levels that follow `bends`: at 2.25 the trunk and limbs
  * do, level 2 is a quarter of the way there from its lean, and the rest lean. */
 typedef struct pose_source {
     float detail;
     vec3 winds_m_s[SKELETON_ZONES]; /* in the world; unused at detail 0 */
     const vec3 *bends;              /* pose_streamed_joints() of them */
-    bool over_lean;                 /* above the trunk, `bends` are what each joint adds to its lean */
+    /* With this, there are `joint_count` bends instead. Above the trunk each is added to its joint's lean,
+     * whatever the detail. */
+    bool over_lean;
+    uint32_t joint_count;
 } pose_source;
 
 /* A bend is a joint's rotation from rest, in its parent's frame: the axis times 2 tan(angle / 2).
@@ -94,6 +103,9 @@ static inline transform pose_joint(const skeleton *s, const placement *place, co
 
 /* The amplitude of a leaf's twist in a wind of this speed. */
 float pose_flutter_amplitude(const skeleton_air *air, float speed_m_s);
+
+/* The pitch at which a leaf's stalk balances the wind. `twig` and `wind_m_s` share a frame. */
+float pose_leaf_balance(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s);
 
 /* A particle leaf's hinge. `twig` and `wind_m_s` share a frame; `time_s` is the forest's. */
 leaf_hinge pose_particle(const skeleton_air *air, const skeleton_leaf *leaf, quat twig, vec3 wind_m_s,

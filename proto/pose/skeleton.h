@@ -25,7 +25,7 @@ typedef struct skeleton_joint {
     vec3 sweep; /* likewise its segment's whole turn: the sum of its own lean and its ancestors' */
 } skeleton_joint;
 
-/* A joint's bend for each metre in its level's track of `packed` poses. */
+/* A joint's bend for each metre in a track of `compact` poses. */
 typedef struct joint_packing {
     int32_t branch; /* among the level's branches of several joints, or -1 */
     float branch_bend_m, own_bend_m;

@@ -1,4 +1,4 @@
-/* How far each joint moves the tips, which is what `packed` poses spend their bits by. */
+/* How far each joint moves the tips, which is what `compact` poses spend their bits by. */
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
 

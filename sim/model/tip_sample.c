@@ -84,8 +84,11 @@ void tip_sample_pose(const tip_sample *t, const placement *place, const pose_sou
         pose_surface(t, place, source, grid_m_s, p, tips_m);
         return;
     }
-    const uint32_t streamed = pose_streamed_joints(s, source->detail);
+    uint32_t streamed = source->over_lean ? 0 : pose_streamed_joints(s, source->detail);
+    while (source->over_lean && streamed < s->joint_count && t->joints[streamed] < source->joint_count)
+        streamed++;
     pose_source thinned = *source;
+    thinned.joint_count = streamed;
     thinned.bends = LIST_RESERVE(p->streamed, streamed);
     for (uint32_t i = 0; i < streamed; i++)
         p->streamed.items[i] = source->bends[t->joints[i]];

@@ -108,13 +108,18 @@ static void lean_winds_at(const plant *p, uint64_t tick, vec3 winds_m_s[SKELETON
         winds_m_s[zone] = vec3_mix(p->lean_winds_m_s[zone], p->earlier_lean_winds_m_s[zone], back);
 }
 
+void plant_show_winds(const plant *p, uint64_t tick, vec3 winds_m_s[SKELETON_ZONES])
+{
+    lean_winds_at(p, tick, winds_m_s);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        winds_m_s[zone] = quat_rotate(p->place->rotation, winds_m_s[zone]);
+}
+
 void plant_show(plant *p, const weather *w, uint64_t tick)
 {
     plant_show_bends(p, w, tick);
     p->pose = (pose_source){.detail = (float)(p->cut + 1), .bends = p->bends.items};
-    lean_winds_at(p, tick, p->pose.winds_m_s);
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        p->pose.winds_m_s[zone] = quat_rotate(p->place->rotation, p->pose.winds_m_s[zone]);
+    plant_show_winds(p, tick, p->pose.winds_m_s);
 }
 
 void plant_sever(plant *p, const uint64_t *severed)
@@ -154,6 +159,11 @@ int plant_cut(const plant *p)
     return p->cut;
 }
 
+float plant_scale(const plant *p)
+{
+    return p->place->scale;
+}
+
 plant_span plant_last_step(const plant *p)
 {
     return p->step;
@@ -164,17 +174,20 @@ const pose_source *plant_pose(const plant *p)
     return &p->pose;
 }
 
-void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONES])
+const vec3 *plant_lean_winds(const plant *p, bool earlier)
 {
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        winds_m_s[zone] =
-            quat_rotate(p->place->rotation, (earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s)[zone]);
+    return earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s;
+}
+
+void plant_read_level_over(const plant *p, int level, const vec3 winds_m_s[SKELETON_ZONES], vec3 *bends)
+{
+    p->solver->read_level(p->body, level, false, winds_m_s, bends);
 }
 
 void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends)
 {
     const uint32_t *ends = p->model->skeleton.level_end;
-    p->solver->read_level(p->body, level, earlier, earlier ? p->earlier_lean_winds_m_s : p->lean_winds_m_s,
+    p->solver->read_level(p->body, level, earlier, plant_lean_winds(p, earlier),
                           bends);
     if (p->easing.count)
         ease(p, w, earlier ? p->step.start_tick : p->step.end_tick, level ? ends[level - 1] : 0, ends[level],
@@ -222,7 +235,7 @@ void plant_push_leaves(plant *p, const leaf_push *pushes, size_t count)
         foliage_push(p->foliage, pushes[i]);
 }
 
-void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out)
+void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_flutter *out)
 {
     vec3 winds_m_s[SKELETON_ZONES];
     lean_winds_at(p, w->tick, winds_m_s);

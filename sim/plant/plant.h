@@ -71,6 +71,7 @@ bool plant_begin_contacts(plant *p, touch *t, const weather *w);
 void plant_end_contacts(plant *p, touch *t, const weather *w);
 
 int plant_cut(const plant *p);
+float plant_scale(const plant *p);
 
 /* The last step's ends. */
 typedef struct plant_span {
@@ -83,10 +84,16 @@ plant_span plant_last_step(const plant *p);
 void plant_show(plant *p, const weather *w, uint64_t tick);
 const pose_source *plant_pose(const plant *p);
 
-/* At the last step's end, or with `earlier` its start: each zone's wind in the world, and a level's bends,
- * which above the trunk are less their lean. */
-void plant_read_winds(const plant *p, bool earlier, vec3 winds_m_s[SKELETON_ZONES]);
+/* Of that pose, only each zone's wind in the world. */
+void plant_show_winds(const plant *p, uint64_t tick, vec3 winds_m_s[SKELETON_ZONES]);
+
+/* At the last step's end, or with `earlier` its start: each zone's wind in the model's frame, and a level's
+ * bends, which above the trunk are less their lean in those. */
+const vec3 *plant_lean_winds(const plant *p, bool earlier);
 void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends);
+
+/* A level's bends at the last step's end, less their lean in other winds of the model's frame. */
+void plant_read_level_over(const plant *p, int level, const vec3 winds_m_s[SKELETON_ZONES], vec3 *bends);
 
 /* For a simulated level: how far it has the tips from its lean, and how far it moves them in a tick. */
 tip_motion plant_level_loss(const plant *p, int level);
@@ -105,7 +112,7 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
 void plant_push_leaves(plant *p, const leaf_push *pushes, size_t count);
 
 /* What articulation adds to the particles of one wanted limb. */
-void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_hinge *out);
+void plant_leaves_over_particles(const plant *p, const weather *w, uint32_t limb, leaf_flutter *out);
 
 /* The flutter_rms_m to expect in a wind of this speed. */
 float plant_expected_flutter_m(const tree_model *model, float scale, float speed_m_s);

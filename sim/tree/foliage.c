@@ -155,15 +155,24 @@ const leaf_hinge *foliage_hinges(const foliage *f)
 }
 
 void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_s[SKELETON_ZONES],
-                            double time_s, leaf_hinge *out)
+                            double time_s, leaf_flutter *out)
 {
     const skeleton *s = &f->model->skeleton;
-    for (uint32_t i = 0, index = s->limbs[limb].first_leaf; i < s->limbs[limb].leaf_count; i++, index++) {
-        const skeleton_leaf *leaf = &s->leaves[index];
-        const leaf_hinge particle = pose_particle(&s->air, leaf, f->joints[leaf->joint].rotation,
-                                                  winds_m_s[s->joints[leaf->joint].zone], time_s);
-        out[i] =
-            (leaf_hinge){f->hinges[index].pitch - particle.pitch, f->hinges[index].twist - particle.twist};
+    const hinge_row *rows = f->rows + f->model->dynamics->lanes.limb_first_row[limb];
+    const float wrapped_s = (float)fmod(time_s, FLUTTER_PERIOD_S);
+    float amplitudes[SKELETON_ZONES];
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        amplitudes[zone] = pose_flutter_amplitude(&s->air, vec3_length(winds_m_s[zone]));
+    for (uint32_t i = 0; i < s->limbs[limb].leaf_count; i++) {
+        const skeleton_leaf *leaf = &s->leaves[s->limbs[limb].first_leaf + i];
+        const uint32_t zone = s->joints[leaf->joint].zone;
+        const float cycles = wrapped_s * leaf->flutter_hz + leaf->flutter_phase;
+        const float sine = quick_sine(cycles), cosine = quick_sine(cycles + 0.25f);
+        const hinge_row *row = &rows[i / LANES];
+        const float twist = row->twist[i % LANES], swing = row->twist_swing[i % LANES];
+        out[i] = (leaf_flutter){row->pitch[i % LANES] + POSE_PITCH_OVER_TWIST * swing -
+                                    pose_leaf_balance(&s->air, leaf, f->joints[leaf->joint].rotation, winds_m_s[zone]),
+                                twist * sine + swing * cosine - amplitudes[zone], twist * cosine - swing * sine};
     }
 }
 

@@ -39,9 +39,9 @@ void foliage_push(foliage *f, leaf_push push);
 /* Every leaf's hinge; only those of wanted limbs are current. */
 const leaf_hinge *foliage_hinges(const foliage *f);
 
-/* One wanted limb's hinges less their particles' in these winds, in the model's frame. */
+/* How one wanted limb's leaves differ from their particles in these winds, which are in the model's frame. */
 void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_s[SKELETON_ZONES],
-                            double time_s, leaf_hinge *out);
+                            double time_s, leaf_flutter *out);
 
 /* The flutter_rms_m that leaves settle to in a steady wind, for each metre of their length. */
 float foliage_steady_flutter(const skeleton_air *air, float speed_m_s);
