@@ -21,11 +21,16 @@ void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s
     point_row winds_m_s;
     wind_sample(p->kernel, moment, &p->probes_m, &winds_m_s);
     const quat to_model = quat_inverse(p->place->rotation);
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        lanes_put(winds_m_s.xyz, zone, vec3_scale(lanes_get(winds_m_s.xyz, zone), p->profile[zone]));
+    for (int zone = 0; zone < SKELETON_ZONES && fields_m_s; zone++)
+        lanes_put(winds_m_s.xyz, zone, vec3_add(lanes_get(winds_m_s.xyz, zone), fields_m_s[zone]));
+    /* In a loop of its own, which the compiler vectorises. */
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        lanes_put(winds_m_s.xyz, zone, quat_rotate(to_model, lanes_get(winds_m_s.xyz, zone)));
+    memcpy(p->earlier_lean_winds_m_s, p->lean_winds_m_s, sizeof p->lean_winds_m_s);
     for (int zone = 0; zone < SKELETON_ZONES; zone++) {
-        p->winds_m_s[zone] =
-            quat_rotate(to_model, vec3_add_scaled(fields_m_s ? fields_m_s[zone] : VEC3_ZERO,
-                                                  lanes_get(winds_m_s.xyz, zone), p->profile[zone]));
-        p->earlier_lean_winds_m_s[zone] = p->lean_winds_m_s[zone];
+        p->winds_m_s[zone] = lanes_get(winds_m_s.xyz, zone);
         const vec3 lean_m_s = vec3_mix(p->lean_winds_m_s[zone], p->winds_m_s[zone], share);
         /* A calm becomes exactly calm, rather than fading through denormals. */
         p->lean_winds_m_s[zone] = vec3_dot(lean_m_s, lean_m_s) > 1e-12f ? lean_m_s : VEC3_ZERO;

@@ -17,38 +17,52 @@ static wind_moment *slot(const weather *w, uint32_t ticks_ago)
     return &w->moments[WEATHER_SMOOTHINGS * ((w->tick % size + size - ticks_ago) % size)];
 }
 
-/* About the mean over a step either side, weighted toward the middle. */
-static void smooth(const wind_moment *sharp, float step_s, wind_moment *out)
+/* Fills the smoothings that follow a sharp moment, each in one lane. Each is about the mean over a step
+ * either side, weighted toward the middle. */
+static void smooth(wind_moment moments[WEATHER_SMOOTHINGS])
 {
-    *out = *sharp;
-    out->wave_count = 0;
-    float lost_m2_s2 = 0;
-    for (const gust_wave *wave = sharp->waves; wave < sharp->waves + sharp->wave_count; wave++) {
-        const float cycles = 1.15f * step_s * vec3_dot(wave->cycles_m, sharp->mean_m_s);
-        const float root = maxf(1 - cycles * cycles, 0), kept = root * root;
+    _Static_assert(WEATHER_SMOOTHINGS == 4, "each has a lane");
+    const vec3 mean_m_s = moments->mean_m_s;
+    const four spans_s = 1.15f * (SMOOTHING_STEP_S * (four){0, 1, 2, 3});
+    four lost_m2_s2 = {0};
+    uint32_t counts[WEATHER_SMOOTHINGS] = {0};
+    for (const gust_wave *wave = moments->waves, *end = wave + moments->wave_count; wave < end; wave++) {
+        const four cycles = spans_s * vec3_dot(wave->cycles_m, mean_m_s);
+        four root = 1 - cycles * cycles;
+        root = (four)((root > 0) & (__typeof__(root > 0))root);
+        const four kept = root * root;
         lost_m2_s2 += 0.5f * (1 - kept * kept) * vec3_dot(wave->amplitude_m_s, wave->amplitude_m_s);
-        out->waves[out->wave_count] = *wave;
-        out->waves[out->wave_count].amplitude_m_s = vec3_scale(wave->amplitude_m_s, kept);
-        out->wave_count += kept > 0.2f;
+#pragma GCC unroll 3
+        for (int i = 1; i < WEATHER_SMOOTHINGS; i++) {
+            if (!(kept[i] > 0.2f))
+                break;
+            moments[i].waves[counts[i]++] =
+                (gust_wave){wave->cycles_m, wave->phase_cycles, vec3_scale(wave->amplitude_m_s, kept[i])};
+        }
     }
     /* Drag goes with speed squared, so the eddies that are left out would have added to its mean. */
-    const float mean_m2_s2 = vec3_dot(sharp->mean_m_s, sharp->mean_m_s);
-    out->mean_m_s = vec3_scale(sharp->mean_m_s, 1 + 0.4f * lost_m2_s2 / (mean_m2_s2 + lost_m2_s2 + 1e-9f));
+    const four gain = 1 + 0.4f * lost_m2_s2 / (vec3_dot(mean_m_s, mean_m_s) + lost_m2_s2 + 1e-9f);
+    for (int i = 1; i < WEATHER_SMOOTHINGS; i++) {
+        moments[i].mean_m_s = vec3_scale(mean_m_s, gain[i]);
+        moments[i].record = moments->record;
+        moments[i].wave_count = counts[i];
+    }
 }
 
 static void fill_slot(weather *w, uint32_t ticks_ago)
 {
     wind_moment *moments = slot(w, ticks_ago);
     wind_moment_at(w->wind, ((double)w->tick - ticks_ago) / w->rate_hz, moments);
-    for (int i = 1; i < WEATHER_SMOOTHINGS; i++)
-        smooth(moments, (float)i * SMOOTHING_STEP_S, &moments[i]);
+    smooth(moments);
     if (ticks_ago > 0)
         return;
-    w->gusts = *moments;
-    w->gusts.wave_count = 0;
-    for (const gust_wave *wave = moments->waves; wave < moments->waves + moments->wave_count; wave++)
+    uint32_t count = 0;
+    for (const gust_wave *wave = moments->waves, *end = wave + moments->wave_count; wave < end; wave++)
         if (vec3_dot(wave->cycles_m, wave->cycles_m) * SHORTEST_GUST_M * SHORTEST_GUST_M < 1)
-            w->gusts.waves[w->gusts.wave_count++] = *wave;
+            w->gusts.waves[count++] = *wave;
+    w->gusts.mean_m_s = moments->mean_m_s;
+    w->gusts.record = moments->record;
+    w->gusts.wave_count = count;
 }
 
 weather weather_open(wind *blowing, double rate_hz, uint64_t tick, float history_s)

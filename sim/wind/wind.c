@@ -21,7 +21,8 @@
 
 typedef struct wave {
     vec3 cycles_m;
-    vec3 shares; /* of the mean speed: along the wind, upward and across */
+    float level_cycles_m; /* the length of its horizontal part */
+    vec3 shares;          /* of the mean speed: along the wind, upward and across */
     double phase_cycles, wander_phase_cycles;
 } wave;
 
@@ -82,6 +83,7 @@ wind *wind_new(const wind_settings *settings, uint64_t seed)
         const vec3 heading = {(float)cos(heading_rad), random_between(&random, -0.7f, 0.7f),
                               (float)sin(heading_rad)};
         out->cycles_m = vec3_scale(heading, (float)cycles_m);
+        out->level_cycles_m = sqrtf(out->cycles_m.x * out->cycles_m.x + out->cycles_m.z * out->cycles_m.z);
         out->shares.x = (float)sqrt(energy);
         out->shares.y = out->shares.x * UPWARD_SHARE * random_sign(&random);
         out->shares.z = out->shares.x * ACROSS_SHARE * random_sign(&random);
@@ -247,27 +249,52 @@ float wind_speed_at(const wind *w, double time_s)
     return (float)mean.speed;
 }
 
+/* From -0.5 to 0.5. In doubles, and wrapped before it is narrowed, so that it is as smooth in a year as
+ * today. */
+static float wrapped(double cycles)
+{
+    const double rounder = 0x1.8p52;
+    return (float)(cycles - ((cycles + rounder) - rounder));
+}
+
+/* sin(2 pi cycles) for wrapped cycles, to a float's precision. Unlike sinf(), it can be vectorised. */
+static float sine_of(float cycles)
+{
+    const float x = copysignf(0.25f - fabsf(0.25f - fabsf(cycles)), cycles) * (float)(2 * PI), x2 = x * x;
+    const float tail = 1.0f / 5040 - x2 * (1.0f / 362880 - x2 * (1.0f / 39916800));
+    return x - x * x2 * (1.0f / 6 - x2 * (1.0f / 120 - x2 * tail));
+}
+
+static void find_phases(const wind *w, flow travel_m, float *restrict phases_cycles)
+{
+    float wanders_cycles[WIND_WAVES];
+    for (int i = 0; i < WIND_WAVES; i++) {
+        const wave *from = &w->waves[i];
+        wanders_cycles[i] =
+            wrapped(from->wander_phase_cycles + WANDER_RATE * from->level_cycles_m * travel_m.speed);
+        phases_cycles[i] =
+            wrapped(from->phase_cycles - from->cycles_m.x * travel_m.x - from->cycles_m.z * travel_m.z);
+    }
+    for (int i = 0; i < WIND_WAVES; i++)
+        phases_cycles[i] += (float)WANDER_CYCLES * sine_of(wanders_cycles[i]);
+}
+
 void wind_moment_at(const wind *w, double time_s, wind_moment *out)
 {
     flow travel_m, mean = flow_at(w, time_s, &travel_m);
     out->record = w->record ? lay_record(w->record, &mean, travel_m) : (record_moment){0};
-    const vec3 along = {(float)mean.x, 0, (float)mean.z}, across = {-along.z, 0, along.x};
-    out->mean_m_s = along;
+    out->mean_m_s = (vec3){(float)mean.x, 0, (float)mean.z};
     out->wave_count = mean.speed > 0 && w->settled.turbulence > 0 ? WIND_WAVES - w->first_wave : 0;
-    for (uint32_t i = 0; i < out->wave_count; i++) {
-        const wave *from = &w->waves[w->first_wave + i];
-        const float cycles_m =
-            sqrtf(from->cycles_m.x * from->cycles_m.x + from->cycles_m.z * from->cycles_m.z);
-        /* In doubles, and wrapped before it is narrowed, so that it is as smooth in a year as today. */
-        const double wander = from->wander_phase_cycles + WANDER_RATE * cycles_m * travel_m.speed;
-        const double phase = from->phase_cycles +
-                             WANDER_CYCLES * sinf((float)(2 * PI * (wander - floor(wander)))) -
-                             from->cycles_m.x * travel_m.x - from->cycles_m.z * travel_m.z;
-        const float haste = cycles_m * (float)mean.speed / FASTEST_WAVE_HZ;
-        vec3 amplitude = vec3_add_scaled(vec3_scale(along, from->shares.x), across, from->shares.z);
-        amplitude.y = (float)mean.speed * from->shares.y;
-        out->waves[i] = (gust_wave){from->cycles_m, (float)(phase - floor(phase)),
-                                    vec3_scale(amplitude, 1.0f / (1.0f + haste * haste * haste * haste))};
+    float phases_cycles[WIND_WAVES];
+    find_phases(w, travel_m, phases_cycles);
+    const float speed_m_s = (float)mean.speed;
+    const four along = four_of(out->mean_m_s), up = {0, speed_m_s}, across = {-along[2], 0, along[0]};
+    for (uint32_t i = 0, count = out->wave_count, first = w->first_wave; i < count; i++) {
+        const wave *from = &w->waves[first + i];
+        const float haste = from->level_cycles_m * speed_m_s / FASTEST_WAVE_HZ;
+        const four amplitude = along * from->shares.x + across * from->shares.z + up * from->shares.y;
+        out->waves[i] = (gust_wave){from->cycles_m, phases_cycles[first + i],
+                                    four_xyz(amplitude * (1.0f / (1.0f + haste * haste * haste * haste)))};
     }
 }
 
@@ -277,15 +304,15 @@ void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment 
     out->mean_m_s = vec3_scale(fine->mean_m_s, 1.0f + 0.4f * turbulence * turbulence);
     out->record = fine->record;
     out->record.samples_m_s = fine->record.coarse_m_s;
-    out->wave_count = 0;
-    for (uint32_t i = 0; i < fine->wave_count; i++) {
-        gust_wave coarse = fine->waves[i];
-        const float smallness = CROWN_WAVE_M * vec3_length(coarse.cycles_m);
-        if (smallness > 1.5f)
-            continue;
-        coarse.amplitude_m_s = vec3_scale(coarse.amplitude_m_s, 1.0f / (1.0f + smallness * smallness));
-        out->waves[out->wave_count++] = coarse;
+    uint32_t count = 0;
+    for (const gust_wave *from = fine->waves; from < fine->waves + fine->wave_count; from++) {
+        const float smallness = CROWN_WAVE_M * vec3_length(from->cycles_m);
+        if (smallness <= 1.5f)
+            out->waves[count++] =
+                (gust_wave){from->cycles_m, from->phase_cycles,
+                            vec3_scale(from->amplitude_m_s, 1.0f / (1.0f + smallness * smallness))};
     }
+    out->wave_count = count;
 }
 
 static void add_record(const record_moment *r, const point_row *points_m, point_row *winds_m_s)
@@ -306,8 +333,9 @@ void wind_sample(const kernel *k, const wind_moment *moment, const point_row *po
         add_record(&moment->record, points_m, winds_m_s);
         return;
     }
+    const vec3 mean_m_s = moment->mean_m_s;
     for (int lane = 0; lane < LANES; lane++) {
-        winds_m_s->xyz[0][lane] += moment->mean_m_s.x;
-        winds_m_s->xyz[2][lane] += moment->mean_m_s.z;
+        winds_m_s->xyz[0][lane] += mean_m_s.x;
+        winds_m_s->xyz[2][lane] += mean_m_s.z;
     }
 }

@@ -1,5 +1,9 @@
 #include "sim/world/world.h"
 
+enum {
+    GRID_ROWS_AT_ONCE = 16
+};
+
 world world_open(const scene *s, double rate_hz, uint64_t tick)
 {
     wind *blowing = wind_new(&s->wind, s->seed);
@@ -24,21 +28,28 @@ void world_fill_grid(const weather *w, uint32_t ticks_ago, float height_m, wind_
     wind_moment_coarsen(weather_moment(w, ticks_ago), w->settings.turbulence, &coarse);
     const uint32_t count = grid->columns * grid->rows;
     uint32_t column = 0, row = 0;
-    for (uint32_t first = 0; first < count; first += LANES) {
-        point_row nodes_m, winds_m_s;
-        for (int lane = 0; lane < LANES; lane++) {
-            lanes_put(nodes_m.xyz, lane,
-                      (vec3){grid->x_m + grid->cell_m * (float)column, height_m,
-                             grid->z_m + grid->cell_m * (float)row});
-            if (++column == grid->columns) {
-                column = 0;
-                row++;
+    /* A vector load of floats just stored one by one would stall, so several rows are filled before any is
+     * read. */
+    point_row nodes_m[GRID_ROWS_AT_ONCE], winds_m_s[GRID_ROWS_AT_ONCE];
+    for (size_t first = 0; first < count; first += (size_t)GRID_ROWS_AT_ONCE * LANES) {
+        const size_t most = (size_t)GRID_ROWS_AT_ONCE * LANES,
+                     nodes = count - first < most ? count - first : most;
+        const size_t filled = (nodes + LANES - 1) / LANES;
+        for (size_t i = 0; i < filled; i++)
+            for (int lane = 0; lane < LANES; lane++) {
+                lanes_put(nodes_m[i].xyz, lane,
+                          (vec3){grid->x_m + grid->cell_m * (float)column, height_m,
+                                 grid->z_m + grid->cell_m * (float)row});
+                if (++column == grid->columns) {
+                    column = 0;
+                    row++;
+                }
             }
-        }
-        wind_sample(w->kernel, &coarse, &nodes_m, &winds_m_s);
-        for (size_t lane = 0; lane < LANES && first + lane < count; lane++) {
-            grid->winds_m_s[2 * (first + lane)] = winds_m_s.xyz[0][lane];
-            grid->winds_m_s[2 * (first + lane) + 1] = winds_m_s.xyz[2][lane];
+        for (size_t i = 0; i < filled; i++)
+            wind_sample(w->kernel, &coarse, &nodes_m[i], &winds_m_s[i]);
+        for (size_t i = 0; i < nodes; i++) {
+            grid->winds_m_s[2 * (first + i)] = winds_m_s[i / LANES].xyz[0][i % LANES];
+            grid->winds_m_s[2 * (first + i) + 1] = winds_m_s[i / LANES].xyz[2][i % LANES];
         }
     }
 }
