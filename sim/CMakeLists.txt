@@ -1,9 +1,12 @@
 # sough_kernel(LANES flag..): the kernels' one source, compiled for one width.
 function(sough_kernel lanes)
   file(GLOB sources CONFIGURE_DEPENDS kernel/wide/*.c)
+  if(lanes EQUAL 16)
+    list(FILTER sources EXCLUDE REGEX "/soft_[a-z]+\\.c$")
+  endif()
   add_library(sough_kernel_${lanes} OBJECT ${sources})
   target_include_directories(sough_kernel_${lanes} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(sough_kernel_${lanes} PRIVATE WIDE_LANES=${lanes})
+  target_compile_definitions(sough_kernel_${lanes} PRIVATE KERNEL_LANES=${lanes})
   target_compile_options(sough_kernel_${lanes} PRIVATE -ffp-contract=fast -fno-signed-zeros ${ARGN})
   target_sources(sough_sim PRIVATE $<TARGET_OBJECTS:sough_kernel_${lanes}>)
 endfunction()
@@ -50,6 +53,7 @@ sough_kernel(1 -fno-tree-vectorize -fno-tree-slp-vectorize)
 sough_kernel(4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   sough_kernel(8 -mavx2 -mfma)
+  sough_kernel(16 -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq)
 endif()
 
 # The inner loops of a ray.

@@ -4,23 +4,30 @@
 #include <xmmintrin.h>
 #endif
 
-extern const kernel kernel_table_8, kernel_table_4, kernel_table_1;
+extern const kernel kernel_table_16, kernel_table_8, kernel_table_4, kernel_table_1;
 
 const kernel *kernel_of(kernel_kind kind)
 {
-    if (kind != KERNEL_AVX2)
+    if (kind == KERNEL_PORTABLE || kind == KERNEL_ONE_LANE)
         return kind == KERNEL_PORTABLE ? &kernel_table_4 : &kernel_table_1;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return NULL;
+    if (kind == KERNEL_AVX2)
         return &kernel_table_8;
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq"))
+        return &kernel_table_16;
 #endif
     return NULL;
 }
 
 const kernel *kernel_fastest(void)
 {
-    const kernel *avx2 = kernel_of(KERNEL_AVX2);
-    return avx2 ? avx2 : kernel_of(KERNEL_PORTABLE);
+    kernel_kind kind = 0;
+    while (!kernel_of(kind))
+        kind++;
+    return kernel_of(kind);
 }
 
 uint64_t kernel_flush_denormals(void)

@@ -1,4 +1,4 @@
-/* The inner loops. Each is written once, in wide/, and compiled for three widths. */
+/* The inner loops. Each is written once, in wide/, and compiled for four widths. */
 #pragma once
 
 #include <stddef.h>
@@ -14,24 +14,13 @@ typedef struct quad {
 
 /* All that a row of joints remembers between steps. */
 typedef struct state_row {
-    LANE_ALIGNED float bend[3][LANES];
-    float rate_rad_s[3][LANES]; /* over the last step, against the parent, in the model's frame */
+    TREE_ALIGNED float bend[3][TREE_LANES];
+    float rate_rad_s[3][TREE_LANES]; /* over the last step, against the parent, in the model's frame */
 } state_row;
-
-enum {
-    WOOD_SCRATCH_ROW_BYTES = 80 * LANES * sizeof(float)
-};
 
 typedef struct point_row {
     LANE_ALIGNED float xyz[3][LANES];
 } point_row;
-
-/* For each lane, since lanes may be different trees. */
-typedef struct step_terms {
-    LANE_ALIGNED float dt_s[LANES];
-    float gravity_m_s2[LANES];
-    float streamline_m_s;
-} step_terms;
 
 /* Something that pushes on a point of a segment. It gives an impulse, and draws the point toward a velocity
  * as a mass stuck to it would. That is inside the solve, so it may be far heavier than the wood. */
@@ -43,28 +32,36 @@ typedef struct point_load {
     vec3 impulse_ns;           /* the step replaces it with all that the load gave */
 } point_load;
 
-/* Everything is in the model's frame and units. */
+/* One tree's step. Everything is in the model's frame and units. */
 typedef struct wood_step {
-    step_terms terms;
-    quad winds_m_s[SKELETON_ZONES];
     const lane_layout *lanes;
     const state_row *state;
     state_row *next;
-    void *scratch; /* WOOD_SCRATCH_ROW_BYTES for each row up to the cut, on a cache line */
+    const vec3 *winds_m_s; /* in each zone */
     point_load *loads;
     uint32_t load_count;
     int cut;
+    float dt_s, gravity_m_s2, streamline_m_s;
 } wood_step;
 
-/* The bare trunks of several trees of one model, one to a lane. */
-typedef struct trunk_step {
-    step_terms terms;
-    point_row winds_m_s[SKELETON_ZONES];
-    const lane_layout *lanes;
-    state_row *state;
-    void *scratch;
-    int tree_count;
-} trunk_step;
+enum {
+    STEMS_AT_ONCE = 4,
+    WOOD_SCRATCH_ROW_BYTES = 120 * TREE_LANES * sizeof(float),
+    WOOD_SCRATCH_STEM_ROW_BYTES = 88 * TREE_LANES * sizeof(quad),
+};
+
+static inline const schedule *wood_schedule(const wood_step *step)
+{
+    return &step->lanes->plan->schedules[step->load_count > 0][step->cut];
+}
+
+/* For trees stepped together, of which this is one. */
+static inline size_t wood_scratch_bytes(const wood_step *step, int count)
+{
+    const lane_plan *plan = step->lanes->plan;
+    return (size_t)count * (plan->row_end[step->cut] + 1) * WOOD_SCRATCH_ROW_BYTES +
+           (size_t)plan->stem_rows * WOOD_SCRATCH_STEM_ROW_BYTES;
+}
 
 /* Norms over the tips of how far one level moves them. */
 typedef struct tip_motion {
@@ -75,14 +72,23 @@ typedef struct level_survey {
     const lane_layout *lanes;
     int level;
     const state_row *state;
-    quad loads[SKELETON_ZONES]; /* what is measured is the bends less their lean under these, */
+    vec3 loads[SKELETON_ZONES]; /* what is measured is the bends less their lean under these, */
     float rate_dt_s;            /* or, if this is above 0, the rates times it */
 } level_survey;
 
+/* The bends of the joints in some rows. */
+typedef struct bend_reading {
+    const lane_plan *plan;
+    uint32_t row_count;
+    const state_row *state, *toward; /* unless the second is NULL, `share` of the way from the first to it */
+    float share;
+} bend_reading;
+
 typedef struct hinge_row {
-    LANE_ALIGNED float pitch[LANES];
-    float twist[LANES];
-    float pitch_swing[LANES], twist_swing[LANES]; /* rates over the leaf's own angular frequency */
+    TREE_ALIGNED float pitch[TREE_LANES];
+    float twist[TREE_LANES];
+    /* Rates over the leaf's own angular frequency. */
+    float pitch_swing[TREE_LANES], twist_swing[TREE_LANES];
 } hinge_row;
 
 /* A blade is about half as wide as long, so a twist moves its edge by this share of its length. */
@@ -106,11 +112,13 @@ typedef struct gust_wave {
 
 typedef struct kernel {
     const char *name;
-    void (*step_wood)(const wood_step *step);
-    void (*step_trunks)(const trunk_step *step);
+    /* Steps one tree, or up to STEMS_AT_ONCE that have equally many rows, all of their stems. Each has the
+     * result that it has alone. `scratch` is wood_scratch_bytes() long, and on a cache line. */
+    void (*step_wood)(const wood_step *steps, int count, void *scratch);
     tip_motion (*survey_level)(const level_survey *survey);
     /* Writes what a survey measures at each of the level's joints, by the joint's number. */
     void (*read_level)(const level_survey *survey, vec3 *bends);
+    void (*read_bends)(const bend_reading *reading, vec3 *bends);
     /* Returns the sum over the leaves of the squared distance by which flutter moves their ends. */
     float (*step_leaves)(const leaf_step *step);
     void (*sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m, point_row *winds_m_s);
@@ -126,9 +134,10 @@ typedef struct kernel {
 } kernel;
 
 typedef enum kernel_kind {
-    KERNEL_AVX2,
+    KERNEL_AVX512,
+    KERNEL_AVX2, /* has the same results on every processor that can run it */
     KERNEL_PORTABLE,
-    KERNEL_ONE_LANE, /* for measuring a lone trunk, and as a baseline */
+    KERNEL_ONE_LANE, /* a baseline */
     KERNEL_KINDS,
 } kernel_kind;
 

@@ -1,7 +1,5 @@
 #include "sim/kernel/slots.h"
 
-#include "proto/pose/pose.h"
-
 static vec3 arm_of(const point_load *load, const quad *slot)
 {
     const quad q = slot[ROTATION];
@@ -39,7 +37,7 @@ static void add_resistance(quad *slot, vec3 arm_m, vec3 direction, float kg)
 
 static size_t slot_of(const wood_step *step, const point_load *load)
 {
-    return SLOT_QUADS * (size_t)step->lanes->slots[load->joint];
+    return SLOT_QUADS * (size_t)step->lanes->plan->slots[load->joint];
 }
 
 void slots_add_loads(const wood_step *step, quad *slots)
@@ -63,20 +61,5 @@ void slots_apply_loads(const wood_step *step, const quad *slots)
     for (point_load *load = step->loads; load && load < step->loads + step->load_count; load++) {
         const quad *slot = slots + slot_of(step, load);
         load->impulse_ns = vec3_sub(load->impulse_ns, resist(load, point_velocity(slot, arm_of(load, slot))));
-    }
-}
-
-void slots_correct_limb_drag(const wood_step *step, quad *slots)
-{
-    const skeleton_air air = {.streamline_m_s = step->terms.streamline_m_s};
-    vec3 impulses[SKELETON_ZONES];
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        impulses[zone] = vec3_scale(pose_load(&air, step->winds_m_s[zone].v), step->terms.dt_s[0]);
-    for (uint32_t i = 0; i < step->lanes->limb_drag_count; i++) {
-        const limb_drag *limb = &step->lanes->limb_drags[i];
-        const vec3 extra = vec3_sub(impulses[limb->zone], impulses[limb->trunk_zone]);
-        quad *slot = slots + SLOT_QUADS * (size_t)limb->slot;
-        add_to(&slot[TWIST], vec3_cross(limb->moment_kg, extra), 0);
-        add_to(&slot[PUSH], vec3_scale(extra, limb->drag_kg_m), 0);
     }
 }

@@ -8,15 +8,14 @@ enum {
     ROTATION,
     SPIN,
     VELOCITY,
-    CHILDREN, /* angular xx yy zz xy; linear xx yy zz xy; coupling's rows with angular xz, yz and linear xz */
+    /* On a cache line: angular xx yy zz xy; linear xx yy zz xy; coupling's rows with angular xz, yz and
+     * linear xz. */
+    CHILDREN = 4,
     TWIST = CHILDREN + 5, /* with linear yz */
     PUSH,
-    SLOT_QUADS
+    SLOT_QUADS = CHILDREN + 8
 };
 
 /* Before the solve, and after it. */
 void slots_add_loads(const wood_step *step, quad *slots);
 void slots_apply_loads(const wood_step *step, const quad *slots);
-
-/* A bare trunk's bodies carry their limbs' drag in their own zone's wind. This adds the difference. */
-void slots_correct_limb_drag(const wood_step *step, quad *slots);

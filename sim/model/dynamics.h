@@ -1,6 +1,8 @@
 /* The physical constants of a model, and the stages that derive them. docs/solver.md has the reasoning. */
 #pragma once
 
+#include <stddef.h>
+
 #include "sim/kernel/lanes.h"
 #include "sim/model/model.h"
 #include "sim/model/moments.h"
@@ -41,11 +43,20 @@ void model_find_zones(tree_model *model);
 void model_find_modes(tree_model *model);
 void model_find_frequency(tree_model *model); /* of model_find_modes(), only `frequency_hz` */
 void model_weigh_packing(tree_model *model);
-void model_fill_lanes(tree_model *model);
+void model_fill_lanes(tree_model *model, const lane_plan *plan); /* which it borrows */
 
 /* Adds each joint's own body to its subtree's, and its ancestors'. */
 void model_sum_subtrees(tree_model *model);
 void lanes_free(lane_layout *lanes);
+
+/* Frees `rows`, and returns a copy of the first few. */
+void *lanes_keep_rows(void *rows, uint32_t count, size_t row_size);
+
+/* Times gravity, the torque of the subtree's weight at rest. */
+static inline vec3 model_held_kg_m(const joint_physics *physics)
+{
+    return vec3_cross(physics->subtree.mass_kg.first, (vec3){0, -1, 0});
+}
 
 static inline body body_add_moved(body a, body b, vec3 by)
 {

@@ -3,6 +3,7 @@
 #include "proto/base/memory.h"
 #include "proto/pose/cage.h"
 #include "sim/model/dynamics.h"
+#include "sim/model/lane_plan.h"
 
 static tree_model *weighed_model(const tree_shape *shape, const tree_traits *traits, error *err)
 {
@@ -36,7 +37,7 @@ tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, e
     model_find_zones(model);
     model_find_modes(model);
     model_weigh_packing(model);
-    model_fill_lanes(model);
+    model_fill_lanes(model, lane_plan_new(&model->skeleton));
 
     const wind_settings open_ground = wind_default_settings();
     tree_model_shelter(model, &open_ground);
@@ -48,6 +49,7 @@ void tree_model_free(tree_model *model)
     if (!model)
         return;
     if (model->dynamics) {
+        lane_plan_free((lane_plan *)model->dynamics->lanes.plan);
         lanes_free(&model->dynamics->lanes);
         free(model->dynamics->joints);
     }

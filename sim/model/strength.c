@@ -1,7 +1,5 @@
 #include "sim/model/strength.h"
 
-#include <string.h>
-
 #include "proto/base/memory.h"
 #include "proto/pose/piece.h"
 #include "sim/model/dynamics.h"
@@ -39,26 +37,23 @@ float strength_breaking_wind_m_s(const tree_model *model, uint32_t joint, float 
     return sqrtf(half + sqrtf(half * half + load * load));
 }
 
-static vec3 held_kg_m(const joint_physics *physics)
-{
-    return vec3_cross(physics->subtree.mass_kg.first, (vec3){0, -1, 0});
-}
-
 /* The springs of what is left still hold the weight of what is gone. */
 static void keep_preload(const tree_model *whole, const bool *gone, tree_model *model)
 {
     lane_layout *lanes = &model->dynamics->lanes;
-    lanes->reliefs = memory_new_aligned(lanes->row_count, sizeof(relief_row));
+    lanes->reliefs = memory_new_aligned(lanes->plan->row_count, sizeof(relief_row));
     for (uint32_t i = 0; i < model->skeleton.joint_count; i++) {
-        const int row = lanes->slots[i] / LANES, lane = lanes->slots[i] % LANES;
-        const vec3 before = gone[i] ? VEC3_ZERO : held_kg_m(&whole->dynamics->joints[i]);
-        lanes_put(lanes->rows[row].held_kg_m, lane, before);
-        lanes_put(lanes->reliefs[row].kg_m, lane, vec3_sub(held_kg_m(&model->dynamics->joints[i]), before));
+        const uint32_t slot = (uint32_t)lanes->plan->slots[i], row = slot / TREE_LANES,
+                       lane = slot % TREE_LANES;
+        const vec3 before = gone[i] ? VEC3_ZERO : model_held_kg_m(&whole->dynamics->joints[i]);
+        const vec3 relief = vec3_sub(model_held_kg_m(&model->dynamics->joints[i]), before);
+        lanes->rows[row].held_x_kg_m[lane] = before.x;
+        lanes->rows[row].held_z_kg_m[lane] = before.z;
+        lanes->reliefs[row].x_kg_m[lane] = relief.x;
+        lanes->reliefs[row].z_kg_m[lane] = relief.z;
         if (gone[i])
-            lanes_put(lanes->tip_rows[row].lean, lane, VEC3_ZERO);
+            tree_lanes_put(lanes->tip_rows[row].lean, lane, VEC3_ZERO);
     }
-    free(lanes->trunk_rows);
-    lanes->trunk_rows = NULL;
 }
 
 tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
@@ -67,7 +62,6 @@ tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
     tree_model *model = memory_copy(whole, 1, sizeof *whole);
     model->skeleton.limb_count = 0; /* its leaves are stepped by the whole model's rows */
     model->dynamics = memory_copy(whole->dynamics, 1, sizeof(tree_dynamics));
-    model->dynamics->lanes = (lane_layout){0};
     joint_physics *physics = model->dynamics->joints =
         memory_copy(whole->dynamics->joints, s->joint_count, sizeof *physics);
     bool *gone = NEW(bool, s->joint_count);
@@ -77,28 +71,22 @@ tree_model *severed_model_new(const tree_model *whole, const uint64_t *severed)
         physics[i].subtree = (body){0};
     }
     model_sum_subtrees(model);
-    model_fill_lanes(model);
+    model_fill_lanes(model, whole->dynamics->lanes.plan);
     keep_preload(whole, gone, model);
     FREE_ALL(gone, physics);
     model->dynamics->joints = NULL;
     return model;
 }
 
-static void *first_rows(void *rows, uint32_t count, size_t row_size)
-{
-    void *kept = memcpy(memory_new_aligned(count, row_size), rows, count * row_size);
-    free(rows);
-    return kept;
-}
-
 void severed_model_keep_only_trunk(tree_model *model)
 {
     lane_layout *lanes = &model->dynamics->lanes;
-    lanes->rows = first_rows(lanes->rows, lanes->row_end[0], sizeof(joint_row));
-    lanes->own_bodies = first_rows(lanes->own_bodies, lanes->row_end[0], sizeof(body_row));
-    lanes->lumped_bodies = first_rows(lanes->lumped_bodies, lanes->row_end[0], sizeof(body_row));
-    lanes->tip_rows = first_rows(lanes->tip_rows, lanes->row_end[0], sizeof(tip_row));
-    lanes->reliefs = first_rows(lanes->reliefs, lanes->row_end[0], sizeof(relief_row));
+    const uint32_t count = lanes->plan->row_end[0];
+    lanes->rows = lanes_keep_rows(lanes->rows, count, sizeof(joint_row));
+    lanes->own_bodies = lanes_keep_rows(lanes->own_bodies, 0, sizeof(body_row));
+    lanes->lumped_bodies = lanes_keep_rows(lanes->lumped_bodies, count, sizeof(body_row));
+    lanes->tip_rows = lanes_keep_rows(lanes->tip_rows, count, sizeof(tip_row));
+    lanes->reliefs = lanes_keep_rows(lanes->reliefs, count, sizeof(relief_row));
 }
 
 void severed_model_free(tree_model *model)

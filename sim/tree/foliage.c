@@ -58,7 +58,8 @@ static void mark_twigs(foliage *f, const bool *limbs_wanted)
         f->followed[i] = f->followed[i] << 1 & 2;
     for (uint32_t limb = 0; limb < s->limb_count; limb++)
         for (uint32_t i = 0; limbs_wanted[limb] && i < s->limbs[limb].leaf_count; i++) {
-            int32_t joint = lanes->leaf_rows[lanes->limb_first_row[limb] + i / LANES].joint[i % LANES];
+            int32_t joint =
+                lanes->leaf_rows[lanes->limb_first_row[limb] + i / TREE_LANES].joint[i % TREE_LANES];
             for (; joint >= 0 && !(f->followed[joint] & 1); joint = s->joints[joint].parent)
                 f->followed[joint] |= 1;
         }
@@ -100,11 +101,11 @@ static void wake_limb(foliage *f, skeleton_limb limb, hinge_row *rows, const fol
         const leaf_hinge now = pose_particle(&s->air, leaf, twig, wind_m_s, time_s);
         const leaf_hinge quarter_on =
             pose_particle(&s->air, leaf, twig, wind_m_s, time_s + 0.25 / leaf->flutter_hz);
-        hinge_row *row = &rows[i / LANES];
-        row->pitch[i % LANES] = now.pitch;
-        row->twist[i % LANES] = now.twist;
-        row->pitch_swing[i % LANES] = POSE_PITCH_OVER_TWIST * now.twist;
-        row->twist_swing[i % LANES] = quarter_on.twist;
+        hinge_row *row = &rows[i / TREE_LANES];
+        row->pitch[i % TREE_LANES] = now.pitch;
+        row->twist[i % TREE_LANES] = now.twist;
+        row->pitch_swing[i % TREE_LANES] = POSE_PITCH_OVER_TWIST * now.twist;
+        row->twist_swing[i % TREE_LANES] = quarter_on.twist;
     }
 }
 
@@ -130,7 +131,8 @@ foliage_report foliage_advance(foliage *f, const foliage_step *step)
         leaves += s->limbs[limb].leaf_count;
         leaf_hinge *hinges = f->hinges + s->limbs[limb].first_leaf;
         for (uint32_t i = 0; i < s->limbs[limb].leaf_count; i++)
-            hinges[i] = (leaf_hinge){rows[i / LANES].pitch[i % LANES], rows[i / LANES].twist[i % LANES]};
+            hinges[i] = (leaf_hinge){rows[i / TREE_LANES].pitch[i % TREE_LANES],
+                                     rows[i / TREE_LANES].twist[i % TREE_LANES]};
     }
     kernel_restore_denormals(saved);
     return (foliage_report){leaves, leaves ? f->scale * sqrtf(squares_m2 / (float)leaves) : 0.0f};
@@ -143,9 +145,9 @@ void foliage_push(foliage *f, leaf_push push)
         const uint32_t place = push.leaf - s->limbs[limb].first_leaf;
         if (place >= s->limbs[limb].leaf_count || !f->awake[limb])
             continue;
-        hinge_row *row = &f->rows[f->model->dynamics->lanes.limb_first_row[limb] + place / LANES];
-        f->hinges[push.leaf].pitch = row->pitch[place % LANES] = push.pitch;
-        row->pitch_swing[place % LANES] = 0;
+        hinge_row *row = &f->rows[f->model->dynamics->lanes.limb_first_row[limb] + place / TREE_LANES];
+        f->hinges[push.leaf].pitch = row->pitch[place % TREE_LANES] = push.pitch;
+        row->pitch_swing[place % TREE_LANES] = 0;
     }
 }
 

@@ -9,6 +9,13 @@
 /* What the air adds to the wood's damping ratio in a light wind. */
 #define AIR_DAMPING_RATIO 0.03f
 
+/* Where a joint of a bundle costs 1. */
+enum {
+    STEM_JOINT_COST = 8,
+    BARE_STEM_JOINT_COST = 2, /* since several trees share the passes along their stems */
+    LEVEL_COST = 16,          /* for the lanes that it leaves empty */
+};
+
 typedef struct tree_body {
     tree_state tree; /* first */
     const tree_model *whole;
@@ -19,8 +26,11 @@ typedef struct tree_body {
 
 static uint32_t step_cost(const tree_model *model, int cut)
 {
-    const lane_layout *lanes = &model->dynamics->lanes;
-    return (cut == 0 && lanes->trunk_rows ? 2 : LANES) * (lanes->row_end[cut] - GROUND_ROWS);
+    const lane_plan *plan = model->dynamics->lanes.plan;
+    if (plan->row_end[cut] == plan->stem_rows)
+        return BARE_STEM_JOINT_COST * plan->stem_joints;
+    return (STEM_JOINT_COST - 1) * plan->stem_joints + model->skeleton.level_end[cut] +
+           LEVEL_COST * (uint32_t)cut;
 }
 
 static float memory_s(const tree_model *model, int level)

@@ -6,9 +6,14 @@
 #include "proto/pose/pose.h"
 #include "sim/model/dynamics.h"
 
+static const lane_plan *plan_of(const tree_state *tree)
+{
+    return tree->model->dynamics->lanes.plan;
+}
+
 static uint32_t rows_to(const tree_state *tree, int cut)
 {
-    return cut < 0 ? GROUND_ROWS : tree->model->dynamics->lanes.row_end[cut];
+    return cut < 0 ? 0 : plan_of(tree)->row_end[cut];
 }
 
 tree_state tree_open(const tree_model *model, const kernel *k, float scale)
@@ -18,9 +23,8 @@ tree_state tree_open(const tree_model *model, const kernel *k, float scale)
 
 void tree_close(tree_state *tree)
 {
-    FREE_ALL(tree->rows, tree->earlier_rows, tree->trunk);
+    free(tree->rows && tree->rows < tree->earlier_rows ? tree->rows : tree->earlier_rows);
     tree->rows = tree->earlier_rows = NULL;
-    tree->trunk = NULL;
 }
 
 static uint32_t joints_to(const tree_state *tree, int cut)
@@ -35,176 +39,137 @@ static vec3 within_limit(vec3 bend)
     return excess > 1 ? vec3_scale(bend, 1.0f / excess) : bend;
 }
 
-/* A bare trunk's joints are its rows, in order. */
-static trunk_joint get_joint(const tree_state *tree, uint32_t joint)
-{
-    if (tree->trunk)
-        return tree->trunk[joint];
-    const int32_t slot = tree->model->dynamics->lanes.slots[joint];
-    return (trunk_joint){lanes_get(tree->rows[slot / LANES].bend, slot % LANES),
-                         lanes_get(tree->rows[slot / LANES].rate_rad_s, slot % LANES),
-                         lanes_get(tree->earlier_rows[slot / LANES].bend, slot % LANES)};
-}
-
-static void put_joint(tree_state *tree, uint32_t joint, trunk_joint state)
-{
-    if (tree->trunk) {
-        tree->trunk[joint] = state;
-        return;
-    }
-    const int32_t slot = tree->model->dynamics->lanes.slots[joint];
-    lanes_put(tree->rows[slot / LANES].bend, slot % LANES, state.bend);
-    lanes_put(tree->rows[slot / LANES].rate_rad_s, slot % LANES, state.rate_rad_s);
-    lanes_put(tree->earlier_rows[slot / LANES].bend, slot % LANES, state.earlier_bend);
-}
-
 static void put_still(tree_state *tree, uint32_t joint, vec3 bend)
 {
+    const uint32_t slot = (uint32_t)plan_of(tree)->slots[joint], row = slot / TREE_LANES,
+                   lane = slot % TREE_LANES;
     bend = within_limit(bend);
-    put_joint(tree, joint, (trunk_joint){.bend = bend, .earlier_bend = bend});
+    tree_lanes_put(tree->rows[row].bend, lane, bend);
+    tree_lanes_put(tree->rows[row].rate_rad_s, lane, VEC3_ZERO);
+    tree_lanes_put(tree->earlier_rows[row].bend, lane, bend);
 }
 
-/* Moves the state into memory that suits this model and cut. Returns how many joints it kept. */
-static uint32_t rehouse(tree_state *tree, const tree_model *model, int cut)
+/* Moves the state into memory of the size for this cut. */
+static void resize(tree_state *tree, int cut)
 {
     tree_state old = *tree;
-    *tree = (tree_state){model, old.kernel, old.scale, .cut = cut, .loaded = old.loaded};
-    if (cut == 0 && model->dynamics->lanes.trunk_rows && !tree->loaded) {
-        tree->trunk = NEW(trunk_joint, joints_to(tree, 0));
-    } else if (cut >= 0) {
-        tree->rows = memory_new_aligned(rows_to(tree, cut), sizeof(state_row));
-        tree->earlier_rows = memory_new_aligned(rows_to(tree, cut), sizeof(state_row));
-    }
-    const int kept_cut = cut < old.cut ? cut : old.cut;
+    const uint32_t count = rows_to(tree, cut), kept = rows_to(tree, cut < old.cut ? cut : old.cut);
+    tree->cut = cut;
+    tree->rows = cut < 0 ? NULL : memory_new_aligned(2 * (size_t)count, sizeof(state_row));
+    tree->earlier_rows = cut < 0 ? NULL : tree->rows + count;
     if (tree->rows && old.rows) {
-        memcpy(tree->rows, old.rows, rows_to(tree, kept_cut) * sizeof(state_row));
-        memcpy(tree->earlier_rows, old.earlier_rows, rows_to(tree, kept_cut) * sizeof(state_row));
-    } else if ((tree->rows || tree->trunk) && (old.rows || old.trunk)) {
-        for (uint32_t joint = 0; joint < joints_to(tree, kept_cut); joint++)
-            put_joint(tree, joint, get_joint(&old, joint));
+        memcpy(tree->rows, old.rows, kept * sizeof(state_row));
+        memcpy(tree->earlier_rows, old.earlier_rows, kept * sizeof(state_row));
     }
     tree_close(&old);
-    return joints_to(tree, kept_cut);
 }
 
 void tree_set_model(tree_state *tree, const tree_model *model)
 {
-    rehouse(tree, model, tree->cut);
+    tree->model = model;
+}
+
+static void rewind_row(float *restrict bends, float *restrict earlier, float share)
+{
+    for (int i = 0; i < 3 * TREE_LANES; i++)
+        bends[i] = earlier[i] = mixf(earlier[i], bends[i], share);
 }
 
 void tree_rewind(tree_state *tree, float share)
 {
-    for (uint32_t i = 0; i < joints_to(tree, tree->cut); i++) {
-        trunk_joint joint = get_joint(tree, i);
-        joint.bend = joint.earlier_bend = vec3_mix(joint.earlier_bend, joint.bend, share);
-        put_joint(tree, i, joint);
-    }
+    for (uint32_t row = 0, count = rows_to(tree, tree->cut); row < count; row++)
+        rewind_row((float *)tree->rows[row].bend, (float *)tree->earlier_rows[row].bend, share);
+}
+
+static void find_loads(const tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES],
+                       vec3 loads[SKELETON_ZONES])
+{
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        loads[zone] = pose_load(&tree->model->skeleton.air, winds_m_s[zone]);
 }
 
 void tree_set_cut(tree_state *tree, int cut, const vec3 winds_m_s[SKELETON_ZONES])
 {
     if (cut == tree->cut)
         return;
-    const skeleton *s = &tree->model->skeleton;
+    const uint32_t first = joints_to(tree, tree->cut), end = joints_to(tree, cut);
+    resize(tree, cut);
+    if (first >= end)
+        return;
+    const skeleton_joint *joints = tree->model->skeleton.joints;
     vec3 loads[SKELETON_ZONES];
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        loads[zone] = pose_load(&s->air, winds_m_s[zone]);
-    for (uint32_t joint = rehouse(tree, tree->model, cut); joint < joints_to(tree, cut); joint++)
-        put_still(tree, joint, pose_lean(&s->joints[joint], loads[s->joints[joint].zone]));
+    find_loads(tree, winds_m_s, loads);
+    for (uint32_t i = first; i < end; i++)
+        put_still(tree, i, pose_lean(&joints[i], loads[joints[i].zone]));
 }
 
-static void *scratch_for(const tree_model *model, solver_scratch *scratch)
+static wood_step step_of(const tree_move *move)
 {
-    return solver_scratch_reserve(scratch, (size_t)model->dynamics->lanes.row_count * WOOD_SCRATCH_ROW_BYTES);
-}
-
-static void set_terms(step_terms *terms, int lane, const tree_move *move)
-{
-    /* A copy `scale` times as large moves as the model does in the same wind, `scale` times as slowly. */
-    terms->dt_s[lane] = move->dt_s / move->tree->scale;
-    terms->gravity_m_s2[lane] = model_gravity_m_s2(move->tree->model, move->tree->scale);
-    terms->streamline_m_s = move->tree->model->skeleton.air.streamline_m_s;
-}
-
-static void step_rows(tree_move *move, solver_scratch *scratch)
-{
-    tree_state *tree = move->tree;
-    wood_step step = {
+    const tree_state *tree = move->tree;
+    return (wood_step){
         .lanes = &tree->model->dynamics->lanes,
-        .cut = tree->cut,
         .state = tree->rows,
         .next = tree->earlier_rows,
-        .scratch = scratch_for(tree->model, scratch),
+        .winds_m_s = move->winds_m_s,
         .loads = move->loads,
         .load_count = move->load_count,
+        .cut = tree->cut,
+        /* A copy `scale` times as large moves as the model does in the same wind, `scale` times as slowly. */
+        .dt_s = move->dt_s / tree->scale,
+        .gravity_m_s2 = model_gravity_m_s2(tree->model, tree->scale),
+        .streamline_m_s = tree->model->skeleton.air.streamline_m_s,
     };
-    for (int lane = 0; lane < LANES; lane++)
-        set_terms(&step.terms, lane, move);
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        step.winds_m_s[zone].v = move->winds_m_s[zone];
-    tree->kernel->step_wood(&step);
-    tree->earlier_rows = tree->rows;
-    tree->rows = step.next;
 }
 
-static void step_trunks(tree_move *const *moves, int count, solver_scratch *scratch)
+/* Trees that the kernel steps in one call. */
+typedef struct batch {
+    wood_step steps[STEMS_AT_ONCE];
+    int count;
+    const kernel *kernel;
+} batch;
+
+static void step_batch(batch *b, solver_scratch *scratch)
 {
-    const tree_state *first = moves[0]->tree;
-    const uint32_t joints = joints_to(first, 0);
-    state_row rows[MOST_TRUNK_ROWS];
-    memset(rows, 0, (GROUND_ROWS + joints) * sizeof *rows);
-    trunk_step step = {.lanes = &first->model->dynamics->lanes,
-                       .state = rows,
-                       .scratch = scratch_for(first->model, scratch),
-                       .tree_count = count};
-    for (int lane = 0; lane < LANES; lane++)
-        set_terms(&step.terms, lane, moves[lane < count ? lane : 0]);
-    for (int lane = 0; lane < count; lane++) {
-        const trunk_joint *trunk = moves[lane]->tree->trunk;
-        for (int zone = 0; zone < SKELETON_ZONES; zone++)
-            lanes_put(step.winds_m_s[zone].xyz, lane, moves[lane]->winds_m_s[zone]);
-        for (uint32_t i = 0; i < joints; i++) {
-            lanes_put(rows[GROUND_ROWS + i].bend, lane, trunk[i].bend);
-            lanes_put(rows[GROUND_ROWS + i].rate_rad_s, lane, trunk[i].rate_rad_s);
-        }
-    }
-    first->kernel->step_trunks(&step);
-    for (int lane = 0; lane < count; lane++) {
-        trunk_joint *trunk = moves[lane]->tree->trunk;
-        for (uint32_t i = 0; i < joints; i++)
-            trunk[i] = (trunk_joint){lanes_get(rows[GROUND_ROWS + i].bend, lane),
-                                     lanes_get(rows[GROUND_ROWS + i].rate_rad_s, lane), trunk[i].bend};
-    }
+    if (b->count)
+        b->kernel->step_wood(b->steps, b->count,
+                             solver_scratch_reserve(scratch, wood_scratch_bytes(b->steps, b->count)));
+    b->count = 0;
+}
+
+static void add_to_batch(batch *b, const tree_move *move, solver_scratch *scratch)
+{
+    if (b->count == STEMS_AT_ONCE ||
+        (b->count && (b->kernel != move->tree->kernel ||
+                      b->steps[0].lanes->plan->stem_rows != plan_of(move->tree)->stem_rows)))
+        step_batch(b, scratch);
+    b->kernel = move->tree->kernel;
+    b->steps[b->count++] = step_of(move);
 }
 
 void trees_step(tree_move *moves, int count, solver_scratch *scratch)
 {
     const uint64_t saved = kernel_flush_denormals();
-    tree_move *trunks[LANES];
-    int trunk_count = 0;
+    batch stems, branched;
+    stems.count = branched.count = 0;
     for (tree_move *move = moves; move < moves + count; move++) {
-        if (move->load_count && move->tree->trunk) {
-            move->tree->loaded = true;
-            rehouse(move->tree, move->tree->model, 0);
-        }
-        if (move->tree->rows) {
-            step_rows(move, scratch);
-        } else if (move->tree->trunk) {
-            if (trunk_count && trunks[0]->tree->model != move->tree->model) {
-                step_trunks(trunks, trunk_count, scratch);
-                trunk_count = 0;
-            }
-            trunks[trunk_count++] = move;
-        }
+        const tree_state *tree = move->tree;
+        if (!tree->rows)
+            continue;
+        const bool bare = rows_to(tree, tree->cut) == plan_of(tree)->stem_rows;
+        add_to_batch(bare ? &stems : &branched, move, scratch);
+        step_batch(&branched, scratch);
     }
-    if (trunk_count)
-        step_trunks(trunks, trunk_count, scratch);
+    step_batch(&stems, scratch);
     kernel_restore_denormals(saved);
 
-    /* Every joint's forces reach the foot of the trunk within the step, and so does any fault. */
-    for (tree_move *move = moves; move < moves + count; move++)
-        move->sound =
-            !(move->tree->rows || move->tree->trunk) || vec3_is_finite(get_joint(move->tree, 0).bend);
+    for (tree_move *move = moves; move < moves + count; move++) {
+        tree_state *tree = move->tree;
+        state_row *stepped = tree->earlier_rows;
+        tree->earlier_rows = tree->rows;
+        tree->rows = stepped;
+        /* Every joint's forces reach the foot of the trunk within the step, and so does any fault. */
+        move->sound = !stepped || vec3_is_finite(tree_lanes_get(stepped->bend, 0));
+    }
 }
 
 bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_s, solver_scratch *scratch)
@@ -214,21 +179,22 @@ bool tree_step(tree_state *tree, const vec3 winds_m_s[SKELETON_ZONES], float dt_
     return move.sound;
 }
 
+static void read_bends(const tree_state *tree, int cut, bend_reading reading, vec3 *bends)
+{
+    reading.plan = plan_of(tree);
+    reading.row_count = rows_to(tree, cut);
+    tree->kernel->read_bends(&reading, bends);
+}
+
 void tree_read_bends(const tree_state *tree, vec3 *bends)
 {
-    const int32_t *slots = tree->model->dynamics->lanes.slots;
-    for (uint32_t i = 0, count = joints_to(tree, tree->cut); i < count; i++)
-        bends[i] = tree->trunk ? tree->trunk[i].bend
-                               : lanes_get(tree->rows[(uint32_t)slots[i] / LANES].bend,
-                                           (int)((uint32_t)slots[i] % LANES));
+    read_bends(tree, tree->cut, (bend_reading){.state = tree->rows}, bends);
 }
 
 void tree_mix_bends(const tree_state *tree, float share, vec3 *bends)
 {
-    for (uint32_t i = 0, count = joints_to(tree, tree->cut); i < count; i++) {
-        const trunk_joint joint = get_joint(tree, i);
-        bends[i] = vec3_mix(joint.earlier_bend, joint.bend, share);
-    }
+    read_bends(tree, tree->cut,
+               (bend_reading){.state = tree->earlier_rows, .toward = tree->rows, .share = share}, bends);
 }
 
 void tree_write_bends(tree_state *tree, const vec3 *bends)
@@ -240,21 +206,21 @@ void tree_write_bends(tree_state *tree, const vec3 *bends)
 static level_survey survey_of(const tree_state *tree, int level, const vec3 *winds_m_s)
 {
     level_survey survey = {.lanes = &tree->model->dynamics->lanes, .level = level, .state = tree->rows};
-    for (int zone = 0; zone < SKELETON_ZONES && winds_m_s; zone++)
-        survey.loads[zone].v = pose_load(&tree->model->skeleton.air, winds_m_s[zone]);
+    if (winds_m_s)
+        find_loads(tree, winds_m_s, survey.loads);
     return survey;
 }
 
 void tree_read_level(const tree_state *tree, int level, bool earlier, const vec3 winds_m_s[SKELETON_ZONES],
                      vec3 *bends)
 {
+    const state_row *state = earlier ? tree->earlier_rows : tree->rows;
     if (level == 0) {
-        for (uint32_t i = 0, count = joints_to(tree, 0); i < count; i++)
-            bends[i] = earlier ? get_joint(tree, i).earlier_bend : get_joint(tree, i).bend;
+        read_bends(tree, 0, (bend_reading){.state = state}, bends);
         return;
     }
     level_survey survey = survey_of(tree, level, winds_m_s);
-    survey.state = earlier ? tree->earlier_rows : tree->rows;
+    survey.state = state;
     const uint64_t saved = kernel_flush_denormals();
     tree->kernel->read_level(&survey, bends);
     kernel_restore_denormals(saved);
@@ -262,15 +228,8 @@ void tree_read_level(const tree_state *tree, int level, bool earlier, const vec3
 
 static tip_motion survey_level(const tree_state *tree, level_survey survey)
 {
-    state_row trunk[MOST_TRUNK_ROWS];
-    for (uint32_t i = 0; tree->trunk && i < joints_to(tree, 0); i++) {
-        lanes_put(trunk[GROUND_ROWS + i].bend, 0, tree->trunk[i].bend);
-        lanes_put(trunk[GROUND_ROWS + i].rate_rad_s, 0, tree->trunk[i].rate_rad_s);
-    }
-    survey.state = tree->trunk ? trunk : tree->rows;
     const uint64_t saved = kernel_flush_denormals();
-    const tip_motion motion =
-        (tree->trunk ? kernel_of(KERNEL_ONE_LANE) : tree->kernel)->survey_level(&survey);
+    const tip_motion motion = tree->kernel->survey_level(&survey);
     kernel_restore_denormals(saved);
     return (tip_motion){motion.rms_m * tree->scale, motion.mean_m * tree->scale, motion.peak_m * tree->scale};
 }

@@ -3,18 +3,12 @@
 
 #include "sim/solver/solver.h"
 
-typedef struct trunk_joint {
-    vec3 bend, rate_rad_s, earlier_bend;
-} trunk_joint;
-
 typedef struct tree_state {
     const tree_model *model;
     const kernel *kernel;
     float scale;
     int cut;                        /* the highest level that is simulated, or -1 */
-    bool loaded;                    /* it has had loads, which need rows */
-    state_row *rows, *earlier_rows; /* after the last step, and before it */
-    trunk_joint *trunk;             /* in place of those for a bare trunk, in a tenth of the memory */
+    state_row *rows, *earlier_rows; /* after the last step, and before it; the halves of one allocation */
 } tree_state;
 
 /* At rest, with no level simulated. Borrows `model`. */
@@ -43,7 +37,7 @@ typedef struct tree_move {
     bool sound; /* the result */
 } tree_move;
 
-/* Steps up to LANES trees. Bare trunks of one model go side by side, with the results that each has alone. */
+/* Steps up to LANES trees. Bare trunks go side by side, with the results that each has alone. */
 void trees_step(tree_move *moves, int count, solver_scratch *scratch);
 
 /* Copy the bends of the simulated joints, in the skeleton's order. Writing also stills them. */

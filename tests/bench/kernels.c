@@ -71,8 +71,9 @@ static double time_leaves(const tree_model *model, const kernel *k)
 void bench_kernels(bench *b)
 {
     scene *s = bench_load_text(b, SIXTEEN_MODELS);
-    double wood_s[KERNEL_KINDS] = {INFINITY, INFINITY, INFINITY},
-           leaves_s[KERNEL_KINDS] = {INFINITY, INFINITY, INFINITY};
+    double wood_s[KERNEL_KINDS], leaves_s[KERNEL_KINDS];
+    for (kernel_kind kind = 0; kind < KERNEL_KINDS; kind++)
+        wood_s[kind] = leaves_s[kind] = INFINITY;
     /* In turns, so that a slow spell of the machine does not fall on one width alone. */
     for (int turn = 0; turn < TURNS * KERNEL_KINDS; turn++) {
         const kernel_kind kind = (kernel_kind)(turn % KERNEL_KINDS);
@@ -87,7 +88,9 @@ void bench_kernels(bench *b)
         bench_row(b, 1e9 * wood_s[kind], "ns", "a joint-step, %s", kernel_of(kind)->name);
         bench_row(b, 1e9 * leaves_s[kind], "ns", "a leaf-step, %s", kernel_of(kind)->name);
     }
-    const kernel_kind fastest = kernel_of(KERNEL_AVX2) ? KERNEL_AVX2 : KERNEL_PORTABLE;
+    kernel_kind fastest = 0;
+    while (!kernel_of(fastest))
+        fastest++;
     bench_row(b, wood_s[KERNEL_ONE_LANE] / wood_s[fastest], "times", "joints, one lane over %s",
               kernel_fastest()->name);
     bench_row(b, leaves_s[KERNEL_ONE_LANE] / leaves_s[fastest], "times", "leaves, one lane over %s",

@@ -16,8 +16,8 @@ static void run_with_a_poisoned_model(pose_encoding encoding)
     assert_int_equal(ticker_read_vitals(s.ticker).trees_reset, 0);
 
     const lane_layout *lanes = &s.scene->models[0].model->dynamics->lanes;
-    const int32_t slot = lanes->slots[s.scene->models[0].model->skeleton.joint_count - 1];
-    float *poisoned = &lanes->rows[slot / LANES].stiffness_nm[slot % LANES];
+    const int32_t slot = lanes->plan->slots[s.scene->models[0].model->skeleton.joint_count - 1];
+    float *poisoned = &lanes->rows[slot / TREE_LANES].stiffness_nm[slot % TREE_LANES];
     const float sound = *poisoned;
     *poisoned = NAN;
     stage_run(&s, 10);

@@ -1,36 +1,29 @@
 /* Vectors, rotations and symmetric matrices, one to a lane. */
 #pragma once
 
-#include "sim/kernel/wide/wide.h"
-
-typedef struct wide3 {
-    wide x, y, z;
-} wide3;
+#include "sim/kernel/wide/shuffle.h"
 
 typedef struct wide_symmetric {
     wide xx, yy, zz, xy, xz, yz;
 } wide_symmetric;
 
-WIDE_INLINE wide3 wide3_load(const float (*vectors)[LANES], int lane)
+/* Of rows of either length. */
+#define wide3_load(vectors, lane) wide3_load_apart((vectors)[0] + (lane), LANES_OF(vectors))
+#define wide3_store(vectors, lane, ...)                                                                      \
+    wide3_store_apart((vectors)[0] + (lane), LANES_OF(vectors), __VA_ARGS__)
+#define symmetric_load(entries, lane) symmetric_of(wide3_load(entries, lane), wide3_load((entries) + 3, lane))
+#define LANES_OF(vectors) (sizeof *(vectors) / sizeof(float))
+
+WIDE_INLINE wide3 wide3_load_apart(const float *x, size_t stride)
 {
-    return (wide3){wide_load(vectors[0] + lane), wide_load(vectors[1] + lane), wide_load(vectors[2] + lane)};
+    return (wide3){wide_load(x), wide_load(x + stride), wide_load(x + 2 * stride)};
 }
 
-WIDE_INLINE void wide3_store(float (*vectors)[LANES], int lane, wide3 v)
+WIDE_INLINE void wide3_store_apart(float *x, size_t stride, wide3 v)
 {
-    wide_store(vectors[0] + lane, v.x);
-    wide_store(vectors[1] + lane, v.y);
-    wide_store(vectors[2] + lane, v.z);
-}
-
-WIDE_INLINE wide3 wide3_of(wide4 v)
-{
-    return (wide3){v.x, v.y, v.z};
-}
-
-WIDE_INLINE wide4 wide4_of(wide3 v, wide w)
-{
-    return (wide4){v.x, v.y, v.z, w};
+    wide_store(x, v.x);
+    wide_store(x + stride, v.y);
+    wide_store(x + 2 * stride, v.z);
 }
 
 WIDE_INLINE wide3 wide3_gather(const quad *table, const int32_t *indices)
@@ -95,9 +88,15 @@ WIDE_INLINE wide3 times(wide_symmetric m, wide3 v)
                    m.xz * v.x + m.yz * v.y + m.zz * v.z};
 }
 
-WIDE_INLINE wide_symmetric symmetric_load(const float (*entries)[LANES], int lane)
+/* sum + m v */
+WIDE_INLINE wide3 add_times(wide3 sum, wide_symmetric m, wide3 v)
 {
-    const wide3 diagonal = wide3_load(entries, lane), off = wide3_load(entries + 3, lane);
+    return (wide3){sum.x + m.xx * v.x + m.xy * v.y + m.xz * v.z, sum.y + m.xy * v.x + m.yy * v.y + m.yz * v.z,
+                   sum.z + m.xz * v.x + m.yz * v.y + m.zz * v.z};
+}
+
+WIDE_INLINE wide_symmetric symmetric_of(wide3 diagonal, wide3 off)
+{
     return (wide_symmetric){diagonal.x, diagonal.y, diagonal.z, off.x, off.y, off.z};
 }
 
@@ -118,6 +117,14 @@ WIDE_INLINE wide_matrix matrix_of(wide4 q)
 WIDE_INLINE wide3 apply(wide_matrix m, wide3 v)
 {
     return (wide3){dot(m.x, v), dot(m.y, v), dot(m.z, v)};
+}
+
+/* rest - m v */
+WIDE_INLINE wide3 sub_applied(wide3 rest, wide_matrix m, wide3 v)
+{
+    return (wide3){rest.x - m.x.x * v.x - m.x.y * v.y - m.x.z * v.z,
+                   rest.y - m.y.x * v.x - m.y.y * v.y - m.y.z * v.z,
+                   rest.z - m.z.x * v.x - m.z.y * v.y - m.z.z * v.z};
 }
 
 WIDE_INLINE wide3 apply_transposed(wide_matrix m, wide3 v)

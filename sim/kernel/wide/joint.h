@@ -5,18 +5,16 @@
 #include "proto/pose/pose.h"
 #include "sim/kernel/wide/algebra.h"
 
-/* The weights of the new state in the springs and the dampers. Just above 1/4 and 1/2, they keep the step
- * stable at any stiffness and add no damping of their own to a sway. */
-#define SPRING_WEIGHT 0.3f
-#define DAMPER_WEIGHT 0.55f
-
-/* Every damper is at least this many steps times its spring, which quiets what the step is too long for. */
-#define LEAST_DAMPING_STEPS 0.1f
-
-/* Drag's slope is 2 along the wind and 1 across it, in units of force over speed. */
-#define DRAG_SLOPE 1.4f
-
 #define BEND_STOP (0.92f * POSE_BEND_LIMIT)
+
+typedef struct motion {
+    wide4 rotation;
+    wide3 spin, velocity;
+} motion;
+
+typedef struct motion_change {
+    wide3 spin, velocity;
+} motion_change;
 
 /* How a subtree resists a change of its base's spin and velocity, and the impulses on it. */
 typedef struct subtree {
@@ -25,167 +23,162 @@ typedef struct subtree {
     wide3 twist, push;
 } subtree;
 
-typedef struct motion {
-    wide4 rotation;
-    wide3 spin, velocity;
-} motion;
-
-/* What one strip of a row hands from pass to pass. */
-typedef struct strip {
-    motion motion;
-    wide3 offset;
-    /* change of spin = free_spin + follow * parent's change of spin - recoil * change of velocity */
-    wide3 free_spin;
-    wide_symmetric follow;
-    wide_matrix recoil;
-} strip;
-
-WIDE_INLINE wide4 bend_further(wide4 q, wide3 bend)
-{
-    const wide w = 1.0f / wide_sqrt(1.0f + 0.25f * dot(bend, bend));
-    const wide3 axis = scale(bend, 0.5f * w), parent = wide3_of(q);
-    return wide4_of(add_cross(add_scaled(scale(parent, w), axis, q.w), parent, axis),
-                    q.w * w - dot(parent, axis));
-}
-
-/* Moves `m` on from the parent to this joint. */
-WIDE_INLINE void place_joint(motion *m, const joint_row *row, const state_row *state, int lane, strip *out)
-{
-    const wide3 offset = rotate(wide3_of(m->rotation), m->rotation.w, wide3_load(row->offset_m, lane));
-    m->velocity = add_cross(m->velocity, m->spin, offset);
-    m->spin = add(m->spin, wide3_load(state->rate_rad_s, lane));
-    m->rotation = bend_further(m->rotation, wide3_load(state->bend, lane));
-    out->offset = offset;
-    out->motion.rotation = m->rotation;
-    out->motion.spin = m->spin;
-    out->motion.velocity = m->velocity;
-}
-
-/* Adds a point that resists acceleration with `weight`. */
-WIDE_INLINE wide3 add_point(subtree *t, wide weight, wide3 at)
-{
-    const wide3 first = scale(at, weight);
-    t->angular.xx = t->angular.xx + first.y * at.y + first.z * at.z;
-    t->angular.yy = t->angular.yy + first.x * at.x + first.z * at.z;
-    t->angular.zz = t->angular.zz + first.x * at.x + first.y * at.y;
-    t->angular.xy -= first.x * at.y;
-    t->angular.xz -= first.x * at.z;
-    t->angular.yz -= first.y * at.z;
-    return first;
-}
-
-/* Adds one segment's mass, drag and weight. Its inertia about its own centre is not rotated: that is a small
- * part of the whole, and exact at rest. */
-WIDE_INLINE void add_segment(subtree *t, const step_terms *step, const joint_row *row, const body_row *body,
-                             int lane, const motion *m, wide_matrix turn, wide3 wind_m_s)
-{
-    const wide dt_s = wide_load(step->dt_s + lane), gravity = wide_load(step->gravity_m_s2 + lane);
-
-    const wide3 drag_at = apply(turn, wide3_load(body->drag_kg_m.centre, lane));
-    const wide3 air = add_cross(sub(wind_m_s, m->velocity), drag_at, m->spin);
-    const wide air_squared = dot(air, air);
-    const wide speed = wide_sqrt(
-        air_squared / (1.0f + air_squared * (1.0f / (step->streamline_m_s * step->streamline_m_s))));
-    const wide drag = wide_load(body->drag_kg_m.total + lane), resistance = speed * (DRAG_SLOPE * dt_s);
-    const wide_symmetric drag_inertia = symmetric_load(body->drag_kg_m.inertia, lane);
-    const wide3 push = scale(air, drag * speed * dt_s);
-    t->push = add(t->push, push);
-    t->twist = add_cross(sub(t->twist, scale(times(drag_inertia, m->spin), resistance)), drag_at, push);
-
-    /* Only the change of the weight's torque acts, since the springs hold the rest pose. */
-    const wide3 moment = wide3_load(body->moment_kg_m, lane);
-    t->twist.x += (dot(turn.z, moment) - moment.z) * (gravity * dt_s);
-    t->twist.z -= (dot(turn.x, moment) - moment.x) * (gravity * dt_s);
-
-    /* A pulled branch is as stiff as a taut string, which in a gale must be inside the solve too. */
-    const wide tension = (wide_load(row->drag_tension_kg + lane) * speed * wide_sqrt(air_squared) +
-                          wide_load(row->weight_tension_kg_m + lane) * gravity) *
-                         (SPRING_WEIGHT * dt_s * dt_s);
-    const wide implicit = resistance * DAMPER_WEIGHT, mass = wide_load(body->mass_kg.total + lane);
-    const wide_symmetric inertia = symmetric_load(body->mass_kg.inertia, lane);
-    t->angular.xx += inertia.xx + implicit * drag_inertia.xx + tension;
-    t->angular.yy += inertia.yy + implicit * drag_inertia.yy + tension;
-    t->angular.zz += inertia.zz + implicit * drag_inertia.zz + tension;
-    t->angular.xy += inertia.xy + implicit * drag_inertia.xy;
-    t->angular.xz += inertia.xz + implicit * drag_inertia.xz;
-    t->angular.yz += inertia.yz + implicit * drag_inertia.yz;
-
-    const wide3 mass_first = add_point(t, mass, apply(turn, wide3_load(body->mass_kg.centre, lane)));
-    const wide3 first = add(mass_first, add_point(t, implicit * drag, drag_at));
-    const wide weight = mass + implicit * drag;
-    t->linear.xx += weight;
-    t->linear.yy += weight;
-    t->linear.zz += weight;
-    t->coupling.x.y -= first.z;
-    t->coupling.x.z += first.y;
-    t->coupling.y.x += first.z;
-    t->coupling.y.z -= first.x;
-    t->coupling.z.x -= first.y;
-    t->coupling.z.y += first.x;
-}
+/* The same for one rigid segment, which takes fewer numbers. */
+typedef struct segment {
+    wide_symmetric angular;
+    wide3 first; /* moment */
+    wide weight;
+    wide3 twist, push;
+} segment;
 
 typedef struct spring {
     wide3 impulse;
     wide resistance; /* impulse lost for each unit of change in the joint's rate */
 } spring;
 
-WIDE_INLINE spring spring_of(const step_terms *step, const joint_row *row, const state_row *state, int lane,
-                             wide_matrix turn)
-{
-    const wide dt_s = wide_load(step->dt_s + lane);
-    const wide3 bend = wide3_load(state->bend, lane);
-    const wide strain = dot(bend, bend) * (1.0f / (POSE_BEND_LIMIT * POSE_BEND_LIMIT));
-    const wide stiffening = 1.0f / (1.0f - strain);
-    const wide secant = wide_load(row->stiffness_nm + lane) * stiffening;
-    const wide tangent = secant * stiffening * (1.0f + strain);
-    const wide damping = wide_max(wide_load(row->damping_nms + lane), tangent * (LEAST_DAMPING_STEPS * dt_s));
+/* All that a joint needs from its placing to its folding. */
+typedef struct frame {
+    motion motion; /* in the last pass, its change */
+    wide3 offset;
+    subtree subtree; /* the sum of its children so far, or on a stem all that is not further up the stem */
+    spring spring;   /* on a stem */
+} frame;
 
-    /* The torque that holds the resting weight turns with the middle of the joint, so it does no net work. */
-    const wide3 held = scale(wide3_load(row->held_kg_m, lane), wide_load(step->gravity_m_s2 + lane));
-    const wide3 local = add_cross(add_scaled(held, bend, secant), scale(held, wide_of(0.5f)), bend);
-    const wide3 torque =
-        sub(sub(held, apply(turn, local)), scale(wide3_load(state->rate_rad_s, lane), damping));
-    return (spring){scale(torque, dt_s),
-                    damping * (DAMPER_WEIGHT * dt_s) + tangent * (SPRING_WEIGHT * dt_s * dt_s)};
+/* change of spin = free_spin + follow * parent's change of spin - recoil * change of velocity */
+typedef struct response {
+    wide3 free_spin;
+    wide_symmetric follow;
+    wide_matrix recoil;
+} response;
+
+/* change of spin = follow * (drive + parent's change of spin - arm x change of velocity) */
+typedef struct twig_response {
+    wide3 drive, arm;
+    wide_symmetric follow;
+} twig_response;
+
+WIDE_INLINE wide4 bend_further(wide4 q, wide3 bend)
+{
+    /* Normalised last, so that the product need not wait for the root. */
+    const wide norm = 2.0f / wide_sqrt(4.0f + dot(bend, bend));
+    const wide3 axis = scale(bend, wide_of(0.5f)), parent = wide3_of(q);
+    return wide4_of(scale(add_cross(add_scaled(parent, axis, q.w), parent, axis), norm),
+                    (q.w - parent.x * axis.x - parent.y * axis.y - parent.z * axis.z) * norm);
+}
+
+/* Moves `m` on from the parent to this joint. Returns its offset from the parent. */
+WIDE_INLINE wide3 place_joint(motion *m, wide3 rest_offset_m, wide3 bend, wide3 rate_rad_s)
+{
+    const wide3 offset = rotate(wide3_of(m->rotation), m->rotation.w, rest_offset_m);
+    m->velocity = add_cross(m->velocity, m->spin, offset);
+    m->spin = add(m->spin, rate_rad_s);
+    m->rotation = bend_further(m->rotation, bend);
+    return offset;
+}
+
+WIDE_INLINE subtree subtree_of(const segment *own)
+{
+    const wide zero = wide_of(0), w = own->weight;
+    const wide3 f = own->first;
+    return (subtree){own->angular,
+                     {w, w, w, zero, zero, zero},
+                     {{zero, -f.z, f.y}, {f.z, zero, -f.x}, {-f.y, f.x, zero}},
+                     own->twist,
+                     own->push};
+}
+
+WIDE_INLINE void add_subtree(subtree *sum, const subtree *t)
+{
+#pragma GCC unroll 32
+    for (size_t i = 0; i < WIDES_IN(subtree); i++)
+        ((wide *)sum)[i] += ((const wide *)t)[i];
+}
+
+WIDE_INLINE void add_segment(subtree *t, const segment *own)
+{
+#pragma GCC unroll 6
+    for (size_t i = 0; i < WIDES_IN(wide_symmetric); i++)
+        ((wide *)&t->angular)[i] += ((const wide *)&own->angular)[i];
+    t->linear.xx += own->weight;
+    t->linear.yy += own->weight;
+    t->linear.zz += own->weight;
+    t->coupling.x.y -= own->first.z;
+    t->coupling.x.z += own->first.y;
+    t->coupling.y.x += own->first.z;
+    t->coupling.y.z -= own->first.x;
+    t->coupling.z.x -= own->first.y;
+    t->coupling.z.y += own->first.x;
+    t->twist = add(t->twist, own->twist);
+    t->push = add(t->push, own->push);
+}
+
+/* How much of a change in its parent's spin a joint follows. */
+WIDE_INLINE wide_symmetric follow_of(wide_symmetric angular, wide per_k)
+{
+    /* Over the resistance, so that the determinant stays in range from a twig to a trunk. */
+    const wide xx = angular.xx * per_k + 1.0f, yy = angular.yy * per_k + 1.0f, zz = angular.zz * per_k + 1.0f;
+    const wide xy = angular.xy * per_k, xz = angular.xz * per_k, yz = angular.yz * per_k;
+    const wide3 minors = {yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy};
+    const wide per_det = 1.0f / dot((wide3){xx, xy, xz}, minors);
+    return (wide_symmetric){
+        minors.x * per_det, (xx * zz - xz * xz) * per_det, (xx * yy - xy * xy) * per_det, minors.y * per_det,
+        minors.z * per_det, (xy * xz - xx * yz) * per_det};
+}
+
+WIDE_INLINE wide_symmetric angular_through(wide k, wide_symmetric follow)
+{
+    return (wide_symmetric){k - k * follow.xx, k - k * follow.yy, k - k * follow.zz,
+                            -k * follow.xy,    -k * follow.xz,    -k * follow.yz};
 }
 
 /* Solves for the joint's own turn, leaving what its parent feels through the spring. */
-WIDE_INLINE void release_joint(subtree *t, spring joint, strip *out)
+WIDE_INLINE void release_joint(subtree *t, spring joint, response *out)
 {
-    /* Over the resistance, so that the determinant stays in range from a twig to a trunk. */
-    const wide k = joint.resistance, per_k = 1.0f / k;
-    const wide xx = t->angular.xx * per_k + 1.0f, yy = t->angular.yy * per_k + 1.0f,
-               zz = t->angular.zz * per_k + 1.0f;
-    const wide xy = t->angular.xy * per_k, xz = t->angular.xz * per_k, yz = t->angular.yz * per_k;
-    const wide3 minors = {yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy};
-    const wide per_det = 1.0f / dot((wide3){xx, xy, xz}, minors);
-    const wide_symmetric follow = {
-        minors.x * per_det, (xx * zz - xz * xz) * per_det, (xx * yy - xy * xy) * per_det, minors.y * per_det,
-        minors.z * per_det, (xy * xz - xx * yz) * per_det};
-    out->follow = follow;
-    t->angular = (wide_symmetric){k - k * follow.xx, k - k * follow.yy, k - k * follow.zz,
-                                  -k * follow.xy,    -k * follow.xz,    -k * follow.yz};
+    const wide per_k = 1.0f / joint.resistance;
+    const wide_symmetric follow = follow_of(t->angular, per_k);
+    WIDE_COPY(out->follow, follow);
+    t->angular = angular_through(joint.resistance, follow);
 
     const wide_matrix b = t->coupling;
     const wide3 passed = times(follow, add(t->twist, joint.impulse)), free_spin = scale(passed, per_k);
-    out->free_spin = free_spin;
+    WIDE_COPY(out->free_spin, free_spin);
     t->twist = sub(passed, joint.impulse);
-    t->push = sub(t->push, apply_transposed(b, free_spin));
+    t->push =
+        add_scaled(add_scaled(add_scaled(t->push, b.x, -free_spin.x), b.y, -free_spin.y), b.z, -free_spin.z);
 
     t->coupling = (wide_matrix){apply_transposed(b, (wide3){follow.xx, follow.xy, follow.xz}),
                                 apply_transposed(b, (wide3){follow.xy, follow.yy, follow.yz}),
                                 apply_transposed(b, (wide3){follow.xz, follow.yz, follow.zz})};
     const wide_matrix g = {scale(t->coupling.x, per_k), scale(t->coupling.y, per_k),
                            scale(t->coupling.z, per_k)};
-    out->recoil.x = g.x;
-    out->recoil.y = g.y;
-    out->recoil.z = g.z;
+    WIDE_COPY(out->recoil, g);
     t->linear.xx = t->linear.xx - b.x.x * g.x.x - b.y.x * g.y.x - b.z.x * g.z.x;
     t->linear.yy = t->linear.yy - b.x.y * g.x.y - b.y.y * g.y.y - b.z.y * g.z.y;
     t->linear.zz = t->linear.zz - b.x.z * g.x.z - b.y.z * g.y.z - b.z.z * g.z.z;
     t->linear.xy = t->linear.xy - b.x.x * g.x.y - b.y.x * g.y.y - b.z.x * g.z.y;
     t->linear.xz = t->linear.xz - b.x.x * g.x.z - b.y.x * g.y.z - b.z.x * g.z.z;
     t->linear.yz = t->linear.yz - b.x.y * g.x.z - b.y.y * g.y.z - b.z.y * g.z.z;
+}
+
+/* As release_joint(), without the products that are zero for a segment that carries no other. */
+WIDE_INLINE subtree release_twig(const segment *own, spring joint, twig_response *out)
+{
+    const wide per_k = 1.0f / joint.resistance, w = own->weight;
+    const wide_symmetric follow = follow_of(own->angular, per_k);
+    const wide3 twist = add(own->twist, joint.impulse), passed = times(follow, twist);
+    const wide3 drive = scale(twist, per_k), arm = scale(own->first, per_k);
+    WIDE_COPY(out->drive, drive);
+    WIDE_COPY(out->arm, arm);
+    WIDE_COPY(out->follow, follow);
+
+    const wide_matrix c = {cross((wide3){follow.xx, follow.xy, follow.xz}, own->first),
+                           cross((wide3){follow.xy, follow.yy, follow.yz}, own->first),
+                           cross((wide3){follow.xz, follow.yz, follow.zz}, own->first)};
+    const wide_symmetric linear = {w + arm.y * c.z.x - arm.z * c.y.x, w + arm.z * c.x.y - arm.x * c.z.y,
+                                   w + arm.x * c.y.z - arm.y * c.x.z, arm.y * c.z.y - arm.z * c.y.y,
+                                   arm.y * c.z.z - arm.z * c.y.z,     arm.z * c.x.z - arm.x * c.z.z};
+    return (subtree){angular_through(joint.resistance, follow), linear, c, sub(passed, joint.impulse),
+                     add_cross(own->push, arm, passed)};
 }
 
 /* Restates a subtree about its parent's base, from which its own is `r` away. */
@@ -208,6 +201,22 @@ WIDE_INLINE void shift_to_parent(subtree *t, wide3 r)
     t->twist = add_cross(t->twist, r, t->push);
 }
 
+/* Moves `change` on from the parent to this joint. Returns the change of the joint's rate. */
+WIDE_INLINE wide3 follow_parent(motion_change *change, const response *r, wide3 offset)
+{
+    const wide3 parent_spin = change->spin;
+    change->velocity = add_cross(change->velocity, parent_spin, offset);
+    change->spin = sub_applied(add_times(r->free_spin, r->follow, parent_spin), r->recoil, change->velocity);
+    return sub(change->spin, parent_spin);
+}
+
+WIDE_INLINE wide3 twig_rate_change(const motion_change *parent, const twig_response *r, wide3 offset)
+{
+    const wide3 velocity = add_cross(parent->velocity, parent->spin, offset);
+    return add_times(scale(parent->spin, wide_of(-1)), r->follow,
+                     add_cross(add(r->drive, parent->spin), velocity, r->arm));
+}
+
 WIDE_INLINE void advance_joint(const state_row *old, state_row *state, int lane, wide4 rotation,
                                wide3 rate_change, wide dt_s)
 {
@@ -223,14 +232,4 @@ WIDE_INLINE void advance_joint(const state_row *old, state_row *state, int lane,
     /* A joint that meets its stop loses its speed there. */
     wide3_store(state->rate_rad_s, lane,
                 scale(rate, wide_max(1.0f - 20.0f * (stopped_divisor - divisor), wide_of(0))));
-}
-
-/* Moves the changes of spin and velocity on from the parent to this joint, and advances it. */
-WIDE_INLINE void follow_parent(wide3 *spin, wide3 *velocity, const strip *in, const state_row *old,
-                               state_row *state, int lane, wide dt_s)
-{
-    const wide3 parent_spin = *spin;
-    *velocity = add_cross(*velocity, parent_spin, in->offset);
-    *spin = sub(add(in->free_spin, times(in->follow, parent_spin)), apply(in->recoil, *velocity));
-    advance_joint(old, state, lane, in->motion.rotation, sub(*spin, parent_spin), dt_s);
 }

@@ -67,7 +67,7 @@ WIDE_INLINE wide measure(const crease_row *row, int lane, const four *shifts_m, 
     return 2.0f * (sine * rest_cosine - cosine * rest_sine) / (half * (1.0f + half));
 }
 
-void WIDE_NAME(project_creases)(const cage_pass *pass, const four *shifts_m, const four *lags_m,
+void SOFT_NAME(project_creases)(const cage_pass *pass, const four *shifts_m, const four *lags_m,
                                 four *forces_n)
 {
     for (uint32_t i = 0; i < pass->crease_rows; i++)
@@ -80,7 +80,7 @@ void WIDE_NAME(project_creases)(const cage_pass *pass, const four *shifts_m, con
         }
 }
 
-void WIDE_NAME(resist_creases)(const cage_pass *pass, const four *moves_m, four *forces_n)
+void SOFT_NAME(resist_creases)(const cage_pass *pass, const four *moves_m, four *forces_n)
 {
     for (uint32_t i = 0; i < pass->crease_rows; i++)
         for (int lane = 0; lane < LANES; lane += WIDE_LANES) {

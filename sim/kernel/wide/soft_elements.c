@@ -226,7 +226,7 @@ WIDE_INLINE void project(const cage_pass *pass, uint32_t index, int lane, const 
     share_turn(row, lane, axes, turns, flat);
 }
 
-void WIDE_NAME(project_cage)(const cage_pass *pass, const four *shifts_m, const four *lags_m, four *forces_n,
+void SOFT_NAME(project_cage)(const cage_pass *pass, const four *shifts_m, const four *lags_m, four *forces_n,
                              four *turns)
 {
     for (uint32_t row = 0; row < pass->element_rows; row++)
@@ -235,7 +235,7 @@ void WIDE_NAME(project_cage)(const cage_pass *pass, const four *shifts_m, const 
                 project(pass, row, lane, shifts_m, lags_m, forces_n, turns, true);
             else
                 project(pass, row, lane, shifts_m, lags_m, forces_n, turns, false);
-    WIDE_NAME(project_creases)(pass, shifts_m, lags_m, forces_n);
+    SOFT_NAME(project_creases)(pass, shifts_m, lags_m, forces_n);
 }
 
 WIDE_INLINE void resist(const cage_pass *pass, uint32_t index, int lane, const four *moves_m, four *forces_n,
@@ -252,7 +252,7 @@ WIDE_INLINE void resist(const cage_pass *pass, uint32_t index, int lane, const f
                   flat);
 }
 
-void WIDE_NAME(resist_cage)(const cage_pass *pass, const four *moves_m, four *forces_n)
+void SOFT_NAME(resist_cage)(const cage_pass *pass, const four *moves_m, four *forces_n)
 {
     for (uint32_t row = 0; row < pass->element_rows; row++)
         for (int lane = 0; lane < LANES; lane += WIDE_LANES)
@@ -260,5 +260,5 @@ void WIDE_NAME(resist_cage)(const cage_pass *pass, const four *moves_m, four *fo
                 resist(pass, row, lane, moves_m, forces_n, true);
             else
                 resist(pass, row, lane, moves_m, forces_n, false);
-    WIDE_NAME(resist_creases)(pass, moves_m, forces_n);
+    SOFT_NAME(resist_creases)(pass, moves_m, forces_n);
 }

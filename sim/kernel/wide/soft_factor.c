@@ -18,7 +18,7 @@ WIDE_INLINE four sums_of(four x, four y, four z)
     return __builtin_shufflevector(xy, z0, 0, 1, 4, 5) + __builtin_shufflevector(xy, z0, 2, 3, 6, 7);
 }
 
-void WIDE_NAME(solve_factor)(const block_factor *f, const four *turns, const four *loads, four *result,
+void SOFT_NAME(solve_factor)(const block_factor *f, const four *turns, const four *loads, four *result,
                              four *work)
 {
     const uint32_t *rows = f->rows;

@@ -236,7 +236,9 @@ static void test_scratch_changes_nothing_and_kernels_agree(void **fixture)
                 ((uint8_t *)dirty.scratch.memory)[at] = 0xff;
         }
         assert_true(soft_rig_gap_m(&clean, &dirty) == 0);
-        for (kernel_kind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++) {
+        for (kernel_kind kind = 0; kind < KERNEL_KINDS; kind++) {
+            if (!kernel_of(kind))
+                continue;
             soft_rig other = soft_rig_open_on(models[i], 1, kernel_of(kind), 0);
             blow_for(&other, gale, 0, 10 * TICK_S, TICK_S);
             assert_at_most(soft_rig_gap_m(&clean, &other), 0.01 * soft_rig_gap_m(&clean, NULL));
