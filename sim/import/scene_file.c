@@ -147,7 +147,7 @@ static id_source *hand_out_ids(scene_reader *r, const uint64_t *taken)
     return firsts;
 }
 
-static bool plant(scene_reader *r)
+static bool plant(scene_reader *r, const parallel *workers)
 {
     uint64_t *taken = NEW(uint64_t, r->user_ids.count);
     for (size_t i = 0; i < r->user_ids.count; i++)
@@ -157,7 +157,7 @@ static bool plant(scene_reader *r)
     expose(r->scene, r->trees.items, r->trees.count);
     LIST_EACH(scatter, stand, r->stands)
         expose(r->scene, stand->kinds, stand->kind_count);
-    scene_plant(r->scene, &plan);
+    scene_plant(r->scene, &plan, workers);
     FREE_ALL(firsts, taken);
     return r->scene->tree_count ||
            yaml_fail(&r->file, yaml_root(&r->file),
@@ -214,7 +214,8 @@ scene *scene_load(const char *path, const parallel *workers, error *err)
         return NULL;
     scene *s = r.scene = NEW(scene, 1);
     s->wind = wind_default_settings();
-    const bool ok = read_root(&r) && sort_user_ids(&r) && reader_grow_models(&r, workers) && plant(&r);
+    const bool ok =
+        read_root(&r) && sort_user_ids(&r) && reader_grow_models(&r, workers) && plant(&r, workers);
     if (ok) {
         warn_of_slips(&r);
         reader_warn_of_edges(&r);

@@ -3,6 +3,29 @@
 #include "proto/base/memory.h"
 #include "sim/scene/tiles.h"
 
+enum {
+    BAND_TREES = 16384
+};
+
+/* Trees that follow one another in a stand, and fall in one tile. */
+typedef struct run {
+    planted_tile *tile;
+    uint32_t count, first_tree;
+} run;
+
+/* A part of a stand that one thread plants. */
+typedef struct band {
+    scatter_cursor cursor;
+    id_source ids;
+    size_t first_run, end_run;
+} band;
+
+typedef struct stand_plan {
+    scene *scene;
+    LIST(run) runs;
+    LIST(band) bands;
+} stand_plan;
+
 uint64_t id_source_next(id_source *ids)
 {
     for (; ids->taken_count && *ids->taken == ids->next; ids->taken_count--) {
@@ -12,15 +35,35 @@ uint64_t id_source_next(id_source *ids)
     return ids->next++;
 }
 
-static void plan_tiles(id_map *tiles, const planting *plan)
+static void plan_run(stand_plan *plan, tile_key key, uint32_t count)
 {
-    for (size_t i = 0; i < plan->tree_count; i++)
-        tiles_plan_tree(tiles, plan->trees[i].position_m);
-    for (size_t i = 0; i < plan->stand_count; i++) {
-        scatter_cursor cursor = scatter_begin(&plan->stands[i]);
-        for (scatter_spot spot; scatter_next(&cursor, &spot);)
-            tiles_plan_tree(tiles, (vec3){spot.x_m, 0, spot.z_m});
+    if (count)
+        LIST_PUSH(plan->runs, (run){tiles_plan_trees(plan->scene->tiles, key, count), .count = count});
+}
+
+static stand_plan plan_stand(scene *s, const scatter *stand, id_source ids)
+{
+    stand_plan plan = {.scene = s};
+    scatter_cursor cursor = scatter_begin(stand);
+    for (uint32_t trees = BAND_TREES; trees == BAND_TREES;) {
+        band b = {cursor, ids, .first_run = plan.runs.count};
+        tile_key last = {0};
+        uint32_t count = 0;
+        scatter_spot spot;
+        for (trees = 0; trees < BAND_TREES && scatter_next(&cursor, &spot); trees++, count++) {
+            const tile_key key = tile_at((vec3){spot.x_m, 0, spot.z_m});
+            id_source_next(&ids);
+            if (key.x == last.x && key.z == last.z)
+                continue;
+            plan_run(&plan, last, count);
+            last = key;
+            count = 0;
+        }
+        plan_run(&plan, last, count);
+        b.end_run = plan.runs.count;
+        LIST_PUSH(plan.bands, b);
     }
+    return plan;
 }
 
 static void plant(scene *s, const placement *tree)
@@ -30,41 +73,71 @@ static void plant(scene *s, const placement *tree)
     s->trees[home->trees.first + home->trees.count++] = *tree;
 }
 
-static void plant_stand(scene *s, const scatter *stand, id_source ids)
+static void plant_band(void *context, size_t item, int worker)
+{
+    (void)worker;
+    const stand_plan *plan = context;
+    const scene *s = plan->scene;
+    band b = plan->bands.items[item];
+    for (const run *r = plan->runs.items + b.first_run; r < plan->runs.items + b.end_run; r++)
+        for (placement *tree = s->trees + r->first_tree, *end = tree + r->count; tree < end; tree++) {
+            scatter_spot spot;
+            scatter_next(&b.cursor, &spot);
+            scatter_place(b.cursor.stand, &spot, tree);
+            tree->id = id_source_next(&b.ids);
+            tree->position_m.y = scene_ground_m(s, spot.x_m, spot.z_m);
+        }
+}
+
+static void plant_stand(stand_plan *plan, const scatter *stand, const parallel *workers)
 {
     size_t at = 0;
-    for (planted_tile *t; (t = id_map_next(s->tiles, &at));)
+    for (planted_tile *t; (t = id_map_next(plan->scene->tiles, &at));)
         t->earlier = t->trees.count;
-    scatter_cursor cursor = scatter_begin(stand);
-    for (scatter_spot spot; scatter_next(&cursor, &spot);) {
-        placement tree = scatter_tree(stand, &spot);
-        tree.id = id_source_next(&ids);
-        tree.position_m.y = scene_ground_m(s, spot.x_m, spot.z_m);
-        plant(s, &tree);
+    LIST_EACH(run, r, plan->runs) {
+        r->first_tree = r->tile->trees.first + r->tile->trees.count;
+        r->tile->trees.count += r->count;
     }
-    scene_make_room(s, stand);
+    parallel_for(workers, plan->runs.count ? plan->bands.count : 0, plant_band, plan);
+    FREE_ALL(plan->runs.items, plan->bands.items);
+    scene_make_room(plan->scene, stand);
 }
 
 static void find_box(scene *s)
 {
-    s->low_m = s->high_m = s->trees[0].position_m;
+    vec3 low_m = s->trees[0].position_m, high_m = low_m;
     for (uint32_t i = 1; i < s->tree_count; i++) {
-        s->low_m = vec3_min(s->low_m, s->trees[i].position_m);
-        s->high_m = vec3_max(s->high_m, s->trees[i].position_m);
+        low_m = vec3_min(low_m, s->trees[i].position_m);
+        high_m = vec3_max(high_m, s->trees[i].position_m);
     }
+    s->low_m = low_m;
+    s->high_m = high_m;
 }
 
-void scene_plant(scene *s, const planting *plan)
+static void box_or_index(void *context, size_t item, int worker)
+{
+    (void)worker;
+    scene *s = context;
+    if (item == 0)
+        scene_index_ids(s);
+    else if (s->tree_count)
+        find_box(s);
+}
+
+void scene_plant(scene *s, const planting *plan, const parallel *workers)
 {
     s->tiles = tiles_new();
-    plan_tiles(s->tiles, plan);
+    for (size_t i = 0; i < plan->tree_count; i++)
+        tiles_plan_trees(s->tiles, tile_at(plan->trees[i].position_m), 1);
+    stand_plan *stands = NEW(stand_plan, plan->stand_count);
+    for (size_t i = 0; i < plan->stand_count; i++)
+        stands[i] = plan_stand(s, &plan->stands[i], plan->ids[i]);
     s->tree_count = tiles_lay_out(s->tiles);
     s->trees = NEW(placement, s->tree_count);
     for (size_t i = 0; i < plan->tree_count; i++)
         plant(s, &plan->trees[i]);
     for (size_t i = 0; i < plan->stand_count; i++)
-        plant_stand(s, &plan->stands[i], plan->ids[i]);
-    if (s->tree_count)
-        find_box(s);
-    scene_index_ids(s);
+        plant_stand(&stands[i], &plan->stands[i], workers);
+    free(stands);
+    parallel_for(workers, 2, box_or_index, s);
 }

@@ -1,6 +1,7 @@
 /* Puts a scene's trees in the ground, in order of tile, and indexes them. */
 #pragma once
 
+#include "proto/base/parallel.h"
 #include "sim/scene/scatter.h"
 #include "sim/scene/scene.h"
 
@@ -22,7 +23,7 @@ typedef struct planting {
 } planting;
 
 /* Fills the trees, tiles, ids and box of a scene that has its terrain. */
-void scene_plant(scene *s, const planting *plan);
+void scene_plant(scene *s, const planting *plan, const parallel *workers);
 
 /* Used by scene_plant(): moves the trees that `stand` has just added off those that were there before. */
 void scene_make_room(scene *s, const scatter *stand);

@@ -70,14 +70,13 @@ bool scatter_next(scatter_cursor *cursor, scatter_spot *spot)
     return true;
 }
 
-placement scatter_tree(const scatter *stand, const scatter_spot *spot)
+void scatter_place(const scatter *stand, const scatter_spot *spot, placement *tree)
 {
-    placement tree = stand->kinds[(spot->luck & 0xfffff) * stand->kind_count >> 20];
-    tree.position_m = (vec3){spot->x_m, 0, spot->z_m};
+    *tree = stand->kinds[(spot->luck & 0xfffff) * stand->kind_count >> 20];
+    tree->position_m = (vec3){spot->x_m, 0, spot->z_m};
     /* Near enough to an even spread of headings, with no sine to cost time or to differ between libraries. */
     const float turn = (float)(spot->luck >> 20 & 0xfff) * 0x1p-11f - 1;
-    tree.rotation = quat_unit((quat){0, turn, 0, 1 - fabsf(turn)});
-    return tree;
+    tree->rotation = quat_unit((quat){0, turn, 0, 1 - fabsf(turn)});
 }
 
 bool scatter_covers(const scatter *stand, float x_m, float z_m)

@@ -34,8 +34,8 @@ scatter_cursor scatter_begin(const scatter *stand);
 /* Returns false after the last. */
 bool scatter_next(scatter_cursor *cursor, scatter_spot *spot);
 
-/* The tree for a spot, at height 0 and without an id. */
-placement scatter_tree(const scatter *stand, const scatter_spot *spot);
+/* Writes the tree for a spot, at height 0 and without an id. */
+void scatter_place(const scatter *stand, const scatter_spot *spot, placement *tree);
 
 /* Whether a place is inside the rectangle and outside the clearing. */
 bool scatter_covers(const scatter *stand, float x_m, float z_m);

@@ -12,7 +12,7 @@ scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
     s.ids = NULL;
     for (uint32_t i = 0; i < count; i++) {
         s.trees[i] = whole->trees[trees[i]];
-        tiles_plan_tree(s.tiles, s.trees[i].position_m)->trees.count++;
+        tiles_plan_trees(s.tiles, tile_at(s.trees[i].position_m), 1)->trees.count++;
     }
     tiles_lay_out(s.tiles);
     return s;

@@ -29,14 +29,16 @@ planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z)
     return id_map_get(tiles, hash_of(x, z));
 }
 
-planted_tile *tiles_plan_tree(id_map *tiles, vec3 position_m)
+planted_tile *tiles_plan_trees(id_map *tiles, tile_key key, uint32_t count)
 {
-    const int32_t x = tile_coordinate(position_m.x), z = tile_coordinate(position_m.z);
-    planted_tile *t = tiles_find(tiles, x, z);
+    planted_tile *t = tiles_find(tiles, key.x, key.z);
     if (!t)
-        t = memory_copy(&(planted_tile){.x = x, .z = z}, 1, sizeof *t);
-    id_map_set(tiles, hash_of(x, z), t); /* also for a known tile, since this may grow the table */
-    t->planned++;
+        t = memory_copy(&(planted_tile){.x = key.x, .z = key.z}, 1, sizeof *t);
+    /* The table grows as if each tree were set in it, even in a known tile. After two, no more would grow it.
+     */
+    for (uint32_t i = 0; i < count && i < 2; i++)
+        id_map_set(tiles, hash_of(key.x, key.z), t);
+    t->planned += count;
     return t;
 }
 

@@ -18,8 +18,8 @@ void tiles_free(id_map *tiles);
 /* NULL if no tree is planned there. */
 planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z);
 
-/* Plans for one more tree. */
-planted_tile *tiles_plan_tree(id_map *tiles, vec3 position_m);
+/* Plans for more trees in one tile: one at least. */
+planted_tile *tiles_plan_trees(id_map *tiles, tile_key key, uint32_t count);
 
 /* Gives each tile its first tree, north to south and then west to east. Returns the number planned. */
 uint32_t tiles_lay_out(id_map *tiles);
