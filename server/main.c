@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "proto/base/clock.h"
 #include "proto/wire/answer.h"
@@ -185,6 +188,14 @@ static void allow_many_sockets(void)
     }
 }
 
+/* Growing and calibrating the models frees much memory that the C library would keep. */
+static void return_spare_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 typedef struct place {
     char text[sizeof(host_port) + 16];
 } place;
@@ -303,6 +314,7 @@ static bool serve(settings *s, const scene *forest, const site *pages, parallel 
     if (started) {
         snprintf(sockets->own_address, sizeof sockets->own_address, "%.270s", own_place(s, fellows).text);
         announce(s);
+        return_spare_memory();
         net_run(sockets);
         driver_finish(&ticks);
     }
