@@ -22,6 +22,13 @@ static inline float four_dot(four a, four b)
     return product[0] + product[1] + product[2];
 }
 
+static inline four four_cross(four a, four b)
+{
+    const four crossed =
+        a * __builtin_shufflevector(b, b, 1, 2, 0, 3) - __builtin_shufflevector(a, a, 1, 2, 0, 3) * b;
+    return __builtin_shufflevector(crossed, crossed, 1, 2, 0, 3);
+}
+
 /* Tetrahedra, in the model's axes; or triangles, each in its own, with the third along its normal. */
 typedef struct element_row {
     LANE_ALIGNED float gradients[3][3][LANES]; /* of the weights of all corners but the first */

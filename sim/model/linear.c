@@ -1,23 +1,38 @@
 #include "sim/model/linear.h"
 
 #include "proto/base/memory.h"
+#include "sim/kernel/soft.h"
 
 enum {
     WORK_VECTORS = 6,
     MAX_BALANCE_ROUNDS = 60
 };
 
-static const vec3 down = {0, -1, 0};
+static const four down = {0, -1, 0};
+
+/* linear_toppling() runs a hundred times for each model, so what it reads is kept together. */
+struct toppling_joint {
+    four moment, held;
+    four bend, turn, moved_inside;
+    int32_t parent;
+};
 
 linear_tree linear_open(const tree_model *model)
 {
     const uint32_t count = model->skeleton.joint_count;
-    return (linear_tree){.model = model, .end = count, .work = NEW(vec3, WORK_VECTORS * (size_t)count)};
+    toppling_joint *joints = memory_new_aligned(count, sizeof *joints);
+    for (uint32_t i = 0; i < count; i++) {
+        const four moment = four_of(model->dynamics->joints[i].subtree.mass_kg.first);
+        joints[i] =
+            (toppling_joint){moment, four_cross(moment, down), .parent = model->skeleton.joints[i].parent};
+    }
+    return (linear_tree){
+        .model = model, .end = count, .work = NEW(vec3, WORK_VECTORS * (size_t)count), .toppling = joints};
 }
 
 void linear_close(linear_tree *tree)
 {
-    free(tree->work);
+    FREE_ALL(tree->work, tree->toppling);
 }
 
 static vec3 *work_vector(const linear_tree *tree, size_t index)
@@ -65,25 +80,22 @@ void linear_inertia(const linear_tree *tree, const vec3 *bends, float rigid_mass
 
 void linear_toppling(const linear_tree *tree, const vec3 *bends, vec3 *torques)
 {
-    const skeleton *s = &tree->model->skeleton;
-    const joint_physics *physics = tree->model->dynamics->joints;
-    vec3 *turns = work_vector(tree, 0), *moved_inside = work_vector(tree, 1);
-    for (uint32_t i = tree->first; i < tree->end; i++) {
-        const int32_t parent = s->joints[i].parent;
-        turns[i] = parent >= (int32_t)tree->first ? vec3_add(turns[parent], bends[i]) : bends[i];
-        moved_inside[i] = VEC3_ZERO;
+    const uint32_t first = tree->first, end = tree->end;
+    toppling_joint *joints = tree->toppling;
+    for (uint32_t i = first; i < end; i++) {
+        toppling_joint *j = &joints[i];
+        j->bend = four_of(bends[i]);
+        j->turn = j->parent >= (int32_t)first ? joints[j->parent].turn + j->bend : j->bend;
+        j->moved_inside = (four){0};
     }
-    for (uint32_t i = tree->end; i-- > tree->first;) {
-        const vec3 moment = physics[i].subtree.mass_kg.first;
-        const vec3 weight_torque = vec3_cross(vec3_add(vec3_cross(turns[i], moment), moved_inside[i]), down);
+    for (uint32_t i = end; i-- > first;) {
+        const toppling_joint *j = &joints[i];
+        const four weight_torque = four_cross(four_cross(j->turn, j->moment) + j->moved_inside, down);
         /* The spring holds the resting weight, and that torque turns with the middle of the joint. */
-        const vec3 held_torque =
-            vec3_cross(vec3_add_scaled(turns[i], bends[i], -0.5f), vec3_cross(moment, down));
-        torques[i] = vec3_sub(weight_torque, held_torque);
-        const int32_t parent = s->joints[i].parent;
-        if (parent >= (int32_t)tree->first)
-            moved_inside[parent] =
-                vec3_add(moved_inside[parent], vec3_add(moved_inside[i], vec3_cross(bends[i], moment)));
+        const four held_torque = four_cross(j->turn + j->bend * -0.5f, j->held);
+        torques[i] = four_xyz(weight_torque - held_torque);
+        if (j->parent >= (int32_t)first)
+            joints[j->parent].moved_inside += j->moved_inside + four_cross(j->bend, j->moment);
     }
 }
 

@@ -3,10 +3,13 @@
 
 #include "sim/model/dynamics.h"
 
+typedef struct toppling_joint toppling_joint;
+
 typedef struct linear_tree {
     const tree_model *model;
     uint32_t first, end; /* the joints that may bend; the others are rigid */
     vec3 *work;
+    toppling_joint *toppling;
 } linear_tree;
 
 linear_tree linear_open(const tree_model *model);

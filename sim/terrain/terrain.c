@@ -14,14 +14,15 @@ enum {
 #define OCTAVE_GAIN 0.36f
 #define OCTAVE_SHRINK 2.37f
 
-/* Value noise, turned so that the octaves' lattices do not line up. */
-typedef struct octave {
-    float along, across; /* cells a metre, times the cosine and the sine of its turn */
-    float heights_m[LATTICE][LATTICE];
-} octave;
+/* One lane for each octave, and one to spare. */
+typedef float octave_floats __attribute__((vector_size(16)));
+typedef int32_t octave_ints __attribute__((vector_size(16)));
 
+/* Hills are octaves of value noise, turned so that their lattices do not line up. */
 struct terrain {
-    octave octaves[OCTAVES];
+    octave_floats along, across; /* cells a metre, times the cosine and the sine of the turn */
+    /* The last row and column repeat the first, so that a cell's corners need no wrapping. */
+    float lattices_m[OCTAVES][LATTICE + 1][LATTICE + 1];
     float origin_m;
     terrain_grid grid; /* with no columns for hills */
     double columns_m, rows_m;
@@ -60,13 +61,17 @@ terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m)
     terrain *t = NEW(terrain, 1);
     random_stream random = random_seeded(seed, 0x68696c6c73);
     float amplitude_m = 0.6f * relief_m, cell_m = spacing_m / 2.5f;
-    for (octave *o = t->octaves; o < t->octaves + OCTAVES; o++) {
+    for (int octave = 0; octave < OCTAVES; octave++) {
         const float slope = random_between(&random, -2, 2);
-        o->along = 1 / (cell_m * sqrtf(1 + slope * slope));
-        o->across = slope * o->along;
-        for (int row = 0; row < LATTICE; row++)
+        t->along[octave] = 1 / (cell_m * sqrtf(1 + slope * slope));
+        t->across[octave] = slope * t->along[octave];
+        float(*lattice_m)[LATTICE + 1] = t->lattices_m[octave];
+        for (int row = 0; row < LATTICE; row++) {
             for (int column = 0; column < LATTICE; column++)
-                o->heights_m[row][column] = random_between(&random, -amplitude_m, amplitude_m);
+                lattice_m[row][column] = random_between(&random, -amplitude_m, amplitude_m);
+            lattice_m[row][LATTICE] = lattice_m[row][0];
+        }
+        memcpy(lattice_m[LATTICE], lattice_m[0], sizeof *lattice_m);
         amplitude_m *= OCTAVE_GAIN;
         cell_m /= OCTAVE_SHRINK;
     }
@@ -75,13 +80,21 @@ terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m)
 }
 
 /* Returns the eased share of the way from lattice line `*line` to the next. */
-static inline float locate(float cells, uint32_t *line)
+static inline octave_floats locate(octave_floats cells, octave_ints *line)
 {
-    int32_t below = (int32_t)cells;
-    below -= cells < (float)below;
-    *line = (uint32_t)below % LATTICE;
-    const float share = cells - (float)below;
+    octave_ints below = __builtin_convertvector(cells, octave_ints);
+    below += cells < __builtin_convertvector(below, octave_floats); /* true is -1 */
+    *line = below & (LATTICE - 1);
+    const octave_floats share = cells - __builtin_convertvector(below, octave_floats);
     return share * share * (3 - 2 * share);
+}
+
+/* Between each corner and the next in its row. */
+static inline octave_floats mix_along(const float *const corners[OCTAVES], size_t offset, octave_floats share)
+{
+    const octave_floats from = {corners[0][offset], corners[1][offset], corners[2][offset]};
+    const octave_floats to = {corners[0][offset + 1], corners[1][offset + 1], corners[2][offset + 1]};
+    return from + (to - from) * share;
 }
 
 float terrain_height_m(const terrain *t, float x_m, float z_m)
@@ -93,14 +106,14 @@ float terrain_height_m(const terrain *t, float x_m, float z_m)
     z_m = clampf(z_m, -1e7f, 1e7f);
     if (t->grid.columns)
         return grid_height_m(t, x_m, z_m);
-    float height_m = 0;
-    for (const octave *o = t->octaves; o < t->octaves + OCTAVES; o++) {
-        uint32_t column, row;
-        const float u = locate(o->along * x_m + o->across * z_m, &column);
-        const float v = locate(o->along * z_m - o->across * x_m, &row);
-        const float *near = o->heights_m[row], *far = o->heights_m[(row + 1) % LATTICE];
-        const uint32_t next = (column + 1) % LATTICE;
-        height_m += mixf(mixf(near[column], near[next], u), mixf(far[column], far[next], u), v);
-    }
-    return height_m - t->origin_m;
+    octave_ints column, row;
+    const octave_floats u = locate(t->along * x_m + t->across * z_m, &column);
+    const octave_floats v = locate(t->along * z_m - t->across * x_m, &row);
+    const octave_ints at = row * (LATTICE + 1) + column;
+    const float *const corners[OCTAVES] = {(const float *)t->lattices_m[0] + at[0],
+                                           (const float *)t->lattices_m[1] + at[1],
+                                           (const float *)t->lattices_m[2] + at[2]};
+    const octave_floats near = mix_along(corners, 0, u), far = mix_along(corners, LATTICE + 1, u);
+    const octave_floats heights_m = near + (far - near) * v;
+    return 0.0f + heights_m[0] + heights_m[1] + heights_m[2] - t->origin_m;
 }

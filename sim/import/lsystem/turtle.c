@@ -40,7 +40,7 @@ static bool is_vertical(const turtle *t)
 }
 
 /* `axis` is used at whatever length it has: Lparser's trees owe their shapes to the short ones of "$". */
-static vec3 turned(vec3 v, vec3 axis, float cosine, float sine)
+static inline __attribute__((always_inline)) vec3 turned(vec3 v, vec3 axis, float cosine, float sine)
 {
     const vec3 kept = vec3_add_scaled(vec3_scale(v, cosine), axis, vec3_dot(axis, v) * (1 - cosine));
     return vec3_unit(vec3_add_scaled(kept, vec3_cross(axis, v), sine), v);

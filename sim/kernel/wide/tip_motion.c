@@ -34,13 +34,6 @@ WIDE_INLINE void add_tips(tip_sums *sums, const tip_row *tips, int lane, wide3 t
     sums->peaks = wide_max(sums->peaks, square * wide_min(share * 1e9f, wide_of(1)));
 }
 
-WIDE_INLINE four four_cross(four a, four b)
-{
-    const four crossed =
-        a * __builtin_shufflevector(b, b, 1, 2, 0, 3) - __builtin_shufflevector(a, a, 1, 2, 0, 3) * b;
-    return __builtin_shufflevector(crossed, crossed, 1, 2, 0, 3);
-}
-
 WIDE_INLINE void survey_stem(const level_survey *survey, const zone_table *loads, tip_sums *sums)
 {
     const lane_layout *lanes = survey->lanes;
