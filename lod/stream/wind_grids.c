@@ -145,20 +145,17 @@ void grid_bank_sweep(grid_bank *bank, uint64_t tick)
 /* The wind at each node, for a moment with no waves. */
 static void put_nodes(const world *w, const wind_moment *moment, const wind_grid *layout, float *values)
 {
-    enum {
-        AT_ONCE = sizeof(((point_row *)NULL)->xyz[0]) / sizeof(float)
-    };
     const uint32_t count = layout->columns * layout->rows;
-    for (uint32_t first = 0; first < count; first += AT_ONCE) {
+    for (uint32_t first = 0; first < count; first += LANES) {
         point_row nodes_m, winds_m_s;
-        for (uint32_t i = 0; i < AT_ONCE; i++) {
+        for (uint32_t i = 0; i < LANES; i++) {
             const uint32_t column = (first + i) % layout->columns, row = (first + i) / layout->columns;
             nodes_m.xyz[0][i] = layout->x_m + layout->cell_m * (float)column;
             nodes_m.xyz[1][i] = w->crown_height_m;
             nodes_m.xyz[2][i] = layout->z_m + layout->cell_m * (float)row;
         }
         wind_sample(w->weather.kernel, moment, &nodes_m, &winds_m_s);
-        for (size_t i = 0; i < AT_ONCE && first + i < count; i++) {
+        for (size_t i = 0; i < LANES && first + i < count; i++) {
             values[2 * (first + i)] = winds_m_s.xyz[0][i];
             values[2 * (first + i) + 1] = winds_m_s.xyz[2][i];
         }

@@ -170,9 +170,9 @@ void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_
         const uint32_t zone = s->joints[leaf->joint].zone;
         const float cycles = wrapped_s * leaf->flutter_hz + leaf->flutter_phase;
         const float sine = quick_sine(cycles), cosine = quick_sine(cycles + 0.25f);
-        const hinge_row *row = &rows[i / LANES];
-        const float twist = row->twist[i % LANES], swing = row->twist_swing[i % LANES];
-        out[i] = (leaf_flutter){row->pitch[i % LANES] + POSE_PITCH_OVER_TWIST * swing -
+        const hinge_row *row = &rows[i / TREE_LANES];
+        const float twist = row->twist[i % TREE_LANES], swing = row->twist_swing[i % TREE_LANES];
+        out[i] = (leaf_flutter){row->pitch[i % TREE_LANES] + POSE_PITCH_OVER_TWIST * swing -
                                     pose_leaf_balance(&s->air, leaf, f->joints[leaf->joint].rotation, winds_m_s[zone]),
                                 twist * sine + swing * cosine - amplitudes[zone], twist * cosine - swing * sine};
     }

@@ -95,7 +95,7 @@ static local_forest open_forest(const ticker_def *def, ticker_send *send, void *
 {
     session_host *h = host_new(&(host_def){*def, .send = send, .context = context}, &(error){0});
     const local_forest f = {h, session_open(&h->sessions, VIEWER)};
-    ask(&f, (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_PACKED, .kinds = UINT32_MAX}});
+    ask(&f, (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_COMPACT, .kinds = UINT32_MAX}});
     return f;
 }
 
