@@ -6,6 +6,10 @@
 #define KEPT_COARSER 1.08f
 #define KEPT_FINER 1.6f
 
+/* A trunk's track is so small that a key costs more than a second or two of needless precision. */
+#define TRUNK_KEPT_FINER 6.0f
+#define TRUNK_FIRST_FINER 1.4f
+
 static bool tier_will_do(const tree_lod *t, shape_tier tier, float error_m, bool is_held)
 {
     return tree_lod_missed_m(t, tier) <= TUNING.missed_shapes_share * error_m * (is_held ? 1.2f : 1.0f);
@@ -32,8 +36,10 @@ wood_format precision_for(const tree_lod *t, wood_wish wish, const lod_request *
 {
     const wood_format last = had->terms.format;
     const float last_m = wood_rank_error_m(last.rank);
-    const bool suits = had->held && last_m <= KEPT_COARSER * wish.error_m && last_m * KEPT_FINER > wish.error_m;
-    const int rank = suits ? last.rank : wood_rank_within(wish.error_m);
+    const bool is_trunk = wish.cut <= 0, was_trunk = had->terms.cut <= 0;
+    const bool suits = had->held && is_trunk == was_trunk && last_m <= KEPT_COARSER * wish.error_m &&
+                       last_m * (is_trunk ? TRUNK_KEPT_FINER : KEPT_FINER) > wish.error_m;
+    const int rank = suits ? last.rank : wood_rank_within(wish.error_m / (is_trunk ? TRUNK_FIRST_FINER : 1.0f));
     return (wood_format){layout_for(t, wish, wood_rank_error_m(rank), last.layout), (int8_t)rank};
 }
 

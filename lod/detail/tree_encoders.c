@@ -142,9 +142,7 @@ static wood_budget budget_of(const encoded_tree *tree, wood_format format)
     const float missed_m = format.layout.levels ? 0.0f : tree->missed_m[format.layout.tier];
     const float left_m = sqrtf(maxf(target_m * target_m - missed_m * missed_m,
                                     TUNING.least_rounding_share * TUNING.least_rounding_share * target_m * target_m));
-    /* A load grows twice as fast along the wind as across it, and each value stands for one zone's worth. */
-    const float wind_s = sqrtf(2.0f / SKELETON_ZONES) * tree->wind_m_s * tree->model->crown_yield_s2_m;
-    return (wood_budget){left_m / plant_scale(tree->plant), wind_s, tree->wind_m_s, tree->model->bounds.radius_m};
+    return (wood_budget){left_m / plant_scale(tree->plant), tree->wind_gain_s, tree->wind_m_s, tree->model->bounds.radius_m};
 }
 
 static void follow_wood(reading *r, wood_encoder *enc)

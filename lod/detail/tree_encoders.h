@@ -44,6 +44,7 @@ typedef struct encoded_tree {
     const plant *plant;
     const weather *weather;
     float wind_m_s;              /* the mean speed at its crown */
+    float wind_gain_s;           /* as in its model's level_profile */
     float missed_m[SHAPE_TIERS]; /* the RMS motion that each tier of shapes leaves out */
     bool are_leaves_watched;     /* so that they are encoded at every tick */
 } encoded_tree;

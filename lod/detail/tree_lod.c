@@ -328,6 +328,7 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
         tree_lod_finish_touch(t, move, w);
     encoded_tree tree = {t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
                          maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
+ fc->models[t->place->model].now.wind_gain_s,
                          .are_leaves_watched = shown || t->pushed};
     for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS && t->shaped; tier++)
         tree.missed_m[tier] = tree_lod_missed_m(t, tier);

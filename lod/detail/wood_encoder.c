@@ -40,7 +40,7 @@ int wood_rank_within(float error_m)
 /* The winds also set the leaves' flutter, which limits their quantum. */
 static float wind_quantum_m_s(const wood_budget *budget, int exponent)
 {
-    return clampf(track_quantum(exponent) / (budget->wind_s + 1e-9f), 1e-3f,
+    return clampf(track_quantum(exponent) / (budget->wind_gain_s + 1e-9f), 1e-3f,
                   TUNING.coarsest_wind_share * budget->wind_m_s);
 }
 
@@ -54,7 +54,7 @@ static void set_exponents(track *t, const wood_budget *budget, int exponent)
 /* From each part's misses in quanta. */
 static float total_miss_m2(const track *t, const wood_budget *budget, const float misses[TRACK_PARTS])
 {
-    const float wind_m = track_quantum(t->parts[PART_WINDS].exponent) * budget->wind_s,
+    const float wind_m = track_quantum(t->parts[PART_WINDS].exponent) * budget->wind_gain_s,
                 wood_m = track_quantum(t->parts[PART_JOINTS].exponent);
     return misses[PART_WINDS] * wind_m * wind_m +
            (misses[PART_WHOLE_SHAPES] + misses[PART_LOCAL_SHAPES] + JOINT_MISS_SHARE * misses[PART_JOINTS]) *

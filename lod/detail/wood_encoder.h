@@ -29,7 +29,7 @@ typedef struct wood_encoder {
 /* What a track's errors are worth, in the unscaled model. */
 typedef struct wood_budget {
     float miss_m;      /* that rounding may cause, RMS at the tips */
-    float wind_s;      /* how far the tips move for each m/s of a value of the winds */
+    float wind_gain_s;      /* how far the tips move for each m/s of a value of the winds */
     float wind_m_s;    /* the mean speed at the crown */
     float largest_m;   /* that any value can be */
 } wood_budget;

@@ -2,6 +2,7 @@
 
 #include "lod/error/shape_trial.h"
 #include "lod/error/tuning.h"
+#include "proto/base/random.h"
 #include "sim/model/tip_sample.h"
 
 /* Half the default rate halves the cost, and the error lies well below 7 Hz. */
@@ -29,7 +30,7 @@ enum {
 typedef struct sums {
     double error_m2[SKELETON_MAX_LEVELS]; /* with this level and all above it pruned */
     double signal_m2[SIGNALS][SKELETON_MAX_LEVELS];
-    double step_m2, samples;
+    double step_m2, wind_s2, samples;
 } sums;
 
 typedef struct trial {
@@ -94,6 +95,18 @@ static void add_errors(trial *t, int finest_cut, sums *sum)
     sum->step_m2 += mean_square_gap_m2(t, pose_now(t, t->long_stepped[finest_cut > 0]), VEC3_ZERO, finest_m);
 }
 
+/* The mean square by which the tips move for each m/s of error in the winds that a crown leans in. */
+static double wind_gain_s2(trial *t, random_stream *random)
+{
+    const float nudge_m_s = 0.1f * vec3_length(weather_moment(&t->weather, 0)->mean_m_s) + 1e-3f;
+    pose_source pose = *pose_now(t, t->plants[0]);
+    vec3 tips_m[TRIAL_TIPS];
+    tip_sample_pose(&t->tips, &t->place, &pose, VEC3_ZERO, &t->poser, tips_m);
+    for (float *value = &pose.winds_m_s[0].x; value < &pose.winds_m_s[0].x + 3 * SKELETON_ZONES; value++)
+        *value += random_next(random) & 1 ? nudge_m_s : -nudge_m_s;
+    return mean_square_gap_m2(t, &pose, VEC3_ZERO, tips_m) / (3 * SKELETON_ZONES * nudge_m_s * nudge_m_s);
+}
+
 static void move_plant(trial *t, plant *p, step_plan plan, const float *replay_s)
 {
     plants_move(&(plant_move){p, plan, .replay_s = replay_s}, 1, &t->weather, &t->scratch);
@@ -109,6 +122,8 @@ static void add_sample(trial *t, int cut, sums *sum)
             sum->signal_m2[signal][level] += (double)signals_m[signal] * signals_m[signal];
     }
     add_errors(t, cut, sum);
+    if (cut == t->levels - 1)
+        sum->wind_s2 += wind_gain_s2(t, &(random_stream){t->weather.tick});
     sum->samples++;
 }
 
@@ -142,6 +157,7 @@ static level_profile summarise(const trial *t, const sums *whole, const sums *tr
         rms_ratio(trunk_long->error_m2[0], trunk_long, trunk_short->error_m2[0], trunk_short);
     const float step_luck = rms_ratio(trunk_long->step_m2, trunk_long, trunk_short->step_m2, trunk_short);
     level_profile profile = {.step_loss_m = step_luck * (float)sqrt(whole->step_m2 / whole->samples)};
+    profile.wind_gain_s = (float)sqrt(whole->wind_s2 / whole->samples);
     float above_m = 0;
     for (int level = t->levels; level-- > 0;) {
         /* Finer levels share in the luck of the trunk that carries them, but less and less. */
@@ -335,6 +351,7 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
     const float ratio = c->speeds_m_s[from + 1] / c->speeds_m_s[from];
     const float along = logf(speed_m_s / c->speeds_m_s[from]) / logf(ratio);
     profile.step_loss_m = follow_power(low->step_loss_m, high->step_loss_m, along, ratio);
+    profile.wind_gain_s = mixf(low->wind_gain_s, high->wind_gain_s, clampf(along, 0, 1));
     for (int tier = 0; tier < SHAPE_TIERS; tier++)
         profile.shaped.missed_shares[tier] =
             follow_share(low->shaped.missed_shares[tier], high->shaped.missed_shares[tier], along);

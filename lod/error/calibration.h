@@ -28,6 +28,8 @@ typedef struct level_profile {
     float signal_m[SIGNALS][SKELETON_MAX_LEVELS];
     /* The whole tree's RMS error at a step of the trial's length. */
     float step_loss_m;
+    /* How far the tips move, RMS, for each m/s of error in one component of one zone's wind. */
+    float wind_gain_s;
     shape_profile shaped;
 } level_profile;
 

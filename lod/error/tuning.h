@@ -66,6 +66,8 @@ typedef struct lod_tuning {
     /* The share of the allowed error that packing the wood may take. That error is a sum of many and so nearly
      * constant, where the allowance is for one that strays to twice its RMS. */
     float packed_wood_share;
+    /* The same for a crown in shapes, which is where most bits go. */
+    float packed_crown_share;
     /* Rounding that changes at almost every tick would shimmer, so it is held to this share. */
     float packed_hurried_share;
 
@@ -249,6 +251,7 @@ static const lod_tuning TUNING = {
     .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,
     .packed_wood_share = 0.9f,
+    .packed_crown_share = 1.2f,
     .packed_hurried_share = 0.7f,
     .error_margin = 1.1f,
     .speed_margin = 12.0f,

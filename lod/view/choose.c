@@ -267,6 +267,15 @@ static float allowed_now_m(const choice *ch, const relevant_tree *relevant)
            policy_error_share(&ch->context->forecast->policy);
 }
 
+static float packed_share(const choice *ch, const replicated_tree *sent)
+{
+    if (sent->top_tier != TIER_NONE)
+        return sent->cut > 0 ? TUNING.packed_crown_share : TUNING.packed_wood_share;
+    const uint32_t step_ticks =
+        tree_lod_step_ticks_for(sent->lod, ch->context->forecast, (lod_choice){sent->cut, false, sent->allowed_m});
+    return TUNING.packed_wood_share * (step_ticks < 3 ? TUNING.packed_hurried_share : 1.0f);
+}
+
 static void set_terms(const choice *ch, const relevant_tree *relevant, replicated_tree *sent)
 {
     lod_terms *terms = &sent->terms;
@@ -274,12 +283,8 @@ static void set_terms(const choice *ch, const relevant_tree *relevant, replicate
     /* A request that is a rank finer than it need be is left alone. */
     terms->rank = sent->request.held && terms->rank == rank - 1 ? terms->rank : rank;
     terms->shown = ch->relevancy->plain;
-    const shape_tier tier = top_tier(ch->relevancy, ch->context, sent->lod);
-    const lod_choice chosen = {sent->cut, tier != TIER_NONE, sent->allowed_m};
-    const bool is_hurried = tree_lod_step_ticks_for(sent->lod, ch->context->forecast, chosen) < 3;
-    sent->top_tier = tier;
-    sent->packing_m = sent->allowed_m * ch->packing_share[relevant->band] * TUNING.packed_wood_share *
-                      (is_hurried ? TUNING.packed_hurried_share : 1.0f);
+    sent->top_tier = top_tier(ch->relevancy, ch->context, sent->lod);
+    sent->packing_m = sent->allowed_m * ch->packing_share[relevant->band] * packed_share(ch, sent);
 }
 
 static void list_entry(relevancy *rel, replicated_tree *sent)

@@ -49,7 +49,6 @@ typedef struct tree_model {
     tree_traits traits;
     float height_m, dbh_m, wood_volume_m3;
     float leaf_length_m;    /* root mean square */
-    float crown_yield_s2_m; /* how far all but the trunk move the tips, RMS, for each unit of load */
     float frequency_hz;     /* of the first sway, from the linearised equations */
     sphere bounds;          /* of wood and leaves at rest */
     crown_zone zones[SKELETON_ZONES];

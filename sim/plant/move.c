@@ -9,6 +9,11 @@
 #define REPLAY_LONGEST_STEP_S 0.27f
 #define REPLAY_FINE_SHARE 0.35f
 
+/* The share by which Newmark's method slows a sway, for each square radian of it in a step: half of the springs'
+ * weight less a twelfth. That holds up to about the second of these. */
+#define SLOWING_A_RAD2 0.108f
+#define MOST_HASTENED_RAD2 1.5f
+
 /* The steps of one move. Times count back from the end of the last. */
 typedef struct replay {
     uint32_t ticks_left, fine_ticks, long_stride;
@@ -130,6 +135,15 @@ static replay begin_move(const plant_move *move, const weather *w)
     return single_step((step_plan){move->plan.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
 }
 
+/* A long step slows a tree's sway, which then falls out of step with the gusts that drive it. Running the step a
+ * little fast gives back the frequency that steps of one tick have. */
+static float haste(const plant *p, const weather *w, uint32_t step_ticks)
+{
+    const float tick_rad = (float)(2 * PI / w->rate_hz) * p->model->frequency_hz / p->place->scale;
+    const float extra_rad2 = tick_rad * tick_rad * (float)(step_ticks * step_ticks - 1);
+    return p->solver->is_steady ? 1 + SLOWING_A_RAD2 * minf(extra_rad2, MOST_HASTENED_RAD2) : 1.0f;
+}
+
 static solver_move prepare_step(plant_move *move, const replay *r, const weather *w)
 {
     plant *p = move->plant;
@@ -148,7 +162,7 @@ static solver_move prepare_step(plant_move *move, const replay *r, const weather
     p->step.start_tick = w->tick - 1 + r->lead_ticks - r->ticks_left;
     p->step.end_tick = p->step.start_tick + step_ticks;
     move->joint_steps += pose_streamed_joints(&p->model->skeleton, (float)(r->plan.cut + 1));
-    return (solver_move){p->body, p->winds_m_s, move->touch, .dt_s = dt_s};
+    return (solver_move){p->body, p->winds_m_s, move->touch, .dt_s = dt_s * haste(p, w, step_ticks)};
 }
 
 static void reset(plant_move *move)

@@ -84,9 +84,9 @@ static void solve(double a[CLUES][CLUES], float *values)
     }
 }
 
-static float neighbour_weight(const training_run *runs, int wind, int other)
+static float neighbour_weight(const training_run *runs, int index, int other)
 {
-    return runs[other].weight * (other == wind ? 1.0f : abs(other - wind) == 1 ? NEIGHBOUR_WEIGHT : 0.0f);
+    return runs[other].weight * (other == index ? 1.0f : abs(other - index) == 1 ? NEIGHBOUR_WEIGHT : 0.0f);
 }
 
 static void fit_group(model_shapes *shapes, const training_run *runs, const examples *all, int cut,
@@ -94,29 +94,29 @@ static void fit_group(model_shapes *shapes, const training_run *runs, const exam
 {
     float products[TRAINING_WINDS][CLUES][CLUES] = {0};
     double normal[TRAINING_WINDS][CLUES][CLUES] = {0};
-    for (int wind = 0; wind < TRAINING_WINDS; wind++)
-        rows_add_products(group_clues(&all[wind], group), group_clues(&all[wind], group), 1,
-                          (matrix){products[wind][0], CLUES, CLUES});
-    for (int wind = 0; wind < TRAINING_WINDS; wind++) {
+    for (int index = 0; index < TRAINING_WINDS; index++)
+        rows_add_products(group_clues(&all[index], group), group_clues(&all[index], group), 1,
+                          (matrix){products[index][0], CLUES, CLUES});
+    for (int index = 0; index < TRAINING_WINDS; index++) {
         for (int other = 0; other < TRAINING_WINDS; other++)
             for (int i = 0; i < CLUES; i++)
                 for (int j = 0; j <= i; j++)
-                    normal[wind][i][j] += (double)neighbour_weight(runs, wind, other) * products[other][i][j];
-        factorise(normal[wind]);
+                    normal[index][i][j] += (double)neighbour_weight(runs, index, other) * products[other][i][j];
+        factorise(normal[index]);
     }
     for (uint32_t shape = 0; shape < shapes->inference[0][cut].count; shape++) {
         if (shapes->readers[shape].group != group)
             continue;
         float sums[TRAINING_WINDS][CLUES] = {0};
-        for (int wind = 0; wind < TRAINING_WINDS; wind++)
-            rows_add(group_clues(&all[wind], group), all[wind].missing.values + shape, all[wind].missing.width,
-                     sums[wind]);
-        for (int wind = 0; wind < TRAINING_WINDS; wind++) {
-            float *factors = matrix_row(shapes->inference[wind][cut], shape);
+        for (int index = 0; index < TRAINING_WINDS; index++)
+            rows_add(group_clues(&all[index], group), all[index].missing.values + shape, all[index].missing.width,
+                     sums[index]);
+        for (int index = 0; index < TRAINING_WINDS; index++) {
+            float *factors = matrix_row(shapes->inference[index][cut], shape);
             for (int other = 0; other < TRAINING_WINDS; other++)
                 for (int i = 0; i < CLUES; i++)
-                    factors[i] += neighbour_weight(runs, wind, other) * sums[other][i];
-            solve(normal[wind], factors);
+                    factors[i] += neighbour_weight(runs, index, other) * sums[other][i];
+            solve(normal[index], factors);
         }
     }
 }
@@ -126,12 +126,12 @@ void shapes_fit_inference(model_shapes *shapes, const training_run runs[TRAINING
     const uint32_t groups = cut > 0 ? shapes->basis.group_count : shapes->trunk_group_count;
     const uint32_t count = shape_local_count(&shapes->basis, cut > 0 ? TIER_FIRST_SET : TIER_TRUNK);
     examples all[TRAINING_WINDS];
-    for (int wind = 0; wind < TRAINING_WINDS; wind++) {
-        all[wind] = examples_of(shapes, &runs[wind], cut, groups, count);
-        shapes->inference[wind][cut] = matrix_new(count, CLUES);
+    for (int index = 0; index < TRAINING_WINDS; index++) {
+        all[index] = examples_of(shapes, &runs[index], cut, groups, count);
+        shapes->inference[index][cut] = matrix_new(count, CLUES);
     }
     for (uint32_t group = 0; group < groups; group++)
         fit_group(shapes, runs, all, cut, group);
-    for (int wind = 0; wind < TRAINING_WINDS; wind++)
-        FREE_ALL(all[wind].clues.values, all[wind].missing.values);
+    for (int index = 0; index < TRAINING_WINDS; index++)
+        FREE_ALL(all[index].clues.values, all[index].missing.values);
 }

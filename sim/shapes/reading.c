@@ -172,11 +172,11 @@ void shapes_infer(const model_shapes *shapes, int cut, const shape_step *step, m
                   float *added)
 {
     const float *loads = shapes->loads_m2_s2, load = vec3_length(step->slow_loads_m2_s2[WHOLE_CROWN]);
-    int wind = 0;
-    while (wind + 2 < TRAINING_WINDS && load > loads[wind + 1])
-        wind++;
-    const float share = logf(maxf(load / loads[wind], 1)) / logf(maxf(loads[wind + 1] / loads[wind], 1.01f));
-    const factor_pair factors = {shapes->inference[wind][cut], shapes->inference[wind + 1][cut], minf(share, 1)};
+    int run = 0;
+    while (run + 2 < TRAINING_WINDS && load > loads[run + 1])
+        run++;
+    const float share = logf(maxf(load / loads[run], 1)) / logf(maxf(loads[run + 1] / loads[run], 1.01f));
+    const factor_pair factors = {shapes->inference[run][cut], shapes->inference[run + 1][cut], minf(share, 1)};
     if (HAS_AVX2())
         infer_avx2(shapes, factors, clues, count, added);
     else

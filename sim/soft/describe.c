@@ -190,21 +190,6 @@ static void gather_tips(const soft_shape *shape, tree_model *model)
     }
 }
 
-static float find_crown_yield(const soft_draft *draft)
-{
-    const soft_dynamics *d = draft->d;
-    const int finest = d->level_count - 1;
-    float squares = 0;
-    for (uint32_t i = 0; i < d->gauge_count; i++)
-        for (int axis = 0; axis < 3; axis += 2) {
-            const four beyond =
-                tie_carry(&d->levels[finest].gauge_ties[i], draft->levels[finest].wanted[axis]) -
-                tie_carry(&d->levels[0].gauge_ties[i], draft->levels[0].wanted[axis]);
-            squares += four_dot(beyond, beyond);
-        }
-    return sqrtf(squares / (2 * (float)d->gauge_count));
-}
-
 static void lean_touches(const soft_draft *draft)
 {
     soft_dynamics *d = draft->d;
@@ -233,7 +218,6 @@ void draft_describe(soft_draft *draft, const soft_shape *shape, tree_model *mode
     model->height_m = maxf(draft->surface.bounds.high_m.y, 0.01f * d->size_m);
     model->wood_volume_m3 = d->mass_kg / d->traits.density_kg_m3;
     model->frequency_hz = d->sway_rad_s / (float)(2 * PI);
-    model->crown_yield_s2_m = find_crown_yield(draft);
     model->bounds.centre_m = vec3_mix(draft->surface.bounds.low_m, draft->surface.bounds.high_m, 0.5f);
     place_zones(draft, model);
     blend_zones(d, model->zones);
