@@ -226,7 +226,13 @@ WIDE_INLINE void advance_joint(const state_row *old, state_row *state, int lane,
     /* The product of the two rotations, in the bends' own terms. */
     const wide3 sum = add_cross(add(bend, turn), scale(bend, wide_of(0.5f)), turn);
     const wide divisor = wide_max(1.0f - 0.25f * dot(bend, turn), wide_of(0.5f));
-    const wide stopped_divisor = wide_max(divisor, wide_sqrt(dot(sum, sum)) * (1.0f / BEND_STOP));
+    const wide squared = dot(sum, sum), reach = divisor * BEND_STOP;
+    if (!wide_any_above(squared, reach * reach)) {
+        wide3_store(state->bend, lane, scale(sum, 1.0f / divisor));
+        wide3_store(state->rate_rad_s, lane, rate);
+        return;
+    }
+    const wide stopped_divisor = wide_max(divisor, wide_sqrt(squared) * (1.0f / BEND_STOP));
     const wide factor = 1.0f / stopped_divisor;
     wide3_store(state->bend, lane, scale(sum, factor));
     /* A joint that meets its stop loses its speed there. */

@@ -116,6 +116,22 @@ WIDE_INLINE wide wide_max(wide a, wide b)
 }
 #endif
 
+WIDE_INLINE bool wide_any_above(wide a, wide b)
+{
+#if WIDE_LANES == 16
+    return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+#elif WIDE_LANES == 8
+    return _mm256_movemask_ps((wide)(a > b));
+#elif WIDE_LANES == 4 && defined(__SSE2__)
+    return _mm_movemask_ps((wide)(a > b));
+#else
+    bool any = false;
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        any |= WIDE_LANE(a, lane) > WIDE_LANE(b, lane);
+    return any;
+#endif
+}
+
 WIDE_INLINE float wide_sum(wide v)
 {
     float sum = 0;
