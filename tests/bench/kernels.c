@@ -2,6 +2,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
+#include "sim/tree/tree.h"
 #include "tests/bench/bench.h"
 #include "tests/support/plant_steps.h"
 
@@ -44,6 +45,32 @@ static double time_wood(const scene *s, const kernel *k, int same, int ticks)
     plant_scratch_free(&scratch);
     weather_close(&w);
     return best_s / (ticks * joints);
+}
+
+/* Seconds for each tree, when `count` bare trunks of different models are stepped together. */
+static double time_trunks(const scene *s, int count)
+{
+    const vec3 winds_m_s[SKELETON_ZONES] = {{4, 0.5f, 1}, {5, 0, 1}};
+    tree_state trees[STEMS_AT_ONCE];
+    tree_move moves[STEMS_AT_ONCE];
+    solver_scratch scratch = {0};
+    for (int i = 0; i < count; i++) {
+        trees[i] =
+            tree_open(s->models[(uint32_t)i * s->model_count / STEMS_AT_ONCE].model, kernel_fastest(), 1);
+        tree_set_cut(&trees[i], 0, winds_m_s);
+        moves[i] = (tree_move){&trees[i], winds_m_s, .dt_s = 1.0f / 30};
+    }
+    double best_s = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        const double start_s = clock_thread_s();
+        for (int tick = 0; tick < 100 * TICKS; tick++)
+            trees_step(moves, count, &scratch);
+        best_s = fmin(best_s, clock_thread_s() - start_s);
+    }
+    for (int i = 0; i < count; i++)
+        tree_close(&trees[i]);
+    free(scratch.memory);
+    return best_s / (100.0 * TICKS * count);
 }
 
 static double time_leaves(const tree_model *model, const kernel *k)
@@ -100,5 +127,7 @@ void bench_kernels(bench *b)
         alike_s += time_wood(s, kernel_fastest(), (int)i, TICKS / 4) / s->model_count;
     bench_row(b, time_wood(s, kernel_fastest(), -1, TICKS) / alike_s, "times",
               "%d trees of %u models, over %d of one", TREES, s->model_count, TREES);
+    bench_row(b, 1e9 * time_trunks(s, 1), "ns", "a bare trunk's step, alone");
+    bench_row(b, 1e9 * time_trunks(s, STEMS_AT_ONCE), "ns", "a bare trunk's step, among %d", STEMS_AT_ONCE);
     scene_free(s);
 }
