@@ -94,7 +94,7 @@ void tree_set_cut(tree_state *tree, int cut, const vec3 winds_m_s[SKELETON_ZONES
         return;
     const uint32_t first = joints_to(tree, tree->cut), end = joints_to(tree, cut);
     resize(tree, cut);
-    if (first >= end)
+    if (!tree->rows || first >= end)
         return;
     const skeleton_joint *joints = tree->model->skeleton.joints;
     vec3 loads[SKELETON_ZONES];

@@ -83,6 +83,15 @@ WIDE_INLINE wide4 wide_load_quads(const four *from)
 #endif
 }
 
+WIDE_INLINE void store_vec3(vec3 *to, const four *from)
+{
+#if WIDE_LANES == 16
+    _mm_mask_storeu_ps(to, 7, *from);
+#else
+    __builtin_memcpy(to, from, sizeof *to);
+#endif
+}
+
 /* Where each lane's run of quads begins. */
 typedef struct wide_places {
     quad *at[WIDE_LANES];

@@ -96,7 +96,7 @@ WIDE_INLINE void write_bends(const row_roll *roll, int first_lane, wide3 values,
     for (uint32_t lane = 0; lane < WIDE_LANES; lane++) {
         const int32_t joint = roll->joint[first_lane + (int)lane];
         if (joint >= 0)
-            __builtin_memcpy(&bends[joint], &quads[wide_quad_of(lane)], sizeof(vec3));
+            store_vec3(&bends[joint], &quads[wide_quad_of(lane)]);
     }
 }
 

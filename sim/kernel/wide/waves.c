@@ -7,11 +7,6 @@ typedef struct wide_wave {
     wide3 amplitude_m_s;
 } wide_wave;
 
-WIDE_INLINE wide3 wide3_of_vec3(vec3 v)
-{
-    return (wide3){wide_of(v.x), wide_of(v.y), wide_of(v.z)};
-}
-
 WIDE_INLINE wide3 add_wave(wide3 sum, wide_wave wave, wide3 at)
 {
     return add_scaled(sum, wave.amplitude_m_s,
@@ -63,6 +58,11 @@ void WIDE_NAME(sum_waves)(const gust_wave *waves, size_t count, const point_row 
     store_halves_summed(winds_m_s->xyz[2], sum.z);
 }
 #else
+WIDE_INLINE wide3 wide3_of_vec3(vec3 v)
+{
+    return (wide3){wide_of(v.x), wide_of(v.y), wide_of(v.z)};
+}
+
 void WIDE_NAME(sum_waves)(const gust_wave *waves, size_t count, const point_row *points_m,
                           point_row *winds_m_s)
 {

@@ -1,5 +1,5 @@
-/* `wide` is WIDE_LANES floats: 16 with AVX-512, 8 with AVX2, 4 in the portable build, or 1. This file and
- * shuffle.h are the only ones that know the difference. A kernel that is narrower than a row goes over it in
+/* `wide` is WIDE_LANES floats: 16 with AVX-512, 8 with AVX2, 4 in the portable build, or 1. Only this file,
+ * shuffle.h and waves.c know the difference. A kernel that is narrower than a row goes over it in
  * several strips. */
 #pragma once
 
