@@ -112,6 +112,7 @@ typedef struct leaf_row {
     float flutter_hz[TREE_LANES];
     float length_m[TREE_LANES]; /* 0 in an empty lane */
     int32_t joint[TREE_LANES];
+    int32_t lane_count; /* the rest are empty */
 } leaf_row;
 
 /* Times gravity, the torque that a joint's spring still holds of wood that has been severed. */

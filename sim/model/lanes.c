@@ -145,6 +145,7 @@ static void fill_leaf_rows(const skeleton *s, lane_layout *lanes)
             const skeleton_leaf *leaf = &s->leaves[s->limbs[limb].first_leaf + i];
             leaf_row *row = &lanes->leaf_rows[lanes->limb_first_row[limb] + i / TREE_LANES];
             const uint32_t lane = i % TREE_LANES;
+            row->lane_count++;
             row->joint[lane] = (int32_t)leaf->joint;
             tree_lanes_put(row->midrib, lane, quat_rotate(leaf->rotation, (vec3){0, 1, 0}));
             tree_lanes_put(row->face, lane, quat_rotate(leaf->rotation, (vec3){0, 0, 1}));

@@ -54,7 +54,7 @@ float WIDE_NAME(step_leaves)(const leaf_step *step)
 {
     wide squares = {0};
     for (uint32_t row = 0; row < step->row_count; row++)
-        for (int lane = 0; lane < TREE_LANES; lane += WIDE_LANES)
+        for (int lane = 0; lane < step->rows[row].lane_count; lane += WIDE_LANES)
             squares += step_strip(step, &step->rows[row], &step->hinges[row], lane);
     return wide_sum(squares);
 }
