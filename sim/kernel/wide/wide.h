@@ -1,5 +1,5 @@
-/* `wide` is WIDE_LANES floats: 16 with AVX-512, 8 with AVX2, 4 in the portable build, or 1. This file and
- * shuffle.h are the only ones that know the difference. A kernel that is narrower than a row goes over it in
+/* `wide` is WIDE_LANES floats: 16 with AVX-512, 8 with AVX2, 4 in the portable build, or 1. Only this file,
+ * shuffle.h and waves.c know the difference. A kernel that is narrower than a row goes over it in
  * several strips. */
 #pragma once
 
@@ -115,6 +115,22 @@ WIDE_INLINE wide wide_max(wide a, wide b)
     return -wide_min(-a, -b);
 }
 #endif
+
+WIDE_INLINE bool wide_any_above(wide a, wide b)
+{
+#if WIDE_LANES == 16
+    return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+#elif WIDE_LANES == 8
+    return _mm256_movemask_ps((wide)(a > b));
+#elif WIDE_LANES == 4 && defined(__SSE2__)
+    return _mm_movemask_ps((wide)(a > b));
+#else
+    bool any = false;
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        any |= WIDE_LANE(a, lane) > WIDE_LANE(b, lane);
+    return any;
+#endif
+}
 
 WIDE_INLINE float wide_sum(wide v)
 {
