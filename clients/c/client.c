@@ -220,6 +220,18 @@ static void take_peers(sough_client *c, const fields *f)
     }
 }
 
+static void describe_asset(sough_client *c, sough_event_kind kind, sough_event *e)
+{
+    replica *r = &c->replica;
+    e->kind = kind;
+    e->model = r->model;
+    e->data = r->to_save.data;
+    e->data_size = r->to_save.size;
+    e->hash = r->to_save_hash;
+    if (c->reconnects && e->data)
+        model_cache_keep(&r->cache, e->hash, r->to_save);
+}
+
 /* Returns whether the message makes an event. */
 static bool describe(sough_client *c, message_type type, const fields *f, sough_event *e)
 {
@@ -235,15 +247,8 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         c->ack_due = true;
         break;
     case MESSAGE_MODEL:
-    case MESSAGE_CACHED:
-        e->kind = SOUGH_EVENT_MODEL;
-        e->data = c->replica.to_save.data;
-        e->data_size = c->replica.to_save.size;
-        e->hash = c->replica.to_save_hash;
-        if (c->reconnects && e->data)
-            model_cache_keep(&c->replica.cache, e->hash, c->replica.to_save);
-        e->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
-        return fields_ok(f) && replica_skeleton(&c->replica, e->model);
+        describe_asset(c, SOUGH_EVENT_MODEL, e);
+        return replica_skeleton(&c->replica, e->model);
     case MESSAGE_TILE:
     case MESSAGE_DROP_TILE:
         e->kind = type == MESSAGE_TILE ? SOUGH_EVENT_TILE : SOUGH_EVENT_TILE_DROPPED;
@@ -283,7 +288,9 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
     default:
         if (value_word(field(f, "type"), "pong") == 0)
             c->transport.awaits_pong = false;
-        return false;
+        if (c->replica.to_save.data)
+            describe_asset(c, SOUGH_EVENT_ASSET, e);
+        return c->replica.to_save.data;
     }
     return fields_ok(f);
 }

@@ -47,7 +47,8 @@ static void forget_stream(sough_client *c)
 {
     replica *r = &c->replica;
     buffer_free(&r->input);
-    buffer_free(&r->parts);
+    buffer_free(&r->parts[0]);
+    buffer_free(&r->parts[1]);
     r->input_used = 0;
     r->error.text[0] = '\0';
     buffer_free(&c->output);
@@ -150,7 +151,7 @@ static bool configure(sough_client *c, const sough_client_def *given)
     if (!SIZED_READ(def, given) || !(def.timeout_s > 0))
         return error_set(&c->error,
                          "the size or the timeout is wrong; start from sough_default_client_def()");
-    c->replica.headers_only = def.acknowledge_only;
+    c->replica.headers_only = c->replica.cache.hashes_only = def.acknowledge_only;
     c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_PACKED;
     c->kinds = (uint32_t)def.kinds & MODEL_EVERY_KIND;
     c->reconnects = def.reconnect;

@@ -62,6 +62,32 @@ void damage_find_owners(const tree_news *news, const skeleton *s, int32_t *owner
             owners[i] = owners[s->joints[i].parent];
 }
 
+static bool is_falling(const damage_book *d, const falling_record *record)
+{
+    const tree_news *news = id_map_get(&d->trees, record->tree);
+    for (uint32_t i = 0; news && i < news->piece_count; i++)
+        if (news->pieces[i].joint == record->joint)
+            return news->pieces[i].state == PIECE_FALLING;
+    return false;
+}
+
+void damage_keep_falling(const damage_book *d, const frame *last, buffer *storage, frame *next)
+{
+    const uint32_t sent = next->falling_count;
+    storage->size = sent * sizeof(falling_record);
+    /* Frames mostly keep their order, so each search goes on from the last match. */
+    for (uint32_t i = 0, at = 0; i < last->falling_count; i++) {
+        const falling_record *old = &last->falling[i], *records = (const falling_record *)storage->data;
+        uint32_t tried = 0;
+        for (; tried < sent && (records[at].tree != old->tree || records[at].joint != old->joint); tried++)
+            at = (at + 1) % sent;
+        if (tried == sent && is_falling(d, old))
+            buffer_append(storage, old, sizeof *old);
+    }
+    next->falling = (const falling_record *)storage->data;
+    next->falling_count = (uint32_t)(storage->size / sizeof(falling_record));
+}
+
 static transform leaf_pose(const loose_news *news, const wire_leaf *leaf)
 {
     const int8_t *q = leaf->rotation;

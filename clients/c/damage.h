@@ -25,6 +25,10 @@ void damage_free(damage_book *d);
 /* Forgets the trees of a tile that has been dropped. */
 void damage_forget_tile(damage_book *d, const tile *dropped);
 
+/* Adds to the pieces of `next`, which are in `storage`, those of `last` that it leaves out and that still
+ * fall. */
+void damage_keep_falling(const damage_book *d, const frame *last, buffer *storage, frame *next);
+
 void damage_take_loose(damage_book *d, const fields *f);
 
 /* A copy of a tile with a tree planted in it or removed from it, or NULL if it is as the news has it or

@@ -30,6 +30,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
         .trees_streamed = latest.record_count,
         .viewer = w->viewer,
         .pin_excess_m = latest.pin_excess_m,
+        .missing_share = latest.missing_share,
     };
     return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/request.h"
 
@@ -11,25 +12,34 @@ typedef struct saved_model {
     uint8_t data[];
 } saved_model;
 
-static wire_model *read_saved(bytes saved, uint64_t *hash)
+/* Or 0 if it is damaged. */
+static uint64_t hash_of_saved(bytes saved)
 {
     unpacker u = {0};
     buffer storage = {0};
     fields f;
     error err;
-    wire_model *model = NULL;
+    uint64_t hash = 0;
     if (unpack_message(&u, saved, &f, &err)) {
-        *hash = field_unsigned(&f, "hash", UINT64_MAX);
-        model = wire_expand(&f, &storage, &u) ? wire_read_model(&f) : NULL;
+        hash = field_unsigned(&f, "hash", UINT64_MAX);
+        const message_type type = wire_message_type(&f);
+        if (type == MESSAGE_ASSET)
+            wire_asset_content(&f);
+        else if (type != MESSAGE_COMPRESSED)
+            hash = 0;
+        else if (wire_expand(&f, &storage, &u))
+            free(wire_read_model(&f, 0));
+        hash = err.text[0] ? 0 : hash;
     }
     unpacker_free(&u);
     buffer_free(&storage);
-    return model;
+    return hash;
 }
 
 void model_cache_keep(model_cache *s, uint64_t hash, bytes saved)
 {
     const bool wanted = s->saved.count < WIRE_MAX_CACHED_MODELS && !id_map_get(&s->saved, hash);
+    saved.size = s->hashes_only ? 0 : saved.size;
     saved_model *copy = wanted ? malloc(sizeof *copy + saved.size) : NULL;
     if (!copy)
         return;
@@ -41,27 +51,29 @@ void model_cache_keep(model_cache *s, uint64_t hash, bytes saved)
         free(copy);
 }
 
-void model_cache_add(model_cache *s, bytes saved)
+static void keep_shipped(void *cache, uint64_t hash, bytes asset)
 {
-    uint64_t hash = 0;
-    wire_model *model = read_saved(saved, &hash);
-    if (model)
-        model_cache_keep(s, hash, saved);
-    free(model);
+    model_cache_keep(cache, hash, asset);
 }
 
-wire_model *model_cache_take(const model_cache *s, const fields *f)
+void model_cache_add(model_cache *s, bytes saved)
 {
-    const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
-    uint64_t hash = field_unsigned(f, "hash", UINT64_MAX);
-    const saved_model *saved = fields_ok(f) ? id_map_get(&s->saved, hash) : NULL;
-    wire_model *model = saved ? read_saved((bytes){saved->data, saved->size}, &hash) : NULL;
-    if (model)
-        model->id = id;
-    else
-        fields_fail(f, "%s",
-                    saved ? "out of memory for a model" : "a model is said to be cached, and is not");
-    return model;
+    if (model_file_is_one(saved)) {
+        model_file_read(saved, keep_shipped, s, &(error){0});
+        return;
+    }
+    const uint64_t hash = hash_of_saved(saved);
+    if (hash)
+        model_cache_keep(s, hash, saved);
+}
+
+bytes model_cache_find(const model_cache *s, const fields *f)
+{
+    const saved_model *saved = id_map_get(&s->saved, field_unsigned(f, "hash", UINT64_MAX));
+    if (saved)
+        return (bytes){saved->data, saved->size};
+    fields_fail(f, "a model is said to be cached, and is not");
+    return (bytes){0};
 }
 
 void model_cache_free(model_cache *s)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
 
 static uint64_t tile_key(int32_t x, int32_t z)
@@ -172,6 +173,8 @@ static void apply_frame(replica *r, const fields *f)
         r->frame_count = 0;
         drop_grids_from(r, 0);
     }
+    if (r->frame_count > 0 && !r->headers_only)
+        damage_keep_falling(&r->damage, replica_frame(r, 0), &held->falling, &held->frame);
     r->newest = next;
     r->frame_count++;
     for (uint32_t i = 0; i < held->frame.grid_count; i++)
@@ -190,9 +193,7 @@ static void apply(replica *r, message_type type, const fields *f)
     else if (r->headers_only)
         return;
     else if (type == MESSAGE_MODEL)
-        keep_model(r, wire_read_model(f), f);
-    else if (type == MESSAGE_CACHED)
-        keep_model(r, model_cache_take(&r->cache, f), f);
+        keep_model(r, wire_read_model(f, r->model), f);
     else if (type == MESSAGE_TILE)
         keep_tile(r, wire_read_tile(f), true, f);
     else if (type == MESSAGE_TREE)
@@ -210,24 +211,45 @@ static bool join_part(replica *r, fields *f)
     bool last;
     if (!wire_read_part(f, &slice, &last) || r->headers_only)
         return false;
-    if (slice.size > WIRE_MAX_MESSAGE_BYTES - r->parts.size)
+    buffer *parts = &r->parts[field_flag(f, "background")];
+    if (slice.size > WIRE_MAX_MESSAGE_BYTES - parts->size)
         return fields_fail(f, "parts add up to more than %d bytes", WIRE_MAX_MESSAGE_BYTES);
-    buffer_append(&r->parts, slice.data, slice.size);
-    if (r->parts.failed)
+    buffer_append(parts, slice.data, slice.size);
+    if (parts->failed)
         return fields_fail(f, "out of memory for a message in parts");
-    r->parts_whole = last;
-    return last && unpack_message(&r->unpacker, (bytes){r->parts.data, r->parts.size}, f, &r->error) &&
+    r->whole_parts = last ? parts : NULL;
+    return last && unpack_message(&r->unpacker, (bytes){parts->data, parts->size}, f, &r->error) &&
            (wire_message_type(f) != MESSAGE_PART || fields_fail(f, "a part holds another part"));
 }
 
-/* `body` is the compressed message itself. */
-static bool expand(replica *r, bytes body, fields *f)
+/* Replaces `f`, whose bytes are `body`, with any message that it holds or stands for. Returns false if there
+ * is nothing to apply. */
+static bool unwrap(replica *r, bytes body, fields *f)
 {
+    message_type type = wire_message_type(f);
+    if (type == MESSAGE_MODEL || type == MESSAGE_ASSET || type == MESSAGE_CACHED)
+        r->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
+    if (type != MESSAGE_ASSET && type != MESSAGE_CACHED && type != MESSAGE_COMPRESSED)
+        return true;
     if (r->headers_only)
         return false;
-    r->to_save_hash = field(f, "hash") ? field_unsigned(f, "hash", UINT64_MAX) : 0;
-    r->to_save = r->to_save_hash ? body : (bytes){0};
-    return wire_expand(f, &r->expanded, &r->unpacker);
+    const bool is_cached = type == MESSAGE_CACHED;
+    if (is_cached) {
+        body = model_cache_find(&r->cache, f);
+        if (!fields_ok(f) || !unpack_message(&r->unpacker, body, f, &r->error))
+            return false;
+        type = wire_message_type(f);
+    } else if (field(f, "hash")) {
+        r->to_save_hash = field_unsigned(f, "hash", UINT64_MAX);
+        r->to_save = body;
+    }
+    if (type == MESSAGE_ASSET) {
+        const bytes content = wire_asset_content(f);
+        return fields_ok(f) && unpack_message(&r->unpacker, content, f, &r->error);
+    }
+    if (wire_expand(f, &r->expanded, &r->unpacker) && !is_cached && wire_message_type(f) == MESSAGE_MODEL)
+        r->model = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
+    return fields_ok(f);
 }
 
 static bool next_whole(replica *r, bytes *body, fields *f)
@@ -249,18 +271,18 @@ static bool next_whole(replica *r, bytes *body, fields *f)
 
 bool replica_next(replica *r, message_type *type, fields *message)
 {
-    if (r->parts_whole)
-        buffer_free(&r->parts);
-    r->parts_whole = false;
+    if (r->whole_parts)
+        buffer_free(r->whole_parts);
+    r->whole_parts = NULL;
     *message = (fields){.err = &r->error};
     r->to_save = (bytes){0};
     r->to_save_hash = 0;
     for (bytes body = {0}; next_whole(r, &body, message);) {
         if (wire_message_type(message) == MESSAGE_PART && !join_part(r, message))
             continue;
-        if (r->parts_whole)
-            body = (bytes){r->parts.data, r->parts.size};
-        if (wire_message_type(message) == MESSAGE_COMPRESSED && !expand(r, body, message))
+        if (r->whole_parts)
+            body = (bytes){r->whole_parts->data, r->whole_parts->size};
+        if (!unwrap(r, body, message))
             continue;
         *type = wire_message_type(message);
         apply(r, *type, message);
@@ -302,7 +324,8 @@ void replica_free(replica *r)
     model_cache_free(&r->cache);
     buffer_free(&r->expanded);
     buffer_free(&r->input);
-    buffer_free(&r->parts);
+    buffer_free(&r->parts[0]);
+    buffer_free(&r->parts[1]);
     buffer_free(&r->joint_scratch);
     buffer_free(&r->leaf_scratch);
     unpacker_free(&r->unpacker);

@@ -35,12 +35,14 @@ typedef struct replica {
     bool tile_rebuilt; /* by the last message */
 
     model_cache cache;
-    bytes to_save; /* the last message as it came, if it was compressed and has a hash */
+    bytes to_save; /* the last message as it came, if it is an asset or a compressed model */
     uint64_t to_save_hash;
+    uint32_t model; /* that the last message was about, if any */
 
-    buffer input, parts, expanded;
+    buffer input, expanded;
+    buffer parts[2]; /* the second of a message in the background */
     size_t input_used;
-    bool parts_whole;
+    buffer *whole_parts; /* whichever of those the last message was joined in, or NULL */
     unpacker unpacker;
     packed_reader packed;
     buffer joint_scratch, leaf_scratch;
@@ -52,7 +54,8 @@ void replica_free(replica *r);
 bool replica_feed(replica *r, const void *data, size_t size);
 
 /* The same a message at a time: append to replica_input(), then call replica_next() until it returns false.
- * `message` is good until the next call of either. Parts are joined and compressed messages expanded. */
+ * `message` is good until the next call of either. Parts are joined, and assets and
+ * compressed or cached messages are replaced by what they hold. */
 buffer *replica_input(replica *r);
 bool replica_next(replica *r, message_type *type, fields *message);
 

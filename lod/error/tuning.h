@@ -225,6 +225,11 @@ typedef struct lod_tuning {
     float link_queue_s;
     /* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
     float pose_share_of_limit;
+    /* While more than the first share of the picture is missing, or anything near, a viewer is joining. On a
+     * slow link its poses then aim for the second share, and models and tiles take the rest. */
+    float joining_missing_share, joining_pose_share;
+    /* Falling pieces may always take this share of a link, and otherwise what poses and models leave. */
+    float falling_share;
     /* A link that takes less than this share of the frames is given smaller ones. */
     float enough_sent_share;
     /* A batch was read late if the link needed less than this share of the time that it waited. */
@@ -354,6 +359,9 @@ static const lod_tuning TUNING = {
     .least_pressed_share = 0.25f,
     .link_queue_s = 0.1f,
     .pose_share_of_limit = 0.8f,
+    .joining_missing_share = 0.05f,
+    .joining_pose_share = 0.15f,
+    .falling_share = 0.15f,
     .enough_sent_share = 0.7f,
     .link_share_of_late_read = 0.7f,
     .shortest_silence_share = 0.3f,

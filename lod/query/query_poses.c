@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/wire/coded_model.h"
 #include "sim/cost/work.h"
 
 /* In real time, what one query may spend on catching trees up, as a share of one thread's tick. Trees that
@@ -154,10 +155,29 @@ static void pose_tree(void *context, uint32_t tree, tree_pose *out)
         for (uint32_t i = 0; i < joints; i++)
             out->bends[i] = vec3_mix(out->bends[i], later[i], q->share);
     }
+    if (q->viewer && q->viewer->assets.form == FORM_CODED) {
+        float wind_m_s = 0;
+        for (int zone = 0; zone < SKELETON_ZONES; zone++)
+            wind_m_s = maxf(wind_m_s, vec3_length(out->winds_m_s[zone]));
+        out->accuracy_m +=
+            coded_wood_error_m(&world_model(q->world, place)->skeleton, place->scale, wind_m_s);
+    }
     for (int side = 0; q->viewer && side < 1 + (q->share > 0); side++) {
         const packed_tree drawn = drawn_for(q, tree, side);
         if (drawn.limb_count)
             add_hinges(q, &drawn, side, place, out);
+    }
+}
+
+/* A coded model's leaves are rounded more coarsely than its wood. */
+static void widen_leaf_hits(const world *w, wire_hit *hits, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const int64_t tree = hits[i].what == HIT_LEAF ? changes_find_tree(&w->changes, hits[i].tree) : -1;
+        const placement *place = tree < 0 ? NULL : world_tree(w, (uint32_t)tree);
+        const skeleton *s = place ? &world_model(w, place)->skeleton : NULL;
+        if (s && (uint32_t)hits[i].leaf < s->leaf_count)
+            hits[i].accuracy_m += coded_leaf_error_m(s, (uint32_t)hits[i].leaf) * place->scale;
     }
 }
 
@@ -189,5 +209,8 @@ query_status query_poses_answer(query_poses *poses, query_job *job, float most_w
                               forecast_sway_share(touched->lods->forecast),
                               touched->bent.items,
                               touched->bent.count};
-    return query_job_work(job, rules, &poser, most_work, out, err);
+    const query_status status = query_job_work(job, rules, &poser, most_work, out, err);
+    if (status == QUERY_ANSWERED && v && v->assets.form == FORM_CODED)
+        widen_leaf_hits(&rules->world, job->hits, out->count);
+    return status;
 }

@@ -4,14 +4,17 @@
 #define MOST_LOOSE_RADIUS_M 40.0f
 #define LEAST_LOOSE_RADIUS_M 2.0f
 
-enum {
+#define LOOSE_EVERY_S 0.1
 
+enum {
     MOST_LOOSE_LEAVES = 400,
+    FEW_LOOSE_LEAVES = 50, /* with room for fewer, it is better to send them less often */
+    LOOSE_HEADER_BYTES = 60,
 };
 
 void reader_close(event_reader *r)
 {
-    FREE_ALL(r->events.items, r->falling.items);
+    free(r->events.items);
 }
 
 bool reader_is_alarmed(const tick_events *events, const interest *in)
@@ -49,19 +52,11 @@ void reader_write_news(event_reader *r, const tick_events *events, asset_streame
     LIST_EACH(const changed_tree, tree, events->trees)
         if (asset_streamer_has_tile(had, tree->tile)) {
             buffer_append(out, events->tree_messages.data + tree->first_byte, tree->size);
-            asset_streamer_owe_model(had, tree->model);
+            asset_streamer_owe_model(
+                had, tree->model,
+                vec3_distance(changes_placement(had->changes, tree->tree)->position_m, had->planned_eye_m));
         }
     reader_write_events(r, events, had, out);
-}
-
-void reader_list_falling(event_reader *r, const tick_events *events, const asset_streamer *had, frame *header)
-{
-    r->falling.count = 0;
-    for (size_t i = 0; i < events->falls.count; i++)
-        if (asset_streamer_has_tile(had, events->falls.items[i].tile))
-            LIST_PUSH(r->falling, events->falls.items[i].record);
-    header->falling = r->falling.items;
-    header->falling_count = (uint32_t)r->falling.count;
 }
 
 static uint8_t in_cm(float length_m)
@@ -89,14 +84,32 @@ static int compare_serials(const void *left, const void *right)
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, uint64_t tick, buffer *out)
+static int64_t square_steps(const wire_leaf *leaf)
+{
+    int64_t sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        sum += (int64_t)leaf->steps[axis] * leaf->steps[axis];
+    return sum;
+}
+
+/* Those in the air come first, since they are the ones that move. */
+static int compare_notice(const void *left, const void *right)
+{
+    const wire_leaf *a = left, *b = right;
+    return a->landed != b->landed ? a->landed - b->landed
+                                  : (square_steps(a) > square_steps(b)) - (square_steps(a) < square_steps(b));
+}
+
+static void write_nearest(event_reader *r, const tick_events *events, vec3 eye_m, uint64_t tick, size_t most,
+                          buffer *out)
 {
     loose_leaf near[MOST_LOOSE_LEAVES];
     wire_leaf leaves[MOST_LOOSE_LEAVES];
     r->loose_radius_m = r->has_loose ? r->loose_radius_m : MOST_LOOSE_RADIUS_M;
     const size_t count =
-        events->leaves ? loose_leaves_near(events->leaves, eye_m, r->loose_radius_m, near, MOST_LOOSE_LEAVES)
-                       : 0;
+        events->leaves && most > 0
+            ? loose_leaves_near(events->leaves, eye_m, r->loose_radius_m, near, MOST_LOOSE_LEAVES)
+            : 0;
     if (count == 0 && !r->has_loose)
         return;
     /* Where there are too many, the nearest are kept by drawing in the radius. */
@@ -108,6 +121,23 @@ void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, 
     const vec3 origin_m = {roundf(eye_m.x), roundf(eye_m.y), roundf(eye_m.z)};
     for (size_t i = 0; i < count; i++)
         leaves[i] = packed_leaf(&near[i], origin_m);
-    qsort(leaves, count, sizeof *leaves, compare_serials);
-    wire_write_loose(out, &(loose_news){tick, origin_m, (uint32_t)count, leaves});
+    if (count > most)
+        qsort(leaves, count, sizeof *leaves, compare_notice);
+    const size_t kept = count < most ? count : most;
+    qsort(leaves, kept, sizeof *leaves, compare_serials);
+    wire_write_loose(out, &(loose_news){tick, origin_m, (uint32_t)kept, leaves});
+}
+
+void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, const weather *now,
+                        uint64_t viewer_id, float bytes_a_tick, buffer *out)
+{
+    const uint64_t every_ticks =
+        (uint64_t)fmax(round(LOOSE_EVERY_S * now->rate_hz), 1) * (r->is_sparing ? 2 : 1);
+    const uint64_t turn = viewer_id % every_ticks;
+    if ((now->tick + turn) / every_ticks == (r->loose_tick + turn) / every_ticks)
+        return;
+    r->loose_tick = now->tick;
+    const float room = (bytes_a_tick * (float)every_ticks - LOOSE_HEADER_BYTES) / sizeof(wire_leaf);
+    write_nearest(r, events, eye_m, now->tick, (size_t)clampf(room, 0, MOST_LOOSE_LEAVES), out);
+    r->is_sparing = room < (r->is_sparing ? 4 * FEW_LOOSE_LEAVES : FEW_LOOSE_LEAVES);
 }

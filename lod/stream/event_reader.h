@@ -9,9 +9,10 @@ typedef struct event_reader {
     bool follows_all;    /* events, wherever they are */
     uint64_t last_event; /* that it has been sent, if so */
     LIST(forest_event) events;
-    LIST(falling_record) falling;
     float loose_radius_m;
     bool has_loose;
+    bool is_sparing; /* of loose leaves, which it is then sent half as often */
+    uint64_t loose_tick;
 } event_reader;
 
 void reader_close(event_reader *r);
@@ -24,8 +25,6 @@ void reader_write_events(event_reader *r, const tick_events *events, const asset
 /* The trees that have changed in its tiles, and its events. */
 void reader_write_news(event_reader *r, const tick_events *events, asset_streamer *had, buffer *out);
 
-/* Gives a frame the pieces that are falling in its tiles. They are good until the next call. */
-void reader_list_falling(event_reader *r, const tick_events *events, const asset_streamer *had,
-                         frame *header);
-
-void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, uint64_t tick, buffer *out);
+/* Now and then, the nearest loose leaves: as many as take `bytes_a_tick`. Viewers take turns by their ids. */
+void reader_write_loose(event_reader *r, const tick_events *events, vec3 eye_m, const weather *now,
+                        uint64_t viewer_id, float bytes_a_tick, buffer *out);

@@ -15,6 +15,7 @@ enum {
 #define FIRST_ROUND_TRIP_S 0.2f
 #define STALLED_S 2.0f
 #define SMOOTHING_S 1.0f
+#define QUICK_SMOOTHING_S 0.1f
 
 #define LEAST_ASSET_BYTES_S 8e3f
 #define FIRST_ASSET_BYTES_S 60e3f
@@ -25,7 +26,30 @@ enum {
 #define CREDIT_S 0.5f
 
 /* Frames this small are not what holds a viewer up, so they are made no smaller. */
-#define SMALL_FRAME_BYTES 700.0f
+#define SMALL_FRAME_BYTES 300.0f
+
+/* A link that has lately taken less than this share of the frames is full, so what it delivers is all it can.
+ */
+#define FULL_LINK_SENT_SHARE 0.97f
+
+/* Until a link has delivered this much, a joining viewer is not sent the large first frames of its trees. */
+#define FAST_LINK_BYTES_S 100e3f
+
+/* A link that has proved slow is tried with more at this rate, until it may have this many times what frames
+ * need. */
+#define SLOW_GROWTH_A_S 0.1f
+#define MOST_SLOW_FRAMES 8.0f
+
+/* While joining, frames come as seldom as every this many ticks, so that more of the link carries models. */
+#define JOINING_TICKS_A_FRAME 2.0f
+
+/* The room for debris grows at these rates, up to this many times what the link has been seen to deliver. */
+#define SPARE_GROWTH_A_S 0.6f
+#define SPARE_GROWTH_BYTES_S2 1500.0f
+#define MOST_SPARE_LINKS 2.0f
+
+/* The measure of a slow link errs on the high side, so debris counts on only this share of it. */
+#define SURE_LINK_SHARE 0.75f
 
 static float limit_bytes(const flow_control *p, float max_kbit_s)
 {
@@ -42,6 +66,8 @@ flow_control flow_open(float rate_hz)
     return (flow_control){.rate_hz = rate_hz,
                           .asset_bytes = FIRST_ASSET_BYTES_S / rate_hz,
                           .link_bytes = FIRST_LINK_BYTES_S / rate_hz,
+                          .slow_bytes = INFINITY,
+                          .spare_bytes = FIRST_ASSET_BYTES_S / rate_hz,
                           .sent_share = 1};
 }
 
@@ -144,6 +170,32 @@ static float window_frames(const flow_control *p)
     return minf(round_trip_ticks(p) + FRAMES_BEYOND_ROUND_TRIP, FLOW_FRAMES_REMEMBERED);
 }
 
+static void adjust_spare(flow_control *p, bool link_is_full)
+{
+    const float growth =
+        (SPARE_GROWTH_A_S * p->spare_bytes + SPARE_GROWTH_BYTES_S2 / p->rate_hz) / p->rate_hz;
+    if (link_is_full)
+        p->spare_bytes *= p->skipped_in_a_row == 0 ? 0.5f : 1.0f;
+    else if (p->spare_bytes < MOST_SPARE_LINKS * p->link_bytes || is_slow_reader(p))
+        p->spare_bytes = minf(p->spare_bytes + growth, MOST_ASSET_BYTES_S / p->rate_hz);
+}
+
+/* It is let go gradually, since a sudden return to full detail would fill the link again at once. */
+static void adjust_slow(flow_control *p, bool link_is_full)
+{
+    if (link_is_full && (p->sent_share < TUNING.enough_sent_share || !isinf(p->slow_bytes)))
+        p->slow_bytes = minf(p->slow_bytes, p->link_bytes);
+    else
+        p->slow_bytes = maxf(p->slow_bytes * (1 + SLOW_GROWTH_A_S / p->rate_hz), p->link_bytes);
+    if (is_slow_reader(p) || p->slow_bytes > MOST_SLOW_FRAMES * maxf(p->frame_bytes, SMALL_FRAME_BYTES))
+        p->slow_bytes = INFINITY;
+}
+
+float flow_capacity_bytes(const flow_control *p, float max_kbit_s)
+{
+    return minf(limit_bytes(p, max_kbit_s), p->slow_bytes);
+}
+
 bool flow_may_send(flow_control *p, float max_kbit_s)
 {
     const float limit = limit_bytes(p, max_kbit_s);
@@ -156,6 +208,8 @@ bool flow_may_send(flow_control *p, float max_kbit_s)
     p->sent_share = mixf(p->sent_share, link_is_full ? 0.0f : 1.0f, flow_smoothing(p));
     if (link_is_full && p->skipped_in_a_row == 0)
         p->asset_bytes = maxf(0.5f * p->asset_bytes, LEAST_ASSET_BYTES_S / p->rate_hz);
+    adjust_spare(p, link_is_full);
+    adjust_slow(p, link_is_full);
     p->skipped_in_a_row = window_is_full ? p->skipped_in_a_row + 1 : 0;
     return !window_is_full && p->credit_bytes >= 0;
 }
@@ -176,11 +230,34 @@ static float link_asset_bytes(const flow_control *p)
     return clampf(share_bytes, asset_bytes, MOST_ASSET_BYTES_S / p->rate_hz);
 }
 
+bool flow_link_is_fast(const flow_control *p)
+{
+    return is_slow_reader(p) ||
+           (p->sent_share >= FULL_LINK_SENT_SHARE && p->link_bytes * p->rate_hz >= FAST_LINK_BYTES_S);
+}
+
+/* What a joining viewer can be sent in a tick, or INFINITY if there is no need to save. */
+static float joining_capacity_bytes(const flow_control *p, float max_kbit_s)
+{
+    return p->is_joining ? minf(limit_bytes(p, max_kbit_s), flow_link_is_fast(p) ? INFINITY : p->link_bytes)
+                         : INFINITY;
+}
+
+bool flow_is_saving_for_join(const flow_control *p, float max_kbit_s)
+{
+    return !isinf(joining_capacity_bytes(p, max_kbit_s));
+}
+
 size_t flow_asset_bytes(const flow_control *p, float max_kbit_s)
 {
-    const float limit = limit_bytes(p, max_kbit_s);
-    return (size_t)minf(link_asset_bytes(p),
-                        maxf(limit - p->frame_bytes, (1 - TUNING.pose_share_of_limit) * limit));
+    const float limit = limit_bytes(p, max_kbit_s), capacity = joining_capacity_bytes(p, max_kbit_s);
+    const float usual_bytes =
+        minf(link_asset_bytes(p), maxf(limit - p->frame_bytes, (1 - TUNING.pose_share_of_limit) * limit));
+    if (isinf(capacity))
+        return (size_t)usual_bytes;
+    /* Where frames cannot shrink to their share, this overfills the link, and some of them are skipped. */
+    const float owed_bytes = p->frame_bytes * (1 / TUNING.joining_pose_share - 1);
+    return (size_t)maxf(usual_bytes, minf(owed_bytes, JOINING_TICKS_A_FRAME * capacity - p->frame_bytes));
 }
 
 float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s)
@@ -188,7 +265,36 @@ float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s)
     const float link_bytes = p->sent_share < TUNING.enough_sent_share
                                  ? p->frame_bytes * p->sent_share / TUNING.enough_sent_share
                                  : INFINITY;
-    return minf(TUNING.pose_share_of_limit * limit_bytes(p, max_kbit_s), maxf(link_bytes, SMALL_FRAME_BYTES));
+    const float joining_bytes =
+        TUNING.joining_pose_share * JOINING_TICKS_A_FRAME * joining_capacity_bytes(p, max_kbit_s);
+    return minf(minf(TUNING.pose_share_of_limit * flow_capacity_bytes(p, max_kbit_s), joining_bytes),
+                maxf(link_bytes, SMALL_FRAME_BYTES));
+}
+
+float flow_spare_bytes(const flow_control *p, float max_kbit_s)
+{
+    if (flow_is_saving_for_join(p, max_kbit_s))
+        return 0;
+    /* The credit is for frames that are larger than usual, so debris leaves it time to come back. */
+    const float limit = limit_bytes(p, max_kbit_s);
+    const float credit_share =
+        isinf(limit) ? 1.0f : clampf(p->credit_bytes / (limit * CREDIT_S * p->rate_hz), 0, 1);
+    const float slow_bytes =
+        isinf(p->slow_bytes) ? INFINITY : SURE_LINK_SHARE * minf(p->slow_bytes, p->link_bytes);
+    return credit_share *
+           clampf(minf(limit, slow_bytes) - p->frame_bytes - p->other_bytes, 0, p->spare_bytes);
+}
+
+float flow_falling_bytes(const flow_control *p, float max_kbit_s)
+{
+    return maxf(flow_spare_bytes(p, max_kbit_s),
+                TUNING.falling_share * minf(limit_bytes(p, max_kbit_s), p->link_bytes));
+}
+
+void flow_sent_debris(flow_control *p, size_t debris_bytes)
+{
+    p->bytes_sent += debris_bytes;
+    p->credit_bytes -= (float)debris_bytes;
 }
 
 void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes)
@@ -201,4 +307,7 @@ void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_
     p->sent[++p->frames_sent % FLOW_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
     p->credit_bytes -= (float)(frame_bytes + asset_bytes);
     p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, flow_smoothing(p));
+    p->latest_frame_bytes =
+        mixf(p->latest_frame_bytes, (float)frame_bytes, 1 / (1 + QUICK_SMOOTHING_S * p->rate_hz));
+    p->other_bytes = mixf(p->other_bytes, (float)asset_bytes, flow_smoothing(p));
 }

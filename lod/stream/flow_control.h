@@ -1,4 +1,6 @@
-/* How much one viewer's link will take: when to skip a frame, and how many bytes to spend. */
+/* How much one viewer's link will take: when to skip a frame, and how many bytes to spend on what. Events are
+ * never held back. Then come poses, then models and tiles, and then debris: falling pieces and loose leaves.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -34,10 +36,15 @@ typedef struct flow_control {
     float link_bytes;          /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
-    float asset_bytes;  /* for models and tiles, a tick: grows while the link keeps up */
-    float credit_bytes; /* under the viewer's own limit */
-    float frame_bytes;  /* smoothed, of the frames that were sent */
-    float sent_share;   /* smoothed share of ticks on which the link took a frame */
+    float asset_bytes;        /* for models and tiles, a tick: grows while the link keeps up */
+    float credit_bytes;       /* under the viewer's own limit */
+    float frame_bytes;        /* smoothed, of the frames that were sent */
+    float latest_frame_bytes; /* the same over the last few */
+    float other_bytes;        /* likewise, of the events, models and tiles that went with them */
+    float slow_bytes;         /* a tick: what a link that has proved slow is held to, or INFINITY */
+    float spare_bytes;        /* for debris, a tick: grows slowly while the link keeps up */
+    bool is_joining;          /* set by the viewer: models and tiles matter more than exact poses */
+    float sent_share;         /* smoothed share of ticks on which the link took a frame */
     uint64_t ack_tick;
     frame_batch batch;
     uint32_t late_reads; /* rises with each batch that waited for the viewer, and falls with each that waited
@@ -59,7 +66,25 @@ bool flow_is_stalled(const flow_control *p);
 
 size_t flow_asset_bytes(const flow_control *p, float max_kbit_s);
 
+/* What a tick may take, by the viewer's limit or because its link has proved slow; or INFINITY. */
+float flow_capacity_bytes(const flow_control *p, float max_kbit_s);
+
+/* Whether the link has been seen to deliver much, and has lately kept up. */
+bool flow_link_is_fast(const flow_control *p);
+
+/* Whether the viewer is joining under a limit, or over a link that is not known to be fast. */
+bool flow_is_saving_for_join(const flow_control *p, float max_kbit_s);
+
 /* The size to aim each frame at, or INFINITY. */
 float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s);
+
+/* What poses, models and tiles leave of a tick. */
+float flow_spare_bytes(const flow_control *p, float max_kbit_s);
+
+/* That, or the share that falling pieces may always have. */
+float flow_falling_bytes(const flow_control *p, float max_kbit_s);
+
+/* Before flow_sent(), for the debris that goes with the frame. */
+void flow_sent_debris(flow_control *p, size_t debris_bytes);
 
 void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_bytes);

@@ -30,7 +30,7 @@ void tile_cache_free(tile_cache *cache)
 }
 
 /* NULL if another thread has it. */
-static slot *lod_request(tile_cache *cache, tile_key key)
+static slot *lock_slot(tile_cache *cache, tile_key key)
 {
     slot *s = &cache->slots[(uint32_t)key.z % SIDE * SIDE + (uint32_t)key.x % SIDE];
     return atomic_exchange(&s->busy, true) ? NULL : s;
@@ -38,7 +38,7 @@ static slot *lod_request(tile_cache *cache, tile_key key)
 
 bool tile_cache_get(tile_cache *cache, tile_key key, buffer *out)
 {
-    slot *s = lod_request(cache, key);
+    slot *s = lock_slot(cache, key);
     if (!s)
         return false;
     const bool found = s->message.size > 0 && s->key.x == key.x && s->key.z == key.z;
@@ -50,7 +50,7 @@ bool tile_cache_get(tile_cache *cache, tile_key key, buffer *out)
 
 void tile_cache_put(tile_cache *cache, tile_key key, const buffer *message)
 {
-    slot *s = message->failed ? NULL : lod_request(cache, key);
+    slot *s = message->failed ? NULL : lock_slot(cache, key);
     if (!s)
         return;
     s->key = key;

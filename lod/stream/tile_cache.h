@@ -1,5 +1,5 @@
-/* The compressed tiles sent lately, so that a crowd pays for each once. Any thread may call it, and none
- * waits. */
+/* The compressed or coded tiles sent lately, so that a crowd pays for each once. Any thread may call it, and
+ * none waits. */
 #pragma once
 
 #include "lod/camera/interest.h"

@@ -11,14 +11,6 @@ ticker_def ticker_default_def(const scene *s)
                         .most_pinned_trees = TICKER_MOST_PINNED_TREES};
 }
 
-static void write_model_job(void *context, size_t item, int worker)
-{
-    (void)worker;
-    const ticker *t = context;
-    const scene_model *model = &t->def.scene->models[item];
-    t->model_messages[item] = model_forms_new((uint32_t)item, model->species, &model->model->skeleton);
-}
-
 /* Everything that is simulated or recorded of trees' motion. Edits and viewers outlast it. */
 static void open_motion(ticker *t, uint32_t window_ticks)
 {
@@ -59,9 +51,7 @@ ticker *ticker_new(const ticker_def *def)
     open_motion(t, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
     t->occlusion = occlusion_cache_open(&t->rules.world, &def->parallel);
-    t->compressed_tiles = tile_cache_new();
-    t->model_messages = NEW(model_forms, def->scene->model_count);
-    parallel_for(&def->parallel, def->scene->model_count, write_model_job, t);
+    t->catalog = asset_catalog_open(def->scene, &def->parallel);
     return t;
 }
 
@@ -71,10 +61,8 @@ void ticker_free(ticker *t)
         return;
     while (t->viewers.count)
         ticker_leave(t, t->viewers.items[t->viewers.count - 1]);
-    for (uint32_t i = 0; i < t->def.scene->model_count; i++)
-        model_forms_free(&t->model_messages[i]);
-    FREE_ALL(t->viewers.items, t->model_messages);
-    tile_cache_free(t->compressed_tiles);
+    free(t->viewers.items);
+    asset_catalog_close(&t->catalog);
     close_motion(t);
     tick_events_close(&t->events);
     occlusion_cache_close(&t->occlusion);
@@ -88,7 +76,7 @@ viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked)
     viewer *v =
         viewer_new(viewer_id, (pose_encoding)asked->encoding, t->def.stepped, &t->forecast, &t->events);
     v->interest.most_pinned = t->def.most_pinned_trees;
-    v->assets = asset_streamer_open(&t->rules.world.changes, t->model_messages, t->compressed_tiles, asked);
+    v->assets = asset_streamer_open(&t->rules.world.changes, &t->catalog, asked);
     viewer_list_add(&t->viewers, v);
     return v;
 }

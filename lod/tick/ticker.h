@@ -52,8 +52,7 @@ typedef struct ticker {
     grid_bank grids;
     tick_events events;
     viewer_list viewers;
-    model_forms *model_messages;
-    tile_cache *compressed_tiles;
+    asset_catalog catalog;
     LIST(removed_tree) removed; /* in order of tick */
     uint64_t frames_skipped;    /* of viewers that have left */
     double stage_s[TICK_STAGES];

@@ -1,6 +1,7 @@
 #include "lod/viewer/viewer.h"
 
 #include "lod/view/choose.h"
+#include "lod/view/missing.h"
 #include "lod/view/replicate.h"
 #include "lod/view/report.h"
 #include "lod/view/scan.h"
@@ -21,10 +22,14 @@
 
 #define LEAST_LINK_ALLOWANCE 30.0f
 
+/* The steps by which a viewer that its link has loosened comes back. */
+#define LEAST_LOOSENESS_TO_STEP 2.5f
+#define LEAST_ROOM_A_STEP 1.6f
+#define MOST_ROOM_A_STEP 3.0f
+#define STEP_EVERY_S 0.15
+
 /* A report that is looser than asked is looked at again this often. */
 #define REPORT_EVERY_S 0.1
-
-#define LOOSE_EVERY_S 0.1
 
 viewer *viewer_new(uint64_t id, pose_encoding encoding, bool stepped, const forecast *fc,
                    const tick_events *events)
@@ -54,7 +59,7 @@ void viewer_restart(viewer *v, lod_table *table)
     v->visibility = (visibility){0};
     v->grid = NULL;
     v->grid_tick = 0;
-    v->reported_tick = 0;
+    v->reported_tick = v->reader.loose_tick = 0;
     framer_restart(&v->framer);
     v->scan.is_current = false;
 }
@@ -66,6 +71,7 @@ void viewer_free(viewer *v, lod_table *table)
     asset_streamer_close(&v->assets);
     framer_close(&v->framer);
     reader_close(&v->reader);
+    falling_pieces_close(&v->falling);
     buffer_free(&v->out);
     FREE_ALL(v->interest.pinned.items, v);
 }
@@ -125,6 +131,22 @@ static float link_allowance(viewer *v)
                                                    : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
 }
 
+/* The budget over the size of its frames. */
+static float link_room(const viewer *v)
+{
+    return frame_budget_bytes(v) / maxf(maxf(v->flow.frame_bytes, v->flow.latest_frame_bytes), 1);
+}
+
+/* Bytes fall much faster than cost as a tolerance is loosened, so a blast can leave a viewer far looser than
+ * its link needs. It then comes back in large steps, each once the last has shown in its frames. */
+static bool has_link_room(const viewer *v)
+{
+    const weather *w = &v->forecast->world->weather;
+    return v->allowance < v->own_allowance && !v->is_saving &&
+           v->relevancy.looseness > LEAST_LOOSENESS_TO_STEP && link_room(v) > LEAST_ROOM_A_STEP &&
+           (double)(w->tick - v->scan.tick) >= STEP_EVERY_S * w->rate_hz;
+}
+
 static bool scan_would_help(const viewer *v)
 {
     const weather *w = &v->forecast->world->weather;
@@ -132,7 +154,7 @@ static bool scan_would_help(const viewer *v)
     const uint64_t every_ticks = (uint64_t)fmax(round(TUNING.scan_every_s * w->rate_hz), 1),
                    since_ticks = w->tick - v->scan.tick;
     const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
-    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
+    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed || has_link_room(v) ||
            v->relevancy.cost > 1.1f * v->allowance;
 }
 
@@ -167,11 +189,22 @@ static void carry_looseness(viewer *v)
                    1, relevancy_most_looseness(&v->interest));
 }
 
+static void use_link_room(viewer *v)
+{
+    if (!has_link_room(v))
+        return;
+    const float room = minf(link_room(v), MOST_ROOM_A_STEP);
+    v->relevancy.looseness = maxf(v->relevancy.looseness / sqrtf(room), 1);
+    v->sent_cost = maxf(v->sent_cost, v->relevancy.cost);
+    v->allowance = minf(maxf(v->allowance, room * v->relevancy.cost), v->own_allowance);
+}
+
 static void scan(viewer *v)
 {
     const weather *w = &v->forecast->world->weather;
     const predicted_camera *now = &v->interest.predicted;
     carry_looseness(v);
+    use_link_room(v);
     v->steady = v->scan.is_current && !v->is_alarmed && !now->jumped &&
                 now->focal_px == v->scan.camera.focal_px &&
                 v->latest_camera.tolerance_px == v->scan.camera.camera.tolerance_px;
@@ -232,6 +265,7 @@ void viewer_look(viewer *v, float allowance)
         v->scan.is_current = false;
         return;
     }
+    v->own_allowance = allowance;
     v->allowance = minf(allowance, link_allowance(v));
     v->is_alarmed |= reader_is_alarmed(v->events, &v->interest);
     const float earned_work = clampf(allowance * (float)w->rate_hz, LEAST_SCAN_SHARE * WORK_A_THREAD_SECOND,
@@ -264,26 +298,59 @@ static void send_assets(viewer *v, asset_budget share)
     const asset_budget budget = v->stepped ? (asset_budget){SIZE_MAX, UINT32_MAX} : share;
     const asset_priorities first = {&v->visibility, v->relevancy.missing_pixels, v->will_scan};
     /* A tile that was dropped must be out of view before the next frame. */
-    v->scan.is_current &=
-        asset_streamer_send(&v->assets, &v->interest, first, budget, &v->out) > v->relevancy.reach_m;
+    const float nearest_m = asset_streamer_send(&v->assets, &v->interest, first, budget, &v->out);
+    v->scan.is_current &= nearest_m > v->relevancy.reach_m;
+    v->missing_is_stale |= !isinf(nearest_m);
+}
+
+static void measure_missing(viewer *v)
+{
+    const relevancy_context context = viewer_context(v);
+    v->missing_share = missing_picture_share(&context, &v->assets.work);
+    v->missing_is_stale = false;
+    v->flow.is_joining =
+        v->missing_share > TUNING.joining_missing_share || asset_streamer_lacks_near(&v->assets);
+}
+
+static void save_for_join(viewer *v)
+{
+    v->is_saving = !v->stepped && flow_is_saving_for_join(&v->flow, v->interest.options.max_kbit_s);
+    if (v->is_saving && v->flow.frames_sent == 0)
+        v->allowance = minf(v->allowance, LEAST_LINK_ALLOWANCE);
+    v->has_saved |= v->is_saving;
+    /* Looseness wears off slowly, and need not if the link has proved fast or has nothing more to carry. */
+    if (v->has_saved && isinf(frame_budget_bytes(v)) &&
+        (flow_link_is_fast(&v->flow) || !asset_streamer_is_owed(&v->assets, &v->interest))) {
+        v->has_saved = false;
+        v->allowance = v->own_allowance;
+        v->relevancy.looseness = 1;
+        v->scan.is_current = false;
+    }
+}
+
+static float grid_budget_bytes(const viewer *v)
+{
+    if (v->is_saving)
+        return GRID_SHARE_OF_LIMIT * frame_budget_bytes(v);
+    return v->stepped ? INFINITY
+                      : GRID_SHARE_OF_LIMIT * flow_capacity_bytes(&v->flow, v->interest.options.max_kbit_s);
 }
 
 void viewer_scan(viewer *v, asset_budget share, float new_work)
 {
-    const weather *w = &v->forecast->world->weather;
-    const float max_kbit_s = v->interest.options.max_kbit_s;
     v->relevancy.work += visibility_work(&v->visibility);
+    v->missing_is_stale |= v->will_scan;
     if (v->may_scan && v->sending)
         send_assets(v, share);
+    if (v->may_scan && v->sending && v->missing_is_stale)
+        measure_missing(v);
+    if (v->may_scan)
+        save_for_join(v);
     if (!v->may_scan || (!v->will_scan && v->scan.is_current))
         return;
-    if (v->interest.has_camera) {
-        const float grid_bytes = max_kbit_s > 0 && !v->stepped
-                                     ? GRID_SHARE_OF_LIMIT * max_kbit_s * 125 / (float)w->rate_hz
-                                     : INFINITY;
-        v->grid_plan = grid_plan_for(v->forecast->world, &v->latest_camera, v->framer.encoding, grid_bytes,
-                                     v->grid ? &v->grid_plan : NULL);
-    }
+    if (v->interest.has_camera)
+        v->grid_plan = grid_plan_for(v->forecast->world, &v->latest_camera, v->framer.encoding,
+                                     grid_budget_bytes(v), v->grid ? &v->grid_plan : NULL);
     v->new_work = new_work;
     scan(v);
 }
@@ -325,6 +392,25 @@ void viewer_cut_back(viewer *v, float allowance)
     relevancy_blend(&v->relevancy, &context, true);
 }
 
+/* Writes any loose leaves, and gives the frame its falling pieces. Returns the bytes of both that are not
+ * counted as poses. */
+static size_t add_debris(viewer *v, frame *header)
+{
+    const float max_kbit_s = v->interest.options.max_kbit_s;
+    /* The protocol promises a plain viewer every piece in every frame. */
+    const bool gets_all = v->stepped || v->framer.encoding == ENCODING_PLAIN;
+    falling_pieces_choose(&v->falling, v->events, &v->assets, &v->interest,
+                          gets_all ? INFINITY : flow_falling_bytes(&v->flow, max_kbit_s), header);
+    const size_t falling_bytes = gets_all ? 0 : header->falling_count * sizeof(falling_record),
+                 before = v->out.size;
+    const float loose_bytes =
+        v->stepped ? INFINITY : flow_spare_bytes(&v->flow, max_kbit_s) - (float)falling_bytes;
+    if (v->interest.has_camera && header->leaves != LEAVES_OFF)
+        reader_write_loose(&v->reader, v->events, v->latest_camera.eye_m, &v->forecast->world->weather, v->id,
+                           loose_bytes, &v->out);
+    return falling_bytes + v->out.size - before;
+}
+
 void viewer_write_frame(viewer *v)
 {
     const world *w = v->forecast->world;
@@ -352,14 +438,13 @@ void viewer_write_frame(viewer *v)
         .leaves = v->interest.options.leaves,
         .autumn_share = world_autumn_share(w, weather_time_s(&w->weather)),
         .pin_excess_m = v->pin_excess_m,
+        .missing_share = v->missing_share,
     };
     const size_t asset_bytes = v->out.size;
-    reader_list_falling(&v->reader, v->events, &v->assets, &header);
-    const uint64_t loose_ticks = (uint64_t)fmax(round(LOOSE_EVERY_S * w->weather.rate_hz), 1);
-    if (v->interest.has_camera && header.leaves != LEAVES_OFF && (header.tick + v->id) % loose_ticks == 0)
-        reader_write_loose(&v->reader, v->events, v->latest_camera.eye_m, header.tick, &v->out);
+    const size_t debris_bytes = add_debris(v, &header);
     framer_write(&v->framer, &v->out, header, &v->relevancy, v->grid);
-    flow_sent(&v->flow, w->weather.tick, v->out.size - asset_bytes, asset_bytes);
+    flow_sent_debris(&v->flow, debris_bytes);
+    flow_sent(&v->flow, w->weather.tick, v->out.size - asset_bytes - debris_bytes, asset_bytes);
 }
 
 float viewer_take_work(viewer *v)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lod/stream/event_reader.h"
+#include "lod/stream/falling_pieces.h"
 #include "lod/stream/flow_control.h"
 #include "lod/viewer/framer.h"
 
@@ -28,6 +29,7 @@ typedef struct viewer {
     const forecast *forecast;
     const tick_events *events;
     event_reader reader;
+    falling_pieces falling;
     camera latest_camera;
     interest interest;
     asset_streamer assets;
@@ -45,11 +47,15 @@ typedef struct viewer {
     bool may_scan, will_scan, scanned; /* in this tick */
     float new_work;                    /* that the trees which it finds in this tick may take */
     float scan_credit;                 /* work that it may yet spend on finding and choosing trees */
-    bool steady;     /* nothing but the camera's place and heading had changed by the last scan */
-    bool sending;    /* a frame in this tick */
-    float sent_cost; /* of the frames that were sent, smoothed as their size is */
-    float allowance;
-    float reported_px, pin_excess_m;
+    bool steady;         /* nothing but the camera's place and heading had changed by the last scan */
+    bool sending;        /* a frame in this tick */
+    float sent_cost;     /* of the frames that were sent, smoothed as their size is */
+    float own_allowance; /* from the governor */
+    float allowance;     /* that, or less if the link cannot carry it */
+    float reported_px, pin_excess_m, missing_share;
+    bool missing_is_stale;
+    bool is_saving; /* its poses give way to the models and tiles of its join */
+    bool has_saved; /* and have not yet been given their detail back */
     uint64_t reported_tick, frames_skipped;
 
     buffer out;

@@ -93,44 +93,38 @@ void wire_compress_quickly(buffer *message)
     compress_message(message, 0);
 }
 
-static uint64_t hash_of(const buffer *b)
+uint64_t wire_hash(bytes content)
 {
-    uint64_t hash = b->size;
-    for (size_t at = 0; at < b->size; at += sizeof hash) {
+    uint64_t hash = content.size;
+    for (size_t at = 0; at < content.size; at += sizeof hash) {
         uint64_t word = 0;
-        memcpy(&word, b->data + at, b->size - at < sizeof word ? b->size - at : sizeof word);
+        memcpy(&word, content.data + at, content.size - at < sizeof word ? content.size - at : sizeof word);
         hash = random_next(&(random_stream){hash ^ word});
     }
     return hash ? hash : 1;
 }
 
-model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s)
+uint64_t wire_model_hash(const char *species, const skeleton *s)
 {
-    model_forms forms = {.kind = model_kind_of(s)};
-    wire_write_withheld_model(&forms.withheld, model, species, s);
-    /* As model 0, so that a shape has one hash in every scene. */
-    wire_write_model(&forms.plain, 0, species, s);
-    forms.hash = hash_of(&forms.plain);
-    forms.plain.size = 0;
-    wire_write_model(&forms.plain, model, species, s);
-    buffer_append(&forms.compressed, forms.plain.data, forms.plain.size);
-    compress_message(&forms.compressed, forms.hash);
-    packer p = pack_reopen(&forms.plain);
-    put_unsigned(&p, "hash", forms.hash);
-    pack_end(&p);
-    p = pack_begin(&forms.cached, "cached");
-    put_unsigned(&p, "model", model);
-    put_unsigned(&p, "hash", forms.hash);
-    pack_end(&p);
-    return forms;
+    buffer message = {0};
+    wire_write_model(&message, 0, species, s);
+    const uint64_t hash = wire_hash((bytes){message.data, message.size});
+    buffer_free(&message);
+    return hash;
 }
 
-void model_forms_free(model_forms *forms)
+void wire_write_exact_model(buffer *out, uint32_t model, const char *species, const skeleton *s,
+                            bool compressed)
 {
-    buffer_free(&forms->plain);
-    buffer_free(&forms->compressed);
-    buffer_free(&forms->cached);
-    buffer_free(&forms->withheld);
+    const uint64_t hash = wire_model_hash(species, s);
+    wire_write_model(out, model, species, s);
+    if (compressed) {
+        compress_message(out, hash);
+        return;
+    }
+    packer p = pack_reopen(out);
+    put_unsigned(&p, "hash", hash);
+    pack_end(&p);
 }
 
 bool wire_expand(fields *f, buffer *storage, unpacker *u)

@@ -1,19 +1,19 @@
-/* The `compressed` message, which holds another, and the `cached` message, which stands for a model. */
+/* Exact models and tiles for `plain` clients: the hashes of models, and the `compressed` message. */
 #pragma once
 
 #include "proto/base/buffer.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/msgpack_read.h"
 
-/* One model in each form that a client may ask for, each with its length prefix. */
-typedef struct model_forms {
-    uint64_t hash; /* of all but its number; never 0 */
-    model_kind kind;
-    buffer plain, compressed, cached, withheld;
-} model_forms;
+/* Names a message's content, or what the content is made from. It is never 0. */
+uint64_t wire_hash(bytes content);
 
-model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s);
-void model_forms_free(model_forms *forms);
+/* Of all but its number, so that a shape has one hash in every scene. */
+uint64_t wire_model_hash(const char *species, const skeleton *s);
+
+/* A `model` or a `compressed` message with that hash. `out` must be empty. */
+void wire_write_exact_model(buffer *out, uint32_t model, const char *species, const skeleton *s,
+                            bool compressed);
 
 /* Replaces the one message in `message`, at little more than the cost of copying it. */
 void wire_compress_quickly(buffer *message);

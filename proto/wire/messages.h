@@ -7,6 +7,7 @@
 
 enum {
     WIRE_PROTOCOL = 1,
+    WIRE_CODING = 1,            /* the version of coded models and tiles */
     WIRE_MAX_PINS = 256,        /* trees and spheres together */
     WIRE_GROUND_NODES = 17,     /* along each edge of a tile */
     WIRE_GRIDS_KEPT = 4,        /* a client keeps this many of the latest wind grids */
@@ -148,7 +149,8 @@ typedef struct frame {
     float autumn_share;
     uint32_t falling_count;
     const falling_record *falling;
-    float pin_excess_m; /* the most by which a pinned tree may be further out than its pin allows */
+    float pin_excess_m;  /* the most by which a pinned tree may be further out than its pin allows */
+    float missing_share; /* of the plants' picture, for which the viewer lacks a tile or a model */
 } frame;
 
 typedef struct tile {

@@ -115,6 +115,7 @@ bool wire_read_frame_header(const fields *f, frame *out)
         .tolerance_px = (float)field_number(f, "tolerance_px", 0, INFINITY),
         .wind_speed_m_s = (float)field_number(f, "wind_speed", 0, FLT_MAX),
         .wind_direction_deg = (float)field_number(f, "wind_direction", -FLT_MAX, FLT_MAX),
+        .missing_share = field(f, "missing_share") ? (float)field_number(f, "missing_share", 0, 1) : 0.0f,
         .leaves = leaves < 0 ? LEAVES_AUTOMATIC : (leaf_mode)leaves,
     };
     return fields_ok(f);

@@ -1,6 +1,7 @@
 /* A model message, checked so that nothing which poses it can read out of bounds. */
 #include <stdlib.h>
 
+#include "proto/wire/coded_model.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/read_stream.h"
@@ -92,32 +93,24 @@ static bool check_cage(const fields *f, const skeleton *s)
            fields_fail(f, "a model's triangles or edges name points that it lacks");
 }
 
-typedef struct cage_tables {
-    bytes nodes, vertices, triangles, edges;
-} cage_tables;
-
-static cage_tables find_cage(const fields *f, size_t joint_count)
+static uint32_t rows_in(const bytes *tables, model_table table)
 {
-    const cage_tables found = {field_bin(f, "nodes", sizeof(cage_node), SKELETON_MAX_JOINTS),
-                               field_bin(f, "vertices", sizeof(cage_vertex), CAGE_MAX_VERTICES),
-                               field_bin(f, "triangles", 3 * sizeof(uint32_t), CAGE_MAX_TRIANGLES),
-                               field_bin(f, "edges", 2 * sizeof(uint32_t), CAGE_MAX_EDGES)};
-    if (found.nodes.size != joint_count * sizeof(cage_node))
-        fields_fail(f, "a model's nodes are not one for each of its joints");
-    return found;
+    return (uint32_t)(tables[table].size / model_table_layout(table).row_bytes);
 }
 
-static void place_cage(const fields *f, const cage_tables *tables, uint8_t **room, wire_model *model)
+static void place_cage(const fields *f, const bytes *tables, uint8_t **room, wire_model *model)
 {
+    if (rows_in(tables, TABLE_NODES) != model->skeleton.joint_count) {
+        fields_fail(f, "a model's nodes are not one for each of its joints");
+        return;
+    }
     cage *c = model->skeleton.cage = &model->cage;
-    *c = (cage){(float)field_number(f, "yield_load", 1e-6, 1e18),
-                (uint32_t)(tables->vertices.size / sizeof(cage_vertex)),
-                (uint32_t)(tables->triangles.size / (3 * sizeof(uint32_t))),
-                .edge_count = (uint32_t)(tables->edges.size / (2 * sizeof(uint32_t)))};
-    c->nodes = place_at(room, tables->nodes);
-    c->vertices = place_at(room, tables->vertices);
-    c->triangles = place_at(room, tables->triangles);
-    c->edges = place_at(room, tables->edges);
+    *c = (cage){(float)field_number(f, "yield_load", 1e-6, 1e18), rows_in(tables, TABLE_VERTICES),
+                rows_in(tables, TABLE_TRIANGLES), .edge_count = rows_in(tables, TABLE_EDGES)};
+    c->nodes = place_at(room, tables[TABLE_NODES]);
+    c->vertices = place_at(room, tables[TABLE_VERTICES]);
+    c->triangles = place_at(room, tables[TABLE_TRIANGLES]);
+    c->edges = place_at(room, tables[TABLE_EDGES]);
     check_cage(f, &model->skeleton);
 }
 
@@ -145,29 +138,15 @@ static float reach_m_of(const skeleton *s)
     return reach_m;
 }
 
-wire_model *wire_read_model(const fields *f)
+/* `kind` is -1 for a model of which the client is told only that it exists. */
+static wire_model *assemble(const fields *f, uint32_t id, int kind, const bytes *tables)
 {
-    const uint32_t id = (uint32_t)field_unsigned(f, "model", UINT32_MAX);
-    const int kind = value_word(field_needed(f, "kind"), WIRE_MODEL_KINDS);
-    /* A client that did not ask for soft plants is told only that the model is one. */
-    const bool is_soft = kind == MODEL_SOFT && field(f, "nodes"), is_known = kind == MODEL_TREE || is_soft;
-    bytes joints = {0}, leaves = {0}, limbs = {0}, packing = {0}, binds = {0}, names = {0};
-    if (is_known) {
-        joints = field_bin(f, "joints", sizeof(skeleton_joint), SKELETON_MAX_JOINTS);
-        leaves = field_bin(f, "leaves", sizeof(skeleton_leaf), SKELETON_MAX_LEAVES);
-        limbs = field_bin(f, "limbs", sizeof(skeleton_limb), SKELETON_MAX_LEAVES);
-        if (field(f, "packing"))
-            packing = field_bin(f, "packing", sizeof(joint_packing), SKELETON_MAX_JOINTS);
-        if (field(f, "names")) {
-            binds = field_bin(f, "binds", sizeof(joint_bind), SKELETON_MAX_JOINTS);
-            names = field_bin(f, "names", 1, UINT32_MAX);
-        }
-    }
-    const cage_tables soft = is_soft ? find_cage(f, joints.size / sizeof(skeleton_joint)) : (cage_tables){0};
-    const size_t index_size = binds.size / sizeof(joint_bind) * sizeof(char *);
-    wire_model *model = malloc(sizeof *model + index_size + joints.size + leaves.size + limbs.size +
-                               packing.size + binds.size + names.size + soft.nodes.size + soft.vertices.size +
-                               soft.triangles.size + soft.edges.size);
+    const bytes names = kind >= 0 && field(f, "names") ? field_bin(f, "names", 1, UINT32_MAX) : (bytes){0};
+    const size_t index_size = rows_in(tables, TABLE_BINDS) * sizeof(char *);
+    size_t size = sizeof(wire_model) + index_size + names.size;
+    for (int table = 0; table < MODEL_TABLES; table++)
+        size += tables[table].size;
+    wire_model *model = malloc(size);
     if (!model) {
         fields_fail(f, "out of memory for a model");
         return NULL;
@@ -176,28 +155,56 @@ wire_model *wire_read_model(const fields *f)
     field_optional_text(f, "species", model->species, sizeof model->species);
     skeleton *s = &model->skeleton;
     uint8_t *room = (uint8_t *)(model + 1) + index_size;
-    s->joints = place_at(&room, joints);
-    s->leaves = place_at(&room, leaves);
-    s->limbs = place_at(&room, limbs);
-    s->packing = packing.size ? place_at(&room, packing) : NULL;
-    s->joint_count = (uint32_t)(joints.size / sizeof *s->joints);
-    s->leaf_count = (uint32_t)(leaves.size / sizeof *s->leaves);
-    s->limb_count = (uint32_t)(limbs.size / sizeof *s->limbs);
-    if (is_known && check_joints(f, s) && check_leaves(f, s) &&
-        check_packing(f, s, packing.size / sizeof *s->packing))
+    s->joints = place_at(&room, tables[TABLE_JOINTS]);
+    s->leaves = place_at(&room, tables[TABLE_LEAVES]);
+    s->limbs = place_at(&room, tables[TABLE_LIMBS]);
+    s->packing = tables[TABLE_PACKING].size ? place_at(&room, tables[TABLE_PACKING]) : NULL;
+    s->joint_count = rows_in(tables, TABLE_JOINTS);
+    s->leaf_count = rows_in(tables, TABLE_LEAVES);
+    s->limb_count = rows_in(tables, TABLE_LIMBS);
+    if (kind >= 0 && check_joints(f, s) && check_leaves(f, s) &&
+        check_packing(f, s, rows_in(tables, TABLE_PACKING)))
         read_air(f, s);
-    if (is_soft && fields_ok(f))
-        place_cage(f, &soft, &room, model);
+    if (kind == MODEL_SOFT && fields_ok(f))
+        place_cage(f, tables, &room, model);
     if (names.size && fields_ok(f)) {
-        s->binds = place_at(&room, binds);
+        s->binds = place_at(&room, tables[TABLE_BINDS]);
         s->names = place_at(&room, names);
         s->names_size = (uint32_t)names.size;
         model->joint_names = (const char **)(model + 1);
-        check_rig(f, s, binds.size / sizeof *s->binds, model->joint_names);
+        check_rig(f, s, rows_in(tables, TABLE_BINDS), model->joint_names);
     }
     model->reach_m = reach_m_of(s);
     if (fields_ok(f))
         return model;
     free(model);
     return NULL;
+}
+
+static bytes find_table(const fields *f, int kind, model_table table)
+{
+    const table_layout layout = model_table_layout(table);
+    const bool is_there = table == TABLE_PACKING ? field(f, "packing") != NULL
+                          : table == TABLE_BINDS ? field(f, "names") != NULL
+                                                 : table < TABLE_NODES || kind == MODEL_SOFT;
+    return is_there ? field_bin(f, layout.key, layout.row_bytes, layout.most_rows) : (bytes){0};
+}
+
+wire_model *wire_read_model(const fields *f, uint32_t id)
+{
+    const bool is_coded = field(f, "coded");
+    int kind = value_word(field_needed(f, "kind"), WIRE_MODEL_KINDS);
+    /* A client that did not ask for soft plants is told only that the model is one. */
+    kind = kind == MODEL_SOFT && !is_coded && !field(f, "nodes") ? -1 : kind;
+    buffer decoded[MODEL_TABLES] = {0};
+    bytes tables[MODEL_TABLES] = {0};
+    if (kind >= 0 && is_coded)
+        coded_model_read(f, decoded);
+    for (int table = 0; kind >= 0 && table < MODEL_TABLES; table++)
+        tables[table] = is_coded ? (bytes){decoded[table].data, decoded[table].size}
+                                 : find_table(f, kind, (model_table)table);
+    wire_model *model = fields_ok(f) ? assemble(f, id, kind, tables) : NULL;
+    for (int table = 0; table < MODEL_TABLES; table++)
+        buffer_free(&decoded[table]);
+    return model;
 }

@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
+#include "proto/wire/coded_tile.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
 
 message_type wire_message_type(const fields *f)
 {
-    return (message_type)value_word(field(f, "type"),
-                                    "frame|part|tile|drop_tile|model|welcome|reply|error|"
-                                    "goodbye|compressed|cached|tree|events|loose|forces|peers|cancelled");
+    return (message_type)value_word(
+        field(f, "type"), "frame|part|tile|drop_tile|model|welcome|reply|error|"
+                          "goodbye|compressed|cached|tree|events|loose|forces|peers|cancelled|asset");
 }
 
 bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z)
@@ -29,7 +30,16 @@ void wire_bound_tile(tile *t)
     }
 }
 
-tile *wire_read_tile(const fields *f)
+bytes wire_coded_bytes(const fields *f)
+{
+    const uint64_t coding = field_unsigned(f, "coding", UINT32_MAX);
+    if (coding != WIRE_CODING)
+        fields_fail(f, "a model or tile has coding %u, and this client reads coding %d; upgrade it",
+                    (unsigned)coding, WIRE_CODING);
+    return field_bin(f, "coded", 1, WIRE_MAX_MESSAGE_BYTES);
+}
+
+static tile *read_exact_tile(const fields *f)
 {
     const bytes trees = field_bin(f, "trees", sizeof(placement), WIRE_MAX_MESSAGE_BYTES / sizeof(placement));
     tile *t = malloc(sizeof *t + trees.size);
@@ -41,7 +51,17 @@ tile *wire_read_tile(const fields *f)
     *t = (tile){.tree_count = (uint32_t)(trees.size / sizeof(placement)), .trees = place_at(&room, trees)};
     const bytes ground = field_bin(f, "ground", sizeof t->ground_m, 1);
     memcpy(t->ground_m, ground.data, ground.size);
-    bool tame = ground.size > 0 && words_are_tame(t->ground_m, sizeof t->ground_m / sizeof(float));
+    if (ground.size == 0)
+        fields_fail(f, "a tile has no ground");
+    return t;
+}
+
+tile *wire_read_tile(const fields *f)
+{
+    tile *t = field(f, "coded") ? coded_tile_read(f) : read_exact_tile(f);
+    if (!t)
+        return NULL;
+    bool tame = words_are_tame(t->ground_m, sizeof t->ground_m / sizeof(float));
     for (uint32_t i = 0; i < t->tree_count; i++)
         tame = tame && TAIL_IS_TAME(placement, &t->trees[i], position_m);
     if (!tame)

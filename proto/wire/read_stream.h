@@ -25,6 +25,7 @@ typedef enum message_type {
     MESSAGE_FORCES,
     MESSAGE_PEERS,
     MESSAGE_CANCELLED,
+    MESSAGE_ASSET,
 } message_type;
 
 message_type wire_message_type(const fields *f);
@@ -38,9 +39,12 @@ typedef struct wire_model {
     float reach_m;            /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 
-/* Each returns one block to be freed with free(), or NULL. */
-wire_model *wire_read_model(const fields *f);
+/* Each returns one block to be freed with free(), or NULL. A model's number may come from an asset. */
+wire_model *wire_read_model(const fields *f, uint32_t id);
 tile *wire_read_tile(const fields *f);
+
+/* The `coded` key of a model or a tile, if this version knows its `coding`. */
+bytes wire_coded_bytes(const fields *f);
 
 /* Works out the box around its trees, and their largest scale. */
 void wire_bound_tile(tile *t);

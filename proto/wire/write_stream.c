@@ -1,12 +1,15 @@
 #include "proto/wire/write_stream.h"
 
+#include "proto/wire/coded_model.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/msgpack_write.h"
 
-static packer begin_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
+/* `model` is NULL inside an asset. */
+static packer begin_model(buffer *out, const uint32_t *model, const char *species, const skeleton *s)
 {
     packer p = pack_begin(out, "model");
-    put_unsigned(&p, "model", model);
+    if (model)
+        put_unsigned(&p, "model", *model);
     put_word(&p, "kind", WIRE_MODEL_KINDS, (int)model_kind_of(s));
     put_text(&p, "species", species);
     return p;
@@ -14,7 +17,7 @@ static packer begin_model(buffer *out, uint32_t model, const char *species, cons
 
 void wire_write_withheld_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
 {
-    packer p = begin_model(out, model, species, s);
+    packer p = begin_model(out, &model, species, s);
     pack_end(&p);
 }
 
@@ -28,14 +31,42 @@ static void put_cage(packer *p, const skeleton *s)
     put_bin(p, "edges", c->edges, 2 * sizeof(uint32_t) * c->edge_count);
 }
 
+static void put_air(packer *p, const skeleton *s)
+{
+    put_float(p, "streamline_m_s", s->air.streamline_m_s);
+    put_float(p, "leaf_yield_m_s", s->air.leaf_yield_m_s);
+    put_float(p, "flutter_onset_m_s", s->air.flutter_onset_m_s);
+    put_float(p, "flutter_rad", s->air.flutter_rad);
+    put_bin(p, "zone_exposure", s->zone_exposure, sizeof s->zone_exposure);
+}
+
+/* Frees `coded`. */
+static void put_coded(packer *p, buffer *coded)
+{
+    put_unsigned(p, "coding", WIRE_CODING);
+    put_bin(p, "coded", coded->data, coded->size);
+    p->out->failed |= coded->failed;
+    buffer_free(coded);
+}
+
+void wire_write_coded_model(buffer *out, const char *species, const skeleton *s)
+{
+    buffer coded = {0};
+    coded_model_write(&coded, s);
+    packer p = begin_model(out, NULL, species, s);
+    put_air(&p, s);
+    if (s->cage)
+        put_float(&p, "yield_load", s->cage->yield_load);
+    if (s->names)
+        put_bin(&p, "names", s->names, s->names_size);
+    put_coded(&p, &coded);
+    pack_end(&p);
+}
+
 void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s)
 {
-    packer p = begin_model(out, model, species, s);
-    put_float(&p, "streamline_m_s", s->air.streamline_m_s);
-    put_float(&p, "leaf_yield_m_s", s->air.leaf_yield_m_s);
-    put_float(&p, "flutter_onset_m_s", s->air.flutter_onset_m_s);
-    put_float(&p, "flutter_rad", s->air.flutter_rad);
-    put_bin(&p, "zone_exposure", s->zone_exposure, sizeof s->zone_exposure);
+    packer p = begin_model(out, &model, species, s);
+    put_air(&p, s);
     put_bin(&p, "joints", s->joints, s->joint_count * sizeof *s->joints);
     put_bin(&p, "leaves", s->leaves, s->leaf_count * sizeof *s->leaves);
     put_bin(&p, "limbs", s->limbs, s->limb_count * sizeof *s->limbs);
@@ -63,6 +94,19 @@ void wire_write_tile(buffer *out, const tile *t)
     packer p = begin_tile(out, "tile", t->x, t->z);
     put_bin(&p, "trees", t->trees, t->tree_count * sizeof *t->trees);
     put_bin(&p, "ground", t->ground_m, sizeof t->ground_m);
+    pack_end(&p);
+}
+
+void wire_write_coded_tile(buffer *out, const tile *t, tile_sizes sizes)
+{
+    buffer coded = {0};
+    if (!coded_tile_write(&coded, t, sizes)) {
+        buffer_free(&coded);
+        wire_write_tile(out, t);
+        return;
+    }
+    packer p = begin_tile(out, "tile", t->x, t->z);
+    put_coded(&p, &coded);
     pack_end(&p);
 }
 
@@ -112,6 +156,8 @@ static packer begin_frame(buffer *out, const frame *f)
     put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
     if (f->pin_excess_m > 0)
         put_float(&p, "pin_excess_m", f->pin_excess_m);
+    if (f->missing_share > 0)
+        put_float(&p, "missing_share", f->missing_share);
     if (f->autumn_share > 0)
         put_float(&p, "autumn", f->autumn_share);
     if (f->falling_count)
@@ -138,10 +184,12 @@ void wire_write_frame(buffer *out, const frame *f)
     pack_end(&p);
 }
 
-void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last)
+void wire_write_part(buffer *out, bytes slice, bool last, bool background)
 {
     packer p = pack_begin(out, "part");
     put_flag(&p, "last", last);
-    put_bin(&p, "bytes", bytes, size);
+    if (background)
+        put_flag(&p, "background", true);
+    put_bin(&p, "bytes", slice.data, slice.size);
     pack_end(&p);
 }

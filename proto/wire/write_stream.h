@@ -2,16 +2,21 @@
 #pragma once
 
 #include "proto/base/buffer.h"
-#include "proto/wire/messages.h"
+#include "proto/wire/coded_tile.h"
 
 void wire_write_model(buffer *out, uint32_t model, const char *species, const skeleton *s);
 
 /* Only its number, kind and species, for a client that does not know the kind. */
 void wire_write_withheld_model(buffer *out, uint32_t model, const char *species, const skeleton *s);
+
+/* The content of a model's first asset. */
+void wire_write_coded_model(buffer *out, const char *species, const skeleton *s);
 void wire_write_tile(buffer *out, const tile *t);
+void wire_write_coded_tile(buffer *out, const tile *t, tile_sizes sizes);
 void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
 void wire_write_frame(buffer *out, const frame *f);
 void wire_write_packed_frame(buffer *out, const frame *header, const uint8_t *bits, size_t size);
 
-/* A slice of another message, which is cut up without its length prefix. */
-void wire_write_part(buffer *out, const uint8_t *bytes, size_t size, bool last);
+/* A slice of another message, which is cut up without its length prefix. One message in the
+ * background and one that is not may be in parts at the same time. */
+void wire_write_part(buffer *out, bytes slice, bool last, bool background);

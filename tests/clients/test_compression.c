@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "clients/c/replica.h"
+#include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
 #include "tests/support/stream.h"
 
@@ -17,6 +18,24 @@ static replica plain_sample(void)
     assert_true(replica_feed(&r, stream.data, stream.size));
     buffer_free(&stream);
     return r;
+}
+
+typedef struct model_forms {
+    buffer compressed, cached;
+} model_forms;
+
+static model_forms model_forms_new(uint32_t model, const char *species, const skeleton *s)
+{
+    model_forms forms = {0};
+    wire_write_exact_model(&forms.compressed, model, species, s, true);
+    wire_write_cached(&forms.cached, model, wire_model_hash(species, s));
+    return forms;
+}
+
+static void model_forms_free(model_forms *forms)
+{
+    buffer_free(&forms->compressed);
+    buffer_free(&forms->cached);
 }
 
 static bytes body_of(buffer message)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "clients/c/client.h"
-#include "proto/wire/compress.h"
+#include "proto/wire/asset.h"
 #include "tests/support/scripted.h"
 
 static void open_script_with(script *s, sough_client_def def)
@@ -52,8 +52,11 @@ TEST(test_inputs_models_and_edits_outlast_a_connection)
     welcome_it(&s);
     const skeleton stick = {1, .joints = &(skeleton_joint){.parent = -1, .tip_m = {0, 2, 0}},
                             .air = {12, 5, 1, 1}};
-    model_forms forms = model_forms_new(SAMPLE_MODEL, "stick", &stick);
-    buffer_append(&s.stream, forms.compressed.data, forms.compressed.size);
+    const uint64_t hash = 0x1234567890abcdef;
+    buffer content = {0};
+    wire_write_coded_model(&content, "stick", &stick);
+    wire_write_asset(&s.stream, SAMPLE_MODEL, hash, &content);
+    buffer_free(&content);
     sample_tile(&s.stream);
     expect(&s, SOUGH_EVENT_MODEL);
     expect(&s, SOUGH_EVENT_TILE);
@@ -87,16 +90,15 @@ TEST(test_inputs_models_and_edits_outlast_a_connection)
     expect_knock(&s, 1);
     const request hello = expect_request(&s, REQUEST_HELLO);
     assert_memory_equal(hello.hello.token.data, "later", 5);
-    assert_true(hello.hello.cached.size == 8 && memcmp(hello.hello.cached.data, &forms.hash, 8) == 0);
+    assert_true(hello.hello.cached.size == 8 && memcmp(hello.hello.cached.data, &hash, 8) == 0);
     expect_request(&s, REQUEST_CAMERA);
     assert_int_equal(expect_request(&s, REQUEST_PINS).pins.items[0].tree, 8);
     const request retried = expect_request(&s, REQUEST_EDIT);
     assert_true(retried.id == edit_request && retried.edit.id == edit_id);
     welcome_it(&s);
     assert_int_equal(sough_list_trees(s.client, NULL, 0), 0);
-    buffer_append(&s.stream, forms.cached.data, forms.cached.size);
+    wire_write_cached(&s.stream, SAMPLE_MODEL, hash);
     assert_int_equal(expect(&s, SOUGH_EVENT_MODEL).model, SAMPLE_MODEL);
-    model_forms_free(&forms);
     close_script(&s);
 }
 

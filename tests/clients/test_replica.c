@@ -110,12 +110,13 @@ static void test_parts_are_joined_around_other_messages(void **fixture)
     bench *b = *fixture;
     buffer model = {0};
     sample_model(&model);
-    wire_write_part(&b->stream, model.data + WIRE_PREFIX_BYTES, 50, false);
+    wire_write_part(&b->stream, (bytes){model.data + WIRE_PREFIX_BYTES, 50}, false, false);
     sample_tile(&b->stream);
     assert_true(feed(b) && replica_tree(&b->replica, SAMPLE_TREE));
     assert_false(replica_pose(&b->replica, SAMPLE_TREE, 0, &(drawn_pose){0}));
-    wire_write_part(&b->stream, model.data + WIRE_PREFIX_BYTES + 50, model.size - WIRE_PREFIX_BYTES - 50,
-                    true);
+    wire_write_part(&b->stream,
+                    (bytes){model.data + WIRE_PREFIX_BYTES + 50, model.size - WIRE_PREFIX_BYTES - 50}, true,
+                    false);
     assert_int_equal(pose_at(b, SAMPLE_TREE, 0).skeleton->level_count, 2);
     buffer_free(&model);
 }

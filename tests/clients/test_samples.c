@@ -4,17 +4,29 @@
 #include <stdio.h>
 
 #include "clients/c/replica.h"
+#include "proto/wire/asset.h"
 
+static buffer file_bytes(const char *path)
+{
+    buffer all = {0};
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    for (int byte; (byte = fgetc(file)) != EOF;)
+        buffer_append(&all, &(uint8_t){(uint8_t)byte}, 1);
+    fclose(file);
+    return all;
+}
+
+/* With a `last_tick` of 0 it has no frames. */
 static replica replayed(const char *path, uint64_t last_tick)
 {
     replica r = {0};
-    FILE *stream = fopen(path, "rb");
-    assert_non_null(stream);
-    for (int byte; (byte = fgetc(stream)) != EOF;)
-        if (!replica_feed(&r, &(uint8_t){(uint8_t)byte}, 1))
+    buffer stream = file_bytes(path);
+    for (size_t at = 0; at < stream.size; at++)
+        if (!replica_feed(&r, stream.data + at, 1))
             fail_msg("%s", r.error.text);
-    assert_int_equal(replica_frame(&r, 0)->tick, last_tick);
-    fclose(stream);
+    assert_int_equal(r.frame_count ? replica_frame(&r, 0)->tick : 0, last_tick);
+    buffer_free(&stream);
     return r;
 }
 
@@ -62,12 +74,55 @@ TEST(test_packed_and_compressed_bytes_of_protocol_1)
     assert_gives_the_recorded_tips("tests/samples/1/server_packed.bin", 2e-3);
 }
 
+static void assert_has_the_model(const replica *r, const skeleton *exact)
+{
+    const skeleton *coded = replica_skeleton(r, 0);
+    assert_true(exact->leaf_count > 0);
+    assert_true(coded->joint_count == exact->joint_count && coded->leaf_count == exact->leaf_count);
+    for (uint32_t i = 0; i < exact->joint_count; i++) {
+        assert_at_most(vec3_distance(coded->joints[i].tip_m, exact->joints[i].tip_m), 1e-3);
+        assert_near(coded->packing[i].own_bend_m / exact->packing[i].own_bend_m, 1, 1e-4);
+    }
+    for (uint32_t i = 0; i < exact->leaf_count; i++) {
+        assert_at_most(vec3_distance(quat_rotate(coded->leaves[i].rotation, VEC3_UP),
+                                     quat_rotate(exact->leaves[i].rotation, VEC3_UP)),
+                       0.04);
+        assert_true(coded->leaves[i].flutter_phase == exact->leaves[i].flutter_phase);
+    }
+}
+
+TEST(test_coding_1_and_a_file_of_models_in_format_1)
+{
+    replica exact = replayed("tests/samples/models-1/exact.bin", 0),
+            coded = replayed("tests/samples/models-1/coded.bin", 0), shipped = {0};
+    assert_has_the_model(&coded, replica_skeleton(&exact, 0));
+    for (uint64_t tree = 0; tree < 5; tree++)
+        assert_at_most(
+            vec3_distance(replica_tree(&coded, tree)->position_m, replica_tree(&exact, tree)->position_m),
+            1e-3);
+
+    buffer file = file_bytes("tests/samples/models-1/scene.models"), cached = {0};
+    for (size_t size = 0; size <= file.size; size++) {
+        assert_int_equal(shipped.cache.saved.count, 0);
+        model_cache_add(&shipped.cache, (bytes){file.data, size});
+    }
+    wire_write_cached(&cached, 0, *(const uint64_t *)shipped.cache.hashes.data);
+    assert_true(replica_feed(&shipped, cached.data, cached.size));
+    assert_has_the_model(&shipped, replica_skeleton(&exact, 0));
+    buffer_free(&file);
+    buffer_free(&cached);
+    replica_free(&exact);
+    replica_free(&coded);
+    replica_free(&shipped);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_plain_bytes_of_protocol_1),
         cmocka_unit_test(test_a_soft_plant_in_protocol_1),
         cmocka_unit_test(test_packed_and_compressed_bytes_of_protocol_1),
+        cmocka_unit_test(test_coding_1_and_a_file_of_models_in_format_1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@ usage: record.py corpus     Renews the fuzz targets' seeds, after a change to th
        record.py cluster FOLDER    Likewise for what a cluster keeps on NATS.
        record.py state FOLDER      Likewise for a state file with a snapshot, and edits after it.
        record.py soft FOLDER       Likewise for the soft plant of the scene that is there.
+       record.py models FOLDER     Likewise for the models and tiles of the scene that is there.
 """
 
 import contextlib
@@ -26,6 +27,7 @@ from websocket_client import UPGRADE
 
 CORPUS = ROOT / "tests/fuzz/corpus"
 SCENE = ROOT / "tests/samples/1/scene.yaml"
+LEAFY_SCENE = ROOT / "tests/samples/models-1/scene.yaml"
 
 REQUESTS: list[dict[str, Any]] = [
     {"type": "camera", "eye": [0, 3, 8], "forward": [0, 0, -1], "view_distance_m": 20, "tolerance_px": 0.5},
@@ -90,13 +92,21 @@ def joined(bodies: list[bytes], prefix: str = ">I") -> bytes:
     return b"".join(struct.pack(prefix, len(body)) + body for body in bodies)
 
 
+def unwrapped(body: bytes) -> bytes:
+    """An asset's check would stop a fuzzer from changing the model inside it."""
+    message = msgpack.unpackb(body)
+    if message["type"] != "asset":
+        return body
+    return bytes(msgpack.packb({**msgpack.unpackb(message["bytes"]), "model": message["model"]}))
+
+
 def record_corpus() -> None:
     sent, plain = session(token="a", cached=bytes(8))
-    _, compressed = session(encodings=["packed"], compression="zstd")
+    _, compressed = session(compression="zstd")
     _, packed = session(encodings=["packed"])
     messages = [msgpack.unpackb(body) for body in packed]
     scenery = [
-        body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "model")
+        body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "asset")
     ]
     body = sent[4 : 4 + sent[3]]
     for name, data in {
@@ -105,6 +115,7 @@ def record_corpus() -> None:
         + framed({"type": "reset"}),
         "stream/plain": joined(plain),
         "stream/packed": joined(packed),
+        "stream/coded": joined([unwrapped(body) for body in scenery_of(LEAFY_SCENE, "packed")]),
         "stream/compressed": joined(compressed),
         "stream/soft": soft_session(ROOT / "tests/samples/soft-1/scene.yaml", encodings=["packed"]),
         "packed/frames": joined([m["packed"] for m in messages if m["type"] == "frame"], ">H"),
@@ -114,6 +125,7 @@ def record_corpus() -> None:
         + bytes([0x82, 0x80 | len(body), 0, 0, 0, 0, *body, 0x89, 0x80, 0, 0, 0, 0, 0x88, 0x80, 0, 0, 0, 0]),
     }.items():
         (CORPUS / name).write_bytes(data)
+    sough("models", LEAFY_SCENE, "--out", CORPUS / "models/file")
 
 
 def last_tips(bodies: list[bytes]) -> list[Any]:
@@ -148,6 +160,19 @@ def record_soft(folder: Path) -> None:
     (folder / "server_packed.bin").write_bytes(soft_session(scene, encodings=["packed"], compression="zstd"))
     rows = sough("bake", scene, "--ticks", "60:60", "--csv", "-").stdout.splitlines()[1:]
     (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
+
+
+def scenery_of(scene: Path, encoding: str) -> list[bytes]:
+    _, bodies = session(
+        scene=scene, requests=[REQUESTS[0], {"type": "step", "ticks": 1}], encodings=[encoding]
+    )
+    return [body for body in bodies if msgpack.unpackb(body)["type"] in ("welcome", "tile", "model", "asset")]
+
+
+def record_models(folder: Path) -> None:
+    sough("models", folder / "scene.yaml", "--out", folder / "scene.models")
+    (folder / "exact.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "plain")))
+    (folder / "coded.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "packed")))
 
 
 def record_state(folder: Path) -> None:
@@ -195,6 +220,8 @@ if __name__ == "__main__":
         record_cluster(Path(sys.argv[2]))
     elif sys.argv[1] == "state":
         record_state(Path(sys.argv[2]))
+    elif sys.argv[1] == "models":
+        record_models(Path(sys.argv[2]))
     elif sys.argv[1] == "soft":
         record_soft(Path(sys.argv[2]))
     else:

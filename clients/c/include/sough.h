@@ -47,7 +47,8 @@ enum {
     SOUGH_MAX_FALLBACKS = 15,
 };
 
-/* The `data` of a SOUGH_EVENT_MODEL, kept from an earlier connection. */
+/* The `data` of a SOUGH_EVENT_MODEL or SOUGH_EVENT_ASSET, kept from an earlier connection; or the whole of a
+ * file that `sough models` wrote. */
 typedef struct sough_saved_model {
     const void *data;
     size_t data_size;
@@ -129,6 +130,7 @@ typedef enum sough_event_kind {
     SOUGH_EVENT_HAPPENINGS, /* `data` holds a sough_happening for each, in order */
     SOUGH_EVENT_FORCES, /* `data` holds a sough_force for each collider or grab that was pushed in `tick` */
     SOUGH_EVENT_CANCELLED, /* the edit `edit_id`, accepted for a later tick, will not happen: see `text` */
+    SOUGH_EVENT_ASSET,     /* more of `model` has arrived; save `data` as you would the model's */
 } sough_event_kind;
 
 /* Its pointers are good until the next poll. Skip kinds that you do not know. */
@@ -270,6 +272,7 @@ typedef struct sough_info {
     uint32_t trees_streamed; /* the rest only lean */
     uint64_t viewer;         /* from the welcome: by which a query can name this client */
     float pin_excess_m;      /* the most by which a pinned tree may be further out than its pin allows */
+    float missing_share; /* of the plants' picture, that cannot be drawn until a tile or a model arrives */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */

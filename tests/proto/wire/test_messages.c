@@ -61,7 +61,7 @@ static buffer every_message(void)
     sample_tile(&out);
     sample_frame(&out, 1, 0.1f, 4);
     wire_write_drop_tile(&out, -1, 0);
-    wire_write_part(&out, (const uint8_t *)"abc", 3, true);
+    wire_write_part(&out, (bytes){(const uint8_t *)"abc", 3}, true, false);
     wire_write_stats(&out, 1, &(daemon_stats){.forest.level_count = 2});
     wire_write_visibility(&out, 1, 5, 256, &(shown_tree){UINT64_MAX, .share = 0.5f}, 1);
     wire_write_error(&out, 1, "refused", "no");
@@ -75,7 +75,7 @@ static void decode_by_type(const fields *f)
     pin pins[WIRE_MAX_PINS];
     const message_type type = wire_message_type(f);
     if (type == MESSAGE_MODEL)
-        free(wire_read_model(f));
+        free(wire_read_model(f, 0));
     else if (type == MESSAGE_TILE)
         free(wire_read_tile(f));
     else if (type == MESSAGE_FRAME)
@@ -228,7 +228,7 @@ TEST(test_a_rig_has_exactly_one_name_for_each_joint)
         error err;
         assert_int_equal(framing_take(&stream, WIRE_MAX_REQUEST_BYTES, &body), FRAMING_WHOLE);
         assert_true(unpack_message(&u, body, &f, &err));
-        wire_model *model = wire_read_model(&f);
+        wire_model *model = wire_read_model(&f, 0);
         assert_int_equal(model != NULL, names_size == 10);
         if (model) {
             assert_string_equal(model->joint_names[1], "top");
