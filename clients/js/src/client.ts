@@ -33,7 +33,7 @@ type Listeners = { [Name in keyof ClientEvents]: Set<(value: ClientEvents[Name])
 /** A subscription to a daemon, which outlasts lost connections. */
 export class Client {
   readonly #dialer: Dialer;
-  readonly #shelf = new Shelf();
+  readonly #shelf: Shelf;
   readonly #options: ClientOptions;
   readonly #listeners: Listeners = {
     status: new Set(),
@@ -65,6 +65,7 @@ export class Client {
     const needsTls = options.ca !== undefined || options.serverName !== undefined;
     this.#dialer = new Dialer([address, ...(options.fallbacks ?? [])], needsTls);
     this.#options = options;
+    this.#shelf = new Shelf(options.models);
     this.#link = this.#dial();
   }
 

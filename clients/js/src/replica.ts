@@ -12,15 +12,18 @@ import type {
   LooseLeaf,
   Model,
   Tile,
+  Transform,
   Tree,
   TreeRecord,
   Vec3,
   Welcome,
   WindGrid,
 } from "./types.js";
+import { readAsset } from "./wire/asset.js";
 import { asBytes, asId, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
 import { PackedReader } from "./wire/packed.js";
+import { Parts } from "./wire/parts.js";
 import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
 import { readLoose, readTreeNews } from "./wire/read_news.js";
 import type { LooseNews, TreeNews } from "./wire/read_news.js";
@@ -28,7 +31,6 @@ import { GROUND_CELLS, readModel, readTile, readTilePlace, readWelcome } from ".
 
 const FRAMES_KEPT = 16;
 const GRIDS_KEPT = 4;
-const MAX_MESSAGE_BYTES = 256 << 20;
 
 function recordFits(record: TreeRecord, model: Model): boolean {
   return (
@@ -43,8 +45,8 @@ export class Replica {
   #frames: Frame[] = [];
   #grids: WindGrid[] = [];
   #loose: LooseNews[] = [];
-  #parts: Uint8Array[] = [];
-  #partBytes = 0;
+  readonly #parts = new Parts();
+  readonly #backgroundParts = new Parts();
   readonly #models = new Map<number, Model>();
   readonly #unknownModels = new Set<number>();
   readonly #tiles = new Map<string, Tile>();
@@ -92,15 +94,14 @@ export class Replica {
 
   /**
    * Applies one message, with no length before it, and returns its keys; or nothing for a part that is not
-   * the last. Throws a SoughError if the message breaks the protocol.
+   * the last. For an asset or a cached model, they are those of the message inside. Throws a SoughError if the message breaks the protocol.
    */
   receive(bytes: Uint8Array): Fields | undefined {
     const outer = unpack(bytes);
-    const message = outer.type === "part" ? this.#joinPart(outer) : outer;
+    const message = outer.type === "part" ? this.#joinPart(outer) : this.#unwrap(outer, bytes);
     if (message?.type === "frame") this.#applyFrame(message);
     else if (message?.type === "welcome") this.#welcome = readWelcome(message);
     else if (message?.type === "model") this.#applyModel(message);
-    else if (message?.type === "cached") this.#applyCached(message);
     else if (message?.type === "tile") this.#applyTile(readTile(message));
     else if (message?.type === "drop_tile") this.#dropTile(readTilePlace(message));
     else if (message?.type === "tree") this.#applyNews(readTreeNews(message));
@@ -142,37 +143,32 @@ export class Replica {
   }
 
   #joinPart(part: Fields): Fields | undefined {
-    const bytes = asBytes(part.bytes, "bytes");
-    this.#parts.push(bytes.slice());
-    this.#partBytes += bytes.length;
-    if (this.#partBytes > MAX_MESSAGE_BYTES)
-      throw malformed(`parts add up to over ${MAX_MESSAGE_BYTES} bytes`);
-    if (part.last !== true) return undefined;
-    const whole = new Uint8Array(this.#partBytes);
-    let offset = 0;
-    for (const piece of this.#parts) {
-      whole.set(piece, offset);
-      offset += piece.length;
-    }
-    this.#parts = [];
-    this.#partBytes = 0;
+    const whole = (part.background === true ? this.#backgroundParts : this.#parts).add(part);
+    if (!whole) return undefined;
     const message = unpack(whole);
     if (message.type === "part") throw malformed("a part holds another part");
-    return message;
+    return this.#unwrap(message, whole);
   }
 
-  #applyCached(message: Fields): void {
-    const id = asInteger(message.model, "model");
-    const model = this.#shelf.take(asId(message.hash, "hash"));
-    if (!model) throw malformed("a model is said to be cached, and is not");
-    if (!this.#models.has(id)) this.#models.set(id, { ...model, id });
+  /** The message that one holds or stands for, or else itself. It keeps what a daemon need not send again. */
+  #unwrap(message: Fields, bytes: Uint8Array): Fields {
+    if (message.type === "model" && message.hash != null)
+      this.#shelf.keep({ hash: asId(message.hash, "hash"), content: bytes });
+    if (message.type === "asset") {
+      const asset = readAsset(message);
+      this.#shelf.keep(asset);
+      return { ...unpack(asset.content), model: message.model };
+    }
+    if (message.type !== "cached") return message;
+    const content = this.#shelf.take(asId(message.hash, "hash"));
+    if (!content) throw malformed("a model is said to be cached, and is not");
+    return { ...unpack(content), model: message.model };
   }
 
   #applyModel(message: Fields): void {
     const model = readModel(message);
     if (!model) this.#unknownModels.add(asInteger(message.model, "model"));
     else if (!this.#models.has(model.id)) this.#models.set(model.id, model);
-    if (model && message.hash != null) this.#shelf.keep(asId(message.hash, "hash"), model);
   }
 
   #applyTile(tile: Tile): void {
@@ -215,6 +211,20 @@ export class Replica {
     if (!recordFits(record, model)) throw malformed(`the record of tree ${id} does not fit its model`);
   }
 
+  /** A frame may leave out pieces that still fall, which then stay where the last frame had them. */
+  #keepFalling(sent: Frame["falling"]): Frame["falling"] {
+    const all = new Map(sent);
+    for (const [tree, last] of this.latestFrame?.falling ?? []) {
+      const poses = new Map<number, Transform>(sent.get(tree));
+      for (const { joint, state } of this.#damage.get(tree)?.pieces ?? []) {
+        const pose = poses.get(joint) ?? last.get(joint);
+        if (pose && state === "falling") poses.set(joint, pose);
+      }
+      if (poses.size > 0) all.set(tree, poses);
+    }
+    return all;
+  }
+
   #applyFrame(message: Fields): void {
     const header = readFrameHeader(message);
     const { grids, records } = message.packed
@@ -226,7 +236,8 @@ export class Replica {
       this.#grids = [];
       this.#loose = [];
     }
-    this.#frames = [...this.#frames, { ...header, records }].slice(-FRAMES_KEPT);
+    const falling = this.#keepFalling(header.falling);
+    this.#frames = [...this.#frames, { ...header, falling, records }].slice(-FRAMES_KEPT);
     for (const grid of grids)
       this.#grids = [...this.#grids.filter(({ tick }) => tick < grid.tick), grid].slice(-GRIDS_KEPT);
   }

@@ -1,21 +1,27 @@
-import type { Model } from "./types.js";
+import { readModelFile } from "./wire/asset.js";
+import type { Asset } from "./wire/asset.js";
 
-const MOST_MODELS = 4096;
+const MOST_ASSETS = 4096;
 
-/** Models from earlier connections, by hash, which a daemon need not send again. */
+/** Assets and exact models that were shipped or came on earlier connections, which a daemon need not send. */
 export class Shelf {
-  readonly #models = new Map<bigint, Model>();
+  readonly #contents = new Map<bigint, Uint8Array>();
 
-  keep(hash: bigint, model: Model): void {
-    if (this.#models.size < MOST_MODELS) this.#models.set(hash, model);
+  /** `file` is what `sough models` wrote. */
+  constructor(file?: Uint8Array | ArrayBuffer) {
+    for (const asset of file ? readModelFile(new Uint8Array(file)) : []) this.keep(asset);
   }
 
-  take(hash: bigint): Model | undefined {
-    return this.#models.get(hash);
+  keep({ hash, content }: Asset): void {
+    if (this.#contents.size < MOST_ASSETS) this.#contents.set(hash, new Uint8Array(content));
+  }
+
+  take(hash: bigint): Uint8Array | undefined {
+    return this.#contents.get(hash);
   }
 
   /** As a hello lists them. */
   hashes(): Uint8Array {
-    return new Uint8Array(BigUint64Array.from(this.#models.keys()).buffer);
+    return new Uint8Array(BigUint64Array.from(this.#contents.keys()).buffer);
   }
 }

@@ -178,6 +178,8 @@ export interface Frame {
   readonly tolerancePx: number;
   /** The most by which a pinned tree may be further out than its pin allows. */
   readonly pinExcessM: number;
+  /** The share of the plants' picture that cannot be drawn until a tile or a model arrives. */
+  readonly missingShare: number;
   readonly windSpeedMS: number;
   readonly windDirectionDeg: number;
   readonly leaves: LeafMode;

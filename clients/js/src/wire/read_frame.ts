@@ -18,6 +18,7 @@ export function readFrameHeader(message: Fields): Omit<Frame, "records"> {
     tick: asInteger(message.tick, "tick"),
     tolerancePx: asNumber(message.tolerance_px, "tolerance_px", 0),
     pinExcessM: asNumber(message.pin_excess_m ?? 0, "pin_excess_m", 0),
+    missingShare: asNumber(message.missing_share ?? 0, "missing_share", 0, 1),
     windSpeedMS: asNumber(message.wind_speed, "wind_speed", 0),
     windDirectionDeg: asNumber(message.wind_direction, "wind_direction"),
     leaves: LEAF_MODES.find((mode) => mode === message.leaves) ?? "automatic",

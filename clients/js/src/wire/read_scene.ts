@@ -2,6 +2,8 @@
 import { malformed } from "../error.js";
 import { ENCODINGS, MAX_LEVELS, ZONES } from "../types.js";
 import type { Joints, Leaves, Model, Ties, Tile, Tree, Welcome } from "../types.js";
+import { decodeModel } from "./coded_model.js";
+import { decodeTile } from "./coded_tile.js";
 import {
   asArray,
   asBytes,
@@ -154,8 +156,9 @@ function readCage(message: Fields, jointCount: number): Pick<Model, "cage"> {
 }
 
 /** Undefined for a kind of model that this client does not know, or did not ask for. */
-export function readModel(message: Fields): Model | undefined {
-  if (message.kind !== "tree" && !(message.kind === "soft" && message.nodes)) return undefined;
+export function readModel(sent: Fields): Model | undefined {
+  if (sent.kind !== "tree" && !(sent.kind === "soft" && (sent.nodes ?? sent.coded))) return undefined;
+  const message = sent.coded ? decodeModel(sent) : sent;
   const joints = readJoints(new Table(message, "joints", 17), new Table(message, "packing", 3));
   const leaves = readLeaves(new Table(message, "leaves", 12), joints.count);
   return {
@@ -196,7 +199,8 @@ export function readTrees(message: Fields, name: string): Tree[] {
   });
 }
 
-export function readTile(message: Fields): Tile {
+export function readTile(sent: Fields): Tile {
+  const message = sent.coded ? decodeTile(sent, readTilePlace(sent)) : sent;
   const trees = readTrees(message, "trees");
   const groundM = asFloats(message.ground, "ground", (GROUND_CELLS + 1) ** 2);
   return { ...readTilePlace(message), trees, groundM };

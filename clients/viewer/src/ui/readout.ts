@@ -17,12 +17,14 @@ export class Readout {
     const now = { timeMs: performance.now(), bytes: this.#client.bytesReceived, pictures };
     const elapsedS = (now.timeMs - this.#last.timeMs) / 1000;
     const tolerancePx = this.#client.replica.latestFrame?.tolerancePx;
+    const missingShare = this.#client.replica.latestFrame?.missingShare ?? 0;
     const figures = {
       "Trees in view": brief(treesDrawn),
       "Joints simulated": brief(stats.jointsSimulated),
       Bandwidth: rateText((8 * (now.bytes - this.#last.bytes)) / elapsedS),
       Tick: `${brief(stats.tickMsP50)} ms`,
       Delivered: tolerancePx === undefined ? "–" : `${brief(tolerancePx)} px`,
+      ...(missingShare > 0 && { "Still to load": `${Math.ceil(100 * missingShare)}%` }),
       Display: `${brief((pictures - this.#last.pictures) / elapsedS)} fps`,
     };
     this.#last = now;
