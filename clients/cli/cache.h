@@ -11,5 +11,5 @@ typedef LIST(sough_saved_model) saved_models;
 saved_models cache_read(const char *folder);
 void cache_free(saved_models *models);
 
-/* Keeps the model of a SOUGH_EVENT_MODEL, unless it came from the cache. */
+/* Keeps the data of a SOUGH_EVENT_MODEL or SOUGH_EVENT_ASSET, if it has any. */
 void cache_write(const char *folder, const sough_event *model);

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "clients/cli/base/link.h"
+#include "clients/cli/base/model_file.h"
 #include "clients/cli/base/output.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/load/verdict.h"
@@ -16,7 +17,8 @@ enum {
 
 typedef struct load_settings {
     host_port daemon;
-    const char *script_name;
+    const char *script_name, *models_path;
+    sough_saved_model shipped;
     int64_t viewers, decoders, most_viewers;
     double seconds, settle_s, tolerance_px, leaf_opacity;
     double thresholds[THRESHOLD_COUNT];
@@ -65,6 +67,7 @@ static int read_settings(load_settings *s, int argc, char **argv)
          .number = &s->leaf_opacity, .high = 1},
         {"--decode", "N", "viewers that decode in full; the rest only acknowledge (2)",
          .integer = &s->decoders, .high = SCRIPT_MAX_VIEWERS},
+        ARG_MODELS(&s->models_path),
         {"--roam", .help = "in a cluster, let viewers be sent to other daemons, and fail over",
          .flag = &s->roam},
         {"--min-frame-rate", "HZ", "fail if the slowest viewer gets fewer frames",
@@ -115,7 +118,8 @@ static json_t *try_viewers(const load_settings *s, const script *plan, size_t vi
                            .tolerance_px = (float)s->tolerance_px,
                            .occlusion = !s->without_occlusion,
                            .leaf_opacity = (float)s->leaf_opacity,
-                           .roams = s->roam};
+                           .roams = s->roam,
+                           .shipped = s->shipped};
     figures *found = NEW(figures, 1);
     json_t *verdict =
         allow_sockets(viewers) && trial_run(&def, found) ? verdict_of(found, s->thresholds) : NULL;
@@ -177,9 +181,12 @@ int command_load(int argc, char **argv)
     int status = read_settings(&s, argc, argv);
     if (status != STATUS_GO_ON)
         return status;
+    if (s.models_path && !model_file_load(s.models_path, &s.shipped))
+        return STATUS_FAILED;
     script plan;
     error err;
     status = script_open(&plan, s.script_name, &err) ? run(&s, &plan) : output_failure("%s", err.text);
     script_free(&plan);
+    free((void *)s.shipped.data);
     return status;
 }

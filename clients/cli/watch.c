@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "clients/cli/base/link.h"
+#include "clients/cli/base/model_file.h"
 #include "clients/cli/base/output.h"
 #include "clients/cli/cache.h"
 #include "clients/cli/commands.h"
@@ -21,7 +22,7 @@ typedef struct watch_settings {
     int64_t every, cut;
     int leaves;
     id_list trees, pinned;
-    const char *csv_path, *cache_folder;
+    const char *csv_path, *cache_folder, *models_path;
     bool without_occlusion, plain, json;
 } watch_settings;
 
@@ -29,7 +30,7 @@ typedef struct watch_settings {
 typedef struct tally {
     double from_s;
     uint64_t from_bytes;
-    float loosest_px;
+    float loosest_px, most_missing_share;
 } tally;
 
 typedef struct watcher {
@@ -72,6 +73,7 @@ static int read_settings(watch_settings *s, int argc, char **argv)
         {"--leaves", WIRE_LEAF_MODES, "force what leaves are", .choice = &s->leaves},
         {"--pin", "ID,..", "prune nothing of these trees, wherever they are", .ids = &s->pinned},
         {"--cache", "DIR", "keep models here, and do not download them again", .text = &s->cache_folder},
+        ARG_MODELS(&s->models_path),
         {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
         {"--every", "N", "only at ticks that N divides (1)", .integer = &s->every, .low = 1, .high = 1e9},
         {"--trees", "ID,..", "only these trees (all that have arrived)", .ids = &s->trees},
@@ -158,6 +160,7 @@ static bool take_frame(watcher *w, uint64_t tick)
     sough_get_info(w->client, &w->info);
     w->frames++;
     w->tally.loosest_px = maxf(w->tally.loosest_px, w->info.tolerance_px);
+    w->tally.most_missing_share = maxf(w->tally.most_missing_share, w->info.missing_share);
     if (w->info.stepped)
         w->elapsed_s = (double)w->frames / w->info.tick_rate_hz;
     return !w->rows.file || tick % (uint64_t)w->settings->every != 0 || write_rows(w, tick);
@@ -182,7 +185,8 @@ static bool follow(watcher *w)
         outcome = link_next(w->client, deadline_s, &event);
         if (!stepped)
             w->elapsed_s = clock_now_s() - start_s;
-        if (outcome == LINK_EVENT && event.kind == SOUGH_EVENT_MODEL && w->settings->cache_folder)
+        if (outcome == LINK_EVENT && (event.kind == SOUGH_EVENT_MODEL || event.kind == SOUGH_EVENT_ASSET) &&
+            w->settings->cache_folder)
             cache_write(w->settings->cache_folder, &event);
         if (outcome != LINK_EVENT || event.kind != SOUGH_EVENT_FRAME)
             continue;
@@ -210,9 +214,10 @@ static int report(watcher *w)
         fprintf(stderr, "sough: no frame came; advance this daemon with \"sough ctl HOST:PORT step\"\n");
     const double span_s = w->elapsed_s - w->tally.from_s;
     const double kbit = 8e-3 * (double)(w->info.bytes_received - w->tally.from_bytes);
-    return output_result(json_pack("{s:I,s:o,s:o}", "frames", (json_int_t)w->frames, "kbit_s",
+    return output_result(json_pack("{s:I,s:o,s:o,s:o}", "frames", (json_int_t)w->frames, "kbit_s",
                                    output_number(span_s > 0 ? kbit / span_s : 0), "tolerance_px",
-                                   output_number(w->tally.loosest_px)),
+                                   output_number(w->tally.loosest_px), "missing_share",
+                                   output_number(w->tally.most_missing_share)),
                          w->settings->json);
 }
 
@@ -243,7 +248,12 @@ int command_watch(int argc, char **argv)
     sough_client_def def = sough_default_client_def();
     def.plain_poses = s.plain;
     def.kinds = 1 << SOUGH_KIND_SOFT;
+    sough_saved_model shipped = {0};
+    if (s.models_path && !model_file_load(s.models_path, &shipped))
+        return STATUS_FAILED;
     saved_models saved = s.cache_folder ? cache_read(s.cache_folder) : (saved_models){0};
+    if (shipped.data)
+        LIST_PUSH(saved, shipped);
     def.saved_models = saved.items;
     def.saved_model_count = saved.count;
     watcher w = {.settings = &s, .client = link_open_with(&s.daemon, def), .info.size = sizeof w.info};

@@ -25,6 +25,12 @@ namespace Sough
             public byte* serverName, caPem;
         }
 
+        public struct SavedModel
+        {
+            public byte* data;
+            public IntPtr dataSize;
+        }
+
         public struct WindEdit
         {
             public int size;

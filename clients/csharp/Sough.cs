@@ -7,7 +7,7 @@ namespace Sough
 {
     public enum Result { Ok, Invalid, NotHeld, Closed, Busy, NoMemory, TooSmall }
 
-    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected, Tree, Happenings, Forces, Cancelled }
+    public enum EventKind { Welcome, Model, Tile, TileDropped, Frame, Reply, Refused, Closed, Disconnected, Tree, Happenings, Forces, Cancelled, Asset }
 
     public enum Leaves { Automatic, Articulated, Particles, Off }
 
@@ -116,7 +116,7 @@ namespace Sough
         public float TolerancePx, WindSpeedMS, WindDirectionDeg;
         public uint TreesStreamed;
         public ulong Viewer;
-        public float PinExcessM;
+        public float PinExcessM, MissingShare;
 
         public bool Open => open != 0;
         public bool Stepped => stepped != 0;
@@ -204,22 +204,24 @@ namespace Sough
 
         /// <summary>Returns at once, unless `host` is a name that has to be looked up. With `tls`, the certificate
         /// must be for `serverName` or else `host`, and be signed by `caPem` or else one of the system's roots. Giving
-        /// either of those turns TLS on as well.</summary>
+        /// either of those turns TLS on as well. `models` is the whole of a file that `sough models` wrote.</summary>
         public Client(string host = "127.0.0.1", int port = 7684, string token = null, bool reconnect = true,
-                      bool tls = false, string serverName = null, string caPem = null)
+                      bool tls = false, string serverName = null, string caPem = null, byte[] models = null)
         {
             var address = stackalloc byte[64];
             if (Native.sough_resolve(Native.Bytes(host), address) == 0)
                 throw new ArgumentException("there is no host named " + host, nameof(host));
             tls |= serverName != null || caPem != null;
             if (tls && serverName == null && host != Native.Text(address)) serverName = host;
-            fixed (byte* secret = Native.Bytes(token), name = Native.Bytes(serverName), ca = Native.Bytes(caPem))
+            fixed (byte* secret = Native.Bytes(token), name = Native.Bytes(serverName), ca = Native.Bytes(caPem), file = models)
             {
+                var shipped = new Native.SavedModel { data = file, dataSize = Length(models) };
                 var def = new Native.ClientDef
                 {
                     size = sizeof(Native.ClientDef), port = port, address = address, token = secret,
                     timeoutS = 15, reconnect = (byte)(reconnect ? 1 : 0), tls = (byte)(tls ? 1 : 0),
                     serverName = serverName == null ? null : name, caPem = caPem == null ? null : ca,
+                    savedModels = (IntPtr)(&shipped), savedModelCount = (IntPtr)(file == null ? 0 : 1),
                 };
                 handle = Native.sough_connect(&def);
             }

@@ -1,15 +1,15 @@
 """Models saved by one watch are not sent to the next, which draws the same."""
 
-from harness import DaemonTest
+from harness import DaemonTest, sough
 
 
 class CacheTest(DaemonTest):
-    def look(self) -> tuple[float, list[str]]:
+    def look(self, *options: object) -> tuple[float, list[str]]:
         stepper = self.join()
         while stepper.ask("stats")["viewers"]:
             pass
         stepper.ask("reset")
-        view = ("--eye", "0,6,15", "--look", "0,6,0", "--cache", self.folder / "cache")
+        view = ("--eye", "0,6,15", "--look", "0,6,0", *(options or ("--cache", self.folder / "cache")))
         report, rows = self.watch(3, *view, stepper=stepper)
         return report["kbit_s"] * 125 * 3 / 30, rows
 
@@ -26,6 +26,35 @@ class CacheTest(DaemonTest):
         saved.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
         self.assertEqual(self.look()[1], cold_rows)
         self.assertEqual(saved.read_bytes(), whole)
+
+    def test_exact_models_that_were_saved_are_still_used(self) -> None:
+        self.serve("--clock", "step")
+        self.look("--cache", self.folder / "cache", "--plain")
+        (saved,) = (self.folder / "cache").iterdir()
+        self.assertIn(b"compressed", saved.read_bytes()[:32])
+        self.assertTrue(self.look()[1])
+        self.assertEqual(list((self.folder / "cache").iterdir()), [saved])
+
+    def test_shipped_models_are_not_sent_and_a_bad_file_is_refused(self) -> None:
+        self.serve("--clock", "step")
+        shipped = self.folder / "scene.models"
+        self.assertEqual(sough("models", self.scene, "--out", shipped).returncode, 0)
+        whole = shipped.read_bytes()
+        cold_bytes, cold_rows = self.look()
+        warm_bytes, warm_rows = self.look("--models", shipped)
+        self.assertEqual(warm_rows, cold_rows)
+        self.assertAlmostEqual(cold_bytes - warm_bytes, len(whole), delta=200)
+
+        for content, cause in (
+            (b"sough: 1\n", "not a file of models"),
+            (whole[:8] + b"\2" + whole[9:], "has format 2"),
+            (whole[:-1], "cut short or damaged"),
+            (whole.replace(b"\n", b"\r\n"), "cut short or damaged"),
+        ):
+            shipped.write_bytes(content)
+            refusal = sough("load", self.address, "--models", shipped)
+            self.assertEqual(refusal.returncode, 1)
+            self.assertRegex(refusal.stderr, f"scene.models: .*{cause}.*sough models")
 
     def test_only_those_who_ask_get_compressed_messages(self) -> None:
         self.serve("--clock", "step")

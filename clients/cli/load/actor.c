@@ -65,6 +65,8 @@ void actor_join(actor *a, stage *s, double now_s)
     def.acknowledge_only = !a->decodes;
     def.kinds = 1 << SOUGH_KIND_SOFT;
     def.reconnect = s->def->roams;
+    def.saved_models = &s->def->shipped;
+    def.saved_model_count = s->def->shipped.data != NULL;
     a->client = link_connect(&s->target, def);
     a->state = ACTOR_JOINED;
     a->joined_s = now_s;

@@ -1,6 +1,8 @@
 /* One run of a script against a daemon, from one thread. */
 #pragma once
 
+#include <sough.h>
+
 #include "clients/cli/load/histogram.h"
 #include "clients/cli/load/script.h"
 #include "util/args/args.h"
@@ -14,7 +16,8 @@ typedef struct trial_def {
     float tolerance_px;
     bool occlusion;
     float leaf_opacity;
-    bool roams; /* viewers go where a cluster sends them, and fail over */
+    bool roams;                /* viewers go where a cluster sends them, and fail over */
+    sough_saved_model shipped; /* a file of models that every viewer has, or nothing */
 } trial_def;
 
 /* Hindered viewers count only in `hindered`, `dropped` and `errors`. */
