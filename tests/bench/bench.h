@@ -40,5 +40,6 @@ void bench_stem_maps(bench *b);
 void bench_cluster(bench *b);
 void bench_contract(bench *b);
 void bench_occlusion(bench *b);
+void bench_join(bench *b);
 void bench_paths(bench *b);
 void bench_policies(bench *b);

@@ -22,7 +22,7 @@ static const struct {
     {"contract", bench_contract, true}, {"policies", bench_policies, true},
     {"budgets", bench_budgets, true},   {"stem_maps", bench_stem_maps, true},
     {"cluster", bench_cluster, true},   {"occlusion", bench_occlusion, false},
-    {"paths", bench_paths, true},
+    {"paths", bench_paths, true},       {"join", bench_join, false},
 };
 
 void bench_row(bench *b, double value, const char *unit, const char *format, ...)
@@ -76,9 +76,10 @@ int main(int argc, char **argv)
     const char *only = NULL;
     const arg args[] = {
         {"--only", "SCENE,..",
-         "any of kernels, peers, soft, stand, scaling, viewers, crown, garden, occlusion, debris and rays, "
-         "which run by "
-         "default, and the slower winds, damage, budgets, cluster, contract, paths, policies and stem_maps",
+         "any of kernels, peers, soft, stand, scaling, viewers, crown, garden, occlusion, join, debris and "
+         "rays, "
+         "which run by default, and the slower winds, damage, budgets, cluster, contract, paths, policies "
+         "and stem_maps",
          .text = &only},
         {"--plot", "OUT", "draw the comparison of policies here, as SVG", .text = &b.plot_path},
         {"--json", .help = "print the table as one JSON object", .flag = &b.as_json},
