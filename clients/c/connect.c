@@ -152,7 +152,7 @@ static bool configure(sough_client *c, const sough_client_def *given)
         return error_set(&c->error,
                          "the size or the timeout is wrong; start from sough_default_client_def()");
     c->replica.headers_only = c->replica.cache.hashes_only = def.acknowledge_only;
-    c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_PACKED;
+    c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_COMPACT;
     c->kinds = (uint32_t)def.kinds & MODEL_EVERY_KIND;
     c->reconnects = def.reconnect;
     c->timeout_s = def.timeout_s;

@@ -5,6 +5,7 @@
 
 #include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
+#include "proto/wire/shapes_message.h"
 
 static uint64_t tile_key(int32_t x, int32_t z)
 {
@@ -47,10 +48,25 @@ static void keep_model(replica *r, wire_model *model, const fields *f)
     /* A model never changes, and the first copy may have been lent out. */
     if (!model || id_map_get(&r->models, model->id)) {
         free(model);
-    } else if (!id_map_put(&r->models, model->id, model)) {
+        return;
+    }
+    shape_basis *basis = calloc(1, sizeof *basis);
+    const bool has_basis = basis && id_map_put(&r->shapes, model->id, basis);
+    if (!has_basis)
+        free(basis);
+    if (!has_basis || !id_map_put(&r->models, model->id, model)) {
         free(model);
         fields_fail(f, "out of memory for a model");
     }
+}
+
+static void keep_shapes(replica *r, uint32_t model, const fields *f)
+{
+    const skeleton *s = replica_skeleton(r, model);
+    if (s)
+        wire_read_shapes(f, s, id_map_get(&r->shapes, model));
+    else
+        fields_fail(f, "the shapes of model %u have come before it", model);
 }
 
 static void drop_tile(replica *r, int32_t x, int32_t z, bool with_news)
@@ -143,19 +159,22 @@ static bool index_records(const replica *r, held_frame *held, const fields *f)
     return true;
 }
 
-static const skeleton *find_skeleton(const void *context, uint64_t tree)
+static wood_form find_form(const void *context, uint64_t tree)
 {
-    const placement *place = replica_tree(context, tree);
-    return place ? replica_skeleton(context, place->model) : NULL;
+    const replica *r = context;
+    const placement *place = replica_tree(r, tree);
+    return place ? (wood_form){replica_skeleton(r, place->model), .basis = id_map_get(&r->shapes, place->model)}
+                 : (wood_form){0};
 }
 
 static bool read_frame(replica *r, const fields *f, held_frame *held)
 {
-    if (!field(f, "packed"))
+    if (!field(f, "compact"))
         return wire_read_frame(f, &held->storage, &held->frame);
-    const bytes packed = field_bin(f, "packed", 1, WIRE_MAX_MESSAGE_BYTES);
-    return wire_read_frame_header(f, &held->frame) &&
-           packed_read_frame(&r->packed, packed, find_skeleton, r, &held->storage, &held->frame, f->err);
+    const bytes bits = field_bin(f, "compact", 1, WIRE_MAX_MESSAGE_BYTES);
+    return wire_read_frame_header(f, replica_frame(r, 0), &held->frame) &&
+           compact_read_frame(&r->compact, bits, &(compact_source){find_form, r, r->rate_hz}, &held->storage,
+                              &held->frame, f->err);
 }
 
 static void apply_frame(replica *r, const fields *f)
@@ -165,7 +184,7 @@ static void apply_frame(replica *r, const fields *f)
         r->frame_count--;
     const size_t next = (r->newest + 1) % REPLICA_FRAMES_KEPT;
     held_frame *held = &r->frames[next];
-    if (r->headers_only ? !wire_read_frame_header(f, &held->frame)
+    if (r->headers_only ? !wire_read_frame_header(f, replica_frame(r, 0), &held->frame)
                         : !read_frame(r, f, held) || !index_records(r, held, f) ||
                               !wire_read_falling(f, &held->falling, &held->frame))
         return;
@@ -194,6 +213,8 @@ static void apply(replica *r, message_type type, const fields *f)
         return;
     else if (type == MESSAGE_MODEL)
         keep_model(r, wire_read_model(f, r->model), f);
+    else if (type == MESSAGE_SHAPES)
+        keep_shapes(r, r->model, f);
     else if (type == MESSAGE_TILE)
         keep_tile(r, wire_read_tile(f), true, f);
     else if (type == MESSAGE_TREE)
@@ -320,7 +341,11 @@ void replica_free(replica *r)
         id_map_free(&r->frames[i].records);
     }
     damage_free(&r->damage);
-    packed_reader_free(&r->packed);
+    compact_reader_free(&r->compact);
+    size_t cursor = 0;
+    for (shape_basis *basis; (basis = id_map_next(&r->shapes, &cursor));)
+        shape_basis_free(basis);
+    id_map_free_with_values(&r->shapes);
     model_cache_free(&r->cache);
     buffer_free(&r->expanded);
     buffer_free(&r->input);

@@ -4,7 +4,7 @@
 
 #include "clients/c/damage.h"
 #include "clients/c/model_cache.h"
-#include "proto/wire/packed.h"
+#include "proto/wire/compact.h"
 #include "proto/wire/read_stream.h"
 
 enum {
@@ -24,6 +24,7 @@ typedef struct replica {
     error error;       /* the first fault, after which nothing more is read */
 
     id_map models; /* of wire_model */
+    id_map shapes; /* of shape_basis, by model */
     id_map tiles;  /* of tile */
     id_map trees;  /* of placement, in their tiles */
     wind_grid grids[WIRE_GRIDS_KEPT];
@@ -44,7 +45,7 @@ typedef struct replica {
     size_t input_used;
     buffer *whole_parts; /* whichever of those the last message was joined in, or NULL */
     unpacker unpacker;
-    packed_reader packed;
+    compact_reader compact;
     buffer joint_scratch, leaf_scratch;
 } replica;
 

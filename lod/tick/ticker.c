@@ -1,5 +1,6 @@
 #include "lod/tick/ticker.h"
 
+#include "proto/wire/shapes_message.h"
 #include "sim/cost/work.h"
 #include "sim/rules/snapshot.h"
 
@@ -9,6 +10,19 @@ ticker_def ticker_default_def(const scene *s)
                         .rate_hz = 30,
                         .lod_window_ticks = s->lod_window_ticks,
                         .most_pinned_trees = TICKER_MOST_PINNED_TREES};
+}
+
+static void add_shapes_job(void *context, size_t item, int worker)
+{
+    (void)worker;
+    ticker *t = context;
+    const model_shapes *shapes = t->forecast.calibrations[item].shapes;
+    for (uint32_t set = 0; shapes && set < shapes->basis.set_count; set++) {
+        buffer content = {0};
+        wire_write_shapes(&content, &shapes->model->skeleton, &shapes->basis, set);
+        asset_catalog_add_extra(&t->catalog, (uint32_t)item, &content);
+        buffer_free(&content);
+    }
 }
 
 /* Everything that is simulated or recorded of trees' motion. Edits and viewers outlast it. */
@@ -44,14 +58,14 @@ ticker *ticker_new(const ticker_def *def)
                             def->warn_context, def->cancelled, def->cancelled_context},
                def->first_tick);
     t->events.log = &t->rules.events;
-    calibration *calibrations = def->sibling ? memory_copy(def->sibling->forecast.calibrations,
-                                                           def->scene->model_count, sizeof(calibration))
+    calibration *calibrations = def->sibling ? calibrations_copy(def->sibling->forecast.calibrations, def->scene->model_count)
                                              : calibrate_models(&t->rules.world, &def->parallel);
     t->forecast = forecast_open(&t->rules.world, &def->policy, calibrations);
     open_motion(t, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
     t->occlusion = occlusion_cache_open(&t->rules.world, &def->parallel);
     t->catalog = asset_catalog_open(def->scene, &def->parallel);
+    parallel_for(&def->parallel, def->scene->model_count, add_shapes_job, t);
     return t;
 }
 

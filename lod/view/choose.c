@@ -86,7 +86,7 @@ static shape_tier top_tier(const relevancy *rel, const relevancy_context *c, con
 {
     if (rel->plain || !t->suits_shapes || c->interest->options.cut != WIRE_CUT_AUTOMATIC)
         return TIER_NONE;
-    const uint32_t sets = asset_streamer_shape_sets(c->assets, t->place->model);
+    const uint32_t sets = c->assets->models[t->place->model].extras;
     return sets ? (shape_tier)(TIER_TRUNK + sets) : TIER_NONE;
 }
 

@@ -25,7 +25,7 @@ typedef enum shape_tier {
 /* Shapes as small whole numbers, each with a scale. */
 typedef struct shape_set {
     uint32_t count;
-    uint16_t *groups; /* of each; NULL for whole shapes */
+    uint16_t *groups; /* of each local shape */
     float *scales;
     int8_t *values; /* each shape's in turn: three for each joint of its group, or one for each local shape */
 } shape_set;

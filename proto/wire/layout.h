@@ -23,4 +23,4 @@ _Static_assert(sizeof(forest_event) == 96, "an event is 24 words");
 /* In the order of model_kind, leaf_mode and pose_encoding. */
 #define WIRE_MODEL_KINDS "tree|soft"
 #define WIRE_LEAF_MODES "automatic|articulated|particles|off"
-#define WIRE_ENCODINGS "plain|packed"
+#define WIRE_ENCODINGS "plain|compact"

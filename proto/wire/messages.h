@@ -30,7 +30,7 @@ static inline model_kind model_kind_of(const skeleton *s)
 
 typedef enum pose_encoding {
     ENCODING_PLAIN,
-    ENCODING_PACKED,
+    ENCODING_COMPACT,
 } pose_encoding;
 
 typedef enum leaf_mode {

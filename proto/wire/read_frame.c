@@ -106,17 +106,22 @@ static bool read_contents(const fields *f, arena *a, frame *out)
     return fields_ok(f);
 }
 
-bool wire_read_frame_header(const fields *f, frame *out)
+static float number_or(const fields *f, const char *key, double low, double high, const float *last)
+{
+    return last && !field(f, key) ? *last : (float)field_number(f, key, low, high);
+}
+
+bool wire_read_frame_header(const fields *f, const frame *last, frame *out)
 {
     const int leaves = value_word(field(f, "leaves"), WIRE_LEAF_MODES);
     *out = (frame){
         .number = field_unsigned(f, "frame", UINT64_MAX),
         .tick = field_unsigned(f, "tick", UINT64_MAX),
-        .tolerance_px = (float)field_number(f, "tolerance_px", 0, INFINITY),
-        .wind_speed_m_s = (float)field_number(f, "wind_speed", 0, FLT_MAX),
-        .wind_direction_deg = (float)field_number(f, "wind_direction", -FLT_MAX, FLT_MAX),
+        .tolerance_px = number_or(f, "tolerance_px", 0, INFINITY, last ? &last->tolerance_px : NULL),
+        .wind_speed_m_s = number_or(f, "wind_speed", 0, FLT_MAX, last ? &last->wind_speed_m_s : NULL),
+        .wind_direction_deg = number_or(f, "wind_direction", -FLT_MAX, FLT_MAX, last ? &last->wind_direction_deg : NULL),
         .missing_share = field(f, "missing_share") ? (float)field_number(f, "missing_share", 0, 1) : 0.0f,
-        .leaves = leaves < 0 ? LEAVES_AUTOMATIC : (leaf_mode)leaves,
+        .leaves = leaves >= 0 ? (leaf_mode)leaves : last && !field(f, "leaves") ? last->leaves : LEAVES_AUTOMATIC,
     };
     return fields_ok(f);
 }
@@ -124,7 +129,7 @@ bool wire_read_frame_header(const fields *f, frame *out)
 bool wire_read_frame(const fields *f, buffer *storage, frame *out)
 {
     arena needed = {0};
-    if (!wire_read_frame_header(f, out) || !read_contents(f, &needed, out))
+    if (!wire_read_frame_header(f, NULL, out) || !read_contents(f, &needed, out))
         return false;
     storage->size = 0;
     arena block = {.data = buffer_extend(storage, needed.size)};
@@ -138,5 +143,7 @@ bool wire_record_fits(const tree_record *record, const skeleton *s)
         if (limb->limb >= s->limb_count || limb->leaf_count != s->limbs[limb->limb].leaf_count)
             return false;
     }
+    if (record->pose.over_lean)
+        return record->joint_count <= s->joint_count && (record->pose.detail == 0 || record->joint_count >= s->level_end[0]);
     return record->joint_count == pose_streamed_joints(s, record->pose.detail);
 }

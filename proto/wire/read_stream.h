@@ -26,6 +26,7 @@ typedef enum message_type {
     MESSAGE_PEERS,
     MESSAGE_CANCELLED,
     MESSAGE_ASSET,
+    MESSAGE_SHAPES,
 } message_type;
 
 message_type wire_message_type(const fields *f);
@@ -55,8 +56,8 @@ bool wire_read_tile_place(const fields *f, int32_t *x, int32_t *z);
 /* `slice` points into the message. */
 bool wire_read_part(const fields *f, bytes *slice, bool *last);
 
-/* All of a frame but its grids and records. */
-bool wire_read_frame_header(const fields *f, frame *out);
+/* All of a frame but its grids and records. Keys that it leaves out are as in `last`, which may be NULL. */
+bool wire_read_frame_header(const fields *f, const frame *last, frame *out);
 
 /* A frame with `plain` records. `out` points into `storage`, which is emptied first and meant for reuse. */
 bool wire_read_frame(const fields *f, buffer *storage, frame *out);

@@ -1,141 +1,185 @@
 #include "proto/wire/shapes_message.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
+#include "proto/wire/bits.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/msgpack_write.h"
 
 enum {
-    MOST_EXPANDED_BYTES = 16 << 20
+    SHAPES_CODING = 1,
+    ORDER_BITS = 3,
+    GROUP_ORDER = 4,
+    COUNT_ORDER = 4,
 };
 
-static size_t value_count(const shape_basis *b, const shape_set *set)
+static uint32_t zigzag(int8_t value)
 {
-    size_t count = 0;
-    for (uint32_t i = 0; i < set->count; i++)
-        count += shape_group_values(b, set->groups[i]);
-    return count;
+    return (uint32_t)(value < 0 ? -2 * value - 1 : 2 * value);
 }
 
-static void put_squeezed(packer *p, const char *key, const void *data, size_t size)
+static void write_shape(bit_writer *out, float scale, const int8_t *values, uint32_t count)
 {
-    const size_t capacity = ZSTD_compressBound(size);
-    void *room = malloc(capacity);
-    const size_t squeezed = room ? ZSTD_compress(room, capacity, data, size, 1) : 0;
-    p->out->failed |= !room || ZSTD_isError(squeezed);
-    if (!p->out->failed)
-        put_bin(p, key, room, squeezed);
-    free(room);
+    uint32_t word, sum = 0;
+    memcpy(&word, &scale, sizeof word);
+    for (uint32_t i = 0; i < count; i++)
+        sum += zigzag(values[i]);
+    const unsigned order = floor_log2(sum / (count + 1) | 1);
+    bits_put(out, word, 32);
+    bits_put(out, order, ORDER_BITS);
+    bit_cursor c = bits_open(out, 3 * (size_t)count);
+    if (!c.at)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        const bit_code code = bits_number(zigzag(values[i]), order);
+        cursor_put(&c, code.bits, code.count);
+    }
+    bits_close(out, c);
 }
 
-static void put_first_set(packer *p, const skeleton *s, const shape_basis *b)
+static void write_groups(bit_writer *out, const skeleton *s, const shape_basis *b)
 {
-    uint16_t *groups = malloc(s->joint_count * sizeof *groups);
-    p->out->failed |= !groups;
+    uint16_t *groups = calloc(s->joint_count, sizeof *groups);
+    out->words.failed |= !groups;
     if (!groups)
         return;
     for (uint32_t group = 0; group < b->group_count; group++)
         for (uint32_t i = b->group_first[group]; i < b->group_first[group + 1]; i++)
             groups[b->joints[i]] = (uint16_t)group;
-    put_squeezed(p, "joint_groups", groups, s->joint_count * sizeof *groups);
-    put_unsigned(p, "trunk_shapes", b->trunk_shape_count);
-    put_bin(p, "whole_scales", b->whole.scales, b->whole.count * sizeof(float));
-    put_squeezed(p, "whole_values", b->whole.values, (size_t)b->whole.count * b->sets[0].count);
+    for (uint32_t i = 0, last = 0; i < s->joint_count; last = groups[i++]) {
+        bits_put(out, groups[i] != last, 1);
+        if (groups[i] != last)
+            bits_put_number(out, groups[i], GROUP_ORDER);
+    }
     free(groups);
 }
 
 void wire_write_shapes(buffer *out, const skeleton *s, const shape_basis *b, uint32_t set)
 {
     const shape_set *shapes = &b->sets[set];
-    packer p = pack_begin(out, "shapes");
-    put_unsigned(&p, "set", set);
+    bit_writer bits = {0};
     if (set == 0)
-        put_first_set(&p, s, b);
-    put_squeezed(&p, "groups", shapes->groups, shapes->count * sizeof *shapes->groups);
-    put_bin(&p, "scales", shapes->scales, shapes->count * sizeof *shapes->scales);
-    put_squeezed(&p, "values", shapes->values, value_count(b, shapes));
+        write_groups(&bits, s, b);
+    bits_put_number(&bits, shapes->count, COUNT_ORDER);
+    const int8_t *values = shapes->values;
+    for (uint32_t i = 0; i < shapes->count; values += shape_group_values(b, shapes->groups[i++])) {
+        bits_put_number(&bits, shapes->groups[i], GROUP_ORDER);
+        write_shape(&bits, shapes->scales[i], values, shape_group_values(b, shapes->groups[i]));
+    }
+    if (set == 0) {
+        bits_put_number(&bits, b->trunk_shape_count, COUNT_ORDER);
+        bits_put_number(&bits, b->whole.count, COUNT_ORDER);
+        for (size_t i = 0; i < b->whole.count; i++)
+            write_shape(&bits, b->whole.scales[i], b->whole.values + i * shapes->count, shapes->count);
+    }
+    const bytes written = bits_finish(&bits);
+    packer p = pack_begin(out, "shapes");
+    put_unsigned(&p, "coding", SHAPES_CODING);
+    put_unsigned(&p, "set", set);
+    put_bin(&p, "coded", written.data, written.size);
     pack_end(&p);
+    out->failed |= bits.words.failed;
+    buffer_free(&bits.words);
 }
 
-/* Exactly `size` bytes, or NULL with a fault. */
-static void *expanded(const fields *f, const char *key, size_t size)
+typedef struct reading {
+    const fields *message;
+    bit_reader in;
+} reading;
+
+static bool out_of_memory(const reading *r)
 {
-    const bytes squeezed = field_bin(f, key, 1, WIRE_MAX_MESSAGE_BYTES);
-    if (size > MOST_EXPANDED_BYTES)
-        fields_fail(f, "a set of shapes may hold at most %d values", MOST_EXPANDED_BYTES);
-    void *room = fields_ok(f) ? calloc(size + 1, 1) : NULL;
+    return fields_fail(r->message, "out of memory for a model's shapes");
+}
+
+static bool is_sound(reading *r, bool is_in_range)
+{
+    return (is_in_range && !r->in.faulty) || fields_fail(r->message, "a model's shapes are cut short or out of range");
+}
+
+static bool read_shape(reading *r, uint32_t count, float *scale, buffer *values)
+{
+    const uint32_t word = bits_get(&r->in, 32), order = bits_get(&r->in, ORDER_BITS);
+    memcpy(scale, &word, sizeof word);
+    int8_t *room = (int8_t *)buffer_extend(values, count + 1);
     if (!room)
-        fields_fail(f, "out of memory for a model's shapes");
-    else if (ZSTD_decompress(room, size, squeezed.data, squeezed.size) != size)
-        fields_fail(f, "\"%s\" of a model's shapes must expand to %zu bytes", key, size);
-    if (fields_ok(f))
-        return room;
-    free(room);
-    return NULL;
+        return out_of_memory(r);
+    values->size--;
+    uint32_t all_bits = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t number = bits_get_number(&r->in, order);
+        all_bits |= number;
+        room[i] = (int8_t)(number % 2 ? ~(number / 2) : number / 2);
+    }
+    return is_sound(r, all_bits <= UINT8_MAX && words_are_tame(scale, 1));
 }
 
-static bool read_scales(const fields *f, const char *key, size_t most, shape_set *set)
+/* Whole shapes have `whole_width` values each. For local ones it is NULL. */
+static bool read_set(reading *r, const shape_basis *b, const uint32_t *whole_width, shape_set *set)
 {
-    const bytes scales = field_bin(f, key, sizeof(float), most);
-    set->count = (uint32_t)(scales.size / sizeof(float));
-    if (!(set->scales = calloc(set->count + 1, sizeof(float))))
-        return fields_fail(f, "out of memory for a model's shapes");
-    if (set->count)
-        memcpy(set->scales, scales.data, scales.size);
-    return words_are_tame(set->scales, set->count) ? fields_ok(f) : fields_fail(f, "a shape's scale is not finite");
+    set->count = bits_get_number(&r->in, COUNT_ORDER);
+    if (!is_sound(r, set->count <= (whole_width ? MOST_WHOLE_SHAPES : MOST_LOCAL_SHAPES)))
+        return false;
+    set->groups = calloc(set->count + 1, sizeof *set->groups);
+    set->scales = calloc(set->count + 1, sizeof *set->scales);
+    buffer values = {0};
+    bool sound = (set->groups && set->scales) || out_of_memory(r);
+    for (uint32_t i = 0; sound && i < set->count; i++) {
+        const uint32_t group = whole_width ? 0 : bits_get_number(&r->in, GROUP_ORDER);
+        set->groups[i] = (uint16_t)group;
+        sound = is_sound(r, group < b->group_count) &&
+                read_shape(r, whole_width ? *whole_width : shape_group_values(b, group), &set->scales[i], &values);
+    }
+    set->values = (int8_t *)values.data;
+    return sound;
 }
 
-static bool read_groups(const fields *f, const skeleton *s, shape_basis *b)
+static bool read_groups(reading *r, const skeleton *s, shape_basis *b)
 {
-    uint16_t *groups = expanded(f, "joint_groups", s->joint_count * sizeof *groups);
+    uint16_t *groups = calloc(s->joint_count, sizeof *groups);
     if (!groups)
-        return false;
-    for (uint32_t i = 0; i < s->joint_count; i++)
-        b->group_count = groups[i] >= b->group_count ? groups[i] + 1u : b->group_count;
-    const bool listed = shape_basis_list_groups(b, groups, s->joint_count);
+        return out_of_memory(r);
+    uint32_t highest = 0;
+    for (uint32_t i = 0, group = 0; i < s->joint_count; i++) {
+        group = bits_get(&r->in, 1) ? bits_get_number(&r->in, GROUP_ORDER) : group;
+        highest = group > highest ? group : highest;
+        groups[i] = (uint16_t)group;
+    }
+    b->group_count = highest + 1;
+    const bool listed = is_sound(r, highest < s->joint_count) &&
+                        (shape_basis_list_groups(b, groups, s->joint_count) || out_of_memory(r));
     free(groups);
-    if (!listed)
-        return fields_fail(f, "out of memory for a model's shapes");
-    for (uint32_t i = 0; i < s->level_end[0]; i++)
-        if (b->joints[i] >= s->level_end[0])
-            return fields_fail(f, "the groups of a model's trunk must come before all others");
-    return true;
+    bool is_trunk_first = true;
+    for (uint32_t i = 0; listed && i < s->level_end[0]; i++)
+        is_trunk_first &= b->joints[i] < s->level_end[0];
+    return listed && is_sound(r, is_trunk_first);
 }
 
-static bool read_set(const fields *f, const shape_basis *b, shape_set *set)
-{
-    if (!read_scales(f, "scales", MOST_LOCAL_SHAPES, set) ||
-        !(set->groups = expanded(f, "groups", set->count * sizeof *set->groups)))
-        return false;
-    for (uint32_t i = 0; i < set->count; i++)
-        if (set->groups[i] >= b->group_count)
-            return fields_fail(f, "shape %u is of a group that its model lacks", i);
-    return (set->values = expanded(f, "values", value_count(b, set)));
-}
-
-static bool read_first_set(const fields *f, const skeleton *s, shape_basis *b)
+static bool read_first_set(reading *r, const skeleton *s, shape_basis *b)
 {
     const shape_set *first = &b->sets[0];
-    if (!read_groups(f, s, b) || !read_set(f, b, &b->sets[0]) ||
-        !read_scales(f, "whole_scales", MOST_WHOLE_SHAPES, &b->whole))
+    if (!read_groups(r, s, b) || !read_set(r, b, NULL, &b->sets[0]))
         return false;
-    b->whole.values = expanded(f, "whole_values", (size_t)b->whole.count * first->count);
-    b->trunk_shape_count = (uint32_t)field_unsigned(f, "trunk_shapes", first->count);
-    for (uint32_t i = 0; fields_ok(f) && i < b->trunk_shape_count; i++)
-        if (b->group_first[first->groups[i] + 1] > s->level_end[0])
-            fields_fail(f, "trunk shape %u bends more than the trunk", i);
-    return fields_ok(f);
+    b->trunk_shape_count = bits_get_number(&r->in, COUNT_ORDER);
+    bool bends_only_trunk = b->trunk_shape_count <= first->count;
+    for (uint32_t i = 0; bends_only_trunk && i < b->trunk_shape_count; i++)
+        bends_only_trunk = b->group_first[first->groups[i] + 1] <= s->level_end[0];
+    return is_sound(r, bends_only_trunk) && read_set(r, b, &first->count, &b->whole);
 }
 
 bool wire_read_shapes(const fields *f, const skeleton *s, shape_basis *b)
 {
+    const uint64_t coding = field_unsigned(f, "coding", UINT32_MAX);
+    if (fields_ok(f) && coding != SHAPES_CODING)
+        return fields_fail(f, "a model's shapes have coding %u, and this client reads coding %d; upgrade it",
+                           (unsigned)coding, SHAPES_CODING);
     const uint32_t set = (uint32_t)field_unsigned(f, "set", SHAPE_SETS - 1);
+    reading r = {f, .in.from = field_bin(f, "coded", 1, WIRE_MAX_MESSAGE_BYTES)};
     if (!fields_ok(f) || set < b->set_count)
         return fields_ok(f);
     if (set > b->set_count || !s->packing)
         return fields_fail(f, "set %u of a model's shapes has come before what it builds on", set);
-    if (set == 0 ? read_first_set(f, s, b) : read_set(f, b, &b->sets[set])) {
+    if (set == 0 ? read_first_set(&r, s, b) : read_set(&r, b, NULL, &b->sets[set])) {
         b->set_count++;
         return true;
     }

@@ -145,15 +145,19 @@ static void pack_record(packer *p, const tree_record *record)
     }
 }
 
-static packer begin_frame(buffer *out, const frame *f)
+static packer begin_frame(buffer *out, const frame *f, const frame *last)
 {
     packer p = pack_begin(out, "frame");
     put_unsigned(&p, "frame", f->number);
     put_unsigned(&p, "tick", f->tick);
-    put_float(&p, "tolerance_px", f->tolerance_px);
-    put_float(&p, "wind_speed", f->wind_speed_m_s);
-    put_float(&p, "wind_direction", f->wind_direction_deg);
-    put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
+    if (!last || last->tolerance_px != f->tolerance_px)
+        put_float(&p, "tolerance_px", f->tolerance_px);
+    if (!last || last->wind_speed_m_s != f->wind_speed_m_s)
+        put_float(&p, "wind_speed", f->wind_speed_m_s);
+    if (!last || last->wind_direction_deg != f->wind_direction_deg)
+        put_float(&p, "wind_direction", f->wind_direction_deg);
+    if (!last || last->leaves != f->leaves)
+        put_word(&p, "leaves", WIRE_LEAF_MODES, (int)f->leaves);
     if (f->pin_excess_m > 0)
         put_float(&p, "pin_excess_m", f->pin_excess_m);
     if (f->missing_share > 0)
@@ -165,16 +169,16 @@ static packer begin_frame(buffer *out, const frame *f)
     return p;
 }
 
-void wire_write_packed_frame(buffer *out, const frame *header, const uint8_t *bits, size_t size)
+void wire_write_compact_frame(buffer *out, const frame *header, const frame *last, bytes bits)
 {
-    packer p = begin_frame(out, header);
-    put_bin(&p, "packed", bits, size);
+    packer p = begin_frame(out, header, last);
+    put_bin(&p, "compact", bits.data, bits.size);
     pack_end(&p);
 }
 
 void wire_write_frame(buffer *out, const frame *f)
 {
-    packer p = begin_frame(out, f);
+    packer p = begin_frame(out, f, NULL);
     put_array(&p, "grids", f->grid_count);
     for (uint32_t i = 0; i < f->grid_count; i++)
         pack_grid(&p, &f->grids[i]);

@@ -15,7 +15,8 @@ void wire_write_tile(buffer *out, const tile *t);
 void wire_write_coded_tile(buffer *out, const tile *t, tile_sizes sizes);
 void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
 void wire_write_frame(buffer *out, const frame *f);
-void wire_write_packed_frame(buffer *out, const frame *header, const uint8_t *bits, size_t size);
+/* `last` is the frame before, whose keys need not be repeated, or NULL. */
+void wire_write_compact_frame(buffer *out, const frame *header, const frame *last, bytes bits);
 
 /* A slice of another message, which is cut up without its length prefix. One message in the
  * background and one that is not may be in parts at the same time. */

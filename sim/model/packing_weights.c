@@ -33,13 +33,8 @@ void model_weigh_packing(tree_model *model)
         s->packing[i].branch = first->branch;
         yields_m[physics[i].branch] += pliancy(&s->joints[i]) / s->packing[i].own_bend_m;
     }
-    float levels_m2[SKELETON_MAX_LEVELS] = {0};
-    for (uint32_t i = 0; i < s->joint_count; i++) {
+    for (uint32_t i = 0; i < s->joint_count; i++)
         if (s->packing[i].branch >= 0)
             s->packing[i].branch_bend_m = pliancy(&s->joints[i]) / yields_m[physics[i].branch];
-        levels_m2[s->joints[i].level] += yields_m[i] * yields_m[i];
-    }
-    for (uint32_t level = 1; level < s->level_count; level++)
-        model->crown_yield_s2_m += sqrtf(levels_m2[level]);
     free(yields_m);
 }

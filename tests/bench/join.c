@@ -112,7 +112,7 @@ void bench_join(bench *b)
     def.parallel = b->workers;
     ticker *t = ticker_new(&def);
     weigh_join(b, t, (hello_request){.encoding = ENCODING_PLAIN, .compressed = true}, "exact, with zstd");
-    weigh_join(b, t, (hello_request){.encoding = ENCODING_PACKED}, "coded");
+    weigh_join(b, t, (hello_request){.encoding = ENCODING_COMPACT}, "coded");
     buffer shipped = {0};
     asset_catalog_write_file(&t->catalog, &shipped);
     bench_row(b, (double)shipped.size / 1e3, "kB", "coded: the models alone");

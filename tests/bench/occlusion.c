@@ -98,7 +98,7 @@ static void compare_walkers(bench *b, const struct wood *w, const scene *s)
     for (int on = 0; on < 2; on++) {
         def.sibling = both[on].ticker = ticker_new(&def);
         both[on].ticker->rules.world.autumn = (autumn){w->autumn_share, .to_share = w->autumn_share};
-        ticker_join(both[on].ticker, 1, &(hello_request){.encoding = ENCODING_PACKED});
+        ticker_join(both[on].ticker, 1, &(hello_request){.encoding = ENCODING_COMPACT});
     }
     for (int i = 0; i < 2 * (JOINING_TICKS + TICKS); i++) {
         const int tick = i / 2;

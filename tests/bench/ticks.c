@@ -43,7 +43,7 @@ static tick_cost time_ticks(tick_run run)
     run.def.stepped = true;
     ticker *t = ticker_new(&run.def);
     for (int i = 0; i < run.viewers; i++)
-        ticker_join(t, (uint64_t)i, &(hello_request){.encoding = ENCODING_PACKED});
+        ticker_join(t, (uint64_t)i, &(hello_request){.encoding = ENCODING_COMPACT});
     double start_s = 0, joints = 0;
     for (int tick = -run.warm_ticks; tick < run.timed_ticks; tick++) {
         start_s = tick == 0 ? clock_now_s() : start_s;

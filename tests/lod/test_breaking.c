@@ -221,8 +221,8 @@ static void shoot(bool with_near_viewer, pose_encoding encoding)
 
 TEST(test_a_ray_hits_a_branch_where_the_shooter_draws_it)
 {
-    shoot(false, ENCODING_PACKED);
-    shoot(true, ENCODING_PACKED);
+    shoot(false, ENCODING_COMPACT);
+    shoot(true, ENCODING_COMPACT);
 }
 
 TEST(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera)

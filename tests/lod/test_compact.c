@@ -38,7 +38,7 @@ TEST(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes)
     view_options options = view_default_options();
     options.leaves = LEAVES_ARTICULATED;
     for (int i = 0; i < 2; i++) {
-        s.encoding = i ? ENCODING_PLAIN : ENCODING_PACKED;
+        s.encoding = i ? ENCODING_PLAIN : ENCODING_COMPACT;
         stage_aim(&s, i, camera_at(0, 9, 6));
         stage_send(&s, i, (request){REQUEST_OPTIONS, .options = options});
     }

@@ -37,7 +37,7 @@ static void run_with_a_poisoned_model(pose_encoding encoding)
 TEST(test_it_is_reset_and_counted_and_never_streamed)
 {
     run_with_a_poisoned_model(ENCODING_PLAIN);
-    run_with_a_poisoned_model(ENCODING_PACKED);
+    run_with_a_poisoned_model(ENCODING_COMPACT);
 }
 
 int main(void)

@@ -110,7 +110,7 @@ TEST(test_the_shader_draws_plain_poses)
 
 TEST(test_the_shader_draws_packed_poses)
 {
-    check_encoding(ENCODING_PACKED);
+    check_encoding(ENCODING_COMPACT);
 }
 
 int main(void)

@@ -74,7 +74,7 @@ static inline void driven_join(driven *d, uint64_t client)
 {
     session_open(&d->host->sessions, client);
     driven_send(d, client, ROLE_VIEW,
-                (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_PACKED, .compressed = true}});
+                (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, ENCODING_COMPACT, .compressed = true}});
 }
 
 static inline void driven_leave(driven *d, uint64_t client)

@@ -36,7 +36,7 @@ static inline void slow_link_open(slow_link *l, ticker *t, double kbit_s, uint32
     const buffer *hashes = &l->replica.cache.hashes;
     l->ticker = t;
     l->viewer = ticker_join(t, 1,
-                            &(hello_request){.encoding = ENCODING_PACKED,
+                            &(hello_request){.encoding = ENCODING_COMPACT,
                                              .compressed = true,
                                              .cached = {hashes->data, hashes->size}});
     l->bytes_a_tick = kbit_s * 125 / t->def.rate_hz;

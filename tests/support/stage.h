@@ -77,7 +77,7 @@ static inline stage stage_open(ticker_def def)
 {
     seat *seats = NEW(seat, STAGE_SEATS + 1);
     session_host *h = host_new(&(host_def){def, .send = stage_deliver, .context = seats}, &(error){0});
-    return (stage){(scene *)def.scene, h, h->ticker, ENCODING_PACKED, seats, .joint_steps_a_tick = INFINITY};
+    return (stage){(scene *)def.scene, h, h->ticker, ENCODING_COMPACT, seats, .joint_steps_a_tick = INFINITY};
 }
 
 static inline void stage_close(stage *s)
