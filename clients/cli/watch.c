@@ -77,7 +77,7 @@ static int read_settings(watch_settings *s, int argc, char **argv)
         {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
         {"--every", "N", "only at ticks that N divides (1)", .integer = &s->every, .low = 1, .high = 1e9},
         {"--trees", "ID,..", "only these trees (all that have arrived)", .ids = &s->trees},
-        {"--plain", .help = "ask for plain poses rather than packed ones", .flag = &s->plain},
+        {"--plain", .help = "ask for plain poses rather than compact ones", .flag = &s->plain},
         ARG_JSON(&s->json),
     };
     const int status = args_parse("sough watch", "Subscribes to a daemon as a renderer would.", args,

@@ -50,28 +50,62 @@ static void assert_has_tips(replica r, const char *path, double margin_m)
     replica_free(&r);
 }
 
-static void assert_gives_the_recorded_tips(const char *path, double margin_m)
+/* Of a stream whose frames are `packed`, which no client reads now. Users still have its models in caches. */
+static replica without_frames(const char *path)
 {
-    const replica r = replayed(path, 12);
-    assert_near(replica_tree(&r, 90017)->scale, 1.2, 1e-6);
-    assert_has_tips(r, "tests/samples/1/tips.txt", margin_m);
+    replica r = {0};
+    buffer stream = file_bytes(path);
+    unpacker u = {0};
+    fields f;
+    for (bytes left = {stream.data, stream.size}, body; framing_take(&left, SIZE_MAX, &body) == FRAMING_WHOLE;) {
+        assert_true(unpack_message(&u, body, &f, &(error){0}));
+        if (wire_message_type(&f) != MESSAGE_FRAME &&
+            !replica_feed(&r, body.data - WIRE_PREFIX_BYTES, body.size + WIRE_PREFIX_BYTES))
+            fail_msg("%s", r.error.text);
+    }
+    unpacker_free(&u);
+    buffer_free(&stream);
+    return r;
 }
 
 TEST(test_a_soft_plant_in_protocol_1)
 {
-    assert_has_tips(replayed("tests/samples/soft-1/server_packed.bin", 60), "tests/samples/soft-1/tips.txt",
-                    3e-3);
+    replica r = without_frames("tests/samples/soft-1/server_packed.bin");
+    const skeleton *s = replica_skeleton(&r, replica_tree(&r, 0)->model);
+    FILE *tips = fopen("tests/samples/soft-1/tips.txt", "r");
+    uint32_t joint = 0;
+    /* The recorded nodes are bent by a few centimetres. */
+    for (vec3 tip_m; fscanf(tips, "%f %f %f", &tip_m.x, &tip_m.y, &tip_m.z) == 3; joint++)
+        assert_near(tip_m.y, s->joints[joint].tip_m.y, 0.05);
+    assert_true(s->cage && s->cage->triangle_count > 0 && joint == s->joint_count);
+    fclose(tips);
+    replica_free(&r);
 }
 
 TEST(test_plain_bytes_of_protocol_1)
 {
-    assert_gives_the_recorded_tips("tests/samples/1/server_plain.bin", 1e-4);
+    const replica r = replayed("tests/samples/1/server_plain.bin", 12);
+    assert_near(replica_tree(&r, 90017)->scale, 1.2, 1e-6);
+    assert_has_tips(r, "tests/samples/1/tips.txt", 1e-4);
 }
 
-/* A pinned tree is quantised to about a millimetre. */
-TEST(test_packed_and_compressed_bytes_of_protocol_1)
+TEST(test_compressed_bytes_of_protocol_1)
 {
-    assert_gives_the_recorded_tips("tests/samples/1/server_packed.bin", 2e-3);
+    replica plain = replayed("tests/samples/1/server_plain.bin", 12),
+            compressed = without_frames("tests/samples/1/server_packed.bin");
+    const skeleton *s = replica_skeleton(&plain, 0);
+    assert_memory_equal(replica_skeleton(&compressed, 0)->joints, s->joints, s->joint_count * sizeof *s->joints);
+    assert_memory_equal(replica_tree(&compressed, 90017), replica_tree(&plain, 90017), sizeof(placement));
+    replica_free(&plain);
+    replica_free(&compressed);
+}
+
+/* At 6 m, a pixel is 6 mm. That is an RMS over the tips, and this is the worst of all segments. */
+TEST(test_shapes_in_coding_1_and_compact_frames)
+{
+    const replica r = replayed("tests/samples/compact-1/server.bin", 90);
+    assert_at_least(shape_top_tier(id_map_get(&r.shapes, 0)), TIER_FIRST_SET);
+    assert_has_tips(r, "tests/samples/compact-1/tips.txt", 0.018);
 }
 
 static void assert_has_the_model(const replica *r, const skeleton *exact)
@@ -121,7 +155,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_plain_bytes_of_protocol_1),
         cmocka_unit_test(test_a_soft_plant_in_protocol_1),
-        cmocka_unit_test(test_packed_and_compressed_bytes_of_protocol_1),
+        cmocka_unit_test(test_compressed_bytes_of_protocol_1),
+        cmocka_unit_test(test_shapes_in_coding_1_and_compact_frames),
         cmocka_unit_test(test_coding_1_and_a_file_of_models_in_format_1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from harness import PATIENCE_S, framed
 from websocket_client import UPGRADE
 
-HELLO = framed({"type": "hello", "protocol": 1, "encodings": ["packed"]})
+HELLO = framed({"type": "hello", "protocol": 1, "encodings": ["compact"]})
 CAMERA = framed({"type": "camera", "eye": [0, 6, 40], "forward": [0, 0, -1]})
 
 Misfit = Callable[[socket.socket, random.Random], None]

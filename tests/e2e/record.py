@@ -6,6 +6,7 @@ usage: record.py corpus     Renews the fuzz targets' seeds, after a change to th
        record.py state FOLDER      Likewise for a state file with a snapshot, and edits after it.
        record.py soft FOLDER       Likewise for the soft plant of the scene that is there.
        record.py models FOLDER     Likewise for the models and tiles of the scene that is there.
+       record.py compact FOLDER    Likewise for its shapes and compact frames.
 """
 
 import contextlib
@@ -103,10 +104,10 @@ def unwrapped(body: bytes) -> bytes:
 def record_corpus() -> None:
     sent, plain = session(token="a", cached=bytes(8))
     _, compressed = session(compression="zstd")
-    _, packed = session(encodings=["packed"])
-    messages = [msgpack.unpackb(body) for body in packed]
+    _, compact = session(encodings=["compact"])
+    messages = [msgpack.unpackb(body) for body in compact]
     scenery = [
-        body for body, m in zip(packed, messages, strict=True) if m["type"] in ("welcome", "tile", "asset")
+        body for body, m in zip(compact, messages, strict=True) if m["type"] in ("welcome", "tile", "asset")
     ]
     body = sent[4 : 4 + sent[3]]
     for name, data in {
@@ -114,12 +115,13 @@ def record_corpus() -> None:
         + framed({"type": "mesh", "model": 0, "detail": 1})
         + framed({"type": "reset"}),
         "stream/plain": joined(plain),
-        "stream/packed": joined(packed),
-        "stream/coded": joined([unwrapped(body) for body in scenery_of(LEAFY_SCENE, "packed")]),
+        "stream/compact": joined(compact),
+        "stream/coded": joined([unwrapped(body) for body in scenery_of(LEAFY_SCENE, "compact")]),
+        "stream/shapes": joined([unwrapped(body) for body in compact]),
         "stream/compressed": joined(compressed),
-        "stream/soft": soft_session(ROOT / "tests/samples/soft-1/scene.yaml", encodings=["packed"]),
-        "packed/frames": joined([m["packed"] for m in messages if m["type"] == "frame"], ">H"),
-        "packed.preamble": joined(scenery),
+        "stream/soft": soft_session(ROOT / "tests/samples/soft-1/scene.yaml", encodings=["compact"]),
+        "compact/frames": joined([m["compact"] for m in messages if m["type"] == "frame"], ">H"),
+        "compact.preamble": joined(scenery),
         "http/page": b"GET /?a HTTP/1.1\r\nHost: a.example:80\r\nAuthorization: Bearer abc\r\n\r\n",
         "http/upgrade": UPGRADE.replace(b"Upgrade: w", b"Origin: https://c.example\r\nUpgrade: w")
         + bytes([0x82, 0x80 | len(body), 0, 0, 0, 0, *body, 0x89, 0x80, 0, 0, 0, 0, 0x88, 0x80, 0, 0, 0, 0]),
@@ -146,7 +148,6 @@ def record_samples(folder: Path) -> None:
     (folder / "tips.txt").write_text(
         "".join("{:.5f} {:.5f} {:.5f}\n".format(*tip) for tip in last_tips(plain))
     )
-    (folder / "server_packed.bin").write_bytes(joined(session(encodings=["packed"], compression="zstd")[1]))
 
 
 def soft_session(scene: Path, **hello: Any) -> bytes:
@@ -157,8 +158,20 @@ def soft_session(scene: Path, **hello: Any) -> bytes:
 def record_soft(folder: Path) -> None:
     """The nodes come from a bake, which shares no stream with the SDK."""
     scene = folder / "scene.yaml"
-    (folder / "server_packed.bin").write_bytes(soft_session(scene, encodings=["packed"], compression="zstd"))
+    (folder / "server_plain.bin").write_bytes(soft_session(scene, compression="zstd"))
     rows = sough("bake", scene, "--ticks", "60:60", "--csv", "-").stdout.splitlines()[1:]
+    (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
+
+
+def record_compact(folder: Path) -> None:
+    """The tips come from a bake, which shares no stream with the SDK."""
+    requests: list[dict[str, Any]] = [
+        {"type": "camera", "eye": [0, 3, 6], "forward": [0, 0, -1], "view_distance_m": 20, "tolerance_px": 1},
+        {"type": "step", "ticks": 90},
+    ]
+    scene = folder / "scene.yaml"
+    (folder / "server.bin").write_bytes(joined(session(scene=scene, requests=requests, encodings=["compact"])[1]))
+    rows = sough("bake", scene, "--ticks", "90:90", "--trees", "0", "--csv", "-").stdout.splitlines()[1:]
     (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
 
 
@@ -172,7 +185,7 @@ def scenery_of(scene: Path, encoding: str) -> list[bytes]:
 def record_models(folder: Path) -> None:
     sough("models", folder / "scene.yaml", "--out", folder / "scene.models")
     (folder / "exact.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "plain")))
-    (folder / "coded.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "packed")))
+    (folder / "coded.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "compact")))
 
 
 def record_state(folder: Path) -> None:
@@ -222,6 +235,8 @@ if __name__ == "__main__":
         record_state(Path(sys.argv[2]))
     elif sys.argv[1] == "models":
         record_models(Path(sys.argv[2]))
+    elif sys.argv[1] == "compact":
+        record_compact(Path(sys.argv[2]))
     elif sys.argv[1] == "soft":
         record_soft(Path(sys.argv[2]))
     else:

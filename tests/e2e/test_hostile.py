@@ -27,7 +27,7 @@ class Viewer(threading.Thread):
         self.client, self.leader, self.stopping = client, leader, False
         self.ticks: list[int] = []
         self.ages: list[int] = []
-        client.send("hello", protocol=1, encodings=["packed"], compression="zstd")
+        client.send("hello", protocol=1, encodings=["compact"], compression="zstd")
         client.look_from(distance_m)
         self.start()
 

@@ -98,7 +98,7 @@ class Limits(DaemonTest):
     def test_at_the_loosest_tolerance_new_viewers_are_turned_away(self) -> None:
         self.serve_logged("--max-tolerance", 0.1, "--threads", 1, scene=DENSE)
         greedy = self.connect()
-        greedy.send("hello", protocol=1, encodings=["packed"])
+        greedy.send("hello", protocol=1, encodings=["compact"])
         greedy.look_from(0, tolerance_px=0.05, width_px=16000, height_px=9000)
         wait_until(lambda: greedy.follow(5) and self.http("/readyz") == (503, "overloaded\n"))
         newcomer = self.join()

@@ -32,7 +32,7 @@ static void compare(stage *s, int first, int second, double *bends, double *hing
     *hinges = sqrt(*hinges);
 }
 
-TEST(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes)
+TEST(test_compact_draws_what_plain_does_in_a_twentieth_of_the_bytes)
 {
     stage s = stage_open(stage_def(TREES));
     view_options options = view_default_options();
@@ -98,13 +98,14 @@ TEST(test_still_air_decodes_as_exactly_no_rotation)
     stage_close(&s);
 }
 
-static const skeleton *any_tree(const void *context, uint64_t tree)
+static wood_form any_tree(const void *context, uint64_t tree)
 {
     (void)tree;
-    return context;
+    const stage *s = context;
+    return (wood_form){skeleton_of(s), .basis = &s->ticker->forecast.calibrations[0].shapes->basis};
 }
 
-static void keep_packed(void *context, uint64_t viewer_id, buffer messages)
+static void keep_compact(void *context, uint64_t viewer_id, buffer messages)
 {
     (void)viewer_id;
     replica r = {.headers_only = true};
@@ -113,8 +114,8 @@ static void keep_packed(void *context, uint64_t viewer_id, buffer messages)
     buffer_append(replica_input(&r), messages.data, messages.size);
     while (replica_next(&r, &type, &message))
         if (type == MESSAGE_FRAME) {
-            const bytes packed = field_bin(&message, "packed", 1, SIZE_MAX);
-            buffer_append(context, packed.data, packed.size);
+            const bytes compact = field_bin(&message, "compact", 1, SIZE_MAX);
+            buffer_append(context, compact.data, compact.size);
         }
     replica_free(&r);
     buffer_free(&messages);
@@ -124,12 +125,12 @@ static void keep_packed(void *context, uint64_t viewer_id, buffer messages)
 static bool decodes(const stage *s, const uint8_t *data, size_t size)
 {
     uint8_t *copy = memory_copy(data, size, 1);
-    packed_reader reader = {0};
+    compact_reader reader = {0};
     buffer storage = {0};
     error err;
-    const bool sound = packed_read_frame(&reader, (bytes){copy, size}, any_tree, skeleton_of(s), &storage,
+    const bool sound = compact_read_frame(&reader, (bytes){copy, size}, &(compact_source){any_tree, s, 30}, &storage,
                                          &(frame){.tick = 1}, &err);
-    packed_reader_free(&reader);
+    compact_reader_free(&reader);
     buffer_free(&storage);
     free(copy);
     return sound;
@@ -139,29 +140,29 @@ TEST(test_every_truncation_is_refused_and_no_damage_crashes)
 {
     stage s = stage_open(stage_def(TREES));
     stage_aim(&s, 0, camera_at(0, 9, 5));
-    buffer packed = {0};
-    ticker_advance(s.ticker, 0, keep_packed, &packed);
-    assert_at_least(packed.size, 500);
-    assert_true(decodes(&s, packed.data, packed.size));
-    for (size_t size = 0; size < packed.size; size++)
-        assert_false(decodes(&s, packed.data, size));
+    buffer compact = {0};
+    ticker_advance(s.ticker, 0, keep_compact, &compact);
+    assert_at_least(compact.size, 500);
+    assert_true(decodes(&s, compact.data, compact.size));
+    for (size_t size = 0; size < compact.size; size++)
+        assert_false(decodes(&s, compact.data, size));
     random_stream random = {1};
     int refused = 0;
-    for (int round = 0; round < 2000 && packed.size > 0; round++) {
-        const size_t bit = random_next(&random) % (8 * (round % 2 ? packed.size : 100));
-        packed.data[bit / 8] ^= 1u << bit % 8;
-        refused += !decodes(&s, packed.data, packed.size);
-        packed.data[bit / 8] ^= 1u << bit % 8;
+    for (int round = 0; round < 2000 && compact.size > 0; round++) {
+        const size_t bit = random_next(&random) % (8 * (round % 2 ? compact.size : 100));
+        compact.data[bit / 8] ^= 1u << bit % 8;
+        refused += !decodes(&s, compact.data, compact.size);
+        compact.data[bit / 8] ^= 1u << bit % 8;
     }
     assert_at_least(refused, 100);
-    buffer_free(&packed);
+    buffer_free(&compact);
     stage_close(&s);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_packed_draws_what_plain_does_in_a_twentieth_of_the_bytes),
+        cmocka_unit_test(test_compact_draws_what_plain_does_in_a_twentieth_of_the_bytes),
         cmocka_unit_test(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers),
         cmocka_unit_test(test_still_air_decodes_as_exactly_no_rotation),
         cmocka_unit_test(test_every_truncation_is_refused_and_no_damage_crashes),

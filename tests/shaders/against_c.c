@@ -108,7 +108,7 @@ TEST(test_the_shader_draws_plain_poses)
     check_encoding(ENCODING_PLAIN);
 }
 
-TEST(test_the_shader_draws_packed_poses)
+TEST(test_the_shader_draws_compact_poses)
 {
     check_encoding(ENCODING_COMPACT);
 }
@@ -116,7 +116,7 @@ TEST(test_the_shader_draws_packed_poses)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_the_shader_draws_plain_poses),
-                                       cmocka_unit_test(test_the_shader_draws_packed_poses)};
+                                       cmocka_unit_test(test_the_shader_draws_compact_poses)};
     gpu_open();
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     gpu_close();

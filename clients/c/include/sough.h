@@ -69,7 +69,7 @@ typedef struct sough_client_def {
     uint32_t port;
     const char *address;   /* numeric IPv4 or IPv6, or "localhost" */
     bool acknowledge_only; /* keep no models, trees or poses: for a client that only makes load */
-    bool plain_poses;      /* exact floats, at many times the bandwidth of packed ones */
+    bool plain_poses;      /* exact floats, at many times the bandwidth of compact ones */
     const sough_saved_model *saved_models; /* these are copied, and are not sent again */
     size_t saved_model_count;
     const char *token;               /* or NULL */

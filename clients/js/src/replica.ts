@@ -20,21 +20,22 @@ import type {
   WindGrid,
 } from "./types.js";
 import { readAsset } from "./wire/asset.js";
+import { CompactReader } from "./wire/compact.js";
 import { asBytes, asId, asInteger, unpack } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
-import { PackedReader } from "./wire/packed.js";
 import { Parts } from "./wire/parts.js";
 import { readFrameHeader, readPlainContents } from "./wire/read_frame.js";
 import { readLoose, readTreeNews } from "./wire/read_news.js";
 import type { LooseNews, TreeNews } from "./wire/read_news.js";
 import { GROUND_CELLS, readModel, readTile, readTilePlace, readWelcome } from "./wire/read_scene.js";
+import { Shapes } from "./wire/shapes.js";
 
 const FRAMES_KEPT = 16;
 const GRIDS_KEPT = 4;
 
 function recordFits(record: TreeRecord, model: Model): boolean {
   return (
-    record.bends.length === 3 * jointsInLevels(model, record.detail) &&
+    (record.isResidual || record.bends.length === 3 * jointsInLevels(model, record.detail)) &&
     record.limbs.every(({ limb, hinges }) => hinges.length / 2 === model.limbs.at(limb)?.leafCount)
   );
 }
@@ -52,7 +53,8 @@ export class Replica {
   readonly #tiles = new Map<string, Tile>();
   readonly #trees = new Map<bigint, Tree>();
   readonly #damage = new Map<bigint, Damage>();
-  readonly #packed = new PackedReader((id) => this.#models.get(this.#trees.get(id)?.model ?? -1));
+  readonly #shapes = new Map<number, Shapes>();
+  readonly #compact = new CompactReader((id) => this.#shapes.get(this.#trees.get(id)?.model ?? -1));
 
   readonly #shelf: Shelf;
 
@@ -102,6 +104,7 @@ export class Replica {
     if (message?.type === "frame") this.#applyFrame(message);
     else if (message?.type === "welcome") this.#welcome = readWelcome(message);
     else if (message?.type === "model") this.#applyModel(message);
+    else if (message?.type === "shapes") this.#applyShapes(message);
     else if (message?.type === "tile") this.#applyTile(readTile(message));
     else if (message?.type === "drop_tile") this.#dropTile(readTilePlace(message));
     else if (message?.type === "tree") this.#applyNews(readTreeNews(message));
@@ -168,7 +171,17 @@ export class Replica {
   #applyModel(message: Fields): void {
     const model = readModel(message);
     if (!model) this.#unknownModels.add(asInteger(message.model, "model"));
-    else if (!this.#models.has(model.id)) this.#models.set(model.id, model);
+    else if (!this.#models.has(model.id)) {
+      this.#models.set(model.id, model);
+      this.#shapes.set(model.id, new Shapes(model));
+    }
+  }
+
+  #applyShapes(message: Fields): void {
+    const model = asInteger(message.model, "model");
+    const shapes = this.#shapes.get(model);
+    if (!shapes) throw malformed(`the shapes of model ${model} have come before it`);
+    shapes.add(message);
   }
 
   #applyTile(tile: Tile): void {
@@ -226,9 +239,9 @@ export class Replica {
   }
 
   #applyFrame(message: Fields): void {
-    const header = readFrameHeader(message);
-    const { grids, records } = message.packed
-      ? this.#packed.read(asBytes(message.packed, "packed"), header.tick)
+    const header = readFrameHeader(message, message.compact ? this.latestFrame : undefined);
+    const { grids, records } = message.compact
+      ? this.#compact.read(asBytes(message.compact, "compact"), header.tick, header.tick / (this.#welcome?.tickRateHz ?? 1))
       : readPlainContents(message);
     for (const [id, record] of records) this.#checkRecord(id, record);
     if (header.tick <= (this.latestFrame?.tick ?? -1)) {

@@ -3,7 +3,7 @@ export type Quat = readonly [x: number, y: number, z: number, w: number];
 
 export const ZONES = 8;
 export const MAX_LEVELS = 8;
-export const ENCODINGS = ["packed", "plain"] as const;
+export const ENCODINGS = ["compact", "plain"] as const;
 export const LEAF_MODES = ["automatic", "articulated", "particles", "off"] as const;
 export const PIECE_STATES = ["falling", "resting", "gone"] as const;
 
@@ -40,7 +40,7 @@ export interface Joints {
   readonly radiiM: Float32Array;
   readonly lean: Float32Array;
   readonly sweep: Float32Array;
-  /** These three unpack a packed frame's bends. */
+  /** These three unpack a compact frame's bends. */
   readonly branch: Int32Array;
   readonly branchBend: Float32Array;
   readonly ownBend: Float32Array;
@@ -167,7 +167,7 @@ export interface TreeRecord {
   readonly windsMS: Float32Array;
   readonly bends: Float32Array;
   readonly limbs: readonly LimbRecord[];
-  /** Whether bends above the trunk add to their lean, and hinges to their particles. */
+  /** Whether hinges add to their particles, and every bend above the trunk adds to its lean whatever the detail. */
   readonly isResidual: boolean;
 }
 

@@ -52,7 +52,7 @@ function poseInC(messages: Uint8Array[], tree: bigint, tick: number): Float32Arr
   return new Float32Array(new Uint8Array(output).buffer);
 }
 
-for (const encoding of ["plain", "packed"] as const)
+for (const encoding of ["plain", "compact"] as const)
   test(`JavaScript and C pose the same ${encoding} bytes alike`, async (context) => {
     const messages = await record(encoding);
     const replica = new Replica();

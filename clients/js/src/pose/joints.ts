@@ -81,17 +81,18 @@ export function addBends(
   weight: number,
   bends: Floats,
 ): void {
-  const detail = record?.detail ?? 0;
+  const detail = Math.min(record?.detail ?? 0, record?.isResidual ? 1 : Infinity);
   const whole = Math.min(jointsInLevels(model, Math.floor(detail)), count);
   const partial = Math.min(jointsInLevels(model, detail), count);
   const share = detail % 1;
   if (record) {
+    const end = Math.min(record.bends.length, 3 * count);
     for (let i = 0; i < 3 * whole; i++) bends[i] += weight * record.bends[i];
     for (let i = 3 * whole; i < 3 * partial; i++) bends[i] += weight * share * record.bends[i];
+    for (let i = 3 * partial; i < end; i++) bends[i] += weight * record.bends[i];
   }
-  const replaced = record?.isResidual ? Math.min(jointsInLevels(model, 1), partial) : partial;
-  if (whole < replaced) addLeans(model, windsMS, whole, replaced, weight * (1 - share), bends);
-  if (replaced < count) addLeans(model, windsMS, replaced, count, weight, bends);
+  if (whole < partial) addLeans(model, windsMS, whole, partial, weight * (1 - share), bends);
+  if (partial < count) addLeans(model, windsMS, partial, count, weight, bends);
 }
 
 /** Writes to `out[o]` where the model's point `pointsM[p]` is drawn if it rides on `joint`. */

@@ -11,7 +11,7 @@ import { sampleGrids } from "./wind_grid.js";
 /** A tree as drawn, in the world. A transform is 8 numbers: x, y, z, a spare, and a quaternion. */
 export interface Pose {
   readonly model: Model;
-  /** How many levels are simulated. The rest lean. */
+  /** How many levels are simulated. The rest lean, and may move in the model's shapes. */
   readonly detail: number;
   /** The transform of each joint's base. */
   readonly joints: Float64Array;
@@ -88,6 +88,13 @@ export class Moment {
     let detail = 0;
     for (const { frame, share } of this.#sides) detail += share * (frame?.records.get(tree.id)?.detail ?? 0);
     return detail;
+  }
+
+  /** How many levels have streamed bends. Shapes bend pruned levels too, so it may be more than the detail. */
+  bentLevels({ joints: { inLevels } }: Model, tree: Tree): number {
+    let floats = 0;
+    for (const { frame } of this.#sides) floats = Math.max(floats, frame?.records.get(tree.id)?.bends.length ?? 0);
+    return inLevels.findIndex((count) => 3 * count >= floats);
   }
 
   /** Writes the bends of the first `count` joints, and the zones' winds in the model's frame. */

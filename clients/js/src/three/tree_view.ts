@@ -239,7 +239,7 @@ export class TreeView {
     const { tree, view } = this;
     const detail = moment.detail(tree);
     const levelCount = view.model.joints.inLevels.length - 1;
-    const levels = exact ? levelCount : Math.min(Math.ceil(detail - 1e-6), levelCount);
+    const levels = exact ? levelCount : moment.bentLevels(view.model, tree);
     const hinged = seen && withLeaves && levels > 0 && moment.hasHinges(tree);
     sampleGrids(moment.grids, moment.tick, tree.positionM[0], tree.positionM[2], windMS);
     rotate(windMS, 0, this.#place, 8, windMS[0], 0, windMS[2]);

@@ -12,16 +12,17 @@ export interface FrameContents {
   readonly records: ReadonlyMap<bigint, TreeRecord>;
 }
 
-export function readFrameHeader(message: Fields): Omit<Frame, "records"> {
+/** Keys that it leaves out are as in `last`. */
+export function readFrameHeader(message: Fields, last: Frame | undefined): Omit<Frame, "records"> {
   return {
     number: asInteger(message.frame, "frame"),
     tick: asInteger(message.tick, "tick"),
-    tolerancePx: asNumber(message.tolerance_px, "tolerance_px", 0),
+    tolerancePx: asNumber(message.tolerance_px ?? last?.tolerancePx, "tolerance_px", 0),
     pinExcessM: asNumber(message.pin_excess_m ?? 0, "pin_excess_m", 0),
     missingShare: asNumber(message.missing_share ?? 0, "missing_share", 0, 1),
-    windSpeedMS: asNumber(message.wind_speed, "wind_speed", 0),
-    windDirectionDeg: asNumber(message.wind_direction, "wind_direction"),
-    leaves: LEAF_MODES.find((mode) => mode === message.leaves) ?? "automatic",
+    windSpeedMS: asNumber(message.wind_speed ?? last?.windSpeedMS, "wind_speed", 0),
+    windDirectionDeg: asNumber(message.wind_direction ?? last?.windDirectionDeg, "wind_direction"),
+    leaves: LEAF_MODES.find((mode) => mode === (message.leaves ?? last?.leaves)) ?? "automatic",
     autumnShare: asNumber(message.autumn ?? 0, "autumn", 0, 1),
     falling: readFalling(message),
   };

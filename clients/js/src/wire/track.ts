@@ -1,74 +1,100 @@
-import { malformed } from "../error.js";
+// The reference is proto/wire/track.c.
 import { clamp } from "../pose/algebra.js";
 import type { BitReader } from "./bits.js";
 
 const LIMIT = 2 ** 20;
 const QUARTERS = [0, 2, 3, 4];
+const LONGEST_SPAN = 255;
+
+const orderOf = (recent: number) => 31 - Math.clz32((recent >> 2) | 1);
 
 function addSymbols(bits: BitReader, values: Int32Array): void {
   const count = bits.golomb(1);
   if (count === 0) return;
-  const sizes = bits.golomb(0);
-  const runs = 31 - Math.clz32(Math.max(Math.floor((values.length - count) / count), 1));
+  const sized = bits.golomb(0);
+  const order = sized ? bits.golomb(0) : 0;
+  bits.require(count <= values.length && sized <= count && order <= 23);
+  let [runs, sizes] = [Math.floor((values.length - count) / count), 4 << order];
   for (let symbol = 0, i = 0; symbol < count; symbol++, i++) {
-    i += bits.golomb(runs);
-    if (i >= values.length) throw malformed("a packed frame runs past the end of a track");
+    const run = bits.golomb(orderOf(runs));
     const sign = bits.bit() ? -1 : 1;
-    values[i] = clamp(values[i] + sign * (1 + (sizes ? bits.golomb(sizes - 1) : 0)), -LIMIT, LIMIT);
+    const size = symbol < sized ? bits.golomb(orderOf(sizes)) : 0;
+    bits.require((i += run) < values.length && size <= 4 * LIMIT);
+    runs += run - (runs >> 2);
+    sizes += size - (sizes >> 2);
+    values[i] = clamp(values[i] + sign * (1 + size), -LIMIT, LIMIT);
   }
+}
+
+function readSpan(bits: BitReader): number {
+  const span = 1 + bits.golomb(2);
+  bits.require(span <= LONGEST_SPAN);
+  return span;
+}
+
+interface Part {
+  readonly from: Int32Array;
+  readonly to: Int32Array;
+  quantum: number;
 }
 
 /** A vector of whole numbers that moves in a straight line from one tick to another. */
 export class Track {
-  start = 0;
+  start = -1;
   end = -1;
-  #unit: number | undefined;
-  readonly #from: Int32Array;
-  readonly #to: Int32Array;
+  readonly #length: number;
+  readonly #parts: readonly Part[];
 
-  constructor(length: number) {
-    this.#from = new Int32Array(length);
-    this.#to = new Int32Array(length);
+  /** With the length of each part. */
+  constructor(...lengths: number[]) {
+    this.#length = lengths.reduce((sum, length) => sum + length, 0);
+    this.#parts = lengths
+      .filter((length) => length > 0)
+      .map((length) => ({ from: new Int32Array(length), to: new Int32Array(length), quantum: 0 }));
   }
 
   readKey(bits: BitReader, tick: number): void {
-    this.#unit = 2 ** (bits.unsigned(5) - 24);
     this.start = tick - 1 - bits.golomb(0);
-    this.end = this.start + 1 + bits.golomb(1);
-    addSymbols(bits, this.#from.fill(0));
-    this.#to.set(this.#from);
-    addSymbols(bits, this.#to);
+    this.end = this.start + readSpan(bits);
+    bits.require(this.end >= tick);
+    for (const part of this.#parts) {
+      part.quantum = 2 ** ((bits.unsigned(7) - 96) / 4);
+      addSymbols(bits, part.from.fill(0));
+      part.to.set(part.from);
+      addSymbols(bits, part.to);
+    }
   }
 
-  readAdvance(bits: BitReader): void {
-    if (this.#unit === undefined) throw malformed("a packed frame advances a track that has had no key");
-    const span = 1 + bits.golomb(1);
-    const carry = Math.floor((64 * QUARTERS[bits.unsigned(2)] * span) / (this.end - this.start));
-    const to = this.#to;
-    for (let i = 0; i < to.length; i++) {
-      const moved = to[i] - this.#from[i];
-      this.#from[i] = to[i];
-      to[i] = clamp(to[i] + Math.trunc((moved * carry) / 256), -LIMIT, LIMIT);
-    }
+  readAdvance(bits: BitReader, tick: number): void {
+    const last = this.end - this.start;
+    bits.require(last > 0);
+    const span = bits.bit() ? readSpan(bits) : last;
     this.start = this.end;
-    this.end += span;
-    addSymbols(bits, to);
-  }
-
-  /** The values at `tick`, after reading the next span if this one has run out. */
-  follow(bits: BitReader, tick: number): Float32Array {
-    if (this.#unit === undefined || this.end < tick) {
-      if (bits.bit()) this.readKey(bits, tick);
-      else this.readAdvance(bits);
+    bits.require((this.end += span) >= tick);
+    for (const { from, to } of this.#parts) {
+      const carry = Math.floor((64 * QUARTERS[bits.unsigned(2)] * span) / last);
+      bits.require(carry < 1024);
+      for (let i = 0; i < to.length; i++) {
+        const moved = to[i] - from[i];
+        from[i] = to[i];
+        if (moved !== 0) to[i] = clamp(to[i] + Math.trunc((moved * carry) / 256), -LIMIT, LIMIT);
+      }
+      addSymbols(bits, to);
     }
-    return this.at(tick);
   }
 
+  /** How far through the span a tick is. */
+  share(tick: number): number {
+    return (tick - this.start) / (this.end - this.start);
+  }
+
+  /** What the values stand for, one part after another. */
   at(tick: number): Float32Array {
-    const share = (tick - this.start) / (this.end - this.start);
-    const [from, to, unit] = [this.#from, this.#to, this.#unit ?? 0];
-    const values = new Float32Array(to.length);
-    for (let i = 0; i < to.length; i++) values[i] = (from[i] + (to[i] - from[i]) * share) * unit;
+    const share = this.share(tick);
+    const values = new Float32Array(this.#length);
+    let o = 0;
+    for (const { from, to, quantum } of this.#parts)
+      for (let i = 0; i < to.length; i++) values[o++] = (from[i] + (to[i] - from[i]) * share) * quantum;
     return values;
   }
 }

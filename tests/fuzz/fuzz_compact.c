@@ -1,4 +1,4 @@
-/* Packed frames, after a sound welcome, tile and model. Each has a 16-bit length before it. */
+/* Compact frames, after a sound welcome, tile, model and shapes. Each has a 16-bit length before it. */
 #include <stdio.h>
 
 #include "clients/c/replica.h"
@@ -8,13 +8,13 @@
 static void feed_preamble(replica *r)
 {
     uint8_t preamble[16384];
-    FILE *file = fopen("tests/fuzz/corpus/packed.preamble", "rb");
+    FILE *file = fopen("tests/fuzz/corpus/compact.preamble", "rb");
     FUZZ_REQUIRE(file);
     FUZZ_REQUIRE(replica_feed(r, preamble, fread(preamble, 1, sizeof preamble, file)) && replica_tree(r, 0));
     fclose(file);
 }
 
-static bool feed_frame(replica *r, uint64_t tick, bytes packed)
+static bool feed_frame(replica *r, uint64_t tick, bytes compact)
 {
     buffer message = {0};
     packer p = pack_begin(&message, "frame");
@@ -24,7 +24,7 @@ static bool feed_frame(replica *r, uint64_t tick, bytes packed)
     put_float(&p, "wind_speed", 5);
     put_float(&p, "wind_direction", 270);
     put_text(&p, "leaves", "automatic");
-    put_bin(&p, "packed", packed.data, packed.size);
+    put_bin(&p, "compact", compact.data, compact.size);
     pack_end(&p);
     const bool fed = replica_feed(r, message.data, message.size);
     buffer_free(&message);
