@@ -2,10 +2,11 @@
 
 #include "sim/cost/work.h"
 
-/* Each model has two batches: its bare trunks, and the rest. Trees that catch up have two more, which go
- * first so that no worker is left with a long job at the end. */
+/* Each model has a batch, and the bare trunks of all share one more. Trees that catch up have batches of their
+ * own, which go first so that no worker is left with a long job at the end. */
 enum {
-    MODEL_BATCHES = 2 * SCENE_MAX_MODELS,
+    TRUNK_BATCH = SCENE_MAX_MODELS,
+    MODEL_BATCHES,
     BATCHES = 2 * MODEL_BATCHES
 };
 
@@ -47,7 +48,7 @@ tree_lod *lod_table_hold(lod_table *table, uint32_t tree)
 {
     if (!table->places[tree]) {
         LIST_PUSH(table->all,
-                  (lod_entry){tree_lod_new(table->forecast->world, tree), .step_tick = UINT64_MAX});
+                  (lod_entry){tree_lod_new(table->forecast, tree), .step_tick = UINT64_MAX});
         table->places[tree] = (uint32_t)table->all.count;
     }
     tree_lod *t = lod_table_find(table, tree);
@@ -72,7 +73,8 @@ void lod_table_wake(lod_table *table, tree_lod *t)
     lod_entry *entry = entry_of(table, t);
     entry->step_tick = 0;
     entry->step_work = tree_lod_step_work(t, t->demand.cut);
-    entry->batch = (uint16_t)(2 * t->place->model + (t->demand.cut == 0 && !t->demand.limbs && !t->touch));
+    const bool is_bare_trunk = t->demand.cut == 0 && !t->demand.limbs && !t->touch && !t->model->soft;
+    entry->batch = (uint16_t)(is_bare_trunk ? TRUNK_BATCH : t->place->model);
     entry->may_be_late = true;
 }
 
@@ -179,7 +181,7 @@ static void list_jobs(lod_table *table)
         next[batch_of(&table->all.items[table->due.items[i]])]++;
     table->job_ends.count = 0;
     for (size_t batch = 0; batch < BATCHES; batch++) {
-        const uint32_t end = total + next[batch], size = batch % 2 ? PLANTS_AT_ONCE : 1;
+        const uint32_t end = total + next[batch], size = batch % MODEL_BATCHES == TRUNK_BATCH ? PLANTS_AT_ONCE : 1;
         for (next[batch] = total; total < end;) {
             total = end - total > size ? total + size : end;
             LIST_PUSH(table->job_ends, total);

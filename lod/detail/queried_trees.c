@@ -78,7 +78,7 @@ static queried_tree *find_or_add(queried_trees *all, const forecast *fc, uint32_
     queried_tree *p = id_map_get_or_new(&all->by_tree, tree, sizeof *p);
     const bool is_new = !p->lod;
     if (is_new)
-        p->lod = tree_lod_new(fc->world, tree);
+        p->lod = tree_lod_new(fc, tree);
     else
         TAILQ_REMOVE(&all->by_age, p, link);
     TAILQ_INSERT_TAIL(&all->by_age, p, link);

@@ -199,10 +199,12 @@ static void follow_limbs(const reading *r)
 {
     tree_encoders *set = r->set;
     const weather *w = r->tree->weather;
-    const uint32_t span_ticks =
+    const uint32_t every_ticks =
         r->tree->are_leaves_watched
             ? 1
             : (uint32_t)clampf(roundf(TUNING.flutter_span_s * (float)w->rate_hz), 1, TRACK_LONGEST_SPAN_TICKS);
+    /* A limb that wakes falls in with the others, and trees take turns. */
+    const uint32_t span_ticks = every_ticks - (uint32_t)((w->tick + r->tree->id) % every_ticks);
     set->limbs_due_tick = UINT64_MAX;
     for (uint32_t limb = 0; limb < r->tree->model->skeleton.limb_count; limb++) {
         track_encoder *enc = set->limbs[limb];

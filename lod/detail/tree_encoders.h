@@ -39,6 +39,7 @@ void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather
 
 /* A tree that has reached the weather's tick. */
 typedef struct encoded_tree {
+    uint64_t id;
     const tree_model *model;
     const model_shapes *shapes;
     const plant *plant;

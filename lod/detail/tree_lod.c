@@ -17,12 +17,14 @@ enum {
     SAMPLE_EVERY_TICKS = 7
 };
 
-tree_lod *tree_lod_new(const world *w, uint32_t tree)
+tree_lod *tree_lod_new(const forecast *fc, uint32_t tree)
 {
+    const world *w = fc->world;
     tree_lod *t = NEW(tree_lod, 1);
     t->tree = tree;
     t->place = world_tree(w, tree);
     t->model = world_model(w, t->place);
+    t->profile = &fc->models[t->place->model].now;
     t->level_count = (int)t->model->skeleton.level_count;
     t->demand = (demand){.cut = -1, .allowed_m = INFINITY};
     for (int level = 0; level < t->level_count; level++)
@@ -53,6 +55,7 @@ static void review_level(tree_lod *t, const forecast *fc, int level, gustiness f
     }
     const float own = maxf(sqrtf(l->own_ratio), TUNING.least_own_ratio);
     l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
+    l->waking_m = maxf(l->loss_m, own * factors.lately * model->now.signal_m[SIGNAL_LOSS_RMS][level]);
     const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
     l->summed_need_m = maxf(need_m, TUNING.measured_weight * gain * measured_m) +
                        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
@@ -89,7 +92,6 @@ void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
         t->crown_loss_m += t->levels[level].loss_m;
         disturbed_m += extra_m[level];
     }
-    t->shaped = &fc->models[place->model].now.shaped;
     t->suits_shapes = fc->calibrations[place->model].shapes && !t->is_broken && !t->pushed &&
                       disturbed_m <= TUNING.most_shaped_disturbance * t->crown_loss_m;
 
@@ -98,35 +100,40 @@ void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
     t->leaf_rms_m = t->leaves.count ? 0.5f * (expected_m + t->leaves.flutter_rms_m) : expected_m;
 }
 
+static float squared(float value)
+{
+    return value * value;
+}
+
 /* Shapes bring the whole crown in at once, as the detail goes from 1 to 2. */
 static float shaped_pruned_m(const tree_lod *t, float detail)
 {
     const int cut = detail > 2 ? (int)ceilf(detail) - 1 : 1;
-    const float trunk_m = t->shaped->pruned_shares[0] * t->crown_loss_m;
+    const float trunk_m = t->profile->shaped.pruned_shares[0] * t->crown_loss_m;
     if (detail <= 1)
         return mixf(t->levels[0].loss_m + t->crown_loss_m, trunk_m, detail);
     float above_m = 0;
     for (int level = cut + 1; level < t->level_count; level++)
         above_m += t->levels[level].loss_m;
-    return mixf(trunk_m, t->shaped->pruned_shares[cut] * above_m, minf(detail - 1, 1));
+    return mixf(trunk_m, t->profile->shaped.pruned_shares[cut] * above_m, minf(detail - 1, 1));
 }
 
 float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped)
 {
-    /* A transient comes from how the tree started, and what is pruned from the wind since. The two are
-     * unrelated, so they add as squares. */
-    float pruned_m = 0, transient_m = 0;
+    /* A transient comes from how its level started, and what is pruned from the wind since. They are unrelated,
+     * so they add as squares. */
+    float pruned_m = 0, transient_m2 = 0;
     for (int level = 0; level < t->level_count; level++) {
         const level_lod *l = &t->levels[level];
         const float weight = clampf(detail - (float)level, 0, 1);
         pruned_m += l->loss_m * (1 - weight);
-        transient_m += l->loss_m * weight * maxf(l->transient, l->before_catch_up * t->easing);
+        transient_m2 += squared(l->waking_m * weight * maxf(l->transient, l->before_catch_up * t->easing));
     }
     pruned_m = is_shaped ? shaped_pruned_m(t, detail) : pruned_m;
     const float simulated = minf(detail, 1);
     const float steady_m =
         add_errors_m(pruned_m * mixf(1, t->fine_weight, simulated), t->stepping_m * simulated);
-    return sqrtf(steady_m * steady_m + transient_m * transient_m);
+    return sqrtf(steady_m * steady_m + transient_m2);
 }
 
 int error_rank_of(float allowed_m)
@@ -154,7 +161,7 @@ void tree_lod_gather_requests(tree_lod *t)
     t->demand.cut = t->level_count - 1;
     while (t->demand.cut >= 0 && !t->requests.by_levels[t->demand.cut + 1] && !t->held_whole)
         t->demand.cut--;
-    t->demand.is_shaped = t->requests.joints == 0 && !t->held_whole && t->shaped;
+    t->demand.is_shaped = t->requests.joints == 0 && !t->held_whole;
     t->demand.allowed_m = rank ? LEAST_ALLOWED_M * exp2f((float)(rank - 1) / RANKS_AN_OCTAVE) : 0.0f;
 }
 
@@ -210,40 +217,58 @@ static step_plan step_plan_of(const tree_lod *t, const forecast *fc)
     return (step_plan){demanded.cut, tree_lod_step_ticks_for(t, fc, demanded)};
 }
 
+static float memory_s(const tree_lod *t, int level)
+{
+    return t->place->scale * t->profile->memory_s[level];
+}
+
+/* Of the levels demanded: as they are, or after the replays that are planned. */
+static float transient_m(const tree_lod *t, bool after_replay)
+{
+    float sum_m2 = 0;
+    for (int level = 0; level <= t->demand.cut; level++) {
+        const level_lod *l = &t->levels[level];
+        sum_m2 += squared(l->waking_m * (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
+    }
+    return sqrtf(sum_m2);
+}
+
+/* The work is least when each level is left an error whose square is in proportion to what it costs. */
+static void plan_replays(tree_lod *t, float aim_m)
+{
+    const float whole_cost = (float)plant_step_cost(t->model, t->demand.cut);
+    float longest_s = 0;
+    for (int level = t->demand.cut; level >= 0; level--) {
+        const float cost = (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
+        const float shrink = maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
+        longest_s = t->replay_s[level] = clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
+    }
+}
+
 float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
 {
     const int cut = t->demand.cut;
     const float allowed_m = maxf(t->demand.allowed_m, LEAST_ALLOWED_M);
     if (!tree_lod_may_be_late(t) || t->pushed)
         return 0;
-    float transient_m = 0;
-    for (int level = 0; level <= cut; level++)
-        transient_m += t->levels[level].loss_m * t->levels[level].transient;
-    const float aim_m = TUNING.catch_up_share * allowed_m;
+    const float late_m = transient_m(t, false), aim_m = TUNING.catch_up_share * allowed_m;
+    if (late_m < 1.5f * aim_m)
+        return 0;
     const float excess = tree_lod_error_m(t, (float)(cut + 1), t->demand.is_shaped) / allowed_m;
-    if (transient_m < 1.5f * aim_m || excess < 0.95f)
+    if (excess < 0.95f)
         return 0;
 
-    float longest_s = 0;
-    for (int level = cut; level >= 0; level--) {
-        const float shrink = maxf(t->levels[level].loss_m * (float)(cut + 1) / aim_m, 1);
-        const float replay_s = plant_memory_s(t->model, t->place->scale, level) * logf(shrink);
-        longest_s = t->replay_s[level] = clampf(replay_s, longest_s, WEATHER_HISTORY_S);
-    }
-    t->catch_up_cost = plant_catch_up_cost(t->model, &fc->world->weather, step_plan_of(t, fc), t->replay_s);
-    if (t->fields_near)
-        t->catch_up_cost += FIELD_SAMPLE_WORK * (float)t->fields_near * longest_s *
-                            (float)fc->world->weather.rate_hz / (float)step_plan_of(t, fc).step_ticks;
+    plan_replays(t, aim_m);
+    const step_plan plan = step_plan_of(t, fc);
+    t->catch_up_cost = plant_catch_up_cost(t->model, &fc->world->weather, plan, t->replay_s);
+    t->catch_up_cost += FIELD_SAMPLE_WORK * (float)t->fields_near * t->replay_s[0] *
+                        (float)fc->world->weather.rate_hz / (float)plan.step_ticks;
     const float affordable = minf(most_cost / t->catch_up_cost, 1);
-    float left_m = 0;
     t->catch_up_cost *= affordable;
-    for (int level = 0; level <= cut; level++) {
+    for (int level = 0; level <= cut; level++)
         t->replay_s[level] *= affordable;
-        left_m += t->levels[level].loss_m *
-                  expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
-    }
     /* The history or the budget may be too short to do much better than the tree has already. */
-    return left_m < 0.6f * transient_m ? excess : 0.0f;
+    return transient_m(t, true) < 0.6f * late_m ? excess : 0.0f;
 }
 
 static void decay_transients(tree_lod *t, float dt_s, bool sound)
@@ -256,9 +281,9 @@ static void decay_transients(tree_lod *t, float dt_s, bool sound)
             l->before_catch_up = 0;
         } else if (t->catching_up) {
             l->before_catch_up = l->transient < 1 ? l->transient : 0.0f; /* only what was simulated eases */
-            l->transient = expf(-t->replay_s[level] / plant_memory_s(t->model, t->place->scale, level));
+            l->transient = expf(-t->replay_s[level] / memory_s(t, level));
         } else if (l->transient > 1e-4f) {
-            l->transient /= 1 + dt_s / plant_memory_s(t->model, t->place->scale, level);
+            l->transient /= 1 + dt_s / memory_s(t, level);
         }
     }
 }
@@ -289,7 +314,7 @@ static void note_step(tree_lod *t, const forecast *fc, const plant_move *move, c
     t->stepping_m = t->step_loss_m * t->lull * t->step_share;
     /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
-    trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->loss_m + 1e-9f);
+    trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->waking_m + 1e-9f);
     trunk->transient = minf(trunk->transient, 1);
     decay_transients(t, dt_s, move->sound);
 }
@@ -321,20 +346,24 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
 {
     const weather *w = &fc->world->weather;
     const bool shown = t->requests.poses > 0 || t->held_whole;
-    t->leaves = plant_step_leaves(t->plant, w, t->demand.limbs);
+    const bool are_leaves_watched = t->demand.limbs && (shown || t->touch);
+    if (!t->demand.limbs || are_leaves_watched || t->encoders.limbs_due_tick <= w->tick) {
+        t->leaves = plant_step_leaves(t->plant, w, t->demand.limbs);
+        scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
+    }
     if (shown)
         plant_show(t->plant, w, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
-    encoded_tree tree = {t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
+    encoded_tree tree = {t->place->id, t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
                          maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
- fc->models[t->place->model].now.wind_gain_s,
-                         .are_leaves_watched = shown || t->pushed};
-    for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS && t->shaped; tier++)
+ t->profile->wind_gain_s,
+                         .are_leaves_watched = are_leaves_watched};
+    for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
         tree.missed_m[tier] = tree_lod_missed_m(t, tier);
     const uint64_t encoders_tick = tree_encoders_update(&t->encoders, &tree, &scratch->encoder);
     const uint64_t step_tick =
-        shown || t->demand.limbs ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
+        shown || are_leaves_watched ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
     t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
 }
 
@@ -398,7 +427,6 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32
         scratch->work += t->catching_up         ? t->catch_up_cost
                          : moves[i].joint_steps ? tree_lod_step_work(t, t->demand.cut)
                                                 : RELEVANCY_PASS_WORK;
-        scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
         t->catching_up = false;
         publish(t, &moves[i], fc, scratch);

@@ -35,9 +35,10 @@ typedef struct request_counts {
 
 typedef struct level_lod {
     float loss_m;        /* RMS, expected now */
+    float waking_m;      /* its error as it wakes. Losses partly cancel, so this may be more than its own. */
     float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
     float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
-    float transient;     /* the share of its loss that the simulation has yet to make good: 1 while pruned */
+    float transient;     /* the share of `waking_m` that the simulation has yet to make good: 1 while pruned */
     float before_catch_up; /* `transient`, as still drawn while a catch-up eases in */
     float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
     float window_m2;       /* sum over this window's samples */
@@ -59,7 +60,7 @@ typedef struct tree_lod {
     float step_share;  /* of that, for its last step */
     float stepping_m;  /* the RMS error of its step as it is */
     float easing;      /* from 1 down to 0 after a catch-up */
-    const shape_profile *shaped; /* its model's, in this wind */
+    const level_profile *profile; /* its model's, in this wind */
     bool suits_shapes;           /* it has them, and moves only as the weather would have it */
     level_lod levels[SKELETON_MAX_LEVELS];
 
@@ -95,7 +96,7 @@ typedef struct lod_scratch {
     uint64_t trees_reset; /* since the start */
 } lod_scratch;
 
-tree_lod *tree_lod_new(const world *w, uint32_t tree);
+tree_lod *tree_lod_new(const forecast *fc, uint32_t tree);
 void tree_lod_free(tree_lod *t);
 
 /* Closes a window of `window_s`: takes in what was measured, and looks at the wind to come. */
@@ -106,7 +107,7 @@ static inline float tree_lod_pruned_need_m(const tree_lod *t, int cut, bool is_s
 {
     if (cut + 1 >= t->level_count)
         return 0;
-    return t->levels[cut + 1].summed_need_m * (is_shaped && cut >= 0 ? t->shaped->pruned_shares[cut] : 1.0f);
+    return t->levels[cut + 1].summed_need_m * (is_shaped && cut >= 0 ? t->profile->shaped.pruned_shares[cut] : 1.0f);
 }
 
 /* The lowest cut whose pruned levels need less than `allowed_m`. */
@@ -121,7 +122,7 @@ static inline int tree_lod_cut_for(const tree_lod *t, float allowed_m, bool is_s
 /* The RMS motion that a tier of shapes leaves out. That of the trunk's tier counts as pruning. */
 static inline float tree_lod_missed_m(const tree_lod *t, shape_tier tier)
 {
-    return tier >= TIER_FIRST_SET ? t->shaped->missed_shares[tier] * t->crown_loss_m : 0.0f;
+    return tier >= TIER_FIRST_SET ? t->profile->shaped.missed_shares[tier] * t->crown_loss_m : 0.0f;
 }
 
 /* The RMS error to expect soon, at that cut and the longest step that it leaves room for. */

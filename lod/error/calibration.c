@@ -1,5 +1,7 @@
 #include "lod/error/calibration.h"
 
+#include <string.h>
+
 #include "lod/error/shape_trial.h"
 #include "lod/error/tuning.h"
 #include "proto/base/random.h"
@@ -22,6 +24,7 @@ enum {
     BRIEF_SAMPLE_TICKS = 2,
     SAMPLE_EVERY_TICKS = 7,
     TRIAL_STEP_TICKS = 3,
+    RESTART_TICKS = 4,
     TRIAL_TIPS = 40
 };
 
@@ -44,6 +47,8 @@ typedef struct trial {
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
+    plant *restarted;    /* the trunk alone, begun again every so often */
+    double late_m2[2];   /* sums of its error just after that, and a while later */
     shape_trial shaped;
 } trial;
 
@@ -181,8 +186,9 @@ static void step_plants(trial *t, bool every_cut)
 {
     weather_advance(&t->weather);
     plant_move trunks[] = {{t->plants[0], .plan = {0, 1}},
-                           {t->long_stepped[0], .plan = {0, TRIAL_STEP_TICKS}}};
-    plants_move(trunks, COUNT_OF(trunks), &t->weather, &t->scratch);
+                           {t->long_stepped[0], .plan = {0, TRIAL_STEP_TICKS}},
+                           {t->restarted, .plan = {0, 1}}};
+    plants_move(trunks, COUNT_OF(trunks) - !t->restarted, &t->weather, &t->scratch);
     for (int cut = 1; cut < t->levels && every_cut; cut++)
         move_plant(t, t->plants[cut], (step_plan){cut, 1}, NULL);
     if (every_cut)
@@ -197,6 +203,38 @@ static void free_plants(trial *t)
         plant_free(t->plants[cut]);
     plant_free(t->long_stepped[0]);
     plant_free(t->long_stepped[1]);
+    plant_free(t->restarted);
+}
+
+/* Most of the time that it would take to forget in a calm. */
+static int forgetting_ticks(const trial *t)
+{
+    return (int)clampf(0.8f * plant_memory_s(t->model, 1, 0) * (float)TRIAL_RATE_HZ, 2, LONG_TICKS / 8.0f);
+}
+
+/* Its first ticks are left out, since they lose the quick part of the error, which is no guide to the rest. */
+static void measure_memory(trial *t, int tick)
+{
+    const int age = (tick - 1) % (RESTART_TICKS + forgetting_ticks(t) + 1);
+    if (age == 0) {
+        t->restarted = t->restarted ? t->restarted : plant_new(t->model, &t->place, NULL, &t->weather);
+        move_plant(t, t->restarted, (step_plan){0, 1}, (float[]){0});
+    } else if (age == RESTART_TICKS || age == RESTART_TICKS + forgetting_ticks(t)) {
+        vec3 tips_m[TRIAL_TIPS];
+        tip_sample_pose(&t->tips, &t->place, pose_now(t, t->plants[0]), VEC3_ZERO, &t->poser, tips_m);
+        t->late_m2[age > RESTART_TICKS] += mean_square_gap_m2(t, pose_now(t, t->restarted), VEC3_ZERO, tips_m);
+    }
+}
+
+/* A finer level rings faster, but what it gets wrong passes into the sway of the whole tree. */
+static void set_memory(const trial *t, level_profile *profile)
+{
+    const double falls = 0.5 * log(fmax(t->late_m2[0] / (t->late_m2[1] + 1e-30), 1.01));
+    const float trunk_s = minf((float)(forgetting_ticks(t) / TRIAL_RATE_HZ / falls), plant_memory_s(t->model, 1, 0));
+    for (int level = 0; level < t->levels; level++)
+        profile->memory_s[level] = !t->late_m2[0] ? plant_memory_s(t->model, 1, level)
+                                   : level        ? TUNING.crown_memory_share * trunk_s
+                                                  : trunk_s;
 }
 
 static level_profile run_trial(trial *t)
@@ -205,6 +243,7 @@ static level_profile run_trial(trial *t)
     start_plants(t, (float[SKELETON_MAX_LEVELS]){TRIAL_HISTORY_S, 2, 0.7f, 0.3f, 0.3f, 0.3f, 0.3f, 0.3f});
     for (int tick = 1; tick <= LONG_TICKS; tick++) {
         step_plants(t, tick <= SHORT_TICKS);
+        measure_memory(t, tick);
         if (tick % SAMPLE_EVERY_TICKS)
             continue;
         add_sample(t, 0, &trunk_long);
@@ -268,6 +307,7 @@ static void trial_job(void *context, size_t item, int worker)
     all->results[index].speeds_m_s[speed] = blowing.speed_m_s;
     all->results[index].profiles[speed] =
         solver_of(model)->is_steady ? run_trial(&t) : run_trials_from_each_side(&t);
+    set_memory(&t, &all->results[index].profiles[speed]);
     shape_trial_close(&t.shaped);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
@@ -298,6 +338,9 @@ calibration *calibrate_models(const world *w, const parallel *workers)
     for (uint32_t i = 0; i < w->scene->model_count; i++) {
         const tree_model *model = w->scene->models[i].model;
         all.results[i].is_steady = solver_of(model)->is_steady;
+        for (uint32_t level = 0; level < model->skeleton.level_count; level++)
+            all.results[i].calm_memory_s[level] =
+                maxf(plant_memory_s(model, 1, (int)level), all.results[i].profiles[0].memory_s[level]);
         /* A tree that sways quickly reaches that length sooner. */
         all.results[i].step_knee_s =
             TUNING.step_knee_s *
@@ -342,6 +385,7 @@ static float follow_power(float low, float high, float along, float speed_ratio)
 level_profile calibration_at(const calibration *c, float speed_m_s)
 {
     level_profile profile = {0};
+    memcpy(profile.memory_s, c->calm_memory_s, sizeof profile.memory_s);
     if (speed_m_s <= 0)
         return profile;
     int from = 0;
@@ -356,6 +400,8 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
         profile.shaped.missed_shares[tier] =
             follow_share(low->shaped.missed_shares[tier], high->shaped.missed_shares[tier], along);
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
+        profile.memory_s[level] = along < 0 ? mixf(c->calm_memory_s[level], low->memory_s[level], speed_m_s / c->speeds_m_s[0])
+                                            : mixf(low->memory_s[level], high->memory_s[level], minf(along, 1));
         profile.shaped.pruned_shares[level] =
             follow_share(low->shaped.pruned_shares[level], high->shaped.pruned_shares[level], along);
         profile.loss_m[level] = follow_power(low->loss_m[level], high->loss_m[level], along, ratio);

@@ -30,6 +30,9 @@ typedef struct level_profile {
     float step_loss_m;
     /* How far the tips move, RMS, for each m/s of error in one component of one zone's wind. */
     float wind_gain_s;
+    /* The time in which the error of waking each level late falls to 1/e. Wind damps a sway, so it is shorter
+     * than in a calm. */
+    float memory_s[SKELETON_MAX_LEVELS];
     shape_profile shaped;
 } level_profile;
 
@@ -40,6 +43,7 @@ typedef struct calibration {
     /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than
      * a trunk's sway does. It counts for this much of that. */
     float fine_weight;
+    float calm_memory_s[SKELETON_MAX_LEVELS];
     float step_knee_s; /* a step's error grows as its square up to this length */
     bool is_steady;    /* as its solver is */
 } calibration;

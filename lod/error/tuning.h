@@ -47,6 +47,8 @@ typedef struct lod_tuning {
     float most_transient_to_measure;
 
     /* ---- Dividing the allowed error among pruning, time steps, catching up and packing ---- */
+    /* Levels above the trunk forget how they started in this share of the time that the trunk takes. */
+    float crown_memory_share;
     /* A catch-up aims to leave an error of this share of what is allowed. */
     float catch_up_share;
     /* A tree is caught up only while this share of its error on waking remains. */
@@ -247,11 +249,12 @@ static const lod_tuning TUNING = {
     .most_own_ratio = 4.0f,
     .measured_weight = 0.6f,
     .most_transient_to_measure = 0.4f,
-    .catch_up_share = 0.45f,
+    .crown_memory_share = 0.55f,
+    .catch_up_share = 0.52f,
     .least_transient_to_catch_up = 0.025f,
     .least_step_share = 0.65f,
     .disturbed_step_share = 0.3f,
-    .flailing_step_share = 0.65f,
+    .flailing_step_share = 0.85f,
     .longest_step_s = 0.34f,
     .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,

@@ -68,7 +68,7 @@ bool ticker_inspect(const ticker *t, const viewer *v, uint64_t tree_id, tree_ins
         *out = viewer_inspect(v, known);
         return true;
     }
-    tree_lod *glance = tree_lod_new(&t->rules.world, (uint32_t)tree);
+    tree_lod *glance = tree_lod_new(&t->forecast, (uint32_t)tree);
     tree_lod_review(glance, &t->forecast, 0);
     *out = viewer_inspect(v, glance);
     tree_lod_free(glance);

@@ -217,9 +217,10 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
         return (plant_leaves){0};
     }
     const double twigs_age_s = (double)(w->tick - p->twigs_tick) / w->rate_hz;
+    const bool is_new = !p->foliage;
     pose_source wood = {0};
     lean_winds_at(p, w->tick, wood.winds_m_s);
-    if (!p->foliage || foliage_would_wake(p->foliage, limbs_wanted) ||
+    if (is_new || foliage_would_wake(p->foliage, limbs_wanted) ||
         twigs_age_s > TWIGS_EVERY_S - 0.5 / w->rate_hz) {
         p->foliage = p->foliage ? p->foliage : foliage_new(p->model, p->kernel, p->place->scale);
         plant_show_bends(p, w, w->tick);
@@ -228,9 +229,11 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
         foliage_follow_twigs(p->foliage, limbs_wanted, &wood, p->winds_m_s, (float)twigs_age_s);
         p->twigs_tick = w->tick;
     }
+    const float dt_s = (float)((double)(is_new ? 1 : w->tick - p->leaves_tick) / w->rate_hz);
+    p->leaves_tick = w->tick;
     const foliage_report report =
         foliage_advance(p->foliage, &(foliage_step){wood.winds_m_s, limbs_wanted, weather_time_s(w),
-                                                    (float)(1 / w->rate_hz)});
+                                                    dt_s});
     return (plant_leaves){report.leaves, report.flutter_rms_m, foliage_hinges(p->foliage)};
 }
 

@@ -48,8 +48,8 @@ enum {
 
 /* Takes each plant that has not reached the weather's tick one step on. Levels that wake start from their
  * lean. One with `replay_s` instead starts afresh and replays the last `replay_s[level]` of wind for each
- * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. All are
- * of one model, whose bare trunks cost far less together than apart. */
+ * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. All have
+ * one solver. Bare trunks cost far less together than apart. */
 void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch);
 #define PLANT_EASE_S 0.7f
 
@@ -105,7 +105,7 @@ typedef struct plant_leaves {
     const leaf_hinge *hinges; /* for all the model's leaves; only those of wanted limbs are current */
 } plant_leaves;
 
-/* Once a tick, after the wood has moved. `limbs_wanted` has a flag for each limb, or is NULL for none. */
+/* After the wood has moved: takes the leaves on from their last step, which may be some ticks ago. `limbs_wanted` has a flag for each limb, or is NULL for none. */
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted);
 
 /* After that step. */

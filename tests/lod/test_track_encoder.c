@@ -6,39 +6,53 @@
 enum {
     VALUES = 21,
     LAST_TICK = 100,
-    RECALLED_TICKS = 30
+    RECALLED_TICKS = 54
 };
 
-TEST(test_a_feed_that_keeps_only_its_log_recalls_the_same_values)
-{
-    track_encoder f = track_encoder_open(VALUES, -6, 1, 30);
-    encoder_scratch scratch = {0};
-    float values[VALUES] = {0}, recalled[RECALLED_TICKS][VALUES];
-    track_encoder_begin(&f, 0, values);
-    for (uint64_t tick = 4; tick <= LAST_TICK; tick += 4) {
-        for (int i = 0; i < VALUES; i++)
-            values[i] = sinf(0.1f * (float)tick + (float)i);
-        track_encoder_lead_to(&f, tick, values, &scratch);
-    }
-    for (uint64_t back = 0; back < RECALLED_TICKS; back++)
-        track_encoder_recall(&f, LAST_TICK + 1 - back, recalled[back]);
-    assert_at_most(fabsf(recalled[21][3] - sinf(0.1f * (LAST_TICK - 20) + 3)), 0.03);
+/* It restarts with finer quanta at this tick. */
+#define RESTART_TICK 84
 
-    track_encoder_keep_only_log(&f);
-    assert_null(f.broadcast.track.from);
-    for (uint64_t back = 0; back < RECALLED_TICKS; back++) {
-        track_encoder_recall(&f, LAST_TICK + 1 - back, values);
+static track_encoder encoded_sines(float drawn[LAST_TICK + 1][VALUES])
+{
+    track_encoder enc = track_encoder_open(track_of(VALUES, 0, 0, 0), 1, 30);
+    track_scratch scratch = {0};
+    float values[VALUES] = {0}, misses[TRACK_PARTS];
+    for (uint64_t tick = 0; tick < LAST_TICK; tick += 4) {
+        if (tick == 0 || tick == RESTART_TICK) {
+            enc.broadcast.track.parts[0].exponent = tick ? -30 : -24;
+            track_encoder_restart(&enc, tick, values);
+        }
         for (int i = 0; i < VALUES; i++)
-            assert_true(values[i] == recalled[back][i]);
+            values[i] = sinf(0.1f * (float)(tick + 4) + (float)i);
+        track_encoder_advance(&enc, &(track_goal){values, 4, 0.7f}, &scratch, misses);
+        assert_int_equal(enc.broadcast.advance_bits == 0, tick == 0 || tick == RESTART_TICK);
+        for (uint64_t at = tick + 1; at <= tick + 4; at++)
+            track_sample(&enc.broadcast.track, at, drawn[at]);
     }
-    track_encoder_close(&f);
-    encoder_scratch_free(&scratch);
+    track_scratch_free(&scratch);
+    return enc;
+}
+
+TEST(test_it_recalls_exactly_what_was_drawn_even_with_only_its_log)
+{
+    float drawn[LAST_TICK + 1][VALUES], values[VALUES];
+    track_encoder enc = encoded_sines(drawn);
+    assert_near(drawn[80][3], sinf(0.1f * 80 + 3), 0.012);
+    for (int round = 0; round < 2; round++) {
+        for (uint64_t tick = LAST_TICK - RECALLED_TICKS; tick <= LAST_TICK; tick++) {
+            assert_int_equal(track_encoder_recall(&enc, tick, tick, values), tick > RESTART_TICK ? RESTART_TICK + 1 : 0);
+            assert_memory_equal(values, drawn[tick], sizeof values);
+        }
+        track_encoder_keep_only_log(&enc);
+        assert_null(enc.broadcast.track.from);
+    }
+    track_encoder_close(&enc);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_a_feed_that_keeps_only_its_log_recalls_the_same_values),
+        cmocka_unit_test(test_it_recalls_exactly_what_was_drawn_even_with_only_its_log),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
