@@ -14,6 +14,9 @@ sough_part(sough_wire FOLDERS wire NEEDS sough_proto PkgConfig::MSGPACK PkgConfi
 set_source_files_properties(pose/shapes.c wire/track.c wire/grid_track.c wire/leaf_track.c wire/wood_track.c wire/wood_reader.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
+# So are its loops over a tree's joints.
+set_source_files_properties(pose/pose.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
 # Not named OPENSSL, which would overwrite what a game's own find_package(OpenSSL) has set.
 pkg_check_modules(SOUGH_TLS REQUIRED IMPORTED_TARGET GLOBAL libssl>=3 libcrypto)
 sough_part(sough_tls FOLDERS tls NEEDS sough_proto PkgConfig::SOUGH_TLS)

@@ -1,5 +1,8 @@
 #include "proto/pose/pose.h"
 
+#include <stddef.h>
+
+#include "proto/base/vector_loop.h"
 #include "proto/pose/cage.h"
 
 uint32_t pose_streamed_joints(const skeleton *s, float detail)
@@ -15,18 +18,86 @@ vec3 pose_load(const skeleton_air *air, vec3 wind_m_s)
     return vec3_scale(wind_m_s, sqrtf(speed_squared / streamlining));
 }
 
-vec3 pose_lean(const skeleton_joint *joint, vec3 load)
+LOOP vec3 lean_of(vec3 lean, vec3 sweep, vec3 load)
 {
     /* A segment that has been swept downwind meets the load at a finer angle. */
-    const float trailing = 1.0f + 0.5f * maxf(vec3_dot(joint->sweep, load), 0);
-    const vec3 swept = vec3_scale(vec3_cross(joint->sweep, load), 1.0f / trailing);
+    const float trailing = 1.0f + 0.5f * maxf(vec3_dot(sweep, load), 0);
+    const vec3 swept = vec3_scale(vec3_cross(sweep, load), 1.0f / trailing);
     const vec3 felt =
         vec3_scale(vec3_sub(load, vec3_cross(swept, load)), 1.0f / sqrtf(1.0f + vec3_dot(swept, swept)));
 
     /* The inverse of the spring's law, linear = bend / (1 - (bend / limit)^2). */
-    const vec3 linear = vec3_cross(joint->lean, felt);
+    const vec3 linear = vec3_cross(lean, felt);
     const float strain = vec3_dot(linear, linear) / (POSE_BEND_LIMIT * POSE_BEND_LIMIT);
     return vec3_scale(linear, 2.0f / (1.0f + sqrtf(1.0f + 4.0f * strain)));
+}
+
+vec3 pose_lean(const skeleton_joint *joint, vec3 load)
+{
+    return lean_of(joint->lean, joint->sweep, load);
+}
+
+/* A vector for each joint of a batch, with an array for each axis so that loops over them are vectorised. */
+typedef struct vector_batch {
+    float x[POSE_BATCH_JOINTS], y[POSE_BATCH_JOINTS], z[POSE_BATCH_JOINTS];
+} vector_batch;
+
+LOOP vec3 batch_get(const vector_batch *b, size_t i)
+{
+    return (vec3){b->x[i], b->y[i], b->z[i]};
+}
+
+LOOP void batch_set(vector_batch *b, size_t i, vec3 v)
+{
+    b->x[i] = v.x;
+    b->y[i] = v.y;
+    b->z[i] = v.z;
+}
+
+LOOP void lean_batch(const skeleton_joint *joints, const uint32_t *indices, uint32_t count, const vec3 *loads,
+                     vec3 *restrict bends)
+{
+    vector_batch leans, sweeps, felt;
+    for (uint32_t i = 0; i < count; i++) {
+        const skeleton_joint *joint = &joints[indices[i]];
+        batch_set(&leans, i, joint->lean);
+        batch_set(&sweeps, i, joint->sweep);
+        batch_set(&felt, i, loads[joint->zone]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const vec3 bend = lean_of(batch_get(&leans, i), batch_get(&sweeps, i), batch_get(&felt, i));
+        bends[i].x = bend.x;
+        bends[i].y = bend.y;
+        bends[i].z = bend.z;
+    }
+}
+
+WITH_AVX2 static void lean_batch_avx2(const skeleton_joint *joints, const uint32_t *indices, uint32_t count,
+                                      const vec3 *loads, vec3 *bends)
+{
+    lean_batch(joints, indices, count, loads, bends);
+}
+
+void pose_lean_batch(const skeleton *s, const uint32_t *indices, uint32_t count,
+                     const vec3 loads[SKELETON_ZONES], vec3 *bends)
+{
+    if (HAS_AVX2())
+        lean_batch_avx2(s->joints, indices, count, loads, bends);
+    else
+        lean_batch(s->joints, indices, count, loads, bends);
+}
+
+static bool is_over_lean(const pose_source *source, const skeleton_joint *joint)
+{
+    return source->over_lean && joint->level > 0;
+}
+
+static vec3 bend_with_lean(const pose_source *source, const skeleton_joint *joint, uint32_t index, vec3 lean)
+{
+    const float weight = source->detail - (float)joint->level;
+    if (is_over_lean(source, joint))
+        return index < source->joint_count ? vec3_add(lean, source->bends[index]) : lean;
+    return weight > 0 ? vec3_mix(lean, source->bends[index], weight) : lean;
 }
 
 void pose_resolve(const skeleton *s, const placement *place, const pose_source *source, vec3 grid_m_s,
@@ -44,19 +115,24 @@ void pose_resolve(const skeleton *s, const placement *place, const pose_source *
         loads[zone] = pose_load(&s->air, local_m_s[zone]);
     }
     const vec3 whole_load = s->cage ? cage_load(s, local_m_s) : VEC3_ZERO;
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        const skeleton_joint *joint = &s->joints[i];
-        const float weight = source->detail - (float)joint->level;
-        const bool over_lean = source->over_lean && joint->level > 0;
-        if (weight >= 1 && !over_lean) {
-            bends[i] = source->bends[i];
-            continue;
-        }
-        bends[i] = s->cage ? cage_lean(&s->cage->nodes[i], whole_load) : pose_lean(joint, loads[joint->zone]);
-        if (over_lean && i < source->joint_count)
-            bends[i] = vec3_add(bends[i], source->bends[i]);
-        else if (!over_lean && weight > 0)
-            bends[i] = vec3_mix(bends[i], source->bends[i], weight);
+    /* Joints are in order of level, so those that owe nothing to their lean come first. */
+    uint32_t first = 0;
+    for (; first < s->joint_count && source->detail - (float)s->joints[first].level >= 1 &&
+           !is_over_lean(source, &s->joints[first]);
+         first++)
+        bends[first] = source->bends[first];
+    while (first < s->joint_count) {
+        uint32_t indices[POSE_BATCH_JOINTS], count = 0;
+        vec3 leans[POSE_BATCH_JOINTS];
+        while (count < POSE_BATCH_JOINTS && first < s->joint_count)
+            indices[count++] = first++;
+        if (s->cage)
+            for (uint32_t i = 0; i < count; i++)
+                leans[i] = cage_lean(&s->cage->nodes[indices[i]], whole_load);
+        else
+            pose_lean_batch(s, indices, count, loads, leans);
+        for (uint32_t i = 0; i < count; i++)
+            bends[indices[i]] = bend_with_lean(source, &s->joints[indices[i]], indices[i], leans[i]);
     }
 }
 

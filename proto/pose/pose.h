@@ -73,6 +73,14 @@ vec3 pose_load(const skeleton_air *air, vec3 wind_m_s);
 /* The bend at which a pruned joint's spring balances `load`, given in the model's frame. */
 vec3 pose_lean(const skeleton_joint *joint, vec3 load);
 
+enum {
+    POSE_BATCH_JOINTS = 64
+};
+
+/* The same bends, several times more quickly, for up to POSE_BATCH_JOINTS joints in their zones' loads. */
+void pose_lean_batch(const skeleton *s, const uint32_t *indices, uint32_t count,
+                     const vec3 loads[SKELETON_ZONES], vec3 *bends);
+
 /* Every zone's wind (in the world) and every joint's bend, as drawn. `grid_m_s` is the wind grid at the tree.
  */
 void pose_resolve(const skeleton *s, const placement *place, const pose_source *source, vec3 grid_m_s,

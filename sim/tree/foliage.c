@@ -65,27 +65,41 @@ static void mark_twigs(foliage *f, const bool *limbs_wanted)
         }
 }
 
+static inline void follow_twig(foliage *f, uint32_t i, vec3 bend, const vec3 *winds_m_s, float per_s)
+{
+    const skeleton *s = &f->model->skeleton;
+    const skeleton_joint *joint = &s->joints[i];
+    const placement origin = {.rotation = QUAT_IDENTITY, .scale = f->scale};
+    f->joints[i] = pose_joint(s, &origin, f->joints, i, bend);
+    const vec3 tip_m = pose_point(s, &origin, f->joints, i, joint->tip_m);
+    const vec3 air_m_s = vec3_add_scaled(winds_m_s[joint->zone], vec3_sub(f->tips_m[i], tip_m),
+                                         f->followed[i] & 2 ? per_s : 0.0f);
+    f->twig_winds_m_s[i].v = quat_rotate(quat_inverse(f->joints[i].rotation), air_m_s);
+    f->tips_m[i] = tip_m;
+}
+
 void foliage_follow_twigs(foliage *f, const bool *limbs_wanted, const pose_source *wood,
                           const vec3 winds_m_s[SKELETON_ZONES], float dt_s)
 {
     const skeleton *s = &f->model->skeleton;
-    const placement origin = {.rotation = QUAT_IDENTITY, .scale = f->scale};
     const uint32_t simulated = pose_streamed_joints(s, wood->detail);
     vec3 loads[SKELETON_ZONES];
     for (int zone = 0; zone < SKELETON_ZONES; zone++)
         loads[zone] = pose_load(&s->air, wood->winds_m_s[zone]);
     mark_twigs(f, limbs_wanted);
-    for (uint32_t i = 0; i < s->joint_count; i++) {
-        if (!(f->followed[i] & 1))
-            continue;
-        const skeleton_joint *joint = &s->joints[i];
-        f->joints[i] = pose_joint(s, &origin, f->joints, i,
-                                  i < simulated ? wood->bends[i] : pose_lean(joint, loads[joint->zone]));
-        const vec3 tip_m = pose_point(s, &origin, f->joints, i, joint->tip_m);
-        const vec3 air_m_s = vec3_add_scaled(winds_m_s[joint->zone], vec3_sub(f->tips_m[i], tip_m),
-                                             f->followed[i] & 2 ? 1.0f / dt_s : 0.0f);
-        f->twig_winds_m_s[i].v = quat_rotate(quat_inverse(f->joints[i].rotation), air_m_s);
-        f->tips_m[i] = tip_m;
+    for (uint32_t next = 0; next < s->joint_count;) {
+        const bool leans = next >= simulated;
+        uint32_t indices[POSE_BATCH_JOINTS], count = 0;
+        vec3 bends[POSE_BATCH_JOINTS];
+        for (const uint32_t end = leans ? s->joint_count : simulated; next < end && count < POSE_BATCH_JOINTS;
+             next++) {
+            indices[count] = next;
+            count += f->followed[next] & 1;
+        }
+        if (leans)
+            pose_lean_batch(s, indices, count, loads, bends);
+        for (uint32_t i = 0; i < count; i++)
+            follow_twig(f, indices[i], leans ? bends[i] : wood->bends[indices[i]], winds_m_s, 1.0f / dt_s);
     }
 }
 
@@ -172,9 +186,10 @@ void foliage_over_particles(const foliage *f, uint32_t limb, const vec3 winds_m_
         const float sine = quick_sine(cycles), cosine = quick_sine(cycles + 0.25f);
         const hinge_row *row = &rows[i / TREE_LANES];
         const float twist = row->twist[i % TREE_LANES], swing = row->twist_swing[i % TREE_LANES];
-        out[i] = (leaf_flutter){row->pitch[i % TREE_LANES] + POSE_PITCH_OVER_TWIST * swing -
-                                    pose_leaf_balance(&s->air, leaf, f->joints[leaf->joint].rotation, winds_m_s[zone]),
-                                twist * sine + swing * cosine - amplitudes[zone], twist * cosine - swing * sine};
+        out[i] = (leaf_flutter){
+            row->pitch[i % TREE_LANES] + POSE_PITCH_OVER_TWIST * swing -
+                pose_leaf_balance(&s->air, leaf, f->joints[leaf->joint].rotation, winds_m_s[zone]),
+            twist * sine + swing * cosine - amplitudes[zone], twist * cosine - swing * sine};
     }
 }
 
