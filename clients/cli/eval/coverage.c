@@ -115,7 +115,7 @@ static float whole_sr(const ray_caster *c, vec3 eye_m, uint32_t tree, random_str
         const vec3 toward = vec3_add_scaled(vec3_scale(axis, 1 - fall),
                                             quat_rotate(quat_about(axis, 2 * (float)PI * around), side),
                                             sqrtf(fall * (2 - fall)));
-        hits += !isinf(ray_caster_cast_at(c, tree, &(ray){eye_m, toward, 2 * WIRE_MAX_VIEW_DISTANCE_M}));
+        hits += ray_caster_meets(c, tree, &(ray){eye_m, toward, 2 * WIRE_MAX_VIEW_DISTANCE_M});
     }
     return 2 * (float)PI * depth * (float)hits / (float)rays;
 }

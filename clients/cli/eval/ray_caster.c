@@ -82,7 +82,9 @@ static void pose_surface(const skeleton *s, vec3 *bends, posed_model *out)
     }
 }
 
-static void index_model(posed_model *m)
+/* Building an index costs far more than fitting one, so a model's later poses borrow the links of its first.
+ */
+static void index_model(posed_model *m, const posed_model *first)
 {
     LIST(aabb) boxes = {0};
     LIST_EACH(const capsule, wood, m->capsules)
@@ -103,15 +105,19 @@ static void index_model(posed_model *m)
     m->bounds = AABB_EMPTY;
     LIST_EACH(const aabb, box, boxes)
         m->bounds = aabb_join(m->bounds, *box);
-    m->index = bvh_build(boxes.items, (uint32_t)boxes.count);
+    if (m == first) {
+        m->index = bvh_build(boxes.items, (uint32_t)boxes.count);
+    } else {
+        m->index = first->index;
+        m->index.boxes = memory_new_aligned(m->index.node_count, sizeof(bvh_boxes));
+        bvh_refit(&m->index, boxes.items);
+    }
     free(boxes.items);
 }
 
-static void pose_job(void *context, size_t item, int worker)
+static void pose_model(const ray_caster *c, size_t index, uint32_t heading)
 {
-    (void)worker;
-    const ray_caster *c = context;
-    const uint32_t index = (uint32_t)(item / c->headings), heading = (uint32_t)(item % c->headings);
+    posed_model *first = &c->models[index * c->headings], *posed = first + heading;
     const tree_model *model = c->scene->models[index].model;
     const skeleton *s = &model->skeleton;
     const float toward_rad = 2 * (float)PI * (float)heading / (float)c->headings;
@@ -125,13 +131,20 @@ static void pose_job(void *context, size_t item, int worker)
     pose_resolve(s, &origin, &(pose_source){0},
                  (vec3){speed_m_s * cosf(toward_rad), 0, speed_m_s * sinf(toward_rad)}, winds_m_s, bends);
     if (s->cage)
-        pose_surface(s, bends, &c->models[item]);
+        pose_surface(s, bends, posed);
     else
-        pose_wood(c, s, bends, winds_m_s, &c->models[item]);
+        pose_wood(c, s, bends, winds_m_s, posed);
     free(bends);
-    index_model(&c->models[item]);
-    if (heading == 0)
-        paint_mask(c, index);
+    index_model(posed, first);
+}
+
+static void pose_job(void *context, size_t item, int worker)
+{
+    (void)worker;
+    const ray_caster *c = context;
+    for (uint32_t heading = 0; heading < c->headings; heading++)
+        pose_model(c, item, heading);
+    paint_mask(c, (uint32_t)item);
 }
 
 /* The pose whose wind is nearest to the scene's, once this tree has been turned. */
@@ -167,7 +180,7 @@ void ray_caster_open(ray_caster *c, const uint32_t *trees, uint32_t count, const
     c->masks = NEW(leaf_mask, models);
     c->poses = NEW(const posed_model *, c->scene->tree_count);
     c->trees = trees;
-    parallel_for(workers, (size_t)models * c->headings, pose_job, c);
+    parallel_for(workers, models, pose_job, c);
     aabb *boxes = NEW(aabb, count);
     for (uint32_t i = 0; i < count; i++) {
         c->poses[trees[i]] = model_of(c, &c->scene->trees[trees[i]]);
@@ -182,7 +195,10 @@ void ray_caster_close(ray_caster *c)
 {
     for (posed_model *m = c->models; m < c->models + (size_t)c->scene->model_count * c->headings; m++) {
         FREE_ALL(m->capsules.items, m->cards.items, m->triangles.items);
-        bvh_free(&m->index);
+        if ((m - c->models) % c->headings == 0)
+            bvh_free(&m->index);
+        else
+            free(m->index.boxes);
     }
     bvh_free(c->index);
     FREE_ALL(c->models, c->masks, c->poses, c->index);
@@ -235,6 +251,11 @@ float ray_caster_cast_at(const ray_caster *c, uint32_t tree, const ray *r)
     return cast_at(c, tree, r, false);
 }
 
+bool ray_caster_meets(const ray_caster *c, uint32_t tree, const ray *r)
+{
+    return !isinf(cast_at(c, tree, r, true));
+}
+
 /* An eye that is under the ground sees through it. */
 static bool meets_ground(const scene *s, const ray *r)
 {
@@ -266,7 +287,7 @@ bool ray_caster_is_blocked(const ray_caster *c, const ray *r, uint32_t tree)
     bvh_walk walk;
     bvh_walk_start(&walk, c->index, r->origin_m, r->direction);
     for (int32_t next; (next = bvh_walk_next(&walk, r->reach_m)) >= 0;)
-        if (c->trees[next] != tree && !isinf(cast_at(c, c->trees[next], r, true)))
+        if (c->trees[next] != tree && ray_caster_meets(c, c->trees[next], r))
             return true;
     return meets_ground(c->scene, r);
 }

@@ -31,6 +31,9 @@ aabb ray_caster_bounds(const ray_caster *c, uint32_t tree);
 /* The distance at which a ray meets this tree, or INFINITY. */
 float ray_caster_cast_at(const ray_caster *c, uint32_t tree, const ray *r);
 
+/* Whether it meets that tree at all, which is quicker to find. */
+bool ray_caster_meets(const ray_caster *c, uint32_t tree, const ray *r);
+
 /* The first tree that a ray meets above the ground, or -1. */
 int64_t ray_caster_cast(const ray_caster *c, ray r);
 
