@@ -1,6 +1,9 @@
 #include "lod/occlusion/occlusion_map.h"
 
+#include <string.h>
+
 #include "lod/error/tuning.h"
+#include "lod/occlusion/blob_batch.h"
 #include "proto/wire/messages.h"
 #include "sim/cost/work.h"
 
@@ -12,6 +15,10 @@
 enum {
     DISTANCE_BINS = (int)MOST_RANGE_M,
     BINS_A_RING = 16,
+};
+
+enum {
+    PLANTS_FETCHED_AHEAD = 4
 };
 
 /* A tree's radius over its distance, past which it is laid in as 8 blobs rather than 2, and as 32. */
@@ -26,9 +33,20 @@ enum {
 #define GROUND_STEP 1.15f
 
 typedef struct near_plant {
-    uint32_t tree, sighting; /* the second is its place in the map's */
-    float distance_m;
+    uint32_t tree;
+    uint16_t sighting;       /* its place in the map's */
+    uint8_t bin;             /* of distance */
+    uint8_t column, top_row; /* of the panorama */
 } near_plant;
+
+_Static_assert(MOST_TREES <= UINT16_MAX && DISTANCE_BINS <= UINT8_MAX + 1, "they must fit a near_plant");
+
+/* A plant whose blobs are in the batch. */
+typedef struct batched_plant {
+    uint16_t sighting, blob_count;
+    bool has_near_trunk; /* as its first blob */
+    bool is_at_hand; /* the eye may come right up to its trunk, which then fills the picture however thin */
+} batched_plant;
 
 typedef struct building {
     occlusion_map *map;
@@ -37,6 +55,11 @@ typedef struct building {
     LIST(near_plant) found;
     uint32_t bin_ends[DISTANCE_BINS + 1];
     float ground_m; /* the distance of the ground's next samples */
+    blob_batch blobs;
+    patch seen[BATCH_BLOBS]; /* the part of each that is in the picture */
+    float seen_sr[BATCH_BLOBS];
+    batched_plant batched[BATCH_BLOBS];
+    size_t batched_count;
 } building;
 
 static sighting sighting_of(float share, float size_sr)
@@ -47,51 +70,9 @@ static sighting sighting_of(float share, float size_sr)
                       (uint8_t)clampf(UINT8_MAX + 0.5f + 10 * log2f(size_sr + 1e-20f), 1, UINT8_MAX)};
 }
 
-/* Beer's law, by the first terms of its series. */
-static inline float opacity_of(float depth)
+static float length_over_ground_m(vec3 span_m)
 {
-    return 1 - 1 / (1 + depth * (1 + depth * (0.5f + depth / 6)));
-}
-
-typedef struct projected_blob {
-    patch patch;
-    float opacity; /* over that patch */
-    float solid_angle_sr;
-} projected_blob;
-
-/* The eye may be anywhere near, so a blob is spread as far, and thinned to cover the same area. That way a
- * trunk hides little, since one step aside would undo it. */
-static inline projected_blob project(vec3 to_m, float half_width_m, float half_height_m, float area_m2,
-                                     float blur_m)
-{
-    const float out_m2 = to_m.x * to_m.x + to_m.z * to_m.z + 1e-6f, distance_m2 = out_m2 + to_m.y * to_m.y;
-    const float out_m = sqrtf(out_m2), per_m = 1 / sqrtf(distance_m2), cosine = out_m * per_m,
-                sine = to_m.y * per_m;
-    const float wide_m2 = half_width_m * half_width_m;
-    const float tall_m2 = mixf(half_height_m * half_height_m, wide_m2, sine * sine);
-    const float box_m2 = 4 * sqrtf(wide_m2 * tall_m2), covered_m2 = box_m2 * opacity_of(area_m2 / box_m2);
-    const float wide_m = sqrtf(wide_m2 + blur_m * blur_m),
-                tall_m = sqrtf(tall_m2 + blur_m * blur_m * mixf(0.1f, 1, sine * sine));
-    const float column = panorama_column(to_m.x, to_m.z);
-    const float half_columns =
-        PANORAMA_COLUMNS / (2 * (float)PI) * wide_m / sqrtf(out_m2 + 0.41f * wide_m * wide_m);
-    const bool may_hold_eye = distance_m2 < wide_m * wide_m + tall_m2;
-    return (projected_blob){{column - half_columns, column + half_columns,
-                             panorama_row(to_m.y - tall_m * cosine, out_m + tall_m * sine),
-                             panorama_row(to_m.y + tall_m * cosine, out_m - tall_m * sine)},
-                            may_hold_eye ? 0.0f : covered_m2 / (4 * wide_m * tall_m),
-                            covered_m2 / (distance_m2 + box_m2)};
-}
-
-/* Near by, a trunk's foot looks far larger than its middle does, so its solid angle is summed along it. */
-static void project_trunk(projected_blob *box, vec3 to_m, float half_height_m, float area_m2, float blur_m)
-{
-    const float out_m = hypotf(to_m.x, to_m.z), nearest_m = maxf(out_m - 0.5f * blur_m, 0.1f),
-                low_m = to_m.y - half_height_m, high_m = to_m.y + half_height_m;
-    box->patch.low = panorama_row(low_m, out_m);
-    box->patch.high = panorama_row(high_m, out_m);
-    box->solid_angle_sr = area_m2 / (2 * half_height_m * nearest_m) *
-                          (high_m / hypotf(high_m, nearest_m) - low_m / hypotf(low_m, nearest_m));
+    return sqrtf(span_m.x * span_m.x + span_m.z * span_m.z);
 }
 
 static float blocking_area_m2(const blob *part, float leaf_opacity)
@@ -101,25 +82,59 @@ static float blocking_area_m2(const blob *part, float leaf_opacity)
 
 /* The part of a patch that is as high and as low as the picture. Multiplies `*size_sr` by its share. A patch
  * that is outside stays as it is, and counts for little. */
-static patch in_picture(const viewpoint *from, patch whole, float *size_sr)
+static inline patch in_picture(const viewpoint *from, patch whole, float *size_sr)
 {
     const patch part = {whole.left, whole.right, maxf(whole.low, from->low_row),
                         minf(whole.high, from->high_row)};
     const bool is_inside = part.high > part.low;
     *size_sr *= maxf(is_inside ? (part.high - part.low) / (whole.high - whole.low) : 0.0f,
                      TUNING.outside_picture_weight);
-    return is_inside ? part : whole;
+    return (patch){whole.left, whole.right, is_inside ? part.low : whole.low,
+                   is_inside ? part.high : whole.high};
 }
 
 /* Finds how much of it shows, and then has it hide what is behind. */
-static sighting lay_in(building *b, near_plant plant)
+static sighting lay_in(building *b, batched_plant plant, size_t first_blob)
+{
+    const blob_batch *blobs = &b->blobs;
+    const size_t end = first_blob + plant.blob_count;
+    float whole_sr = 0;
+    for (size_t i = first_blob; i < end; i++)
+        whole_sr += blobs->solid_angle_sr[i];
+    const float shown_sr = panorama_sum_of_means(&b->map->beyond, b->seen + first_blob,
+                                                 b->seen_sr + first_blob, plant.blob_count);
+    const float share = whole_sr > 0 ? shown_sr / whole_sr : 1.0f;
+    for (size_t i = first_blob; i < end && share >= TUNING.least_shown_share; i++)
+        panorama_dim(&b->map->beyond, &blobs->patches[i], blobs->opacity[i]);
+    return sighting_of(plant.is_at_hand ? 1.0f : share, whole_sr);
+}
+
+static void lay_in_batch(building *b)
+{
+    blob_batch_project(&b->blobs, b->map->from.blur_m);
+    for (size_t i = 0, first_blob = 0; i < b->batched_count; first_blob += b->batched[i++].blob_count)
+        if (b->batched[i].has_near_trunk)
+            blob_batch_project_trunk(&b->blobs, first_blob, b->map->from.blur_m);
+    const viewpoint from = b->map->from;
+    for (size_t i = 0; i < b->blobs.count; i++) {
+        const patch whole = b->blobs.patches[i];
+        float size_sr = b->blobs.solid_angle_sr[i];
+        b->seen[i] = in_picture(&from, whole, &size_sr);
+        b->seen_sr[i] = size_sr;
+    }
+    for (size_t i = 0, first_blob = 0; i < b->batched_count; first_blob += b->batched[i++].blob_count)
+        b->map->sightings.items[b->batched[i].sighting] = lay_in(b, b->batched[i], first_blob);
+    b->blobs.count = b->batched_count = 0;
+}
+
+static void add_to_batch(building *b, near_plant plant)
 {
     const viewpoint *from = &b->map->from;
     const placement *place = world_tree(b->world, plant.tree);
     const tree_model *model = world_model(b->world, place);
     const tree_change *change = changes_of(&b->world->changes, plant.tree);
     if (change_has_felled(change) || from->unknown_kinds >> model_kind_of(&model->skeleton) & 1)
-        return (sighting){0};
+        return;
     const float leaf_opacity =
         from->leaf_opacity *
         (1 - piece_shed_share(&model->skeleton, change ? change->shed_share : 0.0f, from->autumn_share));
@@ -127,37 +142,34 @@ static sighting lay_in(building *b, near_plant plant)
     const float size = place->scale * model->bounds.radius_m / (vec3_length(foot_m) + 1e-3f);
     const size_t crown_count = size > FINEST_SIZE ? 32 : size > FINER_SIZE ? 8 : 2;
     const bool is_upright = place->rotation.x == 0 && place->rotation.z == 0;
-    projected_blob parts[1 + (1 << BLOB_SPLITS)];
-    size_t count = 0;
-    float whole_sr = 0, shown_sr = 0;
+    if (b->blobs.count + 1 + crown_count > BATCH_BLOBS || b->batched_count == BATCH_BLOBS)
+        lay_in_batch(b);
+    batched_plant added = {plant.sighting,
+                           .is_at_hand =
+                               length_over_ground_m(foot_m) < TUNING.trunk_at_hand_blurs * from->blur_m &&
+                               -foot_m.y < place->scale * model->height_m + from->blur_m};
+    const float cosine = 1 - 2 * place->rotation.y * place->rotation.y,
+                sine = 2 * place->rotation.w * place->rotation.y;
     for (size_t i = 0; i <= crown_count; i++) {
         const blob *part = &b->occluders->models[place->model].blobs[i ? crown_count + i - 1 : 0];
         const float area_m2 = place->scale * place->scale * blocking_area_m2(part, leaf_opacity);
         if (!(area_m2 > 0) ||
             (change && change->pieces.count && !change_has_joint(change, &model->skeleton, part->joint)))
             continue;
-        const vec3 to_m = vec3_add_scaled(foot_m, quat_rotate(place->rotation, part->centre_m), place->scale);
         /* A tilted box is taken as the cube inside it, which hides no more than it does. */
         const float least_m = minf(part->half_width_m, part->half_height_m);
-        parts[count] =
-            project(to_m, place->scale * (is_upright ? part->half_width_m : least_m),
-                    place->scale * (is_upright ? part->half_height_m : least_m), area_m2, from->blur_m);
-        if (i == 0 && is_upright && size > FINEST_SIZE)
-            project_trunk(&parts[0], to_m, place->scale * part->half_height_m, area_m2, from->blur_m);
-        float size_sr = parts[count].solid_angle_sr;
-        const patch seen = in_picture(from, parts[count].patch, &size_sr);
-        whole_sr += parts[count].solid_angle_sr;
-        shown_sr += size_sr * panorama_mean(&b->map->beyond, seen);
-        count++;
+        const vec3 at_m = part->centre_m;
+        const vec3 turned_m =
+            is_upright ? (vec3){cosine * at_m.x + sine * at_m.z, at_m.y, cosine * at_m.z - sine * at_m.x}
+                       : quat_rotate(place->rotation, at_m);
+        blob_batch_add(&b->blobs, vec3_add_scaled(foot_m, turned_m, place->scale),
+                       place->scale * (is_upright ? part->half_width_m : least_m),
+                       place->scale * (is_upright ? part->half_height_m : least_m), area_m2);
+        added.has_near_trunk |= i == 0 && is_upright && size > FINEST_SIZE;
+        added.blob_count++;
     }
-    const float share = whole_sr > 0 ? shown_sr / whole_sr : 1.0f;
-    for (size_t i = 0; i < count && share >= TUNING.least_shown_share; i++)
-        panorama_dim(&b->map->beyond, parts[i].patch, parts[i].opacity);
-    b->map->work += BLOB_WORK * (float)count * (1 + 2 * minf(size, 1));
-    /* The eye may come right up to this trunk, which then fills the picture however thin it is. */
-    const bool is_at_hand = plant.distance_m < TUNING.trunk_at_hand_blurs * from->blur_m &&
-                            -foot_m.y < place->scale * model->height_m + from->blur_m;
-    return sighting_of(is_at_hand ? 1.0f : share, whole_sr);
+    b->batched[b->batched_count++] = added;
+    b->map->work += BLOB_WORK * (float)added.blob_count * (1 + 2 * minf(size, 1));
 }
 
 /* The ground hides what is below its horizon so far. The eye is raised for this, as a slope may raise it. */
@@ -216,17 +228,21 @@ static size_t count_trees_within(const occlusion_map *map, const world *w, float
 }
 
 /* Gives it the next sighting, and returns whether it is in range. */
-static bool find_plant(building *b, uint32_t tree, const placement *place)
+static inline bool find_plant(building *b, uint32_t tree, const placement *place)
 {
-    const float x_m = place->position_m.x - b->map->from.eye_m.x,
-                z_m = place->position_m.z - b->map->from.eye_m.z;
-    const near_plant plant = {tree, (uint32_t)b->map->sightings.count++, sqrtf(x_m * x_m + z_m * z_m)};
-    b->map->sightings.items[plant.sighting] =
-        plant.distance_m < b->map->range_m ? (sighting){0} : SIGHTING_WHOLE;
-    if (!(plant.distance_m < b->map->range_m))
+    occlusion_map *map = b->map;
+    const vec3 foot_m = vec3_sub(place->position_m, map->from.eye_m);
+    const float distance_m = length_over_ground_m(foot_m);
+    const size_t index = map->sightings.count++;
+    map->sightings.items[index] = distance_m < map->range_m ? (sighting){0} : SIGHTING_WHOLE;
+    if (!(distance_m < map->range_m))
         return false;
-    b->found.items[b->found.count++] = plant;
-    b->bin_ends[(int)plant.distance_m + 1]++;
+    const float top_m = tree_heights(world_model(b->world, place), place).high_m - map->from.eye_m.y;
+    b->found.items[b->found.count++] =
+        (near_plant){tree, (uint16_t)index, (uint8_t)distance_m,
+                     (uint8_t)((unsigned)panorama_column(foot_m.x, foot_m.z) % PANORAMA_COLUMNS),
+                     (uint8_t)panorama_row(top_m, distance_m)};
+    b->bin_ends[(int)distance_m + 1]++;
     return true;
 }
 
@@ -263,7 +279,7 @@ static near_plant *sort_by_distance(building *b)
     for (int bin = 0; bin < DISTANCE_BINS; bin++)
         b->bin_ends[bin + 1] += b->bin_ends[bin];
     LIST_EACH(const near_plant, plant, b->found)
-        sorted[b->bin_ends[(int)plant->distance_m]++] = *plant;
+        sorted[b->bin_ends[plant->bin]++] = *plant;
     return sorted;
 }
 
@@ -271,46 +287,55 @@ static near_plant *sort_by_distance(building *b)
  * trees, which are then known to be hidden at little cost. */
 static void find_horizon(const panorama *p, float spread_columns, uint8_t rows[PANORAMA_COLUMNS])
 {
-    uint8_t own[PANORAMA_COLUMNS];
+    uint8_t own[2 * PANORAMA_COLUMNS]; /* twice round, so that no run of columns wraps */
     for (int column = 0; column < PANORAMA_COLUMNS; column++)
-        for (own[column] = 0;
-             own[column] < PANORAMA_ROWS && p->clear[column][own[column]] < TUNING.least_shown_share;)
-            own[column]++;
+        own[column] = own[column + PANORAMA_COLUMNS] =
+            (uint8_t)panorama_lowest_clear_row(p, column, TUNING.least_shown_share);
     const int spread = (int)minf(spread_columns + 1, 0.5f * PANORAMA_COLUMNS);
-    for (int column = 0; column < PANORAMA_COLUMNS; column++) {
-        rows[column] = PANORAMA_ROWS;
-        for (int other = column - spread; other <= column + spread; other++) {
-            const uint8_t row = own[(other + PANORAMA_COLUMNS) % PANORAMA_COLUMNS];
-            rows[column] = row < rows[column] ? row : rows[column];
-        }
+    memset(rows, PANORAMA_ROWS, PANORAMA_COLUMNS);
+    for (int offset = -spread; offset <= spread; offset++) {
+        const uint8_t *beside = own + (offset + PANORAMA_COLUMNS) % PANORAMA_COLUMNS;
+        for (int column = 0; column < PANORAMA_COLUMNS; column++)
+            rows[column] = beside[column] < rows[column] ? beside[column] : rows[column];
     }
 }
 
-static bool is_below_horizon(const building *b, near_plant plant, const uint8_t rows[PANORAMA_COLUMNS])
+/* Moves those that reach above the horizon to the front, and returns how many they are. */
+static size_t keep_unhidden(const building *b, float spread_columns, near_plant *plants, size_t count)
 {
-    const placement *place = world_tree(b->world, plant.tree);
-    const vec3 foot_m = vec3_sub(place->position_m, b->map->from.eye_m);
-    const float top_m = tree_heights(world_model(b->world, place), place).high_m - b->map->from.eye_m.y;
-    return panorama_row(top_m, plant.distance_m) <
-           (float)rows[(int)panorama_column(foot_m.x, foot_m.z) % PANORAMA_COLUMNS];
+    uint8_t horizon[PANORAMA_COLUMNS];
+    find_horizon(&b->map->beyond, spread_columns, horizon);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const near_plant plant = plants[kept] = plants[i];
+        kept += plant.top_row >= horizon[plant.column];
+    }
+    b->map->work += SHAPE_TEST_WORK * PANORAMA_COLUMNS + 3 * BOUNDS_TEST_WORK * (float)count;
+    return kept;
 }
 
-static void lay_in_plants(building *b, const near_plant *sorted)
+static void lay_in_plants(building *b, near_plant *sorted)
 {
     const float crown_m = 0.3f * b->world->changes.reach_m;
-    for (uint32_t bin = 0, next = 0; (float)bin < b->map->range_m; bin += BINS_A_RING) {
-        uint8_t horizon[PANORAMA_COLUMNS];
+    for (uint32_t bin = 0, first = 0; (float)bin < b->map->range_m; bin += BINS_A_RING) {
+        const uint32_t end = b->bin_ends[bin + BINS_A_RING - 1];
         lay_in_ground(b, (float)bin - crown_m);
-        if (next == b->bin_ends[bin + BINS_A_RING - 1])
+        if (first == end)
             continue;
-        find_horizon(&b->map->beyond, PANORAMA_COLUMNS / (2 * (float)PI) * crown_m / ((float)bin + 1e-3f),
-                     horizon);
-        b->map->work += SHAPE_TEST_WORK * PANORAMA_COLUMNS;
-        for (; next < b->bin_ends[bin + BINS_A_RING - 1]; next++) {
-            b->map->work += 3 * BOUNDS_TEST_WORK;
-            if (!is_below_horizon(b, sorted[next], horizon))
-                b->map->sightings.items[sorted[next].sighting] = lay_in(b, sorted[next]);
+        const size_t kept =
+            keep_unhidden(b, PANORAMA_COLUMNS / (2 * (float)PI) * crown_m / ((float)bin + 1e-3f),
+                          sorted + first, end - first);
+        for (size_t i = 0; i < kept; i++) {
+            /* Sorting has scattered them in memory. */
+            if (i + PLANTS_FETCHED_AHEAD < kept) {
+                const placement *ahead = world_tree(b->world, sorted[first + i + PLANTS_FETCHED_AHEAD].tree);
+                __builtin_prefetch(&ahead->model);
+                __builtin_prefetch(&ahead->scale);
+            }
+            add_to_batch(b, sorted[first + i]);
         }
+        lay_in_batch(b);
+        first = end;
     }
 }
 
@@ -319,8 +344,10 @@ static sighting far_sighting(const occlusion_map *map, patch whole, uint32_t cou
 {
     float size_sr = PANORAMA_CELL_SR * (whole.right - whole.left) * (whole.high - whole.low) / (float)count;
     const patch seen = in_picture(&map->from, whole, &size_sr);
-    const float share = panorama_clearest_column(&map->beyond, seen);
-    return sighting_of(share, size_sr * panorama_mean(&map->beyond, seen) / (share + 1e-9f));
+    const float share = panorama_clearest_column(&map->beyond, &seen);
+    if (share < TUNING.least_shown_share)
+        return (sighting){0};
+    return sighting_of(share, size_sr * panorama_mean(&map->beyond, &seen) / (share + 1e-9f));
 }
 
 static sighting far_tile_sighting(const occlusion_map *map, const world *w, const occluders *all,
@@ -338,7 +365,7 @@ sighting occlusion_map_refine(const occlusion_map *map, const world *w, const oc
     if (of_tile.share == 0 || sighting_share(of_tile) > MOSTLY_CLEAR)
         return of_tile;
     const patch own = in_picture(&map->from, patch_of_tree(map, w, all, tree), &(float){0});
-    return sighting_of(panorama_mean(&map->beyond, own), sighting_size_sr(of_tile));
+    return sighting_of(panorama_mean(&map->beyond, &own), sighting_size_sr(of_tile));
 }
 
 /* Gives a tile's trees that are out of range the tile's own sighting, and notes the largest share. */
@@ -404,7 +431,7 @@ const sighting *occlusion_map_tile(const occlusion_map *map, const world *w, con
 sighting occlusion_map_planted(const occlusion_map *map, const world *w, const occluders *all, uint32_t tree)
 {
     const vec3 to_m = vec3_sub(world_tree(w, tree)->position_m, map->from.eye_m);
-    if (!(sqrtf(to_m.x * to_m.x + to_m.z * to_m.z) < map->range_m))
+    if (!(length_over_ground_m(to_m) < map->range_m))
         return far_sighting(map, patch_of_tree(map, w, all, tree), 1);
     const sighting *known = id_map_get(&map->planted, tree);
     return known ? *known : SIGHTING_WHOLE;

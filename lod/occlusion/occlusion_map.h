@@ -21,7 +21,11 @@ static inline float sighting_share(sighting s)
 
 static inline float sighting_size_sr(sighting s)
 {
-    return exp2f(0.1f * (float)(s.size - UINT8_MAX));
+    /* A scan asks this of every tree that shows, and exp2f() took a tenth of its time. */
+    static const float tenths[10] = {1,          0.9330330f, 0.8705506f, 0.8122524f, 0.7578583f,
+                                     0.7071068f, 0.6597540f, 0.6155722f, 0.5743492f, 0.5358867f};
+    const unsigned steps = UINT8_MAX - s.size;
+    return tenths[steps % 10] * 0x1p-30f * (float)(1 << (30 - steps / 10));
 }
 
 static inline float sighting_shown_sr(sighting s)

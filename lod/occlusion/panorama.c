@@ -1,11 +1,19 @@
 #include "lod/occlusion/panorama.h"
 
-#include <string.h>
+#include "proto/base/four.h"
+#include "proto/base/vector_loop.h"
 
-/* How much of the cell that begins at `cell` is between the two. */
-static inline float overlap(int cell, float from, float to)
+/* A patch is worked on in blocks of 4 columns by 8 rows, and cells outside it have no weight. Most patches
+ * fit in one block, so the loops seldom mispredict. */
+enum {
+    BLOCK_COLUMNS = 4
+};
+
+/* How much of each of four cells, from `first` on, is between the two. */
+LOOP four overlaps(int first, float from, float to)
 {
-    return minf(to, (float)(cell + 1)) - maxf(from, (float)cell);
+    const four starts = four_of((float)first) + (four){0, 1, 2, 3};
+    return four_max(four_min(four_of(to), starts + 1) - four_max(four_of(from), starts), four_of(0));
 }
 
 /* So that its columns are above 0, and truncating rounds them down. */
@@ -33,43 +41,112 @@ void panorama_open_all(panorama *p)
             p->clear[column][row] = 1;
 }
 
-static inline float column_sum(const panorama *p, int column, patch where)
+/* The sums of the patch's rows in each of four columns. */
+static inline four column_sums(const panorama *p, int first_column, patch where)
 {
-    float sum = 0;
-    for (int row = (int)where.low; row <= (int)where.high; row++)
-        sum += p->clear[column % PANORAMA_COLUMNS][row] * overlap(row, where.low, where.high);
-    return sum;
-}
-
-float panorama_mean(const panorama *p, patch where)
-{
-    where = shifted(where);
-    float sum = 0;
-    for (int column = (int)where.left; column <= (int)where.right; column++)
-        sum += column_sum(p, column, where) * overlap(column, where.left, where.right);
-    const float cells = (where.right - where.left) * (where.high - where.low);
-    return cells > 0 ? sum / cells : 1.0f;
-}
-
-float panorama_clearest_column(const panorama *p, patch where)
-{
-    where = shifted(where);
-    float most = 0;
-    for (int column = (int)where.left; column <= (int)where.right; column++)
-        most = maxf(most, column_sum(p, column, where));
-    return where.high > where.low ? most / (where.high - where.low) : 1.0f;
-}
-
-void panorama_dim(panorama *p, patch where, float opacity)
-{
-    where = shifted(where);
-    for (int column = (int)where.left; column <= (int)where.right; column++) {
-        float *clear = p->clear[column % PANORAMA_COLUMNS];
-        const float blocked = opacity * overlap(column, where.left, where.right);
-        /* The floor keeps repeated dimming out of the denormals, which are slow. */
-        for (int row = (int)where.low; row <= (int)where.high; row++)
-            clear[row] = maxf(clear[row] * (1 - blocked * overlap(row, where.low, where.high)), 1e-12f);
+    four sums[BLOCK_COLUMNS] = {0};
+    for (int row = (int)where.low; row <= (int)where.high; row += PANORAMA_BLOCK_ROWS) {
+        const four lower = overlaps(row, where.low, where.high),
+                   upper = overlaps(row + 4, where.low, where.high);
+#pragma GCC unroll 4
+        for (int i = 0; i < BLOCK_COLUMNS; i++) {
+            const float *clear = p->clear[(unsigned)(first_column + i) % PANORAMA_COLUMNS] + row;
+            sums[i] += lower * four_load(clear) + upper * four_load(clear + 4);
+        }
     }
+    const four a = sums[0], b = sums[1], c = sums[2], d = sums[3];
+    const four ab = (four){a[0], b[0], a[1], b[1]} + (four){a[2], b[2], a[3], b[3]},
+               cd = (four){c[0], d[0], c[1], d[1]} + (four){c[2], d[2], c[3], d[3]};
+    return (four){ab[0], ab[1], cd[0], cd[1]} + (four){ab[2], ab[3], cd[2], cd[3]};
+}
+
+/* Each lane has a part of the sum of the patch's cells. */
+LOOP four patch_sums(const panorama *p, patch where)
+{
+    four sums = {0};
+    for (int row = (int)where.low; row <= (int)where.high; row += PANORAMA_BLOCK_ROWS) {
+        four lower = {0}, upper = {0};
+        for (int column = (int)where.left; column <= (int)where.right; column += BLOCK_COLUMNS) {
+            const four weights = overlaps(column, where.left, where.right);
+#pragma GCC unroll 4
+            for (int i = 0; i < BLOCK_COLUMNS; i++) {
+                const float *clear = p->clear[(unsigned)(column + i) % PANORAMA_COLUMNS] + row;
+                lower += weights[i] * four_load(clear);
+                upper += weights[i] * four_load(clear + 4);
+            }
+        }
+        sums +=
+            lower * overlaps(row, where.low, where.high) + upper * overlaps(row + 4, where.low, where.high);
+    }
+    return sums;
+}
+
+LOOP float sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count)
+{
+    four sums = {0};
+    for (size_t i = 0; i < count; i++) {
+        const patch where = shifted(patches[i]);
+        const float cells = (where.right - where.left) * (where.high - where.low);
+        sums += cells > 0 ? patch_sums(p, where) * (weights[i] / cells) : (four){weights[i], 0, 0, 0};
+    }
+    return four_sum(sums);
+}
+
+WITH_AVX2 static float sum_of_means_avx2(const panorama *p, const patch *patches, const float *weights,
+                                         size_t count)
+{
+    return sum_of_means(p, patches, weights, count);
+}
+
+float panorama_sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count)
+{
+    return HAS_AVX2() ? sum_of_means_avx2(p, patches, weights, count)
+                      : sum_of_means(p, patches, weights, count);
+}
+
+float panorama_clearest_column(const panorama *p, const patch *within)
+{
+    const patch where = shifted(*within);
+    four most = {0};
+    for (int column = (int)where.left; column <= (int)where.right; column += BLOCK_COLUMNS) {
+        const four_flags is_inside = (four_flags){0, 1, 2, 3} + column <= (int)where.right;
+        most = four_max(most, (four)((four_flags)column_sums(p, column, where) & is_inside));
+    }
+    const float sum = maxf(maxf(most[0], most[1]), maxf(most[2], most[3]));
+    return where.high > where.low ? sum / (where.high - where.low) : 1.0f;
+}
+
+/* The floor keeps repeated dimming out of the denormals, which are slow. */
+static inline void dim_four(float *clear, four blocked)
+{
+    four_store(clear, four_max(four_load(clear) * (1 - blocked), four_of(1e-12f)));
+}
+
+void panorama_dim(panorama *p, const patch *within, float opacity)
+{
+    const patch where = shifted(*within);
+    for (int row = (int)where.low; row <= (int)where.high; row += PANORAMA_BLOCK_ROWS) {
+        const four lower = overlaps(row, where.low, where.high),
+                   upper = overlaps(row + 4, where.low, where.high);
+        for (int column = (int)where.left; column <= (int)where.right; column += BLOCK_COLUMNS) {
+            const four blocked = opacity * overlaps(column, where.left, where.right);
+#pragma GCC unroll 4
+            for (int i = 0; i < BLOCK_COLUMNS; i++) {
+                float *clear = p->clear[(unsigned)(column + i) % PANORAMA_COLUMNS] + row;
+                dim_four(clear, blocked[i] * lower);
+                dim_four(clear + 4, blocked[i] * upper);
+            }
+        }
+    }
+}
+
+int panorama_lowest_clear_row(const panorama *p, int column, float least_share)
+{
+    uint64_t rows = (uint64_t)1 << PANORAMA_ROWS;
+#pragma GCC unroll 12
+    for (int row = 0; row < PANORAMA_ROWS; row += 4)
+        rows |= (uint64_t)four_bits(four_load(p->clear[column] + row) >= least_share) << row;
+    return __builtin_ctzll(rows);
 }
 
 void panorama_block_below(panorama *p, int column, float row)

@@ -2,18 +2,21 @@
  * yet blocked. */
 #pragma once
 
+#include <stddef.h>
+
 #include "proto/base/vec.h"
 
 enum {
     PANORAMA_COLUMNS = 128,
-    PANORAMA_ROWS = 48, /* finest at the horizon, where they are 1.4 degrees */
+    PANORAMA_ROWS = 48,      /* finest at the horizon, where they are 1.4 degrees */
+    PANORAMA_BLOCK_ROWS = 8, /* that are read at once, so each column has as many to spare */
 };
 
 /* At the horizon. */
 #define PANORAMA_CELL_SR (2 * (float)PI / PANORAMA_COLUMNS * 1.2f / PANORAMA_ROWS)
 
 typedef struct panorama {
-    float clear[PANORAMA_COLUMNS][PANORAMA_ROWS];
+    float clear[PANORAMA_COLUMNS][PANORAMA_ROWS + PANORAMA_BLOCK_ROWS];
 } panorama;
 
 /* In cells. Its columns may run past either end of the panorama, and then wrap round. */
@@ -41,9 +44,20 @@ static inline float panorama_row(float up_m, float out_m)
 patch patch_of_cylinder(vec3 foot_m, float radius_m, float height_m);
 
 void panorama_open_all(panorama *p);
-float panorama_mean(const panorama *p, patch where);
-float panorama_clearest_column(const panorama *p, patch where); /* by its mean within the patch */
-void panorama_dim(panorama *p, patch where, float opacity);
+
+/* The sum of each patch's mean clear share times its weight. */
+float panorama_sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count);
+
+static inline float panorama_mean(const panorama *p, const patch *within)
+{
+    return panorama_sum_of_means(p, within, &(float){1}, 1);
+}
+
+float panorama_clearest_column(const panorama *p, const patch *within); /* by its mean within the patch */
+void panorama_dim(panorama *p, const patch *within, float opacity);
+
+/* The lowest row of a column in which at least this share is clear, or PANORAMA_ROWS. */
+int panorama_lowest_clear_row(const panorama *p, int column, float least_share);
 
 /* Blocks all of one column below a row. */
 void panorama_block_below(panorama *p, int column, float row);

@@ -2,47 +2,8 @@
  * poses of one thing can share the links. */
 #pragma once
 
+#include "proto/base/four.h"
 #include "sim/geometry/geometry.h"
-
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
-
-typedef float four __attribute__((vector_size(16)));
-typedef int32_t four_flags __attribute__((vector_size(16)));
-
-static inline four four_of(float value)
-{
-    return (four){value, value, value, value};
-}
-
-/* Bit i is set if lane i is true. */
-static inline unsigned four_bits(four_flags flags)
-{
-#ifdef __SSE__
-    return (unsigned)_mm_movemask_ps((__m128)flags);
-#else
-    return (flags[0] & 1) | (flags[1] & 2) | (flags[2] & 4) | (flags[3] & 8);
-#endif
-}
-
-static inline four four_min(four a, four b)
-{
-#ifdef __SSE__
-    return __builtin_ia32_minps(a, b);
-#else
-    return (four)(((a < b) & (four_flags)a) | (~(a < b) & (four_flags)b));
-#endif
-}
-
-static inline four four_max(four a, four b)
-{
-#ifdef __SSE__
-    return __builtin_ia32_maxps(a, b);
-#else
-    return -four_min(-a, -b);
-#endif
-}
 
 typedef struct bvh_boxes {
     four sides_m[6]; /* the children's low x, y and z, then their high ones */
