@@ -111,18 +111,24 @@ bool frustum_touches(const frustum *f, sphere ball)
            cone_touches(&f->cone, ball);
 }
 
-float spread_distance_m(sphere ball, vec3 eye_m)
+static inline float spread_distance_m2(sphere ball, vec3 eye_m)
 {
     /* From inside, the nearest few points dominate; from outside, it acts as a slightly nearer point. */
     const vec3 to_m = vec3_sub(ball.centre_m, eye_m);
     const float spread_m2 = ball.radius_m * ball.radius_m;
-    return sqrtf(maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2));
+    return maxf(vec3_dot(to_m, to_m) - spread_m2, 0.3f * spread_m2);
+}
+
+float spread_distance_m(sphere ball, vec3 eye_m)
+{
+    return sqrtf(spread_distance_m2(ball, eye_m));
 }
 
 float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 eye_m)
 {
     const vec3 local_m = vec3_scale(
         quat_rotate(quat_inverse(place->rotation), vec3_sub(eye_m, place->position_m)), 1 / place->scale);
+    const float per_height_m = 1 / maxf(model->drag_centre_m.y, 1e-3f);
     float weights = 0, inverse_squares = 0;
     for (int i = 0; i <= SKELETON_ZONES; i++) {
         /* The few tips at the very top move most of all, and a zone's middle is far below them. */
@@ -131,13 +137,12 @@ float tree_tip_distance_m(const tree_model *model, const placement *place, vec3 
                 ? model->zones[i].tips
                 : (sphere){{model->drag_centre_m.x, 0.93f * model->height_m, model->drag_centre_m.z},
                            0.07f * model->height_m};
-        const float height = clampf(tips.centre_m.y / maxf(model->drag_centre_m.y, 1e-3f), 0, 2);
+        const float height = clampf(tips.centre_m.y * per_height_m, 0, 2);
         const float motion = mixf(1, height * height, TUNING.error_by_height);
         const float weight =
             (i < SKELETON_ZONES ? model->zones[i].tip_share : TUNING.top_tip_share) * motion * motion;
-        const float distance_m = maxf(place->scale * spread_distance_m(tips, local_m), 1);
         weights += weight;
-        inverse_squares += weight / (distance_m * distance_m);
+        inverse_squares += weight / maxf(place->scale * place->scale * spread_distance_m2(tips, local_m), 1);
     }
     return sqrtf(weights / inverse_squares);
 }

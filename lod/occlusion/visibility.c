@@ -67,6 +67,35 @@ tile_visibility visibility_of_tile(const visibility *vis, tile_key key)
     return out;
 }
 
+uint32_t visibility_list_shown(const visibility *vis, const tile_visibility *in_tile, uint32_t first,
+                               uint32_t count, uint32_t *trees)
+{
+    /* Which trees show cannot be predicted, so the loop has no branch. A far tile's one sighting is read for
+     * every tree, with a stride of 0. */
+    static const sighting whole = {.share = UINT8_MAX}, hidden = {0};
+    const sighting *next[VISIBILITY_MAPS];
+    size_t strides[VISIBILITY_MAPS];
+    for (int i = 0; i < VISIBILITY_MAPS; i++) {
+        strides[i] = i < vis->map_count && in_tile->sightings[i];
+        next[i] = strides[i]           ? in_tile->sightings[i] + (first - in_tile->first_tree)
+                  : i < vis->map_count ? &in_tile->far[i]
+                  : vis->map_count     ? &hidden
+                                       : &whole;
+    }
+    uint32_t listed = 0;
+    for (uint32_t tree = first; tree < first + count; tree++) {
+        unsigned shares = 0;
+#pragma GCC unroll 3
+        for (int i = 0; i < VISIBILITY_MAPS; i++) {
+            shares |= next[i]->share;
+            next[i] += strides[i];
+        }
+        trees[listed] = tree;
+        listed += shares > 0;
+    }
+    return listed;
+}
+
 tree_visibility visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last)
 {
     if (vis->map_count == 0)

@@ -47,6 +47,10 @@ typedef struct tile_visibility {
 
 tile_visibility visibility_of_tile(const visibility *vis, tile_key key);
 
+/* Lists those of `count` trees of the tile, from `first` on, of which anything shows. Returns how many. */
+uint32_t visibility_list_shown(const visibility *vis, const tile_visibility *in_tile, uint32_t first,
+                               uint32_t count, uint32_t *trees);
+
 /* For one of the scene's trees in that tile. It is quick, and may overstate what shows of a far tree. */
 static inline tree_visibility visibility_in_tile(const visibility *vis, const tile_visibility *in_tile,
                                                  uint32_t tree)

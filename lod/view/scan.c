@@ -23,6 +23,11 @@
 /* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
 #define FAR_RADII 4.0f
 
+/* A tile's trees are sifted this many at a time. */
+enum {
+    BATCH_TREES = 256
+};
+
 typedef struct scan {
     relevancy *relevancy;
     const relevancy_context *context;
@@ -30,6 +35,7 @@ typedef struct scan {
     const changes *changes;
     frustum take, keep;
     float reach_m_per_m;        /* distance within which a metre of need matters */
+    float bare_reach_m_per_m;   /* the same without the policy's margin */
     float safety_factor[BANDS]; /* a little more than each band has, so that it can see a need for more */
     float least_reach_m;        /* within which every tree does */
     float leaf_reach_m_per_m;
@@ -64,6 +70,7 @@ static scan scan_of(relevancy *rel, const relevancy_context *c)
     sc.travel_m = vec3_length(in->predicted.velocity_m_s) * FORECAST_AHEAD_S;
     sc.reach_m_per_m =
         policy_follows_motion(p) ? c->grid_penalty * policy_margin(p) / tolerance_m_per_m : 0.0f;
+    sc.bare_reach_m_per_m = sc.reach_m_per_m / policy_margin(p);
     sc.disturbance_reach_m = c->forecast->largest_reach_m * (1 + 1 / tolerance_m_per_m);
     sc.least_reach_m = policy_follows_motion(p)
                            ? 0.0f
@@ -219,25 +226,29 @@ static void name_trees(const scan *sc)
     rel->named.count = kept;
 }
 
-/* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
-static bool may_matter(const scan *sc, const placement *place, int band, float nearest_m, float slack)
+/* The most that a tree's wood may be out of place if it only leans. */
+static inline float lean_error_m(const scan *sc, const placement *place)
 {
-    const model_forecast *model = &sc->context->forecast->models[place->model];
-    const float leaves_m = model->flutter_m * place->scale * sc->leaf_reach_m_per_m;
-    const float wood_m =
-        model->worst_m * calibration_tree_factor(place) * sc->reach_m_per_m * sc->safety_factor[band];
-    return nearest_m < sc->least_reach_m || nearest_m * slack < maxf(leaves_m, wood_m);
+    return sc->context->forecast->models[place->model].worst_m * calibration_tree_factor(place);
 }
 
-static void leave_out(const scan *sc, const placement *place, float distance_m, tree_visibility shown)
+/* Whether anything that the tree does could show, from `nearest_m` to its bounds. */
+static inline bool may_matter(const scan *sc, const placement *place, float lean_m, int band, float nearest_m,
+                              tree_visibility shown)
 {
-    if (shown.share >= weights_full_detail_share(shown) || shown.sr_here == 0)
-        return;
-    const float lean_m = sc->context->forecast->models[place->model].worst_m * calibration_tree_factor(place);
-    weights_leave_out(
-        sc->relevancy, band_at(distance_m), shown,
-        contract_share_over(lean_m * sc->reach_m_per_m / policy_margin(&sc->context->forecast->policy),
-                            distance_m));
+    const float leaves_m =
+        sc->context->forecast->models[place->model].flutter_m * place->scale * sc->leaf_reach_m_per_m;
+    const float reach_m = maxf(leaves_m, lean_m * sc->reach_m_per_m * sc->safety_factor[band]);
+    /* Slack is at least 1, and slow to work out. */
+    return nearest_m < sc->least_reach_m ||
+           (nearest_m < reach_m && nearest_m * weights_slack(sc->relevancy, shown, 0) < reach_m);
+}
+
+static inline void leave_out(const scan *sc, float lean_m, float distance_m, tree_visibility shown)
+{
+    const float lean_over = contract_share_over(lean_m * sc->bare_reach_m_per_m, distance_m);
+    if (lean_over > 0 && shown.sr_here > 0 && shown.share < weights_full_detail_share(shown))
+        weights_leave_out(sc->relevancy, band_at(distance_m), shown, lean_over);
 }
 
 static bool viewer_has_tile(scan *sc, const placement *place)
@@ -294,10 +305,10 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const vec3 eye_ahead_m = predicted_camera_nearest_eye_m(&in->predicted, bounds.centre_m);
     const float centre_ahead_m = vec3_distance(eye_ahead_m, bounds.centre_m);
     const float nearest_m = centre_ahead_m - bounds.radius_m;
+    const float lean_m = lean_error_m(sc, place);
     if (!pinned && !(named.disturbed && shown.share > 0) && !(old && old->replicated) &&
-        !may_matter(sc, place, band, old ? nearest_m / TUNING.keep_margin : nearest_m,
-                    weights_slack(sc->relevancy, shown, 0))) {
-        leave_out(sc, place, centre_m, shown);
+        !may_matter(sc, place, lean_m, band, old ? nearest_m / TUNING.keep_margin : nearest_m, shown)) {
+        leave_out(sc, lean_m, centre_m, shown);
         return;
     }
     if (!sc->context->assets->has_model[place->model])
@@ -352,8 +363,9 @@ static void consider_next(scan *sc, bool disturbed)
 
 /* Most trees in view are too far and too stiff to matter, which shows without turning their bounds. Those are
  * only counted. */
-static inline bool is_passed_over(const scan *sc, const placement *place, tree_visibility shown)
+static inline bool is_passed_over(const scan *sc, const tile_visibility *in_tile, uint32_t tree)
 {
+    const placement *place = &sc->scene->trees[tree];
     const sphere rest = sc->scene->models[place->model].model->bounds;
     const float aside_m = place->scale * (fabsf(rest.centre_m.x) + fabsf(rest.centre_m.z));
     const sphere bounds = {vec3_add_scaled(place->position_m, VEC3_UP, place->scale * rest.centre_m.y),
@@ -363,12 +375,15 @@ static inline bool is_passed_over(const scan *sc, const placement *place, tree_v
     if (!frustum_edges_admit(&sc->take, (sphere){bounds.centre_m, bounds.radius_m + aside_m}))
         return true;
     const float centre_m = vec3_distance(sc->take.cone.eye_m, bounds.centre_m);
-    if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m ||
-        may_matter(sc, place, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m,
-                   weights_slack(sc->relevancy, shown, 0)))
+    if (!sc->has_edges || band_at(centre_m - aside_m) < FIRST_FAR_BAND || centre_m > sc->take.depth_m)
+        return false;
+    const tree_visibility shown = visibility_in_tile(sc->context->visibility, in_tile, tree);
+    const float lean_m = lean_error_m(sc, place);
+    if (may_matter(sc, place, lean_m, band_at(centre_m), centre_m - aside_m - bounds.radius_m - sc->travel_m,
+                   shown))
         return false;
     weights_count(sc->relevancy, band_at(centre_m), shown);
-    leave_out(sc, place, centre_m, shown);
+    leave_out(sc, lean_m, centre_m, shown);
     return true;
 }
 
@@ -378,22 +393,36 @@ static bool has_too_many(const scan *sc, float most)
            sc->relevancy->looseness < relevancy_most_looseness(sc->context->interest);
 }
 
+/* Considers, in order, the trees of a tile that show, and the old and the named ones among them. */
+static void consider_tile(scan *sc, scanned_span span)
+{
+    const tile_visibility in_tile = sc->shown_tile = visibility_of_tile(sc->context->visibility, span.key);
+    const uint32_t end = span.trees.first + span.trees.count;
+    for (uint32_t first = span.trees.first; first < end; first += BATCH_TREES) {
+        uint32_t shown[BATCH_TREES];
+        const uint32_t count =
+            visibility_list_shown(sc->context->visibility, &in_tile, first,
+                                  end - first < BATCH_TREES ? end - first : BATCH_TREES, shown);
+        for (uint32_t i = 0; i < count; i++)
+            __builtin_prefetch(&sc->scene->trees[shown[i]].rotation);
+        for (uint32_t i = 0; i < count; i++) {
+            while (sc->next_tree < shown[i])
+                consider_next(sc, span.disturbed);
+            if (sc->next_tree != shown[i] && (span.disturbed || !is_passed_over(sc, &in_tile, shown[i])))
+                consider(sc, (named_tree){shown[i], INFINITY, span.disturbed}, NULL);
+        }
+    }
+    while (sc->next_tree < end)
+        consider_next(sc, span.disturbed);
+}
+
 /* Returns false if that makes more than `most` relevant trees. */
 static bool consider_span(scan *sc, scanned_span span, float most)
 {
     while (sc->next_tree < span.trees.first && !has_too_many(sc, most))
         consider_next(sc, false);
-    const tile_visibility shown =
-        span.trees.count ? visibility_of_tile(sc->context->visibility, span.key) : sc->shown_tile;
-    sc->shown_tile = shown;
-    for (uint32_t tree = span.trees.first;
-         tree < span.trees.first + span.trees.count && tree <= sc->next_tree; tree++) {
-        const tree_visibility own = visibility_in_tile(sc->context->visibility, &shown, tree);
-        if (tree == sc->next_tree)
-            consider_next(sc, span.disturbed);
-        else if (own.share > 0 && (span.disturbed || !is_passed_over(sc, &sc->scene->trees[tree], own)))
-            consider(sc, (named_tree){tree, INFINITY, span.disturbed}, NULL);
-    }
+    if (span.trees.count && sc->next_tree >= span.trees.first)
+        consider_tile(sc, span);
     sc->relevancy->work += 2 * BOUNDS_TEST_WORK * (float)span.trees.count;
     return !has_too_many(sc, most);
 }

@@ -18,7 +18,12 @@ static float worth_at_bin(float bin)
 
 static int bin_of(float worth)
 {
-    return (int)clampf(2 * log2f(worth / LEAST_WORTH_SR + 1e-9f), 0, WORTH_BINS - 1);
+    /* The exponent of a float's square counts its half octaves. */
+    const float ratio = maxf(worth * (1 / LEAST_WORTH_SR), 1), square = ratio * ratio;
+    uint32_t bits;
+    memcpy(&bits, &square, sizeof bits);
+    const int half_octaves = (int)(bits >> 23) - 127;
+    return half_octaves < WORTH_BINS ? half_octaves : WORTH_BINS - 1;
 }
 
 /* Past twice its tolerance a tree is no longer within the contract, so it may as well be much cheaper. */
@@ -26,13 +31,6 @@ static float slack_for(float ratio)
 {
     ratio = minf(ratio, 1e4f);
     return maxf(maxf(ratio, 0.5f * ratio * ratio), 1);
-}
-
-float weights_full_detail_share(tree_visibility shown)
-{
-    /* A tree that covers few of a map's cells may show through a gap that they blur. */
-    return mixf(TUNING.small_full_detail_share, TUNING.full_detail_share,
-                minf(shown.sr / (TUNING.large_tree_sr * shown.share + 1e-20f), 1));
 }
 
 float weights_slack(const relevancy *rel, tree_visibility shown, float work)
@@ -67,19 +65,9 @@ tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ah
                              all_round.share_here * now, all_round.sr_here * now};
 }
 
-contract_weight weights_count(relevancy *rel, int band, tree_visibility shown)
-{
-    /* The share is an estimate, so a tree near the contract's limit may be on either side of it. */
-    const contract_weight weight = {clampf(shown.share_here / CONTRACT_SHOWN_SHARE - 0.5f, 0, 1),
-                                    shown.sr_here};
-    if (band < rel->counted_bands)
-        contract_weight_add(&rel->band_weights[band], weight, 1);
-    return weight;
-}
-
 void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float lean_over)
 {
-    if (band < rel->counted_bands && lean_over > 0)
+    if (band < rel->counted_bands)
         rel->left_out_pixels[band][bin_of(worth_sr(shown, 0))] += lean_over * shown.sr_here;
 }
 

@@ -2,10 +2,16 @@
  * never can. Of the rest, slack goes first to those whose pixels are fewest for their work. */
 #pragma once
 
+#include "lod/error/tuning.h"
 #include "lod/view/relevancy.h"
 
 /* A tree of which this much shows gets no slack. */
-float weights_full_detail_share(tree_visibility shown);
+static inline float weights_full_detail_share(tree_visibility shown)
+{
+    /* A tree that covers few of a map's cells may show through a gap that they blur. */
+    return mixf(TUNING.small_full_detail_share, TUNING.full_detail_share,
+                minf(shown.sr / (TUNING.large_tree_sr * shown.share + 1e-20f), 1));
+}
 
 /* Before a scan counts its trees. */
 void weights_clear(relevancy *rel);
@@ -15,7 +21,15 @@ tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ah
                                    tree_visibility all_round, const placement *place, sphere bounds);
 
 /* Counts a tree that is near the picture, and returns its weight. */
-contract_weight weights_count(relevancy *rel, int band, tree_visibility shown);
+static inline contract_weight weights_count(relevancy *rel, int band, tree_visibility shown)
+{
+    /* The share is an estimate, so a tree near the contract's limit may be on either side of it. */
+    const contract_weight weight = {clampf(shown.share_here / CONTRACT_SHOWN_SHARE - 0.5f, 0, 1),
+                                    shown.sr_here};
+    if (band < rel->counted_bands)
+        contract_weight_add(&rel->band_weights[band], weight, 1);
+    return weight;
+}
 
 /* Such a tree has been found not to be relevant. `lean_over` is as in a relevant_tree. */
 void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float lean_over);
