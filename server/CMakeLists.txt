@@ -4,7 +4,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
 sough_part(sough_server FOLDERS access cluster driver log net report web
-           NEEDS sough_lod sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
+           NEEDS sough_lod sough_pool sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
                  PkgConfig::SQLITE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(NATS IMPORTED_TARGET GLOBAL libnats>=3.4)
@@ -18,7 +18,7 @@ else()
 endif()
 
 add_executable(soughd main.c state_folder.c)
-target_link_libraries(soughd PRIVATE sough_server sough_pool sough_args)
+target_link_libraries(soughd PRIVATE sough_server sough_args)
 file(RELATIVE_PATH viewer ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/sough/viewer)
 target_compile_definitions(soughd PRIVATE SOUGH_VIEWER_FROM_PROGRAM="${viewer}")
 get_filename_component(viewer ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${viewer} ABSOLUTE)

@@ -16,6 +16,7 @@ function(sough_tests folder)
 endfunction()
 
 sough_tests(proto sough_args sough_wire)
+sough_tests(util sough_pool)
 sough_tests(clients sough_client)
 
 sough_tests(sim sough_sim)

@@ -3,9 +3,14 @@
 #include "proto/base/clock.h"
 #include "server/cluster/record.h"
 #include "server/driver/cluster_ticks.h"
+#include "util/pool/pool.h"
 
 /* Vitals are posted at least this often while the clock runs. */
 #define VITALS_EVERY_S 0.25
+
+/* Waking the pool, and moving trees between its caches, costs more than it saves in a short tick. So a tick
+ * begins on one thread, for as much of this share of its period as the last tick left unused. */
+#define ALONE_SHARE 0.3
 
 static void add_to_outbox(void *context, uint64_t client, buffer messages)
 {
@@ -76,6 +81,7 @@ static void tick(driver *d)
 
 static void run_in_real_time(driver *d)
 {
+    const parallel *workers = &d->host->def.ticker.parallel;
     const double lead_s = d->cluster ? cluster_input_lead_s(&d->clock) : 0;
     for (;;) {
         const double due_s = tick_clock_next_due_s(&d->clock) - lead_s;
@@ -91,7 +97,10 @@ static void run_in_real_time(driver *d)
             continue;
         if (d->cluster)
             cluster_exchange_inputs(d->cluster, d->host, &d->clock);
+        pool_work_alone_until(workers,
+                              clock_now_s() + (ALONE_SHARE - d->clock.busy_share) * d->clock.period_s);
         tick(d);
+        pool_work_alone_until(workers, 0);
         post_out(d);
         tick_clock_keep_time(&d->clock, clock_now_s());
         if (d->cluster)

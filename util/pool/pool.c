@@ -6,13 +6,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "proto/base/clock.h"
 #include "proto/base/memory.h"
 
-/* A tick is several short loops in a row. Spinning for about 50 microseconds between them saves a sleep and
- * a wake, which cost more. */
-enum {
-    SPINS_BEFORE_SLEEP = 2000
-};
+/* A tick is several short loops in a row. Spinning for this long between them saves a sleep and a wake, which
+ * cost more. It is timed, since a pause takes ten times as long on some processors as on others. */
+#define SPIN_S 25e-6
 
 typedef struct pool pool;
 
@@ -28,6 +27,7 @@ struct pool {
     atomic_uint round;
     atomic_int inside; /* workers that have entered the open round; changed under the lock */
     bool open, stopping;
+    double alone_until_s; /* only the caller uses it */
 
     parallel_job *job;
     void *context;
@@ -60,7 +60,8 @@ static void *work(void *argument)
     const worker *self = argument;
     pool *p = self->pool;
     for (unsigned seen = 0;;) {
-        for (int spin = 0; spin < SPINS_BEFORE_SLEEP && atomic_load(&p->round) == seen; spin++)
+        for (const double end_s = clock_now_s() + SPIN_S;
+             atomic_load(&p->round) == seen && clock_now_s() < end_s;)
             relax();
         pthread_mutex_lock(&p->lock);
         while (p->round == seen)
@@ -86,12 +87,18 @@ static void *work(void *argument)
 static void run(void *handle, size_t count, parallel_job *job, void *context)
 {
     pool *p = handle;
+    size_t first = 0;
+    while (first < count && (first + 1 == count || clock_now_s() < p->alone_until_s))
+        job(context, first++, 0);
+    if (first == count)
+        return;
+
     pthread_mutex_lock(&p->lock);
     p->job = job;
     p->context = context;
     p->count = count;
     p->batch = count / 512 + 1;
-    p->next_item = 0;
+    p->next_item = first;
     p->open = true;
     p->round++;
     pthread_cond_broadcast(&p->posted);
@@ -99,7 +106,7 @@ static void run(void *handle, size_t count, parallel_job *job, void *context)
 
     take_items(p, 0);
 
-    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && atomic_load(&p->inside) > 0; spin++)
+    for (const double end_s = clock_now_s() + SPIN_S; atomic_load(&p->inside) > 0 && clock_now_s() < end_s;)
         relax();
     pthread_mutex_lock(&p->lock);
     p->open = false;
@@ -147,6 +154,12 @@ parallel pool_start(int threads)
             break;
     }
     return (parallel){.run = run, .pool = p, .workers = started};
+}
+
+void pool_work_alone_until(const parallel *p, double deadline_s)
+{
+    if (p->run == run)
+        ((pool *)p->pool)->alone_until_s = deadline_s;
 }
 
 void pool_stop(parallel *p)

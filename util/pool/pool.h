@@ -13,3 +13,7 @@ int pool_default_threads(void);
 /* `threads` counts the caller's, which works too. If the system refuses some, the pool has fewer. */
 parallel pool_start(int threads);
 void pool_stop(parallel *p);
+
+/* Until this reading of clock_now_s(), the caller takes every item itself and the other threads sleep. Call
+ * it from the thread that runs the loops. */
+void pool_work_alone_until(const parallel *p, double deadline_s);
