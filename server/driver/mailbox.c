@@ -53,7 +53,11 @@ void mailbox_take_out(mailbox *m, out_message_list *empty)
     m->outbox = *empty;
     *empty = full;
     m->outbox_bytes = 0;
-    unlock_and_signal(m);
+    /* Otherwise every tick's frames would wake the tick thread for nothing. */
+    const bool is_awaited = m->awaits_room;
+    uv_mutex_unlock(&m->lock);
+    if (is_awaited)
+        uv_cond_signal(&m->changed);
 }
 
 void mailbox_set_congested(mailbox *m, bool congested)
@@ -86,6 +90,7 @@ static bool has_room(const mailbox *m)
 mailbox_news mailbox_wait(mailbox *m, double deadline_s, bool wants_room, posted_list *empty)
 {
     uv_mutex_lock(&m->lock);
+    m->awaits_room = wants_room;
     while (!m->urgent && !m->stopping && !(wants_room && has_room(m))) {
         const double wait_s = fmin(deadline_s - clock_now_s(), 3600);
         if (wait_s <= 0)

@@ -28,6 +28,7 @@ typedef struct mailbox {
     size_t outbox_bytes;
     vitals vitals;
     bool urgent, congested, stopping;
+    bool awaits_room; /* the tick thread does, or did when it last waited */
 } mailbox;
 
 void mailbox_init(mailbox *m);

@@ -201,6 +201,20 @@ static void on_written(uv_write_t *finished, int status)
     free(pending);
 }
 
+/* Takes `data`, of which the first `written` bytes have gone. */
+static void write_later(connection *c, buffer data, size_t written)
+{
+    pending_write *pending = NEW(pending_write, 1);
+    pending->data = data;
+    const uv_buf_t rest = uv_buf_init((char *)data.data + written, (unsigned)(data.size - written));
+    if (uv_write(&pending->request, stream_of(c), &rest, 1, on_written) != 0) {
+        buffer_free(&pending->data);
+        free(pending);
+        close_now(c);
+    }
+    connection_regulate(c);
+}
+
 void connection_write_raw(connection *c, buffer data)
 {
     if (data.failed || data.size > INT32_MAX)
@@ -209,16 +223,17 @@ void connection_write_raw(connection *c, buffer data)
         buffer_free(&data);
         return;
     }
-    pending_write *pending = NEW(pending_write, 1);
-    pending->data = data;
-    const uv_buf_t piece = uv_buf_init((char *)data.data, (unsigned)data.size);
-    if (uv_write(&pending->request, stream_of(c), &piece, 1, on_written) != 0) {
-        buffer_free(&pending->data);
-        free(pending);
-        close_now(c);
+    c->bytes_queued += data.size;
+    /* Nearly every frame fits at once, which spares a callback and a call of epoll_ctl(). An error is left
+     * for uv_write() to report. */
+    const uv_buf_t whole = uv_buf_init((char *)data.data, (unsigned)data.size);
+    const int written = uv_try_write(stream_of(c), &whole, 1);
+    if (written < (int)data.size) {
+        write_later(c, data, written > 0 ? (size_t)written : 0);
+        return;
     }
-    c->bytes_queued += piece.len;
-    connection_regulate(c);
+    c->net->counts.bytes_sent += data.size;
+    buffer_free(&data);
 }
 
 void connection_write(connection *c, buffer data)
