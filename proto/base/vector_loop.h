@@ -6,7 +6,8 @@
 
 #define LOOP static inline __attribute__((always_inline))
 
-#ifdef __x86_64__
+/* MinGW does not align the stack for AVX, so a spilled vector would fault there. */
+#if defined(__x86_64__) && !defined(_WIN32)
 #define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2")))
 #define HAS_AVX2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
 #else
