@@ -1,6 +1,9 @@
 /* Finds the trees in view, a tile at a time, and writes an instance for each. */
 #include "clients/c/draw.h"
 
+#include "clients/c/draw_wind.h"
+#include "proto/base/vector_loop.h"
+
 /* Wind can straighten a branch, and so carry it further from the foot than it is at rest. */
 #define REACH_MARGIN 1.1f
 
@@ -10,25 +13,20 @@ _Static_assert(sizeof(sough_instance) == 64,
 enum {
     SIEVE_BITS = 1 << 16,
     MODELS_AT_HAND = 64,
+    INSTANCES_FETCHED_AHEAD = 16,
 };
 
 typedef struct view_volume {
-    vec3 eye_m, outward[5];
+    vec3 eye_m, forward;
+    four outward_x, outward_y, outward_z; /* of the picture's four edges */
     float depth_m;
 } view_volume;
-
-/* A wind grid, its share of the wind at the render time, and what sampling it would otherwise divide by. */
-typedef struct weighted_grid {
-    const wind_grid *grid;
-    float share, per_m, last_column, last_row;
-} weighted_grid;
 
 typedef struct filling {
     const replica *replica;
     view_volume volume;
     draw_moment when;
-    weighted_grid grids[2];
-    size_t grid_count;
+    wind_sampler wind;
     sough_draw *out;
     sough_row *cage_rows; /* for any soft plant's joints */
                           /* These spare nearly every tree three look-ups that would each miss the cache. */
@@ -41,23 +39,25 @@ static view_volume volume_of(const camera *c)
     const float tall = tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG),
                 broad = tall * c->width_px / c->height_px;
     const vec3 sides[2] = {vec3_cross(c->forward, c->up), c->up};
-    view_volume v = {
-        .eye_m = c->eye_m, .depth_m = c->view_distance_m, .outward[4] = vec3_scale(c->forward, -1)};
-    for (int i = 0; i < 4; i++)
-        v.outward[i] = vec3_unit(vec3_add_scaled(vec3_scale(sides[i / 2], i % 2 ? -1.0f : 1.0f), c->forward,
-                                                 i < 2 ? -broad : -tall),
-                                 VEC3_UP);
+    view_volume v = {c->eye_m, c->forward, .depth_m = c->view_distance_m};
+    for (int i = 0; i < 4; i++) {
+        const vec3 outward = vec3_unit(vec3_add_scaled(vec3_scale(sides[i / 2], i % 2 ? -1.0f : 1.0f),
+                                                       c->forward, i < 2 ? -broad : -tall),
+                                       VEC3_UP);
+        v.outward_x[i] = outward.x;
+        v.outward_y[i] = outward.y;
+        v.outward_z[i] = outward.z;
+    }
     return v;
 }
 
-/* How far a point is beyond the furthest of the volume's bounds; negative inside. */
-static inline float outside_m(const view_volume *v, vec3 point_m)
+/* Whether a point is no further than `margin_m` beyond any of the volume's bounds. */
+static inline bool is_within(const view_volume *v, vec3 point_m, float margin_m)
 {
     const vec3 to_m = vec3_sub(point_m, v->eye_m);
-    float beyond_m = vec3_length(to_m) - v->depth_m;
-    for (int i = 0; i < 5; i++)
-        beyond_m = maxf(beyond_m, vec3_dot(to_m, v->outward[i]));
-    return beyond_m;
+    return four_bits(to_m.x * v->outward_x + to_m.y * v->outward_y + to_m.z * v->outward_z <= margin_m) ==
+               15 &&
+           -vec3_dot(to_m, v->forward) <= margin_m && vec3_length(to_m) - v->depth_m <= margin_m;
 }
 
 static draw_moment moment_at(const replica *r, double tick)
@@ -71,44 +71,9 @@ static draw_moment moment_at(const replica *r, double tick)
     return (draw_moment){{age, age - 1}, {1 - share, share}, {before, after}};
 }
 
-static void add_grid(filling *f, const wind_grid *grid, float share)
+static double tick_of(const draw_moment *when)
 {
-    f->grids[f->grid_count++] =
-        (weighted_grid){grid, share, 1 / grid->cell_m, (float)(grid->columns - 1), (float)(grid->rows - 1)};
-}
-
-/* As wind_grids_sample() does for one point, but once for all of them. */
-static void choose_grids(filling *f)
-{
-    const replica *r = f->replica;
-    const double tick = f->when.ticks[0] + f->when.shares[1] * (f->when.ticks[1] - f->when.ticks[0]);
-    if (r->grid_count == 0)
-        return;
-    const wind_grid *next = r->grids;
-    while (next + 1 < r->grids + r->grid_count && (double)next->tick < tick)
-        next++;
-    const bool between = next > r->grids && (double)next->tick > tick;
-    const float share =
-        between ? (float)((tick - (double)next[-1].tick) / (double)(next->tick - next[-1].tick)) : 1.0f;
-    add_grid(f, next, share);
-    if (between)
-        add_grid(f, next - 1, 1 - share);
-}
-
-static inline void add_wind(const weighted_grid *w, vec3 position_m, float exposure, float wind_m_s[2])
-{
-    const wind_grid *g = w->grid;
-    const float x = clampf((position_m.x - g->x_m) * w->per_m, 0, w->last_column),
-                z = clampf((position_m.z - g->z_m) * w->per_m, 0, w->last_row);
-    const int column = (int)minf(x, w->last_column - 1), row = (int)minf(z, w->last_row - 1);
-    const float across = x - (float)column, down = z - (float)row;
-    const float *near = g->winds_m_s + 2 * ((size_t)row * g->columns + (size_t)column),
-                *far = near + 2 * (size_t)g->columns;
-    float edges[4];
-    for (int i = 0; i < 4; i++)
-        edges[i] = mixf(near[i], far[i], down);
-    for (int axis = 0; axis < 2; axis++)
-        wind_m_s[axis] += w->share * exposure * mixf(edges[axis], edges[axis + 2], across);
+    return when->ticks[0] + when->shares[1] * (when->ticks[1] - when->ticks[0]);
 }
 
 static inline uint32_t sieve_bit(uint64_t tree)
@@ -144,16 +109,15 @@ static void add_streamed(const filling *f, const placement *place, const skeleto
 }
 
 /* `unkept` stands in if there is no room. */
-static inline sough_instance *add_instance(const filling *f, const placement *place, transform pose,
-                                           sough_instance *unkept)
+LOOP sough_instance *add_instance(const filling *f, const placement *place, transform pose,
+                                  sough_instance *unkept)
 {
     sough_instance *instance = f->out->instance_count < f->out->instance_capacity
                                    ? &f->out->instances[f->out->instance_count]
                                    : unkept;
-    f->out->instance_count++;
-    float wind_m_s[2] = {0, 0};
-    for (size_t i = 0; i < f->grid_count; i++)
-        add_wind(&f->grids[i], place->position_m, place->exposure, wind_m_s);
+    if (++f->out->instance_count + INSTANCES_FETCHED_AHEAD < f->out->instance_capacity)
+        __builtin_prefetch(instance + INSTANCES_FETCHED_AHEAD, 1);
+    const four wind_m_s = place->exposure * wind_sampler_sample(&f->wind, place->position_m);
     const vec3 at = pose.position_m;
     const quat q = pose.rotation;
     *instance = (sough_instance){
@@ -162,7 +126,7 @@ static inline sough_instance *add_instance(const filling *f, const placement *pl
     return instance;
 }
 
-static void add_tree(const filling *f, const placement *place, const skeleton *s)
+LOOP void add_tree(const filling *f, const placement *place, const skeleton *s)
 {
     sough_instance unkept,
         *instance = add_instance(f, place, (transform){place->position_m, place->rotation}, &unkept);
@@ -180,12 +144,12 @@ static void add_pieces(const filling *f, const tree_news *news)
 {
     const placement *place = replica_tree(f->replica, news->tree);
     const wire_model *model = place ? id_map_get(&f->replica->models, place->model) : NULL;
-    const double tick = f->when.ticks[0] + f->when.shares[1] * (f->when.ticks[1] - f->when.ticks[0]);
+    const double tick = tick_of(&f->when);
     for (const tree_piece *piece = news->pieces; model && piece < news->pieces + news->piece_count; piece++) {
         if (piece->state == PIECE_GONE || piece->joint >= model->skeleton.joint_count)
             continue;
         const transform pose = replica_piece_pose(f->replica, news->tree, piece, tick);
-        if (outside_m(&f->volume, pose.position_m) > model->reach_m * place->scale)
+        if (!is_within(&f->volume, pose.position_m, model->reach_m * place->scale))
             continue;
         sough_instance unkept, *instance = add_instance(f, place, pose, &unkept);
         draw_damage(news, (int32_t)piece->joint, piece->shed_share, f->out);
@@ -195,30 +159,62 @@ static void add_pieces(const filling *f, const tree_news *news)
     }
 }
 
-static void add_tile(const filling *f, const tile *t, float longest_reach_m)
+typedef struct tile_in_view {
+    const placement *trees;
+    uint32_t tree_count;
+    bool is_wholly_inside;
+} tile_in_view;
+
+/* It has no trees if it is out of view. */
+static tile_in_view view_tile(const filling *f, const tile *t, float longest_reach_m)
 {
     const float feet_radius_m = 0.5f * vec3_distance(t->low_m, t->high_m);
-    const float beyond_m = outside_m(&f->volume, vec3_mix(t->low_m, t->high_m, 0.5f));
-    if (beyond_m > feet_radius_m + REACH_MARGIN * longest_reach_m * t->largest_scale)
-        return;
-    const bool wholly_inside = beyond_m < -feet_radius_m;
-    for (uint32_t i = 0; i < t->tree_count; i++)
-        __builtin_prefetch(&t->trees[i]);
-    for (const placement *place = t->trees; place < t->trees + t->tree_count; place++) {
+    const vec3 middle_m = vec3_mix(t->low_m, t->high_m, 0.5f);
+    if (!is_within(&f->volume, middle_m, feet_radius_m + REACH_MARGIN * longest_reach_m * t->largest_scale))
+        return (tile_in_view){0};
+    return (tile_in_view){t->trees, t->tree_count, is_within(&f->volume, middle_m, -feet_radius_m)};
+}
+
+/* Meanwhile the next tile's trees are fetched, since a game's frame has pushed them out of the cache. */
+static void add_tile(const filling *f, tile_in_view t, tile_in_view next)
+{
+    for (uint32_t i = 0; i < t.tree_count; i++) {
+        if (i < next.tree_count)
+            __builtin_prefetch(&next.trees[i]);
+        const placement *place = &t.trees[i];
         const wire_model *model = place->model < MODELS_AT_HAND
                                       ? f->first_models[place->model]
                                       : id_map_get(&f->replica->models, place->model);
         if (model && model->skeleton.joint_count &&
-            (wholly_inside ||
-             outside_m(&f->volume, place->position_m) <= REACH_MARGIN * model->reach_m * place->scale))
+            (t.is_wholly_inside ||
+             is_within(&f->volume, place->position_m, REACH_MARGIN * model->reach_m * place->scale)))
             add_tree(f, place, &model->skeleton);
     }
+}
+
+static void add_tiles(const filling *f, float longest_reach_m)
+{
+    size_t cursor = 0;
+    for (const tile *t; (t = id_map_next(&f->replica->tiles, &cursor));) {
+        __builtin_prefetch(&t->tree_count);
+        __builtin_prefetch(&t->high_m);
+    }
+    tile_in_view waiting = {0};
+    cursor = 0;
+    for (const tile *t; (t = id_map_next(&f->replica->tiles, &cursor));) {
+        const tile_in_view next = view_tile(f, t, longest_reach_m);
+        if (next.tree_count == 0)
+            continue;
+        add_tile(f, waiting, next);
+        waiting = next;
+    }
+    add_tile(f, waiting, (tile_in_view){0});
 }
 
 bool draw_fill(replica *r, const camera *view, double tick, sough_draw *out)
 {
     filling f = {.replica = r, .volume = volume_of(view), .when = moment_at(r, tick), .out = out};
-    choose_grids(&f);
+    f.wind = wind_sampler_at(r->grids, r->grid_count, tick_of(&f.when));
     sift_records(&f, f.when.ages[0]);
     sift_records(&f, f.when.ages[1]);
     out->instance_count = out->row_count = 0;
@@ -243,9 +239,6 @@ bool draw_fill(replica *r, const camera *view, double tick, sough_draw *out)
     }
     if (!(f.cage_rows = replica_scratch(&r->leaf_scratch, most_nodes * sizeof(sough_row))))
         return false;
-    cursor = 0;
-    for (const tile *t; (t = id_map_next(&r->tiles, &cursor));)
-        if (t->tree_count)
-            add_tile(&f, t, longest_reach_m);
+    add_tiles(&f, longest_reach_m);
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "proto/base/four.h"
+
 _Static_assert(SKELETON_ZONES == SKELETON_MAX_LEVELS, "a zone's row carries a level's share");
 
 enum {
@@ -144,6 +146,12 @@ static void write_bends(const blend *b, uint32_t count, sough_row *restrict rows
         if (!has[0] && !has[1])
             return;
         const vec3 *earlier = b->records[!has[0]]->pose.bends, *later = b->records[has[1]]->pose.bends;
+        /* Each load takes the next bend's x as well, so the last bend is left to the plain loop. */
+        for (; i + 1 < end; i++) {
+            const four bend = weights[0] * four_load((const float *)(earlier + i)) +
+                              weights[1] * four_load((const float *)(later + i));
+            four_store((float *)(rows + i), (four)((four_flags)bend & (four_flags){-1, -1, -1, 0}));
+        }
         for (; i < end; i++)
             rows[i] = row_of(vec3_add_scaled(vec3_scale(earlier[i], weights[0]), later[i], weights[1]), 0);
     }

@@ -46,11 +46,35 @@ uint32_t shape_local_count(const shape_basis *b, shape_tier tier)
     return count;
 }
 
-LOOP void add_shape(float *restrict sums, const int8_t *restrict values, uint32_t count, float factor)
+enum {
+    RUN_VALUES = 8
+};
+
+typedef float run_floats __attribute__((vector_size(4 * RUN_VALUES), aligned(4), may_alias));
+typedef int32_t run_ints __attribute__((vector_size(4 * RUN_VALUES)));
+
+LOOP void add_run(const float *sums, const int8_t *v, float factor, float *out)
 {
-    if (factor != 0)
-        for (uint32_t i = 0; i < count; i++)
+    const run_ints values = {v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]};
+    *(run_floats *)out = *(const run_floats *)sums + factor * __builtin_convertvector(values, run_floats);
+}
+
+/* Shapes are short, so a loop over what is left after whole runs would take longer than they do. The last run
+ * overlaps the one before instead, and is worked out first. */
+LOOP void add_shape(float *restrict sums, const int8_t *restrict values, size_t count, float factor)
+{
+    if (factor == 0)
+        return;
+    if (count < RUN_VALUES) {
+        for (size_t i = 0; i < count; i++)
             sums[i] += factor * (float)values[i];
+        return;
+    }
+    run_floats last;
+    add_run(sums + count - RUN_VALUES, values + count - RUN_VALUES, factor, (float *)&last);
+    for (size_t i = 0; i + RUN_VALUES < count; i += RUN_VALUES)
+        add_run(sums + i, values + i, factor, sums + i);
+    *(run_floats *)(sums + count - RUN_VALUES) = last;
 }
 
 /* Without a basis, the shapes are whole ones of `width` values each. */
