@@ -27,7 +27,8 @@ static void multiply(matrix m, uint32_t width, const float *in, float *out)
 /* Scales a vector and its dual to a length of 1. Returns the length that it had. */
 static float normalise(float *vector, float *dual, uint32_t width)
 {
-    const float length = sqrtf(maxf(rows_dot(vector, dual, width), 0)), factor = length > 0 ? 1 / length : 0.0f;
+    const float length = sqrtf(maxf(rows_dot(vector, dual, width), 0)),
+                factor = length > 0 ? 1 / length : 0.0f;
     for (uint32_t i = 0; i < width; i++) {
         vector[i] *= factor;
         dual[i] *= factor;
@@ -55,8 +56,9 @@ static void find_next(components *c)
 components components_open(matrix covariance, matrix metric, uint32_t most)
 {
     const uint32_t width = covariance.width;
-    components c = {covariance, metric, matrix_new(most, width), matrix_new(most, width),
-                    NEW(float, 2 * (size_t)width), .most = most};
+    components c = {
+        covariance,  metric, matrix_new(most, width), matrix_new(most, width), NEW(float, 2 * (size_t)width),
+        .most = most};
     c.found.count = c.duals.count = 0;
     for (uint32_t i = 0; i < width; i++)
         c.variance_left += metric.values ? rows_dot(matrix_row(covariance, i), matrix_row(metric, i), width)
@@ -75,15 +77,12 @@ void components_close(components *c)
 static void deflate(components *c, const float *unit, const float *dual)
 {
     const uint32_t width = c->covariance.width;
-    const matrix pair = {c->next, 2, width};
-    float *spread = matrix_row(pair, 0);
+    float *spread = c->next;
     multiply(c->covariance, width, dual, spread);
     const float variance = rows_dot(spread, dual, width);
     for (uint32_t i = 0; i < width; i++)
         spread[i] -= 0.5f * variance * unit[i];
-    memcpy(matrix_row(pair, 1), unit, width * sizeof *unit);
-    for (uint32_t i = 0; i < width; i++)
-        rows_add(pair, (float[]){-unit[i], -spread[i]}, 1, matrix_row(c->covariance, i));
+    matrix_subtract_outer_products(c->covariance, unit, spread);
     c->variance_left -= variance;
 }
 

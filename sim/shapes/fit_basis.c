@@ -35,14 +35,17 @@ static components open_group(const model_shapes *shapes, const training_run *run
     const matrix covariance = matrix_new(g->width, g->width);
     const matrix samples = matrix_new(TRAINING_SAMPLES / 2, g->width); /* so many stay in the nearest cache */
     for (const training_run *run = runs; run < runs + TRAINING_WINDS; run++)
-        for (const shape_pose *first = run->whole; first < run->whole + TRAINING_SAMPLES; first += samples.count) {
+        for (const shape_pose *first = run->whole; first < run->whole + TRAINING_SAMPLES;
+             first += samples.count) {
             for (uint32_t row = 0; row < samples.count; row++)
                 for (uint32_t i = 0; i < g->width; i++)
                     matrix_row(samples, row)[i] = first[row].unit_m * (float)first[row].values[g->first + i];
-            rows_add_products(samples, samples, run->weight, covariance);
+            rows_add_products(samples, run->weight, covariance);
         }
+    matrix_mirror_lower_half(covariance);
     free(samples.values);
-    return components_open(covariance, shapes_tip_metric(shapes, group), shape_group_values(&shapes->basis, group));
+    return components_open(covariance, shapes_tip_metric(shapes, group),
+                           shape_group_values(&shapes->basis, group));
 }
 
 static float variance_left(const fit *f, uint32_t first_group, uint32_t end_group)
@@ -62,8 +65,8 @@ static void add_reader(fit *f, uint32_t group)
         row[i] = (int16_t)(f->reader[i] / scale + copysignf(0.5f, f->reader[i]));
     const uint32_t rank = f->groups[group].found.count - 1;
     /* A tree that is sent only its trunk has no other weights to infer from. */
-    const bool is_at_hand = f->shapes->basis.set_count == 0 &&
-                            (group >= f->shapes->trunk_group_count || f->shapes->basis.trunk_shape_count == 0);
+    const bool is_at_hand = f->shapes->basis.set_count == 0 && (group >= f->shapes->trunk_group_count ||
+                                                                f->shapes->basis.trunk_shape_count == 0);
     if (rank < LEADING_SHAPES && is_at_hand)
         g->leading[rank] = (int32_t)f->readers.count;
     LIST_PUSH(f->readers, (shape_reader){group, (uint32_t)f->reader_values.count, scale});
@@ -78,7 +81,8 @@ static bool add_shape(fit *f, shape_set *set, uint32_t group_count, int largest)
         best = f->groups[group].next_variance > f->groups[best].next_variance ? group : best;
     if (!components_remain(&f->groups[best]))
         return false;
-    int8_t *values = LIST_RESERVE(f->values, f->values.count + f->shapes->groups[best].width) + f->values.count;
+    int8_t *values =
+        LIST_RESERVE(f->values, f->values.count + f->shapes->groups[best].width) + f->values.count;
     set->groups[set->count] = (uint16_t)best;
     set->scales[set->count++] = components_take(&f->groups[best], largest, values, f->reader);
     f->values.count += shape_group_values(&f->shapes->basis, best);
@@ -96,9 +100,10 @@ static void fit_local_shapes(fit *f)
         shape_set *set = &b->sets[b->set_count];
         *set = (shape_set){0, NEW(uint16_t, most), .scales = NEW(float, most)};
         f->values.count = 0;
-        while (b->set_count == 0 && set->count < MOST_TRUNK_SHAPES &&
-               (set->count == 0 || variance_left(f, 0, trunks) > TRUNK_SHARE_LEFT * TRUNK_SHARE_LEFT * crown) &&
-               add_shape(f, set, trunks, FINEST)) {
+        while (
+            b->set_count == 0 && set->count < MOST_TRUNK_SHAPES &&
+            (set->count == 0 || variance_left(f, 0, trunks) > TRUNK_SHARE_LEFT * TRUNK_SHARE_LEFT * crown) &&
+            add_shape(f, set, trunks, FINEST)) {
         }
         b->trunk_shape_count = b->set_count == 0 ? set->count : b->trunk_shape_count;
         while (set->count < most && has_more)
@@ -109,34 +114,43 @@ static void fit_local_shapes(fit *f)
     }
 }
 
+static void project_whole_poses(const model_shapes *shapes, training_run *run)
+{
+    const uint32_t count = shapes->basis.sets[0].count;
+    run->whole_weights = matrix_new(TRAINING_SAMPLES, row_width(count + 1));
+    for (uint32_t i = 0; i < TRAINING_SAMPLES; i++)
+        shapes_project(shapes, &run->whole[i], count, matrix_row(run->whole_weights, i));
+}
+
 static void fit_whole_shapes(model_shapes *shapes, const training_run *runs)
 {
-    const uint32_t count = shapes->basis.sets[0].count, width = row_width(count + 1);
-    const matrix covariance = matrix_new(width, width), samples = matrix_new(TRAINING_SAMPLES / 4, width);
+    const uint32_t count = shapes->basis.sets[0].count, width = runs->whole_weights.width;
+    const matrix covariance = matrix_new(width, width);
     for (const training_run *run = runs; run < runs + TRAINING_WINDS; run++)
-        for (const shape_pose *first = run->whole; first < run->whole + TRAINING_SAMPLES; first += samples.count) {
-            for (uint32_t row = 0; row < samples.count; row++)
-                shapes_project(shapes, first + row, count, matrix_row(samples, row));
-            rows_add_products(samples, samples, run->weight, covariance);
-        }
-    components c = components_open(covariance, (matrix){0}, count < MOST_WHOLE_SHAPES ? count : MOST_WHOLE_SHAPES);
+        rows_add_products(run->whole_weights, run->weight, covariance);
+    matrix_mirror_lower_half(covariance);
+    float *reader = NEW(float, width);
+    components c =
+        components_open(covariance, (matrix){0}, count < MOST_WHOLE_SHAPES ? count : MOST_WHOLE_SHAPES);
     shape_set *whole = &shapes->basis.whole;
-    *whole = (shape_set){.scales = NEW(float, MOST_WHOLE_SHAPES), NEW(int8_t, (size_t)MOST_WHOLE_SHAPES * width)};
+    *whole =
+        (shape_set){.scales = NEW(float, MOST_WHOLE_SHAPES), NEW(int8_t, (size_t)MOST_WHOLE_SHAPES * width)};
     shapes->whole_readers = matrix_new(count, MOST_WHOLE_SHAPES);
     shapes->whole_shapes = matrix_new(MOST_WHOLE_SHAPES, width);
-    for (float *reader = samples.values; components_remain(&c); whole->count++) {
+    for (; components_remain(&c); whole->count++) {
         int8_t *values = whole->values + (size_t)whole->count * count;
         whole->scales[whole->count] = components_take(&c, FINEST, values, reader);
         for (uint32_t i = 0; i < count; i++) {
             matrix_row(shapes->whole_readers, i)[whole->count] = reader[i];
-            matrix_row(shapes->whole_shapes, whole->count)[i] = whole->scales[whole->count] * (float)values[i];
+            matrix_row(shapes->whole_shapes, whole->count)[i] =
+                whole->scales[whole->count] * (float)values[i];
         }
     }
     components_close(&c);
-    free(samples.values);
+    free(reader);
 }
 
-void shapes_fit_basis(model_shapes *shapes, const training_run runs[TRAINING_WINDS])
+void shapes_fit_basis(model_shapes *shapes, training_run runs[TRAINING_WINDS])
 {
     const uint32_t group_count = shapes->basis.group_count;
     fit f = {shapes, NEW(components, group_count), .reader = NEW(float, shapes->width)};
@@ -148,5 +162,7 @@ void shapes_fit_basis(model_shapes *shapes, const training_run runs[TRAINING_WIN
     shapes->readers = f.readers.items;
     shapes->reader_values = f.reader_values.items;
     FREE_ALL(f.groups, f.reader, f.values.items);
+    for (int i = 0; i < TRAINING_WINDS; i++)
+        project_whole_poses(shapes, &runs[i]);
     fit_whole_shapes(shapes, runs);
 }

@@ -2,6 +2,7 @@
  * result is read off the present step and never fed back, so it cannot grow unstable. */
 #include <string.h>
 
+#include "proto/base/vector_loop.h"
 #include "sim/shapes/training.h"
 
 /* One wind has few samples for so many clues. Its neighbours' count for this much, and each factor is drawn
@@ -31,8 +32,12 @@ static examples examples_of(const model_shapes *shapes, const training_run *run,
     vec3 slow_m2_s2[WHOLE_CROWN + 1];
     memcpy(slow_m2_s2, poses[0].loads_m2_s2, sizeof slow_m2_s2);
     for (uint32_t i = 1; i < TRAINING_SAMPLES; i++) {
-        const shape_step step = {matrix_row(weights, i % 2), matrix_row(weights, 1 - i % 2), poses[i].loads_m2_s2,
-                                 poses[i - 1].loads_m2_s2, slow_m2_s2, run->dt_s};
+        const shape_step step = {matrix_row(weights, i % 2),
+                                 matrix_row(weights, 1 - i % 2),
+                                 poses[i].loads_m2_s2,
+                                 poses[i - 1].loads_m2_s2,
+                                 slow_m2_s2,
+                                 run->dt_s};
         shapes_project(shapes, &poses[i], count, matrix_row(weights, i % 2));
         shape_step_follow_loads(&step);
         if (i < FIRST_SAMPLE)
@@ -42,9 +47,8 @@ static examples examples_of(const model_shapes *shapes, const training_run *run,
             memcpy(matrix_row(e.clues, group * SAMPLES + i - FIRST_SAMPLE), matrix_row(clues, group),
                    CLUES * sizeof(float));
         float *missing = matrix_row(e.missing, i - FIRST_SAMPLE);
-        shapes_project(shapes, &run->whole[i], count, missing);
         for (uint32_t shape = 0; shape < count; shape++)
-            missing[shape] -= step.weights[shape];
+            missing[shape] = matrix_row(run->whole_weights, i)[shape] - step.weights[shape];
     }
     FREE_ALL(weights.values, clues.values);
     return e;
@@ -55,32 +59,39 @@ static matrix group_clues(const examples *e, size_t group)
     return (matrix){matrix_row(e->clues, group * SAMPLES), SAMPLES, CLUES};
 }
 
+/* A system's sums each wait for the last, so the winds' systems are solved side by side, one to a lane. */
+typedef double wind_lanes __attribute__((vector_size(32), aligned(8)));
+
+_Static_assert(TRAINING_WINDS <= 4, "each wind needs a lane");
+
 /* Cholesky's method. A clue that is always 0 gets a factor of 0. */
-static void factorise(double a[CLUES][CLUES])
+LOOP void factorise(wind_lanes a[CLUES][CLUES])
 {
-    for (int i = 0; i < CLUES; i++)
+    for (int i = 0; i < CLUES; i++) {
+        a[i][i] = a[i][i] * (double)(1 + RIDGE) + 1e-30;
         for (int j = 0; j <= i; j++) {
-            double left = i == j ? a[i][i] * (1 + RIDGE) + 1e-30 : a[i][j];
+            wind_lanes left = a[i][j];
             for (int k = 0; k < j; k++)
                 left -= a[i][k] * a[j][k];
-            a[i][j] = i == j ? 1 / sqrt(fmax(left, 1e-30)) : left * a[j][j];
+            a[i][j] = i == j ? left : left * a[j][j];
         }
+        for (int index = 0; index < TRAINING_WINDS; index++)
+            a[i][i][index] = 1 / sqrt(fmax(a[i][i][index], 1e-30));
+    }
 }
 
-static void solve(double a[CLUES][CLUES], float *values)
+LOOP void solve(wind_lanes a[CLUES][CLUES], wind_lanes x[CLUES])
 {
-    double x[CLUES];
     for (int i = 0; i < CLUES; i++) {
-        x[i] = values[i];
+        wind_lanes left = x[i];
         for (int k = 0; k < i; k++)
-            x[i] -= a[i][k] * x[k];
-        x[i] *= a[i][i];
+            left -= a[i][k] * x[k];
+        x[i] = left * a[i][i];
     }
     for (int i = CLUES; i-- > 0;) {
-        x[i] *= a[i][i];
+        const wind_lanes found = x[i] *= a[i][i];
         for (int k = 0; k < i; k++)
-            x[k] -= a[i][k] * x[i];
-        values[i] = (float)x[i];
+            x[k] -= a[i][k] * found;
     }
 }
 
@@ -89,36 +100,48 @@ static float neighbour_weight(const training_run *runs, int index, int other)
     return runs[other].weight * (other == index ? 1.0f : abs(other - index) == 1 ? NEIGHBOUR_WEIGHT : 0.0f);
 }
 
-static void fit_group(model_shapes *shapes, const training_run *runs, const examples *all, int cut,
-                      uint32_t group)
+/* Adds one wind's sums to every wind's lane, each by its weight there. */
+LOOP void add_to_lanes(const training_run *runs, int other, const float *sums, int count, wind_lanes *lanes)
 {
-    float products[TRAINING_WINDS][CLUES][CLUES] = {0};
-    double normal[TRAINING_WINDS][CLUES][CLUES] = {0};
+    wind_lanes weights = {0};
     for (int index = 0; index < TRAINING_WINDS; index++)
-        rows_add_products(group_clues(&all[index], group), group_clues(&all[index], group), 1,
-                          (matrix){products[index][0], CLUES, CLUES});
+        weights[index] = neighbour_weight(runs, index, other);
+    for (int i = 0; i < count; i++)
+        lanes[i] += weights * (double)sums[i];
+}
+
+LOOP void fit_group(model_shapes *shapes, const training_run *runs, const examples *all, int cut,
+                    uint32_t group)
+{
+    wind_lanes normal[CLUES][CLUES] = {0};
     for (int index = 0; index < TRAINING_WINDS; index++) {
-        for (int other = 0; other < TRAINING_WINDS; other++)
-            for (int i = 0; i < CLUES; i++)
-                for (int j = 0; j <= i; j++)
-                    normal[index][i][j] += (double)neighbour_weight(runs, index, other) * products[other][i][j];
-        factorise(normal[index]);
+        float products[CLUES][CLUES] = {0};
+        rows_add_products(group_clues(&all[index], group), 1, (matrix){(float *)products, CLUES, CLUES});
+        for (int i = 0; i < CLUES; i++)
+            add_to_lanes(runs, index, products[i], i + 1, normal[i]);
     }
+    factorise(normal);
     for (uint32_t shape = 0; shape < shapes->inference[0][cut].count; shape++) {
         if (shapes->readers[shape].group != group)
             continue;
-        float sums[TRAINING_WINDS][CLUES] = {0};
-        for (int index = 0; index < TRAINING_WINDS; index++)
-            rows_add(group_clues(&all[index], group), all[index].missing.values + shape, all[index].missing.width,
-                     sums[index]);
+        wind_lanes factors[CLUES] = {0};
         for (int index = 0; index < TRAINING_WINDS; index++) {
-            float *factors = matrix_row(shapes->inference[index][cut], shape);
-            for (int other = 0; other < TRAINING_WINDS; other++)
-                for (int i = 0; i < CLUES; i++)
-                    factors[i] += neighbour_weight(runs, index, other) * sums[other][i];
-            solve(normal[index], factors);
+            float sums[CLUES] = {0};
+            rows_add(group_clues(&all[index], group), all[index].missing.values + shape,
+                     all[index].missing.width, sums);
+            add_to_lanes(runs, index, sums, CLUES, factors);
         }
+        solve(normal, factors);
+        for (int index = 0; index < TRAINING_WINDS; index++)
+            for (int i = 0; i < CLUES; i++)
+                matrix_row(shapes->inference[index][cut], shape)[i] = (float)factors[i][index];
     }
+}
+
+WITH_AVX2 static void fit_group_avx2(model_shapes *shapes, const training_run *runs, const examples *all,
+                                     int cut, uint32_t group)
+{
+    fit_group(shapes, runs, all, cut, group);
 }
 
 void shapes_fit_inference(model_shapes *shapes, const training_run runs[TRAINING_WINDS], int cut)
@@ -131,7 +154,10 @@ void shapes_fit_inference(model_shapes *shapes, const training_run runs[TRAINING
         shapes->inference[index][cut] = matrix_new(count, CLUES);
     }
     for (uint32_t group = 0; group < groups; group++)
-        fit_group(shapes, runs, all, cut, group);
+        if (HAS_AVX2())
+            fit_group_avx2(shapes, runs, all, cut, group);
+        else
+            fit_group(shapes, runs, all, cut, group);
     for (int index = 0; index < TRAINING_WINDS; index++)
         FREE_ALL(all[index].clues.values, all[index].missing.values);
 }

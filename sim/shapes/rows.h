@@ -1,5 +1,5 @@
-/* Sums over rows of numbers, which is where fitting and reading shapes spend their time. Each adds in one fixed
- * order, so a model has the same shapes on every processor. */
+/* Sums over rows of numbers, which is where fitting and reading shapes spend their time. Each adds in one
+ * fixed order, so a model has the same shapes on every processor. */
 #pragma once
 
 #include <stddef.h>
@@ -33,5 +33,12 @@ void rows_add(matrix m, const float *weights, size_t stride, float *sum);
 
 float rows_dot(const float *a, const float *b, uint32_t width);
 
-/* Adds to `sums` the products of each pair of columns, one of `a` and one of `b`, times `weight`. */
-void rows_add_products(matrix a, matrix b, float weight, matrix sums);
+/* Adds to `sums` the products of each pair of columns, times `weight`. They are symmetric, so only those on
+ * and below the diagonal are sure to be added. */
+void rows_add_products(matrix m, float weight, matrix sums);
+
+/* Makes a square matrix symmetric. */
+void matrix_mirror_lower_half(matrix m);
+
+/* Takes a[i] * b[j] + b[i] * a[j] from each value of a square matrix. */
+void matrix_subtract_outer_products(matrix m, const float *a, const float *b);

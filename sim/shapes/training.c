@@ -73,7 +73,8 @@ static void simulate(const model_shapes *shapes, int index, training_run *run)
 {
     const tree_model *model = shapes->model;
     const int cuts = inferred_cut_count(model);
-    const float first_rad = 2.1f * (float)index, turn_rad = (float)(2 * PI) / (TRAINING_SAMPLES * PRUNED_STEP_TICKS);
+    const float first_rad = 2.1f * (float)index,
+                turn_rad = (float)(2 * PI) / (TRAINING_SAMPLES * PRUNED_STEP_TICKS);
     trial t = {shapes,
                {.rotation = quat_about(VEC3_UP, first_rad), .scale = 1, .exposure = 1},
                training_weather(model, index),
@@ -130,7 +131,7 @@ model_shapes *model_shapes_new(const tree_model *model)
     for (int cut = 0; cut < inferred_cut_count(model); cut++)
         shapes_fit_inference(shapes, runs, cut);
     for (int i = 0; i < TRAINING_WINDS; i++)
-        free(runs[i].memory);
+        FREE_ALL(runs[i].memory, runs[i].whole_weights.values);
     free(runs);
     return shapes;
 }

@@ -11,7 +11,8 @@ enum {
 typedef struct training_run {
     shape_pose whole[TRAINING_SAMPLES], pruned[INFERRED_CUTS][TRAINING_SAMPLES];
     float dt_s;
-    float weight; /* gives each wind's motion above the trunk a mean square of 1 */
+    float weight;         /* gives each wind's motion above the trunk a mean square of 1 */
+    matrix whole_weights; /* of the first set of local shapes, for each of `whole` */
     int16_t *memory;
 } training_run;
 
@@ -20,8 +21,8 @@ static inline int inferred_cut_count(const tree_model *model)
     return model->skeleton.level_count > INFERRED_CUTS ? INFERRED_CUTS : (int)model->skeleton.level_count - 1;
 }
 
-/* Sets the basis and its readers. */
-void shapes_fit_basis(model_shapes *shapes, const training_run runs[TRAINING_WINDS]);
+/* Sets the basis, its readers, and the runs' `whole_weights`. */
+void shapes_fit_basis(model_shapes *shapes, training_run runs[TRAINING_WINDS]);
 
 /* Sets the factors for one cut. */
 void shapes_fit_inference(model_shapes *shapes, const training_run runs[TRAINING_WINDS], int cut);
