@@ -2,6 +2,7 @@
 #include "clients/c/draw.h"
 
 #include "clients/c/draw_wind.h"
+#include "proto/base/prefetch.h"
 #include "proto/base/vector_loop.h"
 
 /* Wind can straighten a branch, and so carry it further from the foot than it is at rest. */
@@ -13,7 +14,6 @@ _Static_assert(sizeof(sough_instance) == 64,
 enum {
     SIEVE_BITS = 1 << 16,
     MODELS_AT_HAND = 64,
-    INSTANCES_FETCHED_AHEAD = 16,
 };
 
 typedef struct view_volume {
@@ -115,8 +115,8 @@ LOOP sough_instance *add_instance(const filling *f, const placement *place, tran
     sough_instance *instance = f->out->instance_count < f->out->instance_capacity
                                    ? &f->out->instances[f->out->instance_count]
                                    : unkept;
-    if (++f->out->instance_count + INSTANCES_FETCHED_AHEAD < f->out->instance_capacity)
-        __builtin_prefetch(instance + INSTANCES_FETCHED_AHEAD, 1);
+    f->out->instance_count++;
+    prefetch_ahead(instance);
     const four wind_m_s = place->exposure * wind_sampler_sample(&f->wind, place->position_m);
     const vec3 at = pose.position_m;
     const quat q = pose.rotation;

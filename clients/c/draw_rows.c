@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "proto/base/four.h"
+#include "proto/base/prefetch.h"
 
 _Static_assert(SKELETON_ZONES == SKELETON_MAX_LEVELS, "a zone's row carries a level's share");
 
@@ -148,6 +149,9 @@ static void write_bends(const blend *b, uint32_t count, sough_row *restrict rows
         const vec3 *earlier = b->records[!has[0]]->pose.bends, *later = b->records[has[1]]->pose.bends;
         /* Each load takes the next bend's x as well, so the last bend is left to the plain loop. */
         for (; i + 1 < end; i++) {
+            prefetch_ahead(earlier + i);
+            prefetch_ahead(later + i);
+            prefetch_ahead(rows + i);
             const four bend = weights[0] * four_load((const float *)(earlier + i)) +
                               weights[1] * four_load((const float *)(later + i));
             four_store((float *)(rows + i), (four)((four_flags)bend & (four_flags){-1, -1, -1, 0}));

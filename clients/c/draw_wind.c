@@ -1,7 +1,11 @@
 #include "clients/c/draw_wind.h"
 
+#include "proto/base/prefetch.h"
+
 static wind_sampler blend_of(const wind_grid *a, const wind_grid *b, float share_of_a)
 {
+    prefetch_all(a->winds_m_s, 2 * sizeof(float) * a->columns * a->rows);
+    prefetch_all(b->winds_m_s, 2 * sizeof(float) * b->columns * b->rows);
     const four last_node = {(float)(a->columns - 1), (float)(a->rows - 1), (float)(b->columns - 1),
                             (float)(b->rows - 1)};
     return (wind_sampler){{a->x_m, a->z_m, b->x_m, b->z_m},

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/prefetch.h"
 #include "proto/base/vector_loop.h"
 
 void shape_set_free(shape_set *set)
@@ -86,6 +87,7 @@ LOOP void add_shapes(const shape_basis *b, const shape_set *set, uint32_t count,
         const uint32_t size = b ? shape_group_values(b, set->groups[i]) : width;
         add_shape(sums + (b ? 3 * (size_t)b->group_first[set->groups[i]] : 0), values, size,
                   weights[i] * set->scales[i]);
+        prefetch_all(values + PREFETCH_AHEAD_BYTES, size);
         values += size;
     }
 }
@@ -114,6 +116,9 @@ void shapes_expand(const shape_basis *b, const skeleton *s, shape_tier tier, con
                    vec3 *scratch, vec3 *bends)
 {
     const uint32_t joints = shape_joint_count(s, tier);
+    /* These are visited out of order at the end. */
+    prefetch_all(s->packing, joints * sizeof *s->packing);
+    prefetch_all(bends, joints * sizeof *bends);
     memset(scratch, 0, joints * sizeof *scratch);
     if (tier == TIER_TRUNK)
         add_set(b, &b->sets[0], b->trunk_shape_count, 0, local_weights, (float *)scratch);

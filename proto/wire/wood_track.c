@@ -1,5 +1,8 @@
 #include "proto/wire/wood_track.h"
 
+#include "proto/base/four.h"
+#include "proto/base/prefetch.h"
+
 static uint32_t level_start(const skeleton *s, uint32_t level)
 {
     return level ? s->level_end[level - 1] : 0;
@@ -108,8 +111,17 @@ static void mix_run(const vec3 *from, const vec3 *to, float share, float weight,
 {
     const float *a = (const float *)from, *b = (const float *)to;
     const float of_from = weight * (1 - share), of_to = weight * share;
-    for (size_t i = 3 * first; i < 3 * end; i++)
-        ((float *)out)[i] = of_from * a[i] + of_to * b[i];
+    float *mixed = (float *)out;
+    size_t i = 3 * first;
+    for (const size_t line = PREFETCH_LINE_BYTES / sizeof(float); i + line <= 3 * end; i += line) {
+        prefetch_ahead(a + i);
+        prefetch_ahead(b + i);
+        prefetch_ahead(mixed + i);
+        for (size_t k = 0; k < line; k += 4)
+            four_store(mixed + i + k, of_from * four_load(a + i + k) + of_to * four_load(b + i + k));
+    }
+    for (; i < 3 * end; i++)
+        mixed[i] = of_from * a[i] + of_to * b[i];
 }
 
 void wood_mix(const wood_form *form, const vec3 *from, const vec3 *to, float share, float detail, vec3 *out)
