@@ -169,7 +169,9 @@ static const limb_record *find_limb(const tree_record *record, uint32_t limb)
     return NULL;
 }
 
-static void write_hinges(const blend *b, const limb_record *const limbs[2], uint32_t count, sough_row *rows)
+/* `either` is the first of `limbs` that is not NULL. */
+static void write_hinges(const blend *b, const limb_record *const limbs[2], const limb_record *either,
+                         uint32_t count, sough_row *rows)
 {
     float weights[2] = {0, 0}, particle_share = 1;
     for (int side = 0; side < 2; side++) {
@@ -178,7 +180,7 @@ static void write_hinges(const blend *b, const limb_record *const limbs[2], uint
         weights[side] = b->shares[side] * limbs[side]->weight;
         particle_share -= b->records[side]->pose.over_lean ? 0.0f : weights[side];
     }
-    const leaf_hinge *earlier = limbs[!limbs[0]]->hinges, *later = limbs[limbs[1] != NULL]->hinges;
+    const leaf_hinge *earlier = either->hinges, *later = limbs[1] ? limbs[1]->hinges : earlier;
     for (uint32_t i = 0; i < count; i++)
         rows[i] = (sough_row){weights[0] * earlier[i].pitch + weights[1] * later[i].pitch,
                               weights[0] * earlier[i].twist + weights[1] * later[i].twist, particle_share, 0};
@@ -198,12 +200,12 @@ static void write_limbs(const blend *b, sough_draw *out)
     sough_row *table = take_rows(out, s->limb_count);
     for (uint32_t limb = 0; limb < s->limb_count; limb++) {
         const limb_record *const limbs[2] = {find_limb(b->records[0], limb), find_limb(b->records[1], limb)};
-        const bool articulated = limbs[0] || limbs[1];
+        const limb_record *articulated = limbs[0] ? limbs[0] : limbs[1];
         if (table)
             table[limb] = (sough_row){articulated ? (float)(out->row_count - table_row) : 0.0f, 0, 0, 0};
         sough_row *rows = articulated ? take_rows(out, s->limbs[limb].leaf_count) : NULL;
         if (rows)
-            write_hinges(b, limbs, s->limbs[limb].leaf_count, rows);
+            write_hinges(b, limbs, articulated, s->limbs[limb].leaf_count, rows);
     }
 }
 

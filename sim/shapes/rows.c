@@ -15,10 +15,11 @@ LOOP void add_block(matrix m, size_t first, int eights, const float *weights, si
 #pragma GCC unroll 8
     for (int i = 0; i < eights; i++)
         sums[i] = ((const eight *)(sum + first))[i];
-    for (size_t row = 0; row < m.count; row++)
+    for (size_t row = 0; row < m.count; row++) {
 #pragma GCC unroll 8
         for (int i = 0; i < eights; i++)
             sums[i] += weights[row * stride] * ((const eight *)(matrix_row(m, row) + first))[i];
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < eights; i++)
         ((eight *)(sum + first))[i] = sums[i];
