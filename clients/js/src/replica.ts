@@ -241,7 +241,11 @@ export class Replica {
   #applyFrame(message: Fields): void {
     const header = readFrameHeader(message, message.compact ? this.latestFrame : undefined);
     const { grids, records } = message.compact
-      ? this.#compact.read(asBytes(message.compact, "compact"), header.tick, header.tick / (this.#welcome?.tickRateHz ?? 1))
+      ? this.#compact.read(
+          asBytes(message.compact, "compact"),
+          header.tick,
+          header.tick / (this.#welcome?.tickRateHz ?? 1),
+        )
       : readPlainContents(message);
     for (const [id, record] of records) this.#checkRecord(id, record);
     if (header.tick <= (this.latestFrame?.tick ?? -1)) {

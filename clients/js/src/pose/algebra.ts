@@ -58,24 +58,16 @@ export function turn(out: Floats, o: number, p: Numbers, i: number, x: number, y
   compose(out, o, p, i, x * unit, y * unit, z * unit, 2 * unit);
 }
 
-/** Interpolates one value of a grid, level beyond its edges. `x` and `z` count cells from the first node. */
-export function bilinear(
-  values: Numbers,
-  columns: number,
-  rows: number,
-  x: number,
-  z: number,
-  stride = 1,
-  offset = 0,
-): number {
+/** Interpolates a grid, level beyond its edges. `x` and `z` count cells from the first node. */
+export function bilinear(values: Numbers, columns: number, rows: number, x: number, z: number): number {
   const column = Math.floor(clamp(x, 0, columns - 2));
   const row = Math.floor(clamp(z, 0, rows - 2));
   const across = clamp(x - column, 0, 1);
-  const near = (row * columns + column) * stride + offset;
-  const far = near + columns * stride;
+  const near = row * columns + column;
+  const far = near + columns;
   return mix(
-    mix(values[near], values[near + stride], across),
-    mix(values[far], values[far + stride], across),
+    mix(values[near], values[near + 1], across),
+    mix(values[far], values[far + 1], across),
     clamp(z - row, 0, 1),
   );
 }

@@ -1,13 +1,15 @@
 // From what is streamed to where each joint is. The reference is proto/pose/pose.c.
 import { ZONES } from "../types.js";
 import type { Model, Placement, Tree, TreeRecord } from "../types.js";
-import { clamp, mix, rotate, turn } from "./algebra.js";
+import { clamp, mix, rotate } from "./algebra.js";
 import type { Floats, Numbers } from "./algebra.js";
 import { addNodeLeans, placePoint } from "./cage.js";
 
 /** A transform is a position, a spare number and a quaternion: two texels of a float texture. */
 export const TRANSFORM_FLOATS = 8;
 export const ROTATION_OFFSET = 4;
+
+export const AT_ORIGIN: Placement = { positionM: [0, 0, 0], rotation: [0, 0, 0, 1], scale: 1 };
 
 export function jointsInLevels(model: Model, levels: number): number {
   const { inLevels } = model.joints;
@@ -42,10 +44,11 @@ function addLeans(model: Model, windsMS: Numbers, first: number, end: number, we
     return;
   }
   const { lean, sweep, zone } = model.joints;
-  const loadOverWind = new Float64Array(ZONES).map((_, i) => {
-    const speedSquared = windsMS[3 * i] ** 2 + windsMS[3 * i + 1] ** 2 + windsMS[3 * i + 2] ** 2;
-    return Math.sqrt(speedSquared / (1 + speedSquared / model.streamlineMS ** 2));
-  });
+  const loadOverWind: number[] = [];
+  for (let w = 0; w < 3 * ZONES; w += 3) {
+    const speedSquared = windsMS[w] ** 2 + windsMS[w + 1] ** 2 + windsMS[w + 2] ** 2;
+    loadOverWind.push(Math.sqrt(speedSquared / (1 + speedSquared / model.streamlineMS ** 2)));
+  }
   for (let joint = first; joint < end; joint++) {
     const i = 3 * joint;
     const w = 3 * zone[joint];
@@ -55,17 +58,19 @@ function addLeans(model: Model, windsMS: Numbers, first: number, end: number, we
     const lz = load * windsMS[w + 2];
     // A segment that has been swept downwind meets the load at a finer angle.
     const trailing = 1 + Math.max(sweep[i] * lx + sweep[i + 1] * ly + sweep[i + 2] * lz, 0) / 2;
-    const sx = (sweep[i + 1] * lz - sweep[i + 2] * ly) / trailing;
-    const sy = (sweep[i + 2] * lx - sweep[i] * lz) / trailing;
-    const sz = (sweep[i] * ly - sweep[i + 1] * lx) / trailing;
-    const unit = 1 / Math.sqrt(1 + sx * sx + sy * sy + sz * sz);
-    const fx = unit * (lx - sy * lz + sz * ly);
-    const fy = unit * (ly - sz * lx + sx * lz);
-    const fz = unit * (lz - sx * ly + sy * lx);
+    // The protocol's formulas, with `swept` and `linear` kept as fractions to save divisions.
+    const sx = sweep[i + 1] * lz - sweep[i + 2] * ly;
+    const sy = sweep[i + 2] * lx - sweep[i] * lz;
+    const sz = sweep[i] * ly - sweep[i + 1] * lx;
+    const divisorSquared = trailing * trailing + sx * sx + sy * sy + sz * sz;
+    const fx = trailing * lx - sy * lz + sz * ly;
+    const fy = trailing * ly - sz * lx + sx * lz;
+    const fz = trailing * lz - sx * ly + sy * lx;
     const x = lean[i + 1] * fz - lean[i + 2] * fy;
     const y = lean[i + 2] * fx - lean[i] * fz;
     const z = lean[i] * fy - lean[i + 1] * fx;
-    const eased = (2 * weight) / (1 + Math.sqrt(1 + 4 * (x * x + y * y + z * z)));
+    const eased =
+      (2 * weight) / (Math.sqrt(divisorSquared) + Math.sqrt(divisorSquared + 4 * (x * x + y * y + z * z)));
     bends[i] += eased * x;
     bends[i + 1] += eased * y;
     bends[i + 2] += eased * z;
@@ -86,10 +91,11 @@ export function addBends(
   const partial = Math.min(jointsInLevels(model, detail), count);
   const share = detail % 1;
   if (record) {
-    const end = Math.min(record.bends.length, 3 * count);
-    for (let i = 0; i < 3 * whole; i++) bends[i] += weight * record.bends[i];
-    for (let i = 3 * whole; i < 3 * partial; i++) bends[i] += weight * share * record.bends[i];
-    for (let i = 3 * partial; i < end; i++) bends[i] += weight * record.bends[i];
+    const streamed = record.bends;
+    const end = Math.min(streamed.length, 3 * count);
+    for (let i = 0; i < 3 * whole; i++) bends[i] += weight * streamed[i];
+    for (let i = 3 * whole; i < 3 * partial; i++) bends[i] += weight * share * streamed[i];
+    for (let i = 3 * partial; i < end; i++) bends[i] += weight * streamed[i];
   }
   if (whole < partial) addLeans(model, windsMS, whole, partial, weight * (1 - share), bends);
   if (partial < count) addLeans(model, windsMS, partial, count, weight, bends);
@@ -138,22 +144,37 @@ export function placeNodes(
   }
 }
 
-/** Writes the transforms of the first `count` joints. */
+/** Writes the transforms of the first `count` joints. It is `ride` and `turn` written out, which is several times quicker. */
 export function chainJoints(model: Model, place: Placement, bends: Numbers, count: number, out: Floats) {
   const { parent, baseM } = model.joints;
-  const { scale, positionM } = place;
+  const { scale, positionM, rotation } = place;
   for (let joint = 0; joint < count; joint++) {
     const i = 3 * joint;
     const o = TRANSFORM_FLOATS * joint;
-    let from = TRANSFORM_FLOATS * parent[joint] + ROTATION_OFFSET;
-    if (parent[joint] < 0) {
-      from = o + ROTATION_OFFSET;
-      out.set(place.rotation, from);
-      rotate(out, o, out, from, scale * baseM[i], scale * baseM[i + 1], scale * baseM[i + 2]);
-      for (let axis = 0; axis < 3; axis++) out[o + axis] += positionM[axis];
-    } else {
-      ride(model, scale, out, parent[joint], baseM, i, out, o);
-    }
-    turn(out, o + ROTATION_OFFSET, out, from, bends[i], bends[i + 1], bends[i + 2]);
+    const up = parent[joint];
+    // A root rides on the ground, whose transform waits in the root's own place.
+    if (up < 0) out.set([...positionM, 0, ...rotation], o);
+    const p = up < 0 ? o : TRANSFORM_FLOATS * up;
+    const x = scale * (baseM[i] - (up < 0 ? 0 : baseM[3 * up]));
+    const y = scale * (baseM[i + 1] - (up < 0 ? 0 : baseM[3 * up + 1]));
+    const z = scale * (baseM[i + 2] - (up < 0 ? 0 : baseM[3 * up + 2]));
+    const qx = out[p + 4];
+    const qy = out[p + 5];
+    const qz = out[p + 6];
+    const qw = out[p + 7];
+    const tx = 2 * (qy * z - qz * y);
+    const ty = 2 * (qz * x - qx * z);
+    const tz = 2 * (qx * y - qy * x);
+    out[o] = out[p] + x + qw * tx + qy * tz - qz * ty;
+    out[o + 1] = out[p + 1] + y + qw * ty + qz * tx - qx * tz;
+    out[o + 2] = out[p + 2] + z + qw * tz + qx * ty - qy * tx;
+    const bx = bends[i];
+    const by = bends[i + 1];
+    const bz = bends[i + 2];
+    const unit = 1 / Math.sqrt(4 + bx * bx + by * by + bz * bz);
+    out[o + 4] = unit * (qw * bx + 2 * qx + qy * bz - qz * by);
+    out[o + 5] = unit * (qw * by - qx * bz + 2 * qy + qz * bx);
+    out[o + 6] = unit * (qw * bz + qx * by - qy * bx + 2 * qz);
+    out[o + 7] = unit * (2 * qw - qx * bx - qy * by - qz * bz);
   }
 }

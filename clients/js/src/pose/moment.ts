@@ -80,6 +80,11 @@ export class Moment {
     return shedShareOf(model, damage?.shedShare ?? 0, this.#frames.at(-1)?.autumnShare ?? 0);
   }
 
+  /** The ids of the trees that have a record, some of them twice. */
+  *streamed(): Iterable<bigint> {
+    for (const { frame } of this.#sides) yield* frame?.records.keys() ?? [];
+  }
+
   hasHinges(tree: Tree): boolean {
     return this.#sides.some(({ frame }) => frame?.records.get(tree.id)?.limbs.length);
   }
@@ -93,7 +98,8 @@ export class Moment {
   /** How many levels have streamed bends. Shapes bend pruned levels too, so it may be more than the detail. */
   bentLevels({ joints: { inLevels } }: Model, tree: Tree): number {
     let floats = 0;
-    for (const { frame } of this.#sides) floats = Math.max(floats, frame?.records.get(tree.id)?.bends.length ?? 0);
+    for (const { frame } of this.#sides)
+      floats = Math.max(floats, frame?.records.get(tree.id)?.bends.length ?? 0);
     return inLevels.findIndex((count) => 3 * count >= floats);
   }
 

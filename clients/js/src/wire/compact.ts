@@ -16,9 +16,12 @@ function hingesOf({ leaves, limbs }: Model, limb: number, values: Float32Array, 
   const { firstLeaf, leafCount } = limbs[limb];
   const hinges = new Float32Array(2 * leafCount);
   for (let i = 0; i < leafCount; i++) {
-    const cycles = (timeS % FLUTTER_PERIOD_S) * leaves.flutterHz[firstLeaf + i] + leaves.flutterPhase[firstLeaf + i];
-    const [sine, cosine] = [Math.sin(2 * Math.PI * cycles), Math.cos(2 * Math.PI * cycles)];
-    const [amplitude, lead] = [values[0] + values[1 + leafCount + i], values[1 + 2 * leafCount + i]];
+    const cycles =
+      (timeS % FLUTTER_PERIOD_S) * leaves.flutterHz[firstLeaf + i] + leaves.flutterPhase[firstLeaf + i];
+    const sine = Math.sin(2 * Math.PI * cycles);
+    const cosine = Math.cos(2 * Math.PI * cycles);
+    const amplitude = values[0] + values[1 + leafCount + i];
+    const lead = values[1 + 2 * leafCount + i];
     hinges[2 * i] = values[1 + i] - (amplitude * cosine - lead * sine) / 2;
     hinges[2 * i + 1] = amplitude * sine + lead * cosine;
   }
@@ -45,7 +48,8 @@ class CompactTree {
     if (bits.bit()) {
       const layout = { tier: bits.unsigned(3), levels: bits.golomb(0) };
       bits.require(layout.levels <= levelCount);
-      if (layout.tier > this.shapes.topTier) throw malformed(`tree ${this.id} has a record before its model's shapes`);
+      if (layout.tier > this.shapes.topTier)
+        throw malformed(`tree ${this.id} has a record before its model's shapes`);
       this.#wood.expect(layout, bits.bit() === 1);
     }
     if (bits.bit()) this.#readLimbs(bits);
@@ -91,7 +95,10 @@ export class CompactReader {
     if (bits.bit()) [this.#trees, this.#grid] = [[], undefined];
     const grids = bits.bit() ? this.#readGrids(bits, tick) : [];
     this.#trees = this.#readList(bits);
-    return { grids, records: new Map(this.#trees.map((tree) => [tree.id, tree.readRecord(bits, tick, timeS)])) };
+    return {
+      grids,
+      records: new Map(this.#trees.map((tree) => [tree.id, tree.readRecord(bits, tick, timeS)])),
+    };
   }
 
   #readGrids(bits: BitReader, tick: number): WindGrid[] {

@@ -54,8 +54,12 @@ export class Shapes {
   #local: readonly Shape[] = [];
   /** How many local shapes each tier has. */
   readonly #counts = [0];
+  /** Scratch: each joint's sum of shapes, in order of group. */
+  readonly #sums: Float32Array;
 
-  constructor(readonly model: Model) {}
+  constructor(readonly model: Model) {
+    this.#sums = new Float32Array(3 * model.joints.count);
+  }
 
   get topTier(): number {
     return this.#counts.length - 1;
@@ -79,7 +83,9 @@ export class Shapes {
   add(message: Fields): void {
     const coding = asInteger(message.coding, "coding");
     if (coding !== CODING)
-      throw malformed(`a model's shapes have coding ${coding}, and this client reads coding ${CODING}; upgrade it`);
+      throw malformed(
+        `a model's shapes have coding ${coding}, and this client reads coding ${CODING}; upgrade it`,
+      );
     const [set, held] = [asInteger(message.set, "set", 0, SETS - 1), Math.max(this.topTier - 1, 0)];
     if (set < held) return;
     if (set > held) throw malformed(`set ${set} of a model's shapes has come before what it builds on`);
@@ -106,11 +112,12 @@ export class Shapes {
   expand(tier: number, weights: Float32Array, bends: Float32Array): void {
     const wholeCount = this.wholeCount(tier);
     const local = weights.subarray(wholeCount, wholeCount + this.localCount(tier));
-    const sums = new Float32Array(3 * this.jointCount(tier));
+    const count = this.jointCount(tier);
+    const sums = this.#sums.fill(0, 0, 3 * count);
     addShapes(this.#whole, weights.subarray(0, wholeCount), local);
     addShapes(this.#local, local, sums);
     const { ownBend } = this.model.joints;
-    for (let i = 0; 3 * i < sums.length; i++) {
+    for (let i = 0; i < count; i++) {
       const joint = this.#joints[i];
       for (let axis = 0; axis < 3; axis++) bends[3 * joint + axis] = ownBend[joint] * sums[3 * i + axis];
     }

@@ -80,10 +80,13 @@ class WoodTrack {
   /** Adds `weight` times its pose, with the levels above the trunk faded as `detail` says. */
   addPose(tick: number, detail: number, weight: number, out: Float32Array): void {
     const { inLevels } = this.shapes.model.joints;
-    const [from, to, share] = [this.#from, this.#to, this.track.share(tick)];
+    const from = this.#from;
+    const to = this.#to;
+    const share = this.track.share(tick);
     for (let level = 0, i = 0; i < this.length; level++) {
       const fade = level ? clamp(detail - (this.layout.tier >= TIER_FIRST_SET ? 1 : level), 0, 1) : 1;
-      const [ofFrom, ofTo] = [weight * fade * (1 - share), weight * fade * share];
+      const ofFrom = weight * fade * (1 - share);
+      const ofTo = weight * fade * share;
       const end = Math.min(WIND_VALUES + 3 * inLevels[level + 1], this.length);
       for (; i < end; i++) out[i] += ofFrom * from[i] + ofTo * to[i];
     }
@@ -128,7 +131,10 @@ export class Wood {
     }
     bits.require(this.#track.track.start < tick);
     const pose = this.#draw(tick, (this.#drawnDetail = detail), 0);
-    return { windsMS: pose.subarray(0, WIND_VALUES), bends: pose.subarray(WIND_VALUES, detail ? undefined : 0) };
+    return {
+      windsMS: pose.subarray(0, WIND_VALUES),
+      bends: pose.subarray(WIND_VALUES, detail ? undefined : 0),
+    };
   }
 
   #draw(tick: number, detail: number, leastLength: number): Float32Array {
@@ -145,7 +151,8 @@ export class Wood {
     const last = this.#track;
     const next = this.#next ? new WoodTrack(this.shapes, this.#next.layout) : last;
     const haveTrunks = last.length > WIND_VALUES && next.length > WIND_VALUES;
-    const eases = (this.#next?.eases ?? true) && haveTrunks && last.track.start < tick && last.track.end >= tick - 1;
+    const eases =
+      (this.#next?.eases ?? true) && haveTrunks && last.track.start < tick && last.track.end >= tick - 1;
     const pose = eases ? this.#draw(tick - 1, this.#drawnDetail, next.length) : undefined;
     next.readKey(bits, tick);
     if (pose) next.addPose(tick - 1, detail, -1, pose);
