@@ -4,7 +4,7 @@ import type { BufferGeometry } from "three";
 
 import type { Coat } from "./materials.js";
 
-const ATTRIBUTES = ["treePlace", "treeRotation", "treeMotion", "treeLook", "treePart"];
+const ATTRIBUTES = ["treePlace", "treeRotation", "treeMotion", "treeLook", "treePart", "treeBlend"];
 
 /** Where each value lies in an instance. shaders.ts reads all but the last four at a time. */
 export const INSTANCE = {
@@ -23,8 +23,9 @@ export const INSTANCE = {
   shedShare: 17,
   footX: 18,
   footZ: 19,
-  shownShare: 20,
-  floats: 21,
+  blend: 20,
+  shownShare: 24,
+  floats: 25,
 } as const;
 
 /** Shadows take cheaper meshes, and come from trees out of sight too, so each pass has its own batches. */

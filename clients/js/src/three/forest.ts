@@ -57,6 +57,8 @@ type Renderer = Pick<WebGLRenderer, "getDrawingBufferSize"> & { shadowMap: { ena
 
 interface TileView {
   readonly trees: TreeView[];
+  /** Each tree's centre and radius, side by side, since a picture reads thousands of them. */
+  readonly spheresM: number[];
   readonly bounds: Sphere;
   /** Trees whose model has not arrived. */
   waiting: readonly Tree[];
@@ -81,6 +83,7 @@ export class Forest extends Group {
   readonly #uniforms = forestUniforms(this.#poses.uniform);
   readonly #frustum = new Frustum();
   readonly #eyeM = new Vector3();
+  readonly #bounds = new Sphere();
   readonly #widened = new Sphere();
 
   /** `source` is a daemon's address, or a client that the caller goes on owning. */
@@ -122,10 +125,13 @@ export class Forest extends Group {
     const picture = {
       number: ++this.#pictures,
       moment,
+      streamed: new Set(Array.from(moment.streamed(), (id) => this.#viewOf(replica, id))),
       damage: replica.damage,
       poses: this.#poses,
       elapsedS,
-      focalPx: focalPx * this.settings.meshQuality,
+      focalPx,
+      meshQuality: this.settings.meshQuality,
+      tolerancePx: this.settings.tolerancePx,
       viewDistanceM,
       withLeaves: replica.latestFrame?.leaves !== "off",
       withCages: this.settings.cages,
@@ -181,6 +187,11 @@ export class Forest extends Group {
     return sizePx.y / (2 * Math.tan((fovDeg * Math.PI) / 360));
   }
 
+  #viewOf(replica: Replica, id: bigint): TreeView | undefined {
+    const tree = replica.trees.get(id);
+    return tree && this.#trees.get(tree);
+  }
+
   #forget(): void {
     for (const view of this.#models.values()) view.dispose();
     this.#models.clear();
@@ -201,7 +212,13 @@ export class Forest extends Group {
     const tiles = new Map<Tile, TileView>();
     for (const tile of replica.tiles()) {
       const held = this.#tiles.get(tile);
-      const view = held ?? { trees: [], bounds: new Sphere(), waiting: tile.trees, known: false };
+      const view = held ?? {
+        trees: [],
+        spheresM: [],
+        bounds: new Sphere(),
+        waiting: tile.trees,
+        known: false,
+      };
       if (!held || this.#models.size > modelsBefore) this.#plant(view);
       tiles.set(tile, view);
     }
@@ -215,6 +232,7 @@ export class Forest extends Group {
       const view = this.#trees.get(tree) ?? new TreeView(tree, model);
       this.#trees.set(tree, view);
       tile.trees.push(view);
+      tile.spheresM.push(...view.bounds.center, view.bounds.radius);
       tile.bounds.union(view.bounds);
     }
     tile.waiting = tile.waiting.filter((tree) => !this.#models.has(tree.model));
@@ -240,12 +258,16 @@ export class Forest extends Group {
     const inSight = this.#frustum.intersectsSphere(tile.bounds);
     const shades = this.#mayShade(tile.bounds, shadowDistanceM);
     let count = 0;
+    const bounds = this.#bounds;
     if (inSight || shades || !tile.known)
-      for (const view of tile.trees) {
-        const distanceM = view.bounds.center.distanceTo(this.#eyeM);
+      for (let i = 0; i < tile.trees.length; i++) {
+        bounds.center.fromArray(tile.spheresM, 4 * i);
+        bounds.radius = tile.spheresM[4 * i + 3];
+        const distanceM = bounds.center.distanceTo(this.#eyeM);
         if (distanceM >= picture.viewDistanceM) continue;
-        const seen = inSight && this.#frustum.intersectsSphere(view.bounds);
-        const casts = shades && this.#mayShade(view.bounds, shadowDistanceM);
+        const view = tile.trees[i];
+        const seen = inSight && this.#frustum.intersectsSphere(bounds);
+        const casts = shades && this.#mayShade(bounds, shadowDistanceM);
         if (!seen) view.settle();
         if ((seen || casts) && view.draw(picture, { distanceM, seen, casts }) && seen) count++;
       }
@@ -261,10 +283,7 @@ export class Forest extends Group {
       const seen = near && this.#frustum.intersectsSphere(bounds);
       return { distanceM, seen, casts: near && this.#mayShade(bounds, shadowDistanceM) };
     };
-    for (const [id, damage] of replica.damage) {
-      const tree = replica.trees.get(id);
-      if (tree) this.#trees.get(tree)?.drawPieces(picture, damage, sight);
-    }
+    for (const [id, damage] of replica.damage) this.#viewOf(replica, id)?.drawPieces(picture, damage, sight);
     if (picture.withLeaves)
       for (const leaf of replica.looseLeaves(picture.moment.tick))
         this.#models.get(leaf.model)?.addLoose(leaf);

@@ -8,6 +8,7 @@ import { Batch } from "./batch.js";
 import type { Pass } from "./batch.js";
 import { Crown } from "./crown.js";
 import { leafGeometry } from "./leaf_geometry.js";
+import { LeanTable } from "./lean_table.js";
 import { lineageTexture } from "./lineage.js";
 import { LooseLeaves } from "./loose_leaves.js";
 import { cageCoat, disposeCoat, leafCoat, softCoat, woodCoat } from "./materials.js";
@@ -36,6 +37,8 @@ interface Surface {
 /** Everything that draws one model: its meshes as they arrive, and a batch for each tier in use. */
 export class ModelView extends Group {
   readonly crown: Crown;
+  /** A soft plant leans linearly, and never asks this for a blend. */
+  readonly leanTable: LeanTable;
   readonly #client: Client;
   readonly #rig: DataTexture;
   readonly #lineage: DataTexture;
@@ -58,11 +61,14 @@ export class ModelView extends Group {
     super();
     this.#client = client;
     this.crown = new Crown(model);
+    this.leanTable = new LeanTable(model);
     this.#rig = model.cage ? leanTexture(model, model.cage) : rigTexture(model);
     this.#lineage = lineageTexture(model);
     this.#uniforms = {
       ...shared,
       rig: { value: this.#rig },
+      leanTable: this.leanTable.uniform,
+      leanReachM: { value: this.leanTable.reachM },
       lineage: { value: this.#lineage },
       jointCount: { value: model.joints.count },
       leafCount: { value: model.leaves.count },
@@ -116,8 +122,8 @@ export class ModelView extends Group {
   addLeaves(instance: Float32Array, drawn: number, pass: Pass): void {
     const { count } = this.model.leaves;
     if (!this.#leaves) return;
-    const tier = Math.min(Math.floor(Math.log2(count / drawn)), LEAF_TIERS - 1);
-    this.#batch(tier, pass, this.#leaves, 2 * Math.ceil(count / 2 ** tier)).push(instance);
+    const tier = Math.min(31 - Math.clz32(count / drawn), LEAF_TIERS - 1);
+    this.#batch(tier, pass, this.#leaves, 2 * Math.ceil(count / (1 << tier))).push(instance);
   }
 
   addLoose(leaf: LooseLeaf): void {
@@ -143,6 +149,7 @@ export class ModelView extends Group {
     this.#disposed = true;
     this.removeFromParent();
     this.#rig.dispose();
+    this.leanTable.dispose();
     this.#lineage.dispose();
     this.#loose?.dispose();
     for (const batch of this.#batches) batch.geometry.dispose();

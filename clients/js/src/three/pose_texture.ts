@@ -1,14 +1,13 @@
 import type { DataTexture } from "three";
 
 import { shiftNodes } from "../pose/cage.js";
-import { TRANSFORM_FLOATS, chainJoints, jointsInLevels } from "../pose/joints.js";
+import { AT_ORIGIN, TRANSFORM_FLOATS, chainJoints, jointsInLevels } from "../pose/joints.js";
 import { HINGE_FLOATS } from "../pose/leaves.js";
 import type { Moment } from "../pose/moment.js";
 import { ZONES } from "../types.js";
-import type { Cage, Model, Placement, Tree } from "../types.js";
+import type { Cage, Model, Tree } from "../types.js";
 import { floatTexture } from "./float_texture.js";
 
-const AT_ORIGIN: Placement = { positionM: [0, 0, 0], rotation: [0, 0, 0, 1], scale: 1 };
 const LEAST_TEXELS = 1 << 14;
 
 /** This picture's posed joints and streamed hinges, in their models' frames, for the GPU to skin with. */

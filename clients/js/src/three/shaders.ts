@@ -1,6 +1,7 @@
 // GLSL that is spliced into three's own materials. The formulas are those of docs/protocol.md.
 import { MAX_LEVELS, ZONES } from "../types.js";
 import { TEXTURE_WIDTH } from "./float_texture.js";
+import { DIRECTIONS } from "./lean_table.js";
 import { RIG_TEXELS } from "./rig.js";
 
 /** With one leaf in n drawn, each is larger by n to this power: a little under keeping their area. */
@@ -20,15 +21,22 @@ attribute vec4 treeRotation;
 attribute vec4 treeMotion; // the grid's wind along the model's x and z; first pose texel; posed levels
 attribute vec4 treeLook; // fade; leaves drawn; detail; first hinge texel
 attribute vec4 treePart; // first texel of its cuts; share of leaves shed; x and z of the foot of its tree
+attribute vec4 treeBlend; // a cell of the lean table, or -1; its outer share; its directions' weights
 attribute float treeShownShare; // negative if the daemon has not judged it
 uniform highp sampler2D rig, poses, lineage;
+uniform highp usampler2D leanTable;
+uniform float leanReachM;
 uniform int jointCount, colouring;
 uniform float zoneExposure[${ZONES}];
 uniform vec4 air; // streamline, leaf yield, flutter onset, flutter amplitude
 uniform vec3 levelColours[${MAX_LEVELS}], motionColours[4], visibilityColours[5], markedFoot;
 
+ivec2 placeOf(int index) {
+  return ivec2(index & ${TEXTURE_WIDTH - 1}, index >> ${Math.log2(TEXTURE_WIDTH)});
+}
+
 vec4 texelAt(highp sampler2D table, int index) {
-  return texelFetch(table, ivec2(index & ${TEXTURE_WIDTH - 1}, index >> ${Math.log2(TEXTURE_WIDTH)}), 0);
+  return texelFetch(table, placeOf(index), 0);
 }
 
 vec3 spin(vec4 q, vec3 v) {
@@ -45,27 +53,67 @@ struct Rider {
   int level;
 };
 
-// Where a point of the model is if it rides on a joint: leaned about its carrier, which is posed.
-Rider ride(float joint, vec3 rest) {
-  int row = ${RIG_TEXELS} * (int(treeMotion.w) * jointCount + int(joint));
-  vec4 alongX = texelAt(rig, row), alongZ = texelAt(rig, row + 1), pivot = texelAt(rig, row + 2);
-  int zone = int(pivot.w) & 7, slot = int(treeMotion.z);
-  Rider r = Rider(pivot.xyz, vec3(treeMotion.x, 0, treeMotion.y) * zoneExposure[zone], vec4(0, 0, 0, 1),
-                  int(pivot.w) >> 3);
-  if (alongX.w >= 0.0) {
-    int at = slot + ${ZONES} + 2 * int(alongX.w);
-    r.wind = texelAt(poses, slot + zone).xyz;
-    r.point = texelAt(poses, at).xyz;
-    r.rotation = texelAt(poses, at + 1);
+// These two take a joint's first texel of the rig.
+int levelOf(vec4 base) {
+  return int(base.w) / ${ZONES};
+}
+
+vec3 windAt(vec4 base) {
+  int zone = int(base.w) % ${ZONES};
+  if (treeMotion.z >= 0.0) return texelAt(poses, int(treeMotion.z) + zone).xyz;
+  return vec3(treeMotion.x, 0, treeMotion.y) * zoneExposure[zone];
+}
+
+vec4 leanTurn(vec3 lean, vec3 sweep, vec3 wind) {
+  float speed2 = dot(wind, wind);
+  vec3 load = wind * sqrt(speed2 / (1.0 + speed2 / (air.x * air.x)));
+  vec3 swept = cross(sweep, load) / (1.0 + 0.5 * max(dot(sweep, load), 0.0));
+  vec3 linear = cross(lean, load - cross(swept, load)) * inversesqrt(1.0 + dot(swept, swept));
+  return normalize(vec4(linear, 1.0 + sqrt(1.0 + 4.0 * dot(linear, linear))));
+}
+
+// Leans a point about each joint in turn, down to the ground or to a joint that the CPU has posed.
+void leanExactly(inout Rider r, int joint, vec4 base) {
+  while (levelOf(base) >= int(treeMotion.w)) {
+    vec4 lean = texelAt(rig, ${RIG_TEXELS} * joint + 1);
+    vec4 turn = leanTurn(lean.xyz, texelAt(rig, ${RIG_TEXELS} * joint + 2).xyz, windAt(base));
+    r.point = base.xyz + spin(turn, r.point - base.xyz);
+    r.rotation = compose(turn, r.rotation);
+    joint = int(lean.w);
+    if (joint < 0) return;
+    base = texelAt(rig, ${RIG_TEXELS} * joint);
   }
-  float speed2 = dot(r.wind, r.wind);
-  vec2 load = r.wind.xz * sqrt(speed2 / (1.0 + speed2 / (air.x * air.x)));
-  load *= 2.0 / (1.0 + sqrt(1.0 + 4.0 * alongZ.w * alongZ.w * dot(load, load)));
-  vec3 arm = rest - pivot.xyz;
-  vec3 swayed = arm + alongX.xyz * load.x + alongZ.xyz * load.y;
-  // A first-order sway would stretch the wood.
-  swayed *= min(sqrt((dot(arm, arm) + 1e-6) / (dot(swayed, swayed) + 1e-6)), 1.0);
-  r.point += spin(r.rotation, swayed);
+  int at = int(treeMotion.z) + ${ZONES} + 2 * joint;
+  vec4 turn = texelAt(poses, at + 1);
+  r.point = texelAt(poses, at).xyz + spin(turn, r.point - base.xyz);
+  r.rotation = compose(turn, r.rotation);
+}
+
+void addTabled(int pose, int joint, float weight, inout vec3 shift, inout vec4 rotation) {
+  uvec4 words = texelFetch(leanTable, placeOf(max(pose, 0) * jointCount + joint), 0);
+  shift += weight * vec3(unpackSnorm2x16(words.x), unpackSnorm2x16(words.y).x);
+  rotation += weight * (vec4(unpackSnorm2x16(words.z), unpackSnorm2x16(words.w)) - vec4(0, 0, 0, 1));
+}
+
+// Inside the first ring is the rest pose, which adds nothing.
+void blendLean(inout Rider r, int joint, vec4 base) {
+  int first = int(treeBlend.x), second = (first & ~${DIRECTIONS - 1}) | ((first + 1) & ${DIRECTIONS - 1});
+  vec2 outer = treeBlend.y * treeBlend.zw, inner = first < ${DIRECTIONS} ? vec2(0.0) : treeBlend.zw - outer;
+  vec3 shift = vec3(0.0);
+  addTabled(first, joint, outer.x, shift, r.rotation);
+  addTabled(second, joint, outer.y, shift, r.rotation);
+  addTabled(first - ${DIRECTIONS}, joint, inner.x, shift, r.rotation);
+  addTabled(second - ${DIRECTIONS}, joint, inner.y, shift, r.rotation);
+  r.rotation = normalize(r.rotation);
+  r.point = base.xyz + leanReachM * shift + spin(r.rotation, r.point - base.xyz);
+}
+
+// Where a point of the model is if it rides on a joint.
+Rider ride(float joint, vec3 rest) {
+  vec4 base = texelAt(rig, ${RIG_TEXELS} * int(joint));
+  Rider r = Rider(rest, windAt(base), vec4(0, 0, 0, 1), levelOf(base));
+  if (treeBlend.x >= 0.0) blendLean(r, int(joint), base);
+  else leanExactly(r, int(joint), base);
   return r;
 }
 
@@ -211,7 +259,9 @@ void pose() {
   float size = growth * saturate((drawn - leafFlutter.w) / (0.2 * min(drawn, leafCount - drawn) + 1e-3));
   vec4 cut;
   bool shed = float((uint(leafFlutter.z) * 2654435769u) >> 8u) / 16777216.0 < treePart.y;
-  if (shed || isCutOff(leafShape.z, cut)) size = 0.0;
+  // A card with no size has no pixels, so it need not be posed.
+  posedPoint = posedNormal = vec3(0, 1, 0);
+  if (size == 0.0 || shed || isCutOff(leafShape.z, cut)) return;
   vec3 inward = crownCentre - position;
   inward *= min(0.22 * (growth - 1.0) * leafShape.x / (length(inward.xz) + 1e-3), 0.25) * vec3(1, 0, 1);
 

@@ -17,8 +17,8 @@ import { distanceToSurfaceM } from "./soft_mesh.js";
 /** A tree this many pixels tall, or more, takes each tier of wood. */
 const WOOD_TIER_PX = [800, 330, 130, 55, 0];
 const TIER_HYSTERESIS = 1.15;
-/** A tree this tall has every joint posed exactly. A smaller one leans its pruned levels to first order. */
-const EXACT_PX = 450;
+/** The daemon spends nearly all of the tolerance, so a lean from the table may add only this share of it. */
+const OWN_ERROR_SHARE = 0.2;
 /** A soft plant's mesh is all that there is of it, so it counts as this much taller. */
 const SOFT_TIER_GAIN = 6;
 /** Beyond this many of its radii, a plant's cage would be a blur. */
@@ -34,16 +34,22 @@ const HORIZON_SHARE = 0.06;
 const LEAST_PIECE_PX = 1.5;
 /** In place of a share, for what the daemon's estimate does not cover. */
 const UNJUDGED = -1;
+/** A view's place begins with its position, scale and rotation, as an instance does. */
+const PLACE = { x: 0, z: 2, scale: 3, inverseRotation: 8, exposure: 12, radiusM: 13 } as const;
 
 /** What the trees of one picture share. */
 export interface Picture {
   readonly number: number;
   readonly moment: Moment;
+  /** Few trees are, and finding one here is far quicker than looking up its id. */
+  readonly streamed: ReadonlySet<TreeView | undefined>;
   readonly damage: ReadonlyMap<bigint, Damage>;
   readonly poses: PoseTexture;
   readonly elapsedS: number;
-  /** Pixels for a metre at a metre's distance, times the mesh quality. */
+  /** Pixels for a metre at a metre's distance. */
   readonly focalPx: number;
+  readonly meshQuality: number;
+  readonly tolerancePx: number;
   readonly viewDistanceM: number;
   readonly withLeaves: boolean;
   readonly withCages: boolean;
@@ -78,8 +84,8 @@ function placed({ center, radius }: Sphere, { positionM, rotation, scale }: Plac
 /** One placed tree: which meshes it takes, and its fade from one to the next. */
 export class TreeView {
   readonly bounds: Sphere;
-  /** Its position, scale and rotation as an instance has them, then the inverse rotation. */
-  readonly #place: Float32Array;
+  /** Copied into one array, because fetching these from the tree was much of the time that a picture took. */
+  readonly #place: readonly number[];
   #breakage: Breakage | undefined;
   #tier: number | undefined;
   #oldTier: number | undefined;
@@ -92,19 +98,19 @@ export class TreeView {
     readonly view: ModelView,
   ) {
     const [x, y, z, w] = tree.rotation;
-    this.#place = new Float32Array([...tree.positionM, tree.scale, x, y, z, w, -x, -y, -z, w]);
+    const [xM, yM, zM] = tree.positionM;
     this.bounds = placed(view.crown.bounds, tree);
+    this.#place = [xM, yM, zM, tree.scale, x, y, z, w, -x, -y, -z, w, tree.exposure, this.bounds.radius];
   }
 
   /** Adds what stands to its model's batches. Returns false if there is no mesh for it yet. */
   draw(picture: Picture, sighting: Sighting): boolean {
     const { distanceM, seen } = sighting;
     const pxPerM = this.#pxPerM(picture, distanceM);
-    const heightPx = pxPerM * this.view.crown.heightM;
-    const tierPx = heightPx * (this.view.model.cage ? SOFT_TIER_GAIN : 1);
+    const tierPx = pxPerM * this.view.crown.heightM * (this.view.model.cage ? SOFT_TIER_GAIN : 1);
     if (!this.#chooseTier(picture, seen ? tierPx : SHADOW_COARSENESS * tierPx)) return false;
-    this.#writeMotion(picture, seen && heightPx > EXACT_PX && !this.view.model.cage, seen);
-    const damage = picture.damage.get(this.tree.id);
+    this.#writeMotion(picture, sighting);
+    const damage = picture.damage.size > 0 ? picture.damage.get(this.tree.id) : undefined;
     this.#writePart(
       picture,
       this.#broken(damage)?.cuts(-1),
@@ -137,6 +143,8 @@ export class TreeView {
       const { instance } = picture;
       instance.fill(0).set([...pose.positionM, tree.scale, ...pose.rotation]);
       instance[INSTANCE.poseTexel] = instance[INSTANCE.hingeTexel] = -1;
+      // A blend with no weights is the rest pose.
+      instance[INSTANCE.blend] = 0;
       instance[INSTANCE.shownShare] = UNJUDGED;
       instance[INSTANCE.fade] = Math.min((1 - sighting.distanceM / picture.viewDistanceM) / HORIZON_SHARE, 1);
       this.#writePart(picture, breakage.cuts(index), piece.shedShare);
@@ -170,15 +178,15 @@ export class TreeView {
     return nearestM;
   }
 
-  #pxPerM({ focalPx }: Picture, distanceM: number): number {
-    return (focalPx * this.tree.scale) / Math.max(distanceM, 1);
+  #pxPerM({ focalPx, meshQuality }: Picture, distanceM: number): number {
+    return (meshQuality * focalPx * this.#place[PLACE.scale]) / Math.max(distanceM, 1);
   }
 
   #shownShare({ visibility, eyeM }: Picture): number {
+    if (!visibility) return UNJUDGED;
     const { id, positionM } = this.tree;
     // The daemon measures its range on the map.
-    if (!visibility || Math.hypot(positionM[0] - eyeM.x, positionM[2] - eyeM.z) >= visibility.rangeM)
-      return UNJUDGED;
+    if (Math.hypot(positionM[0] - eyeM.x, positionM[2] - eyeM.z) >= visibility.rangeM) return UNJUDGED;
     return visibility.shownShares.get(id) ?? 0;
   }
 
@@ -192,8 +200,8 @@ export class TreeView {
   #writePart({ instance, poses }: Picture, cuts: readonly number[] | undefined, shedShare: number): void {
     instance[INSTANCE.cutTexel] = cuts ? poses.addTexels(cuts) : -1;
     instance[INSTANCE.shedShare] = shedShare;
-    instance[INSTANCE.footX] = this.tree.positionM[0];
-    instance[INSTANCE.footZ] = this.tree.positionM[2];
+    instance[INSTANCE.footX] = this.#place[PLACE.x];
+    instance[INSTANCE.footZ] = this.#place[PLACE.z];
   }
 
   #addLeavesAndShadow(picture: Picture, pxPerM: number, { seen, casts }: Sighting): void {
@@ -207,7 +215,8 @@ export class TreeView {
   }
 
   #chooseTier(picture: Picture, heightPx: number): boolean {
-    const [finest, coarsest] = [tierFor(heightPx * TIER_HYSTERESIS), tierFor(heightPx)];
+    const finest = tierFor(heightPx * TIER_HYSTERESIS);
+    const coarsest = tierFor(heightPx);
     const tier = this.view.woodTier(clamp(this.#tier ?? coarsest, finest, coarsest));
     if (tier === undefined) return false;
     const step = picture.elapsedS / FADE_S;
@@ -231,25 +240,37 @@ export class TreeView {
     this.#arrival = 1;
   }
 
-  #writeMotion(
-    { moment, poses, instance, windMS, withLeaves }: Picture,
-    exact: boolean,
-    seen: boolean,
-  ): void {
+  #writeMotion(picture: Picture, { distanceM, seen }: Sighting): void {
+    const { moment, poses, instance, windMS, withLeaves } = picture;
     const { tree, view } = this;
-    const detail = moment.detail(tree);
-    const levelCount = view.model.joints.inLevels.length - 1;
-    const levels = exact ? levelCount : moment.bentLevels(view.model, tree);
-    const hinged = seen && withLeaves && levels > 0 && moment.hasHinges(tree);
-    sampleGrids(moment.grids, moment.tick, tree.positionM[0], tree.positionM[2], windMS);
-    rotate(windMS, 0, this.#place, 8, windMS[0], 0, windMS[2]);
-    instance.set(this.#place);
-    instance[INSTANCE.windX] = tree.exposure * windMS[0];
-    instance[INSTANCE.windZ] = tree.exposure * windMS[2];
+    const isStreamed = picture.streamed.has(this);
+    const detail = isStreamed ? moment.detail(tree) : 0;
+    const levels = isStreamed ? moment.bentLevels(view.model, tree) : 0;
+    const hinged = seen && withLeaves && isStreamed && moment.hasHinges(tree);
+    const place = this.#place;
+    sampleGrids(moment.grids, moment.tick, place[PLACE.x], place[PLACE.z], windMS);
+    rotate(windMS, 0, place, PLACE.inverseRotation, windMS[0], 0, windMS[2]);
+    for (let i = 0; i < PLACE.inverseRotation; i++) instance[i] = place[i];
+    instance[INSTANCE.windX] = place[PLACE.exposure] * windMS[0];
+    instance[INSTANCE.windZ] = place[PLACE.exposure] * windMS[2];
     instance[INSTANCE.poseTexel] = levels > 0 ? poses.addJoints(moment, view.model, tree, levels) : -1;
     instance[INSTANCE.posedLevels] = levels;
     instance[INSTANCE.detail] = detail;
     instance[INSTANCE.hingeTexel] = hinged ? poses.addHinges(moment, view.model, tree) : -1;
+    if (levels > 0 || view.model.cage || !this.#blendLean(picture, distanceM)) instance[INSTANCE.blend] = -1;
+  }
+
+  /** Returns false if the table's error would be too large from here, and the shader must lean every joint. */
+  #blendLean({ instance, focalPx, tolerancePx }: Picture, distanceM: number): boolean {
+    const { leanTable } = this.view;
+    const errorM = leanTable.blend(
+      instance[INSTANCE.windX],
+      instance[INSTANCE.windZ],
+      instance,
+      INSTANCE.blend,
+    );
+    const nearestM = Math.max(distanceM - this.#place[PLACE.radiusM], 1);
+    return errorM * this.#place[PLACE.scale] * focalPx < OWN_ERROR_SHARE * tolerancePx * nearestM;
   }
 
   #addSeenWood(instance: Float32Array, presence: number): void {
