@@ -54,7 +54,7 @@ file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} clients
      clients/viewer/quality.test.ts)
 if(CHROMIUM AND EXISTS ${PROJECT_SOURCE_DIR}/clients/viewer/dist AND NOT SOUGH_SANITIZE)
   list(APPEND scripts clients/viewer/page.test.ts clients/viewer/tools.test.ts clients/viewer/garden.test.ts
-       clients/viewer/visibility.test.ts)
+       clients/viewer/visibility.test.ts clients/viewer/contract.test.ts)
 endif()
 if(NOT NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/clients/js/dist)
   message(STATUS "Leaving out the JavaScript tests, which need Node, npm ci and npm run build")
@@ -66,7 +66,7 @@ foreach(script ${scripts})
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
                        "SOUGH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};SOUGH_CHROMIUM=${CHROMIUM}")
-  if(name MATCHES "viewer/(page|tools|garden|visibility)")
+  if(name MATCHES "viewer/(page|tools|garden|visibility|contract)")
     set_tests_properties(${name} PROPERTIES LABELS unsanitized)
   endif()
 endforeach()

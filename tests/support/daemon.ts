@@ -12,8 +12,9 @@ export const BIN = process.env.SOUGH_BIN ?? join(ROOT, "build/bin");
 /** A real daemon on loopback. Port 0 picks one. */
 export async function startDaemon(scene: string, options: string[] = [], listen = "127.0.0.1:0") {
   const folder = mkdtempSync(join(tmpdir(), "sough-"));
-  writeFileSync(join(folder, "scene.yaml"), scene);
-  const words = [join(folder, "scene.yaml"), "--listen", listen, "--threads", "1", ...options];
+  const scenePath = join(folder, "scene.yaml");
+  writeFileSync(scenePath, scene);
+  const words = [scenePath, "--listen", listen, "--threads", "1", ...options];
   const child = spawn(join(BIN, "soughd"), words, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   const [line] = (await Promise.race([once(child.stdout, "data"), exited])) as unknown[];
@@ -24,7 +25,7 @@ export async function startDaemon(scene: string, options: string[] = [], listen 
     await exited;
     rmSync(folder, { recursive: true, force: true });
   };
-  return { address, stop };
+  return { address, scenePath, stop };
 }
 
 /** Three real daemons on one NATS server, with each one's process by its address. */
