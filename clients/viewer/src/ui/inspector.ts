@@ -51,9 +51,9 @@ export class Inspector {
     this.#card.dataset.cut = String(cut);
     element("levels", HTMLElement).replaceChildren(
       ...levelRmsM.map((rmsM, level) =>
-        row(LEVEL_COLOURS[level], nameOf(level), rmsM, level <= cut ? "simulated" : "leaning"),
+        row(LEVEL_COLOURS[level], nameOf(level), rmsM, level <= cut ? "simulated" : "pruned"),
       ),
-      row(THRESHOLD_COLOUR, "Threshold", thresholdM, "for all that lean"),
+      row(THRESHOLD_COLOUR, "Threshold", thresholdM, "for all that are pruned"),
     );
     drawChart(element("chart", HTMLCanvasElement), this.#history);
   }

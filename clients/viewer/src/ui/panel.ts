@@ -117,7 +117,7 @@ export class Panel {
       level: LEVEL_COLOURS.slice(0, levels).map((colour, level) => [colour, levelName(level)]),
       motion: [
         [MOTION_COLOURS.simulated, "Simulated wood"],
-        [MOTION_COLOURS.leaning, "Leaning wood"],
+        [MOTION_COLOURS.leaning, "Pruned wood"],
         [MOTION_COLOURS.articulated, "Articulated leaves"],
         [MOTION_COLOURS.particle, "Particle leaves"],
       ],
