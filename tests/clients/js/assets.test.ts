@@ -80,7 +80,7 @@ test("a file of models that is not sound is refused with the cause", () => {
   for (const [models, cause] of [
     [changed(0), /is not a file of models/],
     [changed(8), /has format 3/],
-    [changed(200), /damaged at asset 1 of 1/],
+    [changed(200), /damaged at asset 1 of 2/],
     [file.subarray(0, -1), /cut short/],
   ] as const)
     assert.throws(() => new Client("127.0.0.1:0", { models }), cause);
