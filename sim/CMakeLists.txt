@@ -17,10 +17,10 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
 
-sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene debris world query export
+sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene baked debris world query export
            import import/asset import/base import/fit import/land import/lsystem import/scan import/soft import/stand
            import/table
-           NEEDS sough_proto sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
+           NEEDS sough_wire sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
 sough_part(sough_rules FOLDERS rules NEEDS sough_sim sough_wire)
 if(ASSIMP_FOUND)
   target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/wire/asset.h"
+#include "proto/wire/baked_file.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/request.h"
 
@@ -58,8 +59,8 @@ static void keep_shipped(void *cache, uint64_t hash, bytes asset)
 
 void model_cache_add(model_cache *s, bytes saved)
 {
-    if (model_file_is_one(saved)) {
-        model_file_read(saved, keep_shipped, s, &(error){0});
+    if (baked_file_is_one(saved)) {
+        baked_file_read_assets(saved, keep_shipped, s, &(error){0});
         return;
     }
     const uint64_t hash = hash_of_saved(saved);

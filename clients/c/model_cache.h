@@ -11,7 +11,7 @@ typedef struct model_cache {
     bool hashes_only; /* for a client that never reads a model */
 } model_cache;
 
-/* Copies a saved message, or all those in a file of models. One that is damaged, or that there is no room
+/* Copies a saved message, or all those in a baked file. One that is damaged, or that there is no room
  * for, is left out, and so is sent again. */
 void model_cache_add(model_cache *s, bytes saved);
 

@@ -15,7 +15,7 @@ int command_dispatch(const char *caller, const char *usage, const command *comma
 int command_tree(int argc, char **argv);
 int command_preset(int argc, char **argv);
 int command_check(int argc, char **argv);
-int command_models(int argc, char **argv);
+int command_bake_scene(int argc, char **argv);
 int command_bake(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_watch(int argc, char **argv);

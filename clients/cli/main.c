@@ -18,7 +18,7 @@ static const command commands[] = {
     {"tree", "Grow one model, and describe or export it", command_tree},
     {"preset", "Print a preset species, to copy and change", command_preset},
     {"check", "Load a scene and report on it", command_check},
-    {"models", "Write a scene's models to a file that a game ships", command_models},
+    {"bake-scene", "Write a scene as one file, which opens quickly and which a game ships", command_bake_scene},
     {"bake", "Simulate a scene in full, and write its poses", command_bake},
     {"eval", "Hold level of detail against the full simulation", command_eval},
     {"watch", "Subscribe to a daemon as a renderer would", command_watch},

@@ -204,7 +204,7 @@ namespace Sough
 
         /// <summary>Returns at once, unless `host` is a name that has to be looked up. With `tls`, the certificate
         /// must be for `serverName` or else `host`, and be signed by `caPem` or else one of the system's roots. Giving
-        /// either of those turns TLS on as well. `models` is the whole of a file that `sough models` wrote.</summary>
+        /// either of those turns TLS on as well. `models` is the whole of a file that `sough bake-scene` wrote.</summary>
         public Client(string host = "127.0.0.1", int port = 7684, string token = null, bool reconnect = true,
                       bool tls = false, string serverName = null, string caPem = null, byte[] models = null)
         {

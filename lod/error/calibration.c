@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lod/error/measurements.h"
 #include "lod/error/shape_trial.h"
 #include "lod/error/tuning.h"
 #include "proto/base/random.h"
@@ -275,6 +276,7 @@ static level_profile run_trials_from_each_side(trial *t)
 typedef struct trials {
     const world *world;
     calibration *results;
+    bool were_baked[SCENE_MAX_MODELS];
 } trials;
 
 static void trial_job(void *context, size_t item, int worker)
@@ -286,6 +288,8 @@ static void trial_job(void *context, size_t item, int worker)
     const scene *s = all->world->scene;
     const size_t index = item / CALIBRATION_SPEEDS, speed = item % CALIBRATION_SPEEDS;
     const tree_model *model = s->models[index].model;
+    if (all->were_baked[index])
+        return;
 
     wind_settings blowing = s->wind;
     blowing.speed_m_s = crown_speeds_m_s[speed] / maxf(wind_profile(&blowing, model->drag_centre_m.y), 0.1f);
@@ -318,8 +322,12 @@ static void trial_job(void *context, size_t item, int worker)
 static void shapes_job(void *context, size_t item, int worker)
 {
     (void)worker;
-    const trials *all = context;
-    all->results[item].shapes = model_shapes_new(all->world->scene->models[item].model);
+    trials *all = context;
+    const scene_model *m = &all->world->scene->models[item];
+    all->were_baked[item] =
+        measurements_read((bytes){m->measurements.data, m->measurements.size}, m->model, &all->results[item]);
+    if (!all->were_baked[item])
+        all->results[item].shapes = model_shapes_new(m->model);
 }
 
 static float fine_weight(const skeleton *s)
@@ -332,7 +340,7 @@ static float fine_weight(const skeleton *s)
 
 calibration *calibrate_models(const world *w, const parallel *workers)
 {
-    trials all = {w, NEW(calibration, w->scene->model_count)};
+    trials all = {w, .results = NEW(calibration, w->scene->model_count)};
     parallel_for(workers, w->scene->model_count, shapes_job, &all);
     parallel_for(workers, (size_t)w->scene->model_count * CALIBRATION_SPEEDS, trial_job, &all);
     for (uint32_t i = 0; i < w->scene->model_count; i++) {

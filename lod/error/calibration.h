@@ -48,7 +48,7 @@ typedef struct calibration {
     bool is_steady;    /* as its solver is */
 } calibration;
 
-/* One for each of the scene's models. */
+/* One for each of the scene's models. Those that a baked scene holds are not measured again. */
 calibration *calibrate_models(const world *w, const parallel *workers);
 calibration *calibrations_copy(const calibration *all, uint32_t count);
 void calibrations_free(calibration *all, uint32_t count);

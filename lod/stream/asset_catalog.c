@@ -130,12 +130,8 @@ void asset_catalog_write_tile(const asset_catalog *c, tile_key key, asset_form f
         tile_cache_put(c->tiles[form], key, out);
 }
 
-void asset_catalog_write_file(const asset_catalog *c, buffer *out)
+void asset_catalog_write_all(const asset_catalog *c, buffer *out)
 {
-    size_t count = 0;
-    for (uint32_t model = 0; model < c->scene->model_count; model++)
-        count += 1 + c->models[model].extras.count;
-    model_file_begin(out, (uint32_t)count);
     for (uint32_t model = 0; model < c->scene->model_count; model++) {
         const buffer *message = asset_catalog_model(c, model, FORM_CODED, &(float){0});
         out->failed |= message->failed;

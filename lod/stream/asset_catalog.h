@@ -43,5 +43,5 @@ const buffer *asset_catalog_model(const asset_catalog *c, uint32_t model, asset_
 void asset_catalog_write_tile(const asset_catalog *c, tile_key key, asset_form form, buffer *out,
                               float *work);
 
-/* Every coded model and its extras, as a file for a game to ship. */
-void asset_catalog_write_file(const asset_catalog *c, buffer *out);
+/* Every coded model and its extras, for a game to ship. */
+void asset_catalog_write_all(const asset_catalog *c, buffer *out);

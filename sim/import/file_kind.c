@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "proto/wire/baked_file.h"
 #include "sim/import/base/signature.h"
 #include "sim/import/land/wind_file.h"
 #include "sim/import/lsystem/lsystem.h"
@@ -54,16 +55,16 @@ static file_kind kind_of_text(const char *path, const char *head, bool is_json)
     return signs > STEM_MAP_NO_TABLE || is_named(path, "csv tsv") ? FILE_STEMS : FILE_UNKNOWN;
 }
 
-static file_kind kind_of_head(const char *path, const unsigned char *bytes, size_t size)
+static file_kind kind_of_head(const char *path, const unsigned char *start, size_t size)
 {
-    const signature found = signature_of(bytes, size);
+    const signature found = signature_of(start, size);
     if (found == SIGNATURE_PNG || found == SIGNATURE_GRID || is_named(path, "raw r16"))
         return FILE_HEIGHTS;
     if (is_named(path, "node ele"))
         return FILE_MESH;
     if (found != SIGNATURE_TEXT && found != SIGNATURE_JSON)
         return found == SIGNATURE_BINARY ? FILE_UNKNOWN : FILE_MESH;
-    char *head = text_decode(bytes, size);
+    char *head = text_decode(start, size);
     char *last_line = size == SIGNATURE_HEAD_BYTES ? strrchr(head, '\n') : NULL;
     if (last_line && last_line - head > SIGNATURE_HEAD_BYTES / 8)
         *last_line = '\0';
@@ -72,18 +73,39 @@ static file_kind kind_of_head(const char *path, const unsigned char *bytes, size
     return kind;
 }
 
-file_kind file_kind_of(const char *path, const char **advice)
+/* Returns NULL if the file is not a regular one, since a pipe can be read only once. The caller frees. */
+static unsigned char *read_head(const char *path, size_t *size)
 {
-    /* A pipe can be read only once. */
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
     if (!file)
-        return FILE_UNKNOWN;
-    unsigned char *bytes = NEW(unsigned char, SIGNATURE_HEAD_BYTES);
-    const size_t size = fread(bytes, 1, SIGNATURE_HEAD_BYTES, file);
+        return NULL;
+    unsigned char *head = NEW(unsigned char, SIGNATURE_HEAD_BYTES);
+    *size = fread(head, 1, SIGNATURE_HEAD_BYTES, file);
     fclose(file);
-    *advice = signature_foreign(bytes, size);
-    const file_kind kind = *advice ? FILE_FOREIGN : kind_of_head(path, bytes, size);
-    free(bytes);
+    return head;
+}
+
+file_kind file_kind_of(const char *path, const char **advice)
+{
+    size_t size;
+    unsigned char *head = read_head(path, &size);
+    if (!head)
+        return FILE_UNKNOWN;
+    *advice = baked_file_is_one((bytes){head, size}) ? "it is a baked scene; give it where a whole scene is asked for"
+                                                     : signature_foreign(head, size);
+    const file_kind kind = *advice ? FILE_FOREIGN : kind_of_head(path, head, size);
+    free(head);
     return kind;
+}
+
+bool file_is_baked(const char *path)
+{
+    size_t size;
+    unsigned char *head = read_head(path, &size);
+    char *text = head ? text_decode(head, size) : NULL;
+    const bool is_baked = head && (baked_file_is_one((bytes){head, size}) ||
+                                   (is_named(path, "sough") && !(text && has_version_key(text))));
+    FREE_ALL(head, text);
+    return is_baked;
 }

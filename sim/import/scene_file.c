@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "sim/baked/baked_scene.h"
+#include "sim/import/file_kind.h"
 #include "sim/import/scene_reader.h"
 #include "util/text/text.h"
 
@@ -207,8 +209,24 @@ static void reader_free(scene_reader *r)
     yaml_file_close(&r->file);
 }
 
+static scene *load_baked(const char *path, const parallel *workers, error *err)
+{
+    size_t size;
+    uint8_t *file = text_load_bytes(path, BAKED_MAX_FILE_MIB, &size, err);
+    if (!file)
+        return NULL;
+    error cause;
+    scene *s = baked_scene_open((bytes){file, size}, workers, &cause);
+    free(file);
+    if (!s)
+        error_at(err, path, 0, "%s", cause.text);
+    return s;
+}
+
 scene *scene_load(const char *path, const parallel *workers, error *err)
 {
+    if (file_is_baked(path))
+        return load_baked(path, workers, err);
     scene_reader r = {0};
     if (!reader_open(&r, path, err))
         return NULL;

@@ -44,6 +44,25 @@ tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, e
     return model;
 }
 
+tree_shape tree_model_shape(const tree_model *model)
+{
+    const skeleton *s = &model->skeleton;
+    const tree_shape shape = {s->joint_count, s->leaf_count, NEW(shape_segment, s->joint_count),
+                              NEW(shape_leaf, s->leaf_count), .has_unit_rotations = true};
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const skeleton_joint *j = &s->joints[i];
+        const joint_physics *physics = &model->dynamics->joints[i];
+        shape.segments[i] = (shape_segment){j->parent, j->level, j->base_m, j->tip_m, j->base_radius_m,
+                                            j->tip_radius_m, physics->solidity, physics->stiffness};
+    }
+    for (uint32_t i = 0; i < s->leaf_count; i++) {
+        const skeleton_leaf *l = &s->leaves[i];
+        shape.leaves[i] = (shape_leaf){l->joint, l->position_m, l->rotation, l->length_m,
+                                       l->width_m, l->flutter_hz, l->flutter_phase};
+    }
+    return shape;
+}
+
 void tree_model_free(tree_model *model)
 {
     if (!model)

@@ -66,6 +66,10 @@ typedef struct tree_model {
 tree_model *tree_model_new(const tree_shape *shape, const tree_traits *traits, error *err);
 void tree_model_free(tree_model *model);
 
+/* The shape from which tree_model_new() makes a tree's model again, bit for bit. The caller frees it with
+ * shape_free(). */
+tree_shape tree_model_shape(const tree_model *model);
+
 /* The `frequency_hz` that its model would have, at less cost. NaN if the shape is not a tree. */
 float tree_shape_frequency_hz(const tree_shape *shape, const tree_traits *traits);
 

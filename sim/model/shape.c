@@ -25,7 +25,7 @@ tree_shape shape_scaled(const tree_shape *shape, float factor)
 {
     tree_shape copy = {shape->segment_count, shape->leaf_count,
                        memory_copy(shape->segments, shape->segment_count, sizeof(shape_segment)),
-                       memory_copy(shape->leaves, shape->leaf_count, sizeof(shape_leaf))};
+                       .leaves = memory_copy(shape->leaves, shape->leaf_count, sizeof(shape_leaf))};
     for (uint32_t i = 0; i < copy.segment_count; i++) {
         shape_segment *s = &copy.segments[i];
         s->base_m = vec3_scale(s->base_m, factor);

@@ -28,6 +28,7 @@ typedef struct tree_shape {
     uint32_t segment_count, leaf_count;
     shape_segment *segments;
     shape_leaf *leaves;
+    bool has_unit_rotations; /* a model's own, which scaling to length 1 again could change in the last bit */
 } tree_shape;
 
 #define SHAPE_SHORTEST_SHARE 1e-4f /* of a tree's height, for a segment of measured wood */

@@ -85,7 +85,7 @@ static void trace_lineage(tree_model *model)
     free(has_child);
 }
 
-static skeleton_leaf make_leaf(const shape_leaf *from, uint32_t joint, float flutter_hz,
+static skeleton_leaf make_leaf(const shape_leaf *from, bool has_unit_rotation, uint32_t joint, float flutter_hz,
                                random_stream *random)
 {
     const float hz = flutter_hz * random_between(random, 1 - FLUTTER_SPREAD, 1 + FLUTTER_SPREAD);
@@ -93,7 +93,7 @@ static skeleton_leaf make_leaf(const shape_leaf *from, uint32_t joint, float flu
     return (skeleton_leaf){
         .joint = joint,
         .position_m = from->position_m,
-        .rotation = quat_unit(from->rotation),
+        .rotation = has_unit_rotation ? from->rotation : quat_unit(from->rotation),
         .length_m = from->length_m,
         .width_m = from->width_m,
         .flutter_hz = maxf(roundf((from->flutter_hz > 0 ? from->flutter_hz : hz) * FLUTTER_PERIOD_S), 1) /
@@ -125,7 +125,7 @@ static void number_leaves(tree_model *model, const tree_shape *shape, const uint
     for (uint32_t i = 0; i < shape->leaf_count; i++) {
         const uint32_t joint = joint_of[shape->leaves[i].segment];
         s->leaves[next_leaf[physics[joint].limb]++] =
-            make_leaf(&shape->leaves[i], joint, model->traits.flutter_hz, &random);
+            make_leaf(&shape->leaves[i], shape->has_unit_rotations, joint, model->traits.flutter_hz, &random);
     }
     free(next_leaf);
 }

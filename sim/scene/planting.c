@@ -66,11 +66,13 @@ static stand_plan plan_stand(scene *s, const scatter *stand, id_source ids)
     return plan;
 }
 
-static void plant(scene *s, const placement *tree)
+static uint32_t plant(scene *s, const placement *tree)
 {
     planted_tile *home =
         tiles_find(s->tiles, tile_coordinate(tree->position_m.x), tile_coordinate(tree->position_m.z));
-    s->trees[home->trees.first + home->trees.count++] = *tree;
+    const uint32_t index = home->trees.first + home->trees.count++;
+    s->trees[index] = *tree;
+    return index;
 }
 
 static void plant_band(void *context, size_t item, int worker)
@@ -124,8 +126,30 @@ static void box_or_index(void *context, size_t item, int worker)
         find_box(s);
 }
 
+static planting_record *record_of(const planting *plan)
+{
+    const planting_record r = {NEW(uint32_t, plan->tree_count),
+                               memory_copy(plan->stands, plan->stand_count, sizeof(scatter)),
+                               NEW(uint64_t, plan->stand_count), plan->tree_count, plan->stand_count};
+    for (size_t i = 0; i < r.stand_count; i++) {
+        r.stands[i].kinds = memory_copy(r.stands[i].kinds, r.stands[i].kind_count, sizeof(placement));
+        r.first_ids[i] = plan->ids[i].next;
+    }
+    return memory_copy(&r, 1, sizeof r);
+}
+
+void planting_record_free(planting_record *r)
+{
+    if (!r)
+        return;
+    for (size_t i = 0; i < r->stand_count; i++)
+        free(r->stands[i].kinds);
+    FREE_ALL(r->trees, r->stands, r->first_ids, r);
+}
+
 void scene_plant(scene *s, const planting *plan, const parallel *workers)
 {
+    s->planted = record_of(plan);
     s->tiles = tiles_new();
     for (size_t i = 0; i < plan->tree_count; i++)
         tiles_plan_trees(s->tiles, tile_at(plan->trees[i].position_m), 1);
@@ -135,7 +159,7 @@ void scene_plant(scene *s, const planting *plan, const parallel *workers)
     s->tree_count = tiles_lay_out(s->tiles);
     s->trees = NEW(placement, s->tree_count);
     for (size_t i = 0; i < plan->tree_count; i++)
-        plant(s, &plan->trees[i]);
+        s->planted->trees[i] = plant(s, &plan->trees[i]);
     for (size_t i = 0; i < plan->stand_count; i++)
         plant_stand(&stands[i], &plan->stands[i], workers);
     free(stands);

@@ -22,7 +22,17 @@ typedef struct planting {
     const id_source *ids; /* for each stand's trees */
 } planting;
 
-/* Fills the trees, tiles, ids and box of a scene that has its terrain. */
+/* What a scene keeps of its planting, which is far smaller than its trees, and gives the same again. */
+typedef struct planting_record {
+    uint32_t *trees; /* the index in the scene of each that was given complete */
+    scatter *stands;
+    uint64_t *first_ids; /* of each stand */
+    size_t tree_count, stand_count;
+} planting_record;
+
+void planting_record_free(planting_record *r);
+
+/* Fills the trees, tiles, ids, box and record of a scene that has its terrain. */
 void scene_plant(scene *s, const planting *plan, const parallel *workers);
 
 /* Used by scene_plant(): moves the trees that `stand` has just added off those that were there before. */

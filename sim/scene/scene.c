@@ -61,6 +61,7 @@ void scene_model_free(scene_model *m)
     if (m->surface)
         asset_free(m->surface);
     FREE_ALL(m->species, m->joint_of_source, m->surface);
+    buffer_free(&m->measurements);
     tree_model_free(m->model);
     *m = (scene_model){0};
 }
@@ -76,6 +77,7 @@ void scene_free(scene *s)
     for (size_t i = 0; i < s->obstacle_count; i++)
         FREE_ALL(s->obstacles[i].positions_m, s->obstacles[i].indices);
     tiles_free(s->tiles);
+    planting_record_free(s->planted);
     for (size_t i = 0; i < s->map_count; i++)
         free(s->maps[i].path);
     FREE_ALL(s->obstacles, s->name, s->models, s->trees, s->ids, s->terrain, s->wind_record, s->warnings,

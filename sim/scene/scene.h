@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "proto/base/buffer.h"
 #include "proto/base/parallel.h"
 #include "sim/model/look.h"
 #include "sim/scene/tile_key.h"
@@ -40,6 +41,7 @@ typedef struct scene_model {
     /* Of a soft plant: how its cage's vertices look, or else NULL; and what was wrong with its mesh. */
     asset *surface;
     soft_repairs repairs;
+    buffer measurements; /* of a baked scene: how it moves, as lod/error stored that */
 } scene_model;
 
 /* What became of the rows of a stem map. */
@@ -89,6 +91,7 @@ typedef struct scene {
     vec3 low_m, high_m;   /* the box around the trunks' feet */
     struct id_map *tiles; /* see tiles.h */
     id_index *ids;
+    struct planting_record *planted; /* see planting.h */
     size_t warning_count, assumption_count, map_count;
     error *warnings, *assumptions;
     map_summary *maps;

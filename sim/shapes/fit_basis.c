@@ -58,17 +58,11 @@ static float variance_left(const fit *f, uint32_t first_group, uint32_t end_grou
 
 static void add_reader(fit *f, uint32_t group)
 {
-    shape_group *g = &f->shapes->groups[group];
+    const shape_group *g = &f->shapes->groups[group];
     const float scale = sqrtf(rows_dot(f->reader, f->reader, g->width)) / ROUNDED_LENGTH + 1e-30f;
     int16_t *row = LIST_RESERVE(f->reader_values, f->reader_values.count + g->width) + f->reader_values.count;
     for (uint32_t i = 0; i < g->width; i++)
         row[i] = (int16_t)(f->reader[i] / scale + copysignf(0.5f, f->reader[i]));
-    const uint32_t rank = f->groups[group].found.count - 1;
-    /* A tree that is sent only its trunk has no other weights to infer from. */
-    const bool is_at_hand = f->shapes->basis.set_count == 0 && (group >= f->shapes->trunk_group_count ||
-                                                                f->shapes->basis.trunk_shape_count == 0);
-    if (rank < LEADING_SHAPES && is_at_hand)
-        g->leading[rank] = (int32_t)f->readers.count;
     LIST_PUSH(f->readers, (shape_reader){group, (uint32_t)f->reader_values.count, scale});
     f->reader_values.count += g->width;
 }
@@ -114,6 +108,33 @@ static void fit_local_shapes(fit *f)
     }
 }
 
+void shapes_note_leading(model_shapes *shapes)
+{
+    const shape_basis *b = &shapes->basis;
+    for (uint32_t shape = 0; shape < b->sets[0].count; shape++) {
+        const uint32_t group = b->sets[0].groups[shape];
+        /* A tree that is sent only its trunk has no other weights to infer from. */
+        if (group < shapes->trunk_group_count && shape >= b->trunk_shape_count)
+            continue;
+        int32_t *leading = shapes->groups[group].leading;
+        int rank = 0;
+        while (rank < LEADING_SHAPES && leading[rank] >= 0)
+            rank++;
+        if (rank < LEADING_SHAPES)
+            leading[rank] = (int32_t)shape;
+    }
+}
+
+void shapes_widen_whole(model_shapes *shapes)
+{
+    const shape_set *whole = &shapes->basis.whole;
+    const size_t count = shapes->basis.sets[0].count;
+    shapes->whole_shapes = matrix_new(MOST_WHOLE_SHAPES, row_width((uint32_t)count + 1));
+    for (size_t shape = 0; shape < whole->count; shape++)
+        for (size_t i = 0; i < count; i++)
+            matrix_row(shapes->whole_shapes, shape)[i] = whole->scales[shape] * (float)whole->values[shape * count + i];
+}
+
 static void project_whole_poses(const model_shapes *shapes, training_run *run)
 {
     const uint32_t count = shapes->basis.sets[0].count;
@@ -136,16 +157,13 @@ static void fit_whole_shapes(model_shapes *shapes, const training_run *runs)
     *whole =
         (shape_set){.scales = NEW(float, MOST_WHOLE_SHAPES), NEW(int8_t, (size_t)MOST_WHOLE_SHAPES * width)};
     shapes->whole_readers = matrix_new(count, MOST_WHOLE_SHAPES);
-    shapes->whole_shapes = matrix_new(MOST_WHOLE_SHAPES, width);
     for (; components_remain(&c); whole->count++) {
         int8_t *values = whole->values + (size_t)whole->count * count;
         whole->scales[whole->count] = components_take(&c, FINEST, values, reader);
-        for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t i = 0; i < count; i++)
             matrix_row(shapes->whole_readers, i)[whole->count] = reader[i];
-            matrix_row(shapes->whole_shapes, whole->count)[i] =
-                whole->scales[whole->count] * (float)values[i];
-        }
     }
+    shapes_widen_whole(shapes);
     components_close(&c);
     free(reader);
 }
@@ -157,6 +175,7 @@ void shapes_fit_basis(model_shapes *shapes, training_run runs[TRAINING_WINDS])
     for (uint32_t group = 0; group < group_count; group++)
         f.groups[group] = open_group(shapes, runs, group);
     fit_local_shapes(&f);
+    shapes_note_leading(shapes);
     for (uint32_t group = 0; group < group_count; group++)
         components_close(&f.groups[group]);
     shapes->readers = f.readers.items;

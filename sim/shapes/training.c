@@ -114,7 +114,7 @@ static void weigh(model_shapes *shapes, int index, training_run *run)
     run->weight = (float)(1 / (squares_m2 + 1e-12));
 }
 
-model_shapes *model_shapes_new(const tree_model *model)
+model_shapes *model_shapes_begin(const tree_model *model)
 {
     const skeleton *s = &model->skeleton;
     if (!model->dynamics || s->level_count < 2 || s->joint_count > MOST_JOINTS)
@@ -122,6 +122,14 @@ model_shapes *model_shapes_new(const tree_model *model)
     model_shapes *shapes = NEW(model_shapes, 1);
     *shapes = (model_shapes){model, .users = 1};
     shapes_divide(shapes);
+    return shapes;
+}
+
+model_shapes *model_shapes_new(const tree_model *model)
+{
+    model_shapes *shapes = model_shapes_begin(model);
+    if (!shapes)
+        return NULL;
     training_run *runs = NEW(training_run, TRAINING_WINDS);
     for (int i = 0; i < TRAINING_WINDS; i++) {
         simulate(shapes, i, &runs[i]);

@@ -21,6 +21,13 @@ static inline int inferred_cut_count(const tree_model *model)
     return model->skeleton.level_count > INFERRED_CUTS ? INFERRED_CUTS : (int)model->skeleton.level_count - 1;
 }
 
+/* With its groups, and nothing fitted. NULL if the model is to have no shapes. */
+model_shapes *model_shapes_begin(const tree_model *model);
+
+/* These set what follows from the basis: each group's `leading`, and `whole_shapes`. */
+void shapes_note_leading(model_shapes *shapes);
+void shapes_widen_whole(model_shapes *shapes);
+
 /* Sets the basis, its readers, and the runs' `whole_weights`. */
 void shapes_fit_basis(model_shapes *shapes, training_run runs[TRAINING_WINDS]);
 

@@ -88,6 +88,7 @@ typedef struct soft_level {
 
 struct soft_dynamics {
     soft_traits traits;
+    soft_shape shape; /* a copy of what it was made from */
     float size_m, mass_kg, touch_spacing_m;
     float shear;                               /* modulus, in Pa; or for cloth times its thickness */
     float bulk;                                /* Lame's first parameter over that */

@@ -86,7 +86,22 @@ static void soft_dynamics_free(soft_dynamics *d)
         for (int k = 0; k < MOST_FACTORS; k++)
             factor_free(&level->factors[k]);
     }
-    FREE_ALL(d->touches, d);
+    const soft_shape *s = &d->shape;
+    FREE_ALL((void *)s->positions_m, (void *)s->triangles, (void *)s->pins, (void *)s->nodes_m, (void *)s->tets,
+             d->touches, d);
+}
+
+static soft_shape copy_of(const soft_shape *s)
+{
+    return (soft_shape){s->vertex_count,
+                        s->triangle_count,
+                        memory_copy(s->positions_m, s->vertex_count, sizeof(vec3)),
+                        memory_copy(s->triangles, s->triangle_count, 3 * sizeof(uint32_t)),
+                        memory_copy(s->pins, s->vertex_count, sizeof(float)),
+                        s->node_count,
+                        s->tet_count,
+                        memory_copy(s->nodes_m, s->node_count, sizeof(vec3)),
+                        memory_copy(s->tets, s->tet_count, 4 * sizeof(uint32_t))};
 }
 
 static bool build(soft_draft *draft, const soft_shape *shape, error *err)
@@ -113,6 +128,7 @@ tree_model *soft_model_new(const soft_shape *shape, const soft_traits *traits, s
     if (build(&draft, shape, err)) {
         model = NEW(tree_model, 1);
         model->soft = draft.d;
+        model->soft->shape = copy_of(shape);
         model->free_soft = soft_dynamics_free;
         draft_describe(&draft, shape, model);
     } else {
@@ -133,6 +149,11 @@ soft_elements soft_model_elements(const tree_model *model, int level)
 const soft_traits *soft_model_traits(const tree_model *model)
 {
     return &model->soft->traits;
+}
+
+const soft_shape *soft_model_shape(const tree_model *model)
+{
+    return &model->soft->shape;
 }
 
 float soft_model_mass_kg(const tree_model *model)

@@ -68,4 +68,5 @@ typedef struct soft_elements {
 
 soft_elements soft_model_elements(const tree_model *model, int level);
 const soft_traits *soft_model_traits(const tree_model *model);
+const soft_shape *soft_model_shape(const tree_model *model);
 float soft_model_mass_kg(const tree_model *model);

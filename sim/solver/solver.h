@@ -9,6 +9,10 @@
 #include "sim/terrain/terrain.h"
 #include "sim/wind/weather.h"
 
+/* Raise it with any change that moves plants differently, or that changes what lod/error measures of them.
+ * Measurements that were baked with another are redone, and a client that has another is streamed. */
+#define SOLVER_VERSION 1
+
 typedef struct touch touch;
 
 /* A leaf that a collider holds at a pitch. */

@@ -23,13 +23,13 @@ struct terrain {
     octave_floats along, across; /* cells a metre, times the cosine and the sine of the turn */
     /* The last row and column repeat the first, so that a cell's corners need no wrapping. */
     float lattices_m[OCTAVES][LATTICE + 1][LATTICE + 1];
-    float origin_m;
+    float origin_m, relief_m, spacing_m;
     terrain_grid grid; /* with no columns for hills */
     double columns_m, rows_m;
     float heights_m[];
 };
 
-terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m)
+terrain *terrain_from_grid(const terrain_grid *grid, const void *heights_m)
 {
     const size_t size = sizeof(float) * grid->columns * grid->rows;
     terrain *t = memory_new(1, sizeof *t + size);
@@ -43,6 +43,11 @@ terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m)
 const terrain_grid *terrain_grid_of(const terrain *t)
 {
     return t && t->grid.columns ? &t->grid : NULL;
+}
+
+terrain_source terrain_source_of(const terrain *t)
+{
+    return (terrain_source){t->grid.columns ? t->heights_m : NULL, t->relief_m, t->spacing_m};
 }
 
 static float grid_height_m(const terrain *t, float x_m, float z_m)
@@ -59,6 +64,8 @@ static float grid_height_m(const terrain *t, float x_m, float z_m)
 terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m)
 {
     terrain *t = NEW(terrain, 1);
+    t->relief_m = relief_m;
+    t->spacing_m = spacing_m;
     random_stream random = random_seeded(seed, 0x68696c6c73);
     float amplitude_m = 0.6f * relief_m, cell_m = spacing_m / 2.5f;
     for (int octave = 0; octave < OCTAVES; octave++) {

@@ -15,11 +15,19 @@ typedef struct terrain_grid {
     double west_m, north_m, east_m, south_m; /* as x and z */
 } terrain_grid;
 
-/* Copies the heights, which go row by row from the north. Beyond them the ground is level with their edge.
+/* Copies the heights, which are floats that need not be aligned, and go row by row from the north. Beyond them the ground is level with their edge.
  * Release with free(). */
-terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m);
+terrain *terrain_from_grid(const terrain_grid *grid, const void *heights_m);
 
 /* NULL unless it was made from one. */
 const terrain_grid *terrain_grid_of(const terrain *t);
+
+/* What it was made from. */
+typedef struct terrain_source {
+    const float *heights_m; /* of its grid, or NULL for hills */
+    float relief_m, spacing_m;
+} terrain_source;
+
+terrain_source terrain_source_of(const terrain *t);
 
 float terrain_height_m(const terrain *t, float x_m, float z_m);

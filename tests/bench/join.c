@@ -1,5 +1,6 @@
 /* Joining the reference forest over a simulated slow link, and the tiles that a walker then needs. */
 #include "proto/base/clock.h"
+#include "lod/tick/bake.h"
 #include "tests/bench/bench.h"
 #include "tests/support/slow_link.h"
 
@@ -114,7 +115,7 @@ void bench_join(bench *b)
     weigh_join(b, t, (hello_request){.encoding = ENCODING_PLAIN, .compressed = true}, "exact, with zstd");
     weigh_join(b, t, (hello_request){.encoding = ENCODING_COMPACT}, "coded");
     buffer shipped = {0};
-    asset_catalog_write_file(&t->catalog, &shipped);
+    ticker_bake_file(t, true, &shipped);
     bench_row(b, (double)shipped.size / 1e3, "kB", "coded: the models alone");
     time_joins(b, t, &(buffer){0}, "nothing cached");
     time_joins(b, t, &shipped, "models shipped");

@@ -135,7 +135,7 @@ TEST(test_coding_1_and_a_file_of_models_in_format_1)
             vec3_distance(replica_tree(&coded, tree)->position_m, replica_tree(&exact, tree)->position_m),
             1e-3);
 
-    buffer file = file_bytes("tests/samples/models-1/scene.models"), cached = {0};
+    buffer file = file_bytes("tests/samples/models-1/streamed.sough"), cached = {0};
     for (size_t size = 0; size <= file.size; size++) {
         assert_int_equal(shipped.cache.saved.count, 0);
         model_cache_add(&shipped.cache, (bytes){file.data, size});

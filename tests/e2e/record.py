@@ -7,6 +7,7 @@ usage: record.py corpus     Renews the fuzz targets' seeds, after a change to th
        record.py soft FOLDER       Likewise for the soft plant of the scene that is there.
        record.py models FOLDER     Likewise for the models and tiles of the scene that is there.
        record.py compact FOLDER    Likewise for its shapes and compact frames.
+       record.py baked FOLDER      Likewise for all of that scene, baked. It also renews the fuzz seed.
 """
 
 import contextlib
@@ -127,7 +128,7 @@ def record_corpus() -> None:
         + bytes([0x82, 0x80 | len(body), 0, 0, 0, 0, *body, 0x89, 0x80, 0, 0, 0, 0, 0x88, 0x80, 0, 0, 0, 0]),
     }.items():
         (CORPUS / name).write_bytes(data)
-    sough("models", LEAFY_SCENE, "--out", CORPUS / "models/file")
+    sough("bake-scene", LEAFY_SCENE, "--streamed", "--out", CORPUS / "models/file")
 
 
 def last_tips(bodies: list[bytes]) -> list[Any]:
@@ -183,9 +184,22 @@ def scenery_of(scene: Path, encoding: str) -> list[bytes]:
 
 
 def record_models(folder: Path) -> None:
-    sough("models", folder / "scene.yaml", "--out", folder / "scene.models")
+    sough("bake-scene", folder / "scene.yaml", "--streamed", "--out", folder / "streamed.sough")
     (folder / "exact.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "plain")))
     (folder / "coded.bin").write_bytes(joined(scenery_of(folder / "scene.yaml", "compact")))
+
+
+def record_baked(folder: Path) -> None:
+    baked = folder / "scene.sough"
+    sough("bake-scene", folder / "scene.yaml", "--out", baked)
+    sough("bake", baked, "--ticks", "30:30", "--trees", "0,1,90017", "--csv", folder / "tips.csv")
+    # The fuzz target takes what is inside the parts, since it could not mend their hashes.
+    rest, contents = baked.read_bytes()[20:], []
+    while rest:
+        end = 4 + int.from_bytes(rest[:4], "big")
+        message, rest = msgpack.unpackb(rest[4:end]), rest[end:]
+        contents += [message["bytes"]] if message["type"] == "part" else []
+    (CORPUS / "baked/parts").write_bytes(joined(contents))
 
 
 def record_state(folder: Path) -> None:
@@ -235,6 +249,8 @@ if __name__ == "__main__":
         record_state(Path(sys.argv[2]))
     elif sys.argv[1] == "models":
         record_models(Path(sys.argv[2]))
+    elif sys.argv[1] == "baked":
+        record_baked(Path(sys.argv[2]))
     elif sys.argv[1] == "compact":
         record_compact(Path(sys.argv[2]))
     elif sys.argv[1] == "soft":

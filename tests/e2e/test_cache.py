@@ -37,8 +37,8 @@ class CacheTest(DaemonTest):
 
     def test_shipped_models_are_not_sent_and_a_bad_file_is_refused(self) -> None:
         self.serve("--clock", "step")
-        shipped = self.folder / "scene.models"
-        self.assertEqual(sough("models", self.scene, "--out", shipped).returncode, 0)
+        shipped = self.folder / "scene.sough"
+        self.assertEqual(sough("bake-scene", self.scene, "--streamed", "--out", shipped).returncode, 0)
         whole = shipped.read_bytes()
         cold_bytes, cold_rows = self.look()
         warm_bytes, warm_rows = self.look("--models", shipped)
@@ -46,7 +46,7 @@ class CacheTest(DaemonTest):
         self.assertAlmostEqual(cold_bytes - warm_bytes, len(whole), delta=200)
 
         for content, cause in (
-            (b"sough: 1\n", "not a file of models"),
+            (b"sough: 1\n", "not a baked scene"),
             (whole[:8] + b"\2" + whole[9:], "has format 2"),
             (whole[:-1], "cut short or damaged"),
             (whole.replace(b"\n", b"\r\n"), "cut short or damaged"),
@@ -54,7 +54,7 @@ class CacheTest(DaemonTest):
             shipped.write_bytes(content)
             refusal = sough("load", self.address, "--models", shipped)
             self.assertEqual(refusal.returncode, 1)
-            self.assertRegex(refusal.stderr, f"scene.models: .*{cause}.*sough models")
+            self.assertRegex(refusal.stderr, f"scene.sough: .*{cause}.*sough bake-scene")
 
     def test_only_those_who_ask_get_compressed_messages(self) -> None:
         self.serve("--clock", "step")

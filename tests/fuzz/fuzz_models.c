@@ -1,4 +1,4 @@
-/* A file of models, or one saved model, and then the `cached` message for all that was taken from it. */
+/* A baked file's assets, or one saved model, and then the `cached` message for all that was taken from it. */
 #include <string.h>
 
 #include "clients/c/replica.h"

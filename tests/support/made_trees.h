@@ -14,7 +14,7 @@ typedef struct made_shape {
 static inline tree_model *made_model(made_shape *made, const tree_traits *traits)
 {
     const tree_shape shape = {(uint32_t)made->segments.count, (uint32_t)made->leaves.count,
-                              made->segments.items, made->leaves.items};
+                              made->segments.items, .leaves = made->leaves.items};
     error err;
     tree_model *model = tree_model_new(&shape, traits, &err);
     free(made->segments.items);

@@ -48,7 +48,7 @@ enum {
 };
 
 /* The `data` of a SOUGH_EVENT_MODEL or SOUGH_EVENT_ASSET, kept from an earlier connection; or the whole of a
- * file that `sough models` wrote. */
+ * file that `sough bake-scene` wrote. */
 typedef struct sough_saved_model {
     const void *data;
     size_t data_size;

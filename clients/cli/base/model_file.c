@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "clients/cli/base/output.h"
-#include "proto/wire/asset.h"
+#include "proto/wire/baked_file.h"
 #include "util/text/text.h"
 
 enum {
@@ -19,7 +19,7 @@ bool model_file_load(const char *path, sough_saved_model *out)
         output_failure("%s", err.text);
         return false;
     }
-    if (!model_file_read((bytes){data, size}, NULL, NULL, &err)) {
+    if (!baked_file_read_assets((bytes){data, size}, NULL, NULL, &err)) {
         output_failure("%s: %s", path, err.text);
         free(data);
         return false;

@@ -1,11 +1,11 @@
-/* The --models option: a file that `sough models` wrote. */
+/* The --models option: a file that `sough bake-scene` wrote. */
 #pragma once
 
 #include <sough.h>
 
 #define ARG_MODELS(destination)                                                                              \
     {                                                                                                        \
-        "--models", "FILE", "have the models that \"sough models\" wrote, as a game that ships them would",  \
+        "--models", "FILE", "have the models that \"sough bake-scene\" wrote, as a game that ships them would",  \
             .text = (destination)                                                                            \
     }
 

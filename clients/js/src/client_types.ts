@@ -12,7 +12,7 @@ export interface ClientOptions {
   encoding?: Encoding;
   /** Whether you can draw soft plants. Without this, their models are left out. */
   softPlants?: boolean;
-  /** The whole of a file that `sough models` wrote. The daemon does not send what is in it. */
+  /** The whole of a file that `sough bake-scene` wrote. The daemon does not send what is in it. */
   models?: Uint8Array | ArrayBuffer;
   /** A function is called for each connection, so it can fetch a signed token that has not expired. */
   token?: string | (() => string | Promise<string>);

@@ -7,7 +7,7 @@ const MOST_ASSETS = 4096;
 export class Shelf {
   readonly #contents = new Map<bigint, Uint8Array>();
 
-  /** `file` is what `sough models` wrote. */
+  /** `file` is what `sough bake-scene` wrote. */
   constructor(file?: Uint8Array | ArrayBuffer) {
     for (const asset of file ? readModelFile(new Uint8Array(file)) : []) this.keep(asset);
   }

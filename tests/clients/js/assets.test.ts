@@ -38,8 +38,8 @@ function shippedModels(): Uint8Array {
   const folder = mkdtempSync(join(tmpdir(), "sough-"));
   try {
     writeFileSync(join(folder, "scene.yaml"), SCENE);
-    execFileSync(join(BIN, "sough"), ["models", "scene.yaml", "--out", "out.models"], { cwd: folder });
-    return readFileSync(join(folder, "out.models"));
+    execFileSync(join(BIN, "sough"), ["bake-scene", "scene.yaml", "--streamed", "--out", "out.sough"], { cwd: folder });
+    return readFileSync(join(folder, "out.sough"));
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -75,10 +75,10 @@ test("shipped models are the same, and are not sent", async () => {
 });
 
 test("a file of models that is not sound is refused with the cause", () => {
-  const file = readFileSync("tests/samples/models-1/scene.models");
+  const file = readFileSync("tests/samples/models-1/streamed.sough");
   const changed = (at: number) => Uint8Array.from(file, (byte, i) => (i === at ? byte ^ 2 : byte));
   for (const [models, cause] of [
-    [changed(0), /is not a file of models/],
+    [changed(0), /is not a baked scene/],
     [changed(8), /has format 3/],
     [changed(200), /damaged at asset 1 of 2/],
     [file.subarray(0, -1), /cut short/],

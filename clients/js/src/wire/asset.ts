@@ -1,11 +1,11 @@
-// Assets, and the file in which a game ships them. The reference is proto/wire/asset.c.
+// Assets, and the file in which a game ships them. The references are proto/wire/asset.c and baked_file.c.
 import { SoughError, malformed } from "../error.js";
 import { asBytes, asId, unpack } from "./fields.js";
 import type { Fields } from "./fields.js";
 
-const FILE_SIGNATURE = "soughmod";
+const FILE_SIGNATURE = "soughbkd";
 const FILE_VERSION = 1;
-const FILE_HEADER_BYTES = 16;
+const FILE_HEADER_BYTES = 20;
 
 export interface Asset {
   readonly hash: bigint;
@@ -22,15 +22,15 @@ export function readAsset(message: Fields): Asset {
 }
 
 function badFile(cause: string): SoughError {
-  const cure = 'write it again with "sough models SCENE --out FILE", and load it as binary';
+  const cure = 'write it again with "sough bake-scene SCENE --out FILE", and load it as binary';
   return new SoughError("invalid", `"models" ${cause}; ${cure}`);
 }
 
-/** Throws a SoughError unless the whole file is sound. */
+/** Throws a SoughError unless all of its assets are sound. The parts after them are for solvers. */
 export function readModelFile(file: Uint8Array): Asset[] {
   const view = new DataView(file.buffer, file.byteOffset, file.length);
   if (file.length < FILE_HEADER_BYTES || new TextDecoder().decode(file.subarray(0, 8)) !== FILE_SIGNATURE)
-    throw badFile("is not a file of models");
+    throw badFile("is not a baked scene");
   const [version, count] = [view.getUint32(8, true), view.getUint32(12, true)];
   if (version !== FILE_VERSION)
     throw badFile(`has format ${version}, and this version reads format ${FILE_VERSION}`);
