@@ -1,7 +1,7 @@
 # The SDK as a game links it: sough::sough is shared, sough::static is not, and each shows only sough_* names.
 
 set(sdk_objects $<TARGET_OBJECTS:sough_client> $<TARGET_OBJECTS:sough_wire> $<TARGET_OBJECTS:sough_tls>
-                "$<FILTER:$<TARGET_OBJECTS:sough_proto>,EXCLUDE,/memory\\.c>")
+                "$<FILTER:$<TARGET_OBJECTS:sough_proto>,EXCLUDE,/memory(_exit)?\\.c>")
 set(sdk_needs ${MSGPACK_LIBRARIES} ${ZSTD_LIBRARIES} ${SOUGH_TLS_LIBRARIES} m $<$<PLATFORM_ID:Windows>:ws2_32>)
 
 add_library(sough_shared SHARED ${sdk_objects})

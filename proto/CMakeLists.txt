@@ -1,7 +1,4 @@
 sough_part(sough_proto FOLDERS base pose NEEDS m)
-if(NOT SOUGH_DAEMON)
-  set_source_files_properties(base/memory.c PROPERTIES HEADER_FILE_ONLY ON) # it aborts, which the SDK must not
-endif()
 
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 # The pkg-config file of msgpack-c 6.0.1 gives its headers' folder relative to its prefix, which CMake refuses.

@@ -2,7 +2,8 @@
 #include "clients/c/client.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "proto/base/heap.h"
 
 #define PING_AFTER_S 5.0
 
@@ -164,7 +165,7 @@ static bool configure(sough_client *c, const sough_client_def *given)
 
 sough_client *sough_connect(const sough_client_def *def)
 {
-    sough_client *c = calloc(1, sizeof *c);
+    sough_client *c = memory_try_zeroed(1, sizeof *c);
     if (!c)
         return NULL;
     c->transport.socket = SYSTEM_NO_SOCKET;
@@ -186,5 +187,5 @@ void sough_close(sough_client *client)
     buffer_free(&client->output);
     buffer_free(&client->reply_json);
     buffer_free(&client->aligned);
-    free(client);
+    memory_free(client);
 }

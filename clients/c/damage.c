@@ -1,8 +1,8 @@
 #include "clients/c/damage.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/read_stream.h"
 
 void damage_free(damage_book *d)
@@ -16,7 +16,7 @@ void damage_free(damage_book *d)
 void damage_forget_tile(damage_book *d, const tile *dropped)
 {
     for (uint32_t i = 0; i < dropped->tree_count && d->trees.count; i++)
-        free(id_map_remove(&d->trees, dropped->trees[i].id));
+        memory_free(id_map_remove(&d->trees, dropped->trees[i].id));
 }
 
 void damage_take_loose(damage_book *d, const fields *f)
@@ -34,7 +34,7 @@ tile *damage_rebuild_tile(const tile *t, const tree_news *news, const fields *f)
         place++;
     if (place < t->tree_count ? !news->removed : news->removed || !news->planted)
         return NULL;
-    tile *next = malloc(sizeof *next + (t->tree_count + (size_t)1) * sizeof(placement));
+    tile *next = memory_try(sizeof *next + (t->tree_count + (size_t)1) * sizeof(placement));
     if (!next) {
         fields_fail(f, "out of memory for a tile");
         return NULL;

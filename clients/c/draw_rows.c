@@ -2,9 +2,8 @@
  * as a share of its lean or particle plus a remainder, so that only the GPU works those out. */
 #include "clients/c/draw.h"
 
-#include <stdlib.h>
-
 #include "proto/base/four.h"
+#include "proto/base/heap.h"
 #include "proto/base/prefetch.h"
 
 _Static_assert(SKELETON_ZONES == SKELETON_MAX_LEVELS, "a zone's row carries a level's share");
@@ -41,7 +40,7 @@ static void write_leaves(const skeleton *s, sough_row *rows)
 /* A node's whole shift, for a unit of load along each axis, and its place along that. */
 static bool write_nodes(const skeleton *s, sough_row *rows)
 {
-    vec3 *shifts_m = malloc(s->joint_count * sizeof(vec3));
+    vec3 *shifts_m = memory_try(s->joint_count * sizeof(vec3));
     for (size_t axis = 0; shifts_m && axis < JOINT_ROWS; axis++) {
         for (uint32_t i = 0; i < s->joint_count; i++)
             shifts_m[i] = s->cage->nodes[i].lean[axis];
@@ -54,7 +53,7 @@ static bool write_nodes(const skeleton *s, sough_row *rows)
         }
     }
     const bool written = shifts_m;
-    free(shifts_m);
+    memory_free(shifts_m);
     return written;
 }
 

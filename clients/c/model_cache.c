@@ -1,8 +1,8 @@
 #include "clients/c/model_cache.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/request.h"
@@ -28,7 +28,7 @@ static uint64_t hash_of_saved(bytes saved)
         else if (type != MESSAGE_COMPRESSED)
             hash = 0;
         else if (wire_expand(&f, &storage, &u))
-            free(wire_read_model(&f, 0));
+            memory_free(wire_read_model(&f, 0));
         hash = err.text[0] ? 0 : hash;
     }
     unpacker_free(&u);
@@ -40,7 +40,7 @@ void model_cache_keep(model_cache *s, uint64_t hash, bytes saved)
 {
     const bool wanted = s->saved.count < WIRE_MAX_CACHED_MODELS && !id_map_get(&s->saved, hash);
     saved.size = s->hashes_only ? 0 : saved.size;
-    saved_model *copy = wanted ? malloc(sizeof *copy + saved.size) : NULL;
+    saved_model *copy = wanted ? memory_try(sizeof *copy + saved.size) : NULL;
     if (!copy)
         return;
     copy->size = saved.size;
@@ -48,7 +48,7 @@ void model_cache_keep(model_cache *s, uint64_t hash, bytes saved)
     if (id_map_put(&s->saved, hash, copy))
         buffer_append(&s->hashes, &hash, sizeof hash);
     else
-        free(copy);
+        memory_free(copy);
 }
 
 static void keep_shipped(void *cache, uint64_t hash, bytes asset)

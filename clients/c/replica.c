@@ -1,8 +1,8 @@
 #include "clients/c/replica.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/asset.h"
 #include "proto/wire/compress.h"
 #include "proto/wire/shapes_message.h"
@@ -47,15 +47,15 @@ static void keep_model(replica *r, wire_model *model, const fields *f)
 {
     /* A model never changes, and the first copy may have been lent out. */
     if (!model || id_map_get(&r->models, model->id)) {
-        free(model);
+        memory_free(model);
         return;
     }
-    shape_basis *basis = calloc(1, sizeof *basis);
+    shape_basis *basis = memory_try_zeroed(1, sizeof *basis);
     const bool has_basis = basis && id_map_put(&r->shapes, model->id, basis);
     if (!has_basis)
-        free(basis);
+        memory_free(basis);
     if (!has_basis || !id_map_put(&r->models, model->id, model)) {
-        free(model);
+        memory_free(model);
         fields_fail(f, "out of memory for a model");
     }
 }
@@ -77,7 +77,7 @@ static void drop_tile(replica *r, int32_t x, int32_t z, bool with_news)
             id_map_remove(&r->trees, t->trees[i].id);
     if (t && with_news)
         damage_forget_tile(&r->damage, t);
-    free(t);
+    memory_free(t);
 }
 
 /* Takes `t`, which may be NULL. */
@@ -88,7 +88,7 @@ static void keep_tile(replica *r, tile *t, bool is_fresh, const fields *f)
     drop_tile(r, t->x, t->z, is_fresh);
     bool held = id_map_put(&r->tiles, tile_key(t->x, t->z), t);
     if (!held)
-        free(t);
+        memory_free(t);
     for (uint32_t i = 0; held && i < t->tree_count; i++)
         held = id_map_put(&r->trees, t->trees[i].id, (void *)&t->trees[i]);
     if (!held)
@@ -103,11 +103,11 @@ static void apply_tree(replica *r, const fields *f)
     r->tile_rebuilt = rebuilt;
     keep_tile(r, rebuilt, false, f);
     if (news)
-        free(id_map_remove(&r->damage.trees, news->tree));
+        memory_free(id_map_remove(&r->damage.trees, news->tree));
     if (!news || !replica_tree(r, news->tree)) {
-        free(news);
+        memory_free(news);
     } else if (!id_map_put(&r->damage.trees, news->tree, news)) {
-        free(news);
+        memory_free(news);
         fields_fail(f, "out of memory for a tree");
     }
 }
@@ -122,18 +122,18 @@ static void apply_drop_tile(replica *r, const fields *f)
 static void drop_grids_from(replica *r, uint64_t tick)
 {
     while (r->grid_count > 0 && r->grids[r->grid_count - 1].tick >= tick)
-        free(r->grids[--r->grid_count].winds_m_s);
+        memory_free(r->grids[--r->grid_count].winds_m_s);
 }
 
 static bool keep_grid(replica *r, const wind_grid *grid)
 {
     drop_grids_from(r, grid->tick);
     if (r->grid_count == WIRE_GRIDS_KEPT) {
-        free(r->grids[0].winds_m_s);
+        memory_free(r->grids[0].winds_m_s);
         memmove(r->grids, r->grids + 1, --r->grid_count * sizeof *r->grids);
     }
     const size_t size = 2 * sizeof(float) * grid->columns * grid->rows;
-    float *winds_m_s = malloc(size);
+    float *winds_m_s = memory_try(size);
     if (!winds_m_s)
         return false;
     r->grids[r->grid_count] = *grid;
@@ -163,8 +163,9 @@ static wood_form find_form(const void *context, uint64_t tree)
 {
     const replica *r = context;
     const placement *place = replica_tree(r, tree);
-    return place ? (wood_form){replica_skeleton(r, place->model), .basis = id_map_get(&r->shapes, place->model)}
-                 : (wood_form){0};
+    return place
+               ? (wood_form){replica_skeleton(r, place->model), .basis = id_map_get(&r->shapes, place->model)}
+               : (wood_form){0};
 }
 
 static bool read_frame(replica *r, const fields *f, held_frame *held)

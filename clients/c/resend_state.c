@@ -1,6 +1,6 @@
 #include "clients/c/resend_state.h"
 
-#include <stdlib.h>
+#include "proto/base/heap.h"
 
 typedef struct entry {
     buffer asked; /* the whole message */
@@ -24,7 +24,7 @@ static void entry_free(entry *e)
         return;
     buffer_free(&e->asked);
     buffer_free(&e->input);
-    free(e);
+    memory_free(e);
 }
 
 /* Takes `e` over. */
@@ -41,7 +41,7 @@ bool resend_state_note(resend_state *l, const request *r)
     const uint64_t key = input_key_of(r);
     if (!key && !r->has_id)
         return true;
-    entry *e = calloc(1, sizeof *e);
+    entry *e = memory_try_zeroed(1, sizeof *e);
     if (!e)
         return false;
     /* An edit carries an id by which the daemon knows it again. */

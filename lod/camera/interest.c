@@ -63,7 +63,7 @@ bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count,
     const bool gathered = gather_pinned(&next, c, pins, count, &searched, err);
     *work += BOUNDS_TEST_WORK * (double)searched + RELEVANCY_PASS_WORK * (double)next.pinned.count;
     if (!gathered) {
-        free(next.pinned.items);
+        memory_free(next.pinned.items);
         return false;
     }
     LIST_SORT(next.pinned, compare_pinned);
@@ -71,7 +71,7 @@ bool interest_pin(interest *in, const changes *c, const pin *pins, size_t count,
     for (size_t i = 0; i < next.pinned.count; i++)
         if (i == 0 || next.pinned.items[i].tree != next.pinned.items[i - 1].tree)
             LIST_PUSH(in->pinned, next.pinned.items[i]);
-    free(next.pinned.items);
+    memory_free(next.pinned.items);
     in->area_revision++;
     in->detail_revision++;
     return true;

@@ -3,7 +3,7 @@
 static void free_encoder(track_encoder *enc)
 {
     track_encoder_close(enc);
-    free(enc);
+    memory_free(enc);
 }
 
 void encoder_store_sweep(encoder_store *store, uint64_t tick)
@@ -29,5 +29,5 @@ void encoder_store_sweep(encoder_store *store, uint64_t tick)
 void encoder_store_close(encoder_store *store)
 {
     encoder_store_sweep(store, UINT64_MAX);
-    free(store->retired.items);
+    memory_free(store->retired.items);
 }

@@ -39,7 +39,7 @@ static void hold_limbs(lod_request *req, tree_lod *t, const float *limbs, lod_ta
         tree_lod_note_limb(t, i);
     }
     if (!limbs) {
-        free(req->limbs);
+        memory_free(req->limbs);
         req->limbs = NULL;
     }
 }

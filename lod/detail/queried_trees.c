@@ -25,7 +25,7 @@ static void drop(queried_trees *all, queried_tree *p)
     id_map_remove(&all->by_tree, p->lod->tree);
     all->joints -= p->joints;
     tree_lod_free(p->lod);
-    free(p);
+    memory_free(p);
 }
 
 void queried_trees_open(queried_trees *all)

@@ -19,7 +19,7 @@ track_encoder track_encoder_open(track layout, uint64_t serial, double rate_hz)
 
 void track_encoder_close(track_encoder *enc)
 {
-    free(enc->broadcast.track.from);
+    memory_free(enc->broadcast.track.from);
     buffer_free(&enc->log.spans);
     buffer_free(&enc->last_log.spans);
 }
@@ -27,7 +27,7 @@ void track_encoder_close(track_encoder *enc)
 void track_encoder_keep_only_log(track_encoder *enc)
 {
     track *t = &enc->broadcast.track;
-    free(t->from);
+    memory_free(t->from);
     t->from = t->to = NULL;
 }
 
@@ -53,7 +53,7 @@ static const uint8_t *log_span(track_log *log, uint8_t kind, bit_writer *bits)
     const bytes written = bits_finish(bits);
     uint8_t *room = buffer_extend(&log->spans, 1 + written.size + sizeof(uint64_t));
     if (!room || bits->words.failed)
-        abort();
+        memory_fail();
     log->spans.size -= sizeof(uint64_t);
     *room = kind;
     return memcpy(room + 1, written.data, written.size);
@@ -122,9 +122,12 @@ uint64_t track_encoder_recall(const track_encoder *enc, uint64_t span_tick, uint
         restart_tick = replay(is_earlier ? &enc->last_log : &enc->log, span_tick, &t);
     }
     t.end_tick += t.end_tick == t.start_tick; /* it was let go before its first span */
-    track_sample(&t, is_after(tick, t.end_tick) ? t.end_tick : is_after(tick, t.start_tick) ? tick : t.start_tick,
+    track_sample(&t,
+                 is_after(tick, t.end_tick)     ? t.end_tick
+                 : is_after(tick, t.start_tick) ? tick
+                                                : t.start_tick,
                  values);
     if (is_past)
-        free(t.from);
+        memory_free(t.from);
     return restart_tick;
 }

@@ -36,7 +36,7 @@ void tree_lod_free(tree_lod *t)
 {
     plant_free(t->plant);
     tree_encoders_close(&t->encoders);
-    free(t);
+    memory_free(t);
 }
 
 static void review_level(tree_lod *t, const forecast *fc, int level, gustiness factors, float window_s)
@@ -120,8 +120,8 @@ static float shaped_pruned_m(const tree_lod *t, float detail)
 
 float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped)
 {
-    /* A transient comes from how its level started, and what is pruned from the wind since. They are unrelated,
-     * so they add as squares. */
+    /* A transient comes from how its level started, and what is pruned from the wind since. They are
+     * unrelated, so they add as squares. */
     float pruned_m = 0, transient_m2 = 0;
     for (int level = 0; level < t->level_count; level++) {
         const level_lod *l = &t->levels[level];
@@ -145,7 +145,7 @@ int error_rank_of(float allowed_m)
 void tree_lod_note_limb(tree_lod *t, uint32_t limb)
 {
     if (!t->encoders.limbs) {
-        free(t->demand.limbs);
+        memory_free(t->demand.limbs);
         t->demand.limbs = NULL;
         return;
     }
@@ -169,8 +169,7 @@ uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choi
 {
     const float allowed_m = choice.allowed_m;
     const float rate_hz = (float)fc->world->weather.rate_hz, scale = t->place->scale;
-    const float used =
-        tree_lod_pruned_need_m(t, choice.cut, choice.is_shaped) / (allowed_m + 1e-9f);
+    const float used = tree_lod_pruned_need_m(t, choice.cut, choice.is_shaped) / (allowed_m + 1e-9f);
     const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_step_share);
     const float share = left * mixf(1, TUNING.flailing_step_share, tree_lod_flailing(t, allowed_m)) *
                         allowed_m / (t->step_loss_m * policy_caution(&fc->policy) + 1e-9f);
@@ -228,7 +227,8 @@ static float transient_m(const tree_lod *t, bool after_replay)
     float sum_m2 = 0;
     for (int level = 0; level <= t->demand.cut; level++) {
         const level_lod *l = &t->levels[level];
-        sum_m2 += squared(l->waking_m * (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
+        sum_m2 += squared(l->waking_m *
+                          (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
     }
     return sqrtf(sum_m2);
 }
@@ -239,9 +239,12 @@ static void plan_replays(tree_lod *t, float aim_m)
     const float whole_cost = (float)plant_step_cost(t->model, t->demand.cut);
     float longest_s = 0;
     for (int level = t->demand.cut; level >= 0; level--) {
-        const float cost = (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
-        const float shrink = maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
-        longest_s = t->replay_s[level] = clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
+        const float cost =
+            (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
+        const float shrink =
+            maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
+        longest_s = t->replay_s[level] =
+            clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
     }
 }
 
@@ -355,10 +358,15 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
         plant_show(t->plant, w, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
-    encoded_tree tree = {t->place->id, t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
-                         maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
- t->profile->wind_gain_s,
-                         .are_leaves_watched = are_leaves_watched};
+    encoded_tree tree = {
+        t->place->id,
+        t->model,
+        fc->calibrations[t->place->model].shapes,
+        t->plant,
+        w,
+        maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
+        t->profile->wind_gain_s,
+        .are_leaves_watched = are_leaves_watched};
     for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
         tree.missed_m[tier] = tree_lod_missed_m(t, tier);
     const uint64_t encoders_tick = tree_encoders_update(&t->encoders, &tree, &scratch->encoder);

@@ -24,7 +24,7 @@ forecast forecast_open(const world *w, const policy *p, calibration *calibration
         largest[i].model = i;
         forecast_admit(&fc, &largest[i]);
     }
-    free(largest);
+    memory_free(largest);
     forecast_forget(&fc);
     return fc;
 }

@@ -130,7 +130,7 @@ static void fit_job(void *context, size_t item, int worker)
          part < f->models[item].blobs + (2 << BLOB_SPLITS); part++)
         f->models[item].radius_m =
             maxf(f->models[item].radius_m, hypotf(part->centre_m.x, part->centre_m.z) + part->half_width_m);
-    free(list.items);
+    memory_free(list.items);
 }
 
 occluders occluders_open(const scene *s, const parallel *workers)
@@ -152,6 +152,6 @@ occluders occluders_open(const scene *s, const parallel *workers)
 
 void occluders_close(occluders *all)
 {
-    free(all->models);
+    memory_free(all->models);
     id_map_free_with_values(&all->tile_heights);
 }

@@ -36,7 +36,7 @@ static void drop_unwanted_since(occlusion_cache *cache, uint64_t tick)
         }
         id_map_remove(&cache->by_viewpoint, next->id);
         occlusion_map_close(&next->map);
-        free(next);
+        memory_free(next);
     }
     cache->all.count = kept;
 }

@@ -410,7 +410,7 @@ void occlusion_map_build(occlusion_map *map, const world *w, const occluders *al
 
 void occlusion_map_close(occlusion_map *map)
 {
-    free(map->sightings.items);
+    memory_free(map->sightings.items);
     id_map_free(&map->planted);
 }
 

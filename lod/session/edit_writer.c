@@ -50,7 +50,7 @@ static void append(edit_writer *w, const edit *e, const submission *s)
 {
     buffer stored = edit_to_bytes(e);
     if (stored.failed)
-        abort();
+        memory_fail();
     w->submitted_bytes += e->positions.size + e->indices.size;
     w->log->append(w->log, &(log_entry){e->id,
                                         e->tick ? e->tick : s->next_tick,

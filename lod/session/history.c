@@ -16,7 +16,7 @@ void history_write_snapshot(const history *h, ticker *t, uint64_t most_events, b
     rules_put_snapshot(&t->rules, most_events, &p);
     pack_end(&p);
     if (out->failed || known.failed)
-        abort();
+        memory_fail();
     buffer_consume(out, WIRE_PREFIX_BYTES);
     buffer_free(&known);
 }

@@ -60,12 +60,12 @@ void host_free(session_host *h)
     unpacker_free(&all->unpacker);
     for (size_t i = 0; i < all->handler.outbox.count; i++)
         buffer_free(&all->handler.outbox.items[i].messages);
-    free(all->handler.outbox.items);
+    memory_free(all->handler.outbox.items);
     edit_writer_close(h->edits);
     if (!h->def.log)
         h->edits->log->close(h->edits->log);
     ticker_free(h->ticker);
-    free(h);
+    memory_free(h);
 }
 
 static void send_outbox(session_host *h)

@@ -44,7 +44,7 @@ static void back_up(edit_log *calls, const char *path, uint64_t ticket)
 static void drop_finished(memory_log *log)
 {
     for (size_t i = 0; i < log->finished.count; i++)
-        free((void *)log->finished.items[i].data.data);
+        memory_free((void *)log->finished.items[i].data.data);
     log->taken = log->finished.count = 0;
 }
 

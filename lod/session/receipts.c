@@ -45,6 +45,6 @@ void receipts_list(const receipts *all, buffer *out)
 void receipts_free(receipts *all)
 {
     id_map_free(&all->by_id);
-    free(all->ring);
+    memory_free(all->ring);
     *all = (receipts){0};
 }

@@ -114,7 +114,7 @@ static void answer_visibility(request_handler *h, requester to, const viewer *v)
     h->work += USUAL_OCCLUSION_MAP_WORK / 4;
     wire_write_visibility(outbox_add(&h->outbox, to.client), to.request, ticker_now(h->ticker), range_m,
                           shown.items, shown.count);
-    free(shown.items);
+    memory_free(shown.items);
 }
 
 static void answer_ground(request_handler *h, requester to, bytes points)

@@ -21,10 +21,10 @@ in_message in_message_of_request(const request *r, client_rights rights)
 void in_message_free(in_message *m)
 {
     if (in_message_asks(m, REQUEST_PINS))
-        free(m->request.pins.items);
+        memory_free(m->request.pins.items);
     bytes *bulk[2];
     for (int i = m->kind == IN_MESSAGE_REQUEST ? request_bulk(&m->request, bulk) : 0; i-- > 0;)
-        free((void *)bulk[i]->data);
+        memory_free((void *)bulk[i]->data);
     buffer_free(&m->echo);
 }
 
@@ -41,7 +41,7 @@ void in_message_queue_free(in_message_queue *q)
 {
     for (size_t i = q->first; i < q->all.count; i++)
         in_message_free(&q->all.items[i]);
-    free(q->all.items);
+    memory_free(q->all.items);
     *q = (in_message_queue){0};
 }
 
@@ -63,7 +63,7 @@ void session_free(session *s)
 {
     id_map_remove(&s->shared->by_id, s->client.id);
     session_drop_requests(s);
-    free(s);
+    memory_free(s);
 }
 
 void session_submit(session *s, in_message m)

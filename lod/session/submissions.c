@@ -36,8 +36,8 @@ submission *submissions_remove(submissions *all, uint64_t ticket)
 void submission_free(submission *s)
 {
     if (s)
-        free(s->requesters.items);
-    free(s);
+        memory_free(s->requesters.items);
+    memory_free(s);
 }
 
 bool submissions_concern(const submissions *all, const edit *e)

@@ -35,7 +35,7 @@ static void free_message(buffer *message)
 {
     if (message)
         buffer_free(message);
-    free(message);
+    memory_free(message);
 }
 
 void asset_catalog_close(asset_catalog *c)
@@ -45,11 +45,11 @@ void asset_catalog_close(asset_catalog *c)
             free_message(m->messages[form]);
         LIST_EACH(extra_asset, extra, m->extras)
             buffer_free(&extra->message);
-        free(m->extras.items);
+        memory_free(m->extras.items);
     }
     for (int form = FORM_COMPRESSED; form < ASSET_FORMS; form++)
         tile_cache_free(c->tiles[form]);
-    free(c->models);
+    memory_free(c->models);
 }
 
 void asset_catalog_add_extra(asset_catalog *c, uint32_t model, const buffer *content)

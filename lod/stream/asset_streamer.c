@@ -150,7 +150,7 @@ static void drop_far_tiles(asset_streamer *s, const interest *in, buffer *out)
             wire_write_drop_tile(out, key.x, key.z);
     }
     s->tiles.count = kept;
-    free(pinned);
+    memory_free(pinned);
 }
 
 void asset_streamer_start_again(asset_streamer *s, buffer *out)

@@ -14,7 +14,7 @@ enum {
 
 void reader_close(event_reader *r)
 {
-    free(r->events.items);
+    memory_free(r->events.items);
 }
 
 bool reader_is_alarmed(const tick_events *events, const interest *in)

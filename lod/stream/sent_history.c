@@ -3,14 +3,14 @@
 void sent_history_close(sent_history *r)
 {
     sent_history_forget_before(r, UINT64_MAX);
-    free(r->changes.items);
+    memory_free(r->changes.items);
     *r = (sent_history){0};
 }
 
 void sent_history_forget_before(sent_history *r, uint64_t tick)
 {
     for (; r->first < r->changes.count && r->changes.items[r->first].tick < tick; r->first++)
-        free((void *)r->changes.items[r->first].before.drawn.limbs);
+        memory_free((void *)r->changes.items[r->first].before.drawn.limbs);
     if (r->first <= r->changes.count / 2)
         return;
     r->changes.count -= r->first;

@@ -26,7 +26,7 @@ void tile_cache_free(tile_cache *cache)
 {
     for (size_t i = 0; i < COUNT_OF(cache->slots); i++)
         buffer_free(&cache->slots[i].message);
-    free(cache);
+    memory_free(cache);
 }
 
 /* NULL if another thread has it. */

@@ -58,8 +58,9 @@ ticker *ticker_new(const ticker_def *def)
                             def->warn_context, def->cancelled, def->cancelled_context},
                def->first_tick);
     t->events.log = &t->rules.events;
-    calibration *calibrations = def->sibling ? calibrations_copy(def->sibling->forecast.calibrations, def->scene->model_count)
-                                             : calibrate_models(&t->rules.world, &def->parallel);
+    calibration *calibrations =
+        def->sibling ? calibrations_copy(def->sibling->forecast.calibrations, def->scene->model_count)
+                     : calibrate_models(&t->rules.world, &def->parallel);
     t->forecast = forecast_open(&t->rules.world, &def->policy, calibrations);
     open_motion(t, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
@@ -75,7 +76,7 @@ void ticker_free(ticker *t)
         return;
     while (t->viewers.count)
         ticker_leave(t, t->viewers.items[t->viewers.count - 1]);
-    free(t->viewers.items);
+    memory_free(t->viewers.items);
     asset_catalog_close(&t->catalog);
     close_motion(t);
     tick_events_close(&t->events);

@@ -1,7 +1,8 @@
 #include "proto/base/buffer.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "proto/base/heap.h"
 
 uint8_t *buffer_extend(buffer *b, size_t count)
 {
@@ -11,7 +12,7 @@ uint8_t *buffer_extend(buffer *b, size_t count)
         return NULL;
     if (!b->data || b->size + count > b->capacity) {
         const size_t capacity = b->size + count + b->size / 2 + 64;
-        uint8_t *data = realloc(b->data, capacity);
+        uint8_t *data = memory_try_resize(b->data, capacity);
         if (!data) {
             b->failed = true;
             return NULL;
@@ -40,6 +41,6 @@ void buffer_consume(buffer *b, size_t count)
 
 void buffer_free(buffer *b)
 {
-    free(b->data);
+    memory_free(b->data);
     *b = (buffer){0};
 }

@@ -1,8 +1,8 @@
 #include "proto/base/id_map.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/base/random.h"
 
 static size_t home_of(const id_map *map, uint64_t id)
@@ -23,13 +23,13 @@ static bool grow(id_map *map)
 {
     id_map larger = *map;
     larger.capacity = map->capacity ? 2 * map->capacity : 16;
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    larger.slots = memory_try_zeroed(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].value)
             *find(&larger, map->slots[i].id) = map->slots[i];
-    free(map->slots);
+    memory_free(map->slots);
     *map = larger;
     return true;
 }
@@ -86,13 +86,13 @@ void id_map_clear(id_map *map)
 
 void id_map_free(id_map *map)
 {
-    free(map->slots);
+    memory_free(map->slots);
     *map = (id_map){0};
 }
 
 void id_map_free_with_values(id_map *map)
 {
     for (size_t i = 0; i < map->capacity; i++)
-        free(map->slots[i].value);
+        memory_free(map->slots[i].value);
     id_map_free(map);
 }

@@ -31,5 +31,5 @@ void *id_map_next(const id_map *map, size_t *cursor);
 void id_map_clear(id_map *map);
 void id_map_free(id_map *map);
 
-/* The same, after calling free() on each value. */
+/* The same, after calling memory_free() on each value. */
 void id_map_free_with_values(id_map *map);

@@ -1,42 +1,36 @@
 #include "proto/base/memory.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
-enum {
-    CACHE_LINE_BYTES = 64
-};
-
-static _Noreturn void out_of_memory(size_t count, size_t item_size)
+void memory_fail(void)
 {
-    fprintf(stderr, "out of memory for %zu items of %zu bytes; use a smaller scene or a larger machine\n",
-            count, item_size);
-    abort();
+    heap_abandon_work();
+    memory_exit();
 }
 
 static size_t bytes_for(size_t count, size_t item_size)
 {
     if (count > SIZE_MAX / 4 / item_size)
-        out_of_memory(count, item_size);
+        memory_fail();
     return count ? count * item_size : 1;
 }
 
 void *memory_new(size_t count, size_t item_size)
 {
-    void *items = calloc(1, bytes_for(count, item_size));
+    void *items = memory_try_zeroed(1, bytes_for(count, item_size));
     if (!items)
-        out_of_memory(count, item_size);
+        memory_fail();
     return items;
 }
 
 void *memory_new_aligned(size_t count, size_t item_size)
 {
-    const size_t bytes = (bytes_for(count, item_size) / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES;
-    void *items = aligned_alloc(CACHE_LINE_BYTES, bytes);
+    const size_t lines = bytes_for(count, item_size) / CACHE_LINE_BYTES + 1;
+    void *items = memory_try_aligned(lines);
     if (!items)
-        out_of_memory(count, item_size);
-    return memset(items, 0, bytes);
+        memory_fail();
+    return memset(items, 0, lines * CACHE_LINE_BYTES);
 }
 
 void *memory_copy(const void *items, size_t count, size_t item_size)
@@ -50,16 +44,16 @@ void *memory_reserve(void *items, size_t *capacity, size_t count, size_t item_si
     if (items && count <= *capacity)
         return items;
     *capacity = count > 2 * *capacity ? count : 2 * *capacity;
-    items = realloc(items, bytes_for(*capacity, item_size));
+    items = memory_try_resize(items, bytes_for(*capacity, item_size));
     if (!items)
-        out_of_memory(*capacity, item_size);
+        memory_fail();
     return items;
 }
 
 void id_map_set(id_map *map, uint64_t id, void *value)
 {
     if (!id_map_put(map, id, value))
-        out_of_memory(map->count + 1, sizeof(id_slot));
+        memory_fail();
 }
 
 void *id_map_get_or_new(id_map *map, uint64_t id, size_t size)
@@ -73,5 +67,5 @@ void *id_map_get_or_new(id_map *map, uint64_t id, size_t size)
 void memory_free_all(void *const *blocks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        free(blocks[i]);
+        memory_free(blocks[i]);
 }

@@ -1,15 +1,22 @@
-/* Allocation for the daemon and the tools, whose sizes are all bounded by stated limits. These end the
- * process with a message if memory runs out, so the SDK, a guest in someone's game, must not use them. */
+/* Allocation that does not return if memory runs out. Under heap_run() the work is abandoned, and otherwise
+ * the program ends with a message. The SDK's client runs under neither, so it uses heap.h alone. */
 #pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "proto/base/heap.h"
 #include "proto/base/id_map.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Zeroed, and never NULL. Released with free(). */
+/* For a caller that finds for itself that memory has run out, as in a buffer. */
+_Noreturn void memory_fail(void);
+
+/* What that does outside heap_run(). The programs have one definition, and the core library another. */
+_Noreturn void memory_exit(void);
+
+/* Zeroed, and never NULL. Released with memory_free(). */
 void *memory_new(size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
 
 /* The same, on a cache line, for the vector kernels. */
@@ -39,7 +46,7 @@ void *id_map_get_or_new(id_map *map, uint64_t id, size_t size) __attribute__((re
 
 #define NEW(type, count) ((type *)memory_new(count, sizeof(type)))
 
-/* A growing array. A zeroed one is empty; release it with free(list.items). */
+/* A growing array. A zeroed one is empty; release it with memory_free(list.items). */
 #define LIST(type)                                                                                           \
     struct {                                                                                                 \
         type *items; /* NOLINT(bugprone-macro-parentheses): a type */                                        \

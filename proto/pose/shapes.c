@@ -1,16 +1,16 @@
 #include "proto/pose/shapes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/base/prefetch.h"
 #include "proto/base/vector_loop.h"
 
 void shape_set_free(shape_set *set)
 {
-    free(set->groups);
-    free(set->scales);
-    free(set->values);
+    memory_free(set->groups);
+    memory_free(set->scales);
+    memory_free(set->values);
     *set = (shape_set){0};
 }
 
@@ -19,15 +19,15 @@ void shape_basis_free(shape_basis *b)
     shape_set_free(&b->whole);
     for (int i = 0; i < SHAPE_SETS; i++)
         shape_set_free(&b->sets[i]);
-    free(b->joints);
-    free(b->group_first);
+    memory_free(b->joints);
+    memory_free(b->group_first);
     *b = (shape_basis){0};
 }
 
 bool shape_basis_list_groups(shape_basis *b, const uint16_t *joint_groups, uint32_t joint_count)
 {
-    b->joints = calloc(joint_count, sizeof *b->joints);
-    b->group_first = calloc(b->group_count + 2, sizeof *b->group_first);
+    b->joints = memory_try_zeroed(joint_count, sizeof *b->joints);
+    b->group_first = memory_try_zeroed(b->group_count + 2, sizeof *b->group_first);
     if (!b->joints || !b->group_first)
         return false;
     for (uint32_t i = 0; i < joint_count; i++)

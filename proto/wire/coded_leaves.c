@@ -1,7 +1,6 @@
 #include "proto/wire/coded_leaves.h"
 
-#include <stdlib.h>
-
+#include "proto/base/heap.h"
 #include "proto/base/id_map.h"
 #include "proto/base/random.h"
 
@@ -242,9 +241,9 @@ void code_leaves(range_coder *c, const skeleton *from, skeleton *out, const code
 {
     if (out->leaf_count == 0)
         return;
-    leaf_coder *l = calloc(1, sizeof *l);
-    flutter_draw *draws = calloc(out->leaf_count, sizeof *draws);
-    uint32_t *matches = calloc(out->leaf_count, sizeof *matches);
+    leaf_coder *l = memory_try_zeroed(1, sizeof *l);
+    flutter_draw *draws = memory_try_zeroed(out->leaf_count, sizeof *draws);
+    uint32_t *matches = memory_try_zeroed(out->leaf_count, sizeof *matches);
     if (l && draws && matches) {
         l->coder = c;
         l->from = from;
@@ -256,7 +255,7 @@ void code_leaves(range_coder *c, const skeleton *from, skeleton *out, const code
     } else {
         c->faulty = true;
     }
-    free(l);
-    free(draws);
-    free(matches);
+    memory_free(l);
+    memory_free(draws);
+    memory_free(matches);
 }

@@ -1,8 +1,8 @@
 #include "proto/wire/coded_model.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/coded_leaves.h"
 #include "proto/wire/coded_wood.h"
 #include "proto/wire/read_stream.h"
@@ -81,13 +81,14 @@ static void code_rounded_tables(range_coder *c, const skeleton *from, buffer *ta
     out.joints = make_rows(c, tables, TABLE_JOINTS, out.joint_count);
     out.leaves = make_rows(c, tables, TABLE_LEAVES, out.leaf_count);
     out.packing = make_rows(c, tables, TABLE_PACKING, out.joint_count);
-    coded_segment *segments = c->faulty || !out.joints ? NULL : calloc(out.joint_count, sizeof *segments);
+    coded_segment *segments =
+        c->faulty || !out.joints ? NULL : memory_try_zeroed(out.joint_count, sizeof *segments);
     c->faulty |= !segments;
     if (!c->faulty)
         code_wood(c, from, &out, segments);
     if (!c->faulty)
         code_leaves(c, from, &out, segments);
-    free(segments);
+    memory_free(segments);
 }
 
 static bool code_tables(range_coder c, const skeleton *from, bool rounded, buffer *tables)

@@ -1,8 +1,8 @@
 #include "proto/wire/coded_tile.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/range_coder.h"
 #include "proto/wire/read_stream.h"
 
@@ -182,7 +182,7 @@ static uint32_t code_header(tile_coder *t, const tile *from, tile_sizes sizes)
 bool coded_tile_write(buffer *out, const tile *from, tile_sizes sizes)
 {
     const size_t start = out->size;
-    tile_coder *t = calloc(1, sizeof *t);
+    tile_coder *t = memory_try_zeroed(1, sizeof *t);
     if (!t)
         return false;
     t->coder = coder_for_writing(out);
@@ -192,7 +192,7 @@ bool coded_tile_write(buffer *out, const tile *from, tile_sizes sizes)
         code_tree(t, from->trees[i]);
     const bool written = coder_finish(&t->coder);
     out->size = written ? out->size : start;
-    free(t);
+    memory_free(t);
     return written;
 }
 
@@ -200,7 +200,7 @@ static tile *read_tile(tile_coder *t, const tile *place)
 {
     const uint32_t count = code_header(t, place, (tile_sizes){0});
     const bool fits = count / 8 <= t->coder.in.size && count <= WIRE_MAX_MESSAGE_BYTES / sizeof(placement);
-    tile *out = fits ? malloc(sizeof *out + count * sizeof(placement)) : NULL;
+    tile *out = fits ? memory_try(sizeof *out + count * sizeof(placement)) : NULL;
     if (!out)
         return NULL;
     placement *trees = (placement *)(out + 1);
@@ -210,7 +210,7 @@ static tile *read_tile(tile_coder *t, const tile *place)
         trees[i] = code_tree(t, (placement){0});
     if (coder_finish(&t->coder))
         return out;
-    free(out);
+    memory_free(out);
     return NULL;
 }
 
@@ -220,11 +220,11 @@ tile *coded_tile_read(const fields *f)
     const bytes coded = wire_coded_bytes(f);
     if (!wire_read_tile_place(f, &place.x, &place.z))
         return NULL;
-    tile_coder *t = calloc(1, sizeof *t);
+    tile_coder *t = memory_try_zeroed(1, sizeof *t);
     if (t)
         t->coder = coder_for_reading(coded);
     tile *out = t ? read_tile(t, &place) : NULL;
-    free(t);
+    memory_free(t);
     if (!out)
         fields_fail(f, "a coded tile is damaged, or too large for the memory");
     return out;

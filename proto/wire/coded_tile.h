@@ -13,5 +13,5 @@ typedef struct tile_sizes {
 /* Appends the key's bytes. Returns false, and appends nothing, if a value is too large to be coded. */
 bool coded_tile_write(buffer *out, const tile *t, tile_sizes sizes);
 
-/* One block to be freed with free(), or NULL. Its values are yet to be checked. */
+/* One block to be freed with memory_free(), or NULL. Its values are yet to be checked. */
 tile *coded_tile_read(const fields *f);

@@ -1,7 +1,6 @@
 #include "proto/wire/coded_wood.h"
 
-#include <stdlib.h>
-
+#include "proto/base/heap.h"
 #include "proto/pose/pose.h"
 
 #define STEPS_A_REACH 16384.0f
@@ -226,7 +225,7 @@ static void code_packing(wood_coder *w)
 
 void code_wood(range_coder *c, const skeleton *from, skeleton *out, coded_segment *segments)
 {
-    wood_coder *w = calloc(1, sizeof *w + out->joint_count * sizeof *w->sums);
+    wood_coder *w = memory_try_zeroed(1, sizeof *w + out->joint_count * sizeof *w->sums);
     if (!w) {
         c->faulty = true;
         return;
@@ -248,5 +247,5 @@ void code_wood(range_coder *c, const skeleton *from, skeleton *out, coded_segmen
             code_lean(w, i);
         code_packing(w);
     }
-    free(w);
+    memory_free(w);
 }

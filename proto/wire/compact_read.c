@@ -1,6 +1,6 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/compact.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/wood_reader.h"
@@ -34,7 +34,7 @@ typedef struct reading {
 
 static void free_track(track *t)
 {
-    free(t->from);
+    memory_free(t->from);
     *t = (track){0};
 }
 
@@ -42,14 +42,14 @@ static void free_limbs(held_limb *limbs, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         free_track(&limbs[i].flutter);
-    free(limbs);
+    memory_free(limbs);
 }
 
 static void free_tree(held_tree *tree)
 {
     wood_reader_free(&tree->wood);
     free_limbs(tree->limbs, tree->limb_count);
-    free(tree);
+    memory_free(tree);
 }
 
 /* The lists hold pointers, and NULL for a tree that has moved to the other. */
@@ -96,7 +96,7 @@ static bool read_key(reading *g, track *t, track layout)
     layout.from = t->count == layout.count ? t->from : NULL;
     if (!layout.from) {
         free_track(t);
-        if (!(layout.from = calloc(2 * (size_t)layout.count, sizeof *layout.from)))
+        if (!(layout.from = memory_try_zeroed(2 * (size_t)layout.count, sizeof *layout.from)))
             return out_of_memory(g);
     }
     layout.to = layout.from + layout.count;
@@ -168,7 +168,7 @@ static bool read_grid(reading *g)
 /* Limbs that stay keep their tracks. */
 static bool read_limbs(reading *g, held_tree *tree, uint32_t count)
 {
-    held_limb *limbs = count ? calloc(count, sizeof *limbs) : NULL;
+    held_limb *limbs = count ? memory_try_zeroed(count, sizeof *limbs) : NULL;
     if (count && !limbs)
         return out_of_memory(g);
     for (uint32_t i = 0, at = 0, next = 0; i < count && !g->in.faulty; next = limbs[i++].limb + 1) {
@@ -233,7 +233,7 @@ static bool add_tree(reading *g)
         return false;
     if (!form.skeleton || !form.skeleton->packing)
         return error_set(g->err, "tree %" PRIu64 " has a record before its tile and model", id);
-    held_tree *tree = calloc(1, sizeof *tree);
+    held_tree *tree = memory_try_zeroed(1, sizeof *tree);
     if (!tree)
         return out_of_memory(g);
     tree->id = id;
@@ -335,7 +335,8 @@ static float *sampled(const reading *g, const track *t, uint64_t tick)
 static bool sample_tree(reading *g, held_tree *tree, room *free_room, tree_record *out)
 {
     const skeleton *s = tree->wood.form.skeleton;
-    const pose_source pose = wood_reader_draw(&tree->wood, g->tick, detail_of(tree), (vec3 *)free_room->values);
+    const pose_source pose =
+        wood_reader_draw(&tree->wood, g->tick, detail_of(tree), (vec3 *)free_room->values);
     *out = (tree_record){tree->id, pose, pose.joint_count, tree->limb_count, free_room->limbs};
     free_room->values += 3 * wood_reader_vectors(&tree->wood, g->tick);
     for (const held_limb *limb = tree->limbs; limb && limb < tree->limbs + tree->limb_count; limb++) {
@@ -386,8 +387,8 @@ static bool sample_frame(reading *g, buffer *storage, frame *f)
     return true;
 }
 
-bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage, frame *f,
-                        error *err)
+bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage,
+                        frame *f, error *err)
 {
     reading g = {.reader = r, .in.from = bits, .tick = f->tick, .source = source, .err = err};
     if (bits_get(&g.in, 1))

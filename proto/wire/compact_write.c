@@ -1,5 +1,5 @@
-#include <stdlib.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/compact.h"
 #include "proto/wire/write_stream.h"
 
@@ -33,8 +33,8 @@ typedef struct sent_entry {
 
 static void free_tree(sent_tree *sent)
 {
-    free(sent->limbs);
-    free(sent);
+    memory_free(sent->limbs);
+    memory_free(sent);
 }
 
 static void forget_trees(compact_writer *w)
@@ -72,7 +72,7 @@ static bool has_same_limbs(const compact_tree *tree, const sent_tree *sent)
 static void write_limbs(compact_writer *w, const compact_tree *tree, sent_tree *sent)
 {
     const sent_tree last = *sent;
-    sent->limbs = tree->limb_count ? calloc(tree->limb_count, sizeof *sent->limbs) : NULL;
+    sent->limbs = tree->limb_count ? memory_try_zeroed(tree->limb_count, sizeof *sent->limbs) : NULL;
     sent->limb_count = sent->limbs ? tree->limb_count : 0;
     w->bits.words.failed |= sent->limb_count != tree->limb_count;
     bits_put_number(&w->bits, sent->limb_count, 0);
@@ -85,9 +85,10 @@ static void write_limbs(compact_writer *w, const compact_tree *tree, sent_tree *
             limb->span = last.limbs[at].span;
         const bool is_fading = limb->weight < weight_steps(1);
         bits_put_number(&w->bits, limb->limb - next, 0);
-        bits_put(&w->bits, is_fading | (is_fading ? limb->weight << 1 : 0), 1 + is_fading * COMPACT_WEIGHT_BITS);
+        bits_put(&w->bits, is_fading | (is_fading ? limb->weight << 1 : 0),
+                 1 + is_fading * COMPACT_WEIGHT_BITS);
     }
-    free(last.limbs);
+    memory_free(last.limbs);
 }
 
 static uint32_t detail_steps(const compact_tree *tree)
@@ -129,7 +130,8 @@ static void write_change(compact_writer *w, uint32_t *unchanged, compact_change 
 static bool add_tree(compact_writer *w, uint32_t *unchanged, const compact_entry *entry, sent_entry *out)
 {
     const uint64_t id = entry->tree->id;
-    *out = (sent_entry){entry->order, entry->revision, 0, calloc(1, sizeof(sent_tree)), entry->tree};
+    *out =
+        (sent_entry){entry->order, entry->revision, 0, memory_try_zeroed(1, sizeof(sent_tree)), entry->tree};
     w->bits.words.failed |= !out->sent;
     if (!out->sent)
         return false;

@@ -1,9 +1,10 @@
 #include "proto/wire/compress.h"
 
-#include <stdlib.h>
 #include <string.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for an allocator of our own */
 #include <zstd.h>
 
+#include "proto/base/heap.h"
 #include "proto/base/random.h"
 #include "proto/wire/msgpack_write.h"
 #include "proto/wire/write_stream.h"
@@ -37,12 +38,12 @@ static bool shuffle_tables(const fields *f, bool to_planes)
         if (!table || table->type != MSGPACK_OBJECT_BIN || table->via.bin.size < tables[i].item_size)
             continue;
         const size_t width = tables[i].item_size, count = table->via.bin.size / width;
-        uint8_t *items = (uint8_t *)table->via.bin.ptr, *copy = malloc(count * width);
+        uint8_t *items = (uint8_t *)table->via.bin.ptr, *copy = memory_try(count * width);
         if (!copy)
             return fields_fail(f, "out of memory for a compressed message");
         transpose(items, memcpy(copy, items, count * width), to_planes ? count : width,
                   to_planes ? width : count);
-        free(copy);
+        memory_free(copy);
     }
     return true;
 }
@@ -52,10 +53,24 @@ static bytes body_of(const buffer *message)
     return (bytes){message->data + WIRE_PREFIX_BYTES, message->size - WIRE_PREFIX_BYTES};
 }
 
+static void *allocate_for_zstd(void *context, size_t size)
+{
+    (void)context;
+    return memory_try(size);
+}
+
+static void free_for_zstd(void *context, void *block)
+{
+    (void)context;
+    memory_free(block);
+}
+
+static const ZSTD_customMem ZSTD_MEMORY = {allocate_for_zstd, free_for_zstd, NULL};
+
 /* Returns the size, or 0 if memory ran out. A model may be kept on disk, so it gets a checksum. */
 static size_t squeeze(uint8_t *room, size_t capacity, bytes body, bool is_model)
 {
-    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_CCtx *context = ZSTD_createCCtx_advanced(ZSTD_MEMORY);
     if (!context)
         return 0;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, is_model ? MODEL_LEVEL : QUICK_LEVEL);
@@ -71,7 +86,7 @@ static void compress_message(buffer *message, uint64_t model_hash)
         return;
     const bytes body = body_of(message);
     const size_t capacity = ZSTD_compressBound(body.size);
-    uint8_t *room = malloc(capacity);
+    uint8_t *room = memory_try(capacity);
     unpacker u = {0};
     fields f;
     error err;
@@ -85,7 +100,7 @@ static void compress_message(buffer *message, uint64_t model_hash)
     put_bin(&p, "bytes", room, size);
     pack_end(&p);
     unpacker_free(&u);
-    free(room);
+    memory_free(room);
 }
 
 void wire_compress_quickly(buffer *message)
@@ -140,9 +155,12 @@ bool wire_expand(fields *f, buffer *storage, unpacker *u)
     storage->size = 0;
     storage->failed = false;
     uint8_t *room = buffer_extend(storage, size);
-    if (!room)
+    ZSTD_DCtx *context = room ? ZSTD_createDCtx_advanced(ZSTD_MEMORY) : NULL;
+    if (!context)
         return fields_fail(f, "out of memory for a compressed message");
-    if (ZSTD_decompress(room, size, squeezed.data, squeezed.size) != size)
+    const size_t expanded = ZSTD_decompressDCtx(context, room, size, squeezed.data, squeezed.size);
+    ZSTD_freeDCtx(context);
+    if (expanded != size)
         return fields_fail(f, "a compressed message is damaged");
     return unpack_message(u, (bytes){room, size}, f, f->err) && shuffle_tables(f, false);
 }

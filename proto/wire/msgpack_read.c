@@ -71,17 +71,14 @@ static bool check_extents(bytes rest, int most_depth, size_t *value_count, error
     return rest.size == 0 || error_set(err, "%zu bytes follow the message's map", rest.size);
 }
 
-/* A zone keeps only its first chunk when cleared, so that one must hold a whole message. */
-static bool make_room(unpacker *u, size_t value_count)
+/* A zone of msgpack-c's own would come from malloc(). This one holds the whole message, so it never grows. */
+static bool make_zone(unpacker *u, size_t value_count, msgpack_zone *zone)
 {
-    const size_t size = value_count * (sizeof(wire_value) + MSGPACK_ZONE_ALIGN);
-    if (u->zone && u->zone->chunk_size >= size) {
-        msgpack_zone_clear(u->zone);
-        return true;
-    }
-    msgpack_zone_free(u->zone);
-    u->zone = msgpack_zone_new(size + size / 4 + 1024);
-    return u->zone != NULL;
+    const size_t size = (value_count + 1) * (sizeof(wire_value) + MSGPACK_ZONE_ALIGN);
+    u->room.size = 0;
+    u->room.failed = false;
+    *zone = (msgpack_zone){.chunk_list = {.free = size, .ptr = (char *)buffer_extend(&u->room, size)}};
+    return !u->room.failed;
 }
 
 bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
@@ -91,8 +88,9 @@ bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
     size_t value_count = 0;
     if (!check_extents(body, u->most_depth ? u->most_depth : WIRE_MAX_DEPTH, &value_count, err))
         return false;
-    if (!make_room(u, value_count) ||
-        msgpack_unpack((const char *)body.data, body.size, NULL, u->zone, &u->root) != MSGPACK_UNPACK_SUCCESS)
+    msgpack_zone zone;
+    if (!make_zone(u, value_count, &zone) ||
+        msgpack_unpack((const char *)body.data, body.size, NULL, &zone, &u->root) != MSGPACK_UNPACK_SUCCESS)
         return error_set(err, "out of memory for a message of %zu bytes", body.size);
     out->map = &u->root;
     const wire_value *type = field(out, "type");
@@ -102,7 +100,7 @@ bool unpack_message(unpacker *u, bytes body, fields *out, error *err)
 
 void unpacker_free(unpacker *u)
 {
-    msgpack_zone_free(u->zone);
+    buffer_free(&u->room);
     *u = (unpacker){0};
 }
 

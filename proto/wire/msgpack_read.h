@@ -3,6 +3,7 @@
 
 #include <msgpack.h>
 
+#include "proto/base/buffer.h"
 #include "proto/base/error.h"
 #include "proto/base/vec.h"
 #include "proto/wire/framing.h"
@@ -16,7 +17,7 @@ typedef msgpack_object wire_value;
 
 /* A zeroed one is ready. Its memory is reused from one message to the next. */
 typedef struct unpacker {
-    msgpack_zone *zone;
+    buffer room;
     wire_value root;
     int most_depth; /* or 0 for WIRE_MAX_DEPTH, which it may not exceed */
 } unpacker;

@@ -1,6 +1,6 @@
 /* A model message, checked so that nothing which poses it can read out of bounds. */
-#include <stdlib.h>
 
+#include "proto/base/heap.h"
 #include "proto/wire/coded_model.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
@@ -146,7 +146,7 @@ static wire_model *assemble(const fields *f, uint32_t id, int kind, const bytes 
     size_t size = sizeof(wire_model) + index_size + names.size;
     for (int table = 0; table < MODEL_TABLES; table++)
         size += tables[table].size;
-    wire_model *model = malloc(size);
+    wire_model *model = memory_try(size);
     if (!model) {
         fields_fail(f, "out of memory for a model");
         return NULL;
@@ -177,7 +177,7 @@ static wire_model *assemble(const fields *f, uint32_t id, int kind, const bytes 
     model->reach_m = reach_m_of(s);
     if (fields_ok(f))
         return model;
-    free(model);
+    memory_free(model);
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "proto/wire/read_stream.h"
 
-#include <stdlib.h>
-
+#include "proto/base/heap.h"
 #include "proto/wire/coded_tile.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
@@ -42,7 +41,7 @@ bytes wire_coded_bytes(const fields *f)
 static tile *read_exact_tile(const fields *f)
 {
     const bytes trees = field_bin(f, "trees", sizeof(placement), WIRE_MAX_MESSAGE_BYTES / sizeof(placement));
-    tile *t = malloc(sizeof *t + trees.size);
+    tile *t = memory_try(sizeof *t + trees.size);
     if (!t) {
         fields_fail(f, "out of memory for a tile");
         return NULL;
@@ -69,7 +68,7 @@ tile *wire_read_tile(const fields *f)
     wire_bound_tile(t);
     if (wire_read_tile_place(f, &t->x, &t->z))
         return t;
-    free(t);
+    memory_free(t);
     return NULL;
 }
 

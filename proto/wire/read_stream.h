@@ -40,7 +40,7 @@ typedef struct wire_model {
     float reach_m;            /* from its foot to its furthest wood or leaf, at rest */
 } wire_model;
 
-/* Each returns one block to be freed with free(), or NULL. A model's number may come from an asset. */
+/* Each returns one block to be freed with memory_free(), or NULL. A model's number may come from an asset. */
 wire_model *wire_read_model(const fields *f, uint32_t id);
 tile *wire_read_tile(const fields *f);
 

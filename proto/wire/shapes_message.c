@@ -1,7 +1,6 @@
 #include "proto/wire/shapes_message.h"
 
-#include <stdlib.h>
-
+#include "proto/base/heap.h"
 #include "proto/wire/bits.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/msgpack_write.h"
@@ -39,7 +38,7 @@ static void write_shape(bit_writer *out, float scale, const int8_t *values, uint
 
 static void write_groups(bit_writer *out, const skeleton *s, const shape_basis *b)
 {
-    uint16_t *groups = calloc(s->joint_count, sizeof *groups);
+    uint16_t *groups = memory_try_zeroed(s->joint_count, sizeof *groups);
     out->words.failed |= !groups;
     if (!groups)
         return;
@@ -51,7 +50,7 @@ static void write_groups(bit_writer *out, const skeleton *s, const shape_basis *
         if (groups[i] != last)
             bits_put_number(out, groups[i], GROUP_ORDER);
     }
-    free(groups);
+    memory_free(groups);
 }
 
 void wire_write_shapes(buffer *out, const skeleton *s, const shape_basis *b, uint32_t set)
@@ -94,7 +93,8 @@ static bool out_of_memory(const reading *r)
 
 static bool is_sound(reading *r, bool is_in_range)
 {
-    return (is_in_range && !r->in.faulty) || fields_fail(r->message, "a model's shapes are cut short or out of range");
+    return (is_in_range && !r->in.faulty) ||
+           fields_fail(r->message, "a model's shapes are cut short or out of range");
 }
 
 static bool read_shape(reading *r, uint32_t count, float *scale, buffer *values)
@@ -120,15 +120,16 @@ static bool read_set(reading *r, const shape_basis *b, const uint32_t *whole_wid
     set->count = bits_get_number(&r->in, COUNT_ORDER);
     if (!is_sound(r, set->count <= (whole_width ? MOST_WHOLE_SHAPES : MOST_LOCAL_SHAPES)))
         return false;
-    set->groups = calloc(set->count + 1, sizeof *set->groups);
-    set->scales = calloc(set->count + 1, sizeof *set->scales);
+    set->groups = memory_try_zeroed(set->count + 1, sizeof *set->groups);
+    set->scales = memory_try_zeroed(set->count + 1, sizeof *set->scales);
     buffer values = {0};
     bool sound = (set->groups && set->scales) || out_of_memory(r);
     for (uint32_t i = 0; sound && i < set->count; i++) {
         const uint32_t group = whole_width ? 0 : bits_get_number(&r->in, GROUP_ORDER);
         set->groups[i] = (uint16_t)group;
         sound = is_sound(r, group < b->group_count) &&
-                read_shape(r, whole_width ? *whole_width : shape_group_values(b, group), &set->scales[i], &values);
+                read_shape(r, whole_width ? *whole_width : shape_group_values(b, group), &set->scales[i],
+                           &values);
     }
     set->values = (int8_t *)values.data;
     return sound;
@@ -136,7 +137,7 @@ static bool read_set(reading *r, const shape_basis *b, const uint32_t *whole_wid
 
 static bool read_groups(reading *r, const skeleton *s, shape_basis *b)
 {
-    uint16_t *groups = calloc(s->joint_count, sizeof *groups);
+    uint16_t *groups = memory_try_zeroed(s->joint_count, sizeof *groups);
     if (!groups)
         return out_of_memory(r);
     uint32_t highest = 0;
@@ -148,7 +149,7 @@ static bool read_groups(reading *r, const skeleton *s, shape_basis *b)
     b->group_count = highest + 1;
     const bool listed = is_sound(r, highest < s->joint_count) &&
                         (shape_basis_list_groups(b, groups, s->joint_count) || out_of_memory(r));
-    free(groups);
+    memory_free(groups);
     bool is_trunk_first = true;
     for (uint32_t i = 0; listed && i < s->level_end[0]; i++)
         is_trunk_first &= b->joints[i] < s->level_end[0];

@@ -7,6 +7,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+
+#include "proto/base/heap.h"
 #endif
 
 /* Rounding toward the prediction costs a little error and saves bits. */
@@ -301,7 +303,7 @@ void track_read_advance(track *t, bit_reader *in)
 
 LOOP void write_key(const track *t, uint64_t tick, bit_writer *out)
 {
-    int32_t few[16 * BLOCK], *moves = t->count <= 16 * BLOCK ? few : malloc(t->count * sizeof *moves);
+    int32_t few[16 * BLOCK], *moves = t->count <= 16 * BLOCK ? few : memory_try(t->count * sizeof *moves);
     out->words.failed |= !moves;
     if (!moves)
         return;
@@ -317,7 +319,7 @@ LOOP void write_key(const track *t, uint64_t tick, bit_writer *out)
         write_symbols(out, moves + first, t->parts[part].count);
     }
     if (moves != few)
-        free(moves);
+        memory_free(moves);
 }
 
 WITH_AVX2 static void write_key_avx2(const track *t, uint64_t tick, bit_writer *out)

@@ -1,17 +1,17 @@
 #include "proto/wire/wood_reader.h"
 
-#include <stdlib.h>
+#include "proto/base/heap.h"
 
 static void stop_easing(wood_reader *r)
 {
-    free(r->easing);
+    memory_free(r->easing);
     r->easing = NULL;
 }
 
 void wood_reader_free(wood_reader *r)
 {
-    free(r->track.from);
-    free(r->poses);
+    memory_free(r->track.from);
+    memory_free(r->poses);
     stop_easing(r);
 }
 
@@ -48,7 +48,7 @@ bool wood_reader_end_track(wood_reader *r, uint64_t tick)
                        r->track.end_tick >= tick - 1;
     const size_t drawn_vectors = wood_reader_vectors(r, tick - 1);
     const size_t vectors = drawn_vectors > next_vectors ? drawn_vectors : next_vectors;
-    vec3 *drawn = eases ? calloc(vectors, sizeof *drawn) : NULL;
+    vec3 *drawn = eases ? memory_try_zeroed(vectors, sizeof *drawn) : NULL;
     if (drawn)
         wood_reader_draw(r, tick - 1, r->drawn_detail, drawn);
     stop_easing(r);
@@ -58,8 +58,8 @@ bool wood_reader_end_track(wood_reader *r, uint64_t tick)
     r->expects_key = false;
     r->form = next;
     if (next_vectors != r->vectors) {
-        free(r->poses);
-        r->poses = malloc(2 * sizeof *r->poses * next_vectors);
+        memory_free(r->poses);
+        r->poses = memory_try(2 * sizeof *r->poses * next_vectors);
         r->vectors = next_vectors;
     }
     return r->poses && (drawn || !eases);

@@ -1,7 +1,6 @@
 #include "proto/wire/world_changes.h"
 
-#include <stdlib.h>
-
+#include "proto/base/heap.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
 #include "proto/wire/msgpack_write.h"
@@ -39,7 +38,7 @@ tree_news *wire_read_tree(const fields *f)
 {
     const bytes planted = field(f, "planted") ? field_bin(f, "planted", sizeof(placement), 1) : (bytes){0};
     const bytes pieces = field_bin(f, "pieces", sizeof(tree_piece), SKELETON_MAX_JOINTS);
-    tree_news *news = malloc(sizeof *news + planted.size + pieces.size);
+    tree_news *news = memory_try(sizeof *news + planted.size + pieces.size);
     if (!news) {
         fields_fail(f, "out of memory for a tree");
         return NULL;
@@ -57,7 +56,7 @@ tree_news *wire_read_tree(const fields *f)
         fields_fail(f, "a tree's place or pieces are out of range");
     if (wire_read_tile_place(f, &news->tile_x, &news->tile_z))
         return news;
-    free(news);
+    memory_free(news);
     return NULL;
 }
 

@@ -19,7 +19,7 @@ typedef struct tree_news {
 
 void wire_write_tree(buffer *out, const tree_news *news);
 
-/* One block, to be freed with free(), or NULL. */
+/* One block, to be freed with memory_free(), or NULL. */
 tree_news *wire_read_tree(const fields *f);
 
 void wire_write_events(buffer *out, const forest_event *events, size_t count);

@@ -72,7 +72,7 @@ void asset_free(asset *a)
         buffer_free(&material->normal_image);
     }
     LIST_EACH(const asset_bone, bone, a->bones)
-        free(bone->name);
+        memory_free(bone->name);
     FREE_ALL(a->vertices.items, a->indices.items, a->parts.items, a->materials.items, a->bones.items);
     *a = (asset){0};
 }

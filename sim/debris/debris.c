@@ -152,7 +152,7 @@ bool debris_remove(debris_field *field, uint64_t id)
     withdraw(field, r);
     end_fall(r);
     piece_cache_return(&field->cache, r->shape);
-    free(r);
+    memory_free(r);
     return true;
 }
 

@@ -77,7 +77,7 @@ piece_shape *piece_cache_borrow(piece_cache *cache, const tree_model *model, uin
             memcpy(shape->cuts, cuts.items, cut_bytes);
         id_map_set(&cache->shapes, key, shape);
     }
-    free(cuts.items);
+    memory_free(cuts.items);
     shape->users++;
     return shape;
 }
@@ -127,7 +127,7 @@ static void gather_joints(piece_detail *d, const piece_shape *shape)
         d->mass_kg = moments_add(d->mass_kg, moments_moved(own->mass_kg, offset_m));
         d->drag_kg_m = moments_add(d->drag_kg_m, moments_moved(own->drag_kg_m, offset_m));
     }
-    free(is_in);
+    memory_free(is_in);
 }
 
 static void weigh_leaves(piece_detail *d, const piece_shape *shape)
@@ -158,6 +158,6 @@ const piece_detail *piece_detail_of(piece_shape *shape)
     piece_fit_capsules(d, s, shape->joint);
     if (atomic_compare_exchange_strong(&shape->detail, &known, d))
         return d;
-    free(d);
+    memory_free(d);
     return known;
 }

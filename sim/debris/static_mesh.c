@@ -35,7 +35,7 @@ static_meshes *static_meshes_new(void)
 static void release(static_meshes *set, static_mesh *m)
 {
     set->triangle_count -= m->triangle_count;
-    free(m->triangles);
+    memory_free(m->triangles);
     bvh_free(&m->index);
 }
 
@@ -79,7 +79,7 @@ float static_meshes_index(static_meshes *set)
         boxes[i] = set->meshes.items[i].bounds;
     bvh_free(&set->index);
     set->index = bvh_build(boxes, (uint32_t)set->meshes.count);
-    free(boxes);
+    memory_free(boxes);
     return INDEX_WORK_A_BOX * (float)set->meshes.count;
 }
 
@@ -129,7 +129,7 @@ bool static_meshes_add(static_meshes *set, uint64_t id, const vec3 *positions_m,
         m.bounds = aabb_join(m.bounds, boxes[i]);
     }
     m.index = bvh_build(boxes, m.triangle_count);
-    free(boxes);
+    memory_free(boxes);
     static_mesh *old = find(set, id);
     const size_t place = place_of(set, id);
     static_mesh *all = LIST_RESERVE(set->meshes, set->meshes.count + 1);

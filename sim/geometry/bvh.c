@@ -139,7 +139,7 @@ bvh bvh_build(const aabb *items, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         b.order[i] = i;
     build_node(&b, (item_run){0, count}, 0);
-    free(b.order);
+    memory_free(b.order);
     bvh tree = {(uint32_t)b.links.count, b.links.items, memory_new_aligned(b.links.count, sizeof(bvh_boxes)),
                 NEW(uint32_t, b.links.count + count)};
     for (uint32_t home = 0; home < 4 * tree.node_count; home++) {

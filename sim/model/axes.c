@@ -33,7 +33,7 @@ static family *find_families(const raw_tree *s, int32_t root)
             order[reached++] = child;
     while (--reached > 0)
         families[cylinders[order[reached]].parent].wood_m += families[order[reached]].wood_m;
-    free(order);
+    memory_free(order);
     return families;
 }
 

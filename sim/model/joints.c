@@ -146,7 +146,7 @@ static axis_plan *plan_joints(const axis_set *set, const shape_options *options)
     for (size_t i = 0; i < COUNT_OF(coarsenesses); i++)
         if (share_budget(set, ranks, options, coarsenesses[i], plans))
             break;
-    free(ranks);
+    memory_free(ranks);
     return plans;
 }
 

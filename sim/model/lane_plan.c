@@ -68,7 +68,7 @@ static void find_chains(planner *p)
         }
         chains[chain_of[i]].length++;
     }
-    free(chain_of);
+    memory_free(chain_of);
     p->plan->stem_joints = chains[0].length;
     p->plan->stem_rows = (chains[0].length + TREE_LANES - 1) / TREE_LANES;
     memmove(chains, chains + 1, (count - 1) * sizeof *chains);

@@ -130,7 +130,7 @@ static void fill_limb_drags(const tree_model *model, lane_layout *lanes)
         lanes->first_limb_drag[row + 1] = count;
     }
     lanes->limb_drags = lanes_keep_rows(rows, count, sizeof *rows);
-    free(limbs);
+    memory_free(limbs);
 }
 
 static void fill_leaf_rows(const skeleton *s, lane_layout *lanes)
@@ -171,7 +171,7 @@ static void allocate_rows(lane_layout *lanes, uint32_t level_count)
 void *lanes_keep_rows(void *rows, uint32_t count, size_t row_size)
 {
     void *kept = memcpy(memory_new_aligned(count, row_size), rows, count * row_size);
-    free(rows);
+    memory_free(rows);
     return kept;
 }
 

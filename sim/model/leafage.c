@@ -19,7 +19,7 @@ static float *leafy_lengths_m(const tree_shape *shape, float *total_m)
         if (s->parent >= 0)
             beyond_m[s->parent] = maxf(beyond_m[s->parent], beyond_m[i] + length_m);
     }
-    free(beyond_m);
+    memory_free(beyond_m);
     return lengths_m;
 }
 
@@ -49,7 +49,7 @@ void shape_add_leaves(tree_shape *shape, leafage wanted, uint64_t seed)
     float *lengths_m = leafy_lengths_m(shape, &total_m);
     const float room = minf(LEAVES_A_LENGTH * total_m / wanted.length_m, MOST_LEAVES);
     const uint32_t count = (uint32_t)ceilf(minf(wanted.area_m2 / (wanted.length_m * wanted.width_m), room));
-    free(shape->leaves);
+    memory_free(shape->leaves);
     shape->leaves = NEW(shape_leaf, count);
     shape->leaf_count = 0;
     random_stream random = random_seeded(seed, 0x6c656166);
@@ -62,5 +62,5 @@ void shape_add_leaves(tree_shape *shape, leafage wanted, uint64_t seed)
         }
         next_m -= lengths_m[i];
     }
-    free(lengths_m);
+    memory_free(lengths_m);
 }

@@ -129,6 +129,6 @@ tree_shape wood_to_shape(const wood *w, uint32_t *segment_of_piece)
         if (segment_of_piece)
             segment_of_piece[i] = b.plans[i].last_segment;
     }
-    free(b.plans);
+    memory_free(b.plans);
     return (tree_shape){.segment_count = (uint32_t)b.segments.count, .segments = b.segments.items};
 }

@@ -51,9 +51,9 @@ void tree_model_free(tree_model *model)
     if (model->dynamics) {
         lane_plan_free((lane_plan *)model->dynamics->lanes.plan);
         lanes_free(&model->dynamics->lanes);
-        free(model->dynamics->joints);
+        memory_free(model->dynamics->joints);
     }
-    free(model->dynamics);
+    memory_free(model->dynamics);
     if (model->soft)
         model->free_soft(model->soft);
     if (model->skeleton.cage)

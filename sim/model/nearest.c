@@ -50,7 +50,7 @@ nearest_index nearest_open(const wood *w)
 
 void nearest_close(nearest_index *index)
 {
-    free(index->nodes);
+    memory_free(index->nodes);
     *index = (nearest_index){0};
 }
 

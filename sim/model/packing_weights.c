@@ -36,5 +36,5 @@ void model_weigh_packing(tree_model *model)
     for (uint32_t i = 0; i < s->joint_count; i++)
         if (s->packing[i].branch >= 0)
             s->packing[i].branch_bend_m = pliancy(&s->joints[i]) / yields_m[physics[i].branch];
-    free(yields_m);
+    memory_free(yields_m);
 }

@@ -223,7 +223,7 @@ void shape_reduce(tree_shape *shape, uint32_t budget, float fineness, uint32_t *
         shape->leaves[i].segment = places[shape->leaves[i].segment];
     if (moved_to)
         memcpy(moved_to, places, old_count * sizeof *places);
-    free(shape->segments);
+    memory_free(shape->segments);
     shape->segments = made;
     FREE_ALL(volumes_m3, places, r.strands.items, r.chain, r.links);
 }

@@ -98,6 +98,6 @@ schedule schedule_new(const lane_plan *plan, uint32_t cut, bool loaded)
     for (uint32_t i = plan->bundle_end[cut]; i-- > 0;)
         if (plan->bundles[i].parent_row < 0)
             add_tree(&s, (int32_t)plan->bundles[i].first_row);
-    free(s.nodes);
+    memory_free(s.nodes);
     return s.made;
 }

@@ -82,7 +82,7 @@ static void trace_lineage(tree_model *model)
     for (uint32_t i = 0; i < s->joint_count; i++)
         if (!has_child[i])
             model->tips[model->tip_count++] = i;
-    free(has_child);
+    memory_free(has_child);
 }
 
 static skeleton_leaf make_leaf(const shape_leaf *from, uint32_t joint, float flutter_hz,
@@ -127,7 +127,7 @@ static void number_leaves(tree_model *model, const tree_shape *shape, const uint
         s->leaves[next_leaf[physics[joint].limb]++] =
             make_leaf(&shape->leaves[i], joint, model->traits.flutter_hz, &random);
     }
-    free(next_leaf);
+    memory_free(next_leaf);
 }
 
 static void enclose(sphere *ball, vec3 centre_m, float radius_m)
@@ -199,7 +199,7 @@ bool model_build_skeleton(tree_model *model, const tree_shape *shape, error *err
         physics->segment = i;
     }
     number_leaves(model, shape, joint_of);
-    free(joint_of);
+    memory_free(joint_of);
     measure_extent(model);
     model->dbh_m = breast_diameter_m(&model->skeleton);
     model->skeleton.air = model->traits.air;

@@ -168,7 +168,7 @@ void brace_wood(tree_shape *shape, const tree_traits *traits)
         s->stiffness = maxf(shape_factor(s->stiffness), s->level ? lack : lack * TRUNK_MARGIN);
         hand_down(shape, i, traits, burdens);
     }
-    free(burdens);
+    memory_free(burdens);
 }
 
 void taper_wood(tree_shape *shape, const shape_options *options, const tree_traits *traits)
@@ -177,5 +177,5 @@ void taper_wood(tree_shape *shape, const shape_options *options, const tree_trai
     count_pipes(shape, burdens);
     set_pipe_radii(shape, options, burdens);
     thicken(shape, options, traits, burdens);
-    free(burdens);
+    memory_free(burdens);
 }

@@ -47,14 +47,14 @@ tip_sample sample_tips(const tree_model *model, uint32_t most)
     }
     for (uint32_t i = 0; i < t.tip_count; i++)
         t.tips[i] = numbers[t.tips[i]];
-    free(numbers);
+    memory_free(numbers);
     return t;
 }
 
 void tip_sample_free(tip_sample *t)
 {
     if (!t->skeleton.cage)
-        free(t->skeleton.joints);
+        memory_free(t->skeleton.joints);
     FREE_ALL(t->joints, t->tips);
 }
 

@@ -78,7 +78,7 @@ void model_find_zones(tree_model *model)
     seed_zones(model, parts, count);
     for (int round = 0; round < CLUSTER_ROUNDS; round++)
         regroup(model, parts, count);
-    free(parts);
+    memory_free(parts);
 
     for (uint32_t i = 0; i < s->joint_count; i++) {
         skeleton_joint *joint = &s->joints[i];

@@ -107,7 +107,7 @@ outline *outline_new(const skeleton *s)
         o->furthest_m[i] = o->drums[i].radius_m > 0 ? SOFT_SWAY * o->reach_m : 0;
     for (uint32_t i = 0; i < s->joint_count && s->cage; i++)
         o->joints[i].drums = (1 << OUTLINE_DRUMS) - 1;
-    free(parts.items);
+    memory_free(parts.items);
     return o;
 }
 

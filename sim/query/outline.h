@@ -25,7 +25,7 @@ typedef struct outline {
     outline_joint joints[];
 } outline;
 
-/* Borrows `s`. Release with free(). */
+/* Borrows `s`. Release with memory_free(). */
 outline *outline_new(const skeleton *s);
 
 /* Each drum in the world, widened for any sway up to a share of the distance from the foot. */

@@ -20,7 +20,7 @@ bvh surface_index_new(const cage *c)
                           c->vertices[corners[2]].position_m);
     }
     const bvh index = bvh_build(boxes, c->triangle_count);
-    free(boxes);
+    memory_free(boxes);
     return index;
 }
 

@@ -102,7 +102,7 @@ tree_index *tree_index_new(const tree_model *model)
     for (uint32_t i = 0; i < s->joint_count; i++)
         boxes[i] = joint_box(&index->joints[i], (transform){s->joints[i].base_m, QUAT_IDENTITY});
     index->at_rest = bvh_build(boxes, s->joint_count);
-    free(boxes);
+    memory_free(boxes);
     return index;
 }
 
@@ -126,7 +126,7 @@ void posed_tree_free(posed_tree *tree)
     FREE_ALL(tree->joints.items, tree->hinges.items, tree->gone.items, tree->turned_at.items,
              tree->turned.items, tree->fitted.boxes);
     posed_surface_free(&tree->surface);
-    free(tree);
+    memory_free(tree);
 }
 
 static void note_gone(posed_tree *tree, const uint64_t *severed)
@@ -186,7 +186,7 @@ static void fit(posed_tree *tree)
 {
     const tree_index *index = tree->index;
     if (tree->box_capacity < index->at_rest.node_count) {
-        free(tree->fitted.boxes);
+        memory_free(tree->fitted.boxes);
         tree->box_capacity = index->at_rest.node_count;
         tree->fitted.boxes = memory_new_aligned(tree->box_capacity, sizeof(bvh_boxes));
     }
@@ -205,7 +205,7 @@ static void fit(posed_tree *tree)
     for (uint32_t i = 0; i < count; i++)
         boxes[i] = joint_set_has(gone, i) ? AABB_EMPTY : joint_box(&index->joints[i], tree->joints.items[i]);
     bvh_refit(&tree->fitted, boxes);
-    free(boxes);
+    memory_free(boxes);
 }
 
 static inline void set_lane(four *xyz, uint32_t lane, vec3 v)

@@ -37,8 +37,8 @@ void tile_index_close(tile_index *map)
 {
     forget_tiles(map);
     for (uint32_t i = 0; i < map->scene->model_count; i++)
-        free(map->outlines[i]);
-    free(map->outlines);
+        memory_free(map->outlines[i]);
+    memory_free(map->outlines);
 }
 
 const outline *tile_index_outline(tile_index *map, uint32_t model)
@@ -142,7 +142,7 @@ void tile_index_drums(indexed_tile *p, tile_index *map)
         boxes[i] = drum_bounds(&p->drums.items[i].shape);
     }
     bvh_refit(&p->drum_index, boxes);
-    free(boxes);
+    memory_free(boxes);
 }
 
 void tile_narrow_drums(indexed_tile *p, tile_index *map, const indexed_tree *tree)
@@ -179,5 +179,5 @@ void tile_index_debris(indexed_tile *p, tile_index *map, const debris_field *fie
     map->work += INDEX_WORK_A_BOX * (float)p->bodies.count;
     bvh_free(&p->body_index);
     p->body_index = bvh_build(boxes, (uint32_t)p->bodies.count);
-    free(boxes);
+    memory_free(boxes);
 }

@@ -12,7 +12,7 @@ void counter_map_add(counter_map *t, uint64_t key, int64_t amount)
 {
     int64_t *count = id_map_get_or_new(&t->counts, key, sizeof *count);
     if ((*count += amount) == 0)
-        free(id_map_remove(&t->counts, key));
+        memory_free(id_map_remove(&t->counts, key));
 }
 
 void counter_map_free(counter_map *t)

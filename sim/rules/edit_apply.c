@@ -260,7 +260,7 @@ static void change_mesh(world_rules *r, const edit *e)
     edit *last = id_map_remove(&r->mesh_edits, e->mesh);
     if (last)
         edit_free_copy(last);
-    free(last);
+    memory_free(last);
     if (e->kind == EDIT_ADD_MESH || e->mesh < r->def.scene->obstacle_count) {
         last = id_map_get_or_new(&r->mesh_edits, e->mesh, sizeof *last);
         *last = edit_copy(e);

@@ -46,7 +46,7 @@ void edit_free_copy(const edit *e)
 void waiting_edit_free(waiting_edit *w)
 {
     edit_free_copy(&w->edit);
-    free(w);
+    memory_free(w);
 }
 
 static bool is_before(const waiting_edit *a, const waiting_edit *b)
@@ -185,9 +185,9 @@ void edit_queue_free(edit_queue *q)
 {
     size_t cursor = 0;
     for (subject_changes *list; (list = id_map_next(&q->by_subject, &cursor));)
-        free(list->all.items);
+        memory_free(list->all.items);
     id_map_free_with_values(&q->by_subject);
     for (size_t i = 0; i < q->heap.count; i++)
         waiting_edit_free(q->heap.items[i]);
-    free(q->heap.items);
+    memory_free(q->heap.items);
 }

@@ -140,7 +140,7 @@ static void reach_with_clients(world_rules *r, const tree_simulator *trees, floa
         reach_with_client(r, trees, turns[i], work_left / (float)(count - i));
         work_left -= turns[i]->work;
     }
-    free(turns);
+    memory_free(turns);
 }
 
 /* Each has been paid for as a request. Only a stepped clock can bring so many that some must wait. */

@@ -33,7 +33,7 @@ static void close_history(world_rules *r)
              kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
              r->by_place, r->found.items, r->deferred.items, r->expiries.items);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
-        free(r->reach.envelopes[i]);
+        memory_free(r->reach.envelopes[i]);
     forest_query_free(r->query_cache);
     id_map_free_with_values(&r->mesh_edits);
     counter_map_free(&r->usage.counts);
@@ -57,7 +57,7 @@ void rules_close(world_rules *r)
 {
     close_history(r);
     colliders_free(&r->colliders);
-    free(r->model_fingerprints);
+    memory_free(r->model_fingerprints);
 }
 
 void rules_restart(world_rules *r, uint64_t tick)
@@ -216,7 +216,7 @@ void rules_end_loading(world_rules *r)
     r->loading = false;
     r->id_moves += r->has_moved_ids;
     r->has_moved_ids = false;
-    free(r->by_place);
+    memory_free(r->by_place);
     r->by_place = NULL;
     r->work += static_meshes_index(r->wreck->meshes);
     weather_index_fields(&r->world.weather);

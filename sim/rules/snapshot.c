@@ -50,7 +50,7 @@ static void put_weather(const world_rules *r, packer *p)
     size_t count;
     double *numbers = wind_save_changes(w->wind, &count);
     put_bin(p, "wind", numbers, count * sizeof *numbers);
-    free(numbers);
+    memory_free(numbers);
     put_bin(p, "fields", w->fields.items, w->fields.count * sizeof(force_field));
     put_bin(p, "autumn", &r->world.autumn, sizeof(autumn));
 }
@@ -125,7 +125,7 @@ static void put_edits(const world_rules *r, packer *p)
     waiting_edit **waiting = edit_queue_list(&r->queue);
     for (size_t i = 0; i < r->queue.heap.count; i++)
         pack_edit(p, &waiting[i]->edit);
-    free(waiting);
+    memory_free(waiting);
 }
 
 void rules_put_snapshot(const world_rules *r, uint64_t most_events, packer *p)
@@ -167,7 +167,7 @@ static void take_weather(world_rules *r, const fields *f)
     double *numbers = memory_copy(saved.data, saved.size, 1);
     if (!wind_restore_changes(w->wind, numbers, saved.size / sizeof *numbers))
         fields_fail(f, "its wind is damaged");
-    free(numbers);
+    memory_free(numbers);
     bytes items = items_of(f, "fields", sizeof(force_field));
     for (force_field blowing; next_item(&items, &blowing, sizeof blowing);) {
         weather_add_field(w, &blowing);

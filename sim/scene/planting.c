@@ -138,6 +138,6 @@ void scene_plant(scene *s, const planting *plan, const parallel *workers)
         plant(s, &plan->trees[i]);
     for (size_t i = 0; i < plan->stand_count; i++)
         plant_stand(&stands[i], &plan->stands[i], workers);
-    free(stands);
+    memory_free(stands);
     parallel_for(workers, 2, box_or_index, s);
 }

@@ -77,7 +77,7 @@ void scene_free(scene *s)
         FREE_ALL(s->obstacles[i].positions_m, s->obstacles[i].indices);
     tiles_free(s->tiles);
     for (size_t i = 0; i < s->map_count; i++)
-        free(s->maps[i].path);
+        memory_free(s->maps[i].path);
     FREE_ALL(s->obstacles, s->name, s->models, s->trees, s->ids, s->terrain, s->wind_record, s->warnings,
              s->assumptions, s->maps, s);
 }

@@ -21,5 +21,5 @@ scene scene_subset(const scene *whole, const uint32_t *trees, uint32_t count)
 void scene_subset_free(scene *s)
 {
     tiles_free(s->tiles);
-    free(s->trees);
+    memory_free(s->trees);
 }

@@ -21,7 +21,7 @@ void tiles_free(id_map *tiles)
 {
     if (tiles)
         id_map_free_with_values(tiles);
-    free(tiles);
+    memory_free(tiles);
 }
 
 planted_tile *tiles_find(const id_map *tiles, int32_t x, int32_t z)
@@ -60,6 +60,6 @@ uint32_t tiles_lay_out(id_map *tiles)
         order[i]->trees.first = total;
         total += order[i]->planned;
     }
-    free(order);
+    memory_free(order);
     return total;
 }

@@ -43,7 +43,7 @@ static components open_group(const model_shapes *shapes, const training_run *run
             rows_add_products(samples, run->weight, covariance);
         }
     matrix_mirror_lower_half(covariance);
-    free(samples.values);
+    memory_free(samples.values);
     return components_open(covariance, shapes_tip_metric(shapes, group),
                            shape_group_values(&shapes->basis, group));
 }
@@ -147,7 +147,7 @@ static void fit_whole_shapes(model_shapes *shapes, const training_run *runs)
         }
     }
     components_close(&c);
-    free(reader);
+    memory_free(reader);
 }
 
 void shapes_fit_basis(model_shapes *shapes, training_run runs[TRAINING_WINDS])

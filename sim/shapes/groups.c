@@ -3,8 +3,8 @@
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
 
-/* Work grows with a group's size, and what its shapes can capture grows more slowly. Small limbs share a group
- * up to the first of these, and a large one is divided at the second. */
+/* Work grows with a group's size, and what its shapes can capture grows more slowly. Small limbs share a
+ * group up to the first of these, and a large one is divided at the second. */
 enum {
     SHARED_GROUP_JOINTS = 32,
     MOST_GROUP_JOINTS = 64
@@ -34,7 +34,7 @@ static uint32_t *list_depth_first(const skeleton *s, const uint32_t *subtree_siz
             next_child[i] = *next + 1;
             *next += subtree_sizes[i];
         }
-    free(next_child);
+    memory_free(next_child);
     return order;
 }
 
@@ -70,7 +70,8 @@ static void lay_out_group(model_shapes *shapes, uint32_t index)
     const uint32_t values = shape_group_values(&shapes->basis, index);
     const bool is_trunk = s->joints[joints[0]].level == 0;
     shape_group *g = &shapes->groups[index];
-    *g = (shape_group){shapes->width, row_width(values), .zone = is_trunk ? WHOLE_CROWN : s->joints[joints[0]].zone};
+    *g = (shape_group){shapes->width, row_width(values),
+                       .zone = is_trunk ? WHOLE_CROWN : s->joints[joints[0]].zone};
     for (int i = 0; i < LEADING_SHAPES; i++)
         g->leading[i] = -1;
     for (uint32_t i = 0; i < values / 3; i++) {
@@ -89,8 +90,8 @@ void shapes_divide(model_shapes *shapes)
     uint16_t *groups = NEW(uint16_t, s->joint_count);
     shapes->basis.group_count = group_joints(s, groups);
     if (!shape_basis_list_groups(&shapes->basis, groups, s->joint_count))
-        abort();
-    free(groups);
+        memory_fail();
+    memory_free(groups);
     shapes->groups = NEW(shape_group, shapes->basis.group_count);
     shapes->places = NEW(uint32_t, s->joint_count);
     for (uint32_t group = 0; group < shapes->basis.group_count; group++)

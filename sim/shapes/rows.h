@@ -20,7 +20,7 @@ typedef struct matrix {
     uint32_t count, width;
 } matrix;
 
-/* Zeroed. Release it with free(m.values). */
+/* Zeroed. Release it with memory_free(m.values). */
 matrix matrix_new(uint32_t count, uint32_t width);
 
 static inline float *matrix_row(matrix m, size_t row)

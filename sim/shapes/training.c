@@ -98,7 +98,7 @@ static void simulate(const model_shapes *shapes, int index, training_run *run)
         plant_free(t.pruned[cut]);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
-    free(t.bends);
+    memory_free(t.bends);
 }
 
 static void weigh(model_shapes *shapes, int index, training_run *run)
@@ -132,7 +132,7 @@ model_shapes *model_shapes_new(const tree_model *model)
         shapes_fit_inference(shapes, runs, cut);
     for (int i = 0; i < TRAINING_WINDS; i++)
         FREE_ALL(runs[i].memory, runs[i].whole_weights.values);
-    free(runs);
+    memory_free(runs);
     return shapes;
 }
 
@@ -142,7 +142,7 @@ void model_shapes_release(model_shapes *shapes)
         return;
     shape_basis_free(&shapes->basis);
     for (int i = 0; i < TRAINING_WINDS * INFERRED_CUTS; i++)
-        free(shapes->inference[i / INFERRED_CUTS][i % INFERRED_CUTS].values);
+        memory_free(shapes->inference[i / INFERRED_CUTS][i % INFERRED_CUTS].values);
     FREE_ALL(shapes->groups, shapes->places, shapes->levers_m, shapes->readers, shapes->reader_values,
              shapes->whole_readers.values, shapes->whole_shapes.values, shapes);
 }

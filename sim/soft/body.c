@@ -15,8 +15,8 @@ soft_body *soft_open(const tree_model *model, const kernel *k, soft_ground groun
 void soft_close(soft_body *body)
 {
     if (body)
-        free(body->memory);
-    free(body);
+        memory_free(body->memory);
+    memory_free(body);
 }
 
 uint32_t soft_step_cost(const tree_model *model, int cut)
@@ -108,7 +108,7 @@ void soft_set_cut(soft_body *body, int cut, const vec3 winds_m_s[SKELETON_ZONES]
     const soft_body old = *body;
     const skeleton *s = &body->model->skeleton;
     if (cut < 0) {
-        free(body->memory);
+        memory_free(body->memory);
         *body = (soft_body){.model = old.model, .kernel = old.kernel, .ground = old.ground, .cut = -1};
         return;
     }

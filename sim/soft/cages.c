@@ -94,7 +94,7 @@ static void load_finest(const builder *b, soft_level *level, const finder *f)
                                                        HALF_PIN_RAD_S * HALF_PIN_RAD_S * s->pins[i] /
                                                        (1 - s->pins[i]);
     }
-    free(areas_m2);
+    memory_free(areas_m2);
     for (uint32_t i = 0; i < s->site_count; i++) {
         if (vec3_length(s->sites[i].exposed_m2) == 0)
             continue;
@@ -199,7 +199,7 @@ static cage_mesh make_cage(builder *b, int depth, uint32_t elements)
     finder *f = &b->finders[depth];
     if (!f->homes)
         f->homes = NEW(uint32_t, b->draft->surface.mesh.node_count);
-    free(f->origins);
+    memory_free(f->origins);
     return simplifier_reduce(&b->cloth, elements, f->homes, &f->origins);
 }
 
@@ -299,7 +299,7 @@ bool draft_cages(soft_draft *draft, const soft_shape *shape, error *err)
         FREE_ALL(b.finders[i].homes, b.finders[i].origins);
     }
     simplifier_close(&b.cloth);
-    free(b.touches);
+    memory_free(b.touches);
     put_coarsest_first(draft);
     return made;
 }

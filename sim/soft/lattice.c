@@ -82,7 +82,7 @@ static int let_air_in(grid *g)
                 queue[count++] = p;
             }
         }
-    free(queue);
+    memory_free(queue);
     return g->cells[0] * g->cells[1] * g->cells[2] - count;
 }
 
@@ -275,7 +275,7 @@ static cage_mesh mesh_of(const grid *g, const tet_list *tets)
     }
     const cage_mesh m =
         cage_mesh_of(points_m, (uint32_t)point_count(g), corners, (uint32_t)tets->count, 4, NULL);
-    free(points_m);
+    memory_free(points_m);
     return m;
 }
 

@@ -48,13 +48,13 @@ locator locator_open(const cage_mesh *m)
     for (uint32_t i = 0; i < m->count; i++)
         elements[i].item = i;
     build(&l, 0, elements, m->count);
-    free(elements);
+    memory_free(elements);
     return l;
 }
 
 void locator_close(locator *l)
 {
-    free(l->boxes);
+    memory_free(l->boxes);
     node_fans_free(&l->fans);
 }
 

@@ -71,7 +71,7 @@ static void find_pattern(block_matrix *m, const uint32_t *groups, uint32_t group
         m->rows[count++] = column;
     }
     m->starts[m->count] = count;
-    free(seen_from);
+    memory_free(seen_from);
     node_fans_free(&fans);
 }
 
@@ -95,7 +95,7 @@ block_matrix matrix_open(uint32_t node_count, const bool *held, const uint32_t *
     for (uint32_t i = 0; i < node_count; i++)
         if (!held[i])
             m.nodes[m.places[i]] = i;
-    free(order);
+    memory_free(order);
     find_pattern(&m, groups, group_count);
     m.blocks = NEW(block, m.starts[m.count]);
     return m;
@@ -190,7 +190,7 @@ bool matrix_factor(const block_matrix *m, const float *diagonal, double scale, b
     }
     sparse_free(&a);
     sparse_free(&lower);
-    free(pivots);
+    memory_free(pivots);
     return definite;
 }
 

@@ -27,7 +27,7 @@ cage_mesh cage_mesh_of(const vec3 *points_m, uint32_t point_count, uint32_t *cor
     }
     if (numbers)
         memcpy(numbers, nodes, point_count * sizeof *nodes);
-    free(nodes);
+    memory_free(nodes);
     return m;
 }
 
@@ -114,7 +114,7 @@ uint32_t *cage_edges(const cage_mesh *m, uint32_t *count)
                 edges[2 * *count] = node;
                 edges[2 * (*count)++ + 1] = other;
             }
-    free(seen_from);
+    memory_free(seen_from);
     node_fans_free(&fans);
     return edges;
 }
@@ -135,7 +135,7 @@ uint32_t *cage_skin(const cage_mesh *m, uint32_t *count)
             skin[3 * *count + k] = cage_corners(m, sides[i].item / 4)[(sides[i].item + 1 + k) % 4];
         ++*count;
     }
-    free(sides);
+    memory_free(sides);
     return skin;
 }
 

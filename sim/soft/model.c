@@ -70,7 +70,7 @@ static void draft_free(soft_draft *draft)
         for (int axis = 0; axis < 3; axis++)
             FREE_ALL(own->response[axis], own->wanted[axis]);
     }
-    free(draft->vertex_ties);
+    memory_free(draft->vertex_ties);
     soft_surface_free(&draft->surface);
 }
 

@@ -54,7 +54,7 @@ static void add_rims(simplifier *s)
         for (int k = 0; k < 2; k++)
             add_plane(&s->misfits[ends[k]], inward, m->nodes_m[ends[0]], weight_m2);
     }
-    free(sides);
+    memory_free(sides);
 }
 
 simplifier simplifier_open(const soft_surface *surface)

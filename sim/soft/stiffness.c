@@ -28,7 +28,7 @@ static void find_creases(const soft_dynamics *d, const cage_mesh *m, level_draft
         crease->stiffness_nm =
             d->flexure_nm * length_m * length_m / (own->shapes[near / 3].size + own->shapes[far / 3].size);
     }
-    free(sides);
+    memory_free(sides);
 }
 
 static float crease_nm(const level_draft *own, const cage_crease *crease)
@@ -157,7 +157,7 @@ void stiffness_open(const soft_dynamics *d, const soft_level *level, level_draft
     for (uint32_t i = 0; i < term_count(level, own); i++)
         term_nodes(level, own, i, groups + 4 * i);
     own->stiffness = matrix_open(level->mesh.node_count, level->held, groups, term_count(level, own));
-    free(groups);
+    memory_free(groups);
 }
 
 void stiffness_assemble(const soft_dynamics *d, soft_level *level, level_draft *own)

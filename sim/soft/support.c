@@ -34,7 +34,7 @@ static uint32_t *find_parts(const cage_mesh *m)
             set_join(parts, sides[i].item / m->corners_each, sides[i - 1].item / m->corners_each);
     for (uint32_t e = 0; e < m->count; e++)
         parts[e] = set_root(parts, e);
-    free(sides);
+    memory_free(sides);
     return parts;
 }
 
@@ -92,7 +92,7 @@ static void link_loose(soft_level *level, level_draft *own, const uint32_t *owne
             for (uint32_t i = 0; owners[e] == owner && i < each; i++)
                 attach_node(m, routes, cage_corners(m, e)[i], way.hops + 1, size_m);
     }
-    free(routes);
+    memory_free(routes);
 }
 
 bool level_support(soft_level *level, level_draft *own, float size_m)

@@ -55,7 +55,7 @@ static uint32_t *weld(const soft_shape *shape, const soft_surface *s, soft_repai
         firsts[cells[i].item] = again ? firsts[cells[i - 1].item] : cells[i].item;
         repairs->duplicate_vertices += again;
     }
-    free(cells);
+    memory_free(cells);
     return firsts;
 }
 
@@ -81,7 +81,7 @@ static void keep_sound_faces(const soft_shape *shape, const uint32_t *firsts, so
         if (i == 0 || faces[i].key != faces[i - 1].key)
             for (int k = 0; k < 3; k++)
                 corners[count++] = firsts[s->triangles[3 * faces[i].item + k]];
-    free(faces);
+    memory_free(faces);
     s->nodes = NEW(uint32_t, shape->vertex_count);
     s->mesh = cage_mesh_of(shape->positions_m, shape->vertex_count, corners, count / 3, 3, s->nodes);
     for (uint32_t i = 0; i < shape->vertex_count; i++)
@@ -155,7 +155,7 @@ bool soft_surface_open(const soft_shape *shape, soft_surface *out, soft_repairs 
     if (out->size_m >= SMALLEST_M) {
         uint32_t *firsts = weld(shape, out, repairs);
         keep_sound_faces(shape, firsts, out);
-        free(firsts);
+        memory_free(firsts);
         repairs->degenerate_faces = shape->triangle_count - out->triangle_count;
         if (!out->mesh.count)
             return error_set(err,
@@ -259,6 +259,6 @@ uint32_t *soft_surface_thin(const soft_surface *s, uint32_t about, uint32_t *cou
         if (*count <= 2 * about)
             break;
     }
-    free(cells);
+    memory_free(cells);
     return kept;
 }

@@ -21,7 +21,7 @@ static void solve(const block_factor *f, four *field)
 {
     four *work = memory_new_aligned(f->count, sizeof(four));
     kernel_of(KERNEL_PORTABLE)->solve_factor(f, NULL, field, field, work);
-    free(work);
+    memory_free(work);
 }
 
 void level_restrict(const kernel *k, const soft_level *finer, const four *finer_m, four *coarser_m,
@@ -95,7 +95,7 @@ static float find_sway_rad_s(const soft_level *level, const level_draft *own)
         }
         square_s2 = stiff / heavy;
     }
-    free(shape);
+    memory_free(shape);
     return (float)sqrt(square_s2);
 }
 
@@ -172,7 +172,7 @@ static void soften(const cage_mesh *m, level_draft *own, const float *have_j, co
         own->firmness[e] = clampf(
             own->firmness[e] * ratios[c[0]] * powf(clampf(have / want, 0.4f, 2.5f), locally), 1e-4f, 100);
     }
-    free(ratios);
+    memory_free(ratios);
 }
 
 static bool match(const soft_dynamics *d, soft_level *level, level_draft *own, portrait wanted)
@@ -187,7 +187,7 @@ static bool match(const soft_dynamics *d, soft_level *level, level_draft *own, p
             float *ratios = island_ratios(&level->mesh, wanted.inertias, p.inertias);
             for (uint32_t i = 0; i < level->mesh.node_count; i++)
                 level->points[i].mass_kg *= clampf(ratios[i], 0.3f, 2);
-            free(ratios);
+            memory_free(ratios);
         }
         portrait_free(p);
     }
@@ -210,7 +210,7 @@ static bool factor_steps(const soft_dynamics *d, soft_level *level, const level_
         definite &=
             matrix_factor(&own->stiffness, masses_kg, inertia_s2, &level->factors[level->factor_count++]);
     }
-    free(masses_kg);
+    memory_free(masses_kg);
     return definite;
 }
 
@@ -233,7 +233,7 @@ static bool tune_coarser(soft_draft *draft)
                 level->points[node].offset.along[axis] =
                     four_xyz(own->wanted[axis][node] - own->response[axis][node]);
         }
-        free(work);
+        memory_free(work);
     }
     portrait_free(wanted);
     return sound;

@@ -95,7 +95,7 @@ static void moments_face_drag(const soft_dynamics *d, soft_level *level, const l
     for (uint32_t i = 0; i < 3 * m->count; i++)
         level->face_drag_kg_m[i / 3] += each_kg * level->points[m->corners[i]].mass_kg *
                                         own->shapes[i / 3].size / areas_m2[m->corners[i]];
-    free(areas_m2);
+    memory_free(areas_m2);
 }
 
 static vec3 slope_in(const cage_mesh *m, const level_draft *own, uint32_t element, const double *field)
@@ -148,7 +148,7 @@ static double *let_weight_flow(const soft_level *level, const level_draft *own)
         for (uint32_t i = 0; i < n; i++)
             way[i] = left[i] + square / before * way[i];
     }
-    free(sinks);
+    memory_free(sinks);
     return potential;
 }
 
@@ -162,7 +162,7 @@ static void find_hangs(const soft_level *level, level_draft *own)
         const vec3 flow_nm = slope_in(&level->mesh, own, e, potential);
         own->hangs[e] = vec3_scale(vec3_unit(flow_nm, VEC3_ZERO), sqrtf(maxf(-flow_nm.y, 0)));
     }
-    free(potential);
+    memory_free(potential);
 }
 
 void draft_weigh(soft_draft *draft, const soft_shape *shape)

@@ -17,7 +17,7 @@ typedef struct leaf_push {
     float pitch;
 } leaf_push;
 
-/* One solver's working memory for one thread. A zeroed one is ready; release it with free(memory). */
+/* One solver's working memory for one thread. A zeroed one is ready; release it with memory_free(memory). */
 typedef struct solver_scratch {
     void *memory;
     size_t size;
@@ -85,7 +85,7 @@ typedef struct solver {
 static inline void *solver_scratch_reserve(solver_scratch *scratch, size_t size)
 {
     if (!scratch->memory || scratch->size < size) {
-        free(scratch->memory);
+        memory_free(scratch->memory);
         *scratch = (solver_scratch){memory_new_aligned(size, 1), size};
     }
     return scratch->memory;

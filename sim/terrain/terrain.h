@@ -6,7 +6,7 @@
 typedef struct terrain terrain;
 
 /* Endless rolling hills, at height 0 at the origin. `relief_m` is about the rise from a valley to a top, and
- * `spacing_m` the distance between tops. Release with free(). */
+ * `spacing_m` the distance between tops. Release with memory_free(). */
 terrain *terrain_hills(uint64_t seed, float relief_m, float spacing_m);
 
 /* Where a grid's outermost samples are. */
@@ -16,7 +16,7 @@ typedef struct terrain_grid {
 } terrain_grid;
 
 /* Copies the heights, which go row by row from the north. Beyond them the ground is level with their edge.
- * Release with free(). */
+ * Release with memory_free(). */
 terrain *terrain_from_grid(const terrain_grid *grid, const float *heights_m);
 
 /* NULL unless it was made from one. */

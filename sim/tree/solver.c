@@ -56,7 +56,7 @@ static void close_body(void *state)
 {
     tree_close(state);
     severed_model_free(((tree_body *)state)->left);
-    free(((tree_body *)state)->severed);
+    memory_free(((tree_body *)state)->severed);
 }
 
 static void weigh_what_is_left(tree_body *b)
@@ -131,7 +131,7 @@ static tip_motion level_movement(const void *state, int level, float dt_s)
 static void sever(void *state, const uint64_t *severed)
 {
     tree_body *b = state;
-    free(b->severed);
+    memory_free(b->severed);
     b->severed = memory_copy(severed, joint_set_words(b->whole->skeleton.joint_count), sizeof *severed);
     if (b->left || b->tree.cut >= 0)
         weigh_what_is_left(b);

@@ -23,7 +23,7 @@ tree_state tree_open(const tree_model *model, const kernel *k, float scale)
 
 void tree_close(tree_state *tree)
 {
-    free(tree->rows && tree->rows < tree->earlier_rows ? tree->rows : tree->earlier_rows);
+    memory_free(tree->rows && tree->rows < tree->earlier_rows ? tree->rows : tree->earlier_rows);
     tree->rows = tree->earlier_rows = NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct wind_record {
     vec3 samples_m_s[];
 } wind_record;
 
-/* Copies the samples, and eases the last of them into the first. Release with free(). */
+/* Copies the samples, and eases the last of them into the first. Release with memory_free(). */
 wind_record *wind_record_new(const vec3 *samples_m_s, uint32_t count, double interval_s);
 
 /* `place` counts samples, and may be anywhere. */

@@ -98,8 +98,8 @@ wind *wind_new(const wind_settings *settings, uint64_t seed)
 void wind_free(wind *w)
 {
     if (w)
-        free(w->changes.items);
-    free(w);
+        memory_free(w->changes.items);
+    memory_free(w);
 }
 
 void wind_follow_record(wind *w, const wind_record *record)

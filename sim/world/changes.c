@@ -39,7 +39,7 @@ void changes_close(changes *c)
     for (tile_changes *held; (held = id_map_next(&c->by_tile, &cursor));)
         free_tile(held);
     for (size_t i = 0; i < c->planted.count; i++)
-        free(c->planted.items[i]);
+        memory_free(c->planted.items[i]);
     id_map_free(&c->by_tree);
     id_map_free(&c->by_tile);
     id_map_free(&c->planted_ids);
@@ -216,7 +216,7 @@ void changes_remove(changes *c, uint32_t tree)
 void changes_free_slot(changes *c, uint32_t tree)
 {
     placement **slot = &c->planted.items[tree - c->scene->tree_count];
-    free(*slot);
+    memory_free(*slot);
     *slot = NULL;
     free_change(id_map_remove(&c->by_tree, tree));
     LIST_PUSH(c->free_slots, tree);

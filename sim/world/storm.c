@@ -91,7 +91,7 @@ static weak_joints find_weak_joints(const storm *s, const tree_model *model)
             weak.limbs.items[slots[i] - 1] = i;
         }
     }
-    free(slots);
+    memory_free(slots);
     return weak;
 }
 
@@ -113,7 +113,7 @@ void storm_free(storm *s)
     for (uint32_t i = 0; i < s->world->scene->model_count; i++)
         FREE_ALL(s->models[i].trunk.items, s->models[i].limbs.items);
     for (int i = 0; i < s->workers; i++)
-        free(s->found[i].items);
+        memory_free(s->found[i].items);
     FREE_ALL(s->models, s->broken, s->in_fields.items, s->found, s->all.items, s);
 }
 

@@ -42,5 +42,5 @@ void used_ids_list(const used_ids *ids, buffer *out)
 void used_ids_free(used_ids *ids)
 {
     id_map_free(&ids->by_first_id);
-    free(ids->ring);
+    memory_free(ids->ring);
 }

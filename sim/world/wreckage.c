@@ -97,7 +97,7 @@ void wreckage_free(wreckage *wreck)
     debris_free(wreck->debris);
     static_meshes_free(wreck->meshes);
     loose_leaves_free(wreck->leaves);
-    free(wreck);
+    memory_free(wreck);
 }
 
 static debris_piece piece_of(const wreckage *wreck, uint32_t tree, uint32_t joint)
