@@ -3,6 +3,8 @@ target_include_directories(sough_client PUBLIC c/include)
 
 if(SOUGH_DAEMON)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+  sough_part(sough_embed FOLDERS core NEEDS sough_lod)
+  target_include_directories(sough_embed PUBLIC c/include)
   sough_part(sough_eval FOLDERS cli/eval NEEDS sough_client sough_lod)
   sough_part(sough_load FOLDERS cli/base cli/load NEEDS sough_args sough_eval PkgConfig::JANSSON)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

@@ -9,11 +9,6 @@ enum {
     MAX_OUTPUT_BYTES = 4 << 20,
 };
 
-static bool is_open(const sough_client *c)
-{
-    return c->transport.socket != SYSTEM_NO_SOCKET;
-}
-
 const char *sough_error(const sough_client *client)
 {
     return client->error.text;
@@ -31,7 +26,7 @@ static bool enqueue(sough_client *c, const request *r)
     return error_set(&c->error, "out of memory");
 }
 
-sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id)
+static sough_result queue_request(sough_client *c, request r, bool answered, uint64_t *request_id)
 {
     if (!request_check(&r, &c->error))
         return SOUGH_INVALID;
@@ -63,10 +58,22 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
     return SOUGH_OK;
 }
 
+sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *request_id)
+{
+    HEAP_SCOPE(c->heap);
+    const sough_result result = queue_request(c, r, answered, request_id);
+    /* It must be in effect when the game next advances the forest. The next poll reports any failure. */
+    if (result == SOUGH_OK && c->transport->is_in_process)
+        (void)client_flush(c, &(error){0});
+    return result;
+}
+
 /* A game that runs at thousands of frames a second must not pass the daemon's request rate with its camera.
  */
 static bool may_send_camera(sough_client *c)
 {
+    if (c->transport->is_in_process)
+        return true;
     const double now_s = system_now_s();
     const bool may = c->cameras_paid_s < now_s + CAMERA_BURST_S;
     if (may)
@@ -74,7 +81,7 @@ static bool may_send_camera(sough_client *c)
     return may;
 }
 
-static bool flush(sough_client *c, error *err)
+bool client_flush(sough_client *c, error *err)
 {
     if (!c->welcomed || c->output.size == 0) {
         if (c->camera_due && c->output.size < CAMERA_BACKLOG_BYTES && may_send_camera(c))
@@ -85,7 +92,7 @@ static bool flush(sough_client *c, error *err)
     }
     if (c->output.failed)
         return error_set(err, "out of memory");
-    const ptrdiff_t sent = transport_send(&c->transport, &c->output, err);
+    const ptrdiff_t sent = c->transport->calls->send(c->transport, &c->output, err);
     if (sent > 0)
         c->spoke_s = system_now_s();
     return sent >= 0;
@@ -95,11 +102,11 @@ static bool flush(sough_client *c, error *err)
 static bool exchange(sough_client *c)
 {
     error send_fault;
-    const bool sent = flush(c, &send_fault);
-    if (sent && c->bytes_this_round >= ROUND_BYTES)
+    const bool sent = client_flush(c, &send_fault);
+    if (sent && c->bytes_this_round >= ROUND_BYTES && !c->transport->is_in_process)
         return false;
     buffer *input = replica_input(&c->replica);
-    const ptrdiff_t count = transport_receive(&c->transport, input);
+    const ptrdiff_t count = c->transport->calls->receive(c->transport, input);
     if (input->failed)
         return true; /* for the replica to report */
     /* What has arrived is read even if sending fails: it may be a goodbye that says why. */
@@ -109,11 +116,11 @@ static bool exchange(sough_client *c)
         c->heard_s = system_now_s();
         /* Until the welcome, bytes prove nothing: they may trickle for ever. */
         c->awaiting_since_s = c->welcomed ? INFINITY : c->awaiting_since_s;
-    } else if (count < 0 && (sent || strcmp(c->transport.end_code, "tls") == 0)) {
-        client_lose(c, c->transport.end_code, &c->transport.end_reason, "");
+    } else if (count < 0 && (sent || strcmp(c->transport->end_code, "network") != 0)) {
+        client_lose(c, c->transport->end_code, &c->transport->end_reason, "");
     } else if (!sent) {
         client_lose(c, "network", &send_fault, "");
-    } else {
+    } else if (!c->transport->is_in_process) {
         client_keep_alive(c);
     }
     return count > 0;
@@ -201,7 +208,7 @@ static void take_goodbye(sough_client *c, const fields *f, sough_event *e)
     char redirect[SOUGH_ADDRESS_CHARS + 8] = "";
     describe_reason(c, f, e);
     field_optional_text(f, "address", redirect, sizeof redirect);
-    if (c->transport.awaits_pong && strcmp(c->code, "protocol") == 0 && !strstr(c->refusal.text, "TLS"))
+    if (c->transport->awaits_pong && strcmp(c->code, "protocol") == 0 && !strstr(c->refusal.text, "TLS"))
         error_set(&c->refusal,
                   "the daemon is too old to say whether it takes tokens without TLS; upgrade it");
     client_lose(c, c->code, &c->refusal, redirect);
@@ -244,7 +251,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         e->kind = SOUGH_EVENT_FRAME;
         e->tick = replica_frame(&c->replica, 0)->tick;
         render_clock_frame(&c->clock, e->tick);
-        c->ack_due = true;
+        c->ack_due = !c->transport->is_in_process;
         break;
     case MESSAGE_MODEL:
         describe_asset(c, SOUGH_EVENT_MODEL, e);
@@ -287,7 +294,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         return false;
     default:
         if (value_word(field(f, "type"), "pong") == 0)
-            c->transport.awaits_pong = false;
+            c->transport->awaits_pong = false;
         if (c->replica.to_save.data)
             describe_asset(c, SOUGH_EVENT_ASSET, e);
         return c->replica.to_save.data;
@@ -310,11 +317,11 @@ static bool describe_loss(sough_client *c, sough_event *e)
 
 static bool next_event(sough_client *c, sough_event *e)
 {
-    if (!is_open(c) && describe_loss(c, e))
+    if (!client_is_open(c) && describe_loss(c, e))
         return true;
-    if (!is_open(c) && !c->closed && system_now_s() >= c->dialer.due_s)
+    if (!client_is_open(c) && !c->closed && system_now_s() >= c->dialer.due_s)
         client_dial(c);
-    while (is_open(c)) {
+    while (client_is_open(c)) {
         message_type type;
         fields f;
         *e = (sough_event){.code = "", .text = ""};
@@ -323,7 +330,7 @@ static bool next_event(sough_client *c, sough_event *e)
                 return true;
         } else if (c->replica.error.text[0]) {
             client_lose(c, "bad_stream", &c->replica.error, "");
-        } else if (!exchange(c) && is_open(c)) {
+        } else if (!exchange(c) && client_is_open(c)) {
             c->bytes_this_round = 0;
             return false;
         }
@@ -333,6 +340,7 @@ static bool next_event(sough_client *c, sough_event *e)
 
 bool sough_poll(sough_client *client, sough_event *event)
 {
+    HEAP_SCOPE(client->heap);
     sough_event found;
     if (!next_event(client, &found))
         return false;
@@ -342,15 +350,18 @@ bool sough_poll(sough_client *client, sough_event *event)
 intptr_t sough_socket(const sough_client *client, bool *wants_to_write)
 {
     const bool has_output = client->output.size > 0 || client->camera_due || client->ack_due;
+    const transport *t = client->transport;
+    bool wants = false;
+    const system_socket socket = t ? t->calls->socket(t, has_output, &wants) : SYSTEM_NO_SOCKET;
     if (wants_to_write)
-        *wants_to_write = transport_wants_to_write(&client->transport, has_output);
-    return client->transport.socket;
+        *wants_to_write = wants;
+    return socket;
 }
 
 void sough_wait(const sough_client *client, double timeout_s)
 {
     bool wants_to_write;
     const system_socket socket = sough_socket(client, &wants_to_write);
-    if (!client->closed)
+    if (!client->closed && !client->transport->is_in_process)
         system_wait(socket, wants_to_write, fmin(timeout_s, client_next_duty_s(client) - system_now_s()));
 }

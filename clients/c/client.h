@@ -8,12 +8,17 @@
 #include "clients/c/render_clock.h"
 #include "clients/c/replica.h"
 #include "clients/c/resend_state.h"
+#include "clients/c/sized.h"
 #include "clients/c/transport.h"
+#include "proto/base/heap.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/request.h"
 
 struct sough_client {
-    transport transport;
+    memory_heap own_heap;
+    memory_heap
+        *heap; /* that one if the game gave an allocator, or else NULL. Each call that allocates enters it. */
+    transport *transport;  /* NULL if the def was refused */
     bool welcomed, closed; /* the first on this connection, the second for good */
     bool reconnects, loss_reported;
     dialer dialer;
@@ -40,6 +45,14 @@ struct sough_client {
     render_clock clock;
 };
 
+static inline bool client_is_open(const sough_client *c)
+{
+    return c->transport && c->transport->is_open;
+}
+
+/* Sends what it can. */
+bool client_flush(sough_client *c, error *err);
+
 /* In connect.c. Losing a connection plans the next, if there is to be one. `redirect` may be empty. */
 void client_dial(sough_client *c);
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect);
@@ -61,17 +74,3 @@ static inline vec3 to_vec3(const float v[3])
 
 /* The request that would set `view`, not yet checked. */
 bool client_read_camera(sough_client *c, const sough_camera *view, request *out);
-
-/* A caller built against another version has a struct of another size. These copy the members that both know,
- * and fail if its `size` was left unset. */
-static inline bool sized_copy(void *to, const void *from, uint32_t callers_size, size_t our_size)
-{
-    const size_t shared = callers_size < our_size ? callers_size : our_size;
-    if (shared <= sizeof callers_size)
-        return false;
-    memcpy((uint32_t *)to + 1, (const uint32_t *)from + 1, shared - sizeof callers_size);
-    return true;
-}
-
-#define SIZED_READ(ours, theirs) sized_copy(&(ours), theirs, (theirs)->size, sizeof(ours))
-#define SIZED_WRITE(theirs, ours) sized_copy(theirs, &(ours), (theirs)->size, sizeof(ours))

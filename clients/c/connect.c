@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "proto/base/heap.h"
+#include "clients/c/forest_transport.h"
+#include "clients/c/socket_transport.h"
 
 #define PING_AFTER_S 5.0
 
@@ -30,10 +31,11 @@ static bool is_hopeless(const char *code)
 
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect)
 {
-    transport_close(&c->transport);
     snprintf(c->close_code, sizeof c->close_code, "%s", code);
     c->error = c->close_reason = *reason;
-    c->closed = !c->reconnects || is_hopeless(code);
+    if (c->transport)
+        c->transport->calls->close(c->transport);
+    c->closed = !c->reconnects || is_hopeless(c->close_code);
     c->loss_reported = false;
     if (c->closed)
         return;
@@ -62,7 +64,7 @@ void client_dial(sough_client *c)
     const dial_target target = dialer_take(&c->dialer);
     error err;
     c->dialled_s = c->heard_s = c->spoke_s = c->awaiting_since_s = system_now_s();
-    if (!transport_open(&c->transport, &target, c->token[0] != '\0', &err)) {
+    if (!c->transport->calls->open(c->transport, &target, c->token[0] != '\0', &err)) {
         client_lose(c, "network", &err, "");
         return;
     }
@@ -117,7 +119,7 @@ static double ping_due_s(const sough_client *c)
 
 double client_next_duty_s(const sough_client *c)
 {
-    if (c->transport.socket == SYSTEM_NO_SOCKET)
+    if (!client_is_open(c))
         return c->dialer.due_s;
     return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
 }
@@ -146,31 +148,47 @@ sough_result sough_set_token(sough_client *client, const char *token)
     return SOUGH_OK;
 }
 
-static bool configure(sough_client *c, const sough_client_def *given)
+static bool configure(sough_client *c, const sough_client_def *def)
 {
-    sough_client_def def = sough_default_client_def();
-    if (!SIZED_READ(def, given) || !(def.timeout_s > 0))
-        return error_set(&c->error,
-                         "the size or the timeout is wrong; start from sough_default_client_def()");
-    c->replica.headers_only = c->replica.cache.hashes_only = def.acknowledge_only;
-    c->encoding = def.plain_poses ? ENCODING_PLAIN : ENCODING_COMPACT;
-    c->kinds = (uint32_t)def.kinds & MODEL_EVERY_KIND;
-    c->reconnects = def.reconnect;
-    c->timeout_s = def.timeout_s;
-    for (size_t i = 0; i < def.saved_model_count; i++)
-        model_cache_add(&c->replica.cache, (bytes){def.saved_models[i].data, def.saved_models[i].data_size});
-    return dialer_open(&c->dialer, &def, &c->error) && transport_configure(&c->transport, &def, &c->error) &&
-           sough_set_token(c, def.token) == SOUGH_OK;
+    c->replica.headers_only = c->replica.cache.hashes_only = def->acknowledge_only;
+    c->encoding = def->plain_poses ? ENCODING_PLAIN : ENCODING_COMPACT;
+    c->kinds = (uint32_t)def->kinds & MODEL_EVERY_KIND;
+    c->reconnects = def->reconnect && !def->forest;
+    c->timeout_s = def->timeout_s;
+    for (size_t i = 0; i < def->saved_model_count; i++)
+        model_cache_add(&c->replica.cache,
+                        (bytes){def->saved_models[i].data, def->saved_models[i].data_size});
+    if (def->forest)
+        c->transport = forest_transport_new(def->forest, &c->error);
+    else if (dialer_open(&c->dialer, def, &c->error) && sough_set_token(c, def->token) == SOUGH_OK)
+        c->transport = socket_transport_new(def, &c->error);
+    return c->transport != NULL;
 }
 
-sough_client *sough_connect(const sough_client_def *def)
+/* A client of a forest shares the forest's allocator, unless it has its own. */
+static allocator allocator_for(const sough_client_def *def)
 {
-    sough_client *c = memory_try_zeroed(1, sizeof *c);
+    const sough_allocator *a = &def->allocator;
+    if (!a->allocate && def->forest && forest_port_of(def->forest)->version == FOREST_PORT_VERSION)
+        a = &forest_port_of(def->forest)->allocator;
+    return (allocator){a->release ? a->allocate : NULL, a->release, a->context};
+}
+
+sough_client *sough_connect(const sough_client_def *given)
+{
+    sough_client_def def = sough_default_client_def();
+    const bool is_sound =
+        SIZED_READ(def, given) && def.timeout_s > 0 && !def.allocator.allocate == !def.allocator.release;
+    const allocator source = allocator_for(&def);
+    sough_client *c = allocator_take(&source, sizeof *c);
     if (!c)
         return NULL;
-    c->transport.socket = SYSTEM_NO_SOCKET;
-    c->loss_reported = true;
-    if (configure(c, def))
+    *c = (sough_client){{.source = source}, source.allocate ? &c->own_heap : NULL, .loss_reported = true};
+    HEAP_SCOPE(c->heap);
+    if (!is_sound)
+        error_set(&c->error,
+                  "the size, the timeout or the allocator is wrong; start from sough_default_client_def()");
+    if (is_sound && configure(c, &def))
         client_dial(c);
     else
         client_lose(c, "invalid", &c->error, "");
@@ -181,11 +199,14 @@ void sough_close(sough_client *client)
 {
     if (!client)
         return;
-    transport_free(&client->transport);
+    HEAP_SCOPE(client->heap);
+    if (client->transport)
+        client->transport->calls->destroy(client->transport);
     replica_free(&client->replica);
     resend_state_free(&client->resend);
     buffer_free(&client->output);
     buffer_free(&client->reply_json);
     buffer_free(&client->aligned);
-    memory_free(client);
+    const allocator source = client->own_heap.source;
+    allocator_return(&source, client, sizeof *client);
 }

@@ -14,7 +14,7 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
     const frame *held = replica_frame(&client->replica, 0);
     const frame latest = held ? *held : (frame){.tick = w->tick};
     const sough_info info = {
-        .open = client->welcomed && client->transport.socket != SYSTEM_NO_SOCKET,
+        .open = client->welcomed && client_is_open(client),
         .stepped = w->stepped,
         .bytes_received = client->bytes_received,
         .trees = w->trees,
@@ -110,6 +110,9 @@ size_t sough_list_trees(const sough_client *client, sough_tree *trees, size_t ca
 
 double sough_render_tick(sough_client *client, double elapsed_s)
 {
+    const transport *t = client->transport;
+    if (t && t->calls->render_tick)
+        return t->calls->render_tick(t);
     return client->welcome.stepped
                ? client->clock.latest_tick
                : render_clock_advance(&client->clock, elapsed_s * client->welcome.rate_hz);
@@ -131,6 +134,7 @@ static sough_result pose_at(sough_client *client, uint64_t tree, double tick, dr
 sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m,
                         size_t vertex_capacity)
 {
+    HEAP_SCOPE(client->heap);
     drawn_pose posed;
     const sough_result result = pose_at(client, tree, tick, &posed);
     if (result != SOUGH_OK)
@@ -149,6 +153,7 @@ sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float 
 sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                         size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity)
 {
+    HEAP_SCOPE(client->heap);
     replica *r = &client->replica;
     drawn_pose posed;
     const sough_result result = pose_at(client, tree, tick, &posed);
@@ -170,6 +175,7 @@ sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_
 
 sough_result sough_fill(sough_client *client, const sough_camera *view, double tick, sough_draw *draw)
 {
+    HEAP_SCOPE(client->heap);
     request seen = {0};
     sough_draw ours = {0};
     if (!client_read_camera(client, view, &seen) || !request_check(&seen, &client->error))
@@ -191,5 +197,6 @@ sough_result sough_fill(sough_client *client, const sough_camera *view, double t
 size_t sough_get_model_rows(const sough_client *client, uint32_t model, sough_row *rows, size_t capacity)
 {
     const skeleton *s = replica_skeleton(&client->replica, model);
+    HEAP_SCOPE(client->heap);
     return s ? draw_model_rows(s, rows, capacity) : 0;
 }

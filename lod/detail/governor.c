@@ -4,9 +4,9 @@
 #include "proto/base/vec.h"
 #include "sim/cost/work.h"
 
-governor governor_open(float rate_hz, int threads)
+governor governor_open(float rate_hz, float threads)
 {
-    const float nominal_cost = WORK_A_THREAD_SECOND * (float)threads / rate_hz;
+    const float nominal_cost = WORK_A_THREAD_SECOND * threads / rate_hz;
     return (governor){.allowance = TUNING.first_allowance * nominal_cost,
                       .nominal_cost = nominal_cost,
                       .dt_s = 1 / rate_hz};

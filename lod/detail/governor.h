@@ -14,7 +14,8 @@ typedef struct governor {
     float dt_s, hold_s;
 } governor;
 
-governor governor_open(float rate_hz, int threads);
+/* `threads` may be a fraction, for ticks that have only part of their period. */
+governor governor_open(float rate_hz, float threads);
 
 /* One that caps nothing, and never changes. */
 governor governor_off(void);

@@ -176,9 +176,7 @@ static void find_trees(ticker *t)
     for (size_t i = 0; i < t->viewers.count; i++)
         scanning += (float)t->viewers.items[i]->will_scan;
     shares.new_trees_work =
-        t->def.stepped
-            ? INFINITY
-            : maxf(NEW_TREES_SHARE * t->governor.nominal_cost / maxf(scanning, 1), LEAST_NEW_TREES_WORK);
+        maxf(NEW_TREES_SHARE * t->governor.nominal_cost / maxf(scanning, 1), LEAST_NEW_TREES_WORK);
     parallel_for(&t->def.parallel, t->viewers.count, scan_job, &shares);
     for (size_t i = 0; i < t->viewers.count; i++)
         viewer_attach(t->viewers.items[i], &t->lods, &t->grids);

@@ -63,7 +63,8 @@ ticker *ticker_new(const ticker_def *def)
                      : calibrate_models(&t->rules.world, &def->parallel);
     t->forecast = forecast_open(&t->rules.world, &def->policy, calibrations);
     open_motion(t, def->lod_window_ticks);
-    t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));
+    t->governor =
+        def->stepped ? governor_off() : governor_open(def->rate_hz, (float)parallel_width(&def->parallel));
     t->occlusion = occlusion_cache_open(&t->rules.world, &def->parallel);
     t->catalog = asset_catalog_open(def->scene, &def->parallel);
     parallel_for(&def->parallel, def->scene->model_count, add_shapes_job, t);
@@ -150,6 +151,12 @@ void ticker_skip_to(ticker *t, uint64_t tick)
     t->rules.world.weather.tick = tick;
     weather_recall(&t->rules.world.weather);
     open_motion(t, window_ticks);
+}
+
+void ticker_set_budget(ticker *t, float tick_s)
+{
+    const float rate_hz = t->def.rate_hz, threads = (float)parallel_width(&t->def.parallel);
+    t->governor = tick_s > 0 ? governor_open(rate_hz, threads * tick_s * rate_hz) : governor_off();
 }
 
 double ticker_work(const ticker *t)

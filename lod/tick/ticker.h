@@ -83,6 +83,10 @@ void ticker_reset(ticker *t);
 /* Moves the clock forward without simulating the ticks between. Trees wake again as for a new viewer. */
 void ticker_skip_to(ticker *t, uint64_t tick);
 
+/* For a stepped clock: turns the governor on, to hold each tick to this time, or with 0 turns it off. The
+ * `busy_share` below is then of that time. */
+void ticker_set_budget(ticker *t, float tick_s);
+
 /* Takes ownership of `messages`: one or more, each with its length prefix. */
 typedef void ticker_send(void *context, uint64_t viewer_id, buffer messages);
 

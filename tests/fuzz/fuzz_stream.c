@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "clients/c/client.h"
+#include "clients/c/socket_transport.h"
 #include "tests/fuzz/target.h"
 
 enum {
@@ -32,7 +33,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int ends[2];
     sough_client *client = calloc(1, sizeof *client);
     FUZZ_REQUIRE(client && socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    *client = (sough_client){.transport.socket = ends[0], .timeout_s = INFINITY, .loss_reported = true};
+    const sough_client_def def = sough_default_client_def();
+    transport *t = socket_transport_new(&def, &(error){0});
+    FUZZ_REQUIRE(t);
+    ((socket_transport *)t)->socket = ends[0];
+    t->is_open = true;
+    *client = (sough_client){.transport = t, .timeout_s = INFINITY, .loss_reported = true};
     FUZZ_REQUIRE(write(ends[1], data, size) == (ssize_t)size && shutdown(ends[1], SHUT_WR) == 0);
     sough_event event = {.size = sizeof event};
     while (event.kind != SOUGH_EVENT_CLOSED) {

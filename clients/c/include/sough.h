@@ -28,6 +28,7 @@ extern "C" {
 #endif
 
 typedef struct sough_client sough_client;
+typedef struct sough_forest sough_forest; /* in this process; see sough_core.h */
 
 typedef enum sough_result {
     SOUGH_OK,
@@ -64,6 +65,13 @@ typedef enum sough_kind {
     SOUGH_KIND_SOFT, /* its joints are the nodes of cages, which move its surface */
 } sough_kind;
 
+/* Give both functions, or neither for the C library's. They must not call sough. */
+typedef struct sough_allocator {
+    void *(*allocate)(void *context, size_t size); /* aligned as by malloc(), or NULL */
+    void (*release)(void *context, void *block, size_t size);
+    void *context;
+} sough_allocator;
+
 typedef struct sough_client_def {
     uint32_t size;
     uint32_t port;
@@ -83,8 +91,10 @@ typedef struct sough_client_def {
     /* Use TLS for every connection, also to fallbacks and a cluster's other daemons. Setting either of the
      * next two turns it on as well. */
     bool tls;
-    const char *server_name; /* that each daemon's certificate must have, or NULL for its numeric address */
-    const char *ca_pem;      /* the text of the certificates to trust, or NULL for the system's */
+    const char *server_name;   /* that each daemon's certificate must have, or NULL for its numeric address */
+    const char *ca_pem;        /* the text of the certificates to trust, or NULL for the system's */
+    sough_forest *forest;      /* join this in place of a daemon, or NULL */
+    sough_allocator allocator; /* for all but OpenSSL's memory; by default the forest's, or the C library's */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
@@ -96,7 +106,8 @@ static inline sough_client_def sough_default_client_def(void)
                                   NULL,        0,
                                   15,          true,
                                   0,           false,
-                                  NULL,        NULL};
+                                  NULL,        NULL,
+                                  NULL,        {NULL, NULL, NULL}};
     return def;
 }
 
@@ -366,7 +377,8 @@ typedef struct sough_transform {
 } sough_transform;
 
 /* Moves the render clock on by the time since the last call, and returns the fractional tick to draw. It runs
- * evenly, about two frames behind the latest. With a stepped daemon it is the latest frame's tick. */
+ * evenly, about two frames behind the latest. With a stepped daemon it is the latest frame's tick, and with
+ * a forest in this process it is that forest's time. */
 SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
 
 /* Writes a tree's first `joint_capacity` joints and `leaf_capacity` leaves at `tick`. Either may be 0. The
