@@ -30,7 +30,7 @@ static void put_readers(packer *p, const model_shapes *shapes)
     }
     PUT_TABLE(p, "reader_scales", scales, count);
     PUT_TABLE(p, "reader_values", shapes->reader_values, values);
-    free(scales);
+    memory_free(scales);
 }
 
 void stored_shapes_put(packer *p, const model_shapes *shapes)
@@ -119,7 +119,7 @@ static bool read_readers(const fields *f, model_shapes *shapes)
             shapes->readers[shape] = (shape_reader){set->groups[i], values, scales[shape]};
             values += shapes->groups[set->groups[i]].width;
         }
-    free(scales);
+    memory_free(scales);
     shapes->reader_values = NEW(int16_t, values);
     fits = fits && table_read(f, "reader_values", shapes->reader_values, values * sizeof(int16_t));
     for (const shape_reader *r = shapes->readers; fits && r < shapes->readers + count; r++)

@@ -11,7 +11,7 @@ void ticker_bake_parts(const ticker *t, baked_extent extent, buffer *out)
     baked_scene_write(s, measurements, extent, out);
     for (uint32_t i = 0; i < s->model_count; i++)
         buffer_free(&measurements[i]);
-    free(measurements);
+    memory_free(measurements);
 }
 
 void ticker_bake_file(const ticker *t, bool only_streamed, buffer *out)

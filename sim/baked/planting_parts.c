@@ -43,7 +43,7 @@ void planting_parts_write(const scene *s, buffer *out)
         packer p = pack_begin(&content, "trees");
         PUT_TABLE(&p, "trees", trees, count);
         part_end(&p, out);
-        free(trees);
+        memory_free(trees);
     }
     for (size_t i = 0; i < r->stand_count; i++)
         write_stand(&r->stands[i], r->first_ids[i], out);
@@ -120,7 +120,7 @@ bool baked_planting_plant(baked_planting *p, scene *s, const parallel *workers, 
     uint64_t *taken = skip_listed_ids(p);
     scene_plant(s, &(planting){p->trees.items, p->trees.count, p->stands.items, p->stands.count, p->ids.items},
                 workers);
-    free(taken);
+    memory_free(taken);
     for (uint32_t i = 0; i < s->tree_count; i++)
         if (scene_find_tree(s, s->trees[i].id) != i)
             return error_set(err, "two of its trees have the id %" PRIu64, s->trees[i].id);
@@ -130,6 +130,6 @@ bool baked_planting_plant(baked_planting *p, scene *s, const parallel *workers, 
 void baked_planting_free(baked_planting *p)
 {
     LIST_EACH(scatter, stand, p->stands)
-        free(stand->kinds);
+        memory_free(stand->kinds);
     FREE_ALL(p->trees.items, p->stands.items, p->ids.items);
 }

@@ -171,7 +171,7 @@ scene *baked_scene_read(const baked_source *from, const parallel *workers, error
                           make_models(&r, workers, err) &&
                           baked_planting_plant(&r.planting, r.scene, workers, err);
     baked_planting_free(&r.planting);
-    free(r.models.items);
+    memory_free(r.models.items);
     if (is_sound)
         return r.scene;
     scene_free(r.scene);

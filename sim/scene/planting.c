@@ -143,7 +143,7 @@ void planting_record_free(planting_record *r)
     if (!r)
         return;
     for (size_t i = 0; i < r->stand_count; i++)
-        free(r->stands[i].kinds);
+        memory_free(r->stands[i].kinds);
     FREE_ALL(r->trees, r->stands, r->first_ids, r);
 }
 
@@ -162,6 +162,6 @@ void scene_plant(scene *s, const planting *plan, const parallel *workers)
         s->planted->trees[i] = plant(s, &plan->trees[i]);
     for (size_t i = 0; i < plan->stand_count; i++)
         plant_stand(&stands[i], &plan->stands[i], workers);
-    free(stands);
+    memory_free(stands);
     parallel_for(workers, 2, box_or_index, s);
 }

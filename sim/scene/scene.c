@@ -79,7 +79,7 @@ void scene_free(scene *s)
     tiles_free(s->tiles);
     planting_record_free(s->planted);
     for (size_t i = 0; i < s->map_count; i++)
-        free(s->maps[i].path);
+        memory_free(s->maps[i].path);
     FREE_ALL(s->obstacles, s->name, s->models, s->trees, s->ids, s->terrain, s->wind_record, s->warnings,
              s->assumptions, s->maps, s);
 }

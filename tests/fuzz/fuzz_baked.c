@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         LIST_PUSH(parts, (baked_part){.content = content});
     scene *s = baked_scene_read(&(baked_source){parts.items, parts.count, BAKED_WHOLE, MOST_TREES},
                                 &(parallel){0}, &err);
-    free(parts.items);
+    memory_free(parts.items);
     if (!fuzz_outcome(s, &err) || !s)
         return 0;
     watch(s);
