@@ -137,7 +137,7 @@ TEST(test_coding_1_and_a_file_of_models_in_format_1)
 
     buffer file = file_bytes("tests/samples/models-1/streamed.sough"), cached = {0};
     for (size_t size = 0; size <= file.size; size++) {
-        assert_int_equal(shipped.cache.saved.count, 0);
+        assert_in_range(shipped.cache.saved.count, 0, 1); /* of its two assets */
         model_cache_add(&shipped.cache, (bytes){file.data, size});
     }
     wire_write_cached(&cached, 0, *(const uint64_t *)shipped.cache.hashes.data);

@@ -192,7 +192,6 @@ def record_models(folder: Path) -> None:
 def record_baked(folder: Path) -> None:
     baked = folder / "scene.sough"
     sough("bake-scene", folder / "scene.yaml", "--out", baked)
-    sough("bake", baked, "--ticks", "30:30", "--trees", "0,1,90017", "--csv", folder / "tips.csv")
     # The fuzz target takes what is inside the parts, since it could not mend their hashes.
     rest, contents = baked.read_bytes()[20:], []
     while rest:
