@@ -18,8 +18,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(PkgConfig REQUIRED)
-if(SOUGH_DAEMON)
+if(SOUGH_PROGRAMS)
   find_package(Threads REQUIRED)
+  pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 endif()
 
 add_compile_definitions(_GNU_SOURCE SOUGH_VERSION="${PROJECT_VERSION}")
@@ -29,6 +30,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 if(MINGW)
   # Its printf is C99's with this, but formats would still be checked against Microsoft's.
   add_compile_options(-D__USE_MINGW_ANSI_STDIO=1 -Wno-format)
+  # GCC aligns its stack there to 16 bytes only, and would still spill wider vectors with aligned moves.
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
 endif()
 if(SOUGH_WERROR)
   add_compile_options(-Werror)

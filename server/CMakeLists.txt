@@ -1,10 +1,9 @@
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
-pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
 sough_part(sough_server FOLDERS access cluster driver log net report web
-           NEEDS sough_lod sough_pool sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
+           NEEDS sough_lod sough_sim sough_pool sough_wire sough_tls Threads::Threads PkgConfig::UV PkgConfig::NETTLE
                  PkgConfig::SQLITE ${WSLAY_LIBRARY} ${HTTP_PARSER_LIBRARY})
 
 pkg_check_modules(NATS IMPORTED_TARGET GLOBAL libnats>=3.4)

@@ -8,46 +8,25 @@ function(sough_kernel lanes)
   target_include_directories(sough_kernel_${lanes} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(sough_kernel_${lanes} PRIVATE KERNEL_LANES=${lanes})
   target_compile_options(sough_kernel_${lanes} PRIVATE -ffp-contract=fast -fno-signed-zeros ${ARGN})
-  target_sources(sough_sim PRIVATE $<TARGET_OBJECTS:sough_kernel_${lanes}>)
+  target_sources(sough_physics PRIVATE $<TARGET_OBJECTS:sough_kernel_${lanes}>)
+  set_property(TARGET sough_physics APPEND PROPERTY KERNELS sough_kernel_${lanes})
 endfunction()
 
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
-find_library(CSV_LIBRARY csv REQUIRED)
-pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
-
-sough_part(sough_sim FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene baked debris world query export
-           import import/asset import/base import/fit import/land import/lsystem import/scan import/soft import/stand
-           import/table
-           NEEDS sough_wire sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
-sough_part(sough_rules FOLDERS rules NEEDS sough_sim sough_wire)
-if(ASSIMP_FOUND)
-  target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)
-  target_compile_definitions(sough_sim PUBLIC SOUGH_ASSIMP)
-else()
-  message(STATUS "Leaving out the reading of glTF, FBX and OBJ meshes, which needs Assimp")
-endif()
+sough_part(sough_physics FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene baked debris
+           world query NEEDS sough_wire)
+sough_part(sough_rules FOLDERS rules NEEDS sough_physics)
 
 find_path(SUITESPARSE_HEADERS ldl.h PATH_SUFFIXES suitesparse)
 find_library(AMD_LIBRARY amd)
 find_library(LDL_LIBRARY ldl)
 if(SUITESPARSE_HEADERS AND AMD_LIBRARY AND LDL_LIBRARY)
-  target_include_directories(sough_sim SYSTEM PRIVATE ${SUITESPARSE_HEADERS})
-  target_link_libraries(sough_sim PUBLIC ${AMD_LIBRARY} ${LDL_LIBRARY})
-  target_compile_definitions(sough_sim PUBLIC SOUGH_SOFT)
+  target_include_directories(sough_physics SYSTEM PRIVATE ${SUITESPARSE_HEADERS})
+  target_link_libraries(sough_physics PUBLIC ${AMD_LIBRARY} ${LDL_LIBRARY})
+  set_property(TARGET sough_physics PROPERTY SOFT_LIBRARIES ${AMD_LIBRARY} ${LDL_LIBRARY})
+  target_compile_definitions(sough_physics PUBLIC SOUGH_SOFT)
 else()
   message(STATUS "Leaving out soft plants, which need SuiteSparse")
 endif()
-
-# The presets are compiled in, so that the programs need no files beside them.
-file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.ls)
-add_custom_command(
-  OUTPUT presets.c
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/presets -DOUT=presets.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/presets.cmake
-  DEPENDS ${presets} ${PROJECT_SOURCE_DIR}/cmake/presets.cmake)
-target_sources(sough_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.c)
 
 sough_kernel(1 -fno-tree-vectorize -fno-tree-slp-vectorize)
 sough_kernel(4)
@@ -60,3 +39,33 @@ endif()
 set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c terrain/terrain.c
                             shapes/reading.c shapes/shape_weights.c shapes/components.c shapes/fit_basis.c shapes/training.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
+# The rest reads and writes files, which only the programs do.
+if(NOT SOUGH_PROGRAMS)
+  return()
+endif()
+
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(ASSIMP IMPORTED_TARGET assimp)
+
+sough_part(sough_sim FOLDERS export import import/asset import/base import/fit import/land import/lsystem import/scan
+           import/soft import/stand import/table
+           NEEDS sough_physics sough_text PkgConfig::YAML PkgConfig::JANSSON PkgConfig::PNG ${CSV_LIBRARY})
+if(ASSIMP_FOUND)
+  target_link_libraries(sough_sim PUBLIC PkgConfig::ASSIMP)
+  target_compile_definitions(sough_sim PUBLIC SOUGH_ASSIMP)
+else()
+  message(STATUS "Leaving out the reading of glTF, FBX and OBJ meshes, which needs Assimp")
+endif()
+
+# The presets are compiled in, so that the programs need no files beside them.
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.ls)
+add_custom_command(
+  OUTPUT presets.c
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/presets -DOUT=presets.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/presets.cmake
+  DEPENDS ${presets} ${PROJECT_SOURCE_DIR}/cmake/presets.cmake)
+target_sources(sough_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.c)

@@ -27,6 +27,7 @@ set_tests_properties(lod/contract lod/governor PROPERTIES LABELS unsanitized)
 if(SOUGH_SANITIZE)
   set_tests_properties(lod/contract lod/governor PROPERTIES DISABLED ON)
 endif()
+sough_tests(core sough_eval sough_pool)
 sough_tests(server sough_server sough_client)
 # It makes millions of edits.
 set_tests_properties(server/history PROPERTIES LABELS unsanitized)

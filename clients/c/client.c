@@ -167,8 +167,13 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
         e->data = bulk.data;
         e->data_size = bulk.size;
     }
-    if (field(f, "hits"))
-        lend_aligned(c, f, "hits", sizeof(sough_hit), e);
+    static const struct {
+        const char *key;
+        size_t item_size;
+    } lists[] = {{"hits", sizeof(sough_hit)}, {"segments", sizeof(sough_segment)}, {"blades", sizeof(sough_blade)}, {"winds", sizeof(vec3)}};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        if (field(f, lists[i].key))
+            lend_aligned(c, f, lists[i].key, lists[i].item_size, e);
     e->tree = field(f, "tree") ? field_unsigned(f, "tree", UINT64_MAX) : 0;
     e->sequence = field(f, "sequence") ? field_unsigned(f, "sequence", UINT64_MAX) : 0;
     if (e->request == c->resend.events_request)

@@ -1,10 +1,11 @@
 /* The SDK's calls that change the forest, touch it and ask about it. */
 #include "clients/c/client.h"
+#include "proto/wire/geometry.h"
 
 _Static_assert(sizeof(sough_collider) == sizeof(wire_collider) && sizeof(sough_grab) == sizeof(wire_grab) &&
                    sizeof(sough_force) == sizeof(wire_force) && sizeof(sough_ray) == sizeof(wire_ray) &&
                    sizeof(sough_hit) == sizeof(wire_hit) && sizeof(sough_happening) == sizeof(forest_event) &&
-                   sizeof(sough_piece) == sizeof(tree_piece) &&
+                   sizeof(sough_segment) == sizeof(wire_segment) && sizeof(sough_blade) == sizeof(wire_blade) && (int)SOUGH_MAX_WIND_POINTS == WIRE_MAX_WIND_POINTS && sizeof(sough_piece) == sizeof(tree_piece) &&
                    sizeof(sough_loose_leaf) == sizeof(drawn_leaf) && (int)SOUGH_EDIT_CANCEL == EDIT_CANCEL &&
                    (int)SOUGH_MAX_RAYS == WIRE_MAX_RAYS && (int)SOUGH_MAX_COLLIDERS == WIRE_MAX_COLLIDERS &&
                    (int)SOUGH_MAX_GRABS == WIRE_MAX_GRABS,
@@ -100,6 +101,18 @@ sough_result sough_overlap(sough_client *client, const sough_query *query, const
 {
     return ask(client, query, (request){REQUEST_OVERLAP, .query = {.centre_m = to_vec3(centre_m), radius_m}},
                request_id);
+}
+
+sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree, bool leaves,
+                                    uint64_t *request_id)
+{
+    return ask(client, query, (request){REQUEST_GEOMETRY, .query = {.tree = tree, leaves}}, request_id);
+}
+
+sough_result sough_request_wind(sough_client *client, const float *xyz_m, size_t points, uint64_t *request_id)
+{
+    const bytes asked = {(const uint8_t *)xyz_m, (points < UINT16_MAX ? points : UINT16_MAX) * sizeof(vec3)};
+    return client_submit(client, (request){REQUEST_WIND_AT, .items = asked}, true, request_id);
 }
 
 sough_result sough_follow_happenings(sough_client *client, uint64_t after, uint64_t *request_id)

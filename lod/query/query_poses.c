@@ -165,8 +165,7 @@ static void widen_leaf_hits(const world *w, wire_hit *hits, size_t count)
     }
 }
 
-query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
-                                error *err)
+static bool begin_turn(query_poses *poses, query_job *job, question *q, tree_poser *poser, error *err)
 {
     const touched_trees *touched = poses->touched;
     world_rules *rules = touched->rules;
@@ -174,27 +173,47 @@ query_status query_poses_answer(query_poses *poses, query_job *job, float most_w
         job->posing_work =
             rules->def.stepped ? INFINITY : CATCH_UP_SHARE * WORK_A_THREAD_SECOND / rules->def.rate_hz;
     if (!query_job_check_tick(job, rules, TRACK_HISTORY_S, err))
-        return QUERY_REFUSED;
+        return false;
     const uint64_t viewer_id = job->asked.viewer;
     const viewer *v = viewer_id ? viewer_list_find(poses->viewers, viewer_id) : NULL;
     if (viewer_id && !(v && viewer_is_watching(v))) {
         error_set(err, "there is no viewer %" PRIu64 " with a camera or a pin; use the number in its welcome",
                   viewer_id);
-        return QUERY_REFUSED;
+        return false;
     }
     queried_trees_sweep(&poses->trees, &rules->world.weather);
     poses->grids[0].grid = poses->grids[1].grid = NULL;
     const double tick = job->asked.tick;
-    question q = {
+    *q = (question){
         poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick))};
-    const tree_poser poser = {&q,
+    *poser = (tree_poser){q,
                               viewer_id,
                               pose_tree,
                               forecast_sway_share(touched->lods->forecast),
                               touched->bent.items,
                               touched->bent.count};
+    return true;
+}
+
+query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
+                                error *err)
+{
+    world_rules *rules = poses->touched->rules;
+    question q;
+    tree_poser poser;
+    if (!begin_turn(poses, job, &q, &poser, err))
+        return QUERY_REFUSED;
     const query_status status = query_job_work(job, rules, &poser, most_work, out, err);
-    if (status == QUERY_ANSWERED && v && v->assets.form == FORM_CODED)
+    if (status == QUERY_ANSWERED && q.viewer && q.viewer->assets.form == FORM_CODED)
         widen_leaf_hits(&rules->world, job->hits, out->count);
     return status;
+}
+
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, tree_geometry *out, error *err)
+{
+    query_job job = {.asked = *asked};
+    question q;
+    tree_poser poser;
+    return begin_turn(poses, &job, &q, &poser, err) &&
+           tree_geometry_find(&job, poses->touched->rules, &poser, out, err);
 }

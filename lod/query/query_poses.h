@@ -5,7 +5,7 @@
 #include "lod/detail/touched_trees.h"
 #include "lod/query/recall.h"
 #include "lod/viewer/viewer_list.h"
-#include "sim/rules/query_job.h"
+#include "sim/rules/tree_geometry.h"
 
 typedef struct query_poses {
     touched_trees *touched;
@@ -31,3 +31,6 @@ void query_poses_close(query_poses *poses);
 /* query_job_work(), with the poses that the job asks for. */
 query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
                                 error *err);
+
+/* Likewise tree_geometry_find(). */
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, tree_geometry *out, error *err);

@@ -130,6 +130,31 @@ static void answer_ground(request_handler *h, requester to, bytes points)
     wire_write_ground(outbox_add(&h->outbox, to.client), to.request, heights_m, count);
 }
 
+static void answer_winds(request_handler *h, requester to, bytes points)
+{
+    const world *w = &h->ticker->rules.world;
+    vec3 winds_m_s[WIRE_MAX_WIND_POINTS], point_m;
+    const size_t count = points.size / sizeof point_m;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&point_m, points.data + i * sizeof point_m, sizeof point_m);
+        winds_m_s[i] = world_measured_wind_m_s(w, point_m);
+    }
+    h->work += (double)count * FIELD_SAMPLE_WORK * (double)(4 + w->weather.fields.count);
+    wire_write_winds(outbox_add(&h->outbox, to.client), to.request, ticker_now(h->ticker), winds_m_s, count);
+}
+
+static void answer_geometry(request_handler *h, requester to, const wire_query *asked)
+{
+    tree_geometry found;
+    error err;
+    if (!query_poses_find_geometry(&h->ticker->queries, asked, &found, &err)) {
+        outbox_fail(&h->outbox, to, "refused", err.text);
+        return;
+    }
+    wire_write_geometry(outbox_add(&h->outbox, to.client), to.request, asked->of_leaves, &found);
+    buffer_free(&found.items);
+}
+
 static request_progress work_on_query(request_handler *h, requester to, client_state *client,
                                       const wire_query *asked, float most_work)
 {
@@ -164,6 +189,12 @@ static request_progress answer_question(request_handler *h, requester to, client
         answer_visibility(h, to, client->viewer);
     else if (r->kind == REQUEST_GROUND)
         answer_ground(h, to, r->items);
+    else if (r->kind == REQUEST_WIND_AT)
+        answer_winds(h, to, r->items);
+    else if (r->kind == REQUEST_GEOMETRY)
+        answer_geometry(h, to, &r->query);
+    else if (r->kind == REQUEST_MESH) /* a daemon answers these itself */
+        outbox_fail(&h->outbox, to, "refused", "an embedded forest makes no meshes; export them with `sough tree --gltf`");
     else
         outbox_fail(&h->outbox, to, "unknown", "this daemon has no request of that type");
     return PROGRESS_DONE;

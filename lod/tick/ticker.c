@@ -117,11 +117,16 @@ static void forget_edits(ticker *t, uint64_t tick)
     open_motion(t, window_ticks);
 }
 
-void ticker_reset(ticker *t)
+void ticker_restart_at(ticker *t, uint64_t tick)
 {
     for (size_t i = 0; i < t->viewers.count; i++)
         t->viewers.items[i]->reader.last_event = 0;
-    forget_edits(t, t->rules.first_tick);
+    forget_edits(t, tick);
+}
+
+void ticker_reset(ticker *t)
+{
+    ticker_restart_at(t, t->rules.first_tick);
 }
 
 bool ticker_take_snapshot(ticker *t, const fields *f)

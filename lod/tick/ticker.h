@@ -79,6 +79,7 @@ bool ticker_take_snapshot(ticker *t, const fields *f);
 
 /* Back to the first tick and the scene as it was. Viewers keep their cameras and models. */
 void ticker_reset(ticker *t);
+void ticker_restart_at(ticker *t, uint64_t tick); /* likewise, and that becomes the first tick */
 
 /* Moves the clock forward without simulating the ticks between. Trees wake again as for a new viewer. */
 void ticker_skip_to(ticker *t, uint64_t tick);

@@ -10,7 +10,7 @@ void wire_write_welcome(buffer *out, const welcome *w)
 {
     static const char *const features[] = {"pins",   "wind",    "configure", "inspect",   "mesh",
                                            "ground", "zstd",    "edits",     "touch",     "queries",
-                                           "events", "cluster", "soft",      "visibility"};
+                                           "events", "cluster", "soft", "visibility", "geometry", "wind_at"};
     packer p = pack_begin(out, "welcome");
     put_unsigned(&p, "protocol", WIRE_PROTOCOL);
     put_word(&p, "encoding", WIRE_ENCODINGS, (int)w->encoding);
@@ -143,6 +143,15 @@ void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t 
     packer p = pack_begin(out, "reply");
     put_unsigned(&p, "id", id);
     put_bin(&p, "heights", heights_m, count * sizeof *heights_m);
+    pack_end(&p);
+}
+
+void wire_write_winds(buffer *out, uint64_t id, uint64_t tick, const vec3 *winds_m_s, size_t count)
+{
+    packer p = pack_begin(out, "reply");
+    put_unsigned(&p, "id", id);
+    put_unsigned(&p, "tick", tick);
+    put_bin(&p, "winds", winds_m_s, count * sizeof *winds_m_s);
     pack_end(&p);
 }
 

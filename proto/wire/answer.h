@@ -47,6 +47,7 @@ void wire_write_visibility(buffer *out, uint64_t id, uint64_t tick, float range_
 void wire_write_inspection(buffer *out, uint64_t id, uint64_t tick, const tree_inspection *inspection);
 void wire_write_mesh(buffer *out, uint64_t id, bytes glb);
 void wire_write_ground(buffer *out, uint64_t id, const float *heights_m, size_t count);
+void wire_write_winds(buffer *out, uint64_t id, uint64_t tick, const vec3 *winds_m_s, size_t count);
 
 /* An edit that was accepted for a later tick will not apply. */
 void wire_write_cancelled(buffer *out, uint64_t edit_id, const char *message);

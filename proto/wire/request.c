@@ -194,12 +194,12 @@ static void read_items(const fields *f, request *r)
 
 static void write_query(packer *p, const request *r)
 {
-    wire_put_query(p, &r->query, r->kind == REQUEST_RAYS);
+    wire_put_query(p, &r->query, request_query_form(r));
 }
 
 static void read_query(const fields *f, request *r)
 {
-    wire_take_query(f, r->kind == REQUEST_RAYS, &r->query);
+    wire_take_query(f, request_query_form(r), &r->query);
 }
 
 static void write_events(packer *p, const request *r)
@@ -261,7 +261,7 @@ static void read_mesh(const fields *f, request *r)
     r->mesh.leaf_cards = field_flag(f, "leaf_cards");
 }
 
-static void write_ground(packer *p, const request *r)
+static void write_points(packer *p, const request *r)
 {
     put_bin(p, "points", r->items.data, r->items.size);
 }
@@ -269,6 +269,11 @@ static void write_ground(packer *p, const request *r)
 static void read_ground(const fields *f, request *r)
 {
     r->items = field_bin(f, "points", WIRE_POINT_BYTES, WIRE_MAX_GROUND_POINTS);
+}
+
+static void read_wind_at(const fields *f, request *r)
+{
+    r->items = field_bin(f, "points", sizeof(vec3), WIRE_MAX_WIND_POINTS);
 }
 
 static const struct codec {
@@ -288,7 +293,7 @@ static const struct codec {
     [REQUEST_CONFIGURE] = {"configure", write_configure, read_configure},
     [REQUEST_INSPECT] = {"inspect", write_inspect, read_inspect},
     [REQUEST_MESH] = {"mesh", write_mesh, read_mesh},
-    [REQUEST_GROUND] = {"ground", write_ground, read_ground},
+    [REQUEST_GROUND] = {"ground", write_points, read_ground},
     [REQUEST_COLLIDERS] = {"colliders", write_items, read_items},
     [REQUEST_GRABS] = {"grabs", write_items, read_items},
     [REQUEST_RAYS] = {"rays", write_query, read_query},
@@ -297,6 +302,8 @@ static const struct codec {
     [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
     [REQUEST_CLUSTER] = {"cluster", NULL, NULL},
     [REQUEST_VISIBILITY] = {"visibility", NULL, NULL},
+    [REQUEST_GEOMETRY] = {"geometry", write_query, read_query},
+    [REQUEST_WIND_AT] = {"wind_at", write_points, read_wind_at},
 };
 
 int request_bulk(request *r, bytes *out[2])
@@ -315,7 +322,7 @@ int request_bulk(request *r, bytes *out[2])
     default:
         out[0] = &r->items;
         return r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP ||
-               r->kind == REQUEST_GROUND;
+               r->kind == REQUEST_GROUND || r->kind == REQUEST_WIND_AT;
     }
 }
 

@@ -13,6 +13,7 @@ enum {
     WIRE_MAX_CACHED_MODELS = 4096,
     WIRE_MAX_TOKEN_BYTES = 2048,
     WIRE_MAX_GROUND_POINTS = 4096,
+    WIRE_MAX_WIND_POINTS = 1024,
     WIRE_MAX_PATH_BYTES = 4000,
     WIRE_POINT_BYTES = 2 * sizeof(float),
 };
@@ -44,6 +45,8 @@ typedef enum request_kind {
     REQUEST_BACKUP,
     REQUEST_CLUSTER,
     REQUEST_VISIBILITY,
+    REQUEST_GEOMETRY,
+    REQUEST_WIND_AT,
 } request_kind;
 
 typedef struct hello_request {
@@ -73,7 +76,7 @@ typedef struct request {
         edit edit;
         uint32_t lod_window_ticks;
         uint64_t inspected_tree;
-        bytes items; /* colliders, grabs or points on the ground, not aligned; or a backup's path, with no NUL
+        bytes items; /* colliders, grabs or points, not aligned; or a backup's path, with no NUL
                       */
         wire_query query;
         uint64_t after_event; /* UINT64_MAX for the latest */
@@ -83,6 +86,11 @@ typedef struct request {
         } mesh;
     };
 } request;
+
+static inline query_form request_query_form(const request *r)
+{
+    return r->kind == REQUEST_RAYS ? QUERY_OF_RAYS : r->kind == REQUEST_OVERLAP ? QUERY_OF_SPHERE : QUERY_OF_TREE;
+}
 
 /* Checks every range, and squares up a camera's axes. Both ends call it, so a client can know beforehand. */
 bool request_check(request *r, error *err);

@@ -61,11 +61,10 @@ static bool check_pins(const pin *pins, size_t count, error *err)
     return true;
 }
 
-static bool check_points(bytes points, error *err)
+static bool check_points(bytes points, size_t point_bytes, size_t most, error *err)
 {
-    if (points.size / WIRE_POINT_BYTES > WIRE_MAX_GROUND_POINTS)
-        return error_set(err, "there are too many points; ask for at most %d at once",
-                         WIRE_MAX_GROUND_POINTS);
+    if (points.size / point_bytes > most)
+        return error_set(err, "there are too many points; ask for at most %zu at once", most);
     return words_are_tame(points.data, points.size / sizeof(float)) ||
            error_set(err, "\"points\" holds a number that is out of range");
 }
@@ -87,7 +86,8 @@ bool request_check(request *r, error *err)
         return wire_check_grabs(r->items, err);
     case REQUEST_RAYS:
     case REQUEST_OVERLAP:
-        return wire_check_query(&r->query, r->kind == REQUEST_RAYS, err);
+    case REQUEST_GEOMETRY:
+        return wire_check_query(&r->query, request_query_form(r), err);
     case REQUEST_BACKUP:
         return (r->items.size > 0 && r->items.size <= WIRE_MAX_PATH_BYTES &&
                 !memchr(r->items.data, 0, r->items.size)) ||
@@ -100,7 +100,9 @@ bool request_check(request *r, error *err)
     case REQUEST_MESH:
         return within((float)r->mesh.detail, "detail", 0, WIRE_MAX_MESH_DETAIL, err);
     case REQUEST_GROUND:
-        return check_points(r->items, err);
+        return check_points(r->items, WIRE_POINT_BYTES, WIRE_MAX_GROUND_POINTS, err);
+    case REQUEST_WIND_AT:
+        return check_points(r->items, sizeof(vec3), WIRE_MAX_WIND_POINTS, err);
     default:
         return true;
     }

@@ -97,15 +97,15 @@ static bool check_rays(bytes rays, error *err)
     return sound;
 }
 
-bool wire_check_query(const wire_query *q, bool of_rays, error *err)
+bool wire_check_query(const wire_query *q, query_form form, error *err)
 {
     if (q->tick < 0 || q->tick > 0x1p53)
         return error_set(err, "\"tick\" is %g; name one of the last second, or none", q->tick);
     if (!(q->accuracy_m >= WIRE_LEAST_ACCURACY_M && q->accuracy_m <= 1000))
         return error_set(err, "\"accuracy_m\" is %g; set it from %g to 1000", q->accuracy_m,
                          WIRE_LEAST_ACCURACY_M);
-    if (of_rays)
-        return check_rays(q->rays, err);
+    if (form != QUERY_OF_SPHERE)
+        return form == QUERY_OF_TREE || check_rays(q->rays, err);
     if (!(q->radius_m > 0 && q->radius_m <= WIRE_MAX_OVERLAP_M))
         return error_set(err, "\"radius_m\" is %g; set it above 0, and to %g at most", q->radius_m,
                          WIRE_MAX_OVERLAP_M);
@@ -113,10 +113,13 @@ bool wire_check_query(const wire_query *q, bool of_rays, error *err)
            error_set(err, "\"centre\" is not finite, or is over %g m away", MAX_COORDINATE_M);
 }
 
-void wire_put_query(packer *p, const wire_query *q, bool of_rays)
+void wire_put_query(packer *p, const wire_query *q, query_form form)
 {
-    if (of_rays) {
+    if (form == QUERY_OF_RAYS) {
         put_bin(p, "rays", q->rays.data, q->rays.size);
+    } else if (form == QUERY_OF_TREE) {
+        put_unsigned(p, "tree", q->tree);
+        put_flag(p, "leaves", q->of_leaves);
     } else {
         put_vector(p, "centre", q->centre_m);
         put_float(p, "radius_m", q->radius_m);
@@ -134,11 +137,14 @@ void wire_put_query(packer *p, const wire_query *q, bool of_rays)
             pack_word(p, WIRE_HIT_KINDS, kind);
 }
 
-void wire_take_query(const fields *f, bool of_rays, wire_query *out)
+void wire_take_query(const fields *f, query_form form, wire_query *out)
 {
     *out = wire_default_query();
-    if (of_rays) {
+    if (form == QUERY_OF_RAYS) {
         out->rays = field_bin(f, "rays", sizeof(wire_ray), SIZE_MAX / sizeof(wire_ray));
+    } else if (form == QUERY_OF_TREE) {
+        out->tree = field_unsigned(f, "tree", UINT64_MAX);
+        out->of_leaves = field_flag(f, "leaves");
     } else {
         out->centre_m = field_vector(f, "centre");
         out->radius_m = (float)field_number(f, "radius_m", -FLT_MAX, FLT_MAX);

@@ -71,7 +71,15 @@ typedef struct wire_query {
     uint64_t viewer; /* whose picture to meet, or 0 to go by `accuracy_m` */
     float accuracy_m;
     uint32_t kinds; /* a bit for each word of WIRE_HIT_KINDS */
+    uint64_t tree;  /* these two are for a tree's geometry */
+    bool of_leaves;
 } wire_query;
+
+typedef enum query_form {
+    QUERY_OF_RAYS,
+    QUERY_OF_SPHERE,
+    QUERY_OF_TREE,
+} query_form;
 
 static inline wire_query wire_default_query(void)
 {
@@ -80,10 +88,10 @@ static inline wire_query wire_default_query(void)
 
 bool wire_check_colliders(bytes items, error *err);
 bool wire_check_grabs(bytes items, error *err);
-bool wire_check_query(const wire_query *q, bool of_rays, error *err);
+bool wire_check_query(const wire_query *q, query_form form, error *err);
 
-void wire_put_query(packer *p, const wire_query *q, bool of_rays);
-void wire_take_query(const fields *f, bool of_rays, wire_query *out);
+void wire_put_query(packer *p, const wire_query *q, query_form form);
+void wire_take_query(const fields *f, query_form form, wire_query *out);
 
 /* `total` counts those that an overlap left out too. */
 void wire_write_hits(buffer *out, uint64_t id, uint64_t tick, const wire_hit *hits, size_t count,

@@ -78,13 +78,13 @@ vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m)
     return (vec3){winds_m_s[0], 0, winds_m_s[1]};
 }
 
-static void sample_without_fields(const world *w, const point_row *points_m, const float *heights_m,
+static void sample_without_fields(const world *w, const wind_moment *moment, const point_row *points_m, const float *heights_m,
                                   point_row *winds_m_s)
 {
     point_row above_m = *points_m;
     for (int lane = 0; lane < LANES; lane++)
         above_m.xyz[1][lane] = heights_m[lane];
-    wind_sample(w->weather.kernel, &w->weather.gusts, &above_m, winds_m_s);
+    wind_sample(w->weather.kernel, moment, &above_m, winds_m_s);
     for (int lane = 0; lane < LANES; lane++)
         lanes_put(winds_m_s->xyz, lane,
                   vec3_scale(lanes_get(winds_m_s->xyz, lane),
@@ -94,7 +94,7 @@ static void sample_without_fields(const world *w, const point_row *points_m, con
 void world_sample_leaf_winds(const world *w, const point_row *points_m, const float *heights_m,
                              point_row *winds_m_s)
 {
-    sample_without_fields(w, points_m, heights_m, winds_m_s);
+    sample_without_fields(w, &w->weather.gusts, points_m, heights_m, winds_m_s);
     for (int lane = 0; lane < LANES && w->weather.fields.count; lane++) {
         const vec3 point_m = {points_m->xyz[0][lane], points_m->xyz[1][lane], points_m->xyz[2][lane]};
         lanes_put(winds_m_s->xyz, lane,
@@ -102,7 +102,7 @@ void world_sample_leaf_winds(const world *w, const point_row *points_m, const fl
     }
 }
 
-vec3 world_wind_m_s(const world *w, vec3 point_m)
+static vec3 wind_at_m_s(const world *w, const wind_moment *moment, vec3 point_m)
 {
     point_row points_m, winds_m_s;
     float heights_m[LANES];
@@ -111,8 +111,18 @@ vec3 world_wind_m_s(const world *w, vec3 point_m)
         lanes_put(points_m.xyz, lane, point_m);
         heights_m[lane] = height_m;
     }
-    sample_without_fields(w, &points_m, heights_m, &winds_m_s);
+    sample_without_fields(w, moment, &points_m, heights_m, &winds_m_s);
     return vec3_add(weather_fields_m_s(&w->weather, point_m, 0, 1), lanes_get(winds_m_s.xyz, 0));
+}
+
+vec3 world_wind_m_s(const world *w, vec3 point_m)
+{
+    return wind_at_m_s(w, &w->weather.gusts, point_m);
+}
+
+vec3 world_measured_wind_m_s(const world *w, vec3 point_m)
+{
+    return wind_at_m_s(w, weather_moment(&w->weather, 0), point_m);
 }
 
 sphere world_field_bounds(const force_field *f, double from_s, double to_s)

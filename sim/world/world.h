@@ -51,7 +51,10 @@ vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m);
 /* The wind now, force fields and all. */
 vec3 world_wind_m_s(const world *w, vec3 point_m);
 
-/* The same for loose leaves, at points that are `heights_m` above the ground. Each feels only a few fields.
+/* The same with the quickest eddies too, as an anemometer would read it. */
+vec3 world_measured_wind_m_s(const world *w, vec3 point_m);
+
+/* The wind now for loose leaves, at points that are `heights_m` above the ground. Each feels only a few fields.
  */
 void world_sample_leaf_winds(const world *w, const point_row *points_m, const float *heights_m,
                              point_row *winds_m_s);

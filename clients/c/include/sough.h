@@ -476,6 +476,7 @@ enum {
     SOUGH_MAX_COLLIDERS = 64,
     SOUGH_MAX_GRABS = 16,
     SOUGH_MAX_RAYS = 2048,
+    SOUGH_MAX_WIND_POINTS = 1024,
 };
 
 /* It moves from where the one with its id last was, whatever it meets. */
@@ -550,6 +551,31 @@ SOUGH_API sough_result sough_cast_rays(sough_client *client, const sough_query *
                                        size_t count, uint64_t *request_id);
 SOUGH_API sough_result sough_overlap(sough_client *client, const sough_query *query, const float centre_m[3],
                                      float radius_m, uint64_t *request_id);
+
+/* In the world, as are those of a sough_blade. */
+typedef struct sough_segment {
+    int32_t parent;
+    uint32_t level;
+    uint32_t piece_state; /* a SOUGH_PIECE_ state, or 0 while it stands */
+    sough_transform pose; /* of its base */
+    float tip_m[3];
+    float base_radius_m, tip_radius_m;
+} sough_segment;
+
+typedef struct sough_blade {
+    uint32_t leaf, joint;
+    sough_transform pose; /* of the leaf's own frame */
+    float length_m, width_m;
+} sough_blade;
+
+/* Any tree as rays meet it, with no camera, pin or model. The reply's data is a sough_segment for each joint,
+ * or with `leaves` a sough_blade for each leaf that has not been shed. */
+SOUGH_API sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
+                                              bool leaves, uint64_t *request_id);
+
+/* The wind now at each x, y and z, with any force fields. The reply's data is three floats a point, in m/s. */
+SOUGH_API sough_result sough_request_wind(sough_client *client, const float *xyz_m, size_t points,
+                                          uint64_t *request_id);
 
 /* ---- What has broken and fallen ---- */
 

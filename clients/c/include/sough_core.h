@@ -45,9 +45,9 @@ static inline sough_forest_def sough_default_forest_def(void)
     return def;
 }
 
-/* On failure `*forest` is NULL, and `error`, unless it is NULL, says why. */
+/* On failure `*forest` is NULL, and `error_text`, unless it is NULL, says why. */
 SOUGH_API sough_result sough_forest_open(const sough_forest_def *def, sough_forest **forest,
-                                         char error[SOUGH_ERROR_CHARS]);
+                                         char error_text[SOUGH_ERROR_CHARS]);
 
 /* Clients that are still open get SOUGH_EVENT_CLOSED, and must still be closed. */
 SOUGH_API void sough_forest_close(sough_forest *forest);
