@@ -163,8 +163,9 @@ static wood_form find_form(const void *context, uint64_t tree)
 {
     const replica *r = context;
     const placement *place = replica_tree(r, tree);
-    return place ? (wood_form){replica_skeleton(r, place->model), .basis = id_map_get(&r->shapes, place->model)}
-                 : (wood_form){0};
+    return place
+               ? (wood_form){replica_skeleton(r, place->model), .basis = id_map_get(&r->shapes, place->model)}
+               : (wood_form){0};
 }
 
 static bool read_frame(replica *r, const fields *f, held_frame *held)

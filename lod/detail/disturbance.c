@@ -36,6 +36,7 @@ static void review_fields(tree_lod *t, const forecast *fc, float window_s)
     const double now_s = weather_time_s(w);
     const float memory_s = plant_memory_s(t->model, t->place->scale, 0);
     float added_m_s = 0;
+    double since_s = INFINITY;
     field_search near = field_search_start(&w->field_index, crown.centre_m, crown.radius_m, false);
     for (int i; (i = field_search_next(&near)) >= 0; t->fields_near++) {
         const force_field *f = &w->fields.items[i];
@@ -45,11 +46,13 @@ static void review_fields(tree_lod *t, const forecast *fc, float window_s)
         const float over_s = (float)(now_s - f->start_s) - f->duration_s;
         /* Motion goes with the speed squared, so the speed that stands for it fades half as fast. */
         added_m_s += peak_m_s * expf(-0.5f * maxf(over_s, 0) / memory_s);
+        since_s = peak_m_s > 0 ? fmin(since_s, f->start_s) : since_s;
         if (peak_m_s > TUNING.least_field_m_s && over_s < 0)
             t->hurried_until_tick = w->tick + (uint64_t)(minf(-over_s, 2 * window_s + 0.1f) * w->rate_hz) + 1;
     }
     if (added_m_s < TUNING.least_field_m_s)
         return;
+    t->blown_since_s = t->pushed || t->is_broken ? -INFINITY : since_s;
     added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
     const model_forecast *model = &fc->models[t->place->model];
     const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
@@ -73,6 +76,7 @@ void tree_lod_review_disturbance(tree_lod *t, const forecast *fc, float window_s
                 0);
     review_breaks(t, fc->world);
     t->fields_near = 0;
+    t->blown_since_s = -INFINITY;
     if (w->fields.count)
         review_fields(t, fc, window_s);
     t->pushed = t->pushed && tree_lod_disturbance_m(t) > TUNING.settled_m &&

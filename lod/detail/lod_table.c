@@ -2,8 +2,8 @@
 
 #include "sim/cost/work.h"
 
-/* Each model has a batch, and the bare trunks of all share one more. Trees that catch up have batches of their
- * own, which go first so that no worker is left with a long job at the end. */
+/* Each model has a batch, and the bare trunks of all share one more. Trees that catch up have batches of
+ * their own, which go first so that no worker is left with a long job at the end. */
 enum {
     TRUNK_BATCH = SCENE_MAX_MODELS,
     MODEL_BATCHES,
@@ -47,8 +47,7 @@ tree_lod *lod_table_find(const lod_table *table, uint32_t tree)
 tree_lod *lod_table_hold(lod_table *table, uint32_t tree)
 {
     if (!table->places[tree]) {
-        LIST_PUSH(table->all,
-                  (lod_entry){tree_lod_new(table->forecast, tree), .step_tick = UINT64_MAX});
+        LIST_PUSH(table->all, (lod_entry){tree_lod_new(table->forecast, tree), .step_tick = UINT64_MAX});
         table->places[tree] = (uint32_t)table->all.count;
     }
     tree_lod *t = lod_table_find(table, tree);
@@ -181,7 +180,8 @@ static void list_jobs(lod_table *table)
         next[batch_of(&table->all.items[table->due.items[i]])]++;
     table->job_ends.count = 0;
     for (size_t batch = 0; batch < BATCHES; batch++) {
-        const uint32_t end = total + next[batch], size = batch % MODEL_BATCHES == TRUNK_BATCH ? PLANTS_AT_ONCE : 1;
+        const uint32_t end = total + next[batch],
+                       size = batch % MODEL_BATCHES == TRUNK_BATCH ? PLANTS_AT_ONCE : 1;
         for (next[batch] = total; total < end;) {
             total = end - total > size ? total + size : end;
             LIST_PUSH(table->job_ends, total);

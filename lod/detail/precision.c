@@ -27,8 +27,8 @@ static wood_layout layout_for(const tree_lod *t, wood_wish wish, float error_m, 
         tier++;
     /* Joints cost several times as much, so they wait until shapes would leave no room for rounding. */
     const float missed_share = tree_lod_missed_m(t, tier) / error_m;
-    const bool needs_joints =
-        levels == t->level_count && missed_share > TUNING.most_missed_shapes_share * (last.levels ? 0.85f : 1.0f);
+    const bool needs_joints = levels == t->level_count &&
+                              missed_share > TUNING.most_missed_shapes_share * (last.levels ? 0.85f : 1.0f);
     return (wood_layout){(uint8_t)tier, needs_joints ? levels : 0};
 }
 
@@ -39,7 +39,8 @@ wood_format precision_for(const tree_lod *t, wood_wish wish, const lod_request *
     const bool is_trunk = wish.cut <= 0, was_trunk = had->terms.cut <= 0;
     const bool suits = had->held && is_trunk == was_trunk && last_m <= KEPT_COARSER * wish.error_m &&
                        last_m * (is_trunk ? TRUNK_KEPT_FINER : KEPT_FINER) > wish.error_m;
-    const int rank = suits ? last.rank : wood_rank_within(wish.error_m / (is_trunk ? TRUNK_FIRST_FINER : 1.0f));
+    const int rank =
+        suits ? last.rank : wood_rank_within(wish.error_m / (is_trunk ? TRUNK_FIRST_FINER : 1.0f));
     return (wood_format){layout_for(t, wish, wood_rank_error_m(rank), last.layout), (int8_t)rank};
 }
 

@@ -130,14 +130,16 @@ static void request_tree(touched_trees *all, touched_tree *touched)
         touched->request.terms.rank == rank)
         return;
     const wood_wish wish = {touched->cut, TIER_NONE, 0.4f * error_m};
-    const lod_terms terms = {touched->cut, rank, .format = precision_for(touched->lod, wish, &touched->request)};
+    const lod_terms terms = {touched->cut, rank,
+                             .format = precision_for(touched->lod, wish, &touched->request)};
     lod_request_set(&touched->request, touched->lod, &terms, NULL, all->lods);
 }
 
 static float settling_work(const touched_trees *all, const touched_tree *touched)
 {
     const tree_lod *lod = touched->lod;
-    const float work = tree_lod_work_a_tick(lod, all->lods->forecast, (lod_choice){touched->cut, false, lod->demand.allowed_m});
+    const float work = tree_lod_work_a_tick(lod, all->lods->forecast,
+                                            (lod_choice){touched->cut, false, lod->demand.allowed_m});
     return touched->reached_tick == rules_now(all->rules) ? 0 : at_least_counted(all, work, SETTLING_SHARE);
 }
 

@@ -122,7 +122,10 @@ uint64_t track_encoder_recall(const track_encoder *enc, uint64_t span_tick, uint
         restart_tick = replay(is_earlier ? &enc->last_log : &enc->log, span_tick, &t);
     }
     t.end_tick += t.end_tick == t.start_tick; /* it was let go before its first span */
-    track_sample(&t, is_after(tick, t.end_tick) ? t.end_tick : is_after(tick, t.start_tick) ? tick : t.start_tick,
+    track_sample(&t,
+                 is_after(tick, t.end_tick)     ? t.end_tick
+                 : is_after(tick, t.start_tick) ? tick
+                                                : t.start_tick,
                  values);
     if (is_past)
         free(t.from);

@@ -60,8 +60,8 @@ static inline bool track_encoder_is_due(const track_encoder *enc, uint64_t tick)
     return !track_encoder_has_begun(enc) || enc->broadcast.track.end_tick < tick;
 }
 
-/* Stands at `values` at `tick`, ready for a span that viewers will be sent as a key. Exponents may change just
- * before this, and only then. */
+/* Stands at `values` at `tick`, ready for a span that viewers will be sent as a key. Exponents may change
+ * just before this, and only then. */
 void track_encoder_restart(track_encoder *enc, uint64_t tick, const float *values);
 
 /* As track_advance(). */

@@ -8,7 +8,8 @@ void encoder_scratch_free(encoder_scratch *s)
 {
     track_scratch_free(&s->track);
     shape_scratch_free(&s->shapes);
-    FREE_ALL(s->start_values.items, s->bends[0].items, s->bends[1].items, s->bends[2].items, s->flutters.items);
+    FREE_ALL(s->start_values.items, s->bends[0].items, s->bends[1].items, s->bends[2].items,
+             s->flutters.items);
 }
 
 void tree_encoders_close(tree_encoders *set)
@@ -33,13 +34,15 @@ wood_encoder *tree_encoders_hold_wood(tree_encoders *set, const skeleton *s, con
     wood_encoder **all = LIST_RESERVE(set->wood, set->wood.count + 1), *opened = NEW(wood_encoder, 1);
     memmove(all + place + 1, all + place, (set->wood.count++ - place) * sizeof(wood_encoder *));
     const wood_form form = {s, shapes ? &shapes->basis : NULL, format.layout};
-    *opened = (wood_encoder){track_encoder_open(wood_track_of(&form), ++store->opened, w->rate_hz), .format = format};
+    *opened = (wood_encoder){track_encoder_open(wood_track_of(&form), ++store->opened, w->rate_hz),
+                             .format = format};
     opened->encoder.broadcast.layout = format.layout;
     opened->encoder.holders = 1;
     return all[place] = opened;
 }
 
-void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w, encoder_store *store)
+void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w,
+                                encoder_store *store)
 {
     if (!held || --held->encoder.holders > 0)
         return;
@@ -90,10 +93,12 @@ typedef struct reading {
 } reading;
 
 /* What the shapes' weights leave of the joints. */
-static void read_joints(const reading *r, const wood_form *form, float share, const float *weights, vec3 *values)
+static void read_joints(const reading *r, const wood_form *form, float share, const float *weights,
+                        vec3 *values)
 {
     const encoded_tree *tree = r->tree;
-    const uint32_t all = form->skeleton->joint_count, count = form->skeleton->level_end[form->layout.levels - 1];
+    const uint32_t all = form->skeleton->joint_count,
+                   count = form->skeleton->level_end[form->layout.levels - 1];
     vec3 *bends = LIST_RESERVE(r->scratch->bends[0], all), *other = LIST_RESERVE(r->scratch->bends[1], all);
     for (int level = 0; level < form->layout.levels; level++) {
         plant_read_level(tree->plant, tree->weather, level, false, bends);
@@ -116,7 +121,8 @@ static const float *read_wood(const reading *r, const wood_encoder *enc, uint64_
 {
     const encoded_tree *tree = r->tree;
     const track_part *parts = enc->encoder.broadcast.track.parts;
-    const wood_form form = {&tree->model->skeleton, tree->shapes ? &tree->shapes->basis : NULL, enc->format.layout};
+    const wood_form form = {&tree->model->skeleton, tree->shapes ? &tree->shapes->basis : NULL,
+                            enc->format.layout};
     const float share = (float)(tick - r->step.start_tick) / (float)(r->step.end_tick - r->step.start_tick);
     plant_show_winds(tree->plant, tick, (vec3 *)values);
     wood_mix_winds((vec3 *)values);
@@ -140,9 +146,11 @@ static wood_budget budget_of(const encoded_tree *tree, wood_format format)
 {
     const float target_m = wood_rank_error_m(format.rank);
     const float missed_m = format.layout.levels ? 0.0f : tree->missed_m[format.layout.tier];
-    const float left_m = sqrtf(maxf(target_m * target_m - missed_m * missed_m,
-                                    TUNING.least_rounding_share * TUNING.least_rounding_share * target_m * target_m));
-    return (wood_budget){left_m / plant_scale(tree->plant), tree->wind_gain_s, tree->wind_m_s, tree->model->bounds.radius_m};
+    const float left_m =
+        sqrtf(maxf(target_m * target_m - missed_m * missed_m,
+                   TUNING.least_rounding_share * TUNING.least_rounding_share * target_m * target_m));
+    return (wood_budget){left_m / plant_scale(tree->plant), tree->wind_gain_s, tree->wind_m_s,
+                         tree->model->bounds.radius_m};
 }
 
 static void follow_wood(reading *r, wood_encoder *enc)
@@ -199,10 +207,10 @@ static void follow_limbs(const reading *r)
 {
     tree_encoders *set = r->set;
     const weather *w = r->tree->weather;
-    const uint32_t every_ticks =
-        r->tree->are_leaves_watched
-            ? 1
-            : (uint32_t)clampf(roundf(TUNING.flutter_span_s * (float)w->rate_hz), 1, TRACK_LONGEST_SPAN_TICKS);
+    const uint32_t every_ticks = r->tree->are_leaves_watched
+                                     ? 1
+                                     : (uint32_t)clampf(roundf(TUNING.flutter_span_s * (float)w->rate_hz), 1,
+                                                        TRACK_LONGEST_SPAN_TICKS);
     /* A limb that wakes falls in with the others, and trees take turns. */
     const uint32_t span_ticks = every_ticks - (uint32_t)((w->tick + r->tree->id) % every_ticks);
     set->limbs_due_tick = UINT64_MAX;

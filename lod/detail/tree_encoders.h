@@ -31,7 +31,8 @@ void tree_encoders_close(tree_encoders *set);
 /* `shapes` may be NULL if the format has none. */
 wood_encoder *tree_encoders_hold_wood(tree_encoders *set, const skeleton *s, const model_shapes *shapes,
                                       wood_format format, const weather *w, encoder_store *store);
-void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w, encoder_store *store);
+void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w,
+                                encoder_store *store);
 
 track_encoder *tree_encoders_hold_limb(tree_encoders *set, const skeleton *s, uint32_t limb, const weather *w,
                                        encoder_store *store);

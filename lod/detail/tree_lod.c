@@ -39,6 +39,13 @@ void tree_lod_free(tree_lod *t)
     free(t);
 }
 
+/* A level that was awake when a force field began has felt all of it. */
+static float missed_disturbance_m(const tree_lod *t, const level_lod *l, const weather *w)
+{
+    const double woke_s = (double)(l->transient < 1 ? l->woke_tick : w->tick) / w->rate_hz;
+    return l->extra_m * clampf((float)(woke_s - t->blown_since_s) / TUNING.field_rise_s, 0, 1);
+}
+
 static void review_level(tree_lod *t, const forecast *fc, int level, gustiness factors, float window_s)
 {
     const model_forecast *model = &fc->models[t->place->model];
@@ -54,8 +61,10 @@ static void review_level(tree_lod *t, const forecast *fc, int level, gustiness f
         l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + TUNING.forget_s));
     }
     const float own = maxf(sqrtf(l->own_ratio), TUNING.least_own_ratio);
-    l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
-    l->waking_m = maxf(l->loss_m, own * factors.lately * model->now.signal_m[SIGNAL_LOSS_RMS][level]);
+    const float weather_m = own * factors.lately * model->now.loss_m[level];
+    l->loss_m = weather_m + l->extra_m;
+    l->waking_m = maxf(weather_m + missed_disturbance_m(t, l, &fc->world->weather),
+                       own * factors.lately * model->now.signal_m[SIGNAL_LOSS_RMS][level]);
     const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
     l->summed_need_m = maxf(need_m, TUNING.measured_weight * gain * measured_m) +
                        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
@@ -120,8 +129,8 @@ static float shaped_pruned_m(const tree_lod *t, float detail)
 
 float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped)
 {
-    /* A transient comes from how its level started, and what is pruned from the wind since. They are unrelated,
-     * so they add as squares. */
+    /* A transient comes from how its level started, and what is pruned from the wind since. They are
+     * unrelated, so they add as squares. */
     float pruned_m = 0, transient_m2 = 0;
     for (int level = 0; level < t->level_count; level++) {
         const level_lod *l = &t->levels[level];
@@ -169,8 +178,7 @@ uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choi
 {
     const float allowed_m = choice.allowed_m;
     const float rate_hz = (float)fc->world->weather.rate_hz, scale = t->place->scale;
-    const float used =
-        tree_lod_pruned_need_m(t, choice.cut, choice.is_shaped) / (allowed_m + 1e-9f);
+    const float used = tree_lod_pruned_need_m(t, choice.cut, choice.is_shaped) / (allowed_m + 1e-9f);
     const float left = maxf(sqrtf(sqrtf(maxf(1 - used * used * used * used, 0))), TUNING.least_step_share);
     const float share = left * mixf(1, TUNING.flailing_step_share, tree_lod_flailing(t, allowed_m)) *
                         allowed_m / (t->step_loss_m * policy_caution(&fc->policy) + 1e-9f);
@@ -228,7 +236,8 @@ static float transient_m(const tree_lod *t, bool after_replay)
     float sum_m2 = 0;
     for (int level = 0; level <= t->demand.cut; level++) {
         const level_lod *l = &t->levels[level];
-        sum_m2 += squared(l->waking_m * (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
+        sum_m2 += squared(l->waking_m *
+                          (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
     }
     return sqrtf(sum_m2);
 }
@@ -239,9 +248,12 @@ static void plan_replays(tree_lod *t, float aim_m)
     const float whole_cost = (float)plant_step_cost(t->model, t->demand.cut);
     float longest_s = 0;
     for (int level = t->demand.cut; level >= 0; level--) {
-        const float cost = (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
-        const float shrink = maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
-        longest_s = t->replay_s[level] = clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
+        const float cost =
+            (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
+        const float shrink =
+            maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
+        longest_s = t->replay_s[level] =
+            clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
     }
 }
 
@@ -312,6 +324,9 @@ static void note_step(tree_lod *t, const forecast *fc, const plant_move *move, c
     t->step_share = calibration_step_share(&fc->calibrations[t->place->model], dt_s / scale,
                                            1 / ((float)w->rate_hz * scale));
     t->stepping_m = t->step_loss_m * t->lull * t->step_share;
+    for (int level = 0; level <= t->demand.cut; level++)
+        t->levels[level].woke_tick =
+            t->levels[level].transient < 1 ? t->levels[level].woke_tick : w->tick - 1;
     /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
     trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->waking_m + 1e-9f);
@@ -355,10 +370,15 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
         plant_show(t->plant, w, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
-    encoded_tree tree = {t->place->id, t->model, fc->calibrations[t->place->model].shapes, t->plant, w,
-                         maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
- t->profile->wind_gain_s,
-                         .are_leaves_watched = are_leaves_watched};
+    encoded_tree tree = {
+        t->place->id,
+        t->model,
+        fc->calibrations[t->place->model].shapes,
+        t->plant,
+        w,
+        maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
+        t->profile->wind_gain_s,
+        .are_leaves_watched = are_leaves_watched};
     for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
         tree.missed_m[tier] = tree_lod_missed_m(t, tier);
     const uint64_t encoders_tick = tree_encoders_update(&t->encoders, &tree, &scratch->encoder);

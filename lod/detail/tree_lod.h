@@ -38,12 +38,13 @@ typedef struct level_lod {
     float waking_m;      /* its error as it wakes. Losses partly cancel, so this may be more than its own. */
     float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
     float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
-    float transient;     /* the share of `waking_m` that the simulation has yet to make good: 1 while pruned */
+    float transient; /* the share of `waking_m` that the simulation has yet to make good: 1 while pruned */
     float before_catch_up; /* `transient`, as still drawn while a catch-up eases in */
     float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
     float window_m2;       /* sum over this window's samples */
     float extra_m;         /* the part of `loss_m` that is not the weather's doing */
     uint32_t samples;
+    uint64_t woke_tick; /* while it is simulated */
 } level_lod;
 
 typedef struct tree_lod {
@@ -53,15 +54,15 @@ typedef struct tree_lod {
     uint32_t holders;
     int level_count;
     float leaf_rms_m;
-    float crown_loss_m; /* RMS, expected now, of pruning all but the trunk */
-    float step_loss_m; /* RMS, of the whole tree stepped at the calibration's step */
-    float fine_weight; /* its calibration's */
-    float lull;        /* the gusts of the last seconds over those of the next */
-    float step_share;  /* of that, for its last step */
-    float stepping_m;  /* the RMS error of its step as it is */
-    float easing;      /* from 1 down to 0 after a catch-up */
+    float crown_loss_m;           /* RMS, expected now, of pruning all but the trunk */
+    float step_loss_m;            /* RMS, of the whole tree stepped at the calibration's step */
+    float fine_weight;            /* its calibration's */
+    float lull;                   /* the gusts of the last seconds over those of the next */
+    float step_share;             /* of that, for its last step */
+    float stepping_m;             /* the RMS error of its step as it is */
+    float easing;                 /* from 1 down to 0 after a catch-up */
     const level_profile *profile; /* its model's, in this wind */
-    bool suits_shapes;           /* it has them, and moves only as the weather would have it */
+    bool suits_shapes;            /* it has them, and moves only as the weather would have it */
     level_lod levels[SKELETON_MAX_LEVELS];
 
     demand demand;
@@ -75,13 +76,14 @@ typedef struct tree_lod {
     request_counts requests;
 
     /* What has been done to it, beyond the weather. */
-    touch *touch;             /* borrowed, or NULL */
-    bool pushed;              /* and has not yet settled, so the wind's past cannot stand for its own */
+    touch *touch; /* borrowed, or NULL */
+    bool pushed;  /* and has not yet settled, so the wind's past cannot stand for its own */
     bool is_broken;
     bool disturbance_is_news; /* it moves much more than viewers were told */
     uint32_t fields_near;     /* force fields, as of its last review */
     uint32_t pieces_severed;  /* from its plant */
     uint64_t hurried_until_tick, pushed_tick;
+    double blown_since_s; /* by force fields, or -INFINITY if anything else has disturbed it */
     float disturbance_m[SKELETON_MAX_LEVELS];      /* RMS, dying away */
     float most_disturbance_m[SKELETON_MAX_LEVELS]; /* that its latest pushes can account for */
     float relief_m[SKELETON_MAX_LEVELS];           /* by which it has sprung back for good */
@@ -107,7 +109,8 @@ static inline float tree_lod_pruned_need_m(const tree_lod *t, int cut, bool is_s
 {
     if (cut + 1 >= t->level_count)
         return 0;
-    return t->levels[cut + 1].summed_need_m * (is_shaped && cut >= 0 ? t->profile->shaped.pruned_shares[cut] : 1.0f);
+    return t->levels[cut + 1].summed_need_m *
+           (is_shaped && cut >= 0 ? t->profile->shaped.pruned_shares[cut] : 1.0f);
 }
 
 /* The lowest cut whose pruned levels need less than `allowed_m`. */

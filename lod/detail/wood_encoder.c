@@ -68,7 +68,9 @@ static float expected_miss_m2(const track *t, const wood_budget *budget, const f
         const float per_quantum = 1 / track_quantum(t->parts[part].exponent);
         int32_t sum = 0; /* in whole numbers, so that it can be vectorised */
         for (uint32_t i = 0, count = t->parts[part].count; i < count; i++)
-            sum += (int32_t)(minf(values[i] * per_quantum * (values[i] * per_quantum), BUSY_MISS) * MISS_PARTS + 0.5f);
+            sum +=
+                (int32_t)(minf(values[i] * per_quantum * (values[i] * per_quantum), BUSY_MISS) * MISS_PARTS +
+                          0.5f);
         misses[part] = (float)sum / MISS_PARTS;
     }
     return total_miss_m2(t, budget, misses);
@@ -125,13 +127,14 @@ void wood_encoder_choose_quanta(wood_encoder *enc, const wood_budget *budget, co
     enc->miss_m2 = 0;
 }
 
-void wood_encoder_lead_to(wood_encoder *enc, uint64_t end_tick, const float *values, const wood_budget *budget,
-                          track_scratch *scratch)
+void wood_encoder_lead_to(wood_encoder *enc, uint64_t end_tick, const float *values,
+                          const wood_budget *budget, track_scratch *scratch)
 {
     const track *t = &enc->encoder.broadcast.track;
     float misses[TRACK_PARTS];
-    track_encoder_advance(&enc->encoder, &(track_goal){values, (uint32_t)(end_tick - t->end_tick), enc->dead_zone},
-                          scratch, misses);
+    track_encoder_advance(&enc->encoder,
+                          &(track_goal){values, (uint32_t)(end_tick - t->end_tick), enc->dead_zone}, scratch,
+                          misses);
     const float miss_m2 = total_miss_m2(t, budget, misses);
     enc->miss_m2 = enc->miss_m2 > 0 ? mixf(enc->miss_m2, miss_m2, MISS_SMOOTHING) : miss_m2;
     const float spare = clampf(1 - miss_m2 / (budget->miss_m * budget->miss_m), -2, 1);

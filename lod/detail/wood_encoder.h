@@ -29,7 +29,7 @@ typedef struct wood_encoder {
 /* What a track's errors are worth, in the unscaled model. */
 typedef struct wood_budget {
     float miss_m;      /* that rounding may cause, RMS at the tips */
-    float wind_gain_s;      /* how far the tips move for each m/s of a value of the winds */
+    float wind_gain_s; /* how far the tips move for each m/s of a value of the winds */
     float wind_m_s;    /* the mean speed at the crown */
     float largest_m;   /* that any value can be */
 } wood_budget;
@@ -41,5 +41,5 @@ bool wood_encoder_is_strained(const wood_encoder *enc, const wood_budget *budget
 void wood_encoder_choose_quanta(wood_encoder *enc, const wood_budget *budget, const float *values);
 
 /* Begins a span that ends at `values` at `end_tick`. */
-void wood_encoder_lead_to(wood_encoder *enc, uint64_t end_tick, const float *values, const wood_budget *budget,
-                          track_scratch *scratch);
+void wood_encoder_lead_to(wood_encoder *enc, uint64_t end_tick, const float *values,
+                          const wood_budget *budget, track_scratch *scratch);

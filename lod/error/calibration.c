@@ -47,8 +47,8 @@ typedef struct trial {
     plant_scratch scratch;
     tip_sample tips;
     tip_poser poser;
-    plant *restarted;    /* the trunk alone, begun again every so often */
-    double late_m2[2];   /* sums of its error just after that, and a while later */
+    plant *restarted;  /* the trunk alone, begun again every so often */
+    double late_m2[2]; /* sums of its error just after that, and a while later */
     shape_trial shaped;
 } trial;
 
@@ -212,7 +212,8 @@ static int forgetting_ticks(const trial *t)
     return (int)clampf(0.8f * plant_memory_s(t->model, 1, 0) * (float)TRIAL_RATE_HZ, 2, LONG_TICKS / 8.0f);
 }
 
-/* Its first ticks are left out, since they lose the quick part of the error, which is no guide to the rest. */
+/* Its first ticks are left out, since they lose the quick part of the error, which is no guide to the rest.
+ */
 static void measure_memory(trial *t, int tick)
 {
     const int age = (tick - 1) % (RESTART_TICKS + forgetting_ticks(t) + 1);
@@ -222,7 +223,8 @@ static void measure_memory(trial *t, int tick)
     } else if (age == RESTART_TICKS || age == RESTART_TICKS + forgetting_ticks(t)) {
         vec3 tips_m[TRIAL_TIPS];
         tip_sample_pose(&t->tips, &t->place, pose_now(t, t->plants[0]), VEC3_ZERO, &t->poser, tips_m);
-        t->late_m2[age > RESTART_TICKS] += mean_square_gap_m2(t, pose_now(t, t->restarted), VEC3_ZERO, tips_m);
+        t->late_m2[age > RESTART_TICKS] +=
+            mean_square_gap_m2(t, pose_now(t, t->restarted), VEC3_ZERO, tips_m);
     }
 }
 
@@ -230,7 +232,8 @@ static void measure_memory(trial *t, int tick)
 static void set_memory(const trial *t, level_profile *profile)
 {
     const double falls = 0.5 * log(fmax(t->late_m2[0] / (t->late_m2[1] + 1e-30), 1.01));
-    const float trunk_s = minf((float)(forgetting_ticks(t) / TRIAL_RATE_HZ / falls), plant_memory_s(t->model, 1, 0));
+    const float trunk_s =
+        minf((float)(forgetting_ticks(t) / TRIAL_RATE_HZ / falls), plant_memory_s(t->model, 1, 0));
     for (int level = 0; level < t->levels; level++)
         profile->memory_s[level] = !t->late_m2[0] ? plant_memory_s(t->model, 1, level)
                                    : level        ? TUNING.crown_memory_share * trunk_s
@@ -303,7 +306,8 @@ static void trial_job(void *context, size_t item, int worker)
         .levels = (int)model->skeleton.level_count,
         .tips = sample_tips(model, TRIAL_TIPS),
     };
-    t.shaped = (shape_trial){all->results[index].shapes, &t.place, &t.weather, &t.tips, .plant_scratch = &t.scratch};
+    t.shaped =
+        (shape_trial){all->results[index].shapes, &t.place, &t.weather, &t.tips, .plant_scratch = &t.scratch};
     all->results[index].speeds_m_s[speed] = blowing.speed_m_s;
     all->results[index].profiles[speed] =
         solver_of(model)->is_steady ? run_trial(&t) : run_trials_from_each_side(&t);
@@ -400,8 +404,9 @@ level_profile calibration_at(const calibration *c, float speed_m_s)
         profile.shaped.missed_shares[tier] =
             follow_share(low->shaped.missed_shares[tier], high->shaped.missed_shares[tier], along);
     for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
-        profile.memory_s[level] = along < 0 ? mixf(c->calm_memory_s[level], low->memory_s[level], speed_m_s / c->speeds_m_s[0])
-                                            : mixf(low->memory_s[level], high->memory_s[level], minf(along, 1));
+        profile.memory_s[level] =
+            along < 0 ? mixf(c->calm_memory_s[level], low->memory_s[level], speed_m_s / c->speeds_m_s[0])
+                      : mixf(low->memory_s[level], high->memory_s[level], minf(along, 1));
         profile.shaped.pruned_shares[level] =
             follow_share(low->shaped.pruned_shares[level], high->shaped.pruned_shares[level], along);
         profile.loss_m[level] = follow_power(low->loss_m[level], high->loss_m[level], along, ratio);

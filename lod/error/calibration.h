@@ -37,7 +37,7 @@ typedef struct level_profile {
 } level_profile;
 
 typedef struct calibration {
-    model_shapes *shapes; /* or NULL */
+    model_shapes *shapes;                 /* or NULL */
     float speeds_m_s[CALIBRATION_SPEEDS]; /* the wind's setting */
     level_profile profiles[CALIBRATION_SPEEDS];
     /* What is lost above the trunk is the sum of many limbs' motions, so it strays less far from its RMS than

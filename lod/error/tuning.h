@@ -32,6 +32,8 @@ typedef struct lod_tuning {
     float error_by_height, top_tip_share;
     /* A force field that adds less wind than this disturbs no tree. */
     float least_field_m_s;
+    /* A level that wakes this long after a force field began has missed all that it does. */
+    float field_rise_s;
 
     /* ---- Correcting the forecast by what a tree is measured to do ---- */
     /* A window is shorter than one sway, so a tree's difference from its model is learnt over this long. */
@@ -65,8 +67,8 @@ typedef struct lod_tuning {
     float longest_step_loss;
     /* Packing takes some of the tolerance, which is as if a simulated tree lost this many times more. */
     float packed_loss;
-    /* The share of the allowed error that packing the wood may take. That error is a sum of many and so nearly
-     * constant, where the allowance is for one that strays to twice its RMS. */
+    /* The share of the allowed error that packing the wood may take. That error is a sum of many and so
+     * nearly constant, where the allowance is for one that strays to twice its RMS. */
     float packed_wood_share;
     /* The same for a crown in shapes, which is where most bits go. */
     float packed_crown_share;
@@ -175,11 +177,11 @@ typedef struct lod_tuning {
     double swing_s;
 
     /* ---- Packing ---- */
-    /* Of the error that packing may add, the shapes that are left out may take the first of these shares. Past
-     * the second, joints are sent too. Rounding always has the third. */
+    /* Of the error that packing may add, the shapes that are left out may take the first of these shares.
+     * Past the second, joints are sent too. Rounding always has the third. */
     float missed_shapes_share, most_missed_shapes_share, least_rounding_share;
-    /* A tree is sent as joints while pushes and force fields move it by more than this share of what the weather
-     * does to its crown. */
+    /* A tree is sent as joints while pushes and force fields move it by more than this share of what the
+     * weather does to its crown. */
     float most_shaped_disturbance;
     /* The winds also set the leaves' flutter, so their quantum is at most this share of the speed. */
     float coarsest_wind_share;
@@ -209,6 +211,11 @@ typedef struct lod_tuning {
     float pressing_step_ratio, usual_step_s, least_pressed_share;
 
     /* ---- Pacing frames to a link ---- */
+    /* To foresee a compact frame's size: the bytes of any tree, those of one that moves just its allowed
+     * error, which grow as the square of that ratio, and those of an articulated leaf. */
+    float least_tree_bytes, moving_tree_bytes, leaf_bytes;
+    /* Multiplies the second while the tree is being pushed or blown. */
+    float hurried_bytes_gain;
     /* Models and tiles may keep a frame waiting in the link's queue for this long. */
     float link_queue_s;
     /* Poses aim for this share of a stated limit. The rest is for models, tiles and gusts. */
@@ -243,6 +250,7 @@ static const lod_tuning TUNING = {
     .error_by_height = 0.5f,
     .top_tip_share = 0.04f,
     .least_field_m_s = 0.3f,
+    .field_rise_s = 0.2f,
     .learn_s = 12.0f,
     .forget_s = 40.0f,
     .least_own_ratio = 0.75f,
@@ -340,6 +348,10 @@ static const lod_tuning TUNING = {
     .pressing_step_ratio = 1.5f,
     .usual_step_s = 2.0f,
     .least_pressed_share = 0.25f,
+    .least_tree_bytes = 0.3f,
+    .moving_tree_bytes = 0.1f,
+    .hurried_bytes_gain = 3.0f,
+    .leaf_bytes = 0.05f,
     .link_queue_s = 0.1f,
     .pose_share_of_limit = 0.8f,
     .joining_missing_share = 0.05f,

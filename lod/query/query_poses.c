@@ -22,8 +22,8 @@ void query_poses_close(query_poses *poses)
 {
     queried_trees_close(&poses->trees);
     recall_scratch_free(&poses->recall);
-    FREE_ALL(poses->later_bends.items, poses->hinges.items,
-             poses->joints.items, poses->grids[0].winds_m_s.items, poses->grids[1].winds_m_s.items);
+    FREE_ALL(poses->later_bends.items, poses->hinges.items, poses->joints.items,
+             poses->grids[0].winds_m_s.items, poses->grids[1].winds_m_s.items);
 }
 
 /* One turn at a job. */
@@ -77,8 +77,10 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
         if (!q->viewer)
             return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail, false) + 0.005f;
         /* A plain viewer was sent what its encoder only approaches. */
-        const broadcast *wood = q->viewer->relevancy.plain ? recall_sent(&recalled, q->ticks[side]).drawn.wood : NULL;
-        return SHOWN_ACCURACY_M + (wood ? 2 * place->scale * sqrtf(((const wood_encoder *)wood)->miss_m2) : 0.0f);
+        const broadcast *wood =
+            q->viewer->relevancy.plain ? recall_sent(&recalled, q->ticks[side]).drawn.wood : NULL;
+        return SHOWN_ACCURACY_M +
+               (wood ? 2 * place->scale * sqrtf(((const wood_encoder *)wood)->miss_m2) : 0.0f);
     }
     pose_request asked = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
     const pose_source *pose =
@@ -109,7 +111,8 @@ static void add_hinges(const question *q, const compact_tree *drawn, int side, c
     for (const compact_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];
         const float weight = (side ? q->share : 1 - q->share) * limb->weight;
-        const leaf_hinge *added = recall_hinges(s, limb, q->ticks[side], q->world->weather.rate_hz, &poses->recall);
+        const leaf_hinge *added =
+            recall_hinges(s, limb, q->ticks[side], q->world->weather.rate_hz, &poses->recall);
         for (size_t i = 0; i < leaves.leaf_count; i++) {
             const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
             leaf_hinge *hinge = &poses->hinges.items[leaves.first_leaf + i];

@@ -86,7 +86,8 @@ const leaf_hinge *recall_hinges(const skeleton *s, const compact_limb *limb, uin
     const skeleton_limb leaves = s->limbs[limb->limb];
     float *values = LIST_RESERVE(scratch->values, limb->flutter->track.count);
     track_encoder_recall(encoder_of(limb->flutter), tick, tick, values);
-    leaf_track_hinges(s, leaves, values, (double)tick / rate_hz, LIST_RESERVE(scratch->hinges, leaves.leaf_count));
+    leaf_track_hinges(s, leaves, values, (double)tick / rate_hz,
+                      LIST_RESERVE(scratch->hinges, leaves.leaf_count));
     scratch->work += REPLAY_WORK_A_JOINT * (float)leaves.leaf_count;
     return scratch->hinges.items;
 }

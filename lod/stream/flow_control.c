@@ -15,7 +15,6 @@ enum {
 #define FIRST_ROUND_TRIP_S 0.2f
 #define STALLED_S 2.0f
 #define SMOOTHING_S 1.0f
-#define QUICK_SMOOTHING_S 0.1f
 
 #define LEAST_ASSET_BYTES_S 8e3f
 #define FIRST_ASSET_BYTES_S 60e3f
@@ -260,6 +259,12 @@ size_t flow_asset_bytes(const flow_control *p, float max_kbit_s)
     return (size_t)maxf(usual_bytes, minf(owed_bytes, JOINING_TICKS_A_FRAME * capacity - p->frame_bytes));
 }
 
+static float credit_share(const flow_control *p, float max_kbit_s)
+{
+    const float limit = limit_bytes(p, max_kbit_s);
+    return isinf(limit) ? 1.0f : clampf(p->credit_bytes / (limit * CREDIT_S * p->rate_hz), 0, 1);
+}
+
 float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s)
 {
     const float link_bytes = p->sent_share < TUNING.enough_sent_share
@@ -267,7 +272,9 @@ float flow_frame_budget_bytes(const flow_control *p, float max_kbit_s)
                                  : INFINITY;
     const float joining_bytes =
         TUNING.joining_pose_share * JOINING_TICKS_A_FRAME * joining_capacity_bytes(p, max_kbit_s);
-    return minf(minf(TUNING.pose_share_of_limit * flow_capacity_bytes(p, max_kbit_s), joining_bytes),
+    /* A frame after a skipped one has keys for most trees, so frames shrink before the credit is gone. */
+    const float pose_share = TUNING.pose_share_of_limit * mixf(0.5f, 1, credit_share(p, max_kbit_s));
+    return minf(minf(pose_share * flow_capacity_bytes(p, max_kbit_s), joining_bytes),
                 maxf(link_bytes, SMALL_FRAME_BYTES));
 }
 
@@ -277,11 +284,9 @@ float flow_spare_bytes(const flow_control *p, float max_kbit_s)
         return 0;
     /* The credit is for frames that are larger than usual, so debris leaves it time to come back. */
     const float limit = limit_bytes(p, max_kbit_s);
-    const float credit_share =
-        isinf(limit) ? 1.0f : clampf(p->credit_bytes / (limit * CREDIT_S * p->rate_hz), 0, 1);
     const float slow_bytes =
         isinf(p->slow_bytes) ? INFINITY : SURE_LINK_SHARE * minf(p->slow_bytes, p->link_bytes);
-    return credit_share *
+    return credit_share(p, max_kbit_s) *
            clampf(minf(limit, slow_bytes) - p->frame_bytes - p->other_bytes, 0, p->spare_bytes);
 }
 
@@ -307,7 +312,5 @@ void flow_sent(flow_control *p, uint64_t tick, size_t frame_bytes, size_t asset_
     p->sent[++p->frames_sent % FLOW_FRAMES_REMEMBERED] = (sent_frame){tick, p->bytes_sent, p->bytes_acked};
     p->credit_bytes -= (float)(frame_bytes + asset_bytes);
     p->frame_bytes = mixf(p->frame_bytes, (float)frame_bytes, flow_smoothing(p));
-    p->latest_frame_bytes =
-        mixf(p->latest_frame_bytes, (float)frame_bytes, 1 / (1 + QUICK_SMOOTHING_S * p->rate_hz));
     p->other_bytes = mixf(p->other_bytes, (float)asset_bytes, flow_smoothing(p));
 }

@@ -36,15 +36,14 @@ typedef struct flow_control {
     float link_bytes;          /* a tick: the best that the link has lately delivered */
     uint32_t round_trip_ticks; /* the shortest seen, or 0 */
     uint32_t skipped_in_a_row;
-    float asset_bytes;        /* for models and tiles, a tick: grows while the link keeps up */
-    float credit_bytes;       /* under the viewer's own limit */
-    float frame_bytes;        /* smoothed, of the frames that were sent */
-    float latest_frame_bytes; /* the same over the last few */
-    float other_bytes;        /* likewise, of the events, models and tiles that went with them */
-    float slow_bytes;         /* a tick: what a link that has proved slow is held to, or INFINITY */
-    float spare_bytes;        /* for debris, a tick: grows slowly while the link keeps up */
-    bool is_joining;          /* set by the viewer: models and tiles matter more than exact poses */
-    float sent_share;         /* smoothed share of ticks on which the link took a frame */
+    float asset_bytes;  /* for models and tiles, a tick: grows while the link keeps up */
+    float credit_bytes; /* under the viewer's own limit */
+    float frame_bytes;  /* smoothed, of the frames that were sent */
+    float other_bytes;  /* likewise, of the events, models and tiles that went with them */
+    float slow_bytes;   /* a tick: what a link that has proved slow is held to, or INFINITY */
+    float spare_bytes;  /* for debris, a tick: grows slowly while the link keeps up */
+    bool is_joining;    /* set by the viewer: models and tiles matter more than exact poses */
+    float sent_share;   /* smoothed share of ticks on which the link took a frame */
     uint64_t ack_tick;
     frame_batch batch;
     uint32_t late_reads; /* rises with each batch that waited for the viewer, and falls with each that waited

@@ -14,7 +14,8 @@
 #define LEAST_QUANTUM_M_S 0.001f
 #define DEAD_ZONE 0.7f
 
-/* A node's own value is this many octaves coarser than a wave's, since it is not one of dozens that add up. */
+/* A node's own value is this many octaves coarser than a wave's, since it is not one of dozens that add up.
+ */
 enum {
     UNEVEN_OCTAVES = 3
 };
@@ -66,15 +67,17 @@ grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding,
 {
     const wind_moment *now = weather_moment(&w->weather, 0);
     const bool is_uneven = now->record.samples_m_s;
-    const float node_bytes = encoding == ENCODING_PLAIN ? PLAIN_NODE_BYTES : is_uneven ? UNEVEN_NODE_BYTES : 1e-9f;
+    const float node_bytes = encoding == ENCODING_PLAIN ? PLAIN_NODE_BYTES
+                             : is_uneven                ? UNEVEN_NODE_BYTES
+                                                        : 1e-9f;
     const float affordable = budget_bytes * (float)lead_ticks(w) / node_bytes;
     const float quantum_m_s = maxf(TUNING.grid_quantum_share * vec3_length(now->mean_m_s), LEAST_QUANTUM_M_S);
-    const bool quantum_suits =
-        last && quantum_m_s > 0.7f * track_quantum(last->exponent) && quantum_m_s < 2 * track_quantum(last->exponent);
+    const bool quantum_suits = last && quantum_m_s > 0.7f * track_quantum(last->exponent) &&
+                               quantum_m_s < 2 * track_quantum(last->exponent);
     /* Whole octaves, so that viewers who join at different times still share a grid. */
     return (grid_plan){lay_out(w->scene, c, clampf(affordable, LEAST_NODES, MOST_NODES)),
-                       quantum_suits ? last->exponent : TRACK_EXPONENTS_AN_OCTAVE * ilogbf(quantum_m_s), is_uneven,
-                       now->wave_count};
+                       quantum_suits ? last->exponent : TRACK_EXPONENTS_AN_OCTAVE * ilogbf(quantum_m_s),
+                       is_uneven, now->wave_count};
 }
 
 static void free_grid(shared_grid *g)
@@ -94,8 +97,8 @@ void grid_bank_close(grid_bank *bank)
 static bool same_plan(const grid_plan *a, const grid_plan *b)
 {
     const wind_grid *p = &a->layout, *q = &b->layout;
-    return a->exponent == b->exponent && a->wave_count == b->wave_count && p->x_m == q->x_m && p->z_m == q->z_m && p->cell_m == q->cell_m &&
-           p->columns == q->columns && p->rows == q->rows;
+    return a->exponent == b->exponent && a->wave_count == b->wave_count && p->x_m == q->x_m &&
+           p->z_m == q->z_m && p->cell_m == q->cell_m && p->columns == q->columns && p->rows == q->rows;
 }
 
 static grid_form form_of(const grid_plan *plan, const world *w)
@@ -122,7 +125,8 @@ shared_grid *grid_bank_want(grid_bank *bank, const world *w, const grid_plan *pl
         found->plan = *plan;
         found->form = form_of(plan, w);
         track layout = grid_track_of(&found->form);
-        layout.parts[0].exponent = plan->exponent + plan->is_uneven * UNEVEN_OCTAVES * TRACK_EXPONENTS_AN_OCTAVE;
+        layout.parts[0].exponent =
+            plan->exponent + plan->is_uneven * UNEVEN_OCTAVES * TRACK_EXPONENTS_AN_OCTAVE;
         layout.parts[1].exponent = plan->exponent;
         found->encoder = track_encoder_open(layout, ++bank->opened, w->weather.rate_hz);
         LIST_PUSH(bank->grids, found);

@@ -58,8 +58,9 @@ ticker *ticker_new(const ticker_def *def)
                             def->warn_context, def->cancelled, def->cancelled_context},
                def->first_tick);
     t->events.log = &t->rules.events;
-    calibration *calibrations = def->sibling ? calibrations_copy(def->sibling->forecast.calibrations, def->scene->model_count)
-                                             : calibrate_models(&t->rules.world, &def->parallel);
+    calibration *calibrations =
+        def->sibling ? calibrations_copy(def->sibling->forecast.calibrations, def->scene->model_count)
+                     : calibrate_models(&t->rules.world, &def->parallel);
     t->forecast = forecast_open(&t->rules.world, &def->policy, calibrations);
     open_motion(t, def->lod_window_ticks);
     t->governor = def->stepped ? governor_off() : governor_open(def->rate_hz, parallel_width(&def->parallel));

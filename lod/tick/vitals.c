@@ -48,7 +48,7 @@ ticker_vitals ticker_read_vitals(const ticker *t)
         if (!v->interest.has_camera)
             continue;
         /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
-        const bool governed = v->relevancy.looseness > 1 && v->allowance >= t->governor.allowance;
+        const bool governed = v->relevancy.looseness > 1 && !v->relevancy.is_link_limited;
         vitals.cameras_at_limit += governed && viewer_newcomer_px(v) >= t->def.loosest_px;
         vitals.tolerance_px_mean += (v->reported_px - vitals.tolerance_px_mean) / (float)++vitals.cameras;
         vitals.looseness_mean +=

@@ -118,7 +118,8 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, cont
         for (int i = 0; i < 2 && relevant->near_picture && !relevant->choice_stands; i++)
             contract_weight_add(
                 &over[relevant->band][i], relevant->weight,
-                contract_share_over(tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i], top_tier(rel, c, relevant->lod) != TIER_NONE),
+                contract_share_over(tree_lod_need_within_m(relevant->lod, limit_m * calm[relevant->band][i],
+                                                           top_tier(rel, c, relevant->lod) != TIER_NONE),
                                     limit_m));
     }
 }
@@ -271,8 +272,8 @@ static float packed_share(const choice *ch, const replicated_tree *sent)
 {
     if (sent->top_tier != TIER_NONE)
         return sent->cut > 0 ? TUNING.packed_crown_share : TUNING.packed_wood_share;
-    const uint32_t step_ticks =
-        tree_lod_step_ticks_for(sent->lod, ch->context->forecast, (lod_choice){sent->cut, false, sent->allowed_m});
+    const uint32_t step_ticks = tree_lod_step_ticks_for(sent->lod, ch->context->forecast,
+                                                        (lod_choice){sent->cut, false, sent->allowed_m});
     return TUNING.packed_wood_share * (step_ticks < 3 ? TUNING.packed_hurried_share : 1.0f);
 }
 
@@ -312,7 +313,8 @@ static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float a
     if ((float)(cut + 1) >= sent->detail || (cut > 0 && sent->top_tier != TIER_NONE))
         set_terms(ch, relevant, sent);
     replicated_tree_skip_blend(sent);
-    if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent) || sent->detail != sent->drawn.detail)
+    if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent) ||
+        sent->detail != sent->drawn.detail)
         LIST_PUSH(rel->unsteady, sent);
     list_entry(rel, sent);
 }
@@ -322,9 +324,8 @@ static void note_error(const choice *ch, relevant_tree *relevant)
 {
     relevancy *rel = ch->relevancy;
     const replicated_tree *sent = relevant->replicated;
-    if (sent &&
-        (sent->detail != (float)(sent->cut + 1) ||
-         (sent->cut >= 0 && replicated_tree_error_m(sent) > 1.2f * sent->allowed_m))) {
+    if (sent && (sent->detail != (float)(sent->cut + 1) ||
+                 (sent->cut >= 0 && replicated_tree_error_m(sent) > 1.2f * sent->allowed_m))) {
         LIST_PUSH(rel->converging, (uint32_t)(relevant - rel->all.items));
         return;
     }
@@ -348,17 +349,33 @@ static void keep_choice(const choice *ch, const relevant_tree *relevant)
         list_entry(rel, relevant->replicated);
 }
 
+/* In each frame. A compact tree's bits go by how far it moves beyond its allowed error, however many joints
+ * or shapes carry that. */
+static float estimate_bytes(const choice *ch, const tree_lod *t, lod_choice chosen, uint32_t leaves)
+{
+    const uint32_t joints = chosen.cut < 0 ? 0 : t->model->skeleton.level_end[chosen.cut];
+    const float plain_bytes = (float)((SKELETON_ZONES + joints) * sizeof(vec3));
+    if (ch->relevancy->plain)
+        return plain_bytes + (float)(leaves * sizeof(leaf_flutter));
+    const float ratio = t->levels[0].summed_need_m / (chosen.allowed_m + 1e-9f);
+    const float gain = ch->tick <= t->hurried_until_tick ? TUNING.hurried_bytes_gain : 1.0f;
+    return minf(TUNING.least_tree_bytes + TUNING.moving_tree_bytes * gain * ratio * ratio, plain_bytes) +
+           TUNING.leaf_bytes * (float)leaves;
+}
+
 static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
 {
     const int cut = wanted_cut(ch, relevant);
     const uint32_t leaves = choose_limbs(ch, relevant, commit);
-    relevant->cost = 0;
+    relevant->cost = relevant->bytes = 0;
     relevant->choice_stands = false;
     if (cut >= 0 || leaves || relevant->replicated) {
         const float allowed_m = allowed_now_m(ch, relevant);
-        const lod_choice chosen = {cut, top_tier(ch->relevancy, ch->context, relevant->lod) != TIER_NONE, allowed_m};
+        const lod_choice chosen = {cut, top_tier(ch->relevancy, ch->context, relevant->lod) != TIER_NONE,
+                                   allowed_m};
         relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, chosen) +
                          (float)leaves / LEAVES_A_JOINT;
+        relevant->bytes = estimate_bytes(ch, relevant->lod, chosen, leaves);
         if (commit && tree_lod_disturbance_m(relevant->lod) > 0)
             ch->relevancy->disturbed_cost += relevant->cost;
         if (cut > relevant->lod->demand.cut)
@@ -370,12 +387,13 @@ static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
         note_error(ch, relevant);
 }
 
-/* Returns the cost of what the trees want at this looseness. With `commit`, gives it to them. */
-static float weigh_wants(relevancy *rel, const relevancy_context *c, bool commit)
+/* Sums what the trees want at this looseness. With `commit`, gives it to them. */
+static void weigh_wants(relevancy *rel, const relevancy_context *c, bool commit)
 {
     const choice ch = choice_of(rel, c);
     const bool may_keep = fabsf(rel->looseness - rel->far_looseness) <= KEPT_LOOSENESS_SHARE * rel->looseness;
-    float cost = 0;
+    rel->cost = 0;
+    rel->bytes = EMPTY_FRAME_BYTES;
     rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
     rel->disturbed_cost = rel->waking_work = 0;
     LIST_EACH(relevant_tree, relevant, rel->all) {
@@ -383,11 +401,17 @@ static float weigh_wants(relevancy *rel, const relevancy_context *c, bool commit
             choose_for(&ch, relevant, commit);
         else if (commit)
             keep_choice(&ch, relevant);
-        cost += relevant->cost;
+        rel->cost += relevant->cost;
+        rel->bytes += relevant->bytes;
     }
     if (commit && !(may_keep && rel->keeps_far))
         rel->far_looseness = rel->looseness;
-    return cost;
+    rel->is_link_limited = rel->bytes / c->byte_allowance > rel->cost / c->allowance;
+}
+
+static float used_share(const relevancy *rel, const relevancy_context *c)
+{
+    return maxf(rel->cost / c->allowance, rel->bytes / c->byte_allowance);
 }
 
 static void choose_slack(relevancy *rel, const relevancy_context *c)
@@ -402,7 +426,8 @@ static void choose_slack(relevancy *rel, const relevancy_context *c)
                                 allowed_m * relevancy_safety_factor(rel, relevant->band, 0));
         const bool is_shaped = top_tier(rel, c, relevant->lod) != TIER_NONE;
         const int cut = tree_lod_cut_for(relevant->lod, allowed_m / ch.margin, is_shaped);
-        relevant->full_work = tree_lod_work_a_tick(relevant->lod, c->forecast, (lod_choice){cut, is_shaped, allowed_m});
+        relevant->full_work =
+            tree_lod_work_a_tick(relevant->lod, c->forecast, (lod_choice){cut, is_shaped, allowed_m});
     }
     weights_give_slack(rel);
     rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
@@ -410,12 +435,13 @@ static void choose_slack(relevancy *rel, const relevancy_context *c)
 
 void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
 {
-    /* Cost falls about as the square of the tolerance. Tightening goes slower than that, so as not to hunt.
+    /* Cost and bytes fall about as the square of the tolerance. Tightening goes slower than that, so as not
+     * to hunt.
      */
-    if (rel->looseness > 1 && rel->cost < TIGHTEN_BELOW * c->allowance &&
+    const float used = used_share(rel, c);
+    if (rel->looseness > 1 && used < TIGHTEN_BELOW &&
         (float)rel->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
-        rel->looseness =
-            maxf(rel->looseness * maxf(powf(rel->cost / (TIGHTEN_BELOW * c->allowance), 0.25f), 0.7f), 1);
+        rel->looseness = maxf(rel->looseness * maxf(powf(used / TIGHTEN_BELOW, 0.25f), 0.7f), 1);
         steady = false;
     }
     if (c->visibility->map_count > 0)
@@ -423,11 +449,11 @@ void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
     if (c->interest->has_camera && policy_follows_motion(&c->forecast->policy))
         choose_safety_factors(rel, c);
     const bool surely_fits =
-        isinf(c->allowance) || (steady && !rel->has_fields && rel->cost < 0.5f * c->allowance);
+        isinf(minf(c->allowance, c->byte_allowance)) || (steady && !rel->has_fields && used < 0.5f);
     float step = 1, last_excess = INFINITY;
     for (int round = 0; !surely_fits && (round < LOOSEN_ROUNDS || last_excess > MOST_EXCESS); round++) {
-        const float cost = weigh_wants(rel, c, false);
-        const float excess = maxf(cost / c->allowance, rel->waking_work / c->new_work);
+        weigh_wants(rel, c, false);
+        const float excess = maxf(used_share(rel, c), rel->waking_work / c->new_work);
         if (excess <= 1 || rel->looseness >= relevancy_most_looseness(c->interest))
             break;
         /* Trees that are whole cost no less until the tolerance is much looser, so the steps grow until they
@@ -437,7 +463,7 @@ void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
         rel->looseness = minf(rel->looseness * step, relevancy_most_looseness(c->interest));
         last_excess = excess;
     }
-    rel->cost = weigh_wants(rel, c, true);
+    weigh_wants(rel, c, true);
     rel->work += 0.5f * rel->waking_work;
 }
 

@@ -22,7 +22,7 @@ typedef struct relevant_tree {
     uint32_t tree;
     float distance_m, distance_ahead_m; /* to its tips */
     float pin_tolerance_m;              /* INFINITY unless pinned */
-    float cost, error_px;               /* as of the last choice */
+    float cost, bytes, error_px;        /* as of the last choice */
     tree_visibility shown;
     float full_work; /* a tick, if it had no slack */
     float lean_over; /* the share of ticks on which it would be over the tolerance if it only leant */
@@ -53,7 +53,7 @@ typedef LIST(replicated_tree *) replicated_tree_list;
 
 typedef struct relevancy {
     relevant_tree_list all, spare; /* in order of tree */
-    LIST(compact_entry) entries;    /* one for each replicated tree, from the last choice until a scan */
+    LIST(compact_entry) entries;   /* one for each replicated tree, from the last choice until a scan */
     uint32_t revisions;
     sent_history history;
 
@@ -74,14 +74,16 @@ typedef struct relevancy {
     float missing_pixels[SCENE_MAX_MODELS];   /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
+    bool is_link_limited;         /* its bytes are nearer their allowance than its cost is */
     bool has_fields;              /* the last scan found trees in a force field */
     bool keeps_far;               /* the last scan left the choices of far trees standing */
     float far_looseness;          /* at which they were made */
     float looseness;              /* times every tolerance; 1 unless the governor has raised it */
     float cost;                   /* of the cuts chosen, as if no other viewer shared them */
-    float disturbed_cost;         /* the part of that for trees that are pushed, or blown by force fields */
-    float waking_work;            /* of the first steps of the levels that the last choice would wake */
-    float work;                   /* of scanning and choosing; it adds up until the viewer clears it */
+    float bytes;                  /* that a frame of them is estimated to take */
+    float disturbed_cost; /* the part of the cost for trees that are pushed, or blown by force fields */
+    float waking_work;    /* of the first steps of the levels that the last choice would wake */
+    float work;           /* of scanning and choosing; it adds up until the viewer clears it */
 } relevancy;
 
 /* What those stages work from. They only read it. */
@@ -91,11 +93,15 @@ typedef struct relevancy_context {
     const visibility *visibility;
     const asset_streamer *assets;
     const tick_events *events;
-    float allowance;     /* for `cost` */
-    float most_relevant; /* that are worth keeping up, or INFINITY */
-    float new_work;      /* that finding new trees may take in this tick, and likewise their first steps */
-    float grid_penalty;  /* how much more a tree loses by this viewer's wind grid than by the finest */
+    float allowance;      /* for `cost` */
+    float byte_allowance; /* for `bytes` */
+    float most_relevant;  /* that are worth keeping up, or INFINITY */
+    float new_work;       /* that finding new trees may take in this tick, and likewise their first steps */
+    float grid_penalty;   /* how much more a tree loses by this viewer's wind grid than by the finest */
 } relevancy_context;
+
+/* About what a frame takes with no tree in it. */
+#define EMPTY_FRAME_BYTES 50.0f
 
 /* A viewer that cannot afford even the trunks of its pinned trees goes without. */
 #define UNPINNING_LOOSENESS 1e4f

@@ -39,7 +39,8 @@ static void blend_wood(replicated_tree *sent, float dt_s)
     const float loss_m = is_crown ? sent->lod->crown_loss_m : sent->lod->levels[level].loss_m;
     const float gentle = TUNING.blend_jump_share * sent->allowed_m / maxf(loss_m, 1e-9f);
     const float step =
-        clampf(gentle, dt_s * clampf(goal, 1, is_crown ? 2 : goal + 1) / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
+        clampf(gentle, dt_s * clampf(goal, 1, is_crown ? 2 : goal + 1) / TUNING.slowest_blends_s,
+               dt_s / TUNING.quickest_blend_s);
     sent->detail = rising ? minf(sent->detail + step, goal) : maxf(sent->detail - step, goal);
     replicated_tree_skip_blend(sent);
 }
@@ -93,8 +94,9 @@ void replicated_tree_draw(replicated_tree *sent, uint64_t tick)
     const broadcast *wood = sent->request.held ? &sent->request.wood->encoder.broadcast : NULL;
     const bool is_new = wood != sent->drawn.wood;
     sent->wood_tick = is_new ? tick : sent->wood_tick;
-    sent->drawn = (compact_tree){wood, sent->drawn.id, sent->detail,
-                                 .eases = is_new ? sent->drawn.wood && !sent->has_switched : sent->drawn.eases};
+    sent->drawn =
+        (compact_tree){wood, sent->drawn.id, sent->detail,
+                       .eases = is_new ? sent->drawn.wood && !sent->has_switched : sent->drawn.eases};
     if (!sent->limb_weights)
         return;
     const uint32_t count = sent->lod->model->skeleton.limb_count;

@@ -15,11 +15,11 @@ typedef struct replicated_tree {
     bool has_switched;  /* its wood has gone to its cut at once, in this tick */
     bool limbs_changed; /* since its request was set */
     sphere bounds;
-    float allowed_m;   /* RMS error now, for camera and pin together */
+    float allowed_m;     /* RMS error now, for camera and pin together */
     float packing_m;     /* RMS error that packing its wood may add */
     shape_tier top_tier; /* that it may be sent in */
-    int cut;           /* that `detail` is moving to */
-    uint64_t cut_tick; /* when that was last raised */
+    int cut;             /* that `detail` is moving to */
+    uint64_t cut_tick;   /* when that was last raised */
     float detail;
     /* For each of the model's limbs. NULL while all its leaves are particles. */
     bool *limbs_wanted;

@@ -25,7 +25,8 @@ static float error_m(const relevant_tree *relevant, float grid_penalty)
     if (!sent || sent->detail == 0)
         return grid_penalty * tree_lod_error_m(relevant->lod, 0, false);
     const float sway_m = replicated_tree_error_m(sent);
-    /* Packing's error is steady, where the square of a sway's is three times its mean on one tick in twenty. */
+    /* Packing's error is steady, where the square of a sway's is three times its mean on one tick in twenty.
+     */
     const float packing_m = sent->terms.shown ? 0.0f : precision_error_m(sent->lod, sent->terms.format);
     return sqrtf(sway_m * sway_m + packing_m * packing_m / 3);
 }
@@ -33,7 +34,8 @@ static float error_m(const relevant_tree *relevant, float grid_penalty)
 float relevancy_error_px(const relevant_tree *relevant, const relevancy_context *c)
 {
     const predicted_camera *cam = &c->interest->predicted;
-    const float error_px = error_m(relevant, c->grid_penalty) * cam->focal_px / (relevant->distance_m * relevant->slack);
+    const float error_px =
+        error_m(relevant, c->grid_penalty) * cam->focal_px / (relevant->distance_m * relevant->slack);
     return relevant->near_picture && (error_px < cam->camera.tolerance_px || is_in_picture(relevant, c))
                ? error_px
                : 0.0f;
@@ -94,6 +96,7 @@ float relevancy_pin_excess_m(const relevancy *rel)
     float most_m = 0;
     LIST_EACH(const relevant_tree, relevant, rel->all)
         if (!isinf(relevant->pin_tolerance_m))
-            most_m = maxf(most_m, TUNING.most_safety_factor * error_m(relevant, 1) - relevant->pin_tolerance_m);
+            most_m =
+                maxf(most_m, TUNING.most_safety_factor * error_m(relevant, 1) - relevant->pin_tolerance_m);
     return most_m > LEAST_PIN_EXCESS_M ? most_m : 0.0f;
 }

@@ -482,6 +482,6 @@ void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth
 void relevancy_clear(relevancy *rel, uint64_t tick)
 {
     rel->spare.count = 0;
-    rel->cost = 0;
+    rel->cost = rel->bytes = 0;
     adopt_spare(rel, tick);
 }

@@ -53,7 +53,7 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *r
         const tree_lod *t = replicated_of_drawn(drawn)->lod;
         const skeleton *model = &t->model->skeleton;
         tree_record record = {drawn->id, *plant_pose(t->plant), pose_streamed_joints(model, drawn->detail),
-                              drawn->limb_count, limbs};
+                              drawn->limb_count, .limbs = limbs};
         record.pose.detail = drawn->detail;
         for (uint32_t i = 0; i < drawn->limb_count; i++) {
             const skeleton_limb limb = model->limbs[drawn->limbs[i].limb];
@@ -74,9 +74,8 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *r
 static void write_compact(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)
 {
     compact_write_frame(&f->compact, out, &header,
-                       &(compact_frame){grid ? &grid->form : NULL,
-                                       grid ? &grid->encoder.broadcast : NULL, (uint32_t)rel->entries.count,
-                                       rel->entries.items});
+                        &(compact_frame){grid ? &grid->form : NULL, grid ? &grid->encoder.broadcast : NULL,
+                                         (uint32_t)rel->entries.count, rel->entries.items});
 }
 
 void framer_write(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)

@@ -20,13 +20,8 @@
 /* In real time, so that one scan takes only part of a tick. */
 #define RELEVANT_TREES_A_THREAD_SECOND 720e3f
 
-#define LEAST_LINK_ALLOWANCE 30.0f
-
-/* The steps by which a viewer that its link has loosened comes back. */
-#define LEAST_LOOSENESS_TO_STEP 2.5f
-#define LEAST_ROOM_A_STEP 1.6f
-#define MOST_ROOM_A_STEP 3.0f
-#define STEP_EVERY_S 0.15
+/* Enough for a few trunks. */
+#define LEAST_BYTE_ALLOWANCE (EMPTY_FRAME_BYTES + 2.0f)
 
 /* A report that is looser than asked is looked at again this often. */
 #define REPORT_EVERY_S 0.1
@@ -80,9 +75,9 @@ relevancy_context viewer_context(const viewer *v)
 {
     const float most_relevant =
         v->stepped ? INFINITY : RELEVANT_TREES_A_THREAD_SECOND / (float)v->forecast->world->weather.rate_hz;
-    return (relevancy_context){v->forecast,   &v->interest, &v->visibility,
-                               &v->assets,    v->events,    v->allowance,
-                               most_relevant, v->new_work,  grid_penalty(&v->grid_plan)};
+    return (relevancy_context){
+        v->forecast,  &v->interest,      &v->visibility, &v->assets,  v->events,
+        v->allowance, v->byte_allowance, most_relevant,  v->new_work, grid_penalty(&v->grid_plan)};
 }
 
 void viewer_forget_edits(viewer *v)
@@ -121,30 +116,14 @@ static float frame_budget_bytes(const viewer *v)
     return v->stepped ? INFINITY : flow_frame_budget_bytes(&v->flow, v->interest.options.max_kbit_s);
 }
 
-/* The cost whose frames would just fill the link, at the bytes that each unit of cost has lately taken. */
-static float link_allowance(viewer *v)
+/* The estimate whose frames would just fill the link, by how its estimates have lately turned out. */
+static float byte_allowance(viewer *v)
 {
     if (v->sending)
-        v->sent_cost = mixf(v->sent_cost, v->relevancy.cost, flow_smoothing(&v->flow));
+        v->estimated_bytes = mixf(v->estimated_bytes, v->relevancy.bytes, flow_smoothing(&v->flow));
     const float room = frame_budget_bytes(v) / maxf(v->flow.frame_bytes, 1);
     return isinf(room) || v->flow.frames_sent == 0 ? INFINITY
-                                                   : maxf(v->sent_cost * room, LEAST_LINK_ALLOWANCE);
-}
-
-/* The budget over the size of its frames. */
-static float link_room(const viewer *v)
-{
-    return frame_budget_bytes(v) / maxf(maxf(v->flow.frame_bytes, v->flow.latest_frame_bytes), 1);
-}
-
-/* Bytes fall much faster than cost as a tolerance is loosened, so a blast can leave a viewer far looser than
- * its link needs. It then comes back in large steps, each once the last has shown in its frames. */
-static bool has_link_room(const viewer *v)
-{
-    const weather *w = &v->forecast->world->weather;
-    return v->allowance < v->own_allowance && !v->is_saving &&
-           v->relevancy.looseness > LEAST_LOOSENESS_TO_STEP && link_room(v) > LEAST_ROOM_A_STEP &&
-           (double)(w->tick - v->scan.tick) >= STEP_EVERY_S * w->rate_hz;
+                                                   : maxf(v->estimated_bytes * room, LEAST_BYTE_ALLOWANCE);
 }
 
 static bool scan_would_help(const viewer *v)
@@ -154,8 +133,8 @@ static bool scan_would_help(const viewer *v)
     const uint64_t every_ticks = (uint64_t)fmax(round(TUNING.scan_every_s * w->rate_hz), 1),
                    since_ticks = w->tick - v->scan.tick;
     const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
-    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed || has_link_room(v) ||
-           v->relevancy.cost > 1.1f * v->allowance;
+    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
+           v->relevancy.cost > 1.1f * v->allowance || v->relevancy.bytes > 1.1f * v->byte_allowance;
 }
 
 /* Whether the last scan's choices are wrong for the next frame. */
@@ -189,22 +168,11 @@ static void carry_looseness(viewer *v)
                    1, relevancy_most_looseness(&v->interest));
 }
 
-static void use_link_room(viewer *v)
-{
-    if (!has_link_room(v))
-        return;
-    const float room = minf(link_room(v), MOST_ROOM_A_STEP);
-    v->relevancy.looseness = maxf(v->relevancy.looseness / sqrtf(room), 1);
-    v->sent_cost = maxf(v->sent_cost, v->relevancy.cost);
-    v->allowance = minf(maxf(v->allowance, room * v->relevancy.cost), v->own_allowance);
-}
-
 static void scan(viewer *v)
 {
     const weather *w = &v->forecast->world->weather;
     const predicted_camera *now = &v->interest.predicted;
     carry_looseness(v);
-    use_link_room(v);
     v->steady = v->scan.is_current && !v->is_alarmed && !now->jumped &&
                 now->focal_px == v->scan.camera.focal_px &&
                 v->latest_camera.tolerance_px == v->scan.camera.camera.tolerance_px;
@@ -265,8 +233,8 @@ void viewer_look(viewer *v, float allowance)
         v->scan.is_current = false;
         return;
     }
-    v->own_allowance = allowance;
-    v->allowance = minf(allowance, link_allowance(v));
+    v->allowance = allowance;
+    v->byte_allowance = byte_allowance(v);
     v->is_alarmed |= reader_is_alarmed(v->events, &v->interest);
     const float earned_work = clampf(allowance * (float)w->rate_hz, LEAST_SCAN_SHARE * WORK_A_THREAD_SECOND,
                                      MOST_SCAN_SHARE * WORK_A_THREAD_SECOND);
@@ -316,13 +284,13 @@ static void save_for_join(viewer *v)
 {
     v->is_saving = !v->stepped && flow_is_saving_for_join(&v->flow, v->interest.options.max_kbit_s);
     if (v->is_saving && v->flow.frames_sent == 0)
-        v->allowance = minf(v->allowance, LEAST_LINK_ALLOWANCE);
+        v->byte_allowance = LEAST_BYTE_ALLOWANCE;
     v->has_saved |= v->is_saving;
     /* Looseness wears off slowly, and need not if the link has proved fast or has nothing more to carry. */
     if (v->has_saved && isinf(frame_budget_bytes(v)) &&
         (flow_link_is_fast(&v->flow) || !asset_streamer_is_owed(&v->assets, &v->interest))) {
         v->has_saved = false;
-        v->allowance = v->own_allowance;
+        v->byte_allowance = INFINITY;
         v->relevancy.looseness = 1;
         v->scan.is_current = false;
     }
@@ -374,7 +342,7 @@ void viewer_choose(viewer *v)
     if (v->scanned && v->relevancy.all.count + (v->relevancy.looseness > 1) > 0)
         relevancy_choose(&v->relevancy, &context, v->steady);
     else if (v->scanned)
-        v->relevancy.cost = 0;
+        v->relevancy.cost = v->relevancy.bytes = 0;
     relevancy_blend(&v->relevancy, &context, false);
 }
 
@@ -387,7 +355,7 @@ void viewer_cut_back(viewer *v, float allowance)
         relevancy_choose(&v->relevancy, &context, false);
         v->reported_tick = 0;
     } else {
-        v->relevancy.cost = 0;
+        v->relevancy.cost = v->relevancy.bytes = 0;
     }
     relevancy_blend(&v->relevancy, &context, true);
 }

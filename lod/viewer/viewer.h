@@ -47,11 +47,11 @@ typedef struct viewer {
     bool may_scan, will_scan, scanned; /* in this tick */
     float new_work;                    /* that the trees which it finds in this tick may take */
     float scan_credit;                 /* work that it may yet spend on finding and choosing trees */
-    bool steady;         /* nothing but the camera's place and heading had changed by the last scan */
-    bool sending;        /* a frame in this tick */
-    float sent_cost;     /* of the frames that were sent, smoothed as their size is */
-    float own_allowance; /* from the governor */
-    float allowance;     /* that, or less if the link cannot carry it */
+    bool steady;           /* nothing but the camera's place and heading had changed by the last scan */
+    bool sending;          /* a frame in this tick */
+    float allowance;       /* of work, from the governor */
+    float byte_allowance;  /* for its relevancy's estimate of a frame */
+    float estimated_bytes; /* of the frames that were sent, smoothed as their size is */
     float reported_px, pin_excess_m, missing_share;
     bool missing_is_stale;
     bool is_saving; /* its poses give way to the models and tiles of its join */

@@ -1,5 +1,5 @@
-/* A model's principal shapes: the few ways in which its joints mostly bend together. A pose is its lean plus a
- * weighted sum of them.
+/* A model's principal shapes: the few ways in which its joints mostly bend together. A pose is its lean plus
+ * a weighted sum of them.
  *
  * Joints are divided into groups, of about a limb each. A local shape bends one group, so it is small to send
  * and quick to add. A whole shape is a sum of the first set's local shapes, and so bends the whole tree. A

@@ -100,5 +100,5 @@ typedef struct compact_source {
 
 /* Completes `f`, whose header has been read, with records and grids that point into `storage`. After a
  * failure the reader can only be freed. */
-bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage, frame *f,
-                        error *err);
+bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage,
+                        frame *f, error *err);

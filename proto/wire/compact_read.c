@@ -335,8 +335,11 @@ static float *sampled(const reading *g, const track *t, uint64_t tick)
 static bool sample_tree(reading *g, held_tree *tree, room *free_room, tree_record *out)
 {
     const skeleton *s = tree->wood.form.skeleton;
-    const pose_source pose = wood_reader_draw(&tree->wood, g->tick, detail_of(tree), (vec3 *)free_room->values);
-    *out = (tree_record){tree->id, pose, pose.joint_count, tree->limb_count, free_room->limbs};
+    const pose_source pose =
+        wood_reader_draw(&tree->wood, g->tick, detail_of(tree), (vec3 *)free_room->values);
+    *out = (tree_record){tree->id,         pose,
+                         pose.joint_count, tree->limb_count,
+                         free_room->limbs, wood_reader_is_easing(&tree->wood, g->tick)};
     free_room->values += 3 * wood_reader_vectors(&tree->wood, g->tick);
     for (const held_limb *limb = tree->limbs; limb && limb < tree->limbs + tree->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];
@@ -386,8 +389,8 @@ static bool sample_frame(reading *g, buffer *storage, frame *f)
     return true;
 }
 
-bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage, frame *f,
-                        error *err)
+bool compact_read_frame(compact_reader *r, bytes bits, const compact_source *source, buffer *storage,
+                        frame *f, error *err)
 {
     reading g = {.reader = r, .in.from = bits, .tick = f->tick, .source = source, .err = err};
     if (bits_get(&g.in, 1))

@@ -85,7 +85,8 @@ static void write_limbs(compact_writer *w, const compact_tree *tree, sent_tree *
             limb->span = last.limbs[at].span;
         const bool is_fading = limb->weight < weight_steps(1);
         bits_put_number(&w->bits, limb->limb - next, 0);
-        bits_put(&w->bits, is_fading | (is_fading ? limb->weight << 1 : 0), 1 + is_fading * COMPACT_WEIGHT_BITS);
+        bits_put(&w->bits, is_fading | (is_fading ? limb->weight << 1 : 0),
+                 1 + is_fading * COMPACT_WEIGHT_BITS);
     }
     free(last.limbs);
 }

@@ -26,8 +26,8 @@ static inline uint32_t grid_value_count(const wind_grid *layout)
 /* Its parts, with no memory yet: the wind without its waves, and the waves. */
 static inline track grid_track_of(const grid_form *form)
 {
-    return track_of(form->is_uneven ? grid_value_count(&form->layout) : 2, GRID_WAVE_VALUES * form->wave_count,
-                    0, 0);
+    return track_of(form->is_uneven ? grid_value_count(&form->layout) : 2,
+                    GRID_WAVE_VALUES * form->wave_count, 0, 0);
 }
 
 /* From a track's values to the winds of a wind_grid. */

@@ -5,8 +5,8 @@
 #include "proto/pose/pose.h"
 #include "proto/wire/track.h"
 
-/* Its parts, with no memory yet: the limb's mean amplitude, and then each member of every leaf's leaf_flutter.
- * A leaf's amplitude is less that mean. */
+/* Its parts, with no memory yet: the limb's mean amplitude, and then each member of every leaf's
+ * leaf_flutter. A leaf's amplitude is less that mean. */
 static inline track leaf_track_of(skeleton_limb limb)
 {
     return track_of(1, limb.leaf_count, limb.leaf_count, limb.leaf_count);

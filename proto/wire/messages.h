@@ -102,6 +102,7 @@ typedef struct tree_record {
     uint32_t joint_count; /* of pose.bends */
     uint32_t limb_count;
     const limb_record *limbs;
+    bool is_easing; /* from one track to another */
 } tree_record;
 
 typedef struct falling_record {

@@ -119,9 +119,12 @@ bool wire_read_frame_header(const fields *f, const frame *last, frame *out)
         .tick = field_unsigned(f, "tick", UINT64_MAX),
         .tolerance_px = number_or(f, "tolerance_px", 0, INFINITY, last ? &last->tolerance_px : NULL),
         .wind_speed_m_s = number_or(f, "wind_speed", 0, FLT_MAX, last ? &last->wind_speed_m_s : NULL),
-        .wind_direction_deg = number_or(f, "wind_direction", -FLT_MAX, FLT_MAX, last ? &last->wind_direction_deg : NULL),
+        .wind_direction_deg =
+            number_or(f, "wind_direction", -FLT_MAX, FLT_MAX, last ? &last->wind_direction_deg : NULL),
         .missing_share = field(f, "missing_share") ? (float)field_number(f, "missing_share", 0, 1) : 0.0f,
-        .leaves = leaves >= 0 ? (leaf_mode)leaves : last && !field(f, "leaves") ? last->leaves : LEAVES_AUTOMATIC,
+        .leaves = leaves >= 0                   ? (leaf_mode)leaves
+                  : last && !field(f, "leaves") ? last->leaves
+                                                : LEAVES_AUTOMATIC,
     };
     return fields_ok(f);
 }
@@ -144,6 +147,7 @@ bool wire_record_fits(const tree_record *record, const skeleton *s)
             return false;
     }
     if (record->pose.over_lean)
-        return record->joint_count <= s->joint_count && (record->pose.detail == 0 || record->joint_count >= s->level_end[0]);
+        return record->joint_count <= s->joint_count &&
+               (record->pose.detail == 0 || record->joint_count >= s->level_end[0]);
     return record->joint_count == pose_streamed_joints(s, record->pose.detail);
 }

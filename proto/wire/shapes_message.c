@@ -94,7 +94,8 @@ static bool out_of_memory(const reading *r)
 
 static bool is_sound(reading *r, bool is_in_range)
 {
-    return (is_in_range && !r->in.faulty) || fields_fail(r->message, "a model's shapes are cut short or out of range");
+    return (is_in_range && !r->in.faulty) ||
+           fields_fail(r->message, "a model's shapes are cut short or out of range");
 }
 
 static bool read_shape(reading *r, uint32_t count, float *scale, buffer *values)
@@ -128,7 +129,8 @@ static bool read_set(reading *r, const shape_basis *b, const uint32_t *whole_wid
         const uint32_t group = whole_width ? 0 : bits_get_number(&r->in, GROUP_ORDER);
         set->groups[i] = (uint16_t)group;
         sound = is_sound(r, group < b->group_count) &&
-                read_shape(r, whole_width ? *whole_width : shape_group_values(b, group), &set->scales[i], &values);
+                read_shape(r, whole_width ? *whole_width : shape_group_values(b, group), &set->scales[i],
+                           &values);
     }
     set->values = (int8_t *)values.data;
     return sound;

@@ -32,11 +32,15 @@ bool wood_reader_take_key(wood_reader *r, uint64_t tick, float detail, buffer *s
 /* After an advance has been read into `track`. */
 bool wood_reader_take_advance(wood_reader *r, buffer *scratch);
 
+static inline bool wood_reader_is_easing(const wood_reader *r, uint64_t tick)
+{
+    return r->easing && wood_ease_share(tick - r->eased_tick) > 0;
+}
+
 /* How many vectors wood_reader_draw() writes at this tick. */
 static inline size_t wood_reader_vectors(const wood_reader *r, uint64_t tick)
 {
-    const bool is_easing = r->easing && wood_ease_share(tick - r->eased_tick) > 0;
-    return is_easing && r->easing_vectors > r->vectors ? r->easing_vectors : r->vectors;
+    return wood_reader_is_easing(r, tick) && r->easing_vectors > r->vectors ? r->easing_vectors : r->vectors;
 }
 
 /* The pose at a tick of the track's span. It borrows `room`. */

@@ -48,9 +48,9 @@ typedef struct tree_model {
     skeleton skeleton;
     tree_traits traits;
     float height_m, dbh_m, wood_volume_m3;
-    float leaf_length_m;    /* root mean square */
-    float frequency_hz;     /* of the first sway, from the linearised equations */
-    sphere bounds;          /* of wood and leaves at rest */
+    float leaf_length_m; /* root mean square */
+    float frequency_hz;  /* of the first sway, from the linearised equations */
+    sphere bounds;       /* of wood and leaves at rest */
     crown_zone zones[SKELETON_ZONES];
     vec3 drag_centre_m;
     sphere *limb_spreads;      /* the centre of each skeleton_limb's leaves, and their RMS distance from it */

@@ -9,8 +9,8 @@
 #define REPLAY_LONGEST_STEP_S 0.27f
 #define REPLAY_FINE_SHARE 0.35f
 
-/* The share by which Newmark's method slows a sway, for each square radian of it in a step: half of the springs'
- * weight less a twelfth. That holds up to about the second of these. */
+/* The share by which Newmark's method slows a sway, for each square radian of it in a step: half of the
+ * springs' weight less a twelfth. That holds up to about the second of these. */
 #define SLOWING_A_RAD2 0.108f
 #define MOST_HASTENED_RAD2 1.5f
 
@@ -135,8 +135,8 @@ static replay begin_move(const plant_move *move, const weather *w)
     return single_step((step_plan){move->plan.cut, waking ? staggered_ticks(p, w, wanted) : gentle});
 }
 
-/* A long step slows a tree's sway, which then falls out of step with the gusts that drive it. Running the step a
- * little fast gives back the frequency that steps of one tick have. */
+/* A long step slows a tree's sway, which then falls out of step with the gusts that drive it. Running the
+ * step a little fast gives back the frequency that steps of one tick have. */
 static float haste(const plant *p, const weather *w, uint32_t step_ticks)
 {
     const float tick_rad = (float)(2 * PI / w->rate_hz) * p->model->frequency_hz / p->place->scale;

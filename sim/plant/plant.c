@@ -192,8 +192,7 @@ void plant_read_level_over(const plant *p, int level, const vec3 winds_m_s[SKELE
 void plant_read_level(const plant *p, const weather *w, int level, bool earlier, vec3 *bends)
 {
     const uint32_t *ends = p->model->skeleton.level_end;
-    p->solver->read_level(p->body, level, earlier, plant_lean_winds(p, earlier),
-                          bends);
+    p->solver->read_level(p->body, level, earlier, plant_lean_winds(p, earlier), bends);
     if (p->easing.count)
         ease(p, w, earlier ? p->step.start_tick : p->step.end_tick, level ? ends[level - 1] : 0, ends[level],
              bends);
@@ -232,8 +231,7 @@ plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wan
     const float dt_s = (float)((double)(is_new ? 1 : w->tick - p->leaves_tick) / w->rate_hz);
     p->leaves_tick = w->tick;
     const foliage_report report =
-        foliage_advance(p->foliage, &(foliage_step){wood.winds_m_s, limbs_wanted, weather_time_s(w),
-                                                    dt_s});
+        foliage_advance(p->foliage, &(foliage_step){wood.winds_m_s, limbs_wanted, weather_time_s(w), dt_s});
     return (plant_leaves){report.leaves, report.flutter_rms_m, foliage_hinges(p->foliage)};
 }
 

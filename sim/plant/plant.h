@@ -105,7 +105,8 @@ typedef struct plant_leaves {
     const leaf_hinge *hinges; /* for all the model's leaves; only those of wanted limbs are current */
 } plant_leaves;
 
-/* After the wood has moved: takes the leaves on from their last step, which may be some ticks ago. `limbs_wanted` has a flag for each limb, or is NULL for none. */
+/* After the wood has moved: takes the leaves on from their last step, which may be some ticks ago.
+ * `limbs_wanted` has a flag for each limb, or is NULL for none. */
 plant_leaves plant_step_leaves(plant *p, const weather *w, const bool *limbs_wanted);
 
 /* After that step. */

@@ -3,8 +3,8 @@
 #include "proto/base/memory.h"
 #include "sim/model/dynamics.h"
 
-/* Work grows with a group's size, and what its shapes can capture grows more slowly. Small limbs share a group
- * up to the first of these, and a large one is divided at the second. */
+/* Work grows with a group's size, and what its shapes can capture grows more slowly. Small limbs share a
+ * group up to the first of these, and a large one is divided at the second. */
 enum {
     SHARED_GROUP_JOINTS = 32,
     MOST_GROUP_JOINTS = 64
@@ -70,7 +70,8 @@ static void lay_out_group(model_shapes *shapes, uint32_t index)
     const uint32_t values = shape_group_values(&shapes->basis, index);
     const bool is_trunk = s->joints[joints[0]].level == 0;
     shape_group *g = &shapes->groups[index];
-    *g = (shape_group){shapes->width, row_width(values), .zone = is_trunk ? WHOLE_CROWN : s->joints[joints[0]].zone};
+    *g = (shape_group){shapes->width, row_width(values),
+                       .zone = is_trunk ? WHOLE_CROWN : s->joints[joints[0]].zone};
     for (int i = 0; i < LEADING_SHAPES; i++)
         g->leading[i] = -1;
     for (uint32_t i = 0; i < values / 3; i++) {

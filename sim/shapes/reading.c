@@ -158,12 +158,13 @@ LOOP void infer(const model_shapes *shapes, factor_pair factors, matrix clues, u
         eight mixed[CLUES / 8];
         for (int i = 0; i < CLUES / 8; i++)
             mixed[i] = lower[i] + factors.share * (higher[i] - lower[i]);
-        added[shape] = eights_dot((const float *)mixed, matrix_row(clues, shapes->readers[shape].group), CLUES);
+        added[shape] =
+            eights_dot((const float *)mixed, matrix_row(clues, shapes->readers[shape].group), CLUES);
     }
 }
 
-WITH_AVX2 static void infer_avx2(const model_shapes *shapes, factor_pair factors, matrix clues, uint32_t count,
-                                 float *added)
+WITH_AVX2 static void infer_avx2(const model_shapes *shapes, factor_pair factors, matrix clues,
+                                 uint32_t count, float *added)
 {
     infer(shapes, factors, clues, count, added);
 }
@@ -176,7 +177,8 @@ void shapes_infer(const model_shapes *shapes, int cut, const shape_step *step, m
     while (run + 2 < TRAINING_WINDS && load > loads[run + 1])
         run++;
     const float share = logf(maxf(load / loads[run], 1)) / logf(maxf(loads[run + 1] / loads[run], 1.01f));
-    const factor_pair factors = {shapes->inference[run][cut], shapes->inference[run + 1][cut], minf(share, 1)};
+    const factor_pair factors = {shapes->inference[run][cut], shapes->inference[run + 1][cut],
+                                 minf(share, 1)};
     if (HAS_AVX2())
         infer_avx2(shapes, factors, clues, count, added);
     else

@@ -22,8 +22,8 @@ typedef struct shape_pose {
     vec3 loads_m2_s2[WHOLE_CROWN + 1];
 } shape_pose;
 
-/* `bends` are those of the levels up to `cut`, and above the trunk are less their lean in the winds, which are
- * in the model's frame. They are spoilt, and need room to a row's width. */
+/* `bends` are those of the levels up to `cut`, and above the trunk are less their lean in the winds, which
+ * are in the model's frame. They are spoilt, and need room to a row's width. */
 void shape_pose_set(shape_pose *pose, const model_shapes *shapes, int cut, vec3 *bends,
                     const vec3 winds_m_s[SKELETON_ZONES]);
 

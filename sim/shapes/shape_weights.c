@@ -88,8 +88,13 @@ void shape_weights_follow(shape_weights *sw, const model_shapes *shapes, shape_t
     vec3 last_loads_m2_s2[WHOLE_CROWN + 1];
     memcpy(last_loads_m2_s2, sw->loads_m2_s2, sizeof last_loads_m2_s2);
     project(&from, false, projected, sw->loads_m2_s2);
-    const shape_step step = {projected, last_projected, sw->loads_m2_s2, last_loads_m2_s2, sw->slow_loads_m2_s2,
-                             (float)((double)(span.end_tick - span.start_tick) / w->rate_hz) / plant_scale(p)};
+    const shape_step step = {projected,
+                             last_projected,
+                             sw->loads_m2_s2,
+                             last_loads_m2_s2,
+                             sw->slow_loads_m2_s2,
+                             (float)((double)(span.end_tick - span.start_tick) / w->rate_hz) /
+                                 plant_scale(p)};
     if (!is_same_step)
         shape_step_follow_loads(&step);
     const uint32_t inferred = infer(&from, &step);
@@ -110,7 +115,8 @@ void shape_weights_at(const shape_weights *sw, uint64_t tick, uint32_t count, fl
         memcpy(out, sw->later, count * sizeof *out);
         return;
     }
-    const float share = (float)(tick - sw->step.start_tick) / (float)(sw->step.end_tick - sw->step.start_tick);
+    const float share =
+        (float)(tick - sw->step.start_tick) / (float)(sw->step.end_tick - sw->step.start_tick);
     for (uint32_t i = 0; i < count; i++)
         out[i] = mixf(sw->earlier[i], sw->later[i], share);
 }

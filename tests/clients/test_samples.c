@@ -57,7 +57,8 @@ static replica without_frames(const char *path)
     buffer stream = file_bytes(path);
     unpacker u = {0};
     fields f;
-    for (bytes left = {stream.data, stream.size}, body; framing_take(&left, SIZE_MAX, &body) == FRAMING_WHOLE;) {
+    for (bytes left = {stream.data, stream.size}, body;
+         framing_take(&left, SIZE_MAX, &body) == FRAMING_WHOLE;) {
         assert_true(unpack_message(&u, body, &f, &(error){0}));
         if (wire_message_type(&f) != MESSAGE_FRAME &&
             !replica_feed(&r, body.data - WIRE_PREFIX_BYTES, body.size + WIRE_PREFIX_BYTES))
@@ -74,9 +75,9 @@ TEST(test_a_soft_plant_in_protocol_1)
     const skeleton *s = replica_skeleton(&r, replica_tree(&r, 0)->model);
     FILE *tips = fopen("tests/samples/soft-1/tips.txt", "r");
     uint32_t joint = 0;
-    /* The recorded nodes are bent by a few centimetres. */
+    /* The recorded nodes are bent, and their plant is scaled. */
     for (vec3 tip_m; fscanf(tips, "%f %f %f", &tip_m.x, &tip_m.y, &tip_m.z) == 3; joint++)
-        assert_near(tip_m.y, s->joints[joint].tip_m.y, 0.05);
+        assert_near(tip_m.y, replica_tree(&r, 0)->scale * s->joints[joint].tip_m.y, 0.05);
     assert_true(s->cage && s->cage->triangle_count > 0 && joint == s->joint_count);
     fclose(tips);
     replica_free(&r);
@@ -94,7 +95,8 @@ TEST(test_compressed_bytes_of_protocol_1)
     replica plain = replayed("tests/samples/1/server_plain.bin", 12),
             compressed = without_frames("tests/samples/1/server_packed.bin");
     const skeleton *s = replica_skeleton(&plain, 0);
-    assert_memory_equal(replica_skeleton(&compressed, 0)->joints, s->joints, s->joint_count * sizeof *s->joints);
+    assert_memory_equal(replica_skeleton(&compressed, 0)->joints, s->joints,
+                        s->joint_count * sizeof *s->joints);
     assert_memory_equal(replica_tree(&compressed, 90017), replica_tree(&plain, 90017), sizeof(placement));
     replica_free(&plain);
     replica_free(&compressed);
@@ -137,9 +139,10 @@ TEST(test_coding_1_and_a_file_of_models_in_format_1)
 
     buffer file = file_bytes("tests/samples/models-1/scene.models"), cached = {0};
     for (size_t size = 0; size <= file.size; size++) {
-        assert_int_equal(shipped.cache.saved.count, 0);
+        assert_at_most(shipped.cache.saved.count, 1); /* the model, without its shapes */
         model_cache_add(&shipped.cache, (bytes){file.data, size});
     }
+    assert_int_equal(shipped.cache.saved.count, 2);
     wire_write_cached(&cached, 0, *(const uint64_t *)shipped.cache.hashes.data);
     assert_true(replica_feed(&shipped, cached.data, cached.size));
     assert_has_the_model(&shipped, replica_skeleton(&exact, 0));

@@ -170,7 +170,9 @@ def record_compact(folder: Path) -> None:
         {"type": "step", "ticks": 90},
     ]
     scene = folder / "scene.yaml"
-    (folder / "server.bin").write_bytes(joined(session(scene=scene, requests=requests, encodings=["compact"])[1]))
+    (folder / "server.bin").write_bytes(
+        joined(session(scene=scene, requests=requests, encodings=["compact"])[1])
+    )
     rows = sough("bake", scene, "--ticks", "90:90", "--trees", "0", "--csv", "-").stdout.splitlines()[1:]
     (folder / "tips.txt").write_text("".join(" ".join(row.split(",")[5:]) + "\n" for row in rows))
 

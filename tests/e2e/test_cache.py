@@ -16,11 +16,11 @@ class CacheTest(DaemonTest):
     def test_a_saved_model_is_not_sent_again_unless_it_is_damaged(self) -> None:
         self.serve("--clock", "step")
         cold_bytes, cold_rows = self.look()
-        (saved,) = (self.folder / "cache").iterdir()
-        whole = saved.read_bytes()
+        files = sorted((self.folder / "cache").iterdir())
+        saved, whole = files[0], files[0].read_bytes()
         warm_bytes, warm_rows = self.look()
         self.assertEqual(warm_rows, cold_rows)
-        self.assertAlmostEqual(cold_bytes - warm_bytes, len(whole), delta=200)
+        self.assertAlmostEqual(cold_bytes - warm_bytes, sum(file.stat().st_size for file in files), delta=200)
 
         middle = len(whole) // 2
         saved.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
@@ -33,7 +33,11 @@ class CacheTest(DaemonTest):
         (saved,) = (self.folder / "cache").iterdir()
         self.assertIn(b"compressed", saved.read_bytes()[:32])
         self.assertTrue(self.look()[1])
-        self.assertEqual(list((self.folder / "cache").iterdir()), [saved])
+        # Only its shapes are added, where a first look would have saved the model too.
+        self.look("--cache", self.folder / "cold")
+        counts = [len(list((self.folder / name).iterdir())) for name in ("cache", "cold")]
+        self.assertEqual(counts[0], counts[1])
+        self.assertTrue(saved.exists())
 
     def test_shipped_models_are_not_sent_and_a_bad_file_is_refused(self) -> None:
         self.serve("--clock", "step")

@@ -128,8 +128,8 @@ static bool decodes(const stage *s, const uint8_t *data, size_t size)
     compact_reader reader = {0};
     buffer storage = {0};
     error err;
-    const bool sound = compact_read_frame(&reader, (bytes){copy, size}, &(compact_source){any_tree, s, 30}, &storage,
-                                         &(frame){.tick = 1}, &err);
+    const bool sound = compact_read_frame(&reader, (bytes){copy, size}, &(compact_source){any_tree, s, 30},
+                                          &storage, &(frame){.tick = 1}, &err);
     compact_reader_free(&reader);
     buffer_free(&storage);
     free(copy);

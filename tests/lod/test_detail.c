@@ -71,7 +71,8 @@ TEST(test_switches_blend_and_do_not_flicker)
         stage_aim(&s, 0, camera_at(0, 7, 400 * powf(0.01f, fabsf((float)tick) / 900)));
         stage_run(&s, 1);
         const float detail = stage_detail(&s, 0, 0), change = last < 0 ? 0 : detail - last;
-        assert_at_most(fabsf(change), 1.0 / 7); /* a level in a quarter of a second */
+        /* A level in a quarter of a second. A crown in shapes is all there at 2, and eases by its track. */
+        assert_at_most(fabsf(minf(detail, 2) - minf(detail - change, 2)), 1.0 / 7);
         reversals += change * heading < 0;
         heading = change != 0 ? change : heading;
         last = detail;

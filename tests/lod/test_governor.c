@@ -46,7 +46,10 @@ TEST(test_a_greedy_viewer_is_loosened_and_nobody_else)
 TEST(test_a_stated_bandwidth_is_held_without_hunting_and_given_back)
 {
     stage s = open_real_time();
-    stage_aim(&s, 0, camera_at(0, 2, 100));
+    /* At the default tolerance, a third of the stream would be little more than the frames' headers. */
+    camera fine = camera_at(0, 2, 100);
+    fine.tolerance_px = 1;
+    stage_aim(&s, 0, fine);
     stage_run(&s, 120);
     s.seats[0].bytes = 0;
     stage_run(&s, 30);
@@ -67,13 +70,13 @@ TEST(test_a_stated_bandwidth_is_held_without_hunting_and_given_back)
                   limited.max_kbit_s, least_px, most_px);
     assert_between((double)s.seats[0].bytes / 125 / 20 / limited.max_kbit_s, 0.5, 1);
     assert_at_least(stage_frame(&s, 0)->number - first_frame, 590);
-    assert_at_least(least_px, 2.2);
+    assert_at_least(least_px, 1.1);
     assert_at_most(most_px / least_px, 2); /* gusts alone move the cost by about that */
 
     limited.max_kbit_s = 0;
     stage_send(&s, 0, (request){REQUEST_OPTIONS, .options = limited});
     stage_run(&s, 300);
-    assert_true(stage_frame(&s, 0)->tolerance_px == 2);
+    assert_true(stage_frame(&s, 0)->tolerance_px == 1);
     stage_close(&s);
 }
 

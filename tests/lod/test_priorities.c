@@ -3,7 +3,6 @@
 #include "tests/support/stage.h"
 
 #include "clients/cli/eval/coverage.h"
-#include "proto/wire/msgpack_write.h"
 #include "tests/support/slow_link.h"
 
 #define FAST_KBIT_S 1e5
@@ -145,33 +144,31 @@ TEST(test_frames_say_how_much_of_the_picture_the_replica_lacks)
     stage_close(&s);
 }
 
-TEST(test_extras_follow_all_that_shows_in_order_and_are_shipped_too)
+static size_t count_shapes(const stage *s)
 {
-    enum {
-        EXTRAS = 2,
-        EXTRA_BYTES = 5000
-    };
+    size_t count = 0;
+    for (uint32_t model = 0; model < s->scene->model_count; model++)
+        count += s->ticker->catalog.models[model].extras.count;
+    return count;
+}
+
+TEST(test_shapes_follow_all_models_in_order_and_are_shipped_too)
+{
     stage s = open_wood();
     const uint32_t models = s.scene->model_count;
-    for (uint32_t i = 0; i < EXTRAS * models; i++) {
-        buffer content = {0};
-        packer p = pack_begin(&content, "extra");
-        put_bin(&p, "filler", (uint8_t[EXTRA_BYTES]){(uint8_t)i}, EXTRA_BYTES);
-        pack_end(&p);
-        asset_catalog_add_extra(&s.ticker->catalog, i % models, &content);
-        buffer_free(&content);
-    }
+    assert_at_least(count_shapes(&s), 2 * models);
     slow_link l = {0};
     join(&l, &s, FAST_KBIT_S, 512);
-    while (l.unknown < EXTRAS * models) {
+    while (l.counts[MESSAGE_SHAPES] < count_shapes(&s)) {
         assert_at_most(l.ticks, 60 * SECOND);
-        const size_t before = l.unknown;
+        const size_t before = l.counts[MESSAGE_SHAPES];
         slow_link_tick(&l);
-        assert_true(l.unknown == 0 || l.counts[MESSAGE_MODEL] == models);
-        /* New tiles go ahead of an extra that is already in parts. */
-        if (before == 0 && l.unknown > 0)
+        const size_t arrived = l.counts[MESSAGE_SHAPES];
+        assert_true(arrived == 0 || l.counts[MESSAGE_MODEL] == models);
+        /* New tiles go ahead of shapes that are already in parts. */
+        if (before == 0 && arrived > 0)
             viewer_set_camera(l.viewer, (camera[]){camera_at(250, 1.7f, 0)});
-        for (uint32_t model = 0; l.unknown < models - 1 && model < models; model++)
+        for (uint32_t model = 0; arrived < models - 1 && model < models; model++)
             assert_at_most(l.viewer->assets.models[model].extras, 1);
     }
     slow_link_close(&l);
@@ -180,14 +177,14 @@ TEST(test_extras_follow_all_that_shows_in_order_and_are_shipped_too)
     ship_models(&l, &s);
     join(&l, &s, 256, 0);
     run_until_near_trees_are_drawable(&l);
-    assert_int_equal(l.unknown, EXTRAS * l.counts[MESSAGE_MODEL]);
+    assert_int_equal(l.counts[MESSAGE_SHAPES], count_shapes(&s));
     assert_at_most(l.ticks, SECOND);
     slow_link_close(&l);
     stage_close(&s);
 }
 
 typedef struct spell {
-    double frames_s, kbit_s, mean_px;
+    double frames_s, kbit_s, mean_px, most_px;
     size_t most_loose, most_falling;
 } spell;
 
@@ -199,6 +196,7 @@ static spell run_spell(slow_link *l, int seconds)
         slow_link_tick(l);
         const frame *latest = replica_frame(&l->replica, 0);
         out.mean_px += latest ? latest->tolerance_px / (double)(seconds * SECOND) : 0;
+        out.most_px = fmax(out.most_px, latest ? latest->tolerance_px : 0);
         out.most_loose = (size_t)fmax((double)out.most_loose, l->replica.damage.loose[0].news.count);
         out.most_falling = (size_t)fmax((double)out.most_falling, latest ? latest->falling_count : 0);
     }
@@ -285,7 +283,9 @@ TEST(test_a_limited_viewer_keeps_its_frames_through_a_blast_and_soon_has_its_det
     e.radius_m = 20;
     e.speed_m_s = 60;
     stage_edit(&s, e);
-    assert_at_least(run_spell(&l, 4).frames_s, 27);
+    const spell during = run_spell(&l, 4);
+    assert_at_least(during.frames_s, 27);
+    assert_at_most(during.most_px, 50);
     assert_at_most(run_spell(&l, 2).mean_px, 10);
     slow_link_close(&l);
     stage_close(&s);
@@ -297,7 +297,7 @@ int main(void)
         cmocka_unit_test(test_near_trees_come_first_and_models_get_most_of_a_slow_link),
         cmocka_unit_test(test_a_fast_link_has_its_tolerance_two_seconds_after_a_join),
         cmocka_unit_test(test_frames_say_how_much_of_the_picture_the_replica_lacks),
-        cmocka_unit_test(test_extras_follow_all_that_shows_in_order_and_are_shipped_too),
+        cmocka_unit_test(test_shapes_follow_all_models_in_order_and_are_shipped_too),
         cmocka_unit_test(test_loose_leaves_take_only_what_poses_leave),
         cmocka_unit_test(test_falling_pieces_do_not_crowd_out_poses_and_all_are_drawn),
         cmocka_unit_test(test_a_limited_viewer_keeps_its_frames_through_a_blast_and_soon_has_its_detail_back),

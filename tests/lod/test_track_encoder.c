@@ -40,7 +40,8 @@ TEST(test_it_recalls_exactly_what_was_drawn_even_with_only_its_log)
     assert_near(drawn[80][3], sinf(0.1f * 80 + 3), 0.012);
     for (int round = 0; round < 2; round++) {
         for (uint64_t tick = LAST_TICK - RECALLED_TICKS; tick <= LAST_TICK; tick++) {
-            assert_int_equal(track_encoder_recall(&enc, tick, tick, values), tick > RESTART_TICK ? RESTART_TICK + 1 : 0);
+            assert_int_equal(track_encoder_recall(&enc, tick, tick, values),
+                             tick > RESTART_TICK ? RESTART_TICK + 1 : 0);
             assert_memory_equal(values, drawn[tick], sizeof values);
         }
         track_encoder_keep_only_log(&enc);

@@ -59,7 +59,8 @@ static void hear(void *context, uint64_t client, const fields *f)
     const int type = value_word(field(f, "type"), "reply|error|frame|forces");
     if (type == 2 && client == VIEWER) {
         t->frames++;
-        t->tolerance_px = (float)field_number(f, "tolerance_px", 0, INFINITY);
+        if (field(f, "tolerance_px"))
+            t->tolerance_px = (float)field_number(f, "tolerance_px", 0, INFINITY);
     } else if (type == 2) {
         t->pin_excess_m =
             field(f, "pin_excess_m") ? (float)field_number(f, "pin_excess_m", 0, INFINITY) : 0.0f;
@@ -195,7 +196,7 @@ static void test_the_finest_camera_is_loosened_before_it_takes_a_long_tick(void 
     greedy_send(&t->greedy[0], (request){REQUEST_CAMERA, .camera = finest});
     run(t, 120);
     assert_int_equal(t->frames, 120);
-    assert_at_most(t->tolerance_px, 2);
+    assert_near(t->tolerance_px, 2, 0);
     assert_at_most(t->most_budgets, 2.5);
     assert_int_equal(ticker_read_vitals(t->daemon.host->ticker).cameras_at_limit, 0);
     close_trial(t);

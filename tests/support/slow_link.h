@@ -27,7 +27,7 @@ typedef struct slow_link {
     } flying[LINK_MOST_DELAY_TICKS]; /* by the tick on which they arrive */
 
     size_t bytes, frames; /* that the viewer has read */
-    size_t counts[MESSAGE_ASSET + 1], unknown;
+    size_t counts[MESSAGE_SHAPES + 1];
 } slow_link;
 
 /* `l` is zeroed, but for anything in its replica's cache. */
@@ -69,7 +69,7 @@ static inline void slow_link_read(slow_link *l, buffer *arrived)
     fields f;
     for (message_type type; replica_next(&l->replica, &type, &f);) {
         l->frames += type == MESSAGE_FRAME;
-        *(type == MESSAGE_UNKNOWN ? &l->unknown : &l->counts[type]) += 1;
+        l->counts[type]++;
     }
     if (l->replica.error.text[0]) {
         fprintf(stderr, "%s\n", l->replica.error.text);

@@ -25,7 +25,8 @@ static void open_track(stored_track *s)
         s->track.parts[part].exponent = (part ? -3 : -1) * TRACK_EXPONENTS_AN_OCTAVE;
 }
 
-static float advance(stored_track *s, const float *targets, uint32_t span_ticks, float dead_zone, bit_writer *out)
+static float advance(stored_track *s, const float *targets, uint32_t span_ticks, float dead_zone,
+                     bit_writer *out)
 {
     int32_t symbols[COUNT];
     float misses[TRACK_PARTS];
@@ -60,7 +61,8 @@ TEST(test_followers_and_late_joiners_hold_exactly_the_writers_numbers)
                               random_between(&random, -0.1f, 0.1f));
             bits_clear(&bits);
             const float dead_zone = seed % 2 ? 0.6f : 1.3f;
-            float missed = advance(&writer, targets, 1 + (uint32_t)(random_next(&random) % 9), dead_zone, &bits);
+            float missed =
+                advance(&writer, targets, 1 + (uint32_t)(random_next(&random) % 9), dead_zone, &bits);
             track_write_key(&writer.track, writer.track.end_tick, &bits);
             bit_reader in = {.from = bits_finish(&bits)};
             track_read_advance(&follower.track, &in);
@@ -70,7 +72,8 @@ TEST(test_followers_and_late_joiners_hold_exactly_the_writers_numbers)
             assert_same(&writer, &follower);
             assert_same(&writer, &joiner);
             for (int i = 0; i < COUNT; i++) {
-                const float wanted = clampf((i < FIRST_COUNT ? 2.0f : 8.0f) * targets[i], -TRACK_LIMIT, TRACK_LIMIT);
+                const float wanted =
+                    clampf((i < FIRST_COUNT ? 2.0f : 8.0f) * targets[i], -TRACK_LIMIT, TRACK_LIMIT);
                 assert_near(writer.track.to[i], wanted, dead_zone + 0.13);
                 missed -= powf((float)writer.track.to[i] - wanted, 2);
             }
