@@ -39,6 +39,13 @@ void tree_lod_free(tree_lod *t)
     memory_free(t);
 }
 
+/* A level that was awake when a force field began has felt all of it. */
+static float missed_disturbance_m(const tree_lod *t, const level_lod *l, const weather *w)
+{
+    const double woke_s = (double)(l->transient < 1 ? l->woke_tick : w->tick) / w->rate_hz;
+    return l->extra_m * clampf((float)(woke_s - t->blown_since_s) / TUNING.field_rise_s, 0, 1);
+}
+
 static void review_level(tree_lod *t, const forecast *fc, int level, gustiness factors, float window_s)
 {
     const model_forecast *model = &fc->models[t->place->model];
@@ -54,8 +61,10 @@ static void review_level(tree_lod *t, const forecast *fc, int level, gustiness f
         l->own_ratio = mixf(l->own_ratio, 1, window_s / (window_s + TUNING.forget_s));
     }
     const float own = maxf(sqrtf(l->own_ratio), TUNING.least_own_ratio);
-    l->loss_m = own * factors.lately * model->now.loss_m[level] + l->extra_m;
-    l->waking_m = maxf(l->loss_m, own * factors.lately * model->now.signal_m[SIGNAL_LOSS_RMS][level]);
+    const float weather_m = own * factors.lately * model->now.loss_m[level];
+    l->loss_m = weather_m + l->extra_m;
+    l->waking_m = maxf(weather_m + missed_disturbance_m(t, l, &fc->world->weather),
+                       own * factors.lately * model->now.signal_m[SIGNAL_LOSS_RMS][level]);
     const float need_m = own * factors.soon * model->need_m[level] + l->extra_m;
     l->summed_need_m = maxf(need_m, TUNING.measured_weight * gain * measured_m) +
                        (level + 1 < t->level_count ? l[1].summed_need_m : 0.0f);
@@ -315,6 +324,9 @@ static void note_step(tree_lod *t, const forecast *fc, const plant_move *move, c
     t->step_share = calibration_step_share(&fc->calibrations[t->place->model], dt_s / scale,
                                            1 / ((float)w->rate_hz * scale));
     t->stepping_m = t->step_loss_m * t->lull * t->step_share;
+    for (int level = 0; level <= t->demand.cut; level++)
+        t->levels[level].woke_tick =
+            t->levels[level].transient < 1 ? t->levels[level].woke_tick : w->tick - 1;
     /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
     trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->waking_m + 1e-9f);
