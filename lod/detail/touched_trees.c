@@ -38,7 +38,7 @@ static void let_go(touched_trees *all, touched_tree *touched)
     lod_request_release(&touched->request, touched->lod, all->lods);
     lod_table_release(all->lods, touched->lod);
     touch_close(&touched->touch);
-    free(touched);
+    memory_free(touched);
 }
 
 void touched_trees_clear(touched_trees *all)

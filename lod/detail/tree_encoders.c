@@ -14,7 +14,7 @@ void encoder_scratch_free(encoder_scratch *s)
 
 void tree_encoders_close(tree_encoders *set)
 {
-    free(set->wood.items);
+    memory_free(set->wood.items);
     shape_weights_close(&set->weights);
     *set = (tree_encoders){0};
 }
@@ -78,7 +78,7 @@ void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather
     set->limbs[limb] = NULL;
     if (--set->limbs_held > 0)
         return;
-    free(set->limbs);
+    memory_free(set->limbs);
     set->limbs = NULL;
 }
 

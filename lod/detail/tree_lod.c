@@ -36,7 +36,7 @@ void tree_lod_free(tree_lod *t)
 {
     plant_free(t->plant);
     tree_encoders_close(&t->encoders);
-    free(t);
+    memory_free(t);
 }
 
 /* A level that was awake when a force field began has felt all of it. */
@@ -154,7 +154,7 @@ int error_rank_of(float allowed_m)
 void tree_lod_note_limb(tree_lod *t, uint32_t limb)
 {
     if (!t->encoders.limbs) {
-        free(t->demand.limbs);
+        memory_free(t->demand.limbs);
         t->demand.limbs = NULL;
         return;
     }

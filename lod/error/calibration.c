@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lod/error/measurements.h"
 #include "lod/error/shape_trial.h"
 #include "lod/error/tuning.h"
 #include "proto/base/random.h"
@@ -278,6 +279,7 @@ static level_profile run_trials_from_each_side(trial *t)
 typedef struct trials {
     const world *world;
     calibration *results;
+    bool were_baked[SCENE_MAX_MODELS];
 } trials;
 
 static void trial_job(void *context, size_t item, int worker)
@@ -289,6 +291,8 @@ static void trial_job(void *context, size_t item, int worker)
     const scene *s = all->world->scene;
     const size_t index = item / CALIBRATION_SPEEDS, speed = item % CALIBRATION_SPEEDS;
     const tree_model *model = s->models[index].model;
+    if (all->were_baked[index])
+        return;
 
     wind_settings blowing = s->wind;
     blowing.speed_m_s = crown_speeds_m_s[speed] / maxf(wind_profile(&blowing, model->drag_centre_m.y), 0.1f);
@@ -322,8 +326,12 @@ static void trial_job(void *context, size_t item, int worker)
 static void shapes_job(void *context, size_t item, int worker)
 {
     (void)worker;
-    const trials *all = context;
-    all->results[item].shapes = model_shapes_new(all->world->scene->models[item].model);
+    trials *all = context;
+    const scene_model *m = &all->world->scene->models[item];
+    all->were_baked[item] =
+        measurements_read((bytes){m->measurements.data, m->measurements.size}, m->model, &all->results[item]);
+    if (!all->were_baked[item])
+        all->results[item].shapes = model_shapes_new(m->model);
 }
 
 static float fine_weight(const skeleton *s)
@@ -336,7 +344,7 @@ static float fine_weight(const skeleton *s)
 
 calibration *calibrate_models(const world *w, const parallel *workers)
 {
-    trials all = {w, NEW(calibration, w->scene->model_count)};
+    trials all = {w, .results = NEW(calibration, w->scene->model_count)};
     parallel_for(workers, w->scene->model_count, shapes_job, &all);
     parallel_for(workers, (size_t)w->scene->model_count * CALIBRATION_SPEEDS, trial_job, &all);
     for (uint32_t i = 0; i < w->scene->model_count; i++) {
@@ -366,7 +374,7 @@ void calibrations_free(calibration *all, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         model_shapes_release(all[i].shapes);
-    free(all);
+    memory_free(all);
 }
 
 /* A stronger wind than any that was tried is taken to go on making shapes less apt. */

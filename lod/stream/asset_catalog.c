@@ -35,7 +35,7 @@ static void free_message(buffer *message)
 {
     if (message)
         buffer_free(message);
-    free(message);
+    memory_free(message);
 }
 
 void asset_catalog_close(asset_catalog *c)
@@ -45,11 +45,11 @@ void asset_catalog_close(asset_catalog *c)
             free_message(m->messages[form]);
         LIST_EACH(extra_asset, extra, m->extras)
             buffer_free(&extra->message);
-        free(m->extras.items);
+        memory_free(m->extras.items);
     }
     for (int form = FORM_COMPRESSED; form < ASSET_FORMS; form++)
         tile_cache_free(c->tiles[form]);
-    free(c->models);
+    memory_free(c->models);
 }
 
 void asset_catalog_add_extra(asset_catalog *c, uint32_t model, const buffer *content)
@@ -130,12 +130,8 @@ void asset_catalog_write_tile(const asset_catalog *c, tile_key key, asset_form f
         tile_cache_put(c->tiles[form], key, out);
 }
 
-void asset_catalog_write_file(const asset_catalog *c, buffer *out)
+void asset_catalog_write_all(const asset_catalog *c, buffer *out)
 {
-    size_t count = 0;
-    for (uint32_t model = 0; model < c->scene->model_count; model++)
-        count += 1 + c->models[model].extras.count;
-    model_file_begin(out, (uint32_t)count);
     for (uint32_t model = 0; model < c->scene->model_count; model++) {
         const buffer *message = asset_catalog_model(c, model, FORM_CODED, &(float){0});
         out->failed |= message->failed;

@@ -83,14 +83,14 @@ grid_plan grid_plan_for(const world *w, const camera *c, pose_encoding encoding,
 static void free_grid(shared_grid *g)
 {
     track_encoder_close(&g->encoder);
-    free(g);
+    memory_free(g);
 }
 
 void grid_bank_close(grid_bank *bank)
 {
     for (size_t i = 0; i < bank->grids.count; i++)
         free_grid(bank->grids.items[i]);
-    free(bank->grids.items);
+    memory_free(bank->grids.items);
     *bank = (grid_bank){.opened = bank->opened};
 }
 
@@ -213,5 +213,5 @@ void grid_recall(const shared_grid *g, uint64_t tick, float *winds_m_s)
     float *values = NEW(float, g->encoder.broadcast.track.count);
     track_encoder_recall(&g->encoder, tick, tick, values);
     grid_track_winds(&g->form, values, winds_m_s);
-    free(values);
+    memory_free(values);
 }

@@ -12,7 +12,7 @@ enum {
 void plant_scratch_free(plant_scratch *scratch)
 {
     for (int kind = 0; kind < SOLVER_KINDS; kind++)
-        free(scratch->solvers[kind].memory);
+        memory_free(scratch->solvers[kind].memory);
     *scratch = (plant_scratch){0};
 }
 

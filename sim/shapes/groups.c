@@ -34,7 +34,7 @@ static uint32_t *list_depth_first(const skeleton *s, const uint32_t *subtree_siz
             next_child[i] = *next + 1;
             *next += subtree_sizes[i];
         }
-    free(next_child);
+    memory_free(next_child);
     return order;
 }
 
@@ -90,8 +90,8 @@ void shapes_divide(model_shapes *shapes)
     uint16_t *groups = NEW(uint16_t, s->joint_count);
     shapes->basis.group_count = group_joints(s, groups);
     if (!shape_basis_list_groups(&shapes->basis, groups, s->joint_count))
-        abort();
-    free(groups);
+        memory_fail();
+    memory_free(groups);
     shapes->groups = NEW(shape_group, shapes->basis.group_count);
     shapes->places = NEW(uint32_t, s->joint_count);
     for (uint32_t group = 0; group < shapes->basis.group_count; group++)

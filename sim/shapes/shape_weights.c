@@ -9,7 +9,7 @@ void shape_scratch_free(shape_scratch *scratch)
 
 void shape_weights_close(shape_weights *sw)
 {
-    free(sw->memory);
+    memory_free(sw->memory);
     *sw = (shape_weights){0};
 }
 
@@ -56,7 +56,7 @@ static void start_again(shape_weights *sw, const source *from)
 {
     const bool is_new = !sw->memory;
     if (is_new || from->count > sw->count) {
-        free(sw->memory);
+        memory_free(sw->memory);
         sw->memory = NEW(float, 3 * (size_t)from->count);
         sw->earlier = sw->memory;
         sw->later = sw->memory + from->count;

@@ -98,7 +98,7 @@ static void simulate(const model_shapes *shapes, int index, training_run *run)
         plant_free(t.pruned[cut]);
     plant_scratch_free(&t.scratch);
     weather_close(&t.weather);
-    free(t.bends);
+    memory_free(t.bends);
 }
 
 static void weigh(model_shapes *shapes, int index, training_run *run)
@@ -114,7 +114,7 @@ static void weigh(model_shapes *shapes, int index, training_run *run)
     run->weight = (float)(1 / (squares_m2 + 1e-12));
 }
 
-model_shapes *model_shapes_new(const tree_model *model)
+model_shapes *model_shapes_begin(const tree_model *model)
 {
     const skeleton *s = &model->skeleton;
     if (!model->dynamics || s->level_count < 2 || s->joint_count > MOST_JOINTS)
@@ -122,6 +122,14 @@ model_shapes *model_shapes_new(const tree_model *model)
     model_shapes *shapes = NEW(model_shapes, 1);
     *shapes = (model_shapes){model, .users = 1};
     shapes_divide(shapes);
+    return shapes;
+}
+
+model_shapes *model_shapes_new(const tree_model *model)
+{
+    model_shapes *shapes = model_shapes_begin(model);
+    if (!shapes)
+        return NULL;
     training_run *runs = NEW(training_run, TRAINING_WINDS);
     for (int i = 0; i < TRAINING_WINDS; i++) {
         simulate(shapes, i, &runs[i]);
@@ -132,7 +140,7 @@ model_shapes *model_shapes_new(const tree_model *model)
         shapes_fit_inference(shapes, runs, cut);
     for (int i = 0; i < TRAINING_WINDS; i++)
         FREE_ALL(runs[i].memory, runs[i].whole_weights.values);
-    free(runs);
+    memory_free(runs);
     return shapes;
 }
 
@@ -142,7 +150,7 @@ void model_shapes_release(model_shapes *shapes)
         return;
     shape_basis_free(&shapes->basis);
     for (int i = 0; i < TRAINING_WINDS * INFERRED_CUTS; i++)
-        free(shapes->inference[i / INFERRED_CUTS][i % INFERRED_CUTS].values);
+        memory_free(shapes->inference[i / INFERRED_CUTS][i % INFERRED_CUTS].values);
     FREE_ALL(shapes->groups, shapes->places, shapes->levers_m, shapes->readers, shapes->reader_values,
              shapes->whole_readers.values, shapes->whole_shapes.values, shapes);
 }

@@ -9,6 +9,10 @@
 #include "sim/terrain/terrain.h"
 #include "sim/wind/weather.h"
 
+/* Raise it with any change that moves plants differently, or that changes what lod/error measures of them.
+ * Measurements that were baked with another are redone, and a client that has another is streamed. */
+#define SOLVER_VERSION 1
+
 typedef struct touch touch;
 
 /* A leaf that a collider holds at a pitch. */
@@ -17,7 +21,7 @@ typedef struct leaf_push {
     float pitch;
 } leaf_push;
 
-/* One solver's working memory for one thread. A zeroed one is ready; release it with free(memory). */
+/* One solver's working memory for one thread. A zeroed one is ready; release it with memory_free(memory). */
 typedef struct solver_scratch {
     void *memory;
     size_t size;
@@ -85,7 +89,7 @@ typedef struct solver {
 static inline void *solver_scratch_reserve(solver_scratch *scratch, size_t size)
 {
     if (!scratch->memory || scratch->size < size) {
-        free(scratch->memory);
+        memory_free(scratch->memory);
         *scratch = (solver_scratch){memory_new_aligned(size, 1), size};
     }
     return scratch->memory;
