@@ -1,4 +1,4 @@
-sough_part(sough_lod FOLDERS error detail camera occlusion stream view viewer query tick session NEEDS sough_rules)
+sough_part(sough_lod FOLDERS error detail camera occlusion stream view viewer query tick session local NEEDS sough_rules)
 
 # Its loops over whole tracks are worth vectorising at any length.
 set_source_files_properties(detail/wood_encoder.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

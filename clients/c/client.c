@@ -106,6 +106,7 @@ static bool exchange(sough_client *c)
     if (sent && c->bytes_this_round >= ROUND_BYTES && !c->transport->is_in_process)
         return false;
     buffer *input = replica_input(&c->replica);
+    const size_t size_before = input->size;
     const ptrdiff_t count = c->transport->calls->receive(c->transport, input);
     if (input->failed)
         return true; /* for the replica to report */
@@ -123,7 +124,7 @@ static bool exchange(sough_client *c)
     } else if (!c->transport->is_in_process) {
         client_keep_alive(c);
     }
-    return count > 0;
+    return count > 0 || input->size > size_before;
 }
 
 static void lend_aligned(sough_client *c, const fields *f, const char *key, size_t item_size, sough_event *e)
@@ -256,7 +257,7 @@ static bool describe(sough_client *c, message_type type, const fields *f, sough_
         e->kind = SOUGH_EVENT_FRAME;
         e->tick = replica_frame(&c->replica, 0)->tick;
         render_clock_frame(&c->clock, e->tick);
-        c->ack_due = !c->transport->is_in_process;
+        c->ack_due = !c->transport->is_in_process && c->welcome.scene.size == 0;
         break;
     case MESSAGE_MODEL:
         describe_asset(c, SOUGH_EVENT_MODEL, e);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "clients/c/forest_transport.h"
+#include "clients/c/local_transport.h"
 #include "clients/c/socket_transport.h"
 
 #define PING_AFTER_S 5.0
@@ -121,7 +122,8 @@ double client_next_duty_s(const sough_client *c)
 {
     if (!client_is_open(c))
         return c->dialer.due_s;
-    return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
+    const double due_s = isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
+    return c->transport->due_s > 0 ? fmin(due_s, c->transport->due_s) : due_s;
 }
 
 void client_keep_alive(sough_client *c)
@@ -161,7 +163,7 @@ static bool configure(sough_client *c, const sough_client_def *def)
     if (def->forest)
         c->transport = forest_transport_new(def->forest, &c->error);
     else if (dialer_open(&c->dialer, def, &c->error) && sough_set_token(c, def->token) == SOUGH_OK)
-        c->transport = socket_transport_new(def, &c->error);
+        c->transport = (def->local_sway ? local_transport_new : socket_transport_new)(def, &c->error);
     return c->transport != NULL;
 }
 

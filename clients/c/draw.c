@@ -91,6 +91,9 @@ static void sift_records(filling *f, size_t age)
     const frame *held = replica_frame(f->replica, age);
     for (uint32_t i = 0; held && i < held->record_count; i++)
         sift(f, held->records[i].tree);
+    const held_frame *pushed = replica_pushed(f->replica, age);
+    for (uint32_t i = 0; pushed && i < pushed->frame.record_count; i++)
+        sift(f, pushed->frame.records[i].tree);
 }
 
 static void add_streamed(const filling *f, const placement *place, const skeleton *s, bool damaged,

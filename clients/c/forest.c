@@ -13,6 +13,8 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
     const welcome *w = &client->welcome;
     const frame *held = replica_frame(&client->replica, 0);
     const frame latest = held ? *held : (frame){.tick = w->tick};
+    const held_frame *pushed = replica_pushed(&client->replica, 0);
+    const frame also = pushed && pushed->frame.record_count ? pushed->frame : (frame){0};
     const sough_info info = {
         .open = client->welcomed && client_is_open(client),
         .stepped = w->stepped,
@@ -24,13 +26,14 @@ sough_result sough_get_info(const sough_client *client, sough_info *out)
         .high_m = {w->high_m.x, w->high_m.y, w->high_m.z},
         .ground_m = w->ground_m,
         .tick = latest.tick,
-        .tolerance_px = latest.tolerance_px,
+        .tolerance_px = maxf(latest.tolerance_px, also.tolerance_px),
         .wind_speed_m_s = latest.wind_speed_m_s,
         .wind_direction_deg = latest.wind_direction_deg,
         .trees_streamed = latest.record_count,
         .viewer = w->viewer,
-        .pin_excess_m = latest.pin_excess_m,
+        .pin_excess_m = maxf(latest.pin_excess_m, also.pin_excess_m),
         .missing_share = latest.missing_share,
+        .local = w->scene.size > 0,
     };
     return SIZED_WRITE(out, info) ? SOUGH_OK : SOUGH_INVALID;
 }

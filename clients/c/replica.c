@@ -38,8 +38,22 @@ const tile *replica_tile(const replica *r, int32_t x, int32_t z)
     return id_map_get(&r->tiles, tile_key(x, z));
 }
 
+const held_frame *replica_pushed(const replica *r, size_t age)
+{
+    for (size_t i = 0; i < r->pushed_count && age < r->frame_count; i++) {
+        const held_frame *held = &r->pushed[(r->newest_pushed + REPLICA_FRAMES_KEPT - i) % REPLICA_FRAMES_KEPT];
+        if (held->frame.tick <= replica_frame(r, age)->tick)
+            return held;
+    }
+    return NULL;
+}
+
 const tree_record *replica_record(const replica *r, uint64_t tree, size_t age)
 {
+    const held_frame *pushed = r->pushed_count ? replica_pushed(r, age) : NULL;
+    const tree_record *record = pushed ? id_map_get(&pushed->records, tree) : NULL;
+    if (record)
+        return record;
     return age < r->frame_count ? id_map_get(&r->frames[ring_index(r, age)].records, tree) : NULL;
 }
 
@@ -191,6 +205,7 @@ static void apply_frame(replica *r, const fields *f)
         return;
     if (r->frame_count > 0 && held->frame.tick <= replica_frame(r, 0)->tick) {
         r->frame_count = 0;
+        r->pushed_count = r->pushed[r->newest_pushed].frame.tick > held->frame.tick ? 0 : r->pushed_count;
         drop_grids_from(r, 0);
     }
     if (r->frame_count > 0 && !r->headers_only)
@@ -200,6 +215,26 @@ static void apply_frame(replica *r, const fields *f)
     for (uint32_t i = 0; i < held->frame.grid_count; i++)
         if (!keep_grid(r, &held->frame.grids[i]))
             fields_fail(f, "out of memory for a wind grid");
+}
+
+/* Its trees may be in tiles that are not held yet, so a record is checked only when it is used. */
+static void apply_pushed(replica *r, const fields *f)
+{
+    r->pushed_count -= r->pushed_count == REPLICA_FRAMES_KEPT;
+    const frame *last = &r->pushed[r->newest_pushed].frame;
+    const size_t next = (r->newest_pushed + 1) % REPLICA_FRAMES_KEPT;
+    held_frame *held = &r->pushed[next];
+    if (!wire_read_frame(f, &held->storage, &held->frame) || !wire_read_falling(f, &held->falling, &held->frame))
+        return;
+    id_map_clear(&held->records);
+    for (const tree_record *record = held->frame.records; record < held->frame.records + held->frame.record_count; record++)
+        if (!id_map_put(&held->records, record->tree, (void *)record))
+            fields_fail(f, "out of memory for a frame");
+    r->pushed_count = held->frame.tick > last->tick ? r->pushed_count : 0;
+    if (r->pushed_count > 0)
+        damage_keep_falling(&r->damage, last, &held->falling, &held->frame);
+    r->newest_pushed = next;
+    r->pushed_count++;
 }
 
 static void apply(replica *r, message_type type, const fields *f)
@@ -220,6 +255,8 @@ static void apply(replica *r, message_type type, const fields *f)
         keep_tile(r, wire_read_tile(f), true, f);
     else if (type == MESSAGE_TREE)
         apply_tree(r, f);
+    else if (type == MESSAGE_PUSHED)
+        apply_pushed(r, f);
     else if (type == MESSAGE_LOOSE)
         damage_take_loose(&r->damage, f);
     else if (type == MESSAGE_DROP_TILE)
@@ -330,6 +367,13 @@ bool replica_feed(replica *r, const void *data, size_t size)
     return r->error.text[0] == '\0';
 }
 
+static void free_frame(held_frame *held)
+{
+    buffer_free(&held->storage);
+    buffer_free(&held->falling);
+    id_map_free(&held->records);
+}
+
 void replica_free(replica *r)
 {
     id_map_free_with_values(&r->models);
@@ -337,9 +381,8 @@ void replica_free(replica *r)
     id_map_free(&r->trees);
     drop_grids_from(r, 0);
     for (size_t i = 0; i < REPLICA_FRAMES_KEPT; i++) {
-        buffer_free(&r->frames[i].storage);
-        buffer_free(&r->frames[i].falling);
-        id_map_free(&r->frames[i].records);
+        free_frame(&r->frames[i]);
+        free_frame(&r->pushed[i]);
     }
     damage_free(&r->damage);
     compact_reader_free(&r->compact);

@@ -31,6 +31,9 @@ typedef struct replica {
     size_t grid_count;
     held_frame frames[REPLICA_FRAMES_KEPT]; /* a ring */
     size_t newest, frame_count;
+    /* With local sway, the daemon's frames: only what is pushed or falling, and only while anything is. */
+    held_frame pushed[REPLICA_FRAMES_KEPT];
+    size_t newest_pushed, pushed_count;
 
     damage_book damage;
     bool tile_rebuilt; /* by the last message */
@@ -62,6 +65,9 @@ bool replica_next(replica *r, message_type *type, fields *message);
 
 /* The frame `age` before the latest, or NULL. */
 const frame *replica_frame(const replica *r, size_t age);
+
+/* The daemon's frame that goes with that one, or NULL. It may have come later than that did. */
+const held_frame *replica_pushed(const replica *r, size_t age);
 
 /* The age of the latest frame that is not after `tick`, or else of the oldest. */
 size_t replica_age_at(const replica *r, double tick);

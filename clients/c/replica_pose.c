@@ -38,8 +38,10 @@ float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s)
                             r->frame_count ? replica_frame(r, 0)->autumn_share : 0.0f);
 }
 
-static const transform *falling_pose(const frame *f, uint64_t tree, uint32_t joint)
+static const transform *falling_pose(const replica *r, size_t age, uint64_t tree, uint32_t joint)
 {
+    const held_frame *pushed = replica_pushed(r, age);
+    const frame *f = pushed ? &pushed->frame : replica_frame(r, age);
     for (uint32_t i = 0; f && i < f->falling_count; i++)
         if (f->falling[i].tree == tree && f->falling[i].joint == joint)
             return &f->falling[i].pose;
@@ -49,14 +51,14 @@ static const transform *falling_pose(const frame *f, uint64_t tree, uint32_t joi
 transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *piece, double tick)
 {
     size_t age = replica_age_at(r, tick);
-    const transform *before = falling_pose(replica_frame(r, age), tree, piece->joint), *after = NULL;
-    if (age > 0 && before && (after = falling_pose(replica_frame(r, age - 1), tree, piece->joint))) {
+    const transform *before = falling_pose(r, age, tree, piece->joint), *after = NULL;
+    if (age > 0 && before && (after = falling_pose(r, age - 1, tree, piece->joint))) {
         const double from = (double)replica_frame(r, age)->tick, to = (double)replica_frame(r, age - 1)->tick;
         return transform_mix(*before, *after, clampf((float)((tick - from) / (to - from)), 0, 1));
     }
     /* One that broke after this tick waits where it began. */
     while (!before && age > 0 && piece->state == PIECE_FALLING)
-        before = falling_pose(replica_frame(r, --age), tree, piece->joint);
+        before = falling_pose(r, --age, tree, piece->joint);
     return before ? *before : piece->pose;
 }
 

@@ -1,4 +1,5 @@
-/* What carries a client's bytes, for one connection after another: a socket, or a forest in this process.
+/* What carries a client's bytes, for one connection after another: a socket, a forest in this process,
+ * or both for local sway.
  * Nothing here waits. */
 #pragma once
 
@@ -37,4 +38,5 @@ struct transport {
     bool awaits_pong;     /* see socket_transport.h; the client clears it */
     const char *end_code; /* once nothing more will come */
     error end_reason;
+    double due_s; /* when it will have more even if nothing comes, or 0 if never */
 };

@@ -1,5 +1,6 @@
 /* `sough watch`: a viewer with no picture. */
 #include <inttypes.h>
+#include <sough_core.h>
 #include <string.h>
 
 #include "clients/cli/base/link.h"
@@ -23,7 +24,7 @@ typedef struct watch_settings {
     int leaves;
     id_list trees, pinned;
     const char *csv_path, *cache_folder, *models_path;
-    bool without_occlusion, plain, json;
+    bool without_occlusion, plain, local, json;
 } watch_settings;
 
 /* The span of time that the figures are for. */
@@ -72,6 +73,7 @@ static int read_settings(watch_settings *s, int argc, char **argv)
          .low = -1, .high = SKELETON_MAX_LEVELS - 1},
         {"--leaves", WIRE_LEAF_MODES, "force what leaves are", .choice = &s->leaves},
         {"--pin", "ID,..", "prune nothing of these trees, wherever they are", .ids = &s->pinned},
+        {"--local", .help = "simulate the sway here, and be streamed only what is pushed", .flag = &s->local},
         {"--cache", "DIR", "keep models here, and do not download them again", .text = &s->cache_folder},
         ARG_MODELS(&s->models_path),
         {"--csv", "OUT", "write each segment's far end, as a renderer would draw it", .text = &s->csv_path},
@@ -214,10 +216,10 @@ static int report(watcher *w)
         fprintf(stderr, "sough: no frame came; advance this daemon with \"sough ctl HOST:PORT step\"\n");
     const double span_s = w->elapsed_s - w->tally.from_s;
     const double kbit = 8e-3 * (double)(w->info.bytes_received - w->tally.from_bytes);
-    return output_result(json_pack("{s:I,s:o,s:o,s:o}", "frames", (json_int_t)w->frames, "kbit_s",
+    return output_result(json_pack("{s:I,s:o,s:o,s:o,s:b}", "frames", (json_int_t)w->frames, "kbit_s",
                                    output_number(span_s > 0 ? kbit / span_s : 0), "tolerance_px",
                                    output_number(w->tally.loosest_px), "missing_share",
-                                   output_number(w->tally.most_missing_share)),
+                                   output_number(w->tally.most_missing_share), "local", w->info.local),
                          w->settings->json);
 }
 
@@ -226,6 +228,8 @@ static int run(watcher *w)
     const watch_settings *s = w->settings;
     error err;
     sough_get_info(w->client, &w->info);
+    if (s->local && !w->info.local)
+        fprintf(stderr, "sough: the daemon has another solver, so it streams the sway; use one version of both\n");
     if (!subscribe(w->client, s))
         return output_failure("%s", sough_error(w->client));
     if (s->csv_path && !rows_open(&w->rows, s->csv_path, &err))
@@ -247,6 +251,7 @@ int command_watch(int argc, char **argv)
         return status;
     sough_client_def def = sough_default_client_def();
     def.plain_poses = s.plain;
+    def.local_sway = s.local ? sough_sway_locally() : NULL;
     def.kinds = 1 << SOUGH_KIND_SOFT;
     sough_saved_model shipped = {0};
     if (s.models_path && !model_file_load(s.models_path, &shipped))

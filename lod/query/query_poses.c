@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lod/viewer/local_viewer.h"
 #include "proto/wire/coded_model.h"
 #include "sim/cost/work.h"
 
@@ -11,6 +12,9 @@
 
 /* A query that names a viewer is exact but for this: float rounding, and frames that the viewer skipped. */
 #define SHOWN_ACCURACY_M 0.001f
+
+/* Of the tolerance of a viewer that sways locally: how closely its queries are answered. */
+#define LOCAL_ACCURACY_SHARE 0.5f
 
 void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_list *viewers)
 {
@@ -34,6 +38,7 @@ typedef struct question {
     const viewer *viewer; /* or NULL */
     uint64_t ticks[2];    /* on each side of the job's */
     float share;          /* of the way from the first to the second */
+    float accuracy_m;     /* without a viewer */
 } question;
 
 static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
@@ -82,7 +87,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
         return SHOWN_ACCURACY_M +
                (wood ? 2 * place->scale * sqrtf(((const wood_encoder *)wood)->miss_m2) : 0.0f);
     }
-    pose_request asked = {q->job->asked.accuracy_m, .catch_up_work = q->job->posing_work};
+    pose_request asked = {q->accuracy_m, .catch_up_work = q->job->posing_work};
     const pose_source *pose =
         queried_trees_pose(&q->poses->trees, touched->lods->forecast, tree, q->ticks[side], &asked);
     q->job->posing_work = asked.catch_up_work;
@@ -125,9 +130,8 @@ static void add_hinges(const question *q, const compact_tree *drawn, int side, c
     }
 }
 
-static void pose_tree(void *context, uint32_t tree, tree_pose *out)
+static void pose_as_asked(const question *q, uint32_t tree, tree_pose *out)
 {
-    const question *q = context;
     const placement *place = world_tree(q->world, tree);
     const uint32_t joints = world_model(q->world, place)->skeleton.joint_count;
     out->accuracy_m = resolve(q, tree, 0, out->winds_m_s, out->bends, &out->work);
@@ -154,6 +158,29 @@ static void pose_tree(void *context, uint32_t tree, tree_pose *out)
     }
     out->work += q->poses->recall.work;
     q->poses->recall.work = 0;
+}
+
+static bool is_swayed_locally(const question *q, uint32_t tree)
+{
+    if (!q->viewer || !q->viewer->feed.is_local)
+        return false;
+    const recalled_tree recalled = recalled_of(q, tree, NULL);
+    return !recall_sent(&recalled, q->ticks[0]).drawn.wood || !recall_sent(&recalled, q->ticks[1]).drawn.wood;
+}
+
+/* What a client has swayed for itself is not known here. It is within the client's tolerance of the truth, so
+ * the truth stands for it. */
+static void pose_tree(void *context, uint32_t tree, tree_pose *out)
+{
+    question q = *(const question *)context;
+    float drawn_m = 0;
+    if (is_swayed_locally(&q, tree)) {
+        drawn_m = local_viewer_tolerance_m(q.viewer, tree);
+        q.accuracy_m = clampf(LOCAL_ACCURACY_SHARE * drawn_m, WIRE_LEAST_ACCURACY_M, q.accuracy_m);
+        q.viewer = NULL;
+    }
+    pose_as_asked(&q, tree, out);
+    out->accuracy_m += drawn_m;
 }
 
 /* A coded model's leaves are rounded more coarsely than its wood. */
@@ -188,7 +215,7 @@ static bool begin_turn(query_poses *poses, query_job *job, question *q, tree_pos
     poses->grids[0].grid = poses->grids[1].grid = NULL;
     const double tick = job->asked.tick;
     *q = (question){
-        poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick))};
+        poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick)), job->asked.accuracy_m};
     *poser = (tree_poser){q,
                               viewer_id,
                               pose_tree,

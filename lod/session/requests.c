@@ -9,6 +9,8 @@
 static void join(request_handler *h, client_state *client, const hello_request *asked)
 {
     const ticker_def *def = &h->ticker->def;
+    client->viewer = ticker_join(h->ticker, client->id, asked);
+    const buffer *parts = &h->ticker->offer.list;
     const welcome w = {
         .encoding = (pose_encoding)asked->encoding,
         .stepped = def->stepped,
@@ -21,9 +23,21 @@ static void join(request_handler *h, client_state *client, const hello_request *
         .low_m = def->scene->low_m,
         .high_m = def->scene->high_m,
         .ground_m = scene_ground_m(def->scene, 0, 0),
+        .scene = {parts->data, client->viewer->feed.is_local ? parts->size : 0},
     };
-    client->viewer = ticker_join(h->ticker, client->id, asked);
     wire_write_welcome(outbox_add(&h->outbox, client->id), &w);
+}
+
+static void send_slice(request_handler *h, requester to, const viewer *v, const request *r)
+{
+    scene_slice slice;
+    if (!v->feed.is_local || !scene_offer_slice(&h->ticker->offer, r->slice.part, r->slice.offset, &slice)) {
+        outbox_fail(&h->outbox, to, "refused", "the welcome's \"scene\" lists no such part, or a shorter one");
+        return;
+    }
+    h->work += WORK_A_BYTE * (double)slice.content.size;
+    wire_write_scene_slice(outbox_add(&h->outbox, to.client), &slice);
+    outbox_confirm(&h->outbox, to, ticker_now(h->ticker));
 }
 
 /* An input replaces the client's last of its kind, or fails and changes nothing. */
@@ -226,6 +240,9 @@ request_progress request_handle(request_handler *h, client_state *client, const 
         break;
     case REQUEST_EVENTS:
         follow_events(h, from, client->viewer, r->after_event);
+        break;
+    case REQUEST_SCENE_PART:
+        send_slice(h, from, client->viewer, r);
         break;
     case REQUEST_BACKUP:
         edit_writer_back_up(&h->edits, from, r->items);

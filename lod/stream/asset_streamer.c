@@ -253,15 +253,22 @@ static bool name_models(asset_streamer *s, buffer *out)
     return out->size > before;
 }
 
-static void finish_tile(asset_streamer *s, buffer *out)
+/* Also writes what has changed there, and returns that or NULL. */
+static const tile_changes *hold_tile(asset_streamer *s, tile_key key, buffer *out)
 {
-    const size_t place = asset_streamer_tile_place(s, s->sending_tile);
+    const size_t place = asset_streamer_tile_place(s, key);
     tile_key *tiles = LIST_RESERVE(s->tiles, s->tiles.count + 1);
     memmove(tiles + place + 1, tiles + place, (s->tiles.count++ - place) * sizeof *tiles);
-    tiles[place] = s->sending_tile;
-    const tile_changes *changed = changes_in(s->changes, s->sending_tile);
+    tiles[place] = key;
+    const tile_changes *changed = changes_in(s->changes, key);
     for (size_t i = 0; changed && i < changed->trees.count; i++)
         tick_events_write_tree(s->changes, changed->trees.items[i], out);
+    return changed;
+}
+
+static void finish_tile(asset_streamer *s, buffer *out)
+{
+    const tile_changes *changed = hold_tile(s, s->sending_tile, out);
     for (size_t i = 0; changed && i < changed->planted.count; i++)
         asset_streamer_owe_model(s, changed->planted.items[i].model,
                                  vec3_distance(changed->planted.items[i].position_m, s->planned_eye_m));
@@ -361,13 +368,39 @@ static float finish(asset_streamer *s, asset_transfer *t, const interest *in, bu
     return INFINITY;
 }
 
+static bool plan_is_outdated(const asset_streamer *s, const interest *in)
+{
+    const camera *c = &in->predicted.camera;
+    return s->planned_revision != in->area_revision || c->view_distance_m != s->planned_distance_m ||
+           vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M;
+}
+
+void asset_streamer_assume_models(asset_streamer *s)
+{
+    for (uint32_t i = 0; i < s->scene->model_count; i++) {
+        s->has_model[i] = true;
+        s->models[i].nearest_m = 0;
+    }
+}
+
+bool asset_streamer_send_changes(asset_streamer *s, const interest *in, size_t most_bytes, buffer *out)
+{
+    if (plan_is_outdated(s, in)) {
+        plan(s, in, out);
+        LIST_SORT(s->owed, compare_owed);
+    }
+    const size_t start = out->size;
+    while (s->owed.count && out->size - start < most_bytes)
+        if (!asset_streamer_has_tile(s, s->owed.items[--s->owed.count].key))
+            hold_tile(s, s->owed.items[s->owed.count].key, out);
+    return out->size > start;
+}
+
 float asset_streamer_send(asset_streamer *s, const interest *in, asset_priorities first, asset_budget budget,
                           buffer *out)
 {
-    const camera *c = &in->predicted.camera;
     const size_t tiles_before = s->tiles.count;
-    if (s->planned_revision != in->area_revision || c->view_distance_m != s->planned_distance_m ||
-        vec3_distance(c->eye_m, s->planned_eye_m) > SLACK_M) {
+    if (plan_is_outdated(s, in)) {
         plan(s, in, out);
         first.has_changed = true;
     }

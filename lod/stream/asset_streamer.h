@@ -77,6 +77,11 @@ typedef struct asset_priorities {
 float asset_streamer_send(asset_streamer *s, const interest *in, asset_priorities first, asset_budget budget,
                           buffer *out);
 
+/* For a viewer that has the whole scene, in place of that. The second tells it only what has changed in the
+ * tiles that it comes near, and which it leaves. It returns whether anything had changed. */
+void asset_streamer_assume_models(asset_streamer *s);
+bool asset_streamer_send_changes(asset_streamer *s, const interest *in, size_t most_bytes, buffer *out);
+
 static inline bool asset_streamer_is_owed(const asset_streamer *s, const interest *in)
 {
     return s->planned_revision != in->area_revision || s->owed.count > 0;

@@ -26,12 +26,18 @@ typedef struct alarm_zone {
 typedef struct tick_events {
     LIST(sphere) field_bounds; /* where force fields may move trees more than the wind would */
     LIST(uint32_t) pushed;     /* trees that are yet to settle */
+    LIST(alarm_zone) pushes;   /* how far each of those is moved */
     LIST(uint32_t) removed;    /* trees */
     LIST(alarm_zone) alarms;
     LIST(changed_tree) trees;
     buffer tree_messages;
     LIST(placed_fall) falls;
     const loose_leaves *leaves; /* or NULL */
+
+    LIST(double) wind_changes; /* that have begun, as wind_take_news() gives them */
+    LIST(force_field) new_fields;
+    autumn last_autumn;
+    bool autumn_is_news;
 
     const event_log *log;
     uint64_t last_event_before; /* this tick */

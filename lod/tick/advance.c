@@ -3,6 +3,7 @@
 
 #include "lod/tick/ticker.h"
 #include "lod/view/replicate.h"
+#include "lod/viewer/local_viewer.h"
 #include "sim/cost/work.h"
 #include "sim/world/autumn.h"
 
@@ -21,6 +22,9 @@
 
 /* The share of the nominal tick that may go to building occlusion maps. */
 #define OCCLUSION_SHARE 0.25f
+
+/* One twig or leaf that is being pushed shows from near by, though it adds nothing to its tree's RMS. */
+#define LEAST_FRESH_PUSH_M 0.01f
 
 /* A removed tree's slot is kept for longer than a query can look back. */
 #define SLOT_KEPT_S 2.0
@@ -62,6 +66,8 @@ static void take_effects(ticker *t)
         if (changes_is_planted(&w->changes, done->removed.items[i]))
             LIST_PUSH(t->removed, (removed_tree){done->removed.items[i], ticker_now(t)});
     }
+    LIST_EACH(const force_field, field, done->fields)
+        LIST_PUSH(t->events.new_fields, *field);
     rules_clear_effects(&t->rules);
     free_slots(t);
 }
@@ -73,7 +79,7 @@ static void drop_autumn_leaves(ticker *t)
     if (!autumn_is_under_way(&t->rules.world))
         return;
     for (size_t i = ticker_now(t) % every_ticks; i < t->viewers.count; i += every_ticks)
-        if (t->viewers.items[i]->interest.has_camera &&
+        if (viewer_is_sent_leaves(t->viewers.items[i]) &&
             !viewer_list_has_earlier_near(&t->viewers, i, AUTUMN_RADIUS_M))
             autumn_drop_leaves(t->rules.wreck, t->viewers.items[i]->latest_camera.eye_m);
 }
@@ -91,22 +97,32 @@ static void list_pushed_trees(ticker *t)
     for (size_t i = 0; i < t->touched.pushed.count; i++) {
         tree_lod *lod = t->touched.pushed.items[i];
         LIST_PUSH(t->events.pushed, lod->tree);
+        const alarm_zone push = {sphere_placed(lod->place, lod->model->bounds), tree_lod_disturbance_m(lod)};
+        const float least_m = ticker_now(t) <= lod->hurried_until_tick ? LEAST_FRESH_PUSH_M : 0.0f;
+        LIST_PUSH(t->events.pushes, (alarm_zone){push.bounds, maxf(push.motion_m, least_m)});
         if (!lod->disturbance_is_news)
             continue;
-        LIST_PUSH(t->events.alarms,
-                  (alarm_zone){sphere_placed(lod->place, lod->model->bounds), tree_lod_disturbance_m(lod)});
+        LIST_PUSH(t->events.alarms, push);
         lod_table_review_soon(&t->lods, lod);
         lod->disturbance_is_news = false;
     }
+}
+
+static void wake_viewers(ticker *t)
+{
+    t->awake.count = 0;
+    for (size_t i = 0; i < t->viewers.count; i++)
+        if (!t->viewers.items[i]->feed.is_local || local_viewer_wake(t->viewers.items[i]))
+            LIST_PUSH(t->awake, t->viewers.items[i]);
 }
 
 static void govern(ticker *t, float busy_share)
 {
     tick_load last = {busy_share, (float)(ticker_work(t) - t->governed_work), t->lods.caught_up_cost,
                       .viewers = 0};
-    for (size_t i = 0; i < t->viewers.count; i++) {
-        last.largest_cost = maxf(last.largest_cost, t->viewers.items[i]->relevancy.cost);
-        last.viewers += (float)viewer_is_watching(t->viewers.items[i]);
+    for (size_t i = 0; i < t->awake.count; i++) {
+        last.largest_cost = maxf(last.largest_cost, t->awake.items[i]->relevancy.cost);
+        last.viewers += (float)viewer_is_watching(t->awake.items[i]);
     }
     t->governed_work = ticker_work(t);
     governor_update(&t->governor, last);
@@ -122,6 +138,7 @@ static void move_world(ticker *t, float busy_share)
     touched_trees_reach(&t->touched);
     list_pushed_trees(t);
     tick_events_write(&t->events, &t->rules.world, t->rules.wreck);
+    wake_viewers(t);
     govern(t, busy_share);
 }
 
@@ -136,14 +153,14 @@ static void look_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const ticker *t = context;
-    viewer_look(t->viewers.items[item], t->governor.allowance);
+    viewer_look(t->awake.items[item], t->governor.allowance);
 }
 
 static void scan_job(void *context, size_t item, int worker)
 {
     (void)worker;
     const finding *f = context;
-    viewer_scan(f->ticker->viewers.items[item], f->assets, f->new_trees_work);
+    viewer_scan(f->ticker->awake.items[item], f->assets, f->new_trees_work);
 }
 
 static void find_occlusion(ticker *t)
@@ -153,33 +170,33 @@ static void find_occlusion(ticker *t)
     LIST_EACH(const changed_tree, changed, t->events.trees)
         t->work += occlusion_cache_note_change(&t->occlusion, changed->tree);
     /* Each tick begins with another viewer, so that none waits long when too many maps are wanted. */
-    for (size_t i = 0; i < t->viewers.count; i++)
-        viewer_find_occlusion(t->viewers.items[(i + ticker_now(t) * 7919) % t->viewers.count], &t->occlusion);
+    for (size_t i = 0; i < t->awake.count; i++)
+        viewer_find_occlusion(t->awake.items[(i + ticker_now(t) * 7919) % t->awake.count], &t->occlusion);
     occlusion_cache_build(&t->occlusion, &t->def.parallel);
 }
 
 static void find_trees(ticker *t)
 {
     float owed = 0;
-    for (size_t i = 0; i < t->viewers.count; i++)
-        owed += (float)(viewer_is_watching(t->viewers.items[i]) &&
-                        asset_streamer_is_owed(&t->viewers.items[i]->assets, &t->viewers.items[i]->interest));
+    for (size_t i = 0; i < t->awake.count; i++)
+        owed += (float)(viewer_is_watching(t->awake.items[i]) &&
+                        asset_streamer_is_owed(&t->awake.items[i]->assets, &t->awake.items[i]->interest));
     const float fresh_tiles =
         FRESH_TILES_A_THREAD_SECOND * (float)parallel_width(&t->def.parallel) / t->def.rate_hz;
     finding shares = {.ticker = t};
     shares.assets = (asset_budget){
         (size_t)(maxf(SHARED_ASSET_BYTES_S / maxf(owed, 1), LEAST_SHARE_BYTES_S) / t->def.rate_hz),
         (uint32_t)maxf(fresh_tiles / maxf(owed, 1), 1)};
-    parallel_for(&t->def.parallel, t->viewers.count, look_job, t);
+    parallel_for(&t->def.parallel, t->awake.count, look_job, t);
     find_occlusion(t);
     float scanning = 0;
-    for (size_t i = 0; i < t->viewers.count; i++)
-        scanning += (float)t->viewers.items[i]->will_scan;
+    for (size_t i = 0; i < t->awake.count; i++)
+        scanning += (float)t->awake.items[i]->will_scan;
     shares.new_trees_work =
         maxf(NEW_TREES_SHARE * t->governor.nominal_cost / maxf(scanning, 1), LEAST_NEW_TREES_WORK);
-    parallel_for(&t->def.parallel, t->viewers.count, scan_job, &shares);
-    for (size_t i = 0; i < t->viewers.count; i++)
-        viewer_attach(t->viewers.items[i], &t->lods, &t->grids);
+    parallel_for(&t->def.parallel, t->awake.count, scan_job, &shares);
+    for (size_t i = 0; i < t->awake.count; i++)
+        viewer_attach(t->awake.items[i], &t->lods, &t->grids);
     grid_bank_sweep(&t->grids, ticker_now(t));
 }
 
@@ -188,18 +205,18 @@ static void choose_job(void *context, size_t item, int worker)
     (void)worker;
     const ticker *t = context;
     if (t->governor.is_pressed)
-        viewer_cut_back(t->viewers.items[item], t->governor.allowance);
+        viewer_cut_back(t->awake.items[item], t->governor.allowance);
     else
-        viewer_choose(t->viewers.items[item]);
+        viewer_choose(t->awake.items[item]);
 }
 
 static void choose_detail(ticker *t)
 {
     lod_table_review(&t->lods);
     governor_foresee(&t->governor, lod_table_due_work(&t->lods));
-    parallel_for(&t->def.parallel, t->viewers.count, choose_job, t);
-    for (size_t i = 0; i < t->viewers.count; i++)
-        relevancy_send_requests(&t->viewers.items[i]->relevancy, &t->lods);
+    parallel_for(&t->def.parallel, t->awake.count, choose_job, t);
+    for (size_t i = 0; i < t->awake.count; i++)
+        relevancy_send_requests(&t->awake.items[i]->relevancy, &t->lods);
 }
 
 static void step_trees(ticker *t)
@@ -224,7 +241,11 @@ static void grid_job(void *context, size_t item, int worker)
 static void frame_job(void *context, size_t item, int worker)
 {
     (void)worker;
-    viewer_write_frame(((const ticker *)context)->viewers.items[item]);
+    viewer *v = ((const ticker *)context)->viewers.items[item];
+    if (!v->feed.is_local || v->feed.is_awake)
+        viewer_write_frame(v);
+    if (v->feed.is_local)
+        local_viewer_finish(v);
 }
 
 static void send_frames(ticker *t, ticker_send *send, void *context)
@@ -233,7 +254,8 @@ static void send_frames(ticker *t, ticker_send *send, void *context)
     parallel_for(&t->def.parallel, t->viewers.count, frame_job, t);
     for (size_t i = 0; i < t->viewers.count; i++) {
         viewer *v = t->viewers.items[i];
-        t->work += viewer_take_work(v);
+        if (!v->feed.is_local || v->feed.is_awake || v->out.size > 0)
+            t->work += viewer_take_work(v);
         if (v->out.size == 0)
             continue;
         send(context, v->id, v->out);

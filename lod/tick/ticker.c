@@ -1,5 +1,6 @@
 #include "lod/tick/ticker.h"
 
+#include "lod/tick/bake.h"
 #include "proto/wire/shapes_message.h"
 #include "sim/cost/work.h"
 #include "sim/rules/snapshot.h"
@@ -78,6 +79,8 @@ void ticker_free(ticker *t)
     while (t->viewers.count)
         ticker_leave(t, t->viewers.items[t->viewers.count - 1]);
     memory_free(t->viewers.items);
+    memory_free(t->awake.items);
+    scene_offer_close(&t->offer);
     asset_catalog_close(&t->catalog);
     close_motion(t);
     tick_events_close(&t->events);
@@ -87,12 +90,27 @@ void ticker_free(ticker *t)
     FREE_ALL(t->removed.items, t);
 }
 
+static void make_local(ticker *t, viewer *v)
+{
+    v->feed = (sway_feed){.is_local = true, .is_stepped = t->def.stepped};
+    v->relevancy.only_pushed = true;
+    asset_streamer_assume_models(&v->assets);
+    if (t->offer.list.size)
+        return;
+    buffer parts = {0};
+    ticker_bake_parts(t, BAKED_FOR_SWAY, &parts);
+    t->offer = scene_offer_open(parts);
+}
+
 viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked)
 {
+    const bool is_local = asked->solver == SOLVER_VERSION;
     viewer *v =
-        viewer_new(viewer_id, (pose_encoding)asked->encoding, t->def.stepped, &t->forecast, &t->events);
+        viewer_new(viewer_id, is_local ? ENCODING_COMPACT : (pose_encoding)asked->encoding, t->def.stepped, &t->forecast, &t->events);
     v->interest.most_pinned = t->def.most_pinned_trees;
     v->assets = asset_streamer_open(&t->rules.world.changes, &t->catalog, asked);
+    if (is_local)
+        make_local(t, v);
     viewer_list_add(&t->viewers, v);
     return v;
 }
@@ -105,8 +123,7 @@ void ticker_leave(ticker *t, viewer *v)
     viewer_free(v, &t->lods);
 }
 
-/* Back to the scene as it was, at this tick. */
-static void forget_edits(ticker *t, uint64_t tick)
+void ticker_restart(ticker *t, uint64_t tick)
 {
     const uint32_t window_ticks = close_motion(t);
     for (size_t i = 0; i < t->viewers.count; i++)
@@ -121,7 +138,7 @@ void ticker_restart_at(ticker *t, uint64_t tick)
 {
     for (size_t i = 0; i < t->viewers.count; i++)
         t->viewers.items[i]->reader.last_event = 0;
-    forget_edits(t, tick);
+    ticker_restart(t, tick);
 }
 
 void ticker_reset(ticker *t)
@@ -133,7 +150,7 @@ bool ticker_take_snapshot(ticker *t, const fields *f)
 {
     if (!snapshot_is_readable(f))
         return false;
-    forget_edits(t, ticker_now(t));
+    ticker_restart(t, ticker_now(t));
     const bool taken = rules_take_snapshot(&t->rules, f);
     t->events.last_event_before = t->rules.events.last;
     return taken;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lod/query/query_poses.h"
+#include "lod/tick/scene_offer.h"
 #include "lod/tick/vitals.h"
 #include "sim/rules/rules.h"
 
@@ -52,6 +53,8 @@ typedef struct ticker {
     grid_bank grids;
     tick_events events;
     viewer_list viewers;
+    viewer_list awake; /* those that take part in this tick's stages */
+    scene_offer offer;
     asset_catalog catalog;
     LIST(removed_tree) removed; /* in order of tick */
     uint64_t frames_skipped;    /* of viewers that have left */
@@ -66,7 +69,8 @@ ticker_def ticker_default_def(const scene *s);
 ticker *ticker_new(const ticker_def *def);
 void ticker_free(ticker *t);
 
-/* The caller chooses an id that no viewer has. The viewer is sent nothing until it has a camera or a pin. */
+/* The caller chooses an id that no viewer has. The viewer is sent nothing until it has a camera or a pin.
+ * It sways locally if it has this solver, and then the `offer` has been made. */
 viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked);
 void ticker_leave(ticker *t, viewer *v);
 
@@ -80,6 +84,9 @@ bool ticker_take_snapshot(ticker *t, const fields *f);
 /* Back to the first tick and the scene as it was. Viewers keep their cameras and models. */
 void ticker_reset(ticker *t);
 void ticker_restart_at(ticker *t, uint64_t tick); /* likewise, and that becomes the first tick */
+
+/* Likewise, but to any tick. */
+void ticker_restart(ticker *t, uint64_t tick);
 
 /* Moves the clock forward without simulating the ticks between. Trees wake again as for a new viewer. */
 void ticker_skip_to(ticker *t, uint64_t tick);

@@ -45,7 +45,7 @@ ticker_vitals ticker_read_vitals(const ticker *t)
     lod_table_count_joints(&t->lods, vitals.joints_by_level);
     for (size_t i = 0; i < t->viewers.count; i++) {
         const viewer *v = t->viewers.items[i];
-        if (!v->interest.has_camera)
+        if (!v->interest.has_camera || v->feed.is_local)
             continue;
         /* One that asked for little, or whose own link holds it back, says nothing of the processor. */
         const bool governed = v->relevancy.looseness > 1 && !v->relevancy.is_link_limited;

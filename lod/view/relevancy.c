@@ -8,7 +8,7 @@ void relevancy_close(relevancy *rel)
              rel->unsteady.items, rel->changed.items, rel->requesting.items);
     sent_history_close(&rel->history);
     FREE_ALL(rel->spare.items, rel->released.items, rel->spans.items, rel->disturbed_tiles.items,
-             rel->named.items);
+             rel->named.items, rel->shown_pushes.items);
 }
 
 float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c)

@@ -160,7 +160,7 @@ static void find_spans(scan *sc)
     rel->spans.count = 0;
     rel->has_fields = false;
     rel->reach_m = motion_reach_m(sc);
-    if (!sc->context->interest->has_camera)
+    if (!sc->context->interest->has_camera || rel->only_pushed)
         return;
     /* With occlusion, trees that are too far to matter are counted one by one, to the end of their band. */
     const visibility *vis = sc->context->visibility;
@@ -205,7 +205,9 @@ static void name_trees(const scan *sc)
     relevancy *rel = sc->relevancy;
     for (size_t i = 0; i < in->pinned.count; i++)
         LIST_PUSH(rel->named, (named_tree){in->pinned.items[i].tree, in->pinned.items[i].tolerance_m, false});
-    for (size_t i = 0; i < events->pushed.count && in->has_camera; i++)
+    LIST_EACH(const uint32_t, tree, rel->shown_pushes)
+        LIST_PUSH(rel->named, (named_tree){*tree, INFINITY, true});
+    for (size_t i = 0; i < events->pushed.count && in->has_camera && !rel->only_pushed; i++)
         if (vec3_distance(changes_placement(sc->changes, events->pushed.items[i])->position_m,
                           sc->take.cone.eye_m) <
             minf(sc->disturbance_reach_m, sc->keep.depth_m + 2 * sc->changes->reach_m))
@@ -280,6 +282,8 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const interest *in = sc->context->interest;
     const bool pinned = !isinf(pin_tolerance_m);
     sc->relevancy->work += RELEVANCY_PASS_WORK;
+    if (sc->relevancy->only_pushed && !named.disturbed)
+        return;
     if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
         is_ahead(&sc->keep, old->bounds)) {
         weights_count(sc->relevancy, old->band, old->shown);

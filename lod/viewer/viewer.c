@@ -83,7 +83,8 @@ relevancy_context viewer_context(const viewer *v)
 void viewer_forget_edits(viewer *v)
 {
     const changes *c = &v->forecast->world->changes;
-    if (c->by_tree.count || c->planting_revision)
+    v->feed.is_fresh = v->feed.has_begun;
+    if (c->by_tree.count || c->planting_revision || v->feed.is_local)
         asset_streamer_start_again(&v->assets, &v->out);
     interest_unpin_planted(&v->interest, c, true);
 }
@@ -308,15 +309,16 @@ void viewer_scan(viewer *v, asset_budget share, float new_work)
 {
     v->relevancy.work += visibility_work(&v->visibility);
     v->missing_is_stale |= v->will_scan;
-    if (v->may_scan && v->sending)
+    const bool is_streamed = !v->feed.is_local;
+    if (is_streamed && v->may_scan && v->sending)
         send_assets(v, share);
-    if (v->may_scan && v->sending && v->missing_is_stale)
+    if (is_streamed && v->may_scan && v->sending && v->missing_is_stale)
         measure_missing(v);
-    if (v->may_scan)
+    if (is_streamed && v->may_scan)
         save_for_join(v);
     if (!v->may_scan || (!v->will_scan && v->scan.is_current))
         return;
-    if (v->interest.has_camera)
+    if (is_streamed && v->interest.has_camera)
         v->grid_plan = grid_plan_for(v->forecast->world, &v->latest_camera, v->framer.encoding,
                                      grid_budget_bytes(v), v->grid ? &v->grid_plan : NULL);
     v->new_work = new_work;
@@ -343,7 +345,8 @@ void viewer_choose(viewer *v)
         relevancy_choose(&v->relevancy, &context, v->steady);
     else if (v->scanned)
         v->relevancy.cost = v->relevancy.bytes = 0;
-    relevancy_blend(&v->relevancy, &context, false);
+    /* A tree that a client sways itself would first go back to its lean. */
+    relevancy_blend(&v->relevancy, &context, v->feed.is_local);
 }
 
 void viewer_cut_back(viewer *v, float allowance)
@@ -373,7 +376,7 @@ static size_t add_debris(viewer *v, frame *header)
                  before = v->out.size;
     const float loose_bytes =
         v->stepped ? INFINITY : flow_spare_bytes(&v->flow, max_kbit_s) - (float)falling_bytes;
-    if (v->interest.has_camera && header->leaves != LEAVES_OFF)
+    if (viewer_is_sent_leaves(v) && header->leaves != LEAVES_OFF)
         reader_write_loose(&v->reader, v->events, v->latest_camera.eye_m, &v->forecast->world->weather, v->id,
                            loose_bytes, &v->out);
     return falling_bytes + v->out.size - before;
@@ -411,6 +414,7 @@ void viewer_write_frame(viewer *v)
     const size_t asset_bytes = v->out.size;
     const size_t debris_bytes = add_debris(v, &header);
     framer_write(&v->framer, &v->out, header, &v->relevancy, v->grid);
+    v->feed.has_content = v->relevancy.all.count > 0 || header.falling_count > 0;
     flow_sent_debris(&v->flow, debris_bytes);
     flow_sent(&v->flow, w->weather.tick, v->out.size - asset_bytes - debris_bytes, asset_bytes);
 }

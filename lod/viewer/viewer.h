@@ -4,6 +4,7 @@
 #include "lod/stream/event_reader.h"
 #include "lod/stream/falling_pieces.h"
 #include "lod/stream/flow_control.h"
+#include "lod/stream/sway_feed.h"
 #include "lod/viewer/framer.h"
 
 /* What far trees were last chosen for. */
@@ -25,6 +26,7 @@ typedef struct last_scan {
 
 typedef struct viewer {
     uint64_t id;
+    sway_feed feed;
     bool stepped;
     const forecast *forecast;
     const tick_events *events;
@@ -69,6 +71,11 @@ void viewer_free(viewer *v, lod_table *table);
 static inline bool viewer_is_watching(const viewer *v)
 {
     return v->interest.has_camera || v->interest.pinned.count > 0;
+}
+
+static inline bool viewer_is_sent_leaves(const viewer *v)
+{
+    return v->interest.has_camera && !v->feed.is_local;
 }
 
 /* At a tick of the last TRACK_HISTORY_S. */

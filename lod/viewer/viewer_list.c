@@ -35,7 +35,7 @@ bool viewer_list_has_earlier_near(const viewer_list *viewers, size_t place, floa
 {
     const vec3 eye_m = viewers->items[place]->latest_camera.eye_m;
     for (size_t i = 0; i < place; i++)
-        if (viewers->items[i]->interest.has_camera &&
+        if (viewer_is_sent_leaves(viewers->items[i]) &&
             vec3_distance(viewers->items[i]->latest_camera.eye_m, eye_m) < distance_m)
             return true;
     return false;

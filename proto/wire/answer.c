@@ -2,8 +2,10 @@
 
 #include <float.h>
 
+#include "proto/wire/baked_file.h"
 #include "proto/wire/edit.h"
 #include "proto/wire/layout.h"
+#include "proto/wire/local_sway.h"
 #include "proto/wire/msgpack_write.h"
 
 void wire_write_welcome(buffer *out, const welcome *w)
@@ -27,6 +29,8 @@ void wire_write_welcome(buffer *out, const welcome *w)
     put_vector(&p, "low", w->low_m);
     put_vector(&p, "high", w->high_m);
     put_float(&p, "ground_m", w->ground_m);
+    if (w->scene.size)
+        put_bin(&p, "scene", w->scene.data, w->scene.size);
     pack_end(&p);
 }
 
@@ -47,6 +51,7 @@ bool wire_read_welcome(const fields *f, welcome *out)
         .low_m = field_vector(f, "low"),
         .high_m = field_vector(f, "high"),
         .ground_m = (float)field_number(f, "ground_m", -FLT_MAX, FLT_MAX),
+        .scene = field(f, "scene") ? field_bin(f, "scene", sizeof(listed_part), BAKED_MAX_PARTS) : (bytes){0},
     };
     return fields_ok(f);
 }

@@ -21,6 +21,7 @@ typedef struct welcome {
     float rate_hz, tile_m;
     vec3 low_m, high_m; /* the box around the trunks' feet */
     float ground_m;     /* at the origin */
+    bytes scene;        /* its listed parts, only for a client that is to sway locally; borrowed */
 } welcome;
 
 typedef struct daemon_stats {

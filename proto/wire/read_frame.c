@@ -74,6 +74,9 @@ static void read_record(const fields *f, const wire_value *v, arena *a, tree_rec
     const bytes bends = value_bin(f, &items.ptr[3], "bends", sizeof(vec3), SKELETON_MAX_JOINTS);
     record->joint_count = (uint32_t)(bends.size / sizeof(vec3));
     record->pose.bends = keep_floats(f, a, bends);
+    /* Only in a `pushed` message. */
+    record->pose.over_lean = items.size > 5 && wire_message_type(f) == MESSAGE_PUSHED;
+    record->pose.joint_count = record->pose.over_lean ? record->joint_count : 0;
 
     const msgpack_object_array limb_items = value_array(f, &items.ptr[4], "limbs", 0, SKELETON_MAX_LEAVES);
     limb_record *limbs = arena_take(a, limb_items.size * sizeof *limbs);

@@ -27,6 +27,9 @@ typedef enum message_type {
     MESSAGE_CANCELLED,
     MESSAGE_ASSET,
     MESSAGE_SHAPES,
+    MESSAGE_PUSHED,
+    MESSAGE_SWAY,
+    MESSAGE_SCENE_PART,
 } message_type;
 
 message_type wire_message_type(const fields *f);

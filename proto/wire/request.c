@@ -19,6 +19,8 @@ static void write_hello(packer *p, const request *r)
         put_bin(p, "cached", r->hello.cached.data, r->hello.cached.size);
     if (r->hello.movable)
         put_flag(p, "movable", true);
+    if (r->hello.solver)
+        put_unsigned(p, "solver", r->hello.solver);
     if (r->hello.token.size) {
         pack_key(p, "token");
         msgpack_pack_str_with_body(&p->raw, r->hello.token.data, r->hello.token.size);
@@ -30,6 +32,7 @@ static void read_hello(const fields *f, request *r)
     r->hello.protocol = field_unsigned(f, "protocol", UINT32_MAX);
     r->hello.compressed = value_word(field(f, "compression"), "zstd") == 0;
     r->hello.movable = field_flag(f, "movable");
+    r->hello.solver = field(f, "solver") ? (uint32_t)field_unsigned(f, "solver", UINT32_MAX) : 0;
     if (field(f, "cached"))
         r->hello.cached = field_bin(f, "cached", sizeof(uint64_t), WIRE_MAX_CACHED_MODELS);
     const wire_value *token = field(f, "token");
@@ -276,6 +279,18 @@ static void read_wind_at(const fields *f, request *r)
     r->items = field_bin(f, "points", sizeof(vec3), WIRE_MAX_WIND_POINTS);
 }
 
+static void write_slice(packer *p, const request *r)
+{
+    put_unsigned(p, "part", r->slice.part);
+    put_unsigned(p, "offset", r->slice.offset);
+}
+
+static void read_slice(const fields *f, request *r)
+{
+    r->slice.part = (uint32_t)field_unsigned(f, "part", UINT32_MAX);
+    r->slice.offset = field_unsigned(f, "offset", UINT32_MAX);
+}
+
 static const struct codec {
     const char *type;
     void (*write)(packer *p, const request *r);
@@ -304,6 +319,7 @@ static const struct codec {
     [REQUEST_VISIBILITY] = {"visibility", NULL, NULL},
     [REQUEST_GEOMETRY] = {"geometry", write_query, read_query},
     [REQUEST_WIND_AT] = {"wind_at", write_points, read_wind_at},
+    [REQUEST_SCENE_PART] = {"scene_part", write_slice, read_slice},
 };
 
 int request_bulk(request *r, bytes *out[2])

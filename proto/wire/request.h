@@ -47,6 +47,7 @@ typedef enum request_kind {
     REQUEST_VISIBILITY,
     REQUEST_GEOMETRY,
     REQUEST_WIND_AT,
+    REQUEST_SCENE_PART,
 } request_kind;
 
 typedef struct hello_request {
@@ -57,6 +58,7 @@ typedef struct hello_request {
     bytes token;    /* borrowed */
     bool movable;   /* it will go to another daemon if it is told to */
     uint32_t kinds; /* of model that the client knows, besides trees */
+    uint32_t solver; /* the version with which it would sway locally, or 0 */
 } hello_request;
 
 typedef struct request {
@@ -84,6 +86,10 @@ typedef struct request {
             uint32_t model, detail;
             bool leaf_cards;
         } mesh;
+        struct {
+            uint32_t part;
+            uint64_t offset;
+        } slice;
     };
 } request;
 

@@ -130,7 +130,7 @@ static void pack_grid(const packer *outer, const wind_grid *grid)
 
 static void pack_record(packer *p, const tree_record *record)
 {
-    msgpack_pack_array(&p->raw, 5);
+    msgpack_pack_array(&p->raw, 5 + (size_t)record->pose.over_lean);
     msgpack_pack_uint64(&p->raw, record->tree);
     msgpack_pack_float(&p->raw, record->pose.detail);
     pack_bin(p, record->pose.winds_m_s, sizeof record->pose.winds_m_s);
@@ -143,11 +143,13 @@ static void pack_record(packer *p, const tree_record *record)
         msgpack_pack_float(&p->raw, limb->weight);
         pack_bin(p, limb->hinges, limb->leaf_count * sizeof(leaf_hinge));
     }
+    if (record->pose.over_lean)
+        msgpack_pack_true(&p->raw);
 }
 
-static packer begin_frame(buffer *out, const frame *f, const frame *last)
+static packer begin_frame(buffer *out, const char *type, const frame *f, const frame *last)
 {
-    packer p = pack_begin(out, "frame");
+    packer p = pack_begin(out, type);
     put_unsigned(&p, "frame", f->number);
     put_unsigned(&p, "tick", f->tick);
     if (!last || last->tolerance_px != f->tolerance_px)
@@ -171,14 +173,14 @@ static packer begin_frame(buffer *out, const frame *f, const frame *last)
 
 void wire_write_compact_frame(buffer *out, const frame *header, const frame *last, bytes bits)
 {
-    packer p = begin_frame(out, header, last);
+    packer p = begin_frame(out, "frame", header, last);
     put_bin(&p, "compact", bits.data, bits.size);
     pack_end(&p);
 }
 
-void wire_write_frame(buffer *out, const frame *f)
+static void write_records(buffer *out, const char *type, const frame *f)
 {
-    packer p = begin_frame(out, f, NULL);
+    packer p = begin_frame(out, type, f, NULL);
     put_array(&p, "grids", f->grid_count);
     for (uint32_t i = 0; i < f->grid_count; i++)
         pack_grid(&p, &f->grids[i]);
@@ -186,6 +188,16 @@ void wire_write_frame(buffer *out, const frame *f)
     for (uint32_t i = 0; i < f->record_count; i++)
         pack_record(&p, &f->records[i]);
     pack_end(&p);
+}
+
+void wire_write_frame(buffer *out, const frame *f)
+{
+    write_records(out, "frame", f);
+}
+
+void wire_write_pushed(buffer *out, const frame *f)
+{
+    write_records(out, "pushed", f);
 }
 
 void wire_write_part(buffer *out, bytes slice, bool last, bool background)

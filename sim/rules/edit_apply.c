@@ -31,7 +31,7 @@ static void tell(world_rules *r, uint32_t tree, forest_event event)
     event_log_add(&r->events, tile_at(place->position_m), event);
 }
 
-static void note_place(world_rules *r, uint32_t tree)
+void rules_note_place(world_rules *r, uint32_t tree)
 {
     const placement *place = world_tree(&r->world, tree);
     LIST_PUSH(r->effects.places, sphere_placed(place, world_model(&r->world, place)->bounds));
@@ -58,7 +58,7 @@ static void sever(world_rules *r, uint32_t tree, forest_event event, vec3 fell_t
     tell(r, tree, event);
     LIST_PUSH(r->effects.disturbed, tree);
     if (event.detail != BROKEN_BY_WIND)
-        note_place(r, tree);
+        rules_note_place(r, tree);
 }
 
 static void fell(world_rules *r, uint32_t tree, const edit *e, bool ours)
@@ -91,7 +91,7 @@ static void tell_of_place(world_rules *r, uint32_t tree, event_kind kind, uint64
     tell(r, tree,
          (forest_event){
              .tick = tick, .kind = kind, .point_m = place->position_m, .rotation = place->rotation});
-    note_place(r, tree);
+    rules_note_place(r, tree);
 }
 
 uint32_t rules_plant(world_rules *r, placement place)
@@ -109,7 +109,7 @@ void rules_remove(world_rules *r, uint32_t tree)
     LIST_PUSH(r->effects.removed, tree);
 }
 
-static void shed(world_rules *r, uint32_t tree, float share, bool shows_leaves)
+void rules_shed(world_rules *r, uint32_t tree, float share, bool shows_leaves)
 {
     if (shows_leaves)
         wreckage_tear_leaves(r->wreck, tree, world_shed_share(&r->world, tree), share,
@@ -145,7 +145,7 @@ static void feel_field(void *context, uint32_t tree, const placement *place)
     const float share = (speed_m_s - STRIPPING_M_S) / (STRIPPED_M_S - STRIPPING_M_S);
     const tree_change *change = changes_of(&r->world.changes, tree);
     if (share > 0)
-        shed(r, tree, mixf(change ? change->shed_share : 0.0f, 1, share),
+        rules_shed(r, tree, mixf(change ? change->shed_share : 0.0f, 1, share),
              start->tear_every && start->stripped++ % start->tear_every == 0);
 }
 
@@ -164,6 +164,7 @@ static void start_field(world_rules *r, const edit *e)
     const sphere bounds = world_field_first_bounds(&field);
     if (matters) {
         weather_add_field(w, &field);
+        LIST_PUSH(r->effects.fields, field);
         edit_count_field(r, e->author.client, &field);
         LIST_PUSH(r->effects.places, bounds);
     }
@@ -237,7 +238,7 @@ static void apply_to_tree(world_rules *r, uint32_t tree, const edit *e, bool our
     } else if (e->kind == EDIT_FELL) {
         fell(r, tree, e, ours);
     } else if (e->kind == EDIT_SHED) {
-        shed(r, tree, e->share, !is_stale(r, e->tick));
+        rules_shed(r, tree, e->share, !is_stale(r, e->tick));
     } else if (e->kind == EDIT_CLEAR) {
         clear(r, tree, e->joint, e->tick);
     } else if (e->kind == EDIT_REMOVE) {

@@ -10,3 +10,7 @@ void edit_apply(world_rules *r, const waiting_edit *w);
 uint32_t rules_plant(world_rules *r, placement place);
 
 void rules_remove(world_rules *r, uint32_t tree);
+void rules_shed(world_rules *r, uint32_t tree, float share, bool shows_leaves);
+
+/* Adds a tree that has come, gone or broken to the effects. */
+void rules_note_place(world_rules *r, uint32_t tree);

@@ -29,7 +29,7 @@ static void close_history(world_rules *r)
     LIST_EACH(const edit, e, kept->edits)
         edit_free_copy(e);
     FREE_ALL(r->events.ring, r->usage.fields.items, r->effects.planted.items, r->effects.removed.items,
-             r->effects.disturbed.items, r->effects.places.items, r->blows.items, r->reach.near.items,
+             r->effects.disturbed.items, r->effects.places.items, r->effects.fields.items, r->blows.items, r->reach.near.items,
              kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
              r->by_place, r->found.items, r->deferred.items, r->expiries.items);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
@@ -70,7 +70,7 @@ void rules_restart(world_rules *r, uint64_t tick)
 void rules_clear_effects(world_rules *r)
 {
     edit_effects *e = &r->effects;
-    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = 0;
+    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = e->fields.count = 0;
 }
 
 void rules_free_tree(world_rules *r, uint32_t tree)

@@ -81,6 +81,7 @@ typedef struct edit_effects {
     LIST(uint32_t) planted, removed;
     LIST(uint32_t) disturbed; /* trees whose motion no longer follows from what was forecast */
     LIST(sphere) places;      /* where a tree has come, gone or broken, or a force field has begun */
+    LIST(force_field) fields; /* that have begun */
 } edit_effects;
 
 typedef struct world_rules {

@@ -37,6 +37,7 @@ typedef struct change {
     float speed_m_s, direction_deg; /* as asked */
     wind_settings after;
     flow step;
+    bool is_told;
 } change;
 
 struct wind {
@@ -155,37 +156,42 @@ void wind_forget_before(wind *w, double time_s)
     memmove(w->changes.items, w->changes.items + done, w->changes.count * sizeof(change));
 }
 
-enum {
-    SETTLED_NUMBERS = 5,
-    CHANGE_NUMBERS = 3,
-};
-
 double *wind_save_changes(const wind *w, size_t *count)
 {
-    *count = w->changed ? SETTLED_NUMBERS + CHANGE_NUMBERS * w->changes.count : 0;
-    double *numbers = NEW(double, SETTLED_NUMBERS + *count), *next = numbers + SETTLED_NUMBERS;
+    *count = w->changed ? WIND_SETTLED_NUMBERS + WIND_CHANGE_NUMBERS * w->changes.count : 0;
+    double *numbers = NEW(double, WIND_SETTLED_NUMBERS + *count), *next = numbers + WIND_SETTLED_NUMBERS;
     const flow travel_m = w->travel_at_zero_m;
     memcpy(numbers,
            (double[]){w->settled.speed_m_s, w->settled.direction_deg, travel_m.x, travel_m.z, travel_m.speed},
-           SETTLED_NUMBERS * sizeof *numbers);
-    for (size_t i = 0; i < w->changes.count; i++, next += CHANGE_NUMBERS) {
+           WIND_SETTLED_NUMBERS * sizeof *numbers);
+    for (size_t i = 0; i < w->changes.count; i++, next += WIND_CHANGE_NUMBERS) {
         const change *c = &w->changes.items[i];
-        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, CHANGE_NUMBERS * sizeof *next);
+        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, WIND_CHANGE_NUMBERS * sizeof *next);
     }
     return numbers;
 }
 
 bool wind_restore_changes(wind *w, const double *numbers, size_t count)
 {
-    if (count < SETTLED_NUMBERS || (count - SETTLED_NUMBERS) % CHANGE_NUMBERS)
+    if (count < WIND_SETTLED_NUMBERS || (count - WIND_SETTLED_NUMBERS) % WIND_CHANGE_NUMBERS)
         return count == 0;
     w->changed = true;
     w->settled.speed_m_s = (float)numbers[0];
     w->settled.direction_deg = (float)numbers[1];
     w->travel_at_zero_m = (flow){numbers[2], numbers[3], numbers[4]};
-    for (size_t i = SETTLED_NUMBERS; i < count; i += CHANGE_NUMBERS)
+    for (size_t i = WIND_SETTLED_NUMBERS; i < count; i += WIND_CHANGE_NUMBERS)
         wind_change(w, numbers[i], (float)numbers[i + 1], (float)numbers[i + 2]);
     return true;
+}
+
+bool wind_take_news(wind *w, double time_s, double numbers[WIND_CHANGE_NUMBERS])
+{
+    LIST_EACH(change, c, w->changes)
+        if (!c->is_told && c->time_s <= time_s) {
+            memcpy(numbers, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, WIND_CHANGE_NUMBERS * sizeof *numbers);
+            return c->is_told = true;
+        }
+    return false;
 }
 
 wind_settings wind_settings_at(const wind *w, double time_s)

@@ -48,10 +48,18 @@ void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg);
 /* Promises that no earlier time will be asked about, so that old changes cost nothing. */
 void wind_forget_before(wind *w, double time_s);
 
+enum {
+    WIND_SETTLED_NUMBERS = 5, /* a speed, a direction, and how far the air has travelled */
+    WIND_CHANGE_NUMBERS = 3,  /* for each change after those, in order: its time, speed and direction */
+};
+
 /* All that changes have made of the wind, as numbers, to be freed; none if there has been no change. They
  * restore it in one that has had none. Saved worlds hold them. */
 double *wind_save_changes(const wind *w, size_t *count);
 bool wind_restore_changes(wind *w, const double *numbers, size_t count);
+
+/* Gives each change once, when it has begun. Returns false if there is none. */
+bool wind_take_news(wind *w, double time_s, double numbers[WIND_CHANGE_NUMBERS]);
 
 /* The settings last asked for at that time, which the wind may still be ramping to. */
 wind_settings wind_settings_at(const wind *w, double time_s);

@@ -29,6 +29,8 @@ extern "C" {
 
 typedef struct sough_client sough_client;
 typedef struct sough_forest sough_forest; /* in this process; see sough_core.h */
+typedef struct sough_local_sway sough_local_sway;
+struct sough_forest_def;
 
 typedef enum sough_result {
     SOUGH_OK,
@@ -95,6 +97,9 @@ typedef struct sough_client_def {
     const char *ca_pem;        /* the text of the certificates to trust, or NULL for the system's */
     sough_forest *forest;      /* join this in place of a daemon, or NULL */
     sough_allocator allocator; /* for all but OpenSSL's memory; by default the forest's, or the C library's */
+    /* sough_sway_locally() of sough_core.h, to simulate the sway in this process; or NULL to have it streamed. */
+    const sough_local_sway *local_sway;
+    const struct sough_forest_def *local_def; /* its allocator, jobs and budget for a tick; or NULL */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
@@ -107,7 +112,7 @@ static inline sough_client_def sough_default_client_def(void)
                                   15,          true,
                                   0,           false,
                                   NULL,        NULL,
-                                  NULL,        {NULL, NULL, NULL}};
+                                  NULL,        {NULL, NULL, NULL}, NULL, NULL};
     return def;
 }
 
@@ -284,6 +289,7 @@ typedef struct sough_info {
     uint64_t viewer;         /* from the welcome: by which a query can name this client */
     float pin_excess_m;      /* the most by which a pinned tree may be further out than its pin allows */
     float missing_share; /* of the plants' picture, that cannot be drawn until a tile or a model arrives */
+    bool local;          /* from the welcome: the sway is simulated here, and not streamed from a daemon */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */

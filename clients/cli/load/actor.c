@@ -1,6 +1,7 @@
 #include "clients/cli/load/actor.h"
 
 #include <errno.h>
+#include <sough_core.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -8,6 +9,16 @@
 
 /* After this the SDK is polled though nothing has come, so that it can give up on a silent daemon. */
 #define QUIET_S 0.25
+
+/* A local viewer that does not simulate has no frames to move its camera by. It moves it this often, which is as
+ * often as the SDK passes one on; or at every tick if it has a collider. */
+#define LOCAL_LOOK_S 0.25
+
+/* Its frames are only the daemon's clock, and count for nothing. */
+static bool only_keeps_time(const actor *a)
+{
+    return a->is_local && !a->decodes;
+}
 
 /* A game would not send a camera that has not moved. */
 static void look(actor *a, const stage *s, double now_s)
@@ -66,7 +77,9 @@ void actor_join(actor *a, stage *s, double now_s)
     def.kinds = 1 << SOUGH_KIND_SOFT;
     def.reconnect = s->def->roams;
     def.saved_models = &s->def->shipped;
-    def.saved_model_count = s->def->shipped.data != NULL;
+    def.local_sway = s->def->sways_locally ? sough_sway_locally() : NULL;
+    /* Checking the file would take a viewer that never uses it longer than all else that it does. */
+    def.saved_model_count = s->def->shipped.data && (a->decodes || !def.local_sway);
     a->client = link_connect(&s->target, def);
     a->state = ACTOR_JOINED;
     a->joined_s = now_s;
@@ -102,7 +115,7 @@ static void draw(actor *a, stage *s, uint64_t tick)
 static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
 {
     figures *f = s->figures;
-    s->frames++;
+    s->frames += !only_keeps_time(a);
     /* Here, so that the camera and the acknowledgement leave in one packet. */
     look(a, s, now_s);
     a->heard_s = now_s;
@@ -116,7 +129,7 @@ static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
         a->is_lost = false;
         a->drew_s = now_s;
     }
-    if (a->settled) {
+    if (a->settled && !only_keeps_time(a)) {
         a->frames++;
         histogram_add(&f->age_ms, 1e3 * fmax(control_age_s(&s->control, info->tick, now_s), 0));
         histogram_add(&f->tolerance_px, info->tolerance_px);
@@ -141,6 +154,9 @@ static void take_event(actor *a, stage *s, const sough_event *event, double now_
     count_bytes(a, info.bytes_received, now_s);
     if (event->kind == SOUGH_EVENT_FRAME) {
         take_frame(a, s, &info, now_s);
+    } else if (event->kind == SOUGH_EVENT_WELCOME) {
+        s->figures->local += info.local && !a->is_local;
+        a->is_local |= info.local;
     } else if (event->kind == SOUGH_EVENT_DISCONNECTED) {
         const bool moved = strcmp(event->code, "moved") == 0;
         s->figures->moves += moved;
@@ -186,6 +202,18 @@ void actor_serve(actor *a, stage *s)
         await(a, s, resting);
 }
 
+/* Its socket does not show when it has a tick to simulate, or a camera to send. */
+static bool has_local_work(actor *a, const stage *s, double now_s)
+{
+    if (!only_keeps_time(a))
+        return a->is_local;
+    if (now_s - a->looked_s < (a->group->collider_m > 0 ? s->control.period_s : LOCAL_LOOK_S))
+        return false;
+    a->looked_s = now_s;
+    look(a, s, now_s);
+    return true;
+}
+
 void actor_keep_time(actor *a, stage *s, double now_s)
 {
     if (!a->settled && now_s - a->joined_s >= s->def->settle_s && !group_is_hindered(a->group)) {
@@ -195,7 +223,8 @@ void actor_keep_time(actor *a, stage *s, double now_s)
     }
     if (now_s - s->start_s >= a->leave_after_s)
         actor_leave(a, s, now_s);
-    else if ((!a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)) && !is_resting(a, s, now_s))
+    else if (!is_resting(a, s, now_s) &&
+(has_local_work(a, s, now_s) || !a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)))
         actor_serve(a, s);
 }
 
@@ -204,6 +233,7 @@ void actor_leave(actor *a, stage *s, double now_s)
     /* A rate means nothing over a frame or two. */
     const double span_s = now_s - a->settled_s;
     if (a->settled && span_s > 10 * s->control.period_s) {
+        if (!only_keeps_time(a))
         histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
         histogram_add(&s->figures->kbit_s, 8e-3 * (double)(a->bytes - a->settled_bytes) / span_s);
     }

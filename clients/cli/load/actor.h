@@ -38,6 +38,8 @@ typedef struct actor {
     double drew_s; /* when it last had a tree to draw */
     bool is_lost;  /* since then it has lost its connection */
     bool saw_tree, settled;
+    bool is_local;
+    double looked_s;
     double settled_s;
     uint64_t bytes, settled_bytes, frames;
     double decode_s; /* since the last frame */

@@ -17,7 +17,8 @@ typedef struct trial_def {
     bool occlusion;
     float leaf_opacity;
     bool roams;                /* viewers go where a cluster sends them, and fail over */
-    sough_saved_model shipped; /* a file of models that every viewer has, or nothing */
+    bool sways_locally;
+    sough_saved_model shipped; /* a baked scene that every viewer has, or nothing */
 } trial_def;
 
 /* Hindered viewers count only in `hindered`, `dropped` and `errors`. */
@@ -30,6 +31,7 @@ typedef struct figures {
     histogram trees_drawn, rows_drawn; /* likewise */
     histogram pass_ms;                 /* for each pass of the generator's loop */
     uint64_t viewers, decoders, hindered;
+    uint64_t local; /* viewers that the daemon let sway locally */
     uint64_t errors, dropped, moves, failovers;
     error first_error;
     uint64_t ticks, late_ticks;

@@ -99,6 +99,7 @@ json_t *verdict_of(const figures *f, const double thresholds[THRESHOLD_COUNT])
     json_t *out = json_object();
     put_count(out, "viewers", f->viewers);
     put_count(out, "viewers_decoding", f->decoders);
+    put_count(out, "viewers_local", f->local);
     put_count(out, "viewers_hindered", f->hindered);
     put_count(out, "viewers_dropped", f->dropped);
     put_count(out, "moves", f->moves);
