@@ -62,10 +62,13 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
 {
     HEAP_SCOPE(c->heap);
     const sough_result result = queue_request(c, r, answered, request_id);
-    /* It must be in effect when the game next advances the forest. The next poll reports any failure. */
-    if (result == SOUGH_OK && c->transport->is_in_process)
-        (void)client_flush(c, &(error){0});
-    return result;
+    if (result != SOUGH_OK || !c->transport->is_in_process)
+        return result;
+    /* It must be in effect when the game next advances the forest. If that has stopped, the next poll says so. */
+    (void)client_flush(c, &(error){0});
+    const bool is_lost = c->camera_due;
+    c->camera_due = false;
+    return is_lost ? SOUGH_NO_MEMORY : SOUGH_OK;
 }
 
 /* A game that runs at thousands of frames a second must not pass the daemon's request rate with its camera.
@@ -83,7 +86,7 @@ static bool may_send_camera(sough_client *c)
 
 bool client_flush(sough_client *c, error *err)
 {
-    if (!c->welcomed || c->output.size == 0) {
+    if (!c->welcomed || c->output.size == 0 || c->transport->is_in_process) {
         if (c->camera_due && c->output.size < CAMERA_BACKLOG_BYTES && may_send_camera(c))
             c->camera_due = !enqueue(c, &c->camera);
         const frame *latest = replica_frame(&c->replica, 0);
@@ -347,7 +350,15 @@ bool sough_poll(sough_client *client, sough_event *event)
 {
     HEAP_SCOPE(client->heap);
     sough_event found;
-    if (!next_event(client, &found))
+    atomic_bool *has_run_out = &client->own_heap.has_run_out;
+    atomic_store(has_run_out, client->output.failed);
+    bool has_event = next_event(client, &found);
+    /* Some readers go on without what they could not hold, and the game would never learn why it is missing. */
+    if (atomic_load(has_run_out) && client_is_open(client)) {
+        client_lose(client, "no_memory", &client->error, "");
+        has_event = describe_loss(client, &found);
+    }
+    if (!has_event)
         return false;
     return SIZED_WRITE(event, found) || error_set(&client->error, "set the event's size to its sizeof");
 }

@@ -22,7 +22,7 @@ bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
 static bool is_hopeless(const char *code)
 {
     static const char *const codes[] = {"protocol",     "invalid",   "malformed", "too_large",
-                                        "unauthorized", "forbidden", "bad_stream"};
+                                        "unauthorized", "forbidden", "bad_stream", "no_memory"};
     for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
         if (strcmp(code, codes[i]) == 0)
             return true;
@@ -31,8 +31,11 @@ static bool is_hopeless(const char *code)
 
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect)
 {
-    snprintf(c->close_code, sizeof c->close_code, "%s", code);
-    c->error = c->close_reason = *reason;
+    static const error no_memory = {"the client ran out of memory; give it more, or a shorter view distance"};
+    /* Whichever part met it, the game needs to know that the cause was its allocator. */
+    const bool has_run_out = atomic_load(&c->own_heap.has_run_out);
+    snprintf(c->close_code, sizeof c->close_code, "%s", has_run_out ? "no_memory" : code);
+    c->error = c->close_reason = has_run_out ? no_memory : *reason;
     if (c->transport)
         c->transport->calls->close(c->transport);
     c->closed = !c->reconnects || is_hopeless(c->close_code);

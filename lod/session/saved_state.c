@@ -68,7 +68,7 @@ static bool unwrap(bytes saved, const scene *forest, unpacker *u, saved_state *o
     if (field_unsigned(&f, "checksum", UINT64_MAX) != checksum_of(out) || !fields_ok(&f) || out->snapshot.size == 0)
         return fail_as_damaged(err);
     return world_fingerprint == fingerprint_of_world(forest) ||
-           error_set(err, "the state was saved from another scene; open that one, with the same name and seed");
+           error_set(err, "the state was saved from another scene; open that one, with the same \"world\" and \"seed\"");
 }
 
 /* As a daemon does when it starts from a state file, but the viewers stay. */

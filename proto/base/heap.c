@@ -80,6 +80,7 @@ static void *add_block(memory_heap *h, size_t size, size_t alignment)
     const size_t total = size + sizeof(heap_block) + alignment - alignof(heap_block);
     char *start = size <= SIZE_MAX / 2 ? allocator_take(&h->source, total) : NULL;
     if (!start) {
+        atomic_store(&h->has_run_out, true);
         heap_abandon_work();
         return NULL;
     }

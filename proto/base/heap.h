@@ -22,6 +22,7 @@ typedef struct memory_heap {
     allocator source;
     struct heap_block *blocks;
     atomic_bool is_locked;
+    atomic_bool has_run_out; /* since its owner last cleared this */
 } memory_heap;
 
 /* Frees every block that is left. */

@@ -29,6 +29,7 @@ void bench_stand(bench *b);
 void bench_scaling(bench *b);
 void bench_viewers(bench *b);
 void bench_garden(bench *b);
+void bench_embedded(bench *b);
 void bench_debris(bench *b);
 void bench_budgets(bench *b);
 void bench_damage(bench *b);

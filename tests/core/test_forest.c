@@ -3,7 +3,7 @@
 #include "util/text/text.h"
 
 #define TICK_S (1.0 / 30)
-#define SAVED_SAMPLE "tests/samples/saved-1/state"
+#define SAVED_SAMPLE "tests/samples/saved-1/state.bin"
 
 enum {
     MOST_JOINTS = 256,
@@ -95,6 +95,7 @@ static void test_it_follows_the_games_time_through_slow_motion_and_a_pause(void 
 {
     const game *g = *fixture;
     int frames = 0;
+    assert_int_equal(sough_set_pins(g->client, &(sough_pin){.tree = 0}, 1, NULL), SOUGH_OK);
     for (int i = 0; i < 30; i++)
         frames += advance(g, 1.0f / 30);
     assert_int_equal(frames, 30);
@@ -119,9 +120,9 @@ static void test_it_follows_the_games_time_through_slow_motion_and_a_pause(void 
 static void test_edits_and_queries_are_answered_while_it_is_paused(void **fixture)
 {
     const game *g = *fixture;
-    const sough_ray ray = {{0, 0.3f, 0}, {0, 0, -1}, 50};
+    const sough_ray shot = {{0, 0.3f, 0}, {0, 0, -1}, 50};
     uint64_t id;
-    assert_int_equal(sough_cast_rays(g->client, NULL, &ray, 1, &id), SOUGH_OK);
+    assert_int_equal(sough_cast_rays(g->client, NULL, &shot, 1, &id), SOUGH_OK);
     const sough_hit hit = *(const sough_hit *)answer_to(g->client, id).data;
     assert_true(hit.what == SOUGH_HIT_WOOD && hit.tree == 0);
     assert_near(hit.distance_m, 10, 0.3);
@@ -164,7 +165,7 @@ static void test_a_load_goes_back_to_the_time_the_edits_and_the_sway(void **fixt
     fell(g, 0);
     advance(g, 5);
 
-    game later = {g->file};
+    game later = {.file = g->file};
     open_game(&(void *){&later});
     for (const game *each = g; each; each = each == g ? &later : NULL) {
         assert_int_equal(sough_forest_load(each->forest, state, size), SOUGH_OK);
@@ -202,7 +203,7 @@ static void test_a_state_that_is_damaged_or_of_another_scene_changes_nothing(voi
     assert_int_equal(advance(g, TICK_S), 1);
     assert_true(info_of(g->client).tick == 31 && pieces_of(g, 0) == 1);
 
-    buffer file = baked_from_text("name: other\n" SAPLINGS);
+    buffer file = baked_from_text("world: other\n" SAPLINGS);
     sough_forest *other = forest_of(def_of_baked(&file));
     assert_int_equal(sough_forest_load(other, state, size), SOUGH_INVALID);
     assert_mentions(sough_forest_error(other), "another scene");

@@ -42,7 +42,7 @@ typedef struct game {
 
 static void check(game *g, sough_result result)
 {
-    g->was_told |= result == SOUGH_NO_MEMORY;
+    g->was_told |= result == SOUGH_NO_MEMORY || (result == SOUGH_CLOSED && strstr(sough_error(g->client), "memory"));
     if (!g->was_told)
         assert_int_equal(result, SOUGH_OK);
 }
@@ -80,13 +80,13 @@ static void draw(game *g, const sough_camera *view)
 static void interact(game *g)
 {
     const sough_collider ball = {1, SOUGH_SPHERE, {0.2f, 3, -10}, {0, 0, 0, 1}, .radius_m = 0.5f};
-    const sough_ray ray = {{0, 0.5f, 0}, {0, 0, -1}, 50};
+    const sough_ray shot = {{0, 0.5f, 0}, {0, 0, -1}, 50};
     sough_edit_def fell = sough_default_edit(SOUGH_EDIT_FELL);
     fell.tree = fell.edit_id = 1;
     check(g, sough_set_colliders(g->client, &ball, 1, NULL));
     check(g, sough_edit(g->client, &fell, NULL));
     advance(g, 0.1);
-    check(g, sough_cast_rays(g->client, NULL, &ray, 1, NULL));
+    check(g, sough_cast_rays(g->client, NULL, &shot, 1, NULL));
     check(g, sough_request_geometry(g->client, NULL, 0, true, NULL));
     poll_all(g);
 }
