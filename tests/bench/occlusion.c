@@ -39,11 +39,12 @@ static camera_path open_path(const struct wood *w, const char *name, const scene
     return path;
 }
 
-static void check_path(bench *b, const struct wood *w, const scene *s, const char *name)
+static void check_path(bench *b, const struct wood *w, const ticker *calibrated, const char *name)
 {
+    const scene *s = calibrated->def.scene;
     contender c = {.tolerance_px = camera_default().tolerance_px};
     evaluation e = {s, .seconds = 8, .trees_per_ring = 10, .autumn_share = w->autumn_share,
-                    .workers = b->workers};
+                    .workers = b->workers, .sibling = calibrated};
     camera_path path = open_path(w, name, s, e.seconds);
     e.path = &path;
     b->failed |= !evaluation_run(&e, &c, 1, &(error){0});
@@ -64,10 +65,14 @@ void bench_paths(bench *b)
     static const float winds_m_s[] = {2, 4, 8, 14};
     for (const struct wood *w = woods; w < woods + COUNT_OF(woods); w++) {
         scene *s = load_wood(b, w);
+        ticker_def def = ticker_default_def(s);
+        def.parallel = b->workers;
+        ticker *calibrated = ticker_new(&def);
         for (size_t i = 0; i < COUNT_OF(winds_m_s) * COUNT_OF(paths); i++) {
             s->wind.speed_m_s = winds_m_s[i / COUNT_OF(paths)];
-            check_path(b, w, s, paths[i % COUNT_OF(paths)]);
+            check_path(b, w, calibrated, paths[i % COUNT_OF(paths)]);
         }
+        ticker_free(calibrated);
         scene_free(s);
     }
 }

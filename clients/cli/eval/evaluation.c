@@ -302,6 +302,7 @@ static void start_full(run *r)
     ticker_def def = ticker_default_def(s);
     def.parallel = r->e->workers;
     def.stepped = true;
+    def.sibling = r->e->sibling;
     r->full = open_forest(&def, discard, NULL);
     shed_leaves(r->e, &r->full);
     ticker_hold_whole(r->full.host->ticker, trees, count);

@@ -37,6 +37,7 @@ typedef struct evaluation {
     const timed_wind *winds; /* changes on the way */
     size_t wind_count;
     parallel workers;
+    const ticker *sibling; /* of the same scene, whose calibration saves making one; or NULL */
     void (*progress)(void *context, double share_done);
     void *progress_context;
 
