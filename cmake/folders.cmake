@@ -83,7 +83,7 @@ folder(clients/core        clients/c lod/local)
 folder(clients/examples    clients/c/include)
 folder(clients/cli/base    clients/c/include proto/wire util/args util/text)
 folder(clients/cli/eval    clients/c lod/session sim/import/base sim/export)
-folder(clients/cli/load    clients/cli/base clients/cli/eval)
+folder(clients/cli/load    clients/cli/base clients/cli/eval lod/local)
 folder(clients/cli         clients/cli/load sim/import util/pool)
 
 set(tops proto util sim lod server clients/c clients/core clients/cli clients/examples)

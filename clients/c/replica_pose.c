@@ -38,14 +38,18 @@ float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s)
                             r->frame_count ? replica_frame(r, 0)->autumn_share : 0.0f);
 }
 
-static const transform *falling_pose(const replica *r, size_t age, uint64_t tree, uint32_t joint)
+static const transform *falling_in(const frame *f, uint64_t tree, uint32_t joint)
 {
-    const held_frame *pushed = replica_pushed(r, age);
-    const frame *f = pushed ? &pushed->frame : replica_frame(r, age);
     for (uint32_t i = 0; f && i < f->falling_count; i++)
         if (f->falling[i].tree == tree && f->falling[i].joint == joint)
             return &f->falling[i].pose;
     return NULL;
+}
+
+static const transform *falling_pose(const replica *r, size_t age, uint64_t tree, uint32_t joint)
+{
+    const held_frame *pushed = replica_pushed(r, age);
+    return falling_in(pushed ? &pushed->frame : replica_frame(r, age), tree, joint);
 }
 
 transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *piece, double tick)
@@ -59,6 +63,9 @@ transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *
     /* One that broke after this tick waits where it began. */
     while (!before && age > 0 && piece->state == PIECE_FALLING)
         before = falling_pose(r, --age, tree, piece->joint);
+    /* With local sway, news of a break comes a tick before the frame that it belongs to. */
+    if (!before && r->pushed_count && piece->state == PIECE_FALLING)
+        before = falling_in(&r->pushed[r->newest_pushed].frame, tree, piece->joint);
     return before ? *before : piece->pose;
 }
 

@@ -2,8 +2,7 @@
 
 #define ALERT_S 1.0
 
-/* A move of the first length is sent after this long, and one of the second at once. */
-#define QUIET_MOVE_M 2.0f
+/* A move is sent no more often than this, unless it is a jump. */
 #define QUIET_EVERY_S 0.25
 #define JUMP_M 16.0f
 
@@ -41,7 +40,7 @@ void camera_relay_flush(camera_relay *r, double now_s, buffer *to_daemon)
     if (!r->is_waiting)
         return;
     const float moved_m = vec3_distance(r->latest.eye_m, r->sent.eye_m);
-    const bool has_changed = moved_m > QUIET_MOVE_M || !has_same_lens(&r->latest, &r->sent);
+    const bool has_changed = moved_m > RELAY_QUIET_MOVE_M || !has_same_lens(&r->latest, &r->sent);
     if (now_s < r->alert_until_s || moved_m > JUMP_M || (has_changed && now_s - r->sent_s >= QUIET_EVERY_S))
         send_latest(r, &(request){REQUEST_CAMERA, .camera = r->latest}, now_s, to_daemon);
 }

@@ -4,6 +4,8 @@
 
 #include "proto/wire/request.h"
 
+#define RELAY_QUIET_MOVE_M 2.0f /* how rough */
+
 typedef struct camera_relay {
     camera latest, sent;
     bool has_sent, is_waiting;

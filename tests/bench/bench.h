@@ -42,5 +42,6 @@ void bench_cluster(bench *b);
 void bench_contract(bench *b);
 void bench_occlusion(bench *b);
 void bench_join(bench *b);
+void bench_local(bench *b);
 void bench_paths(bench *b);
 void bench_policies(bench *b);

@@ -5,13 +5,14 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#include "lod/local/camera_relay.h"
 #include "proto/base/clock.h"
 
 /* After this the SDK is polled though nothing has come, so that it can give up on a silent daemon. */
 #define QUIET_S 0.25
 
-/* A local viewer that does not simulate has no frames to move its camera by. It moves it this often, which is as
- * often as the SDK passes one on; or at every tick if it has a collider. */
+/* A local viewer that does not simulate has no frames to move its camera by. It looks this often at whether it
+ * has gone far enough for the daemon to be told; or at every tick if it has a collider. */
 #define LOCAL_LOOK_S 0.25
 
 /* Its frames are only the daemon's clock, and count for nothing. */
@@ -210,6 +211,9 @@ static bool has_local_work(actor *a, const stage *s, double now_s)
     if (now_s - a->looked_s < (a->group->collider_m > 0 ? s->control.period_s : LOCAL_LOOK_S))
         return false;
     a->looked_s = now_s;
+    const vec3 eye_m = route_camera(&a->route, now_s - a->joined_s).eye_m;
+    if (a->group->collider_m == 0 && vec3_distance(eye_m, a->last_camera.eye_m) <= RELAY_QUIET_MOVE_M)
+        return false;
     look(a, s, now_s);
     return true;
 }
