@@ -48,6 +48,10 @@ def sough(*arguments: object) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
 
 
+def solver_version() -> int:
+    return int((ROOT / "sim/solver/solver.h").read_text().split("#define SOLVER_VERSION")[1].split()[0])
+
+
 def read_tips(lines: Iterable[str], only_ends: bool = False) -> Tips:
     """Far ends by tick, tree and joint. With `only_ends`, those of childless segments."""
     rows = list(csv.DictReader(lines))
@@ -181,7 +185,10 @@ class DaemonTest(unittest.TestCase):
 
     def serve(self, *options: object, scene: str = ONE_TREE, programs: Path = BIN, **how: Any) -> None:
         self.scene.write_text(scene)
-        self.daemon = self.start(programs / "soughd", self.scene, "--listen", "127.0.0.1:0", *options, **how)
+        self.serve_file(self.scene, *options, programs=programs, **how)
+
+    def serve_file(self, scene: Path, *options: object, programs: Path = BIN, **how: Any) -> None:
+        self.daemon = self.start(programs / "soughd", scene, "--listen", "127.0.0.1:0", *options, **how)
         self.addCleanup(self.stop, self.daemon)
         assert self.daemon.stdout
         line = self.daemon.stdout.readline()

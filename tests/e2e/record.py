@@ -8,6 +8,7 @@ usage: record.py corpus     Renews the fuzz targets' seeds, after a change to th
        record.py models FOLDER     Likewise for the models and tiles of the scene that is there.
        record.py compact FOLDER    Likewise for its shapes and compact frames.
        record.py baked FOLDER      Likewise for all of that scene, baked. It also renews the fuzz seed.
+       record.py local FOLDER      Likewise for a client that sways locally, with its fuzz seed.
 """
 
 import contextlib
@@ -21,7 +22,7 @@ from typing import Any
 
 import msgpack
 
-from harness import BIN, ROOT, Client, framed, sough, wait_until
+from harness import BIN, ROOT, Client, framed, solver_version, sough, wait_until
 from local_cluster import start_servers
 from nats_client import NatsClient
 from nodes import Node
@@ -80,6 +81,7 @@ def session(
             sent = framed({"type": "hello", "protocol": 1, **hello})
             sent += b"".join(framed({**request, "id": i}) for i, request in enumerate(requests))
             client.socket.sendall(sent)
+            client.until("welcome")
             for _ in requests:
                 answer = client.until("reply", "error")[-1]
                 assert answer["type"] == "reply", answer
@@ -203,6 +205,24 @@ def record_baked(folder: Path) -> None:
     (CORPUS / "baked/parts").write_bytes(joined(contents))
 
 
+def record_local(folder: Path) -> None:
+    hello = {"solver": solver_version(), "encodings": ["compact"]}
+    parts = len(msgpack.unpackb(session(scene=LEAFY_SCENE, requests=[], **hello)[1][0])["scene"]) // 16
+    edits = [EDITS[0], {**EDITS[1], "species": "sprig"}, *EDITS[3:6], EDITS[7]]
+    requests = [
+        *({"type": "scene_part", "part": part, "offset": 0} for part in range(parts)),
+        REQUESTS[0],
+        {"type": "step", "ticks": 2},
+        *({"type": "edit", "edit_id": 1 + number, **edit} for number, edit in enumerate(edits)),
+        {"type": "grabs", "grabs": struct.pack("<Q2I5fI", 0, 2, 3, 1, 2, 2, 0, 100, 0)},
+        {"type": "step", "ticks": 8},
+    ]
+    bodies = session(scene=LEAFY_SCENE, requests=requests, **hello)[1]
+    stream = joined([body for body in bodies if msgpack.unpackb(body)["type"] not in ("reply", "goodbye")])
+    (folder / "server.bin").write_bytes(stream)
+    (CORPUS / "local/stream").write_bytes(stream)
+
+
 def record_state(folder: Path) -> None:
     requests = [{"type": "edit", "edit_id": 1 + number, **edit} for number, edit in enumerate(EDITS)]
     session("--state", str(folder / "state.db"), requests=[*requests, {"type": "step", "ticks": 400}])
@@ -252,6 +272,8 @@ if __name__ == "__main__":
         record_models(Path(sys.argv[2]))
     elif sys.argv[1] == "baked":
         record_baked(Path(sys.argv[2]))
+    elif sys.argv[1] == "local":
+        record_local(Path(sys.argv[2]))
     elif sys.argv[1] == "compact":
         record_compact(Path(sys.argv[2]))
     elif sys.argv[1] == "soft":

@@ -19,6 +19,6 @@ function(sough_fuzz part)
 endfunction()
 
 sough_fuzz(sough_sim lsystem scene table grid mesh tets)
-sough_fuzz(sough_lod baked)
+sough_fuzz(sough_eval baked local)
 sough_fuzz(sough_client stream compact models)
 sough_fuzz(sough_server request http tokens)

@@ -25,6 +25,25 @@ typedef struct script {
     pin pins[WIRE_MAX_PINS];
 } script;
 
+static inline void open_script_with(script *s, sough_client_def def)
+{
+    *s = (script){.door_count = DOORS, .server = -1};
+    for (int i = 0; i < DOORS; i++) {
+        s->doors[i] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+        struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+        assert_true(bind(s->doors[i], (struct sockaddr *)&address, sizeof address) == 0 &&
+                    listen(s->doors[i], 1) == 0);
+        assert_int_equal(getsockname(s->doors[i], (struct sockaddr *)&address, &(socklen_t){sizeof address}),
+                         0);
+        s->ports[i] = ntohs(address.sin_port);
+    }
+    def.port = s->ports[0];
+    def.fallbacks = &(sough_endpoint){"127.0.0.1", s->ports[1]};
+    def.fallback_count = 1;
+    def.token = "first";
+    s->client = sough_connect(&def);
+}
+
 static inline void close_script(script *s)
 {
     sough_close(s->client);
@@ -38,6 +57,14 @@ static inline void close_script(script *s)
 static inline void poll_quietly(script *s)
 {
     assert_false(sough_poll(s->client, &(sough_event){.size = sizeof(sough_event)}));
+}
+
+static inline void expect_knock(script *s, int door)
+{
+    if (s->server >= 0)
+        close(s->server);
+    for (poll_quietly(s); (s->server = accept(s->doors[door], NULL, NULL)) < 0; poll_quietly(s))
+        sough_wait(s->client, 0.05);
 }
 
 static inline sough_event expect(script *s, sough_event_kind kind)

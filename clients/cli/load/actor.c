@@ -141,11 +141,11 @@ static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
 }
 
 /* A slow reader rests for as long as its link would have taken over the new bytes. */
-static void count_bytes(actor *a, uint64_t bytes, double now_s)
+static void count_bytes(actor *a, uint64_t received, double now_s)
 {
-    if (a->group->read_kbit_s > 0 && bytes > a->bytes)
-        a->rest_until_s = now_s + 8e-3 * (double)(bytes - a->bytes) / a->group->read_kbit_s;
-    a->bytes = bytes;
+    if (a->group->read_kbit_s > 0 && received > a->bytes)
+        a->rest_until_s = now_s + 8e-3 * (double)(received - a->bytes) / a->group->read_kbit_s;
+    a->bytes = received;
 }
 
 static void take_event(actor *a, stage *s, const sough_event *event, double now_s)

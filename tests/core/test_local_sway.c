@@ -1,0 +1,146 @@
+/* Local sway through the public calls, against a scripted daemon that plays a recorded stream. */
+#include "tests/support/scripted.h"
+
+#include <sough_core.h>
+
+#include "proto/wire/compress.h"
+#include "proto/wire/local_sway.h"
+#include "util/text/text.h"
+
+enum {
+    LAST_TICK = 10
+};
+
+static void open_local(script *s, sough_client_def def)
+{
+    def.local_sway = sough_sway_locally();
+    def.timeout_s = 600;
+    open_script_with(s, def);
+    sough_camera view = sough_default_camera();
+    memcpy(view.eye_m, (float[]){0, 3, 8}, sizeof view.eye_m);
+    view.view_distance_m = 20;
+    if (s->client)
+        sough_set_camera(s->client, &view);
+}
+
+static bytes sample(void)
+{
+    bytes stream;
+    stream.data = text_load_bytes("tests/samples/local-1/server.bin", 1, &stream.size, &(error){0});
+    assert_non_null(stream.data);
+    return stream;
+}
+
+/* Returns the last event: the last frame, or the connection's end. */
+static sough_event play(script *s, bytes stream)
+{
+    assert_int_equal(send(s->server, stream.data, stream.size, MSG_NOSIGNAL), stream.size);
+    sough_event e = {.size = sizeof e};
+    while (!(e.kind == SOUGH_EVENT_FRAME && e.tick == LAST_TICK) && e.kind != SOUGH_EVENT_CLOSED &&
+           e.kind != SOUGH_EVENT_DISCONNECTED)
+        while (!sough_poll(s->client, &e))
+            sough_wait(s->client, 60);
+    return e;
+}
+
+static void assert_has_the_changes(const sough_client *client)
+{
+    sough_info info = {.size = sizeof info};
+    sough_tree_state tree = {.size = sizeof tree};
+    sough_get_info(client, &info);
+    assert_true(info.local && info.wind_speed_m_s == 9 && info.trees_streamed > 0);
+    assert_int_equal(sough_get_tree(client, 500, &tree), SOUGH_OK);
+    assert_int_equal(sough_get_tree(client, 1, &tree), SOUGH_NOT_HELD);
+    assert_int_equal(sough_get_tree(client, 90017, &tree), SOUGH_OK);
+    assert_true(tree.piece_count > 0);
+}
+
+TEST(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene)
+{
+    script s;
+    const bytes stream = sample();
+    open_local(&s, sough_default_client_def());
+    expect_knock(&s, 0);
+    assert_true(expect_request(&s, REQUEST_HELLO).hello.solver > 0);
+    assert_int_equal(play(&s, stream).kind, SOUGH_EVENT_FRAME);
+    assert_has_the_changes(s.client);
+
+    shutdown(s.server, SHUT_RDWR);
+    while (play(&s, (bytes){stream.data, 0}).kind != SOUGH_EVENT_DISCONNECTED) {
+    }
+    expect_knock(&s, 1);
+    buffer without_scene = {0};
+    for (bytes rest = stream, body; framing_take(&rest, rest.size, &body) == FRAMING_WHOLE;)
+        if (!memmem(body.data, body.size, "scene_part", 10))
+            buffer_append(&without_scene, body.data - WIRE_PREFIX_BYTES, body.size + WIRE_PREFIX_BYTES);
+    assert_int_equal(play(&s, (bytes){without_scene.data, without_scene.size}).kind, SOUGH_EVENT_FRAME);
+    assert_has_the_changes(s.client);
+    buffer_free(&without_scene);
+    free((void *)stream.data);
+    close_script(&s);
+}
+
+TEST(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection)
+{
+    script s;
+    open_local(&s, sough_default_client_def());
+    expect_knock(&s, 0);
+    const bytes junk = {(const uint8_t *)"junk", 4};
+    const listed_part listed = {wire_hash(junk), junk.size};
+    wire_write_welcome(&s.stream, &(welcome){.rate_hz = 30, .tile_m = 64, .scene = {(const uint8_t *)&listed, sizeof listed}});
+    expect(&s, SOUGH_EVENT_WELCOME);
+    expect_request(&s, REQUEST_HELLO);
+    expect_request(&s, REQUEST_SCENE_PART);
+    wire_write_scene_slice(&s.stream, &(scene_slice){.content = junk});
+    assert_string_equal(expect(&s, SOUGH_EVENT_DISCONNECTED).code, "not_local");
+
+    expect_knock(&s, 1);
+    assert_int_equal(expect_request(&s, REQUEST_HELLO).hello.solver, 0);
+    welcome_it(&s);
+    expect_request(&s, REQUEST_CAMERA);
+    sample_tile(&s.stream);
+    expect(&s, SOUGH_EVENT_TILE);
+    close_script(&s);
+}
+
+/* Returns whether it got to the end. */
+static bool play_with(counted_memory *memory, bytes stream)
+{
+    script s;
+    sough_client_def def = sough_default_client_def();
+    def.reconnect = false;
+    def.allocator = counted_allocator(memory);
+    open_local(&s, def);
+    sough_event e = {.size = sizeof e};
+    if (s.client && !sough_poll(s.client, &e)) {
+        while ((s.server = accept(s.doors[0], NULL, NULL)) < 0) {
+        }
+        e = play(&s, stream);
+    }
+    if (e.kind == SOUGH_EVENT_CLOSED)
+        assert_non_null(strstr(e.text, "memory"));
+    close_script(&s);
+    assert_int_equal(memory->held_bytes, 0);
+    return e.kind == SOUGH_EVENT_FRAME;
+}
+
+TEST(test_any_allocation_may_fail_and_nothing_leaks)
+{
+    const bytes stream = sample();
+    counted_memory whole = {0};
+    assert_true(play_with(&whole, stream));
+    for (long failing = 1; failing <= whole.asked; failing += getenv("SOUGH_THOROUGH") ? 1 : 1 + failing / 8)
+        play_with(&(counted_memory){.failing = failing}, stream);
+    print_message("%ld allocations\n", (long)whole.asked);
+    free((void *)stream.data);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene),
+        cmocka_unit_test(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection),
+        cmocka_unit_test(test_any_allocation_may_fail_and_nothing_leaks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
