@@ -91,6 +91,7 @@ void client_start_afresh(sough_client *c)
     replica *old = &c->replica;
     const replica fresh = {.rate_hz = old->rate_hz,
                            .headers_only = old->headers_only,
+.is_in_process = c->transport->is_in_process,
                            .cache = old->cache,
                            .input = old->input,
                            .input_used = old->input_used};

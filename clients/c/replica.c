@@ -12,9 +12,14 @@ static uint64_t tile_key(int32_t x, int32_t z)
     return (uint64_t)(uint32_t)x << 32 | (uint32_t)z;
 }
 
+static size_t frames_kept(const replica *r)
+{
+    return r->is_in_process ? REPLICA_FRAMES_KEPT_IN_PROCESS : REPLICA_FRAMES_KEPT;
+}
+
 static size_t ring_index(const replica *r, size_t age)
 {
-    return (r->newest + REPLICA_FRAMES_KEPT - age) % REPLICA_FRAMES_KEPT;
+    return (r->newest + frames_kept(r) - age) % frames_kept(r);
 }
 
 const frame *replica_frame(const replica *r, size_t age)
@@ -181,9 +186,9 @@ static bool read_frame(replica *r, const fields *f, held_frame *held)
 static void apply_frame(replica *r, const fields *f)
 {
     /* The oldest frame gives up its storage, and is gone even if the new one proves faulty. */
-    if (r->frame_count == REPLICA_FRAMES_KEPT)
+    if (r->frame_count == frames_kept(r))
         r->frame_count--;
-    const size_t next = (r->newest + 1) % REPLICA_FRAMES_KEPT;
+    const size_t next = (r->newest + 1) % frames_kept(r);
     held_frame *held = &r->frames[next];
     if (r->headers_only ? !wire_read_frame_header(f, replica_frame(r, 0), &held->frame)
                         : !read_frame(r, f, held) || !index_records(r, held, f) ||

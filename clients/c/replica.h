@@ -8,7 +8,8 @@
 #include "proto/wire/read_stream.h"
 
 enum {
-    REPLICA_FRAMES_KEPT = 16
+    REPLICA_FRAMES_KEPT = 16,
+    REPLICA_FRAMES_KEPT_IN_PROCESS = 3, /* where none is late, and the time drawn is between the last two */
 };
 
 typedef struct held_frame {
@@ -21,6 +22,7 @@ typedef struct held_frame {
 typedef struct replica {
     float rate_hz;
     bool headers_only; /* keep only each frame's number, tick and tolerance: enough to acknowledge */
+    bool is_in_process;
     error error;       /* the first fault, after which nothing more is read */
 
     id_map models; /* of wire_model */

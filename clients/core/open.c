@@ -9,8 +9,13 @@ static sough_result open_scene(sough_forest *f, void *context)
 {
     const sough_forest_def *def = context;
     const parallel workers = forest_parallel(f);
-    const scene *s = baked_scene_open((bytes){def->scene, def->scene_size}, &workers, &f->error);
-    return s && forest_start(f, ticker_default_def(s)) ? SOUGH_OK : SOUGH_INVALID;
+    scene *s = baked_scene_open((bytes){def->scene, def->scene_size}, &workers, &f->error);
+    if (!s || !forest_start(f, ticker_default_def(s)))
+        return SOUGH_INVALID;
+    /* The ticker has read them into its own form. */
+    for (uint32_t i = 0; i < s->model_count; i++)
+        buffer_free(&s->models[i].measurements);
+    return SOUGH_OK;
 }
 
 static sough_result open_forest(const sough_forest_def *given, sough_forest **out, error *err)

@@ -1,5 +1,7 @@
 #include "lod/detail/lod_table.h"
 
+#include <string.h>
+
 #include "sim/cost/work.h"
 
 /* Each model has a batch, and the bare trunks of all share one more. Trees that catch up have batches of
@@ -16,7 +18,8 @@ lod_table lod_table_open(const forecast *fc, const parallel *workers, uint32_t w
         .forecast = fc,
         .workers = *workers,
         .window_ticks = window_ticks,
-        .places = NEW(uint32_t, (size_t)fc->world->scene->tree_count + CHANGES_MAX_SLOTS),
+        .places = NEW(uint32_t, fc->world->scene->tree_count),
+        .place_count = fc->world->scene->tree_count,
         .scratches = memory_new_aligned((size_t)parallel_width(workers), sizeof(lod_scratch)),
     };
 }
@@ -41,11 +44,23 @@ static lod_entry *entry_of(const lod_table *table, const tree_lod *t)
 
 tree_lod *lod_table_find(const lod_table *table, uint32_t tree)
 {
-    return table->places[tree] ? table->all.items[table->places[tree] - 1].lod : NULL;
+    return tree < table->place_count && table->places[tree] ? table->all.items[table->places[tree] - 1].lod : NULL;
+}
+
+static void make_place(lod_table *table, uint32_t tree)
+{
+    const size_t planted = tree + 1 - table->forecast->world->scene->tree_count, count = tree + planted + 1024;
+    uint32_t *places = NEW(uint32_t, count);
+    memcpy(places, table->places, table->place_count * sizeof *places);
+    memory_free(table->places);
+    table->places = places;
+    table->place_count = count;
 }
 
 tree_lod *lod_table_hold(lod_table *table, uint32_t tree)
 {
+    if (tree >= table->place_count)
+        make_place(table, tree);
     if (!table->places[tree]) {
         LIST_PUSH(table->all, (lod_entry){tree_lod_new(table->forecast, tree), .step_tick = UINT64_MAX});
         table->places[tree] = (uint32_t)table->all.count;

@@ -24,6 +24,7 @@ typedef struct lod_table {
     parallel workers;
     uint32_t window_ticks;
     uint32_t *places; /* for each tree, 1 + its place in `all`, or 0 */
+    size_t place_count; /* it grows when a planted tree is first held */
     LIST(lod_entry) all;
     LIST(uint32_t) due, work; /* places in `all` */
     LIST(uint32_t) job_ends;  /* in `work` */

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct queried_tree {
-    TAILQ_ENTRY(queried_tree) link;
+    queue_link link;
     tree_lod *lod;
     uint64_t asked_tick, reviewed_tick;
     size_t joints;
@@ -21,27 +21,18 @@ typedef struct queried_tree {
 
 static void drop(queried_trees *all, queried_tree *p)
 {
-    TAILQ_REMOVE(&all->by_age, p, link);
+    queue_remove(&all->by_age, &p->link);
     id_map_remove(&all->by_tree, p->lod->tree);
     all->joints -= p->joints;
     tree_lod_free(p->lod);
     memory_free(p);
 }
 
-void queried_trees_open(queried_trees *all)
-{
-    *all = (queried_trees){0};
-    TAILQ_INIT(&all->by_age);
-}
-
 /* Drops the oldest while there are too many, and those that were last asked before a tick. */
 static void drop_oldest(queried_trees *all, uint64_t before_tick)
 {
-    for (queried_tree *p = TAILQ_FIRST(&all->by_age), *next;
-         p && (p->asked_tick < before_tick || all->joints > MOST_JOINTS); p = next) {
-        next = TAILQ_NEXT(p, link);
+    for (queried_tree *p; (p = QUEUE_FIRST(all->by_age, queried_tree, link)) && (p->asked_tick < before_tick || all->joints > MOST_JOINTS);)
         drop(all, p);
-    }
 }
 
 void queried_trees_close(queried_trees *all)
@@ -80,8 +71,8 @@ static queried_tree *find_or_add(queried_trees *all, const forecast *fc, uint32_
     if (is_new)
         p->lod = tree_lod_new(fc, tree);
     else
-        TAILQ_REMOVE(&all->by_age, p, link);
-    TAILQ_INSERT_TAIL(&all->by_age, p, link);
+        queue_remove(&all->by_age, &p->link);
+    queue_add(&all->by_age, &p->link);
     if (is_new || (double)(w->tick - p->reviewed_tick) > 0.5 * w->rate_hz || w->fields.count) {
         tree_lod_review(p->lod, fc, 0.5f);
         p->reviewed_tick = w->tick;

@@ -2,20 +2,18 @@
  * tick is asked about, and are kept for a while in case more queries follow. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "lod/detail/tree_lod.h"
 #include "proto/base/id_map.h"
+#include "proto/base/queue.h"
 
+/* A zeroed one is empty. */
 typedef struct queried_trees {
     id_map by_tree;
-    TAILQ_HEAD(, queried_tree) by_age; /* the longest unasked first */
+    linked_queue by_age; /* the longest unasked first */
     size_t joints;                     /* that they simulate */
     plant_scratch scratch;
 } queried_trees;
 
-/* `all` must not move afterwards. */
-void queried_trees_open(queried_trees *all);
 void queried_trees_close(queried_trees *all);
 
 /* Drops those that no query has reached lately. */

@@ -15,7 +15,6 @@
 void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_list *viewers)
 {
     *poses = (query_poses){touched, .viewers = viewers};
-    queried_trees_open(&poses->trees);
 }
 
 void query_poses_close(query_poses *poses)

@@ -2,9 +2,8 @@
  * `send`. It needs no socket, thread or clock, so the daemon, `sough eval` and the tests all use it. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "lod/session/requests.h"
+#include "proto/base/queue.h"
 
 /* On whose behalf a client edits, for the limits on edits. */
 typedef struct client_rights {
@@ -55,7 +54,7 @@ typedef struct session {
     double credit;       /* work; below 0 after a request that took more than its turn */
     bool has_edits_left; /* from before it closed */
     bool has_turn;       /* it is in a list of turns, by `link` */
-    TAILQ_ENTRY(session) link;
+    queue_link link;
 } session;
 
 /* The caller chooses an id that has never been used, and which is also the viewer's. */

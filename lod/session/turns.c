@@ -27,8 +27,6 @@ static bool is_input(const in_message *m)
 void turns_open(turns *t, request_handler *handler)
 {
     *t = (turns){.handler = handler};
-    TAILQ_INIT(&t->ready);
-    TAILQ_INIT(&t->blocked);
 }
 
 /* Nobody waits for its answers any more, so only what changes the forest is kept. */
@@ -65,7 +63,7 @@ void turns_receive(turns *t, in_message *m)
         return;
     }
     if (!s->has_turn)
-        TAILQ_INSERT_TAIL(&t->ready, s, link);
+        queue_add(&t->ready, &s->link);
     s->has_turn = true;
     s->inputs += is_input(m);
     LIST_PUSH(s->inbox.all, *m);
@@ -73,7 +71,7 @@ void turns_receive(turns *t, in_message *m)
 
 bool turns_have_work(const turns *t, bool has_time)
 {
-    return !TAILQ_EMPTY(&t->ready) &&
+    return t->ready.first &&
            t->work < share_of_tick(t, has_time ? TURNS_MOST_SHARE : TURNS_LEAST_SHARE);
 }
 
@@ -96,15 +94,15 @@ static request_progress work_on(turns *t, session *s, in_message *m)
 
 void turns_take_one(turns *t)
 {
-    session *s = TAILQ_FIRST(&t->ready);
-    TAILQ_REMOVE(&t->ready, s, link);
+    session *s = QUEUE_FIRST(t->ready, session, link);
+    queue_remove(&t->ready, &s->link);
     s->credit = fmin(s->credit + TURN_WORK, TURN_WORK);
     request_progress last = PROGRESS_DONE;
     for (in_message *m; s->credit > 0 && last == PROGRESS_DONE && (m = in_message_queue_first(&s->inbox));)
         last = work_on(t, s, m);
     s->has_turn = in_message_queue_first(&s->inbox) || s->credit <= 0;
     if (s->has_turn) {
-        TAILQ_INSERT_TAIL(last == PROGRESS_BLOCKED ? &t->blocked : &t->ready, s, link);
+        queue_add(last == PROGRESS_BLOCKED ? &t->blocked : &t->ready, &s->link);
         return;
     }
     in_message_queue_free(&s->inbox);
@@ -115,8 +113,8 @@ void turns_take_one(turns *t)
 
 void turns_unblock(turns *t)
 {
-    TAILQ_CONCAT(&t->blocked, &t->ready, link);
-    TAILQ_CONCAT(&t->ready, &t->blocked, link);
+    queue_join(&t->blocked, &t->ready);
+    queue_join(&t->ready, &t->blocked);
 }
 
 void turns_end_tick(turns *t)

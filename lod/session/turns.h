@@ -10,12 +10,10 @@
 #define TURNS_MOST_SHARE 3.0f
 #define TURNS_EDITS_SHARE 0.25f
 
-typedef TAILQ_HEAD(session_list, session) session_list;
-
 typedef struct turns {
     request_handler *handler;
-    session_list ready;   /* in order of turn: those that have requests, or owe for the last */
-    session_list blocked; /* until the log answers, or the next tick */
+    linked_queue ready;   /* in order of turn: those that have requests, or owe for the last */
+    linked_queue blocked; /* until the log answers, or the next tick */
     size_t departed;      /* of those, the sessions that have closed */
     double work;          /* since the last tick, and what was over before it */
 } turns;

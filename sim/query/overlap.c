@@ -62,15 +62,15 @@ static void list_tree(touch *t, const placement *tree)
     if (id_map_get(&t->progress->tried_trees, tree->id))
         return;
     id_map_set(&t->progress->tried_trees, tree->id, t->query);
-    LIST_PUSH(t->progress->trees, *tree);
+    LIST_PUSH(t->progress->trees, (tree_to_try){*tree, vec3_distance(tree->position_m, t->ball.centre_m)});
 }
 
-static int compare_distances(const void *left, const void *right, void *centre_m)
+static int compare_distances(const void *left, const void *right)
 {
-    const placement *a = left, *b = right;
-    const float a_m = vec3_distance(a->position_m, *(vec3 *)centre_m),
-                b_m = vec3_distance(b->position_m, *(vec3 *)centre_m);
-    return a_m != b_m ? (a_m < b_m) - (a_m > b_m) : (a->id < b->id) - (a->id > b->id);
+    const tree_to_try *a = left, *b = right;
+    if (a->distance_m != b->distance_m)
+        return a->distance_m < b->distance_m ? 1 : -1;
+    return (a->place.id < b->place.id) - (a->place.id > b->place.id);
 }
 
 /* The nearest will go first, so that they get the best poses, and most of the rest need only be counted. */
@@ -89,9 +89,7 @@ static void list_trees(touch *t, aabb box)
         if (vec3_distance(bounds.centre_m, t->ball.centre_m) <= bounds.radius_m + t->ball.radius_m)
             list_tree(t, &t->view->bent[i]);
     }
-    if (t->progress->trees.count > 1)
-        qsort_r(t->progress->trees.items, t->progress->trees.count, sizeof(placement), compare_distances,
-                &t->ball.centre_m);
+    LIST_SORT(t->progress->trees, compare_distances);
 }
 
 static void list_body(void *context, const debris_body *found)
@@ -190,7 +188,7 @@ bool forest_query_overlap(forest_query *q, const query_view *view, sphere ball, 
         begin(&t);
     while (p->trees.count + p->bodies.count > 0 && !p->met_too_many_triangles && query_work(q) < p->most_work)
         if (p->trees.count)
-            touch_tree(&t, &p->trees.items[--p->trees.count]);
+            touch_tree(&t, &p->trees.items[--p->trees.count].place);
         else
             touch_body(&t, debris_find(view->debris, p->bodies.items[--p->bodies.count]));
     p->work = query_work(q);

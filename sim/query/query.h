@@ -50,6 +50,11 @@ typedef struct query_view {
 forest_query *forest_query_new(const scene *s, size_t most_posed, size_t most_bytes);
 void forest_query_free(forest_query *q);
 
+typedef struct tree_to_try {
+    placement place;
+    float distance_m;
+} tree_to_try;
+
 /* How far a cast or an overlap has got, so that it can stop and go on after others have run. Zero it to
  * begin. */
 typedef struct query_progress {
@@ -63,7 +68,7 @@ typedef struct query_progress {
     float from_m;          /* along the ray, to that tile */
     bool is_among_trees;   /* of that tile, whose ground and debris it has tried */
     id_map tried_trees;    /* by that ray */
-    LIST(placement) trees; /* that the overlap is yet to try, nearest last */
+    LIST(tree_to_try) trees; /* that the overlap is yet to try, nearest last */
     LIST(uint64_t) bodies; /* likewise */
     size_t kept, total;    /* of the overlap's hits */
 } query_progress;

@@ -7,19 +7,17 @@
 #define WOOD                                                                                                 \
     "sough: 1\nseed: 5\nwind: {speed: 4}\nspecies:\n"                                                        \
     "  a: {preset: birch, height: 15, variants: 1}\n  b: {preset: spruce, height: 18, variants: 1}\n"        \
+    "trees: [{species: a, at: [-3, 127]}, {species: b, at: [4, 126]}, {species: a, at: [6, 124]}]\n" \
     "stands: [{species: [a, b], scatter: {size: [400, 400], per_hectare: 60}}]\n"
 
 #define WALK_M_S 1.5f
 
 enum {
     RATE_HZ = 30,
-    BAND_COUNT = 4,
     TREES_A_BAND = 6,
     JOINING_TICKS = 2 * RATE_HZ, /* which the contract leaves out */
     WALK_TICKS = 9 * RATE_HZ,
 };
-
-static const float BAND_ENDS_M[BAND_COUNT] = {20, 50, 150, INFINITY};
 
 typedef struct wood {
     scene *scene;
@@ -32,17 +30,9 @@ typedef struct wood {
 typedef struct walker {
     sough_client *client;
     sough_camera view;
-    int pairs[BAND_COUNT], kept[BAND_COUNT];
+    int pairs[BANDS], kept[BANDS];
     float loosest_px;
 } walker;
-
-static int band_of(float distance_m)
-{
-    int band = 0;
-    while (distance_m >= BAND_ENDS_M[band])
-        band++;
-    return band;
-}
 
 static sough_camera walking_camera(double time_s, float tolerance_px)
 {
@@ -77,10 +67,10 @@ static void grow(wood *w, float wind_m_s)
     w->file.size = w->sample.count = 0;
     ticker_bake_file(w->truth, false, &w->file);
     const sough_camera view = walking_camera(0.6 * WALK_TICKS / RATE_HZ, 2);
-    int counts[BAND_COUNT] = {0};
+    int counts[BANDS] = {0};
     for (uint32_t i = 0; i < w->scene->tree_count; i++) {
         const placement *place = &w->scene->trees[i];
-        if (is_ahead(&view, place) && counts[band_of(vec3_length(from_eye_m(&view, place->position_m)))]++ < TREES_A_BAND)
+        if (is_ahead(&view, place) && counts[band_at(vec3_length(from_eye_m(&view, place->position_m)))]++ < TREES_A_BAND)
             LIST_PUSH(w->sample, i);
     }
     ticker_hold_whole(w->truth, w->sample.items, w->sample.count);
@@ -116,7 +106,7 @@ static void score(wood *w, walker *k)
     k->loosest_px = maxf(k->loosest_px, reported_px);
     LIST_EACH(const uint32_t, tree, w->sample) {
         const placement *place = &w->scene->trees[*tree];
-        const int band = band_of(vec3_length(from_eye_m(&k->view, place->position_m)));
+        const int band = band_at(vec3_length(from_eye_m(&k->view, place->position_m)));
         k->pairs[band] += is_ahead(&k->view, place);
         k->kept[band] += is_ahead(&k->view, place) && error_px(w, k, *tree) <= reported_px;
     }
@@ -143,9 +133,9 @@ static void walk(wood *w, sough_forest *forest, walker *walkers, size_t count)
 
 static void assert_kept(const walker *k, float wind_m_s)
 {
-    for (int band = 0; band < BAND_COUNT; band++) {
-        print_message("%g m/s, %g px reported, to %g m: %d of %d within\n", wind_m_s, k->loosest_px,
-                      BAND_ENDS_M[band], k->kept[band], k->pairs[band]);
+    for (int band = 0; band < BANDS; band++) {
+        print_message("%g m/s, %g px reported, band %d: %d of %d within\n", wind_m_s, k->loosest_px,
+                      band, k->kept[band], k->pairs[band]);
         assert_at_least(k->pairs[band], 30);
         assert_at_least(k->kept[band], CONTRACT_SHARE * k->pairs[band]);
     }

@@ -1,12 +1,12 @@
-# Each test_*.py drives the real programs. The first Python on the path may not be the one with msgpack.
+# Each test_*.py drives the real programs. The first Python on the path may not be the one with these.
 foreach(candidate python3 /usr/bin/python3)
-  execute_process(COMMAND ${candidate} -c "import msgpack" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${candidate} -c "import msgpack, numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(status EQUAL 0 AND NOT python)
     set(python ${candidate})
   endif()
 endforeach()
 if(NOT python)
-  message(STATUS "Leaving out the end-to-end tests, which need Python 3 with msgpack")
+  message(STATUS "Leaving out the end-to-end tests, which need Python 3 with msgpack and NumPy")
   return()
 endif()
 
@@ -20,7 +20,7 @@ foreach(script ${scripts})
 endforeach()
 
 # These load the SDK into other people's programs, which have no sanitizer's runtime.
-set_tests_properties(e2e/install e2e/engines PROPERTIES LABELS unsanitized)
+set_tests_properties(e2e/install e2e/engines e2e/libraries e2e/python PROPERTIES LABELS unsanitized)
 # The same requests meet the sanitizers in server/budgets.
 set_tests_properties(e2e/budgets PROPERTIES LABELS unsanitized)
 set_tests_properties(e2e/access e2e/clients e2e/clock e2e/cluster e2e/operating e2e/races e2e/web PROPERTIES LABELS threads)
@@ -28,5 +28,5 @@ set_tests_properties(e2e/access e2e/clients e2e/clock e2e/cluster e2e/operating 
 # the sanitizers in e2e/clients.
 set_tests_properties(e2e/hostile PROPERTIES RUN_SERIAL ON)
 if(SOUGH_SANITIZE)
-  set_tests_properties(e2e/install e2e/engines e2e/hostile e2e/budgets PROPERTIES DISABLED ON)
+  set_tests_properties(e2e/install e2e/engines e2e/libraries e2e/python e2e/hostile e2e/budgets PROPERTIES DISABLED ON)
 endif()

@@ -2,10 +2,9 @@
 
 import os
 import re
-import shutil
-from pathlib import Path
 
-from harness import BIN, ONE_TREE, PATIENCE_S, ROOT, DaemonTest
+from games import GameTest
+from harness import BIN, ONE_TREE, ROOT
 from local_cluster import NatsServer
 
 BUILD = BIN.parent
@@ -19,20 +18,7 @@ client.close();
 """
 
 
-class Install(DaemonTest):
-    def build_games(self, *options: str) -> list[Path]:
-        game = Path(shutil.copytree(ROOT / "tests/e2e/outside", self.folder / "game"))
-        shutil.copy(ROOT / "clients/examples/follow.c", game)
-        self.call("cmake", "-S", game, "-B", game / "build", "-G", "Ninja", *options)
-        self.call("cmake", "--build", game / "build")
-        return [game / "build/game_shared", game / "build/game_static"]
-
-    def assert_trees_move(self, games: list[Path]) -> None:
-        for game in [self.start(program, self.port) for program in games]:
-            places = set(re.findall(r"at (.*)", game.communicate(timeout=PATIENCE_S)[0]))
-            self.assertEqual(game.returncode, 0)
-            self.assertGreater(len(places), 5, game.args)
-
+class Install(GameTest):
     def test_the_package_serves_a_forest_and_games_link_its_sdk(self) -> None:
         self.need("cpack", "dpkg", "dpkg-shlibdeps", "file", "man")
         self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
@@ -67,7 +53,8 @@ class Install(DaemonTest):
         env = {**os.environ, "PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
         flags = self.call("pkg-config", "--cflags", "--libs", "sough", env=env).split()
         self.call("cc", usr / "share/sough/examples/follow.c", *flags, f"-Wl,-rpath,{library.parent}")
-        self.assert_trees_move([self.folder / "a.out", *self.build_games(f"-DCMAKE_PREFIX_PATH={usr}")])
+        self.assert_trees_move([self.folder / "a.out", *self.build_games(f"-DCMAKE_PREFIX_PATH={usr}")], self.port)
+        self.assert_trees_move(self.build_games(f"-DCMAKE_PREFIX_PATH={usr}", embedded=True))
         self.call(*dpkg, "--remove", "sough")
         self.assertFalse(usr.exists())
 
@@ -129,24 +116,11 @@ class Install(DaemonTest):
         )
 
     def test_a_game_fetches_the_sdk_from_git(self) -> None:
-        # The files as they are now, which may not have been committed.
-        remote = self.folder / "remote.git"
-        git = [
-            "git",
-            f"--git-dir={remote}",
-            f"--work-tree={ROOT}",
-            "-c",
-            "user.name=t",
-            "-c",
-            "user.email=t@t",
-        ]
-        self.call("git", "init", "--bare", "--initial-branch=main", remote)
-        self.call(*git, "add", "--all", cwd=ROOT)
-        self.call(*git, "commit", "--no-gpg-sign", "--message=all", cwd=ROOT)
-        games = self.build_games(f"-DSOUGH_URL={remote.as_uri()}")
+        games = self.build_games(f"-DSOUGH_URL={self.git_url()}")
+        self.assertEqual(list((self.folder / "game/build").glob("**/sim/**/*.o")), [], "it compiles no solver")
         self.assertNotIn("libuv", (self.folder / "game/build/CMakeCache.txt").read_text())
         self.serve()
-        self.assert_trees_move(games)
+        self.assert_trees_move(games, self.port)
 
     def test_the_packed_javascript_client_follows_a_tree(self) -> None:
         self.need("npm")
