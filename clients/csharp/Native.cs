@@ -23,7 +23,13 @@ namespace Sough
             public ulong kinds;
             public byte tls;
             public byte* serverName, caPem;
+            public IntPtr forest;
+            public Allocator allocator;
+            public IntPtr localSway;
+            public ForestDef* localDef;
         }
+
+        public struct Allocator { public IntPtr allocate, release, context; }
 
         public struct SavedModel
         {

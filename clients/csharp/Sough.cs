@@ -117,9 +117,12 @@ namespace Sough
         public uint TreesStreamed;
         public ulong Viewer;
         public float PinExcessM, MissingShare;
+        byte local;
 
         public bool Open => open != 0;
         public bool Stepped => stepped != 0;
+        /// <summary>The sway is simulated here, as `localSway` asked.</summary>
+        public bool Local => local != 0;
     }
 
     public struct TreeState
@@ -204,9 +207,11 @@ namespace Sough
 
         /// <summary>Returns at once, unless `host` is a name that has to be looked up. With `tls`, the certificate
         /// must be for `serverName` or else `host`, and be signed by `caPem` or else one of the system's roots. Giving
-        /// either of those turns TLS on as well. `models` is the whole of a file that `sough bake-scene` wrote.</summary>
+        /// either of those turns TLS on as well. `models` is the whole of a file that `sough bake-scene` wrote.
+        /// With `localSway`, Poll simulates the trees' sway, within `budgetS` a tick unless that is 0.</summary>
         public Client(string host = "127.0.0.1", int port = 7684, string token = null, bool reconnect = true,
-                      bool tls = false, string serverName = null, string caPem = null, byte[] models = null)
+                      bool tls = false, string serverName = null, string caPem = null, byte[] models = null,
+                      bool localSway = false, float budgetS = 0)
         {
             var address = stackalloc byte[64];
             if (Native.sough_resolve(Native.Bytes(host), address) == 0)
@@ -216,21 +221,31 @@ namespace Sough
             fixed (byte* secret = Native.Bytes(token), name = Native.Bytes(serverName), ca = Native.Bytes(caPem), file = models)
             {
                 var shipped = new Native.SavedModel { data = file, dataSize = Length(models) };
+                var local = localSway ? Forest.Def(budgetS) : default(Native.ForestDef);
                 var def = new Native.ClientDef
                 {
                     size = sizeof(Native.ClientDef), port = port, address = address, token = secret,
                     timeoutS = 15, reconnect = (byte)(reconnect ? 1 : 0), tls = (byte)(tls ? 1 : 0),
                     serverName = serverName == null ? null : name, caPem = caPem == null ? null : ca,
                     savedModels = (IntPtr)(&shipped), savedModelCount = (IntPtr)(file == null ? 0 : 1),
+                    localSway = localSway ? Native.sough_sway_locally() : IntPtr.Zero, localDef = localSway ? &local : null,
                 };
                 handle = Native.sough_connect(&def);
             }
             if (handle == IntPtr.Zero) throw new OutOfMemoryException();
         }
 
+        /// <summary>Joins a forest in this process, in place of a daemon.</summary>
+        public Client(Forest forest)
+        {
+            var def = new Native.ClientDef { size = sizeof(Native.ClientDef), timeoutS = 15, forest = forest.Handle };
+            handle = Native.sough_connect(&def);
+            if (handle == IntPtr.Zero) throw new OutOfMemoryException();
+        }
+
         IntPtr Handle => handle != IntPtr.Zero ? handle : throw new ObjectDisposedException(nameof(Client));
 
-        static IntPtr Length(Array items) => (IntPtr)(items == null ? 0 : items.Length);
+        internal static IntPtr Length(Array items) => (IntPtr)(items == null ? 0 : items.Length);
 
         public void Dispose()
         {

@@ -1,9 +1,11 @@
 /* Draws a live forest with SDL2 and OpenGL ES 3: each joint is a prism, each leaf a diamond, and the GPU
- * poses them all. The arrow keys walk. usage: sough_render PATH/sough.glsl [PORT [PICTURE.bmp]]     With a
- * picture, it saves one and ends. */
+ * poses them all. The arrow keys walk, and the space bar holds an embedded forest still.
+ *
+ * usage: sough_render PATH/sough.glsl [FOREST [PICTURE.bmp]]     With a picture, it saves one and ends.
+ * FOREST is a daemon's PORT, local:PORT to simulate its sway here, or a baked scene to run with no daemon. */
 #include <GLES3/gl3.h>
 #include <SDL.h>
-#include <sough.h>
+#include <sough_core.h>
 
 enum {
     WIDTH = 1280,
@@ -179,7 +181,7 @@ static bool save_picture(const char *path)
     return saved;
 }
 
-static bool run(renderer *r, SDL_Window *window, sough_client *client, const char *picture)
+static bool run(renderer *r, SDL_Window *window, sough_client *client, sough_forest *forest, const char *picture)
 {
     sough_camera camera = sough_default_camera();
     camera.eye_m[1] = 5;
@@ -195,6 +197,8 @@ static bool run(renderer *r, SDL_Window *window, sough_client *client, const cha
         SDL_FlushEvents(SDL_QUIT + 1, SDL_LASTEVENT);
         walk(&camera, &heading_rad, elapsed_s);
         sough_set_camera(client, &camera);
+        if (forest && !SDL_GetKeyboardState(NULL)[SDL_SCANCODE_SPACE])
+            sough_forest_advance(forest, SDL_min(elapsed_s, 0.25f));
         for (sough_event event = {.size = sizeof event}; sough_poll(client, &event);) {
             if (event.kind == SOUGH_EVENT_MODEL)
                 take_model(r, client, event.model);
@@ -210,10 +214,28 @@ static bool run(renderer *r, SDL_Window *window, sough_client *client, const cha
     return true;
 }
 
+/* With advancing an embedded forest, this is all that differs between the three modes. */
+static bool choose_mode(const char *word, sough_client_def *def)
+{
+    const bool is_local = SDL_strncmp(word, "local:", 6) == 0;
+    char *end;
+    def->local_sway = is_local ? sough_sway_locally() : NULL;
+    def->port = (uint32_t)SDL_strtoul(is_local ? word + 6 : word, &end, 10);
+    if (is_local || *end == '\0')
+        return true;
+    sough_forest_def embedded = sough_default_forest_def();
+    void *baked = SDL_LoadFile(word, &embedded.scene_size);
+    char why[SOUGH_ERROR_CHARS];
+    embedded.scene = baked;
+    if (baked && sough_forest_open(&embedded, &def->forest, why) != SOUGH_OK)
+        SDL_SetError("%s: %s", word, why);
+    SDL_free(baked);
+    return def->forest != NULL;
+}
+
 int main(int argc, char **argv)
 {
     sough_client_def def = sough_default_client_def();
-    def.port = argc > 2 ? (uint32_t)SDL_atoi(argv[2]) : def.port;
     def.token = SDL_getenv("SOUGH_TOKEN");
     SDL_Init(SDL_INIT_VIDEO);
     SDL_GL_SetAttribute(SDL_GL_CONTEXT_PROFILE_MASK, SDL_GL_CONTEXT_PROFILE_ES);
@@ -224,12 +246,13 @@ int main(int argc, char **argv)
         sough_glsl ? SDL_CreateWindow("sough", 0, 0, WIDTH, HEIGHT, SDL_WINDOW_OPENGL) : NULL;
     renderer *r = window && SDL_GL_CreateContext(window) ? SDL_calloc(1, sizeof *r) : NULL;
     SDL_GL_SetSwapInterval(1);
-    sough_client *client = sough_connect(&def);
+    sough_client *client = argc < 3 || choose_mode(argv[2], &def) ? sough_connect(&def) : NULL;
     const bool ran =
-        r && client && set_up(r, sough_glsl) && run(r, window, client, argc > 3 ? argv[3] : NULL);
+        r && client && set_up(r, sough_glsl) && run(r, window, client, def.forest, argc > 3 ? argv[3] : NULL);
     if (!ran)
         SDL_Log("sough_render: %s", SDL_GetError());
     sough_close(client);
+    sough_forest_close(def.forest);
     SDL_free(r);
     SDL_free(sough_glsl);
     SDL_Quit();

@@ -24,6 +24,7 @@ void query_poses_open(query_poses *poses, touched_trees *touched, const viewer_l
 void query_poses_close(query_poses *poses)
 {
     queried_trees_close(&poses->trees);
+    whole_trees_clear(&poses->whole);
     recall_scratch_free(&poses->recall);
     FREE_ALL(poses->later_bends.items, poses->hinges.items, poses->joints.items,
              poses->grids[0].winds_m_s.items, poses->grids[1].winds_m_s.items);
@@ -238,11 +239,32 @@ query_status query_poses_answer(query_poses *poses, query_job *job, float most_w
     return status;
 }
 
-bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, tree_geometry *out, error *err)
+static void pose_whole_tree(void *context, uint32_t tree, tree_pose *out)
 {
+    const question *q = context;
+    const lod_table *lods = q->poses->touched->lods;
+    const tree_lod *known = lod_table_find(lods, tree);
+    if (changes_of(&q->world->changes, tree) || (known && (known->pushed || tree_lod_disturbance_m(known) > 0))) {
+        pose_tree(context, tree, out);
+        return;
+    }
+    const placement *place = world_tree(q->world, tree);
+    pose_resolve(&world_model(q->world, place)->skeleton, place, whole_trees_pose(&q->poses->whole, lods->forecast, tree),
+                 VEC3_ZERO, out->winds_m_s, out->bends);
+}
+
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited, tree_geometry *out, error *err)
+{
+    world_rules *rules = poses->touched->rules;
     query_job job = {.asked = *asked};
+    job.asked.accuracy_m = maxf(asked->accuracy_m, WIRE_LEAST_ACCURACY_M);
     question q;
     tree_poser poser;
-    return begin_turn(poses, &job, &q, &poser, err) &&
-           tree_geometry_find(&job, poses->touched->rules, &poser, out, err);
+    if (!begin_turn(poses, &job, &q, &poser, err))
+        return false;
+    if (is_edited)
+        whole_trees_clear(&poses->whole);
+    else if (asked->accuracy_m == 0 && rules->def.stepped && !asked->viewer && q.ticks[0] == rules_now(rules))
+        poser.pose = pose_whole_tree;
+    return tree_geometry_find(&job, rules, &poser, out, err);
 }

@@ -3,6 +3,7 @@
 
 #include "lod/detail/queried_trees.h"
 #include "lod/detail/touched_trees.h"
+#include "lod/detail/whole_trees.h"
 #include "lod/query/recall.h"
 #include "lod/viewer/viewer_list.h"
 #include "sim/rules/tree_geometry.h"
@@ -11,6 +12,7 @@ typedef struct query_poses {
     touched_trees *touched;
     const viewer_list *viewers;
     queried_trees trees;
+    whole_trees whole;
 
     /* Working memory. */
     recall_scratch recall;
@@ -32,5 +34,6 @@ void query_poses_close(query_poses *poses);
 query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
                                 error *err);
 
-/* Likewise tree_geometry_find(). */
-bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, tree_geometry *out, error *err);
+/* Likewise tree_geometry_find(). With an accuracy of 0 a tree is as `sough bake` has it, if the clock is stepped and
+ * nothing has disturbed the tree; and otherwise as accurate as a ray can ask. */
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited, tree_geometry *out, error *err);

@@ -161,7 +161,7 @@ static void answer_geometry(request_handler *h, requester to, const wire_query *
 {
     tree_geometry found;
     error err;
-    if (!query_poses_find_geometry(&h->ticker->queries, asked, &found, &err)) {
+    if (!query_poses_find_geometry(&h->ticker->queries, asked, h->edits.history.edits > 0, &found, &err)) {
         outbox_fail(&h->outbox, to, "refused", err.text);
         return;
     }

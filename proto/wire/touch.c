@@ -101,7 +101,8 @@ bool wire_check_query(const wire_query *q, query_form form, error *err)
 {
     if (q->tick < 0 || q->tick > 0x1p53)
         return error_set(err, "\"tick\" is %g; name one of the last second, or none", q->tick);
-    if (!(q->accuracy_m >= WIRE_LEAST_ACCURACY_M && q->accuracy_m <= 1000))
+    const bool is_exact = form == QUERY_OF_TREE && q->accuracy_m == 0;
+    if (!is_exact && !(q->accuracy_m >= WIRE_LEAST_ACCURACY_M && q->accuracy_m <= 1000))
         return error_set(err, "\"accuracy_m\" is %g; set it from %g to 1000", q->accuracy_m,
                          WIRE_LEAST_ACCURACY_M);
     if (form != QUERY_OF_SPHERE)

@@ -7,10 +7,12 @@ import shutil
 import struct
 
 from certificates import NAME, Authority
-from harness import BIN, ROOT, THREE_TREES, DaemonTest, rms
+from harness import BIN, FOCAL_PX, ROOT, THREE_TREES, DaemonTest, rms
 from tap import Tap
 
 HERE = ROOT / "tests/e2e/engines"
+# `./dev godot` sets this to Godot 4.
+GODOT = os.environ.get("SOUGH_GODOT", "godot3-server")
 TOKEN = "0123456789abcdef"
 
 
@@ -39,6 +41,24 @@ class Engines(DaemonTest):
         for parent, *base in seen["bases"][1:8]:
             self.assertLess(math.dist(base, baked[60, 0, parent]), 0.005)
 
+    def baked_scene(self) -> str:
+        self.call(BIN / "sough", "bake-scene", self.scene, "--out", "scene.sough")
+        return "scene.sough"
+
+    def test_csharp_draws_the_same_tree_in_each_mode(self) -> None:
+        self.need("mcs", "mono")
+        sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Modes.cs"]
+        self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:modes.exe", *sources)
+        env = {**os.environ, "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
+        for mode in ("streamed", "local", "embedded"):
+            if mode != "embedded":
+                self.serve("--clock", "step")
+            place = self.baked_scene() if mode == "embedded" else self.port
+            seen, baked = json.loads(self.call("mono", "modes.exe", mode, place, env=env)), self.bake("60:60", 60)
+            self.assertEqual(seen["local"], mode == "local")
+            for parent, *base in seen["bases"][1:8]:
+                self.assertLess(math.dist(base, baked[60, 0, parent]), 2 * 15 / FOCAL_PX, mode)
+
     def test_csharp_sends_occlusion_and_leaf_opacity(self) -> None:
         self.need("mcs", "mono")
         sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Look.cs"]
@@ -53,10 +73,14 @@ class Engines(DaemonTest):
     def godot(self, script: str, **variables: str) -> str:
         project = shutil.copytree(ROOT / "clients/godot", self.folder / "project", dirs_exist_ok=True)
         env = {**os.environ, "SOUGH_PORT": str(self.port), "HOME": str(self.folder), **variables}
-        return self.call("godot3-server", "--path", project, "-s", HERE / script, env=env)
+        shutil.copytree(HERE, project / "tests", dirs_exist_ok=True)
+        # Godot runs on after an error in a script, so the script is parsed first.
+        command = [GODOT, "--headless", "--path", project, "-s", f"res://tests/{script}"]
+        self.call(*command, "--check-only", env=env)
+        return self.call(*command, env=env)
 
     def test_godot_checks_the_certificate_and_keeps_its_token_from_a_daemon_that_needs_tls(self) -> None:
-        self.need("godot3-server", "openssl")
+        self.need(GODOT, "openssl")
         ca, other = Authority(self.folder), Authority(self.folder, "other")
         tokens = {**os.environ, "SOUGH_TOKENS": f"view {TOKEN}"}
         self.serve(*ca.issue(), env=tokens)
@@ -75,14 +99,14 @@ class Engines(DaemonTest):
         self.assertIn("OUTCOME tls silent", self.godot("greet.gd", SOUGH_SERVER_NAME=NAME))
 
     def test_godot_drives_a_skeleton_to_what_the_sdk_draws(self) -> None:
-        self.need("godot3-server", "openssl")
+        self.need(GODOT, "openssl")
         ca = Authority(self.folder)
         self.serve("--clock", "step", *ca.issue(), scene=THREE_TREES)
         output = self.godot("follow.gd", SOUGH_SERVER_NAME=NAME, SOUGH_CA=str(ca.path))
-        tips = json.loads(next(line for line in output.splitlines() if line.startswith("TIPS "))[5:])
+        rows = [line.split()[1:] for line in output.splitlines() if line.startswith("TIP ")]
+        places = {(int(tree), int(joint)): [float(value) for value in tip] for tree, joint, *tip in rows}
         baked, start = self.bake("60:60", 60), self.bake("0:0", 1)
-        self.assertEqual(set(tips), {f"{tree} {joint}" for _, tree, joint in baked if tree < 2})
-        places = {tuple(map(int, key.split())): tip for key, tip in tips.items()}
+        self.assertEqual(set(places), {(tree, joint) for _, tree, joint in baked if tree < 2})
         error_m = rms(math.dist(tip, baked[60, tree, joint]) for (tree, joint), tip in places.items())
         moved_m = rms(math.dist(tip, start[0, tree, joint]) for (tree, joint), tip in places.items())
         print(f"error {error_m:.4f} m, of a movement of {moved_m:.4f} m")
@@ -91,7 +115,7 @@ class Engines(DaemonTest):
         self.assertLess(error_m, moved_m / 2)
 
     def test_godot_sends_occlusion_and_leaf_opacity(self) -> None:
-        self.need("godot3-server")
+        self.need(GODOT)
         self.serve()
         with Tap(self.port) as tap:
             self.godot("look.gd", SOUGH_PORT=str(tap.port))
@@ -99,12 +123,13 @@ class Engines(DaemonTest):
         modes = [options["leaves"] for options in tap.sent("options")]
         self.assertEqual((modes[0], modes[-1]), ("off", "particles"), "with leaves off, opacity is ignored")
 
-    def test_the_sdl_example_draws_wood_and_leaves(self) -> None:
+    def test_the_sdl_example_draws_wood_and_leaves_in_each_mode(self) -> None:
         self.need(str(BIN / "sough_render"))
         self.serve(scene=THREE_TREES.replace("speed: 5", "speed: 12"))
         picture, env = self.folder / "picture.bmp", {**os.environ, "SDL_VIDEODRIVER": "offscreen"}
-        self.call(BIN / "sough_render", ROOT / "clients/shaders/sough.glsl", self.port, picture, env=env)
-        pixels = list(struct.iter_unpack("4B", picture.read_bytes()[-1280 * 720 * 4 :]))
-        leaves = sum(green > red + 20 > blue + 20 for blue, green, red, _ in pixels)
-        wood = sum(red > green + 5 for _, green, red, _ in pixels)
-        self.assertTrue(2000 < leaves < len(pixels) / 4 and wood > 300, (leaves, wood))
+        for forest in (self.port, f"local:{self.port}", self.baked_scene()):
+            self.call(BIN / "sough_render", ROOT / "clients/shaders/sough.glsl", forest, picture, env=env)
+            pixels = list(struct.iter_unpack("4B", picture.read_bytes()[-1280 * 720 * 4 :]))
+            leaves = sum(green > red + 20 > blue + 20 for blue, green, red, _ in pixels)
+            wood = sum(red > green + 5 for _, green, red, _ in pixels)
+            self.assertTrue(2000 < leaves < len(pixels) / 4 and wood > 300, (forest, leaves, wood))

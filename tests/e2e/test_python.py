@@ -39,12 +39,12 @@ class Python(DaemonTest):
         full = self.bake("0:600", 100)
         with sough.open(self.scene) as embedded, sough.connect(port=self.port) as connected:
             for forest in (embedded, connected):
-                for tick, tree in ((0, 0), (100, 0), (100, 1), (600, 2)):
+                for tick, tree in ((0, 0), (100, 0), (100, 1), (200, 1), (600, 1), (600, 2)):
                     self.assertEqual(forest.step(tick - forest.tick), tick)
                     expected = np.array([end for key, end in full.items() if key[:2] == (tick, tree)])
                     ends = forest.segment_ends(tree)
                     self.assertEqual(ends.shape, expected.shape)
-                    self.assertLess(np.linalg.norm(ends - expected, axis=1).max(), 0.003)
+                    self.assertLess(np.linalg.norm(ends - expected, axis=1).max(), 2e-5)  # bake writes five decimals
 
     def test_a_step_waits_for_a_daemon_in_real_time(self) -> None:
         self.serve()
@@ -56,7 +56,7 @@ class Python(DaemonTest):
     def test_a_ray_returns_from_every_leaf_that_it_crosses(self) -> None:
         forest = self.open()
         forest.step(20)
-        leaves = forest.leaves(0)
+        leaves = forest.leaves(0, accuracy_m=0.001)
         axes = [rotate(leaves["rotation"], axis) for axis in np.eye(3)]
         origins = np.stack(np.meshgrid(np.linspace(-2, 2, 50), [20], np.linspace(-2, 1, 50)), -1).reshape(-1, 3)
         returns = forest.all_returns(origins, [0, -1, 0], kinds=[sough.HitKind.LEAF], accuracy_m=0.001)
@@ -104,7 +104,7 @@ class Python(DaemonTest):
         self.assertEqual(forest.segments(planted)["base_m"][0].round().tolist(), [30, 0, 30])
         forest.load(state)
         self.assertEqual(forest.tick, 10)
-        self.assertLess(abs(forest.segment_ends(0) - standing).max(), 0.002)
+        self.assertLess(abs(forest.segment_ends(0) - standing).max(), 2e-5)
 
     def test_mistakes_say_what_is_wrong(self) -> None:
         forest = self.open()

@@ -575,7 +575,8 @@ typedef struct sough_blade {
 } sough_blade;
 
 /* Any tree as rays meet it, with no camera, pin or model. The reply's data is a sough_segment for each joint,
- * or with `leaves` a sough_blade for each leaf that has not been shed. */
+ * or with `leaves` a sough_blade for each leaf that has not been shed. An accuracy of 0 asks for what
+ * `sough bake` writes, which only a stepped or embedded forest that has had no edit can give exactly. */
 SOUGH_API sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
                                               bool leaves, uint64_t *request_id);
 

@@ -27,7 +27,6 @@ EditKind = Literal[
 
 _AnyForest = TypeVar("_AnyForest", bound="Forest")
 
-FINEST_ACCURACY_M = 0.001
 # So that Ctrl-C is heard during a long step.
 TICKS_AT_ONCE = 300
 
@@ -80,7 +79,7 @@ class Forest:
         reply = self._client.ask("request_geometry", c.byref(query), unsigned(tree_id, "tree_id"), leaves)
         return bytearray(reply.data)
 
-    def segments(self, tree_id: int, *, accuracy_m: float = FINEST_ACCURACY_M) -> Records:
+    def segments(self, tree_id: int, *, accuracy_m: float = 0) -> Records:
         """A SEGMENT for each of the tree's joints, parents first. Those that are severed are where they lie."""
         return np.frombuffer(self._geometry(tree_id, False, accuracy_m), SEGMENT)
 
@@ -88,7 +87,7 @@ class Forest:
         """The far end of each of the tree's segments, as rows of x, y and z: what `sough bake` writes."""
         return np.ascontiguousarray(self.segments(tree_id)["end_m"])
 
-    def leaves(self, tree_id: int, *, accuracy_m: float = FINEST_ACCURACY_M) -> Records:
+    def leaves(self, tree_id: int, *, accuracy_m: float = 0) -> Records:
         """A LEAF for each that the tree has not shed. Each reaches along its own +y, and faces its +z."""
         return np.frombuffer(self._geometry(tree_id, True, accuracy_m), LEAF)
 

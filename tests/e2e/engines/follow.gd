@@ -1,18 +1,16 @@
-# Steps a daemon from the sample project, and prints where each bone ends as JSON. With SOUGH_PICTURE, saves one.
-extends SceneTree
+# Steps a daemon from the sample project, and prints where each bone ends. With SOUGH_PICTURE, saves one.
+extends "sample_test.gd"
 
-var sample = load("res://sample.tscn").instance()
 var asked = false
 var settled_s = 0.0
 
 
-func _initialize():
+func begin():
 	sample.forest.max_level = 7
 	sample.forest.max_trees = 2
-	root.add_child(sample)
 
 
-func _idle(elapsed_s):
+func frame(elapsed_s):
 	var forest = sample.forest
 	if forest.link.greeted and not asked:
 		asked = true
@@ -24,15 +22,14 @@ func _idle(elapsed_s):
 
 
 func report(forest):
-	var tips = {}
 	for id in forest.rigs:
 		var rig = forest.rigs[id]
 		for bone in range(rig.skeleton.get_bone_count()):
 			var joint = rig.model.joints[bone]
-			var tip = (rig.skeleton.transform * rig.skeleton.get_bone_global_pose(bone)).xform(joint.tip - joint.base)
-			tips["%d %d" % [id, bone]] = [tip.x, tip.y, tip.z]
-	print("TIPS ", to_json(tips))
+			var tip = rig.skeleton.transform * rig.skeleton.get_bone_global_pose(bone) * (joint.tip - joint.base)
+			print("TIP %d %d %f %f %f" % [id, bone, tip.x, tip.y, tip.z])
 	if OS.get_environment("SOUGH_PICTURE") != "":
-		var picture = root.get_texture().get_data()
-		picture.flip_y()
+		var picture = root.get_texture().call("get_image" if is_godot_4 else "get_data")
+		if not is_godot_4:
+			picture.flip_y()
 		picture.save_png(OS.get_environment("SOUGH_PICTURE"))

@@ -1,17 +1,15 @@
 # Prints how the sample's first connection went, and whether it sent its hello.
-extends SceneTree
+extends "sample_test.gd"
 
-var sample = load("res://sample.tscn").instance()
 var has_greeted = false
 
 
-func _initialize():
+func begin():
 	# To the add-on this address is another machine's, and to Linux it is loopback.
 	sample.forest.host = "0.0.0.0"
-	root.add_child(sample)
 
 
-func _idle(elapsed_s):
+func frame(elapsed_s):
 	var forest = sample.forest
 	forest.set_process(false)
 	var messages = forest.link.poll(forest, elapsed_s)

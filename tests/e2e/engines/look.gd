@@ -1,16 +1,17 @@
 # Sends the sample's camera, and then one that sees through trees. It ends once the daemon has had both.
-extends SceneTree
+extends "sample_test.gd"
 
-var sample = load("res://sample.tscn").instance()
 var changed_tick = -1
 
 
-func _initialize():
-	sample.forest.connect("answered", self, "on_answer")
-	root.add_child(sample)
+func begin():
+	if is_godot_4:
+		sample.forest.call("connect", "answered", get("on_answer"))
+	else:
+		sample.forest.call("connect", "answered", self, "on_answer")
 
 
-func _idle(_elapsed_s):
+func frame(_elapsed_s):
 	var forest = sample.forest
 	if changed_tick < 0 and forest.tick > 0:
 		changed_tick = forest.tick
