@@ -388,7 +388,7 @@ typedef struct sough_transform {
 SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
 
 /* Writes a tree's first `joint_capacity` joints and `leaf_capacity` leaves at `tick`. Either may be 0. The
- * last 16 frames are kept, and outside them the wood holds still. */
+ * last 16 frames are kept, or 3 of a forest in this process, and outside them the wood holds still. */
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
 
@@ -575,7 +575,8 @@ typedef struct sough_blade {
 } sough_blade;
 
 /* Any tree as rays meet it, with no camera, pin or model. The reply's data is a sough_segment for each joint,
- * or with `leaves` a sough_blade for each leaf that has not been shed. */
+ * or with `leaves` a sough_blade for each leaf that has not been shed. An accuracy of 0 asks for what
+ * `sough bake` writes, which only a stepped or embedded forest that has had no edit can give exactly. */
 SOUGH_API sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
                                               bool leaves, uint64_t *request_id);
 
