@@ -5,7 +5,10 @@
 _Static_assert(sizeof(sough_collider) == sizeof(wire_collider) && sizeof(sough_grab) == sizeof(wire_grab) &&
                    sizeof(sough_force) == sizeof(wire_force) && sizeof(sough_ray) == sizeof(wire_ray) &&
                    sizeof(sough_hit) == sizeof(wire_hit) && sizeof(sough_happening) == sizeof(forest_event) &&
-                   sizeof(sough_segment) == sizeof(wire_segment) && sizeof(sough_blade) == sizeof(wire_blade) && (int)SOUGH_MAX_WIND_POINTS == WIRE_MAX_WIND_POINTS && sizeof(sough_piece) == sizeof(tree_piece) &&
+                   sizeof(sough_segment) == sizeof(wire_segment) &&
+                   sizeof(sough_blade) == sizeof(wire_blade) &&
+                   (int)SOUGH_MAX_WIND_POINTS == WIRE_MAX_WIND_POINTS &&
+                   sizeof(sough_piece) == sizeof(tree_piece) &&
                    sizeof(sough_loose_leaf) == sizeof(drawn_leaf) && (int)SOUGH_EDIT_CANCEL == EDIT_CANCEL &&
                    (int)SOUGH_MAX_RAYS == WIRE_MAX_RAYS && (int)SOUGH_MAX_COLLIDERS == WIRE_MAX_COLLIDERS &&
                    (int)SOUGH_MAX_GRABS == WIRE_MAX_GRABS,
@@ -103,8 +106,8 @@ sough_result sough_overlap(sough_client *client, const sough_query *query, const
                request_id);
 }
 
-sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree, bool leaves,
-                                    uint64_t *request_id)
+sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
+                                    bool leaves, uint64_t *request_id)
 {
     return ask(client, query, (request){REQUEST_GEOMETRY, .query = {.tree = tree, leaves}}, request_id);
 }

@@ -17,9 +17,9 @@ static int write_scene(const scene *s, parallel workers, const char *path, bool 
     int status = file.failed ? output_failure("%s: out of memory for the baked scene", path)
                              : output_file(path, file.data, file.size);
     if (status == STATUS_OK)
-        status = output_result(
-            json_pack("{sI sI sI}", "trees", (json_int_t)s->tree_count, "models", (json_int_t)s->model_count, "bytes", (json_int_t)file.size),
-            as_json);
+        status = output_result(json_pack("{sI sI sI}", "trees", (json_int_t)s->tree_count, "models",
+                                         (json_int_t)s->model_count, "bytes", (json_int_t)file.size),
+                               as_json);
     buffer_free(&file);
     return status;
 }
@@ -28,13 +28,15 @@ int command_bake_scene(int argc, char **argv)
 {
     const char *scene_path = NULL, *out_path = NULL;
     bool as_json = false, only_streamed = false;
-    const arg args[] = {{"SCENE", .help = "the scene to bake", .text = &scene_path},
-                        {"--out", "FILE", "where to write it, such as forest.sough", .text = &out_path, .required = true},
-{"--streamed", .help = "write only the models that a streamed client needs, as for a web page", .flag = &only_streamed},
-                        ARG_JSON(&as_json)};
+    const arg args[] = {
+        {"SCENE", .help = "the scene to bake", .text = &scene_path},
+        {"--out", "FILE", "where to write it, such as forest.sough", .text = &out_path, .required = true},
+        {"--streamed", .help = "write only the models that a streamed client needs, as for a web page",
+         .flag = &only_streamed},
+        ARG_JSON(&as_json)};
     int status = args_parse("sough bake-scene",
-                            "Writes a scene as one file, which opens quickly, and which a game ships.",
-                            args, COUNT_OF(args), argc, argv);
+                            "Writes a scene as one file, which opens quickly, and which a game ships.", args,
+                            COUNT_OF(args), argc, argv);
     if (status != STATUS_GO_ON)
         return status;
     error err;

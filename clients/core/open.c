@@ -17,8 +17,9 @@ static sough_result open_forest(const sough_forest_def *given, sough_forest **ou
 {
     sough_forest_def def = sough_default_forest_def();
     if (!SIZED_READ(def, given) || !def.scene) {
-        error_set(err, "the def has no size or no scene; start from sough_default_forest_def(), and give it the "
-                       "bytes that `sough bake-scene` wrote");
+        error_set(err,
+                  "the def has no size or no scene; start from sough_default_forest_def(), and give it the "
+                  "bytes that `sough bake-scene` wrote");
         return SOUGH_INVALID;
     }
     sough_result result;

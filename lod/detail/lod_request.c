@@ -34,8 +34,8 @@ static void hold_limbs(lod_request *req, tree_lod *t, const float *limbs, lod_ta
         if (is_wanted == (req->limbs[i] != NULL))
             continue;
         if (!is_wanted)
-            tree_encoders_release_limb(&t->encoders, i, w, &table->encoders);
-        req->limbs[i] = is_wanted ? tree_encoders_hold_limb(&t->encoders, s, i, w, &table->encoders) : NULL;
+            leaf_encoders_release(&t->leaf_encoders, i, w, &table->encoders);
+        req->limbs[i] = is_wanted ? leaf_encoders_hold(&t->leaf_encoders, s, i, w, &table->encoders) : NULL;
         tree_lod_note_limb(t, i);
     }
     if (!limbs) {

@@ -2,14 +2,11 @@
 
 #include "lod/error/tuning.h"
 
-#define LEAF_DEAD_ZONE 0.75f
-
 void encoder_scratch_free(encoder_scratch *s)
 {
     track_scratch_free(&s->track);
     shape_scratch_free(&s->shapes);
-    FREE_ALL(s->start_values.items, s->bends[0].items, s->bends[1].items, s->bends[2].items,
-             s->flutters.items);
+    FREE_ALL(s->start_values.items, s->bends[0].items, s->bends[1].items, s->bends[2].items);
 }
 
 void tree_encoders_close(tree_encoders *set)
@@ -52,34 +49,6 @@ void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const we
             set->wood.items[kept++] = set->wood.items[i];
     set->wood.count = kept;
     LIST_PUSH(store->retired, (retired_encoder){&held->encoder, w->tick});
-}
-
-track_encoder *tree_encoders_hold_limb(tree_encoders *set, const skeleton *s, uint32_t limb, const weather *w,
-                                       encoder_store *store)
-{
-    set->limbs = set->limbs ? set->limbs : NEW(track_encoder *, s->limb_count);
-    if (!set->limbs[limb]) {
-        track layout = leaf_track_of(s->limbs[limb]);
-        for (int part = 0; part < TRACK_PARTS; part++)
-            layout.parts[part].exponent = track_exponent_under(TUNING.flutter_quantum / (part ? 1.0f : 4.0f));
-        *(set->limbs[limb] = NEW(track_encoder, 1)) = track_encoder_open(layout, ++store->opened, w->rate_hz);
-        set->limbs_held++;
-        set->limbs_due_tick = 0;
-    }
-    set->limbs[limb]->holders++;
-    return set->limbs[limb];
-}
-
-void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather *w, encoder_store *store)
-{
-    if (--set->limbs[limb]->holders > 0)
-        return;
-    LIST_PUSH(store->retired, (retired_encoder){set->limbs[limb], w->tick});
-    set->limbs[limb] = NULL;
-    if (--set->limbs_held > 0)
-        return;
-    memory_free(set->limbs);
-    set->limbs = NULL;
 }
 
 /* One update of one tree. */
@@ -189,40 +158,6 @@ static void follow_shapes(const reading *r)
                              &r->scratch->shapes);
 }
 
-/* Flutter is too quick to foretell, so a span ends where the leaves are at its start. */
-static void follow_limb(const reading *r, track_encoder *enc, uint32_t limb, uint32_t span_ticks)
-{
-    const weather *w = r->tree->weather;
-    const uint32_t count = r->tree->model->skeleton.limbs[limb].leaf_count;
-    leaf_flutter *flutters = LIST_RESERVE(r->scratch->flutters, count);
-    float *values = LIST_RESERVE(r->scratch->track.values, enc->broadcast.track.count), misses[TRACK_PARTS];
-    plant_leaves_over_particles(r->tree->plant, w, limb, flutters);
-    leaf_track_values(flutters, count, values);
-    if (!track_encoder_has_begun(enc))
-        track_encoder_restart(enc, w->tick - 1, values);
-    track_encoder_advance(enc, &(track_goal){values, span_ticks, LEAF_DEAD_ZONE}, &r->scratch->track, misses);
-}
-
-static void follow_limbs(const reading *r)
-{
-    tree_encoders *set = r->set;
-    const weather *w = r->tree->weather;
-    const uint32_t every_ticks = r->tree->are_leaves_watched
-                                     ? 1
-                                     : (uint32_t)clampf(roundf(TUNING.flutter_span_s * (float)w->rate_hz), 1,
-                                                        TRACK_LONGEST_SPAN_TICKS);
-    /* A limb that wakes falls in with the others, and trees take turns. */
-    const uint32_t span_ticks = every_ticks - (uint32_t)((w->tick + r->tree->id) % every_ticks);
-    set->limbs_due_tick = UINT64_MAX;
-    for (uint32_t limb = 0; limb < r->tree->model->skeleton.limb_count; limb++) {
-        track_encoder *enc = set->limbs[limb];
-        if (enc && track_encoder_is_due(enc, w->tick))
-            follow_limb(r, enc, limb, span_ticks);
-        if (enc && enc->broadcast.track.end_tick < set->limbs_due_tick)
-            set->limbs_due_tick = enc->broadcast.track.end_tick + 1;
-    }
-}
-
 uint64_t tree_encoders_update(tree_encoders *set, const encoded_tree *tree, encoder_scratch *scratch)
 {
     reading r = {set, tree, scratch, .step = plant_last_step(tree->plant)};
@@ -235,7 +170,5 @@ uint64_t tree_encoders_update(tree_encoders *set, const encoded_tree *tree, enco
         if (enc->encoder.broadcast.track.end_tick < due_tick)
             due_tick = enc->encoder.broadcast.track.end_tick + 1;
     }
-    if (set->limbs && set->limbs_due_tick <= tree->weather->tick)
-        follow_limbs(&r);
-    return set->limbs && set->limbs_due_tick < due_tick ? set->limbs_due_tick : due_tick;
+    return due_tick;
 }

@@ -1,4 +1,4 @@
-/* The encoders of one tree: its wood in each format that somebody holds, and each articulated limb. */
+/* The encoders of one tree's wood, in each format that somebody holds. */
 #pragma once
 
 #include "lod/detail/encoder_store.h"
@@ -8,9 +8,6 @@
 /* A zeroed one is ready. */
 typedef struct tree_encoders {
     LIST(wood_encoder *) wood; /* those of one layout together */
-    track_encoder **limbs;     /* for each of the model's, or NULL while none is held */
-    uint32_t limbs_held;
-    uint64_t limbs_due_tick;
     shape_weights weights;
 } tree_encoders;
 
@@ -20,7 +17,6 @@ typedef struct encoder_scratch {
     shape_scratch shapes;
     LIST(float) start_values;
     LIST(vec3) bends[3];
-    LIST(leaf_flutter) flutters;
 } encoder_scratch;
 
 void encoder_scratch_free(encoder_scratch *s);
@@ -34,13 +30,8 @@ wood_encoder *tree_encoders_hold_wood(tree_encoders *set, const skeleton *s, con
 void tree_encoders_release_wood(tree_encoders *set, wood_encoder *held, const weather *w,
                                 encoder_store *store);
 
-track_encoder *tree_encoders_hold_limb(tree_encoders *set, const skeleton *s, uint32_t limb, const weather *w,
-                                       encoder_store *store);
-void tree_encoders_release_limb(tree_encoders *set, uint32_t limb, const weather *w, encoder_store *store);
-
 /* A tree that has reached the weather's tick. */
 typedef struct encoded_tree {
-    uint64_t id;
     const tree_model *model;
     const model_shapes *shapes;
     const plant *plant;
@@ -48,7 +39,6 @@ typedef struct encoded_tree {
     float wind_m_s;              /* the mean speed at its crown */
     float wind_gain_s;           /* as in its model's level_profile */
     float missed_m[SHAPE_TIERS]; /* the RMS motion that each tier of shapes leaves out */
-    bool are_leaves_watched;     /* so that they are encoded at every tick */
 } encoded_tree;
 
 /* Advances those that are due. Returns the tick when the next is. */

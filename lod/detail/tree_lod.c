@@ -153,13 +153,13 @@ int error_rank_of(float allowed_m)
 
 void tree_lod_note_limb(tree_lod *t, uint32_t limb)
 {
-    if (!t->encoders.limbs) {
+    if (!t->leaf_encoders.limbs) {
         memory_free(t->demand.limbs);
         t->demand.limbs = NULL;
         return;
     }
     t->demand.limbs = t->demand.limbs ? t->demand.limbs : NEW(bool, t->model->skeleton.limb_count);
-    t->demand.limbs[limb] = t->encoders.limbs[limb];
+    t->demand.limbs[limb] = t->leaf_encoders.limbs[limb];
 }
 
 void tree_lod_gather_requests(tree_lod *t)
@@ -357,12 +357,41 @@ void tree_lod_fall_asleep(tree_lod *t)
     decay_transients(t, 0, true);
 }
 
+/* Returns the tick when it is next due. */
+static uint64_t encode_wood(tree_lod *t, const forecast *fc, encoder_scratch *scratch)
+{
+    const float wind_m_s = fc->models[t->place->model].crown_speed_m_s * t->place->exposure;
+    encoded_tree tree = {t->model,
+                         fc->calibrations[t->place->model].shapes,
+                         t->plant,
+                         &fc->world->weather,
+                         maxf(wind_m_s, LEAST_WIND_M_S),
+                         .wind_gain_s = t->profile->wind_gain_s};
+    for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
+        tree.missed_m[tier] = tree_lod_missed_m(t, tier);
+    return tree_encoders_update(&t->encoders, &tree, scratch);
+}
+
+static uint64_t encode_leaves(tree_lod *t, const weather *w, bool are_watched, track_scratch *scratch)
+{
+    const encoded_leaves tree = {t->place->id,
+                                 &t->model->skeleton,
+                                 t->plant,
+                                 w,
+                                 TUNING.leaf_error_gain * t->demand.allowed_m /
+                                     (t->place->scale * t->model->leaf_length_m),
+                                 are_watched};
+    if (t->leaf_encoders.due_tick <= w->tick)
+        leaf_encoders_update(&t->leaf_encoders, &tree, scratch);
+    return are_watched ? w->tick + 1 : t->leaf_encoders.due_tick;
+}
+
 static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod_scratch *scratch)
 {
     const weather *w = &fc->world->weather;
     const bool shown = t->requests.poses > 0 || t->held_whole;
-    const bool are_leaves_watched = t->demand.limbs && (shown || t->touch);
-    if (!t->demand.limbs || are_leaves_watched || t->encoders.limbs_due_tick <= w->tick) {
+    const bool are_leaves_watched = shown || t->touch;
+    if (!t->demand.limbs || are_leaves_watched || t->leaf_encoders.due_tick <= w->tick) {
         t->leaves = plant_step_leaves(t->plant, w, t->demand.limbs);
         scratch->work += (float)t->leaves.count / LEAVES_A_JOINT;
     }
@@ -370,21 +399,12 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
         plant_show(t->plant, w, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
-    encoded_tree tree = {
-        t->place->id,
-        t->model,
-        fc->calibrations[t->place->model].shapes,
-        t->plant,
-        w,
-        maxf(fc->models[t->place->model].crown_speed_m_s * t->place->exposure, LEAST_WIND_M_S),
-        t->profile->wind_gain_s,
-        .are_leaves_watched = are_leaves_watched};
-    for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
-        tree.missed_m[tier] = tree_lod_missed_m(t, tier);
-    const uint64_t encoders_tick = tree_encoders_update(&t->encoders, &tree, &scratch->encoder);
-    const uint64_t step_tick =
-        shown || are_leaves_watched ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
-    t->due_tick = encoders_tick < step_tick ? encoders_tick : step_tick;
+    const uint64_t wood_tick = encode_wood(t, fc, &scratch->encoder);
+    const uint64_t leaves_tick =
+        t->demand.limbs ? encode_leaves(t, w, are_leaves_watched, &scratch->encoder.track) : UINT64_MAX;
+    t->due_tick = shown ? w->tick + 1 : plant_last_step(t->plant).end_tick + 1;
+    t->due_tick = wood_tick < t->due_tick ? wood_tick : t->due_tick;
+    t->due_tick = leaves_tick < t->due_tick ? leaves_tick : t->due_tick;
 }
 
 static plant_move next_move(tree_lod *t, const forecast *fc, const weather *w)

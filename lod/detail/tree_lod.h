@@ -1,6 +1,7 @@
 /* One tree that some viewer may need: what each of its levels is doing, or would be, and its plant. */
 #pragma once
 
+#include "lod/detail/leaf_encoders.h"
 #include "lod/detail/tree_encoders.h"
 #include "lod/error/forecast.h"
 #include "sim/touch/touch.h"
@@ -69,6 +70,7 @@ typedef struct tree_lod {
     plant *plant;
     plant_leaves leaves;
     tree_encoders encoders;
+    leaf_encoders leaf_encoders;
     bool held_whole, catching_up;
     uint64_t due_tick, sample_tick;
     uint64_t stepped_tick, joint_steps; /* of its last step */

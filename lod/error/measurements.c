@@ -21,8 +21,9 @@ void measurements_write(const calibration *c, buffer *out)
 static bool read_trials(const fields *f, calibration *c)
 {
     field_integer(f, "solver", SOLVER_VERSION, SOLVER_VERSION);
-    bool is_sound = table_read_floats(f, "speeds", c->speeds_m_s, sizeof c->speeds_m_s, 0.01f, LARGEST_FIGURE) &&
-                    table_read_floats(f, "profiles", c->profiles, sizeof c->profiles, 0, LARGEST_FIGURE);
+    bool is_sound =
+        table_read_floats(f, "speeds", c->speeds_m_s, sizeof c->speeds_m_s, 0.01f, LARGEST_FIGURE) &&
+        table_read_floats(f, "profiles", c->profiles, sizeof c->profiles, 0, LARGEST_FIGURE);
     for (int i = 1; i < CALIBRATION_SPEEDS; i++)
         is_sound &= c->speeds_m_s[i] > 1.1f * c->speeds_m_s[i - 1];
     return is_sound;

@@ -1,5 +1,5 @@
-/* What is slow to find of a model, as a baked scene stores it: its shapes, and the results of its trials. They
- * are only a cache. Those of another SOLVER_VERSION, or that do not fit, are measured again. */
+/* What is slow to find of a model, as a baked scene stores it: its shapes, and the results of its trials.
+ * They are only a cache. Those of another SOLVER_VERSION, or that do not fit, are measured again. */
 #pragma once
 
 #include "lod/error/calibration.h"

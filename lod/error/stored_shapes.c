@@ -149,7 +149,8 @@ static bool read_inference(const fields *f, model_shapes *shapes)
         const uint32_t rows = shape_local_count(&shapes->basis, i % cuts > 0 ? TIER_FIRST_SET : TIER_TRUNK);
         read_matrix(&item, "factors", shapes->inference[i / cuts][i % cuts] = matrix_new(rows, CLUES));
     }
-    return table_read_floats(f, "loads", shapes->loads_m2_s2, sizeof shapes->loads_m2_s2, 1e-6f, LARGEST_FACTOR);
+    return table_read_floats(f, "loads", shapes->loads_m2_s2, sizeof shapes->loads_m2_s2, 1e-6f,
+                             LARGEST_FACTOR);
 }
 
 model_shapes *stored_shapes_read(const fields *f, const tree_model *model)

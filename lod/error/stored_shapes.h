@@ -1,5 +1,5 @@
-/* A model's shapes among its stored measurements. The groups of joints follow from the model, so only what was
- * fitted is stored. */
+/* A model's shapes among its stored measurements. The groups of joints follow from the model, so only what
+ * was fitted is stored. */
 #pragma once
 
 #include "sim/baked/tables.h"

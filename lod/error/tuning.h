@@ -130,6 +130,9 @@ typedef struct lod_tuning {
     /* ---- Occlusion ---- */
     /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
     float blocking_share;
+    /* From above, crowns overlap as their boxes do not tell. A share is raised by up to this many times
+     * itself. */
+    float from_above_gain;
     /* What is above or below the picture counts for this share of its size. */
     float outside_picture_weight;
     /* A tree of which less than this shows is hidden altogether. */
@@ -185,8 +188,9 @@ typedef struct lod_tuning {
     float most_shaped_disturbance;
     /* The winds also set the leaves' flutter, so their quantum is at most this share of the speed. */
     float coarsest_wind_share;
-    /* Flutter is held only to its statistics, for which this quantum and this span are fine enough. */
-    float flutter_quantum, flutter_span_s;
+    /* Flutter is noise, so leaves may be this many times their tree's allowed error from their particles.
+     * Until they are, they are sent only this often. Their pitch is rounded to this angle. */
+    float leaf_error_gain, flutter_span_s, flutter_quantum_rad;
     /* The quantum of a wind grid's waves is about this share of the wind's speed. */
     float grid_quantum_share;
 
@@ -300,6 +304,7 @@ static const lod_tuning TUNING = {
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
     .blocking_share = 0.9f,
+    .from_above_gain = 2.0f,
     .outside_picture_weight = 0.03f,
     .least_shown_share = 0.002f,
     .viewpoint_cell_m = 3.0f,
@@ -331,7 +336,8 @@ static const lod_tuning TUNING = {
     .least_rounding_share = 0.5f,
     .most_shaped_disturbance = 0.25f,
     .coarsest_wind_share = 0.6f,
-    .flutter_quantum = 0.25f,
+    .leaf_error_gain = 7.0f,
+    .flutter_quantum_rad = 0.125f,
     .flutter_span_s = 0.167f,
     .grid_quantum_share = 0.012f,
     .too_busy = 0.8f,

@@ -46,6 +46,7 @@ typedef struct batched_plant {
     uint16_t sighting, blob_count;
     bool has_near_trunk; /* as its first blob */
     bool is_at_hand; /* the eye may come right up to its trunk, which then fills the picture however thin */
+    float gain;      /* of its share */
 } batched_plant;
 
 typedef struct building {
@@ -106,7 +107,7 @@ static sighting lay_in(building *b, batched_plant plant, size_t first_blob)
     const float share = whole_sr > 0 ? shown_sr / whole_sr : 1.0f;
     for (size_t i = first_blob; i < end && share >= TUNING.least_shown_share; i++)
         panorama_dim(&b->map->beyond, &blobs->patches[i], blobs->opacity[i]);
-    return sighting_of(plant.is_at_hand ? 1.0f : share, whole_sr);
+    return sighting_of(plant.is_at_hand ? 1.0f : plant.gain * share, whole_sr);
 }
 
 static void lay_in_batch(building *b)
@@ -148,6 +149,8 @@ static void add_to_batch(building *b, near_plant plant)
                            .is_at_hand =
                                length_over_ground_m(foot_m) < TUNING.trunk_at_hand_blurs * from->blur_m &&
                                -foot_m.y < place->scale * model->height_m + from->blur_m};
+    const float below_m = maxf(-foot_m.y - place->scale * model->height_m, 0);
+    added.gain = 1 + TUNING.from_above_gain * sqrtf(below_m / (vec3_length(foot_m) + 1e-3f));
     const float cosine = 1 - 2 * place->rotation.y * place->rotation.y,
                 sine = 2 * place->rotation.w * place->rotation.y;
     for (size_t i = 0; i <= crown_count; i++) {

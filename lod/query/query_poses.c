@@ -190,11 +190,11 @@ static bool begin_turn(query_poses *poses, query_job *job, question *q, tree_pos
     *q = (question){
         poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick))};
     *poser = (tree_poser){q,
-                              viewer_id,
-                              pose_tree,
-                              forecast_sway_share(touched->lods->forecast),
-                              touched->bent.items,
-                              touched->bent.count};
+                          viewer_id,
+                          pose_tree,
+                          forecast_sway_share(touched->lods->forecast),
+                          touched->bent.items,
+                          touched->bent.count};
     return true;
 }
 

@@ -194,7 +194,8 @@ static request_progress answer_question(request_handler *h, requester to, client
     else if (r->kind == REQUEST_GEOMETRY)
         answer_geometry(h, to, &r->query);
     else if (r->kind == REQUEST_MESH) /* a daemon answers these itself */
-        outbox_fail(&h->outbox, to, "refused", "an embedded forest makes no meshes; export them with `sough tree --gltf`");
+        outbox_fail(&h->outbox, to, "refused",
+                    "an embedded forest makes no meshes; export them with `sough tree --gltf`");
     else
         outbox_fail(&h->outbox, to, "unknown", "this daemon has no request of that type");
     return PROGRESS_DONE;

@@ -1,4 +1,5 @@
-/* The answer to a `geometry` request: one tree's segments or leaves, in the world. Each travels as its words. */
+/* The answer to a `geometry` request: one tree's segments or leaves, in the world. Each travels as its words.
+ */
 #pragma once
 
 #include "proto/wire/touch.h"

@@ -13,8 +13,8 @@ typedef enum baked_extent {
 /* Adds `part` messages to `out`. `measurements` has one buffer for each model. */
 void baked_scene_write(const scene *s, const buffer *measurements, baked_extent extent, buffer *out);
 
-/* The scene in a file's bytes, which it does not keep. Nobody need vouch for them. Returns NULL, and says why,
- * if they are not sound. The caller frees the result with scene_free(). */
+/* The scene in a file's bytes, which it does not keep. Nobody need vouch for them. Returns NULL, and says
+ * why, if they are not sound. The caller frees the result with scene_free(). */
 scene *baked_scene_open(bytes file, const parallel *workers, error *err);
 
 /* The same for a list of parts, whose hashes it does not read. */

@@ -93,7 +93,8 @@ bool record_part_read(const fields *f, scene *s)
     r->mean_m_s = field_vector(f, "mean");
     r->turbulence = (float)field_number(f, "turbulence", 0, 1);
     r->coarse_m_s = r->samples_m_s + r->count;
-    return floats_check(f, "the mean speed", &(float){vec3_length(r->mean_m_s)}, 1, 0.05f, FASTEST_SAMPLE_M_S) &&
+    return floats_check(f, "the mean speed", &(float){vec3_length(r->mean_m_s)}, 1, 0.05f,
+                        FASTEST_SAMPLE_M_S) &&
            table_read_floats(f, "samples", r->samples_m_s, size, -FASTEST_SAMPLE_M_S, FASTEST_SAMPLE_M_S) &&
            table_read_floats(f, "coarse", r->samples_m_s + r->count, size, -FASTEST_SAMPLE_M_S,
                              FASTEST_SAMPLE_M_S);
@@ -121,6 +122,7 @@ bool mesh_part_read(const fields *f, scene_obstacle *out)
         return fields_fail(f, "it has no triangles");
     for (size_t i = 0; i < 3 * out->triangle_count; i++)
         if (out->indices[i] >= positions)
-            return fields_fail(f, "triangle %zu names vertex %u, of only %u", i / 3, out->indices[i], positions);
+            return fields_fail(f, "triangle %zu names vertex %u, of only %u", i / 3, out->indices[i],
+                               positions);
     return floats_check(f, "a position", out->positions_m, 3 * out->position_count, -FARTHEST_M, FARTHEST_M);
 }

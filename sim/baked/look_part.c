@@ -68,13 +68,15 @@ static void read_name(const fields *f, char *zeroed, size_t size)
 static buffer read_image(const fields *f, const char *key)
 {
     const bytes file = field_bin(f, key, 1, UINT32_MAX);
-    return fields_ok(f) && file.size ? (buffer){memory_copy(file.data, file.size, 1), file.size, file.size, false}
-                                     : (buffer){0};
+    return fields_ok(f) && file.size
+               ? (buffer){memory_copy(file.data, file.size, 1), file.size, file.size, false}
+               : (buffer){0};
 }
 
 static asset_material read_material(const fields *f)
 {
-    asset_material m = {.masked = field_flag(f, "masked"), field_flag(f, "blended"), field_flag(f, "double_sided")};
+    asset_material m = {
+        .masked = field_flag(f, "masked"), field_flag(f, "blended"), field_flag(f, "double_sided")};
     read_name(f, m.name, sizeof m.name);
     table_read_floats(f, "color", m.color, sizeof m.color, -1e6f, 1e6f);
     m.roughness = (float)field_number(f, "roughness", -1e6, 1e6);
@@ -86,7 +88,8 @@ static asset_material read_material(const fields *f)
 
 static asset_part read_part(const fields *f, const asset *a)
 {
-    asset_part part = {.has_normals = field_flag(f, "normals"), field_flag(f, "uvs"), field_flag(f, "colors")};
+    asset_part part = {
+        .has_normals = field_flag(f, "normals"), field_flag(f, "uvs"), field_flag(f, "colors")};
     read_name(f, part.name, sizeof part.name);
     part.material = (uint32_t)field_unsigned(f, "material", a->materials.count - 1);
     part.first_vertex = (uint32_t)field_unsigned(f, "first_vertex", a->vertices.count);
@@ -118,7 +121,8 @@ static bool read_surface(const fields *f, const soft_shape *shape, asset *a)
         const fields item = value_map(f, &materials.ptr[i], "materials");
         LIST_PUSH(a->materials, read_material(&item));
     }
-    const msgpack_object_array parts = value_array(f, field_needed(f, "parts"), "parts", 1, MOST_SURFACE_ITEMS);
+    const msgpack_object_array parts =
+        value_array(f, field_needed(f, "parts"), "parts", 1, MOST_SURFACE_ITEMS);
     for (uint32_t i = 0; i < parts.size && fields_ok(f); i++) {
         const fields item = value_map(f, &parts.ptr[i], "parts");
         LIST_PUSH(a->parts, read_part(&item, a));
@@ -130,7 +134,8 @@ bool look_part_read(const fields *f, scene_model *m)
 {
     m->look.bark = (bark_kind)field_unsigned(f, "bark", BARK_PLATED);
     m->look.foliage = (foliage_kind)field_unsigned(f, "foliage", FOLIAGE_TUFT);
-    if (!table_read_floats(f, "colors", (uint8_t *)&m->look + offsetof(tree_look, bark_color), COLORS_SIZE, 0, 3))
+    if (!table_read_floats(f, "colors", (uint8_t *)&m->look + offsetof(tree_look, bark_color), COLORS_SIZE, 0,
+                           3))
         return false;
     return !m->model->soft || read_surface(f, soft_model_shape(m->model), m->surface = NEW(asset, 1));
 }

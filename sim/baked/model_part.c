@@ -106,7 +106,8 @@ static tree_model *read_tree(const fields *f)
 {
     tree_traits traits;
     tree_shape shape = {.has_unit_rotations = true};
-    shape.segments = table_copy(f, "segments", sizeof(shape_segment), SKELETON_MAX_JOINTS, &shape.segment_count);
+    shape.segments =
+        table_copy(f, "segments", sizeof(shape_segment), SKELETON_MAX_JOINTS, &shape.segment_count);
     shape.leaves = table_copy(f, "leaves", sizeof(shape_leaf), SKELETON_MAX_LEAVES, &shape.leaf_count);
     tree_model *model =
         read_traits(f, &traits) && check_shape(f, &shape) ? tree_model_new(&shape, &traits, f->err) : NULL;
@@ -123,7 +124,8 @@ static soft_traits read_soft_traits(const fields *f)
               material = value_word(field(f, "material"), SOFT_MATERIALS);
     if (kind < 0 || material < 0)
         fields_fail(f, "it is a soft plant of an unknown kind or material");
-    soft_traits t = {(soft_kind)kind, (soft_material)material, .self_collision = field_flag(f, "self_collision")};
+    soft_traits t = {(soft_kind)kind, (soft_material)material,
+                     .self_collision = field_flag(f, "self_collision")};
     t.youngs_modulus_pa = (float)field_number(f, "modulus", 0, 1e13);
     t.poisson_ratio = (float)field_number(f, "poisson", 0, 1);
     t.density_kg_m3 = (float)field_number(f, "density", 0, 1e6);
@@ -141,7 +143,8 @@ static tree_model *read_soft(const fields *f, soft_repairs *repairs)
     const soft_traits traits = read_soft_traits(f);
     soft_shape s = {0};
     vec3 *positions_m = table_copy(f, "positions", sizeof(vec3), CAGE_MAX_VERTICES, &s.vertex_count);
-    uint32_t *triangles = table_copy(f, "triangles", 3 * sizeof(uint32_t), CAGE_MAX_TRIANGLES, &s.triangle_count);
+    uint32_t *triangles =
+        table_copy(f, "triangles", 3 * sizeof(uint32_t), CAGE_MAX_TRIANGLES, &s.triangle_count);
     vec3 *nodes_m = table_copy(f, "nodes", sizeof(vec3), CAGE_MAX_VERTICES, &s.node_count);
     uint32_t *tets = table_copy(f, "tets", 4 * sizeof(uint32_t), SOFT_MOST_ELEMENTS, &s.tet_count);
     float *pins = NEW(float, s.vertex_count);

@@ -118,7 +118,8 @@ static uint64_t *skip_listed_ids(baked_planting *p)
 bool baked_planting_plant(baked_planting *p, scene *s, const parallel *workers, error *err)
 {
     uint64_t *taken = skip_listed_ids(p);
-    scene_plant(s, &(planting){p->trees.items, p->trees.count, p->stands.items, p->stands.count, p->ids.items},
+    scene_plant(s,
+                &(planting){p->trees.items, p->trees.count, p->stands.items, p->stands.count, p->ids.items},
                 workers);
     memory_free(taken);
     for (uint32_t i = 0; i < s->tree_count; i++)

@@ -132,11 +132,13 @@ static bool check_complete(const baked_source *from, const scene_reading *r, err
     if (r->models.count == 0 || r->models.count < r->scene->model_count)
         return error_set(err, "it has only %zu of its models", r->models.count);
     if (r->planting.total > from->most_trees)
-        return error_set(err, "it has %" PRIu64 " trees, and the limit is %u", r->planting.total, from->most_trees);
+        return error_set(err, "it has %" PRIu64 " trees, and the limit is %u", r->planting.total,
+                         from->most_trees);
     for (size_t i = 0; i < r->models.count && from->extent == BAKED_WHOLE; i++)
         if (!r->models.items[i].look.size)
             return error_set(err, "its model %zu has no look", i);
-    return from->extent != BAKED_WHOLE || r->scene->name || error_set(err, "it has no part of type \"world\"");
+    return from->extent != BAKED_WHOLE || r->scene->name ||
+           error_set(err, "it has no part of type \"world\"");
 }
 
 static void make_model(void *context, size_t item, int worker)

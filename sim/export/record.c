@@ -83,9 +83,9 @@ static uint32_t index_at(const json_t *list, size_t place)
 static bool read_shape(const json_t *record, tree_shape *shape)
 {
     const json_t *segments = json_object_get(record, "segments"), *leaves = json_object_get(record, "leaves");
-    *shape =
-        (tree_shape){(uint32_t)json_array_size(segments), (uint32_t)json_array_size(leaves),
-                     NEW(shape_segment, json_array_size(segments)), .leaves = NEW(shape_leaf, json_array_size(leaves))};
+    *shape = (tree_shape){(uint32_t)json_array_size(segments), (uint32_t)json_array_size(leaves),
+                          NEW(shape_segment, json_array_size(segments)),
+                          .leaves = NEW(shape_leaf, json_array_size(leaves))};
     for (uint32_t i = 0; i < shape->segment_count; i++) {
         const json_t *item = json_array_get(segments, i);
         shape_segment *s = &shape->segments[i];

@@ -92,8 +92,9 @@ file_kind file_kind_of(const char *path, const char **advice)
     unsigned char *head = read_head(path, &size);
     if (!head)
         return FILE_UNKNOWN;
-    *advice = baked_file_is_one((bytes){head, size}) ? "it is a baked scene; give it where a whole scene is asked for"
-                                                     : signature_foreign(head, size);
+    *advice = baked_file_is_one((bytes){head, size})
+                  ? "it is a baked scene; give it where a whole scene is asked for"
+                  : signature_foreign(head, size);
     const file_kind kind = *advice ? FILE_FOREIGN : kind_of_head(path, head, size);
     free(head);
     return kind;

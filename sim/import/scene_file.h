@@ -3,7 +3,7 @@
 
 #include "sim/scene/scene.h"
 
-/* Reads a scene, which may be a baked one, grows the models that it uses on `workers`, and plants its trees. A tree, a stem map, a
- * terrain or a wind record gets a scene made up around it. Returns NULL, and says why, if the file or one
- * that it names is wrong. The caller frees the result with scene_free(). */
+/* Reads a scene, which may be a baked one, grows the models that it uses on `workers`, and plants its trees.
+ * A tree, a stem map, a terrain or a wind record gets a scene made up around it. Returns NULL, and says why,
+ * if the file or one that it names is wrong. The caller frees the result with scene_free(). */
 scene *scene_load(const char *path, const parallel *workers, error *err);

@@ -52,12 +52,13 @@ tree_shape tree_model_shape(const tree_model *model)
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *j = &s->joints[i];
         const joint_physics *physics = &model->dynamics->joints[i];
-        shape.segments[i] = (shape_segment){j->parent, j->level, j->base_m, j->tip_m, j->base_radius_m,
-                                            j->tip_radius_m, physics->solidity, physics->stiffness};
+        shape.segments[i] =
+            (shape_segment){j->parent,        j->level,        j->base_m,         j->tip_m,
+                            j->base_radius_m, j->tip_radius_m, physics->solidity, physics->stiffness};
     }
     for (uint32_t i = 0; i < s->leaf_count; i++) {
         const skeleton_leaf *l = &s->leaves[i];
-        shape.leaves[i] = (shape_leaf){l->joint, l->position_m, l->rotation, l->length_m,
+        shape.leaves[i] = (shape_leaf){l->joint,   l->position_m, l->rotation,     l->length_m,
                                        l->width_m, l->flutter_hz, l->flutter_phase};
     }
     return shape;

@@ -85,8 +85,8 @@ static void trace_lineage(tree_model *model)
     memory_free(has_child);
 }
 
-static skeleton_leaf make_leaf(const shape_leaf *from, bool has_unit_rotation, uint32_t joint, float flutter_hz,
-                               random_stream *random)
+static skeleton_leaf make_leaf(const shape_leaf *from, bool has_unit_rotation, uint32_t joint,
+                               float flutter_hz, random_stream *random)
 {
     const float hz = flutter_hz * random_between(random, 1 - FLUTTER_SPREAD, 1 + FLUTTER_SPREAD);
     const float phase = random_between(random, 0, 1);

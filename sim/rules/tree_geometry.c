@@ -26,8 +26,8 @@ static void place_pieces(placed_tree *t, const world_rules *r, uint32_t tree, do
         const tree_piece *parents = parent < 0 ? NULL : t->pieces[parent];
         t->pieces[i] = joint_set_has(change->severed, i) ? change_piece(change, i) : parents;
         if (t->pieces[i])
-            t->joints[i] =
-                piece_joint(t->skeleton, t->place->scale, piece_pose_at(r->wreck, tree, t->pieces[i], tick), i);
+            t->joints[i] = piece_joint(t->skeleton, t->place->scale,
+                                       piece_pose_at(r->wreck, tree, t->pieces[i], tick), i);
     }
 }
 
@@ -94,7 +94,8 @@ bool tree_geometry_find(const query_job *job, world_rules *r, const tree_poser *
         list_blades(&t, &out->items);
     else
         list_segments(&t, &out->items);
-    r->work += t.pose.work + POSE_WORK_A_JOINT * (float)(s->joint_count + (asked->of_leaves ? 2 * s->leaf_count : 0)) +
+    r->work += t.pose.work +
+               POSE_WORK_A_JOINT * (float)(s->joint_count + (asked->of_leaves ? 2 * s->leaf_count : 0)) +
                3 * WORK_A_BYTE * (float)out->items.size;
     FREE_ALL(t.pose.bends, t.joints, (void *)t.pieces);
     return true;

@@ -132,7 +132,8 @@ void shapes_widen_whole(model_shapes *shapes)
     shapes->whole_shapes = matrix_new(MOST_WHOLE_SHAPES, row_width((uint32_t)count + 1));
     for (size_t shape = 0; shape < whole->count; shape++)
         for (size_t i = 0; i < count; i++)
-            matrix_row(shapes->whole_shapes, shape)[i] = whole->scales[shape] * (float)whole->values[shape * count + i];
+            matrix_row(shapes->whole_shapes, shape)[i] =
+                whole->scales[shape] * (float)whole->values[shape * count + i];
 }
 
 static void project_whole_poses(const model_shapes *shapes, training_run *run)

@@ -87,8 +87,8 @@ static void soft_dynamics_free(soft_dynamics *d)
             factor_free(&level->factors[k]);
     }
     const soft_shape *s = &d->shape;
-    FREE_ALL((void *)s->positions_m, (void *)s->triangles, (void *)s->pins, (void *)s->nodes_m, (void *)s->tets,
-             d->touches, d);
+    FREE_ALL((void *)s->positions_m, (void *)s->triangles, (void *)s->pins, (void *)s->nodes_m,
+             (void *)s->tets, d->touches, d);
 }
 
 static soft_shape copy_of(const soft_shape *s)

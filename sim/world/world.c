@@ -78,8 +78,8 @@ vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m)
     return (vec3){winds_m_s[0], 0, winds_m_s[1]};
 }
 
-static void sample_without_fields(const world *w, const wind_moment *moment, const point_row *points_m, const float *heights_m,
-                                  point_row *winds_m_s)
+static void sample_without_fields(const world *w, const wind_moment *moment, const point_row *points_m,
+                                  const float *heights_m, point_row *winds_m_s)
 {
     point_row above_m = *points_m;
     for (int lane = 0; lane < LANES; lane++)

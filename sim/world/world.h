@@ -54,7 +54,8 @@ vec3 world_wind_m_s(const world *w, vec3 point_m);
 /* The same with the quickest eddies too, as an anemometer would read it. */
 vec3 world_measured_wind_m_s(const world *w, vec3 point_m);
 
-/* The wind now for loose leaves, at points that are `heights_m` above the ground. Each feels only a few fields.
+/* The wind now for loose leaves, at points that are `heights_m` above the ground. Each feels only a few
+ * fields.
  */
 void world_sample_leaf_winds(const world *w, const point_row *points_m, const float *heights_m,
                              point_row *winds_m_s);

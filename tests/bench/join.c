@@ -1,6 +1,6 @@
 /* Joining the reference forest over a simulated slow link, and the tiles that a walker then needs. */
-#include "proto/base/clock.h"
 #include "lod/tick/bake.h"
+#include "proto/base/clock.h"
 #include "tests/bench/bench.h"
 #include "tests/support/slow_link.h"
 

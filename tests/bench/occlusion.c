@@ -43,8 +43,12 @@ static void check_path(bench *b, const struct wood *w, const ticker *calibrated,
 {
     const scene *s = calibrated->def.scene;
     contender c = {.tolerance_px = camera_default().tolerance_px};
-    evaluation e = {s, .seconds = 8, .trees_per_ring = 10, .autumn_share = w->autumn_share,
-                    .workers = b->workers, .sibling = calibrated};
+    evaluation e = {s,
+                    .seconds = 8,
+                    .trees_per_ring = 10,
+                    .autumn_share = w->autumn_share,
+                    .workers = b->workers,
+                    .sibling = calibrated};
     camera_path path = open_path(w, name, s, e.seconds);
     e.path = &path;
     b->failed |= !evaluation_run(&e, &c, 1, &(error){0});

@@ -64,7 +64,8 @@ static vec3 top_m(sough_client *client, uint64_t tree)
     sough_transform joints[MOST_JOINTS];
     sough_model model = {.size = sizeof model};
     assert_int_equal(sough_get_model(client, 0, &model), SOUGH_OK);
-    assert_int_equal(sough_pose(client, tree, sough_render_tick(client, 0), joints, MOST_JOINTS, NULL, 0), SOUGH_OK);
+    assert_int_equal(sough_pose(client, tree, sough_render_tick(client, 0), joints, MOST_JOINTS, NULL, 0),
+                     SOUGH_OK);
     const float *top = joints[model.joint_count - 1].position_m;
     return (vec3){top[0], top[1], top[2]};
 }

@@ -136,8 +136,8 @@ static void fail_each_in_turn(sough_jobs jobs)
         def.allocator = (sough_allocator){allocate, release, &memory};
         const bool was_told = open_and_play(def);
         if (memory.held_bytes != 0 || was_told != (memory.asked >= failing))
-            fail_msg("with allocation %ld of %ld failing, %ld bytes are left, and the game was%s told", failing,
-                     (long)memory.asked, (long)memory.held_bytes, was_told ? "" : " not");
+            fail_msg("with allocation %ld of %ld failing, %ld bytes are left, and the game was%s told",
+                     failing, (long)memory.asked, (long)memory.held_bytes, was_told ? "" : " not");
         if (!was_told)
             break;
     }

@@ -1,4 +1,5 @@
-/* A baked scene, as the contents of its parts, each after its length. One that opens is simulated and sent. */
+/* A baked scene, as the contents of its parts, each after its length. One that opens is simulated and sent.
+ */
 #include "lod/tick/bake.h"
 #include "sim/export/glb.h"
 #include "tests/fuzz/target.h"

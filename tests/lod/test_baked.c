@@ -72,7 +72,8 @@ static void assert_survives_baking(scene *s)
     assert_same_trees(s, again);
     for (const scene_model *m = again->models; m < again->models + again->model_count; m++) {
         calibration stored = {0};
-        assert_true(measurements_read((bytes){m->measurements.data, m->measurements.size}, m->model, &stored));
+        assert_true(
+            measurements_read((bytes){m->measurements.data, m->measurements.size}, m->model, &stored));
         model_shapes_release(stored.shapes);
     }
     both[1] = ticker_of(again);
@@ -103,11 +104,12 @@ TEST(test_every_kind_of_part_gives_the_same_forest_bit_for_bit)
 
 TEST(test_overlapping_stands_on_hills_keep_their_places_and_ids)
 {
-    assert_survives_baking(scene_from_text(
-        "{sough: 1, terrain: {relief: 9}, species: {a: {file: mine.ls, variants: 1}},"
-        " trees: [{species: a, id: 40, at: [70, 3]}, {species: a, at: [-3, 1]}, {species: a, id: 900, at: [0, 0]}],"
-        " stands: [{species: a, scatter: {size: [150, 150], per_hectare: 300, clearing: 9}},"
-        "          {species: a, scatter: {size: [90, 200], per_hectare: 300}}]}"));
+    assert_survives_baking(
+        scene_from_text("{sough: 1, terrain: {relief: 9}, species: {a: {file: mine.ls, variants: 1}},"
+                        " trees: [{species: a, id: 40, at: [70, 3]}, {species: a, at: [-3, 1]}, {species: a, "
+                        "id: 900, at: [0, 0]}],"
+                        " stands: [{species: a, scatter: {size: [150, 150], per_hectare: 300, clearing: 9}},"
+                        "          {species: a, scatter: {size: [90, 200], per_hectare: 300}}]}"));
 }
 
 TEST(test_format_1_opens_as_its_yaml_does)
@@ -123,7 +125,8 @@ TEST(test_format_1_opens_as_its_yaml_does)
 
 TEST(test_measurements_that_do_not_fit_are_taken_again)
 {
-    scene *s = scene_from_text("{sough: 1, species: {a: {file: mine.ls, variants: 1}}, trees: [{species: a}]}");
+    scene *s =
+        scene_from_text("{sough: 1, species: {a: {file: mine.ls, variants: 1}}, trees: [{species: a}]}");
     ticker *first = ticker_of(s);
     buffer *stored = &s->models[0].measurements;
     calibration wrong = first->forecast.calibrations[0];

@@ -56,6 +56,71 @@ TEST(test_compact_draws_what_plain_does_in_a_twentieth_of_the_bytes)
     stage_close(&s);
 }
 
+static void watch_leaves(stage *s, int client, leaf_mode leaves, float distance_m)
+{
+    view_options options = view_default_options();
+    options.leaves = leaves;
+    stage_aim(s, client, camera_at(0, 9, distance_m));
+    stage_send(s, client, (request){REQUEST_OPTIONS, .options = options});
+}
+
+TEST(test_articulated_leaves_are_nearer_the_solvers_than_particles_are)
+{
+    stage s = stage_open(stage_def(TREES));
+    stage_wind(&s, 10);
+    for (int i = 0; i < 3; i++) {
+        s.encoding = i == 0 ? ENCODING_PLAIN : ENCODING_COMPACT;
+        watch_leaves(&s, i, i == 2 ? LEAVES_PARTICLES : LEAVES_ARTICULATED, 6);
+    }
+    stage_run(&s, 120);
+    double bends, hinges, sums[3] = {0};
+    for (int round = 0; round < 10; round++) {
+        stage_run(&s, 7);
+        for (int i = 1; i < 3; i++) {
+            compare(&s, 0, i, &bends, &hinges);
+            sums[i] += hinges;
+        }
+    }
+    assert_at_most(sums[1], 0.7 * sums[2]);
+    stage_close(&s);
+}
+
+TEST(test_leaves_are_followed_at_every_tick_only_where_particles_would_show)
+{
+    stage s = stage_open(stage_def(TREES));
+    stage_wind(&s, 8);
+    watch_leaves(&s, 0, LEAVES_ARTICULATED, 14);
+    stage_run(&s, 120);
+    const leaf_encoders *leaves = &s.ticker->viewers.items[0]->relevancy.all.items[0].lod->leaf_encoders;
+    assert_true(leaves->held > 0 && !leaves->is_following);
+    watch_leaves(&s, 0, LEAVES_ARTICULATED, 1);
+    stage_run(&s, 45);
+    assert_true(leaves->is_following && leaves->due_tick == ticker_now(s.ticker) + 1);
+    stage_close(&s);
+}
+
+TEST(test_a_grid_of_waves_has_the_winds_of_a_plain_one)
+{
+    stage s = stage_open(stage_def(TREES));
+    for (int i = 0; i < 2; i++) {
+        s.encoding = i ? ENCODING_PLAIN : ENCODING_COMPACT;
+        stage_aim(&s, i, camera_at(0, 9, 6));
+    }
+    float most_gust_m_s = 0;
+    for (int round = 0; round < 20; round++) {
+        stage_run(&s, 7);
+        const vec3 at_m = {9.0f * (float)round - 90, 0, -10.0f * (float)round};
+        vec3 winds_m_s[2];
+        for (int i = 0; i < 2; i++)
+            winds_m_s[i] = wind_grids_sample(s.seats[i].replica.grids, s.seats[i].replica.grid_count,
+                                             (double)ticker_now(s.ticker), at_m);
+        assert_at_most(vec3_distance(winds_m_s[0], winds_m_s[1]), 0.3);
+        most_gust_m_s = maxf(most_gust_m_s, fabsf(winds_m_s[1].z));
+    }
+    assert_at_least(most_gust_m_s, 1);
+    stage_close(&s);
+}
+
 TEST(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers)
 {
     ticker_def def = stage_def(TREES);
@@ -163,6 +228,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_compact_draws_what_plain_does_in_a_twentieth_of_the_bytes),
+        cmocka_unit_test(test_articulated_leaves_are_nearer_the_solvers_than_particles_are),
+        cmocka_unit_test(test_leaves_are_followed_at_every_tick_only_where_particles_would_show),
+        cmocka_unit_test(test_a_grid_of_waves_has_the_winds_of_a_plain_one),
         cmocka_unit_test(test_viewers_who_join_late_or_skip_frames_end_up_with_the_same_numbers),
         cmocka_unit_test(test_still_air_decodes_as_exactly_no_rotation),
         cmocka_unit_test(test_every_truncation_is_refused_and_no_damage_crashes),

@@ -573,7 +573,8 @@ typedef struct sough_blade {
 SOUGH_API sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
                                               bool leaves, uint64_t *request_id);
 
-/* The wind now at each x, y and z, with any force fields. The reply's data is three floats a point, in m/s. */
+/* The wind now at each x, y and z, with any force fields. The reply's data is three floats a point, in m/s.
+ */
 SOUGH_API sough_result sough_request_wind(sough_client *client, const float *xyz_m, size_t points,
                                           uint64_t *request_id);
 

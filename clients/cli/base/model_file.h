@@ -5,7 +5,8 @@
 
 #define ARG_MODELS(destination)                                                                              \
     {                                                                                                        \
-        "--models", "FILE", "have the models that \"sough bake-scene\" wrote, as a game that ships them would",  \
+        "--models", "FILE",                                                                                  \
+            "have the models that \"sough bake-scene\" wrote, as a game that ships them would",              \
             .text = (destination)                                                                            \
     }
 

@@ -38,7 +38,9 @@ function shippedModels(): Uint8Array {
   const folder = mkdtempSync(join(tmpdir(), "sough-"));
   try {
     writeFileSync(join(folder, "scene.yaml"), SCENE);
-    execFileSync(join(BIN, "sough"), ["bake-scene", "scene.yaml", "--streamed", "--out", "out.sough"], { cwd: folder });
+    execFileSync(join(BIN, "sough"), ["bake-scene", "scene.yaml", "--streamed", "--out", "out.sough"], {
+      cwd: folder,
+    });
     return readFileSync(join(folder, "out.sough"));
   } finally {
     rmSync(folder, { recursive: true });
