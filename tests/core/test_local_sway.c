@@ -5,6 +5,7 @@
 
 #include "proto/wire/compress.h"
 #include "proto/wire/local_sway.h"
+#include "tests/support/counted_memory.h"
 #include "util/text/text.h"
 
 enum {

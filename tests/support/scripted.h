@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "proto/wire/answer.h"
 #include "proto/wire/request.h"
 #include "tests/support/stream.h"
 

@@ -6,7 +6,7 @@
 #define ARG_MODELS(destination)                                                                              \
     {                                                                                                        \
         "--models", "FILE",                                                                                  \
-            "have the models that \"sough bake-scene\" wrote, as a game that ships them would",              \
+            "have what \"sough bake-scene\" wrote, as a game that ships it would",              \
             .text = (destination)                                                                            \
     }
 
