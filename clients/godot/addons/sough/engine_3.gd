@@ -13,6 +13,10 @@ func camera_of(node):
 	return node.get_viewport().get_camera()
 
 
+func is_text(value):
+	return value is String
+
+
 func utf8(text):
 	return text.to_utf8()
 

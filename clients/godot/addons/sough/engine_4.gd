@@ -13,6 +13,11 @@ func camera_of(node):
 	return node.get_viewport().get_camera_3d()
 
 
+# A key that is set as `message.key` is a StringName.
+func is_text(value):
+	return value is String or value is StringName
+
+
 func utf8(text):
 	return text.to_utf8_buffer()
 

@@ -18,8 +18,8 @@ static func stream_of(bytes, big_endian):
 
 
 func pack(value, out):
-	if value is String:
-		var bytes = engine.utf8(value)
+	if engine.is_text(value):
+		var bytes = engine.utf8(str(value))
 		out.put_u8(0xdb)
 		out.put_u32(bytes.size())
 		out.put_data(bytes)
