@@ -64,7 +64,8 @@ sough_result client_submit(sough_client *c, request r, bool answered, uint64_t *
     const sough_result result = queue_request(c, r, answered, request_id);
     if (result != SOUGH_OK || !c->transport->is_in_process)
         return result;
-    /* It must be in effect when the game next advances the forest. If that has stopped, the next poll says so. */
+    /* It must be in effect when the game next advances the forest. If that has stopped, the next poll says
+     * so. */
     (void)client_flush(c, &(error){0});
     const bool is_lost = c->camera_due;
     c->camera_due = false;
@@ -357,7 +358,8 @@ bool sough_poll(sough_client *client, sough_event *event)
     atomic_bool *has_run_out = &client->own_heap.has_run_out;
     atomic_store(has_run_out, client->output.failed);
     bool has_event = next_event(client, &found);
-    /* Some readers go on without what they could not hold, and the game would never learn why it is missing. */
+    /* Some readers go on without what they could not hold, and the game would never learn why it is missing.
+     */
     if (atomic_load(has_run_out) && client_is_open(client)) {
         client_lose(client, "no_memory", &client->error, "");
         has_event = describe_loss(client, &found);

@@ -22,7 +22,7 @@ bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
 /* The same bytes would only be refused again. */
 static bool is_hopeless(const char *code)
 {
-    static const char *const codes[] = {"protocol",     "invalid",   "malformed", "too_large",
+    static const char *const codes[] = {"protocol",     "invalid",   "malformed",  "too_large",
                                         "unauthorized", "forbidden", "bad_stream", "no_memory"};
     for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
         if (strcmp(code, codes[i]) == 0)
@@ -92,7 +92,7 @@ void client_start_afresh(sough_client *c)
     replica *old = &c->replica;
     const replica fresh = {.rate_hz = old->rate_hz,
                            .headers_only = old->headers_only,
-.is_in_process = c->transport->is_in_process,
+                           .is_in_process = c->transport->is_in_process,
                            .cache = old->cache,
                            .input = old->input,
                            .input_used = old->input_used};

@@ -78,7 +78,8 @@ static ptrdiff_t receive_some(transport *base, buffer *input)
     const ptrdiff_t count = base->end_code ? -1 : t->socket->calls->receive(t->socket, &t->arrived);
     /* Ticks that take longer than their period would otherwise never let a game's polling end. */
     if (count >= 0)
-        exchange(t, (local_exchange){.from_daemon = {t->arrived.data, t->arrived.size}, !t->has_just_delivered});
+        exchange(t,
+                 (local_exchange){.from_daemon = {t->arrived.data, t->arrived.size}, !t->has_just_delivered});
     input->failed |= t->arrived.failed || t->unread.failed;
     buffer_append(input, t->unread.data, t->unread.size);
     t->has_just_delivered = t->unread.size > 0;
@@ -119,7 +120,8 @@ transport *local_transport_new(const sough_client_def *def, error *err)
     }
     if (!t)
         return NULL;
-    *t = (local_transport){{.calls = &calls}, socket, def->local_sway, .state = def->local_sway->open(def, now_s, err)};
+    *t = (local_transport){
+        {.calls = &calls}, socket, def->local_sway, .state = def->local_sway->open(def, now_s, err)};
     if (t->state)
         return &t->base;
     destroy(&t->base);

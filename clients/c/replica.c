@@ -46,7 +46,8 @@ const tile *replica_tile(const replica *r, int32_t x, int32_t z)
 const held_frame *replica_pushed(const replica *r, size_t age)
 {
     for (size_t i = 0; i < r->pushed_count && age < r->frame_count; i++) {
-        const held_frame *held = &r->pushed[(r->newest_pushed + REPLICA_FRAMES_KEPT - i) % REPLICA_FRAMES_KEPT];
+        const held_frame *held =
+            &r->pushed[(r->newest_pushed + REPLICA_FRAMES_KEPT - i) % REPLICA_FRAMES_KEPT];
         if (held->frame.tick <= replica_frame(r, age)->tick)
             return held;
     }
@@ -229,10 +230,12 @@ static void apply_pushed(replica *r, const fields *f)
     const frame *last = &r->pushed[r->newest_pushed].frame;
     const size_t next = (r->newest_pushed + 1) % REPLICA_FRAMES_KEPT;
     held_frame *held = &r->pushed[next];
-    if (!wire_read_frame(f, &held->storage, &held->frame) || !wire_read_falling(f, &held->falling, &held->frame))
+    if (!wire_read_frame(f, &held->storage, &held->frame) ||
+        !wire_read_falling(f, &held->falling, &held->frame))
         return;
     id_map_clear(&held->records);
-    for (const tree_record *record = held->frame.records; record < held->frame.records + held->frame.record_count; record++)
+    for (const tree_record *record = held->frame.records;
+         record < held->frame.records + held->frame.record_count; record++)
         if (!id_map_put(&held->records, record->tree, (void *)record))
             fields_fail(f, "out of memory for a frame");
     r->pushed_count = held->frame.tick > last->tick ? r->pushed_count : 0;

@@ -23,7 +23,7 @@ typedef struct replica {
     float rate_hz;
     bool headers_only; /* keep only each frame's number, tick and tolerance: enough to acknowledge */
     bool is_in_process;
-    error error;       /* the first fault, after which nothing more is read */
+    error error; /* the first fault, after which nothing more is read */
 
     id_map models; /* of wire_model */
     id_map shapes; /* of shape_basis, by model */

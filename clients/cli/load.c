@@ -67,7 +67,8 @@ static int read_settings(load_settings *s, int argc, char **argv)
          .number = &s->leaf_opacity, .high = 1},
         {"--decode", "N", "viewers that decode in full; the rest only acknowledge (2)",
          .integer = &s->decoders, .high = SCRIPT_MAX_VIEWERS},
-        {"--local", .help = "sway locally; only the viewers that --decode counts really simulate", .flag = &s->local},
+        {"--local", .help = "sway locally; only the viewers that --decode counts really simulate",
+         .flag = &s->local},
         ARG_MODELS(&s->models_path),
         {"--roam", .help = "in a cluster, let viewers be sent to other daemons, and fail over",
          .flag = &s->roam},
@@ -120,7 +121,7 @@ static json_t *try_viewers(const load_settings *s, const script *plan, size_t vi
                            .occlusion = !s->without_occlusion,
                            .leaf_opacity = (float)s->leaf_opacity,
                            .roams = s->roam,
-.sways_locally = s->local,
+                           .sways_locally = s->local,
                            .shipped = s->shipped};
     figures *found = NEW(figures, 1);
     json_t *verdict =

@@ -229,7 +229,8 @@ static int run(watcher *w)
     error err;
     sough_get_info(w->client, &w->info);
     if (s->local && !w->info.local)
-        fprintf(stderr, "sough: the daemon has another solver, so it streams the sway; use one version of both\n");
+        fprintf(stderr,
+                "sough: the daemon has another solver, so it streams the sway; use one version of both\n");
     if (!subscribe(w->client, s))
         return output_failure("%s", sough_error(w->client));
     if (s->csv_path && !rows_open(&w->rows, s->csv_path, &err))

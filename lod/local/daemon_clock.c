@@ -39,6 +39,7 @@ uint64_t daemon_clock_due_tick(const daemon_clock *c, double now_s)
 
 double daemon_clock_time_of_s(const daemon_clock *c, uint64_t tick)
 {
-    return (double)tick > last_tick(c) ? INFINITY
-                                       : ((double)tick + LAG_TICKS - daemon_clock_estimate(c, 0)) / c->rate_hz;
+    return (double)tick > last_tick(c)
+               ? INFINITY
+               : ((double)tick + LAG_TICKS - daemon_clock_estimate(c, 0)) / c->rate_hz;
 }

@@ -7,8 +7,8 @@
 typedef struct daemon_clock {
     double rate_hz;
     uint64_t heard_tick; /* the latest, or 0 if there has been none */
-    /* A message can be late and never early, so the best estimate is from the promptest of the last two spans.
-     * Each is a tick less the time in ticks. */
+    /* A message can be late and never early, so the best estimate is from the promptest of the last two
+     * spans. Each is a tick less the time in ticks. */
     double offsets[2];
     double span_began_s;
 } daemon_clock;

@@ -56,7 +56,8 @@ bool download_ask(download *d, buffer *to_daemon)
             d->next_offset = 0;
             continue;
         }
-        wire_write_request(to_daemon, &(request){REQUEST_SCENE_PART, .slice = {(uint32_t)d->next_part, d->next_offset}});
+        wire_write_request(to_daemon,
+                           &(request){REQUEST_SCENE_PART, .slice = {(uint32_t)d->next_part, d->next_offset}});
         d->next_offset += WIRE_SCENE_SLICE_BYTES;
         d->slices_awaited++;
     }
@@ -90,7 +91,8 @@ scene *download_make_scene(const download *d, const parallel *workers, error *er
         const buffer *content = id_map_get(&d->held, d->listed.items[i].hash);
         parts[i].content = content ? (bytes){content->data, content->size} : (bytes){(const uint8_t *)"", 0};
     }
-    scene *s = baked_scene_read(&(baked_source){parts, d->listed.count, BAKED_FOR_SWAY, SCENE_MAX_TREES}, workers, err);
+    scene *s = baked_scene_read(&(baked_source){parts, d->listed.count, BAKED_FOR_SWAY, SCENE_MAX_TREES},
+                                workers, err);
     memory_free(parts);
     return s;
 }

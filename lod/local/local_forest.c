@@ -101,7 +101,8 @@ void local_forest_advance(local_forest *f, uint64_t tick)
             pin_again(f);
         host_tick(f->host, f->busy_share);
         if (f->def.budget_s > 0)
-            f->busy_share = maxf((float)((f->def.now_s(f->def.clock_context) - began_s) / f->def.budget_s), 0);
+            f->busy_share =
+                maxf((float)((f->def.now_s(f->def.clock_context) - began_s) / f->def.budget_s), 0);
     }
 }
 
@@ -177,8 +178,8 @@ void local_forest_take_frame(local_forest *f, const fields *pushed)
     const bytes bits = field_bin(pushed, "compact", 1, WIRE_MAX_MESSAGE_BYTES);
     frame decoded;
     if (!wire_read_frame_header(pushed, &f->last_pushed, &decoded) ||
-        !compact_read_frame(&f->reader, bits, &(compact_source){find_form, t, t->def.rate_hz}, &f->storage, &decoded,
-                            pushed->err) ||
+        !compact_read_frame(&f->reader, bits, &(compact_source){find_form, t, t->def.rate_hz}, &f->storage,
+                            &decoded, pushed->err) ||
         !wire_read_falling(pushed, &f->falling, &decoded))
         return;
     f->last_pushed = decoded;

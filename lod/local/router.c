@@ -67,8 +67,8 @@ static bool asks_of_view(request_kind kind)
     return kind == REQUEST_INSPECT || kind == REQUEST_VISIBILITY;
 }
 
-/* The daemon has no news for a client until it has a camera, so none comes before there is a forest for it. With
- * a stepped clock, what comes after a camera must not overtake it. */
+/* The daemon has no news for a client until it has a camera, so none comes before there is a forest for it.
+ * With a stepped clock, what comes after a camera must not overtake it. */
 static bool must_wait(const router *r, request_kind kind)
 {
     if (kind == REQUEST_UNKNOWN) /* such as a ping */
@@ -133,7 +133,8 @@ static bool make_forest(router *r, error *err)
     scene *s = download_make_scene(&r->download, &def.parallel, &cause);
     r->is_unable = !s;
     if (!s)
-        return error_set(err, "the daemon's scene cannot be swayed here: %.380s; connect without local sway", cause.text);
+        return error_set(err, "the daemon's scene cannot be swayed here: %.380s; connect without local sway",
+                         cause.text);
     if (def.budget_s == 0 && def.now_s && !r->is_stepped)
         def.budget_s = USUAL_BUDGET_SHARE / (float)r->clock.rate_hz;
     r->forest = local_forest_new(&def, s, (float)r->clock.rate_hz, &r->to_client);
@@ -159,7 +160,8 @@ static bool take_welcome(router *r, const fields *f, double now_s)
         return enter_phase(r, ROUTER_STREAMING, now_s, f->err);
     if (w.rate_hz > 1000)
         return fields_fail(f, "the daemon ticks %g times a second, which is too often to follow", w.rate_hz);
-    const bool has_same_clock = r->forest && r->forest->host->def.ticker.rate_hz == w.rate_hz && r->is_stepped == w.stepped;
+    const bool has_same_clock =
+        r->forest && r->forest->host->def.ticker.rate_hz == w.rate_hz && r->is_stepped == w.stepped;
     r->is_stepped = w.stepped;
     r->clock.rate_hz = w.rate_hz;
     if (r->def.only_acknowledges)
@@ -180,8 +182,8 @@ static void take_inner_message(router *r, const sway_news *news, const fields *f
 {
     const message_type type = wire_message_type(f);
     if (type == MESSAGE_FRAME) {
-        wire_write_request(&r->to_daemon,
-                           &(request){REQUEST_ACK, .acknowledged_frame = field_unsigned(f, "frame", UINT64_MAX)});
+        wire_write_request(&r->to_daemon, &(request){REQUEST_ACK, .acknowledged_frame = field_unsigned(
+                                                                      f, "frame", UINT64_MAX)});
         camera_relay_alert(&r->cameras, now_s);
     }
     if (type == MESSAGE_EVENTS || type == MESSAGE_FORCES)
@@ -202,8 +204,8 @@ static bool take_sway(router *r, const fields *f, double now_s)
     if (news.is_fresh)
         r->clock.heard_tick = 0;
     daemon_clock_hear(&r->clock, news.tick, now_s);
-    const bool is_stale =
-        !r->is_stepped && daemon_clock_estimate(&r->clock, now_s) - (double)news.tick > STALE_AFTER_S * r->clock.rate_hz;
+    const bool is_stale = !r->is_stepped && daemon_clock_estimate(&r->clock, now_s) - (double)news.tick >
+                                                STALE_AFTER_S * r->clock.rate_hz;
     if (is_swaying(r) && !is_stale && !news.is_fresh)
         local_forest_advance(r->forest, news.tick - 1);
     if (is_swaying(r) && !local_forest_take_weather(r->forest, &news, f->err))
@@ -241,7 +243,8 @@ bool router_from_daemon(router *r, bytes stream, double now_s, error *err)
     pass_on(&r->input, stream);
     bytes rest = {r->input.data, r->input.size}, body;
     framing_status status = FRAMING_PARTIAL;
-    while (r->phase != ROUTER_STREAMING && (status = framing_take(&rest, WIRE_MAX_MESSAGE_BYTES, &body)) == FRAMING_WHOLE)
+    while (r->phase != ROUTER_STREAMING &&
+           (status = framing_take(&rest, WIRE_MAX_MESSAGE_BYTES, &body)) == FRAMING_WHOLE)
         if (!take_message(r, body, now_s, err))
             return false;
     /* The client says what is wrong with a message that is too large. */

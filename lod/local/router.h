@@ -1,6 +1,6 @@
-/* Local sway, between a client and its daemon. Each request goes to the daemon, to a forest in this process, or
- * to both, and the client is given one stream, as a daemon would send it. If the daemon has another solver, all
- * passes straight through. It has no socket or clock: bytes and the time are handed in. */
+/* Local sway, between a client and its daemon. Each request goes to the daemon, to a forest in this process,
+ * or to both, and the client is given one stream, as a daemon would send it. If the daemon has another
+ * solver, all passes straight through. It has no socket or clock: bytes and the time are handed in. */
 #pragma once
 
 #include "lod/local/camera_relay.h"

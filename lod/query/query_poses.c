@@ -214,8 +214,13 @@ static bool begin_turn(query_poses *poses, query_job *job, question *q, tree_pos
     queried_trees_sweep(&poses->trees, &rules->world.weather);
     poses->grids[0].grid = poses->grids[1].grid = NULL;
     const double tick = job->asked.tick;
-    *q = (question){
-        poses, &rules->world, job, v, {(uint64_t)tick, (uint64_t)ceil(tick)}, (float)(tick - floor(tick)), job->asked.accuracy_m};
+    *q = (question){poses,
+                    &rules->world,
+                    job,
+                    v,
+                    {(uint64_t)tick, (uint64_t)ceil(tick)},
+                    (float)(tick - floor(tick)),
+                    job->asked.accuracy_m};
     *poser = (tree_poser){q,
                           viewer_id,
                           pose_tree,
@@ -244,16 +249,19 @@ static void pose_whole_tree(void *context, uint32_t tree, tree_pose *out)
     const question *q = context;
     const lod_table *lods = q->poses->touched->lods;
     const tree_lod *known = lod_table_find(lods, tree);
-    if (changes_of(&q->world->changes, tree) || (known && (known->pushed || tree_lod_disturbance_m(known) > 0))) {
+    if (changes_of(&q->world->changes, tree) ||
+        (known && (known->pushed || tree_lod_disturbance_m(known) > 0))) {
         pose_tree(context, tree, out);
         return;
     }
     const placement *place = world_tree(q->world, tree);
-    pose_resolve(&world_model(q->world, place)->skeleton, place, whole_trees_pose(&q->poses->whole, lods->forecast, tree),
-                 VEC3_ZERO, out->winds_m_s, out->bends);
+    pose_resolve(&world_model(q->world, place)->skeleton, place,
+                 whole_trees_pose(&q->poses->whole, lods->forecast, tree), VEC3_ZERO, out->winds_m_s,
+                 out->bends);
 }
 
-bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited, tree_geometry *out, error *err)
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited,
+                               tree_geometry *out, error *err)
 {
     world_rules *rules = poses->touched->rules;
     query_job job = {.asked = *asked};

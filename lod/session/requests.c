@@ -32,7 +32,8 @@ static void send_slice(request_handler *h, requester to, const viewer *v, const 
 {
     scene_slice slice;
     if (!v->feed.is_local || !scene_offer_slice(&h->ticker->offer, r->slice.part, r->slice.offset, &slice)) {
-        outbox_fail(&h->outbox, to, "refused", "the welcome's \"scene\" lists no such part, or a shorter one");
+        outbox_fail(&h->outbox, to, "refused",
+                    "the welcome's \"scene\" lists no such part, or a shorter one");
         return;
     }
     h->work += WORK_A_BYTE * (double)slice.content.size;

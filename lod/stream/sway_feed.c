@@ -9,7 +9,8 @@ static bytes fields_as_bytes(const force_field *first, size_t count)
     return (bytes){(const uint8_t *)first, count * sizeof *first};
 }
 
-/* Returns the wind's numbers, for the caller to free. A change that is yet to begin is not a viewer's to know.
+/* Returns the wind's numbers, for the caller to free. A change that is yet to begin is not a viewer's to
+ * know.
  */
 static double *add_whole_weather(const world *w, sway_news *news)
 {
@@ -22,12 +23,15 @@ static double *add_whole_weather(const world *w, sway_news *news)
     return numbers;
 }
 
-void sway_feed_wrap(sway_feed *feed, uint64_t viewer_id, const world *w, const tick_events *events, buffer *out)
+void sway_feed_wrap(sway_feed *feed, uint64_t viewer_id, const world *w, const tick_events *events,
+                    buffer *out)
 {
-    sway_news news = {w->weather.tick, feed->is_fresh, feed->has_old_news, .messages = {out->data, out->size}};
+    sway_news news = {w->weather.tick, feed->is_fresh, feed->has_old_news,
+                      .messages = {out->data, out->size}};
     double *numbers = feed->is_fresh ? add_whole_weather(w, &news) : NULL;
     if (feed->has_begun && !feed->is_fresh) {
-        news.wind = (bytes){(const uint8_t *)events->wind_changes.items, events->wind_changes.count * sizeof(double)};
+        news.wind =
+            (bytes){(const uint8_t *)events->wind_changes.items, events->wind_changes.count * sizeof(double)};
         news.fields = fields_as_bytes(events->new_fields.items, events->new_fields.count);
     }
     if (feed->is_fresh || (feed->has_begun && events->autumn_is_news))

@@ -16,4 +16,5 @@ typedef struct sway_feed {
 
 /* Replaces the messages in `out` with a `sway` that holds them, if there is anything to say or the clock is
  * due. Viewers take turns at that by their ids. */
-void sway_feed_wrap(sway_feed *feed, uint64_t viewer_id, const world *w, const tick_events *events, buffer *out);
+void sway_feed_wrap(sway_feed *feed, uint64_t viewer_id, const world *w, const tick_events *events,
+                    buffer *out);

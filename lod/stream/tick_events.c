@@ -3,7 +3,8 @@
 void tick_events_close(tick_events *events)
 {
     FREE_ALL(events->field_bounds.items, events->alarms.items, events->trees.items, events->falls.items,
-             events->pushed.items, events->removed.items, events->pushes.items, events->wind_changes.items, events->new_fields.items);
+             events->pushed.items, events->removed.items, events->pushes.items, events->wind_changes.items,
+             events->new_fields.items);
     buffer_free(&events->tree_messages);
     *events = (tick_events){.log = events->log};
 }
@@ -20,11 +21,13 @@ void tick_events_write_tree(const changes *c, const tree_change *change, buffer 
 
 static void note_weather(tick_events *events, world *w)
 {
-    for (double told[WIND_CHANGE_NUMBERS]; wind_take_news(w->weather.wind, weather_time_s(&w->weather), told);)
+    for (double told[WIND_CHANGE_NUMBERS];
+         wind_take_news(w->weather.wind, weather_time_s(&w->weather), told);)
         for (int i = 0; i < WIND_CHANGE_NUMBERS; i++)
             LIST_PUSH(events->wind_changes, told[i]);
     const autumn now = w->autumn, last = events->last_autumn;
-    events->autumn_is_news = now.start_s != last.start_s || now.to_share != last.to_share || now.duration_s != last.duration_s;
+    events->autumn_is_news =
+        now.start_s != last.start_s || now.to_share != last.to_share || now.duration_s != last.duration_s;
     events->last_autumn = now;
 }
 

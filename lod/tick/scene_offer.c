@@ -29,7 +29,9 @@ bool scene_offer_slice(const scene_offer *o, uint32_t part, uint64_t offset, sce
     if (part >= o->parts.size / sizeof *parts || offset >= parts[part].content.size)
         return false;
     const size_t left = parts[part].content.size - offset;
-    *out = (scene_slice){part, offset,
-                         {parts[part].content.data + offset, left < WIRE_SCENE_SLICE_BYTES ? left : WIRE_SCENE_SLICE_BYTES}};
+    *out = (scene_slice){
+        part,
+        offset,
+        {parts[part].content.data + offset, left < WIRE_SCENE_SLICE_BYTES ? left : WIRE_SCENE_SLICE_BYTES}};
     return true;
 }

@@ -65,7 +65,7 @@ typedef struct relevancy {
     LIST(scanned_span) spans;
     LIST(bool) disturbed_tiles; /* for each that the viewer has: whether a force field reaches its trees */
     LIST(named_tree) named;
-    bool only_pushed;            /* the viewer sways locally, so no other tree is relevant than these: */
+    bool only_pushed; /* the viewer sways locally, so no other tree is relevant than these: */
     LIST(uint32_t) shown_pushes;
     float reach_m;                       /* of the last scan */
     contract_weight band_weights[BANDS]; /* of all trees near the picture, relevant or not */

@@ -1,7 +1,7 @@
 #include "lod/viewer/local_viewer.h"
 
-/* A push is streamed if it moves a tree by this share of the tolerance. A smaller one adds to the error of the
- * client's own sway, but as the root of the sum of their squares. */
+/* A push is streamed if it moves a tree by this share of the tolerance. A smaller one adds to the error of
+ * the client's own sway, but as the root of the sum of their squares. */
 #define SHOWN_SHARE 0.25f
 
 /* Of changed trees, for a viewer that has just come to a place. */
@@ -15,8 +15,9 @@ static int compare_to_pinned(const void *tree, const void *item)
 
 static const pinned_tree *find_pin(const interest *in, uint32_t tree)
 {
-    return in->pinned.count ? bsearch(&tree, in->pinned.items, in->pinned.count, sizeof(pinned_tree), compare_to_pinned)
-                            : NULL;
+    return in->pinned.count
+               ? bsearch(&tree, in->pinned.items, in->pinned.count, sizeof(pinned_tree), compare_to_pinned)
+               : NULL;
 }
 
 static float tolerance_m_per_m(const viewer *v)
@@ -77,7 +78,8 @@ bool local_viewer_wake(viewer *v)
     follow_area(v);
     if (feed->is_awake || v->events->pushed.count > 0)
         list_shown_pushes(v);
-    const bool has_news = (v->events->pushed.count > 0 && v->relevancy.shown_pushes.count > 0) || has_falling_wood(v);
+    const bool has_news =
+        (v->events->pushed.count > 0 && v->relevancy.shown_pushes.count > 0) || has_falling_wood(v);
     feed->has_content |= has_news;
     /* It sleeps only after an empty frame, which hands its trees back to the client. */
     if (feed->is_awake && !feed->has_content) {
@@ -101,6 +103,7 @@ float local_viewer_tolerance_m(const viewer *v, uint32_t tree)
     const placement *place = world_tree(w, tree);
     const pinned_tree *pinned = find_pin(&v->interest, tree);
     const float distance_m = tree_tip_distance_m(world_model(w, place), place, v->latest_camera.eye_m);
-    return minf(pinned ? pinned->tolerance_m : forecast_sway_share(v->forecast) * v->forecast->largest_reach_m,
+    return minf(pinned ? pinned->tolerance_m
+                       : forecast_sway_share(v->forecast) * v->forecast->largest_reach_m,
                 v->interest.has_camera ? distance_m * tolerance_m_per_m(v) : INFINITY);
 }

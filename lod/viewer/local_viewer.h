@@ -1,5 +1,5 @@
-/* A viewer that sways locally sleeps, and costs next to nothing, until something that it could see is pushed or
- * falls. It then goes through a tick's stages like any other, for those trees alone. */
+/* A viewer that sways locally sleeps, and costs next to nothing, until something that it could see is pushed
+ * or falls. It then goes through a tick's stages like any other, for those trees alone. */
 #pragma once
 
 #include "lod/viewer/viewer.h"

@@ -54,10 +54,10 @@ typedef struct hello_request {
     uint64_t protocol;
     int encoding; /* the first offered pose_encoding that this version knows, or -1 */
     bool compressed;
-    bytes cached;   /* 64-bit hashes of models, not aligned */
-    bytes token;    /* borrowed */
-    bool movable;   /* it will go to another daemon if it is told to */
-    uint32_t kinds; /* of model that the client knows, besides trees */
+    bytes cached;    /* 64-bit hashes of models, not aligned */
+    bytes token;     /* borrowed */
+    bool movable;    /* it will go to another daemon if it is told to */
+    uint32_t kinds;  /* of model that the client knows, besides trees */
     uint32_t solver; /* the version with which it would sway locally, or 0 */
 } hello_request;
 

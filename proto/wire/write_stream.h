@@ -16,8 +16,8 @@ void wire_write_coded_tile(buffer *out, const tile *t, tile_sizes sizes);
 void wire_write_drop_tile(buffer *out, int32_t x, int32_t z);
 void wire_write_frame(buffer *out, const frame *f);
 
-/* A frame from a daemon, decoded, whose records replace those of the frames that local sway makes. It goes only
- * from the core to the SDK. */
+/* A frame from a daemon, decoded, whose records replace those of the frames that local sway makes. It goes
+ * only from the core to the SDK. */
 void wire_write_pushed(buffer *out, const frame *f);
 
 /* `last` is the frame before, whose keys need not be repeated, or NULL. */

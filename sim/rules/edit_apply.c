@@ -146,7 +146,7 @@ static void feel_field(void *context, uint32_t tree, const placement *place)
     const tree_change *change = changes_of(&r->world.changes, tree);
     if (share > 0)
         rules_shed(r, tree, mixf(change ? change->shed_share : 0.0f, 1, share),
-             start->tear_every && start->stripped++ % start->tear_every == 0);
+                   start->tear_every && start->stripped++ % start->tear_every == 0);
 }
 
 static void count_tree(void *context, uint32_t tree, const placement *place)

@@ -23,7 +23,8 @@ static bool is_within(double value, double low, double high)
 /* A change leaves a setting as it is with NaN. */
 static bool setting_is_sound(const double speed_and_direction[2], bool is_change)
 {
-    return ((is_change && isnan(speed_and_direction[0])) || is_within(speed_and_direction[0], 0, FASTEST_M_S)) &&
+    return ((is_change && isnan(speed_and_direction[0])) ||
+            is_within(speed_and_direction[0], 0, FASTEST_M_S)) &&
            ((is_change && isnan(speed_and_direction[1])) || is_within(speed_and_direction[1], -1e6, 1e6));
 }
 
@@ -115,7 +116,8 @@ static bool may_plant(const world_rules *r, const placement *place)
 {
     const quat q = place->rotation;
     return place->model < r->def.scene->model_count && vec3_length(place->position_m) <= FARTHEST_M &&
-           is_within(place->scale, 1e-4, 1e4) && is_within(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w, 0.99, 1.01) &&
+           is_within(place->scale, 1e-4, 1e4) &&
+           is_within(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w, 0.99, 1.01) &&
            changes_slots_in_use(&r->world.changes) < CHANGES_MAX_SLOTS;
 }
 
@@ -163,7 +165,8 @@ bool mirror_tree(world_rules *r, const tree_news *news, bool tears_leaves, error
                tears_leaves && news->shed_share > (change ? change->shed_share : 0.0f));
     for (uint32_t i = 0; i < news->piece_count; i++)
         if (!mirror_piece(r, tree, &news->pieces[i]))
-            return error_set(err, "tree %" PRIu64 " has no joint %u to lose", news->tree, news->pieces[i].joint);
+            return error_set(err, "tree %" PRIu64 " has no joint %u to lose", news->tree,
+                             news->pieces[i].joint);
     return true;
 }
 

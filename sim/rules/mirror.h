@@ -1,5 +1,6 @@
-/* Makes a forest the same as another, from what that one tells of its weather and its trees. The other decides
- * everything: no edit applies here, and nothing breaks or falls. Nobody need vouch for what is told. */
+/* Makes a forest the same as another, from what that one tells of its weather and its trees. The other
+ * decides everything: no edit applies here, and nothing breaks or falls. Nobody need vouch for what is told.
+ */
 #pragma once
 
 #include "proto/wire/local_sway.h"

@@ -29,9 +29,9 @@ static void close_history(world_rules *r)
     LIST_EACH(const edit, e, kept->edits)
         edit_free_copy(e);
     FREE_ALL(r->events.ring, r->usage.fields.items, r->effects.planted.items, r->effects.removed.items,
-             r->effects.disturbed.items, r->effects.places.items, r->effects.fields.items, r->blows.items, r->reach.near.items,
-             kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
-             r->by_place, r->found.items, r->deferred.items, r->expiries.items);
+             r->effects.disturbed.items, r->effects.places.items, r->effects.fields.items, r->blows.items,
+             r->reach.near.items, kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data,
+             kept->edits.items, r->by_place, r->found.items, r->deferred.items, r->expiries.items);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
         memory_free(r->reach.envelopes[i]);
     forest_query_free(r->query_cache);

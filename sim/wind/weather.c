@@ -105,7 +105,8 @@ void weather_close(weather *w)
 void weather_advance(weather *w)
 {
     w->tick++;
-    /* Changes are kept for as long as the history, so that it can be worked out again, here or by a client. */
+    /* Changes are kept for as long as the history, so that it can be worked out again, here or by a client.
+     */
     wind_forget_before(w->wind, weather_time_s(w) - w->ring_size / w->rate_hz);
     fill_slot(w, 0);
     size_t kept = 0;

@@ -166,7 +166,8 @@ double *wind_save_changes(const wind *w, size_t *count)
            WIND_SETTLED_NUMBERS * sizeof *numbers);
     for (size_t i = 0; i < w->changes.count; i++, next += WIND_CHANGE_NUMBERS) {
         const change *c = &w->changes.items[i];
-        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, WIND_CHANGE_NUMBERS * sizeof *next);
+        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg},
+               WIND_CHANGE_NUMBERS * sizeof *next);
     }
     return numbers;
 }
@@ -188,7 +189,8 @@ bool wind_take_news(wind *w, double time_s, double numbers[WIND_CHANGE_NUMBERS])
 {
     LIST_EACH(change, c, w->changes)
         if (!c->is_told && c->time_s <= time_s) {
-            memcpy(numbers, (double[]){c->time_s, c->speed_m_s, c->direction_deg}, WIND_CHANGE_NUMBERS * sizeof *numbers);
+            memcpy(numbers, (double[]){c->time_s, c->speed_m_s, c->direction_deg},
+                   WIND_CHANGE_NUMBERS * sizeof *numbers);
             return c->is_told = true;
         }
     return false;

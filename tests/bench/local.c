@@ -42,7 +42,8 @@ static void walk(bench *b, const ticker *measured, bytes file, const camera_path
     }
     bench_row(b, 1e3 * spent_s / (MEASURE_S * RATE_HZ), "ms", "%g m/s: a walker's CPU a tick", wind_m_s);
     bench_row(b, sum_px / (MEASURE_S * RATE_HZ), "px", "%g m/s: mean tolerance delivered", wind_m_s);
-    bench_row(b, 8e-3 * (double)(p->bytes - joining_bytes) / MEASURE_S, "kbit/s", "%g m/s: its bandwidth", wind_m_s);
+    bench_row(b, 8e-3 * (double)(p->bytes - joining_bytes) / MEASURE_S, "kbit/s", "%g m/s: its bandwidth",
+              wind_m_s);
     bench_row(b, 1e-3 * (double)joining_bytes, "kB", "%g m/s: its join, with the scene shipped", wind_m_s);
     rig_free(r);
 }
@@ -62,12 +63,14 @@ static void serve_walkers(bench *b, const char *baked_path, const char *count)
         {"frames_per_s_min", "the frames of one that simulates", "Hz"},
         {"generator_busy_share", "the load's own work", "of a core"},
     };
-    const daemon_run d = daemon_start_with(baked_path, (const char *[]){"--threads", "2", "--max-connections", "20000", NULL});
+    const daemon_run d =
+        daemon_start_with(baked_path, (const char *[]){"--threads", "2", "--max-connections", "20000", NULL});
     bool succeeded;
-    json_t *figures = child_json(
-        child_start((const char *[]){"sough", "load", d.address, "--local", "--models", baked_path, "--script",
-                                     BENCH_FILES "rising.yaml", "--viewers", count, "--decode", "1", "--seconds", "18", "--json", NULL}),
-        &succeeded);
+    json_t *figures =
+        child_json(child_start((const char *[]){"sough", "load", d.address, "--local", "--models", baked_path,
+                                                "--script", BENCH_FILES "rising.yaml", "--viewers", count,
+                                                "--decode", "1", "--seconds", "18", "--json", NULL}),
+                   &succeeded);
     b->failed |= !succeeded;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         bench_row(b, number_in(figures, rows[i].key), rows[i].unit, "%s apart: %s", count, rows[i].measure);
@@ -75,8 +78,10 @@ static void serve_walkers(bench *b, const char *baked_path, const char *count)
     getrusage(RUSAGE_CHILDREN, &before);
     bench_row(b, daemon_stop(&d), "MB", "%s apart: the daemon's memory", count);
     getrusage(RUSAGE_CHILDREN, &after);
-    const double used_s = (double)(after.ru_utime.tv_sec + after.ru_stime.tv_sec - before.ru_utime.tv_sec - before.ru_stime.tv_sec) +
-                          1e-6 * (double)(after.ru_utime.tv_usec + after.ru_stime.tv_usec - before.ru_utime.tv_usec - before.ru_stime.tv_usec);
+    const double used_s = (double)(after.ru_utime.tv_sec + after.ru_stime.tv_sec - before.ru_utime.tv_sec -
+                                   before.ru_stime.tv_sec) +
+                          1e-6 * (double)(after.ru_utime.tv_usec + after.ru_stime.tv_usec -
+                                          before.ru_utime.tv_usec - before.ru_stime.tv_usec);
     bench_row(b, used_s / 18, "of a core", "%s apart: the daemon's CPU, with its start and the joins", count);
     json_decref(figures);
 }

@@ -23,8 +23,7 @@ static const struct {
     {"budgets", bench_budgets, true},   {"stem_maps", bench_stem_maps, true},
     {"cluster", bench_cluster, true},   {"occlusion", bench_occlusion, false},
     {"paths", bench_paths, true},       {"join", bench_join, false},
-{"local", bench_local, false},
-    {"embedded", bench_embedded, false},
+    {"local", bench_local, false},      {"embedded", bench_embedded, false},
 };
 
 void bench_row(bench *b, double value, const char *unit, const char *format, ...)
@@ -78,7 +77,8 @@ int main(int argc, char **argv)
     const char *only = NULL;
     const arg args[] = {
         {"--only", "SCENE,..",
-         "any of kernels, peers, soft, stand, scaling, viewers, crown, garden, occlusion, join, local, debris, "
+         "any of kernels, peers, soft, stand, scaling, viewers, crown, garden, occlusion, join, local, "
+         "debris, "
          "embedded and rays, "
          "which run by default, and the slower winds, damage, budgets, cluster, contract, paths, policies "
          "and stem_maps",

@@ -67,8 +67,7 @@ TEST(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene)
     assert_has_the_changes(s.client);
 
     shutdown(s.server, SHUT_RDWR);
-    while (play(&s, (bytes){stream.data, 0}).kind != SOUGH_EVENT_DISCONNECTED) {
-    }
+    expect(&s, SOUGH_EVENT_DISCONNECTED);
     expect_knock(&s, 1);
     buffer without_scene = {0};
     for (bytes rest = stream, body; framing_take(&rest, rest.size, &body) == FRAMING_WHOLE;)
@@ -88,7 +87,9 @@ TEST(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection)
     expect_knock(&s, 0);
     const bytes junk = {(const uint8_t *)"junk", 4};
     const listed_part listed = {wire_hash(junk), junk.size};
-    wire_write_welcome(&s.stream, &(welcome){.rate_hz = 30, .tile_m = 64, .scene = {(const uint8_t *)&listed, sizeof listed}});
+    wire_write_welcome(
+        &s.stream,
+        &(welcome){.rate_hz = 30, .tile_m = 64, .scene = {(const uint8_t *)&listed, sizeof listed}});
     expect(&s, SOUGH_EVENT_WELCOME);
     expect_request(&s, REQUEST_HELLO);
     expect_request(&s, REQUEST_SCENE_PART);

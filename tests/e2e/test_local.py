@@ -61,7 +61,18 @@ class Local(DaemonTest):
             self.assertEqual(client.until("sway", "frame")[-1]["type"], "sway" if is_local else "frame")
 
         with mock.patch.dict(os.environ, SOUGH_TOKEN=VIEW):
-            options = ("--local", "--viewers", 12, "--script", "crowd", "--decode", 1, "--seconds", 2, "--json")
+            options = (
+                "--local",
+                "--viewers",
+                12,
+                "--script",
+                "crowd",
+                "--decode",
+                1,
+                "--seconds",
+                2,
+                "--json",
+            )
             done = sough("load", self.address, *options)
         self.assertEqual(done.returncode, 0, done.stderr)
         report = json.loads(done.stdout)

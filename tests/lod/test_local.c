@@ -1,11 +1,13 @@
-/* Local sway: clients that simulate for themselves, held against a second forest in which nothing is pruned. */
+/* Local sway: clients that simulate for themselves, held against a second forest in which nothing is pruned.
+ */
 #include "lod/tick/bake.h"
 #include "sim/model/dynamics.h"
 #include "tests/support/local_rig.h"
 #include "tests/support/scene_text.h"
 
 #define COPSE_WITH(more)                                                                                     \
-    "sough: 1\nseed: 4\nworld: a secret name\n" more "species: {b: {preset: birch, height: 13, variants: 1}}\n" \
+    "sough: 1\nseed: 4\nworld: a secret name\n" more                                                         \
+    "species: {b: {preset: birch, height: 13, variants: 1}}\n"                                               \
     "trees: [{species: b, at: [0, 0]}, {species: b, at: [-7, -4], heading: 80}, {species: b, at: [8, -9]},"  \
     " {species: b, at: [-3, -20], scale: 1.3}, {species: b, at: [12, -35], heading: 200}]\n"
 #define COPSE COPSE_WITH("wind: {speed: 4}\n")
@@ -109,7 +111,8 @@ static edit blast(void)
 
 static vec3 end_m(const drawn_pose *posed, uint32_t joint)
 {
-    return pose_point(posed->skeleton, posed->place, posed->joints, joint, posed->skeleton->joints[joint].tip_m);
+    return pose_point(posed->skeleton, posed->place, posed->joints, joint,
+                      posed->skeleton->joints[joint].tip_m);
 }
 
 /* As docs/contract.md defines it, over a sample of the tips. */
@@ -125,14 +128,16 @@ static float error_px(trial *t, int place, uint64_t tree, uint64_t tick)
     for (uint32_t i = 0; i < model->tip_count; i += 7, count++) {
         const vec3 at_m = end_m(&full, model->tips[i]);
         sum_px2 += powf(vec3_distance(end_m(&drawn, model->tips[i]), at_m) * camera_focal_px(&c) /
-                            maxf(vec3_distance(at_m, c.eye_m), 1), 2);
+                            maxf(vec3_distance(at_m, c.eye_m), 1),
+                        2);
     }
     return sqrtf(sum_px2 / count);
 }
 
 typedef void tick_action(trial *t, int tick);
 
-/* Each client that is connected must have the contract's share of its trees within the tolerance that it asked. */
+/* Each client that is connected must have the contract's share of its trees within the tolerance that it
+ * asked. */
 static void assert_kept(trial *t, const char *what, int ticks, tick_action *act)
 {
     float pairs[STREAMED + 1] = {0}, kept[STREAMED + 1] = {0}, worst_px[STREAMED + 1] = {0};
@@ -162,7 +167,8 @@ static void push_through_the_crown(trial *t, int tick)
 {
     const vec3 at_m = {-3 + 0.1f * (float)tick, 8, 0.6f};
     const wire_collider ball = {7, 0, {at_m, QUAT_IDENTITY}, .radius_m = 1, .friction = 0.3f};
-    tell_both(t, (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&ball, tick < 40 ? sizeof ball : 0}});
+    tell_both(t,
+              (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&ball, tick < 40 ? sizeof ball : 0}});
 }
 
 static const tree_piece *first_piece(const player *p, uint64_t tree)
@@ -179,7 +185,8 @@ static int seconds(int count)
 TEST(test_two_local_clients_and_a_streamed_one_see_the_same_trees)
 {
     trial t = trial_open(COPSE, false);
-    player *first = rig_add(t.daemon, FIRST, SOLVER_VERSION), *second = rig_add(t.daemon, SECOND, SOLVER_VERSION);
+    player *first = rig_add(t.daemon, FIRST, SOLVER_VERSION),
+           *second = rig_add(t.daemon, SECOND, SOLVER_VERSION);
     first->delay_ticks = 1;
     second->delay_ticks = second->jitter_ticks = 2; /* so that it hears of some things after their ticks */
     join(t.daemon, FIRST);
@@ -231,8 +238,10 @@ static size_t aim_at_limbs(player *p, double tick, wire_ray *rays, uint32_t *joi
     size_t count = 0;
     for (uint32_t i = 0; i < drawn.skeleton->level_end[1]; i++) {
         const skeleton_joint *j = &drawn.skeleton->joints[i];
-        const vec3 at_m = pose_point(drawn.skeleton, drawn.place, drawn.joints, i, vec3_mix(j->base_m, j->tip_m, 0.5f));
-        const float distance_m = vec3_distance(at_m, c.eye_m), radius_m = j->tip_radius_m * drawn.place->scale;
+        const vec3 at_m =
+            pose_point(drawn.skeleton, drawn.place, drawn.joints, i, vec3_mix(j->base_m, j->tip_m, 0.5f));
+        const float distance_m = vec3_distance(at_m, c.eye_m),
+                    radius_m = j->tip_radius_m * drawn.place->scale;
         const vec3 toward = vec3_unit(vec3_sub(at_m, c.eye_m), VEC3_UP);
         /* From just before it, so that no other limb is in the way. */
         rays[count] = (wire_ray){vec3_add_scaled(at_m, toward, -0.2f), toward, 0.4f};
@@ -298,7 +307,8 @@ static bool has_heard(const player *p, const void *part, size_t size)
 TEST(test_a_daemon_does_little_for_it_and_tells_it_no_secrets)
 {
     trial t = trial_open(COPSE, false);
-    player *p = rig_add(t.daemon, FIRST, SOLVER_VERSION), *shipped = rig_add(t.daemon, SECOND, SOLVER_VERSION);
+    player *p = rig_add(t.daemon, FIRST, SOLVER_VERSION),
+           *shipped = rig_add(t.daemon, SECOND, SOLVER_VERSION);
     buffer file = {0};
     ticker_bake_file(t.full->host->ticker, false, &file);
     download_add_file(&shipped->router->download, (bytes){file.data, file.size});

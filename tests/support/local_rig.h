@@ -1,5 +1,5 @@
-/* A daemon's host, and clients that reach it over links with a delay, in a time that the caller moves on. Each
- * client is streamed or sways locally, and decodes all that it is sent. */
+/* A daemon's host, and clients that reach it over links with a delay, in a time that the caller moves on.
+ * Each client is streamed or sways locally, and decodes all that it is sent. */
 #pragma once
 
 #include <stdio.h>
@@ -73,7 +73,8 @@ static inline local_rig *rig_new(ticker_def def)
 static inline void rig_to_daemon(local_rig *r, player *p, buffer *requests)
 {
     error err;
-    rig_require(session_receive(p->session, (client_rights){.is_admin = true}, (bytes){requests->data, requests->size}, &err),
+    rig_require(session_receive(p->session, (client_rights){.is_admin = true},
+                                (bytes){requests->data, requests->size}, &err),
                 &err);
     requests->size = 0;
     do
@@ -114,7 +115,8 @@ static inline void rig_send(local_rig *r, player *p, request asked)
     error err;
     wire_write_request(&message, &asked);
     if (p->router)
-        rig_require(router_from_client(p->router, (bytes){message.data, message.size}, rig_now_s(r), &err), &err);
+        rig_require(router_from_client(p->router, (bytes){message.data, message.size}, rig_now_s(r), &err),
+                    &err);
     rig_to_daemon(r, p, p->router ? &p->router->to_daemon : &message);
     buffer_free(&message);
 }
@@ -130,7 +132,8 @@ static inline void rig_poll(local_rig *r, player *p)
         buffer_append(&p->heard, arrived.data, p->keeps_bytes ? arrived.size : 0);
         error err;
         if (p->router) {
-            rig_require(router_from_daemon(p->router, (bytes){arrived.data, arrived.size}, rig_now_s(r), &err), &err);
+            rig_require(
+                router_from_daemon(p->router, (bytes){arrived.data, arrived.size}, rig_now_s(r), &err), &err);
             rig_to_daemon(r, p, &p->router->to_daemon);
         } else {
             rig_decode(p, &arrived);
@@ -174,7 +177,8 @@ static inline void rig_connect(local_rig *r, player *p, pose_encoding encoding)
     replica_free(&p->replica);
     p->viewer = ++r->sessions_opened;
     p->session = session_open(&r->host->sessions, p->viewer);
-    rig_send(r, p, (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)encoding, .kinds = MODEL_EVERY_KIND}});
+    rig_send(r, p,
+             (request){REQUEST_HELLO, .hello = {WIRE_PROTOCOL, (int)encoding, .kinds = MODEL_EVERY_KIND}});
     rig_poll(r, p);
 }
 

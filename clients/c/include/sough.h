@@ -97,7 +97,8 @@ typedef struct sough_client_def {
     const char *ca_pem;        /* the text of the certificates to trust, or NULL for the system's */
     sough_forest *forest;      /* join this in place of a daemon, or NULL */
     sough_allocator allocator; /* for all but OpenSSL's memory; by default the forest's, or the C library's */
-    /* sough_sway_locally() of sough_core.h, to simulate the sway in this process; or NULL to have it streamed. */
+    /* sough_sway_locally() of sough_core.h, to simulate the sway in this process; or NULL to have it
+     * streamed. */
     const sough_local_sway *local_sway;
     const struct sough_forest_def *local_def; /* its allocator, jobs and budget for a tick; or NULL */
 } sough_client_def;
@@ -112,7 +113,8 @@ static inline sough_client_def sough_default_client_def(void)
                                   15,          true,
                                   0,           false,
                                   NULL,        NULL,
-                                  NULL,        {NULL, NULL, NULL}, NULL, NULL};
+                                  NULL,        {NULL, NULL, NULL},
+                                  NULL,        NULL};
     return def;
 }
 

@@ -72,8 +72,9 @@ SOUGH_API sough_result sough_forest_save(sough_forest *forest, void *state, size
  * tick. With SOUGH_INVALID the forest keeps its state. */
 SOUGH_API sough_result sough_forest_load(sough_forest *forest, const void *state, size_t size);
 
-/* For the `local_sway` of a sough_client_def. That client connects to a daemon as usual, but simulates its trees'
- * sway inside sough_poll(). Give it the daemon's baked scene among its `saved_models`, or it downloads that. */
+/* For the `local_sway` of a sough_client_def. That client connects to a daemon as usual, but simulates its
+ * trees' sway inside sough_poll(). Give it the daemon's baked scene among its `saved_models`, or it downloads
+ * that. */
 SOUGH_API const sough_local_sway *sough_sway_locally(void);
 
 #ifdef __cplusplus

@@ -5,8 +5,7 @@
 
 #define ARG_MODELS(destination)                                                                              \
     {                                                                                                        \
-        "--models", "FILE",                                                                                  \
-            "have what \"sough bake-scene\" wrote, as a game that ships it would",              \
+        "--models", "FILE", "have what \"sough bake-scene\" wrote, as a game that ships it would",           \
             .text = (destination)                                                                            \
     }
 

@@ -11,8 +11,8 @@
 /* After this the SDK is polled though nothing has come, so that it can give up on a silent daemon. */
 #define QUIET_S 0.25
 
-/* A local viewer that does not simulate has no frames to move its camera by. It looks this often at whether it
- * has gone far enough for the daemon to be told; or at every tick if it has a collider. */
+/* A local viewer that does not simulate has no frames to move its camera by. It looks this often at whether
+ * it has gone far enough for the daemon to be told; or at every tick if it has a collider. */
 #define LOCAL_LOOK_S 0.25
 
 /* Its frames are only the daemon's clock, and count for nothing. */
@@ -228,7 +228,7 @@ void actor_keep_time(actor *a, stage *s, double now_s)
     if (now_s - s->start_s >= a->leave_after_s)
         actor_leave(a, s, now_s);
     else if (!is_resting(a, s, now_s) &&
-(has_local_work(a, s, now_s) || !a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)))
+             (has_local_work(a, s, now_s) || !a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)))
         actor_serve(a, s);
 }
 
@@ -238,7 +238,7 @@ void actor_leave(actor *a, stage *s, double now_s)
     const double span_s = now_s - a->settled_s;
     if (a->settled && span_s > 10 * s->control.period_s) {
         if (!only_keeps_time(a))
-        histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
+            histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
         histogram_add(&s->figures->kbit_s, 8e-3 * (double)(a->bytes - a->settled_bytes) / span_s);
     }
     if (a->is_lost && s->figures->errors++ == 0)

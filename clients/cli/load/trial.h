@@ -16,7 +16,7 @@ typedef struct trial_def {
     float tolerance_px;
     bool occlusion;
     float leaf_opacity;
-    bool roams;                /* viewers go where a cluster sends them, and fail over */
+    bool roams; /* viewers go where a cluster sends them, and fail over */
     bool sways_locally;
     sough_saved_model shipped; /* a baked scene that every viewer has, or nothing */
 } trial_def;
