@@ -31,6 +31,8 @@ local_forest *local_forest_new(const local_forest_def *def, scene *s, float rate
     error unused; /* a log in memory is empty, and so always loads */
     *f = (local_forest){.def = *def, .scene = s, .to_client = to_client};
     f->host = host_new(&(host_def){.ticker = ticks, .send = keep_for_client, .context = f}, &unused);
+    for (uint32_t i = 0; i < s->model_count; i++)
+        buffer_free(&s->models[i].measurements); /* which the ticker has read */
     ticker_set_budget(f->host->ticker, def->budget_s);
     return f;
 }

@@ -93,9 +93,10 @@ static void show_progress(trial *t, double now_s)
     const stage *s = &t->stage;
     if (now_s - t->labelled_s >= 1) {
         const double frames_per_s = (double)(s->frames - t->labelled_frames) / (now_s - t->labelled_s);
+        const uint64_t framed = s->figures->local ? s->figures->decoders : s->watching;
         snprintf(t->label, sizeof t->label,
                  "%" PRIu64 " viewers, %.1f frames/s each, tick %.1f ms, %" PRIu64 " errors", s->watching,
-                 s->watching ? frames_per_s / (double)s->watching : 0, s->control.latest.tick_ms_p50,
+                 framed ? frames_per_s / (double)framed : 0, s->control.latest.tick_ms_p50,
                  s->figures->errors);
         t->labelled_s = now_s;
         t->labelled_frames = s->frames;
