@@ -32,7 +32,8 @@ static void send_slice(request_handler *h, requester to, const viewer *v, const 
 {
     scene_slice slice;
     if (!v->feed.is_local || !scene_offer_slice(&h->ticker->offer, r->slice.part, r->slice.offset, &slice)) {
-        outbox_fail(&h->outbox, to, "refused", "the welcome's \"scene\" lists no such part, or a shorter one");
+        outbox_fail(&h->outbox, to, "refused",
+                    "the welcome's \"scene\" lists no such part, or a shorter one");
         return;
     }
     h->work += WORK_A_BYTE * (double)slice.content.size;
@@ -208,7 +209,8 @@ static request_progress answer_question(request_handler *h, requester to, client
     else if (r->kind == REQUEST_GEOMETRY)
         answer_geometry(h, to, &r->query);
     else if (r->kind == REQUEST_MESH) /* a daemon answers these itself */
-        outbox_fail(&h->outbox, to, "refused", "an embedded forest makes no meshes; export them with `sough tree --gltf`");
+        outbox_fail(&h->outbox, to, "refused",
+                    "an embedded forest makes no meshes; export them with `sough tree --gltf`");
     else
         outbox_fail(&h->outbox, to, "unknown", "this daemon has no request of that type");
     return PROGRESS_DONE;

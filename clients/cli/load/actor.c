@@ -5,13 +5,14 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#include "lod/local/camera_relay.h"
 #include "proto/base/clock.h"
 
 /* After this the SDK is polled though nothing has come, so that it can give up on a silent daemon. */
 #define QUIET_S 0.25
 
-/* A local viewer that does not simulate has no frames to move its camera by. It moves it this often, which is as
- * often as the SDK passes one on; or at every tick if it has a collider. */
+/* A local viewer that does not simulate has no frames to move its camera by. It looks this often at whether
+ * it has gone far enough for the daemon to be told; or at every tick if it has a collider. */
 #define LOCAL_LOOK_S 0.25
 
 /* Its frames are only the daemon's clock, and count for nothing. */
@@ -140,11 +141,11 @@ static void take_frame(actor *a, stage *s, const sough_info *info, double now_s)
 }
 
 /* A slow reader rests for as long as its link would have taken over the new bytes. */
-static void count_bytes(actor *a, uint64_t bytes, double now_s)
+static void count_bytes(actor *a, uint64_t received, double now_s)
 {
-    if (a->group->read_kbit_s > 0 && bytes > a->bytes)
-        a->rest_until_s = now_s + 8e-3 * (double)(bytes - a->bytes) / a->group->read_kbit_s;
-    a->bytes = bytes;
+    if (a->group->read_kbit_s > 0 && received > a->bytes)
+        a->rest_until_s = now_s + 8e-3 * (double)(received - a->bytes) / a->group->read_kbit_s;
+    a->bytes = received;
 }
 
 static void take_event(actor *a, stage *s, const sough_event *event, double now_s)
@@ -210,6 +211,9 @@ static bool has_local_work(actor *a, const stage *s, double now_s)
     if (now_s - a->looked_s < (a->group->collider_m > 0 ? s->control.period_s : LOCAL_LOOK_S))
         return false;
     a->looked_s = now_s;
+    const vec3 eye_m = route_camera(&a->route, now_s - a->joined_s).eye_m;
+    if (a->group->collider_m == 0 && vec3_distance(eye_m, a->last_camera.eye_m) <= RELAY_QUIET_MOVE_M)
+        return false;
     look(a, s, now_s);
     return true;
 }
@@ -224,7 +228,7 @@ void actor_keep_time(actor *a, stage *s, double now_s)
     if (now_s - s->start_s >= a->leave_after_s)
         actor_leave(a, s, now_s);
     else if (!is_resting(a, s, now_s) &&
-(has_local_work(a, s, now_s) || !a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)))
+             (has_local_work(a, s, now_s) || !a->awaited || (s->def->roams && now_s - a->heard_s > QUIET_S)))
         actor_serve(a, s);
 }
 
@@ -234,7 +238,7 @@ void actor_leave(actor *a, stage *s, double now_s)
     const double span_s = now_s - a->settled_s;
     if (a->settled && span_s > 10 * s->control.period_s) {
         if (!only_keeps_time(a))
-        histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
+            histogram_add(&s->figures->frames_per_s, (double)a->frames / span_s);
         histogram_add(&s->figures->kbit_s, 8e-3 * (double)(a->bytes - a->settled_bytes) / span_s);
     }
     if (a->is_lost && s->figures->errors++ == 0)
