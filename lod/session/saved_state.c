@@ -81,6 +81,9 @@ static bool go_to(session_host *h, const saved_state *s, error *err)
     rules_begin_loading(&h->ticker->rules);
     history_take(&h->edits->history, h->ticker, &(log_entry){.tick = s->tick, s->snapshot}, 0, &result);
     ticker_end_loading(h->ticker);
+    /* A client that follows all events must not hear the snapshot's as if they were news. */
+    for (size_t i = 0; i < h->ticker->viewers.count; i++)
+        h->ticker->viewers.items[i]->reader.last_event = h->ticker->rules.events.last;
     return result.verdict == ENTRY_ACCEPTED ||
            error_set(err, "the saved state cannot be read: %.300s; use a later sough", result.cause.text);
 }

@@ -169,9 +169,11 @@ static void test_a_load_goes_back_to_the_time_the_edits_and_the_sway(void **fixt
     game later = {.file = g->file};
     open_game(&(void *){&later});
     for (const game *each = g; each; each = each == g ? &later : NULL) {
+        assert_int_equal(sough_follow_happenings(each->client, UINT64_MAX, NULL), SOUGH_OK);
         assert_int_equal(sough_forest_load(each->forest, state, size), SOUGH_OK);
         assert_near(sough_render_tick(each->client, 0), 450.5, 1e-3);
-        assert_int_equal(advance(each, 1), 30);
+        assert_int_equal(sough_forest_advance(each->forest, 1), SOUGH_OK);
+        assert_int_equal(count_events(each->client, SOUGH_EVENT_HAPPENINGS), 0);
         assert_true(pieces_of(each, 0) == 0 && pieces_of(each, 1) == 1);
         assert_at_most(vec3_distance(top_m(each->client, 0), expected_m[0]), 0.04);
         assert_at_most(vec3_distance(top_m(each->client, 1), expected_m[1]), 0.002);
