@@ -285,14 +285,16 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
 
 static void decay_transients(tree_lod *t, float dt_s, bool sound)
 {
-    t->easing = t->catching_up ? 1.0f : maxf(t->easing - dt_s / PLANT_EASE_S, 0);
+    const float easing = maxf(t->easing - dt_s / PLANT_EASE_S, 0);
+    t->easing = t->catching_up ? 1.0f : easing;
     for (int level = 0; level < t->level_count; level++) {
         level_lod *l = &t->levels[level];
         if (level > t->demand.cut || !sound) {
             l->transient = 1;
             l->before_catch_up = 0;
         } else if (t->catching_up) {
-            l->before_catch_up = l->transient < 1 ? l->transient : 0.0f; /* only what was simulated eases */
+            /* Only what was simulated eases, with what an earlier catch-up had yet to ease. */
+            l->before_catch_up = l->transient < 1 ? maxf(l->transient, l->before_catch_up * easing) : 0.0f;
             l->transient = expf(-t->replay_s[level] / memory_s(t, level));
         } else if (l->transient > 1e-4f) {
             l->transient /= 1 + dt_s / memory_s(t, level);

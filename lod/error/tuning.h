@@ -72,6 +72,9 @@ typedef struct lod_tuning {
     float packed_wood_share;
     /* The same for a crown in shapes, which is where most bits go. */
     float packed_crown_share;
+    /* From this wind speed to the whipping one, it falls to this, since what shapes miss then comes in
+     * bursts. */
+    float gale_m_s, packed_gale_share;
     /* Rounding that changes at almost every tick would shimmer, so it is held to this share. */
     float packed_hurried_share;
 
@@ -103,6 +106,8 @@ typedef struct lod_tuning {
     /* But one level's takes at least the first of these, and all of a tree's at most the second. */
     float quickest_blend_s;
     float slowest_blends_s;
+    /* A camera that turns faster than this sees no blend. */
+    float blurring_turn_rad_s;
     /* The time in which leaves swap with particles. */
     float leaf_blend_s;
 
@@ -271,14 +276,16 @@ static const lod_tuning TUNING = {
     .longest_step_loss = 2.1f,
     .packed_loss = 1.1f,
     .packed_wood_share = 0.9f,
-    .packed_crown_share = 1.2f,
+    .packed_crown_share = 1.3f,
+    .gale_m_s = 9.0f,
+    .packed_gale_share = 0.85f,
     .packed_hurried_share = 0.7f,
     .error_margin = 1.1f,
     .speed_margin = 12.0f,
     .most_safety_factor = 1.8f,
     .lone_tree_doubt = 0.35f,
-    .planned_share_over = 0.03f,
-    .relaxed_share_over = 0.018f,
+    .planned_share_over = 0.02f,
+    .relaxed_share_over = 0.012f,
     .planned_pixels_over = 0.04f,
     .relaxed_pixels_over = 0.025f,
     .hysteresis = 0.8f,
@@ -287,6 +294,7 @@ static const lod_tuning TUNING = {
     .blend_jump_share = 0.15f,
     .quickest_blend_s = 0.25f,
     .slowest_blends_s = 1.2f,
+    .blurring_turn_rad_s = 2.0f,
     .leaf_blend_s = 0.4f,
     .teleport_m_s = 300.0f,
     .camera_smoothing_s = 0.15f,
@@ -303,7 +311,7 @@ static const lod_tuning TUNING = {
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
-    .blocking_share = 0.9f,
+    .blocking_share = 0.75f,
     .from_above_gain = 2.0f,
     .outside_picture_weight = 0.03f,
     .least_shown_share = 0.002f,

@@ -270,8 +270,11 @@ static float allowed_now_m(const choice *ch, const relevant_tree *relevant)
 
 static float packed_share(const choice *ch, const replicated_tree *sent)
 {
+    const float gale =
+        (ch->context->forecast->soon_m_s - TUNING.gale_m_s) / (TUNING.whipping_m_s - TUNING.gale_m_s);
     if (sent->top_tier != TIER_NONE)
-        return sent->cut > 0 ? TUNING.packed_crown_share : TUNING.packed_wood_share;
+        return sent->cut > 0 ? mixf(TUNING.packed_crown_share, TUNING.packed_gale_share, clampf(gale, 0, 1))
+                             : TUNING.packed_wood_share;
     const uint32_t step_ticks = tree_lod_step_ticks_for(sent->lod, ch->context->forecast,
                                                         (lod_choice){sent->cut, false, sent->allowed_m});
     return TUNING.packed_wood_share * (step_ticks < 3 ? TUNING.packed_hurried_share : 1.0f);

@@ -91,7 +91,8 @@ TEST(test_leaves_are_followed_at_every_tick_only_where_particles_would_show)
     stage_wind(&s, 8);
     watch_leaves(&s, 0, LEAVES_ARTICULATED, 14);
     stage_run(&s, 120);
-    const leaf_encoders *leaves = &s.ticker->viewers.items[0]->relevancy.all.items[0].lod->leaf_encoders;
+    const relevant_tree *trees = s.ticker->viewers.items[0]->relevancy.all.items;
+    const leaf_encoders *leaves = &trees[trees[0].lod->place->id != 0].lod->leaf_encoders;
     assert_true(leaves->held > 0 && !leaves->is_following);
     watch_leaves(&s, 0, LEAVES_ARTICULATED, 1);
     stage_run(&s, 45);
