@@ -3,6 +3,7 @@
 import ctypes as c
 import functools
 from pathlib import Path
+from typing import Any
 
 FOLDER = Path(__file__).parent
 
@@ -17,7 +18,7 @@ Vector = c.c_float * 3
 class Sized(c.Structure):
     """The library reads only as much of a struct as its size says, so later members may be left out."""
 
-    _fields_ = [("size", c.c_uint32)]
+    _fields_: Any = [("size", c.c_uint32)]
 
     def __init__(self, **members: object) -> None:
         super().__init__(size=c.sizeof(self), **members)
@@ -79,7 +80,12 @@ class Info(Sized):
 
 
 class Query(Sized):
-    _fields_ = [("kinds", c.c_uint32), ("tick", c.c_double), ("viewer", c.c_uint64), ("accuracy_m", c.c_float)]
+    _fields_ = [
+        ("kinds", c.c_uint32),
+        ("tick", c.c_double),
+        ("viewer", c.c_uint64),
+        ("accuracy_m", c.c_float),
+    ]
 
 
 EDIT_VECTORS = ("at_m", "toward", "velocity_m_s", "impulse_n_s")

@@ -11,7 +11,7 @@ from . import _native as native
 from ._client import Client
 from ._records import HIT, RAY, RETURN, HitKind, Records, vectors
 
-# A ray goes on from this far past each hit, and a few roundings of a float more: 1 mm at 2 km from the origin.
+# A ray goes on from this far past each hit, and a few roundings of a float more: 1 mm at 2 km out.
 PAST_HIT_M, PAST_HIT_ROUNDINGS = 0.0001, 4
 
 
@@ -43,7 +43,8 @@ def _cast(client: Client, query: native.Query, rays: Records) -> tuple[int, Reco
 
 def first_hits(client: Client, query: native.Query, rays: Records) -> Records:
     found = [_cast(client, query, batch)[1] for _, batch in _batches(rays)]
-    return np.concatenate([np.empty(0, HIT), *found]).reshape(rays.shape)
+    hits: Records = np.concatenate([np.empty(0, HIT), *found])
+    return hits.reshape(rays.shape)
 
 
 def _returns_of_batch(client: Client, query: native.Query, rays: Records, most: float) -> Iterator[Records]:

@@ -80,7 +80,7 @@ class Forest:
         return bytearray(reply.data)
 
     def segments(self, tree_id: int, *, accuracy_m: float = 0) -> Records:
-        """A SEGMENT for each of the tree's joints, parents first. Those that are severed are where they lie."""
+        """A SEGMENT for each of the tree's joints, parents first. Severed ones are where they lie."""
         return np.frombuffer(self._geometry(tree_id, False, accuracy_m), SEGMENT)
 
     def segment_ends(self, tree_id: int) -> Vectors:
@@ -134,7 +134,9 @@ class Forest:
         if most_returns is not None and most_returns < 1:
             raise ValueError(f"most_returns is {most_returns}; give 1 or more, or None for all")
         rays = _rays.rays_of(origins_m, directions, reach_m)
-        return _rays.all_returns(self._client, _rays.query_of(kinds, accuracy_m), rays, most_returns or math.inf)
+        return _rays.all_returns(
+            self._client, _rays.query_of(kinds, accuracy_m), rays, most_returns or math.inf
+        )
 
     def edit(
         self,
@@ -198,7 +200,7 @@ def _vector(value: npt.ArrayLike | None, name: str) -> tuple[float, ...]:
     array = vectors([math.nan] * 3 if value is None else value, name)
     if array.size != 3:
         raise ValueError(f"{name} has the shape {array.shape}; give x, y and z")
-    return tuple(array.flat)
+    return tuple(array.ravel().tolist())
 
 
 class EmbeddedForest(Forest):
@@ -206,7 +208,10 @@ class EmbeddedForest(Forest):
 
     def __init__(self, baked: bytes, name: str = "the scene") -> None:
         self._core, self._handle = native.core(), c.c_void_p()
-        definition, why = native.ForestDef(scene=baked, scene_size=len(baked)), c.create_string_buffer(native.ERROR_CHARS)
+        definition, why = (
+            native.ForestDef(scene=baked, scene_size=len(baked)),
+            c.create_string_buffer(native.ERROR_CHARS),
+        )
         result = self._core.sough_forest_open(c.byref(definition), c.byref(self._handle), why)
         if result != native.OK:
             raise failure(result == native.NO_MEMORY, os.fsencode(name) + b": " + why.value)
