@@ -3,7 +3,7 @@
 import ctypes as c
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 FOLDER = Path(__file__).parent
 
@@ -18,7 +18,7 @@ Vector = c.c_float * 3
 class Sized(c.Structure):
     """The library reads only as much of a struct as its size says, so later members may be left out."""
 
-    _fields_: Any = [("size", c.c_uint32)]
+    _fields_: ClassVar[Any] = [("size", c.c_uint32)]
 
     def __init__(self, **members: object) -> None:
         super().__init__(size=c.sizeof(self), **members)
