@@ -155,6 +155,9 @@ typedef struct lod_tuning {
     /* The estimate is rougher for a tree that looks small. That share falls to this from this solid angle
      * down. */
     float small_full_detail_share, large_tree_sr;
+    /* No tree beyond a map's range hides another, so only this share of the last band is counted on to show.
+     */
+    float sure_far_pairs_share;
     /* Others get slack until this share of the plants' pixels is expected over the tolerance for it. */
     float hidden_pixels_over;
     /* Streaming a tree takes about this much work a tick besides its steps. */
@@ -325,6 +328,7 @@ static const lod_tuning TUNING = {
     .small_full_detail_share = 0.03f,
     .large_tree_sr = 0.015f,
     .streamed_tree_work = 25.0f,
+    .sure_far_pairs_share = 0.25f,
     .hidden_pixels_over = 0.025f,
     .slack_a_radius_beside = 1.5f,
     .usual_safety_factor = 2.2f,
