@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "clients/c/forest_transport.h"
+#include "clients/c/local_transport.h"
 #include "clients/c/socket_transport.h"
 
 #define PING_AFTER_S 5.0
@@ -21,8 +22,8 @@ bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
 /* The same bytes would only be refused again. */
 static bool is_hopeless(const char *code)
 {
-    static const char *const codes[] = {"protocol",     "invalid",   "malformed", "too_large",
-                                        "unauthorized", "forbidden", "bad_stream"};
+    static const char *const codes[] = {"protocol",     "invalid",   "malformed",  "too_large",
+                                        "unauthorized", "forbidden", "bad_stream", "no_memory"};
     for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
         if (strcmp(code, codes[i]) == 0)
             return true;
@@ -31,8 +32,11 @@ static bool is_hopeless(const char *code)
 
 void client_lose(sough_client *c, const char *code, const error *reason, const char *redirect)
 {
-    snprintf(c->close_code, sizeof c->close_code, "%s", code);
-    c->error = c->close_reason = *reason;
+    static const error no_memory = {"the client ran out of memory; give it more, or a shorter view distance"};
+    /* Whichever part met it, the game needs to know that the cause was its allocator. */
+    const bool has_run_out = atomic_load(&c->own_heap.has_run_out);
+    snprintf(c->close_code, sizeof c->close_code, "%s", has_run_out ? "no_memory" : code);
+    c->error = c->close_reason = has_run_out ? no_memory : *reason;
     if (c->transport)
         c->transport->calls->close(c->transport);
     c->closed = !c->reconnects || is_hopeless(c->close_code);
@@ -88,6 +92,7 @@ void client_start_afresh(sough_client *c)
     replica *old = &c->replica;
     const replica fresh = {.rate_hz = old->rate_hz,
                            .headers_only = old->headers_only,
+                           .is_in_process = c->transport->is_in_process,
                            .cache = old->cache,
                            .input = old->input,
                            .input_used = old->input_used};
@@ -121,7 +126,8 @@ double client_next_duty_s(const sough_client *c)
 {
     if (!client_is_open(c))
         return c->dialer.due_s;
-    return isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
+    const double due_s = isfinite(c->awaiting_since_s) ? c->awaiting_since_s + timeout_s(c) : ping_due_s(c);
+    return c->transport->due_s > 0 ? fmin(due_s, c->transport->due_s) : due_s;
 }
 
 void client_keep_alive(sough_client *c)
@@ -161,7 +167,7 @@ static bool configure(sough_client *c, const sough_client_def *def)
     if (def->forest)
         c->transport = forest_transport_new(def->forest, &c->error);
     else if (dialer_open(&c->dialer, def, &c->error) && sough_set_token(c, def->token) == SOUGH_OK)
-        c->transport = socket_transport_new(def, &c->error);
+        c->transport = (def->local_sway ? local_transport_new : socket_transport_new)(def, &c->error);
     return c->transport != NULL;
 }
 

@@ -8,7 +8,8 @@
 #include "proto/wire/read_stream.h"
 
 enum {
-    REPLICA_FRAMES_KEPT = 16
+    REPLICA_FRAMES_KEPT = 16,
+    REPLICA_FRAMES_KEPT_IN_PROCESS = 3, /* where none is late, and the time drawn is between the last two */
 };
 
 typedef struct held_frame {
@@ -21,7 +22,8 @@ typedef struct held_frame {
 typedef struct replica {
     float rate_hz;
     bool headers_only; /* keep only each frame's number, tick and tolerance: enough to acknowledge */
-    error error;       /* the first fault, after which nothing more is read */
+    bool is_in_process;
+    error error; /* the first fault, after which nothing more is read */
 
     id_map models; /* of wire_model */
     id_map shapes; /* of shape_basis, by model */
@@ -31,6 +33,9 @@ typedef struct replica {
     size_t grid_count;
     held_frame frames[REPLICA_FRAMES_KEPT]; /* a ring */
     size_t newest, frame_count;
+    /* With local sway, the daemon's frames: only what is pushed or falling, and only while anything is. */
+    held_frame pushed[REPLICA_FRAMES_KEPT];
+    size_t newest_pushed, pushed_count;
 
     damage_book damage;
     bool tile_rebuilt; /* by the last message */
@@ -62,6 +67,9 @@ bool replica_next(replica *r, message_type *type, fields *message);
 
 /* The frame `age` before the latest, or NULL. */
 const frame *replica_frame(const replica *r, size_t age);
+
+/* The daemon's frame that goes with that one, or NULL. It may have come later than that did. */
+const held_frame *replica_pushed(const replica *r, size_t age);
 
 /* The age of the latest frame that is not after `tick`, or else of the oldest. */
 size_t replica_age_at(const replica *r, double tick);

@@ -29,6 +29,8 @@ extern "C" {
 
 typedef struct sough_client sough_client;
 typedef struct sough_forest sough_forest; /* in this process; see sough_core.h */
+typedef struct sough_local_sway sough_local_sway;
+struct sough_forest_def;
 
 typedef enum sough_result {
     SOUGH_OK,
@@ -95,6 +97,10 @@ typedef struct sough_client_def {
     const char *ca_pem;        /* the text of the certificates to trust, or NULL for the system's */
     sough_forest *forest;      /* join this in place of a daemon, or NULL */
     sough_allocator allocator; /* for all but OpenSSL's memory; by default the forest's, or the C library's */
+    /* sough_sway_locally() of sough_core.h, to simulate the sway in this process; or NULL to have it
+     * streamed. */
+    const sough_local_sway *local_sway;
+    const struct sough_forest_def *local_def; /* its allocator, jobs and budget for a tick; or NULL */
 } sough_client_def;
 
 static inline sough_client_def sough_default_client_def(void)
@@ -107,7 +113,8 @@ static inline sough_client_def sough_default_client_def(void)
                                   15,          true,
                                   0,           false,
                                   NULL,        NULL,
-                                  NULL,        {NULL, NULL, NULL}};
+                                  NULL,        {NULL, NULL, NULL},
+                                  NULL,        NULL};
     return def;
 }
 
@@ -284,6 +291,7 @@ typedef struct sough_info {
     uint64_t viewer;         /* from the welcome: by which a query can name this client */
     float pin_excess_m;      /* the most by which a pinned tree may be further out than its pin allows */
     float missing_share; /* of the plants' picture, that cannot be drawn until a tile or a model arrives */
+    bool local;          /* from the welcome: the sway is simulated here, and not streamed from a daemon */
 } sough_info;
 
 /* A rigid segment and the joint at its base, at rest in the model's frame. */
@@ -382,7 +390,7 @@ typedef struct sough_transform {
 SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
 
 /* Writes a tree's first `joint_capacity` joints and `leaf_capacity` leaves at `tick`. Either may be 0. The
- * last 16 frames are kept, and outside them the wood holds still. */
+ * last 16 frames are kept, or 3 of a forest in this process, and outside them the wood holds still. */
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
 
@@ -569,7 +577,8 @@ typedef struct sough_blade {
 } sough_blade;
 
 /* Any tree as rays meet it, with no camera, pin or model. The reply's data is a sough_segment for each joint,
- * or with `leaves` a sough_blade for each leaf that has not been shed. */
+ * or with `leaves` a sough_blade for each leaf that has not been shed. An accuracy of 0 asks for what
+ * `sough bake` writes, which only a stepped or embedded forest that has had no edit can give exactly. */
 SOUGH_API sough_result sough_request_geometry(sough_client *client, const sough_query *query, uint64_t tree,
                                               bool leaves, uint64_t *request_id);
 
