@@ -65,11 +65,12 @@ static void serve_walkers(bench *b, const char *baked_path, const char *count)
     };
     const daemon_run d =
         daemon_start_with(baked_path, (const char *[]){"--threads", "2", "--max-connections", "20000", NULL});
+    const char *script_path = BENCH_FILES "rising.yaml";
     bool succeeded;
     json_t *figures =
         child_json(child_start((const char *[]){"sough", "load", d.address, "--local", "--models", baked_path,
-                                                "--script", BENCH_FILES "rising.yaml", "--viewers", count,
-                                                "--decode", "1", "--seconds", "18", "--json", NULL}),
+                                                "--script", script_path, "--viewers", count, "--decode", "1",
+                                                "--seconds", "18", "--json", NULL}),
                    &succeeded);
     b->failed |= !succeeded;
     for (size_t i = 0; i < COUNT_OF(rows); i++)

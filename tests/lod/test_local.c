@@ -261,7 +261,7 @@ TEST(test_a_shot_hits_the_limb_that_the_client_drew)
     float shots = 0, hits[2] = {0};
     for (int round = 0; round < seconds(1) / 2; round++) {
         wire_ray rays[WIRE_MAX_RAYS];
-        uint32_t joints[WIRE_MAX_RAYS];
+        uint32_t joints[WIRE_MAX_RAYS] = {0};
         wire_query q = wire_default_query();
         const double tick = (double)replica_frame(&p->replica, DRAWN_AGE)->tick + 0.5;
         const size_t count = aim_at_limbs(p, tick, rays, joints);
