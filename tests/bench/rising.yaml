@@ -2,5 +2,5 @@ sough: 1
 viewers:
   - { path: apart }
 commands:
-  - { time: 8, wind: { speed: 14 } }
-  - { time: 13, wind: { speed: 25 } }
+  - { time: 11, wind: { speed: 14 } }
+  - { time: 15, wind: { speed: 25 } }
