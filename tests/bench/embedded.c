@@ -7,10 +7,13 @@
 #include "proto/base/clock.h"
 #include "tests/bench/bench.h"
 
-#define SETTLE_S 5.0
-#define MEASURE_S 20.0
-#define RATE_HZ 30.0
 #define BUDGET_S 0.001f
+
+enum {
+    RATE_HZ = 30,
+    SETTLE_TICKS = 5 * RATE_HZ,
+    MEASURE_TICKS = 20 * RATE_HZ,
+};
 
 typedef struct counted_memory {
     size_t held_bytes, most_bytes;
@@ -50,7 +53,7 @@ static double play_tick(sough_forest *forest, sough_client *client, const camera
     memcpy(view.forward, &at->forward, sizeof view.forward);
     const double began_s = clock_thread_s();
     sough_set_camera(client, &view);
-    sough_forest_advance(forest, 1 / RATE_HZ);
+    sough_forest_advance(forest, 1.0 / RATE_HZ);
     for (sough_event e = {.size = sizeof e}; sough_poll(client, &e);)
         continue;
     return clock_thread_s() - began_s;
@@ -72,30 +75,28 @@ static void walk(bench *b, const buffer *file, const camera_path *path, float wi
     const double open_s = clock_thread_s() - began_s;
     snprintf(name, sizeof name, budget_s > 0 ? "%g m/s, with a budget of 1 ms" : "%g m/s", wind_m_s);
     sough_client *client = sough_connect(&joining);
-    LIST(double) ticks_s = {0};
-    double first_s = 0, sum_s = 0, sum_px = 0;
-    for (size_t tick = 0; (double)tick < (SETTLE_S + MEASURE_S) * RATE_HZ; tick++) {
-        const camera at = path_camera(path, (double)tick / RATE_HZ);
+    double ticks_s[MEASURE_TICKS], first_s = 0, sum_s = 0, sum_px = 0;
+    for (int tick = 0; tick < SETTLE_TICKS + MEASURE_TICKS; tick++) {
+        const camera at = path_camera(path, (float)tick / RATE_HZ);
         const double tick_s = play_tick(joining.forest, client, &at);
         sough_info info = {.size = sizeof info};
         sough_get_info(client, &info);
         first_s = tick ? first_s : tick_s;
-        if ((double)tick < SETTLE_S * RATE_HZ)
+        if (tick < SETTLE_TICKS)
             continue;
-        LIST_PUSH(ticks_s, tick_s);
+        ticks_s[tick - SETTLE_TICKS] = tick_s;
         sum_s += tick_s;
         sum_px += info.tolerance_px;
     }
-    LIST_SORT(ticks_s, compare_times);
+    qsort(ticks_s, MEASURE_TICKS, sizeof *ticks_s, compare_times);
     bench_row(b, open_s, "s", "%s: opening the baked forest", name);
     bench_row(b, first_s, "s", "%s: the first tick, with its tiles and models", name);
-    bench_row(b, 1e3 * sum_s / (double)ticks_s.count, "ms", "%s: a walker's CPU a tick", name);
-    bench_row(b, 1e3 * ticks_s.items[ticks_s.count * 99 / 100], "ms", "%s: its 99th percentile", name);
-    bench_row(b, sum_px / (double)ticks_s.count, "px", "%s: mean tolerance delivered", name);
+    bench_row(b, 1e3 * sum_s / MEASURE_TICKS, "ms", "%s: a walker's CPU a tick", name);
+    bench_row(b, 1e3 * ticks_s[MEASURE_TICKS * 99 / 100], "ms", "%s: its 99th percentile", name);
+    bench_row(b, sum_px / MEASURE_TICKS, "px", "%s: mean tolerance delivered", name);
     bench_row(b, 1e-6 * (double)memory.most_bytes, "MB", "%s: most memory, forest and client", name);
     sough_close(client);
     sough_forest_close(joining.forest);
-    free(ticks_s.items);
 }
 
 void bench_embedded(bench *b)
@@ -108,7 +109,8 @@ void bench_embedded(bench *b)
     def.parallel = b->workers;
     ticker *t = ticker_new(&def);
     camera_path path = {0};
-    b->failed |= !path_open(&path, "walking", s, SETTLE_S + MEASURE_S, &(error){0});
+    b->failed |=
+        !path_open(&path, "walking", s, (float)(SETTLE_TICKS + MEASURE_TICKS) / RATE_HZ, &(error){0});
     for (size_t i = 0; i < COUNT_OF(runs) && path.count; i++) {
         buffer file = {0};
         s->wind.speed_m_s = runs[i].wind_m_s;

@@ -232,6 +232,16 @@ static inline void greedy_weather(greedy_client *g)
     greedy_edit(g, e);
 }
 
+static inline void greedy_questions(greedy_client *g, const placement *tree)
+{
+    vec3 points_m[WIRE_MAX_WIND_POINTS];
+    for (size_t i = 0; i < COUNT_OF(points_m); i++)
+        points_m[i] = tree->position_m;
+    greedy_send(g, (request){REQUEST_INSPECT, .inspected_tree = tree->id});
+    greedy_send(g, (request){REQUEST_GEOMETRY, .query = {.tick = NAN, .tree = tree->id, .of_leaves = true}});
+    greedy_send(g, (request){REQUEST_WIND_AT, .items = {(const uint8_t *)points_m, sizeof points_m}});
+}
+
 /* One tick's worth, which is about all that the request rate allows. */
 static inline void greedy_ask(greedy_client *g, greed kind)
 {
@@ -258,7 +268,7 @@ static inline void greedy_ask(greedy_client *g, greed kind)
     if (kind == GREED_EVENTS) {
         greedy_send(g, (request){REQUEST_EVENTS, .after_event = 0});
         greedy_send(g, (request){.kind = REQUEST_STATS});
-        greedy_send(g, (request){REQUEST_INSPECT, .inspected_tree = greedy_tree(g)->id});
+        greedy_questions(g, greedy_tree(g));
     }
     if (kind == GREED_COLLIDERS)
         greedy_colliders(g);
