@@ -65,7 +65,8 @@ SSL *trust_new_stream(SSL_CTX *trust, const char *name, error *err)
     if (stream) {
         SSL_set_hostflags(stream, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
         if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(stream), name) ||
-            (X509_VERIFY_PARAM_set1_host(SSL_get0_param(stream), name, 0) && SSL_set_tlsext_host_name(stream, name)))
+            (X509_VERIFY_PARAM_set1_host(SSL_get0_param(stream), name, 0) &&
+             SSL_set_tlsext_host_name(stream, name)))
             return stream;
     }
     error_set(err, "cannot begin TLS with %s: %s", name, tls_take_reason());

@@ -29,7 +29,8 @@ static sough_forest *open_forest(const char *path)
     sough_forest *forest;
     char why[SOUGH_ERROR_CHARS];
     if (sough_forest_open(&def, &forest, why) != SOUGH_OK)
-        fprintf(stderr, "%s: %s\n", path, baked ? why : "cannot be read; name a file that `sough bake-scene` wrote");
+        fprintf(stderr, "%s: %s\n", path,
+                baked ? why : "cannot be read; name a file that `sough bake-scene` wrote");
     free(baked);
     return forest;
 }

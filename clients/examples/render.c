@@ -181,7 +181,8 @@ static bool save_picture(const char *path)
     return saved;
 }
 
-static bool run(renderer *r, SDL_Window *window, sough_client *client, sough_forest *forest, const char *picture)
+static bool run(renderer *r, SDL_Window *window, sough_client *client, sough_forest *forest,
+                const char *picture)
 {
     sough_camera camera = sough_default_camera();
     camera.eye_m[1] = 5;

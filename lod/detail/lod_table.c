@@ -44,12 +44,14 @@ static lod_entry *entry_of(const lod_table *table, const tree_lod *t)
 
 tree_lod *lod_table_find(const lod_table *table, uint32_t tree)
 {
-    return tree < table->place_count && table->places[tree] ? table->all.items[table->places[tree] - 1].lod : NULL;
+    return tree < table->place_count && table->places[tree] ? table->all.items[table->places[tree] - 1].lod
+                                                            : NULL;
 }
 
 static void make_place(lod_table *table, uint32_t tree)
 {
-    const size_t planted = tree + 1 - table->forecast->world->scene->tree_count, count = tree + planted + 1024;
+    const size_t planted = tree + 1 - table->forecast->world->scene->tree_count,
+                 count = tree + planted + 1024;
     uint32_t *places = NEW(uint32_t, count);
     memcpy(places, table->places, table->place_count * sizeof *places);
     memory_free(table->places);

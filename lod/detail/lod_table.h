@@ -23,7 +23,7 @@ typedef struct lod_table {
     const forecast *forecast;
     parallel workers;
     uint32_t window_ticks;
-    uint32_t *places; /* for each tree, 1 + its place in `all`, or 0 */
+    uint32_t *places;   /* for each tree, 1 + its place in `all`, or 0 */
     size_t place_count; /* it grows when a planted tree is first held */
     LIST(lod_entry) all;
     LIST(uint32_t) due, work; /* places in `all` */

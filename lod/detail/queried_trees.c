@@ -31,7 +31,8 @@ static void drop(queried_trees *all, queried_tree *p)
 /* Drops the oldest while there are too many, and those that were last asked before a tick. */
 static void drop_oldest(queried_trees *all, uint64_t before_tick)
 {
-    for (queried_tree *p; (p = QUEUE_FIRST(all->by_age, queried_tree, link)) && (p->asked_tick < before_tick || all->joints > MOST_JOINTS);)
+    for (queried_tree *p; (p = QUEUE_FIRST(all->by_age, queried_tree, link)) &&
+                          (p->asked_tick < before_tick || all->joints > MOST_JOINTS);)
         drop(all, p);
 }
 

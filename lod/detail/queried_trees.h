@@ -10,7 +10,7 @@
 typedef struct queried_trees {
     id_map by_tree;
     linked_queue by_age; /* the longest unasked first */
-    size_t joints;                     /* that they simulate */
+    size_t joints;       /* that they simulate */
     plant_scratch scratch;
 } queried_trees;
 

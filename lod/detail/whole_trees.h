@@ -12,6 +12,6 @@ typedef struct whole_trees {
 
 void whole_trees_clear(whole_trees *all);
 
-/* The pose now, good until the next call. It replays the scene's own wind, so it is only for a forest that has
- * had no edit. It may take as long as simulating the tree for two minutes. */
+/* The pose now, good until the next call. It replays the scene's own wind, so it is only for a forest that
+ * has had no edit. It may take as long as simulating the tree for two minutes. */
 const pose_source *whole_trees_pose(whole_trees *all, const forecast *fc, uint32_t tree);

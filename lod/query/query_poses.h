@@ -34,6 +34,7 @@ void query_poses_close(query_poses *poses);
 query_status query_poses_answer(query_poses *poses, query_job *job, float most_work, query_answer *out,
                                 error *err);
 
-/* Likewise tree_geometry_find(). With an accuracy of 0 a tree is as `sough bake` has it, if the clock is stepped and
- * nothing has disturbed the tree; and otherwise as accurate as a ray can ask. */
-bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited, tree_geometry *out, error *err);
+/* Likewise tree_geometry_find(). With an accuracy of 0 a tree is as `sough bake` has it, if the clock is
+ * stepped and nothing has disturbed the tree; and otherwise as accurate as a ray can ask. */
+bool query_poses_find_geometry(query_poses *poses, const wire_query *asked, bool is_edited,
+                               tree_geometry *out, error *err);

@@ -48,7 +48,8 @@ void saved_state_write(session_host *h, double lead_ticks, buffer *out)
 
 static bool fail_as_damaged(error *err)
 {
-    return error_set(err, "the saved state is cut short or damaged, or is not one; give all the bytes that were saved");
+    return error_set(
+        err, "the saved state is cut short or damaged, or is not one; give all the bytes that were saved");
 }
 
 static bool unwrap(bytes saved, const scene *forest, unpacker *u, saved_state *out, error *err)
@@ -60,15 +61,19 @@ static bool unwrap(bytes saved, const scene *forest, unpacker *u, saved_state *o
         return fail_as_damaged(err);
     const uint64_t format = field_unsigned(&f, "format", UINT64_MAX);
     if (fields_ok(&f) && format != SAVED_STATE_FORMAT)
-        return error_set(err, "the saved state has format %" PRIu64 ", and this version reads %d; use a later sough",
-                         format, SAVED_STATE_FORMAT);
+        return error_set(
+            err, "the saved state has format %" PRIu64 ", and this version reads %d; use a later sough",
+            format, SAVED_STATE_FORMAT);
     *out = (saved_state){field_unsigned(&f, "tick", LATEST_TICK), field_number(&f, "lead_ticks", 0, 1),
                          field_bin(&f, "snapshot", 1, UINT32_MAX)};
     const uint64_t world_fingerprint = field_unsigned(&f, "world", UINT64_MAX);
-    if (field_unsigned(&f, "checksum", UINT64_MAX) != checksum_of(out) || !fields_ok(&f) || out->snapshot.size == 0)
+    if (field_unsigned(&f, "checksum", UINT64_MAX) != checksum_of(out) || !fields_ok(&f) ||
+        out->snapshot.size == 0)
         return fail_as_damaged(err);
     return world_fingerprint == fingerprint_of_world(forest) ||
-           error_set(err, "the state was saved from another scene; open that one, with the same \"world\" and \"seed\"");
+           error_set(
+               err,
+               "the state was saved from another scene; open that one, with the same \"world\" and \"seed\"");
 }
 
 /* As a daemon does when it starts from a state file, but the viewers stay. */

@@ -71,8 +71,7 @@ void turns_receive(turns *t, in_message *m)
 
 bool turns_have_work(const turns *t, bool has_time)
 {
-    return t->ready.first &&
-           t->work < share_of_tick(t, has_time ? TURNS_MOST_SHARE : TURNS_LEAST_SHARE);
+    return t->ready.first && t->work < share_of_tick(t, has_time ? TURNS_MOST_SHARE : TURNS_LEAST_SHARE);
 }
 
 /* Works on a session's first message, and charges the session for it. */

@@ -65,12 +65,12 @@ typedef struct query_progress {
     bool has_begun; /* the overlap, or the next ray */
     size_t rays_done;
     tile_key tile;
-    float from_m;          /* along the ray, to that tile */
-    bool is_among_trees;   /* of that tile, whose ground and debris it has tried */
-    id_map tried_trees;    /* by that ray */
+    float from_m;            /* along the ray, to that tile */
+    bool is_among_trees;     /* of that tile, whose ground and debris it has tried */
+    id_map tried_trees;      /* by that ray */
     LIST(tree_to_try) trees; /* that the overlap is yet to try, nearest last */
-    LIST(uint64_t) bodies; /* likewise */
-    size_t kept, total;    /* of the overlap's hits */
+    LIST(uint64_t) bodies;   /* likewise */
+    size_t kept, total;      /* of the overlap's hits */
 } query_progress;
 
 void query_progress_free(query_progress *p);

@@ -21,6 +21,13 @@ void bench_row(bench *b, double value, const char *unit, const char *format, ...
 
 /* Each ends the program if the scene does not load. */
 scene *bench_load(const bench *b, const char *path);
+typedef struct scene_file {
+    char path[32];
+} scene_file;
+
+/* The caller removes it. */
+scene_file bench_write_scene(const char *yaml);
+
 scene *bench_load_text(const bench *b, const char *yaml);
 
 void bench_kernels(bench *b);
@@ -34,7 +41,7 @@ void bench_debris(bench *b);
 void bench_budgets(bench *b);
 void bench_damage(bench *b);
 void bench_crown(bench *b);
-void bench_winds(bench *b);
+void bench_capacity(bench *b);
 void bench_rays(bench *b);
 void bench_soft(bench *b);
 void bench_stem_maps(bench *b);

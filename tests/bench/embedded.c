@@ -38,7 +38,8 @@ static double thread_s(void *context)
 
 static int compare_times(const void *left, const void *right)
 {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
 /* Returns the processor time of the tick, and of taking in its frame. */
@@ -58,7 +59,8 @@ static double play_tick(sough_forest *forest, sough_client *client, const camera
 static void walk(bench *b, const buffer *file, const camera_path *path, float wind_m_s, float budget_s)
 {
     counted_memory memory = {0};
-    const sough_forest_def def = {sizeof def, budget_s, file->data, file->size, {allocate, release, &memory}, .now_s = thread_s};
+    const sough_forest_def def = {
+        sizeof def, budget_s, file->data, file->size, {allocate, release, &memory}, .now_s = thread_s};
     sough_client_def joining = sough_default_client_def();
     char why[SOUGH_ERROR_CHARS], name[64];
     const double began_s = clock_thread_s();

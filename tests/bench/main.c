@@ -18,7 +18,7 @@ static const struct {
     {"viewers", bench_viewers, false},  {"debris", bench_debris, false},
     {"rays", bench_rays, false},        {"crown", bench_crown, false},
     {"soft", bench_soft, false},        {"garden", bench_garden, false},
-    {"winds", bench_winds, true},       {"damage", bench_damage, true},
+    {"capacity", bench_capacity, true}, {"damage", bench_damage, true},
     {"contract", bench_contract, true}, {"policies", bench_policies, true},
     {"budgets", bench_budgets, true},   {"stem_maps", bench_stem_maps, true},
     {"cluster", bench_cluster, true},   {"occlusion", bench_occlusion, false},
@@ -52,16 +52,22 @@ scene *bench_load(const bench *b, const char *path)
     return s;
 }
 
-scene *bench_load_text(const bench *b, const char *yaml)
+scene_file bench_write_scene(const char *yaml)
 {
-    char path[] = "/tmp/sough-bench-XXXXXX";
-    const int file = mkstemp(path);
+    scene_file made = {"/tmp/sough-bench-XXXXXX"};
+    const int file = mkstemp(made.path);
     if (file < 0 || write(file, yaml, strlen(yaml)) < 0 || close(file) != 0) {
-        perror(path);
+        perror(made.path);
         exit(STATUS_FAILED);
     }
-    scene *s = bench_load(b, path);
-    unlink(path);
+    return made;
+}
+
+scene *bench_load_text(const bench *b, const char *yaml)
+{
+    const scene_file file = bench_write_scene(yaml);
+    scene *s = bench_load(b, file.path);
+    unlink(file.path);
     return s;
 }
 

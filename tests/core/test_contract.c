@@ -1,4 +1,5 @@
-/* What an embedded client draws, against the full simulation that `sough bake` writes; and the time budget. */
+/* What an embedded client draws, against the full simulation that `sough bake` writes; and the time budget.
+ */
 #include "clients/core/forest.h"
 #include "lod/error/contract.h"
 #include "sim/cost/work.h"
@@ -7,7 +8,7 @@
 #define WOOD                                                                                                 \
     "sough: 1\nseed: 5\nwind: {speed: 4}\nspecies:\n"                                                        \
     "  a: {preset: birch, height: 15, variants: 1}\n  b: {preset: spruce, height: 18, variants: 1}\n"        \
-    "trees: [{species: a, at: [-3, 127]}, {species: b, at: [4, 126]}, {species: a, at: [6, 124]}]\n" \
+    "trees: [{species: a, at: [-3, 127]}, {species: b, at: [4, 126]}, {species: a, at: [6, 124]}]\n"         \
     "stands: [{species: [a, b], scatter: {size: [400, 400], per_hectare: 60}}]\n"
 
 #define WALK_M_S 1.5f
@@ -70,7 +71,8 @@ static void grow(wood *w, float wind_m_s)
     int counts[BANDS] = {0};
     for (uint32_t i = 0; i < w->scene->tree_count; i++) {
         const placement *place = &w->scene->trees[i];
-        if (is_ahead(&view, place) && counts[band_at(vec3_length(from_eye_m(&view, place->position_m)))]++ < TREES_A_BAND)
+        if (is_ahead(&view, place) &&
+            counts[band_at(vec3_length(from_eye_m(&view, place->position_m)))]++ < TREES_A_BAND)
             LIST_PUSH(w->sample, i);
     }
     ticker_hold_whole(w->truth, w->sample.items, w->sample.count);
@@ -82,7 +84,8 @@ static float error_px(wood *w, const walker *k, uint32_t tree)
     const skeleton *s = &w->scene->models[place->model].model->skeleton;
     pose_joints(s, place, ticker_pose(w->truth, tree)->bends, LIST_RESERVE(w->full, s->joint_count));
     assert_int_equal(sough_pose(k->client, place->id, sough_render_tick(k->client, 0),
-                                (sough_transform *)LIST_RESERVE(w->drawn, s->joint_count), s->joint_count, NULL, 0),
+                                (sough_transform *)LIST_RESERVE(w->drawn, s->joint_count), s->joint_count,
+                                NULL, 0),
                      SOUGH_OK);
     bool *has_child = NEW(bool, s->joint_count + 1);
     const float focal_px = k->view.height_px / (2 * tanf(k->view.fov_deg * (float)M_PI / 360));
@@ -93,7 +96,9 @@ static float error_px(wood *w, const walker *k, uint32_t tree)
             continue;
         const vec3 full_m = pose_point(s, place, w->full.items, i, s->joints[i].tip_m),
                    drawn_m = pose_point(s, place, w->drawn.items, i, s->joints[i].tip_m);
-        sum += pow(vec3_distance(full_m, drawn_m) * focal_px / maxf(vec3_length(from_eye_m(&k->view, full_m)), 1), 2);
+        sum += pow(vec3_distance(full_m, drawn_m) * focal_px /
+                       maxf(vec3_length(from_eye_m(&k->view, full_m)), 1),
+                   2);
         tips++;
     }
     free(has_child);
@@ -134,8 +139,8 @@ static void walk(wood *w, sough_forest *forest, walker *walkers, size_t count)
 static void assert_kept(const walker *k, float wind_m_s)
 {
     for (int band = 0; band < BANDS; band++) {
-        print_message("%g m/s, %g px reported, band %d: %d of %d within\n", wind_m_s, k->loosest_px,
-                      band, k->kept[band], k->pairs[band]);
+        print_message("%g m/s, %g px reported, band %d: %d of %d within\n", wind_m_s, k->loosest_px, band,
+                      k->kept[band], k->pairs[band]);
         assert_at_least(k->pairs[band], 30);
         assert_at_least(k->kept[band], CONTRACT_SHARE * k->pairs[band]);
     }
@@ -148,7 +153,8 @@ static void test_two_cameras_keep_the_contract_in_three_winds(void **fixture)
     for (size_t i = 0; i < COUNT_OF(winds_m_s); i++) {
         grow(w, winds_m_s[i]);
         sough_forest *forest = forest_of(def_of_baked(&w->file));
-        walker walkers[] = {{client_of(forest), .view.tolerance_px = 2}, {client_of(forest), .view.tolerance_px = 6}};
+        walker walkers[] = {{client_of(forest), .view.tolerance_px = 2},
+                            {client_of(forest), .view.tolerance_px = 6}};
         walk(w, forest, walkers, COUNT_OF(walkers));
         for (walker *k = walkers; k < walkers + COUNT_OF(walkers); k++) {
             assert_at_most(k->loosest_px, k->view.tolerance_px);
@@ -193,7 +199,8 @@ static void test_a_budget_loosens_the_tolerance_and_what_is_reported_stays_true(
 
     assert_int_equal(sough_forest_set_budget(forest, (float)budget_s), SOUGH_OK);
     const double held_s = settled_tick_s(forest, k.client);
-    print_message("%.2f ms a tick, and %.2f ms with a budget of %.2f ms\n", 1e3 * free_s, 1e3 * held_s, 1e3 * budget_s);
+    print_message("%.2f ms a tick, and %.2f ms with a budget of %.2f ms\n", 1e3 * free_s, 1e3 * held_s,
+                  1e3 * budget_s);
     assert_between(held_s, 0.3 * budget_s, budget_s);
     assert_at_least(info_of(k.client).tolerance_px, 2.5);
 

@@ -42,7 +42,8 @@ typedef struct game {
 
 static void check(game *g, sough_result result)
 {
-    g->was_told |= result == SOUGH_NO_MEMORY || (result == SOUGH_CLOSED && strstr(sough_error(g->client), "memory"));
+    g->was_told |=
+        result == SOUGH_NO_MEMORY || (result == SOUGH_CLOSED && strstr(sough_error(g->client), "memory"));
     if (!g->was_told)
         assert_int_equal(result, SOUGH_OK);
 }

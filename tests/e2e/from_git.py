@@ -26,7 +26,9 @@ class FromGit(GameTest):
     def test_pip_installs_what_a_script_of_10_lines_and_the_lidar_need(self) -> None:
         self.call(os.environ["SOUGH_PYTHON"], "-m", "venv", "--system-site-packages", "venv")
         python = self.folder / "venv/bin/python"
-        self.call(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", f"git+{self.git_url()}")
+        self.call(
+            python, "-m", "pip", "install", "--no-index", "--no-build-isolation", f"git+{self.git_url()}"
+        )
         self.scene.write_text(ONE_TREE)
         script = shutil.copy(OUTSIDE / "embedded/sway.py", self.folder)
         self.assertLessEqual(len((self.folder / "sway.py").read_text().splitlines()), 10)

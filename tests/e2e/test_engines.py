@@ -54,7 +54,10 @@ class Engines(DaemonTest):
             if mode != "embedded":
                 self.serve("--clock", "step")
             place = self.baked_scene() if mode == "embedded" else self.port
-            seen, baked = json.loads(self.call("mono", "modes.exe", mode, place, env=env)), self.bake("60:60", 60)
+            seen, baked = (
+                json.loads(self.call("mono", "modes.exe", mode, place, env=env)),
+                self.bake("60:60", 60),
+            )
             self.assertEqual(seen["local"], mode == "local")
             for parent, *base in seen["bases"][1:8]:
                 self.assertLess(math.dist(base, baked[60, 0, parent]), 2 * 15 / FOCAL_PX, mode)

@@ -53,7 +53,9 @@ class Install(GameTest):
         env = {**os.environ, "PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
         flags = self.call("pkg-config", "--cflags", "--libs", "sough", env=env).split()
         self.call("cc", usr / "share/sough/examples/follow.c", *flags, f"-Wl,-rpath,{library.parent}")
-        self.assert_trees_move([self.folder / "a.out", *self.build_games(f"-DCMAKE_PREFIX_PATH={usr}")], self.port)
+        self.assert_trees_move(
+            [self.folder / "a.out", *self.build_games(f"-DCMAKE_PREFIX_PATH={usr}")], self.port
+        )
         self.assert_trees_move(self.build_games(f"-DCMAKE_PREFIX_PATH={usr}", embedded=True))
         self.call(*dpkg, "--remove", "sough")
         self.assertFalse(usr.exists())
@@ -117,7 +119,9 @@ class Install(GameTest):
 
     def test_a_game_fetches_the_sdk_from_git(self) -> None:
         games = self.build_games(f"-DSOUGH_URL={self.git_url()}")
-        self.assertEqual(list((self.folder / "game/build").glob("**/sim/**/*.o")), [], "it compiles no solver")
+        self.assertEqual(
+            list((self.folder / "game/build").glob("**/sim/**/*.o")), [], "it compiles no solver"
+        )
         self.assertNotIn("libuv", (self.folder / "game/build/CMakeCache.txt").read_text())
         self.serve()
         self.assert_trees_move(games, self.port)

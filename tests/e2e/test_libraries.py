@@ -27,7 +27,9 @@ class Libraries(DaemonTest):
         self.assertIn("msgpack_unpack", imported)
         self.assertEqual({name for name in imported if not CORE_MAY_IMPORT.fullmatch(name)}, set())
         needed = re.findall(r"NEEDED.*\[(\w+)", self.call("readelf", "-d", BUILD / "lib/libsough_core.so"))
-        self.assertLessEqual(set(needed), {"libmsgpack", "libmsgpackc", "libzstd", "libamd", "libldl", "libm", "libc", "ld"})
+        self.assertLessEqual(
+            set(needed), {"libmsgpack", "libmsgpackc", "libzstd", "libamd", "libldl", "libm", "libc", "ld"}
+        )
 
     def test_only_the_heap_uses_the_c_librarys_allocator(self) -> None:
         parts = "proto/libsough_proto proto/libsough_wire sim/libsough_physics sim/libsough_rules"
@@ -37,7 +39,9 @@ class Libraries(DaemonTest):
         self.assertEqual(set(users), {"heap"})
 
     def test_the_sdk_holds_no_solver_and_the_core_no_importer(self) -> None:
-        sdk, core = (self.names("--defined-only", BUILD / f"lib/lib{name}.a") for name in ("sough", "sough_core"))
+        sdk, core = (
+            self.names("--defined-only", BUILD / f"lib/lib{name}.a") for name in ("sough", "sough_core")
+        )
         self.assertTrue("plant_new" in core and "plant_new" not in sdk)
         self.assertIn("scene_load", self.names("--defined-only", BIN / "sough"))
         self.assertNotIn("scene_load", core)

@@ -44,7 +44,9 @@ class Python(DaemonTest):
                     expected = np.array([end for key, end in full.items() if key[:2] == (tick, tree)])
                     ends = forest.segment_ends(tree)
                     self.assertEqual(ends.shape, expected.shape)
-                    self.assertLess(np.linalg.norm(ends - expected, axis=1).max(), 2e-5)  # bake writes five decimals
+                    self.assertLess(
+                        np.linalg.norm(ends - expected, axis=1).max(), 2e-5
+                    )  # bake writes five decimals
 
     def test_a_step_waits_for_a_daemon_in_real_time(self) -> None:
         self.serve()
@@ -58,7 +60,9 @@ class Python(DaemonTest):
         forest.step(20)
         leaves = forest.leaves(0, accuracy_m=0.001)
         axes = [rotate(leaves["rotation"], axis) for axis in np.eye(3)]
-        origins = np.stack(np.meshgrid(np.linspace(-2, 2, 50), [20], np.linspace(-2, 1, 50)), -1).reshape(-1, 3)
+        origins = np.stack(np.meshgrid(np.linspace(-2, 2, 50), [20], np.linspace(-2, 1, 50)), -1).reshape(
+            -1, 3
+        )
         returns = forest.all_returns(origins, [0, -1, 0], kinds=[sough.HitKind.LEAF], accuracy_m=0.001)
         crossed = set()
         for ray, origin in enumerate(origins):
@@ -74,7 +78,9 @@ class Python(DaemonTest):
         self.assertTrue(returns["order"].max() > 3 and returns["ray"].max() > 2048)
         same_ray = np.diff(returns["ray"].astype(int)) == 0
         self.assertTrue(np.all(np.diff(returns["distance_m"])[same_ray] > 0))
-        first = forest.cast_rays(origins.reshape(50, 50, 3), [0, -1, 0], kinds=[sough.HitKind.LEAF], accuracy_m=0.001)
+        first = forest.cast_rays(
+            origins.reshape(50, 50, 3), [0, -1, 0], kinds=[sough.HitKind.LEAF], accuracy_m=0.001
+        )
         self.assertEqual(first.shape, (50, 50))
         self.assertEqual(list(first["leaf"][first["what"] > 0]), list(returns["leaf"][returns["order"] == 0]))
         self.assertEqual(forest.all_returns(origins, [0, -1, 0], most_returns=2)["order"].max(), 1)

@@ -16,14 +16,20 @@ class Wine(DaemonTest):
     def setUp(self) -> None:
         super().setUp()
         libraries = Path(os.environ["SOUGH_SYSROOT"], "bin")
-        shipped = [dll for name in ("*zstd", "libssl*", "libcrypto*") for dll in libraries.glob(f"{name}.dll")]
+        shipped = [
+            dll for name in ("*zstd", "libssl*", "libcrypto*") for dll in libraries.glob(f"{name}.dll")
+        ]
         for dll in [*(BUILD / "bin").glob("*.dll"), *shipped]:
             shutil.copy(dll, self.folder)
         source, include = ROOT / "tests/e2e/engines/windows.c", ROOT / "clients/c/include"
         flags = "-Wall", "-Wextra", "-Werror", f"-I{include}"
         self.call("x86_64-w64-mingw32-gcc", *flags, source, "sough.dll", "sough_core.dll", "-o", "game.exe")
         # Without the overrides, a new prefix offers to download Mono and Gecko.
-        wine = {"WINEPREFIX": str(ROOT / ".cache/wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
+        wine = {
+            "WINEPREFIX": str(ROOT / ".cache/wine"),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "mscoree,mshtml=",
+        }
         self.env = {**os.environ, **wine}
         self.addCleanup(self.call, "wineserver", "--wait", env=self.env)
 
@@ -35,7 +41,9 @@ class Wine(DaemonTest):
         full, start = self.bake("60:60", 60), self.bake("0:0", 1)
         error_m = rms(math.dist(end, full[60, 0, joint]) for joint, end in ends.items())
         moved_m = rms(math.dist(end, start[0, 0, joint]) for joint, end in ends.items())
-        print(f"{mode}: {len(ends)} joints, with an error of {error_m:.4f} m in a movement of {moved_m:.4f} m")
+        print(
+            f"{mode}: {len(ends)} joints, with an error of {error_m:.4f} m in a movement of {moved_m:.4f} m"
+        )
         self.assertGreater(len(ends), 100)
         self.assertLess(error_m, min(2 * 15 / FOCAL_PX, moved_m / 2))
         return output

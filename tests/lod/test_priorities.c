@@ -3,6 +3,7 @@
 #include "tests/support/stage.h"
 
 #include "clients/cli/eval/coverage.h"
+#include "lod/tick/bake.h"
 #include "tests/support/slow_link.h"
 
 #define FAST_KBIT_S 1e5
@@ -34,7 +35,7 @@ static void join(slow_link *l, stage *s, double link_kbit_s, float max_kbit_s)
 static size_t ship_models(slow_link *l, const stage *s)
 {
     buffer file = {0};
-    asset_catalog_write_file(&s->ticker->catalog, &file);
+    ticker_bake_file(s->ticker, true, &file);
     model_cache_add(&l->replica.cache, (bytes){file.data, file.size});
     const size_t size = file.size;
     buffer_free(&file);

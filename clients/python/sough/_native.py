@@ -79,7 +79,12 @@ class Info(Sized):
 
 
 class Query(Sized):
-    _fields_ = [("kinds", c.c_uint32), ("tick", c.c_double), ("viewer", c.c_uint64), ("accuracy_m", c.c_float)]
+    _fields_ = [
+        ("kinds", c.c_uint32),
+        ("tick", c.c_double),
+        ("viewer", c.c_uint64),
+        ("accuracy_m", c.c_float),
+    ]
 
 
 EDIT_VECTORS = ("at_m", "toward", "velocity_m_s", "impulse_n_s")

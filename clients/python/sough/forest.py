@@ -134,7 +134,9 @@ class Forest:
         if most_returns is not None and most_returns < 1:
             raise ValueError(f"most_returns is {most_returns}; give 1 or more, or None for all")
         rays = _rays.rays_of(origins_m, directions, reach_m)
-        return _rays.all_returns(self._client, _rays.query_of(kinds, accuracy_m), rays, most_returns or math.inf)
+        return _rays.all_returns(
+            self._client, _rays.query_of(kinds, accuracy_m), rays, most_returns or math.inf
+        )
 
     def edit(
         self,
@@ -206,7 +208,10 @@ class EmbeddedForest(Forest):
 
     def __init__(self, baked: bytes, name: str = "the scene") -> None:
         self._core, self._handle = native.core(), c.c_void_p()
-        definition, why = native.ForestDef(scene=baked, scene_size=len(baked)), c.create_string_buffer(native.ERROR_CHARS)
+        definition, why = (
+            native.ForestDef(scene=baked, scene_size=len(baked)),
+            c.create_string_buffer(native.ERROR_CHARS),
+        )
         result = self._core.sough_forest_open(c.byref(definition), c.byref(self._handle), why)
         if result != native.OK:
             raise failure(result == native.NO_MEMORY, os.fsencode(name) + b": " + why.value)

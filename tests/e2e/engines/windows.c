@@ -62,8 +62,12 @@ static sough_forest *open_forest(const char *path, counted_memory *memory)
 {
     static char baked[MOST_SCENE_BYTES];
     FILE *file = fopen(path, "rb");
-    const sough_forest_def def = {sizeof def, 0, baked, file ? fread(baked, 1, sizeof baked, file) : 0,
-                                  {allocate, release, memory}, .jobs = {run_on_threads, NULL, THREADS}};
+    const sough_forest_def def = {sizeof def,
+                                  0,
+                                  baked,
+                                  file ? fread(baked, 1, sizeof baked, file) : 0,
+                                  {allocate, release, memory},
+                                  .jobs = {run_on_threads, NULL, THREADS}};
     sough_forest *forest;
     int failures = 0;
     while (sough_forest_open(&def, &forest, NULL) == SOUGH_NO_MEMORY && memory->held == 0)
@@ -115,7 +119,8 @@ int main(int argc, char **argv)
     for (uint32_t i = 0; i < model.joint_count; i++) {
         const sough_joint *joint = &model.joints[i];
         const float *at_m = joints[i].position_m;
-        if (joint->parent >= 0 && memcmp(joint->base_m, model.joints[joint->parent].tip_m, sizeof joint->base_m) == 0)
+        if (joint->parent >= 0 &&
+            memcmp(joint->base_m, model.joints[joint->parent].tip_m, sizeof joint->base_m) == 0)
             printf("end %d %f %f %f\n", joint->parent, at_m[0], at_m[1], at_m[2]);
     }
     sough_close(client);

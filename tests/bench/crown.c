@@ -1,8 +1,7 @@
-/* What one viewer costs the daemon and its link: inside a crown, and in several winds. */
+/* What one viewer inside a crown costs its link. */
 #include <string.h>
 
 #include "proto/base/clock.h"
-#include "proto/base/memory.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/conductor.h"
 
@@ -55,31 +54,4 @@ void bench_crown(bench *b)
     bench_row(b, least_leaves, "leaves", "the fewest articulated meanwhile");
     sough_close(c.client);
     daemon_stop(&d);
-}
-
-void bench_winds(bench *b)
-{
-    static const float winds_m_s[] = {1, 4, 20};
-    static const char *const viewer_counts[] = {"32", "8", "1"};
-    for (size_t i = 0; i < COUNT_OF(winds_m_s); i++) {
-        const daemon_run d = daemon_start(FOREST_PATH, NULL);
-        conductor c = conductor_join(&d);
-        sough_edit_def wind = sough_default_edit(SOUGH_EDIT_WIND);
-        wind.speed_m_s = winds_m_s[i];
-        conductor_edit(&c, wind);
-        json_decref(conductor_listen(&c, SETTLE_S));
-        sough_close(c.client);
-        bool succeeded;
-        json_t *figures = child_json(load_start(&d, "apart", viewer_counts[i], "15"), &succeeded);
-        b->failed |= !succeeded;
-        const double viewers = number_in(figures, "viewers");
-        bench_row(b, number_in(figures, "tick_ms_p50"), "ms", "%g apart in %g m/s: median tick", viewers,
-                  winds_m_s[i]);
-        bench_row(b, number_in(figures, "tolerance_px_p50"), "px",
-                  "%g apart in %g m/s: median tolerance delivered", viewers, winds_m_s[i]);
-        bench_row(b, number_in(figures, "kbit_s_mean"), "kbit/s", "%g apart in %g m/s: bandwidth", viewers,
-                  winds_m_s[i]);
-        json_decref(figures);
-        daemon_stop(&d);
-    }
 }
