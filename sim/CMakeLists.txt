@@ -12,7 +12,7 @@ function(sough_kernel lanes)
   set_property(TARGET sough_physics APPEND PROPERTY KERNELS sough_kernel_${lanes})
 endfunction()
 
-sough_part(sough_physics FOLDERS kernel geometry terrain asset wind model touch tree soft plant shapes scene baked debris
+sough_part(sough_physics FOLDERS kernel geometry terrain asset wind model texture touch tree soft plant shapes scene baked debris
            world query NEEDS sough_wire)
 sough_part(sough_rules FOLDERS rules NEEDS sough_physics)
 

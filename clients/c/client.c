@@ -178,7 +178,8 @@ static void describe_reply(sough_client *c, const fields *f, sough_event *e)
     } lists[] = {{"hits", sizeof(sough_hit)},
                  {"segments", sizeof(sough_segment)},
                  {"blades", sizeof(sough_blade)},
-                 {"winds", sizeof(vec3)}};
+                 {"winds", sizeof(vec3)},
+                 {"light", sizeof(float)}};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         if (field(f, lists[i].key))
             lend_aligned(c, f, lists[i].key, lists[i].item_size, e);

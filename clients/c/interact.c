@@ -92,11 +92,22 @@ static sough_result ask(sough_client *c, const sough_query *query, request r, ui
     return client_submit(c, r, true, request_id);
 }
 
+static request of_rays(request_kind kind, const sough_ray *rays, size_t count)
+{
+    const bytes all = {(const uint8_t *)rays, (count < UINT16_MAX ? count : UINT16_MAX) * sizeof *rays};
+    return (request){kind, .query.rays = all};
+}
+
 sough_result sough_cast_rays(sough_client *client, const sough_query *query, const sough_ray *rays,
                              size_t count, uint64_t *request_id)
 {
-    const bytes all = {(const uint8_t *)rays, (count < UINT16_MAX ? count : UINT16_MAX) * sizeof *rays};
-    return ask(client, query, (request){REQUEST_RAYS, .query.rays = all}, request_id);
+    return ask(client, query, of_rays(REQUEST_RAYS, rays, count), request_id);
+}
+
+sough_result sough_request_light(sough_client *client, const sough_query *query, const sough_ray *rays,
+                                 size_t count, uint64_t *request_id)
+{
+    return ask(client, query, of_rays(REQUEST_LIGHT, rays, count), request_id);
 }
 
 sough_result sough_overlap(sough_client *client, const sough_query *query, const float centre_m[3],

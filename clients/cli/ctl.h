@@ -33,6 +33,7 @@ void ctl_list_edits(command *out);
 
 /* ctl_ask.c */
 int ctl_ray(int argc, char **argv);
+int ctl_light(int argc, char **argv);
 int ctl_overlap(int argc, char **argv);
 int ctl_events(int argc, char **argv);
 

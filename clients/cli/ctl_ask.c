@@ -38,6 +38,12 @@ static int print_ray(const ctl_call *c, const sough_event *reply)
     return output_result(out, c->json);
 }
 
+static int print_light(const ctl_call *c, const sough_event *reply)
+{
+    json_t *light = reply->data_size ? output_number(*(const float *)reply->data) : json_null();
+    return output_result(json_pack("{so sI}", "light", light, "tick", (json_int_t)reply->tick), c->json);
+}
+
 static int print_overlap(const ctl_call *c, const sough_event *reply)
 {
     json_t *out = json_loads(reply->text, 0, NULL), *hits = json_array();
@@ -77,7 +83,13 @@ static sough_query query_of(const query_flags *f)
     return q;
 }
 
-int ctl_ray(int argc, char **argv)
+typedef struct line_call {
+    const char *name, *summary;
+    sough_result (*ask)(sough_client *, const sough_query *, const sough_ray *, size_t, uint64_t *);
+    ctl_printer *print;
+} line_call;
+
+static int ask_along_line(const line_call *call, int argc, char **argv)
 {
     ctl_call c = {0};
     query_flags f = {0.01, .tick = NAN};
@@ -87,18 +99,32 @@ int ctl_ray(int argc, char **argv)
                         {"--to", "X,Y,Z", "where it ends", .vector = &to_m, .required = true},
                         QUERY_ARGS(f),
                         ARG_JSON(&c.json)};
-    const int status = args_parse("sough ctl ray", "Finds the first thing between two points.", args,
-                                  COUNT_OF(args), argc, argv);
+    const int status = args_parse(call->name, call->summary, args, COUNT_OF(args), argc, argv);
     if (status != STATUS_GO_ON)
         return status;
     const vec3 along_m = vec3_sub(to_m, from_m);
     if (vec3_length(along_m) < 1e-6f)
-        return args_wrong_call("sough ctl ray", "--from and --to are the same point; move one");
+        return args_wrong_call(call->name, "--from and --to are the same point; move one");
     const sough_ray r = {
         {from_m.x, from_m.y, from_m.z}, {along_m.x, along_m.y, along_m.z}, vec3_length(along_m)};
     const sough_query q = query_of(&f);
     c.client = link_open(&c.daemon);
-    return c.client ? ctl_finish(&c, sough_cast_rays(c.client, &q, &r, 1, NULL), print_ray) : STATUS_FAILED;
+    return c.client ? ctl_finish(&c, call->ask(c.client, &q, &r, 1, NULL), call->print) : STATUS_FAILED;
+}
+
+int ctl_ray(int argc, char **argv)
+{
+    return ask_along_line(&(line_call){"sough ctl ray", "Finds the first thing between two points.",
+                                       sough_cast_rays, print_ray},
+                          argc, argv);
+}
+
+int ctl_light(int argc, char **argv)
+{
+    return ask_along_line(&(line_call){"sough ctl light",
+                                       "Finds the share of light that gets between two points.",
+                                       sough_request_light, print_light},
+                          argc, argv);
 }
 
 int ctl_overlap(int argc, char **argv)

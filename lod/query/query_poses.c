@@ -239,7 +239,7 @@ query_status query_poses_answer(query_poses *poses, query_job *job, float most_w
     if (!begin_turn(poses, job, &q, &poser, err))
         return QUERY_REFUSED;
     const query_status status = query_job_work(job, rules, &poser, most_work, out, err);
-    if (status == QUERY_ANSWERED && q.viewer && q.viewer->assets.form == FORM_CODED)
+    if (status == QUERY_ANSWERED && !job->asked.of_light && q.viewer && q.viewer->assets.form == FORM_CODED)
         widen_leaf_hits(&rules->world, job->hits, out->count);
     return status;
 }

@@ -180,7 +180,10 @@ static request_progress work_on_query(request_handler *h, requester to, client_s
         query_poses_answer(&h->ticker->queries, client->query, most_work, &answer, &err);
     if (status == QUERY_UNFINISHED)
         return PROGRESS_UNFINISHED;
-    if (status == QUERY_ANSWERED)
+    if (status == QUERY_ANSWERED && client->query->asked.of_light)
+        wire_write_light(outbox_add(&h->outbox, to.client), to.request, answer.tick, answer.light,
+                         answer.count);
+    else if (status == QUERY_ANSWERED)
         wire_write_hits(outbox_add(&h->outbox, to.client), to.request, answer.tick, answer.hits, answer.count,
                         answer.total);
     else
@@ -194,7 +197,7 @@ static request_progress work_on_query(request_handler *h, requester to, client_s
 static request_progress answer_question(request_handler *h, requester to, client_state *client,
                                         const request *r, float most_work)
 {
-    if (r->kind == REQUEST_RAYS || r->kind == REQUEST_OVERLAP)
+    if (r->kind == REQUEST_RAYS || r->kind == REQUEST_LIGHT || r->kind == REQUEST_OVERLAP)
         return work_on_query(h, to, client, &r->query, most_work);
     if (r->kind == REQUEST_STATS)
         answer_stats(h, to);

@@ -203,6 +203,7 @@ static void write_query(packer *p, const request *r)
 static void read_query(const fields *f, request *r)
 {
     wire_take_query(f, request_query_form(r), &r->query);
+    r->query.of_light = r->kind == REQUEST_LIGHT;
 }
 
 static void write_events(packer *p, const request *r)
@@ -312,6 +313,7 @@ static const struct codec {
     [REQUEST_COLLIDERS] = {"colliders", write_items, read_items},
     [REQUEST_GRABS] = {"grabs", write_items, read_items},
     [REQUEST_RAYS] = {"rays", write_query, read_query},
+    [REQUEST_LIGHT] = {"light", write_query, read_query},
     [REQUEST_OVERLAP] = {"overlap", write_query, read_query},
     [REQUEST_EVENTS] = {"events", write_events, read_events},
     [REQUEST_BACKUP] = {"backup", write_backup, read_backup},
@@ -333,6 +335,7 @@ int request_bulk(request *r, bytes *out[2])
         out[0] = &r->hello.cached;
         return 1;
     case REQUEST_RAYS:
+    case REQUEST_LIGHT:
         out[0] = &r->query.rays;
         return 1;
     default:

@@ -48,6 +48,7 @@ typedef enum request_kind {
     REQUEST_GEOMETRY,
     REQUEST_WIND_AT,
     REQUEST_SCENE_PART,
+    REQUEST_LIGHT,
 } request_kind;
 
 typedef struct hello_request {
@@ -95,9 +96,9 @@ typedef struct request {
 
 static inline query_form request_query_form(const request *r)
 {
-    return r->kind == REQUEST_RAYS      ? QUERY_OF_RAYS
-           : r->kind == REQUEST_OVERLAP ? QUERY_OF_SPHERE
-                                        : QUERY_OF_TREE;
+    return r->kind == REQUEST_RAYS || r->kind == REQUEST_LIGHT ? QUERY_OF_RAYS
+           : r->kind == REQUEST_OVERLAP                        ? QUERY_OF_SPHERE
+                                                               : QUERY_OF_TREE;
 }
 
 /* Checks every range, and squares up a camera's axes. Both ends call it, so a client can know beforehand. */

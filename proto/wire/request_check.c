@@ -85,6 +85,7 @@ bool request_check(request *r, error *err)
     case REQUEST_GRABS:
         return wire_check_grabs(r->items, err);
     case REQUEST_RAYS:
+    case REQUEST_LIGHT:
     case REQUEST_OVERLAP:
     case REQUEST_GEOMETRY:
         return wire_check_query(&r->query, request_query_form(r), err);

@@ -176,6 +176,15 @@ void wire_write_hits(buffer *out, uint64_t id, uint64_t tick, const wire_hit *hi
     pack_end(&p);
 }
 
+void wire_write_light(buffer *out, uint64_t id, uint64_t tick, const float *shares, size_t count)
+{
+    packer p = pack_begin(out, "reply");
+    put_unsigned(&p, "id", id);
+    put_unsigned(&p, "tick", tick);
+    put_bin(&p, "light", shares, count * sizeof *shares);
+    pack_end(&p);
+}
+
 void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count, uint32_t left_out)
 {
     packer p = pack_begin(out, "forces");

@@ -73,6 +73,7 @@ typedef struct wire_query {
     uint32_t kinds; /* a bit for each word of WIRE_HIT_KINDS */
     uint64_t tree;  /* these two are for a tree's geometry */
     bool of_leaves;
+    bool of_light; /* along the rays, and not what they hit */
 } wire_query;
 
 typedef enum query_form {
@@ -96,6 +97,8 @@ void wire_take_query(const fields *f, query_form form, wire_query *out);
 /* `total` counts those that an overlap left out too. */
 void wire_write_hits(buffer *out, uint64_t id, uint64_t tick, const wire_hit *hits, size_t count,
                      size_t total);
+
+void wire_write_light(buffer *out, uint64_t id, uint64_t tick, const float *shares, size_t count);
 
 /* `left_out` counts the colliders and grabs that did not act on all that they reached. */
 void wire_write_forces(buffer *out, uint64_t tick, const wire_force *forces, size_t count, uint32_t left_out);

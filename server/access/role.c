@@ -18,6 +18,7 @@ static const request_rule rules[] = {
     [REQUEST_GRABS] = {ROLE_INTERACT, 1},   [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
     [REQUEST_VISIBILITY] = {ROLE_VIEW, 50}, [REQUEST_SCENE_PART] = {ROLE_VIEW, 10},
     [REQUEST_GEOMETRY] = {ROLE_VIEW, 5},    [REQUEST_WIND_AT] = {ROLE_VIEW, 2},
+    [REQUEST_LIGHT] = {ROLE_VIEW, 2},
 };
 
 const char *role_name(role r)

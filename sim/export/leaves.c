@@ -51,7 +51,8 @@ static void add_card(mesh *m, const skeleton_leaf *leaf, const crown *c, float s
         const vec3 local_m = {front * (right - 0.5f) * size * leaf->width_m,
                               (0.5f + (top - 0.5f) * size) * leaf->length_m, 0};
         v.position_m = vec3_add(leaf->position_m, quat_rotate(leaf->rotation, local_m));
-        v.uv[0] = right;
+        /* The texture lies the same way on every leaf, whichever side is its front, as rays find it. */
+        v.uv[0] = 0.5f + front * (right - 0.5f);
         v.uv[1] = 1 - top;
         LIST_PUSH(m->vertices, v);
     }

@@ -90,6 +90,16 @@ static void cast_trees(shot *s, indexed_tile *p, float to_m)
     }
 }
 
+/* A body can lie in several tiles, and its leaves must dim a ray only once. */
+static bool is_first_try(shot *s, const debris_body *b)
+{
+    LIST_EACH(const uint64_t, tried, s->progress->bodies)
+        if (*tried == b->id)
+            return false;
+    LIST_PUSH(s->progress->bodies, b->id);
+    return true;
+}
+
 static void cast_debris(shot *s, indexed_tile *p, float to_m)
 {
     if (p->debris_batch != s->query->poses.batch) {
@@ -102,12 +112,13 @@ static void cast_debris(shot *s, indexed_tile *p, float to_m)
     bvh_walk_start(&walk, &p->body_index, s->left.origin_m, s->left.direction);
     for (int32_t i; (i = bvh_walk_next(&walk, minf(s->left.reach_m, to_m))) >= 0;) {
         const debris_body *b = p->bodies.items[i];
-        if (!reaches(&s->left, b->bounds))
+        if (!reaches(&s->left, b->bounds) || (s->filter.leaves_dim && !is_first_try(s, b)))
             continue;
         const ray local = {query_into_body(b, s->left.origin_m),
                            quat_rotate(quat_inverse(b->pose.rotation), s->left.direction),
                            s->left.reach_m / b->scale};
-        const tree_filter filter = query_body_filter(b);
+        tree_filter filter = query_body_filter(b);
+        filter.leaves_dim = s->filter.leaves_dim;
         posed_tree *at_rest = pose_cache_at_rest(&s->query->poses, b->model);
         if (posed_tree_cast(at_rest, &local, &filter, s->hit)) {
             *s->hit = query_hit_on_body(b, *s->hit);
@@ -169,6 +180,7 @@ static void begin_ray(shot *s)
     p->has_begun = true;
     p->tile = tile_at(s->left.origin_m);
     p->from_m = 0;
+    p->bodies.count = 0;
     p->is_among_trees = false;
     surface_point at;
     uint64_t id;
@@ -209,7 +221,7 @@ bool forest_query_cast(forest_query *q, const query_view *view, const ray *rays,
         const ray *r = &rays[p->rays_done];
         const float length = vec3_length(r->direction);
         if (!p->has_begun)
-            hits[p->rays_done] = (query_hit){.leaf = -1};
+            hits[p->rays_done] = (query_hit){.leaf = -1, .light = 1};
         if (!query_is_in_world(r->origin_m) || !isnormal(length) || !(r->reach_m > 0))
             continue;
         const ray left = {r->origin_m, vec3_scale(r->direction, 1 / length),

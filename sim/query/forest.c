@@ -40,7 +40,7 @@ sphere query_bent_bounds(forest_query *q, const placement *tree)
 
 tree_filter query_body_filter(const debris_body *b)
 {
-    return (tree_filter){true, true, debris_joints(b), b->shed_share};
+    return (tree_filter){true, true, debris_joints(b), .shed_share = b->shed_share};
 }
 
 vec3 query_into_body(const debris_body *b, vec3 point_m)
@@ -53,5 +53,5 @@ query_hit query_hit_on_body(const debris_body *b, query_hit in_model)
     const surface_point at = {transform_point(b->pose, vec3_scale(in_model.at.point_m, b->scale)),
                               quat_rotate(b->pose.rotation, in_model.at.normal),
                               in_model.at.distance_m * b->scale};
-    return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, b->tree, b->id, at, 0};
+    return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, b->tree, b->id, .at = at};
 }

@@ -26,7 +26,9 @@ static inline bool query_wants(const query_view *view, hit_kind kind)
 
 static inline tree_filter query_tree_filter(const query_view *view)
 {
-    return (tree_filter){.wood = query_wants(view, HIT_WOOD), .leaves = query_wants(view, HIT_LEAF)};
+    return (tree_filter){.wood = query_wants(view, HIT_WOOD),
+                         .leaves = query_wants(view, HIT_LEAF),
+                         .leaves_dim = view->leaves_dim};
 }
 
 /* Whether a point is close enough to the scene for tiles to be counted to it. */

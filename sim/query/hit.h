@@ -23,4 +23,5 @@ typedef struct query_hit {
     uint64_t id;    /* of the body or the mesh */
     surface_point at;
     float accuracy_m; /* of the tree's pose; otherwise 0 */
+    float light;      /* if leaves dim a ray: the share of light that gets along it, so 0 with a hit */
 } query_hit;

@@ -8,6 +8,9 @@ enum {
     EVICTION_TRIES = 16
 };
 
+/* About 4 ms, once for each kind of foliage. */
+#define LEAF_MASK_WORK (0.004f * WORK_A_THREAD_SECOND)
+
 typedef struct known_model {
     tree_index *index;
     posed_tree *at_rest;
@@ -30,8 +33,28 @@ void pose_cache_close(pose_cache *cache)
         tree_index_free(known->index);
     }
     id_map_free_with_values(&cache->models);
+    id_map_free_with_values(&cache->masks);
     id_map_free(&cache->by_tree);
     FREE_ALL(cache->slots, cache->bends.items);
+}
+
+/* Painting one is slow, so the models that look alike share it. */
+static const leaf_mask *mask_of(pose_cache *cache, const tree_model *model)
+{
+    if (model->skeleton.leaf_count == 0)
+        return NULL;
+    const scene_model *m = cache->scene->models;
+    while (m->model != model)
+        m++;
+    const float aspect = foliage_aspect(&model->skeleton);
+    const uint64_t key = (uint64_t)m->look.foliage << 32 | (uint32_t)(1000 * aspect);
+    leaf_mask *mask = id_map_get(&cache->masks, key);
+    if (mask)
+        return mask;
+    mask = id_map_get_or_new(&cache->masks, key, sizeof *mask);
+    leaf_mask_paint(mask, &m->look, aspect);
+    cache->work += LEAF_MASK_WORK;
+    return mask;
 }
 
 static known_model *know(pose_cache *cache, const tree_model *model)
@@ -39,7 +62,7 @@ static known_model *know(pose_cache *cache, const tree_model *model)
     known_model *known = id_map_get_or_new(&cache->models, (uintptr_t)model, sizeof *known);
     if (known->index)
         return known;
-    known->index = tree_index_new(model);
+    known->index = tree_index_new(model, mask_of(cache, model));
     cache->work += INDEX_WORK_A_BOX * (float)model->skeleton.joint_count;
     return known;
 }

@@ -25,7 +25,7 @@ typedef struct pose_cache {
     pose_slot *slots;
     id_map by_tree;
     LIST(vec3) bends;
-    id_map models;
+    id_map models, masks;
 } pose_cache;
 
 pose_cache pose_cache_open(const scene *s, size_t capacity, size_t most_bytes);

@@ -17,6 +17,7 @@ typedef struct indexed_joint {
 
 struct tree_index {
     const skeleton *skeleton;
+    const leaf_mask *mask;
     indexed_joint *joints;
     uint32_t *leaves; /* in order of joint */
     bvh at_rest;      /* over the joints, or a soft plant's triangles */
@@ -80,11 +81,12 @@ static inline aabb joint_box(const indexed_joint *joint, transform at)
     return capsule_bounds(&c, 0);
 }
 
-tree_index *tree_index_new(const tree_model *model)
+tree_index *tree_index_new(const tree_model *model, const leaf_mask *mask)
 {
     const skeleton *s = &model->skeleton;
     tree_index *index = NEW(tree_index, 1);
     index->skeleton = s;
+    index->mask = mask;
     if (s->cage) {
         index->at_rest = surface_index_new(s->cage);
         index->surface_is = soft_model_traits(model)->kind == SOFT_TETS ? HIT_WOOD : HIT_LEAF;
@@ -284,8 +286,13 @@ static inline const turned_joint *turned_of(posed_tree *tree, uint32_t joint)
     return (const turned_joint *)(tree->turned.items + tree->turned_at.items[joint] - 1);
 }
 
-/* A bit for each of the four that the ray meets. */
-static inline unsigned blades_cast(const blades *b, const ray *r, four *distance_m)
+/* Where a ray crosses the planes of four leaves. A rectangle is from -1 to 1 across and along. */
+typedef struct crossings {
+    four distance_m, across, along;
+} crossings;
+
+/* A bit for each of the four whose rectangle the ray meets. */
+static inline unsigned blades_cast(const blades *b, const ray *r, crossings *out)
 {
     const four *u = b->across_per_m, *v = b->along_per_m;
     const four nx = u[1] * v[2] - u[2] * v[1], ny = u[2] * v[0] - u[0] * v[2], nz = u[0] * v[1] - u[1] * v[0];
@@ -296,7 +303,8 @@ static inline unsigned blades_cast(const blades *b, const ray *r, four *distance
     y -= t * d.y;
     z -= t * d.z;
     const four across = x * u[0] + y * u[1] + z * u[2], along = x * v[0] + y * v[1] + z * v[2];
-    *distance_m = t;
+    /* The offset is from the ray to the middle, so both signs turn. */
+    *out = (crossings){t, -across, -along};
     return four_bits((t >= 0) & (t <= r->reach_m) & (across * across <= 1) & (along * along <= 1));
 }
 
@@ -363,6 +371,7 @@ static void overlap_surface(posed_tree *tree, bvh_search *search, sphere ball, h
 typedef struct probe {
     ray left;
     float shed_share;
+    float *light; /* that leaves dim, or NULL if they stop the ray */
     int32_t joint, leaf;
     vec3 normal;
 } probe;
@@ -372,7 +381,7 @@ static inline void probe_wood(probe *p, int32_t joint, const capsule *wood)
     surface_point at;
     if (capsule_is_in_line(wood, &p->left) && capsule_cast(wood, &p->left, &at)) {
         p->left.reach_m = at.distance_m;
-        *p = (probe){p->left, p->shed_share, joint, -1, at.normal};
+        *p = (probe){p->left, p->shed_share, p->light, joint, -1, at.normal};
     }
 }
 
@@ -380,14 +389,19 @@ static inline void probe_leaves(probe *p, const posed_tree *tree, int32_t joint,
 {
     for (uint32_t first = 0; first < turned->leaf_count; first += 4) {
         const blades *b = &turned->leaves[first / 4];
-        four distance_m;
-        for (unsigned met = blades_cast(b, &p->left, &distance_m); met; met &= met - 1) {
+        crossings at;
+        for (unsigned met = blades_cast(b, &p->left, &at); met; met &= met - 1) {
             const uint32_t lane = (uint32_t)__builtin_ctz(met),
                            leaf = leaf_at(tree, (uint32_t)joint, first + lane);
-            if (distance_m[lane] > p->left.reach_m || pose_leaf_is_shed(leaf, p->shed_share))
+            if (at.distance_m[lane] > p->left.reach_m || pose_leaf_is_shed(leaf, p->shed_share))
+                continue;
+            if (p->light)
+                *p->light *= 1 - tree->index->mask->opacity;
+            if (p->light || !leaf_mask_covers(tree->index->mask, 0.5f + 0.5f * at.across[lane],
+                                              0.5f + 0.5f * at.along[lane]))
                 continue;
             const vec3 face = blade_face(b, lane);
-            p->left.reach_m = distance_m[lane];
+            p->left.reach_m = at.distance_m[lane];
             p->joint = joint;
             p->leaf = (int32_t)leaf;
             p->normal = vec3_scale(face, -copysignf(1, vec3_dot(face, p->left.direction)));
@@ -404,6 +418,7 @@ bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, 
                 quat_rotate(quat_inverse(tree->place.rotation), r->direction),
                 r->reach_m / tree->place.scale},
                maxf(tree->pose.shed_share, filter->shed_share),
+               filter->leaves_dim ? &out->light : NULL,
                .joint = -1};
     if (tree->index->surface_is)
         return surface_counts(tree, filter) && cast_surface(tree, p.left, out);

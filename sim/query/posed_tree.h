@@ -1,10 +1,12 @@
-/* Rays and spheres against one tree as a client draws it: tapered wood, and a rectangle for each leaf. */
+/* Rays and spheres against one tree as a client draws it: tapered wood, and a card for each leaf. A ray meets
+ * only what is drawn of a card, and a sphere its whole rectangle. */
 #pragma once
 
 #include <stddef.h>
 
 #include "sim/model/model.h"
 #include "sim/query/hit.h"
+#include "sim/texture/leaf_mask.h"
 
 /* All is copied, so nothing need outlive the call that takes it. */
 typedef struct tree_pose {
@@ -18,9 +20,10 @@ typedef struct tree_pose {
     float work; /* that it took to find */
 } tree_pose;
 
-/* What all trees of one model share. It borrows the model, and is constant. */
+/* What all trees of one model share. It is constant, and borrows the model and the mask of its leaves,
+ * which may be NULL if it has none. */
 typedef struct tree_index tree_index;
-tree_index *tree_index_new(const tree_model *model);
+tree_index *tree_index_new(const tree_model *model, const leaf_mask *mask);
 void tree_index_free(tree_index *index);
 
 /* About 100 kB for a preset, and up to 300 kB more as queries reach its leaves. One thread at a time may use
@@ -45,9 +48,11 @@ typedef struct tree_filter {
     bool wood, leaves;
     const uint64_t *only; /* a joint set, or NULL for all */
     float shed_share;     /* if more than the pose's */
+    bool leaves_dim;      /* for a ray's light: leaves lessen it, and are never hit */
 } tree_filter;
 
-/* Sets `out` only on a hit. A ray passes out of wood that it starts in. */
+/* Sets `out` only on a hit, but for its light if leaves dim that. A ray passes out of wood that it starts in.
+ */
 bool posed_tree_cast(posed_tree *tree, const ray *r, const tree_filter *filter, query_hit *out);
 
 /* Visits each segment and leaf that the sphere touches, with its point nearest to the centre. It may only

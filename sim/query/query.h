@@ -43,6 +43,8 @@ typedef struct query_view {
 
     const debris_field *debris;  /* or NULL */
     const static_meshes *meshes; /* or NULL */
+
+    bool leaves_dim; /* as in a tree_filter */
 } query_view;
 
 /* Borrows `s`. It keeps up to `most_posed` trees, at 100 to 400 kB each, within `most_bytes`. A lidar of 100
@@ -69,7 +71,7 @@ typedef struct query_progress {
     bool is_among_trees;     /* of that tile, whose ground and debris it has tried */
     id_map tried_trees;      /* by that ray */
     LIST(tree_to_try) trees; /* that the overlap is yet to try, nearest last */
-    LIST(uint64_t) bodies;   /* likewise */
+    LIST(uint64_t) bodies;   /* likewise; or that the ray has been tried against */
     size_t kept, total;      /* of the overlap's hits */
 } query_progress;
 

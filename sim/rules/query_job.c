@@ -34,7 +34,7 @@ void query_job_free(query_job *job)
     if (!job)
         return;
     query_progress_free(&job->progress);
-    FREE_ALL(job->rays, job->found, job->hits, job);
+    FREE_ALL(job->rays, job->found, job->hits, job->light, job);
 }
 
 /* One turn at a job. */
@@ -150,6 +150,14 @@ static wire_hit hit_for_wire(const query_hit *hit)
         hit->accuracy_m, hit->what == HIT_DEBRIS ? (uint32_t)(hit->id % SKELETON_MAX_JOINTS) : 0};
 }
 
+static query_answer light_of(query_job *job)
+{
+    job->light = NEW(float, job->ray_count);
+    for (size_t i = 0; i < job->ray_count; i++)
+        job->light[i] = job->found[i].light;
+    return (query_answer){(uint64_t)job->asked.tick, .count = job->ray_count, .light = job->light};
+}
+
 static query_answer answer_of(query_job *job)
 {
     const bool is_overlap = job->asked.radius_m > 0;
@@ -158,7 +166,7 @@ static query_answer answer_of(query_job *job)
     for (size_t i = 0; i < count; i++)
         job->hits[i] = hit_for_wire(&job->found[i]);
     return (query_answer){(uint64_t)job->asked.tick, job->hits, count,
-                          is_overlap ? job->progress.total : count};
+                          .total = is_overlap ? job->progress.total : count};
 }
 
 query_status query_job_work(query_job *job, world_rules *r, const tree_poser *poser, float most_work,
@@ -178,7 +186,8 @@ query_status query_job_work(query_job *job, world_rules *r, const tree_poser *po
                              is_removed,
                              r->world.changes.planting_revision,
                              r->wreck->debris,
-                             r->wreck->meshes};
+                             r->wreck->meshes,
+                             asked->of_light};
     if (!r->query_cache)
         r->query_cache = forest_query_new(r->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
     job->progress.most_work = most_work;
@@ -198,6 +207,6 @@ query_status query_job_work(query_job *job, world_rules *r, const tree_poser *po
         return QUERY_REFUSED;
     }
     if (ended)
-        *out = answer_of(job);
+        *out = asked->of_light ? light_of(job) : answer_of(job);
     return ended ? QUERY_ANSWERED : QUERY_UNFINISHED;
 }

@@ -12,6 +12,7 @@ typedef struct query_job {
     ray *rays;
     query_hit *found;
     wire_hit *hits;
+    float *light;
     query_progress progress;
 } query_job;
 
@@ -20,6 +21,7 @@ typedef struct query_answer {
     uint64_t tick;
     const wire_hit *hits;
     size_t count, total;
+    const float *light; /* in place of the hits, if that was asked for */
 } query_answer;
 
 typedef enum query_status {

@@ -47,6 +47,7 @@ typedef struct drawn_part {
 typedef struct drawn_tree {
     uint64_t id;
     LIST(drawn_part) parts;
+    leaf_mask mask;
 } drawn_tree;
 
 static inline bool is_cut_off(const skeleton *s, const uint64_t *severed, uint32_t joint)
@@ -57,9 +58,11 @@ static inline bool is_cut_off(const skeleton *s, const uint64_t *severed, uint32
     return at >= 0;
 }
 
-static inline drawn_tree draw_tree(const skeleton *s, const placement *place, const tree_pose *pose)
+static inline drawn_tree draw_tree(const skeleton *s, const tree_look *look, const placement *place,
+                                   const tree_pose *pose)
 {
     drawn_tree drawn = {.id = place->id};
+    leaf_mask_paint(&drawn.mask, look, foliage_aspect(s));
     transform *joints = NEW(transform, s->joint_count);
     pose_joints(s, place, pose->bends, joints);
     for (uint32_t i = 0; i < s->joint_count; i++) {
@@ -95,9 +98,20 @@ static inline drawn_tree rig_draw(query_rig *rig, const placement *tree)
     const skeleton *s = &rig->scene->models[tree->model].model->skeleton;
     tree_pose pose = {.bends = NEW(vec3, s->joint_count)};
     rig_pose(rig, tree, &pose);
-    const drawn_tree drawn = draw_tree(s, tree, &pose);
+    const drawn_tree drawn = draw_tree(s, &rig->scene->models[tree->model].look, tree, &pose);
     free(pose.bends);
     return drawn;
+}
+
+static inline bool card_cast(const drawn_tree *drawn, const drawn_part *p, const ray *r, surface_point *at)
+{
+    if (!triangle_cast(&p->halves[0], r, at) && !triangle_cast(&p->halves[1], r, at))
+        return false;
+    const vec3 first_m = p->halves[0].corners_m[0], arm_m = vec3_sub(at->point_m, first_m),
+               across_m = vec3_sub(p->halves[0].corners_m[1], first_m),
+               along_m = vec3_sub(p->halves[1].corners_m[2], first_m);
+    return leaf_mask_covers(&drawn->mask, vec3_dot(arm_m, across_m) / vec3_dot(across_m, across_m),
+                            vec3_dot(arm_m, along_m) / vec3_dot(along_m, along_m));
 }
 
 /* Shortens `r` to each hit. */
@@ -106,8 +120,7 @@ static inline void drawn_cast(const drawn_tree *drawn, ray *r, query_hit *hit)
     for (size_t i = 0; i < drawn->parts.count; i++) {
         const drawn_part *p = &drawn->parts.items[i];
         surface_point at;
-        if (p->leaf < 0 ? capsule_cast(&p->wood, r, &at)
-                        : triangle_cast(&p->halves[0], r, &at) || triangle_cast(&p->halves[1], r, &at)) {
+        if (p->leaf < 0 ? capsule_cast(&p->wood, r, &at) : card_cast(drawn, p, r, &at)) {
             *hit = (query_hit){p->leaf < 0 ? HIT_WOOD : HIT_LEAF, p->joint, p->leaf, drawn->id, .at = at};
             r->reach_m = at.distance_m;
         }

@@ -560,6 +560,11 @@ SOUGH_API sough_result sough_cast_rays(sough_client *client, const sough_query *
 SOUGH_API sough_result sough_overlap(sough_client *client, const sough_query *query, const float centre_m[3],
                                      float radius_m, uint64_t *request_id);
 
+/* For line of sight. The reply's data is a float for each ray: the share of light that gets along it, from 0
+ * to 1. */
+SOUGH_API sough_result sough_request_light(sough_client *client, const sough_query *query,
+                                           const sough_ray *rays, size_t count, uint64_t *request_id);
+
 /* In the world, as are those of a sough_blade. */
 typedef struct sough_segment {
     int32_t parent;

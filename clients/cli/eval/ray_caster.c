@@ -3,20 +3,14 @@
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 #include "proto/pose/cage.h"
-#include "sim/export/texture.h"
 #include "sim/geometry/bvh.h"
 
 enum {
-    MASK_PX = 128,
     MOST_HEADINGS = 8,
     MOST_POSED_MODELS = 256,
 };
 
 #define GROUND_STEP_M 3.0f
-
-struct leaf_mask {
-    bool is_drawn[MASK_PX][MASK_PX]; /* from the stalk up */
-};
 
 typedef struct card {
     vec3 stalk_m, along_m, across_m; /* the last two are its whole length and width */
@@ -36,15 +30,14 @@ static void paint_mask(const ray_caster *c, uint32_t model)
     const scene_model *m = &c->scene->models[model];
     if (m->model->skeleton.leaf_count == 0)
         return;
-    image painted = foliage_paint(&m->look, foliage_aspect(&m->model->skeleton), MASK_PX);
+    if (isnan(c->leaf_opacity)) {
+        leaf_mask_paint(&c->masks[model], &m->look, foliage_aspect(&m->model->skeleton));
+        return;
+    }
     random_stream random = random_seeded(model, 0);
-    for (int y = 0; y < MASK_PX; y++)
-        for (int x = 0; x < MASK_PX; x++)
-            c->masks[model].is_drawn[MASK_PX - 1 - y][x] =
-                isnan(c->leaf_opacity)
-                    ? painted.pixels[4 * (y * MASK_PX + x) + 3] > FOLIAGE_ALPHA_CUTOFF * UINT8_MAX
-                    : random_between(&random, 0, 1) < c->leaf_opacity;
-    free(painted.pixels);
+    for (int i = 0; i < LEAF_MASK_PX * LEAF_MASK_PX; i++)
+        if (random_between(&random, 0, 1) < c->leaf_opacity)
+            leaf_mask_set(&c->masks[model], i % LEAF_MASK_PX, i / LEAF_MASK_PX);
 }
 
 static void pose_wood(const ray_caster *c, const skeleton *s, const vec3 *bends, const vec3 *winds_m_s,
@@ -216,8 +209,7 @@ static bool card_cast(const card *leaf, const leaf_mask *mask, const ray *r, sur
         0.5f + vec3_dot(from_stalk_m, leaf->across_m) / vec3_dot(leaf->across_m, leaf->across_m);
     const float along = vec3_dot(from_stalk_m, leaf->along_m) / vec3_dot(leaf->along_m, leaf->along_m);
     out->distance_m = distance_m;
-    return across >= 0 && across < 1 && along >= 0 && along < 1 &&
-           mask->is_drawn[(int)(along * MASK_PX)][(int)(across * MASK_PX)];
+    return across >= 0 && across < 1 && along >= 0 && along < 1 && leaf_mask_covers(mask, across, along);
 }
 
 static float cast_at(const ray_caster *c, uint32_t tree, const ray *world_ray, bool any_will_do)

@@ -5,9 +5,9 @@
 
 #include "sim/geometry/geometry.h"
 #include "sim/scene/scene.h"
+#include "sim/texture/leaf_mask.h"
 
 typedef struct posed_model posed_model;
-typedef struct leaf_mask leaf_mask;
 
 typedef struct ray_caster {
     const scene *scene;

@@ -13,7 +13,7 @@ import { editMessage, readReceipt } from "./wire/edits.js";
 import type { Edit, Receipt } from "./wire/edits.js";
 import { asBytes, asId, asInteger } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
-import { overlapMessage, raysMessage, readHits, readOverlap } from "./wire/queries.js";
+import { lightMessage, overlapMessage, raysMessage, readHits, readLight, readOverlap } from "./wire/queries.js";
 import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 import { readEvents } from "./wire/read_events.js";
 import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";
@@ -169,6 +169,11 @@ export class Client {
   /** The first thing that each ray meets, if any. */
   async castRays(rays: readonly Ray[], options: QueryOptions = {}): Promise<(Hit | undefined)[]> {
     return readHits(await this.#ask(raysMessage(rays, options)));
+  }
+
+  /** For line of sight: the share of light that gets along each ray, from 0 to 1. */
+  async light(rays: readonly Ray[], options: QueryOptions = {}): Promise<number[]> {
+    return readLight(await this.#ask(lightMessage(rays, options)));
   }
 
   /** What reaches into a sphere. */

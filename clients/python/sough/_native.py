@@ -136,6 +136,7 @@ def sdk() -> c.CDLL:
             "step": (result, pointer, c.c_uint64, pointer),
             "edit": (result, pointer, pointer, pointer),
             "cast_rays": (result, pointer, pointer, pointer, count, pointer),
+            "request_light": (result, pointer, pointer, pointer, count, pointer),
             "request_geometry": (result, pointer, pointer, c.c_uint64, c.c_bool, pointer),
             "request_wind": (result, pointer, pointer, count, pointer),
             "request_ground": (result, pointer, pointer, count, pointer),

@@ -47,6 +47,11 @@ def first_hits(client: Client, query: native.Query, rays: Records) -> Records:
     return hits.reshape(rays.shape)
 
 
+def light(client: Client, query: native.Query, rays: Records) -> npt.NDArray[np.float32]:
+    replies = (client.ask("request_light", c.byref(query), b.tobytes(), len(b)) for _, b in _batches(rays))
+    return np.frombuffer(bytearray().join(reply.data for reply in replies), np.float32).reshape(rays.shape)
+
+
 def _returns_of_batch(client: Client, query: native.Query, rays: Records, most: float) -> Iterator[Records]:
     """Casts each ray again from just past its last hit, and yields the returns of each round."""
     places, orders = np.arange(len(rays)), np.zeros(len(rays), np.uint32)

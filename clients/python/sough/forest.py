@@ -120,6 +120,19 @@ class Forest:
         rays = _rays.rays_of(origins_m, directions, reach_m)
         return _rays.first_hits(self._client, _rays.query_of(kinds, accuracy_m), rays)
 
+    def light(
+        self,
+        origins_m: npt.ArrayLike,
+        directions: npt.ArrayLike,
+        reach_m: npt.ArrayLike = 100,
+        *,
+        kinds: Iterable[HitKind] | None = None,
+        accuracy_m: float = 0.02,
+    ) -> npt.NDArray[np.float32]:
+        """The share of light that gets along each ray, from 0 to 1."""
+        rays = _rays.rays_of(origins_m, directions, reach_m)
+        return _rays.light(self._client, _rays.query_of(kinds, accuracy_m), rays)
+
     def all_returns(
         self,
         origins_m: npt.ArrayLike,

@@ -2,6 +2,7 @@
 #include "sim/geometry/solid.h"
 #include "tests/support/debris_rig.h"
 #include "tests/support/made_trees.h"
+#include "tests/support/picture.h"
 #include "tests/support/query_rig.h"
 #include "tests/support/scene_text.h"
 
@@ -148,7 +149,10 @@ TEST(test_a_posed_tree_equals_brute_force)
     const tree_traits traits = tree_default_traits();
     tree_model *model = made_tree(&(made_plan){3, {8, 4, 2}, {10, 5}, 7}, &traits);
     const skeleton *s = &model->skeleton;
-    tree_index *index = tree_index_new(model);
+    const tree_look look = tree_default_look();
+    leaf_mask mask = {0};
+    leaf_mask_paint(&mask, &look, foliage_aspect(s));
+    tree_index *index = tree_index_new(model, &mask);
     posed_tree *posed = posed_tree_new();
     const placement place = {9, 0, {3, 1, -2}, quat_about(VEC3_UP, 2), 1.3f, 1};
     vec3 *bends = NEW(vec3, s->joint_count);
@@ -167,11 +171,13 @@ TEST(test_a_posed_tree_equals_brute_force)
         for (int zone = 0; zone < SKELETON_ZONES; zone++)
             pose.winds_m_s[zone] = random_point(&random, 8);
         posed_tree_set(posed, index, &place, &pose);
-        const drawn_tree drawn = draw_tree(s, &place, &pose);
+        const drawn_tree drawn = draw_tree(s, &look, &place, &pose);
         for (int i = 0; i < 700; i++) {
             const drawn_part *aim = &drawn.parts.items[random_next(&random) % drawn.parts.count];
-            const vec3 near_m = vec3_add(aim->leaf < 0 ? aim->wood.to_m : aim->halves[0].corners_m[2],
-                                         random_point(&random, 0.05f));
+            const vec3 near_m = vec3_add(
+                aim->leaf < 0 ? aim->wood.to_m
+                              : vec3_mix(aim->halves[0].corners_m[0], aim->halves[0].corners_m[2], 0.5f),
+                random_point(&random, 0.05f));
             ray r = ray_between(vec3_add_scaled(near_m, made_direction(&random), 6), near_m, 12);
             query_hit found = {0}, expected = {0};
             const tree_filter all = {.wood = true, .leaves = true};
@@ -390,6 +396,59 @@ static void test_planted_trees_debris_and_meshes_are_hit(void **fixture)
     forest_query_free(q);
 }
 
+static void compare_with_picture(const scene *s, const placement *tree)
+{
+    enum {
+        RAYS = PICTURE_PX * PICTURE_PX
+    };
+    const picture p = picture_of_crown(&s->models[tree->model]);
+    ray *rays = NEW(ray, RAYS);
+    query_hit *hits = NEW(query_hit, RAYS), *lit = NEW(query_hit, RAYS);
+    for (int i = 0; i < RAYS; i++) {
+        const vec3 at_m = picture_point_m(&p, i % PICTURE_PX, i / PICTURE_PX);
+        rays[i] = (ray){placement_point(tree, (vec3){at_m.x, at_m.y, 20}),
+                        quat_rotate(tree->rotation, (vec3){0, 0, -1}), 40 * tree->scale};
+    }
+    query_rig rig = {.scene = s};
+    query_view view = rig_view(&rig, 0.1f);
+    forest_query *q = forest_query_new(s, 100, SIZE_MAX);
+    rig_cast(q, &view, rays, RAYS, hits, INFINITY);
+    view.leaves_dim = true;
+    rig_cast(q, &view, rays, RAYS, lit, 1);
+    double sky = 0, passed = 0, light = 0, alike = 0;
+    for (int i = 0; i < RAYS; i++) {
+        const bool is_sky = !p.is_covered[i / PICTURE_PX][i % PICTURE_PX];
+        sky += (double)is_sky / RAYS;
+        passed += (double)(hits[i].what == HIT_NOTHING) / RAYS;
+        alike += (double)(is_sky == (hits[i].what == HIT_NOTHING)) / RAYS;
+        light += lit[i].light / RAYS;
+        assert_true(hits[i].what != HIT_WOOD || lit[i].light == 0);
+    }
+    print_message("%s: %.3f sky, %.3f of rays pass, %.3f of light; %.3f of pixels agree\n",
+                  s->models[tree->model].species, sky, passed, light, alike);
+    assert_near(passed, sky, 0.1 * sky);
+    /* Light takes each card as evenly covered, though a spray is fullest by its twig. */
+    assert_near(light, sky, 0.03);
+    /* The rest are at the edges of leaves, and on twigs that the mesh leaves out. */
+    assert_at_least(alike, 0.9);
+    forest_query_free(q);
+    FREE_ALL(rays, hits, lit);
+}
+
+TEST(test_rays_and_light_pass_where_a_picture_of_each_species_shows_sky)
+{
+    static const char *const presets[] = {"oak", "birch", "aspen", "spruce", "pine", "willow"};
+    for (size_t i = 0; i < COUNT_OF(presets); i++) {
+        char text[200];
+        snprintf(text, sizeof text,
+                 "sough: 1\nspecies: {%s: {preset: %s, variants: 1}}\ntrees: [{species: %s, heading: 40}]\n",
+                 presets[i], presets[i], presets[i]);
+        scene *s = scene_from_text(text);
+        compare_with_picture(s, &s->trees[0]);
+        scene_free(s);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -400,6 +459,7 @@ int main(void)
         cmocka_unit_test(test_a_forest_equals_brute_force),
         cmocka_unit_test(test_trees_are_posed_only_when_reached_or_changed),
         cmocka_unit_test(test_planted_trees_debris_and_meshes_are_hit),
+        cmocka_unit_test(test_rays_and_light_pass_where_a_picture_of_each_species_shows_sky),
     };
     return cmocka_run_group_tests(tests, plant_copse, clear_copse);
 }

@@ -49,6 +49,14 @@ export function raysMessage(rays: readonly Ray[], options: QueryOptions): Fields
   return { type: "rays", rays: packRows(rows), ...optionKeys(options) };
 }
 
+export function lightMessage(rays: readonly Ray[], options: QueryOptions): Fields {
+  return { ...raysMessage(rays, options), type: "light" };
+}
+
+export function readLight(reply: Fields): number[] {
+  return asRows(reply.light, "light", 1).map((row) => row.float(0));
+}
+
 export function overlapMessage(centreM: Vec3, radiusM: number, options: QueryOptions): Fields {
   return { type: "overlap", centre: [...centreM], radius_m: radiusM, ...optionKeys(options) };
 }

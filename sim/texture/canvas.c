@@ -1,4 +1,4 @@
-#include "sim/export/canvas.h"
+#include "sim/texture/canvas.h"
 
 #include "proto/base/memory.h"
 

@@ -1,6 +1,8 @@
 /* Leaves and needles, painted as sprays: a stem, side shoots, and what grows along them. */
+#include "sim/texture/foliage.h"
+
 #include "proto/base/random.h"
-#include "sim/export/canvas.h"
+#include "sim/texture/canvas.h"
 
 #define STEM_WIDTH 0.009f
 #define CLEAR_EDGE 0.008f

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/export/texture.h"
+#include "sim/texture/image.h"
 
 typedef struct canvas {
     int size; /* pixels each way */
