@@ -1,5 +1,7 @@
 #include "lod/detail/leaf_encoders.h"
 
+#include <string.h>
+
 #include "lod/error/tuning.h"
 
 /* In quanta. A span of several ticks arrives too late to follow flutter, so it carries only large departures.
@@ -103,4 +105,18 @@ void leaf_encoders_update(leaf_encoders *set, const encoded_leaves *tree, track_
         mixf(set->departure_rad2, u.departure_rad2 / u.leaves, span_s / (span_s + DEPARTURE_SMOOTHING_S));
     set->is_following =
         sqrtf(set->departure_rad2) > tree->allowed_rad * (set->is_following ? TUNING.hysteresis : 1.0f);
+}
+
+void leaf_encoders_keep_plain(leaf_encoders *set, const skeleton *s, const leaf_hinge *hinges, uint64_t tick)
+{
+    for (uint32_t i = 0; set->limbs && i < s->limb_count; i++) {
+        track_encoder *enc = set->limbs[i];
+        const skeleton_limb limb = s->limbs[i];
+        if (!enc)
+            continue;
+        if (!enc->plain_hinges)
+            enc->plain_hinges = NEW(leaf_hinge, (size_t)enc->memory_ticks * limb.leaf_count);
+        memcpy(leaf_encoder_plain_hinges(enc, limb, tick), hinges + limb.first_leaf,
+               limb.leaf_count * sizeof *hinges);
+    }
 }

@@ -30,3 +30,15 @@ typedef struct encoded_leaves {
 
 /* Advances those that are due, and sets `due_tick`. */
 void leaf_encoders_update(leaf_encoders *set, const encoded_leaves *tree, track_scratch *scratch);
+
+/* Plain viewers are sent the model's exact `hinges`, which a track only approaches, so queries need them
+ * kept.
+ */
+void leaf_encoders_keep_plain(leaf_encoders *set, const skeleton *s, const leaf_hinge *hinges, uint64_t tick);
+
+/* What was kept of a limb at a recent tick, or NULL if no plain viewer has held it. */
+static inline leaf_hinge *leaf_encoder_plain_hinges(const track_encoder *enc, skeleton_limb limb,
+                                                    uint64_t tick)
+{
+    return enc->plain_hinges ? enc->plain_hinges + tick % enc->memory_ticks * limb.leaf_count : NULL;
+}

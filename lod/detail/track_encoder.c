@@ -19,7 +19,7 @@ track_encoder track_encoder_open(track layout, uint64_t serial, double rate_hz)
 
 void track_encoder_close(track_encoder *enc)
 {
-    memory_free(enc->broadcast.track.from);
+    FREE_ALL(enc->broadcast.track.from, enc->plain_hinges);
     buffer_free(&enc->log.spans);
     buffer_free(&enc->last_log.spans);
 }

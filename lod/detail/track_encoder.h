@@ -36,6 +36,7 @@ typedef struct track_encoder {
     bool has_restarted;    /* since its last span began */
     uint64_t restart_tick; /* the first of the latest span that did not follow from the one before, or 0 */
     track_log log, last_log;
+    leaf_hinge *plain_hinges; /* of a limb that plain viewers are sent: those of its last `memory_ticks` */
 } track_encoder;
 
 /* `layout` has the counts. It has no values until track_encoder_restart(). `serial` is not 0. */

@@ -399,6 +399,8 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
     }
     if (shown)
         plant_show(t->plant, w, w->tick);
+    if (t->requests.poses > 0 && t->leaves.count)
+        leaf_encoders_keep_plain(&t->leaf_encoders, &t->model->skeleton, t->leaves.hinges, w->tick);
     if (t->touch)
         tree_lod_finish_touch(t, move, w);
     const uint64_t wood_tick = encode_wood(t, fc, &scratch->encoder);

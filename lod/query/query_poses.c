@@ -116,16 +116,22 @@ static void add_hinges(const question *q, const compact_tree *drawn, int side, c
     for (const compact_limb *limb = drawn->limbs; limb < drawn->limbs + drawn->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];
         const float weight = (side ? q->share : 1 - q->share) * limb->weight;
-        const leaf_hinge *added =
-            recall_hinges(s, limb, q->ticks[side], q->world->weather.rate_hz, &poses->recall);
+        const leaf_hinge *exact =
+            q->viewer->relevancy.plain
+                ? leaf_encoder_plain_hinges(encoder_of(limb->flutter), leaves, q->ticks[side])
+                : NULL;
+        const leaf_hinge *sent =
+            exact ? exact : recall_hinges(s, limb, q->ticks[side], q->world->weather.rate_hz, &poses->recall);
         for (size_t i = 0; i < leaves.leaf_count; i++) {
             const skeleton_leaf *leaf = &s->leaves[leaves.first_leaf + i];
-            leaf_hinge *hinge = &poses->hinges.items[leaves.first_leaf + i];
-            if (isnan(hinge->pitch))
-                *hinge = pose_particle(&s->air, leaf, poses->joints.items[leaf->joint].rotation,
-                                       out->winds_m_s[s->joints[leaf->joint].zone], out->time_s);
-            hinge->pitch += weight * added[i].pitch;
-            hinge->twist += weight * added[i].twist;
+            leaf_hinge *hinge = &poses->hinges.items[leaves.first_leaf + i], particle = {0};
+            if (exact || isnan(hinge->pitch))
+                particle = pose_particle(&s->air, leaf, poses->joints.items[leaf->joint].rotation,
+                                         out->winds_m_s[s->joints[leaf->joint].zone], out->time_s);
+            *hinge = isnan(hinge->pitch) ? particle : *hinge;
+            /* A track has only what a leaf adds to its particle. */
+            hinge->pitch += weight * (sent[i].pitch - (exact ? particle.pitch : 0.0f));
+            hinge->twist += weight * (sent[i].twist - (exact ? particle.twist : 0.0f));
         }
     }
 }

@@ -225,6 +225,58 @@ TEST(test_a_ray_hits_a_branch_where_the_shooter_draws_it)
     shoot(true, ENCODING_COMPACT);
 }
 
+/* How far a hit on a leaf is from the plane of that leaf as it is drawn. */
+static float off_leaf_m(const drawn_pose *pose, const leaf_hinge *hinges, const wire_hit *hit)
+{
+    const transform stalk = pose_leaf(pose->skeleton, pose->place, pose->joints,
+                                      &pose->skeleton->leaves[hit->leaf], hinges[hit->leaf]);
+    return fabsf(transform_undo(stalk, hit->point_m).z);
+}
+
+static void shoot_leaves(pose_encoding encoding)
+{
+    stage s = stage_open(stage_def(THREE_BIRCHES("8")));
+    const camera shooter = camera_at(0, 9, 4);
+    s.encoding = encoding;
+    stage_aim(&s, 1, shooter);
+    const skeleton *k = skeleton_of(&s);
+    int hits = 0;
+    float worst_m = 0, worst_share = 0;
+    for (int round = 0; round < 6; round++) {
+        stage_run(&s, 19);
+        const wire_query q = {
+            .tick = (double)ticker_now(s.ticker) - 1.25 * round, .viewer = 1, .accuracy_m = 1, .kinds = 2};
+        drawn_pose pose;
+        assert_true(replica_pose(&s.seats[1].replica, 0, q.tick, &pose));
+        const leaf_hinge *hinges = replica_hinges(&s.seats[1].replica, &pose);
+        for (uint32_t i = 0; i < pose.records[0]->limb_count; i++) {
+            const skeleton_limb limb = k->limbs[pose.records[0]->limbs[i].limb];
+            for (uint32_t leaf = limb.first_leaf; leaf < limb.first_leaf + limb.leaf_count; leaf += 11) {
+                const transform stalk = pose_leaf(k, pose.place, pose.joints, &k->leaves[leaf], hinges[leaf]);
+                const wire_hit hit =
+                    cast(&s, q, shooter.eye_m,
+                         transform_point(stalk, (vec3){0, 0.7f * k->leaves[leaf].length_m, 0}));
+                if (hit.what != HIT_LEAF || hit.tree != 0)
+                    continue;
+                hits++;
+                worst_m = maxf(worst_m, off_leaf_m(&pose, hinges, &hit));
+                worst_share = maxf(worst_share, off_leaf_m(&pose, hinges, &hit) / hit.accuracy_m);
+            }
+        }
+    }
+    print_message("%d hits are up to %.2f mm off, and %.2f of their accuracy\n", hits, 1000 * worst_m,
+                  worst_share);
+    assert_at_least(hits, 100);
+    assert_at_most(worst_share, 1);
+    stage_close(&s);
+}
+
+TEST(test_a_ray_hits_an_articulated_leaf_within_its_stated_accuracy)
+{
+    shoot_leaves(ENCODING_COMPACT);
+    shoot_leaves(ENCODING_PLAIN);
+}
+
 TEST(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera)
 {
     ticker_def def = stage_def(THREE_BIRCHES("6"));
@@ -268,6 +320,7 @@ int main(void)
         cmocka_unit_test(test_a_storm_breaks_the_same_branches_with_no_viewer_and_with_eight),
         cmocka_unit_test(test_wind_breaks_nothing_unless_the_scene_says_so_or_under_20_m_s),
         cmocka_unit_test(test_a_ray_hits_a_branch_where_the_shooter_draws_it),
+        cmocka_unit_test(test_a_ray_hits_an_articulated_leaf_within_its_stated_accuracy),
         cmocka_unit_test(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
