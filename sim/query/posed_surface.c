@@ -1,6 +1,8 @@
 #include "sim/query/posed_surface.h"
 
+#include "sim/cost/work.h"
 #include "sim/soft/mesh.h"
+#include "sim/soft/shape.h"
 
 /* Gives a flat triangle's box a thickness that rounding cannot miss. */
 #define PADDING_M 1e-4f
@@ -53,14 +55,36 @@ void posed_surface_fit(posed_surface *p, const skeleton *s, const transform *joi
     bvh_refit(fitted, boxes);
 }
 
-uint32_t posed_surface_joint(const posed_surface *p, uint32_t index, vec3 point_m)
+static uint32_t nearest_free_joint(const posed_surface *p, const tree_model *model, vec3 point_m, float *work)
+{
+    const skeleton *s = &model->skeleton;
+    const uint32_t first = s->level_count > 1 ? s->level_end[s->level_count - 2] : 0;
+    uint32_t nearest = first;
+    float nearest_m = INFINITY;
+    for (uint32_t i = first; i < s->joint_count; i++) {
+        const float distance_m = vec3_distance(vec3_add(s->joints[i].base_m, p->shifts_m.items[i]), point_m);
+        if (distance_m < nearest_m && !soft_model_is_held(model, i)) {
+            nearest = i;
+            nearest_m = distance_m;
+        }
+    }
+    *work += BOUNDS_TEST_WORK * (float)(s->joint_count - first);
+    return nearest;
+}
+
+uint32_t posed_surface_joint(const posed_surface *p, const tree_model *model, uint32_t index, vec3 point_m,
+                             float *work)
 {
     const triangle t = posed_surface_triangle(p, index);
     int corner = 0;
     for (int k = 1; k < 3; k++)
         corner =
             vec3_distance(t.corners_m[k], point_m) < vec3_distance(t.corners_m[corner], point_m) ? k : corner;
-    return tie_heaviest(&p->cage->vertices[p->cage->triangles[3 * (size_t)index + (size_t)corner]].tie);
+    const cage_tie *tie = &p->cage->vertices[p->cage->triangles[3 * (size_t)index + (size_t)corner]].tie;
+    const bool is_tied = tie->weights[0] + tie->weights[1] + tie->weights[2] + tie->weights[3] > 0;
+    return is_tied && !soft_model_is_held(model, tie_heaviest(tie))
+               ? tie_heaviest(tie)
+               : nearest_free_joint(p, model, point_m, work);
 }
 
 int32_t posed_surface_cast(const posed_surface *p, const bvh *fitted, ray r, surface_point *at)

@@ -17,6 +17,7 @@ typedef struct indexed_joint {
 
 struct tree_index {
     const skeleton *skeleton;
+    const tree_model *model;
     const leaf_mask *mask;
     indexed_joint *joints;
     uint32_t *leaves; /* in order of joint */
@@ -86,6 +87,7 @@ tree_index *tree_index_new(const tree_model *model, const leaf_mask *mask)
     const skeleton *s = &model->skeleton;
     tree_index *index = NEW(tree_index, 1);
     index->skeleton = s;
+    index->model = model;
     index->mask = mask;
     if (s->cage) {
         index->at_rest = surface_index_new(s->cage);
@@ -331,15 +333,16 @@ static bool surface_counts(const posed_tree *tree, const tree_filter *filter)
     return tree->index->surface_is == HIT_WOOD ? filter->wood : filter->leaves;
 }
 
-static query_hit hit_on_surface(const posed_tree *tree, int32_t face, surface_point at)
+static query_hit hit_on_surface(posed_tree *tree, int32_t face, surface_point at)
 {
-    query_hit hit =
-        hit_in_world(tree, posed_surface_joint(&tree->surface, (uint32_t)face, at.point_m), face, at);
+    const uint32_t joint =
+        posed_surface_joint(&tree->surface, tree->index->model, (uint32_t)face, at.point_m, &tree->work);
+    query_hit hit = hit_in_world(tree, joint, face, at);
     hit.what = tree->index->surface_is;
     return hit;
 }
 
-static bool cast_surface(const posed_tree *tree, ray in_model, query_hit *out)
+static bool cast_surface(posed_tree *tree, ray in_model, query_hit *out)
 {
     surface_point at;
     const int32_t face = posed_surface_cast(&tree->surface, &tree->fitted, in_model, &at);

@@ -146,6 +146,12 @@ soft_elements soft_model_elements(const tree_model *model, int level)
     return (soft_elements){own->mesh.count, own->mesh.corners_each, own->joint_corners};
 }
 
+bool soft_model_is_held(const tree_model *model, uint32_t joint)
+{
+    const soft_level *finest = &model->soft->levels[model->soft->level_count - 1];
+    return finest->held[joint - finest->first_joint];
+}
+
 const soft_traits *soft_model_traits(const tree_model *model)
 {
     return &model->soft->traits;

@@ -68,5 +68,9 @@ typedef struct soft_elements {
 
 soft_elements soft_model_elements(const tree_model *model, int level);
 const soft_traits *soft_model_traits(const tree_model *model);
+
+/* Whether a node of the finest cage is pinned, so that nothing moves it. */
+bool soft_model_is_held(const tree_model *model, uint32_t joint);
+
 const soft_shape *soft_model_shape(const tree_model *model);
 float soft_model_mass_kg(const tree_model *model);

@@ -161,6 +161,23 @@ TEST(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow)
     stage_close(&s);
 }
 
+TEST(test_a_banana_bends_when_pulled_by_the_joint_that_a_ray_on_its_stem_names)
+{
+    stage s = open_at("sough: 1\nwind: {speed: 0}\n" SPECIES "trees: [{species: banana}]\n", 4);
+    const point_list rest = drawn_surface(&s, 0);
+    const wire_hit stem = cast(&s, (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 3},
+                               (vec3){0, 0.9f, 3}, (vec3){0, 0.9f, 0});
+    assert_at_most(fabsf(stem.point_m.z), 0.11);
+    const vec3 goal_m = vec3_add(stage_drawn_m(&s, VIEWER, 0, stem.joint), (vec3){0, 0, 0.3f});
+    const wire_grab grab = {0, 3, stem.joint, 1, goal_m, .most_n = 500};
+    stage_hold(&s, VIEWER, REQUEST_GRABS, &grab, sizeof grab);
+    stage_run(&s, 20);
+    print_message("the pull moves it %.2f m\n", furthest_from_m(&s, &rest));
+    assert_at_least(furthest_from_m(&s, &rest), 0.1);
+    free(rest.items);
+    stage_close(&s);
+}
+
 TEST(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood)
 {
     stage s = open_at("sough: 1\nwind: {speed: 8}\n" SPECIES
@@ -220,6 +237,7 @@ int main(void)
         cmocka_unit_test(test_the_policy_fixed_0_simulates_only_the_coarsest_cage),
         cmocka_unit_test(test_a_collider_dents_a_turned_and_scaled_hedge_feels_it_and_it_springs_back),
         cmocka_unit_test(test_a_hedge_is_pulled_by_the_joint_that_a_ray_names_and_rung_by_a_blow),
+        cmocka_unit_test(test_a_banana_bends_when_pulled_by_the_joint_that_a_ray_on_its_stem_names),
         cmocka_unit_test(test_rays_meet_a_frond_where_it_is_drawn_and_a_cactus_as_wood),
         cmocka_unit_test(test_a_viewer_that_knows_only_trees_gets_them_and_no_soft_plant),
     };
