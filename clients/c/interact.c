@@ -54,6 +54,9 @@ sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_
                           d.share,
                           d.height_m,
                           d.heading_deg,
+                          d.turbulence,
+                          d.scale,
+                          {d.rotation[0], d.rotation[1], d.rotation[2], d.rotation[3]},
                           .positions = {(const uint8_t *)d.positions_m, d.position_count * sizeof(vec3)},
                           {(const uint8_t *)d.indices, d.triangle_count * 3 * sizeof(uint32_t)}}};
     if (d.species)

@@ -24,6 +24,9 @@ enum {
     HEADING,
     FILE_NAME,
     EDIT,
+    TURBULENCE,
+    SCALE,
+    ROTATION,
     FLAGS
 };
 
@@ -36,7 +39,7 @@ static const struct edit_call {
     uint32_t needs, may;
 } calls[] = {
     [SOUGH_EDIT_WIND] = {"wind", "Change the wind, which ramps to the new value", 0,
-                         HAS(SPEED) | HAS(DIRECTION)},
+                         HAS(SPEED) | HAS(DIRECTION) | HAS(TURBULENCE) | HAS(DURATION)},
     [SOUGH_EDIT_GUST] = {"gust", "Blow one way in one place", FIELD_NEEDS, FIELD_MAY | HAS(TOWARD)},
     [SOUGH_EDIT_BLAST] = {"blast", "Set off a blast, which shakes trees and strips leaves", FIELD_NEEDS,
                           FIELD_MAY},
@@ -49,7 +52,7 @@ static const struct edit_call {
     [SOUGH_EDIT_SEVER] = {"sever", "Cut a branch off", HAS(TREE) | HAS(JOINT), 0},
     [SOUGH_EDIT_FELL] = {"fell", "Fell a tree", HAS(TREE), HAS(TOWARD)},
     [SOUGH_EDIT_PLANT] = {"plant", "Plant a tree of a species that the scene has", HAS(SPECIES) | HAS(AT),
-                          HAS(TREE) | HAS(HEIGHT) | HAS(HEADING)},
+                          HAS(TREE) | HAS(HEIGHT) | HAS(HEADING) | HAS(SCALE) | HAS(ROTATION)},
     [SOUGH_EDIT_REMOVE] = {"remove", "Take a tree away, with all that has fallen from it", HAS(TREE), 0},
     [SOUGH_EDIT_CLEAR] = {"clear", "Take away one piece that has fallen from a tree, or all", HAS(TREE),
                           HAS(JOINT)},
@@ -60,17 +63,18 @@ static const struct edit_call {
     [SOUGH_EDIT_ADD_MESH] = {"add-mesh", "Add a small mesh that wood falls on and rays hit",
                              HAS(MESH) | HAS(FILE_NAME), HAS(AT)},
     [SOUGH_EDIT_REMOVE_MESH] = {"remove-mesh", "Take a mesh away", HAS(MESH), 0},
-    [SOUGH_EDIT_CANCEL] = {"cancel", "Stop an edit that waits for its tick, or as an admin all of them", 0,
-                           HAS(EDIT)},
+    [SOUGH_EDIT_CANCEL] = {"cancel", "Stop a force field or an edit that waits, or as an admin all of them",
+                           0, HAS(EDIT)},
 };
 
 _Static_assert(COUNT_OF(calls) == CTL_EDITS, "every edit has a call");
 
 typedef struct edit_flags {
-    double speed_m_s, direction_deg, radius_m, duration_s, share, height_m, heading_deg;
+    double speed_m_s, direction_deg, radius_m, duration_s, share, height_m, heading_deg, turbulence, scale;
     int64_t joint, mesh, tick, edit_id, cancelled_id;
     id_list tree;
     vec3 at_m, toward, velocity_m_s, impulse_n_s;
+    quat rotation;
     const char *species, *file;
 } edit_flags;
 
@@ -101,6 +105,12 @@ static int parse(const struct edit_call *which, ctl_call *c, edit_flags *f, cons
                     .high = 150},
         [HEADING] = {"--heading", "DEG", "clockwise from north", .number = &f->heading_deg, .low = -360,
                      .high = 360},
+        [TURBULENCE] = {"--turbulence", "T", "the gusts' standard deviation over the mean",
+                        .number = &f->turbulence, .high = 1},
+        [SCALE] = {"--scale", "S", "resizes it, leaves and all (1)", .number = &f->scale, .low = 0.05,
+                   .high = 20},
+        [ROTATION] = {"--rotation", "X,Y,Z,W", "a quaternion, in place of --heading",
+                      .rotation = &f->rotation},
         [FILE_NAME] = {"--file", "FILE", "glTF, GLB, FBX or OBJ", .text = &f->file},
         [EDIT] = {"--edit", "N", "its --edit-id", .integer = &f->cancelled_id, .low = 1, .high = 1e15},
     };
@@ -139,7 +149,10 @@ static sough_edit_def edit_of(sough_edit_kind kind, const edit_flags *f)
     e.share = (float)f->share;
     e.height_m = (float)f->height_m;
     e.heading_deg = (float)f->heading_deg;
+    e.turbulence = (float)f->turbulence;
+    e.scale = (float)f->scale;
     e.species = f->species;
+    memcpy(e.rotation, &f->rotation, sizeof e.rotation);
     memcpy(e.toward, &f->toward, sizeof e.toward);
     memcpy(e.velocity_m_s, &f->velocity_m_s, sizeof e.velocity_m_s);
     memcpy(e.impulse_n_s, &f->impulse_n_s, sizeof e.impulse_n_s);
@@ -156,15 +169,16 @@ static int run_edit(int argc, char **argv)
     char name[32];
     snprintf(name, sizeof name, "sough ctl %s", which->name);
     const vec3 none = {NAN, NAN, NAN};
-    edit_flags f = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, -1, -1, .at_m = none, none, none, none};
+    edit_flags f = {NAN, NAN, NAN, NAN,          NAN,  NAN,  NAN,  NAN,
+                    NAN, -1,  -1,  .at_m = none, none, none, none, {NAN, NAN, NAN, NAN}};
     ctl_call c = {0};
     const int status = parse(which, &c, &f, name, argc, argv);
     if (status != STATUS_GO_ON)
         return status;
     if (f.tree.count > 1)
         return args_wrong_call(name, "--tree takes one id");
-    if (which == calls && isnan(f.speed_m_s) && isnan(f.direction_deg))
-        return args_wrong_call(name, "give --speed, --direction or both");
+    if (which == calls && isnan(f.speed_m_s) && isnan(f.direction_deg) && isnan(f.turbulence))
+        return args_wrong_call(name, "give --speed, --direction or --turbulence");
 
     sough_edit_def e = edit_of((sough_edit_kind)(which - calls), &f);
     triangle_mesh mesh = {0};

@@ -31,6 +31,8 @@ namespace Sough
         internal uint* indices;
         internal IntPtr positionCount, triangleCount;
         public ulong CancelledId;
+        public float Turbulence, Scale;
+        public Quat Rotation;
 
         /// <summary>With nothing given. Set what the kind needs.</summary>
         public static Edit Of(EditKind kind)
@@ -42,7 +44,8 @@ namespace Sough
                 Kind = kind, Tree = ulong.MaxValue, Mesh = ulong.MaxValue, Joint = uint.MaxValue,
                 AtM = nowhere, Toward = nowhere, VelocityMS = nowhere, ImpulseNS = nowhere,
                 SpeedMS = none, DirectionDeg = none, RadiusM = none, DurationS = none, Share = none,
-                HeightM = none, HeadingDeg = none,
+                HeightM = none, HeadingDeg = none, Turbulence = none, Scale = none,
+                Rotation = new Quat { X = none, Y = none, Z = none, W = none },
             };
         }
     }

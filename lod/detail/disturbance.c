@@ -56,8 +56,7 @@ static void review_fields(tree_lod *t, const forecast *fc, float window_s)
     added_m_s = minf(added_m_s, WIND_MAX_SPEED_M_S);
     const model_forecast *model = &fc->models[t->place->model];
     const float profile = maxf(wind_profile(&w->settings, t->model->drag_centre_m.y), 0.1f);
-    const level_profile blown =
-        calibration_at(&fc->calibrations[t->place->model], fc->now_m_s + added_m_s / profile);
+    const level_profile blown = forecast_profile(fc, t->place->model, fc->now_m_s + added_m_s / profile);
     for (int level = 0; level < t->level_count; level++)
         t->disturbance_m[level] =
             maxf(t->disturbance_m[level],

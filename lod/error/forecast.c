@@ -47,7 +47,7 @@ void forecast_admit(forecast *fc, const placement *tree)
 
 void forecast_forget(forecast *fc)
 {
-    fc->ringing_m_s = 0;
+    fc->ringing_m_s = fc->ringing_turbulence = 0;
     fc->now_m_s = fc->soon_m_s = -1;
     forecast_update(fc, 0);
 }
@@ -59,15 +59,30 @@ float forecast_signal_gain(const forecast *fc, const level_profile *profile, int
     return fc->policy.signal != SIGNAL_MOVEMENT_RMS && own_m > 0 ? profile->loss_m[level] / own_m : 1.0f;
 }
 
+level_profile forecast_profile(const forecast *fc, uint32_t model, float speed_m_s)
+{
+    level_profile profile = calibration_at(&fc->calibrations[model], speed_m_s);
+    /* Models are calibrated in the scene's turbulence, and sway in proportion to it. */
+    const float gain =
+        maxf(fc->turbulence / maxf(fc->world->scene->wind.turbulence, TUNING.least_turbulence), 1);
+    profile.step_loss_m *= gain;
+    for (int level = 0; level < SKELETON_MAX_LEVELS; level++) {
+        profile.loss_m[level] *= gain;
+        for (int signal = 0; signal < SIGNALS; signal++)
+            profile.signal_m[signal][level] *= gain;
+    }
+    return profile;
+}
+
 static void update_model(forecast *fc, uint32_t index)
 {
     const tree_model *model = fc->world->scene->models[index].model;
     const wind_settings *blowing = &fc->world->weather.settings;
-    const float strongest_gust = 1 + TUNING.strongest_gust * blowing->turbulence;
+    const float strongest_gust = 1 + TUNING.strongest_gust * fc->turbulence;
     model_forecast *out = &fc->models[index];
-    const level_profile soon = calibration_at(&fc->calibrations[index], fc->soon_m_s);
+    const level_profile soon = forecast_profile(fc, index, fc->soon_m_s);
     *out = (model_forecast){
-        .now = calibration_at(&fc->calibrations[index], fc->now_m_s),
+        .now = forecast_profile(fc, index, fc->now_m_s),
         .step_loss_m = soon.step_loss_m,
         .crown_speed_m_s = fc->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
     };
@@ -96,8 +111,14 @@ void forecast_update(forecast *fc, float window_s)
         maxf(wind_speed_at(w->wind, weather_time_s(w) + window_s), faded_m_s > 0.01f ? faded_m_s : 0.0f);
     const float soon_m_s =
         maxf(fc->ringing_m_s, wind_speed_at(w->wind, weather_time_s(w) + window_s + FORECAST_AHEAD_S));
-    if (!differs(fc->ringing_m_s, fc->now_m_s) && !differs(soon_m_s, fc->soon_m_s))
+    const float faded = fc->ringing_turbulence * expf(-1 / ((float)w->rate_hz * fc->memory_s));
+    fc->ringing_turbulence =
+        maxf(wind_turbulence_at(w->wind, weather_time_s(w) + window_s + FORECAST_AHEAD_S),
+             maxf(w->settings.turbulence, faded > 0.01f ? faded : 0.0f));
+    if (!differs(fc->ringing_m_s, fc->now_m_s) && !differs(soon_m_s, fc->soon_m_s) &&
+        !differs(fc->ringing_turbulence, fc->turbulence))
         return;
+    fc->turbulence = fc->ringing_turbulence;
     fc->now_m_s = fc->ringing_m_s;
     fc->soon_m_s = soon_m_s;
     fc->largest_worst_m = fc->largest_flutter_m = 0;

@@ -24,7 +24,9 @@ typedef struct forecast {
     model_forecast *models;
     float ringing_m_s;       /* the speed whose motion the trees still have, after the wind has dropped */
     float now_m_s, soon_m_s; /* that `models` is for */
-    float memory_s;          /* the longest of any model */
+    float turbulence;        /* likewise */
+    float ringing_turbulence;
+    float memory_s; /* the longest of any model */
     float largest_worst_m, largest_flutter_m,
         largest_reach_m;    /* of any tree; reach is from its foot to its furthest leaf */
     float *largest_factors; /* each model's largest calibration_tree_factor() */
@@ -46,6 +48,9 @@ static inline float forecast_sway_share(const forecast *fc)
 {
     return minf(0.045f * fc->soon_m_s + 0.01f, 1);
 }
+
+/* A model's calibration at a speed, in the turbulence that the trees now feel. */
+level_profile forecast_profile(const forecast *fc, uint32_t model, float speed_m_s);
 
 /* The factor from a level's signal to the policy's terms. */
 float forecast_signal_gain(const forecast *fc, const level_profile *profile, int level);

@@ -3,8 +3,9 @@
 void tick_events_close(tick_events *events)
 {
     FREE_ALL(events->field_bounds.items, events->alarms.items, events->trees.items, events->falls.items,
-             events->pushed.items, events->removed.items, events->pushes.items, events->wind_changes.items,
+             events->pushed.items, events->removed.items, events->pushes.items, events->stopped_fields.items,
              events->new_fields.items);
+    wind_tables_free(&events->wind_changes);
     buffer_free(&events->tree_messages);
     *events = (tick_events){.log = events->log};
 }
@@ -21,10 +22,7 @@ void tick_events_write_tree(const changes *c, const tree_change *change, buffer 
 
 static void note_weather(tick_events *events, world *w)
 {
-    for (double told[WIND_CHANGE_NUMBERS];
-         wind_take_news(w->weather.wind, weather_time_s(&w->weather), told);)
-        for (int i = 0; i < WIND_CHANGE_NUMBERS; i++)
-            LIST_PUSH(events->wind_changes, told[i]);
+    wind_take_news(w->weather.wind, weather_time_s(&w->weather), &events->wind_changes);
     const autumn now = w->autumn, last = events->last_autumn;
     events->autumn_is_news =
         now.start_s != last.start_s || now.to_share != last.to_share || now.duration_s != last.duration_s;
@@ -57,6 +55,7 @@ void tick_events_clear(tick_events *events)
 {
     events->field_bounds.count = events->pushed.count = events->removed.count = events->alarms.count =
         events->trees.count = events->falls.count = events->tree_messages.size = 0;
-    events->pushes.count = events->wind_changes.count = events->new_fields.count = 0;
+    events->pushes.count = events->new_fields.count = events->stopped_fields.count = 0;
+    events->wind_changes.changes.count = events->wind_changes.ramps.count = 0;
     events->last_event_before = events->log->last;
 }

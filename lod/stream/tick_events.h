@@ -34,7 +34,8 @@ typedef struct tick_events {
     LIST(placed_fall) falls;
     const loose_leaves *leaves; /* or NULL */
 
-    LIST(double) wind_changes; /* that have begun, as wind_take_news() gives them */
+    wind_tables wind_changes;         /* that have begun */
+    LIST(force_field) stopped_fields; /* in pairs: as each was, and as it now is */
     LIST(force_field) new_fields;
     autumn last_autumn;
     bool autumn_is_news;

@@ -28,7 +28,7 @@ static uint32_t lead_ticks(const world *w)
 static wind_moment coarse_moment(const world *w, uint32_t ticks_ago)
 {
     wind_moment coarse;
-    wind_moment_coarsen(weather_moment(&w->weather, ticks_ago), w->weather.settings.turbulence, &coarse);
+    wind_moment_coarsen(weather_moment(&w->weather, ticks_ago), &coarse);
     return coarse;
 }
 

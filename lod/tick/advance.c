@@ -68,6 +68,8 @@ static void take_effects(ticker *t)
     }
     LIST_EACH(const force_field, field, done->fields)
         LIST_PUSH(t->events.new_fields, *field);
+    LIST_EACH(const force_field, field, done->stopped_fields)
+        LIST_PUSH(t->events.stopped_fields, *field);
     rules_clear_effects(&t->rules);
     free_slots(t);
 }

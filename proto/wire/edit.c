@@ -1,5 +1,7 @@
 #include "proto/wire/edit.h"
 
+#include <float.h>
+
 #include "proto/base/random.h"
 #include "proto/wire/finite_check.h"
 #include "proto/wire/layout.h"
@@ -9,6 +11,7 @@
 typedef enum key_type {
     NUMBER,
     VECTOR,
+    QUATERNION,
     ID,
     JOINT,
     TEXT,
@@ -35,6 +38,9 @@ enum {
     INDICES,
     RECORDS,
     CANCELLED,
+    TURBULENCE,
+    SCALE,
+    ROTATION,
     KEYS
 };
 
@@ -64,6 +70,9 @@ static const struct key {
     [INDICES] = {"indices", BULK, offsetof(edit, indices), 0, 3 * sizeof(uint32_t)},
     [RECORDS] = {"records", BULK, offsetof(edit, records), 0, sizeof(report_record)},
     [CANCELLED] = {"edit", ID, offsetof(edit, cancelled_id), 0, 0},
+    [TURBULENCE] = {"turbulence", NUMBER, offsetof(edit, turbulence), 0, 1},
+    [SCALE] = {"scale", NUMBER, offsetof(edit, scale), 0.05f, 20},
+    [ROTATION] = {"rotation", QUATERNION, offsetof(edit, rotation), -1.01f, 1.01f},
 };
 
 #define HAS(key) (1u << (key))
@@ -73,7 +82,7 @@ static const struct key {
 static const struct kind {
     uint32_t needs, may;
 } kinds[] = {
-    [EDIT_WIND] = {0, HAS(SPEED) | HAS(DIRECTION)},
+    [EDIT_WIND] = {0, HAS(SPEED) | HAS(DIRECTION) | HAS(TURBULENCE) | HAS(DURATION)},
     [EDIT_GUST] = {FIELD_NEEDS, FIELD_MAY | HAS(TOWARD)},
     [EDIT_BLAST] = {FIELD_NEEDS, FIELD_MAY},
     [EDIT_DOWNWASH] = {FIELD_NEEDS, FIELD_MAY},
@@ -82,7 +91,8 @@ static const struct kind {
     [EDIT_IMPULSE] = {HAS(TREE) | HAS(AT) | HAS(IMPULSE), HAS(JOINT_NUMBER)},
     [EDIT_SEVER] = {HAS(TREE) | HAS(JOINT_NUMBER), 0},
     [EDIT_FELL] = {HAS(TREE), HAS(TOWARD)},
-    [EDIT_PLANT] = {HAS(SPECIES) | HAS(AT), HAS(TREE) | HAS(HEIGHT) | HAS(HEADING)},
+    [EDIT_PLANT] = {HAS(SPECIES) | HAS(AT),
+                    HAS(TREE) | HAS(HEIGHT) | HAS(HEADING) | HAS(SCALE) | HAS(ROTATION)},
     [EDIT_REMOVE] = {HAS(TREE), 0},
     [EDIT_CLEAR] = {HAS(TREE), HAS(JOINT_NUMBER)},
     [EDIT_SHED] = {HAS(TREE) | HAS(SHARE), 0},
@@ -112,6 +122,9 @@ edit edit_blank(edit_kind kind)
                   NAN,
                   NAN,
                   NAN,
+                  .turbulence = NAN,
+                  .scale = NAN,
+                  .rotation = {NAN, NAN, NAN, NAN},
                   .species = ""};
 }
 
@@ -120,14 +133,22 @@ static const void *member(const edit *e, const struct key *k)
     return (const char *)e + k->offset;
 }
 
+static int floats_in(const struct key *k)
+{
+    return k->type == QUATERNION ? 4 : k->type == VECTOR ? 3 : k->type == NUMBER;
+}
+
 static bool is_given(const edit *e, const struct key *k)
 {
     const float *numbers = member(e, k);
     switch (k->type) {
     case NUMBER:
-        return !isnan(numbers[0]);
     case VECTOR:
-        return !isnan(numbers[0]) || !isnan(numbers[1]) || !isnan(numbers[2]);
+    case QUATERNION:
+        for (int i = 0; i < floats_in(k); i++)
+            if (!isnan(numbers[i]))
+                return true;
+        return false;
     case ID:
         return *(const uint64_t *)member(e, k) != EDIT_NO_ID;
     case JOINT:
@@ -152,10 +173,24 @@ static bool check_key(const edit *e, int index, error *err)
         return error_set(err, "the edit %.*s takes no \"%s\"; leave it out", (int)name.size, name.data,
                          k->name);
     const float *numbers = member(e, k);
-    for (int i = 0; i < (k->type == VECTOR ? 3 : k->type == NUMBER); i++)
+    for (int i = 0; i < floats_in(k); i++)
         if (!(numbers[i] >= k->low && numbers[i] <= k->high))
             return error_set(err, "\"%s\" is %g; set it from %g to %g", k->name, numbers[i], k->low, k->high);
     return true;
+}
+
+static bool check_rotation(const edit *e, error *err)
+{
+    const quat q = e->rotation;
+    const float length = sqrtf(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
+    if (isnan(length))
+        return true;
+    if (!isnan(e->heading_deg))
+        return error_set(err, "the edit has a \"heading\" and a \"rotation\"; keep one");
+    return fabsf(length - 1) <= 0.05f ||
+           error_set(err,
+                     "\"rotation\" has length %g; give a unit quaternion x, y, z, w, such as [0, 0, 0, 1]",
+                     length);
 }
 
 bool edit_check(const edit *e, error *err)
@@ -167,8 +202,10 @@ bool edit_check(const edit *e, error *err)
     for (int key = 0; key < KEYS; key++)
         if (!check_key(e, key, err))
             return false;
-    if (e->kind == EDIT_WIND && isnan(e->speed_m_s) && isnan(e->direction_deg))
-        return error_set(err, "a wind edit needs a speed, a direction or both");
+    if (e->kind == EDIT_WIND && isnan(e->speed_m_s) && isnan(e->direction_deg) && isnan(e->turbulence))
+        return error_set(err, "a wind edit needs a speed, a direction or a turbulence");
+    if (!check_rotation(e, err))
+        return false;
     const vec3 toward = {e->toward.x, e->kind == EDIT_FELL ? 0 : e->toward.y, e->toward.z};
     if (vec3_length(toward) < 1e-6f)
         return error_set(err, "\"toward\" has no direction%s; give one, or leave it out for downwind",
@@ -181,6 +218,7 @@ static bytes value_of(const edit *e, const struct key *k)
 {
     static const size_t sizes[] = {[NUMBER] = sizeof(float),
                                    [VECTOR] = sizeof(vec3),
+                                   [QUATERNION] = sizeof(quat),
                                    [ID] = sizeof(uint64_t),
                                    [JOINT] = sizeof(uint32_t)};
     if (k->type == BULK)
@@ -216,8 +254,8 @@ void edit_put(packer *p, const edit *e)
             continue;
         if (k->type == NUMBER)
             put_float(p, k->name, *(const float *)value);
-        else if (k->type == VECTOR)
-            put_vector(p, k->name, *(const vec3 *)value);
+        else if (floats_in(k))
+            put_floats(p, k->name, value, (size_t)floats_in(k));
         else if (k->type == TEXT)
             put_text(p, k->name, value);
         else if (k->type == BULK)
@@ -237,13 +275,21 @@ void edit_put(packer *p, const edit *e)
     }
 }
 
+static void take_floats(const fields *f, const struct key *k, float *out)
+{
+    const size_t count = (size_t)floats_in(k);
+    const msgpack_object_array items = value_array(f, field(f, k->name), k->name, count, count);
+    for (uint32_t i = 0; i < items.size; i++)
+        out[i] = (float)value_number(f, &items.ptr[i], k->name, -FLT_MAX, FLT_MAX);
+}
+
 static void take_key(const fields *f, const struct key *k, edit *out)
 {
     void *value = (char *)out + k->offset;
     if (k->type == NUMBER)
         field_optional_float(f, k->name, value);
-    else if (k->type == VECTOR)
-        *(vec3 *)value = field_vector(f, k->name);
+    else if (floats_in(k))
+        take_floats(f, k, value);
     else if (k->type == ID)
         *(uint64_t *)value = field_unsigned(f, k->name, EDIT_NO_ID - 1);
     else if (k->type == JOINT)
@@ -264,9 +310,11 @@ void edit_take(const fields *f, bool trusted, edit *out)
                     EDIT_KINDS);
     if (field(f, "tick"))
         out->tick = field_unsigned(f, "tick", WIRE_MAX_TICK);
-    /* Keys that a later version gives this kind are skipped, like any others. */
+    /* A client's key that is another kind's is taken, for edit_check() to refuse. In the log it is skipped,
+     * since a later version may have given it to this kind. */
+    const uint32_t taken = trusted ? kinds[out->kind].needs | kinds[out->kind].may : UINT32_MAX;
     for (int key = 0; key < KEYS; key++)
-        if ((kinds[out->kind].needs | kinds[out->kind].may) & HAS(key) && field(f, keys[key].name))
+        if (taken & HAS(key) && field(f, keys[key].name))
             take_key(f, &keys[key], out);
     if (trusted && field(f, "place_mark"))
         out->fingerprints = (tree_fingerprints){(uint32_t)field_unsigned(f, "place_mark", UINT32_MAX),

@@ -67,6 +67,8 @@ typedef struct edit {
     uint32_t joint;
     vec3 at_m, toward, velocity_m_s, impulse_n_s;
     float radius_m, duration_s, share, height_m, heading_deg;
+    float turbulence, scale;
+    quat rotation;
     char species[EDIT_SPECIES_CHARS];
     bytes positions, indices;       /* 3f for each vertex, and 3u for each triangle; not aligned */
     bytes records;                  /* of a report: a report_record each; not aligned */

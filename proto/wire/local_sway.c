@@ -35,8 +35,10 @@ void wire_write_sway(buffer *out, const sway_news *news)
     if (news->has_old_news)
         put_flag(&p, "old", true);
     put_if_any(&p, "wind", news->wind);
+    put_if_any(&p, "wind_ramps", news->wind_ramps);
     put_if_any(&p, "autumn", news->autumn);
     put_if_any(&p, "fields", news->fields);
+    put_if_any(&p, "stopped_fields", news->stopped_fields);
     put_if_any(&p, "messages", news->messages);
     pack_end(&p);
 }
@@ -52,8 +54,10 @@ bool wire_read_sway(const fields *f, sway_news *out)
                        .is_fresh = field_flag(f, "fresh"),
                        .has_old_news = field_flag(f, "old")};
     out->wind = table_if_any(f, "wind");
+    out->wind_ramps = table_if_any(f, "wind_ramps");
     out->autumn = table_if_any(f, "autumn");
     out->fields = table_if_any(f, "fields");
+    out->stopped_fields = table_if_any(f, "stopped_fields");
     out->messages = table_if_any(f, "messages");
     return fields_ok(f);
 }

@@ -30,6 +30,7 @@ typedef struct sway_news {
     bool has_old_news; /* of trees in tiles that the client has just come near */
     bytes wind, autumn, fields;
     bytes messages; /* each with its length prefix */
+    bytes wind_ramps, stopped_fields;
 } sway_news;
 
 void wire_write_sway(buffer *out, const sway_news *news);

@@ -4,6 +4,8 @@
 
 #include "sim/rules/edit_conflict.h"
 #include "sim/rules/edit_limits.h"
+#include "sim/rules/field_edits.h"
+#include "sim/rules/spring.h"
 
 #define AUTUMN_DURATION_S 60.0f
 
@@ -124,6 +126,17 @@ static void begin_autumn(world_rules *r, float share, float duration_s, uint64_t
     r->stripped_share = share;
 }
 
+static void change_season(world_rules *r, const edit *e)
+{
+    const float duration_s = isnan(e->duration_s) ? AUTUMN_DURATION_S : e->duration_s;
+    begin_autumn(r, e->share, duration_s, e->tick);
+    /* An edit with no author was stored by format 1, and must leave the trees as it did then. */
+    if (e->share <= r->world.autumn.from_share && e->author.client)
+        spring_begin(r, e->share, duration_s, e->tick);
+    else
+        r->spring = (spring){0};
+}
+
 typedef struct field_start {
     world_rules *rules;
     const force_field *field;
@@ -162,6 +175,7 @@ static void start_field(world_rules *r, const edit *e)
     const bool matters = field.start_s + field.duration_s + WEATHER_HISTORY_S > weather_time_s(w);
     const bool strips = field.kind == FIELD_BLAST && field.speed_m_s > STRIPPING_M_S;
     const sphere bounds = world_field_first_bounds(&field);
+    field_edits_add(r, e, &field);
     if (matters) {
         weather_add_field(w, &field);
         LIST_PUSH(r->effects.fields, field);
@@ -273,7 +287,8 @@ static void change_wind(world_rules *r, const waiting_edit *change)
 {
     const weather *w = &r->world.weather;
     const edit *e = &change->edit;
-    wind_change(w->wind, (double)e->tick / w->rate_hz, e->speed_m_s, e->direction_deg);
+    wind_change(w->wind, (double)e->tick / w->rate_hz, e->speed_m_s, e->direction_deg, e->turbulence,
+                e->duration_s);
     /* No change that is yet to come begins before this one was due. */
     if (r->loading || e->tick < w->tick)
         wind_forget_before(
@@ -291,7 +306,9 @@ void edit_apply(world_rules *r, const waiting_edit *w)
     } else if (e->kind == EDIT_PLANT) {
         tell_of_place(r, rules_plant(r, edit_placement(r, e)), EVENT_PLANT, e->tick);
     } else if (e->kind == EDIT_AUTUMN) {
-        begin_autumn(r, e->share, isnan(e->duration_s) ? AUTUMN_DURATION_S : e->duration_s, e->tick);
+        change_season(r, e);
+    } else if (e->kind == EDIT_CANCEL) {
+        field_edits_stop(r, e);
     } else if (edit_is_of_mesh(e->kind)) {
         change_mesh(r, e);
     } else if (e->kind == EDIT_WIND) {

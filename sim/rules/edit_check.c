@@ -41,6 +41,11 @@ static bool check_planting(const world_rules *r, edit *e, error *err)
         return error_set(
             err, "\"height_m\" is %g, and the nearest %s is %g m tall; keep within %g to %g times that",
             e->height_m, best->species, best->model->height_m, SMALLEST_SCALE, LARGEST_SCALE);
+    const float scale = e->scale * e->height_m / best->model->height_m;
+    if (scale < SMALLEST_SCALE || scale > LARGEST_SCALE)
+        return error_set(
+            err, "\"scale\" is %g, which makes the %s %g times its model's size; keep that within %g to %g",
+            e->scale, best->species, scale, SMALLEST_SCALE, LARGEST_SCALE);
     e->fingerprints = (tree_fingerprints){.model = r->model_fingerprints[best - s->models]};
     return true;
 }
@@ -69,6 +74,9 @@ static bool fill_in(const world_rules *r, edit *e, uint64_t tick, error *err)
         e->toward = downwind(r);
     if (e->kind == EDIT_PLANT)
         return check_planting(r, e, err);
+    const wind_record *record = r->def.scene->wind_record;
+    if (!isnan(e->turbulence) && record && record->interval_s <= RECORD_GUST_INTERVAL_S)
+        return error_set(err, "the scene's wind is a record with its own gusts; leave out \"turbulence\"");
     if (edit_is_of_mesh(e->kind)) {
         e->fingerprints = patch_fingerprints_of_mesh(r, e->mesh);
         return e->kind == EDIT_REMOVE_MESH || check_mesh(e, err);

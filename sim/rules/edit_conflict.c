@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sim/plant/solvers.h"
+#include "sim/rules/field_edits.h"
 
 /* A felled tree leaves its first segment as a stump if that is no taller than this. */
 #define TALLEST_STUMP_M 0.6f
@@ -28,8 +29,10 @@ placement edit_placement(const world_rules *r, const edit *e)
     return (placement){edit_planted_id(e),
                        (uint32_t)model,
                        {e->at_m.x, scene_ground_m(s, e->at_m.x, e->at_m.z), e->at_m.z},
-                       heading_rotation(isnan(e->heading_deg) ? 0.0f : e->heading_deg),
-                       .scale = e->height_m / s->models[model].model->height_m};
+                       isnan(e->rotation.w) ? heading_rotation(isnan(e->heading_deg) ? 0.0f : e->heading_deg)
+                                            : quat_unit(e->rotation),
+                       .scale = (isnan(e->scale) ? 1.0f : e->scale) * e->height_m /
+                                s->models[model].model->height_m};
 }
 
 static subject_state copy_of(subject_state s)
@@ -185,13 +188,19 @@ static bool leaves_later_edits(const world_rules *r, const edit *e, uint64_t tic
                                  stopped->edit.id, stopped->edit.tick);
 }
 
+bool edit_cancel_names(const edit *cancel, uint64_t edit_id, const edit_author *of)
+{
+    const edit_author *by = &cancel->author;
+    if (of->is_admin && !by->is_admin)
+        return false;
+    return cancel->cancelled_id != EDIT_NO_ID ? edit_id == cancel->cancelled_id
+                                              : by->is_admin || by->client == of->client;
+}
+
 bool edit_cancels(const edit *cancel, uint64_t tick, const waiting_edit *w)
 {
-    const edit_author *by = &cancel->author, *of = &w->edit.author;
-    if (w->due_tick <= tick || w->edit.kind == EDIT_REPORT || (of->is_admin && !by->is_admin))
-        return false;
-    return cancel->cancelled_id != EDIT_NO_ID ? w->edit.id == cancel->cancelled_id
-                                              : by->is_admin || by->client == of->client;
+    return w->due_tick > tick && w->edit.kind != EDIT_REPORT &&
+           edit_cancel_names(cancel, w->edit.id, &w->edit.author);
 }
 
 static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t tick, error *err)
@@ -202,8 +211,12 @@ static bool finds_edit_to_cancel(const world_rules *r, const edit *e, uint64_t t
     for (size_t i = 0; i < r->queue.heap.count; i++)
         if (edit_cancels(e, tick, r->queue.heap.items[i]))
             return true;
-    return error_set(err, "no edit %" PRIu64 " waits for a later tick, or it is an admin's; name another",
-                     e->cancelled_id);
+    return field_edits_find(r, e, tick) ||
+           error_set(
+               err,
+               "no edit %" PRIu64
+               " waits for a later tick or is a force field that blows, or it is an admin's; name another",
+               e->cancelled_id);
 }
 
 /* Clients may still know of the tree that had it. */

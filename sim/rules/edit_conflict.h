@@ -34,3 +34,6 @@ int32_t felling_next_joint(const skeleton *s, float scale, uint32_t *root);
 
 /* Whether a `cancel` stops a waiting edit. */
 bool edit_cancels(const edit *cancel, uint64_t tick, const waiting_edit *w);
+
+/* Whether a cancel is for that edit, and its sender may stop it. */
+bool edit_cancel_names(const edit *cancel, uint64_t edit_id, const edit_author *of);

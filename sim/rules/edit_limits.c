@@ -115,13 +115,21 @@ void edit_count_field(world_rules *r, uint64_t client, const force_field *field)
         LIST_PUSH(r->usage.fields, span);
 }
 
-static void uncount_field(world_rules *r, field_span span)
+static bool uncount_field(world_rules *r, field_span span)
 {
     LIST_EACH(field_span, f, r->usage.fields)
         if (f->client == span.client && f->from_tick == span.from_tick && f->to_tick == span.to_tick) {
             *f = r->usage.fields.items[--r->usage.fields.count];
-            return;
+            return true;
         }
+    return false;
+}
+
+void edit_recount_field(world_rules *r, uint64_t client, const force_field *old, const force_field *field)
+{
+    /* One that was restored from a snapshot is counted as nobody's. */
+    if (uncount_field(r, span_of(r, client, old)) || uncount_field(r, span_of(r, 0, old)))
+        edit_count_field(r, client, field);
 }
 
 /* It goes by the scene alone, so that an edit is counted out as it was counted in. */
@@ -143,7 +151,8 @@ float edit_work(const world_rules *r, const edit *e)
 
 float edit_check_work(const world_rules *r, const edit *e)
 {
-    const size_t waiting = e->kind == EDIT_CANCEL   ? r->queue.heap.count + r->unapplied.edits.count
+    const size_t waiting = e->kind == EDIT_CANCEL
+                               ? 2 * r->queue.heap.count + r->unapplied.edits.count + r->field_edits.count
                            : edit_is_field(e->kind) ? r->usage.fields.count
                                                     : edit_queue_changes(&r->queue, edit_subject(e)).count;
     return WORK_A_WAITING_EDIT * (float)waiting;

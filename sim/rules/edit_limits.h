@@ -13,6 +13,7 @@ void edit_count_usage(world_rules *r, const edit *e, int change);
 
 /* A field holds its room until the weather has forgotten it. */
 void edit_count_field(world_rules *r, uint64_t client, const force_field *field);
+void edit_recount_field(world_rules *r, uint64_t client, const force_field *old, const force_field *field);
 
 /* About the work of applying it, and that of checking it against the edits that wait. */
 float edit_work(const world_rules *r, const edit *e);

@@ -39,16 +39,15 @@ static bool wind_is_sound(const double *numbers, size_t count, size_t settled)
     return is_sound;
 }
 
-static bool mirror_wind(wind *w, bytes table, bool is_whole)
+static bool mirror_wind(wind *w, const sway_news *news)
 {
-    const size_t count = table.size / sizeof(double), settled = is_whole ? WIND_SETTLED_NUMBERS : 0;
-    double *numbers = memory_copy(table.data, count, sizeof(double));
-    const bool is_sound = count <= MOST_WIND_NUMBERS && wind_is_sound(numbers, count, settled);
-    if (is_sound && is_whole)
-        wind_restore_changes(w, numbers, count);
-    for (size_t i = 0; is_sound && !is_whole && i < count; i += WIND_CHANGE_NUMBERS)
-        wind_change(w, numbers[i], (float)numbers[i + 1], (float)numbers[i + 2]);
-    memory_free(numbers);
+    wind_tables told =
+        wind_tables_copy(news->wind.data, news->wind.size, news->wind_ramps.data, news->wind_ramps.size);
+    const bool is_sound =
+        told.changes.count <= MOST_WIND_NUMBERS &&
+        wind_is_sound(told.changes.items, told.changes.count, news->is_fresh ? WIND_SETTLED_NUMBERS : 0) &&
+        wind_restore_changes(w, &told, news->is_fresh);
+    wind_tables_free(&told);
     return is_sound;
 }
 
@@ -96,6 +95,14 @@ static bool mirror_fields(world_rules *r, const sway_news *news)
         LIST_PUSH(r->effects.places, world_field_first_bounds(&field));
         changes_visit(&r->world.changes, world_field_first_bounds(&field), 0, disturb, r);
     }
+    for (size_t at = 0; at + sizeof(force_field[2]) <= news->stopped_fields.size;
+         at += sizeof(force_field[2])) {
+        force_field pair[2];
+        memcpy(pair, news->stopped_fields.data + at, sizeof pair);
+        if (!field_is_sound(&pair[1], (double)news->tick / w->rate_hz))
+            return false;
+        weather_replace_field(w, &pair[0], &pair[1]);
+    }
     weather_index_fields(w);
     return true;
 }
@@ -103,13 +110,14 @@ static bool mirror_fields(world_rules *r, const sway_news *news)
 bool mirror_weather(world_rules *r, const sway_news *news, error *err)
 {
     weather *w = &r->world.weather;
-    if (news->wind.size && !mirror_wind(w->wind, news->wind, news->is_fresh))
+    if (news->wind.size && !mirror_wind(w->wind, news))
         return error_set(err, "the wind is out of range");
     if (news->wind.size && news->is_fresh)
         weather_recall(w);
     if (news->autumn.size && !mirror_autumn(&r->world, news->autumn))
         return error_set(err, "the autumn is out of range");
-    return !news->fields.size || mirror_fields(r, news) || error_set(err, "a force field is out of range");
+    return news->fields.size + news->stopped_fields.size == 0 || mirror_fields(r, news) ||
+           error_set(err, "a force field is out of range");
 }
 
 static bool may_plant(const world_rules *r, const placement *place)

@@ -5,8 +5,10 @@
 #include "sim/rules/edit_apply.h"
 #include "sim/rules/edit_conflict.h"
 #include "sim/rules/edit_limits.h"
+#include "sim/rules/field_edits.h"
 #include "sim/rules/reports.h"
 #include "sim/rules/scene_patch.h"
+#include "sim/rules/spring.h"
 
 /* The weather is told of a change of wind this early, so that trees can wake for it. A shared log may yet
  * bring an earlier change, so there the wind waits its turn like all else. */
@@ -29,9 +31,10 @@ static void close_history(world_rules *r)
     LIST_EACH(const edit, e, kept->edits)
         edit_free_copy(e);
     FREE_ALL(r->events.ring, r->usage.fields.items, r->effects.planted.items, r->effects.removed.items,
-             r->effects.disturbed.items, r->effects.places.items, r->effects.fields.items, r->blows.items,
-             r->reach.near.items, kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data,
-             kept->edits.items, r->by_place, r->found.items, r->deferred.items, r->expiries.items);
+             r->effects.disturbed.items, r->effects.places.items, r->effects.fields.items,
+             r->effects.stopped_fields.items, r->field_edits.items, r->blows.items, r->reach.near.items,
+             kept->planted.data, kept->trees.data, kept->pieces.data, kept->falls.data, kept->edits.items,
+             r->by_place, r->found.items, r->deferred.items, r->expiries.items);
     for (int i = 0; i < SCENE_MAX_MODELS; i++)
         memory_free(r->reach.envelopes[i]);
     forest_query_free(r->query_cache);
@@ -70,7 +73,8 @@ void rules_restart(world_rules *r, uint64_t tick)
 void rules_clear_effects(world_rules *r)
 {
     edit_effects *e = &r->effects;
-    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = e->fields.count = 0;
+    e->planted.count = e->removed.count = e->disturbed.count = e->places.count = e->fields.count =
+        e->stopped_fields.count = 0;
 }
 
 void rules_free_tree(world_rules *r, uint32_t tree)
@@ -104,6 +108,7 @@ static bool apply_first(world_rules *r)
     const bool changes_past = w->edit.kind == EDIT_WIND && w->edit.tick < rules_now(r);
     error cause;
     edit_count_usage(r, &w->edit, -1);
+    spring_advance(r, w->due_tick);
     if (edit_can_apply(r, &w->edit, &cause))
         edit_apply(r, w);
     else
@@ -120,6 +125,8 @@ static void apply_through(world_rules *r, uint64_t tick, bool only_wind)
     for (const waiting_edit *next; (next = edit_queue_first(&r->queue)) && next->due_tick <= tick &&
                                    (!only_wind || next->edit.kind == EDIT_WIND);)
         past_has_changed |= apply_first(r);
+    if (!only_wind)
+        spring_advance(r, tick);
     if (r->loading)
         drop_effects(r);
     else if (past_has_changed)
@@ -184,9 +191,10 @@ static bool admit(world_rules *r, const edit *e, edit_origin origin, error *err)
     if (e->kind == EDIT_CANCEL) {
         edit_queue_drop(&r->queue, cancel_one, &(cancelling){r, e});
         cancel_unapplied(r, e);
-    } else {
-        queue(r, e, origin);
     }
+    /* A force field must stop at the same tick for everybody, so that part of a cancel waits its turn. */
+    if (e->kind != EDIT_CANCEL || field_edits_find(r, e, e->tick))
+        queue(r, e, origin);
     return true;
 }
 

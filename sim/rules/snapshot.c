@@ -7,6 +7,7 @@
 #include "sim/rules/edit_limits.h"
 #include "sim/rules/rules.h"
 #include "sim/rules/scene_patch.h"
+#include "sim/rules/spring.h"
 
 typedef struct saved_planting {
     uint64_t id;
@@ -31,7 +32,8 @@ typedef struct saved_fall {
 
 _Static_assert(sizeof(saved_planting) == 48 && sizeof(saved_tree) == 32 && sizeof(tree_piece) == 40 &&
                    sizeof(saved_fall) == 72 && sizeof(placed_event) == 104 && sizeof(force_field) == 64 &&
-                   sizeof(autumn) == 24 && sizeof(expiry) == 24 && sizeof(id_block) == 16,
+                   sizeof(autumn) == 24 && sizeof(expiry) == 24 && sizeof(id_block) == 16 &&
+                   sizeof(field_edit) == 88 && sizeof(spring) == 24,
                "the format fixes these");
 
 /* `kept` is what did not fit the scene, or NULL. */
@@ -47,10 +49,12 @@ static void put_buffer(packer *p, const char *key, buffer *items, const buffer *
 static void put_weather(const world_rules *r, packer *p)
 {
     const weather *w = &r->world.weather;
-    size_t count;
-    double *numbers = wind_save_changes(w->wind, &count);
-    put_bin(p, "wind", numbers, count * sizeof *numbers);
-    memory_free(numbers);
+    wind_tables saved = wind_save_changes(w->wind, INFINITY);
+    put_bin(p, "wind", saved.changes.items, saved.changes.count * sizeof(double));
+    put_bin(p, "wind_ramps", saved.ramps.items, saved.ramps.count * sizeof(double));
+    wind_tables_free(&saved);
+    put_bin(p, "field_edits", r->field_edits.items, r->field_edits.count * sizeof(field_edit));
+    put_bin(p, "spring", &r->spring, sizeof(spring));
     put_bin(p, "fields", w->fields.items, w->fields.count * sizeof(force_field));
     put_bin(p, "autumn", &r->world.autumn, sizeof(autumn));
 }
@@ -163,16 +167,23 @@ static bool next_item(bytes *items, void *out, size_t size)
 static void take_weather(world_rules *r, const fields *f)
 {
     weather *w = &r->world.weather;
-    const bytes saved = items_of(f, "wind", sizeof(double));
-    double *numbers = memory_copy(saved.data, saved.size, 1);
-    if (!wind_restore_changes(w->wind, numbers, saved.size / sizeof *numbers))
+    const bytes table = items_of(f, "wind", sizeof(double)),
+                ramps = items_if_any(f, "wind_ramps", sizeof(double));
+    wind_tables saved = wind_tables_copy(table.data, table.size, ramps.data, ramps.size);
+    if (!wind_restore_changes(w->wind, &saved, true))
         fields_fail(f, "its wind is damaged");
-    memory_free(numbers);
+    wind_tables_free(&saved);
     bytes items = items_of(f, "fields", sizeof(force_field));
     for (force_field blowing; next_item(&items, &blowing, sizeof blowing);) {
         weather_add_field(w, &blowing);
         edit_count_field(r, 0, &blowing);
     }
+    items = items_if_any(f, "field_edits", sizeof(field_edit));
+    for (field_edit made; next_item(&items, &made, sizeof made);)
+        LIST_PUSH(r->field_edits, made);
+    items = items_if_any(f, "spring", sizeof(spring));
+    if (next_item(&items, &r->spring, sizeof(spring)) && !spring_is_sound(&r->spring))
+        fields_fail(f, "its spring is damaged");
     items = items_of(f, "autumn", sizeof(autumn));
     next_item(&items, &r->world.autumn, sizeof(autumn));
     r->stripped_share = r->world.autumn.to_share;

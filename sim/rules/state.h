@@ -36,6 +36,20 @@ typedef struct field_span {
     uint64_t client, from_tick, to_tick;
 } field_span;
 
+/* An edit whose force field has begun. Snapshots hold these. */
+typedef struct field_edit {
+    force_field field; /* as it began */
+    uint64_t edit_id, client;
+    uint32_t is_admin, is_stopped;
+} field_edit;
+
+/* The leaves that single trees have lost come back in steps. Snapshots hold this. */
+typedef struct spring {
+    uint64_t start_tick, ticks;
+    float share; /* that a tree may still lack at its end */
+    uint32_t steps_left;
+} spring;
+
 /* What the edits that have not yet applied, and the fields that have, hold of the limits. */
 typedef struct edit_usage {
     counter_map counts;
@@ -79,9 +93,10 @@ typedef struct reach_scratch {
 /* What edits have done since rules_clear_effects(), beyond what `changes` lists as news. */
 typedef struct edit_effects {
     LIST(uint32_t) planted, removed;
-    LIST(uint32_t) disturbed; /* trees whose motion no longer follows from what was forecast */
-    LIST(sphere) places;      /* where a tree has come, gone or broken, or a force field has begun */
-    LIST(force_field) fields; /* that have begun */
+    LIST(uint32_t) disturbed;         /* trees whose motion no longer follows from what was forecast */
+    LIST(sphere) places;              /* where a tree has come, gone or broken, or a force field has begun */
+    LIST(force_field) fields;         /* that have begun */
+    LIST(force_field) stopped_fields; /* in pairs: as each was, and as it now is */
 } edit_effects;
 
 typedef struct world_rules {
@@ -101,6 +116,8 @@ typedef struct world_rules {
     edit_queue queue;
     edit_usage usage;
     edit_effects effects;
+    LIST(field_edit) field_edits;
+    spring spring;
     LIST(tree_blow) blows; /* that are yet to strike */
     reach_scratch reach;
     forest_query *query_cache; /* NULL until the first query */

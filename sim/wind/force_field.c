@@ -9,6 +9,23 @@
 #define VORTEX_INFLOW 0.3f
 #define VORTEX_LIFT 0.4f
 
+bool force_fields_are_equal(const force_field *a, const force_field *b)
+{
+    return a->kind == b->kind && a->start_s == b->start_s && a->duration_s == b->duration_s &&
+           a->radius_m == b->radius_m && a->speed_m_s == b->speed_m_s &&
+           vec3_distance(a->centre_m, b->centre_m) == 0 &&
+           vec3_distance(a->velocity_m_s, b->velocity_m_s) == 0 &&
+           vec3_distance(a->direction, b->direction) == 0;
+}
+
+force_field force_field_stopped(const force_field *f, double time_s)
+{
+    force_field stopped = *f;
+    /* It finishes rising first, so that what has blown already is still the same when trees replay it. */
+    stopped.duration_s = minf(maxf((float)(time_s - f->start_s), RAMP_S) + RAMP_S, f->duration_s);
+    return stopped;
+}
+
 vec3 force_field_centre_m(const force_field *f, double time_s)
 {
     return vec3_add_scaled(f->centre_m, f->velocity_m_s,

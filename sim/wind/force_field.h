@@ -27,6 +27,11 @@ static inline float force_field_reach_m(const force_field *f)
     return f->kind == FIELD_DOWNWASH ? 3 * f->radius_m : f->radius_m;
 }
 
+bool force_fields_are_equal(const force_field *a, const force_field *b);
+
+/* The same field, but dying away from this time if it would have gone on for longer. */
+force_field force_field_stopped(const force_field *f, double time_s);
+
 vec3 force_field_centre_m(const force_field *f, double time_s);
 
 /* From 0 to 1: how strongly it blows, on average from `from_s` to `to_s`. */

@@ -56,6 +56,7 @@ static void fill_slot(weather *w, uint32_t ticks_ago)
     smooth(moments);
     if (ticks_ago > 0)
         return;
+    w->settings.turbulence = moments->turbulence;
     uint32_t count = 0;
     for (const gust_wave *wave = moments->waves, *end = wave + moments->wave_count; wave < end; wave++)
         if (vec3_dot(wave->cycles_m, wave->cycles_m) * SHORTEST_GUST_M * SHORTEST_GUST_M < 1)
@@ -120,6 +121,15 @@ void weather_advance(weather *w)
 void weather_add_field(weather *w, const force_field *field)
 {
     LIST_PUSH(w->fields, *field);
+}
+
+void weather_replace_field(weather *w, const force_field *old, const force_field *field)
+{
+    LIST_EACH(force_field, f, w->fields)
+        if (force_fields_are_equal(f, old)) {
+            *f = *field;
+            return;
+        }
 }
 
 void weather_index_fields(weather *w)

@@ -33,6 +33,10 @@ void weather_advance(weather *w);
 
 /* A field is not felt until the fields have been indexed, which weather_advance() also does. */
 void weather_add_field(weather *w, const force_field *field);
+
+/* Does nothing unless it has a field that is exactly `old`. */
+void weather_replace_field(weather *w, const force_field *old, const force_field *field);
+
 void weather_index_fields(weather *w);
 
 /* Works out the history again, after changes to the wind that began in the past. */

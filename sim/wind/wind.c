@@ -19,6 +19,10 @@
 #define WANDER_CYCLES 0.35
 #define WANDER_RATE 0.11
 
+/* Beyond what an edit may ask, and only to keep the arithmetic finite. */
+#define SHORTEST_RAMP_S 0.01
+#define LONGEST_RAMP_S 1e5
+
 typedef struct wave {
     vec3 cycles_m;
     float level_cycles_m; /* the length of its horizontal part */
@@ -29,14 +33,16 @@ typedef struct wave {
 /* The mean wind, or its integral over time. Its speed is ramped by itself, as the length of the other two
  * has a corner where the wind reverses. */
 typedef struct flow {
-    double x, z, speed;
+    double x, z, speed, turbulence;
 } flow;
 
 typedef struct change {
     double time_s;
-    float speed_m_s, direction_deg; /* as asked */
+    float speed_m_s, direction_deg, turbulence, ramp_s; /* as asked */
     wind_settings after;
     flow step;
+    double end_s; /* never before that of the change before */
+    bool is_cut;  /* short, by a later change that makes the rest of its step */
     bool is_told;
 } change;
 
@@ -48,17 +54,20 @@ struct wind {
     uint32_t first_wave;  /* longer ones are in the record */
     LIST(change) changes; /* in order of time */
     bool changed;
+    float wave_turbulence;    /* that the waves' shares are for; above 0 */
+    float settled_turbulence; /* or NaN while it is the scene's */
 };
 
 static flow flow_of(const wind_settings *settings)
 {
     const double from_rad = settings->direction_deg * RAD_PER_DEG, speed = settings->speed_m_s;
-    return (flow){-speed * sin(from_rad), speed * cos(from_rad), speed};
+    return (flow){-speed * sin(from_rad), speed * cos(from_rad), speed, settings->turbulence};
 }
 
 static flow flow_add_scaled(flow a, flow b, double factor)
 {
-    return (flow){a.x + b.x * factor, a.z + b.z * factor, a.speed + b.speed * factor};
+    return (flow){a.x + b.x * factor, a.z + b.z * factor, a.speed + b.speed * factor,
+                  a.turbulence + b.turbulence * factor};
 }
 
 static float random_sign(random_stream *random)
@@ -70,6 +79,8 @@ wind *wind_new(const wind_settings *settings, uint64_t seed)
 {
     wind *w = NEW(wind, 1);
     w->settled = *settings;
+    w->wave_turbulence = settings->turbulence > 1e-6f ? settings->turbulence : 1;
+    w->settled_turbulence = NAN;
     random_stream random = random_seeded(seed, 0x77696e64);
     const double first_heading_rad = random_between(&random, 0, (float)(2 * PI));
     double variance = 0;
@@ -92,7 +103,7 @@ wind *wind_new(const wind_settings *settings, uint64_t seed)
         out->wander_phase_cycles = random_between(&random, 0, 1);
     }
     for (int i = 0; i < WIND_WAVES; i++)
-        w->waves[i].shares = vec3_scale(w->waves[i].shares, settings->turbulence / (float)sqrt(variance));
+        w->waves[i].shares = vec3_scale(w->waves[i].shares, w->wave_turbulence / (float)sqrt(variance));
     return w;
 }
 
@@ -119,7 +130,41 @@ void wind_drop_long_waves(wind *w, float length_m)
             w->waves[i].shares = VEC3_ZERO;
 }
 
-void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg)
+/* The share of a change's step that has been made by a time after its start, and the integral of that. */
+typedef struct progress {
+    double share, integral_s;
+} progress;
+
+static progress progress_at(const change *c, double time_s)
+{
+    const double until_s = fmin(time_s, c->end_s), x = (until_s - c->time_s) / c->ramp_s;
+    const double share = x * x * (3 - 2 * x);
+    return (progress){share, c->ramp_s * x * x * x * (1 - x / 2) + share * (time_s - until_s)};
+}
+
+/* Ramps that overlap simply add, so the wind stays smooth however fast it is edited. But a quick ramp added
+ * to a slow one would overshoot, so it cuts short all that are under way. */
+static void plan_change(wind *w, size_t index)
+{
+    change *all = w->changes.items, *c = &all[index];
+    const wind_settings *before = index ? &all[index - 1].after : &w->settled;
+    c->after = *before;
+    c->after.speed_m_s = isnan(c->speed_m_s) ? before->speed_m_s : c->speed_m_s;
+    c->after.direction_deg = isnan(c->direction_deg) ? before->direction_deg : c->direction_deg;
+    c->after.turbulence = isnan(c->turbulence) ? before->turbulence : c->turbulence;
+    c->step = flow_add_scaled(flow_of(&c->after), flow_of(before), -1);
+    c->end_s = c->time_s + c->ramp_s;
+    c->is_cut = false;
+    if (index == 0 || all[index - 1].end_s <= c->end_s)
+        return;
+    for (size_t i = index; i-- > 0 && all[i].end_s > c->time_s;) {
+        all[i].end_s = c->time_s;
+        all[i].is_cut = true;
+        c->step = flow_add_scaled(c->step, all[i].step, 1 - progress_at(&all[i], c->time_s).share);
+    }
+}
+
+void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg, float turbulence, float ramp_s)
 {
     size_t place = w->changes.count;
     w->changed = true;
@@ -128,72 +173,113 @@ void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg)
     LIST_RESERVE(w->changes, w->changes.count + 1);
     change *changes = w->changes.items;
     memmove(changes + place + 1, changes + place, (w->changes.count++ - place) * sizeof *changes);
-    changes[place] = (change){.time_s = time_s, .speed_m_s = speed_m_s, .direction_deg = direction_deg};
-
-    for (size_t i = place; i < w->changes.count; i++) {
-        const wind_settings *before = i ? &changes[i - 1].after : &w->settled;
-        change *c = &changes[i];
-        c->after = *before;
-        if (!isnan(c->speed_m_s))
-            c->after.speed_m_s = c->speed_m_s;
-        if (!isnan(c->direction_deg))
-            c->after.direction_deg = c->direction_deg;
-        c->step = flow_add_scaled(flow_of(&c->after), flow_of(before), -1);
-    }
+    changes[place] = (change){time_s, speed_m_s, direction_deg, turbulence,
+                              .ramp_s = isnan(ramp_s) ? (float)WIND_RAMP_S : ramp_s};
+    /* One that comes out of order may alter which of the earlier ones are cut short. */
+    for (size_t i = place + 1 == w->changes.count ? place : 0; i < w->changes.count; i++)
+        plan_change(w, i);
 }
 
 void wind_forget_before(wind *w, double time_s)
 {
     size_t done = 0;
-    for (; done < w->changes.count && w->changes.items[done].time_s + WIND_RAMP_S <= time_s; done++) {
-        const change *c = &w->changes.items[done];
-        w->travel_at_zero_m = flow_add_scaled(w->travel_at_zero_m, c->step, -(c->time_s + WIND_RAMP_S / 2));
-        w->settled = c->after;
-    }
+    /* One that was cut short has settled only with the one that took over. */
+    for (size_t i = 0; i < w->changes.count && w->changes.items[i].end_s <= time_s; i++)
+        done = w->changes.items[i].is_cut ? done : i + 1;
     if (done == 0)
         return;
+    for (const change *c = w->changes.items; c < w->changes.items + done; c++) {
+        const progress made = progress_at(c, c->end_s);
+        w->travel_at_zero_m =
+            flow_add_scaled(w->travel_at_zero_m, c->step, made.integral_s - made.share * c->end_s);
+        w->settled = c->after;
+        w->settled_turbulence = isnan(c->turbulence) ? w->settled_turbulence : c->turbulence;
+    }
     w->changes.count -= done;
     memmove(w->changes.items, w->changes.items + done, w->changes.count * sizeof(change));
 }
 
-double *wind_save_changes(const wind *w, size_t *count)
+wind_tables wind_tables_copy(const void *changes, size_t change_bytes, const void *ramps, size_t ramp_bytes)
 {
-    *count = w->changed ? WIND_SETTLED_NUMBERS + WIND_CHANGE_NUMBERS * w->changes.count : 0;
-    double *numbers = NEW(double, WIND_SETTLED_NUMBERS + *count), *next = numbers + WIND_SETTLED_NUMBERS;
+    wind_tables t = {0};
+    t.changes.count = t.changes.capacity = change_bytes / sizeof(double);
+    t.changes.items = memory_copy(changes, t.changes.count, sizeof(double));
+    t.ramps.count = t.ramps.capacity = ramp_bytes / sizeof(double);
+    t.ramps.items = memory_copy(ramps, t.ramps.count, sizeof(double));
+    return t;
+}
+
+void wind_tables_free(wind_tables *t)
+{
+    FREE_ALL(t->changes.items, t->ramps.items);
+}
+
+static void list_change(const change *c, wind_tables *t)
+{
+    LIST_PUSH(t->changes, c->time_s);
+    LIST_PUSH(t->changes, c->speed_m_s);
+    LIST_PUSH(t->changes, c->direction_deg);
+    LIST_PUSH(t->ramps, c->turbulence);
+    LIST_PUSH(t->ramps, c->ramp_s);
+}
+
+wind_tables wind_save_changes(const wind *w, double until_s)
+{
+    wind_tables t = {0};
+    if (!w->changed)
+        return t;
     const flow travel_m = w->travel_at_zero_m;
-    memcpy(numbers,
-           (double[]){w->settled.speed_m_s, w->settled.direction_deg, travel_m.x, travel_m.z, travel_m.speed},
-           WIND_SETTLED_NUMBERS * sizeof *numbers);
-    for (size_t i = 0; i < w->changes.count; i++, next += WIND_CHANGE_NUMBERS) {
-        const change *c = &w->changes.items[i];
-        memcpy(next, (double[]){c->time_s, c->speed_m_s, c->direction_deg},
-               WIND_CHANGE_NUMBERS * sizeof *next);
-    }
-    return numbers;
+    const double settled[WIND_SETTLED_NUMBERS] = {w->settled.speed_m_s, w->settled.direction_deg, travel_m.x,
+                                                  travel_m.z, travel_m.speed};
+    for (int i = 0; i < WIND_SETTLED_NUMBERS; i++)
+        LIST_PUSH(t.changes, settled[i]);
+    LIST_PUSH(t.ramps, w->settled_turbulence);
+    for (size_t i = 0; i < w->changes.count && w->changes.items[i].time_s <= until_s; i++)
+        list_change(&w->changes.items[i], &t);
+    return t;
 }
 
-bool wind_restore_changes(wind *w, const double *numbers, size_t count)
-{
-    if (count < WIND_SETTLED_NUMBERS || (count - WIND_SETTLED_NUMBERS) % WIND_CHANGE_NUMBERS)
-        return count == 0;
-    w->changed = true;
-    w->settled.speed_m_s = (float)numbers[0];
-    w->settled.direction_deg = (float)numbers[1];
-    w->travel_at_zero_m = (flow){numbers[2], numbers[3], numbers[4]};
-    for (size_t i = WIND_SETTLED_NUMBERS; i < count; i += WIND_CHANGE_NUMBERS)
-        wind_change(w, numbers[i], (float)numbers[i + 1], (float)numbers[i + 2]);
-    return true;
-}
-
-bool wind_take_news(wind *w, double time_s, double numbers[WIND_CHANGE_NUMBERS])
+void wind_take_news(wind *w, double time_s, wind_tables *news)
 {
     LIST_EACH(change, c, w->changes)
         if (!c->is_told && c->time_s <= time_s) {
-            memcpy(numbers, (double[]){c->time_s, c->speed_m_s, c->direction_deg},
-                   WIND_CHANGE_NUMBERS * sizeof *numbers);
-            return c->is_told = true;
+            list_change(c, news);
+            c->is_told = true;
         }
-    return false;
+}
+
+static bool ramps_are_sound(const wind_tables *t, size_t settled, size_t change_count)
+{
+    bool is_sound = t->ramps.count == 0 || t->ramps.count == settled + 2 * change_count;
+    for (size_t i = 0; is_sound && i < t->ramps.count; i++) {
+        const double value = t->ramps.items[i];
+        const bool is_length = i >= settled && (i - settled) % 2;
+        is_sound =
+            is_length ? value >= SHORTEST_RAMP_S && value <= LONGEST_RAMP_S : !(value < 0 || value > 1);
+    }
+    return is_sound;
+}
+
+bool wind_restore_changes(wind *w, const wind_tables *t, bool is_whole)
+{
+    const double *numbers = t->changes.items, *ramps = t->ramps.count ? t->ramps.items : NULL;
+    const size_t first = is_whole ? WIND_SETTLED_NUMBERS : 0;
+    if (t->changes.count == 0 || t->changes.count < first || (t->changes.count - first) % WIND_CHANGE_NUMBERS)
+        return t->changes.count == 0;
+    if (!ramps_are_sound(t, is_whole, (t->changes.count - first) / WIND_CHANGE_NUMBERS))
+        return false;
+    if (is_whole) {
+        w->changed = true;
+        w->settled.speed_m_s = (float)numbers[0];
+        w->settled.direction_deg = (float)numbers[1];
+        w->travel_at_zero_m = (flow){numbers[2], numbers[3], .speed = numbers[4]};
+        w->settled_turbulence = ramps ? (float)ramps[0] : NAN;
+        w->settled.turbulence = isnan(w->settled_turbulence) ? w->settled.turbulence : w->settled_turbulence;
+    }
+    for (size_t i = first, at = is_whole; i < t->changes.count; i += WIND_CHANGE_NUMBERS, at += 2)
+        wind_change(w, numbers[i], (float)numbers[i + 1], (float)numbers[i + 2],
+                    ramps ? (float)ramps[at] : NAN, ramps ? (float)ramps[at + 1] : NAN);
+    return true;
 }
 
 wind_settings wind_settings_at(const wind *w, double time_s)
@@ -204,7 +290,6 @@ wind_settings wind_settings_at(const wind *w, double time_s)
     return settings;
 }
 
-/* Ramps that overlap simply add, so the wind stays smooth however fast it is edited. */
 static flow flow_at(const wind *w, double time_s, flow *travel_m)
 {
     const wind_settings *finished = &w->settled;
@@ -212,13 +297,14 @@ static flow flow_at(const wind *w, double time_s, flow *travel_m)
     *travel_m = flow_add_scaled(w->travel_at_zero_m, flow_of(&w->settled), time_s);
     for (size_t i = 0; i < w->changes.count && w->changes.items[i].time_s < time_s; i++) {
         const change *c = &w->changes.items[i];
-        const double x = (time_s - c->time_s) / WIND_RAMP_S;
-        if (x >= 1)
+        const progress made = progress_at(c, time_s);
+        if (time_s >= c->end_s && !c->is_cut) {
             finished = &c->after; /* rather than a sum of steps, so that a calm is exactly calm */
-        else
-            ramping = flow_add_scaled(ramping, c->step, x * x * (3 - 2 * x));
-        *travel_m =
-            flow_add_scaled(*travel_m, c->step, WIND_RAMP_S * (x >= 1 ? x - 0.5 : x * x * x * (1 - x / 2)));
+            ramping = (flow){0};
+        } else {
+            ramping = flow_add_scaled(ramping, c->step, made.share);
+        }
+        *travel_m = flow_add_scaled(*travel_m, c->step, made.integral_s);
     }
     return flow_add_scaled(flow_of(finished), ramping, 1);
 }
@@ -244,7 +330,7 @@ static record_moment lay_record(const wind_record *record, flow *mean, flow trav
                              (float)(mean->speed / speed)};
     if (record->interval_s > RECORD_GUST_INTERVAL_S) {
         const vec3 now = edited(&r, wind_record_at(r.samples_m_s, r.count, r.place));
-        *mean = (flow){now.x, now.z, hypotf(now.x, now.z)};
+        *mean = (flow){now.x, now.z, hypotf(now.x, now.z), mean->turbulence};
     }
     return r;
 }
@@ -255,6 +341,11 @@ float wind_speed_at(const wind *w, double time_s)
     if (w->record)
         lay_record(w->record, &mean, travel_m);
     return (float)mean.speed;
+}
+
+float wind_turbulence_at(const wind *w, double time_s)
+{
+    return (float)flow_at(w, time_s, &(flow){0}).turbulence;
 }
 
 /* From -0.5 to 0.5. In doubles, and wrapped before it is narrowed, so that it is as smooth in a year as
@@ -292,22 +383,24 @@ void wind_moment_at(const wind *w, double time_s, wind_moment *out)
     flow travel_m, mean = flow_at(w, time_s, &travel_m);
     out->record = w->record ? lay_record(w->record, &mean, travel_m) : (record_moment){0};
     out->mean_m_s = (vec3){(float)mean.x, 0, (float)mean.z};
-    out->wave_count = mean.speed > 0 && w->settled.turbulence > 0 ? WIND_WAVES - w->first_wave : 0;
+    out->turbulence = (float)mean.turbulence;
+    out->wave_count = mean.speed > 0 && mean.turbulence > 0 ? WIND_WAVES - w->first_wave : 0;
     float phases_cycles[WIND_WAVES];
     find_phases(w, travel_m, phases_cycles);
-    const float speed_m_s = (float)mean.speed;
+    const float speed_m_s = (float)mean.speed, gain = out->turbulence / w->wave_turbulence;
     const four along = four_of(out->mean_m_s), up = {0, speed_m_s}, across = {-along[2], 0, along[0]};
     for (uint32_t i = 0, count = out->wave_count, first = w->first_wave; i < count; i++) {
         const wave *from = &w->waves[first + i];
         const float haste = from->level_cycles_m * speed_m_s / FASTEST_WAVE_HZ;
         const four amplitude = along * from->shares.x + across * from->shares.z + up * from->shares.y;
         out->waves[i] = (gust_wave){from->cycles_m, phases_cycles[first + i],
-                                    four_xyz(amplitude * (1.0f / (1.0f + haste * haste * haste * haste)))};
+                                    four_xyz(amplitude * (gain / (1.0f + haste * haste * haste * haste)))};
     }
 }
 
-void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment *out)
+void wind_moment_coarsen(const wind_moment *fine, wind_moment *out)
 {
+    const float turbulence = out->turbulence = fine->turbulence;
     /* Drag goes with speed squared, so the eddies that are left out would have added to its mean. */
     out->mean_m_s = vec3_scale(fine->mean_m_s, 1.0f + 0.4f * turbulence * turbulence);
     out->record = fine->record;

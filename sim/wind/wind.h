@@ -2,6 +2,7 @@
  * of waves, fixed in direction, that the mean wind carries along. */
 #pragma once
 
+#include "proto/base/memory.h"
 #include "sim/kernel/kernel.h"
 #include "sim/wind/record.h"
 #include "sim/wind/settings.h"
@@ -10,7 +11,7 @@ enum {
     WIND_WAVES = 64
 };
 
-/* A change takes this long, so that it does not strike the trees. */
+/* A change takes this long by default, so that it does not strike the trees. */
 #define WIND_RAMP_S 4.0
 
 typedef struct wind wind;
@@ -27,6 +28,7 @@ typedef struct record_moment {
 /* The wind everywhere at one time, at the height where the profile is 1. */
 typedef struct wind_moment {
     vec3 mean_m_s;
+    float turbulence; /* as in wind_settings */
     record_moment record;
     uint32_t wave_count;
     gust_wave waves[WIND_WAVES];
@@ -42,8 +44,10 @@ void wind_follow_record(wind *w, const wind_record *record);
 /* Stills the waves that are longer than this, so that a few seconds are a fair sample of the rest. */
 void wind_drop_long_waves(wind *w, float length_m);
 
-/* Ramps from `time_s` to a new speed and direction. One that is NaN stays as it is. */
-void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg);
+/* Ramps from `time_s` to new settings. One that is NaN stays as it is, and a NaN `ramp_s` is WIND_RAMP_S. If
+ * an earlier change would end later, this one takes over what is left of it. */
+void wind_change(wind *w, double time_s, float speed_m_s, float direction_deg, float turbulence,
+                 float ramp_s);
 
 /* Promises that no earlier time will be asked about, so that old changes cost nothing. */
 void wind_forget_before(wind *w, double time_s);
@@ -53,21 +57,37 @@ enum {
     WIND_CHANGE_NUMBERS = 3,  /* for each change after those, in order: its time, speed and direction */
 };
 
-/* All that changes have made of the wind, as numbers, to be freed; none if there has been no change. They
- * restore it in one that has had none. Saved worlds hold them. */
-double *wind_save_changes(const wind *w, size_t *count);
-bool wind_restore_changes(wind *w, const double *numbers, size_t count);
+/* Changes as numbers, as saved worlds hold them and local clients are sent them. A zeroed one is empty. */
+typedef struct wind_tables {
+    LIST(double) changes;
+    /* Each change's turbulence and length, after the settled turbulence if the tables are whole. NaN is the
+     * scene's turbulence there. What was saved before these could be edited has none. */
+    LIST(double) ramps;
+} wind_tables;
 
-/* Gives each change once, when it has begun. Returns false if there is none. */
-bool wind_take_news(wind *w, double time_s, double numbers[WIND_CHANGE_NUMBERS]);
+/* Neither need be aligned. */
+wind_tables wind_tables_copy(const void *changes, size_t change_bytes, const void *ramps, size_t ramp_bytes);
+void wind_tables_free(wind_tables *t);
+
+/* All that the changes which begin by that time have made of the wind, whole; empty if there has been none.
+ */
+wind_tables wind_save_changes(const wind *w, double until_s);
+
+/* Adds each change to `news` once, when it has begun. */
+void wind_take_news(wind *w, double time_s, wind_tables *news);
+
+/* Whole tables are for a wind that has had no change. Returns false, and does nothing, if they are damaged.
+ */
+bool wind_restore_changes(wind *w, const wind_tables *t, bool is_whole);
 
 /* The settings last asked for at that time, which the wind may still be ramping to. */
 wind_settings wind_settings_at(const wind *w, double time_s);
 
 float wind_speed_at(const wind *w, double time_s);
+float wind_turbulence_at(const wind *w, double time_s);
 void wind_moment_at(const wind *w, double time_s, wind_moment *out);
 
 /* The same moment without the eddies that are too small to move a whole crown. */
-void wind_moment_coarsen(const wind_moment *fine, float turbulence, wind_moment *out);
+void wind_moment_coarsen(const wind_moment *fine, wind_moment *out);
 
 void wind_sample(const kernel *k, const wind_moment *moment, const point_row *points_m, point_row *winds_m_s);

@@ -234,7 +234,7 @@ const storm_break *storm_step(storm *s, const parallel *workers, size_t *count, 
     const size_t most_breaks = (size_t)(MOST_BREAKS_A_SECOND / w->rate_hz);
     if (!s->found)
         s->found = NEW(break_list, (size_t)(s->workers = parallel_width(workers)));
-    wind_moment_coarsen(weather_moment(w, 0), w->settings.turbulence, &s->coarse);
+    wind_moment_coarsen(weather_moment(w, 0), &s->coarse);
 
     /* The scene's trees keep their turns however many are planted. */
     const uint64_t trees = s->world->scene->tree_count, planted = s->world->changes.planted.count;

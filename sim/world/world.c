@@ -25,7 +25,7 @@ void world_close(world *w)
 void world_fill_grid(const weather *w, uint32_t ticks_ago, float height_m, wind_grid *grid)
 {
     wind_moment coarse;
-    wind_moment_coarsen(weather_moment(w, ticks_ago), w->settings.turbulence, &coarse);
+    wind_moment_coarsen(weather_moment(w, ticks_ago), &coarse);
     const uint32_t count = grid->columns * grid->rows;
     uint32_t column = 0, row = 0;
     /* A vector load of floats just stored one by one would stall, so several rows are filled before any is

@@ -1,5 +1,7 @@
 """An edit that is answered as done is done, and no client uses up the room for edits."""
 
+import struct
+
 from harness import THREE_TREES, Client, Message, sough, wait_until
 from restarts import SAPLINGS, RestartTest, codes_of, edit_all
 
@@ -7,6 +9,10 @@ FAR_TICK = 10**12
 GUST: Message = {"kind": "gust", "at": [0, 5, 0], "radius_m": 5, "speed": 9}
 BLAST: Message = {**GUST, "kind": "blast"}
 PLANT: Message = {"kind": "plant", "species": "birch", "at": [9, 0, 9]}
+ONE_SAPLING = """sough: 1
+species: {birch: {file: small.ls, height: 3, variants: 1}}
+trees: [{species: birch}]
+"""
 
 
 class Answers(RestartTest):
@@ -51,6 +57,78 @@ class Answers(RestartTest):
         self.ctl("remove", "--tree", 0)
         told = [m["edit_id"] for m in sender.exchange("step", ticks=2000) if m["type"] == "cancelled"]
         self.assertEqual((told, sender.ask("edit", **far).get("code")), ([4], "refused"))
+
+
+class Keys(RestartTest):
+    def wind_m_s(self) -> tuple[float, ...]:
+        return struct.unpack("<3f", self.join().ask("wind_at", points=struct.pack("<3f", 0, 5, 0))["winds"])
+
+    def test_a_key_of_another_kind_is_refused_by_name_and_an_unknown_one_is_skipped(self) -> None:
+        self.resume(ONE_SAPLING)
+        for edit, cause in (
+            ({"kind": "wind", "speed": 3, "radius_m": 4}, 'wind takes no "radius_m"'),
+            ({**BLAST, "toward": [1, 0, 0]}, 'blast takes no "toward"'),
+            ({**PLANT, "heading": 3, "rotation": [0, 0, 0, 1]}, "keep one"),
+            ({**PLANT, "rotation": [0, 0, 0, 0]}, "unit quaternion"),
+            ({**PLANT, "scale": 9}, '"scale" is 9'),
+        ):
+            self.assertIn(cause, edit_all(self.join(), [edit])[0]["message"])
+        self.assertEqual(codes_of(edit_all(self.join(), [{**GUST, "colour": 3}])), ["done"])
+
+    def test_a_slow_change_of_wind_and_a_cancel_of_a_running_field_outlast_restarts(self) -> None:
+        daemon = self.resume(ONE_SAPLING)
+        self.ctl("wind", "--speed", 0, "--turbulence", 0, "--duration", 0.1)
+        self.ctl("step", "--ticks", 5)
+        self.ctl("wind", "--speed", 8, "--direction", 270, "--duration", 20)
+        blow = ("--at", "0,5,0", "--radius", 9, "--speed", 9, "--toward", "0,0,1", "--duration", 600)
+        self.ctl("gust", *blow, "--edit-id", 7)
+        self.ctl("step", "--ticks", 300)
+        self.end(daemon)
+        daemon = self.resume(ONE_SAPLING)
+        half_m_s, up_m_s, south_m_s = self.wind_m_s()
+        self.assertEqual((up_m_s, round(south_m_s)), (0, 9))
+        self.ctl("cancel", "--edit", 7)
+        self.kill(daemon)
+        self.resume(ONE_SAPLING)
+        self.ctl("step", "--ticks", 300)
+        whole_m_s, _, south_m_s = self.wind_m_s()
+        self.assertAlmostEqual(half_m_s / whole_m_s, 0.5, delta=0.01)
+        self.assertAlmostEqual(south_m_s, 0, delta=0.001)
+
+    def test_a_tree_is_planted_with_a_scale_and_a_rotation(self) -> None:
+        self.resume(ONE_SAPLING)
+        self.ctl("wind", "--speed", 0, "--duration", 0.1)
+        plant = ("plant", "--species", "birch", "--at", "9,0,9")
+        self.ctl(*plant, "--tree", 70)
+        self.ctl(*plant, "--tree", 71, "--scale", 0.5, "--rotation", "0,0,0.1305,0.9914")
+        self.ctl("step", "--ticks", 2)
+        upright, leaning = (
+            struct.unpack_from("<iII3f4f3f2f", self.join().ask("geometry", tree=tree)["segments"])
+            for tree in (70, 71)
+        )
+        self.assertAlmostEqual(leaning[-2] / upright[-2], 0.5, places=4)
+        self.assertAlmostEqual(leaning[8] - upright[8], 0.13, delta=0.01)
+
+    def test_spring_brings_back_what_a_blast_tore_off_and_autumn_does_not(self) -> None:
+        daemon = self.resume(ONE_SAPLING)
+        blast = ("blast", "--at", "0,8,0", "--radius", 100, "--speed", 100)
+        self.ctl(*blast)
+        self.ctl("autumn", "--share", 0.1, "--duration", 0.1)
+        self.ctl("step", "--ticks", 10)
+        torn = self.changes()[0]["shed"]
+        self.assertGreater(torn, 0.6)
+        self.ctl("autumn", "--share", 0, "--duration", 2)
+        self.ctl("step", "--ticks", 30)
+        self.end(daemon)
+        daemon = self.resume(ONE_SAPLING)
+        self.assertAlmostEqual(self.changes()[0]["shed"], 0.5, delta=0.07)
+        self.ctl("step", "--ticks", 30)
+        self.assertEqual(self.changes().get(0, {}).get("shed", 0), 0)
+        self.ctl(*blast)
+        self.kill(daemon)
+        self.resume(ONE_SAPLING)
+        self.ctl("step", "--ticks", 2)
+        self.assertEqual(self.changes()[0]["shed"], torn)
 
 
 class Shares(RestartTest):

@@ -229,6 +229,37 @@ TEST(test_two_local_clients_and_a_streamed_one_see_the_same_trees)
     trial_close(&t);
 }
 
+TEST(test_every_client_follows_a_change_of_turbulence_and_a_cancelled_field)
+{
+    trial t = trial_open(COPSE, false);
+    rig_add(t.daemon, FIRST, SOLVER_VERSION);
+    rig_add(t.daemon, SECOND, SOLVER_VERSION);
+    join(t.daemon, FIRST);
+    join(t.daemon, STREAMED);
+    edit gusty = wind_of(6), vortex = blast(), cancel = edit_blank(EDIT_CANCEL);
+    gusty.turbulence = 0.7f;
+    gusty.duration_s = 3;
+    vortex.kind = EDIT_VORTEX;
+    vortex.speed_m_s = 10;
+    vortex.duration_s = 500;
+    cancel.cancelled_id = vortex.id = 41;
+    run_both(&t, 10);
+    edit_both(&t, gusty);
+    edit_both(&t, vortex);
+    run_both(&t, 20);
+    edit_both(&t, cancel);
+    run_both(&t, 5);
+    join(t.daemon, SECOND);
+    run_both(&t, 60);
+    for (int place = FIRST; place <= SECOND; place++) {
+        const weather *local = &t.daemon->players[place].router->forest->host->ticker->rules.world.weather;
+        assert_true(local->fields.count == 1 && local->fields.items[0].duration_s < 1.5f);
+        assert_near(local->settings.turbulence, 0.7, 0.02);
+    }
+    assert_kept(&t, "more turbulence", seconds(2), NULL);
+    trial_close(&t);
+}
+
 /* At the middle of each segment of the trunk and the limbs that is over twice the tolerance across. */
 static size_t aim_at_limbs(player *p, double tick, wire_ray *rays, uint32_t *joints)
 {
@@ -415,6 +446,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_two_local_clients_and_a_streamed_one_see_the_same_trees),
+        cmocka_unit_test(test_every_client_follows_a_change_of_turbulence_and_a_cancelled_field),
         cmocka_unit_test(test_a_shot_hits_the_limb_that_the_client_drew),
         cmocka_unit_test(test_a_client_with_another_solver_is_streamed),
         cmocka_unit_test(test_a_daemon_does_little_for_it_and_tells_it_no_secrets),

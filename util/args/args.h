@@ -39,6 +39,7 @@ typedef struct arg {
     double *number;   /* likewise */
     int *choice;      /* the index of a word in `shape`, which is like "realtime|step" */
     vec3 *vector;     /* X,Y,Z */
+    quat *rotation;   /* X,Y,Z,W */
     id_list *ids;     /* ID,ID,.. */
     tick_span *span;  /* A:B */
     host_port *address;

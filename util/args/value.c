@@ -61,13 +61,16 @@ static bool read_choice(const char *words, const char *text, int *out)
     return false;
 }
 
-static bool read_vector(const char *text, vec3 *out)
+static bool read_floats(const char *text, void *out, size_t count)
 {
-    double parts[3];
-    for (int i = 0; i < 3; i++)
-        if (!take_number(&text, &parts[i]) || fabs(parts[i]) > 1e30 || !take_char(&text, i < 2 ? ',' : '\0'))
+    float parts[4];
+    for (size_t i = 0; i < count; i++) {
+        double part;
+        if (!take_number(&text, &part) || fabs(part) > 1e30 || !take_char(&text, i + 1 < count ? ',' : '\0'))
             return false;
-    *out = (vec3){(float)parts[0], (float)parts[1], (float)parts[2]};
+        parts[i] = (float)part;
+    }
+    memcpy(out, parts, count * sizeof *parts);
     return true;
 }
 
@@ -110,7 +113,9 @@ bool arg_read_value(const arg *a, const char *text, error *expected)
     if (a->choice)
         return read_choice(a->shape, text, a->choice) || error_set(expected, "one of %s", a->shape);
     if (a->vector)
-        return read_vector(text, a->vector) || error_set(expected, "three numbers, such as 0,1.7,-20");
+        return read_floats(text, a->vector, 3) || error_set(expected, "three numbers, such as 0,1.7,-20");
+    if (a->rotation)
+        return read_floats(text, a->rotation, 4) || error_set(expected, "four numbers, such as 0,0,0,1");
     if (a->ids)
         return read_ids(text, a->ids) || error_set(expected, "up to %d ids, such as 0,7,12", ARGS_MAX_IDS);
     if (a->span)

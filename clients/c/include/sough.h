@@ -435,6 +435,7 @@ typedef struct sough_edit_def {
     const uint32_t *indices;  /* three for each triangle */
     size_t position_count, triangle_count;
     uint64_t cancelled_id; /* the edit_id that a cancel stops, or 0 for all that it may */
+    float turbulence, scale, rotation[4];
 } sough_edit_def;
 
 static inline sough_edit_def sough_default_edit(sough_edit_kind kind)
@@ -462,7 +463,10 @@ static inline sough_edit_def sough_default_edit(sough_edit_kind kind)
                                 NULL,
                                 0,
                                 0,
-                                0};
+                                0,
+                                NAN,
+                                NAN,
+                                {NAN, NAN, NAN, NAN}};
     return def;
 }
 

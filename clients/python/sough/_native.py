@@ -108,6 +108,9 @@ class EditDef(Sized):
         ("position_count", c.c_size_t),
         ("triangle_count", c.c_size_t),
         ("cancelled_id", c.c_uint64),
+        ("turbulence", c.c_float),
+        ("scale", c.c_float),
+        ("rotation", c.c_float * 4),
     ]
 
 

@@ -168,6 +168,9 @@ class Forest:
         share: float = math.nan,
         height_m: float = math.nan,
         heading_deg: float = math.nan,
+        turbulence: float = math.nan,
+        scale: float = math.nan,
+        rotation: npt.ArrayLike | None = None,
         species: str | None = None,
         mesh: int | None = None,
         positions_m: npt.ArrayLike | None = None,
@@ -198,6 +201,9 @@ class Forest:
             share=share,
             height_m=height_m,
             heading_deg=heading_deg,
+            turbulence=turbulence,
+            scale=scale,
+            rotation=_vector(rotation, "rotation", 4),
             species=species.encode() if species else None,
             positions_m=positions.ctypes.data,
             indices=triangles.ctypes.data,
@@ -209,10 +215,10 @@ class Forest:
         return Receipt(definition.edit_id, reply.tick, reply.tree if kind == "plant" else None)
 
 
-def _vector(value: npt.ArrayLike | None, name: str) -> tuple[float, ...]:
-    array = vectors([math.nan] * 3 if value is None else value, name)
-    if array.size != 3:
-        raise ValueError(f"{name} has the shape {array.shape}; give x, y and z")
+def _vector(value: npt.ArrayLike | None, name: str, width: int = 3) -> tuple[float, ...]:
+    array = vectors([math.nan] * width if value is None else value, name, width)
+    if array.size != width:
+        raise ValueError(f"{name} has the shape {array.shape}; give {width} numbers")
     return tuple(array.ravel().tolist())
 
 

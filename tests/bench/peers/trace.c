@@ -16,7 +16,7 @@ static wind *trace_wind(void)
     wind_settings calm = wind_default_settings();
     calm.speed_m_s = 0;
     wind *w = wind_new(&calm, 7);
-    wind_change(w, 0, wind_default_settings().speed_m_s, NAN);
+    wind_change(w, 0, wind_default_settings().speed_m_s, NAN, NAN, NAN);
     return w;
 }
 

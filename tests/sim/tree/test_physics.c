@@ -161,8 +161,8 @@ TEST(test_a_change_of_wind_is_no_rougher_than_the_wind_itself)
     const tree_traits traits = tree_default_traits();
     tree_model *model = made_full_tree(&traits);
     wind *steady = wind_of(8), *changed = wind_of(4);
-    wind_change(changed, 3601, 8, 90);
-    wind_change(changed, 3602, NAN, 10);
+    wind_change(changed, 3601, 8, 90, NAN, NAN);
+    wind_change(changed, 3602, NAN, 10, NAN, NAN);
     /* Twice allows for the two winds' different gusts; a step in speed or phase gives over ten times. */
     assert_at_most(roughest_m(model, changed, 3600), 2 * roughest_m(model, steady, 3600));
     wind_free(changed);

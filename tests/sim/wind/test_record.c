@@ -125,10 +125,10 @@ TEST(edits_scale_and_turn_a_record)
 {
     wind_record *record = ramp();
     wind *w = wind_of(record, 0);
-    wind_change(w, 0, 10, 0);
+    wind_change(w, 0, 10, 0, NAN, NAN);
     /* Twice as fast after a ramp of 4 s, it is at its 18th second. */
     assert_at_most(vec3_distance(air_at(w, 10, VEC3_ZERO), (vec3){0, 0, 2 * 3.8f}), 0.01);
-    wind_change(w, 20, 0, NAN);
+    wind_change(w, 20, 0, NAN, NAN, NAN);
     assert_at_most(vec3_length(air_at(w, 30, VEC3_ZERO)), 0);
     wind_free(w);
     free(record);

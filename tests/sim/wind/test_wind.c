@@ -141,10 +141,10 @@ TEST(test_profile_is_logarithmic_and_falls_away_inside_a_canopy)
 TEST(test_changes_apply_in_order_of_time_and_survive_being_forgotten)
 {
     wind *ordered = wind_of(4, 270, 3), *shuffled = wind_of(4, 270, 3);
-    wind_change(ordered, 10, 9, NAN);
-    wind_change(ordered, 12, NAN, 45);
-    wind_change(shuffled, 12, NAN, 45);
-    wind_change(shuffled, 10, 9, NAN);
+    wind_change(ordered, 10, 9, NAN, NAN, NAN);
+    wind_change(ordered, 12, NAN, 45, NAN, NAN);
+    wind_change(shuffled, 12, NAN, 45, NAN, NAN);
+    wind_change(shuffled, 10, 9, NAN, NAN, NAN);
     wind_forget_before(ordered, 100);
     wind_moment a, b;
     wind_moment_at(ordered, 100, &a);
@@ -154,11 +154,60 @@ TEST(test_changes_apply_in_order_of_time_and_survive_being_forgotten)
     for (int i = 0; i < WIND_WAVES; i++)
         assert_near(remainderf(a.waves[i].phase_cycles - b.waves[i].phase_cycles, 1), 0, 1e-5);
 
-    wind_change(shuffled, 200, 0, NAN);
+    wind_change(shuffled, 200, 0, NAN, NAN, NAN);
     wind_moment_at(shuffled, 200 + WIND_RAMP_S, &b);
     assert_true(b.wave_count == 0 && vec3_length(b.mean_m_s) == 0);
     wind_free(shuffled);
     wind_free(ordered);
+}
+
+static void assert_same_wind(const wind *one, const wind *other, double time_s)
+{
+    wind_moment a, b;
+    wind_moment_at(one, time_s, &a);
+    wind_moment_at(other, time_s, &b);
+    assert_near(vec3_distance(a.mean_m_s, b.mean_m_s), 0, 1e-5);
+    assert_int_equal(a.wave_count, b.wave_count);
+    for (uint32_t i = 0; i < a.wave_count; i++) {
+        assert_near(remainderf(a.waves[i].phase_cycles - b.waves[i].phase_cycles, 1), 0, 1e-5);
+        assert_near(vec3_distance(a.waves[i].amplitude_m_s, b.waves[i].amplitude_m_s), 0, 1e-5);
+    }
+}
+
+TEST(test_an_edited_turbulence_is_that_of_a_scene_which_began_with_it)
+{
+    wind *edited = wind_new(&(wind_settings){.speed_m_s = 4, .direction_deg = 270}, 3),
+         *gusty = wind_of(4, 270, 3);
+    wind_change(edited, 10, NAN, NAN, 0.3f, 20);
+    assert_near(wind_turbulence_at(edited, 20), 0.15, 1e-6);
+    assert_same_wind(edited, gusty, 30);
+    wind_free(edited);
+    wind_free(gusty);
+}
+
+TEST(test_a_quick_change_takes_over_from_a_slow_one_and_both_can_be_saved_at_any_time)
+{
+    wind *kept = wind_of(4, 270, 3), *forgetful = wind_of(4, 270, 3);
+    wind_change(kept, 10, 20, NAN, 0.6f, 100);
+    wind_change(kept, 60, 1, NAN, NAN, 2);
+    wind_change(forgetful, 60, 1, NAN, NAN, 2);
+    wind_change(forgetful, 10, 20, NAN, 0.6f, 100);
+    assert_near(wind_speed_at(kept, 60), 12, 1e-5);
+    assert_near(wind_speed_at(kept, 61), 6.5, 1e-5);
+    assert_true(wind_speed_at(kept, 62) == 1 && wind_turbulence_at(kept, 62) == 0.6f);
+    for (int time_s = 0; time_s < 120; time_s++) {
+        wind_forget_before(forgetful, time_s);
+        wind_tables saved = wind_save_changes(forgetful, INFINITY);
+        wind *restored = wind_of(4, 270, 3);
+        assert_true(wind_restore_changes(restored, &saved, true));
+        assert_same_wind(kept, restored, time_s + 0.5);
+        saved.ramps.items[0] = 2;
+        assert_false(wind_restore_changes(restored, &saved, true));
+        wind_tables_free(&saved);
+        wind_free(restored);
+    }
+    wind_free(kept);
+    wind_free(forgetful);
 }
 
 TEST(test_a_gust_is_seen_coming)
@@ -184,6 +233,8 @@ int main(void)
         cmocka_unit_test(test_a_gust_crosses_the_stand_at_the_winds_speed),
         cmocka_unit_test(test_profile_is_logarithmic_and_falls_away_inside_a_canopy),
         cmocka_unit_test(test_changes_apply_in_order_of_time_and_survive_being_forgotten),
+        cmocka_unit_test(test_an_edited_turbulence_is_that_of_a_scene_which_began_with_it),
+        cmocka_unit_test(test_a_quick_change_takes_over_from_a_slow_one_and_both_can_be_saved_at_any_time),
         cmocka_unit_test(test_a_gust_is_seen_coming),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

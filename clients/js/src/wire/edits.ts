@@ -1,5 +1,5 @@
 // Changes to the forest, which the daemon logs and every viewer sees. docs/protocol.md gives each range.
-import type { Vec3 } from "../types.js";
+import type { Quat, Vec3 } from "../types.js";
 import { asId, asInteger } from "./fields.js";
 import type { Fields } from "./fields.js";
 import type { Wind } from "./requests.js";
@@ -21,7 +21,7 @@ type Change =
   | { kind: "impulse"; tree: bigint; atM: Vec3; impulseNS: Vec3; joint?: number }
   | { kind: "sever"; tree: bigint; joint: number }
   | { kind: "fell"; tree: bigint; toward?: Vec3 }
-  | { kind: "plant"; species: string; atM: Vec3; tree?: bigint; heightM?: number; headingDeg?: number }
+  | { kind: "plant"; species: string; atM: Vec3; tree?: bigint; heightM?: number; headingDeg?: number; scale?: number; rotation?: Quat }
   | { kind: "remove"; tree: bigint }
   | { kind: "clear"; tree: bigint; joint?: number }
   | { kind: "shed"; tree: bigint; share: number }

@@ -37,6 +37,10 @@ export interface Wind {
   speedMS?: number;
   /** Where it comes from, clockwise from north. */
   directionDeg?: number;
+  /** The gusts' standard deviation over the mean, from 0 to 1. */
+  turbulence?: number;
+  /** How long the change takes. 4 by default. */
+  durationS?: number;
 }
 
 export interface Inspection {
