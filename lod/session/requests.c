@@ -234,6 +234,8 @@ request_progress request_handle(request_handler *h, client_state *client, const 
     case REQUEST_COLLIDERS:
     case REQUEST_GRABS:
     case REQUEST_CONFIGURE:
+        if (r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS)
+            colliders_set_harmless(&h->ticker->rules.colliders, client->id, client->breaks_nothing);
         if (set_input(h->ticker, client->viewer, r, &err))
             outbox_confirm(&h->outbox, from, ticker_now(h->ticker));
         else

@@ -20,8 +20,9 @@ typedef struct request_handler {
 /* What one client's requests leave for its next. */
 typedef struct client_state {
     uint64_t id;
-    viewer *viewer;   /* from its hello until it leaves */
-    query_job *query; /* that has begun and is unfinished */
+    viewer *viewer;      /* from its hello until it leaves */
+    query_job *query;    /* that has begun and is unfinished */
+    bool breaks_nothing; /* by the rights of its latest request */
 } client_state;
 
 typedef enum request_progress {

@@ -133,6 +133,7 @@ request_progress session_handle(in_message *m, float most_work)
         request r = m->request;
         if (r.kind == REQUEST_EDIT)
             r.edit.author = author_of(m);
+        s->client.breaks_nothing = m->rights.breaks_nothing;
         progress = request_handle(h, &s->client, &r, most_work);
     } else if (m->kind == IN_MESSAGE_ECHO) {
         *outbox_add(&h->outbox, s->client.id) = m->echo;

@@ -10,6 +10,7 @@ typedef struct client_rights {
     uint64_t player; /* stands for the holder of a signed token, or is 0 */
     uint64_t token;  /* stands for its token, or for that player */
     bool is_admin;
+    bool breaks_nothing; /* with its colliders and grabs */
 } client_rights;
 
 typedef enum in_message_kind {

@@ -46,7 +46,8 @@ static bool read_line(keyring *k, char *line, const char *path, int number, erro
     const char *secret = strtok_r(NULL, BLANKS, &rest);
     credential c = {.role = role_named(kind)};
     if (!secret || (c.role == ROLE_NONE && strcasecmp(kind, "sign") != 0))
-        return error_at(err, path, number, "write view, interact, admin or sign, a space, and the secret");
+        return error_at(err, path, number,
+                        "write view, touch, interact, admin or sign, a space, and the secret");
     const size_t size = strlen(secret);
     const size_t least = c.role ? KEYRING_LEAST_TOKEN_CHARS : KEYRING_LEAST_KEY_CHARS;
     if (size < least || size > WIRE_MAX_TOKEN_BYTES || !is_plain(secret))

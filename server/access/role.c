@@ -4,7 +4,7 @@
 
 #include "proto/base/memory.h"
 
-static const char *const names[] = {"none", "view", "interact", "admin"};
+static const char *const names[] = {"none", "view", "touch", "interact", "admin"};
 
 /* A kind that is not here needs admin, so a new one is closed until someone decides otherwise. */
 static const request_rule rules[] = {
@@ -14,8 +14,8 @@ static const request_rule rules[] = {
     [REQUEST_INSPECT] = {ROLE_VIEW, 2},     [REQUEST_MESH] = {ROLE_VIEW, 2},
     [REQUEST_GROUND] = {ROLE_VIEW, 1},      [REQUEST_RAYS] = {ROLE_VIEW, 2},
     [REQUEST_OVERLAP] = {ROLE_VIEW, 2},     [REQUEST_EVENTS] = {ROLE_VIEW, 100},
-    [REQUEST_EDIT] = {ROLE_INTERACT, 2},    [REQUEST_COLLIDERS] = {ROLE_INTERACT, 1},
-    [REQUEST_GRABS] = {ROLE_INTERACT, 1},   [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
+    [REQUEST_EDIT] = {ROLE_INTERACT, 2},    [REQUEST_COLLIDERS] = {ROLE_TOUCH, 1},
+    [REQUEST_GRABS] = {ROLE_TOUCH, 1},      [REQUEST_CLUSTER] = {ROLE_VIEW, 50},
     [REQUEST_VISIBILITY] = {ROLE_VIEW, 50}, [REQUEST_SCENE_PART] = {ROLE_VIEW, 10},
     [REQUEST_GEOMETRY] = {ROLE_VIEW, 5},    [REQUEST_WIND_AT] = {ROLE_VIEW, 2},
     [REQUEST_LIGHT] = {ROLE_VIEW, 2},

@@ -6,6 +6,7 @@
 typedef enum role {
     ROLE_NONE,
     ROLE_VIEW,
+    ROLE_TOUCH,
     ROLE_INTERACT,
     ROLE_ADMIN,
 } role;

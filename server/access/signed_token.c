@@ -107,8 +107,8 @@ static bool read_claims(const json_t *header, const json_t *claims, double now_u
     if (!player[0] || strlen(player) >= sizeof out->name)
         return error_set(err, "the token's \"sub\" must be a string of 1 to %zu bytes", sizeof out->name - 1);
     /* A key that leaks from a game's back end must not open the daemon's controls. */
-    if (granted != ROLE_VIEW && granted != ROLE_INTERACT)
-        return error_set(err, "a signed token's \"role\" must be view or interact");
+    if (granted == ROLE_NONE || granted == ROLE_ADMIN)
+        return error_set(err, "a signed token's \"role\" must be view, touch or interact");
     if (audience && !is_for_sough(audience))
         return error_set(err,
                          "the token is for another service; put \"sough\" in \"aud\", or leave that out");

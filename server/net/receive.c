@@ -21,7 +21,7 @@ static void forward(connection *c, const request *r)
     const uint64_t player = c->pass.is_signed ? hash_bytes(1, c->pass.name, strlen(c->pass.name)) : 0;
     const client_rights rights = {player,
                                   player ? player : hash_bytes(1, &c->pass.source, sizeof c->pass.source),
-                                  c->pass.role == ROLE_ADMIN};
+                                  c->pass.role == ROLE_ADMIN, c->pass.role < ROLE_INTERACT};
     const bool is_input = r->kind == REQUEST_ACK || r->kind == REQUEST_CAMERA ||
                           r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS;
     connection_post(c, in_message_of_request(r, rights), r->has_id || !is_input);

@@ -19,6 +19,11 @@ static client_inputs *inputs_of(collider_set *set, uint64_t client)
     return in;
 }
 
+void colliders_set_harmless(collider_set *set, uint64_t client, bool is_harmless)
+{
+    inputs_of(set, client)->is_harmless = is_harmless;
+}
+
 void colliders_forget_client(collider_set *set, uint64_t client)
 {
     client_inputs *in = id_map_remove(&set->by_client, client);

@@ -29,6 +29,7 @@ typedef struct client_inputs {
     LIST(held_grab) grabs;
     wire_force impulses[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS]; /* of this tick, in the same order */
     bool is_remote;                                           /* the client is another daemon's */
+    bool is_harmless;                                         /* they bend wood, and never break it */
     float work;                                               /* that these took in the last tick */
     uint32_t left_out; /* of these, the number that reached more than the client's share allowed */
     bool was_told;     /* in the last tick, of a force or of any left out */
@@ -55,6 +56,7 @@ bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, byt
 /* Replaces both, for another daemon's client. If they do not fit, it has none until it next moves. */
 void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes grabs);
 
+void colliders_set_harmless(collider_set *set, uint64_t client, bool is_harmless);
 void colliders_forget_client(collider_set *set, uint64_t client);
 void colliders_drop_grabs(collider_set *set);
 void colliders_free(collider_set *set);

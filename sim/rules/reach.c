@@ -171,17 +171,22 @@ void rules_take_touch(world_rules *r, uint32_t tree, touch *done)
 {
     r->work += done->work;
     done->work = 0;
-    /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. */
-    size_t remote_contacts = 0;
+    /* Another daemon's client is seen late and in jerks, so what it breaks is for that daemon to say. Wood
+     * breaks only if those who may break it push hardest, or a harmless client could wait for another to
+     * brush by. */
+    size_t breaking_contacts = 0;
+    float breaking_lead_n_s = 0;
     LIST_EACH(const touch_contact, c, done->contacts) {
         const client_inputs *owner =
             colliders_push(&r->colliders, c->source, c->point_m, vec3_scale(c->impulse_n_s, -1),
                            vec3_scale(c->moment_n_m_s, -1));
-        remote_contacts += owner && owner->is_remote;
+        const bool may_break = !owner || !(owner->is_remote || owner->is_harmless);
+        breaking_contacts += may_break;
+        breaking_lead_n_s += (may_break ? 1.0f : -1.0f) * vec3_length(c->impulse_n_s);
     }
     /* One break at a time: until the log has severed it, its neighbours are as overloaded as it is. */
     const tree_change *change = changes_of(&r->world.changes, tree);
-    if (done->broken_joint < 0 || remote_contacts == done->contacts.count ||
+    if (done->broken_joint < 0 || breaking_contacts == 0 || breaking_lead_n_s < 0 ||
         (done->reported_joint >= 0 &&
          change_has_joint(change, &done->model->skeleton, (uint32_t)done->reported_joint)))
         return;

@@ -5,14 +5,16 @@ import hmac
 import json
 import os
 import signal
+import struct
 import subprocess
 import time
 from typing import Any
 
-from harness import BIN, ONE_TREE, PATIENCE_S, DaemonTest, wait_until
+from harness import BIN, ONE_TREE, PATIENCE_S, Client, DaemonTest, wait_until
 from websocket_client import UPGRADE
 
 VIEW, INTERACT, ADMIN = "view-0123456789abcdef", "interact-0123456789abcdef", "admin-0123456789abcdef"
+TOUCH = "touch-0123456789abcdef"
 KEY = "key-0123456789abcdef0123456789abcdef"
 TOKENS = f"# ours\nview {VIEW} lobby\ninteract {INTERACT}\n\nadmin\t{ADMIN} ops # on call\nsign {KEY}\n"
 
@@ -27,13 +29,13 @@ def signed(key: str = KEY, alg: str = "HS256", **claims: Any) -> str:
 
 
 class Access(DaemonTest):
-    def guard(self, *options: object) -> None:
+    def guard(self, *options: object, more: str = "") -> None:
         self.tokens = self.folder / "tokens"
-        self.tokens.write_text(TOKENS)
+        self.tokens.write_text(TOKENS + more)
         self.serve_logged("--tokens", self.tokens, *options)
 
     def test_each_role_may_do_its_own_and_no_more(self) -> None:
-        self.guard("--clock", "step")
+        self.guard("--clock", "step", more=f"touch {TOUCH}\n")
         asks: list[tuple[int, str, dict[str, Any]]] = [
             (0, "stats", {}),
             (0, "pins", {"pins": [{"tree": 0}]}),
@@ -43,19 +45,21 @@ class Access(DaemonTest):
             (0, "overlap", {"centre": [0, 1, 0], "radius_m": 1}),
             (1, "colliders", {"colliders": b""}),
             (1, "grabs", {"grabs": b""}),
-            (1, "edit", {"edit_id": 2, "kind": "shed", "tree": 0, "share": 0.1}),
-            (2, "edit", {"edit_id": 3, "kind": "autumn", "share": 0.1}),
-            (2, "edit", {"edit_id": 1, "kind": "wind", "speed": 9}),
-            (2, "configure", {"lod_window": 5}),
-            (2, "step", {"ticks": 1}),
-            (2, "reset", {}),
+            (2, "edit", {"edit_id": 2, "kind": "shed", "tree": 0, "share": 0.1}),
+            (3, "edit", {"edit_id": 3, "kind": "autumn", "share": 0.1}),
+            (3, "edit", {"edit_id": 1, "kind": "wind", "speed": 9}),
+            (3, "configure", {"lod_window": 5}),
+            (3, "step", {"ticks": 1}),
+            (3, "reset", {}),
         ]
         for rank, token in [
             (0, VIEW),
             (0, signed()),
-            (1, INTERACT),
-            (1, signed(role="interact")),
-            (2, ADMIN),
+            (1, TOUCH),
+            (1, signed(role="touch")),
+            (2, INTERACT),
+            (2, signed(role="interact")),
+            (3, ADMIN),
         ]:
             client = self.join(token=token)
             for needed, kind, keys in asks:
@@ -67,6 +71,19 @@ class Access(DaemonTest):
         silent = self.join(token=VIEW)
         silent.send("reset")
         self.assertEqual(silent.until("goodbye")[-1]["code"], "forbidden")
+
+        admin, toucher, feller = (self.join(token=token) for token in (ADMIN, TOUCH, INTERACT))
+
+        def pull(client: Client, most_n: float) -> int:
+            """Returns how many events there have been."""
+            client.ask("grabs", grabs=struct.pack("<Q2I5fI", 0, 1, 3, 1, 20, 2, 0, most_n, 0))
+            admin.ask("step", ticks=15)
+            return int(admin.ask("events")["sequence"])
+
+        self.assertEqual(pull(toucher, 1e6), 0)
+        self.assertEqual(pull(feller, 1), 0)
+        toucher.ask("grabs", grabs=b"")
+        self.assertGreater(pull(feller, 1e6), 0)
 
     def test_a_wrong_token_is_turned_away_and_no_secret_is_logged(self) -> None:
         self.guard()
