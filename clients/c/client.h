@@ -41,6 +41,7 @@ struct sough_client {
     uint64_t bytes_received;
     size_t bytes_this_round;
     replica replica;
+    vec3 origin_m; /* of poses */
     welcome welcome;
     render_clock clock;
 };

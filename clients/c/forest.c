@@ -128,10 +128,20 @@ static sough_result pose_at(sough_client *client, uint64_t tree, double tick, dr
         error_set(&client->error, "the tick to pose at is not finite");
         return SOUGH_INVALID;
     }
-    if (replica_pose(r, tree, tick, posed))
+    if (replica_pose_about(r, tree, tick, client->origin_m, posed))
         return SOUGH_OK;
     const placement *place = replica_tree(r, tree);
     return place && replica_skeleton(r, place->model) ? SOUGH_NO_MEMORY : SOUGH_NOT_HELD;
+}
+
+sough_result sough_set_origin(sough_client *client, const float origin_m[3])
+{
+    if (!vec3_is_finite(to_vec3(origin_m))) {
+        error_set(&client->error, "the origin is not finite; give a point near the camera");
+        return SOUGH_INVALID;
+    }
+    client->origin_m = to_vec3(origin_m);
+    return SOUGH_OK;
 }
 
 sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m,

@@ -103,11 +103,17 @@ typedef struct drawn_pose {
     double tick;
     const tree_record *records[2]; /* in the frames before and after `tick` */
     float share;                   /* of the way from one to the other */
+    vec3 origin_m;                 /* that its joints and its skin are measured from */
 } drawn_pose;
 
 /* One tree as drawn at a fractional tick, held level outside the frames that are kept. `out` is good until
  * the next pose or message. Returns false without the tree's tile or model, or out of memory. */
-bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out);
+bool replica_pose_about(replica *r, uint64_t tree, double tick, vec3 origin_m, drawn_pose *out);
+
+static inline bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
+{
+    return replica_pose_about(r, tree, tick, VEC3_ZERO, out);
+}
 
 /* The hinge of each of that tree's leaves, good until the next call. NULL if out of memory. */
 const leaf_hinge *replica_hinges(replica *r, const drawn_pose *posed);

@@ -80,15 +80,16 @@ static void place_pieces(const replica *r, drawn_pose *tree, transform *joints, 
     for (int32_t i = 0, posed = -1; i < (int32_t)tree->skeleton->joint_count; i++) {
         if (owners[i] < 0)
             continue;
-        pose = owners[i] == posed
-                   ? pose
-                   : replica_piece_pose(r, tree->place->id, &news->pieces[owners[i]], tree->tick);
+        if (owners[i] != posed) {
+            pose = replica_piece_pose(r, tree->place->id, &news->pieces[owners[i]], tree->tick);
+            pose.position_m = vec3_sub(pose.position_m, tree->origin_m);
+        }
         posed = owners[i];
         joints[i] = piece_joint(tree->skeleton, tree->place->scale, pose, (uint32_t)i);
     }
 }
 
-bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
+bool replica_pose_about(replica *r, uint64_t tree, double tick, vec3 origin_m, drawn_pose *out)
 {
     const placement *place = replica_tree(r, tree);
     const skeleton *s = place ? replica_skeleton(r, place->model) : NULL;
@@ -99,7 +100,8 @@ bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
     if (!joints)
         return false;
     vec3 *bends = (vec3 *)(joints + s->joint_count), *later_bends = bends + s->joint_count;
-    *out = (drawn_pose){.place = place, .skeleton = s, .bends = bends, .joints = joints, .tick = tick};
+    *out = (drawn_pose){
+        .place = place, .skeleton = s, .bends = bends, .joints = joints, .tick = tick, .origin_m = origin_m};
 
     const size_t age = replica_age_at(r, tick);
     out->records[0] = resolve(r, out, age, out->winds_m_s, bends);
@@ -113,7 +115,9 @@ bool replica_pose(replica *r, uint64_t tree, double tick, drawn_pose *out)
         for (uint32_t i = 0; i < s->joint_count; i++)
             bends[i] = vec3_mix(bends[i], later_bends[i], out->share);
     }
-    pose_joints(s, place, bends, joints);
+    placement shifted = *place;
+    shifted.position_m = vec3_sub(place->position_m, origin_m);
+    pose_joints(s, &shifted, bends, joints);
     place_pieces(r, out, joints, (int32_t *)(later_bends + s->joint_count));
     return true;
 }
@@ -160,7 +164,7 @@ bool replica_skin(replica *r, const drawn_pose *posed, vec3 *points_m, size_t co
     if (!shifts_m)
         return false;
     cage_shifts(s, posed->bends, shifts_m);
-    const transform foot = {posed->place->position_m, posed->place->rotation};
+    const transform foot = {vec3_sub(posed->place->position_m, posed->origin_m), posed->place->rotation};
     for (size_t i = 0; i < count; i++)
         points_m[i] = transform_point(
             foot, vec3_scale(cage_vertex_at(&s->cage->vertices[i], shifts_m), posed->place->scale));

@@ -93,7 +93,8 @@ static bool record_frame(bake *b, const ticker *t)
             memcpy(tree->animation + b->frames_done * s->joint_count, bends, s->joint_count * sizeof *bends);
         if (!b->csv.file && !b->shapes.file)
             continue;
-        pose_joints(s, tree->place, bends, LIST_RESERVE(b->joints, s->joint_count));
+        const placement about_foot = {.rotation = tree->place->rotation, .scale = tree->place->scale};
+        pose_joints(s, &about_foot, bends, LIST_RESERVE(b->joints, s->joint_count));
         if ((b->csv.file &&
              !rows_write_tree(&b->csv, ticker_now(t), s, tree->place, b->joints.items, NULL)) ||
             (b->shapes.file && !rows_write_shapes(&b->shapes, ticker_now(t), s, tree->place, b->joints.items,

@@ -13,6 +13,18 @@ static bool open_with(rows *r, const char *path, const char *header, error *err)
     return true;
 }
 
+/* In doubles, since a float has steps of 8 mm at 100 km. */
+typedef struct world_point {
+    double x, y, z;
+} world_point;
+
+static world_point in_world(const placement *place, vec3 from_foot_m)
+{
+    const vec3 foot_m = place->position_m;
+    return (world_point){(double)foot_m.x + from_foot_m.x, (double)foot_m.y + from_foot_m.y,
+                         (double)foot_m.z + from_foot_m.z};
+}
+
 bool rows_open(rows *r, const char *path, error *err)
 {
     return open_with(r, path, "tick,tree,joint,parent,level,x,y,z\n", err);
@@ -28,7 +40,8 @@ bool rows_write_shapes(rows *r, uint64_t tick, const skeleton *s, const placemen
 {
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const skeleton_joint *joint = &s->joints[i];
-        const vec3 a = joints[i].position_m, b = pose_point(s, place, joints, i, joint->tip_m);
+        const world_point a = in_world(place, joints[i].position_m),
+                          b = in_world(place, pose_point(s, place, joints, i, joint->tip_m));
         fprintf(r->file,
                 "%" PRIu64 ",%" PRIu64 ",wood,%" PRIu32 ",%" PRIu32
                 ",%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,%.5f,,,\n",
@@ -40,9 +53,10 @@ bool rows_write_shapes(rows *r, uint64_t tick, const skeleton *s, const placemen
         const leaf_hinge hinge = pose_particle(&s->air, leaf, joints[leaf->joint].rotation,
                                                winds_m_s[s->joints[leaf->joint].zone], time_s);
         const transform stalk = pose_leaf(s, place, joints, leaf, hinge);
-        const vec3 a = stalk.position_m,
-                   b = transform_point(stalk, (vec3){0, leaf->length_m * place->scale, 0}),
-                   n = quat_rotate(stalk.rotation, (vec3){0, 0, 1});
+        const world_point a = in_world(place, stalk.position_m),
+                          b = in_world(place,
+                                       transform_point(stalk, (vec3){0, leaf->length_m * place->scale, 0}));
+        const vec3 n = quat_rotate(stalk.rotation, (vec3){0, 0, 1});
         const float half_m = 0.5f * leaf->width_m * place->scale;
         fprintf(r->file,
                 "%" PRIu64 ",%" PRIu64 ",leaf,%" PRIu32 ",%" PRIu32
@@ -59,7 +73,7 @@ bool rows_write_tree(rows *r, uint64_t tick, const skeleton *s, const placement 
         if (gone && gone[i])
             continue;
         const skeleton_joint *joint = &s->joints[i];
-        const vec3 tip_m = pose_point(s, place, joints, i, joint->tip_m);
+        const world_point tip_m = in_world(place, pose_point(s, place, joints, i, joint->tip_m));
         fprintf(r->file, "%" PRIu64 ",%" PRIu64 ",%" PRIu32 ",%" PRId32 ",%" PRIu32 ",%.5f,%.5f,%.5f\n", tick,
                 place->id, i, joint->parent, joint->level, tip_m.x, tip_m.y, tip_m.z);
     }

@@ -14,8 +14,8 @@ typedef struct rows {
 /* Writes the header. The path "-" is standard output. Borrows `path`. */
 bool rows_open(rows *r, const char *path, error *err);
 
-/* `joints` is what pose_joints() gave. Those flagged in `gone`, which may be NULL, are left out. Returns
- * false once a write has failed; rows_close() says why. */
+/* `joints` is what pose_joints() gave, but measured from the tree's foot. Those flagged in `gone`, which may
+ * be NULL, are left out. Returns false once a write has failed; rows_close() says why. */
 bool rows_write_tree(rows *r, uint64_t tick, const skeleton *s, const placement *place,
                      const transform *joints, const bool *gone);
 

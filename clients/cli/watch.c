@@ -146,12 +146,16 @@ static bool write_rows(watcher *w, uint64_t tick)
     for (const sough_tree *tree = w->trees.items; tree < w->trees.items + w->trees.count; tree++) {
         sough_model model = {.size = sizeof model};
         if (sough_get_model(w->client, tree->model, &model) != SOUGH_OK ||
+            sough_set_origin(w->client, tree->position_m) != SOUGH_OK ||
             sough_pose(w->client, tree->id, (double)tick, LIST_RESERVE(w->joints, model.joint_count),
                        model.joint_count, NULL, 0) != SOUGH_OK)
             continue;
         const skeleton s = {.joint_count = model.joint_count, .joints = (skeleton_joint *)model.joints};
-        if (!rows_write_tree(&w->rows, tick, &s, &(placement){.id = tree->id, .scale = tree->scale},
-                             (const transform *)w->joints.items, find_gone(w, tree->id, model.joint_count)))
+        const placement place = {
+            tree->id, .position_m = {tree->position_m[0], tree->position_m[1], tree->position_m[2]},
+            .scale = tree->scale};
+        if (!rows_write_tree(&w->rows, tick, &s, &place, (const transform *)w->joints.items,
+                             find_gone(w, tree->id, model.joint_count)))
             return false;
     }
     return true;

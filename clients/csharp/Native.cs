@@ -80,6 +80,7 @@ namespace Sough
         [DllImport(Library)] public static extern IntPtr sough_get_model_rows(IntPtr client, uint model, Row* rows, IntPtr capacity);
         [DllImport(Library)] public static extern double sough_render_tick(IntPtr client, double elapsedS);
         [DllImport(Library)] public static extern Result sough_pose(IntPtr client, ulong tree, double tick, Transform* joints, IntPtr jointCapacity, Transform* leaves, IntPtr leafCapacity);
+        [DllImport(Library)] public static extern Result sough_set_origin(IntPtr client, Vec3* originM);
         [DllImport(Library)] public static extern Result sough_fill(IntPtr client, Camera* camera, double tick, Drawn* drawn);
     }
 }

@@ -349,6 +349,9 @@ namespace Sough
                 return Native.sough_pose(Handle, tree, tick, wood, Length(joints), foliage, Length(leaves));
         }
 
+        /// <summary>The point of the world that poses are measured from.</summary>
+        public Result SetOrigin(Vec3 originM) => Native.sough_set_origin(Handle, &originM);
+
         public Result Fill(Camera camera, double tick, Instance[] instances, Row[] rows, out Drawn drawn)
         {
             camera.size = sizeof(Camera);

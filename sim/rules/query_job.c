@@ -1,5 +1,6 @@
 #include "sim/rules/query_job.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "proto/base/random.h"
@@ -142,12 +143,18 @@ bool query_job_check_tick(query_job *job, const world_rules *r, double history_s
 
 static wire_hit hit_for_wire(const query_hit *hit)
 {
-    return (wire_hit){
-        hit->tree,       hit->what == HIT_MESH ? hit->id : 0,
-        hit->what,       hit->joint,
-        hit->leaf,       hit->at.distance_m,
-        hit->at.point_m, hit->at.normal,
-        hit->accuracy_m, hit->what == HIT_DEBRIS ? (uint32_t)(hit->id % SKELETON_MAX_JOINTS) : 0};
+    /* The point is a float in the world, and far out that is coarser than the pose. */
+    const float rounding_m = hit->accuracy_m > 0 ? 0.5f * FLT_EPSILON * vec3_length(hit->at.point_m) : 0.0f;
+    return (wire_hit){hit->tree,
+                      hit->what == HIT_MESH ? hit->id : 0,
+                      hit->what,
+                      hit->joint,
+                      hit->leaf,
+                      hit->at.distance_m,
+                      hit->at.point_m,
+                      hit->at.normal,
+                      hit->accuracy_m + rounding_m,
+                      hit->what == HIT_DEBRIS ? (uint32_t)(hit->id % SKELETON_MAX_JOINTS) : 0};
 }
 
 static query_answer light_of(query_job *job)

@@ -36,6 +36,17 @@ class Bake(DaemonTest):
         self.assertTrue(all(whole[key] == tip for key, tip in part.items()))
         self.assertNotEqual([tip for key, tip in whole.items() if key[:2] == (20, 1)], list(part.values()))
 
+    def test_small_motions_are_kept_at_90_km(self) -> None:
+        self.scene.write_text(
+            "sough: 1\nwind: {speed: 2}\nspecies: {one: {preset: birch, height: 4, variants: 1}}\n"
+            "trees: [{species: one, at: [90000, 0]}]\n"
+        )
+        tips = read_tips(self.rows("--ticks", "60:69").splitlines())
+        places_m = {tips[tick, 0, 500][0] for tick in range(60, 70)}
+        # A float has steps of 7.8 mm there.
+        self.assertGreater(len(places_m), 5)
+        self.assertLess(max(places_m) - min(places_m), 0.02)
+
     def test_wrong_calls_and_unknown_trees_are_told_apart(self) -> None:
         self.scene.write_text(ONE_TREE)
         for status, words, options in (

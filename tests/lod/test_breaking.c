@@ -277,6 +277,47 @@ TEST(test_a_ray_hits_an_articulated_leaf_within_its_stated_accuracy)
     shoot_leaves(ENCODING_PLAIN);
 }
 
+TEST(test_small_motions_reach_a_viewer_and_its_rays_at_100_km)
+{
+    const vec3 foot_m = {99000, 0, -99000};
+    stage s = stage_open(
+        stage_def("sough: 1\nwind: {speed: 3}\n" ONE_MODEL "trees: [{species: one, at: [99000, -99000]}]\n"));
+    s.encoding = ENCODING_PLAIN;
+    stage_aim(&s, 1, camera_at(foot_m.x, 4, foot_m.z + 5));
+    stage_run(&s, 30);
+    const uint32_t joint = skeleton_of(&s)->level_end[0] / 2;
+    const skeleton_joint *j = &skeleton_of(&s)->joints[joint];
+    vec3 eye_m = VEC3_ZERO;
+    float last_m = 0, most_step_m = 0, worst_m = 0;
+    int moves = 0;
+    for (int tick = 0; tick < 30; tick++, stage_run(&s, 1)) {
+        drawn_pose pose;
+        assert_true(replica_pose_about(&s.seats[1].replica, 0, (double)ticker_now(s.ticker), foot_m, &pose));
+        const capsule wood = {pose.joints[joint].position_m,
+                              pose_point(pose.skeleton, pose.place, pose.joints, joint, j->tip_m),
+                              j->base_radius_m * pose.place->scale, j->tip_radius_m * pose.place->scale};
+        eye_m = tick
+                    ? eye_m
+                    : vec3_add(foot_m, vec3_add(vec3_mix(wood.from_m, wood.to_m, 0.5f), (vec3){-0.2f, 0, 0}));
+        surface_point drawn;
+        assert_true(capsule_cast(&wood, &(ray){vec3_sub(eye_m, foot_m), {1, 0, 0}, 1}, &drawn));
+        const wire_hit hit = cast(&s, (wire_query){.tick = NAN, .viewer = 1, .accuracy_m = 1, .kinds = 1},
+                                  eye_m, vec3_add(eye_m, (vec3){1, 0, 0}));
+        assert_at_most(vec3_distance(vec3_sub(hit.point_m, foot_m), drawn.point_m), hit.accuracy_m);
+        worst_m = maxf(worst_m, fabsf(hit.distance_m - drawn.distance_m));
+        most_step_m = maxf(most_step_m, tick ? fabsf(drawn.distance_m - last_m) : 0.0f);
+        moves += drawn.distance_m != last_m;
+        last_m = drawn.distance_m;
+    }
+    print_message("it moves up to %.2f mm a tick, and rays are within %.2f mm\n", 1000 * most_step_m,
+                  1000 * worst_m);
+    /* Floats in the world would move it in a few steps of 7.8 mm. */
+    assert_int_equal(moves, 30);
+    assert_at_most(most_step_m, 0.004);
+    assert_at_most(worst_m, 0.001);
+    stage_close(&s);
+}
+
 TEST(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera)
 {
     ticker_def def = stage_def(THREE_BIRCHES("6"));
@@ -320,6 +361,7 @@ int main(void)
         cmocka_unit_test(test_a_storm_breaks_the_same_branches_with_no_viewer_and_with_eight),
         cmocka_unit_test(test_wind_breaks_nothing_unless_the_scene_says_so_or_under_20_m_s),
         cmocka_unit_test(test_a_ray_hits_a_branch_where_the_shooter_draws_it),
+        cmocka_unit_test(test_small_motions_reach_a_viewer_and_its_rays_at_100_km),
         cmocka_unit_test(test_a_ray_hits_an_articulated_leaf_within_its_stated_accuracy),
         cmocka_unit_test(test_a_ray_to_an_accuracy_meets_the_whole_tree_with_no_camera),
     };

@@ -398,6 +398,10 @@ SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double ti
 SOUGH_API sough_result sough_skin(sough_client *client, uint64_t tree, double tick, float *positions_m,
                                   size_t vertex_capacity);
 
+/* From now on sough_pose() and sough_skin() measure from this point of the world, and nothing else changes. A
+ * float has steps of 8 mm at 100 km, so far from the world's origin keep this one near the camera. */
+SOUGH_API sough_result sough_set_origin(sough_client *client, const float origin_m[3]);
+
 /* ---- Changing the forest. docs/interaction.md says what each kind needs, and the limits. ---- */
 
 typedef enum sough_edit_kind {
