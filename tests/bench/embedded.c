@@ -6,6 +6,7 @@
 #include "lod/tick/bake.h"
 #include "proto/base/clock.h"
 #include "tests/bench/bench.h"
+#include "tests/support/counted_memory.h"
 
 #define BUDGET_S 0.001f
 
@@ -14,24 +15,6 @@ enum {
     SETTLE_TICKS = 5 * RATE_HZ,
     MEASURE_TICKS = 20 * RATE_HZ,
 };
-
-typedef struct counted_memory {
-    size_t held_bytes, most_bytes;
-} counted_memory;
-
-static void *allocate(void *context, size_t size)
-{
-    counted_memory *m = context;
-    m->held_bytes += size;
-    m->most_bytes = m->held_bytes > m->most_bytes ? m->held_bytes : m->most_bytes;
-    return malloc(size);
-}
-
-static void release(void *context, void *block, size_t size)
-{
-    ((counted_memory *)context)->held_bytes -= size;
-    free(block);
-}
 
 static double thread_s(void *context)
 {
@@ -63,7 +46,7 @@ static void walk(bench *b, const buffer *file, const camera_path *path, float wi
 {
     counted_memory memory = {0};
     const sough_forest_def def = {
-        sizeof def, budget_s, file->data, file->size, {allocate, release, &memory}, .now_s = thread_s};
+        sizeof def, budget_s, file->data, file->size, counted_allocator(&memory), .now_s = thread_s};
     sough_client_def joining = sough_default_client_def();
     char why[SOUGH_ERROR_CHARS], name[64];
     const double began_s = clock_thread_s();

@@ -4,6 +4,13 @@
 #include "tests/support/embedded.h"
 #include "util/pool/pool.h"
 
+/* AddressSanitizer makes each run eight times slower, so it sees a sample, and the plain build sees all. */
+#ifdef __SANITIZE_ADDRESS__
+#define STRIDE 11
+#else
+#define STRIDE 1
+#endif
+
 enum {
     THREADS = 3,
     MOST_JOINTS = 256,
@@ -132,7 +139,7 @@ static void fail_each_in_turn(sough_jobs jobs)
     sough_forest_def def = def_of_baked(&file);
     def.jobs = jobs;
     long failing = 1;
-    for (;; failing++) {
+    for (;; failing += STRIDE) {
         counted_memory memory = {.failing = failing};
         def.allocator = (sough_allocator){allocate, release, &memory};
         const bool was_told = open_and_play(def);

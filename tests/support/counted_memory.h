@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct counted_memory {
-    atomic_long asked, held_bytes;
+    atomic_long asked, held_bytes, most_bytes;
     long failing; /* the one that fails, counted from 1, or 0 */
 } counted_memory;
 
@@ -15,7 +15,8 @@ static inline void *counted_allocate(void *context, size_t size)
     counted_memory *m = context;
     if (++m->asked == m->failing)
         return NULL;
-    m->held_bytes += (long)size;
+    const long held_bytes = m->held_bytes += (long)size;
+    m->most_bytes = held_bytes > m->most_bytes ? held_bytes : m->most_bytes;
     return malloc(size);
 }
 
