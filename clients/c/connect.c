@@ -157,7 +157,7 @@ sough_result sough_set_token(sough_client *client, const char *token)
 static bool configure(sough_client *c, const sough_client_def *def)
 {
     c->replica.headers_only = c->replica.cache.hashes_only = def->acknowledge_only;
-    c->encoding = def->plain_poses ? ENCODING_PLAIN : ENCODING_COMPACT;
+    c->encoding = def->plain_poses || def->forest ? ENCODING_PLAIN : ENCODING_COMPACT;
     c->kinds = (uint32_t)def->kinds & MODEL_EVERY_KIND;
     c->reconnects = def->reconnect && !def->forest;
     c->timeout_s = def->timeout_s;

@@ -9,7 +9,7 @@
 
 enum {
     REPLICA_FRAMES_KEPT = 16,
-    REPLICA_FRAMES_KEPT_IN_PROCESS = 3, /* where none is late, and the time drawn is between the last two */
+    REPLICA_FRAMES_KEPT_IN_PROCESS = 2, /* where none is late, and the time drawn is between the last two */
 };
 
 typedef struct held_frame {

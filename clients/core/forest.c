@@ -36,7 +36,7 @@ sough_forest *forest_new(const sough_forest_def *def, sough_result *result, erro
 bool forest_start(sough_forest *f, ticker_def ticks)
 {
     ticks.parallel = forest_parallel(f);
-    ticks.stepped = true;
+    ticks.stepped = ticks.viewers_are_in_process = true;
     f->host = host_new(&(host_def){ticks, .send = forest_keep_for_client, .context = f}, &f->error);
     if (f->host)
         forest_note_time(f);

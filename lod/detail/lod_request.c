@@ -9,17 +9,18 @@ bool lod_request_has_terms(const lod_request *req, const lod_terms *terms)
 
 compact_tree lod_request_as_drawn(const lod_request *req)
 {
-    return (compact_tree){&req->wood->encoder.broadcast, .detail = (float)(req->terms.cut + 1)};
+    return (compact_tree){lod_request_wood(req), .detail = (float)(req->terms.cut + 1)};
 }
 
 static void hold_wood(lod_request *req, tree_lod *t, const lod_terms *terms, lod_table *table)
 {
     const forecast *fc = table->forecast;
     wood_encoder *last = req->wood;
-    req->wood = terms ? tree_encoders_hold_wood(&t->encoders, &t->model->skeleton,
-                                                fc->calibrations[t->place->model].shapes, terms->format,
-                                                &fc->world->weather, &table->encoders)
-                      : NULL;
+    req->wood = terms && !terms->direct
+                    ? tree_encoders_hold_wood(&t->encoders, &t->model->skeleton,
+                                              fc->calibrations[t->place->model].shapes, terms->format,
+                                              &fc->world->weather, &table->encoders)
+                    : NULL;
     tree_encoders_release_wood(&t->encoders, last, &fc->world->weather, &table->encoders);
 }
 

@@ -8,18 +8,24 @@ typedef struct lod_terms {
     int cut;
     int rank; /* of the error allowed, from error_rank_of() */
     wood_format format;
-    bool shown; /* the plant's own pose is wanted at every tick */
+    bool shown;  /* the plant's own pose is wanted at every tick */
+    bool direct; /* and no encoder of its wood */
 } lod_terms;
 
 /* A zeroed one holds nothing. */
 typedef struct lod_request {
     bool held;
     lod_terms terms;
-    wood_encoder *wood;
+    wood_encoder *wood;    /* NULL if it is direct */
     track_encoder **limbs; /* for each of the model's, or NULL if none is held */
 } lod_request;
 
 bool lod_request_has_terms(const lod_request *req, const lod_terms *terms);
+
+static inline const broadcast *lod_request_wood(const lod_request *req)
+{
+    return req->wood ? &req->wood->encoder.broadcast : NULL;
+}
 
 /* Its wood, at full weight. */
 compact_tree lod_request_as_drawn(const lod_request *req);

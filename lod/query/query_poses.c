@@ -64,6 +64,41 @@ static recalled_tree recalled_of(const question *q, uint32_t tree, const lod_req
                            q->poses->touched->lods->forecast->calibrations[place->model].shapes};
 }
 
+/* The plant that a direct viewer's tree was drawn from at a tick, or NULL if that no longer holds the tick.
+ */
+static plant *plant_drawn_at(const question *q, uint32_t tree, uint64_t tick)
+{
+    const tree_lod *known = lod_table_find(q->poses->touched->lods, tree);
+    const bool is_held = known && known->plant && tick + 1 >= q->world->weather.tick &&
+                         (int64_t)(tick - plant_last_step(known->plant).start_tick) >= 0;
+    return is_held ? known->plant : NULL;
+}
+
+static float drawn_detail(const question *q, uint32_t tree, int side)
+{
+    const recalled_tree recalled = recalled_of(q, tree, NULL);
+    return recall_sent(&recalled, q->ticks[side]).drawn.detail;
+}
+
+static void resolve_direct(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES],
+                           vec3 *bends)
+{
+    const weather *w = &q->world->weather;
+    const placement *place = world_tree(q->world, tree);
+    const float detail = drawn_detail(q, tree, side);
+    plant *drawn = detail > 0 ? plant_drawn_at(q, tree, q->ticks[side]) : NULL;
+    pose_source pose = {0};
+    if (drawn) {
+        plant_show(drawn, w, q->ticks[side]);
+        pose = *plant_pose(drawn);
+        pose.detail = minf(pose.detail, detail);
+    }
+    pose_resolve(&world_model(q->world, place)->skeleton, place, &pose,
+                 pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO, winds_m_s, bends);
+    if (drawn)
+        plant_show(drawn, w, w->tick);
+}
+
 /* Returns the pose's accuracy, and adds to `work`. */
 static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES], vec3 *bends,
                      float *work)
@@ -73,6 +108,10 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     const skeleton *s = &world_model(q->world, place)->skeleton;
     const lod_request *pushed = q->viewer ? NULL : touched_trees_query(touched, tree);
     *work += POSE_WORK_A_JOINT * (float)s->joint_count;
+    if (q->viewer && q->viewer->relevancy.direct) {
+        resolve_direct(q, tree, side, winds_m_s, bends);
+        return SHOWN_ACCURACY_M;
+    }
     if (q->viewer || pushed) {
         const recalled_tree recalled = recalled_of(q, tree, pushed);
         const pose_source pose = recall_wood(&recalled, q->ticks[side], &q->poses->recall);
@@ -160,21 +199,24 @@ static void pose_as_asked(const question *q, uint32_t tree, tree_pose *out)
     q->poses->recall.work = 0;
 }
 
-static bool is_swayed_locally(const question *q, uint32_t tree)
+static bool is_drawn_pose_unknown(const question *q, uint32_t tree)
 {
+    for (int side = 0; q->viewer && q->viewer->relevancy.direct && side < 2; side++)
+        if (drawn_detail(q, tree, side) > 0 && !plant_drawn_at(q, tree, q->ticks[side]))
+            return true;
     if (!q->viewer || !q->viewer->feed.is_local)
         return false;
     const recalled_tree recalled = recalled_of(q, tree, NULL);
     return !recall_sent(&recalled, q->ticks[0]).drawn.wood || !recall_sent(&recalled, q->ticks[1]).drawn.wood;
 }
 
-/* What a client has swayed for itself is not known here. It is within the client's tolerance of the truth, so
- * the truth stands for it. */
+/* What a client has swayed for itself, or a direct one drew some ticks ago, is not known here. It is within
+ * the client's tolerance of the truth, so the truth stands for it. */
 static void pose_tree(void *context, uint32_t tree, tree_pose *out)
 {
     question q = *(const question *)context;
     float drawn_m = 0;
-    if (is_swayed_locally(&q, tree)) {
+    if (is_drawn_pose_unknown(&q, tree)) {
         drawn_m = local_viewer_tolerance_m(q.viewer, tree);
         q.accuracy_m = clampf(LOCAL_ACCURACY_SHARE * drawn_m, WIRE_LEAST_ACCURACY_M, q.accuracy_m);
         q.viewer = NULL;

@@ -107,6 +107,7 @@ viewer *ticker_join(ticker *t, uint64_t viewer_id, const hello_request *asked)
     const bool is_local = asked->solver == SOLVER_VERSION;
     viewer *v = viewer_new(viewer_id, is_local ? ENCODING_COMPACT : (pose_encoding)asked->encoding,
                            t->def.stepped, &t->forecast, &t->events);
+    v->relevancy.direct = v->relevancy.plain && t->def.viewers_are_in_process;
     v->interest.most_pinned = t->def.most_pinned_trees;
     v->assets = asset_streamer_open(&t->rules.world.changes, &t->catalog, asked);
     if (is_local)

@@ -20,6 +20,9 @@ typedef struct ticker_def {
     /* Time waits for the viewers: no frame is skipped, models and tiles go at once and whole, and the
      * governor is off. The bytes then depend on the calls alone. */
     bool stepped;
+    /* Plain viewers draw only the last two ticks, which their trees still hold. So no wood is encoded to
+     * recall what they drew, which halves the cost of a strong wind. */
+    bool viewers_are_in_process;
     uint64_t first_tick;
     /* A ticker of the same scene and rate, whose measurements of the models are copied rather than redone. */
     const struct ticker *sibling;

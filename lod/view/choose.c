@@ -287,6 +287,7 @@ static void set_terms(const choice *ch, const relevant_tree *relevant, replicate
     /* A request that is a rank finer than it need be is left alone. */
     terms->rank = sent->request.held && terms->rank == rank - 1 ? terms->rank : rank;
     terms->shown = ch->relevancy->plain;
+    terms->direct = ch->relevancy->direct;
     sent->top_tier = top_tier(ch->relevancy, ch->context, sent->lod);
     sent->packing_m = sent->allowed_m * ch->packing_share[relevant->band] * packed_share(ch, sent);
 }

@@ -76,6 +76,7 @@ typedef struct relevancy {
     float missing_pixels[SCENE_MAX_MODELS];   /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
+    bool direct;                  /* it is plain and in this process, so no wood is encoded for it */
     bool is_link_limited;         /* its bytes are nearer their allowance than its cost is */
     bool has_fields;              /* the last scan found trees in a force field */
     bool keeps_far;               /* the last scan left the choices of far trees standing */

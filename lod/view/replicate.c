@@ -55,7 +55,7 @@ void relevancy_send_requests(relevancy *rel, lod_table *table)
 
 static bool has_same_wood(const replicated_tree *sent)
 {
-    return sent->drawn.wood == (sent->request.held ? &sent->request.wood->encoder.broadcast : NULL);
+    return sent->drawn.wood == lod_request_wood(&sent->request);
 }
 
 void relevancy_draw(relevancy *rel, const weather *w)

@@ -91,7 +91,7 @@ void replicated_tree_request(replicated_tree *sent, lod_table *table)
 
 void replicated_tree_draw(replicated_tree *sent, uint64_t tick)
 {
-    const broadcast *wood = sent->request.held ? &sent->request.wood->encoder.broadcast : NULL;
+    const broadcast *wood = lod_request_wood(&sent->request);
     const bool is_new = wood != sent->drawn.wood;
     sent->wood_tick = is_new ? tick : sent->wood_tick;
     sent->drawn =

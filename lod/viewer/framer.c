@@ -68,7 +68,12 @@ static void write_plain(framer *f, buffer *out, frame header, const relevancy *r
     header.grids = grids;
     header.record_count = (uint32_t)f->records.count;
     header.records = f->records.items;
+    /* A frame can be megabytes, and growing to that would copy it twice over. */
+    const size_t before = out->size;
+    (void)buffer_extend(out, f->plain_bytes + f->plain_bytes / 16);
+    out->size = before;
     wire_write_frame(out, &header);
+    f->plain_bytes = out->size - before;
 }
 
 static void write_compact(framer *f, buffer *out, frame header, const relevancy *rel, const shared_grid *grid)

@@ -9,6 +9,7 @@ typedef struct framer {
     pose_encoding encoding;
 
     sent_span plain_grid;
+    size_t plain_bytes; /* of its last frame */
     LIST(float) grid_winds_m_s;
     LIST(tree_record) records;
     LIST(limb_record) limb_records;

@@ -134,6 +134,30 @@ static void test_edits_and_queries_are_answered_while_it_is_paused(void **fixtur
     assert_int_equal(pieces_of(g, 0), 1);
 }
 
+static void test_a_query_that_names_the_viewer_meets_the_tree_as_it_is_drawn(void **fixture)
+{
+    const game *g = *fixture;
+    sough_query query = sough_default_query();
+    uint64_t id;
+    advance(g, 2);
+    query.viewer = info_of(g->client).viewer;
+    for (int i = 0; i < 100; i++) {
+        advance(g, 0.4 * TICK_S);
+        query.tick = sough_render_tick(g->client, 0);
+        assert_int_equal(sough_request_geometry(g->client, &query, 0, false, &id), SOUGH_OK);
+        const sough_event e = answer_to(g->client, id);
+        const float *met =
+            ((const sough_segment *)e.data)[e.data_size / sizeof(sough_segment) - 1].pose.position_m;
+        assert_at_most(vec3_distance((vec3){met[0], met[1], met[2]}, top_m(g->client, 0)), 0.001);
+    }
+    assert_int_equal(info_of(g->client).trees_streamed, 2);
+    query.tick -= 10;
+    assert_int_equal(sough_cast_rays(g->client, &query, &(sough_ray){{0, 0.3f, 0}, {0, 0, -1}, 50}, 1, &id),
+                     SOUGH_OK);
+    const sough_hit *earlier = answer_to(g->client, id).data;
+    assert_true(earlier->what == SOUGH_HIT_WOOD && earlier->accuracy_m > 0.01f);
+}
+
 static void test_cameras_share_one_forest(void **fixture)
 {
     const game *g = *fixture;
@@ -280,6 +304,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GAME_TEST(test_it_follows_the_games_time_through_slow_motion_and_a_pause),
         GAME_TEST(test_edits_and_queries_are_answered_while_it_is_paused),
+        GAME_TEST(test_a_query_that_names_the_viewer_meets_the_tree_as_it_is_drawn),
         GAME_TEST(test_cameras_share_one_forest),
         GAME_TEST(test_a_load_goes_back_to_the_time_the_edits_and_the_sway),
         GAME_TEST(test_a_state_that_is_damaged_or_of_another_scene_changes_nothing),

@@ -390,7 +390,7 @@ typedef struct sough_transform {
 SOUGH_API double sough_render_tick(sough_client *client, double elapsed_s);
 
 /* Writes a tree's first `joint_capacity` joints and `leaf_capacity` leaves at `tick`. Either may be 0. The
- * last 16 frames are kept, or 3 of a forest in this process, and outside them the wood holds still. */
+ * last 16 frames are kept, or 2 of a forest in this process, and outside them the wood holds still. */
 SOUGH_API sough_result sough_pose(sough_client *client, uint64_t tree, double tick, sough_transform *joints,
                                   size_t joint_capacity, sough_transform *leaves, size_t leaf_capacity);
 
