@@ -1,3 +1,9 @@
+# Checks of the stack and of arithmetic keep vectors out of registers, and make the inner loops several times slower.
+# These loops keep those of the heap. The narrow kernels have the same source, and keep them all.
+if(SOUGH_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set(heap_checks_only -fno-sanitize=undefined --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
+endif()
+
 # sough_kernel(LANES flag..): the kernels' one source, compiled for one width.
 function(sough_kernel lanes)
   file(GLOB sources CONFIGURE_DEPENDS kernel/wide/*.c)
@@ -31,14 +37,15 @@ endif()
 sough_kernel(1 -fno-tree-vectorize -fno-tree-slp-vectorize)
 sough_kernel(4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  sough_kernel(8 -mavx2 -mfma)
-  sough_kernel(16 -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq)
+  sough_kernel(8 -mavx2 -mfma ${heap_checks_only})
+  sough_kernel(16 -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq ${heap_checks_only})
 endif()
 
 # The inner loops of a ray, and of shapes.
 set_source_files_properties(query/posed_tree.c query/cast.c query/outline.c query/ground.c terrain/terrain.c
                             shapes/reading.c shapes/shape_weights.c shapes/components.c shapes/fit_basis.c shapes/training.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_property(SOURCE shapes/reading.c shapes/rows.c shapes/components.c APPEND PROPERTY COMPILE_OPTIONS ${heap_checks_only})
 
 # The rest reads and writes files, which only the programs do.
 if(NOT SOUGH_PROGRAMS)
