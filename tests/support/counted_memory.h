@@ -15,7 +15,7 @@ static inline void *counted_allocate(void *context, size_t size)
     counted_memory *m = context;
     if (++m->asked == m->failing)
         return NULL;
-    const long held_bytes = m->held_bytes += (long)size;
+    const long held_bytes = atomic_fetch_add(&m->held_bytes, (long)size) + (long)size;
     m->most_bytes = held_bytes > m->most_bytes ? held_bytes : m->most_bytes;
     return malloc(size);
 }
