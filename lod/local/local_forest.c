@@ -27,7 +27,7 @@ local_forest *local_forest_new(const local_forest_def *def, scene *s, float rate
     ticker_def ticks = ticker_default_def(s);
     ticks.parallel = def->parallel;
     ticks.rate_hz = rate_hz;
-    ticks.stepped = true;
+    ticks.stepped = ticks.viewers_are_in_process = true;
     error unused; /* a log in memory is empty, and so always loads */
     *f = (local_forest){.def = *def, .scene = s, .to_client = to_client};
     f->host = host_new(&(host_def){.ticker = ticks, .send = keep_for_client, .context = f}, &unused);
@@ -71,7 +71,9 @@ void local_forest_join(local_forest *f, const in_message *hello)
     /* The client has had the daemon's welcome. */
     buffer *to_client = f->to_client;
     f->to_client = NULL;
-    submit(f, &hello->request);
+    request plain = hello->request;
+    plain.hello.encoding = ENCODING_PLAIN;
+    submit(f, &plain);
     f->to_client = to_client;
 }
 
