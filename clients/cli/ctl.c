@@ -121,7 +121,7 @@ static int ctl_step(int argc, char **argv)
 
 int command_ctl(int argc, char **argv)
 {
-    command requests[CTL_EDITS + 10] = {
+    command requests[CTL_EDITS + 11] = {
         {"stats", "Show what is simulated, and each level's RMS motion", ctl_stats},
         {"cluster", "Show the daemons of a cluster, and their load", ctl_cluster},
         {"ray", "Find the first thing between two points", ctl_ray},

@@ -56,7 +56,7 @@ class Python(DaemonTest):
             self.assertGreaterEqual(forest.step(5), before + 5)
             self.assertEqual(forest.all_returns([0, 30, 0], [0, -1, 0])["what"][-1], sough.HitKind.GROUND)
 
-    def test_a_ray_returns_from_every_leaf_that_it_crosses(self) -> None:
+    def test_a_ray_returns_from_the_drawn_part_of_each_leaf_and_every_leaf_dims_its_light(self) -> None:
         forest = self.open()
         forest.step(20)
         leaves = forest.leaves(0, accuracy_m=0.001)
@@ -74,8 +74,12 @@ class Python(DaemonTest):
             crossed |= {(ray, leaf) for leaf in leaves["leaf"][inside]}
         found = [(hit["ray"], hit["leaf"]) for hit in returns if hit["tree"] == 0]
         self.assertEqual(len(found), len(set(found)))
-        # Two leaves within 0.1 mm of each other along a ray give one return.
-        self.assertLess(len(crossed ^ set(found)), 0.005 * len(crossed))
+        self.assertLess(len(set(found) - crossed), 0.005 * len(found))
+        cards = np.bincount([ray for ray, _ in crossed], minlength=len(origins))
+        light = forest.light(origins, [0, -1, 0], kinds=[sough.HitKind.LEAF], accuracy_m=0.001)
+        clear_share = np.median(light[cards == 1])
+        self.assertGreater(np.mean(np.isclose(light, clear_share**cards, rtol=1e-3, atol=0)), 0.99)
+        self.assertAlmostEqual(len(found) / len(crossed), 1 - clear_share, delta=0.01)
         self.assertTrue(returns["order"].max() > 3 and returns["ray"].max() > 2048)
         same_ray = np.diff(returns["ray"].astype(int)) == 0
         self.assertTrue(np.all(np.diff(returns["distance_m"])[same_ray] > 0))

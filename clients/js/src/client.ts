@@ -13,7 +13,14 @@ import { editMessage, readReceipt } from "./wire/edits.js";
 import type { Edit, Receipt } from "./wire/edits.js";
 import { asBytes, asId, asInteger } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
-import { lightMessage, overlapMessage, raysMessage, readHits, readLight, readOverlap } from "./wire/queries.js";
+import {
+  lightMessage,
+  overlapMessage,
+  raysMessage,
+  readHits,
+  readLight,
+  readOverlap,
+} from "./wire/queries.js";
 import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 import { readEvents } from "./wire/read_events.js";
 import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";

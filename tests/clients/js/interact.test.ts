@@ -152,6 +152,8 @@ test("trees are planted, shed and removed, and bad input is refused by name", as
   await client.step(1);
   const [hit] = await client.castRays([{ originM: [21, 5, 1], direction: [0, -1, 0], reachM: 9 }]);
   assert.ok(hit?.what === "mesh" && hit.mesh === 5n && Math.abs(hit.distanceM - 3) < 1e-4);
+  const lines = [2, 9].map((reachM) => ({ originM: [21, 5, 1], direction: [0, -1, 0], reachM }) as const);
+  assert.deepEqual(await client.light(lines, { kinds: ["mesh"] }), [1, 0]);
   await assert.rejects(client.edit({ kind: "fell", tree: 0n }), /no tree 0/);
   await assert.rejects(client.edit({ kind: "blast", atM: [0, 0, 0], radiusM: 5, speedMS: 1e9 }), /"speed"/);
   await assert.rejects(

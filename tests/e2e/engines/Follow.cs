@@ -40,6 +40,9 @@ static class Follow
         Await(client, request);
         Check(client.CastRays(Query.Default, rays, 1, out request));
         hit = Await(client, request).GetHit(0);
+        Check(client.RequestLight(Query.Default, rays, 1, out request));
+        if (hit.What == HitKind.Wood && Await(client, request).GetLight(0) != 0) throw new Exception("light passes through wood");
+        Check(client.SetOrigin(new Vec3(0, 0, 0)));
         double tick = client.RenderTick(1 / 60.0);
         Check(client.GetTree(0, out TreeState state));
         Check(client.Pose(state.Tree.Id, tick, joints, leaves));

@@ -21,7 +21,16 @@ type Change =
   | { kind: "impulse"; tree: bigint; atM: Vec3; impulseNS: Vec3; joint?: number }
   | { kind: "sever"; tree: bigint; joint: number }
   | { kind: "fell"; tree: bigint; toward?: Vec3 }
-  | { kind: "plant"; species: string; atM: Vec3; tree?: bigint; heightM?: number; headingDeg?: number; scale?: number; rotation?: Quat }
+  | {
+      kind: "plant";
+      species: string;
+      atM: Vec3;
+      tree?: bigint;
+      heightM?: number;
+      headingDeg?: number;
+      scale?: number;
+      rotation?: Quat;
+    }
   | { kind: "remove"; tree: bigint }
   | { kind: "clear"; tree: bigint; joint?: number }
   | { kind: "shed"; tree: bigint; share: number }
