@@ -53,5 +53,5 @@ query_hit query_hit_on_body(const debris_body *b, query_hit in_model)
     const surface_point at = {transform_point(b->pose, vec3_scale(in_model.at.point_m, b->scale)),
                               quat_rotate(b->pose.rotation, in_model.at.normal),
                               in_model.at.distance_m * b->scale};
-    return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, b->tree, b->id, .at = at};
+    return (query_hit){HIT_DEBRIS, in_model.joint, in_model.leaf, .tree = b->tree, b->id, .at = at};
 }

@@ -8,8 +8,8 @@ enum {
     EVICTION_TRIES = 16
 };
 
-/* About 4 ms, once for each kind of foliage. */
-#define LEAF_MASK_WORK (0.004f * WORK_A_THREAD_SECOND)
+/* About 6 ms, once for each kind of foliage. */
+#define LEAF_MASK_WORK (0.006f * WORK_A_THREAD_SECOND)
 
 typedef struct known_model {
     tree_index *index;

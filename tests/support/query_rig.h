@@ -121,7 +121,8 @@ static inline void drawn_cast(const drawn_tree *drawn, ray *r, query_hit *hit)
         const drawn_part *p = &drawn->parts.items[i];
         surface_point at;
         if (p->leaf < 0 ? capsule_cast(&p->wood, r, &at) : card_cast(drawn, p, r, &at)) {
-            *hit = (query_hit){p->leaf < 0 ? HIT_WOOD : HIT_LEAF, p->joint, p->leaf, drawn->id, .at = at};
+            *hit = (query_hit){p->leaf < 0 ? HIT_WOOD : HIT_LEAF, p->joint, p->leaf, .tree = drawn->id,
+                               .at = at};
             r->reach_m = at.distance_m;
         }
     }
