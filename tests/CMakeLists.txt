@@ -22,22 +22,21 @@ sough_tests(clients sough_client)
 sough_tests(sim sough_sim)
 
 sough_tests(lod sough_eval sough_pool)
-# These run long to gather statistics, over code that the other tests put under the sanitizers.
-set_tests_properties(lod/contract lod/governor PROPERTIES LABELS unsanitized)
-if(SOUGH_SANITIZE)
-  set_tests_properties(lod/contract lod/governor PROPERTIES DISABLED ON)
-endif()
 sough_tests(core sough_eval sough_pool)
-set_tests_properties(core/contract core/memory PROPERTIES LABELS unsanitized)
-if(SOUGH_SANITIZE)
-  set_tests_properties(core/contract PROPERTIES DISABLED ON)
-endif()
 sough_tests(server sough_server sough_client)
-# It makes millions of edits.
-set_tests_properties(server/history PROPERTIES LABELS unsanitized)
-if(SOUGH_SANITIZE)
-  set_tests_properties(server/history PROPERTIES DISABLED ON)
-endif()
+
+# These run long, to gather statistics or to make millions of edits, over code that other tests put under the sanitizers.
+add_custom_target(long_tests)
+foreach(name core/contract lod/contract lod/governor lod/occlusion lod/priorities server/history sim/soft/sway
+             sim/tree/against_rk4)
+  string(MAKE_C_IDENTIFIER test_${name} program)
+  add_dependencies(long_tests ${program})
+  set_tests_properties(${name} PROPERTIES LABELS unsanitized)
+  if(SOUGH_SANITIZE)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+    set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endforeach()
 sough_tests(load sough_load)
 add_test(NAME layout/includes COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR}/layout/upward -P
                                      ${PROJECT_SOURCE_DIR}/cmake/folders.cmake)

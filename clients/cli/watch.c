@@ -14,6 +14,9 @@
 #include "proto/wire/layout.h"
 #include "proto/wire/request.h"
 
+/* A stepped daemon's first frame takes real time, however little of the forest's is asked for. */
+#define LEAST_PATIENCE_S 10.0
+
 #define WARM_UP_S 5.0 /* models and tiles arrive meanwhile, so the figures leave it out */
 
 typedef struct watch_settings {
@@ -179,7 +182,8 @@ static bool follow(watcher *w)
 {
     const double seconds = w->settings->seconds, start_s = clock_now_s();
     const bool stepped = w->info.stepped;
-    double deadline_s = start_s + seconds;
+    const double patience_s = stepped ? fmax(seconds, LEAST_PATIENCE_S) : seconds;
+    double deadline_s = start_s + patience_s;
     progress shown = progress_begin("watching");
     link_outcome outcome = LINK_EVENT;
     while (outcome == LINK_EVENT && w->elapsed_s < seconds - 1e-9) {
@@ -198,7 +202,7 @@ static bool follow(watcher *w)
         if (!take_frame(w, event.tick))
             break;
         if (stepped)
-            deadline_s = clock_now_s() + seconds;
+            deadline_s = clock_now_s() + patience_s;
         progress_show(&shown, w->elapsed_s / seconds);
     }
     progress_end(&shown);
