@@ -37,6 +37,10 @@ foreach(name core/contract lod/contract lod/governor lod/occlusion lod/prioritie
     set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endforeach()
+# Under the sanitizers it fails only some of the allocations, so it runs both ways.
+add_dependencies(long_tests test_core_memory)
+set_tests_properties(core/memory PROPERTIES LABELS unsanitized)
+
 sough_tests(load sough_load)
 add_test(NAME layout/includes COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR}/layout/upward -P
                                      ${PROJECT_SOURCE_DIR}/cmake/folders.cmake)
