@@ -20,6 +20,11 @@ void forest_query_free(forest_query *q)
     FREE_ALL(q->tried.items, q);
 }
 
+void forest_query_paint_masks(forest_query *q)
+{
+    pose_cache_paint_masks(&q->poses);
+}
+
 void query_progress_free(query_progress *p)
 {
     id_map_free(&p->tried_trees);

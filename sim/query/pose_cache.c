@@ -57,6 +57,12 @@ static const leaf_mask *mask_of(pose_cache *cache, const tree_model *model)
     return mask;
 }
 
+void pose_cache_paint_masks(pose_cache *cache)
+{
+    for (uint32_t i = 0; i < cache->scene->model_count; i++)
+        mask_of(cache, cache->scene->models[i].model);
+}
+
 static known_model *know(pose_cache *cache, const tree_model *model)
 {
     known_model *known = id_map_get_or_new(&cache->models, (uintptr_t)model, sizeof *known);

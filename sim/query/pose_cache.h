@@ -31,6 +31,8 @@ typedef struct pose_cache {
 pose_cache pose_cache_open(const scene *s, size_t capacity, size_t most_bytes);
 void pose_cache_close(pose_cache *cache);
 
+void pose_cache_paint_masks(pose_cache *cache);
+
 /* The tree as this batch sees it. The slot is the tree's until the next call. */
 pose_slot *pose_cache_get(pose_cache *cache, const query_view *view, const placement *tree);
 

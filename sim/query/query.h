@@ -52,6 +52,9 @@ typedef struct query_view {
 forest_query *forest_query_new(const scene *s, size_t most_posed, size_t most_bytes);
 void forest_query_free(forest_query *q);
 
+/* Paints every model's leaf mask now, which the first query to reach the model would otherwise wait for. */
+void forest_query_paint_masks(forest_query *q);
+
 typedef struct tree_to_try {
     placement place;
     float distance_m;

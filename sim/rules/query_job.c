@@ -14,6 +14,18 @@ enum {
     POSED_BYTES_KEPT = 64 << 20,
 };
 
+static void open_cache(world_rules *r)
+{
+    if (!r->query_cache)
+        r->query_cache = forest_query_new(r->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
+}
+
+void rules_prepare_queries(world_rules *r)
+{
+    open_cache(r);
+    forest_query_paint_masks(r->query_cache);
+}
+
 query_job *query_job_new(const wire_query *asked)
 {
     query_job *job = NEW(query_job, 1);
@@ -195,8 +207,7 @@ query_status query_job_work(query_job *job, world_rules *r, const tree_poser *po
                              r->wreck->debris,
                              r->wreck->meshes,
                              asked->of_light};
-    if (!r->query_cache)
-        r->query_cache = forest_query_new(r->def.scene, POSED_TREES_KEPT, POSED_BYTES_KEPT);
+    open_cache(r);
     job->progress.most_work = most_work;
     show_falls_at(r->wreck, asked->tick);
     const bool ended =

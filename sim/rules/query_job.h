@@ -30,6 +30,9 @@ typedef enum query_status {
     QUERY_REFUSED,
 } query_status;
 
+/* Does beforehand what would make the first queries late. */
+void rules_prepare_queries(world_rules *r);
+
 /* Copies the query. */
 query_job *query_job_new(const wire_query *asked);
 void query_job_free(query_job *job);

@@ -6,6 +6,7 @@
 #include "sim/rules/edit_conflict.h"
 #include "sim/rules/edit_limits.h"
 #include "sim/rules/field_edits.h"
+#include "sim/rules/query_job.h"
 #include "sim/rules/reports.h"
 #include "sim/rules/scene_patch.h"
 #include "sim/rules/spring.h"
@@ -20,6 +21,8 @@ static void open_history(world_rules *r, uint64_t tick)
     r->first_tick = tick;
     r->wreck = wreckage_new(&r->world);
     r->storm = r->def.scene->damage.by_wind ? storm_new(&r->world) : NULL;
+    if (!r->def.stepped)
+        rules_prepare_queries(r);
 }
 
 static void close_history(world_rules *r)

@@ -120,7 +120,7 @@ typedef struct world_rules {
     spring spring;
     LIST(tree_blow) blows; /* that are yet to strike */
     reach_scratch reach;
-    forest_query *query_cache; /* NULL until the first query */
+    forest_query *query_cache; /* with a stepped clock, NULL until the first query */
     id_map mesh_edits;         /* by mesh: the last edit that changed it, for snapshots */
     unapplied_edits unapplied;
     uint64_t id_moves;            /* earlier loads in which the scene took a client's id */

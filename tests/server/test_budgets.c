@@ -96,11 +96,12 @@ static trial *open_trial(const forest *f, uint64_t seed)
     t->daemon.context = t;
     request look = {REQUEST_CAMERA, .camera = camera_default()};
     look.camera.eye_m.y = 1.7f;
+    static const role roles[] = {ROLE_VIEW, ROLE_INTERACT, ROLE_ADMIN};
     driven_join(&t->daemon, VIEWER);
     driven_send(&t->daemon, VIEWER, ROLE_VIEW, look);
     for (uint64_t i = 0; i < GREEDY_CLIENTS; i++) {
         t->greedy[i] =
-            (greedy_client){&t->daemon,  FIRST_GREEDY + i, (role)(ROLE_VIEW + i % 3), random_seeded(seed, i),
+            (greedy_client){&t->daemon,  FIRST_GREEDY + i, roles[i % COUNT_OF(roles)], random_seeded(seed, i),
                             {0, 0, 600}, .spread_m = 200};
         driven_join(&t->daemon, FIRST_GREEDY + i);
     }
