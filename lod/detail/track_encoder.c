@@ -56,7 +56,7 @@ static const uint8_t *log_span(track_log *log, uint8_t kind, bit_writer *bits)
         memory_fail();
     log->spans.size -= sizeof(uint64_t);
     *room = kind;
-    return memcpy(room + 1, written.data, written.size);
+    return written.data ? memcpy(room + 1, written.data, written.size) : room + 1;
 }
 
 void track_encoder_advance(track_encoder *enc, const track_goal *goal, track_scratch *scratch,
