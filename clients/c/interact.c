@@ -64,23 +64,31 @@ sough_result sough_edit(sough_client *client, const sough_edit_def *def, uint64_
     return client_submit(client, r, true, request_id);
 }
 
-static sough_result set_items(sough_client *c, request_kind kind, const void *items, size_t count,
-                              size_t size, uint64_t *request_id)
+/* A count that is too large to multiply is cut to one that is still refused. */
+static bytes array_bytes(const void *items, size_t count, size_t size)
 {
-    const bytes all = {items, (count < UINT16_MAX ? count : UINT16_MAX) * size};
-    return client_submit(c, (request){kind, .items = all}, request_id, request_id);
+    return (bytes){items, (count < UINT16_MAX ? count : UINT16_MAX) * size};
+}
+
+sough_result sough_set_colliders_with_forces(sough_client *client, const sough_collider *colliders,
+                                             const float *most_n, size_t count, uint64_t *request_id)
+{
+    const request r = {REQUEST_COLLIDERS, .items = array_bytes(colliders, count, sizeof *colliders),
+                       .most_n = array_bytes(most_n, most_n ? count : 0, sizeof *most_n)};
+    return client_submit(client, r, request_id, request_id);
 }
 
 sough_result sough_set_colliders(sough_client *client, const sough_collider *colliders, size_t count,
                                  uint64_t *request_id)
 {
-    return set_items(client, REQUEST_COLLIDERS, colliders, count, sizeof *colliders, request_id);
+    return sough_set_colliders_with_forces(client, colliders, NULL, count, request_id);
 }
 
 sough_result sough_set_grabs(sough_client *client, const sough_grab *grabs, size_t count,
                              uint64_t *request_id)
 {
-    return set_items(client, REQUEST_GRABS, grabs, count, sizeof *grabs, request_id);
+    const request r = {REQUEST_GRABS, .items = array_bytes(grabs, count, sizeof *grabs)};
+    return client_submit(client, r, request_id, request_id);
 }
 
 static sough_result ask(sough_client *c, const sough_query *query, request r, uint64_t *request_id)
@@ -97,8 +105,7 @@ static sough_result ask(sough_client *c, const sough_query *query, request r, ui
 
 static request of_rays(request_kind kind, const sough_ray *rays, size_t count)
 {
-    const bytes all = {(const uint8_t *)rays, (count < UINT16_MAX ? count : UINT16_MAX) * sizeof *rays};
-    return (request){kind, .query.rays = all};
+    return (request){kind, .query.rays = array_bytes(rays, count, sizeof *rays)};
 }
 
 sough_result sough_cast_rays(sough_client *client, const sough_query *query, const sough_ray *rays,
@@ -128,7 +135,7 @@ sough_result sough_request_geometry(sough_client *client, const sough_query *que
 
 sough_result sough_request_wind(sough_client *client, const float *xyz_m, size_t points, uint64_t *request_id)
 {
-    const bytes asked = {(const uint8_t *)xyz_m, (points < UINT16_MAX ? points : UINT16_MAX) * sizeof(vec3)};
+    const bytes asked = array_bytes(xyz_m, points, sizeof(vec3));
     return client_submit(client, (request){REQUEST_WIND_AT, .items = asked}, true, request_id);
 }
 

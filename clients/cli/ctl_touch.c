@@ -12,6 +12,7 @@
 typedef struct holding {
     ctl_call call;
     double seconds;
+    double most_n;           /* of the collider */
     sough_collider collider; /* with no radius for a grab */
     vec3 from_m, to_m;
 } holding;
@@ -28,7 +29,8 @@ static int hold(holding *h)
         const vec3 at_m = vec3_mix(h->from_m, h->to_m, (float)share);
         memcpy(h->collider.position_m, &at_m, sizeof at_m);
         if (h->collider.radius_m > 0 &&
-            sough_set_colliders(h->call.client, &h->collider, 1, NULL) != SOUGH_OK)
+            sough_set_colliders_with_forces(h->call.client, &h->collider, &(float){(float)h->most_n}, 1,
+                                            NULL) != SOUGH_OK)
             outcome = output_failure("%s", sough_error(h->call.client)) ? LINK_FAILED : outcome;
         const double until_s = clock_now_s() + MOVE_EVERY_S;
         for (sough_event e;
@@ -87,6 +89,8 @@ int ctl_push(int argc, char **argv)
         {"--from", "X,Y,Z", "where it starts", .vector = &h.from_m, .required = true},
         {"--to", "X,Y,Z", "where it ends", .vector = &h.to_m, .required = true},
         {"--radius", "M", "its radius (0.5)", .number = &radius_m, .low = 0.005, .high = WIRE_MAX_COLLIDER_M},
+        {"--force", "N", "the most that it pushes with, in newtons; without it, nothing breaks",
+         .number = &h.most_n, .high = WIRE_MAX_COLLIDER_N},
         {"--seconds", "S", "how long it takes (2)", .number = &h.seconds, .low = 0.01, .high = 3600},
         ARG_JSON(&h.call.json),
     };

@@ -158,6 +158,15 @@ namespace Sough
             fixed (Collider* first = colliders) return Native.sough_set_colliders(Handle, first, First(count, colliders), null);
         }
 
+        /// <summary>With the most force that each can give, which lets it break wood. One with 0 breaks nothing.</summary>
+        public Result SetColliders(Collider[] colliders, float[] mostN, int count)
+        {
+            First(count, mostN);
+            fixed (Collider* first = colliders)
+            fixed (float* forces = mostN)
+                return Native.sough_set_colliders_with_forces(Handle, first, forces, First(count, colliders), null);
+        }
+
         public Result SetGrabs(Grab[] grabs, int count)
         {
             fixed (Grab* first = grabs) return Native.sough_set_grabs(Handle, first, First(count, grabs), null);
@@ -203,6 +212,7 @@ namespace Sough
         [DllImport(Library)] public static extern Result sough_edit(IntPtr client, Edit* edit, out ulong request);
         [DllImport(Library)] public static extern Result sough_backup(IntPtr client, byte[] path, out ulong request);
         [DllImport(Library)] public static extern Result sough_set_colliders(IntPtr client, Collider* colliders, IntPtr count, ulong* request);
+        [DllImport(Library)] public static extern Result sough_set_colliders_with_forces(IntPtr client, Collider* colliders, float* mostN, IntPtr count, ulong* request);
         [DllImport(Library)] public static extern Result sough_set_grabs(IntPtr client, Grab* grabs, IntPtr count, ulong* request);
         [DllImport(Library)] public static extern Result sough_cast_rays(IntPtr client, Query* query, Ray* rays, IntPtr count, out ulong request);
         [DllImport(Library)] public static extern Result sough_request_light(IntPtr client, Query* query, Ray* rays, IntPtr count, out ulong request);

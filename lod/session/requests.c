@@ -48,7 +48,7 @@ static bool set_input(ticker *t, viewer *v, const request *r, error *err)
         return interest_pin(&v->interest, &t->rules.world.changes, r->pins.items, r->pins.count, &t->work,
                             err);
     if (r->kind == REQUEST_COLLIDERS)
-        return colliders_set(&t->rules.colliders, v->id, r->items, err);
+        return colliders_set(&t->rules.colliders, v->id, r->items, r->most_n, err);
     if (r->kind == REQUEST_GRABS)
         return colliders_set_grabs(&t->rules.colliders, &t->rules.world, v->id, r->items, err);
     if (r->kind == REQUEST_ACK)

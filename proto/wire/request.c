@@ -195,6 +195,20 @@ static void read_items(const fields *f, request *r)
                   WIRE_MAX_MESSAGE_BYTES);
 }
 
+static void write_colliders(packer *p, const request *r)
+{
+    write_items(p, r);
+    if (r->most_n.size)
+        put_bin(p, "most_n", r->most_n.data, r->most_n.size);
+}
+
+static void read_colliders(const fields *f, request *r)
+{
+    read_items(f, r);
+    r->most_n =
+        field(f, "most_n") ? field_bin(f, "most_n", sizeof(float), WIRE_MAX_MESSAGE_BYTES) : (bytes){0};
+}
+
 static void write_query(packer *p, const request *r)
 {
     wire_put_query(p, &r->query, request_query_form(r));
@@ -310,7 +324,7 @@ static const struct codec {
     [REQUEST_INSPECT] = {"inspect", write_inspect, read_inspect},
     [REQUEST_MESH] = {"mesh", write_mesh, read_mesh},
     [REQUEST_GROUND] = {"ground", write_points, read_ground},
-    [REQUEST_COLLIDERS] = {"colliders", write_items, read_items},
+    [REQUEST_COLLIDERS] = {"colliders", write_colliders, read_colliders},
     [REQUEST_GRABS] = {"grabs", write_items, read_items},
     [REQUEST_RAYS] = {"rays", write_query, read_query},
     [REQUEST_LIGHT] = {"light", write_query, read_query},
@@ -331,6 +345,10 @@ int request_bulk(request *r, bytes *out[2])
         out[0] = &r->edit.positions;
         out[1] = &r->edit.indices;
         return 2;
+    case REQUEST_COLLIDERS:
+        out[0] = &r->items;
+        out[1] = &r->most_n;
+        return 2;
     case REQUEST_HELLO:
         out[0] = &r->hello.cached;
         return 1;
@@ -340,8 +358,8 @@ int request_bulk(request *r, bytes *out[2])
         return 1;
     default:
         out[0] = &r->items;
-        return r->kind == REQUEST_COLLIDERS || r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP ||
-               r->kind == REQUEST_GROUND || r->kind == REQUEST_WIND_AT;
+        return r->kind == REQUEST_GRABS || r->kind == REQUEST_BACKUP || r->kind == REQUEST_GROUND ||
+               r->kind == REQUEST_WIND_AT;
     }
 }
 

@@ -79,8 +79,10 @@ typedef struct request {
         edit edit;
         uint32_t lod_window_ticks;
         uint64_t inspected_tree;
-        bytes items; /* colliders, grabs or points, not aligned; or a backup's path, with no NUL
-                      */
+        struct {
+            bytes items;  /* colliders, grabs or points, not aligned; or a backup's path, with no NUL */
+            bytes most_n; /* a float for each collider, not aligned; or none */
+        };
         wire_query query;
         uint64_t after_event; /* UINT64_MAX for the latest */
         struct {

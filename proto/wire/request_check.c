@@ -81,7 +81,7 @@ bool request_check(request *r, error *err)
     case REQUEST_EDIT:
         return edit_check(&r->edit, err);
     case REQUEST_COLLIDERS:
-        return wire_check_colliders(r->items, err);
+        return wire_check_colliders(r->items, r->most_n, err);
     case REQUEST_GRABS:
         return wire_check_grabs(r->items, err);
     case REQUEST_RAYS:

@@ -58,14 +58,29 @@ static bool check_collider(const item_name *item, const wire_collider *c)
            all_within(item, "friction", &c->friction, 1, 0, 10);
 }
 
-bool wire_check_colliders(bytes items, error *err)
+float wire_collider_most_n(bytes most_n, size_t index)
 {
+    float stated_n = 0;
+    if (index < most_n.size / sizeof stated_n)
+        memcpy(&stated_n, most_n.data + index * sizeof stated_n, sizeof stated_n);
+    return stated_n;
+}
+
+bool wire_check_colliders(bytes items, bytes most_n, error *err)
+{
+    if (most_n.size && most_n.size / sizeof(float) != items.size / sizeof(wire_collider))
+        return error_set(err,
+                         "\"most_n\" has %zu forces for %zu colliders; give one for each, or leave it out",
+                         most_n.size / sizeof(float), items.size / sizeof(wire_collider));
     bool sound = are_few(items, sizeof(wire_collider), WIRE_MAX_COLLIDERS, "colliders", err);
     for (item_name item = {"collider", 0, err}; sound && item.index < items.size / sizeof(wire_collider);
          item.index++) {
         wire_collider c;
         memcpy(&c, items.data + item.index * sizeof c, sizeof c);
-        sound = check_collider(&item, &c) && id_is_new(&item, items, sizeof c, offsetof(wire_collider, id));
+        const float stated_n = wire_collider_most_n(most_n, item.index);
+        sound = check_collider(&item, &c) &&
+                all_within(&item, "most_n", &stated_n, 1, 0, WIRE_MAX_COLLIDER_N) &&
+                id_is_new(&item, items, sizeof c, offsetof(wire_collider, id));
     }
     return sound;
 }

@@ -14,6 +14,7 @@ enum {
 };
 
 #define WIRE_MAX_COLLIDER_M 50.0f
+#define WIRE_MAX_COLLIDER_N 1e7f
 #define WIRE_MAX_GRAB_N 1e6f
 #define WIRE_MAX_RAY_M 2000.0f
 #define WIRE_MAX_OVERLAP_M 64.0f
@@ -87,7 +88,10 @@ static inline wire_query wire_default_query(void)
     return (wire_query){.tick = NAN, .accuracy_m = 0.02f, .kinds = 31};
 }
 
-bool wire_check_colliders(bytes items, error *err);
+/* The most force that a collider has stated, or 0. `most_n` is empty, or has a float for each collider. */
+float wire_collider_most_n(bytes most_n, size_t index);
+
+bool wire_check_colliders(bytes items, bytes most_n, error *err);
 bool wire_check_grabs(bytes items, error *err);
 bool wire_check_query(const wire_query *q, query_form form, error *err);
 

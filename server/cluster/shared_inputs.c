@@ -15,6 +15,7 @@ held_items *items_at(id_map *map, uint64_t key)
 void items_free(held_items *items)
 {
     buffer_free(&items->colliders);
+    buffer_free(&items->most_n);
     buffer_free(&items->grabs);
     free(items);
 }

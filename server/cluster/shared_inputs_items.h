@@ -22,6 +22,7 @@ typedef struct held_items {
     uint64_t key;
     tile_key region;
     buffer colliders, grabs;
+    buffer most_n; /* a float for each collider */
     double time_s; /* when they were told or heard */
 } held_items;
 

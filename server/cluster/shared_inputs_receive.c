@@ -24,13 +24,16 @@ static bool hear(shared_inputs *inputs, bytes message, uint64_t tick, double now
                    its_tick = field_unsigned(&f, "tick", UINT64_MAX);
     const bytes colliders = field_bin(&f, "colliders", sizeof(owned_collider), UINT16_MAX),
                 grabs = field_bin(&f, "grabs", sizeof(owned_grab), UINT16_MAX);
+    const bytes most_n =
+        field(&f, "most_n") ? field_bin(&f, "most_n", sizeof(float), UINT16_MAX) : (bytes){0};
     if (!fields_ok(&f) || node == inputs->node)
         return true;
     if (its_tick > tick && its_tick - tick <= MOST_EARLY_TICKS)
         return false;
     held_items *items = items_at(&inputs->heard, random_seeded(node, region).state);
-    items->colliders.size = items->grabs.size = 0;
+    items->colliders.size = items->most_n.size = items->grabs.size = 0;
     buffer_append(&items->colliders, colliders.data, colliders.size);
+    buffer_append(&items->most_n, most_n.data, most_n.size);
     buffer_append(&items->grabs, grabs.data, grabs.size);
     items->time_s = now_s;
     return true;
@@ -66,16 +69,22 @@ static bool forget_the_old(shared_inputs *inputs, double now_s)
     return old.count > 0;
 }
 
-/* For a moment an item may be in two regions. The later word counts. */
-static void merge(buffer *items, const void *item, size_t size, size_t id_offset, bool is_later)
+/* The place of the item with that id, or else the number of items. */
+static size_t place_of(const buffer *items, size_t size, size_t id_offset, uint32_t id)
 {
-    for (size_t at = 0; at < items->size; at += size)
-        if (memcmp(items->data + at + id_offset, (const uint8_t *)item + id_offset, sizeof(uint32_t)) == 0) {
-            if (is_later)
-                memcpy(items->data + at, item, size);
-            return;
-        }
-    buffer_append(items, item, size);
+    size_t place = 0;
+    while (place < items->size / size && memcmp(items->data + place * size + id_offset, &id, sizeof id) != 0)
+        place++;
+    return place;
+}
+
+/* For a moment an item may be in two regions. The later word counts. */
+static void merge(buffer *items, size_t place, const void *item, size_t size, bool is_later)
+{
+    if (place >= items->size / size)
+        buffer_append(items, item, size);
+    else if (is_later)
+        memcpy(items->data + place * size, item, size);
 }
 
 static void sort_by_viewer(const held_items *region, id_map *by_viewer)
@@ -85,14 +94,19 @@ static void sort_by_viewer(const held_items *region, id_map *by_viewer)
         memcpy(&item, region->colliders.data + at, sizeof item);
         held_items *items = items_at(by_viewer, item.viewer);
         items->time_s = fmax(items->time_s, region->time_s);
-        merge(&items->colliders, &item.collider, sizeof item.collider, offsetof(wire_collider, id),
-              region->time_s >= items->time_s);
+        const bool is_later = region->time_s >= items->time_s;
+        const size_t place =
+            place_of(&items->colliders, sizeof item.collider, offsetof(wire_collider, id), item.collider.id);
+        const float most_n = wire_collider_most_n(bytes_of(&region->most_n), at / sizeof item);
+        merge(&items->colliders, place, &item.collider, sizeof item.collider, is_later);
+        merge(&items->most_n, place, &most_n, sizeof most_n, is_later);
     }
     for (size_t at = 0; at < region->grabs.size; at += sizeof(owned_grab)) {
         owned_grab item;
         memcpy(&item, region->grabs.data + at, sizeof item);
-        merge(&items_at(by_viewer, item.viewer)->grabs, &item.grab, sizeof item.grab, offsetof(wire_grab, id),
-              true);
+        buffer *grabs = &items_at(by_viewer, item.viewer)->grabs;
+        merge(grabs, place_of(grabs, sizeof item.grab, offsetof(wire_grab, id), item.grab.id), &item.grab,
+              sizeof item.grab, true);
     }
 }
 
@@ -111,10 +125,11 @@ void shared_inputs_deliver(shared_inputs *inputs, ticker *t, double now_s)
     inputs->remote.count = cursor = 0;
     error ignored;
     for (const held_items *items; (items = id_map_next(&by_viewer, &cursor));) {
-        if (wire_check_colliders(bytes_of(&items->colliders), &ignored) &&
+        if (wire_check_colliders(bytes_of(&items->colliders), bytes_of(&items->most_n), &ignored) &&
             wire_check_grabs(bytes_of(&items->grabs), &ignored))
             colliders_set_remote(&t->rules.colliders, &t->rules.world, items->key,
-                                 bytes_of(&items->colliders), bytes_of(&items->grabs));
+                                 bytes_of(&items->colliders), bytes_of(&items->most_n),
+                                 bytes_of(&items->grabs));
         LIST_PUSH(inputs->remote, items->key);
     }
     items_free_all(&by_viewer);

@@ -23,7 +23,9 @@ static void sort_into_regions(const client_inputs *inputs, const world *w, id_ma
         const owned_collider item = {
             inputs->client,
             {c->id, c->solid.kind, c->goal, c->solid.half_m, c->solid.radius_m, c->solid.friction}};
-        buffer_append(&items_in(by_region, c->goal.position_m)->colliders, &item, sizeof item);
+        held_items *items = items_in(by_region, c->goal.position_m);
+        buffer_append(&items->colliders, &item, sizeof item);
+        buffer_append(&items->most_n, &c->stated_n, sizeof c->stated_n);
     }
     LIST_EACH(const held_grab, g, inputs->grabs) {
         const owned_grab item = {
@@ -50,6 +52,7 @@ static void post(shared_inputs *inputs, const held_items *items, uint64_t tick)
     put_unsigned(&p, "tick", tick);
     put_unsigned(&p, "region", items->key);
     put_bin(&p, "colliders", items->colliders.data, items->colliders.size);
+    put_bin(&p, "most_n", items->most_n.data, items->most_n.size);
     put_bin(&p, "grabs", items->grabs.data, items->grabs.size);
     record_end(&p);
     uv_mutex_lock(&inputs->lock);
@@ -73,6 +76,7 @@ static bool post_changes(shared_inputs *inputs, id_map *now, uint64_t tick, doub
         const held_items *before = id_map_get(&inputs->told, items->key);
         const bool is_known = before && now_s - before->time_s < TELL_AGAIN_S &&
                               are_alike(&before->colliders, &items->colliders) &&
+                              are_alike(&before->most_n, &items->most_n) &&
                               are_alike(&before->grabs, &items->grabs);
         items->time_s = is_known ? before->time_s : now_s;
         if (!is_known)

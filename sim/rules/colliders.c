@@ -7,6 +7,11 @@
  * meets nothing on the way. */
 #define TELEPORT_M_S 300.0f
 
+/* The force on a collider is smoothed over this long, as twigs catch and slip. Any longer, and a body that
+ * is moved by it would bounce. What is left of it once nothing pushes is dropped below the least. */
+#define SMOOTHING_S 0.05f
+#define LEAST_FADING_N 1.0f
+
 static client_inputs *inputs_of(collider_set *set, uint64_t client)
 {
     client_inputs *in = id_map_get_or_new(&set->by_client, client, sizeof *in);
@@ -54,7 +59,7 @@ void colliders_free(collider_set *set)
     FREE_ALL(set->clients.items, set->solids.items, set->places.items);
 }
 
-bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err)
+bool colliders_set(collider_set *set, uint64_t client, bytes colliders, bytes most_n, error *err)
 {
     client_inputs *in = inputs_of(set, client);
     const size_t count = colliders.size / sizeof(wire_collider),
@@ -67,10 +72,17 @@ bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *e
         wire_collider c;
         memcpy(&c, colliders.data + i * sizeof c, sizeof c);
         c.pose.rotation = quat_unit(c.pose.rotation);
-        next[i] = (held_collider){
-            {0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction}, c.pose, c.id};
+        next[i] =
+            (held_collider){{0, (solid_kind)c.shape, c.pose, c.radius_m, c.half_m, .friction = c.friction},
+                            c.pose,
+                            c.id,
+                            .stated_n = wire_collider_most_n(most_n, i)};
         LIST_EACH(const held_collider, last, in->colliders)
-            next[i].solid.pose = last->id == c.id ? last->solid.pose : next[i].solid.pose;
+            if (last->id == c.id) {
+                next[i].solid.pose = last->solid.pose;
+                next[i].force_n = last->force_n;
+                next[i].torque_nm = last->torque_nm;
+            }
     }
     memcpy(LIST_RESERVE(in->colliders, count), next, count * sizeof *next);
     in->colliders.count = count;
@@ -101,11 +113,12 @@ bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, byt
     return true;
 }
 
-void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes grabs)
+void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes most_n,
+                          bytes grabs)
 {
     error ignored;
     inputs_of(set, client)->is_remote = true;
-    if (colliders.size + grabs.size == 0 || !colliders_set(set, client, colliders, &ignored) ||
+    if (colliders.size + grabs.size == 0 || !colliders_set(set, client, colliders, most_n, &ignored) ||
         !colliders_set_grabs(set, w, client, grabs, &ignored))
         colliders_forget_client(set, client);
 }
@@ -151,20 +164,39 @@ void colliders_end_tick(collider_set *set)
     }
 }
 
-const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
-                                    vec3 moment_n_m_s)
+void colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s, vec3 moment_n_m_s)
 {
     client_inputs *in = id_map_get(&set->by_number, source >> 32);
     const size_t index = (uint32_t)source;
     if (!in)
-        return NULL;
+        return;
     wire_force *f = &in->impulses[index];
     f->force_n = vec3_add(f->force_n, impulse_n_s);
     if (index < in->colliders.count)
         f->torque_nm = vec3_add(
             vec3_add(f->torque_nm, moment_n_m_s),
             vec3_cross(vec3_sub(point_m, in->colliders.items[index].solid.pose.position_m), impulse_n_s));
-    return in;
+}
+
+bool colliders_may_break(const collider_set *set, uint64_t source)
+{
+    const client_inputs *in = id_map_get(&set->by_number, source >> 32);
+    const size_t index = (uint32_t)source;
+    return !in || (!in->is_remote && !in->is_harmless &&
+                   (index >= in->colliders.count || in->colliders.items[index].stated_n > 0));
+}
+
+/* Several trees, a soft plant or a falling piece may together push harder than the collider can push back. */
+static void smooth_force(held_collider *c, wire_force *felt, float rate_hz)
+{
+    const float felt_n = vec3_length(felt->force_n), share = 1 - expf(-1 / (SMOOTHING_S * rate_hz));
+    const float kept = felt_n > collider_most_n(c) ? collider_most_n(c) / felt_n : 1;
+    c->force_n = vec3_mix(c->force_n, vec3_scale(felt->force_n, kept), share);
+    c->torque_nm = vec3_mix(c->torque_nm, vec3_scale(felt->torque_nm, kept), share);
+    if (felt_n == 0 && vec3_length(c->force_n) < LEAST_FADING_N)
+        c->force_n = c->torque_nm = VEC3_ZERO;
+    felt->force_n = c->force_n;
+    felt->torque_nm = c->torque_nm;
 }
 
 void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz, buffer *out)
@@ -172,10 +204,13 @@ void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz,
     wire_force forces[WIRE_MAX_COLLIDERS + WIRE_MAX_GRABS];
     size_t count = 0;
     for (size_t i = 0; i < inputs->colliders.count + inputs->grabs.count; i++) {
-        const wire_force f = inputs->impulses[i];
+        wire_force f = inputs->impulses[i];
+        f.force_n = vec3_scale(f.force_n, rate_hz);
+        f.torque_nm = vec3_scale(f.torque_nm, rate_hz);
+        if (i < inputs->colliders.count)
+            smooth_force(&inputs->colliders.items[i], &f, rate_hz);
         if (vec3_dot(f.force_n, f.force_n) > 0)
-            forces[count++] = (wire_force){f.id, f.is_grab, vec3_scale(f.force_n, rate_hz),
-                                           vec3_scale(f.torque_nm, rate_hz)};
+            forces[count++] = f;
     }
     const bool has_news = count > 0 || inputs->left_out > 0;
     if (has_news || inputs->was_told)

@@ -9,11 +9,21 @@ enum {
     COLLIDERS_MOST = 4096 /* of all clients */
 };
 
+/* The most force of a collider that states none: about what a person can push with. */
+#define COLLIDER_DEFAULT_N 1000.0f
+
 typedef struct held_collider {
     solid solid;    /* at the start of this tick */
     transform goal; /* at its end */
     uint32_t id;
+    float stated_n;          /* the most force that it can give; 0 for the default, which breaks nothing */
+    vec3 force_n, torque_nm; /* on it, smoothed, as of the last tick */
 } held_collider;
+
+static inline float collider_most_n(const held_collider *c)
+{
+    return c->stated_n > 0 ? c->stated_n : COLLIDER_DEFAULT_N;
+}
 
 typedef struct held_grab {
     uint64_t tree_id;
@@ -50,11 +60,12 @@ typedef struct collider_set {
 } collider_set;
 
 /* Each replaces the client's own, which have been checked, or fails and changes nothing. */
-bool colliders_set(collider_set *set, uint64_t client, bytes colliders, error *err);
+bool colliders_set(collider_set *set, uint64_t client, bytes colliders, bytes most_n, error *err);
 bool colliders_set_grabs(collider_set *set, const world *w, uint64_t client, bytes grabs, error *err);
 
 /* Replaces both, for another daemon's client. If they do not fit, it has none until it next moves. */
-void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes grabs);
+void colliders_set_remote(collider_set *set, const world *w, uint64_t client, bytes colliders, bytes most_n,
+                          bytes grabs);
 
 void colliders_set_harmless(collider_set *set, uint64_t client, bool is_harmless);
 void colliders_forget_client(collider_set *set, uint64_t client);
@@ -72,9 +83,12 @@ static inline uint64_t collider_source(const client_inputs *owner, size_t index)
     return (uint64_t)owner->number << 32 | index;
 }
 
-/* Adds to what that one has felt in this tick. Returns its owner, or NULL if the source is nobody's. */
-const client_inputs *colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s,
-                                    vec3 moment_n_m_s);
+/* Adds to what that one has felt in this tick. */
+void colliders_push(collider_set *set, uint64_t source, vec3 point_m, vec3 impulse_n_s, vec3 moment_n_m_s);
 
-/* Writes this tick's `forces` message for a client, unless it has none and had none in the last. */
+/* Whether a source may break wood here. One that is nobody's, such as a blow, may. */
+bool colliders_may_break(const collider_set *set, uint64_t source);
+
+/* Writes this tick's `forces` message for a client, unless it has none and had none in the last. Call it
+ * once a tick. */
 void colliders_write_forces(client_inputs *inputs, uint64_t tick, float rate_hz, buffer *out);

@@ -223,9 +223,8 @@ static void apply_record(world_rules *r, const report_record *record, bool ours)
     if (event->kind == EVENT_BREAK) {
         forest_event broken = *event;
         broken.vector = event->detail == BROKEN_BY_WIND ? VEC3_ZERO : event->vector;
-        /* A stem goes over downwind, where a limb only drops. */
-        const bool is_stem =
-            event->detail == BROKEN_BY_WIND && event->joint < rules_skeleton(r, tree)->level_end[0];
+        /* A stem goes over the way that it was blown or pushed, where a limb only drops. */
+        const bool is_stem = event->joint < rules_skeleton(r, tree)->level_end[0];
         sever(r, tree, broken, is_stem ? event->vector : VEC3_ZERO, ours);
     } else if (event->kind == EVENT_CLEAR) {
         clear(r, tree, event->joint, event->tick);

@@ -79,7 +79,9 @@ static bool reach_with_collider(reaching *r, size_t index)
             *envelope, place, (sphere){ball.centre_m, ball.radius_m + pushed_m}, sway_share, &tests);
         touch *touched = cut >= 0 ? reach_within_share(r, tree, cut, s) : NULL;
         if (touched)
-            LIST_PUSH(touched->colliders, (touch_collider){*s, collider_source(r->inputs, index)});
+            LIST_PUSH(touched->colliders,
+                      (touch_collider){*s, collider_source(r->inputs, index),
+                                       collider_most_n(&r->inputs->colliders.items[index])});
         else if (r->work_left <= 0)
             return false;
         spend(r, BOUNDS_TEST_WORK * (float)tests);
@@ -177,10 +179,9 @@ void rules_take_touch(world_rules *r, uint32_t tree, touch *done)
     size_t breaking_contacts = 0;
     float breaking_lead_n_s = 0;
     LIST_EACH(const touch_contact, c, done->contacts) {
-        const client_inputs *owner =
-            colliders_push(&r->colliders, c->source, c->point_m, vec3_scale(c->impulse_n_s, -1),
-                           vec3_scale(c->moment_n_m_s, -1));
-        const bool may_break = !owner || !(owner->is_remote || owner->is_harmless);
+        colliders_push(&r->colliders, c->source, c->point_m, vec3_scale(c->impulse_n_s, -1),
+                       vec3_scale(c->moment_n_m_s, -1));
+        const bool may_break = !c->is_harmless && colliders_may_break(&r->colliders, c->source);
         breaking_contacts += may_break;
         breaking_lead_n_s += (may_break ? 1.0f : -1.0f) * vec3_length(c->impulse_n_s);
     }

@@ -10,6 +10,7 @@
 typedef struct touch_collider {
     solid solid; /* at the start of the step */
     uint64_t source;
+    float most_n; /* that it gives one tree's wood */
 } touch_collider;
 
 typedef struct touch_grab {
@@ -29,8 +30,11 @@ typedef struct touch_contact {
     uint64_t source; /* 0 for a blow */
     uint32_t joint;
     bool may_pull;
+    bool is_harmless; /* it bends wood and does not break it, whoever owns it */
     vec3 point_m, normal;
     float urgency_m_s;
+    float pressed_share;            /* of a collider's most force, that it may use for this depth and speed */
+    float wanted_n_s;               /* of a collider: what it would give if the wood kept its speed */
     point_load load;                /* in the world's frame and units */
     vec3 impulse_n_s, moment_n_m_s; /* on the plant, and besides about the point, once the step is made */
 } touch_contact;
@@ -58,8 +62,8 @@ struct touch {
     int32_t reported_joint;             /* the last that was reported as broken, or -1 */
     float overloaded_s;
     transform broken_pose;
-    vec3 broken_m_s;
-    float work; /* of meeting them; it adds up until the caller clears it */
+    vec3 broken_m_s; /* a stem's is level, and the way that it was pushed */
+    float work;      /* of meeting them; it adds up until the caller clears it */
 
     /* A tree's. */
     LIST(point_load) loads;

@@ -7,15 +7,19 @@
 #include "sim/model/dynamics.h"
 #include "sim/model/strength.h"
 
-/* A contact or a grab acts as a mass of this many times what hangs from its joint, within these bounds. It is
- * all but rigid to a branch, and gives way to a trunk. */
+/* A contact or a grab acts as a mass of this many times what hangs from its joint, and at least this much,
+ * as far as its force allows. It is all but rigid to a branch. */
 #define LOAD_MASS_SHARE 30.0f
 #define LEAST_LOAD_KG 0.3f
-#define MOST_CONTACT_KG 200.0f
 
 /* Wood inside a collider is eased out by this share of its depth in a step, and no faster than this. */
 #define EASING_SHARE 0.3f
 #define MOST_EASING_M_S 0.7f
+
+/* A collider gives all of its force to wood that is this deep in it, or that it closes on this fast, and
+ * less in proportion. A stiffer contact would set a body bouncing, as it hears of the force a tick late. */
+#define FULL_FORCE_DEPTH_M 0.15f
+#define FULL_FORCE_M_S 1.0f
 
 /* Nothing drives wood faster: a quicker collider gives it this speed and goes on. */
 #define MOST_DRIVEN_M_S 20.0f
@@ -23,6 +27,8 @@
 #define GRAB_SHARE 0.4f /* of the way to its goal, in a step */
 #define MOST_GRAB_M_S 4.0f
 #define MOST_GRAB_M_S2 20.0f
+#define GENTLE_GRAB_M 2.0f /* from its goal, within which it bends wood and does not break it */
+#define LEAST_TOPPLING_M_S 0.1f
 #define BLOW_M_S 10.0f
 #define LEAST_SLIP_M_S 0.02f
 
@@ -100,12 +106,13 @@ static touch_contact contact_at(const touching *g, uint64_t source, uint32_t joi
                  .normal = VEC3_UP}};
 }
 
-static float last_push_n_s(const touch *t, uint64_t source, uint32_t joint)
+/* NULL if there was none. */
+static const touch_contact *last_contact(const touch *t, uint64_t source, uint32_t joint)
 {
     LIST_EACH(const touch_contact, c, t->last_contacts)
         if (c->source == source && c->joint == joint)
-            return maxf(vec3_dot(c->impulse_n_s, c->normal), 0);
-    return 0;
+            return c;
+    return NULL;
 }
 
 /* The collider's first pose in the step that touches the segment, or else its nearest. Returns the time of
@@ -141,6 +148,10 @@ static void meet_segment(const touching *g, const touch_collider *collider, uint
     surface_point at = {0};
     float along = 0;
     const float time_s = sweep(g, &collider->solid, wood, &at, &along);
+    const touch_contact *last = last_contact(g->touch, collider->source, joint);
+    /* Deep in a box the nearest face may be its roof, which would not hold a trunk back. */
+    if (last && collider->solid.kind == SOLID_BOX && at.distance_m < -FULL_FORCE_DEPTH_M)
+        at.normal = last->normal;
     const solid met = solid_moved(&collider->solid, time_s);
     const vec3 surface_m_s = solid_velocity_at(&met, at.point_m), wood_m_s = velocity_m_s(g, joint, along);
     const float closing_m_s = vec3_dot(surface_m_s, at.normal), now_m_s = vec3_dot(wood_m_s, at.normal);
@@ -157,16 +168,56 @@ static void meet_segment(const touching *g, const touch_collider *collider, uint
     const vec3 slip_m_s = vec3_add_scaled(vec3_sub(surface_m_s, wood_m_s), at.normal, now_m_s - closing_m_s);
     c.normal = c.load.normal = at.normal;
     c.urgency_m_s = needed_m_s - now_m_s;
+    c.pressed_share = maxf(-at.distance_m, 0) / FULL_FORCE_DEPTH_M + (closing_m_s - now_m_s) / FULL_FORCE_M_S;
     c.load.goal_m_s =
         no_faster(vec3_add_scaled(surface_m_s, at.normal,
                                   maxf(needed_m_s, minf(now_m_s, maxf(needed_m_s, 0))) - closing_m_s),
                   MOST_DRIVEN_M_S);
-    c.load.along_kg = minf(load_kg(g, joint), MOST_CONTACT_KG);
+    c.load.along_kg = minf(load_kg(g, joint), collider->most_n * g->dt_s / MOST_EASING_M_S);
     /* Coulomb's friction, as the drag that gives it at the last step's push and slip. */
-    c.load.across_kg =
-        minf(c.load.along_kg, collider->solid.friction * last_push_n_s(g->touch, c.source, joint) /
-                                  maxf(vec3_length(slip_m_s), LEAST_SLIP_M_S));
+    const float push_n_s = last ? maxf(vec3_dot(last->impulse_n_s, last->normal), 0) : 0;
+    c.load.across_kg = minf(c.load.along_kg, collider->solid.friction * push_n_s /
+                                                 maxf(vec3_length(slip_m_s), LEAST_SLIP_M_S));
+    const vec3 lag_m_s = vec3_sub(c.load.goal_m_s, wood_m_s);
+    c.wanted_n_s =
+        vec3_length(vec3_add_scaled(vec3_scale(lag_m_s, c.load.across_kg), at.normal,
+                                    (c.load.along_kg - c.load.across_kg) * vec3_dot(lag_m_s, at.normal)));
     LIST_PUSH(g->touch->contacts, c);
+}
+
+/* The most that each of a collider's contacts may give, for all to give `most_n_s`. Those that want less
+ * leave the rest to the others, so twigs are still brushed aside while a trunk takes the most. */
+static float even_share_n_s(const touch *t, uint64_t source, float most_n_s)
+{
+    float share_n_s = 0;
+    for (size_t last_over = SIZE_MAX;;) {
+        float left_n_s = most_n_s;
+        size_t over = 0;
+        LIST_EACH(const touch_contact, c, t->contacts)
+            if (c->source == source) {
+                over += c->wanted_n_s > share_n_s;
+                left_n_s -= c->wanted_n_s > share_n_s ? 0 : c->wanted_n_s;
+            }
+        if (over == 0 || over >= last_over)
+            return share_n_s;
+        share_n_s = maxf(left_n_s, 0) / (float)over;
+        last_over = over;
+    }
+}
+
+static void limit_force(const touching *g, const touch_collider *collider)
+{
+    float pressed_share = 0;
+    LIST_EACH(const touch_contact, c, g->touch->contacts)
+        if (c->source == collider->source)
+            pressed_share = clampf(c->pressed_share, pressed_share, 1);
+    const float share_n_s =
+        even_share_n_s(g->touch, collider->source, pressed_share * collider->most_n * g->dt_s);
+    LIST_EACH(touch_contact, c, g->touch->contacts)
+        if (c->source == collider->source && c->wanted_n_s > share_n_s) {
+            c->load.along_kg *= share_n_s / c->wanted_n_s;
+            c->load.across_kg *= share_n_s / c->wanted_n_s;
+        }
 }
 
 static float sweep_poses_for(float near_joints)
@@ -241,16 +292,38 @@ static void meet_leaves(touching *g, const solid *s)
     }
 }
 
+static bool can_break(const touch *t, uint32_t joint)
+{
+    return t->model->skeleton.joints[joint].base_radius_m * t->place->scale >= STRENGTH_LEAST_RADIUS_M;
+}
+
+/* The pull on a contact that takes the weakest wood between it and the ground to its brief strength. */
+static float bearable_n(const touch *t, const touch_contact *c, vec3 direction)
+{
+    float least_n = INFINITY;
+    for (int32_t at = (int32_t)c->joint; at >= 0; at = t->model->skeleton.joints[at].parent) {
+        const float arm_m =
+            vec3_length(vec3_cross(vec3_sub(c->point_m, t->joints[at].position_m), direction));
+        if (can_break(t, (uint32_t)at))
+            least_n = minf(least_n, strength_breaking_moment_nm(t->model, (uint32_t)at) / (arm_m + 1e-6f));
+    }
+    return BRIEF_STRENGTH * t->strength * placement_volume_scale(t->place) * least_n;
+}
+
 static void hold(const touching *g, const touch_grab *grab)
 {
     touch_contact c = contact_at(g, grab->source, grab->joint, grab->along);
     c.may_pull = true;
-    c.load.goal_m_s =
-        no_faster(vec3_scale(vec3_sub(grab->goal_m, c.point_m), GRAB_SHARE / g->dt_s), MOST_GRAB_M_S);
+    const vec3 to_goal_m = vec3_sub(grab->goal_m, c.point_m);
+    c.is_harmless = vec3_length(to_goal_m) <= GENTLE_GRAB_M;
+    const float most_n = c.is_harmless
+                             ? minf(grab->most_n, bearable_n(g->touch, &c, vec3_unit(to_goal_m, VEC3_UP)))
+                             : grab->most_n;
+    c.load.goal_m_s = no_faster(vec3_scale(to_goal_m, GRAB_SHARE / g->dt_s), MOST_GRAB_M_S);
     const float speed_m_s = vec3_length(velocity_m_s(g, grab->joint, grab->along));
     c.load.goal_m_s = no_faster(c.load.goal_m_s, speed_m_s + MOST_GRAB_M_S2 * g->dt_s);
     /* Held fast, the wood feels the whole of the goal's speed, so that is what the force is limited at. */
-    const float strongest_kg = grab->most_n * g->dt_s / maxf(vec3_length(c.load.goal_m_s), LEAST_SLIP_M_S);
+    const float strongest_kg = most_n * g->dt_s / maxf(vec3_length(c.load.goal_m_s), LEAST_SLIP_M_S);
     c.load.along_kg = c.load.across_kg = minf(load_kg(g, grab->joint), strongest_kg);
     LIST_PUSH(g->touch->contacts, c);
 }
@@ -355,6 +428,8 @@ bool touch_begin_wood_contacts(touch *t, const pose_source *pose, const weather 
         qsort(t->contacts.items, t->contacts.count, sizeof(touch_contact), compare_urgency);
         t->contacts.count = MOST_CONTACTS;
     }
+    LIST_EACH(const touch_collider, collider, t->colliders)
+        limit_force(&g, collider);
     LIST_EACH(const touch_contact, c, t->contacts)
         LIST_PUSH(t->loads, in_model(t, c->load));
     return t->loads.count > 0;
@@ -375,6 +450,15 @@ static void add_yield(touch *t, const touch_contact *c, float rate_hz)
     }
 }
 
+/* A stem that breaks under a steady pull is hardly moving, and may even be swinging back. */
+static vec3 toppling_m_s(const touch *t, float speed_m_s)
+{
+    vec3 push_n_s = VEC3_ZERO;
+    LIST_EACH(const touch_contact, c, t->contacts)
+        push_n_s = vec3_add(push_n_s, (vec3){c->impulse_n_s.x, 0, c->impulse_n_s.z});
+    return vec3_scale(vec3_unit(push_n_s, VEC3_ZERO), maxf(speed_m_s, LEAST_TOPPLING_M_S));
+}
+
 void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w)
 {
     const skeleton *s = &t->model->skeleton;
@@ -390,7 +474,7 @@ void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w
         for (int32_t at = (int32_t)c->joint; at >= 0; at = s->joints[at].parent) {
             const float stress = strength_moment_nm(t->model, (uint32_t)at, pose->bends[at]) /
                                  strength_breaking_moment_nm(t->model, (uint32_t)at);
-            if (stress > worst && s->joints[at].base_radius_m * t->place->scale >= STRENGTH_LEAST_RADIUS_M) {
+            if (stress > worst && can_break(t, (uint32_t)at)) {
                 worst = stress;
                 t->broken_joint = at;
             }
@@ -405,4 +489,6 @@ void touch_end_wood_contacts(touch *t, const pose_source *pose, const weather *w
     const touching g = {t, s, .dt_s = (float)(1 / w->rate_hz),
                         .moved_count = t->last_contacts.count ? t->posed_joints : 0};
     t->broken_m_s = no_faster(velocity_m_s(&g, (uint32_t)t->broken_joint, 1), MOST_GRAB_M_S);
+    if ((uint32_t)t->broken_joint < s->level_end[0])
+        t->broken_m_s = toppling_m_s(t, vec3_length(t->broken_m_s));
 }

@@ -113,6 +113,8 @@ class Interaction(DaemonTest):
             ("colliders", {"colliders": b"".join(map(collider, range(65)))}, "65 colliders; send at most 64"),
             ("colliders", {"colliders": collider(1, y_m=math.inf)}, '"position"'),
             ("colliders", {"colliders": collider(1) * 2}, '"id"'),
+            ("colliders", {"colliders": collider(1), "most_n": struct.pack("<f", -1)}, '"most_n" of -1'),
+            ("colliders", {"colliders": collider(1), "most_n": bytes(8)}, "2 forces for 1 colliders"),
             ("grabs", {"grabs": struct.pack("<Q2I5fI", 8, 0, 0, 1, 0, 0, 0, 9, 0)}, "no tree 8"),
             ("rays", {"rays": ray * 2049}, "2049 rays; send at most 2048"),
             ("rays", {"rays": ray, "tick": 500}, "last second"),

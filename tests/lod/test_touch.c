@@ -251,6 +251,160 @@ TEST(test_a_small_collider_at_100_m_s_does_not_pass_through_a_limb_unfelt)
     stage_close(&s);
 }
 
+static stage open_one(const char *species, float height_m)
+{
+    char yaml[256];
+    snprintf(yaml, sizeof yaml,
+             "sough: 1\nwind: {speed: 0}\ntrees: [{species: %s, at: [0, 0], height: %g}]\n", species,
+             height_m);
+    stage s = stage_open(stage_def(yaml));
+    stage_seat(&s, VIEWER);
+    return s;
+}
+
+static size_t pieces_of(const stage *s)
+{
+    return s->ticker->rules.world.changes.piece_count;
+}
+
+static wire_collider player_at(vec3 at_m)
+{
+    return (wire_collider){7, SOLID_CAPSULE, {at_m, QUAT_IDENTITY}, {0, 0.55f, 0}, 0.35f, 0.5f};
+}
+
+static void set_collider(stage *s, wire_collider c, float most_n)
+{
+    stage_ask(s, VIEWER,
+              (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&c, sizeof c},
+                        .most_n = {(const uint8_t *)&most_n, sizeof most_n}});
+}
+
+/* At 1.5 m/s, whatever it meets. Returns the most force that it felt. */
+static float walk_through(stage *s, vec3 middle_m)
+{
+    float felt_n = 0;
+    for (int tick = -40; tick < 40; tick++) {
+        set_collider(s, player_at(vec3_add(middle_m, (vec3){0.05f * (float)tick, 0, 0})), 0);
+        stage_run(s, 1);
+        felt_n = maxf(felt_n, vec3_length(s->seats[VIEWER].force.force_n));
+    }
+    return felt_n;
+}
+
+TEST(test_a_player_walks_through_saplings_and_low_limbs_and_breaks_nothing)
+{
+    static const char *const species[] = {"oak", "birch", "aspen", "spruce", "pine", "willow"};
+    for (size_t i = 0; i < 2 * COUNT_OF(species); i++) {
+        const bool is_sapling = i % 2;
+        stage s = open_one(species[i / 2], is_sapling ? 3 : 12);
+        const skeleton *k = &model_of(&s)->skeleton;
+        const vec3 limb_m = placement_point(&s.scene->trees[0], k->joints[k->level_end[0]].tip_m);
+        const vec3 middle_m = is_sapling ? (vec3){0, 0.9f, 0.1f} : limb_m;
+        const float felt_n = walk_through(&s, middle_m);
+        assert_between(felt_n, 20, COLLIDER_DEFAULT_N);
+        assert_int_equal(pieces_of(&s), 0);
+        stage_close(&s);
+    }
+}
+
+typedef struct drive {
+    float x_m, speed_m_s;
+    float least_n, most_n; /* against it, in the last second */
+} drive;
+
+/* A body that starts 2 m from the tree, is driven at it for 4 s, and is given each force as it comes. */
+static drive drive_at_tree(stage *s, wire_collider c, float most_n, float mass_kg, float drive_n,
+                           float top_m_s)
+{
+    drive d = {-2 - c.half_m.x, top_m_s, .least_n = INFINITY};
+    for (int tick = 0; tick < 120; tick++) {
+        c.pose.position_m.x = d.x_m += d.speed_m_s / 30;
+        set_collider(s, c, most_n);
+        stage_run(s, 1);
+        const float against_n = -s->seats[VIEWER].force.force_n.x;
+        d.speed_m_s = minf(d.speed_m_s + (drive_n - against_n) / mass_kg / 30, top_m_s);
+        if (tick >= 90) {
+            d.least_n = minf(d.least_n, against_n);
+            d.most_n = maxf(d.most_n, against_n);
+        }
+    }
+    print_message("at %.2f m and %.2f m/s, against %.0f to %.0f N\n", d.x_m, d.speed_m_s, d.least_n,
+                  d.most_n);
+    return d;
+}
+
+static void assert_held_steadily(drive d, float before_m, float drive_n)
+{
+    assert_at_most(d.x_m, before_m);
+    assert_near(d.speed_m_s, 0, 0.05);
+    assert_between(d.least_n / drive_n, 0.9, 1.1);
+    assert_between(d.most_n / drive_n, 0.9, 1.1);
+}
+
+TEST(test_a_vehicle_fells_a_sapling_and_an_oak_stops_it_and_a_player)
+{
+    const wire_collider car = {
+        7, SOLID_BOX, {{0, 0.8f, 0}, QUAT_IDENTITY}, {2, 0.5f, 0.9f}, .friction = 0.5f};
+    stage s = open_one("birch", 5);
+    assert_at_least(drive_at_tree(&s, car, 30000, 1500, 4000, 4).x_m, 5);
+    assert_true(change_has_felled(changes_of(&s.ticker->rules.world.changes, 0)));
+    stage_close(&s);
+
+    s = open_one("oak", 18);
+    assert_held_steadily(drive_at_tree(&s, car, 30000, 1500, 4000, 4), -2, 4000);
+    stage_hold(&s, VIEWER, REQUEST_COLLIDERS, NULL, 0);
+    assert_held_steadily(drive_at_tree(&s, player_at((vec3){0, 0.9f, 0}), 0, 80, 300, 1.5f), -0.35f, 300);
+    assert_int_equal(pieces_of(&s), 0);
+    stage_close(&s);
+}
+
+TEST(test_a_limb_bends_for_any_near_goal_and_springs_back_and_snaps_for_a_far_one)
+{
+    static const char *const species[] = {"oak", "birch", "spruce", "pine"};
+    for (size_t i = 0; i < COUNT_OF(species); i++) {
+        stage s = open_one(species[i], 14);
+        stage_aim(&s, VIEWER, camera_at(0, 6, 25));
+        stage_run(&s, 2);
+        const skeleton *k = &model_of(&s)->skeleton;
+        const uint32_t held = (uint32_t)k->joints[k->joints[outer_limb(&s)].parent].parent;
+        const vec3 rest_m = stage_drawn_m(&s, VIEWER, 0, held),
+                   aside = vec3_unit(vec3_cross(rest_m, VEC3_UP), VEC3_UP);
+        for (int halves = 1; halves <= 4; halves *= 2) {
+            set_grab(&s, held, vec3_add_scaled(rest_m, aside, 0.5f * (float)halves), 20000);
+            stage_run(&s, 30);
+            assert_at_least(moved_m(&s, 0, held, rest_m), 0.25);
+        }
+        set_grab(&s, held, rest_m, 0);
+        stage_run(&s, 150);
+        assert_at_most(moved_m(&s, 0, held, rest_m), 0.05);
+        assert_int_equal(pieces_of(&s), 0);
+
+        set_grab(&s, held, vec3_add_scaled(rest_m, aside, 6), 20000);
+        stage_run(&s, 45);
+        assert_at_least(pieces_of(&s), 1);
+        stage_close(&s);
+    }
+}
+
+TEST(test_a_tree_that_is_pulled_over_falls_toward_the_pull)
+{
+    static const char *const species[] = {"oak", "birch", "spruce", "pine"};
+    for (size_t i = 0; i < COUNT_OF(species); i++) {
+        stage s = open_one(species[i], 8);
+        const skeleton *k = &model_of(&s)->skeleton;
+        const vec3 toward = {cosf(1.7f * (float)i), 0, sinf(1.7f * (float)i)};
+        set_grab(&s, k->level_end[0] / 3, vec3_add_scaled((vec3){0, 2, 0}, toward, 15), 1e5f);
+        stage_run(&s, 200);
+        const tree_change *change = changes_of(&s.ticker->rules.world.changes, 0);
+        assert_true(change && change->pieces.count == 1 && change->pieces.items[0].joint < k->level_end[0]);
+        const vec3 stem = quat_rotate(change->pieces.items[0].pose.rotation, VEC3_UP);
+        assert_int_equal(change->pieces.items[0].state, PIECE_RESTING);
+        /* Its crown holds it off the ground, and turns it a little as it lands. */
+        assert_at_least(vec3_dot(stem, toward), 0.8);
+        stage_close(&s);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +415,10 @@ int main(void)
         cmocka_unit_test(test_a_collider_pushes_a_limb_aside_and_feels_it_with_friction),
         cmocka_unit_test(test_a_collider_that_appears_in_the_crown_eases_it_out),
         cmocka_unit_test(test_a_small_collider_at_100_m_s_does_not_pass_through_a_limb_unfelt),
+        cmocka_unit_test(test_a_player_walks_through_saplings_and_low_limbs_and_breaks_nothing),
+        cmocka_unit_test(test_a_vehicle_fells_a_sapling_and_an_oak_stops_it_and_a_player),
+        cmocka_unit_test(test_a_limb_bends_for_any_near_goal_and_springs_back_and_snaps_for_a_far_one),
+        cmocka_unit_test(test_a_tree_that_is_pulled_over_falls_toward_the_pull),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

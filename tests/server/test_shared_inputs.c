@@ -83,6 +83,15 @@ TEST(test_a_push_on_one_daemon_looks_the_same_from_another_at_every_tick)
     }
     assert_at_least(most_bent_px, 10 * far.tolerance_px);
 
+    /* A change of force alone is passed on too. */
+    const wire_collider still = {1, SOLID_SPHERE, {{-0.2f, 6, 0}, QUAT_IDENTITY}, .radius_m = 0.5f, 0.5f};
+    const float most_n = 5000;
+    stage_ask(&own.stage, PLAYER,
+              (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&still, sizeof still},
+                        .most_n = {(const uint8_t *)&most_n, sizeof most_n}});
+    carry_inputs(&own, &other, LAST_TICK / 30.0);
+    assert_near(other.stage.ticker->rules.colliders.clients.items[0]->colliders.items[0].stated_n, most_n, 0);
+
     stage_leave(&own.stage, PLAYER);
     carry_inputs(&own, &other, LAST_TICK / 30.0);
     assert_int_equal(other.stage.ticker->rules.colliders.collider_count, 0);

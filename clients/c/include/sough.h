@@ -524,6 +524,12 @@ SOUGH_API sough_result sough_set_colliders(sough_client *client, const sough_col
 SOUGH_API sough_result sough_set_grabs(sough_client *client, const sough_grab *grabs, size_t count,
                                        uint64_t *request_id);
 
+/* As sough_set_colliders(), with the most force that each can give, which lets it break wood. One whose
+ * `most_n` is 0 is like those of sough_set_colliders(): it gives up to 1 kN, and breaks nothing. */
+SOUGH_API sough_result sough_set_colliders_with_forces(sough_client *client, const sough_collider *colliders,
+                                                       const float *most_n, size_t count,
+                                                       uint64_t *request_id);
+
 /* ---- Asking what is where. The reply's data is a sough_hit for each ray, or for each thing touched. ---- */
 
 enum {

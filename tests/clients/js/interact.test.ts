@@ -160,6 +160,10 @@ test("trees are planted, shed and removed, and bad input is refused by name", as
     client.setColliders([{ id: 1, shape: "sphere", positionM: [0, 0, 0], radiusM: NaN }]),
     /"radius"/,
   );
+  await assert.rejects(
+    client.setColliders([{ id: 1, shape: "sphere", positionM: [0, 0, 0], radiusM: 1, mostN: -1 }]),
+    /"most_n"/,
+  );
 });
 
 test("an edit that waits for its tick can be cancelled, and its sender is told", async (context) => {

@@ -13,7 +13,14 @@ type Shape =
   | { shape: "box"; halfM: Vec3 };
 
 /** One that keeps its `id` from one call to the next is swept from the old place to the new. */
-export type Collider = Shape & { id: number; positionM: Vec3; rotation?: Quat; friction?: number };
+export type Collider = Shape & {
+  id: number;
+  positionM: Vec3;
+  rotation?: Quat;
+  friction?: number;
+  /** The most force that it can give, which lets it break wood. Without it, it gives 1 kN and breaks nothing. */
+  mostN?: number;
+};
 
 export interface Grab {
   id: number;
@@ -55,7 +62,8 @@ export function collidersMessage(colliders: readonly Collider[]): Fields {
       floats: [...positionM, ...rotation, ...halfAndRadiusM(collider), friction],
     };
   });
-  return { type: "colliders", colliders: packRows(rows) };
+  const forces = packRows([{ integers: [], floats: colliders.map(({ mostN = 0 }) => mostN) }]);
+  return { type: "colliders", colliders: packRows(rows), most_n: forces };
 }
 
 export function grabsMessage(grabs: readonly Grab[]): Fields {
