@@ -22,8 +22,8 @@ bool sough_resolve(const char *host, char address[SOUGH_ADDRESS_CHARS])
 /* The same bytes would only be refused again. */
 static bool is_hopeless(const char *code)
 {
-    static const char *const codes[] = {"protocol",     "invalid",   "malformed",  "too_large",
-                                        "unauthorized", "forbidden", "bad_stream", "no_memory"};
+    static const char *const codes[] = {"protocol",     "invalid",   "malformed", "too_large",
+                                        "unauthorized", "forbidden", "bad_stream"};
     for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
         if (strcmp(code, codes[i]) == 0)
             return true;
@@ -39,7 +39,8 @@ void client_lose(sough_client *c, const char *code, const error *reason, const c
     c->error = c->close_reason = has_run_out ? no_memory : *reason;
     if (c->transport)
         c->transport->calls->close(c->transport);
-    c->closed = !c->reconnects || is_hopeless(c->close_code);
+    /* If it was only local sway that ran out, the next connection is streamed. */
+    c->closed = !c->reconnects || has_run_out || is_hopeless(code);
     c->loss_reported = false;
     if (c->closed)
         return;

@@ -105,6 +105,33 @@ TEST(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection)
     close_script(&s);
 }
 
+TEST(test_after_it_runs_out_of_memory_the_next_connection_is_streamed)
+{
+    script s;
+    counted_memory memory = {0};
+    sough_forest_def own = sough_default_forest_def();
+    own.allocator = counted_allocator(&memory);
+    sough_client_def def = sough_default_client_def();
+    def.local_def = &own;
+    open_local(&s, def);
+    expect_knock(&s, 0);
+    expect_request(&s, REQUEST_HELLO);
+    memory.failing = memory.asked + 1;
+    const bytes stream = sample();
+    const sough_event end = play(&s, stream);
+    assert_int_equal(end.kind, SOUGH_EVENT_DISCONNECTED);
+    assert_string_equal(end.code, "no_memory");
+
+    expect_knock(&s, 1);
+    assert_int_equal(expect_request(&s, REQUEST_HELLO).hello.solver, 0);
+    welcome_it(&s);
+    sample_tile(&s.stream);
+    expect(&s, SOUGH_EVENT_TILE);
+    free((void *)stream.data);
+    close_script(&s);
+    assert_int_equal(memory.held_bytes, 0);
+}
+
 /* Returns whether it got to the end. */
 static bool play_with(counted_memory *memory, bytes stream)
 {
@@ -142,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene),
         cmocka_unit_test(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection),
+        cmocka_unit_test(test_after_it_runs_out_of_memory_the_next_connection_is_streamed),
         cmocka_unit_test(test_any_allocation_may_fail_and_nothing_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
