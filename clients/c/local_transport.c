@@ -6,9 +6,12 @@
 #include "clients/c/socket_transport.h"
 #include "proto/base/heap.h"
 
-/* Past this, requests wait with the client, which then refuses more. */
 enum {
-    MOST_UNSENT_BYTES = 1 << 20
+    MOST_UNSENT_BYTES = 1 << 20, /* past this, requests wait with the client, which then refuses more */
+    /* Twenty bytes from a daemon can stand for a whole frame. So they go to the core in small pieces, and the
+     * rest wait while the client has this much to read. */
+    PIECE_BYTES = 128,
+    ENOUGH_UNREAD_BYTES = 64 << 10,
 };
 
 typedef struct local_transport {
@@ -17,6 +20,8 @@ typedef struct local_transport {
     const sough_local_sway *core;
     local_state *state;
     buffer unsent, arrived, unread;
+    size_t passed_bytes;    /* of `arrived` */
+    size_t uncounted_bytes; /* that the socket gave for those that still wait */
     bool has_just_delivered;
 } local_transport;
 
@@ -25,7 +30,7 @@ static void exchange(local_transport *t, local_exchange x)
     t->core->exchange(t->state, &x);
     buffer_append(&t->unsent, x.to_daemon.data, x.to_daemon.size);
     buffer_append(&t->unread, x.to_client.data, x.to_client.size);
-    t->base.due_s = x.due_s;
+    t->base.due_s = t->passed_bytes < t->arrived.size ? system_now_s() : x.due_s;
     if (x.end_code && !t->base.end_code) {
         t->base.end_code = x.end_code;
         t->base.end_reason = x.end_reason;
@@ -48,6 +53,7 @@ static void close_connection(transport *base)
     buffer_free(&t->unsent);
     buffer_free(&t->arrived);
     buffer_free(&t->unread);
+    t->passed_bytes = t->uncounted_bytes = 0;
 }
 
 static void destroy(transport *base)
@@ -71,15 +77,37 @@ static ptrdiff_t send_some(transport *base, buffer *output, error *err)
     return t->socket->calls->send(t->socket, &t->unsent, err);
 }
 
+/* Returns how many of the socket's bytes that accounts for, so that a backlog does not pass for silence. */
+static size_t pass_some_to_core(local_transport *t)
+{
+    const size_t before = t->passed_bytes;
+    size_t left = t->arrived.size - before;
+    do {
+        const bytes piece = {left ? t->arrived.data + t->passed_bytes : NULL,
+                             left < PIECE_BYTES ? left : PIECE_BYTES};
+        t->passed_bytes += piece.size;
+        left -= piece.size;
+        /* Ticks that take longer than their period would otherwise never let a game's polling end. */
+        exchange(t, (local_exchange){.from_daemon = piece, .may_tick = left == 0 && !t->has_just_delivered});
+    } while (left > 0 && t->unread.size < ENOUGH_UNREAD_BYTES && !t->base.end_code);
+    const size_t passed = t->passed_bytes - before;
+    const size_t counted = left > 0 && passed < t->uncounted_bytes ? passed : t->uncounted_bytes;
+    t->uncounted_bytes -= counted;
+    return counted;
+}
+
 static ptrdiff_t receive_some(transport *base, buffer *input)
 {
     local_transport *t = (local_transport *)base;
-    t->arrived.size = 0;
-    const ptrdiff_t count = base->end_code ? -1 : t->socket->calls->receive(t->socket, &t->arrived);
-    /* Ticks that take longer than their period would otherwise never let a game's polling end. */
-    if (count >= 0)
-        exchange(t,
-                 (local_exchange){.from_daemon = {t->arrived.data, t->arrived.size}, !t->has_just_delivered});
+    ptrdiff_t count = base->end_code ? -1 : 0;
+    if (count == 0 && t->passed_bytes == t->arrived.size) {
+        t->arrived.size = t->passed_bytes = 0;
+        count = t->socket->calls->receive(t->socket, &t->arrived);
+    }
+    if (count >= 0) {
+        t->uncounted_bytes += (size_t)count;
+        count = (ptrdiff_t)pass_some_to_core(t);
+    }
     input->failed |= t->arrived.failed || t->unread.failed;
     buffer_append(input, t->unread.data, t->unread.size);
     t->has_just_delivered = t->unread.size > 0;

@@ -132,6 +132,45 @@ TEST(test_after_it_runs_out_of_memory_the_next_connection_is_streamed)
     assert_int_equal(memory.held_bytes, 0);
 }
 
+/* Sends them all at once, and returns how many bytes that took. */
+static size_t play_ticks(script *s, uint64_t first, uint64_t last)
+{
+    s->stream.size = 0;
+    for (uint64_t tick = first; tick <= last; tick++)
+        wire_write_sway(&s->stream, &(sway_news){.tick = tick});
+    assert_int_equal(send(s->server, s->stream.data, s->stream.size, MSG_NOSIGNAL), s->stream.size);
+    for (sough_event e = {.size = sizeof e}; first <= last;) {
+        while (!sough_poll(s->client, &e))
+            sough_wait(s->client, 60);
+        assert_int_not_equal(e.kind, SOUGH_EVENT_DISCONNECTED);
+        if (e.kind == SOUGH_EVENT_FRAME)
+            assert_int_equal(e.tick, first++);
+    }
+    return s->stream.size;
+}
+
+/* As when a stepped daemon went on while the game was not polling. */
+TEST(test_a_backlog_of_ticks_is_simulated_a_little_at_a_time)
+{
+    script s;
+    counted_memory memory = {0};
+    sough_client_def def = sough_default_client_def();
+    def.allocator = counted_allocator(&memory);
+    open_local(&s, def);
+    expect_knock(&s, 0);
+    const bytes stream = sample();
+    assert_int_equal(play(&s, stream).kind, SOUGH_EVENT_FRAME);
+    size_t sent_bytes = stream.size + play_ticks(&s, LAST_TICK + 1, 30);
+    const long warm_bytes = memory.held_bytes;
+    sent_bytes += play_ticks(&s, 31, 2000);
+    assert_at_most(memory.most_bytes - warm_bytes, 1 << 20);
+    sough_info info = {.size = sizeof info};
+    sough_get_info(s.client, &info);
+    assert_int_equal(info.bytes_received, sent_bytes);
+    free((void *)stream.data);
+    close_script(&s);
+}
+
 /* Returns whether it got to the end. */
 static bool play_with(counted_memory *memory, bytes stream)
 {
@@ -170,6 +209,7 @@ int main(void)
         cmocka_unit_test(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene),
         cmocka_unit_test(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection),
         cmocka_unit_test(test_after_it_runs_out_of_memory_the_next_connection_is_streamed),
+        cmocka_unit_test(test_a_backlog_of_ticks_is_simulated_a_little_at_a_time),
         cmocka_unit_test(test_any_allocation_may_fail_and_nothing_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
