@@ -6,6 +6,9 @@
 #include "proto/wire/request.h"
 #include "sim/baked/baked_scene.h"
 
+/* The most trees that a scene can list take 2.4 GB. */
+#define MOST_SCENE_BYTES 4e9
+
 enum {
     MOST_SLICES_AWAITED = 4
 };
@@ -45,6 +48,15 @@ bool download_begin(download *d, bytes list)
     d->listed.count = count;
     d->next_part = d->next_offset = d->arriving.size = d->slices_awaited = 0;
     return differs;
+}
+
+bool download_check_size(const download *d, error *err)
+{
+    double size = 0;
+    LIST_EACH(const listed_part, part, d->listed)
+        size += (double)part->size;
+    return size <= MOST_SCENE_BYTES ||
+           error_set(err, "it takes %.3g GB, and the limit is %g", size / 1e9, MOST_SCENE_BYTES / 1e9);
 }
 
 bool download_ask(download *d, buffer *to_daemon)

@@ -24,6 +24,9 @@ void download_add_file(download *d, bytes file);
 /* Starts on the parts that a welcome lists. Returns whether they differ from the last list. */
 bool download_begin(download *d, bytes list);
 
+/* Fails if they add up to more than any scene does. A part may be listed many times, and is read as often. */
+bool download_check_size(const download *d, error *err);
+
 /* Adds requests for what is lacking, a few at a time. Returns true once nothing is. */
 bool download_ask(download *d, buffer *to_daemon);
 

@@ -126,15 +126,20 @@ static bool enter_phase(router *r, router_phase phase, double now_s, error *err)
 
 /* ---- From the daemon ---- */
 
+static bool give_up(router *r, const error *cause, error *err)
+{
+    r->is_unable = true;
+    return error_set(err, "the daemon's scene cannot be swayed here: %.380s; connect without local sway",
+                     cause->text);
+}
+
 static bool make_forest(router *r, error *err)
 {
     error cause;
     local_forest_def def = r->def.forest;
     scene *s = download_make_scene(&r->download, &def.parallel, &cause);
-    r->is_unable = !s;
     if (!s)
-        return error_set(err, "the daemon's scene cannot be swayed here: %.380s; connect without local sway",
-                         cause.text);
+        return give_up(r, &cause, err);
     if (def.budget_s == 0 && def.now_s && !r->is_stepped)
         def.budget_s = USUAL_BUDGET_SHARE / (float)r->clock.rate_hz;
     r->forest = local_forest_new(&def, s, (float)r->clock.rate_hz, &r->to_client);
@@ -170,7 +175,11 @@ static bool take_welcome(router *r, const fields *f, double now_s)
         local_forest_free(r->forest);
         r->forest = NULL;
     }
-    return enter_phase(r, ROUTER_LOADING, now_s, f->err) && go_on_loading(r, now_s, f->err);
+    if (!enter_phase(r, ROUTER_LOADING, now_s, f->err))
+        return false;
+    error cause;
+    return download_check_size(&r->download, &cause) ? go_on_loading(r, now_s, f->err)
+                                                     : give_up(r, &cause, f->err);
 }
 
 static bool is_swaying(const router *r)

@@ -105,6 +105,22 @@ TEST(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection)
     close_script(&s);
 }
 
+TEST(test_a_scene_larger_than_any_is_not_downloaded)
+{
+    script s;
+    open_local(&s, sough_default_client_def());
+    expect_knock(&s, 0);
+    const listed_part listed[] = {{1, 3000000000}, {1, 3000000000}};
+    wire_write_welcome(
+        &s.stream,
+        &(welcome){.rate_hz = 30, .tile_m = 64, .scene = {(const uint8_t *)listed, sizeof listed}});
+    expect(&s, SOUGH_EVENT_WELCOME);
+    const sough_event end = expect(&s, SOUGH_EVENT_DISCONNECTED);
+    assert_string_equal(end.code, "not_local");
+    assert_non_null(strstr(end.text, "it takes 6 GB"));
+    close_script(&s);
+}
+
 TEST(test_after_it_runs_out_of_memory_the_next_connection_is_streamed)
 {
     script s;
@@ -208,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene),
         cmocka_unit_test(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection),
+        cmocka_unit_test(test_a_scene_larger_than_any_is_not_downloaded),
         cmocka_unit_test(test_after_it_runs_out_of_memory_the_next_connection_is_streamed),
         cmocka_unit_test(test_a_backlog_of_ticks_is_simulated_a_little_at_a_time),
         cmocka_unit_test(test_any_allocation_may_fail_and_nothing_leaks),
