@@ -6,6 +6,11 @@
 /* So that a game's 1.0f / 30 is one tick, and not now and then two. */
 #define ROUNDING_TICKS 1e-4
 
+enum {
+    ENOUGH_UNREAD_BYTES = 4 << 20,
+    FRAMES_DRAWN = 2, /* the game's time lies between the last two */
+};
+
 void forest_note_time(sough_forest *f)
 {
     f->port.render_tick = fmax((double)ticker_now(f->host->ticker) - f->lead_ticks, 0);
@@ -20,13 +25,26 @@ void forest_tick(sough_forest *f, size_t ticks_in_frame)
             maxf((float)((f->now_s(f->clock_context) - began_s) * (double)ticks_in_frame / f->budget_s), 0);
 }
 
+/* Nobody can poll during an advance, and a minute of the reference forest's frames takes a gigabyte. */
+static void hold_back_frames(sough_forest *f, size_t ticks_left)
+{
+    const viewer_list *viewers = &f->host->ticker->viewers;
+    for (size_t i = 0; i < viewers->count; i++) {
+        const buffer *unread = id_map_get(&f->unread, viewers->items[i]->id);
+        viewers->items[i]->is_held_back =
+            ticks_left > FRAMES_DRAWN && unread && unread->size > ENOUGH_UNREAD_BYTES;
+    }
+}
+
 /* It runs up to a tick ahead, so that the game's time always lies between two frames. */
 static sough_result advance(sough_forest *f, void *elapsed_s)
 {
     const double behind_ticks = *(const double *)elapsed_s * f->host->def.ticker.rate_hz - f->lead_ticks;
     const size_t due = (size_t)fmax(ceil(behind_ticks - ROUNDING_TICKS), 0);
-    for (size_t i = 0; i < due; i++)
+    for (size_t i = 0; i < due; i++) {
+        hold_back_frames(f, due - i);
         forest_tick(f, due);
+    }
     f->lead_ticks = fmax((double)due - behind_ticks, 0);
     forest_note_time(f);
     return SOUGH_OK;

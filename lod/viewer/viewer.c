@@ -225,7 +225,7 @@ void viewer_look(viewer *v, float allowance)
     if (v->interest.has_camera)
         predicted_camera_follow(&v->interest.predicted, &v->latest_camera, (float)(1 / w->rate_hz));
     if (viewer_is_watching(v)) {
-        v->sending = v->stepped || flow_may_send(&v->flow, max_kbit_s);
+        v->sending = !v->is_held_back && (v->stepped || flow_may_send(&v->flow, max_kbit_s));
         v->frames_skipped += !v->sending;
     }
     if (!viewer_is_watching(v) || flow_is_stalled(&v->flow)) {

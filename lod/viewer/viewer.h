@@ -28,6 +28,7 @@ typedef struct viewer {
     uint64_t id;
     sway_feed feed;
     bool stepped;
+    bool is_held_back; /* by its host: it is sent news, but no frames */
     const forecast *forecast;
     const tick_events *events;
     event_reader reader;

@@ -158,6 +158,21 @@ static void test_a_query_that_names_the_viewer_meets_the_tree_as_it_is_drawn(voi
     assert_true(earlier->what == SOUGH_HIT_WOOD && earlier->accuracy_m > 0.01f);
 }
 
+static void test_a_long_advance_leaves_out_frames_and_ends_with_the_same_poses(void **fixture)
+{
+    const game *g = *fixture;
+    game polled = {.file = g->file};
+    open_game(&(void *){&polled});
+    for (int second = 0; second < 600; second++)
+        assert_int_equal(advance(&polled, 1), 30);
+    assert_int_equal(advance(&polled, 0.5 * TICK_S), 1);
+    assert_at_most(advance(g, 600 + 0.5 * TICK_S), 600 * 30 / 2);
+    assert_int_equal(info_of(g->client).tick, info_of(polled.client).tick);
+    assert_at_most(vec3_distance(top_m(g->client, 0), top_m(polled.client, 0)), 1e-5);
+    assert_int_equal(advance(g, 1), 30);
+    close_game(&(void *){&polled});
+}
+
 static void test_cameras_share_one_forest(void **fixture)
 {
     const game *g = *fixture;
@@ -305,6 +320,7 @@ int main(void)
         GAME_TEST(test_it_follows_the_games_time_through_slow_motion_and_a_pause),
         GAME_TEST(test_edits_and_queries_are_answered_while_it_is_paused),
         GAME_TEST(test_a_query_that_names_the_viewer_meets_the_tree_as_it_is_drawn),
+        GAME_TEST(test_a_long_advance_leaves_out_frames_and_ends_with_the_same_poses),
         GAME_TEST(test_cameras_share_one_forest),
         GAME_TEST(test_a_load_goes_back_to_the_time_the_edits_and_the_sway),
         GAME_TEST(test_a_state_that_is_damaged_or_of_another_scene_changes_nothing),
