@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import socket
 import sys
 import tempfile
 import unittest
@@ -55,6 +56,13 @@ class Python(DaemonTest):
             before = forest.tick
             self.assertGreaterEqual(forest.step(5), before + 5)
             self.assertEqual(forest.all_returns([0, 30, 0], [0, -1, 0])["what"][-1], sough.HitKind.GROUND)
+
+    def test_a_failed_connection_names_the_address(self) -> None:
+        with socket.socket() as unheard:
+            unheard.bind(("127.0.0.1", 0))
+            port = unheard.getsockname()[1]
+            with self.assertRaisesRegex(sough.SoughError, f"127.0.0.1:{port}: .*refused"):
+                sough.connect(port=port)
 
     def test_a_ray_returns_from_every_leaf_that_it_crosses(self) -> None:
         forest = self.open()

@@ -267,4 +267,7 @@ def connect(
         server_name=host.encode() if tls or ca_file else None,
         ca_pem=Path(ca_file).read_bytes() if ca_file else None,
     )
-    return Forest(Client(definition))
+    try:
+        return Forest(Client(definition))
+    except SoughError as cause:
+        raise SoughError(f"cannot join a daemon at {host}:{port}: {cause}") from None
