@@ -122,8 +122,10 @@ static bool read_set(reading *r, const shape_basis *b, const uint32_t *whole_wid
         return false;
     set->groups = memory_try_zeroed(set->count + 1, sizeof *set->groups);
     set->scales = memory_try_zeroed(set->count + 1, sizeof *set->scales);
+    if (!set->groups || !set->scales)
+        return out_of_memory(r);
     buffer values = {0};
-    bool sound = (set->groups && set->scales) || out_of_memory(r);
+    bool sound = true;
     for (uint32_t i = 0; sound && i < set->count; i++) {
         const uint32_t group = whole_width ? 0 : bits_get_number(&r->in, GROUP_ORDER);
         set->groups[i] = (uint16_t)group;

@@ -307,16 +307,17 @@ LOOP void write_key(const track *t, uint64_t tick, bit_writer *out)
     out->words.failed |= !moves;
     if (!moves)
         return;
-    for (uint32_t i = 0, count = t->count; i < count; i++)
-        moves[i] = t->to[i] - t->from[i];
     bits_put_number(out, (uint32_t)(tick - t->start_tick - 1), 0);
     bits_put_number(out, (uint32_t)(t->end_tick - t->start_tick - 1), 2);
     for (uint32_t part = 0, first = 0; part < TRACK_PARTS; first += t->parts[part++].count) {
-        if (t->parts[part].count == 0)
+        const uint32_t count = t->parts[part].count;
+        if (count == 0)
             continue;
+        for (uint32_t i = 0; i < count; i++)
+            moves[i] = t->to[first + i] - t->from[first + i];
         bits_put(out, (uint32_t)(t->parts[part].exponent - TRACK_LOWEST_EXPONENT), EXPONENT_BITS);
-        write_symbols(out, t->from + first, t->parts[part].count);
-        write_symbols(out, moves + first, t->parts[part].count);
+        write_symbols(out, t->from + first, count);
+        write_symbols(out, moves, count);
     }
     if (moves != few)
         memory_free(moves);
