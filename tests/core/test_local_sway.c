@@ -105,6 +105,88 @@ TEST(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection)
     close_script(&s);
 }
 
+TEST(test_a_scene_larger_than_any_is_not_downloaded)
+{
+    script s;
+    open_local(&s, sough_default_client_def());
+    expect_knock(&s, 0);
+    const listed_part listed[] = {{1, 3000000000}, {1, 3000000000}};
+    wire_write_welcome(
+        &s.stream,
+        &(welcome){.rate_hz = 30, .tile_m = 64, .scene = {(const uint8_t *)listed, sizeof listed}});
+    expect(&s, SOUGH_EVENT_WELCOME);
+    const sough_event end = expect(&s, SOUGH_EVENT_DISCONNECTED);
+    assert_string_equal(end.code, "not_local");
+    assert_non_null(strstr(end.text, "it takes 6 GB"));
+    close_script(&s);
+}
+
+TEST(test_after_it_runs_out_of_memory_the_next_connection_is_streamed)
+{
+    script s;
+    counted_memory memory = {0};
+    sough_forest_def own = sough_default_forest_def();
+    own.allocator = counted_allocator(&memory);
+    sough_client_def def = sough_default_client_def();
+    def.local_def = &own;
+    open_local(&s, def);
+    expect_knock(&s, 0);
+    expect_request(&s, REQUEST_HELLO);
+    memory.failing = memory.asked + 1;
+    const bytes stream = sample();
+    const sough_event end = play(&s, stream);
+    assert_int_equal(end.kind, SOUGH_EVENT_DISCONNECTED);
+    assert_string_equal(end.code, "no_memory");
+
+    expect_knock(&s, 1);
+    assert_int_equal(expect_request(&s, REQUEST_HELLO).hello.solver, 0);
+    welcome_it(&s);
+    sample_tile(&s.stream);
+    expect(&s, SOUGH_EVENT_TILE);
+    free((void *)stream.data);
+    close_script(&s);
+    assert_int_equal(memory.held_bytes, 0);
+}
+
+/* Sends them all at once, and returns how many bytes that took. */
+static size_t play_ticks(script *s, uint64_t first, uint64_t last)
+{
+    s->stream.size = 0;
+    for (uint64_t tick = first; tick <= last; tick++)
+        wire_write_sway(&s->stream, &(sway_news){.tick = tick});
+    assert_int_equal(send(s->server, s->stream.data, s->stream.size, MSG_NOSIGNAL), s->stream.size);
+    for (sough_event e = {.size = sizeof e}; first <= last;) {
+        while (!sough_poll(s->client, &e))
+            sough_wait(s->client, 60);
+        assert_int_not_equal(e.kind, SOUGH_EVENT_DISCONNECTED);
+        if (e.kind == SOUGH_EVENT_FRAME)
+            assert_int_equal(e.tick, first++);
+    }
+    return s->stream.size;
+}
+
+/* As when a stepped daemon went on while the game was not polling. */
+TEST(test_a_backlog_of_ticks_is_simulated_a_little_at_a_time)
+{
+    script s;
+    counted_memory memory = {0};
+    sough_client_def def = sough_default_client_def();
+    def.allocator = counted_allocator(&memory);
+    open_local(&s, def);
+    expect_knock(&s, 0);
+    const bytes stream = sample();
+    assert_int_equal(play(&s, stream).kind, SOUGH_EVENT_FRAME);
+    size_t sent_bytes = stream.size + play_ticks(&s, LAST_TICK + 1, 30);
+    const long warm_bytes = memory.held_bytes;
+    sent_bytes += play_ticks(&s, 31, 2000);
+    assert_at_most(memory.most_bytes - warm_bytes, 1 << 20);
+    sough_info info = {.size = sizeof info};
+    sough_get_info(s.client, &info);
+    assert_int_equal(info.bytes_received, sent_bytes);
+    free((void *)stream.data);
+    close_script(&s);
+}
+
 /* Returns whether it got to the end. */
 static bool play_with(counted_memory *memory, bytes stream)
 {
@@ -142,6 +224,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_recorded_stream_plays_and_a_reconnect_needs_no_scene),
         cmocka_unit_test(test_a_scene_that_cannot_be_opened_is_streamed_on_the_next_connection),
+        cmocka_unit_test(test_a_scene_larger_than_any_is_not_downloaded),
+        cmocka_unit_test(test_after_it_runs_out_of_memory_the_next_connection_is_streamed),
+        cmocka_unit_test(test_a_backlog_of_ticks_is_simulated_a_little_at_a_time),
         cmocka_unit_test(test_any_allocation_may_fail_and_nothing_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
