@@ -57,6 +57,14 @@ static float apart_px(daemon_rig *a, daemon_rig *b, const camera *c)
     return sqrtf(sum_px2 / count);
 }
 
+static void push_with_ball(daemon_rig *d, vec3 at_m, float most_n)
+{
+    const wire_collider ball = {1, SOLID_SPHERE, {at_m, QUAT_IDENTITY}, .radius_m = 0.5f, 0.5f};
+    stage_ask(&d->stage, PLAYER,
+              (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&ball, sizeof ball},
+                        .most_n = {(const uint8_t *)&most_n, sizeof most_n}});
+}
+
 TEST(test_a_push_on_one_daemon_looks_the_same_from_another_at_every_tick)
 {
     const camera near = camera_at(0, 6, 20), far = camera_at(-8, 6, 25);
@@ -66,11 +74,10 @@ TEST(test_a_push_on_one_daemon_looks_the_same_from_another_at_every_tick)
     open_daemon(&alone, 3, far);
     float most_bent_px = 0;
     for (int tick = 0; tick < LAST_TICK; tick++) {
-        /* The player walks in at 1.5 m/s, and stays. */
+        /* A vehicle drives in at 1.5 m/s, and stays. */
         const vec3 at_m = {minf(-2.5f + (float)(tick - ENTERS_TICK) / 20, -0.2f), 6, 0};
-        const wire_collider ball = {1, SOLID_SPHERE, {at_m, QUAT_IDENTITY}, .radius_m = 0.5f, 0.5f};
         if (tick >= ENTERS_TICK)
-            stage_hold(&own.stage, PLAYER, REQUEST_COLLIDERS, &ball, sizeof ball);
+            push_with_ball(&own, at_m, 10000);
         carry_inputs(&own, &other, tick / 30.0);
         stage_run(&own.stage, 1);
         stage_run(&other.stage, 1);
@@ -84,13 +91,9 @@ TEST(test_a_push_on_one_daemon_looks_the_same_from_another_at_every_tick)
     assert_at_least(most_bent_px, 10 * far.tolerance_px);
 
     /* A change of force alone is passed on too. */
-    const wire_collider still = {1, SOLID_SPHERE, {{-0.2f, 6, 0}, QUAT_IDENTITY}, .radius_m = 0.5f, 0.5f};
-    const float most_n = 5000;
-    stage_ask(&own.stage, PLAYER,
-              (request){REQUEST_COLLIDERS, .items = {(const uint8_t *)&still, sizeof still},
-                        .most_n = {(const uint8_t *)&most_n, sizeof most_n}});
+    push_with_ball(&own, (vec3){-0.2f, 6, 0}, 5000);
     carry_inputs(&own, &other, LAST_TICK / 30.0);
-    assert_near(other.stage.ticker->rules.colliders.clients.items[0]->colliders.items[0].stated_n, most_n, 0);
+    assert_near(other.stage.ticker->rules.colliders.clients.items[0]->colliders.items[0].stated_n, 5000, 0);
 
     stage_leave(&own.stage, PLAYER);
     carry_inputs(&own, &other, LAST_TICK / 30.0);
