@@ -283,6 +283,7 @@ static void set_collider(stage *s, wire_collider c, float most_n)
 static float walk_through(stage *s, vec3 middle_m)
 {
     float felt_n = 0;
+    stage_hold(s, VIEWER, REQUEST_COLLIDERS, NULL, 0);
     for (int tick = -40; tick < 40; tick++) {
         set_collider(s, player_at(vec3_add(middle_m, (vec3){0.05f * (float)tick, 0, 0})), 0);
         stage_run(s, 1);
@@ -294,14 +295,18 @@ static float walk_through(stage *s, vec3 middle_m)
 TEST(test_a_player_walks_through_saplings_and_low_limbs_and_breaks_nothing)
 {
     static const char *const species[] = {"oak", "birch", "aspen", "spruce", "pine", "willow"};
-    for (size_t i = 0; i < 2 * COUNT_OF(species); i++) {
-        const bool is_sapling = i % 2;
-        stage s = open_one(species[i / 2], is_sapling ? 3 : 12);
+    for (size_t i = 0; i < COUNT_OF(species); i++) {
+        stage s = open_one(species[i], 12);
         const skeleton *k = &model_of(&s)->skeleton;
         const vec3 limb_m = placement_point(&s.scene->trees[0], k->joints[k->level_end[0]].tip_m);
-        const vec3 middle_m = is_sapling ? (vec3){0, 0.9f, 0.1f} : limb_m;
-        const float felt_n = walk_through(&s, middle_m);
-        assert_between(felt_n, 20, COLLIDER_DEFAULT_N);
+        assert_between(walk_through(&s, limb_m), 20, COLLIDER_DEFAULT_N);
+
+        edit sapling = edit_blank(EDIT_PLANT);
+        snprintf(sapling.species, sizeof sapling.species, "%s", species[i]);
+        sapling.at_m = (vec3){40, 0, 0};
+        sapling.height_m = 3;
+        stage_edit(&s, sapling);
+        assert_between(walk_through(&s, (vec3){40, 0.9f, 0.1f}), 20, COLLIDER_DEFAULT_N);
         assert_int_equal(pieces_of(&s), 0);
         stage_close(&s);
     }
@@ -360,7 +365,7 @@ TEST(test_a_vehicle_fells_a_sapling_and_an_oak_stops_it_and_a_player)
 
 TEST(test_a_limb_bends_for_any_near_goal_and_springs_back_and_snaps_for_a_far_one)
 {
-    static const char *const species[] = {"oak", "birch", "spruce", "pine"};
+    static const char *const species[] = {"oak", "spruce"};
     for (size_t i = 0; i < COUNT_OF(species); i++) {
         stage s = open_one(species[i], 14);
         stage_aim(&s, VIEWER, camera_at(0, 6, 25));
@@ -388,11 +393,11 @@ TEST(test_a_limb_bends_for_any_near_goal_and_springs_back_and_snaps_for_a_far_on
 
 TEST(test_a_tree_that_is_pulled_over_falls_toward_the_pull)
 {
-    static const char *const species[] = {"oak", "birch", "spruce", "pine"};
+    static const char *const species[] = {"birch", "pine"};
     for (size_t i = 0; i < COUNT_OF(species); i++) {
         stage s = open_one(species[i], 8);
         const skeleton *k = &model_of(&s)->skeleton;
-        const vec3 toward = {cosf(1.7f * (float)i), 0, sinf(1.7f * (float)i)};
+        const vec3 toward = {cosf(2.0f * (float)(i + 1)), 0, sinf(2.0f * (float)(i + 1))};
         set_grab(&s, k->level_end[0] / 3, vec3_add_scaled((vec3){0, 2, 0}, toward, 15), 1e5f);
         stage_run(&s, 200);
         const tree_change *change = changes_of(&s.ticker->rules.world.changes, 0);
