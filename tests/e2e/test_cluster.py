@@ -107,7 +107,8 @@ class Agreeing(DaemonTest):
         entered = joined + 110
         while all(watcher.poll() is None for watcher in watchers):
             if tick >= entered:
-                player.send("colliders", colliders=sphere_at(min(-2.5 + (tick - entered) / 20, -0.2)))
+                ball = sphere_at(min(-2.5 + (tick - entered) / 20, -0.2))
+                player.send("colliders", colliders=ball, most_n=struct.pack("<f", 10000))
             tick = player.follow(1)[0]["tick"]
         self.assertEqual([node.metric("distant_clients") for node in self.nodes], [0, 1, 0])
         player.close()
