@@ -106,8 +106,6 @@ typedef struct lod_tuning {
     /* But one level's takes at least the first of these, and all of a tree's at most the second. */
     float quickest_blend_s;
     float slowest_blends_s;
-    /* A camera that turns faster than this sees no blend. */
-    float blurring_turn_rad_s;
     /* The time in which leaves swap with particles. */
     float leaf_blend_s;
 
@@ -297,7 +295,6 @@ static const lod_tuning TUNING = {
     .blend_jump_share = 0.15f,
     .quickest_blend_s = 0.25f,
     .slowest_blends_s = 1.2f,
-    .blurring_turn_rad_s = 2.0f,
     .leaf_blend_s = 0.4f,
     .teleport_m_s = 300.0f,
     .camera_smoothing_s = 0.15f,

@@ -28,10 +28,8 @@ void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
     size_t kept = 0;
     for (size_t i = 0; i < rel->unsteady.count; i++) {
         replicated_tree *sent = rel->unsteady.items[i];
-        /* What was not in the last picture has nothing to pop from, and a fast turn hides a pop. */
-        const bool unseen = !c->interest->has_camera ||
-                            c->interest->predicted.turn_rad_s > TUNING.blurring_turn_rad_s ||
-                            sent->is_hidden || is_beside_last_picture(sent, c) ||
+        /* What was not in the last picture has nothing to pop from. */
+        const bool unseen = !c->interest->has_camera || sent->is_hidden || is_beside_last_picture(sent, c) ||
                             !predicted_camera_may_have_shown(&c->interest->predicted, sent->bounds);
         /* Nor has a tree that has just been struck, and its answer cannot wait. */
         const bool struck = sent->lod->hurried_until_tick >= c->forecast->world->weather.tick &&

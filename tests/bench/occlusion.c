@@ -17,8 +17,8 @@ static const struct wood {
     bool from_air;
 } woods[] = {
     {.name = "forest"},
-    {"sparse", .yaml = WOOD(9103, "spruce, pine, birch, aspen, oak", 60)},
-    {"leafless", WOOD(9104, "birch, aspen, oak", 400), .autumn_share = 1},
+    {"sparse", .yaml = WOOD(9105, "spruce, pine, birch, aspen, oak", 60)},
+    {"leafless", WOOD(9106, "birch, aspen, oak", 400), .autumn_share = 1},
     {"air", .from_air = true},
 };
 
