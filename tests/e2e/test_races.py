@@ -40,7 +40,7 @@ def random_edit(chance: random.Random, newest: int, tick: int) -> Message:
         {
             "kind": "add_mesh",
             "mesh": mesh,
-            "height_m": height_m,
+            "roof_m": height_m,  # for replay(); the daemon skips a key that it does not know
             **triangle_over(900 + 9 * mesh, 0, height_m),
         },
         {"kind": "remove_mesh", "mesh": mesh},
@@ -65,7 +65,7 @@ def replay(done: list[Message]) -> Forest:
         elif edit["kind"] == "remove":
             del forest.trees[edit["tree"]]
         elif edit["kind"] == "add_mesh":
-            forest.mesh_heights_m[edit["mesh"]] = edit["height_m"]
+            forest.mesh_heights_m[edit["mesh"]] = edit["roof_m"]
         else:
             del forest.mesh_heights_m[edit["mesh"]]
     return forest
