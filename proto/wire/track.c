@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
+#include "proto/base/heap.h"
 #include "proto/base/vec.h"
 #include "proto/base/vector_loop.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-
-#include "proto/base/heap.h"
 #endif
 
 /* Rounding toward the prediction costs a little error and saves bits. */

@@ -166,7 +166,7 @@ static void test_a_long_advance_leaves_out_frames_and_ends_with_the_same_poses(v
     for (int second = 0; second < 600; second++)
         assert_int_equal(advance(&polled, 1), 30);
     assert_int_equal(advance(&polled, 0.5 * TICK_S), 1);
-    assert_at_most(advance(g, 600 + 0.5 * TICK_S), 600 * 30 / 2);
+    assert_at_most(advance(g, 600 + 0.5 * TICK_S), 600 * 30 / 2.0);
     assert_int_equal(info_of(g->client).tick, info_of(polled.client).tick);
     assert_at_most(vec3_distance(top_m(g->client, 0), top_m(polled.client, 0)), 1e-5);
     assert_int_equal(advance(g, 1), 30);
