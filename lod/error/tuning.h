@@ -233,6 +233,9 @@ typedef struct lod_tuning {
     /* While more than the first share of the picture is missing, or anything near, a viewer is joining. On a
      * slow link its poses then aim for the second share, and models and tiles take the rest. */
     float joining_missing_share, joining_pose_share;
+    /* Until its shapes arrive, poses keep to this share of their budget. Joints' keys would fill a slow link.
+     */
+    float unshaped_pose_share;
     /* Falling pieces may always take this share of a link, and otherwise what poses and models leave. */
     float falling_share;
     /* A link that takes less than this share of the frames is given smaller ones. */
@@ -371,6 +374,7 @@ static const lod_tuning TUNING = {
     .pose_share_of_limit = 0.8f,
     .joining_missing_share = 0.05f,
     .joining_pose_share = 0.15f,
+    .unshaped_pose_share = 0.35f,
     .falling_share = 0.15f,
     .enough_sent_share = 0.7f,
     .link_share_of_late_read = 0.7f,

@@ -47,6 +47,10 @@ enum {
 #define SPARE_GROWTH_BYTES_S2 1500.0f
 #define MOST_SPARE_LINKS 2.0f
 
+/* Each time that it fills the link some frames are skipped, so after the first it grows at this share of
+ * those rates. */
+#define WARY_GROWTH_SHARE 0.4f
+
 /* The measure of a slow link errs on the high side, so debris counts on only this share of it. */
 #define SURE_LINK_SHARE 0.75f
 
@@ -173,16 +177,19 @@ static void adjust_spare(flow_control *p, bool link_is_full)
 {
     const float growth =
         (SPARE_GROWTH_A_S * p->spare_bytes + SPARE_GROWTH_BYTES_S2 / p->rate_hz) / p->rate_hz;
+    p->has_been_full |= link_is_full;
     if (link_is_full)
         p->spare_bytes *= p->skipped_in_a_row == 0 ? 0.5f : 1.0f;
     else if (p->spare_bytes < MOST_SPARE_LINKS * p->link_bytes || is_slow_reader(p))
-        p->spare_bytes = minf(p->spare_bytes + growth, MOST_ASSET_BYTES_S / p->rate_hz);
+        p->spare_bytes = minf(p->spare_bytes + (p->has_been_full ? WARY_GROWTH_SHARE : 1.0f) * growth,
+                              MOST_ASSET_BYTES_S / p->rate_hz);
 }
 
 /* It is let go gradually, since a sudden return to full detail would fill the link again at once. */
 static void adjust_slow(flow_control *p, bool link_is_full)
 {
-    if (link_is_full && (p->sent_share < TUNING.enough_sent_share || !isinf(p->slow_bytes)))
+    /* A join fills any link that is slow, which saves finding that out with frames. */
+    if (link_is_full && (p->sent_share < TUNING.enough_sent_share || p->is_joining || !isinf(p->slow_bytes)))
         p->slow_bytes = minf(p->slow_bytes, p->link_bytes);
     else
         p->slow_bytes = maxf(p->slow_bytes * (1 + SLOW_GROWTH_A_S / p->rate_hz), p->link_bytes);

@@ -42,8 +42,9 @@ typedef struct flow_control {
     float other_bytes;  /* likewise, of the events, models and tiles that went with them */
     float slow_bytes;   /* a tick: what a link that has proved slow is held to, or INFINITY */
     float spare_bytes;  /* for debris, a tick: grows slowly while the link keeps up */
-    bool is_joining;    /* set by the viewer: models and tiles matter more than exact poses */
-    float sent_share;   /* smoothed share of ticks on which the link took a frame */
+    bool has_been_full;
+    bool is_joining;  /* set by the viewer: models and tiles matter more than exact poses */
+    float sent_share; /* smoothed share of ticks on which the link took a frame */
     uint64_t ack_tick;
     frame_batch batch;
     uint32_t late_reads; /* rises with each batch that waited for the viewer, and falls with each that waited

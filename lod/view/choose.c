@@ -19,6 +19,9 @@
 /* Likewise of the trees that it may have in view, of which one step of tightening can find twice as many. */
 #define TIGHTEN_BELOW_TREES 0.5f
 
+/* In one choice, looseness falls to no less than this share. */
+#define MOST_TIGHTENING 0.7f
+
 /* After its usual rounds of loosening, a viewer may be left this many times over its allowance. */
 #define MOST_EXCESS 1.5f
 
@@ -353,8 +356,7 @@ static void keep_choice(const choice *ch, const relevant_tree *relevant)
         list_entry(rel, relevant->replicated);
 }
 
-/* In each frame. A compact tree's bits go by how far it moves beyond its allowed error, however many joints
- * or shapes carry that. */
+/* In each frame. A compact tree's bits go by how far it moves beyond its allowed error. */
 static float estimate_bytes(const choice *ch, const tree_lod *t, lod_choice chosen, uint32_t leaves)
 {
     const uint32_t joints = chosen.cut < 0 ? 0 : t->model->skeleton.level_end[chosen.cut];
@@ -380,6 +382,8 @@ static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
         relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, chosen) +
                          (float)leaves / LEAVES_A_JOINT;
         relevant->bytes = estimate_bytes(ch, relevant->lod, chosen, leaves);
+        ch->relevancy->lacks_shapes |= cut > 0 && relevant->lod->suits_shapes &&
+                                       ch->context->assets->models[relevant->lod->place->model].extras == 0;
         if (commit && tree_lod_disturbance_m(relevant->lod) > 0)
             ch->relevancy->disturbed_cost += relevant->cost;
         if (cut > relevant->lod->demand.cut)
@@ -397,6 +401,7 @@ static void weigh_wants(relevancy *rel, const relevancy_context *c, bool commit)
     const choice ch = choice_of(rel, c);
     const bool may_keep = fabsf(rel->looseness - rel->far_looseness) <= KEPT_LOOSENESS_SHARE * rel->looseness;
     rel->cost = 0;
+    rel->lacks_shapes = false;
     rel->bytes = EMPTY_FRAME_BYTES;
     rel->work += RELEVANCY_PASS_WORK * (float)rel->all.count;
     rel->disturbed_cost = rel->waking_work = 0;
@@ -443,9 +448,14 @@ void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
      * to hunt.
      */
     const float used = used_share(rel, c);
+    /* A link shows what a choice costs only some frames later, so frequent scans tighten no faster. */
+    const weather *w = &c->forecast->world->weather;
+    const float scans = (float)((double)(w->tick - rel->chosen_tick) / w->rate_hz) / TUNING.scan_every_s;
+    const float least_share = rel->is_link_limited ? powf(MOST_TIGHTENING, minf(scans, 1)) : MOST_TIGHTENING;
+    rel->chosen_tick = w->tick;
     if (rel->looseness > 1 && used < TIGHTEN_BELOW &&
         (float)rel->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
-        rel->looseness = maxf(rel->looseness * maxf(powf(used / TIGHTEN_BELOW, 0.25f), 0.7f), 1);
+        rel->looseness = maxf(rel->looseness * maxf(powf(used / TIGHTEN_BELOW, 0.25f), least_share), 1);
         steady = false;
     }
     if (c->visibility->map_count > 0)

@@ -78,12 +78,14 @@ typedef struct relevancy {
     bool plain;                   /* so it is sent its trees' own poses */
     bool direct;                  /* it is plain and in this process, so no wood is encoded for it */
     bool is_link_limited;         /* its bytes are nearer their allowance than its cost is */
+    bool lacks_shapes;            /* a crown is sent as joints, since its shapes have yet to arrive */
     bool has_fields;              /* the last scan found trees in a force field */
     bool keeps_far;               /* the last scan left the choices of far trees standing */
     float far_looseness;          /* at which they were made */
-    float looseness;              /* times every tolerance; 1 unless the governor has raised it */
-    float cost;                   /* of the cuts chosen, as if no other viewer shared them */
-    float bytes;                  /* that a frame of them is estimated to take */
+    uint64_t chosen_tick;
+    float looseness;      /* times every tolerance; 1 unless the governor has raised it */
+    float cost;           /* of the cuts chosen, as if no other viewer shared them */
+    float bytes;          /* that a frame of them is estimated to take */
     float disturbed_cost; /* the part of the cost for trees that are pushed, or blown by force fields */
     float waking_work;    /* of the first steps of the levels that the last choice would wake */
     float work;           /* of scanning and choosing; it adds up until the viewer clears it */

@@ -122,7 +122,9 @@ static float byte_allowance(viewer *v)
 {
     if (v->sending)
         v->estimated_bytes = mixf(v->estimated_bytes, v->relevancy.bytes, flow_smoothing(&v->flow));
-    const float room = frame_budget_bytes(v) / maxf(v->flow.frame_bytes, 1);
+    const bool waits = v->relevancy.lacks_shapes && !v->relevancy.plain && !v->is_saving;
+    const float room =
+        (waits ? TUNING.unshaped_pose_share : 1.0f) * frame_budget_bytes(v) / maxf(v->flow.frame_bytes, 1);
     return isinf(room) || v->flow.frames_sent == 0 ? INFINITY
                                                    : maxf(v->estimated_bytes * room, LEAST_BYTE_ALLOWANCE);
 }
