@@ -4,7 +4,7 @@
 #include "sim/shapes/reading.h"
 
 enum {
-    TRAINING_SAMPLES = 128 /* in each wind */
+    TRAINING_SAMPLES = 192 /* in each wind */
 };
 
 /* A model in one wind, whole and at each lower cut side by side. Samples are one step of those cuts apart. */
