@@ -111,8 +111,14 @@ static void add_streamed(const filling *f, const placement *place, const skeleto
         draw_streamed(f->replica, &f->when, place, s, records, damaged, instance, f->out);
 }
 
+LOOP vec3 grid_wind_m_s(const filling *f, const placement *place)
+{
+    const four sampled_m_s = wind_sampler_sample(&f->wind, place->position_m);
+    return (vec3){sampled_m_s[0], 0, sampled_m_s[1]};
+}
+
 /* `unkept` stands in if there is no room. */
-LOOP sough_instance *add_instance(const filling *f, const placement *place, transform pose,
+LOOP sough_instance *add_instance(const filling *f, const placement *place, transform pose, vec3 grid_m_s,
                                   sough_instance *unkept)
 {
     sough_instance *instance = f->out->instance_count < f->out->instance_capacity
@@ -120,26 +126,30 @@ LOOP sough_instance *add_instance(const filling *f, const placement *place, tran
                                    : unkept;
     f->out->instance_count++;
     prefetch_ahead(instance);
-    const four wind_m_s = place->exposure * wind_sampler_sample(&f->wind, place->position_m);
+    const vec3 wind_m_s = vec3_scale(grid_m_s, place->exposure);
     const vec3 at = pose.position_m;
     const quat q = pose.rotation;
-    *instance = (sough_instance){
-        {at.x, at.y, at.z}, place->scale,       {q.x, q.y, q.z, q.w}, {wind_m_s[0], wind_m_s[1]},
-        place->model,       SOUGH_NOT_STREAMED, .id = place->id};
+    *instance = (sough_instance){{at.x, at.y, at.z},       place->scale, {q.x, q.y, q.z, q.w},
+                                 {wind_m_s.x, wind_m_s.z}, place->model, SOUGH_NOT_STREAMED,
+                                 .id = place->id};
     return instance;
 }
 
 LOOP void add_tree(const filling *f, const placement *place, const skeleton *s)
 {
-    sough_instance unkept,
-        *instance = add_instance(f, place, (transform){place->position_m, place->rotation}, &unkept);
     const uint32_t bit = sieve_bit(place->id);
-    if (!(f->may_be_streamed[bit / 8] >> bit % 8 & 1))
-        return;
-    const tree_news *news = s->cage ? NULL : replica_news(f->replica, place->id);
+    const bool may_be_streamed = f->may_be_streamed[bit / 8] >> bit % 8 & 1;
+    const tree_news *news = may_be_streamed && !s->cage ? replica_news(f->replica, place->id) : NULL;
+    vec3 grid_m_s = grid_wind_m_s(f, place);
+    if (news || f->out->autumn_share > 0)
+        grid_m_s = pose_shed_wind(
+            s, place, piece_shed_share(s, news ? news->shed_share : 0.0f, f->out->autumn_share), grid_m_s);
+    sough_instance unkept, *instance = add_instance(f, place, (transform){place->position_m, place->rotation},
+                                                    grid_m_s, &unkept);
     if (news)
         draw_damage(news, s, -1, news->shed_share, f->out);
-    add_streamed(f, place, s, news, instance);
+    if (may_be_streamed)
+        add_streamed(f, place, s, news, instance);
 }
 
 /* Wherever their tree stands, since they may have fallen into view. */
@@ -154,7 +164,7 @@ static void add_pieces(const filling *f, const tree_news *news)
         const transform pose = replica_piece_pose(f->replica, news->tree, piece, tick);
         if (!is_within(&f->volume, pose.position_m, model->reach_m * place->scale))
             continue;
-        sough_instance unkept, *instance = add_instance(f, place, pose, &unkept);
+        sough_instance unkept, *instance = add_instance(f, place, pose, grid_wind_m_s(f, place), &unkept);
         draw_damage(news, &model->skeleton, (int32_t)piece->joint, piece->shed_share, f->out);
         instance->first_row = (uint32_t)f->out->row_count;
         instance->limb_rows = SOUGH_DAMAGED;

@@ -66,13 +66,10 @@ size_t draw_model_rows(const skeleton *s, sough_row *rows, size_t capacity)
         return count;
     rows[0] = (sough_row){s->air.streamline_m_s, s->air.leaf_yield_m_s, s->air.flutter_onset_m_s,
                           s->air.flutter_rad};
-    float mean_exposure = 0;
-    for (int zone = 0; zone < SKELETON_ZONES; zone++) {
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
         rows[2 + zone] = (sough_row){s->zone_exposure[zone], 0, 0, 0};
-        mean_exposure += s->zone_exposure[zone] / SKELETON_ZONES;
-    }
     rows[1] = (sough_row){(float)s->joint_count, (float)s->leaf_count, s->cage ? s->cage->yield_load : 0.0f,
-                          s->cage ? mean_exposure : 0.0f};
+                          s->cage ? skeleton_mean_exposure(s) : 0.0f};
     if (s->cage)
         return write_nodes(s, rows + AIR_ROWS) ? count : 0;
     for (uint32_t i = 0; i < s->joint_count; i++) {
@@ -124,9 +121,9 @@ static void write_winds(const blend *b, const replica *r, const draw_moment *whe
     vec3 grid_m_s = VEC3_ZERO;
     for (int side = 0; side < 2; side++)
         if (streamed[side] < b->shares[side])
-            grid_m_s = vec3_add_scaled(
-                grid_m_s, wind_grids_sample(r->grids, r->grid_count, when->ticks[side], place->position_m),
-                (b->shares[side] - streamed[side]) * place->exposure);
+            grid_m_s =
+                vec3_add_scaled(grid_m_s, replica_grid_wind_m_s(r, place, b->skeleton, when->ticks[side]),
+                                (b->shares[side] - streamed[side]) * place->exposure);
     for (uint32_t zone = 0; zone < SKELETON_ZONES; zone++) {
         vec3 wind_m_s = vec3_scale(grid_m_s, b->skeleton->zone_exposure[zone]);
         for (int side = 0; side < 2; side++)

@@ -91,6 +91,9 @@ static inline const tree_news *replica_news(const replica *r, uint64_t tree)
 /* Of a standing tree's leaves. */
 float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s);
 
+/* The grid's wind at a tree, as it leans the tree with the leaves that it has. */
+vec3 replica_grid_wind_m_s(const replica *r, const placement *place, const skeleton *s, double tick);
+
 transform replica_piece_pose(const replica *r, uint64_t tree, const tree_piece *piece, double tick);
 
 typedef struct drawn_pose {

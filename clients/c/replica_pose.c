@@ -17,8 +17,7 @@ static const tree_record *resolve(const replica *r, const drawn_pose *tree, size
     /* A tile sent again since that frame could have given the tree another model. */
     if (record && !wire_record_fits(record, tree->skeleton))
         record = NULL;
-    const vec3 grid_m_s =
-        wind_grids_sample(r->grids, r->grid_count, f ? (double)f->tick : 0, tree->place->position_m);
+    const vec3 grid_m_s = replica_grid_wind_m_s(r, tree->place, tree->skeleton, f ? (double)f->tick : 0);
     pose_resolve(tree->skeleton, tree->place, record ? &record->pose : &leaning, grid_m_s, winds_m_s, bends);
     return record;
 }
@@ -36,6 +35,12 @@ float replica_shed_share(const replica *r, uint64_t tree, const skeleton *s)
     const tree_news *news = replica_news(r, tree);
     return piece_shed_share(s, news ? news->shed_share : 0.0f,
                             r->frame_count ? replica_frame(r, 0)->autumn_share : 0.0f);
+}
+
+vec3 replica_grid_wind_m_s(const replica *r, const placement *place, const skeleton *s, double tick)
+{
+    return pose_shed_wind(s, place, replica_shed_share(r, place->id, s),
+                          wind_grids_sample(r->grids, r->grid_count, tick, place->position_m));
 }
 
 static const transform *falling_in(const frame *f, uint64_t tree, uint32_t joint)

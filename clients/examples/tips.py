@@ -61,6 +61,14 @@ def grid_wind(grids: list[Message], tick: int, x: float, z: float) -> Vec:
     return mix(sample(before, x, z), sample(after, x, z), share)
 
 
+def shed_wind(model: Message, exposure: float, shed: float, wind: Vec) -> Vec:
+    speed = math.hypot(*wind) * exposure * sum(struct.unpack("<8f", model["zone_exposure"])) / 8
+    streamlining = (speed / model["streamline_m_s"]) ** 2
+    squared = (1 - shed * model["leaf_drag_share"]) ** 2 / (1 + streamlining)
+    half = squared * streamlining / 2
+    return scale(wind, math.sqrt(half + math.sqrt(half * half + squared)))
+
+
 def lean(arm: Vec, sweep: Vec, load: Vec) -> Vec:
     swept = scale(cross(sweep, load), 2 / (2 + max(sum(a * b for a, b in zip(sweep, load, strict=True)), 0)))
     linear = scale(cross(arm, add(load, cross(swept, load), -1)), 1 / math.hypot(1, *swept))
@@ -110,7 +118,7 @@ def main(address: str, eye: str, tree: str, frame_count: str, tolerance_px: str 
     send(link, type="hello", protocol=1, encodings=["plain"])
     eye_m = [float(part) for part in eye.split(",")]
     send(link, type="camera", eye=eye_m, forward=[0, 0, -1], tolerance_px=float(tolerance_px))
-    models, places, left = {}, {}, int(frame_count)
+    models, places, own_shed, left = {}, {}, 0.0, int(frame_count)
     grids: list[Message] = []
     print("tick,tree,joint,parent,level,x,y,z")
     for message in receive(link):
@@ -122,14 +130,20 @@ def main(address: str, eye: str, tree: str, frame_count: str, tolerance_px: str 
             models[message["model"]] = message
         elif message["type"] == "tile":
             places.update({place[0]: place for place in struct.iter_unpack("<QI9f", message["trees"])})
+        elif message["type"] == "tree" and message["tree"] == int(tree):
+            own_shed = message["shed"]
         elif message["type"] == "frame":
             send(link, type="ack", frame=message["frame"])
             for grid in message["grids"]:
                 grids = [*(held for held in grids if held["tick"] < grid["tick"]), grid][-4:]
             if (place := places.get(int(tree))) and place[1] in models:
                 record = next((r for r in message["trees"] if r[0] == place[0]), [0, 0, bytes(96), b""])
-                ambient = grid_wind(grids, message["tick"], place[2], place[4])
-                for joint, (parent, level, tip) in enumerate(pose(models[place[1]], place, record, ambient)):
+                model = models[place[1]]
+                shed = max(own_shed, message.get("autumn", 0) if model["flutter_rad"] > 0 else 0)
+                ambient = shed_wind(
+                    model, place[10], shed, grid_wind(grids, message["tick"], place[2], place[4])
+                )
+                for joint, (parent, level, tip) in enumerate(pose(model, place, record, ambient)):
                     print(message["tick"], tree, joint, parent, level, *(f"{m:.5f}" for m in tip), sep=",")
             if (left := left - 1) == 0:
                 return

@@ -78,15 +78,14 @@ static void review_level(tree_lod *t, const forecast *fc, int level, gustiness f
     l->samples = 0;
 }
 
-/* Clients lean a tree that is not streamed as if it were in leaf, and the wind came from the scene's own
- * side. */
+/* Clients lean a tree that is not streamed as if the wind came from the scene's own side. */
 static float lean_error_m(const tree_lod *t, const forecast *fc, float turn)
 {
-    if (turn == 1 && t->leaf_loss.drag == 1)
+    if (turn == 1)
         return 0;
     const placement *place = t->place;
-    return fabsf(forecast_lean_m(fc, place->model, place->exposure) -
-                 t->leaf_loss.drag * forecast_lean_m(fc, place->model, place->exposure * turn));
+    return t->leaf_loss.drag * fabsf(forecast_lean_m(fc, place->model, place->exposure) -
+                                     forecast_lean_m(fc, place->model, place->exposure * turn));
 }
 
 void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)

@@ -118,6 +118,31 @@ static float lee_of(float sheltered_m, float open_m)
     return clampf((share / LEE_EXPOSURE - LEE_EXPOSURE) / (1 - LEE_EXPOSURE), 0, MOST_LEE);
 }
 
+static void find_lee(const forecast *fc, uint32_t index, const level_profile *open, model_forecast *out)
+{
+    const level_profile sheltered = forecast_profile(fc, index, LEE_EXPOSURE * fc->soon_m_s);
+    float sheltered_m = 0, open_m = 0;
+    for (uint32_t level = 0; level < fc->world->scene->models[index].model->skeleton.level_count; level++) {
+        out->lee[level] = lee_of(sheltered.loss_m[level], open->loss_m[level]);
+        sheltered_m += sheltered.loss_m[level];
+        open_m += open->loss_m[level];
+    }
+    out->worst_lee = lee_of(sheltered_m, open_m);
+}
+
+static float worst_m(const forecast *fc, uint32_t index, float gust)
+{
+    const tree_model *model = fc->world->scene->models[index].model;
+    float need_m = 0;
+    for (uint32_t level = 0; level < model->skeleton.level_count; level++)
+        need_m += fc->models[index].need_m[level];
+    const float bare_sway =
+        fc->has_shed ? forecast_shed_sway(fc, index, tree_model_leaf_loss(model, 1)) : 1.0f;
+    /* In a wind that has turned, all of a tree's lean may be wrong. */
+    const float lean_m = fc->turned_exposure > 0 ? fc->models[index].lean_m * gust * gust : 0.0f;
+    return need_m * calibration_gust_factor(&fc->calibrations[index], gust) * maxf(bare_sway, 1) + lean_m;
+}
+
 static void update_model(forecast *fc, uint32_t index)
 {
     const tree_model *model = fc->world->scene->models[index].model;
@@ -129,24 +154,13 @@ static void update_model(forecast *fc, uint32_t index)
         .now = forecast_profile(fc, index, fc->now_m_s),
         .step_loss_m = soon.step_loss_m,
         .crown_speed_m_s = fc->now_m_s * wind_profile(blowing, model->drag_centre_m.y),
+        .lean_m = forecast_lean_m(fc, index, 1),
     };
-    const level_profile sheltered = forecast_profile(fc, index, LEE_EXPOSURE * fc->soon_m_s);
-    float sheltered_m = 0, open_m = 0;
-    for (uint32_t level = 0; level < model->skeleton.level_count; level++) {
-        out->lee[level] = lee_of(sheltered.loss_m[level], soon.loss_m[level]);
-        out->worst_lee = lee_of(sheltered_m += sheltered.loss_m[level], open_m += soon.loss_m[level]);
+    find_lee(fc, index, &soon, out);
+    for (uint32_t level = 0; level < model->skeleton.level_count; level++)
         out->need_m[level] =
             soon.signal_m[fc->policy.signal][level] * forecast_signal_gain(fc, &soon, (int)level);
-        out->worst_m +=
-            out->need_m[level] * calibration_gust_factor(&fc->calibrations[index], strongest_gust);
-    }
-    out->lean_m = forecast_lean_m(fc, index, 1);
-    const leaf_loss bare = tree_model_leaf_loss(model, fc->has_shed);
-    const float in_leaf_m = out->worst_m;
-    const float mislean = fc->turned_exposure > 0 ? 1 : 1 - bare.drag;
-    out->worst_m = out->worst_m * maxf(forecast_shed_sway(fc, index, bare), fc->turned_exposure > 0) +
-                   mislean * out->lean_m * strongest_gust * strongest_gust;
-    out->worst_m = maxf(out->worst_m, in_leaf_m);
+    out->worst_m = worst_m(fc, index, strongest_gust);
     const placement *largest = &fc->largest[index];
     out->flutter_m = plant_expected_flutter_m(
         model, 1, out->crown_speed_m_s * strongest_gust * maxf(largest->exposure, fc->turned_exposure));

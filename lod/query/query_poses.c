@@ -41,7 +41,7 @@ typedef struct question {
     float accuracy_m;     /* without a viewer */
 } question;
 
-static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
+static vec3 shown_grid_m_s(const question *q, int side, uint32_t tree)
 {
     const shared_grid *grid = viewer_grid_at(q->viewer, q->ticks[side]);
     if (!grid || !track_encoder_has_begun(&grid->encoder))
@@ -53,7 +53,8 @@ static vec3 shown_grid_m_s(const question *q, int side, vec3 position_m)
     poses->grids[side].grid = grid;
     wind_grid recalled = grid->plan.layout;
     recalled.winds_m_s = poses->grids[side].winds_m_s.items;
-    return wind_grid_sample(&recalled, position_m);
+    return world_shed_wind_m_s(q->world, tree,
+                               wind_grid_sample(&recalled, world_tree(q->world, tree)->position_m));
 }
 
 static recalled_tree recalled_of(const question *q, uint32_t tree, const lod_request *pushed)
@@ -94,7 +95,7 @@ static void resolve_direct(const question *q, uint32_t tree, int side, vec3 wind
         pose.detail = minf(pose.detail, detail);
     }
     pose_resolve(&world_model(q->world, place)->skeleton, place, &pose,
-                 pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO, winds_m_s, bends);
+                 pose.detail < 1 ? shown_grid_m_s(q, side, tree) : VEC3_ZERO, winds_m_s, bends);
     if (drawn)
         plant_show(drawn, w, w->tick);
 }
@@ -116,8 +117,8 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
         const recalled_tree recalled = recalled_of(q, tree, pushed);
         const pose_source pose = recall_wood(&recalled, q->ticks[side], &q->poses->recall);
         pose_resolve(s, place, &pose,
-                     q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, place->position_m) : VEC3_ZERO,
-                     winds_m_s, bends);
+                     q->viewer && pose.detail < 1 ? shown_grid_m_s(q, side, tree) : VEC3_ZERO, winds_m_s,
+                     bends);
         if (!q->viewer)
             return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail, false) + 0.005f;
         /* A plain viewer was sent what its encoder only approaches. */
@@ -135,7 +136,8 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
     if (pose->detail == 0) {
         const weather then =
             weather_as_of(&q->world->weather, (uint32_t)(q->world->weather.tick - q->ticks[side]));
-        grid_m_s = world_grid_wind_m_s(&then, q->world->crown_height_m, place->position_m);
+        grid_m_s = world_shed_wind_m_s(
+            q->world, tree, world_grid_wind_m_s(&then, q->world->crown_height_m, place->position_m));
     }
     pose_resolve(s, place, pose, grid_m_s, winds_m_s, bends);
     return asked.accuracy_m;

@@ -18,6 +18,22 @@ vec3 pose_load(const skeleton_air *air, vec3 wind_m_s)
     return vec3_scale(wind_m_s, sqrtf(speed_squared / streamlining));
 }
 
+float pose_wind_for_load_share(const skeleton_air *air, float speed_m_s, float share)
+{
+    const float streamlining = speed_m_s * speed_m_s / (air->streamline_m_s * air->streamline_m_s);
+    const float squared = share * share / (1 + streamlining), half = 0.5f * squared * streamlining;
+    return sqrtf(half + sqrtf(half * half + squared));
+}
+
+vec3 pose_shed_wind(const skeleton *s, const placement *place, float shed_share, vec3 grid_m_s)
+{
+    if (shed_share <= 0)
+        return grid_m_s;
+    const float speed_m_s = vec3_length(grid_m_s) * place->exposure * skeleton_mean_exposure(s);
+    return vec3_scale(grid_m_s,
+                      pose_wind_for_load_share(&s->air, speed_m_s, 1 - shed_share * s->leaf_drag_share));
+}
+
 LOOP vec3 lean_of(vec3 lean, vec3 sweep, vec3 load)
 {
     /* A segment that has been swept downwind meets the load at a finer angle. */

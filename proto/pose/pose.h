@@ -70,6 +70,13 @@ uint32_t pose_streamed_joints(const skeleton *s, float detail);
 /* Drag for each unit of area and half air density, in (m/s)^2. */
 vec3 pose_load(const skeleton_air *air, vec3 wind_m_s);
 
+/* The wind whose load is `share` of that of a wind of this speed, as a multiple of that wind. */
+float pose_wind_for_load_share(const skeleton_air *air, float speed_m_s, float share);
+
+/* The grid's wind at a tree, lessened so that the tree leans as it would without the leaves that it has shed.
+ */
+vec3 pose_shed_wind(const skeleton *s, const placement *place, float shed_share, vec3 grid_m_s);
+
 /* The bend at which a pruned joint's spring balances `load`, given in the model's frame. */
 vec3 pose_lean(const skeleton_joint *joint, vec3 load);
 

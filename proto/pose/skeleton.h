@@ -73,12 +73,21 @@ typedef struct skeleton {
     uint32_t level_branches[SKELETON_MAX_LEVELS];
     skeleton_air air;
     float zone_exposure[SKELETON_ZONES]; /* each zone's mean wind over the wind grid's */
+    float leaf_drag_share;               /* of its drag, which it loses with its leaves */
     /* Of a user's own rig, or else NULL. */
     joint_bind *binds;
     char *names; /* each joint's in turn, each ended by a zero */
     uint32_t names_size;
     cage *cage; /* of a soft plant, or else NULL */
 } skeleton;
+
+static inline float skeleton_mean_exposure(const skeleton *s)
+{
+    float sum = 0;
+    for (int zone = 0; zone < SKELETON_ZONES; zone++)
+        sum += s->zone_exposure[zone];
+    return sum / SKELETON_ZONES;
+}
 
 /* Where one tree stands. */
 typedef struct placement {

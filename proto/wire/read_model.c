@@ -122,6 +122,7 @@ static void read_air(const fields *f, skeleton *s)
         .flutter_onset_m_s = (float)field_number(f, "flutter_onset_m_s", 0, 1e12),
         .flutter_rad = (float)field_number(f, "flutter_rad", 0, 100),
     };
+    s->leaf_drag_share = field(f, "leaf_drag_share") ? (float)field_number(f, "leaf_drag_share", 0, 1) : 0.0f;
     const bytes exposure = field_bin(f, "zone_exposure", sizeof s->zone_exposure, 1);
     memcpy(s->zone_exposure, exposure.data, exposure.size);
     if (exposure.size == 0 || !words_are_tame(s->zone_exposure, SKELETON_ZONES))

@@ -38,6 +38,7 @@ static void put_air(packer *p, const skeleton *s)
     put_float(p, "flutter_onset_m_s", s->air.flutter_onset_m_s);
     put_float(p, "flutter_rad", s->air.flutter_rad);
     put_bin(p, "zone_exposure", s->zone_exposure, sizeof s->zone_exposure);
+    put_float(p, "leaf_drag_share", s->leaf_drag_share);
 }
 
 /* Frees `coded`. */

@@ -1,6 +1,5 @@
 /* How a tree's sway changes as it sheds its leaves. docs/solver.md has the reasoning. */
 #include "proto/base/memory.h"
-#include "proto/pose/pose.h"
 #include "sim/model/dynamics.h"
 
 /* Field studies give a damping ratio of 3.9% bare, and 8.6% in leaf. */
@@ -28,6 +27,7 @@ void model_find_leaf_loss(tree_model *model)
     model->bare =
         (leaf_loss){clampf(drag, LEAST_DRAG, 1),
                     clampf(bare.frequency_hz / model->frequency_hz, 1, MOST_PACE), USUAL_BARE_DAMPING};
+    model->skeleton.leaf_drag_share = 1 - model->bare.drag;
     memory_free(dynamics.joints);
 }
 
@@ -40,10 +40,4 @@ leaf_loss tree_model_leaf_loss(const tree_model *model, float shed_share)
     return (leaf_loss){mixf(1, bare.drag, shed_share),
                        1 / sqrtf(mixf(1, 1 / (bare.pace * bare.pace), shed_share)),
                        mixf(1, bare.damping, shed_share)};
-}
-
-vec3 tree_model_lean_wind_m_s(const tree_model *model, float drag_share, vec3 wind_m_s)
-{
-    const float load = drag_share * vec3_length(pose_load(&model->skeleton.air, wind_m_s));
-    return vec3_scale(wind_m_s, tree_model_wind_for_load_m_s(model, load) / (vec3_length(wind_m_s) + 1e-12f));
 }

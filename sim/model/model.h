@@ -95,9 +95,6 @@ leaf_loss tree_model_leaf_loss(const tree_model *model, float shed_share);
 /* The speed at which pose_load() gives a load of that size. */
 float tree_model_wind_for_load_m_s(const tree_model *model, float load);
 
-/* The wind in which the model leans as it does in `wind_m_s` with that share of its drag. */
-vec3 tree_model_lean_wind_m_s(const tree_model *model, float drag_share, vec3 wind_m_s);
-
 /* Sets the skeleton's zone_exposure for a scene's wind profile. */
 void tree_model_shelter(tree_model *model, const wind_settings *wind);
 

@@ -9,6 +9,13 @@ enum {
     WIND_AND_RECORD_COST = 24
 };
 
+/* The wind in which it leans as it does in `wind_m_s` with that share of its drag. */
+static vec3 lean_wind_m_s(const plant *p, float drag_share, vec3 wind_m_s)
+{
+    return vec3_scale(wind_m_s,
+                      pose_wind_for_load_share(&p->model->skeleton.air, vec3_length(wind_m_s), drag_share));
+}
+
 void plant_scratch_free(plant_scratch *scratch)
 {
     for (int kind = 0; kind < SOLVER_KINDS; kind++)
@@ -36,8 +43,7 @@ void plant_feel_wind(plant *p, const wind_moment *moment, const vec3 *fields_m_s
         const vec3 wind_m_s = lanes_get(winds_m_s.xyz, zone);
         p->winds_m_s[zone] = vec3_scale(wind_m_s, per_pace);
         const vec3 lean_m_s =
-            vec3_mix(p->lean_winds_m_s[zone],
-                     drag < 1 ? tree_model_lean_wind_m_s(p->model, drag, wind_m_s) : wind_m_s, share);
+            vec3_mix(p->lean_winds_m_s[zone], drag < 1 ? lean_wind_m_s(p, drag, wind_m_s) : wind_m_s, share);
         /* A calm becomes exactly calm, rather than fading through denormals. */
         p->lean_winds_m_s[zone] = vec3_dot(lean_m_s, lean_m_s) > 1e-12f ? lean_m_s : VEC3_ZERO;
     }
@@ -146,7 +152,7 @@ void plant_set_leaf_loss(plant *p, leaf_loss loss)
     /* One that has not begun starts from its lean in these. */
     for (int zone = 0; zone < SKELETON_ZONES && p->cut < 0 && loss.drag != p->leaf_loss.drag; zone++)
         p->earlier_lean_winds_m_s[zone] = p->lean_winds_m_s[zone] =
-            tree_model_lean_wind_m_s(p->model, loss.drag / p->leaf_loss.drag, p->lean_winds_m_s[zone]);
+            lean_wind_m_s(p, loss.drag / p->leaf_loss.drag, p->lean_winds_m_s[zone]);
     p->leaf_loss = loss;
 }
 

@@ -71,6 +71,12 @@ float world_shed_share(const world *w, uint32_t tree)
                             world_autumn_share(w, weather_time_s(&w->weather)));
 }
 
+vec3 world_shed_wind_m_s(const world *w, uint32_t tree, vec3 grid_m_s)
+{
+    const placement *place = world_tree(w, tree);
+    return pose_shed_wind(&world_model(w, place)->skeleton, place, world_shed_share(w, tree), grid_m_s);
+}
+
 vec3 world_grid_wind_m_s(const weather *w, float height_m, vec3 position_m)
 {
     float winds_m_s[2];

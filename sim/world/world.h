@@ -45,6 +45,9 @@ float world_autumn_share(const world *w, double time_s);
 /* Of a tree's leaves, now. */
 float world_shed_share(const world *w, uint32_t tree);
 
+/* The grid's wind at a tree, as it leans the tree with the leaves that it now has. */
+vec3 world_shed_wind_m_s(const world *w, uint32_t tree, vec3 grid_m_s);
+
 static inline leaf_loss world_leaf_loss(const world *w, uint32_t tree)
 {
     return tree_model_leaf_loss(world_model(w, world_tree(w, tree)), world_shed_share(w, tree));

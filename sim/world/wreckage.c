@@ -147,13 +147,14 @@ transform wreckage_leaning_joint(const world *w, uint32_t tree, uint32_t joint)
 {
     const placement *place = world_tree(w, tree);
     const skeleton *s = &world_model(w, place)->skeleton;
-    const float exposure = place->exposure * sqrtf(world_leaf_loss(w, tree).drag);
-    const vec3 grid_m_s = quat_rotate(quat_inverse(place->rotation),
-                                      world_grid_wind_m_s(&w->weather, w->crown_height_m, place->position_m));
+    const vec3 grid_m_s = quat_rotate(
+        quat_inverse(place->rotation),
+        world_shed_wind_m_s(w, tree, world_grid_wind_m_s(&w->weather, w->crown_height_m, place->position_m)));
     transform leaning = {s->joints[joint].base_m, QUAT_IDENTITY};
     for (int32_t at = (int32_t)joint; at >= 0; at = s->joints[at].parent) {
         const skeleton_joint *j = &s->joints[at];
-        const vec3 load = pose_load(&s->air, vec3_scale(grid_m_s, s->zone_exposure[j->zone] * exposure));
+        const vec3 load =
+            pose_load(&s->air, vec3_scale(grid_m_s, s->zone_exposure[j->zone] * place->exposure));
         const quat turn = pose_bend_rotation(pose_lean(j, load));
         leaning = (transform){vec3_add(j->base_m, quat_rotate(turn, vec3_sub(leaning.position_m, j->base_m))),
                               quat_mul(turn, leaning.rotation)};

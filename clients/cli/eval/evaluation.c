@@ -141,8 +141,8 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
         return;
     const tree_record *record = replica_record(&en->replica, place->id, 0);
     pose_source source = record ? record->pose : (pose_source){0};
-    vec3 grid_m_s =
-        wind_grids_sample(en->replica.grids, en->replica.grid_count, (double)latest->tick, place->position_m);
+    vec3 grid_m_s = replica_grid_wind_m_s(&en->replica, place, replica_skeleton(&en->replica, place->model),
+                                          (double)latest->tick);
     if (en->contender->without_leaning) {
         grid_m_s = VEC3_ZERO;
         memset(source.winds_m_s, 0, sizeof source.winds_m_s);

@@ -116,11 +116,8 @@ static void pose_model(const ray_caster *c, size_t index, uint32_t heading)
     const float toward_rad = 2 * (float)PI * (float)heading / (float)c->headings;
     vec3 winds_m_s[SKELETON_ZONES], *bends = NEW(vec3, s->joint_count);
     const float speed_m_s = c->scene->wind.speed_m_s * wind_profile(&c->scene->wind, model->drag_centre_m.y);
-    float mean_exposure = 0;
-    for (int zone = 0; zone < SKELETON_ZONES; zone++)
-        mean_exposure += s->zone_exposure[zone] / SKELETON_ZONES;
     const placement origin = {
-        .rotation = QUAT_IDENTITY, .scale = 1, .exposure = 1 / maxf(mean_exposure, 1e-3f)};
+        .rotation = QUAT_IDENTITY, .scale = 1, .exposure = 1 / maxf(skeleton_mean_exposure(s), 1e-3f)};
     pose_resolve(s, &origin, &(pose_source){0},
                  (vec3){speed_m_s * cosf(toward_rad), 0, speed_m_s * sinf(toward_rad)}, winds_m_s, bends);
     if (s->cage)

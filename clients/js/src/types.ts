@@ -95,6 +95,8 @@ export interface Model {
   readonly leaves: Leaves;
   readonly limbs: readonly { readonly firstLeaf: number; readonly leafCount: number }[];
   readonly zoneExposure: Float32Array;
+  /** The share of its drag that it loses with its leaves. */
+  readonly leafDragShare: number;
   readonly streamlineMS: number;
   readonly leafYieldMS: number;
   readonly flutterOnsetMS: number;

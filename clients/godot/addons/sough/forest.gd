@@ -233,4 +233,4 @@ func _take_frame(frame):
 	for record in frame.trees:
 		records[record[0]] = record
 	for id in rigs:
-		rigs[id].take_frame(records.get(id), _grid_wind(rigs[id].tree.position))
+		rigs[id].take_frame(records.get(id), _grid_wind(rigs[id].tree.position), frame.get("autumn", 0.0))

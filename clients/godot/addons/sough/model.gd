@@ -11,6 +11,8 @@ var leaves = []  # each as [joint, colour, three corners]
 var bone_count = 0
 var zone_exposure = []
 var streamline_m_s
+var _leaf_drag_share
+var _is_broadleaf
 var mesh
 
 
@@ -41,6 +43,8 @@ func _init(message, max_level, engine):
 	for _zone in range(8):
 		zone_exposure.append(message.zone_exposure.get_float())
 	streamline_m_s = message.streamline_m_s
+	_leaf_drag_share = message.get("leaf_drag_share", 0.0)
+	_is_broadleaf = message.flutter_rad > 0
 	_read_leaves(message.leaves, engine)
 	mesh = mesh_of(null, null, 0.0, engine)
 
@@ -92,3 +96,17 @@ func _read_leaves(from, engine):
 		from.seek(from.get_position() + 8)
 		var corners = [stalk, stalk + reach + across, stalk + reach - across]
 		leaves.append([joint, FOLIAGE.lightened(0.2 * abs(turn.z.y)), corners])
+
+
+# Lessens the wind at a tree, so that it leans as it would without the leaves that it has shed.
+func shed_wind(wind, own_share, autumn_share):
+	var shed_share = max(own_share, autumn_share) if _is_broadleaf else own_share
+	if shed_share <= 0:
+		return wind
+	var mean_exposure = 0.0
+	for exposure in zone_exposure:
+		mean_exposure += exposure / zone_exposure.size()
+	var streamlining = pow(wind.length() * mean_exposure / streamline_m_s, 2)
+	var squared = pow(1.0 - shed_share * _leaf_drag_share, 2) / (1.0 + streamlining)
+	var half = 0.5 * squared * streamlining
+	return wind * sqrt(half + sqrt(half * half + squared))

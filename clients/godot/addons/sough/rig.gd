@@ -12,6 +12,7 @@ var later = []
 var standing
 var pieces = {}  # by number, mesh instances in the world
 var _division = ""
+var _shed_share = 0.0
 
 
 func _init(of_tree, of_model, for_engine):
@@ -41,6 +42,7 @@ func _free_pieces():
 
 
 func take_damage(damage):
+	_shed_share = damage.shed_share
 	if damage.division != _division:
 		_division = damage.division
 		var parts = damage.parts_of(model)
@@ -64,11 +66,12 @@ func place_piece(number, position, rotation):
 
 
 # Steps 2 and 3 of "From a frame to a pose" in docs/protocol.md. `record` is null if the tree only leans.
-func take_frame(record, grid_wind):
+func take_frame(record, grid_wind, autumn_share):
 	var detail = record[1] if record else 0.0
+	var leaning_wind = model.shed_wind(grid_wind * tree.exposure, _shed_share, autumn_share)
 	var loads = []
 	for exposure in model.zone_exposure:
-		var wind = grid_wind * exposure * tree.exposure
+		var wind = leaning_wind * exposure
 		if record:
 			wind += (Model.vector(record[2]) - wind) * min(detail, 1.0)
 		var speed = wind.length()

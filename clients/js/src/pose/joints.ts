@@ -16,6 +16,17 @@ export function jointsInLevels(model: Model, levels: number): number {
   return inLevels[clamp(Math.ceil(levels), 0, inLevels.length - 1)];
 }
 
+/** Lessens the grid's wind at a tree, so that it leans as it would without the leaves that it has shed. */
+export function shedWind(model: Model, tree: Tree, shedShare: number, gridMS: Floats): void {
+  if (shedShare <= 0) return;
+  const exposure = (tree.exposure * model.zoneExposure.reduce((sum, zone) => sum + zone)) / ZONES;
+  const streamlining = (gridMS[0] ** 2 + gridMS[2] ** 2) * (exposure / model.streamlineMS) ** 2;
+  const squared = (1 - shedShare * model.leafDragShare) ** 2 / (1 + streamlining);
+  const half = 0.5 * squared * streamlining;
+  const share = Math.sqrt(half + Math.sqrt(half * half + squared));
+  for (let axis = 0; axis < 3; axis++) gridMS[axis] *= share;
+}
+
 /** Each zone's wind in the model's frame. `gridMS` is the wind grid's at the tree. */
 export function resolveWinds(
   model: Model,

@@ -3,7 +3,15 @@ import type { Damage, Frame, Model, Piece, Transform, Tree, WindGrid } from "../
 import { rotate } from "./algebra.js";
 import type { Floats } from "./algebra.js";
 import { shiftNodes, skinSurface } from "./cage.js";
-import { TRANSFORM_FLOATS, addBends, chainJoints, placeNodes, resolveWinds, ride } from "./joints.js";
+import {
+  TRANSFORM_FLOATS,
+  addBends,
+  chainJoints,
+  placeNodes,
+  resolveWinds,
+  ride,
+  shedWind,
+} from "./joints.js";
 import { HINGE_FLOATS, addStreamedHinges, poseLeaves } from "./leaves.js";
 import { findOwners, leafIsShed, piecePose, placePieces, placeSpans, shedShareOf } from "./pieces.js";
 import type { PosedSpan } from "./pieces.js";
@@ -107,12 +115,13 @@ export class Moment {
   }
 
   /** Writes the bends of the first `count` joints, and the zones' winds in the model's frame. */
-  resolve(model: Model, tree: Tree, count: number, bends: Floats, windsMS: Floats): void {
+  resolve(model: Model, tree: Tree, shedShare: number, count: number, bends: Floats, windsMS: Floats): void {
     bends.fill(0, 0, 3 * count);
     windsMS.fill(0);
     for (const { frame, share } of this.#sides) {
       const record = frame?.records.get(tree.id);
       sampleGrids(this.grids, frame?.tick ?? 0, tree.positionM[0], tree.positionM[2], this.#gridMS);
+      shedWind(model, tree, shedShare, this.#gridMS);
       resolveWinds(model, tree, record, this.#gridMS, this.#zonesMS);
       addBends(model, record, this.#zonesMS, count, share, bends);
       for (let i = 0; i < 3 * ZONES; i++) windsMS[i] += share * this.#zonesMS[i];
@@ -130,7 +139,8 @@ export class Moment {
     const bends = new Float64Array(3 * count);
     const windsMS = new Float64Array(3 * ZONES);
     const joints = new Float64Array(TRANSFORM_FLOATS * count);
-    this.resolve(model, tree, count, bends, windsMS);
+    const shedShare = this.shedShare(model, damage);
+    this.resolve(model, tree, shedShare, count, bends, windsMS);
     if (model.cage) shiftNodes(model.cage, count, bends);
     if (model.cage) placeNodes(model, tree, bends, joints);
     else chainJoints(model, tree, bends, count, joints);
@@ -138,7 +148,6 @@ export class Moment {
     const owners = findOwners(model, pieces, damage?.spans ?? []);
     const spans = placeSpans(model, tree.scale, pieces, damage?.spans ?? [], joints);
     placePieces(model, tree.scale, pieces, owners, joints);
-    const shedShare = this.shedShare(model, damage);
     const pieceOf = (joint: number) => (owners[joint] < 0 ? undefined : pieces[owners[joint]]);
     for (let i = 0; i < 3 * ZONES; i += 3)
       rotate(windsMS, i, tree.rotation, 0, windsMS[i], windsMS[i + 1], windsMS[i + 2]);

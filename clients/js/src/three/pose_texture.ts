@@ -27,10 +27,10 @@ export class PoseTexture {
   }
 
   /** Adds the zones' winds, then the joints of the first `levels`; or for a soft plant, every node's shift. Returns the first texel. */
-  addJoints(moment: Moment, model: Model, tree: Tree, levels: number): number {
+  addJoints(moment: Moment, model: Model, tree: Tree, shedShare: number, levels: number): number {
     if (model.cage) return this.#addShifts(moment, model, model.cage, tree);
     const count = jointsInLevels(model, levels);
-    this.#resolve(moment, model, tree, count);
+    this.#resolve(moment, model, tree, shedShare, count);
     const first = this.#usedTexels;
     const floats = this.#take(4 * ZONES + TRANSFORM_FLOATS * count);
     for (let zone = 0; zone < ZONES; zone++)
@@ -57,14 +57,14 @@ export class PoseTexture {
     this.#store.texture.dispose();
   }
 
-  #resolve(moment: Moment, model: Model, tree: Tree, count: number): void {
+  #resolve(moment: Moment, model: Model, tree: Tree, shedShare: number, count: number): void {
     if (this.#bends.length < 3 * count) this.#bends = new Float64Array(3 * count);
-    moment.resolve(model, tree, count, this.#bends, this.#windsMS);
+    moment.resolve(model, tree, shedShare, count, this.#bends, this.#windsMS);
   }
 
   #addShifts(moment: Moment, model: Model, cage: Cage, tree: Tree): number {
     const { count } = model.joints;
-    this.#resolve(moment, model, tree, count);
+    this.#resolve(moment, model, tree, 0, count);
     shiftNodes(cage, count, this.#bends);
     const first = this.#usedTexels;
     const floats = this.#take(4 * count);

@@ -3,6 +3,7 @@ import type { Ray } from "three";
 
 import { clamp, rotate } from "../pose/algebra.js";
 import type { Moment } from "../pose/moment.js";
+import { shedWind } from "../pose/joints.js";
 import { sampleGrids } from "../pose/wind_grid.js";
 import type { Damage, Placement, Tree } from "../types.js";
 import type { Visibility } from "../wire/requests.js";
@@ -109,13 +110,10 @@ export class TreeView {
     const pxPerM = this.#pxPerM(picture, distanceM);
     const tierPx = pxPerM * this.view.crown.heightM * (this.view.model.cage ? SOFT_TIER_GAIN : 1);
     if (!this.#chooseTier(picture, seen ? tierPx : SHADOW_COARSENESS * tierPx)) return false;
-    this.#writeMotion(picture, sighting);
     const damage = picture.damage.size > 0 ? picture.damage.get(this.tree.id) : undefined;
-    this.#writePart(
-      picture,
-      this.#broken(damage)?.cuts(-1),
-      picture.moment.shedShare(this.view.model, damage),
-    );
+    const shedShare = picture.moment.shedShare(this.view.model, damage);
+    this.#writeMotion(picture, sighting, shedShare);
+    this.#writePart(picture, this.#broken(damage)?.cuts(-1), shedShare);
     picture.instance[INSTANCE.shownShare] = this.#shownShare(picture);
     const nearness = (1 - distanceM / picture.viewDistanceM) / HORIZON_SHARE;
     const presence = Math.min(this.#arrival, nearness, 1);
@@ -242,7 +240,7 @@ export class TreeView {
     this.#arrival = 1;
   }
 
-  #writeMotion(picture: Picture, { distanceM, seen }: Sighting): void {
+  #writeMotion(picture: Picture, { distanceM, seen }: Sighting, shedShare: number): void {
     const { moment, poses, instance, windMS, withLeaves } = picture;
     const { tree, view } = this;
     const isStreamed = picture.streamed.has(this);
@@ -251,11 +249,13 @@ export class TreeView {
     const hinged = seen && withLeaves && isStreamed && moment.hasHinges(tree);
     const place = this.#place;
     sampleGrids(moment.grids, moment.tick, place[PLACE.x], place[PLACE.z], windMS);
+    shedWind(view.model, tree, shedShare, windMS);
     rotate(windMS, 0, place, PLACE.inverseRotation, windMS[0], 0, windMS[2]);
     for (let i = 0; i < PLACE.inverseRotation; i++) instance[i] = place[i];
     instance[INSTANCE.windX] = place[PLACE.exposure] * windMS[0];
     instance[INSTANCE.windZ] = place[PLACE.exposure] * windMS[2];
-    instance[INSTANCE.poseTexel] = levels > 0 ? poses.addJoints(moment, view.model, tree, levels) : -1;
+    instance[INSTANCE.poseTexel] =
+      levels > 0 ? poses.addJoints(moment, view.model, tree, shedShare, levels) : -1;
     instance[INSTANCE.posedLevels] = levels;
     instance[INSTANCE.detail] = detail;
     instance[INSTANCE.hingeTexel] = hinged ? poses.addHinges(moment, view.model, tree) : -1;

@@ -171,6 +171,7 @@ export function readModel(sent: Fields): Model | undefined {
     leaves,
     limbs: readLimbs(new Table(message, "limbs", 2), leaves.count),
     zoneExposure: asFloats(message.zone_exposure, "zone_exposure", ZONES),
+    leafDragShare: asNumber(message.leaf_drag_share ?? 0, "leaf_drag_share", 0, 1),
     streamlineMS: asNumber(message.streamline_m_s, "streamline_m_s", 1e-6),
     leafYieldMS: asNumber(message.leaf_yield_m_s, "leaf_yield_m_s", 1e-6),
     flutterOnsetMS: asNumber(message.flutter_onset_m_s, "flutter_onset_m_s", 0),
