@@ -6,6 +6,12 @@
 #define WIDEST_EDGE_RAD 1.4f
 #define MOST_WIDENING_RAD 0.5f
 
+/* A turn that goes further than this before it is answered is followed, where a slower one widens the view.
+ */
+#define FAST_TURN_AHEAD_RAD 0.3f
+
+#define LEAST_TURN_RAD 1e-3f
+
 float camera_focal_px(const camera *c)
 {
     return c->height_px / (2 * tanf(0.5f * c->fov_deg * (float)RAD_PER_DEG));
@@ -24,6 +30,23 @@ view_cone camera_cone(const camera *c)
     return cone_of(c, atanf(0.5f * hypotf(c->width_px, c->height_px) / camera_focal_px(c)), 0);
 }
 
+static float turn_ahead_rad(const predicted_camera *cam)
+{
+    return minf(cam->turn_rad_s * TUNING.answer_s, TUNING.most_turn_ahead_rad);
+}
+
+static frustum turned_picture(const predicted_camera *cam, float after_s)
+{
+    const float turn_rad = minf(cam->turn_rad_s * after_s, TUNING.most_turn_ahead_rad);
+    if (turn_rad < LEAST_TURN_RAD)
+        return cam->picture;
+    const quat turn = quat_about(cam->turn_axis, turn_rad);
+    camera turned = cam->camera;
+    turned.forward = quat_rotate(turn, turned.forward);
+    turned.up = quat_rotate(turn, turned.up);
+    return frustum_of(&turned);
+}
+
 void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s)
 {
     const float focal_px = camera_focal_px(c);
@@ -37,25 +60,26 @@ void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s)
         cam->velocity_m_s = vec3_mix(cam->velocity_m_s, velocity_m_s, share);
         const float turn_rad_s = vec3_distance(c->forward, cam->camera.forward) / dt_s;
         cam->turn_rad_s = maxf(turn_rad_s, mixf(cam->turn_rad_s, turn_rad_s, share));
+        cam->turn_axis = vec3_unit(vec3_cross(cam->camera.forward, c->forward), cam->turn_axis);
         cam->zoom_per_s = mixf(cam->zoom_per_s, logf(focal_px / cam->focal_px) / dt_s, share);
     }
     cam->slowness_s_m =
         vec3_scale(cam->velocity_m_s, 1 / (vec3_dot(cam->velocity_m_s, cam->velocity_m_s) + 1e-9f));
-    const frustum picture = frustum_of(c);
-    cam->last_picture = cam->jumped ? picture : cam->picture;
-    cam->picture = picture;
+    cam->picture = frustum_of(c);
     cam->camera = *c;
     cam->focal_px = focal_px;
-
-    cam->cone = picture.cone;
+    cam->cone = cam->picture.cone;
+    cam->is_turning_fast = turn_ahead_rad(cam) > FAST_TURN_AHEAD_RAD;
+    cam->last_drawn = turned_picture(cam, TUNING.latency_s - dt_s);
+    cam->drawn = turned_picture(cam, TUNING.latency_s);
+    cam->heading = turned_picture(cam, TUNING.answer_s);
 }
 
 view_cone predicted_camera_cone_ahead(const predicted_camera *cam, float extra)
 {
     const float widening =
         1 + TUNING.spare_angle_share * (1 + extra) + maxf(-cam->zoom_per_s, 0) * TUNING.answer_s;
-    const float turn_rad = minf(cam->turn_rad_s * TUNING.answer_s, TUNING.most_turn_ahead_rad);
-    return cone_of(&cam->camera, cam->cone.half_angle_rad * widening + turn_rad,
+    return cone_of(&cam->camera, cam->cone.half_angle_rad * widening + turn_ahead_rad(cam),
                    vec3_length(cam->velocity_m_s) * TUNING.answer_s + extra);
 }
 
@@ -64,15 +88,9 @@ float predicted_camera_focal_ahead_px(const predicted_camera *cam)
     return cam->focal_px * clampf(expf(cam->zoom_per_s * FORECAST_AHEAD_S), 1, TUNING.most_zoom_ahead);
 }
 
-float predicted_camera_turn_m(const predicted_camera *cam, vec3 point_m)
-{
-    return vec3_distance(point_m, cam->camera.eye_m) * minf(cam->turn_rad_s * TUNING.latency_s, 1);
-}
-
 bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball)
 {
-    ball.radius_m += predicted_camera_turn_m(cam, ball.centre_m);
-    return !cam->jumped && frustum_touches(&cam->last_picture, ball);
+    return !cam->jumped && (frustum_touches(&cam->picture, ball) || frustum_touches(&cam->last_drawn, ball));
 }
 
 frustum frustum_of(const camera *c)

@@ -23,9 +23,14 @@ typedef struct predicted_camera {
     camera camera;
     float focal_px;
     view_cone cone;
-    frustum picture, last_picture;
+    frustum picture;
+    /* Turned on by as much as the client's own will have: when it drew the last frame, when it draws this
+     * one, and when the frames that answer this camera arrive. */
+    frustum last_drawn, drawn, heading;
+    bool is_turning_fast;
     bool jumped;                     /* the last picture had nothing in common with this one */
     vec3 velocity_m_s, slowness_s_m; /* the second is the first over the speed squared */
+    vec3 turn_axis;
     float turn_rad_s, zoom_per_s;
 } predicted_camera;
 
@@ -45,9 +50,6 @@ static inline vec3 predicted_camera_nearest_eye_m(const predicted_camera *cam, v
     const float when_s = vec3_dot(vec3_sub(point_m, cam->camera.eye_m), cam->slowness_s_m);
     return vec3_add_scaled(cam->camera.eye_m, cam->velocity_m_s, clampf(when_s, 0, FORECAST_AHEAD_S));
 }
-
-/* How far the picture may have swept past a point since the camera that we know. */
-float predicted_camera_turn_m(const predicted_camera *cam, vec3 point_m);
 
 /* Whether a ball may already have been drawn, by a camera that is a little ahead of the one we know. */
 bool predicted_camera_may_have_shown(const predicted_camera *cam, sphere ball);

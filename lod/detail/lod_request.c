@@ -4,7 +4,7 @@ bool lod_request_has_terms(const lod_request *req, const lod_terms *terms)
 {
     const lod_terms *had = &req->terms;
     return req->held && had->cut == terms->cut && had->rank == terms->rank && had->shown == terms->shown &&
-           wood_format_equals(had->format, terms->format);
+           had->unseen == terms->unseen && wood_format_equals(had->format, terms->format);
 }
 
 compact_tree lod_request_as_drawn(const lod_request *req)
@@ -54,6 +54,7 @@ static void count_terms(const lod_request *req, tree_lod *t, int change)
     t->requests.by_levels[(req->terms.cut < t->level_count ? req->terms.cut : t->level_count - 1) + 1] +=
         (uint16_t)change;
     t->requests.poses += req->terms.shown ? (uint32_t)change : 0;
+    t->requests.unseen += req->terms.unseen ? (uint32_t)change : 0;
     t->requests.joints += req->terms.format.layout.tier == TIER_NONE ? (uint32_t)change : 0;
     t->requests.by_rank[req->terms.rank] += (uint16_t)change;
 }

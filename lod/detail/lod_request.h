@@ -10,6 +10,7 @@ typedef struct lod_terms {
     wood_format format;
     bool shown;  /* the plant's own pose is wanted at every tick */
     bool direct; /* and no encoder of its wood */
+    bool unseen; /* so a catch-up need not ease in */
 } lod_terms;
 
 /* A zeroed one holds nothing. */

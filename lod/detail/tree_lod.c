@@ -298,7 +298,7 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
     if (late_m < 1.5f * aim_m)
         return 0;
     const float excess = tree_lod_error_m(t, (float)(cut + 1), t->demand.is_shaped) / allowed_m;
-    if (excess < 0.95f)
+    if (excess < TUNING.late_error_share)
         return 0;
 
     plan_replays(t, aim_m);
@@ -325,7 +325,9 @@ static void decay_transients(tree_lod *t, float dt_s, bool sound)
             l->before_catch_up = 0;
         } else if (t->catching_up) {
             /* Only what was simulated eases, with what an earlier catch-up had yet to ease. */
-            l->before_catch_up = l->transient < 1 ? maxf(l->transient, l->before_catch_up * easing) : 0.0f;
+            l->before_catch_up = l->transient < 1 && !tree_lod_is_unseen(t)
+                                     ? maxf(l->transient, l->before_catch_up * easing)
+                                     : 0.0f;
             l->transient = expf(-t->replay_s[level] / memory_s(t, level));
         } else if (l->transient > 1e-4f) {
             l->transient /= 1 + dt_s / memory_s(t, level);

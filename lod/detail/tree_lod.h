@@ -31,6 +31,7 @@ typedef struct demand {
 /* How many of a tree's requests ask for each thing. */
 typedef struct request_counts {
     uint32_t all, poses, joints; /* the second want its pose at every tick, and the third have no shapes */
+    uint32_t unseen;
     uint16_t by_levels[SKELETON_MAX_LEVELS + 1], by_rank[ERROR_RANKS];
 } request_counts;
 
@@ -199,6 +200,12 @@ uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choi
 float tree_lod_step_work(const tree_lod *t, int cut);
 float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut); /* of raising its cut to that */
 float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, lod_choice choice);
+
+/* Nobody would see it jump. */
+static inline bool tree_lod_is_unseen(const tree_lod *t)
+{
+    return t->requests.all > 0 && t->requests.unseen == t->requests.all && !t->held_whole;
+}
 
 static inline bool tree_lod_may_be_late(const tree_lod *t)
 {

@@ -58,6 +58,8 @@ typedef struct lod_tuning {
     float catch_up_share;
     /* A tree is caught up only while this share of its error on waking remains. */
     float least_transient_to_catch_up;
+    /* A tree is caught up only if its error is over this share of what it is allowed. */
+    float late_error_share;
     /* Pruned wood is too stiff and a long step too soft, so their errors partly cancel, and add about as
      * fourth powers do. A long step can thus always have this share of the allowed error. */
     float least_step_share;
@@ -126,6 +128,8 @@ typedef struct lod_tuning {
     /* A viewer scans this often, or sooner if its camera zooms or moves this much more than was prepared for.
      */
     float scan_every_s, scan_zoom_share, scan_move_m;
+    /* In a fast turn, it also scans each time that it has turned this far. */
+    float scan_turn_rad;
     /* Far trees' choices stand through other scans for this long, unless the eye or the wind changes by more
      * than this. */
     float far_every_s, far_move_m, far_wind_share, far_turn_rad;
@@ -136,6 +140,8 @@ typedef struct lod_tuning {
     /* ---- Occlusion ---- */
     /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
     float blocking_share;
+    /* For a picture narrower than this, leaves are taken to be thinner, by the root of that share. */
+    float wide_picture_rad;
     /* From above, crowns overlap as their boxes do not tell. A share is raised by up to this many times
      * itself. */
     float from_above_gain;
@@ -277,6 +283,7 @@ static const lod_tuning TUNING = {
     .crown_memory_share = 0.55f,
     .catch_up_share = 0.52f,
     .least_transient_to_catch_up = 0.025f,
+    .late_error_share = 0.95f,
     .least_step_share = 0.65f,
     .disturbed_step_share = 0.3f,
     .flailing_step_share = 0.85f,
@@ -313,12 +320,14 @@ static const lod_tuning TUNING = {
     .scan_every_s = 0.4f,
     .scan_zoom_share = 0.05f,
     .scan_move_m = 1.0f,
+    .scan_turn_rad = 0.3f,
     .far_every_s = 0.75f,
     .far_move_m = 2.0f,
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
     .blocking_share = 0.75f,
+    .wide_picture_rad = 1.0f,
     .from_above_gain = 2.0f,
     .outside_picture_weight = 0.03f,
     .least_shown_share = 0.002f,

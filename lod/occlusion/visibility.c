@@ -16,6 +16,13 @@ static float edge_row(const predicted_camera *cam, float side)
     return panorama_row(side * sinf(edge_rad), cosf(edge_rad));
 }
 
+/* The map's errors average out over a wide picture. A narrow one may look through a single gap. */
+static float trusted_leaf_opacity(const predicted_camera *cam)
+{
+    const float width_rad = cam->camera.width_px / predicted_camera_focal_ahead_px(cam);
+    return cam->camera.leaf_opacity * minf(sqrtf(width_rad / TUNING.wide_picture_rad), 1);
+}
+
 bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in, uint32_t unknown_kinds,
                      visibility_effort effort)
 {
@@ -27,7 +34,7 @@ bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in
     const double now_s = weather_time_s(&w->weather);
     viewpoint exact = {.low_row = edge_row(cam, -1),
                        edge_row(cam, 1),
-                       in->options.leaves == LEAVES_OFF ? 0.0f : cam->camera.leaf_opacity,
+                       in->options.leaves == LEAVES_OFF ? 0.0f : trusted_leaf_opacity(cam),
                        maxf(world_autumn_share(w, now_s), world_autumn_share(w, now_s + FORECAST_AHEAD_S)),
                        unknown_kinds & MODEL_EVERY_KIND};
     for (int i = 0; i < VISIBILITY_MAPS; i++) {

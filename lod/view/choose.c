@@ -321,7 +321,7 @@ static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float a
         set_terms(ch, relevant, sent);
     replicated_tree_skip_blend(sent);
     if (!replicated_tree_is_steady(sent) || replicated_tree_needs_request(sent) ||
-        sent->detail != sent->drawn.detail)
+        sent->detail != sent->drawn.detail || sent->terms.unseen)
         LIST_PUSH(rel->unsteady, sent);
     list_entry(rel, sent);
 }
@@ -340,7 +340,8 @@ static void note_error(const choice *ch, relevant_tree *relevant)
     contract_weight_add(&rel->steady_over[relevant->band], relevant->weight,
                         contract_share_over(relevant->error_px, ch->tolerance_px));
     relevant->choice_stands = relevant->band >= FIRST_FAR_BAND && relevant->error_px > 0 &&
-                              isinf(relevant->pin_tolerance_m) && !(sent && sent->limb_weights);
+                              isinf(relevant->pin_tolerance_m) &&
+                              !(sent && (sent->limb_weights || sent->terms.unseen));
 }
 
 static void keep_choice(const choice *ch, const relevant_tree *relevant)

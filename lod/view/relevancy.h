@@ -31,6 +31,7 @@ typedef struct relevant_tree {
     uint8_t band;
     bool is_hidden;     /* from where the eye is now */
     bool choice_stands; /* far, and at the detail that it was given, so a scan may leave that standing */
+    bool is_beside;     /* the picture's sides lessen what shows of it, so a turn would change that */
     bool near_picture;  /* in it, or about to be */
     int8_t cut;
 } relevant_tree;

@@ -12,16 +12,6 @@ static void mark_changed(relevancy *rel, replicated_tree *sent)
         LIST_PUSH(rel->requesting, sent);
 }
 
-static bool is_beside_last_picture(const replicated_tree *sent, const relevancy_context *c)
-{
-    const predicted_camera *cam = &c->interest->predicted;
-    if (c->visibility->map_count == 0)
-        return false;
-    frustum last = cam->last_picture;
-    last.cone.pad_m = predicted_camera_turn_m(cam, sent->bounds.centre_m);
-    return radii_beside(c, &last, sent->lod->place, sent->bounds) > 1;
-}
-
 void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
 {
     const float dt_s = (float)(1 / c->forecast->world->weather.rate_hz);
@@ -29,16 +19,17 @@ void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
     for (size_t i = 0; i < rel->unsteady.count; i++) {
         replicated_tree *sent = rel->unsteady.items[i];
         /* What was not in the last picture has nothing to pop from. */
-        const bool unseen = !c->interest->has_camera || sent->is_hidden || is_beside_last_picture(sent, c) ||
-                            !predicted_camera_may_have_shown(&c->interest->predicted, sent->bounds);
+        const bool unseen = !c->interest->has_camera || sent->is_hidden ||
+                            !weights_may_have_shown(c, sent->lod->place, sent->bounds);
         /* Nor has a tree that has just been struck, and its answer cannot wait. */
         const bool struck = sent->lod->hurried_until_tick >= c->forecast->world->weather.tick &&
                             (float)(sent->cut + 1) > sent->detail;
         replicated_tree_blend(sent, dt_s,
                               is_abrupt || struck || (unseen && (!sent->pinned || sent->detail == 0)),
                               is_abrupt || unseen);
+        sent->terms.unseen = unseen && !sent->pinned && replicated_tree_is_late(sent);
         mark_changed(rel, sent);
-        if (!replicated_tree_is_steady(sent))
+        if (!replicated_tree_is_steady(sent) || sent->terms.unseen)
             rel->unsteady.items[kept++] = sent;
     }
     rel->unsteady.count = kept;

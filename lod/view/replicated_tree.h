@@ -56,6 +56,13 @@ static inline float replicated_tree_error_m(const replicated_tree *sent)
     return tree_lod_error_m(sent->lod, sent->detail, sent->top_tier != TIER_NONE);
 }
 
+/* Whether it has so much to make good that it may be caught up. */
+static inline bool replicated_tree_is_late(const replicated_tree *sent)
+{
+    return sent->cut >= 0 && replicated_tree_error_m(sent) > TUNING.late_error_share * sent->allowed_m &&
+           (sent->cut > sent->lod->demand.cut || tree_lod_may_be_late(sent->lod));
+}
+
 /* Moves detail and leaves `dt_s` toward what is wanted, or with `at_once` all the way. */
 void replicated_tree_blend(replicated_tree *sent, float dt_s, bool wood_at_once, bool leaves_at_once);
 

@@ -10,14 +10,6 @@
 /* Even a whole tree is only caught up to about this. */
 #define LEAST_PIN_EXCESS_M 0.002f
 
-static bool is_in_picture(const relevant_tree *relevant, const relevancy_context *c)
-{
-    const frustum *picture = &c->interest->predicted.picture;
-    return frustum_touches(picture, relevant->bounds) &&
-           (c->visibility->map_count == 0 ||
-            radii_beside(c, picture, relevant->lod->place, relevant->bounds) < 1);
-}
-
 /* The RMS error of a swaying tree that would be over a limit as often as this one is. */
 static float error_m(const relevant_tree *relevant, float grid_penalty)
 {
@@ -36,7 +28,8 @@ float relevancy_error_px(const relevant_tree *relevant, const relevancy_context 
     const predicted_camera *cam = &c->interest->predicted;
     const float error_px =
         error_m(relevant, c->grid_penalty) * cam->focal_px / (relevant->distance_m * relevant->slack);
-    return relevant->near_picture && (error_px < cam->camera.tolerance_px || is_in_picture(relevant, c))
+    return relevant->near_picture && (error_px < cam->camera.tolerance_px ||
+                                      weights_is_drawn(c, relevant->lod->place, relevant->bounds))
                ? error_px
                : 0.0f;
 }

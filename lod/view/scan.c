@@ -43,7 +43,7 @@ typedef struct scan {
     size_t next_old, next_named;
     uint32_t next_tree; /* the first of those two */
     float travel_m;     /* of the eye, over the time that is looked ahead */
-    bool is_near_only, has_edges;
+    bool is_near_only, has_turned, has_edges;
     tile_key held_tile;         /* the last that the viewer was found to have */
     tile_visibility shown_tile; /* the last that was looked up */
 } scan;
@@ -285,7 +285,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     if (sc->relevancy->only_pushed && !named.disturbed)
         return;
     if (old && old->choice_stands && sc->relevancy->keeps_far && !pinned && !named.disturbed &&
-        is_ahead(&sc->keep, old->bounds)) {
+        !(sc->has_turned && old->is_beside) && is_ahead(&sc->keep, old->bounds)) {
         weights_count(sc->relevancy, old->band, old->shown);
         LIST_PUSH(sc->relevancy->spare, *old);
         return;
@@ -301,6 +301,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const int band = band_at(centre_m);
     const tree_visibility all_round = visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile);
     tree_visibility shown = weights_in_picture(sc->context, &sc->take, all_round, place, bounds);
+    const bool is_beside = shown.share < all_round.share;
     const contract_weight weight =
         near_picture ? weights_count(sc->relevancy, band, shown) : (contract_weight){0};
     /* Detail is slow to go, so that it does not come and go as the eye moves from one map to the next. */
@@ -324,6 +325,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
 
     relevant_tree s = old ? *old : (relevant_tree){.tree = tree, .bounds = bounds, .cut = -1};
     s.near_picture = near_picture;
+    s.is_beside = is_beside;
     s.choice_stands = false;
     s.band = (uint8_t)band;
     s.shown = shown;
@@ -431,14 +433,15 @@ static bool consider_span(scan *sc, scanned_span span, float most)
     return !has_too_many(sc, most);
 }
 
-static bool try_scan(relevancy *rel, const relevancy_context *c, bool is_near_only)
+static bool try_scan(relevancy *rel, const relevancy_context *c, scan_depth depth)
 {
     const float had = (float)rel->all.count;
     const float most_new =
         minf(minf(c->allowance / RELEVANT_TREE_COST, MOST_RELEVANT_TREES), c->new_work / REVIEW_WORK);
     const float most = minf(had + most_new, maxf(c->most_relevant, had)) + (float)c->interest->pinned.count;
     scan sc = scan_of(rel, c);
-    sc.is_near_only = is_near_only;
+    sc.is_near_only = rel->counted_bands < BANDS;
+    sc.has_turned = depth == SCAN_TURNED;
     weights_clear(rel);
     rel->named.count = 0;
     find_spans(&sc);
@@ -474,10 +477,8 @@ static void adopt_spare(relevancy *rel, uint64_t tick)
 void relevancy_scan(relevancy *rel, const relevancy_context *c, scan_depth depth)
 {
     rel->keeps_far = depth < SCAN_ALL && rel->all.count >= FEWEST_TO_KEEP;
-    const bool is_near_only = rel->keeps_far && depth == SCAN_NEAR;
-    rel->counted_bands = is_near_only ? FIRST_FAR_BAND : BANDS;
-    for (float step = LOOSEN_STEP; !try_scan(rel, c, is_near_only);
-         step = minf(step * step, MOST_LOOSEN_STEP))
+    rel->counted_bands = rel->keeps_far && depth == SCAN_NEAR ? FIRST_FAR_BAND : BANDS;
+    for (float step = LOOSEN_STEP; !try_scan(rel, c, depth); step = minf(step * step, MOST_LOOSEN_STEP))
         rel->looseness *= step;
     rel->work += REVIEW_WORK * (float)rel->fresh.count;
     adopt_spare(rel, c->forecast->world->weather.tick);

@@ -20,6 +20,12 @@ void weights_clear(relevancy *rel);
 tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ahead,
                                    tree_visibility all_round, const placement *place, sphere bounds);
 
+/* Whether some of a tree is in the picture that this tick's frame will be drawn in. */
+bool weights_is_drawn(const relevancy_context *c, const placement *place, sphere bounds);
+
+/* Likewise in the last that the client drew. */
+bool weights_may_have_shown(const relevancy_context *c, const placement *place, sphere bounds);
+
 /* Counts a tree that is near the picture, and returns its weight. */
 static inline contract_weight weights_count(relevancy *rel, int band, tree_visibility shown)
 {
@@ -43,7 +49,3 @@ float weights_slack(const relevancy *rel, tree_visibility shown, float work);
 /* Once every relevant tree has its `full_work` and `lean_over`: gives as much slack as the contract's pixels
  * allow. */
 void weights_give_slack(relevancy *rel);
-
-/* How far a tree's axis is beyond the nearer side of a picture, in radii of its crown. A tall tree's sphere
- * would reach the picture from much further away. */
-float radii_beside(const relevancy_context *c, const frustum *f, const placement *place, sphere bounds);

@@ -135,7 +135,12 @@ static bool scan_would_help(const viewer *v)
     const uint64_t every_ticks = (uint64_t)fmax(round(TUNING.scan_every_s * w->rate_hz), 1),
                    since_ticks = w->tick - v->scan.tick;
     const bool its_turn = (w->tick + v->id) % every_ticks == 0 && 3 * since_ticks >= every_ticks;
-    return its_turn || since_ticks > 2 * every_ticks || v->is_alarmed ||
+    /* Trees that a fast turn is about to reach need every tick that is left to catch up. */
+    const predicted_camera *now = &v->interest.predicted;
+    const bool has_turned_on =
+        now->is_turning_fast &&
+        vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > TUNING.scan_turn_rad;
+    return its_turn || has_turned_on || since_ticks > 2 * every_ticks || v->is_alarmed ||
            v->relevancy.cost > 1.1f * v->allowance || v->relevancy.bytes > 1.1f * v->byte_allowance;
 }
 

@@ -46,6 +46,7 @@ typedef struct plant_move {
     step_plan plan;
     const float *replay_s; /* NULL for one step; see plants_move() */
     touch *touch;          /* from plant_begin_contacts(), for one step of one tick */
+    bool is_abrupt;        /* a replay's result is not eased into */
     uint64_t joint_steps;  /* what it took */
     bool sound;            /* false if the state was lost to a fault and has been reset */
 } plant_move;
