@@ -140,7 +140,6 @@ void tree_lod_prepare_move(tree_lod *t, const forecast *fc, const weather *w, pl
     }
     t->catching_up &= !t->pushed && !move->touch;
     move->replay_s = t->catching_up ? t->replay_s : NULL;
-    move->is_abrupt = tree_lod_is_unseen(t);
 }
 
 static void note_push(tree_lod *t, const weather *w)

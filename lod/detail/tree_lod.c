@@ -288,6 +288,16 @@ static void plan_replays(tree_lod *t, float aim_m)
     }
 }
 
+/* The time in which a catch-up is eased into, or 0 if nobody would see it jump. */
+static float ease_s(const tree_lod *t, const forecast *fc)
+{
+    if (t->requests.unseen == t->requests.all && t->requests.all > 0 && !t->held_whole)
+        return 0;
+    const float ticks =
+        transient_m(t, false) / (TUNING.blend_jump_share * maxf(t->demand.allowed_m, LEAST_ALLOWED_M));
+    return clampf(ticks / (float)fc->world->weather.rate_hz, TUNING.quickest_ease_s, TUNING.slowest_ease_s);
+}
+
 float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
 {
     const int cut = t->demand.cut;
@@ -316,7 +326,7 @@ float tree_lod_plan_catch_up(tree_lod *t, const forecast *fc, float most_cost)
 
 static void decay_transients(tree_lod *t, float dt_s, bool sound)
 {
-    const float easing = maxf(t->easing - dt_s / PLANT_EASE_S, 0);
+    const float easing = maxf(t->easing - dt_s / (t->ease_s + 1e-9f), 0);
     t->easing = t->catching_up ? 1.0f : easing;
     for (int level = 0; level < t->level_count; level++) {
         level_lod *l = &t->levels[level];
@@ -325,9 +335,8 @@ static void decay_transients(tree_lod *t, float dt_s, bool sound)
             l->before_catch_up = 0;
         } else if (t->catching_up) {
             /* Only what was simulated eases, with what an earlier catch-up had yet to ease. */
-            l->before_catch_up = l->transient < 1 && !tree_lod_is_unseen(t)
-                                     ? maxf(l->transient, l->before_catch_up * easing)
-                                     : 0.0f;
+            l->before_catch_up =
+                l->transient < 1 && t->ease_s > 0 ? maxf(l->transient, l->before_catch_up * easing) : 0.0f;
             l->transient = expf(-t->replay_s[level] / memory_s(t, level));
         } else if (l->transient > 1e-4f) {
             l->transient /= 1 + dt_s / memory_s(t, level);
@@ -450,6 +459,8 @@ static plant_move next_move(tree_lod *t, const forecast *fc, const weather *w)
                         : plant_new(t->model, t->place, (plant_site){fc->world->scene->terrain, t->rose}, w);
     plant_move move = {t->plant, .plan = step_plan_of(t, fc)};
     tree_lod_prepare_move(t, fc, w, &move);
+    if (t->catching_up)
+        move.ease_s = t->ease_s = ease_s(t, fc);
     return move;
 }
 

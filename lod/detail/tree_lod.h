@@ -66,6 +66,7 @@ typedef struct tree_lod {
     float lull;                   /* the gusts of the last seconds over those of the next */
     float step_share;             /* of that, for its last step */
     float stepping_m;             /* the RMS error of its step as it is */
+    float ease_s;                 /* of its last catch-up */
     float easing;                 /* from 1 down to 0 after a catch-up */
     const level_profile *profile; /* its model's, in this wind */
     bool suits_shapes;            /* it has them, and moves only as the weather would have it */
@@ -200,12 +201,6 @@ uint32_t tree_lod_step_ticks_for(const tree_lod *t, const forecast *fc, lod_choi
 float tree_lod_step_work(const tree_lod *t, int cut);
 float tree_lod_waking_work(const tree_lod *t, const forecast *fc, int cut); /* of raising its cut to that */
 float tree_lod_work_a_tick(const tree_lod *t, const forecast *fc, lod_choice choice);
-
-/* Nobody would see it jump. */
-static inline bool tree_lod_is_unseen(const tree_lod *t)
-{
-    return t->requests.all > 0 && t->requests.unseen == t->requests.all && !t->held_whole;
-}
 
 static inline bool tree_lod_may_be_late(const tree_lod *t)
 {

@@ -98,6 +98,8 @@ typedef struct lod_tuning {
     float relaxed_share_over;
     /* The same two shares of its pixels, besides those of trees that are mostly hidden. */
     float planned_pixels_over, relaxed_pixels_over;
+    /* A frame that cannot keep its tolerance reports one over which it expects this share of either. */
+    float reported_share_over;
     /* A level is pruned, or leaves turn to particles, only at this share of the error that woke them. */
     float hysteresis;
     /* And a level is not pruned within this time of waking. */
@@ -111,6 +113,8 @@ typedef struct lod_tuning {
     /* But one level's takes at least the first of these, and all of a tree's at most the second. */
     float quickest_blend_s;
     float slowest_blends_s;
+    /* A catch-up is eased into at that pace too, within these times. */
+    float quickest_ease_s, slowest_ease_s;
     /* The time in which leaves swap with particles. */
     float leaf_blend_s;
 
@@ -303,12 +307,15 @@ static const lod_tuning TUNING = {
     .relaxed_share_over = 0.012f,
     .planned_pixels_over = 0.04f,
     .relaxed_pixels_over = 0.025f,
+    .reported_share_over = 0.03f,
     .hysteresis = 0.8f,
     .least_awake_s = 1.0f,
     .accuracy_over_rms = 2.4f,
     .blend_jump_share = 0.15f,
     .quickest_blend_s = 0.25f,
     .slowest_blends_s = 1.2f,
+    .quickest_ease_s = 0.7f,
+    .slowest_ease_s = 1.0f,
     .leaf_blend_s = 0.4f,
     .teleport_m_s = 300.0f,
     .camera_smoothing_s = 0.15f,

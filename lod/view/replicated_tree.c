@@ -37,10 +37,10 @@ static void blend_wood(replicated_tree *sent, float dt_s)
     const int level = rising ? (int)sent->detail : (int)ceilf(sent->detail) - 1;
     const bool is_crown = level > 0 && sent->top_tier != TIER_NONE;
     const float loss_m = is_crown ? sent->lod->crown_loss_m : sent->lod->levels[level].loss_m;
+    const float blends = clampf(goal, 1, sent->top_tier != TIER_NONE ? 2 : INFINITY);
     const float gentle = TUNING.blend_jump_share * sent->allowed_m / maxf(loss_m, 1e-9f);
     const float step =
-        clampf(gentle, dt_s * clampf(goal, 1, is_crown ? 2 : goal + 1) / TUNING.slowest_blends_s,
-               dt_s / TUNING.quickest_blend_s);
+        clampf(gentle, dt_s * blends / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
     sent->detail = rising ? minf(sent->detail + step, goal) : maxf(sent->detail - step, goal);
     replicated_tree_skip_blend(sent);
 }

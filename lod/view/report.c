@@ -34,18 +34,18 @@ float relevancy_error_px(const relevant_tree *relevant, const relevancy_context 
                : 0.0f;
 }
 
-static bool bands_hold(const relevancy *rel, const contract_weight over[BANDS])
+static bool bands_hold(const relevancy *rel, const contract_weight over[BANDS], float share_over)
 {
     float pixels_over = 0;
     for (int band = 0; band < BANDS; band++) {
-        if (over[band].pairs > (1 - CONTRACT_SHARE) * rel->band_weights[band].pairs)
+        if (over[band].pairs > share_over * rel->band_weights[band].pairs)
             return false;
         pixels_over += over[band].pixels;
     }
-    return pixels_over <= (1 - CONTRACT_SHARE) * relevancy_all_pixels(rel);
+    return pixels_over <= share_over * relevancy_all_pixels(rel);
 }
 
-/* Whether every band is expected to keep the contract at this tolerance. */
+/* Whether every band is expected to keep the contract at this tolerance, with room for chance. */
 static bool keeps_contract(const relevancy *rel, const relevancy_context *c, float tolerance_px)
 {
     contract_weight over[BANDS] = {0};
@@ -54,10 +54,11 @@ static bool keeps_contract(const relevancy *rel, const relevancy_context *c, flo
                             contract_share_over(relevant->choice_stands ? relevant->error_px
                                                                         : relevancy_error_px(relevant, c),
                                                 tolerance_px));
-    return bands_hold(rel, over);
+    return bands_hold(rel, over, TUNING.reported_share_over);
 }
 
-/* The same for the tolerance that the cuts were chosen for, from what the choice had already summed. */
+/* Whether it is expected to be kept at the tolerance that the cuts were chosen for, from what the choice had
+ * already summed. */
 static bool keeps_plan(const relevancy *rel, const relevancy_context *c, float tolerance_px)
 {
     contract_weight over[BANDS];
@@ -67,7 +68,7 @@ static bool keeps_plan(const relevancy *rel, const relevancy_context *c, float t
         contract_weight_add(&over[relevant->band], relevant->weight,
                             contract_share_over(relevancy_error_px(relevant, c), tolerance_px));
     }
-    return bands_hold(rel, over);
+    return bands_hold(rel, over, 1 - CONTRACT_SHARE);
 }
 
 float relevancy_delivered_px(const relevancy *rel, const relevancy_context *c)

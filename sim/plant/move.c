@@ -91,7 +91,8 @@ static replay begin_replay(const plant_move *move, const weather *w)
     if (p->cut > move->plan.cut)
         plant_set_cut(p, move->plan.cut);
     plant_show_bends(p, w, w->tick - 1);
-    p->easing.count = move->is_abrupt ? 0 : p->bends.count;
+    p->easing.count = move->ease_s > 0 ? p->bends.count : 0;
+    p->ease_s = move->ease_s;
     memcpy(LIST_RESERVE(p->easing, p->easing.count), p->bends.items, p->easing.count * sizeof(vec3));
 
     replay r = replay_of(w, move->plan, move->replay_s);

@@ -106,7 +106,7 @@ static float step_share(const plant *p, uint64_t tick)
 static void ease(const plant *p, const weather *w, uint64_t tick, size_t first, size_t end, vec3 *bends)
 {
     const float since_s = (float)((double)(int64_t)(tick - p->eased_tick) / w->rate_hz);
-    const float share = minf(1 - since_s / PLANT_EASE_S, 1);
+    const float share = minf(1 - since_s / (p->ease_s + 1e-9f), 1);
     for (size_t i = first; i < end && i < p->easing.count && share > 0; i++)
         bends[i] = vec3_add_scaled(bends[i], p->easing.items[i], share);
 }

@@ -46,7 +46,7 @@ typedef struct plant_move {
     step_plan plan;
     const float *replay_s; /* NULL for one step; see plants_move() */
     touch *touch;          /* from plant_begin_contacts(), for one step of one tick */
-    bool is_abrupt;        /* a replay's result is not eased into */
+    float ease_s;          /* in which what it had before a replay eases into the result; may be 0 */
     uint64_t joint_steps;  /* what it took */
     bool sound;            /* false if the state was lost to a fault and has been reset */
 } plant_move;
@@ -57,10 +57,9 @@ enum {
 
 /* Takes each plant that has not reached the weather's tick one step on. Levels that wake start from their
  * lean. One with `replay_s` instead starts afresh and replays the last `replay_s[level]` of wind for each
- * level, none longer than its parent's; what it had before eases into the result over PLANT_EASE_S. All have
+ * level, none longer than its parent's. All have
  * one solver. Bare trunks cost far less together than apart. */
 void plants_move(plant_move *moves, int count, const weather *w, plant_scratch *scratch);
-#define PLANT_EASE_S 0.7f
 
 /* About what a replay would cost, in the units of plant_step_cost(). */
 float plant_catch_up_cost(const tree_model *model, const weather *w, step_plan plan, const float *replay_s);

@@ -22,6 +22,7 @@ struct plant {
     vec3 winds_m_s[SKELETON_ZONES], lean_winds_m_s[SKELETON_ZONES], earlier_lean_winds_m_s[SKELETON_ZONES];
     LIST(vec3) easing; /* what was drawn before a catch-up, less what it found */
     uint64_t eased_tick, twigs_tick, leaves_tick;
+    float ease_s;
     foliage *foliage;
     LIST(vec3) bends;
     pose_source pose;
