@@ -171,6 +171,8 @@ typedef struct lod_tuning {
     float sure_far_pairs_share;
     /* Others get slack until this share of the plants' pixels is expected over the tolerance for it. */
     float hidden_pixels_over;
+    /* None that has this share of those pixels to itself does. It alone could break the contract. */
+    float lone_tree_pixels;
     /* Streaming a tree takes about this much work a tick besides its steps. */
     float streamed_tree_work;
     /* The tolerance of a tree beside the picture grows by this for each radius of its crown that it is
@@ -350,6 +352,7 @@ static const lod_tuning TUNING = {
     .streamed_tree_work = 25.0f,
     .sure_far_pairs_share = 0.25f,
     .hidden_pixels_over = 0.025f,
+    .lone_tree_pixels = 0.0125f,
     .slack_a_radius_beside = 1.5f,
     .usual_safety_factor = 2.2f,
     .unseen_of_full_detail = 0.11f,

@@ -30,9 +30,11 @@ void relevancy_empty_lists(relevancy *rel)
 
 float relevancy_safety_factor(const relevancy *rel, int band, int steps)
 {
-    /* What is foretold of one tree may be a third out, which only several trees average away. */
-    const float most =
-        TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / maxf(rel->band_weights[band].pairs / 3, 1));
+    /* What is foretold of one tree may be a third out, which only several trees average away. One gust
+     * moves neighbours alike, so further off, where they look close together, it takes more of them. */
+    const float few_trees = band == 0 ? 3 : 10;
+    const float most = TUNING.most_safety_factor *
+                       (1 + TUNING.lone_tree_doubt / maxf(rel->band_weights[band].pairs / few_trees, 1));
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most

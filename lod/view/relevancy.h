@@ -73,6 +73,7 @@ typedef struct relevancy {
     contract_weight steady_over[BANDS];  /* what is expected over the tolerance, but for those `converging` */
     int counted_bands;                   /* by this scan; the others keep their weights */
     float full_worth_sr; /* a tree whose pixels for its work are fewer than this may have slack */
+    float full_sr;       /* unless more than this shows of it */
     float left_out_pixels[BANDS][WORTH_BINS]; /* of such trees that are not relevant, by that worth */
     float missing_pixels[SCENE_MAX_MODELS];   /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */

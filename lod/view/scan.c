@@ -20,8 +20,10 @@
 /* With fewer in view, choosing all afresh costs little, and each counts for much of its band. */
 #define FEWEST_TO_KEEP 200
 
-/* Beyond this many of its radii, a tree's tips are taken to be at its centre. */
+/* Beyond this many of its radii, a tree's tips are taken to be at one point, the second many above its
+ * centre. */
 #define FAR_RADII 4.0f
+#define MOVING_TIPS_RADII 0.6f
 
 /* A tile's trees are sifted this many at a time. */
 enum {
@@ -265,8 +267,11 @@ static bool viewer_has_tile(scan *sc, const placement *place)
 
 static float tip_distance_m(const scan *sc, const placement *place, sphere bounds, vec3 eye_m, float centre_m)
 {
-    if (centre_m > FAR_RADII * bounds.radius_m)
-        return maxf(centre_m - 0.1f * bounds.radius_m, 1);
+    if (centre_m > FAR_RADII * bounds.radius_m) {
+        /* The tips that move most are high up, and so nearer to an eye that is above them. */
+        const float downward = maxf(eye_m.y - bounds.centre_m.y, 0) / centre_m;
+        return maxf(centre_m - (0.1f + MOVING_TIPS_RADII * downward) * bounds.radius_m, 1);
+    }
     return tree_tip_distance_m(sc->scene->models[place->model].model, place, eye_m);
 }
 

@@ -39,8 +39,9 @@ float weights_slack(const relevancy *rel, tree_visibility shown, float work)
     if (shown.share >= full_share)
         return 1;
     const float full_worth_sr = rel->full_worth_sr > 0 ? rel->full_worth_sr : worth_at_bin(0.5f * WORTH_BINS);
-    return slack_for(
-        minf(full_share / (shown.share + 1e-9f), full_worth_sr / (worth_sr(shown, work) + 1e-20f)));
+    const float ratio =
+        minf(full_share / (shown.share + 1e-9f), full_worth_sr / (worth_sr(shown, work) + 1e-20f));
+    return slack_for(rel->full_sr > 0 ? minf(ratio, rel->full_sr / (shown.sr + 1e-20f)) : ratio);
 }
 
 void weights_clear(relevancy *rel)
@@ -169,6 +170,7 @@ void weights_give_slack(relevancy *rel)
             first_bin = next;
     }
     rel->full_worth_sr = worth_at_bin(first_bin);
+    rel->full_sr = TUNING.lone_tree_pixels * relevancy_all_pixels(rel);
     LIST_EACH(relevant_tree, relevant, rel->all)
         if (!relevant->choice_stands)
             relevant->slack = weights_slack(rel, relevant->shown, relevant->full_work);
