@@ -90,6 +90,8 @@ typedef struct lod_tuning {
     float speed_margin;
     /* A tree whose RMS error is this many times under the tolerance keeps the contract by itself. */
     float most_safety_factor;
+    /* A band's factor moves by this much at a time. */
+    float safety_step;
     /* The forecast for one tree may be out by this share, which only several trees average away. */
     float lone_tree_doubt;
     /* Of a band's trees, 5% may be over the tolerance. Cuts are chosen so that this share is. */
@@ -304,6 +306,7 @@ static const lod_tuning TUNING = {
     .error_margin = 1.1f,
     .speed_margin = 12.0f,
     .most_safety_factor = 1.8f,
+    .safety_step = 0.1f,
     .lone_tree_doubt = 0.35f,
     .planned_share_over = 0.02f,
     .relaxed_share_over = 0.012f,

@@ -149,7 +149,7 @@ static void choose_safety_factors(relevancy *rel, const relevancy_context *c)
         for (int band = 1; band < (rel->keeps_far ? FIRST_FAR_BAND : BANDS); band++) {
             int *step = &rel->band_safety_steps[band];
             const bool too_many =
-                *step < SAFETY_STEPS &&
+                relevancy_safety_factor(rel, band, 1) > relevancy_safety_factor(rel, band, 0) &&
                 !is_within(rel, band, over[band][1], TUNING.planned_share_over, TUNING.planned_pixels_over);
             *step += too_many - (first && !too_many && *step > 0 &&
                                  is_within(rel, band, over[band][0], TUNING.relaxed_share_over,

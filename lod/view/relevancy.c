@@ -30,15 +30,15 @@ void relevancy_empty_lists(relevancy *rel)
 
 float relevancy_safety_factor(const relevancy *rel, int band, int steps)
 {
-    /* What is foretold of one tree may be a third out, which only several trees average away. One gust
-     * moves neighbours alike, so further off, where they look close together, it takes more of them. */
-    const float few_trees = band == 0 ? 3 : 10;
-    const float most = TUNING.most_safety_factor *
-                       (1 + TUNING.lone_tree_doubt / maxf(rel->band_weights[band].pairs / few_trees, 1));
+    /* What is foretold of one tree may be a third out, which only several trees average away. Far trees that
+     * show together stand together, and one gust moves them alike, so it takes ten before that begins. */
+    const float trees = rel->band_weights[band].pairs;
+    const float averaging = maxf(band == 0 ? trees / 3 : trees * trees / 100, 1);
+    const float most = TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / averaging);
     /* Among the branches, a few near tips can make most of a tree's error, which no one distance foretells.
      */
     return band == 0 ? most
-                     : mixf(1, most, minf((float)(rel->band_safety_steps[band] + steps) / SAFETY_STEPS, 1));
+                     : minf(1 + TUNING.safety_step * (float)(rel->band_safety_steps[band] + steps), most);
 }
 
 float relevancy_all_pixels(const relevancy *rel)

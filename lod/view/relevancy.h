@@ -12,7 +12,6 @@
 enum {
     FIRST_FAR_BAND = 2,
     WORTH_BINS = 32,
-    SAFETY_STEPS = 8, /* from no safety factor to the most */
 };
 
 typedef struct relevant_tree {

@@ -121,10 +121,12 @@ class Examples(DaemonTest):
         self.assertLessEqual(max(errors_px(drawn, self.bake("60:90", 5, only_ends=True), [0, 6, 14])), 1)
 
     def test_the_python_client_and_the_sdk_lean_alike(self) -> None:
-        for eye in ("0,6,90", "0,6,480"):
+        for eye, shed_share in (("0,6,90", 0), ("0,6,480", 0.7)):
             self.serve("--clock", "step")
+            self.ctl("autumn", "--share", shed_share, "--duration", 0.1)
             drawn = self.python_rows(eye, 30, 8)
             self.serve("--clock", "step")
+            self.ctl("autumn", "--share", shed_share, "--duration", 0.1)
             ticks = 300  # Also the seconds that `watch` will wait for its first frame, times 30.
             options = ("--eye", eye, "--look", "0,6,0", "--tolerance", 8, "--every", 15, "--plain")
             _, rows = self.watch(ticks, *options)

@@ -82,6 +82,18 @@ TEST(test_it_holds_on_every_path_and_frames_own_up_after_a_jump)
     scene_free(s);
 }
 
+TEST(test_a_bare_tree_leans_as_bare_and_so_need_not_be_streamed)
+{
+    scene *s = scene_from_text(WOOD);
+    contender leafy = {.tolerance_px = 2}, bare = leafy;
+    evaluate((evaluation){.scene = s, .seconds = 4, .without_occlusion = true}, "standing", &leafy, 1, NULL);
+    evaluate((evaluation){.scene = s, .seconds = 4, .autumn_share = 1, .without_occlusion = true}, "standing",
+             &bare, 1, NULL);
+    assert_kept(&bare);
+    assert_at_most(bare.trees_streamed, leafy.trees_streamed);
+    scene_free(s);
+}
+
 TEST(test_it_holds_for_a_lone_tree_at_any_distance)
 {
     scene *s = scene_from_text(
@@ -243,6 +255,7 @@ int main(void)
         cmocka_unit_test(test_it_holds_in_the_garden),
         cmocka_unit_test(test_the_gardens_own_path_needs_the_finer_cages),
         cmocka_unit_test(test_it_holds_at_the_edge_of_a_closed_stand_when_the_wind_turns_round),
+        cmocka_unit_test(test_a_bare_tree_leans_as_bare_and_so_need_not_be_streamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,9 +83,54 @@ TEST(test_every_tree_on_screen_has_one_instance_and_few_others_do)
     stage_close(&s);
 }
 
+/* Of the instances, each of which must have the wind that poses its tree. */
+static float mean_wind_m_s(stage *s)
+{
+    sough_client c = {.replica = s->seats[0].replica};
+    const sough_camera view = public_camera(0, 0, -1);
+    const double tick = (double)replica_frame(&c.replica, 0)->tick;
+    sough_draw draw = {sizeof draw, NEW(sough_instance, 2000), 2000, NEW(sough_row, 1 << 18),
+                       .row_capacity = 1 << 18};
+    assert_int_equal(sough_fill(&c, &view, tick, &draw), SOUGH_OK);
+    float sum_m_s = 0;
+    for (const sough_instance *next = draw.instances; next < draw.instances + draw.instance_count; next++) {
+        drawn_pose posed;
+        assert_true(replica_pose(&c.replica, next->id, tick, &posed));
+        const vec3 wind_m_s = {next->wind_m_s[0], 0, next->wind_m_s[1]};
+        assert_at_most(
+            vec3_distance(vec3_scale(wind_m_s, posed.skeleton->zone_exposure[0]), posed.winds_m_s[0]), 1e-3);
+        sum_m_s += vec3_length(wind_m_s);
+    }
+    FREE_ALL(draw.instances, draw.rows);
+    s->seats[0].replica = c.replica;
+    return sum_m_s / (float)draw.instance_count;
+}
+
+TEST(test_a_bare_trees_instance_has_the_lesser_wind_that_poses_it)
+{
+    float means_m_s[2];
+    for (int is_bare = 0; is_bare < 2; is_bare++) {
+        stage s = stage_open(
+            stage_def("sough: 1\ntrees: [{species: birch, at: [0, -40]}, {species: birch, at: [9, -90]}]\n"));
+        camera coarse = camera_at(0, 8, 0);
+        coarse.tolerance_px = 1000;
+        stage_aim(&s, 0, coarse);
+        edit shed = edit_blank(EDIT_AUTUMN);
+        shed.share = (float)is_bare;
+        shed.duration_s = 0.1f;
+        stage_edit(&s, shed);
+        stage_run(&s, 10);
+        means_m_s[is_bare] = mean_wind_m_s(&s);
+        stage_close(&s);
+    }
+    assert_between(means_m_s[1] / means_m_s[0], 0.2, 0.9);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_every_tree_on_screen_has_one_instance_and_few_others_do)};
+        cmocka_unit_test(test_every_tree_on_screen_has_one_instance_and_few_others_do),
+        cmocka_unit_test(test_a_bare_trees_instance_has_the_lesser_wind_that_poses_it),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

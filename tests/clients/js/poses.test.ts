@@ -30,6 +30,8 @@ async function record(encoding: Encoding): Promise<Uint8Array[]> {
   client.on("bytes", (bytes) => messages.push(bytes));
   try {
     client.setCamera({ eyeM: [0, 8, 12], forward: [0, 0, -1] });
+    await client.edit({ kind: "autumn", share: 0.4, durationS: 0.1 });
+    await client.edit({ kind: "shed", tree: 1n, share: 0.9 });
     await client.step(60);
     // The stream ends while levels fade out.
     client.setOptions({ cut: 1, leaves: "articulated" });
