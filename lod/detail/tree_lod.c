@@ -27,7 +27,6 @@ tree_lod *tree_lod_new(const forecast *fc, uint32_t tree)
     t->model = world_model(w, t->place);
     t->profile = &fc->models[t->place->model].now;
     t->level_count = (int)t->model->skeleton.level_count;
-    t->rose = shelter_rose_new(w->scene, t->place);
     t->exposure = t->place->exposure;
     t->leaf_loss = LEAF_LOSS_NONE;
     t->shed_memory = 1;
@@ -88,6 +87,13 @@ static float lean_error_m(const tree_lod *t, const forecast *fc, float turn)
                                      forecast_lean_m(fc, place->model, place->exposure * turn));
 }
 
+/* It is slow to work out, and most trees only lean in a wind that never turns. */
+static void find_rose(tree_lod *t, const forecast *fc)
+{
+    if (!t->rose)
+        t->rose = shelter_rose_new(fc->world->scene, t->place);
+}
+
 void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
 {
     const placement *place = t->place;
@@ -97,6 +103,8 @@ void tree_lod_review(tree_lod *t, const forecast *fc, float window_s)
     tree_lod_review_leaf_loss(t, fc, tree_model_leaf_loss(t->model, shed_share));
     t->shed_memory = 1 / (t->leaf_loss.pace * forecast_shed_damping(fc, place->model, t->leaf_loss));
     const model_forecast *model = &fc->models[place->model];
+    if (fc->turned_exposure > 0)
+        find_rose(t, fc);
     const float turns[2] = {wind_rose_share(t->rose, fc->ringing_along),
                             wind_rose_share(t->rose, fc->soon_along)};
     t->exposure = place->exposure * maxf(turns[0], turns[1]);
@@ -455,6 +463,7 @@ static void publish(tree_lod *t, const plant_move *move, const forecast *fc, lod
 
 static plant_move next_move(tree_lod *t, const forecast *fc, const weather *w)
 {
+    find_rose(t, fc);
     t->plant = t->plant ? t->plant
                         : plant_new(t->model, t->place, (plant_site){fc->world->scene->terrain, t->rose}, w);
     plant_move move = {t->plant, .plan = step_plan_of(t, fc)};

@@ -55,7 +55,7 @@ typedef struct tree_lod {
     uint32_t tree;
     uint32_t holders;
     int level_count;
-    wind_rose *rose; /* or NULL */
+    wind_rose *rose; /* NULL until it is needed, or without shelter */
     float exposure;  /* as its place has it, but for where the wind now comes from */
     float leaf_rms_m;
     float shed_memory;            /* how much longer it swings for its loss of leaves */

@@ -13,7 +13,8 @@ typedef struct gltf {
 } gltf;
 
 enum {
-    GLTF_BYTES = 5121, /* all unsigned; bytes stand for 0 to 1 */
+    GLTF_SIGNED_BYTES = 5120,
+    GLTF_BYTES = 5121, /* these are unsigned; bytes stand for 0 to 1 */
     GLTF_SHORTS = 5123,
     GLTF_INTS = 5125,
     GLTF_FLOATS = 5126,

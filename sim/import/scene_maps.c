@@ -132,6 +132,19 @@ static bool index_names(scene_reader *r, const yaml_node_t *names, id_map *out)
     return true;
 }
 
+const tree_genus *reader_genus_of(const stem_name *name)
+{
+    /* Beside a genus a species is only its epithet, and a code could only be mistaken for another's. */
+    const char *genus = name->texts[ROLE_GENUS - ROLE_SPECIES];
+    const tree_genus *found = genus_for_name(genus);
+    for (int role = ROLE_SPECIES; !found && role <= ROLE_LEAF_TYPE; role++) {
+        const char *text = name->texts[role - ROLE_SPECIES];
+        if (*text && !(*genus && (role == ROLE_CODE || (role == ROLE_SPECIES && !strchr(text, ' ')))))
+            found = genus_for_name(text);
+    }
+    return found;
+}
+
 /* The scene's word comes first, then the name of one of its species, then the likeness to a preset. */
 static const char *species_called(const scene_reader *r, const id_map *own, const stem_name *name)
 {
@@ -146,15 +159,8 @@ static const char *species_called(const scene_reader *r, const id_map *own, cons
             if (strcasecmp(kind->name, name->texts[i]) == 0)
                 return kind->name;
     }
-    /* Beside a genus a species is only its epithet, and a code could only be mistaken for another's. */
-    const char *genus = name->texts[ROLE_GENUS - ROLE_SPECIES];
-    const char *preset = preset_for_name(genus);
-    for (int role = ROLE_SPECIES; !preset && role <= ROLE_LEAF_TYPE; role++) {
-        const char *text = name->texts[role - ROLE_SPECIES];
-        if (*text && !(*genus && (role == ROLE_CODE || (role == ROLE_SPECIES && !strchr(text, ' ')))))
-            preset = preset_for_name(text);
-    }
-    return preset;
+    const tree_genus *genus = reader_genus_of(name);
+    return genus ? genus->preset : NULL;
 }
 
 static text_hint show_name(const stem_name *name)

@@ -146,6 +146,9 @@ void mapped_stand_free(mapped_stand *stand);
 /* Adds its trees, and frees what it holds. */
 bool reader_plant_map(scene_reader *r, mapped_stand *stand);
 
+/* The genus that a row's names give, or NULL. */
+const tree_genus *reader_genus_of(const stem_name *name);
+
 /* scene_species.c */
 
 bool reader_read_species(scene_reader *r, const yaml_node_t *map);

@@ -22,6 +22,7 @@ typedef struct planter {
     float usual_height_m;  /* of a tree with no size, or 0 for its species' own */
     float usual_dbh_m;     /* of a stump with none */
     float usual_stoutness; /* of a tree with no diameter, or 0 for its species' own */
+    size_t unmeasured;     /* trees with no diameter */
     size_t fixed_stems;    /* with a diameter that their species cannot take */
     stem_classes classes;
 } planter;
@@ -43,16 +44,13 @@ static float height_for_no_size_m(const planter *p, const scene_species *s, floa
 }
 
 /* Only a preset that was taken for its likeness has the wood of another genus. */
-static const tree_genus *genus_of(const planter *p, size_t name)
+static const tree_genus *wood_genus(const planter *p, size_t name)
 {
     const size_t named = p->stand->species_of_name.items[name];
     const scene_species *kind = named != ANY_FALLBACK ? &p->reader->species.items[named] : NULL;
     if (!kind || kind->states_wood || !species_is_plain_preset(kind->source))
         return NULL;
-    char *const *texts = p->stand->map.names.items[name]->texts;
-    const tree_genus *found = genus_for_name(texts[ROLE_GENUS - ROLE_SPECIES]);
-    for (int i = 0; !found && i < STEM_NAME_COLUMNS; i++)
-        found = genus_for_name(texts[i]);
+    const tree_genus *found = reader_genus_of(p->stand->map.names.items[name]);
     return found && found->name && strcmp(found->preset, kind->name) == 0 ? found : NULL;
 }
 
@@ -112,7 +110,9 @@ static void find_usual_sizes(planter *p)
     }
     p->usual_dbh_m = widths.count ? (float)sample_rank(&widths, 0.5) : STUMP_DIAMETER_M;
     p->usual_height_m = 3 * heights.count > seen ? (float)sample_rank(&heights, 0.5) : 0;
-    p->usual_stoutness = p->is_exact ? 0 : crowded_stoutness(p);
+    LIST_EACH(const stem, s, map->stems)
+        p->unmeasured += isnan(s->dbh_m) && s->state != STEM_STUMP;
+    p->usual_stoutness = p->is_exact || !p->unmeasured ? 0 : crowded_stoutness(p);
 }
 
 static placement place_stem(const planter *p, const stem *s, random_stream *luck)
@@ -151,8 +151,8 @@ static void widen(float range[2], float value)
     range[1] = fmaxf(range[1], value);
 }
 
-/* A row that is no tree still takes an id and a heading, so that marking a site vacant changes no other tree.
- */
+/* A row that is no tree still takes an id and a heading, so that marking a site vacant changes neither for
+ * any other tree. */
 static void pass_other_rows(const planter *p, int line, bool keeps_ids, size_t *passed, random_stream *luck)
 {
     const stem_map *map = &p->stand->map;
@@ -219,12 +219,9 @@ static void say_what_differs(const planter *p)
         notes_assume(said, path,
                      "the %d rarest genera have the wood of their presets, to keep the models few",
                      p->classes.woods_dropped);
-    size_t guessed = 0;
-    LIST_EACH(const stem, s, p->stand->map.stems)
-        guessed += isnan(s->dbh_m) && s->state != STEM_STUMP;
-    if (guessed && p->usual_stoutness > 0)
+    if (p->usual_stoutness > 0)
         notes_assume(said, path, "%zu trees with no diameter are %.0f diameters tall, as in a closed stand",
-                     guessed, 1 / p->usual_stoutness);
+                     p->unmeasured, 1 / p->usual_stoutness);
 }
 
 bool reader_plant_map(scene_reader *r, mapped_stand *stand)
@@ -235,7 +232,7 @@ bool reader_plant_map(scene_reader *r, mapped_stand *stand)
     random_stream luck = random_seeded(p.seed, 0);
     const tree_genus **genera = NEW(const tree_genus *, stand->species_of_name.count);
     for (size_t i = 0; i < stand->species_of_name.count; i++)
-        genera[i] = genus_of(&p, i);
+        genera[i] = wood_genus(&p, i);
     LIST_EACH(stem, s, stand->map.stems)
         classify(&p, s, genera[s->name], &luck);
     memory_free(genera);

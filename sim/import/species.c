@@ -125,18 +125,11 @@ static species *species_from_found(const char *path, found_tree *found, const ch
     return s;
 }
 
+/* The one that was chosen, or that its species names; or NULL. */
 static const char *preset_of_scan(const scan_tree *tree, const species_choices *choices)
 {
     const tree_genus *named = genus_for_name(tree->species.text);
-    return choices->preset ? choices->preset
-           : !named        ? SCAN_PRESET
-           : named->name   ? named->name
-                           : named->preset;
-}
-
-static bool is_named(const scan_tree *tree, const species_choices *choices)
-{
-    return choices->preset || genus_for_name(tree->species.text);
+    return choices->preset ? choices->preset : !named ? NULL : named->name ? named->name : named->preset;
 }
 
 species *species_from_scan(const char *path, const scan_tree *tree, const species_choices *choices,
@@ -144,8 +137,9 @@ species *species_from_scan(const char *path, const scan_tree *tree, const specie
 {
     found_tree found = {FOUND_SCAN, wood_to_shape(&tree->wood, NULL),
                         .source_segments = (uint32_t)tree->wood.count};
-    species *s = species_from_found(path, &found, preset_of_scan(tree, choices), choices->joint_budget, err);
-    if (s && !is_named(tree, choices))
+    const char *preset = preset_of_scan(tree, choices);
+    species *s = species_from_found(path, &found, preset ? preset : SCAN_PRESET, choices->joint_budget, err);
+    if (s && !preset)
         s->wood =
             (wood_kind){tree_default_traits().youngs_modulus_pa, tree_default_traits().density_kg_m3, 0};
     return s;
@@ -165,11 +159,10 @@ static species *load_scan(const char *path, const species_choices *choices, note
         error_at(err, path, 0, "it has no tree %zu; choose from 1 to %zu", chosen + 1, all.trees.count);
     if (s) {
         s->found.source_segments = (uint32_t)all.cylinder_count;
+        const char *preset = preset_of_scan(&all.trees.items[chosen], choices);
         notes_assume(said, path, "its %s those of %s (preset)",
-                     is_named(&all.trees.items[chosen], choices)
-                         ? "wood and leaves are"
-                         : "wood is a typical broadleaf's, and its leaves are",
-                     preset_of_scan(&all.trees.items[chosen], choices));
+                     preset ? "wood and leaves are" : "wood is a typical broadleaf's, and its leaves are",
+                     preset ? preset : SCAN_PRESET);
     }
     if (s && !choices->tree && all.trees.count > 1)
         notes_warn(said, path, 0,

@@ -4,15 +4,13 @@
 #include <nettle/base64.h>
 #include <string.h>
 
+#include "sim/export/gltf.h"
 #include "sim/import/asset/asset_file.h"
 #include "util/text/text.h"
 
 #define DATA_URI "data:application/octet-stream;base64,"
 
 enum {
-    SIGNED_BYTE = 5120,
-    UNSIGNED_SHORT = 5123,
-    FLOAT = 5126,
     MOST_INSTANCES = 200000,
 };
 
@@ -88,16 +86,17 @@ static float *read_floats(document *d, const json_t *accessor, size_t width)
     begin_change(d);
     const json_t *view = item(d, "bufferViews", json_object_get(accessor, "bufferView"));
     const size_t type = whole(accessor, "componentType"), count = whole(accessor, "count"),
-                 size = type == FLOAT            ? 4
-                        : type > SIGNED_BYTE + 1 ? 2
-                                                 : 1,
+                 size = type == GLTF_FLOATS ? 4
+                        : type > GLTF_BYTES ? 2
+                                            : 1,
                  stride = whole(view, "byteStride") ? whole(view, "byteStride") : width * size,
                  start = whole(view, "byteOffset") + whole(accessor, "byteOffset");
     const buffer b =
         whole(view, "buffer") < d->buffers.count ? d->buffers.items[whole(view, "buffer")] : (buffer){0};
     if (!view || json_object_get(accessor, "sparse") ||
-        (type != FLOAT && (type < SIGNED_BYTE || type > UNSIGNED_SHORT)) || !count || count > b.size ||
-        start > b.size || stride > UINT8_MAX || start + (count - 1) * stride + width * size > b.size) {
+        (type != GLTF_FLOATS && (type < GLTF_SIGNED_BYTES || type > GLTF_SHORTS)) || !count ||
+        count > b.size || start > b.size || stride > UINT8_MAX ||
+        start + (count - 1) * stride + width * size > b.size) {
         error_at(d->err, d->path, 0,
                  "an accessor is sparse, or lies outside its buffer; export it again, with its .bin file");
         return NULL;
@@ -106,12 +105,13 @@ static float *read_floats(document *d, const json_t *accessor, size_t width)
     float *values = NEW(float, count *width);
     for (size_t i = 0; i < count * width; i++) {
         const uint8_t *at = b.data + start + i / width * stride + i % width * size;
-        if (type == FLOAT) {
+        if (type == GLTF_FLOATS) {
             memcpy(&values[i], at, size);
             continue;
         }
         const float bits = (float)(size == 1 ? at[0] : at[0] | at[1] << 8),
-                    most = largest[type - SIGNED_BYTE], value = bits > most ? bits - 2 * (most + 1) : bits;
+                    most = largest[type - GLTF_SIGNED_BYTES],
+                    value = bits > most ? bits - 2 * (most + 1) : bits;
         values[i] = is_share ? maxf(value / most, -1) : value;
     }
     return values;
@@ -122,7 +122,7 @@ static bool make_floats(document *d, json_t *accessor)
     const char *type = json_string_value(json_object_get(accessor, "type"));
     const size_t width = 2 + (size_t)text_rank(type ? type : "", "VEC2 VEC3 VEC4"),
                  size = 4 * width * whole(accessor, "count");
-    if (whole(accessor, "componentType") == FLOAT || !json_object_get(accessor, "bufferView"))
+    if (whole(accessor, "componentType") == GLTF_FLOATS || !json_object_get(accessor, "bufferView"))
         return true;
     float *values = read_floats(d, accessor, width);
     if (!values)
@@ -130,7 +130,7 @@ static bool make_floats(document *d, json_t *accessor)
     json_t *buffers = json_object_get(d->root, "buffers"), *views = json_object_get(d->root, "bufferViews");
     json_object_update_new(accessor,
                            json_pack("{sI si si sb}", "bufferView", (json_int_t)json_array_size(views),
-                                     "byteOffset", 0, "componentType", FLOAT, "normalized", false));
+                                     "byteOffset", 0, "componentType", GLTF_FLOATS, "normalized", false));
     json_array_append_new(views, json_pack("{sI sI}", "buffer", (json_int_t)json_array_size(buffers),
                                            "byteLength", (json_int_t)size));
     json_array_append_new(buffers, embed(values, size));

@@ -74,7 +74,7 @@ export class Comparison {
       measuredPx === undefined ? "–" : `${measuredPx.toFixed(2)} px, of ${allowed}`,
       `${savedPercent}%: ${brief(simulated)} of ${brief(all)} joints simulated`,
       excessPx > NOTABLE_EXCESS_PX
-        ? `The unpruned tree may itself be ${brief(excessPx)} px out for now.`
+        ? `The unpruned tree may itself be ${brief(excessPx)} px out, until it has caught up.`
         : "",
     );
     this.#section.dataset.tick = String(tick);
