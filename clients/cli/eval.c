@@ -174,7 +174,7 @@ int command_eval(int argc, char **argv)
                       .path = "walking",
                       .tolerance_px = camera_default().tolerance_px,
                       .wind_m_s = -1,
-                      .trees_per_ring = 16,
+                      .trees_per_ring = 40,
                       .threads = pool_default_threads()};
     const arg args[] = {
         {"SCENE", .help = "a YAML scene", .text = &call.scene_path},

@@ -49,7 +49,8 @@ static void check_path(bench *b, const struct wood *w, const ticker *calibrated,
     contender c = {.tolerance_px = camera_default().tolerance_px};
     evaluation e = {s,
                     .seconds = 8,
-                    .trees_per_ring = 10,
+                    /* With fewer, one tree stands for more than the 5% of a band that may be over. */
+                    .trees_per_ring = 40,
                     .autumn_share = w->autumn_share,
                     .workers = b->workers,
                     .sibling = calibrated};
