@@ -197,7 +197,7 @@ int command_eval(int argc, char **argv)
         {"--tune",
          .help = "try each policy at several settings, and report its cheapest that keeps the contract",
          .flag = &call.tune},
-        {"--sample", "N", "trees to check in each of eight rings of distance; 16 by default",
+        {"--sample", "N", "trees to check in each of eight rings of distance; 40 by default",
          .integer = &call.trees_per_ring, .low = 1, .high = 2000},
         {"--html", "OUT", "also write a report with plots", .text = &call.html_path},
         {"--threads", "N", "threads to run on; the result is the same", .integer = &call.threads, .low = 1,
