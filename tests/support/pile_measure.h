@@ -147,6 +147,11 @@ static inline float bark_distance_m(const measured_cone *c, const measured_cone 
     return least_m;
 }
 
+static inline bool is_above_axis(const measured_cone *c, vec3 point_m)
+{
+    return point_m.y > c->from_m.y + c->axis.y * vec3_dot(vec3_sub(point_m, c->from_m), c->axis);
+}
+
 static inline void measure_touches(pile_measure *m, const scene *s)
 {
     vec3 at_m = VEC3_ZERO;
@@ -163,9 +168,11 @@ static inline void measure_touches(pile_measure *m, const scene *s)
                                     : INFINITY;
             m->deepest_m = maxf(m->deepest_m, a->is_thick && b->is_thick ? -gap_m : 0);
             m->deepest_trunks_m = maxf(m->deepest_trunks_m, a->is_trunk && b->is_trunk ? -gap_m : 0);
-            const float axis_y_m = a->from_m.y + a->axis.y * vec3_dot(vec3_sub(at_m, a->from_m), a->axis);
-            if (gap_m < MEASURED_TOUCH_M)
-                LIST_PUSH(m->touches, (measured_touch){a->body, b->body, at_m, at_m.y > axis_y_m});
+            if (gap_m >= MEASURED_TOUCH_M)
+                continue;
+            LIST_PUSH(m->touches, (measured_touch){a->body, b->body, at_m, is_above_axis(a, at_m)});
+            /* Only bark is sampled, so a cut face that rests on other wood is found from that wood's side. */
+            LIST_PUSH(m->touches, (measured_touch){b->body, a->body, at_m, is_above_axis(b, at_m)});
         }
     }
 }
