@@ -11,6 +11,10 @@ enum {
 #define EASING_SHARE 0.2f
 #define EASING_M_S 0.5f
 
+/* Bark shears off, so wood grips wood no better for being pressed with more than this share of the heavier
+ * one's weight. Rigid logs would otherwise jam between each other, and stick out into the air. */
+#define GRIPPING_SHARE 0.5f
+
 /* How one direction of a contact moves one of its bodies. */
 typedef struct response {
     vec3 lever_m, spin; /* the second for each unit of impulse */
@@ -28,6 +32,7 @@ typedef struct contact_pushes {
     contact *of;
     contact_body *own, *other; /* the second is NULL unless it moves */
     push normal, across[2];
+    float most_grip_n_s; /* a greater normal impulse adds no friction */
 } contact_pushes;
 
 static response response_of(const contact_body *b, vec3 point_m, vec3 direction)
@@ -61,6 +66,14 @@ static float parting_goal_m_s(const contact *c, float dt_s, float restitution)
     return clampf(EASING_SHARE * (-c->gap_m - CONTACT_SKIN_M) / maxf(dt_s, 0.02f), 0, EASING_M_S);
 }
 
+static float most_grip_n_s(const contact_pushes *p, float dt_s)
+{
+    const contact *c = p->of;
+    if (!c->obstacle || dt_s <= 0 || c->closing_m_s >= CONTACT_IMPACT_M_S)
+        return INFINITY;
+    return GRIPPING_SHARE * dt_s * maxf(c->obstacle->weight_n, GRAVITY_M_S2 * p->own->mass->mass_kg.total);
+}
+
 static void prepare(contact_pushes *p, float dt_s, float restitution)
 {
     /* Friction is sought along the slip first, so that the clamp to its cone keeps it against the slip. */
@@ -69,6 +82,7 @@ static void prepare(contact_pushes *p, float dt_s, float restitution)
     const vec3 sideways = vec3_cross(c->normal, slip_m_s);
     const vec3 first =
         vec3_length(sideways) > 1e-3f ? vec3_unit(sideways, VEC3_UP) : direction_across(c->normal);
+    p->most_grip_n_s = most_grip_n_s(p, dt_s);
     p->normal = push_along(p, c->normal);
     p->across[0] = push_along(p, first);
     p->across[1] = push_along(p, vec3_cross(c->normal, first));
@@ -119,7 +133,8 @@ static float relax(contact_pushes *p)
     const float gain_kg = 1 / maxf(p->across[0].per_kg, p->across[1].per_kg);
     const float a = p->across[0].impulse_n_s + gain_kg * shortfall_m_s(p, &p->across[0]);
     const float b = p->across[1].impulse_n_s + gain_kg * shortfall_m_s(p, &p->across[1]);
-    const float wanted_n_s = sqrtf(a * a + b * b), most_n_s = p->of->friction * pressing_n_s;
+    const float wanted_n_s = sqrtf(a * a + b * b),
+                most_n_s = p->of->friction * minf(pressing_n_s, p->most_grip_n_s);
     const float share = wanted_n_s > most_n_s ? most_n_s / wanted_n_s : 1;
     change_m_s += set_impulse(p, &p->across[0], share * a);
     return change_m_s + set_impulse(p, &p->across[1], share * b);
