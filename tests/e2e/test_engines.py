@@ -14,6 +14,10 @@ HERE = ROOT / "tests/e2e/engines"
 # `./dev godot` sets this to Godot 4.
 GODOT = os.environ.get("SOUGH_GODOT", "godot3-server")
 TOKEN = "0123456789abcdef"
+TWO_TREES = """sough: 1
+species: {one: {preset: birch, height: 3, variants: 1}}
+trees: [{species: one, at: [0, 0]}, {species: one, at: [5, 0]}]
+"""
 
 
 class Engines(DaemonTest):
@@ -22,9 +26,12 @@ class Engines(DaemonTest):
         ca = Authority(self.folder)
         sources = [*(ROOT / "clients/csharp").glob("*.cs"), HERE / "Follow.cs"]
         self.call("mcs", "-unsafe", "-langversion:7", "-warnaserror", "-out:follow.exe", *sources)
+        (self.folder / "other.yaml").write_text(TWO_TREES)
         self.serve(
             "--clock",
             "step",
+            "--scenes",
+            self.folder,
             *ca.issue("DNS:localhost"),
             env={**os.environ, "SOUGH_TOKENS": f"admin {TOKEN}"},
         )
@@ -35,6 +42,9 @@ class Engines(DaemonTest):
         self.assertEqual([seen[key] for key in keys], ["birch", 60, 1, "glTF", 1])
         self.assertEqual((seen["hit"], seen["felled"]), ("Wood 9", "1 Falling Broke 1 2 -1 0 1"))
         self.assertEqual(seen["stats"]["edits"], 1)
+        self.assertEqual(
+            (seen["restored_pieces"], seen["stats"]["trees"], seen["other_stats"]["trees"]), (0, 1, 2)
+        )
         # The trunk is a chain, so each of its joints is at its parent's far end.
         baked = self.bake("60:60", 60)
         self.assertEqual(len(seen["bases"]), len(baked))

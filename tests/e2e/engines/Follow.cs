@@ -49,6 +49,20 @@ static class Follow
         Check(client.Fill(camera, client.Info.Tick, instances, rows, out drawn));
     }
 
+    static string StartAgain(Client client)
+    {
+        var restore = Edit.Of(EditKind.Restore);
+        restore.Tree = 0;
+        Check(client.Edit(restore, out ulong request));
+        Check(client.Step(2, out request));
+        Await(client, request);
+        int pieces = client.GetPieces(0, client.Info.Tick, new Piece[4]);
+        Check(client.ChangeScene("other.yaml", out request));
+        Await(client, request);
+        Check(client.RequestStats(out request));
+        return $"\"restored_pieces\": {pieces}, \"other_stats\": {Await(client, request).Text}";
+    }
+
     static void Main(string[] words)
     {
         string caPem = System.IO.File.ReadAllText(words[2]);
@@ -87,7 +101,7 @@ static class Follow
             long control = GC.GetAllocatedBytesForCurrentThread() - before;
             Console.WriteLine($"{{\"allocated\": {allocated}, \"control\": {control}, \"species\": \"{model.Species}\", " +
                 $"\"tick\": {tick}, \"felled\": \"{felled}\", \"hit\": \"{hit.What} {hit.DistanceM:F0}\", \"drawn\": {drawn.InstanceCount}, \"magic\": \"{magic}\", " +
-                $"\"ground\": {ground}, \"stats\": {stats}, \"bases\": [{posed}]}}");
+                $"\"ground\": {ground}, \"stats\": {stats}, {StartAgain(client)}, \"bases\": [{posed}]}}");
         }
     }
 }
