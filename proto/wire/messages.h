@@ -123,6 +123,7 @@ typedef enum event_kind {
     EVENT_RESET,
     EVENT_WAKE,   /* a piece at rest moves again */
     EVENT_MOVING, /* only in a shared log: a piece has yet to rest, so no other daemon should take it over */
+    EVENT_CRUSH,  /* only in the log: a piece at rest in this pose loses the limb at joint `detail` */
 } event_kind;
 
 typedef enum break_cause {

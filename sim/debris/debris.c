@@ -68,7 +68,7 @@ void field_rest_at(debris_field *field, body_record *r, transform pose)
     end_fall(r);
     field_show_at(r, pose);
     r->shown.resting = true;
-    r->needs_no_wood = false;
+    r->needs_no_wood = r->was_tried_for_crushes = false;
     rest_grid_add(&field->resting, &r->link, r->shown.bounds);
 }
 

@@ -2,6 +2,8 @@
  * thread at a time may call a field. */
 #pragma once
 
+#include "proto/base/id_map.h"
+#include "proto/base/memory.h"
 #include "proto/base/parallel.h"
 #include "sim/debris/static_mesh.h"
 #include "sim/geometry/solid.h"
@@ -105,6 +107,14 @@ typedef struct debris_shove {
     uint64_t body_id, collider_id;
 } debris_shove;
 
+/* A body at rest should lose this joint and all that grows from it, which is inside stronger wood. */
+typedef struct debris_crush {
+    uint64_t body_id;
+    uint32_t joint;
+} debris_crush;
+
+typedef LIST(debris_crush) debris_crushes;
+
 /* What keeps a body at rest where it is. */
 typedef enum debris_support {
     SUPPORT_NONE,
@@ -147,6 +157,11 @@ debris_launch debris_motion(const debris_field *field, uint64_t id);
 /* Of a body at rest. Moving bodies hold nothing up. Adds to `work`. */
 debris_support debris_find_support(debris_field *field, uint64_t id, const debris_collider *colliders,
                                    size_t collider_count, float *work);
+
+/* Adds the limbs that must break for a body at rest to be clear of stumps and of others at rest, but for
+ * those in `ignored`. It heeds what `out` holds already, and tries a body once for each time that it rests.
+ * Returns its work. */
+float debris_find_crushes(debris_field *field, uint64_t id, const id_map *ignored, debris_crushes *out);
 
 /* A pose on the ground near where the piece would land, found in microseconds. It heeds `fell_toward` or
  * else the wind, and no obstacle. The piece, whose joint must exist, is not added. */

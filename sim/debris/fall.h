@@ -65,7 +65,7 @@ struct fall {
     rigid_state still_at;
     bool leans_on_trunk, is_on_wood; /* in the last step */
     bool was_felled, is_hung_up;
-    bool crushes_limbs; /* for now only its stem meets fallen wood, and only stems */
+    bool crushes_limbs; /* only its stem meets fallen wood, and only stems */
     bool has_lain;      /* it began from rest */
     bool rests, must_rest;
     int impact_count;

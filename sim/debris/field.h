@@ -11,8 +11,9 @@ enum {
 typedef struct body_record {
     debris_body shown; /* first, so that a body leads back to its record */
     piece_shape *shape;
-    fall *falling;      /* NULL at rest */
-    bool needs_no_wood; /* it rests, and the ground alone has been found to hold it */
+    fall *falling;              /* NULL at rest */
+    bool needs_no_wood;         /* it rests, and the ground alone has been found to hold it */
+    bool was_tried_for_crushes; /* since it came to rest */
     rest_link link;
 } body_record;
 

@@ -41,6 +41,15 @@ static inline bool joint_continues_parent(const skeleton *s, uint32_t joint)
            vec3_distance(j->base_m, s->joints[j->parent].tip_m) <= s->joints[j->parent].tip_radius_m;
 }
 
+/* Whether a joint is `base`, or is further out on the wood that begins there. */
+static inline bool joint_grows_from(const skeleton *s, uint32_t joint, uint32_t base)
+{
+    int32_t at = (int32_t)joint;
+    while (at > (int32_t)base)
+        at = s->joints[at].parent;
+    return at == (int32_t)base;
+}
+
 /* As capsule_cast() and capsule_nearest(). */
 bool cut_capsule_cast(const cut_capsule *c, const ray *r, surface_point *out);
 surface_point cut_capsule_nearest(const cut_capsule *c, vec3 point_m);

@@ -84,6 +84,14 @@ void rules_shed(world_rules *r, uint32_t tree, float share, bool shows_leaves)
     LIST_PUSH(r->effects.disturbed, tree);
 }
 
+void rules_scatter_leaves(world_rules *r, uint32_t tree, const tree_piece *piece, uint64_t tick)
+{
+    if (is_stale(r, tick))
+        return;
+    wreckage_scatter_leaves(r->wreck, tree, piece, LEAVES_TORN_FROM_A_TREE);
+    r->work += 3 * BOUNDS_TEST_WORK * LEAVES_TORN_FROM_A_TREE;
+}
+
 static void begin_autumn(world_rules *r, float share, float duration_s, uint64_t tick)
 {
     const double start_s = (double)tick / r->world.weather.rate_hz;

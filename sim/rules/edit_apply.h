@@ -19,6 +19,9 @@ void rules_tell(world_rules *r, uint32_t tree, forest_event event);
 
 void rules_shed(world_rules *r, uint32_t tree, float share, bool shows_leaves);
 
+/* Shows leaves falling from a piece that has shattered, unless that was long ago. */
+void rules_scatter_leaves(world_rules *r, uint32_t tree, const tree_piece *piece, uint64_t tick);
+
 /* Adds a tree that has come, gone or broken to the effects. */
 void rules_note_place(world_rules *r, uint32_t tree);
 

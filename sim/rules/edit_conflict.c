@@ -147,6 +147,14 @@ static void cut(subject_state *s, wood_cut at)
         change_cut(&s->change, &s->model->skeleton, at.joint, at.along, (tree_piece){.state = PIECE_FALLING});
 }
 
+static void crush(subject_state *s, uint32_t joint)
+{
+    const skeleton *k = &s->model->skeleton;
+    if (cutting_is_possible(&s->change, k, s->scale, (wood_cut){joint, .may_be_fallen = true}) &&
+        change_owner(&s->change, k, joint, 0) != PIECE_STANDING)
+        change_cut(&s->change, k, joint, 0, (tree_piece){.state = PIECE_GONE});
+}
+
 static void restore(subject_state *s)
 {
     change_restore(&s->change, &s->model->skeleton);
@@ -189,6 +197,8 @@ static bool advance(const world_rules *r, subject_state *s, waiting_change chang
             cut(s, at);
     } else if (change.kind == EDIT_SEVER) {
         cut(s, (wood_cut){.joint = change.joint});
+    } else if (change.kind == EDIT_REPORT) {
+        crush(s, change.joint);
     } else if (change.kind == EDIT_RESTORE) {
         restore(s);
     } else if (change.kind == EDIT_CLEAR) {

@@ -95,6 +95,8 @@ static void visit_changes(edit_queue *q, const waiting_edit *w,
         if (event.kind == EVENT_BREAK || event.kind == EVENT_CLEAR)
             visit(q, tree_subject(event.tree),
                   (waiting_change){w, event.kind == EVENT_BREAK ? EDIT_SEVER : EDIT_CLEAR, event.joint});
+        else if (event.kind == EVENT_CRUSH)
+            visit(q, tree_subject(event.tree), (waiting_change){w, EDIT_REPORT, event.detail});
     }
 }
 

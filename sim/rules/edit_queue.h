@@ -16,7 +16,7 @@ typedef struct waiting_edit {
 /* What one waiting edit, or one record of a waiting report, will do to a tree or a mesh. */
 typedef struct waiting_change {
     const waiting_edit *source;
-    edit_kind kind; /* a reported break counts as a sever */
+    edit_kind kind; /* a reported break counts as a sever, and only a crush as a report */
     uint32_t joint;
 } waiting_change;
 

@@ -1,5 +1,6 @@
 #include "sim/rules/piece_edits.h"
 
+#include "sim/cost/work.h"
 #include "sim/rules/cutting.h"
 #include "sim/rules/edit_apply.h"
 
@@ -39,9 +40,9 @@ static void sever(world_rules *r, uint32_t tree, wood_cut cut, forest_event even
         rules_note_place(r, tree);
 }
 
-static void cut_fallen(world_rules *r, uint32_t tree, wood_cut cut, uint64_t tick, bool ours)
+static void tell_of_fallen_cut(world_rules *r, uint32_t tree, wood_cut cut, uint32_t outer, break_cause cause,
+                               uint64_t tick)
 {
-    const uint32_t outer = wreckage_cut_piece(r->wreck, tree, cut.joint, cut.along, tick, ours).outer;
     const transform pose = change_piece(changes_of(&r->world.changes, tree), outer)->pose;
     const vec3 cut_m =
         vec3_scale(cut_point_m(rules_skeleton(r, tree), cut), world_tree(&r->world, tree)->scale);
@@ -49,6 +50,7 @@ static void cut_fallen(world_rules *r, uint32_t tree, wood_cut cut, uint64_t tic
                (forest_event){.tick = tick,
                               .kind = EVENT_BREAK,
                               .joint = outer,
+                              .detail = cause,
                               .point_m = transform_point(pose, cut_m),
                               .rotation = pose.rotation});
 }
@@ -63,7 +65,8 @@ void pieces_apply_cut(world_rules *r, uint32_t tree, const edit *e, bool ours)
         if (!cutting_is_possible(change, s, scale, cut))
             continue;
         if (change_owner(change, s, cut.joint, cut.along) != PIECE_STANDING) {
-            cut_fallen(r, tree, cut, e->tick, ours);
+            const cut_sides sides = wreckage_cut_piece(r->wreck, tree, cut.joint, cut.along, e->tick, ours);
+            tell_of_fallen_cut(r, tree, cut, sides.outer, BROKEN_BY_EDIT, e->tick);
             continue;
         }
         if (cut.joint < s->level_end[0] && edit_drops_pieces(e))
@@ -71,6 +74,16 @@ void pieces_apply_cut(world_rules *r, uint32_t tree, const edit *e, bool ours)
         sever(r, tree, cut, (forest_event){.tick = e->tick, .kind = EVENT_BREAK},
               isnan(e->toward.x) ? VEC3_ZERO : e->toward, ours);
     }
+}
+
+static void tell_of_clear(world_rules *r, uint32_t tree, const tree_piece *piece, uint64_t tick)
+{
+    rules_tell(r, tree,
+               (forest_event){.tick = tick,
+                              .kind = EVENT_CLEAR,
+                              .joint = piece->joint,
+                              .point_m = piece->pose.position_m,
+                              .rotation = piece->pose.rotation});
 }
 
 void pieces_clear(world_rules *r, uint32_t tree, uint32_t number, uint64_t tick, bool drops)
@@ -83,12 +96,7 @@ void pieces_clear(world_rules *r, uint32_t tree, uint32_t number, uint64_t tick,
         if (drops)
             wreckage_suspect_near(r->wreck, tree, piece.joint, tick);
         if (wreckage_clear(r->wreck, tree, piece.joint))
-            rules_tell(r, tree,
-                       (forest_event){.tick = tick,
-                                      .kind = EVENT_CLEAR,
-                                      .joint = piece.joint,
-                                      .point_m = piece.pose.position_m,
-                                      .rotation = piece.pose.rotation});
+            tell_of_clear(r, tree, &piece, tick);
     }
 }
 
@@ -123,6 +131,44 @@ static void apply_break(world_rules *r, uint32_t tree, const forest_event *event
     sever(r, tree, cut, broken, is_stem ? event->vector : VEC3_ZERO, ours);
 }
 
+bool pieces_can_crush(const world_rules *r, uint32_t tree, const forest_event *crush)
+{
+    const skeleton *s = rules_skeleton(r, tree);
+    const tree_change *change = changes_of(&r->world.changes, tree);
+    const wood_cut cut = {crush->detail, .may_be_fallen = true};
+    return r->world.changes.piece_count < CHANGES_MAX_PIECES &&
+           piece_rests_at(change_piece(change, crush->joint), crush->point_m) &&
+           cutting_is_possible(change, s, world_tree(&r->world, tree)->scale, cut) &&
+           change_owner(change, s, cut.joint, 0) == crush->joint;
+}
+
+/* Clients hear of a break and then a clear, so they need to know no other kind of event. */
+static void apply_crush(world_rules *r, uint32_t tree, const forest_event *event)
+{
+    if (!pieces_can_crush(r, tree, event))
+        return;
+    const uint32_t limb = wreckage_crush(r->wreck, tree, event->detail, event->tick);
+    r->work += EDIT_WORK + BOUNDS_TEST_WORK * (float)rules_skeleton(r, tree)->joint_count;
+    tell_of_fallen_cut(r, tree, (wood_cut){.joint = event->detail}, limb, BROKEN_BY_TOUCH, event->tick);
+    const tree_piece *shattered = change_piece(changes_of(&r->world.changes, tree), limb);
+    tell_of_clear(r, tree, shattered, event->tick);
+    rules_scatter_leaves(r, tree, shattered, event->tick);
+}
+
+static void apply_rest(world_rules *r, uint32_t tree, forest_event event)
+{
+    if (!wreckage_lay_to_rest(r->wreck, tree, event.joint, (transform){event.point_m, event.rotation},
+                              event.tick))
+        return;
+    if (event.detail & REST_ON_COLLIDER)
+        wreckage_suspect_near(r->wreck, tree, event.joint, VACANCY_KEPT);
+    if (event.detail & REST_CRUSHES)
+        crush_queue_add(&r->wreck->crushing, piece_id(tree, event.joint), event.tick);
+    event.detail &= ~REST_CRUSHES;
+    rules_tell(r, tree, event);
+    plan_expiry(r, &event);
+}
+
 void pieces_apply_event(world_rules *r, uint32_t tree, const forest_event *event, bool ours)
 {
     falling_piece *fall = id_map_get(&r->wreck->falling, piece_id(tree, event->joint));
@@ -142,11 +188,9 @@ void pieces_apply_event(world_rules *r, uint32_t tree, const forest_event *event
     } else if (event->kind == EVENT_WAKE &&
                wreckage_wake(r->wreck, tree, event->joint, pose, event->tick, ours)) {
         rules_tell(r, tree, *event);
-    } else if (event->kind == EVENT_REST &&
-               wreckage_lay_to_rest(r->wreck, tree, event->joint, pose, event->tick)) {
-        if (event->detail == REST_ON_COLLIDER)
-            wreckage_suspect_near(r->wreck, tree, event->joint, VACANCY_KEPT);
-        rules_tell(r, tree, *event);
-        plan_expiry(r, event);
+    } else if (event->kind == EVENT_REST) {
+        apply_rest(r, tree, *event);
+    } else if (event->kind == EVENT_CRUSH) {
+        apply_crush(r, tree, event);
     }
 }

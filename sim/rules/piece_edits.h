@@ -6,6 +6,9 @@
 /* The `detail` of a reported clear, since what lay on a piece has been able to fall. */
 #define CLEAR_DROPS 1U
 
+/* In the `detail` of a reported rest. Without it, as in a log of format 1, the piece crushes no limbs. */
+#define REST_CRUSHES 2U
+
 /* A `fell` or a `sever`. */
 void pieces_apply_cut(world_rules *r, uint32_t tree, const edit *e, bool ours);
 
@@ -14,6 +17,9 @@ void pieces_clear(world_rules *r, uint32_t tree, uint32_t number, uint64_t tick,
 
 /* Has the pieces that may lean on a tree tried for support. */
 void pieces_suspect_near_tree(world_rules *r, uint32_t tree, uint64_t tick);
+
+/* Whether a crush still finds its piece where it lay, and with that limb. */
+bool pieces_can_crush(const world_rules *r, uint32_t tree, const forest_event *crush);
 
 /* One record of a report. */
 void pieces_apply_event(world_rules *r, uint32_t tree, const forest_event *event, bool ours);

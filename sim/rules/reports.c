@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/geometry/cut_capsule.h"
 #include "sim/rules/piece_edits.h"
 
 /* A storm takes this share of the broadleaves' leaves in a second for each m/s by which its gusts pass the
@@ -41,20 +42,34 @@ bool rules_take_report(world_rules *r, edit *out)
     return out->records.size > 0;
 }
 
+/* An accepted cut must find its wood. It wakes the piece, which is tried again when it rests. */
+static bool is_due_to_be_cut(const world_rules *r, uint32_t tree, uint32_t limb)
+{
+    const skeleton *s = rules_skeleton(r, tree);
+    const edit of_tree = {.kind = EDIT_SEVER, .tree = world_tree(&r->world, tree)->id};
+    const waiting_changes waiting = edit_queue_changes(&r->queue, edit_subject(&of_tree));
+    LIST_EACH(const waiting_change, change, waiting)
+        if (change->kind == EDIT_SEVER && change->joint < s->joint_count &&
+            joint_grows_from(s, change->joint, limb))
+            return true;
+    return false;
+}
+
 static void report_piece(world_rules *r, const piece_report *news)
 {
-    static const event_kind kinds[] = {[PIECE_STRUCK] = EVENT_IMPACT,
-                                       [PIECE_RESTED] = EVENT_REST,
-                                       [PIECE_MOVES_ON] = EVENT_MOVING,
-                                       [PIECE_IS_LOOSE] = EVENT_WAKE,
-                                       [PIECE_IS_SHOVED] = EVENT_WAKE};
+    static const event_kind kinds[] = {
+        [PIECE_STRUCK] = EVENT_IMPACT, [PIECE_RESTED] = EVENT_REST,    [PIECE_MOVES_ON] = EVENT_MOVING,
+        [PIECE_IS_LOOSE] = EVENT_WAKE, [PIECE_IS_SHOVED] = EVENT_WAKE, [PIECE_IS_CRUSHED] = EVENT_CRUSH};
     const debris_impact *impact = &news->impact;
     forest_event event = {.kind = kinds[news->news],
                           .joint = news->joint,
-                          .detail = news->is_on_collider ? REST_ON_COLLIDER : 0,
                           .point_m = news->pose.position_m,
                           .rotation = news->pose.rotation};
-    if (news->news == PIECE_STRUCK) {
+    if (news->news == PIECE_RESTED) {
+        event.detail = (news->was_stepped ? REST_CRUSHES : 0) | (news->is_on_collider ? REST_ON_COLLIDER : 0);
+    } else if (news->news == PIECE_IS_CRUSHED) {
+        event.detail = news->crushed_joint;
+    } else if (news->news == PIECE_STRUCK) {
         event = (forest_event){.other = impact->struck_id,
                                .kind = EVENT_IMPACT,
                                .joint = news->joint,
@@ -71,7 +86,8 @@ static void report_piece(world_rules *r, const piece_report *news)
             event.other_viewer = at.owner->client;
         }
     }
-    if ((event.kind == EVENT_WAKE && r->log.cut_off) || (event.kind == EVENT_MOVING && !r->log.is_shared))
+    if ((event.kind == EVENT_WAKE && r->log.cut_off) || (event.kind == EVENT_MOVING && !r->log.is_shared) ||
+        (event.kind == EVENT_CRUSH && is_due_to_be_cut(r, news->tree, event.detail)))
         return;
     if (news->ours || news->news == PIECE_IS_SHOVED)
         rules_report(r, news->tree, event);
@@ -161,6 +177,8 @@ static verdict judge(const world_rules *r, const forest_event *event)
         return VERDICT_DROP;
     if (event->kind == EVENT_IMPACT || event->kind == EVENT_REST)
         return judge_fall(r, event, tree);
+    if (event->kind == EVENT_CRUSH)
+        return pieces_can_crush(r, tree, event) ? after_waiting(r, event->tick, 0) : VERDICT_DROP;
     if (event->kind == EVENT_WAKE &&
         !piece_rests_at(rules_find_piece(r, event->tree, event->joint), event->point_m))
         return VERDICT_DROP;

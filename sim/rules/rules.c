@@ -15,7 +15,7 @@
  * bring an earlier change, so there the wind waits its turn like all else. */
 #define WIND_NOTICE_S 5.0
 
-/* The daemon that wrote a log had this long to wake what an edit left in the air. */
+/* The daemon that wrote a log had this long to wake what an edit left in the air, and to crush limbs. */
 #define VACANCY_SEEN_S 0.5
 
 static void open_history(world_rules *r, uint64_t tick)
@@ -156,6 +156,7 @@ static bool apply_first(world_rules *r)
     if (r->loading && w->due_tick > r->vacancies_seen_tick + seen_ticks) {
         r->vacancies_seen_tick = w->due_tick - seen_ticks;
         support_queue_forget(&r->wreck->support, r->vacancies_seen_tick);
+        crush_queue_forget(&r->wreck->crushing, r->vacancies_seen_tick);
     }
     if (edit_can_apply(r, &w->edit, &cause))
         edit_apply(r, w);

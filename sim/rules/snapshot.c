@@ -31,6 +31,12 @@ typedef struct saved_fall {
     debris_launch launch;
 } saved_fall;
 
+/* A piece that is yet to be tried for crushed limbs. */
+typedef struct saved_landing {
+    uint64_t tree_id;
+    uint32_t number, unused;
+} saved_landing;
+
 _Static_assert(sizeof(saved_planting) == 48 && sizeof(saved_tree) == 32 && sizeof(tree_piece) == 40 &&
                    sizeof(saved_fall) == 72 && sizeof(placed_event) == 104 && sizeof(force_field) == 64 &&
                    sizeof(autumn) == 24 && sizeof(expiry) == 24 && sizeof(id_block) == 16 &&
@@ -110,6 +116,18 @@ static void put_trees(const world_rules *r, packer *p)
             (r->expiries.count - r->first_expiry) * sizeof(expiry));
 }
 
+static void put_landings(const world_rules *r, packer *p)
+{
+    buffer landings = {0};
+    LIST_EACH(const landing, l, r->wreck->crushing.landings) {
+        const debris_body *b = debris_find(r->wreck->debris, l->body_id);
+        if (b)
+            buffer_append(&landings, &(saved_landing){b->tree, .number = (uint32_t)l->body_id},
+                          sizeof(saved_landing));
+    }
+    put_buffer(p, "landings", &landings, NULL);
+}
+
 static void put_events(const event_log *log, uint64_t most, packer *p)
 {
     buffer events = {0};
@@ -152,6 +170,7 @@ void rules_put_snapshot(const world_rules *r, uint64_t most_events, packer *p)
         put_unsigned(p, "reset_event", r->reset_event);
     put_weather(r, p);
     put_trees(r, p);
+    put_landings(r, p);
     put_events(&r->events, most_events, p);
     put_edits(r, p);
 }
@@ -395,6 +414,17 @@ static void take_expiries(restoring *s)
     id_map_free(&timed);
 }
 
+static void take_landings(restoring *s)
+{
+    world_rules *r = s->rules;
+    bytes items = items_if_any(s->fields, "landings", sizeof(saved_landing));
+    for (saved_landing saved; next_item(&items, &saved, sizeof saved);) {
+        const int64_t tree = changes_find_tree(&r->world.changes, id_now(s, saved.tree_id));
+        if (tree >= 0)
+            crush_queue_add(&r->wreck->crushing, piece_id((uint32_t)tree, saved.number), VACANCY_KEPT);
+    }
+}
+
 static void take_events(restoring *s)
 {
     event_log *log = &s->rules->events;
@@ -441,6 +471,7 @@ bool rules_take_snapshot(world_rules *r, const fields *f)
     take_plantings(&s);
     take_trees(&s);
     take_expiries(&s);
+    take_landings(&s);
     take_events(&s);
     take_edits(r, f);
     r->unapplied.lost_count = field_unsigned(f, "unapplied", WIRE_MAX_TICK);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/geometry/cut_capsule.h"
 #include "sim/world/cuts.h"
 #include "sim/world/trunks.h"
 #include "sim/world/wreckage_parts.h"
@@ -69,6 +70,7 @@ void wreckage_free(wreckage *wreck)
     id_map_free(&wreck->falling);
     id_map_free(&wreck->asked);
     support_queue_free(&wreck->support);
+    crush_queue_free(&wreck->crushing);
     debris_free(wreck->debris);
     static_meshes_free(wreck->meshes);
     loose_leaves_free(wreck->leaves);
@@ -207,6 +209,22 @@ void wreckage_suspect_near(wreckage *wreck, uint32_t tree, uint32_t joint, uint6
         support_queue_add(&wreck->support, b->bounds, tick);
 }
 
+uint32_t wreckage_crush(wreckage *wreck, uint32_t tree, uint32_t joint, uint64_t tick)
+{
+    changes *c = &wreck->world->changes;
+    const skeleton *s = &world_model(wreck->world, world_tree(wreck->world, tree))->skeleton;
+    const tree_piece whole =
+        *change_piece(changes_of(c, tree), change_owner(changes_of(c, tree), s, joint, 0));
+    wreckage_suspect_near(wreck, tree, whole.joint, tick);
+    debris_remove(wreck->debris, piece_id(tree, whole.joint));
+    const cut_sides sides =
+        changes_cut(c, tree, joint, 0, (tree_piece){0, PIECE_GONE, whole.shed_share, whole.pose});
+    wreckage_add_resting(wreck, tree, whole.joint, whole.pose);
+    /* What is left has other capsules. */
+    crush_queue_add(&wreck->crushing, piece_id(tree, whole.joint), tick);
+    return sides.outer;
+}
+
 bool wreckage_lay_to_rest(wreckage *wreck, uint32_t tree, uint32_t joint, transform pose, uint64_t tick)
 {
     const falling_piece *fall = id_map_get(&wreck->falling, piece_id(tree, joint));
@@ -260,29 +278,44 @@ transform wreckage_piece_pose(const wreckage *wreck, uint32_t tree, const tree_p
     return fall && fall->launched ? wreckage_pose_at(wreck, fall, tick) : piece->pose;
 }
 
+/* `pose` is that of the tree or the piece that has the leaf. */
+static void set_loose(wreckage *wreck, const placement *place, transform pose, const skeleton_leaf *leaf)
+{
+    if (!wreck->leaves)
+        wreck->leaves = loose_leaves_new(
+            &(loose_leaves_def){WRECKAGE_MAX_LEAVES, LEAVES_LIE_S, wreck, ground_m, sample_winds});
+    const transform stalk = {transform_point(pose, vec3_scale(leaf->position_m, place->scale)),
+                             quat_mul(pose.rotation, leaf->rotation)};
+    loose_leaves_add(wreck->leaves,
+                     &(loose_leaf){.model = place->model,
+                                   .length_m = leaf->length_m * place->scale,
+                                   .width_m = leaf->width_m * place->scale,
+                                   .pose = stalk},
+                     VEC3_ZERO);
+}
+
 void wreckage_tear_leaves(wreckage *wreck, uint32_t tree, float from_share, float to_share, uint32_t most)
 {
     const world *w = wreck->world;
     const placement *place = world_tree(w, tree);
     const skeleton *s = &world_model(w, place)->skeleton;
     const tree_change *change = changes_of(&w->changes, tree);
-    if (!wreck->leaves)
-        wreck->leaves = loose_leaves_new(
-            &(loose_leaves_def){WRECKAGE_MAX_LEAVES, LEAVES_LIE_S, wreck, ground_m, sample_winds});
     /* Leaves are shed in no order of place, so the first few are as good a sample as any. */
     to_share = minf(to_share, from_share + (float)most / ((float)s->leaf_count + 1e-9f));
-    for (uint32_t i = 0; i < s->leaf_count; i++) {
-        const skeleton_leaf *leaf = &s->leaves[i];
-        if (!pose_leaf_is_shed(i, to_share) || pose_leaf_is_shed(i, from_share) ||
-            !change_has_joint(change, s, leaf->joint))
-            continue;
-        const transform stalk = {placement_point(place, leaf->position_m),
-                                 quat_mul(place->rotation, leaf->rotation)};
-        loose_leaves_add(wreck->leaves,
-                         &(loose_leaf){.model = place->model,
-                                       .length_m = leaf->length_m * place->scale,
-                                       .width_m = leaf->width_m * place->scale,
-                                       .pose = stalk},
-                         VEC3_ZERO);
-    }
+    for (uint32_t i = 0; i < s->leaf_count; i++)
+        if (pose_leaf_is_shed(i, to_share) && !pose_leaf_is_shed(i, from_share) &&
+            change_has_joint(change, s, s->leaves[i].joint))
+            set_loose(wreck, place, (transform){place->position_m, place->rotation}, &s->leaves[i]);
+}
+
+void wreckage_scatter_leaves(wreckage *wreck, uint32_t tree, const tree_piece *piece, uint32_t most)
+{
+    const placement *place = world_tree(wreck->world, tree);
+    const skeleton *s = &world_model(wreck->world, place)->skeleton;
+    const tree_change *change = changes_of(&wreck->world->changes, tree);
+    for (uint32_t i = 0; i < s->leaf_count; i += 1 + s->leaf_count / most)
+        if (joint_grows_from(s, s->leaves[i].joint, piece_segment(piece->joint)) &&
+            !pose_leaf_is_shed(i, piece->shed_share) &&
+            change_owner(change, s, s->leaves[i].joint, 1) == piece->joint)
+            set_loose(wreck, place, piece->pose, &s->leaves[i]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/debris/loose_leaves.h"
+#include "sim/world/crush_queue.h"
 #include "sim/world/support_queue.h"
 #include "sim/world/world.h"
 
@@ -30,9 +31,10 @@ typedef struct falling_piece {
 typedef enum piece_news {
     PIECE_STRUCK,
     PIECE_RESTED,
-    PIECE_MOVES_ON,  /* it is ours, and a collider may be why it has not come to rest */
-    PIECE_IS_LOOSE,  /* it is at rest in the log, and nothing holds it */
-    PIECE_IS_SHOVED, /* likewise, and a collider of this daemon could shift it */
+    PIECE_MOVES_ON,   /* it is ours, and a collider may be why it has not come to rest */
+    PIECE_IS_LOOSE,   /* it is at rest in the log, and nothing holds it */
+    PIECE_IS_SHOVED,  /* likewise, and a collider of this daemon could shift it */
+    PIECE_IS_CRUSHED, /* likewise, and a limb of it is inside stronger wood */
 } piece_news;
 
 /* What happened to one piece in a step. */
@@ -43,6 +45,8 @@ typedef struct piece_report {
     bool is_on_collider; /* where it rested */
     debris_impact impact;
     transform pose;
+    uint32_t crushed_joint;
+    bool was_stepped; /* to its rest, and not only given a place */
 } piece_report;
 
 typedef struct wreckage {
@@ -55,6 +59,7 @@ typedef struct wreckage {
     LIST(piece_report) reports;  /* of the last step */
     debris_news news;            /* likewise */
     support_queue support;
+    crush_queue crushing;
     id_map asked; /* the pieces that have lately been reported as loose or shoved */
     uint32_t kept_ticks;
 } wreckage;
@@ -88,6 +93,10 @@ uint32_t wreckage_sever(wreckage *wreck, uint32_t tree, uint32_t joint, float al
 cut_sides wreckage_cut_piece(wreckage *wreck, uint32_t tree, uint32_t joint, float along, uint64_t tick,
                              bool ours);
 
+/* Cuts a piece at rest at a joint's base. The rest of it stays where it lies, and what was beyond is gone.
+ * Returns the number of that. */
+uint32_t wreckage_crush(wreckage *wreck, uint32_t tree, uint32_t joint, uint64_t tick);
+
 /* Each is for a piece that is among the changes already, as one from a snapshot is. A fall that has a
  * `begun_tick` and no launch starts from where its piece lies. */
 void wreckage_add_resting(wreckage *wreck, uint32_t tree, uint32_t number, transform pose);
@@ -118,3 +127,6 @@ transform wreckage_piece_pose(const wreckage *wreck, uint32_t tree, const tree_p
 /* Sets loose up to `most` of the leaves that a tree loses as its shed share goes from one value to another.
  */
 void wreckage_tear_leaves(wreckage *wreck, uint32_t tree, float from_share, float to_share, uint32_t most);
+
+/* Sets loose a sample of a piece's leaves, which for a whole tree would be up to `most`. */
+void wreckage_scatter_leaves(wreckage *wreck, uint32_t tree, const tree_piece *piece, uint32_t most);

@@ -2,8 +2,9 @@
 #include "sim/cost/work.h"
 #include "sim/world/wreckage_parts.h"
 
-/* Of one thread's time, for finding the pieces that nothing holds. */
+/* Of one thread's time, for finding the pieces that nothing holds, and the limbs that are crushed. */
 #define SUPPORT_SHARE 0.1f
+#define CRUSH_SHARE 0.05f
 #define WATCH_EVERY_S 0.2
 
 /* The log has this long to wake a piece before it is asked again. */
@@ -11,14 +12,15 @@
 
 #define TELL_MOVING_EVERY_S 1.0
 
-static void report_rest(wreckage *wreck, falling_piece *piece)
+static void report_rest(wreckage *wreck, falling_piece *piece, bool was_stepped)
 {
     const debris_body *b = debris_find(wreck->debris, piece_id(piece->tree, piece->joint));
     if (piece->is_in_place)
         debris_put_to_rest(wreck->debris, b->id, piece->lain_pose);
     piece->landed_tick = wreck->world->weather.tick;
-    LIST_PUSH(wreck->reports, (piece_report){piece->tree, piece->joint, PIECE_RESTED, piece->ours,
-                                             b->touches_collider, .pose = b->pose});
+    LIST_PUSH(wreck->reports,
+              (piece_report){piece->tree, piece->joint, PIECE_RESTED, piece->ours, b->touches_collider,
+                             .pose = b->pose, .was_stepped = was_stepped});
 }
 
 /* Returns its work. */
@@ -34,7 +36,7 @@ static float launch(wreckage *wreck, falling_piece *piece)
         if (moving < (size_t)2 * WRECKAGE_MAX_MOVING)
             debris_wake(wreck->debris, piece_id(piece->tree, piece->joint));
         else
-            report_rest(wreck, piece);
+            report_rest(wreck, piece, false);
         return LAUNCH_WORK;
     }
     const debris_piece shape = wreckage_shape_of(wreck, piece->tree, piece->joint);
@@ -43,7 +45,7 @@ static float launch(wreckage *wreck, falling_piece *piece)
         debris_add_resting(
             wreck->debris, &shape,
             debris_guess_rest(wreck->debris, &shape, piece->launch.fell_toward, world_wind_m_s(w, crown_m)));
-        report_rest(wreck, piece);
+        report_rest(wreck, piece, false);
     } else {
         if (!launch_has_pose(&piece->launch))
             piece->launch.joint = wreckage_leaning_joint(w, piece->tree, shape.joint);
@@ -107,6 +109,17 @@ static void follow_fall(wreckage *wreck, falling_piece *piece)
                   (piece_report){piece->tree, piece->joint, PIECE_MOVES_ON, true, .pose = b->pose});
 }
 
+static float find_crushed(wreckage *wreck)
+{
+    const float most_work = CRUSH_SHARE * WORK_A_THREAD_SECOND / (float)wreck->world->weather.rate_hz;
+    const float work = crush_queue_step(&wreck->crushing, wreck->debris, &wreck->falling, most_work);
+    LIST_EACH(const debris_crush, crush, wreck->crushing.crushes)
+        LIST_PUSH(wreck->reports,
+                  (piece_report){piece_id_tree(crush->body_id), (uint32_t)crush->body_id, PIECE_IS_CRUSHED,
+                                 .pose = debris_find(wreck->debris, crush->body_id)->pose, crush->joint});
+    return work;
+}
+
 static float find_loose(wreckage *wreck, const debris_collider *colliders, size_t collider_count)
 {
     const weather *w = &wreck->world->weather;
@@ -147,8 +160,9 @@ float wreckage_step(wreckage *wreck, const debris_collider *colliders, size_t co
     for (size_t i = 0; i < wreck->falls.count; i++)
         follow_fall(wreck, wreck->falls.items[i]);
     for (size_t i = 0; i < news->rested_count; i++)
-        report_rest(wreck, id_map_get(&wreck->falling, news->rested[i]));
+        report_rest(wreck, id_map_get(&wreck->falling, news->rested[i]), true);
     for (size_t i = 0; i < news->shove_count; i++)
         take_shove(wreck, news->shoves[i], colliders);
+    work += find_crushed(wreck);
     return work + news->work + find_loose(wreck, colliders, collider_count);
 }

@@ -1,5 +1,8 @@
 /* Tickers that share a log hold one forest, however late it reaches each. */
+#include "sim/geometry/cut_capsule.h"
 #include "sim/rules/edit_check.h"
+#include "sim/rules/edit_conflict.h"
+#include "sim/rules/piece_edits.h"
 #include "sim/rules/reports.h"
 #include "sim/rules/snapshot.h"
 #include "tests/support/stage.h"
@@ -7,6 +10,12 @@
 #define STAND(more)                                                                                          \
     "sough: 1\nseed: 2\nspecies: {one: {preset: birch, height: 12, variants: 1}}\n"                          \
     "stands: [{species: one, scatter: {size: [40, 40], per_hectare: 100}}]\n" more
+
+/* The crowns of the first two are inside each other. */
+#define CLOSE_OAKS                                                                                           \
+    "sough: 1\nspecies: {one: {preset: oak, variants: 1}}\n"                                                 \
+    "trees: [{species: one, at: [0, 0]}, {species: one, at: [2, 0], heading: 90}, {species: one, at: [40, "  \
+    "0]}]\n"
 
 enum {
     DAEMONS = 2,
@@ -25,7 +34,7 @@ typedef struct fellow {
     uint64_t delay_ticks, complete_tick;
     double patience_s;
     bool is_dead;
-    size_t reported[EVENT_MOVING + 1];
+    size_t reported[EVENT_CRUSH + 1];
 } fellow;
 
 typedef struct company {
@@ -289,6 +298,136 @@ TEST(test_a_log_that_one_daemon_pushes_from_under_another_ends_the_same_for_both
     close_company(&c);
 }
 
+static size_t count_pieces(const fellow *d)
+{
+    return d->stage.ticker->rules.world.changes.piece_count;
+}
+
+TEST(test_crushed_limbs_go_for_both_daemons_and_come_back_with_their_tree)
+{
+    company c;
+    open_company(&c, CLOSE_OAKS);
+    c.daemons[1].delay_ticks = 2;
+    c.daemons[1].patience_s = 1;
+    for (int tree = 0; tree < 2; tree++) {
+        edit fell = edit_of_tree(EDIT_FELL, (uint64_t)tree);
+        fell.toward = (vec3){0, 0, 1};
+        submit(&c, tree, fell);
+    }
+    for (int round = 0; round < 3; round++) {
+        run_until_still(&c, 1);
+        run(&c, 60);
+    }
+    const size_t crushed = count_pieces(&c.daemons[0]) - 2;
+    assert_at_least((double)crushed, 1);
+    assert_int_equal(c.daemons[1].reported[EVENT_CRUSH], 0);
+    assert_int_equal(count_events(&c.daemons[0], EVENT_BREAK), 2 + crushed);
+    assert_int_equal(count_events(&c.daemons[0], EVENT_CLEAR), crushed);
+    assert_int_equal(count_events(&c.daemons[0], EVENT_CRUSH), 0);
+    LIST_EACH(const forest_event, event, c.daemons[0].stage.seats[0].events)
+        assert_true(event->kind != EVENT_REST || event->detail == 0);
+    assert_same_events(&c);
+    assert_same_forest(&c, (uint64_t[]){0, 1}, 2, 2);
+    for (uint64_t tree = 0; tree < 2; tree++)
+        submit(&c, 0, edit_of_tree(EDIT_RESTORE, tree));
+    run(&c, 20);
+    assert_int_equal(count_pieces(&c.daemons[0]) + count_pieces(&c.daemons[1]), 0);
+    close_company(&c);
+}
+
+/* Has the log say that a piece rests just where it grew. */
+static void rest_in_place(company *c, uint32_t tree, uint32_t number, uint32_t detail)
+{
+    const world_rules *r = &c->daemons[0].stage.ticker->rules;
+    const placement *place = world_tree(&r->world, tree);
+    const report_record rest = {{.tick = c->tick + LEAD_TICKS,
+                                 .tree = tree,
+                                 .kind = EVENT_REST,
+                                 .joint = number,
+                                 .detail = detail,
+                                 .point_m = place->position_m,
+                                 .rotation = place->rotation},
+                                rules_fingerprints_of(r, tree)};
+    edit report = edit_blank(EDIT_REPORT);
+    report.records = (bytes){(const uint8_t *)&rest, sizeof rest};
+    append(c, 0, &report);
+}
+
+static void rest_oaks_in_place(company *c, uint32_t detail)
+{
+    for (uint32_t tree = 0; tree < 2; tree++) {
+        edit fell = edit_of_tree(EDIT_FELL, tree);
+        fell.stump_m = 0;
+        submit(c, 0, fell);
+        rest_in_place(c, tree, 0, detail);
+    }
+}
+
+TEST(test_a_limb_that_rests_where_it_was_cut_off_crushes_none_of_its_tree)
+{
+    company c;
+    open_company(&c, "sough: 1\nspecies: {one: {preset: oak, variants: 1}}\n"
+                     "trees: [{species: one, at: [0, 0], scale: 3}]\n");
+    const skeleton *s = rules_skeleton(&c.daemons[0].stage.ticker->rules, 0);
+    /* The whole tree, and then each thick branch of a limb. */
+    for (uint32_t joint = 0; joint < s->joint_count; joint++) {
+        const skeleton_joint *j = &s->joints[joint];
+        if (joint > 0 && (j->level < 2 || 3 * j->base_radius_m < 0.07f || joint_continues_parent(s, joint)))
+            continue;
+        edit cut = edit_of_tree(EDIT_SEVER, 0);
+        cut.joint = joint;
+        submit(&c, 0, cut);
+        rest_in_place(&c, 0, joint, REST_CRUSHES);
+        rest_in_place(&c, 0, 0, REST_CRUSHES);
+    }
+    run(&c, 20);
+    assert_at_least((double)count_pieces(&c.daemons[0]), 5);
+    assert_int_equal(count_events(&c.daemons[0], EVENT_CLEAR), 0);
+    close_company(&c);
+}
+
+TEST(test_wood_that_rested_in_a_log_of_format_1_stays_whole)
+{
+    company c;
+    open_company(&c, CLOSE_OAKS);
+    rest_oaks_in_place(&c, 0);
+    run(&c, 20);
+    assert_int_equal(count_events(&c.daemons[0], EVENT_REST), 2);
+    assert_int_equal(count_pieces(&c.daemons[0]), 2);
+    close_company(&c);
+}
+
+TEST(test_no_limb_is_crushed_that_is_due_to_be_cut)
+{
+    company c;
+    open_company(&c, CLOSE_OAKS);
+    const world_rules *r = &c.daemons[0].stage.ticker->rules;
+    rest_oaks_in_place(&c, REST_CRUSHES);
+    while (c.daemons[0].reported[EVENT_CRUSH] == 0) {
+        assert_in_range(c.tick, 0, 20);
+        run(&c, 1);
+    }
+    run(&c, 1);
+    const forest_event *crush =
+        &((const report_record *)edit_queue_first(&r->queue)->edit.records.data)->event;
+    edit cut = edit_of_tree(EDIT_SEVER, crush->tree);
+    cut.joint = crush->detail;
+    cut.along = 0.5f;
+    cut.tick = 600;
+    error err;
+    edit late = cut;
+    assert_false(rules_check_edit(&c.daemons[0].stage.ticker->rules, &late, &err));
+    assert_non_null(strstr(err.text, "cleared away"));
+    close_company(&c);
+
+    open_company(&c, CLOSE_OAKS);
+    submit(&c, 0, cut);
+    rest_oaks_in_place(&c, REST_CRUSHES);
+    run(&c, 20);
+    assert_true(edit_can_apply(&c.daemons[0].stage.ticker->rules, &late, &err));
+    close_company(&c);
+}
+
 TEST(test_a_fall_that_is_told_twice_has_its_impacts_once)
 {
     company c;
@@ -435,6 +574,10 @@ int main(void)
         cmocka_unit_test(test_one_daemon_tells_of_a_storm_and_the_next_only_if_it_dies),
         cmocka_unit_test(test_a_snapshot_stands_for_all_the_edits_before_it),
         cmocka_unit_test(test_a_daemon_that_skips_ticks_rejoins_one_that_ran_them),
+        cmocka_unit_test(test_crushed_limbs_go_for_both_daemons_and_come_back_with_their_tree),
+        cmocka_unit_test(test_no_limb_is_crushed_that_is_due_to_be_cut),
+        cmocka_unit_test(test_a_limb_that_rests_where_it_was_cut_off_crushes_none_of_its_tree),
+        cmocka_unit_test(test_wood_that_rested_in_a_log_of_format_1_stays_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "sim/cost/work.h"
+#include "sim/world/cuts.h"
 #include "tests/support/driven.h"
 #include "tests/support/pile_measure.h"
 #include "tests/support/scene_text.h"
@@ -13,11 +14,13 @@ enum {
 
 #define DEEPEST_M 0.05
 
+/* Crushed limbs are gone, and a pile must not come clear of itself by losing its crowns. */
+#define LEAST_KEPT_SHARE 0.75
+
 typedef struct pile_plan {
     const char *species[2];
     unsigned seed;
-    int ticks_apart;      /* from one felling to the next */
-    bool has_thick_limbs; /* which yield to each other in crowns as close as these */
+    int ticks_apart; /* from one felling to the next */
 } pile_plan;
 
 typedef struct yard {
@@ -25,7 +28,6 @@ typedef struct yard {
     char folder[32], path[64];
     driven daemon;
     double most_work;
-    bool has_thick_limbs;
 } yard;
 
 static world_rules *rules_of(const yard *y)
@@ -57,8 +59,7 @@ static void open_yard(yard *y, const pile_plan *plan)
                            "  - {species: %c, at: [%.2f, %.2f], heading: %d}\n", "ab"[i % 2],
                            radius_m * cosf(angle_rad), radius_m * sinf(angle_rad), 17 * i);
     }
-    *y = (yard){scene_from_text(text), .folder = "/tmp/sough-piles-XXXXXX",
-                .has_thick_limbs = plan->has_thick_limbs};
+    *y = (yard){scene_from_text(text), .folder = "/tmp/sough-piles-XXXXXX"};
     assert_non_null(mkdtemp(y->folder));
     snprintf(y->path, sizeof y->path, "%s/state", y->folder);
     start(y);
@@ -106,31 +107,53 @@ static pile_measure assert_sound(const yard *y, const char *stage, int ticks)
                   "most work %.0f\n",
                   stage, ticks, m.on_wood, 100 * m.deepest_m, 100 * m.deepest_trunks_m, m.in_the_air,
                   y->most_work);
-    assert_at_most(y->has_thick_limbs ? m.deepest_trunks_m : m.deepest_m, DEEPEST_M);
+    assert_at_most(m.deepest_m, DEEPEST_M);
     assert_int_equal(m.in_the_air, 0);
     return m;
 }
 
-static void list_poses(const yard *y, transform poses[TREES])
+/* The caller frees it. */
+static buffer list_pieces(const yard *y)
 {
-    for (uint32_t tree = 0; tree < TREES; tree++) {
-        const tree_change *change = changes_of(&rules_of(y)->world.changes, tree);
-        poses[tree] = change->pieces.count ? change->pieces.items[0].pose : (transform){0};
-    }
+    buffer all = {0};
+    for (uint32_t tree = 0; tree < TREES; tree++)
+        LIST_EACH(const tree_piece, piece, changes_of(&rules_of(y)->world.changes, tree)->pieces)
+            buffer_append(&all, piece, sizeof *piece);
+    return all;
 }
 
 /* The first start replays the log, and the second reads the snapshot that the first wrote. */
 static void assert_same_after_restarts(yard *y)
 {
-    transform before[TREES], after[TREES];
-    list_poses(y, before);
+    buffer before = list_pieces(y);
     for (int i = 0; i < 2; i++) {
         driven_close(&y->daemon);
         start(y);
         settle(y);
-        list_poses(y, after);
-        assert_memory_equal(before, after, sizeof before);
+        buffer after = list_pieces(y);
+        assert_int_equal(after.size, before.size);
+        assert_memory_equal(after.data, before.data, before.size);
+        buffer_free(&after);
     }
+    buffer_free(&before);
+}
+
+static void assert_most_wood_is_kept(const yard *y)
+{
+    double kept_m3 = 0, all_m3 = 0;
+    for (uint32_t tree = 0; tree < TREES; tree++) {
+        const tree_change *change = changes_of(&rules_of(y)->world.changes, tree);
+        const skeleton *s = rules_skeleton(rules_of(y), tree);
+        for (uint32_t i = 0; i < s->joint_count; i++) {
+            const skeleton_joint *j = &s->joints[i];
+            const tree_piece *owner = change_piece(change, change_owner(change, s, i, 1));
+            const double volume_m3 =
+                PI * j->base_radius_m * j->tip_radius_m * vec3_distance(j->base_m, j->tip_m);
+            all_m3 += volume_m3;
+            kept_m3 += owner && owner->state == PIECE_GONE ? 0 : volume_m3;
+        }
+    }
+    assert_at_least(kept_m3 / all_m3, LEAST_KEPT_SHARE);
 }
 
 static void take_away_lowest(yard *y, pile_measure *m)
@@ -172,6 +195,7 @@ static size_t try_pile(pile_plan plan)
     }
     pile_measure m = assert_sound(&y, "felled", settle(&y));
     assert_at_least((double)m.on_wood, 15);
+    assert_most_wood_is_kept(&y);
     assert_measure_sees_a_lifted_log(&y);
     take_away_lowest(&y, &m);
     pile_measure_free(&m);
@@ -189,9 +213,10 @@ static size_t try_pile(pile_plan plan)
 TEST(test_no_wood_overlaps_or_hangs_in_the_air_after_felling_removal_and_restarts)
 {
     const pile_plan plans[] = {
-        {{"birch", "birch"}, 1, 0, false},    {{"pine", "spruce"}, 8, 60, false},
-        {{"aspen", "oak"}, 10, 15, true},     {{"willow", "pine"}, 18, 15, true},
-        {{"willow", "willow"}, 67, 15, true}, /* tangled crowns wake together, and rest at different times */
+        {{"birch", "birch"}, 1, 0},     {{"aspen", "aspen"}, 225, 0}, /* a trunk would jam between two others
+                                                                         if its bark never slipped */
+        {{"pine", "spruce"}, 8, 60},    {{"aspen", "oak"}, 10, 15},   {{"willow", "pine"}, 18, 15},
+        {{"willow", "willow"}, 67, 15}, /* tangled crowns wake together, and rest at different times */
     };
     size_t woken = 0;
     for (size_t i = 0; i < COUNT_OF(plans); i++)
