@@ -47,12 +47,9 @@ static void check_path(bench *b, const struct wood *w, const ticker *calibrated,
 {
     const scene *s = calibrated->def.scene;
     contender c = {.tolerance_px = camera_default().tolerance_px};
-    evaluation e = {s,
-                    .seconds = 8,
+    evaluation e = {s, .seconds = 8,
                     /* With fewer, one tree stands for more than the 5% of a band that may be over. */
-                    .trees_per_ring = 40,
-                    .autumn_share = w->autumn_share,
-                    .workers = b->workers,
+                    .trees_per_ring = 40, .autumn_share = w->autumn_share, .workers = b->workers,
                     .sibling = calibrated};
     camera_path path = open_path(w, name, s, e.seconds);
     e.path = &path;
