@@ -68,6 +68,7 @@ void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s)
     cam->picture = frustum_of(c);
     cam->camera = *c;
     cam->focal_px = focal_px;
+    cam->narrowness = maxf(TUNING.wide_picture_rad * predicted_camera_focal_ahead_px(cam) / c->width_px, 1);
     cam->cone = cam->picture.cone;
     cam->is_turning_fast = turn_ahead_rad(cam) > FAST_TURN_AHEAD_RAD;
     cam->last_drawn = turned_picture(cam, TUNING.latency_s - dt_s);

@@ -22,6 +22,7 @@ typedef struct frustum {
 typedef struct predicted_camera {
     camera camera;
     float focal_px;
+    float narrowness; /* how many times narrower than a wide picture it is about to be, or 1 */
     view_cone cone;
     frustum picture;
     /* Turned on by as much as the client's own will have: when it drew the last frame, when it draws this

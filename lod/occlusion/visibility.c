@@ -19,8 +19,7 @@ static float edge_row(const predicted_camera *cam, float side)
 /* The map's errors average out over a wide picture. A narrow one may look through a single gap. */
 static float trusted_leaf_opacity(const predicted_camera *cam)
 {
-    const float width_rad = cam->camera.width_px / predicted_camera_focal_ahead_px(cam);
-    return cam->camera.leaf_opacity * minf(sqrtf(width_rad / TUNING.wide_picture_rad), 1);
+    return cam->camera.leaf_opacity / sqrtf(cam->narrowness);
 }
 
 bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in, uint32_t unknown_kinds,

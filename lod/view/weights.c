@@ -132,10 +132,11 @@ tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ah
     const float ready =
         minf(all_round.share, TUNING.full_detail_share /
                                   (1 + TUNING.slack_a_radius_beside * maxf(radii_outside(soon) + 1, 0)));
-    return (tree_visibility){maxf(all_round.share * share_within(radii_outside(soon)), ready),
-                             all_round.sr * share_within(radii_outside(soon)),
-                             all_round.share_here * share_within(radii_outside(now)),
-                             all_round.sr_here * share_between(now)};
+    return (tree_visibility){
+        maxf(all_round.share * share_within(radii_outside(soon)), ready),
+        all_round.sr * share_within(radii_outside(soon)),
+        all_round.share_here * share_within(radii_outside(now)),
+        all_round.sr_here * (cam->narrowness > 1 ? share_between(now) : share_within(radii_outside(now)))};
 }
 
 void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float lean_over)
