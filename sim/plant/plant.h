@@ -46,8 +46,8 @@ typedef struct plant_move {
     step_plan plan;
     const float *replay_s; /* NULL for one step; see plants_move() */
     touch *touch;          /* from plant_begin_contacts(), for one step of one tick */
-    float ease_s;          /* in which what it had before a replay eases into the result; may be 0 */
     uint64_t joint_steps;  /* what it took */
+    float ease_s;          /* in which what it had before a replay eases into the result; may be 0 */
     bool sound;            /* false if the state was lost to a fault and has been reset */
 } plant_move;
 
