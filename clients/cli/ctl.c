@@ -134,12 +134,13 @@ static int ctl_step(int argc, char **argv)
 
 int command_ctl(int argc, char **argv)
 {
-    command requests[CTL_EDITS + 11] = {
+    command requests[CTL_EDITS + 12] = {
         {"stats", "Show what is simulated, and each level's RMS motion", ctl_stats},
         {"cluster", "Show the daemons of a cluster, and their load", ctl_cluster},
         {"ray", "Find the first thing between two points", ctl_ray},
         {"light", "Find the share of light that gets between two points", ctl_light},
         {"overlap", "List what a sphere touches", ctl_overlap},
+        {"wind-at", "Find the wind at a point", ctl_wind_at},
         {"events", "List breaks, impacts and comings to rest", ctl_events},
         {"grab", "Pull a branch toward a point, and let go", ctl_grab},
         {"push", "Move a sphere through the trees", ctl_push},

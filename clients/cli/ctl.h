@@ -36,6 +36,7 @@ void ctl_list_edits(command *out);
 int ctl_ray(int argc, char **argv);
 int ctl_light(int argc, char **argv);
 int ctl_overlap(int argc, char **argv);
+int ctl_wind_at(int argc, char **argv);
 int ctl_events(int argc, char **argv);
 
 /* ctl_cluster.c */

@@ -44,6 +44,12 @@ static int print_light(const ctl_call *c, const sough_event *reply)
     return output_result(json_pack("{so sI}", "light", light, "tick", (json_int_t)reply->tick), c->json);
 }
 
+static int print_wind(const ctl_call *c, const sough_event *reply)
+{
+    json_t *wind = reply->data_size >= sizeof(vec3) ? output_numbers(reply->data, 3) : json_null();
+    return output_result(json_pack("{so sI}", "wind_m_s", wind, "tick", (json_int_t)reply->tick), c->json);
+}
+
 static int print_overlap(const ctl_call *c, const sough_event *reply)
 {
     json_t *out = json_loads(reply->text, 0, NULL), *hits = json_array();
@@ -147,6 +153,21 @@ int ctl_overlap(int argc, char **argv)
                                                              (float)radius_m, NULL),
                                                print_overlap)
                                   : status;
+}
+
+int ctl_wind_at(int argc, char **argv)
+{
+    ctl_call c = {0};
+    vec3 at_m = {0};
+    const arg args[] = {ARG_DAEMON(&c.daemon),
+                        {"--at", "X,Y,Z", "where", .vector = &at_m, .required = true},
+                        ARG_JSON(&c.json)};
+    const int status = ctl_begin(&c, "sough ctl wind-at", "Finds the wind at a point, now.", args,
+                                 COUNT_OF(args), argc, argv);
+    if (status != STATUS_GO_ON)
+        return status;
+    return ctl_finish(&c, sough_request_wind(c.client, (float[]){at_m.x, at_m.y, at_m.z}, 1, NULL),
+                      print_wind);
 }
 
 static json_t *happening_json(const sough_happening *h)

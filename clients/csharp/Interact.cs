@@ -85,6 +85,8 @@ namespace Sough
         public static int HappeningCount(this Event e) => Count(e, EventKind.Happenings, sizeof(Happening));
         public static int LightCount(this Event e) => Count(e, EventKind.Reply, sizeof(float));
         public static float GetLight(this Event e, int i) => ((float*)e.Data)[Native.Index(i, e.LightCount())];
+        public static int WindCount(this Event e) => Count(e, EventKind.Reply, sizeof(Vec3));
+        public static Vec3 GetWind(this Event e, int i) => ((Vec3*)e.Data)[Native.Index(i, e.WindCount())];
         public static Hit GetHit(this Event e, int i) => ((Hit*)e.Data)[Native.Index(i, e.HitCount())];
         public static Force GetForce(this Event e, int i) => ((Force*)e.Data)[Native.Index(i, e.ForceCount())];
         public static Happening GetHappening(this Event e, int i) => ((Happening*)e.Data)[Native.Index(i, e.HappeningCount())];
@@ -149,6 +151,11 @@ namespace Sough
             fixed (Ray* first = rays) return Native.sough_request_light(Handle, &query, first, First(count, rays), out request);
         }
 
+        public Result RequestWind(Vec3[] pointsM, int count, out ulong request)
+        {
+            fixed (Vec3* first = pointsM) return Native.sough_request_wind(Handle, first, First(count, pointsM), out request);
+        }
+
         public Result Overlap(Query query, Vec3 centreM, float radiusM, out ulong request)
         {
             query.size = sizeof(Query);
@@ -186,6 +193,7 @@ namespace Sough
         [DllImport(Library)] public static extern Result sough_set_grabs(IntPtr client, Grab* grabs, IntPtr count, ulong* request);
         [DllImport(Library)] public static extern Result sough_cast_rays(IntPtr client, Query* query, Ray* rays, IntPtr count, out ulong request);
         [DllImport(Library)] public static extern Result sough_request_light(IntPtr client, Query* query, Ray* rays, IntPtr count, out ulong request);
+        [DllImport(Library)] public static extern Result sough_request_wind(IntPtr client, Vec3* pointsM, IntPtr count, out ulong request);
         [DllImport(Library)] public static extern Result sough_overlap(IntPtr client, Query* query, Vec3* centreM, float radiusM, out ulong request);
         [DllImport(Library)] public static extern Result sough_follow_happenings(IntPtr client, ulong after, out ulong request);
         [DllImport(Library)] public static extern IntPtr sough_get_pieces(IntPtr client, ulong tree, double tick, Piece* pieces, IntPtr capacity);

@@ -25,6 +25,13 @@ class Interaction(DaemonTest):
     def ray(self, start: str, end: str, *options: str) -> Message:
         return self.ctl("ray", "--from", start, "--to", end, *options)
 
+    def test_the_wind_at_a_point_has_a_gust_that_blows_there(self) -> None:
+        self.serve("--clock", "step", scene="sough: 1\nwind: {speed: 0}\ntrees: [{species: birch}]\n")
+        self.ctl("gust", "--at", "50,5,0", "--radius", 10, "--speed", 20, "--toward", "0,0,1")
+        self.ctl("step", "--ticks", 40)
+        self.assertGreater(self.ctl("wind-at", "--at", "50,5,0")["wind_m_s"][2], 10)
+        self.assertEqual(self.ctl("wind-at", "--at", "-50,5,0")["wind_m_s"], [0, 0, 0])
+
     def test_a_felled_tree_is_shot_at_where_it_lies_and_can_be_cleared(self) -> None:
         self.serve("--clock", "step", scene=THREE_TREES)
         standing = self.ray("0,1,5", "0,1,-2")

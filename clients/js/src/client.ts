@@ -13,14 +13,8 @@ import { editMessage, readReceipt } from "./wire/edits.js";
 import type { Edit, Receipt } from "./wire/edits.js";
 import { asBytes, asId, asInteger } from "./wire/fields.js";
 import type { Fields } from "./wire/fields.js";
-import {
-  lightMessage,
-  overlapMessage,
-  raysMessage,
-  readHits,
-  readLight,
-  readOverlap,
-} from "./wire/queries.js";
+import { lightMessage, overlapMessage, raysMessage, windsMessage } from "./wire/queries.js";
+import { readHits, readLight, readOverlap, readWinds } from "./wire/queries.js";
 import type { Hit, Overlap, QueryOptions, Ray } from "./wire/queries.js";
 import { readEvents } from "./wire/read_events.js";
 import { cameraMessage, optionsMessage, pinsMessage } from "./wire/requests.js";
@@ -178,6 +172,11 @@ export class Client {
   /** For line of sight: the share of light that gets along each ray, from 0 to 1. */
   async light(rays: readonly Ray[], options: QueryOptions = {}): Promise<number[]> {
     return readLight(await this.#ask(lightMessage(rays, options)));
+  }
+
+  /** The wind now at each point, in m/s, with force fields and shelter. */
+  async windAt(pointsM: readonly Vec3[]): Promise<Vec3[]> {
+    return readWinds(await this.#ask(windsMessage(pointsM)));
   }
 
   /** What reaches into a sphere. */

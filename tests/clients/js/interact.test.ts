@@ -128,6 +128,17 @@ test("a ray meets a pulled branch where it is drawn, and not where it rests", as
   assert.deepEqual(felt?.forces, []);
 });
 
+test("the wind at each point has a gust that blows there", async (context) => {
+  const { client } = await visit(context);
+  await client.edit({ kind: "gust", atM: [50, 5, 0], radiusM: 10, speedMS: 40, toward: [0, 0, 1] });
+  await client.step(40);
+  const [inside, outside] = await client.windAt([
+    [50, 5, 0],
+    [-50, 5, 0],
+  ]);
+  assert.ok(inside[2] > 20 && Math.abs(outside[2]) < 10, `${inside.join()} and ${outside.join()}`);
+});
+
 test("trees are planted, shed and removed, and bad input is refused by name", async (context) => {
   const { client } = await visit(context);
   const plant = { kind: "plant", id: 99n, species: "birch", atM: [6, 0, 8], heightM: 6 } as const;

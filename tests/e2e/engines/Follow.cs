@@ -10,6 +10,7 @@ static class Follow
     static readonly Row[] rows = new Row[65536];
     static readonly Ray[] rays = { new Ray { OriginM = new Vec3(0, 1, 9), Direction = new Vec3(0, 0, -1), ReachM = 20 } };
     static readonly Collider[] colliders = { new Collider { Pose = new Transform { PositionM = new Vec3(50, 0, 0), Rotation = new Quat { W = 1 } }, RadiusM = 1 } };
+    static readonly Vec3[] lowAndHighM = { new Vec3(0, 0.3f, 50), new Vec3(0, 100, 50) };
     static Drawn drawn;
     static Hit hit;
     static Happening first;
@@ -42,6 +43,9 @@ static class Follow
         hit = Await(client, request).GetHit(0);
         Check(client.RequestLight(Query.Default, rays, 1, out request));
         if (hit.What == HitKind.Wood && Await(client, request).GetLight(0) != 0) throw new Exception("light passes through wood");
+        Check(client.RequestWind(lowAndHighM, 2, out request));
+        Event winds = Await(client, request);
+        if (winds.WindCount() != 2 || winds.GetWind(1).X <= winds.GetWind(0).X) throw new Exception("the wind does not grow with height");
         Check(client.SetOrigin(new Vec3(0, 0, 0)));
         double tick = client.RenderTick(1 / 60.0);
         Check(client.GetTree(0, out TreeState state));

@@ -1,4 +1,4 @@
-// Rays and overlaps, and what they meet.
+// Rays and overlaps, and what they meet; and the wind at points.
 import type { Vec3 } from "../types.js";
 import { asInteger } from "./fields.js";
 import type { Fields } from "./fields.js";
@@ -55,6 +55,17 @@ export function lightMessage(rays: readonly Ray[], options: QueryOptions): Field
 
 export function readLight(reply: Fields): number[] {
   return asRows(reply.light, "light", 1).map((row) => row.float(0));
+}
+
+export function windsMessage(pointsM: readonly Vec3[]): Fields {
+  return {
+    type: "wind_at",
+    points: packRows(pointsM.map((pointM) => ({ integers: [], floats: [...pointM] }))),
+  };
+}
+
+export function readWinds(reply: Fields): Vec3[] {
+  return asRows(reply.winds, "winds", 3).map((row) => [row.float(0), row.float(1), row.float(2)]);
 }
 
 export function overlapMessage(centreM: Vec3, radiusM: number, options: QueryOptions): Fields {
