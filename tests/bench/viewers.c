@@ -10,6 +10,10 @@
 
 /* `sough load` leaves out as much of its own figures. */
 #define JOINING_S 5
+#define LOAD_S "25"
+
+/* The trees are counted this many times, two seconds apart, within the rest. */
+#define COUNTS 9
 
 typedef struct trial {
     const char *script, *viewers;
@@ -23,6 +27,20 @@ static double cpu_s(const daemon_run *d)
     if (clock_getcpuclockid(d->child.pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
         return NAN;
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static double mean_trees_simulated(const daemon_run *d)
+{
+    double sum = 0;
+    for (int i = 0; i < COUNTS; i++) {
+        sleep(2);
+        json_t *stats =
+            child_json(child_start((const char *[]){"sough", "ctl", d->address, "stats", "--json", NULL}),
+                       &(bool){false});
+        sum += number_in(stats, "trees_simulated");
+        json_decref(stats);
+    }
+    return sum / COUNTS;
 }
 
 static void load_scene(bench *b, const char *path, const char *name, const char *script, const char *viewers)
@@ -42,15 +60,17 @@ static void load_scene(bench *b, const char *path, const char *name, const char 
         {"first_tree_s_max", "join to first moving tree", "s"},
     };
     const daemon_run d = daemon_start(path, NULL);
-    const child load = load_start(&d, script, viewers, "25");
+    const child load = load_start(&d, script, viewers, LOAD_S);
     sleep(JOINING_S);
     const double start_s = clock_now_s(), start_cpu_s = cpu_s(&d);
+    const double trees = mean_trees_simulated(&d);
     bool succeeded;
     json_t *figures = child_json(load, &succeeded);
     b->failed |= !succeeded;
     const double frames = 30 * (clock_now_s() - start_s) * number_in(figures, "viewers");
     bench_row(b, 1e3 * (cpu_s(&d) - start_cpu_s) / frames, "ms", "%s %s: CPU a viewer, a tick", viewers,
               name);
+    bench_row(b, trees / number_in(figures, "viewers"), "trees", "%s %s: simulated, a viewer", viewers, name);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         bench_row(b, number_in(figures, rows[i].key), rows[i].unit, "%s %s: %s", viewers, name,
                   rows[i].measure);
