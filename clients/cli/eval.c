@@ -81,11 +81,12 @@ static json_t *describe(const contender *c)
         const band_score *b = &c->score.bands[band];
         if (b->observations)
             json_array_append_new(
-                bands, json_pack("{ss so so so so so so}", "distance", band_name(band), "pixel_share",
-                                 output_number(b->pixel_share), "pixels_p95_px",
-                                 output_number(b->pixels_p95_px), "median_px", output_number(b->median_px),
-                                 "p95_px", output_number(b->p95_px), "worst_px", output_number(b->worst_px),
-                                 "within_reported", output_number(b->kept_share)));
+                bands,
+                json_pack("{ss so so so so so so so}", "distance", band_name(band), "pixel_share",
+                          output_number(b->pixel_share), "pixels_p95_px", output_number(b->pixels_p95_px),
+                          "pixels_within_reported", output_number(b->pixels_kept_share), "median_px",
+                          output_number(b->median_px), "p95_px", output_number(b->p95_px), "worst_px",
+                          output_number(b->worst_px), "within_reported", output_number(b->kept_share)));
     }
     return json_pack("{sb so so so? so so sI so so so so}", "kept", contender_passes(c), "pixels_p95_px",
                      output_number(c->score.pixels_p95_px), "pixels_within_reported",

@@ -71,9 +71,10 @@ void predicted_camera_follow(predicted_camera *cam, const camera *c, float dt_s)
     cam->narrowness = maxf(TUNING.wide_picture_rad * predicted_camera_focal_ahead_px(cam) / c->width_px, 1);
     cam->cone = cam->picture.cone;
     cam->is_turning_fast = turn_ahead_rad(cam) > FAST_TURN_AHEAD_RAD;
+    cam->is_sweeping = cam->turn_rad_s * TUNING.sweep_s > 2 * cam->cone.half_angle_rad;
     cam->last_drawn = turned_picture(cam, TUNING.latency_s - dt_s);
-    cam->drawn = turned_picture(cam, TUNING.latency_s);
-    cam->heading = turned_picture(cam, TUNING.answer_s);
+    cam->drawn = cam->is_turning_fast ? turned_picture(cam, TUNING.latency_s) : cam->picture;
+    cam->heading = cam->is_turning_fast ? turned_picture(cam, TUNING.answer_s) : cam->picture;
 }
 
 view_cone predicted_camera_cone_ahead(const predicted_camera *cam, float extra)

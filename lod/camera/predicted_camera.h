@@ -26,9 +26,10 @@ typedef struct predicted_camera {
     view_cone cone;
     frustum picture;
     /* Turned on by as much as the client's own will have: when it drew the last frame, when it draws this
-     * one, and when the frames that answer this camera arrive. */
+     * one, and when the frames that answer this camera arrive. The last two follow only a fast turn. */
     frustum last_drawn, drawn, heading;
     bool is_turning_fast;
+    bool is_sweeping;                /* so fast that a tree crosses the picture before a blend could end */
     bool jumped;                     /* the last picture had nothing in common with this one */
     vec3 velocity_m_s, slowness_s_m; /* the second is the first over the speed squared */
     vec3 turn_axis;

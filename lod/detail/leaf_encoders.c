@@ -75,7 +75,7 @@ static void follow_limb(update *u, track_encoder *enc, uint32_t limb)
     u->leaves += (float)count;
 
     if (!track_encoder_has_begun(enc))
-        track_encoder_restart(enc, w->tick - 1, values);
+        track_encoder_restart(enc, w->tick - 1, values, w->tick);
     track_encoder_advance(enc, &(track_goal){values, u->span_ticks, u->dead_zone}, u->scratch, misses);
 }
 

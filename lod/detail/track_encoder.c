@@ -37,13 +37,14 @@ static void give_memory(track *t)
     t->to = t->from + t->count;
 }
 
-void track_encoder_restart(track_encoder *enc, uint64_t tick, const float *values)
+void track_encoder_restart(track_encoder *enc, uint64_t start_tick, const float *values, uint64_t tick)
 {
     if (track_encoder_has_begun(enc))
-        enc->restart_tick = tick + 1;
+        enc->restart_tick = tick;
     else
         give_memory(&enc->broadcast.track);
-    track_stand(&enc->broadcast.track, tick, values);
+    track_stand(&enc->broadcast.track, start_tick, values);
+    enc->span_tick = tick;
     enc->has_restarted = true;
 }
 
@@ -67,20 +68,22 @@ void track_encoder_advance(track_encoder *enc, const track_goal *goal, track_scr
     bits_clear(bits);
     track_advance(&b->track, goal, LIST_RESERVE(scratch->symbols, b->track.count), bits, misses);
     b->advance_bits = enc->has_restarted ? 0 : (uint32_t)(8 * bits->words.size) + bits->pending_count;
-    if (!enc->has_restarted)
+    if (!enc->has_restarted) {
         b->advance = log_span(&enc->log, SPAN_ADVANCE, bits);
+        enc->span_tick = b->track.start_tick + 1;
+    }
 
     const bool begins_log =
-        enc->log.spans.size == 0 || b->track.start_tick - enc->log.start_tick >= enc->memory_ticks;
+        enc->log.spans.size == 0 || enc->span_tick - enc->log.start_tick > enc->memory_ticks;
     if (begins_log) {
         const track_log spent = enc->last_log;
         enc->last_log = enc->log;
-        enc->log = (track_log){b->track.start_tick, enc->restart_tick, spent.spans};
+        enc->log = (track_log){enc->span_tick - 1, enc->restart_tick, spent.spans};
         enc->log.spans.size = 0;
     }
     if (begins_log || enc->has_restarted) {
         bits_clear(bits);
-        track_write_key(&b->track, b->track.start_tick + 1, bits);
+        track_write_key(&b->track, enc->span_tick, bits);
         log_span(&enc->log, SPAN_KEY, bits);
     }
     enc->has_restarted = false;
@@ -114,7 +117,7 @@ uint64_t track_encoder_recall(const track_encoder *enc, uint64_t span_tick, uint
 {
     track t = enc->broadcast.track;
     uint64_t restart_tick = enc->restart_tick;
-    const bool is_past = !t.from || !is_after(span_tick, t.start_tick);
+    const bool is_past = !t.from || is_after(enc->span_tick, span_tick);
     if (is_past)
         give_memory(&t);
     if (is_past && enc->log.spans.size > 0) {

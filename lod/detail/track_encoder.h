@@ -25,7 +25,7 @@ void track_scratch_free(track_scratch *s);
 
 /* A track's spans, each from a whole byte. The first is a key. */
 typedef struct track_log {
-    uint64_t start_tick;   /* of the first */
+    uint64_t start_tick;   /* after which the first was drawn */
     uint64_t restart_tick; /* the encoder's, as of the first */
     buffer spans;          /* empty before that */
 } track_log;
@@ -34,6 +34,7 @@ typedef struct track_encoder {
     broadcast broadcast; /* first, so that encoder_of() can find the rest */
     uint32_t holders, memory_ticks;
     bool has_restarted;    /* since its last span began */
+    uint64_t span_tick;    /* the first at which its latest span is drawn */
     uint64_t restart_tick; /* the first of the latest span that did not follow from the one before, or 0 */
     track_log log, last_log;
     leaf_hinge *plain_hinges; /* of a limb that plain viewers are sent: those of its last `memory_ticks` */
@@ -61,9 +62,9 @@ static inline bool track_encoder_is_due(const track_encoder *enc, uint64_t tick)
     return !track_encoder_has_begun(enc) || enc->broadcast.track.end_tick < tick;
 }
 
-/* Stands at `values` at `tick`, ready for a span that viewers will be sent as a key. Exponents may change
- * just before this, and only then. */
-void track_encoder_restart(track_encoder *enc, uint64_t tick, const float *values);
+/* Stands at `values` at `start_tick`, ready for a span that viewers will be sent as a key at the later
+ * `tick`. Exponents may change just before this, and only then. */
+void track_encoder_restart(track_encoder *enc, uint64_t start_tick, const float *values, uint64_t tick);
 
 /* As track_advance(). */
 void track_encoder_advance(track_encoder *enc, const track_goal *goal, track_scratch *scratch,

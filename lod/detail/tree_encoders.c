@@ -125,18 +125,24 @@ static wood_budget budget_of(const encoded_tree *tree, wood_format format)
 static void follow_wood(reading *r, wood_encoder *enc)
 {
     const size_t room = enc->encoder.broadcast.track.count + ROW_BLOCK;
-    const uint64_t last_tick = r->tree->weather->tick - 1;
+    const uint64_t tick = r->tree->weather->tick;
     if (!r->values || !wood_layout_equals(r->layout, enc->format.layout))
         r->values = read_wood(r, enc, r->step.end_tick, LIST_RESERVE(r->scratch->track.values, room));
     r->layout = enc->format.layout;
     const wood_budget budget = budget_of(r->tree, enc->format);
     /* A key has clients ease a jump, where an advance would show it. */
-    const bool has_jumped = r->layout.tier >= TIER_FIRST_SET && enc->jumps != r->set->weights.jumps;
+    const bool has_jumped =
+        enc->has_jumped || (r->layout.tier >= TIER_FIRST_SET && enc->jumps != r->set->weights.jumps);
+    enc->has_jumped = false;
     enc->jumps = r->set->weights.jumps;
     if (!track_encoder_has_begun(&enc->encoder) || has_jumped || wood_encoder_is_strained(enc, &budget)) {
         wood_encoder_choose_quanta(enc, &budget, r->values);
-        track_encoder_restart(&enc->encoder, last_tick,
-                              read_wood(r, enc, last_tick, LIST_RESERVE(r->scratch->start_values, room)));
+        /* Over only the rest of the step, the change of rounding would be a jump. A replay's last step may
+         * have begun before the first tick. */
+        const uint64_t start_tick = r->step.start_tick < tick ? r->step.start_tick : tick - 1;
+        track_encoder_restart(&enc->encoder, start_tick,
+                              read_wood(r, enc, start_tick, LIST_RESERVE(r->scratch->start_values, room)),
+                              tick);
     }
     wood_encoder_lead_to(enc, r->step.end_tick, r->values, &budget, &r->scratch->track);
 }
@@ -165,6 +171,7 @@ uint64_t tree_encoders_update(tree_encoders *set, const encoded_tree *tree, enco
     follow_shapes(&r);
     for (size_t i = 0; i < set->wood.count; i++) {
         wood_encoder *enc = set->wood.items[i];
+        enc->has_jumped |= tree->has_jumped;
         if (track_encoder_is_due(&enc->encoder, tree->weather->tick))
             follow_wood(&r, enc);
         if (enc->encoder.broadcast.track.end_tick < due_tick)

@@ -39,6 +39,7 @@ typedef struct encoded_tree {
     float wind_m_s;              /* the mean speed at its crown */
     float wind_gain_s;           /* as in its model's level_profile */
     float missed_m[SHAPE_TIERS]; /* the RMS motion that each tier of shapes leaves out */
+    bool has_jumped;             /* it has just been caught up, with no ease */
 } encoded_tree;
 
 /* Advances those that are due. Returns the tick when the next is. */

@@ -175,7 +175,7 @@ float tree_lod_error_m(const tree_lod *t, float detail, bool is_shaped)
         const level_lod *l = &t->levels[level];
         const float weight = clampf(detail - (float)level, 0, 1);
         pruned_m += l->loss_m * (1 - weight);
-        transient_m2 += squared(l->waking_m * weight * maxf(l->transient, l->before_catch_up * t->easing));
+        transient_m2 += squared(weight * maxf(l->waking_m * l->transient, l->easing_m * t->easing));
     }
     pruned_m = is_shaped ? shaped_pruned_m(t, detail) : pruned_m;
     const float simulated = minf(detail, 1);
@@ -269,14 +269,21 @@ static float memory_s(const tree_lod *t, int level)
     return t->place->scale * t->profile->memory_s[level] * t->shed_memory;
 }
 
+/* The error with which a level's replay begins. It starts afresh, and so loses what force fields have done.
+ */
+static float restart_m(const level_lod *l)
+{
+    return maxf(l->waking_m, l->loss_m);
+}
+
 /* Of the levels demanded: as they are, or after the replays that are planned. */
 static float transient_m(const tree_lod *t, bool after_replay)
 {
     float sum_m2 = 0;
     for (int level = 0; level <= t->demand.cut; level++) {
         const level_lod *l = &t->levels[level];
-        sum_m2 += squared(l->waking_m *
-                          (after_replay ? expf(-t->replay_s[level] / memory_s(t, level)) : l->transient));
+        sum_m2 += squared(after_replay ? restart_m(l) * expf(-t->replay_s[level] / memory_s(t, level))
+                                       : l->waking_m * l->transient);
     }
     return sqrtf(sum_m2);
 }
@@ -290,7 +297,7 @@ static void plan_replays(tree_lod *t, float aim_m)
         const float cost =
             (float)plant_step_cost(t->model, level) - (float)plant_step_cost(t->model, level - 1);
         const float shrink =
-            maxf(t->levels[level].waking_m / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
+            maxf(restart_m(&t->levels[level]) / (aim_m * sqrtf(maxf(cost / whole_cost, 0.02f))), 1);
         longest_s = t->replay_s[level] =
             clampf(memory_s(t, level) * logf(shrink), longest_s, WEATHER_HISTORY_S);
     }
@@ -340,11 +347,12 @@ static void decay_transients(tree_lod *t, float dt_s, bool sound)
         level_lod *l = &t->levels[level];
         if (level > t->demand.cut || !sound) {
             l->transient = 1;
-            l->before_catch_up = 0;
+            l->easing_m = 0;
         } else if (t->catching_up) {
             /* Only what was simulated eases, with what an earlier catch-up had yet to ease. */
-            l->before_catch_up =
-                l->transient < 1 && t->ease_s > 0 ? maxf(l->transient, l->before_catch_up * easing) : 0.0f;
+            l->easing_m = l->transient < 1 && t->ease_s > 0
+                              ? maxf(l->waking_m * l->transient, l->easing_m * easing)
+                              : 0.0f;
             l->transient = expf(-t->replay_s[level] / memory_s(t, level));
         } else if (l->transient > 1e-4f) {
             l->transient /= 1 + dt_s / memory_s(t, level);
@@ -376,9 +384,11 @@ static void note_step(tree_lod *t, const forecast *fc, const plant_move *move, c
     t->step_share = calibration_step_share(&fc->calibrations[t->place->model], dt_s / scale,
                                            1 / ((float)w->rate_hz * scale));
     t->stepping_m = t->step_loss_m * t->lull * t->step_share;
-    for (int level = 0; level <= t->demand.cut; level++)
-        t->levels[level].woke_tick =
-            t->levels[level].transient < 1 ? t->levels[level].woke_tick : w->tick - 1;
+    for (int level = 0; level <= t->demand.cut; level++) {
+        const uint64_t replayed_ticks = t->catching_up ? (uint64_t)(t->replay_s[level] * w->rate_hz) : 0;
+        if (t->catching_up || t->levels[level].transient >= 1)
+            t->levels[level].woke_tick = w->tick > replayed_ticks ? w->tick - 1 - replayed_ticks : 0;
+    }
     /* What longer time steps put into the sway stays there until it is forgotten. */
     level_lod *trunk = &t->levels[0];
     trunk->transient += t->step_loss_m * maxf(last_share - t->step_share, 0) / (trunk->waking_m + 1e-9f);
@@ -418,7 +428,8 @@ static uint64_t encode_wood(tree_lod *t, const forecast *fc, encoder_scratch *sc
                          t->plant,
                          &fc->world->weather,
                          maxf(wind_m_s, LEAST_WIND_M_S),
-                         .wind_gain_s = t->profile->wind_gain_s};
+                         .wind_gain_s = t->profile->wind_gain_s,
+                         .has_jumped = t->catching_up && t->ease_s == 0};
     for (shape_tier tier = TIER_FIRST_SET; tier < SHAPE_TIERS; tier++)
         tree.missed_m[tier] = tree_lod_missed_m(t, tier);
     return tree_encoders_update(&t->encoders, &tree, scratch);
@@ -526,7 +537,7 @@ void tree_lods_step(tree_lod *const *lods, int count, const forecast *fc, uint32
                          : moves[i].joint_steps ? tree_lod_step_work(t, t->demand.cut)
                                                 : RELEVANCY_PASS_WORK;
         scratch->trees_reset += moves[i].joint_steps && !moves[i].sound;
-        t->catching_up = false;
         publish(t, &moves[i], fc, scratch);
+        t->catching_up = false;
     }
 }

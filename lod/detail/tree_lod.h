@@ -41,12 +41,12 @@ typedef struct level_lod {
     float summed_need_m; /* of this level and all above, in the policy's terms, for the next seconds */
     float shown_m;       /* for people: in the policy's terms, as measured if the level is simulated */
     float transient; /* the share of `waking_m` that the simulation has yet to make good: 1 while pruned */
-    float before_catch_up; /* `transient`, as still drawn while a catch-up eases in */
-    float own_ratio;       /* this tree's measured signal over its model's, squared and smoothed */
-    float window_m2;       /* sum over this window's samples */
-    float extra_m;         /* the part of `loss_m` that is not the weather's doing */
+    float easing_m;  /* the error before its last catch-up, which is still drawn while that eases in */
+    float own_ratio; /* this tree's measured signal over its model's, squared and smoothed */
+    float window_m2; /* sum over this window's samples */
+    float extra_m;   /* the part of `loss_m` that is not the weather's doing */
     uint32_t samples;
-    uint64_t woke_tick; /* while it is simulated */
+    uint64_t woke_tick; /* while it is simulated: when it woke, or when its last replay began */
 } level_lod;
 
 typedef struct tree_lod {

@@ -22,6 +22,7 @@ typedef struct wood_encoder {
     track_encoder encoder; /* first */
     wood_format format;
     uint32_t jumps;  /* of the tree's shape weights, as of its last span */
+    bool has_jumped; /* its plant has been caught up with no ease since then */
     float dead_zone; /* in quanta */
     float miss_m2;   /* lately, at the tips of the unscaled model */
 } wood_encoder;

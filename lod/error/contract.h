@@ -1,4 +1,4 @@
-/* The promise: CONTRACT_SHARE of the plants' pixels is within the tolerance. So, in each band of distance, is
+/* The promise: in each band of distance, CONTRACT_SHARE of the plants' pixels is within the tolerance. So is
  * that share of the (tree, tick) pairs in which CONTRACT_SHOWN_SHARE or more of the tree shows. Without
  * occlusion it is of pairs alone, and every tree in view counts. */
 #pragma once
@@ -8,6 +8,10 @@
 #define CONTRACT_SHARE 0.95f
 #define CONTRACT_SHOWN_SHARE 0.2f
 #define CONTRACT_LAST_BAND_M 150.0f
+
+/* A band with less than this share of the pixels may have as many over the tolerance as one with this share.
+ * In a thick wood a far band is a few specks of hundreds of trees, which would all have to be streamed. */
+#define CONTRACT_LEAST_BAND_SHARE 0.1f
 
 enum {
     BANDS = 4

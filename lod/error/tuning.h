@@ -94,6 +94,10 @@ typedef struct lod_tuning {
     float safety_step;
     /* The forecast for one tree may be out by this share, which only several trees average away. */
     float lone_tree_doubt;
+    /* A mostly hidden tree is doubted in full only if it has this share of its band's pixels. */
+    float doubted_tree_pixels;
+    /* A tree with this share of them is held as if it were alone, however many others its band has. */
+    float cautious_tree_pixels;
     /* Of a band's trees, 5% may be over the tolerance. Cuts are chosen so that this share is. */
     float planned_share_over;
     /* A band's safety factor is lowered only if less than this share would then be over. */
@@ -127,6 +131,9 @@ typedef struct lod_tuning {
     float camera_smoothing_s;
     /* The time from a camera's turn to the frame that answers it, and the same with some to spare. */
     float latency_s, answer_s;
+    /* A tree that will cross the picture within this time keeps the detail that it came in with, but a
+     * viewer's choices are not held for longer than the second. */
+    float sweep_s, longest_hold_s;
     /* The most turn and zoom that are prepared for, and the share by which the view is always widened. */
     float most_turn_ahead_rad, most_zoom_ahead, spare_angle_share;
 
@@ -144,13 +151,8 @@ typedef struct lod_tuning {
     float keep_margin;
 
     /* ---- Occlusion ---- */
-    /* Leaves clump, and turn edge-on to a wind, so a plant blocks as if it had this share of its area. */
-    float blocking_share;
-    /* For a picture narrower than this, leaves are taken to be thinner, by the root of that share. */
-    float wide_picture_rad;
-    /* From above, crowns overlap as their boxes do not tell. A share is raised by up to this many times
-     * itself. */
-    float from_above_gain;
+    /* For a picture narrower than this, leaves are taken to be thinner, by this power of that share. */
+    float wide_picture_rad, narrow_thinning_power;
     /* What is above or below the picture counts for this share of its size. */
     float outside_picture_weight;
     /* A tree of which less than this shows is hidden altogether. */
@@ -158,7 +160,9 @@ typedef struct lod_tuning {
     /* Eyes share a map within a cell this wide, and this share as tall. For a quick eye the cell is doubled
      * until it takes this long to cross, up to the largest. */
     float viewpoint_cell_m, viewpoint_height_share, viewpoint_cell_s, largest_viewpoint_cell_m;
-    /* In the smallest cell, the eye is taken to be about this far from its middle. */
+    /* An eye that is slower than this also has a map in a cell this wide. */
+    float still_eye_m_s, still_cell_m;
+    /* In the usual cell, the eye is taken to be about this far from its middle. */
     float viewpoint_blur_m;
     /* A tree whose trunk is within this many times that counts as showing whole. */
     float trunk_at_hand_blurs;
@@ -171,17 +175,18 @@ typedef struct lod_tuning {
     /* No tree beyond a map's range hides another, so only this share of the last band is counted on to show.
      */
     float sure_far_pairs_share;
-    /* Others get slack until this share of the plants' pixels is expected over the tolerance for it. */
+    /* Where little shows from 50 to 150 m, a map overstates it by at least this, so the least that the band
+     * counts as is raised alike. */
+    float deep_pixels_gain;
+    /* Others get slack until this share of their band's pixels is expected over the tolerance for it. */
     float hidden_pixels_over;
     /* None that has this share of those pixels to itself does. It alone could break the contract. */
     float lone_tree_pixels;
     /* Streaming a tree takes about this much work a tick besides its steps. */
     float streamed_tree_work;
-    /* The tolerance of a tree beside the picture grows by this for each radius of its crown that it is
+    /* A tree beside the picture counts as showing this much less for each radius of its crown that it is
      * outside. */
     float slack_a_radius_beside;
-    /* For that estimate, a tree's RMS error is taken to be this many times under its own tolerance. */
-    float usual_safety_factor;
     /* A tree that shows less than this share of what full detail needs changes its detail at once, with no
      * blend. */
     float unseen_of_full_detail;
@@ -288,8 +293,8 @@ static const lod_tuning TUNING = {
     .most_own_ratio = 4.0f,
     .measured_weight = 0.6f,
     .most_transient_to_measure = 0.4f,
-    .crown_memory_share = 0.55f,
-    .catch_up_share = 0.52f,
+    .crown_memory_share = 0.75f,
+    .catch_up_share = 0.6f,
     .least_transient_to_catch_up = 0.025f,
     .late_error_share = 0.95f,
     .least_step_share = 0.65f,
@@ -307,11 +312,13 @@ static const lod_tuning TUNING = {
     .speed_margin = 12.0f,
     .most_safety_factor = 1.8f,
     .safety_step = 0.1f,
-    .lone_tree_doubt = 0.35f,
+    .lone_tree_doubt = 0.45f,
+    .doubted_tree_pixels = 0.3f,
+    .cautious_tree_pixels = 0.1f,
     .planned_share_over = 0.02f,
     .relaxed_share_over = 0.012f,
-    .planned_pixels_over = 0.04f,
-    .relaxed_pixels_over = 0.025f,
+    .planned_pixels_over = 0.025f,
+    .relaxed_pixels_over = 0.015f,
     .reported_share_over = 0.03f,
     .hysteresis = 0.8f,
     .least_awake_s = 1.0f,
@@ -326,6 +333,8 @@ static const lod_tuning TUNING = {
     .camera_smoothing_s = 0.15f,
     .latency_s = 0.07f,
     .answer_s = 0.22f,
+    .sweep_s = 0.5f,
+    .longest_hold_s = 1.0f,
     .most_turn_ahead_rad = 1.3f,
     .most_zoom_ahead = 2.5f,
     .spare_angle_share = 0.08f,
@@ -338,26 +347,27 @@ static const lod_tuning TUNING = {
     .far_wind_share = 0.03f,
     .far_turn_rad = 0.01f,
     .keep_margin = 1.15f,
-    .blocking_share = 0.75f,
     .wide_picture_rad = 1.0f,
-    .from_above_gain = 2.0f,
+    .narrow_thinning_power = 0.75f,
     .outside_picture_weight = 0.03f,
     .least_shown_share = 0.002f,
     .viewpoint_cell_m = 3.0f,
     .viewpoint_height_share = 0.33f,
     .viewpoint_cell_s = 0.5f,
     .largest_viewpoint_cell_m = 24.0f,
+    .still_eye_m_s = 0.3f,
+    .still_cell_m = 0.75f,
     .viewpoint_blur_m = 1.2f,
     .trunk_at_hand_blurs = 2.2f,
     .full_detail_share = 0.18f,
     .small_full_detail_share = 0.03f,
-    .large_tree_sr = 0.015f,
+    .large_tree_sr = 0.06f,
     .streamed_tree_work = 25.0f,
     .sure_far_pairs_share = 0.25f,
-    .hidden_pixels_over = 0.025f,
+    .deep_pixels_gain = 2.0f,
+    .hidden_pixels_over = 0.02f,
     .lone_tree_pixels = 0.0125f,
-    .slack_a_radius_beside = 1.5f,
-    .usual_safety_factor = 2.2f,
+    .slack_a_radius_beside = 0.5f,
     .unseen_of_full_detail = 0.11f,
     .shown_share_kept = 0.6f,
     .touched_error_m = 0.01f,

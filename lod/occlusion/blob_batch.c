@@ -25,13 +25,16 @@ LOOP void project(blob_batch *b, size_t i, float blur_m)
     const float column = panorama_column(to_m.x, to_m.z);
     const float half_columns =
         PANORAMA_COLUMNS / (2 * (float)PI) * wide_m / sqrtf(out_m2 + 0.41f * wide_m * wide_m);
-    const bool may_hold_eye = distance_m2 < wide_m * wide_m + tall_m2;
+    /* A box is too rough to say what it hides from within it. It counts in full from twice as far away. */
+    const float trust = clampf((distance_m2 / (wide_m * wide_m + tall_m2) - 1) / 3, 0, 1);
     b->patches[i].left = column - half_columns;
     b->patches[i].right = column + half_columns;
     b->patches[i].low = panorama_row(to_m.y - tall_m * cosine, out_m + tall_m * sine);
     b->patches[i].high = panorama_row(to_m.y + tall_m * cosine, out_m - tall_m * sine);
-    b->opacity[i] = may_hold_eye ? 0.0f : covered_m2 / (4 * wide_m * tall_m);
+    b->opacity[i] = trust * covered_m2 / (4 * wide_m * tall_m);
+    b->covered_m2[i] = covered_m2;
     b->solid_angle_sr[i] = covered_m2 / (distance_m2 + box_m2);
+    b->distance_m[i] = out_m;
 }
 
 LOOP void project_all(blob_batch *b, float blur_m)
@@ -62,4 +65,15 @@ void blob_batch_project_trunk(blob_batch *b, size_t i, float blur_m)
     b->patches[i].high = panorama_row(high_m, out_m);
     b->solid_angle_sr[i] = b->area_m2[i] / (2 * b->half_height_m[i] * nearest_m) *
                            (high_m / hypotf(high_m, nearest_m) - low_m / hypotf(low_m, nearest_m));
+}
+
+float blob_batch_outline_sr(const blob_batch *b, size_t first, size_t end, float box_m2)
+{
+    float covered_m2 = 0, sum_sr = 0;
+    for (size_t i = first; i < end; i++) {
+        covered_m2 += b->covered_m2[i];
+        sum_sr += b->solid_angle_sr[i];
+    }
+    const float depth = maxf(covered_m2 / box_m2, 1e-2f);
+    return sum_sr * opacity_of(depth) / depth;
 }

@@ -18,7 +18,8 @@ typedef struct blob_batch {
     /* Found. */
     patch patches[BATCH_BLOBS];
     float opacity[BATCH_BLOBS]; /* over that patch */
-    float solid_angle_sr[BATCH_BLOBS];
+    float covered_m2[BATCH_BLOBS], solid_angle_sr[BATCH_BLOBS];
+    float distance_m[BATCH_BLOBS]; /* over the ground */
 } blob_batch;
 
 static inline void blob_batch_add(blob_batch *b, vec3 to_m, float half_width_m, float half_height_m,
@@ -38,3 +39,6 @@ void blob_batch_project(blob_batch *b, float blur_m);
 
 /* Corrects one projected blob that is a trunk near by. */
 void blob_batch_project_trunk(blob_batch *b, size_t i, float blur_m);
+
+/* The solid angle of some projected blobs together, which overlap within a box of this area. */
+float blob_batch_outline_sr(const blob_batch *b, size_t first, size_t end, float box_m2);

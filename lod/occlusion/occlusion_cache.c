@@ -92,11 +92,8 @@ static float cell_middle_m(float position_m, float cell_m)
     return (floorf(position_m / cell_m) + 0.5f) * cell_m;
 }
 
-viewpoint occlusion_snap(const scene *s, viewpoint exact, float speed_m_s)
+viewpoint occlusion_snap(const scene *s, viewpoint exact, float cell_m)
 {
-    float cell_m = TUNING.viewpoint_cell_m;
-    while (cell_m < TUNING.viewpoint_cell_s * speed_m_s && cell_m < TUNING.largest_viewpoint_cell_m)
-        cell_m *= 2;
     /* By its height above the ground, so that a slope does not put it underground. */
     const float x_m = cell_middle_m(exact.eye_m.x, cell_m), z_m = cell_middle_m(exact.eye_m.z, cell_m);
     const float height_m = exact.eye_m.y - scene_ground_m(s, exact.eye_m.x, exact.eye_m.z);

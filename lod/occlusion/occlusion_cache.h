@@ -26,8 +26,8 @@ void occlusion_cache_begin_tick(occlusion_cache *cache, uint32_t most_builds);
 /* This tree has been planted, broken, stripped or removed. Returns the work that it took. */
 float occlusion_cache_note_change(occlusion_cache *cache, uint32_t tree);
 
-/* The viewpoint that stands for all that are near this one, for an eye that moves at this speed. */
-viewpoint occlusion_snap(const scene *s, viewpoint exact, float speed_m_s);
+/* The viewpoint that stands for all that are near this one, in a cell this wide. */
+viewpoint occlusion_snap(const scene *s, viewpoint exact, float cell_m);
 
 /* NULL if there is none and none may be built. A new map is empty until occlusion_cache_build(), and one that
  * is out of date is built again only if `may_build`. Sets `*is_built` if this call has it built. */

@@ -81,27 +81,21 @@ LOOP four patch_sums(const panorama *p, patch where)
     return sums;
 }
 
-LOOP float sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count)
+LOOP float mean_of(const panorama *p, const patch *within)
 {
-    four sums = {0};
-    for (size_t i = 0; i < count; i++) {
-        const patch where = shifted(patches[i]);
-        const float cells = (where.right - where.left) * (where.high - where.low);
-        sums += cells > 0 ? patch_sums(p, where) * (weights[i] / cells) : (four){weights[i], 0, 0, 0};
-    }
-    return four_sum(sums);
+    const patch where = shifted(*within);
+    const float cells = (where.right - where.left) * (where.high - where.low);
+    return cells > 0 ? four_sum(patch_sums(p, where)) / cells : 1.0f;
 }
 
-WITH_AVX2 static float sum_of_means_avx2(const panorama *p, const patch *patches, const float *weights,
-                                         size_t count)
+WITH_AVX2 static float mean_of_avx2(const panorama *p, const patch *within)
 {
-    return sum_of_means(p, patches, weights, count);
+    return mean_of(p, within);
 }
 
-float panorama_sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count)
+float panorama_mean(const panorama *p, const patch *within)
 {
-    return HAS_AVX2() ? sum_of_means_avx2(p, patches, weights, count)
-                      : sum_of_means(p, patches, weights, count);
+    return HAS_AVX2() ? mean_of_avx2(p, within) : mean_of(p, within);
 }
 
 float panorama_clearest_column(const panorama *p, const patch *within)
@@ -152,4 +146,6 @@ int panorama_lowest_clear_row(const panorama *p, int column, float least_share)
 void panorama_block_below(panorama *p, int column, float row)
 {
     memset(p->clear[column], 0, (size_t)row * sizeof(float));
+    float *crossed = &p->clear[column][(size_t)row];
+    *crossed = minf(*crossed, 1 - (row - floorf(row)));
 }

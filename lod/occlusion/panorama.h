@@ -45,13 +45,8 @@ patch patch_of_cylinder(vec3 foot_m, float radius_m, float height_m);
 
 void panorama_open_all(panorama *p);
 
-/* The sum of each patch's mean clear share times its weight. */
-float panorama_sum_of_means(const panorama *p, const patch *patches, const float *weights, size_t count);
-
-static inline float panorama_mean(const panorama *p, const patch *within)
-{
-    return panorama_sum_of_means(p, within, &(float){1}, 1);
-}
+/* The share of a patch that is clear. */
+float panorama_mean(const panorama *p, const patch *within);
 
 float panorama_clearest_column(const panorama *p, const patch *within); /* by its mean within the patch */
 void panorama_dim(panorama *p, const patch *within, float opacity);
@@ -59,5 +54,5 @@ void panorama_dim(panorama *p, const patch *within, float opacity);
 /* The lowest row of a column in which at least this share is clear, or PANORAMA_ROWS. */
 int panorama_lowest_clear_row(const panorama *p, int column, float least_share);
 
-/* Blocks all of one column below a row. */
+/* Blocks all of one column below a row, which need not be whole. */
 void panorama_block_below(panorama *p, int column, float row);

@@ -19,7 +19,15 @@ static float edge_row(const predicted_camera *cam, float side)
 /* The map's errors average out over a wide picture. A narrow one may look through a single gap. */
 static float trusted_leaf_opacity(const predicted_camera *cam)
 {
-    return cam->camera.leaf_opacity / sqrtf(cam->narrowness);
+    return cam->camera.leaf_opacity / powf(cam->narrowness, TUNING.narrow_thinning_power);
+}
+
+static float cell_for_m(float speed_m_s)
+{
+    float cell_m = TUNING.viewpoint_cell_m;
+    while (cell_m < TUNING.viewpoint_cell_s * speed_m_s && cell_m < TUNING.largest_viewpoint_cell_m)
+        cell_m *= 2;
+    return cell_m;
 }
 
 bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in, uint32_t unknown_kinds,
@@ -36,16 +44,21 @@ bool visibility_find(visibility *vis, occlusion_cache *cache, const interest *in
                        in->options.leaves == LEAVES_OFF ? 0.0f : trusted_leaf_opacity(cam),
                        maxf(world_autumn_share(w, now_s), world_autumn_share(w, now_s + FORECAST_AHEAD_S)),
                        unknown_kinds & MODEL_EVERY_KIND};
+    /* A moving eye sees through one gap after another, which the blur of a wide cell stands for. A still one
+     * keeps to its own gaps, so it has a narrow cell too. */
+    const float speed_m_s = vec3_length(cam->velocity_m_s);
     for (int i = 0; i < VISIBILITY_MAPS; i++) {
         exact.eye_m = vec3_add_scaled(cam->camera.eye_m, cam->velocity_m_s,
                                       FORECAST_AHEAD_S * (float)i / (VISIBILITY_MAPS - 1));
+        const float cell_m =
+            i == 1 && speed_m_s < TUNING.still_eye_m_s ? TUNING.still_cell_m : cell_for_m(speed_m_s);
         bool is_built;
         const occlusion_map *map =
-            occlusion_cache_want(cache, occlusion_snap(w->scene, exact, vec3_length(cam->velocity_m_s)),
+            occlusion_cache_want(cache, occlusion_snap(w->scene, exact, cell_m),
                                  effort >= (i ? VISIBILITY_AHEAD_TOO : VISIBILITY_HERE), &is_built);
         if (!map && i == 0)
             return false;
-        if (!map || (i > 0 && map == vis->maps[vis->map_count - 1]))
+        if (!map || (i > 0 && (map == vis->maps[0] || map == vis->maps[vis->map_count - 1])))
             continue;
         vis->is_builder[vis->map_count] = is_built;
         vis->maps[vis->map_count++] = map;
@@ -105,7 +118,7 @@ uint32_t visibility_list_shown(const visibility *vis, const tile_visibility *in_
 tree_visibility visibility_of_tree(const visibility *vis, uint32_t tree, tile_visibility *last)
 {
     if (vis->map_count == 0)
-        return (tree_visibility){1, 0, 1, 0};
+        return (tree_visibility){.share = 1, .share_here = 1};
     const world *w = vis->cache->world;
     if (changes_is_planted(&w->changes, tree)) {
         tile_visibility alone = {0};

@@ -34,6 +34,7 @@ float visibility_work(const visibility *vis);
 typedef struct tree_visibility {
     float share, sr;           /* the most from any of the maps, and the solid angle of that much */
     float share_here, sr_here; /* from where the eye is */
+    float size_sr;             /* of the whole tree */
 } tree_visibility;
 
 /* One tile's trees, to be looked up quickly. */
@@ -61,9 +62,9 @@ static inline tree_visibility visibility_in_tile(const visibility *vis, const ti
         most = here.share > most.share ? here : most;
     }
     if (most.share == 0 || vis->map_count == 0)
-        return (tree_visibility){sighting_share(most), 0, sighting_share(most), 0};
+        return (tree_visibility){sighting_share(most), .share_here = sighting_share(most)};
     return (tree_visibility){sighting_share(most), sighting_shown_sr(most), sighting_share(here),
-                             sighting_shown_sr(here)};
+                             sighting_shown_sr(here), sighting_size_sr(most)};
 }
 
 /* For any tree. `last` is the last tile that was looked up, or has INT32_MAX for its key. */

@@ -78,7 +78,7 @@ static plant *plant_drawn_at(const question *q, uint32_t tree, uint64_t tick)
 static float drawn_detail(const question *q, uint32_t tree, int side)
 {
     const recalled_tree recalled = recalled_of(q, tree, NULL);
-    return recall_sent(&recalled, q->ticks[side]).drawn.detail;
+    return recall_sent(&recalled, q->ticks[side]).detail;
 }
 
 static void resolve_direct(const question *q, uint32_t tree, int side, vec3 winds_m_s[SKELETON_ZONES],
@@ -123,7 +123,7 @@ static float resolve(const question *q, uint32_t tree, int side, vec3 winds_m_s[
             return 2 * tree_lod_error_m(lod_table_find(touched->lods, tree), pose.detail, false) + 0.005f;
         /* A plain viewer was sent what its encoder only approaches. */
         const broadcast *wood =
-            q->viewer->relevancy.plain ? recall_sent(&recalled, q->ticks[side]).drawn.wood : NULL;
+            q->viewer->relevancy.plain ? recall_sent(&recalled, q->ticks[side]).wood : NULL;
         return SHOWN_ACCURACY_M +
                (wood ? 2 * place->scale * sqrtf(((const wood_encoder *)wood)->miss_m2) : 0.0f);
     }
@@ -199,7 +199,7 @@ static void pose_as_asked(const question *q, uint32_t tree, tree_pose *out)
     }
     for (int side = 0; q->viewer && side < 1 + (q->share > 0); side++) {
         const recalled_tree recalled = recalled_of(q, tree, NULL);
-        const compact_tree drawn = recall_sent(&recalled, q->ticks[side]).drawn;
+        const compact_tree drawn = recall_sent(&recalled, q->ticks[side]);
         if (drawn.limb_count)
             add_hinges(q, &drawn, side, place, out);
     }
@@ -215,7 +215,7 @@ static bool is_drawn_pose_unknown(const question *q, uint32_t tree)
     if (!q->viewer || !q->viewer->feed.is_local)
         return false;
     const recalled_tree recalled = recalled_of(q, tree, NULL);
-    return !recall_sent(&recalled, q->ticks[0]).drawn.wood || !recall_sent(&recalled, q->ticks[1]).drawn.wood;
+    return !recall_sent(&recalled, q->ticks[0]).wood || !recall_sent(&recalled, q->ticks[1]).wood;
 }
 
 /* What a client has swayed for itself, or a direct one drew some ticks ago, is not known here. It is within

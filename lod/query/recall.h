@@ -22,7 +22,7 @@ typedef struct recalled_tree {
     const model_shapes *shapes;
 } recalled_tree;
 
-sent_wood recall_sent(const recalled_tree *t, uint64_t tick);
+compact_tree recall_sent(const recalled_tree *t, uint64_t tick);
 
 /* These two are good until the next call. The second gives what a limb's leaves added to their particles. */
 pose_source recall_wood(const recalled_tree *t, uint64_t tick, recall_scratch *scratch);

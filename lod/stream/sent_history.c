@@ -10,7 +10,7 @@ void sent_history_close(sent_history *r)
 void sent_history_forget_before(sent_history *r, uint64_t tick)
 {
     for (; r->first < r->changes.count && r->changes.items[r->first].tick < tick; r->first++)
-        memory_free((void *)r->changes.items[r->first].before.drawn.limbs);
+        memory_free((void *)r->changes.items[r->first].before.limbs);
     if (r->first <= r->changes.count / 2)
         return;
     r->changes.count -= r->first;
@@ -18,7 +18,7 @@ void sent_history_forget_before(sent_history *r, uint64_t tick)
     r->first = 0;
 }
 
-void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, sent_wood *sent)
+void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, compact_tree *sent)
 {
     for (size_t i = r->changes.count; i-- > r->first && r->changes.items[i].tick > tick;)
         if (r->changes.items[i].tree == tree)

@@ -4,15 +4,10 @@
 
 #include "lod/detail/track_encoder.h"
 
-typedef struct sent_wood {
-    compact_tree drawn;
-    uint64_t first_tick; /* of its wood's track */
-} sent_wood;
-
 typedef struct recalled_change {
     uint64_t tick;
     uint32_t tree;
-    sent_wood before;
+    compact_tree before;
 } recalled_change;
 
 /* A zeroed one is ready. */
@@ -24,7 +19,7 @@ typedef struct sent_history {
 void sent_history_close(sent_history *r);
 
 /* From `tick` a tree is no longer drawn as `before`, whose limbs this takes. */
-static inline void sent_history_note(sent_history *r, uint64_t tick, uint32_t tree, sent_wood before)
+static inline void sent_history_note(sent_history *r, uint64_t tick, uint32_t tree, compact_tree before)
 {
     LIST_PUSH(r->changes, (recalled_change){tick, tree, before});
 }
@@ -32,4 +27,4 @@ static inline void sent_history_note(sent_history *r, uint64_t tick, uint32_t tr
 void sent_history_forget_before(sent_history *r, uint64_t tick);
 
 /* Turns how a tree is drawn now into how it was at `tick`. */
-void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, sent_wood *sent);
+void sent_history_tree(const sent_history *r, uint32_t tree, uint64_t tick, compact_tree *sent);

@@ -199,7 +199,7 @@ void grid_update(shared_grid *g, const world *w, track_scratch *scratch)
     if (g->wanted_tick != now || !track_encoder_is_due(&g->encoder, now))
         return;
     if (!track_encoder_has_begun(&g->encoder)) {
-        track_encoder_restart(&g->encoder, now - 1, values_at(g, w, now - 1, scratch));
+        track_encoder_restart(&g->encoder, now - 1, values_at(g, w, now - 1, scratch), now);
         /* First spans differ in length, so that viewers who join together do not fall due together. */
         span_ticks -= (uint32_t)((g->encoder.broadcast.serial - 1) % lead_ticks(w));
     }

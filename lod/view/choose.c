@@ -1,5 +1,6 @@
 #include "lod/view/choose.h"
 
+#include "lod/view/picture.h"
 #include "lod/view/replicate.h"
 #include "lod/view/report.h"
 #include "lod/view/weights.h"
@@ -37,10 +38,10 @@ enum {
 typedef struct choice {
     relevancy *relevancy;
     const relevancy_context *context;
-    float now_m_per_m[BANDS], ahead_m_per_m[BANDS]; /* the RMS error allowed for each metre of distance */
-    float packing_share[BANDS];                     /* of that, what is as strict as the most cautious band */
+    float now_m_per_m, ahead_m_per_m; /* the tolerance for each metre of distance */
+    float safety_factors[BANDS];
     float tolerance_px, margin, forced_reach_m, leaf_m_per_m;
-    bool by_motion;
+    bool by_motion, holds_shown;
     uint64_t tick, awake_ticks;
 } choice;
 
@@ -55,28 +56,35 @@ static choice choice_of(relevancy *rel, const relevancy_context *c)
     choice ch = {
         rel,
         c,
+        now_m_per_m,
+        ahead_m_per_m,
         .tolerance_px = c->interest->predicted.camera.tolerance_px * rel->looseness,
         .margin = policy_margin(&c->forecast->policy),
         .forced_reach_m = relevancy_forced_reach_m(rel, c),
         .leaf_m_per_m = maxf(c->interest->options.leaf_tolerance * now_m_per_m, 1e-9f),
         .by_motion =
             c->interest->options.cut == WIRE_CUT_AUTOMATIC && policy_follows_motion(&c->forecast->policy),
+        .holds_shown = rel->unheld_tick != w->tick,
         .tick = w->tick,
         /* Under the governor nothing is kept awake merely for having just woken. */
         .awake_ticks = rel->looseness > 1 ? 0 : (uint64_t)(TUNING.least_awake_s * w->rate_hz),
     };
-    for (int band = 0; band < BANDS; band++) {
-        ch.packing_share[band] = minf(relevancy_safety_factor(rel, band, 0) / TUNING.most_safety_factor, 1) *
-                                 (rel->plain ? PLAIN_ERROR_SHARE : 1.0f);
-        ch.now_m_per_m[band] = now_m_per_m / relevancy_safety_factor(rel, band, 0);
-        ch.ahead_m_per_m[band] = ahead_m_per_m / relevancy_safety_factor(rel, band, 0);
-    }
+    for (int band = 0; band < BANDS; band++)
+        ch.safety_factors[band] = relevancy_safety_factor(rel, band, 0);
     return ch;
 }
 
-/* The RMS error allowed by the camera, which allows `camera_m`, and by any pin. */
-static float allowed_error_m(const relevancy *rel, const relevant_tree *relevant, float camera_m)
+static float safety_factor_of(const choice *ch, const relevant_tree *relevant)
 {
+    return clampf(ch->safety_factors[relevant->band], relevant->least_safety_factor,
+                  relevant->most_safety_factor);
+}
+
+/* The RMS error allowed by the camera, whose tolerance there is `tolerance_m`, and by any pin. */
+static float allowed_error_m(const choice *ch, const relevant_tree *relevant, float tolerance_m)
+{
+    const relevancy *rel = ch->relevancy;
+    const float camera_m = tolerance_m / safety_factor_of(ch, relevant);
     const float pin_m = rel->looseness < UNPINNING_LOOSENESS
                             ? relevant->pin_tolerance_m * rel->looseness + PIN_GIVE_M * (rel->looseness - 1)
                             : INFINITY;
@@ -130,11 +138,9 @@ static void foresee_bands(const relevancy *rel, const relevancy_context *c, cont
 /* Whether that is within these shares of a band. One of few trees must be further within them. */
 static bool is_within(const relevancy *rel, int band, contract_weight over, float of_pairs, float of_pixels)
 {
-    const contract_weight all = rel->band_weights[band];
-    const float trees = maxf(all.pairs, 1);
-    /* Half of what may be over of the pixels is divided among the bands by their pixels, and half evenly. */
-    const float pixels = 0.5f * (all.pixels + relevancy_all_pixels(rel) / BANDS);
-    return over.pairs / trees <= of_pairs * (1 - 1 / trees) && over.pixels <= of_pixels * pixels;
+    const float trees = maxf(rel->band_weights[band].pairs, 1);
+    return over.pairs / trees <= of_pairs * (1 - 1 / trees) &&
+           over.pixels <= of_pixels * relevancy_band_pixels(rel, band);
 }
 
 /* In a forest most of a band is well inside the tolerance, so the rest may come near it. A lone tree, or a
@@ -182,9 +188,8 @@ static int wanted_cut(const choice *ch, const relevant_tree *relevant)
         !ch->by_motion && relevant->near_picture && relevant->distance_m < ch->forced_reach_m;
     /* A loosened pin gives way whatever cut is forced. */
     if (ch->by_motion || (pinned && !is_forced && ch->relevancy->looseness > 1)) {
-        const float camera_m = relevant->distance_ahead_m * ch->ahead_m_per_m[relevant->band];
-        const int cut =
-            steady_cut(ch, relevant, allowed_error_m(ch->relevancy, relevant, camera_m) / ch->margin);
+        const float camera_m = relevant->distance_ahead_m * ch->ahead_m_per_m;
+        const int cut = steady_cut(ch, relevant, allowed_error_m(ch, relevant, camera_m) / ch->margin);
         /* A pinned tree may be outside the viewer's wind grids, so it has its trunk. */
         return cut < 0 && pinned ? 0 : cut;
     }
@@ -265,10 +270,9 @@ static uint32_t choose_limbs(const choice *ch, relevant_tree *relevant, bool com
 /* Time steps and spans are chosen before they are seen, so they go by where the camera is heading. */
 static float allowed_now_m(const choice *ch, const relevant_tree *relevant)
 {
-    const float camera_m = mixf(relevant->distance_m * ch->now_m_per_m[relevant->band],
-                                relevant->distance_ahead_m * ch->ahead_m_per_m[relevant->band], 0.7f);
-    return allowed_error_m(ch->relevancy, relevant, camera_m) *
-           policy_error_share(&ch->context->forecast->policy);
+    const float camera_m =
+        mixf(relevant->distance_m * ch->now_m_per_m, relevant->distance_ahead_m * ch->ahead_m_per_m, 0.7f);
+    return allowed_error_m(ch, relevant, camera_m) * policy_error_share(&ch->context->forecast->policy);
 }
 
 static float packed_share(const choice *ch, const replicated_tree *sent)
@@ -292,7 +296,10 @@ static void set_terms(const choice *ch, const relevant_tree *relevant, replicate
     terms->shown = ch->relevancy->plain;
     terms->direct = ch->relevancy->direct;
     sent->top_tier = top_tier(ch->relevancy, ch->context, sent->lod);
-    sent->packing_m = sent->allowed_m * ch->packing_share[relevant->band] * packed_share(ch, sent);
+    /* Packing is always as strict as in a cautious band. */
+    const float strictness = minf(safety_factor_of(ch, relevant) / TUNING.most_safety_factor, 1) *
+                             (ch->relevancy->plain ? PLAIN_ERROR_SHARE : 1.0f);
+    sent->packing_m = sent->allowed_m * strictness * packed_share(ch, sent);
 }
 
 static void list_entry(relevancy *rel, replicated_tree *sent)
@@ -309,6 +316,7 @@ static void give_cut(const choice *ch, relevant_tree *relevant, int cut, float a
     sent->cut = cut;
     relevant->cut = (int8_t)cut;
     sent->allowed_m = allowed_m;
+    sent->slack = relevant->slack;
     sent->is_hidden = relevant->is_hidden;
     sent->pinned = !isinf(relevant->pin_tolerance_m);
     if (cut < 0 && !replicated_tree_is_streamed(sent)) {
@@ -360,6 +368,9 @@ static void keep_choice(const choice *ch, const relevant_tree *relevant)
 /* In each frame. A compact tree's bits go by how far it moves beyond its allowed error. */
 static float estimate_bytes(const choice *ch, const tree_lod *t, lod_choice chosen, uint32_t leaves)
 {
+    /* One that is blending out would otherwise have its viewer loosened without end. */
+    if (chosen.cut < 0 && leaves == 0)
+        return 0;
     const uint32_t joints = chosen.cut < 0 ? 0 : t->model->skeleton.level_end[chosen.cut];
     const float plain_bytes = (float)((SKELETON_ZONES + joints) * sizeof(vec3));
     if (ch->relevancy->plain)
@@ -370,14 +381,25 @@ static float estimate_bytes(const choice *ch, const tree_lod *t, lod_choice chos
            TUNING.leaf_bytes * (float)leaves;
 }
 
+/* A tree that a fast turn has already shown will be gone before a blend could end, so one would only add a
+ * jump. */
+static bool is_held(const choice *ch, const relevant_tree *relevant)
+{
+    return ch->holds_shown && ch->by_motion && isinf(relevant->pin_tolerance_m) && !relevant->is_hidden &&
+           tree_lod_disturbance_m(relevant->lod) == 0 &&
+           picture_may_have_shown(ch->context, relevant->lod->place, relevant->bounds);
+}
+
 static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
 {
-    const int cut = wanted_cut(ch, relevant);
+    const bool held = is_held(ch, relevant);
+    const int cut = held ? relevant->cut : wanted_cut(ch, relevant);
     const uint32_t leaves = choose_limbs(ch, relevant, commit);
     relevant->cost = relevant->bytes = 0;
     relevant->choice_stands = false;
     if (cut >= 0 || leaves || relevant->replicated) {
-        const float allowed_m = allowed_now_m(ch, relevant);
+        const float allowed_m =
+            held && relevant->replicated ? relevant->replicated->allowed_m : allowed_now_m(ch, relevant);
         const lod_choice chosen = {cut, top_tier(ch->relevancy, ch->context, relevant->lod) != TIER_NONE,
                                    allowed_m};
         relevant->cost = tree_lod_work_a_tick(relevant->lod, ch->context->forecast, chosen) +
@@ -394,6 +416,7 @@ static void choose_for(const choice *ch, relevant_tree *relevant, bool commit)
     }
     if (commit)
         note_error(ch, relevant);
+    relevant->choice_stands &= !held;
 }
 
 /* Sums what the trees want at this looseness. With `commit`, gives it to them. */
@@ -430,10 +453,9 @@ static void choose_slack(relevancy *rel, const relevancy_context *c)
     LIST_EACH(relevant_tree, relevant, rel->all) {
         if (relevant->choice_stands || relevant->shown.share >= weights_full_detail_share(relevant->shown))
             continue;
-        const float allowed_m = relevant->distance_ahead_m * ch.ahead_m_per_m[relevant->band];
-        relevant->lean_over =
-            contract_share_over(relevant->lod->levels[0].summed_need_m,
-                                allowed_m * relevancy_safety_factor(rel, relevant->band, 0));
+        const float tolerance_m = relevant->distance_ahead_m * ch.ahead_m_per_m,
+                    allowed_m = tolerance_m / ch.safety_factors[relevant->band];
+        relevant->lean_over = contract_share_over(relevant->lod->levels[0].summed_need_m, tolerance_m);
         const bool is_shaped = top_tier(rel, c, relevant->lod) != TIER_NONE;
         const int cut = tree_lod_cut_for(relevant->lod, allowed_m / ch.margin, is_shaped);
         relevant->full_work =
@@ -454,6 +476,9 @@ void relevancy_choose(relevancy *rel, const relevancy_context *c, bool steady)
     const float scans = (float)((double)(w->tick - rel->chosen_tick) / w->rate_hz) / TUNING.scan_every_s;
     const float least_share = rel->is_link_limited ? powf(MOST_TIGHTENING, minf(scans, 1)) : MOST_TIGHTENING;
     rel->chosen_tick = w->tick;
+    if (!c->interest->predicted.is_sweeping || !steady || rel->looseness > 1 ||
+        (double)(w->tick - rel->unheld_tick) > TUNING.longest_hold_s * w->rate_hz)
+        rel->unheld_tick = w->tick;
     if (rel->looseness > 1 && used < TIGHTEN_BELOW &&
         (float)rel->all.count < TIGHTEN_BELOW_TREES * c->most_relevant) {
         rel->looseness = maxf(rel->looseness * maxf(powf(used / TIGHTEN_BELOW, 0.25f), least_share), 1);

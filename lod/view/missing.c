@@ -1,6 +1,6 @@
 #include "lod/view/missing.h"
 
-#include "lod/view/weights.h"
+#include "lod/view/picture.h"
 #include "sim/cost/work.h"
 
 /* Further off, one tree stands for several. The count is a prime, so that it does not fall in with rows. */
@@ -8,6 +8,10 @@
 enum {
     FAR_SAMPLE_STEP = 7
 };
+
+/* A map takes the trees beyond its range to fill all that it has left clear, and they fill about this share.
+ */
+#define BEYOND_MAP_SHARE 0.3f
 
 typedef struct picture_tally {
     const relevancy_context *context;
@@ -22,10 +26,13 @@ static float shown_sr(picture_tally *t, uint32_t tree, const placement *place)
     const sphere bounds = sphere_placed(place, c->assets->scene->models[place->model].model->bounds);
     if (!frustum_touches(picture, bounds))
         return 0;
-    if (c->visibility->map_count)
-        return weights_in_picture(c, picture, visibility_of_tree(c->visibility, tree, &t->shown_tile), place,
-                                  bounds)
-            .sr_here;
+    if (c->visibility->map_count) {
+        const bool is_beyond =
+            vec3_distance(place->position_m, picture->eye_m) > c->visibility->maps[0]->range_m;
+        const tree_visibility all_round = visibility_of_tree(c->visibility, tree, &t->shown_tile);
+        return (is_beyond ? BEYOND_MAP_SHARE : 1.0f) *
+               picture_visibility(c, picture, all_round, place, bounds).sr_here;
+    }
     const float size =
         bounds.radius_m / maxf(vec3_distance(bounds.centre_m, picture->eye_m), bounds.radius_m);
     return size * size;

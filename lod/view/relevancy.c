@@ -30,8 +30,9 @@ void relevancy_empty_lists(relevancy *rel)
 
 float relevancy_safety_factor(const relevancy *rel, int band, int steps)
 {
-    /* What is foretold of one tree may be a third out, which only several trees average away. Far trees that
-     * show together stand together, and one gust moves them alike, so it takes ten before that begins. */
+    /* What is foretold of one tree may be nearly half out, which only several trees average away. Far trees
+     * that show together stand together, and one gust moves them alike, so it takes ten before that begins.
+     */
     const float trees = rel->band_weights[band].pairs;
     const float averaging = maxf(band == 0 ? trees / 3 : trees * trees / 100, 1);
     const float most = TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt / averaging);
@@ -47,6 +48,12 @@ float relevancy_all_pixels(const relevancy *rel)
     for (int band = 0; band < BANDS; band++)
         sum += rel->band_weights[band].pixels;
     return sum;
+}
+
+float relevancy_band_pixels(const relevancy *rel, int band)
+{
+    const float gain = band == FIRST_FAR_BAND ? TUNING.deep_pixels_gain : 1.0f;
+    return maxf(rel->band_weights[band].pixels, gain * CONTRACT_LEAST_BAND_SHARE * relevancy_all_pixels(rel));
 }
 
 static int compare_to_tree(const void *tree, const void *item)

@@ -26,6 +26,7 @@ typedef struct relevant_tree {
     float full_work; /* a tick, if it had no slack */
     float lean_over; /* the share of ticks on which it would be over the tolerance if it only leant */
     float slack;     /* multiplies its tolerance; over 1 if little of it shows */
+    float least_safety_factor, most_safety_factor; /* that it needs, whatever its band's is */
     contract_weight weight;
     uint8_t band;
     bool is_hidden;     /* from where the eye is now */
@@ -47,6 +48,12 @@ typedef struct scanned_span {
     tile_key key;
     bool disturbed;
 } scanned_span;
+
+/* A tree may have slack if it is under both. They are 0 before the first choice. */
+typedef struct slack_limits {
+    float worth_sr; /* its pixels for its work */
+    float sr;       /* that shows of it */
+} slack_limits;
 
 typedef LIST(relevant_tree) relevant_tree_list;
 typedef LIST(replicated_tree *) replicated_tree_list;
@@ -71,9 +78,8 @@ typedef struct relevancy {
     contract_weight band_weights[BANDS]; /* of all trees near the picture, relevant or not */
     contract_weight steady_over[BANDS];  /* what is expected over the tolerance, but for those `converging` */
     int counted_bands;                   /* by this scan; the others keep their weights */
-    float full_worth_sr; /* a tree whose pixels for its work are fewer than this may have slack */
-    float full_sr;       /* unless more than this shows of it */
-    float left_out_pixels[BANDS][WORTH_BINS]; /* of such trees that are not relevant, by that worth */
+    slack_limits slack_limits[BANDS];
+    float left_out_pixels[BANDS][WORTH_BINS]; /* of trees with slack that are not relevant, by their worth */
     float missing_pixels[SCENE_MAX_MODELS];   /* of trees whose models the viewer lacks */
     int band_safety_steps[BANDS]; /* how far under the tolerance each band's RMS errors are held, in steps */
     bool plain;                   /* so it is sent its trees' own poses */
@@ -84,6 +90,7 @@ typedef struct relevancy {
     bool keeps_far;               /* the last scan left the choices of far trees standing */
     float far_looseness;          /* at which they were made */
     uint64_t chosen_tick;
+    uint64_t unheld_tick; /* of the last choice in which every tree was free to change */
     float looseness;      /* times every tolerance; 1 unless the governor has raised it */
     float cost;           /* of the cuts chosen, as if no other viewer shared them */
     float bytes;          /* that a frame of them is estimated to take */
@@ -127,8 +134,9 @@ void relevancy_empty_lists(relevancy *rel);
 /* How many times under the tolerance a band's RMS errors are held, or would be `steps` more cautious. */
 float relevancy_safety_factor(const relevancy *rel, int band, int steps);
 
-/* The weight of all the plants' pixels. */
+/* The weight of all the plants' pixels, and of a band's as the contract counts them. */
 float relevancy_all_pixels(const relevancy *rel);
+float relevancy_band_pixels(const relevancy *rel, int band);
 
 /* The distance within which a forced cut or forced leaves apply. */
 float relevancy_forced_reach_m(const relevancy *rel, const relevancy_context *c);

@@ -1,6 +1,6 @@
 #include "lod/view/replicate.h"
 
-#include "lod/view/weights.h"
+#include "lod/view/picture.h"
 
 static void mark_changed(relevancy *rel, replicated_tree *sent)
 {
@@ -20,7 +20,7 @@ void relevancy_blend(relevancy *rel, const relevancy_context *c, bool is_abrupt)
         replicated_tree *sent = rel->unsteady.items[i];
         /* What was not in the last picture has nothing to pop from. */
         const bool unseen = !c->interest->has_camera || sent->is_hidden ||
-                            !weights_may_have_shown(c, sent->lod->place, sent->bounds);
+                            !picture_may_have_shown(c, sent->lod->place, sent->bounds);
         /* Nor has a tree that has just been struck, and its answer cannot wait. */
         const bool struck = sent->lod->hurried_until_tick >= c->forecast->world->weather.tick &&
                             (float)(sent->cut + 1) > sent->detail;
@@ -42,20 +42,15 @@ void relevancy_send_requests(relevancy *rel, lod_table *table)
     rel->requesting.count = 0;
 }
 
-static bool has_same_wood(const replicated_tree *sent)
-{
-    return sent->drawn.wood == lod_request_wood(&sent->request);
-}
-
 void relevancy_draw(relevancy *rel, const weather *w)
 {
     for (size_t i = 0; i < rel->changed.count; i++) {
         replicated_tree *sent = rel->changed.items[i];
         sent->changed = false;
         if (sent->detail == sent->drawn.detail && !sent->limb_weights && !sent->drawn.limbs &&
-            has_same_wood(sent))
+            !replicated_tree_has_new_track(sent, w->tick))
             continue;
-        sent_history_note(&rel->history, w->tick, sent->tree, (sent_wood){sent->drawn, sent->wood_tick});
+        sent_history_note(&rel->history, w->tick, sent->tree, sent->drawn);
         replicated_tree_draw(sent, w->tick);
         sent->revision = ++rel->revisions;
         rel->entries.items[sent->entry] = relevancy_entry_of(sent);
@@ -68,7 +63,7 @@ void relevancy_draw(relevancy *rel, const weather *w)
 void relevancy_drop_replicated(relevancy *rel, replicated_tree *sent, uint64_t tick)
 {
     if (sent->request.held) {
-        sent_history_note(&rel->history, tick, sent->tree, (sent_wood){sent->drawn, sent->wood_tick});
+        sent_history_note(&rel->history, tick, sent->tree, sent->drawn);
         sent->drawn.limbs = NULL;
         LIST_PUSH(rel->dropped, sent);
     } else {

@@ -38,7 +38,8 @@ static void blend_wood(replicated_tree *sent, float dt_s)
     const bool is_crown = level > 0 && sent->top_tier != TIER_NONE;
     const float loss_m = is_crown ? sent->lod->crown_loss_m : sent->lod->levels[level].loss_m;
     const float blends = clampf(goal, 1, sent->top_tier != TIER_NONE ? 2 : INFINITY);
-    const float gentle = TUNING.blend_jump_share * sent->allowed_m / maxf(loss_m, 1e-9f);
+    /* A jump would catch the eye however little of the tree shows, so slack does not hasten it. */
+    const float gentle = TUNING.blend_jump_share * sent->allowed_m / (sent->slack * maxf(loss_m, 1e-9f));
     const float step =
         clampf(gentle, dt_s * blends / TUNING.slowest_blends_s, dt_s / TUNING.quickest_blend_s);
     sent->detail = rising ? minf(sent->detail + step, goal) : maxf(sent->detail - step, goal);
@@ -89,14 +90,24 @@ void replicated_tree_request(replicated_tree *sent, lod_table *table)
         lod_request_release(&sent->request, sent->lod, table);
 }
 
+bool replicated_tree_has_new_track(const replicated_tree *sent, uint64_t tick)
+{
+    /* A client eases every key of one track, and would still be easing this one as the tree came into view.
+     */
+    const broadcast *wood = lod_request_wood(&sent->request);
+    return wood != sent->drawn.wood || (wood && sent->terms.unseen && encoder_of(wood)->restart_tick == tick);
+}
+
 void replicated_tree_draw(replicated_tree *sent, uint64_t tick)
 {
-    const broadcast *wood = lod_request_wood(&sent->request);
-    const bool is_new = wood != sent->drawn.wood;
-    sent->wood_tick = is_new ? tick : sent->wood_tick;
-    sent->drawn =
-        (compact_tree){wood, sent->drawn.id, sent->detail,
-                       .eases = is_new ? sent->drawn.wood && !sent->has_switched : sent->drawn.eases};
+    if (replicated_tree_has_new_track(sent, tick)) {
+        sent->drawn.eases = sent->drawn.wood && !sent->has_switched && !sent->terms.unseen;
+        sent->drawn.wood = lod_request_wood(&sent->request);
+        sent->drawn.first_tick = tick;
+    }
+    sent->drawn.detail = sent->detail;
+    sent->drawn.limb_count = 0;
+    sent->drawn.limbs = NULL;
     if (!sent->limb_weights)
         return;
     const uint32_t count = sent->lod->model->skeleton.limb_count;

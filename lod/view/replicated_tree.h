@@ -16,6 +16,7 @@ typedef struct replicated_tree {
     bool limbs_changed; /* since its request was set */
     sphere bounds;
     float allowed_m;     /* RMS error now, for camera and pin together */
+    float slack;         /* by which that has been multiplied, since little of it shows */
     float packing_m;     /* RMS error that packing its wood may add */
     shape_tier top_tier; /* that it may be sent in */
     int cut;             /* that `detail` is moving to */
@@ -25,7 +26,6 @@ typedef struct replicated_tree {
     bool *limbs_wanted;
     float *limb_weights;
 
-    uint64_t wood_tick; /* from which `drawn` has had its wood's track */
     lod_terms terms;
     lod_request request;
 } replicated_tree;
@@ -71,6 +71,9 @@ bool replicated_tree_needs_request(replicated_tree *sent);
 
 /* One viewer at a time. */
 void replicated_tree_request(replicated_tree *sent, lod_table *table);
+
+/* Whether its wood is to be drawn from another track than it was. */
+bool replicated_tree_has_new_track(const replicated_tree *sent, uint64_t tick);
 
 /* Sets `drawn` from the request. The caller has taken its old limbs. */
 void replicated_tree_draw(replicated_tree *sent, uint64_t tick);

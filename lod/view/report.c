@@ -1,7 +1,7 @@
 #include "lod/view/report.h"
 
 #include "lod/detail/precision.h"
-#include "lod/view/weights.h"
+#include "lod/view/picture.h"
 
 /* A looser tolerance is sought in growing steps. */
 #define FIRST_REPORT_STEP 1.1f
@@ -29,7 +29,7 @@ float relevancy_error_px(const relevant_tree *relevant, const relevancy_context 
     const float error_px =
         error_m(relevant, c->grid_penalty) * cam->focal_px / (relevant->distance_m * relevant->slack);
     return relevant->near_picture && (error_px < cam->camera.tolerance_px ||
-                                      weights_is_drawn(c, relevant->lod->place, relevant->bounds))
+                                      picture_holds(c, relevant->lod->place, relevant->bounds))
                ? error_px
                : 0.0f;
 }
@@ -38,7 +38,8 @@ static bool bands_hold(const relevancy *rel, const contract_weight over[BANDS], 
 {
     float pixels_over = 0;
     for (int band = 0; band < BANDS; band++) {
-        if (over[band].pairs > share_over * rel->band_weights[band].pairs)
+        if (over[band].pairs > share_over * rel->band_weights[band].pairs ||
+            over[band].pixels > share_over * relevancy_band_pixels(rel, band))
             return false;
         pixels_over += over[band].pixels;
     }

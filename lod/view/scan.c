@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+#include "lod/view/picture.h"
 #include "lod/view/replicate.h"
 #include "lod/view/weights.h"
 #include "sim/cost/work.h"
 
 /* Keeping a tree relevant costs about as much as stepping this many joints. */
 #define RELEVANT_TREE_COST 3.0f
+
+/* In a tick, of a bare trunk at the longest step. */
+#define LEAST_TREE_WORK 2.5f
 
 /* No viewer has more in view, whatever the clock. */
 #define MOST_RELEVANT_TREES 200000.0f
@@ -94,8 +98,7 @@ static bool tile_may_show(const view_cone *cone, tile_key key, const scan *sc)
 {
     const float reach_m = sc->context->forecast->largest_reach_m;
     const float half_height_m = 0.5f * (sc->scene->high_m.y - sc->scene->low_m.y);
-    const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M, sc->scene->low_m.y + half_height_m,
-                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    const vec3 centre_m = tile_middle_m(key, sc->scene->low_m.y + half_height_m);
     return cone_touches(cone, (sphere){centre_m, hypotf(0.71f * SCENE_TILE_M, half_height_m) + reach_m});
 }
 
@@ -116,9 +119,7 @@ static float motion_reach_m(const scan *sc)
 static void count_far_tile(const scan *sc, tile_key key, float distance_m)
 {
     const vec3 eye_m = sc->take.cone.eye_m;
-    const vec3 centre_m = {((float)key.x + 0.5f) * SCENE_TILE_M,
-                           0.5f * (sc->scene->low_m.y + sc->scene->high_m.y),
-                           ((float)key.z + 0.5f) * SCENE_TILE_M};
+    const vec3 centre_m = tile_middle_m(key, 0.5f * (sc->scene->low_m.y + sc->scene->high_m.y));
     if (frustum_touches(&sc->context->interest->predicted.picture,
                         (sphere){centre_m, -0.5f * SCENE_TILE_M}) &&
         band_at(distance_m) == band_at(vec3_distance(eye_m, centre_m) + 0.5f * SCENE_TILE_M))
@@ -245,7 +246,8 @@ static inline bool may_matter(const scan *sc, const placement *place, float lean
     const float reach_m = maxf(leaves_m, lean_m * sc->reach_m_per_m * sc->safety_factor[band]);
     /* Slack is at least 1, and slow to work out. */
     return nearest_m < sc->least_reach_m ||
-           (nearest_m < reach_m && nearest_m * weights_slack(sc->relevancy, shown, 0) < reach_m);
+           (nearest_m < reach_m &&
+            nearest_m * weights_slack(sc->relevancy, band, shown, LEAST_TREE_WORK) < reach_m);
 }
 
 static inline void leave_out(const scan *sc, float lean_m, float distance_m, tree_visibility shown)
@@ -305,7 +307,7 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     const float centre_m = vec3_distance(eye_m, bounds.centre_m);
     const int band = band_at(centre_m);
     const tree_visibility all_round = visibility_of_tree(sc->context->visibility, tree, &sc->shown_tile);
-    tree_visibility shown = weights_in_picture(sc->context, &sc->take, all_round, place, bounds);
+    tree_visibility shown = picture_visibility(sc->context, &sc->take, all_round, place, bounds);
     const bool is_beside = shown.share < all_round.share;
     const contract_weight weight =
         near_picture ? weights_count(sc->relevancy, band, shown) : (contract_weight){0};
@@ -334,7 +336,8 @@ static void consider(scan *sc, named_tree named, const relevant_tree *old)
     s.choice_stands = false;
     s.band = (uint8_t)band;
     s.shown = shown;
-    s.slack = 1;
+    s.slack = s.least_safety_factor = 1;
+    s.most_safety_factor = INFINITY;
     s.weight = weight;
     s.is_hidden =
         all_round.share_here < TUNING.unseen_of_full_detail * weights_full_detail_share(all_round) &&

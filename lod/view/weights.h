@@ -9,22 +9,12 @@
 static inline float weights_full_detail_share(tree_visibility shown)
 {
     /* A tree that covers few of a map's cells may show through a gap that they blur. */
-    return mixf(TUNING.small_full_detail_share, TUNING.full_detail_share,
-                minf(shown.sr / (TUNING.large_tree_sr * shown.share + 1e-20f), 1));
+    const float size = minf(shown.size_sr / TUNING.large_tree_sr, 1);
+    return mixf(TUNING.small_full_detail_share, TUNING.full_detail_share, size * size);
 }
 
 /* Before a scan counts its trees. */
 void weights_clear(relevancy *rel);
-
-/* What shows of a tree within the picture's sides. The maps see all round. */
-tree_visibility weights_in_picture(const relevancy_context *c, const frustum *ahead,
-                                   tree_visibility all_round, const placement *place, sphere bounds);
-
-/* Whether some of a tree is in the picture that this tick's frame will be drawn in. */
-bool weights_is_drawn(const relevancy_context *c, const placement *place, sphere bounds);
-
-/* Likewise in the last that the client drew. */
-bool weights_may_have_shown(const relevancy_context *c, const placement *place, sphere bounds);
 
 /* Counts a tree that is near the picture, and returns its weight. */
 static inline contract_weight weights_count(relevancy *rel, int band, tree_visibility shown)
@@ -34,8 +24,7 @@ static inline contract_weight weights_count(relevancy *rel, int band, tree_visib
                                     shown.sr_here};
     const float sure_share = band == BANDS - 1 && shown.sr > 0 ? TUNING.sure_far_pairs_share : 1.0f;
     if (band < rel->counted_bands)
-        contract_weight_add(&rel->band_weights[band],
-                            (contract_weight){sure_share * weight.pairs, weight.pixels}, 1);
+        contract_weight_add(&rel->band_weights[band], weight, sure_share);
     return weight;
 }
 
@@ -44,8 +33,8 @@ void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float le
 
 /* What a tree's tolerance is multiplied by, if it would take this work in a tick with none. It grows smoothly
  * as less of the tree shows. */
-float weights_slack(const relevancy *rel, tree_visibility shown, float work);
+float weights_slack(const relevancy *rel, int band, tree_visibility shown, float work);
 
-/* Once every relevant tree has its `full_work` and `lean_over`: gives as much slack as the contract's pixels
- * allow. */
+/* Once every relevant tree has its `full_work` and `lean_over`: gives as much slack as each band's pixels
+ * allow, and is most cautious with the trees that count for much of it. */
 void weights_give_slack(relevancy *rel);

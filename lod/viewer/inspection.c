@@ -23,8 +23,9 @@ tree_inspection viewer_inspect(const viewer *v, const tree_lod *t)
         cam->focal_px > 0
             ? out.distance_m * relevancy_tolerance_m_per_m(&v->relevancy, &context, cam->focal_px)
             : 0.0f;
-    out.threshold_m = (relevant && relevant->replicated ? relevant->replicated->allowed_m
-                                                        : camera_m * weights_slack(&v->relevancy, shown, 0)) /
+    out.threshold_m = (relevant && relevant->replicated
+                           ? relevant->replicated->allowed_m
+                           : camera_m * weights_slack(&v->relevancy, band_at(out.distance_m), shown, 0)) /
                       policy_margin(&v->forecast->policy);
     return out;
 }

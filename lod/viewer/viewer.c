@@ -140,7 +140,8 @@ static bool scan_would_help(const viewer *v)
     const bool has_turned_on =
         now->is_turning_fast &&
         vec3_distance(now->camera.forward, v->scan.camera.camera.forward) > TUNING.scan_turn_rad;
-    return its_turn || has_turned_on || since_ticks > 2 * every_ticks || v->is_alarmed ||
+    const bool has_swept = v->scan.camera.is_sweeping && !now->is_sweeping;
+    return its_turn || has_turned_on || has_swept || since_ticks > 2 * every_ticks || v->is_alarmed ||
            v->relevancy.cost > 1.1f * v->allowance || v->relevancy.bytes > 1.1f * v->byte_allowance;
 }
 

@@ -44,7 +44,8 @@ typedef struct compact_tree {
     const broadcast *wood;
     uint64_t id;
     float detail;
-    bool eases; /* from the wood's last track, if it had another */
+    uint64_t first_tick; /* of its wood's track. With a later one, the same broadcast is a new track. */
+    bool eases;          /* from the wood's last track, if it had another */
     uint32_t limb_count;
     const compact_limb *limbs; /* in order of limb */
 } compact_tree;

@@ -337,9 +337,12 @@ static bool sample_tree(reading *g, held_tree *tree, room *free_room, tree_recor
     const skeleton *s = tree->wood.form.skeleton;
     const pose_source pose =
         wood_reader_draw(&tree->wood, g->tick, detail_of(tree), (vec3 *)free_room->values);
-    *out = (tree_record){tree->id,         pose,
-                         pose.joint_count, tree->limb_count,
-                         free_room->limbs, wood_reader_is_easing(&tree->wood, g->tick)};
+    *out = (tree_record){tree->id,
+                         pose,
+                         pose.joint_count,
+                         tree->limb_count,
+                         free_room->limbs,
+                         wood_reader_is_easing(&tree->wood, g->tick) || tree->wood.eased_tick == g->tick - 1};
     free_room->values += 3 * wood_reader_vectors(&tree->wood, g->tick);
     for (const held_limb *limb = tree->limbs; limb && limb < tree->limbs + tree->limb_count; limb++) {
         const skeleton_limb leaves = s->limbs[limb->limb];

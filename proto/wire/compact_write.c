@@ -14,7 +14,7 @@ typedef struct sent_limb {
 
 typedef struct sent_tree {
     sent_span wood;
-    uint64_t id;
+    uint64_t id, first_tick;
     uint32_t detail, limb_count;
     sent_limb *limbs;
 } sent_tree;
@@ -98,7 +98,8 @@ static uint32_t detail_steps(const compact_tree *tree)
 
 static revision revision_of(const compact_tree *tree, const sent_tree *sent)
 {
-    return (revision){detail_steps(tree) != sent->detail, tree->wood->serial != sent->wood.serial,
+    return (revision){detail_steps(tree) != sent->detail,
+                      tree->wood->serial != sent->wood.serial || tree->first_tick != sent->first_tick,
                       !has_same_limbs(tree, sent)};
 }
 
@@ -113,6 +114,7 @@ static void write_revision(compact_writer *w, revision differs, const compact_tr
         bits_put_number(&w->bits, tree->wood->layout.levels, 0);
         bits_put(&w->bits, tree->eases, 1);
         sent->wood = (sent_span){0};
+        sent->first_tick = tree->first_tick;
     }
     bits_put(&w->bits, differs.limbs, 1);
     if (differs.limbs)

@@ -102,7 +102,7 @@ typedef struct tree_record {
     uint32_t joint_count; /* of pose.bends */
     uint32_t limb_count;
     const limb_record *limbs;
-    bool is_easing; /* from one track to another */
+    bool is_switching; /* from one track to another: at once in this tick, or with an ease */
 } tree_record;
 
 typedef struct falling_record {

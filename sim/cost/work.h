@@ -36,7 +36,7 @@
 #define WAKE_WORK_A_JOINT 3.0f
 #define SEVER_WORK_A_JOINT 6.0f /* weighing what is left of a damaged tree */
 #define WAKE_WORK_A_LEAF 3.0f
-#define BLOB_WORK 1.5f /* laying one part of a tree into an occlusion map */
+#define BLOB_WORK 1.7f /* laying one part of a tree into an occlusion map */
 #define USUAL_OCCLUSION_MAP_WORK 25000.0f
 #define FRESH_TILE_WORK 1400.0f
 #define WORK_A_BYTE 0.02f

@@ -28,6 +28,11 @@ static inline uint64_t tile_id(tile_key key)
     return (uint64_t)(uint32_t)key.x << 32 | (uint32_t)key.z;
 }
 
+static inline vec3 tile_middle_m(tile_key key, float height_m)
+{
+    return (vec3){((float)key.x + 0.5f) * SCENE_TILE_M, height_m, ((float)key.z + 0.5f) * SCENE_TILE_M};
+}
+
 /* Over the ground, from a point to the nearest part of a tile. */
 static inline float tile_distance_m(tile_key key, vec3 point_m)
 {

@@ -20,9 +20,9 @@ static const struct wood {
     bool from_air;
 } woods[] = {
     {.name = "forest"},
-    {"sparse", .yaml = WOOD(9105, "spruce, pine, birch, aspen, oak", 60, OPEN)},
-    {"leafless", WOOD(9106, "birch, aspen, oak", 400, OPEN), .autumn_share = 1},
-    {"sheltered", .yaml = WOOD(9107, "spruce, pine, birch, aspen, oak", 400, "")},
+    {"sparse", .yaml = WOOD(9205, "spruce, pine, birch, aspen, oak", 60, OPEN)},
+    {"leafless", WOOD(9206, "birch, aspen, oak", 400, OPEN), .autumn_share = 1},
+    {"sheltered", .yaml = WOOD(9207, "spruce, pine, birch, aspen, oak", 400, "")},
     {"air", .from_air = true},
 };
 

@@ -57,7 +57,11 @@ TEST(test_a_stated_bandwidth_is_held_without_hunting_and_given_back)
     view_options limited = view_default_options();
     limited.max_kbit_s = (float)s.seats[0].bytes / 125 / 3;
     stage_send(&s, 0, (request){REQUEST_OPTIONS, .options = limited});
-    stage_run(&s, 300);
+    for (int tick = 0; tick < 300; tick++) {
+        stage_run(&s, 1);
+        /* Trees that are still blending out must not drive it to the loosest. */
+        assert_at_most(stage_frame(&s, 0)->tolerance_px, 20);
+    }
 
     s.seats[0].bytes = 0;
     const uint64_t first_frame = stage_frame(&s, 0)->number;

@@ -44,6 +44,15 @@ static stage open_aimed(const char *yaml, camera c)
     return s;
 }
 
+/* The caller frees. */
+static uint32_t *every_tree(const scene *s)
+{
+    uint32_t *all = NEW(uint32_t, s->tree_count);
+    for (uint32_t i = 0; i < s->tree_count; i++)
+        all[i] = i;
+    return all;
+}
+
 static void edit_thicket(stage *s, edit e)
 {
     for (e.tree = 1; e.tree < s->scene->tree_count; e.tree++)
@@ -133,9 +142,7 @@ TEST(test_a_tree_is_ready_before_it_is_uncovered)
     camera c = at_crown_height();
     stage s = open_aimed(BEHIND_THICKET, c);
     const uint32_t tree = (uint32_t)scene_find_tree(s.scene, 0);
-    uint32_t *all = NEW(uint32_t, s.scene->tree_count);
-    for (uint32_t i = 0; i < s.scene->tree_count; i++)
-        all[i] = i;
+    uint32_t *all = every_tree(s.scene);
     ray_caster truth = {s.scene, .leaf_opacity = NAN};
     ray_caster_open(&truth, all, s.scene->tree_count, &(parallel){0});
     /* It runs east, and keeps looking at the tree. */
@@ -162,15 +169,33 @@ TEST(test_a_trunk_that_one_step_would_pass_hides_nothing)
     stage_close(&s);
 }
 
+TEST(test_a_wide_crown_shows_in_front_of_trees_whose_trunks_are_nearer)
+{
+    camera c = camera_at(1.5f, 12.5f, 1.5f);
+    stage s =
+        open_aimed("sough: 1\nspecies:\n  oak: {preset: oak, height: 24, variants: 1}\n"
+                   "  spruce: {preset: spruce, height: 26, variants: 1}\n"
+                   "trees: [{species: oak, at: [0, -24]}]\n"
+                   "stands: [{species: spruce, scatter: {size: [40, 3], at: [0, -21], per_hectare: 2500}}]\n",
+                   c);
+    uint32_t *all = every_tree(s.scene);
+    ray_caster truth = {s.scene, .leaf_opacity = NAN};
+    ray_caster_open(&truth, all, s.scene->tree_count, &(parallel){0});
+    const float real = coverage_of_tree(&truth, &c, (uint32_t)scene_find_tree(s.scene, 0), 0).shown_share;
+    assert_at_least(real, CONTRACT_SHOWN_SHARE);
+    assert_between(shown_share(&s, VIEWER, 0), 0.6 * real, 2 * real);
+    ray_caster_close(&truth);
+    free(all);
+    stage_close(&s);
+}
+
 TEST(test_a_hill_hides_just_the_trees_that_rays_cannot_reach)
 {
     camera c = camera_default();
     stage s =
         stage_open(stage_def("sough: 1\nseed: 4\nterrain: {relief: 90, spacing: 250}\n" SPECIES
                              "stands: [{species: pine, scatter: {size: [400, 400], per_hectare: 12}}]\n"));
-    uint32_t *all = NEW(uint32_t, s.scene->tree_count);
-    for (uint32_t i = 0; i < s.scene->tree_count; i++)
-        all[i] = i;
+    uint32_t *all = every_tree(s.scene);
     ray_caster truth = {s.scene, .leaf_opacity = NAN};
     ray_caster_open(&truth, all, s.scene->tree_count, &(parallel){0});
     c.eye_m.y = 1.7f;
@@ -196,16 +221,31 @@ TEST(test_viewers_in_one_place_share_a_map_and_scan_few_trees)
 {
     stage s = open_aimed(DENSE_WOOD, camera_at(1, 1.7f, 1));
     for (int client = OTHER; client < STAGE_SEATS; client++) {
-        camera c = camera_at(1 + 0.1f * (float)client, 1.7f, 1);
+        camera c = camera_at(1 + 0.05f * (float)client, 1.7f, 1);
         c.forward = (vec3){sinf((float)client), 0, cosf((float)client)};
         c.occlusion = client != OTHER;
         stage_aim(&s, client, c);
     }
     stage_run(&s, 30);
-    assert_int_equal(s.ticker->occlusion.builds, 1);
+    /* They stand still, so they have a narrow cell's map as well as a wide one's. */
+    assert_int_equal(s.ticker->occlusion.builds, 2);
     const relevancy *with = &viewer_list_find(&s.ticker->viewers, VIEWER)->relevancy,
                     *without = &viewer_list_find(&s.ticker->viewers, OTHER)->relevancy;
     assert_at_most(with->all.count, 0.5 * (double)without->all.count);
+    stage_close(&s);
+}
+
+TEST(test_walkers_share_a_wide_cell_and_one_that_stops_gets_a_narrow_one)
+{
+    stage s = open_aimed(DENSE_WOOD, camera_at(0.2f, 1.7f, 0.2f));
+    const uint64_t builds = s.ticker->occlusion.builds;
+    for (int tick = 0; tick < 45; tick++) {
+        stage_aim(&s, VIEWER, camera_at(0.2f + 0.025f * (float)tick, 1.7f, 0.2f));
+        stage_run(&s, 1);
+    }
+    assert_int_equal(s.ticker->occlusion.builds, builds);
+    stage_run(&s, 30);
+    assert_int_equal(s.ticker->occlusion.builds, builds + 1);
     stage_close(&s);
 }
 
@@ -233,8 +273,10 @@ int main(void)
         cmocka_unit_test(test_planted_trees_hide_and_are_hidden),
         cmocka_unit_test(test_a_tree_is_ready_before_it_is_uncovered),
         cmocka_unit_test(test_a_trunk_that_one_step_would_pass_hides_nothing),
+        cmocka_unit_test(test_a_wide_crown_shows_in_front_of_trees_whose_trunks_are_nearer),
         cmocka_unit_test(test_a_hill_hides_just_the_trees_that_rays_cannot_reach),
         cmocka_unit_test(test_viewers_in_one_place_share_a_map_and_scan_few_trees),
+        cmocka_unit_test(test_walkers_share_a_wide_cell_and_one_that_stops_gets_a_narrow_one),
         cmocka_unit_test(test_tiles_that_show_are_sent_before_those_as_near_that_do_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,6 +63,16 @@ TEST(test_the_lowest_clear_row_is_just_above_what_is_blocked)
     }
 }
 
+TEST(test_the_ground_blocks_its_part_of_the_row_that_it_crosses)
+{
+    panorama p = {0};
+    panorama_open_all(&p);
+    for (int again = 0; again < 2; again++) {
+        panorama_block_below(&p, 5, 20.75f);
+        assert_near(panorama_mean(&p, &(patch){5, 6, 20, 21}), 0.25, 1e-4);
+    }
+}
+
 TEST(test_a_sighting_s_size_is_in_tenths_of_an_octave)
 {
     for (int size = 0; size <= UINT8_MAX; size++)
@@ -75,6 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_patches_are_dimmed_and_read_as_cell_by_cell),
         cmocka_unit_test(test_the_lowest_clear_row_is_just_above_what_is_blocked),
+        cmocka_unit_test(test_the_ground_blocks_its_part_of_the_row_that_it_crosses),
         cmocka_unit_test(test_a_sighting_s_size_is_in_tenths_of_an_octave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@ enum {
     RECALLED_TICKS = 54
 };
 
-/* It restarts with finer quanta at this tick. */
+/* It restarts with finer quanta after this tick, on a span that began before it. */
 #define RESTART_TICK 84
 
 static track_encoder encoded_sines(float drawn[LAST_TICK + 1][VALUES])
@@ -20,11 +20,12 @@ static track_encoder encoded_sines(float drawn[LAST_TICK + 1][VALUES])
     for (uint64_t tick = 0; tick < LAST_TICK; tick += 4) {
         if (tick == 0 || tick == RESTART_TICK) {
             enc.broadcast.track.parts[0].exponent = tick ? -30 : -24;
-            track_encoder_restart(&enc, tick, values);
+            track_encoder_restart(&enc, tick ? tick - 3 : 0, values, tick + 1);
         }
         for (int i = 0; i < VALUES; i++)
             values[i] = sinf(0.1f * (float)(tick + 4) + (float)i);
-        track_encoder_advance(&enc, &(track_goal){values, 4, 0.7f}, &scratch, misses);
+        track_encoder_advance(&enc, &(track_goal){values, tick == RESTART_TICK ? 7 : 4, 0.7f}, &scratch,
+                              misses);
         assert_int_equal(enc.broadcast.advance_bits == 0, tick == 0 || tick == RESTART_TICK);
         for (uint64_t at = tick + 1; at <= tick + 4; at++)
             track_sample(&enc.broadcast.track, at, drawn[at]);

@@ -36,21 +36,33 @@ TEST(test_the_picture_is_expected_on_the_side_that_it_turns_to)
     }
 }
 
-/* The time in which the tree's last catch-up was eased into, if it woke a tick before it could catch up. */
-static float ease_s_at(float bearing_deg)
+/* One birch 40 m away, and a viewer that has been looking north. */
+static stage open_birch_at(float bearing_deg, float catch_up_budget)
 {
     const vec3 at_m = vec3_scale(facing(bearing_deg).forward, 40);
     char yaml[200];
     snprintf(yaml, sizeof yaml, "sough: 1\nwind: {speed: 10}\ntrees: [{species: birch, at: [%g, %g]}]\n",
              at_m.x, at_m.z);
     stage s = stage_open(stage_def(yaml));
-    s.ticker->governor.catch_up_budget = 0;
+    s.ticker->governor.catch_up_budget = catch_up_budget;
     stage_aim(&s, 0, facing(0));
     stage_run(&s, 5);
+    return s;
+}
+
+static void turn_to(stage *s, float bearing_deg)
+{
+    stage_aim(s, 0, facing(bearing_deg));
+    stage_run(s, 1);
+}
+
+/* The time in which the tree's last catch-up was eased into, if it woke a tick before it could catch up. */
+static float ease_s_at(float bearing_deg)
+{
+    stage s = open_birch_at(bearing_deg, 0);
     for (int tick = 1; tick <= 2; tick++) {
         s.ticker->governor.catch_up_budget = tick == 1 ? 0 : INFINITY;
-        stage_aim(&s, 0, facing(DEG_A_TICK * (float)tick));
-        stage_run(&s, 1);
+        turn_to(&s, DEG_A_TICK * (float)tick);
     }
     tree_lod *t = lod_table_find(&s.ticker->lods, 0);
     assert_non_null(t);
@@ -69,11 +81,53 @@ TEST(test_a_tree_catches_up_at_once_only_if_the_turn_has_yet_to_reach_it)
     assert_at_most(ease_s_at(120), 0);
 }
 
+TEST(test_a_client_does_not_ease_a_catch_up_that_it_has_not_seen)
+{
+    stage s = open_birch_at(120, 0);
+    turn_to(&s, DEG_A_TICK);
+    s.ticker->governor.catch_up_budget = INFINITY;
+    turn_to(&s, 2 * DEG_A_TICK);
+    const tree_lod *t = lod_table_find(&s.ticker->lods, 0);
+    for (int tick = 0; tick < 3 && t->levels[0].transient > 0.5f; tick++)
+        stage_run(&s, 1);
+    assert_at_most(t->levels[0].transient, 0.5);
+    assert_true(replica_record(&s.seats[0].replica, 0, 0)->is_switching);
+    stage_run(&s, 1);
+    assert_false(replica_record(&s.seats[0].replica, 0, 0)->is_switching);
+    stage_close(&s);
+}
+
+TEST(test_a_tree_that_a_fast_turn_has_shown_keeps_its_detail_until_the_turn_ends)
+{
+    stage s = open_birch_at(72, INFINITY);
+    assert_true(stage_detail(&s, 0, 0) == 0);
+    for (int tick = 1; tick <= 5; tick++) {
+        turn_to(&s, DEG_A_TICK * (float)(tick + 1));
+        assert_true(stage_detail(&s, 0, 0) == 0);
+    }
+    assert_at_least(stage_frame(&s, 0)->tolerance_px, 2.1);
+    stage_run(&s, 8);
+    assert_between(stage_detail(&s, 0, 0), 0.01, 1);
+    stage_close(&s);
+}
+
+TEST(test_a_camera_that_shakes_for_ever_still_gets_its_detail)
+{
+    stage s = open_birch_at(72, INFINITY);
+    for (int tick = 0; tick < 120; tick++)
+        turn_to(&s, 2 * DEG_A_TICK * (float)(tick < 3 ? tick + 1 : 3 + tick % 2));
+    assert_at_least(stage_detail(&s, 0, 0), 1);
+    stage_close(&s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_picture_is_expected_on_the_side_that_it_turns_to),
         cmocka_unit_test(test_a_tree_catches_up_at_once_only_if_the_turn_has_yet_to_reach_it),
+        cmocka_unit_test(test_a_client_does_not_ease_a_catch_up_that_it_has_not_seen),
+        cmocka_unit_test(test_a_tree_that_a_fast_turn_has_shown_keeps_its_detail_until_the_turn_ends),
+        cmocka_unit_test(test_a_camera_that_shakes_for_ever_still_gets_its_detail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

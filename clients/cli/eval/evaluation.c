@@ -164,17 +164,18 @@ static void observe(const run *r, entry *en, size_t index, const frame *latest, 
         jump_px2 += weight * vec3_dot(jump_m, jump_m);
         last->errors_m[i] = error_m;
     }
-    LIST_PUSH(en->observations,
-              (observation){
-                  .tick = r->tick,
-                  .band = (uint8_t)band_at(vec3_distance(t->sampled->bounds.centre_m, r->camera.eye_m)),
-                  .is_past_grace = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S,
-                  .switching = was_drawn && (source.detail != last->detail || (record && record->is_easing)),
-                  .kept = sqrtf(error_px2) <= latest->tolerance_px,
-                  .weight = t->weight,
-                  .error_px = sqrtf(error_px2),
-                  .jump_px = sqrtf(jump_px2),
-              });
+    LIST_PUSH(
+        en->observations,
+        (observation){
+            .tick = r->tick,
+            .band = (uint8_t)band_at(vec3_distance(t->sampled->bounds.centre_m, r->camera.eye_m)),
+            .is_past_grace = path_since_jump_s(r->e->path, (float)r->tick / RATE_HZ) >= JOIN_GRACE_S,
+            .switching = was_drawn && (source.detail != last->detail || (record && record->is_switching)),
+            .kept = sqrtf(error_px2) <= latest->tolerance_px,
+            .weight = t->weight,
+            .error_px = sqrtf(error_px2),
+            .jump_px = sqrtf(jump_px2),
+        });
     last->detail = source.detail;
 }
 

@@ -19,19 +19,20 @@ void report_write_table(FILE *out, const report *r)
         fprintf(out, "%-10s %-8s %8.2f %8.2f %14.0f %8.*fx %10.0f\n", c->name, verdict(c), c->score.p95_px,
                 c->score.jump_px, c->joint_steps, saving(r, c) < 10, saving(r, c), c->kbit_s);
     }
-    fprintf(out, "\n%-10s %-12s %9s %8s %8s %16s\n", "policy", "distance", "median_px", "p95_px", "worst_px",
-            "within_reported");
+    fprintf(out, "\n%-10s %-12s %9s %8s %8s %16s %14s\n", "policy", "distance", "median_px", "p95_px",
+            "worst_px", "within_reported", "pixels_p95_px");
     for (size_t i = 0; i < r->count; i++) {
         const contender *c = r->standings[i].chosen;
         for (int band = 0; band < BANDS; band++) {
             const band_score *b = &c->score.bands[band];
             if (b->observations)
-                fprintf(out, "%-10s %-12s %9.2f %8.2f %8.2f %15.1f%%\n", c->name, band_name(band),
-                        b->median_px, b->p95_px, b->worst_px, 100 * b->kept_share);
+                fprintf(out, "%-10s %-12s %9.2f %8.2f %8.2f %15.1f%% %14.2f\n", c->name, band_name(band),
+                        b->median_px, b->p95_px, b->worst_px, 100 * minf(b->kept_share, b->pixels_kept_share),
+                        b->pixels_p95_px);
         }
         if (c->score.pixels_p95_px > 0)
-            fprintf(out, "%-10s %-12s %9s %8.2f %8s %15.1f%%\n", c->name, "all pixels", "",
-                    c->score.pixels_p95_px, "", 100 * c->score.pixels_kept_share);
+            fprintf(out, "%-10s %-12s %43.1f%% %14.2f\n", c->name, "all pixels",
+                    100 * c->score.pixels_kept_share, c->score.pixels_p95_px);
     }
 }
 
@@ -47,7 +48,7 @@ static void write_html_tables(FILE *out, const report *r)
                 saving(r, c), c->kbit_s);
     }
     fputs("</table>\n<table><caption>Error by distance, px: median / 95th percentile / "
-          "worst</caption><tr><th>Policy",
+          "worst, and the pixels' 95th percentile</caption><tr><th>Policy",
           out);
     for (int band = 0; band < BANDS; band++)
         fprintf(out, "<th>%s", band_name(band));
@@ -56,7 +57,8 @@ static void write_html_tables(FILE *out, const report *r)
         fprintf(out, "\n<tr><td>%s", c->name);
         for (const band_score *b = c->score.bands; b < c->score.bands + BANDS; b++)
             if (b->observations)
-                fprintf(out, "<td>%.2f / %.2f / %.2f", b->median_px, b->p95_px, b->worst_px);
+                fprintf(out, "<td>%.2f / %.2f / %.2f<br>%.2f", b->median_px, b->p95_px, b->worst_px,
+                        b->pixels_p95_px);
             else
                 fputs("<td>no trees", out);
     }
@@ -107,7 +109,7 @@ void report_write_html(FILE *out, const report *r)
     fprintf(out,
             ", for %g s, in a wind of %g m/s, at a tolerance of %g px. %zu trees were held against the full "
             "simulation. "
-            "The contract is kept if 95%% of the plants' pixels, and of the trees that show in every band, "
+            "The contract is kept if, in every band, 95%% of the plants' pixels and of the trees that show "
             "are within the tolerance, and switches "
             "jump by under half of it. "
             "The %g s after a join or a teleport show only in the plot over time. "

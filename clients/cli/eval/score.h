@@ -17,15 +17,16 @@ typedef struct observation {
 
 typedef struct band_score {
     size_t observations;
-    float median_px, p95_px, worst_px; /* of its pairs */
-    float kept_share;                  /* of them, the grace included */
-    float pixel_share, pixels_p95_px;  /* its share of the plants' pixels, and their error */
+    float median_px, p95_px, worst_px;      /* of its pairs */
+    float kept_share;                       /* of them, the grace included */
+    float pixel_share;                      /* of the plants' pixels */
+    float pixels_p95_px, pixels_kept_share; /* of its own, made up to the least that the contract counts */
 } band_score;
 
 typedef struct score {
     band_score bands[BANDS];
     float pixels_p95_px, pixels_kept_share;
-    float p95_px, kept_share; /* the worst of those and of each band's pairs */
+    float p95_px, kept_share; /* the worst of those and of each band's */
     float jump_px;
     size_t switching_ticks;
     float *p95_px_by_second; /* of the worst band, the grace included; the caller frees it */
