@@ -94,8 +94,9 @@ typedef struct lod_tuning {
     float safety_step;
     /* The forecast for one tree may be out by this share, which only several trees average away. */
     float lone_tree_doubt;
-    /* A mostly hidden tree is doubted in full only if it has this share of its band's pixels. */
-    float doubted_tree_pixels;
+    /* A mostly hidden tree needs no more than this factor. It is doubted in full if it has this share of its
+     * band's pixels. */
+    float minor_tree_safety_factor, doubted_tree_pixels;
     /* A tree with this share of them is held as if it were alone, however many others its band has. */
     float cautious_tree_pixels;
     /* Of a band's trees, 5% may be over the tolerance. Cuts are chosen so that this share is. */
@@ -294,7 +295,7 @@ static const lod_tuning TUNING = {
     .measured_weight = 0.6f,
     .most_transient_to_measure = 0.4f,
     .crown_memory_share = 0.75f,
-    .catch_up_share = 0.6f,
+    .catch_up_share = 0.72f,
     .least_transient_to_catch_up = 0.025f,
     .late_error_share = 0.95f,
     .least_step_share = 0.65f,
@@ -313,6 +314,7 @@ static const lod_tuning TUNING = {
     .most_safety_factor = 1.8f,
     .safety_step = 0.1f,
     .lone_tree_doubt = 0.45f,
+    .minor_tree_safety_factor = 1.55f,
     .doubted_tree_pixels = 0.3f,
     .cautious_tree_pixels = 0.1f,
     .planned_share_over = 0.02f,

@@ -87,9 +87,9 @@ static void limit_safety_factor(relevant_tree *relevant, float band_pixels)
 {
     const float as_pair = 2 * relevant->shown.share / TUNING.full_detail_share - 1,
                 pixel_share = relevant->shown.sr / (band_pixels + 1e-20f);
-    const float doubt =
-        TUNING.lone_tree_doubt * clampf(maxf(as_pair, pixel_share / TUNING.doubted_tree_pixels), 0, 1);
-    relevant->most_safety_factor = TUNING.most_safety_factor * (1 + doubt);
+    relevant->most_safety_factor =
+        mixf(TUNING.minor_tree_safety_factor, TUNING.most_safety_factor * (1 + TUNING.lone_tree_doubt),
+             clampf(maxf(as_pair, pixel_share / TUNING.doubted_tree_pixels), 0, 1));
     relevant->least_safety_factor =
         mixf(1, relevant->most_safety_factor, minf(pixel_share / TUNING.cautious_tree_pixels, 1));
 }
