@@ -86,6 +86,19 @@ void bench_stand(bench *b)
     scene_free(s);
 }
 
+/* On as many as the machine has, with enough walkers to keep them busy. */
+static void compare_threads(bench *b, const scene *s)
+{
+    tick_run run = {ticker_default_def(s), 48, 60, 150, NULL};
+    const double alone_ms = time_ticks(run).ms;
+    bench_row(b, alone_ms, "ms", "a tick of %d walkers, one thread", run.viewers);
+    for (int threads = 2; threads <= pool_default_threads(); threads *= 2) {
+        run.def.parallel = pool_start(threads);
+        bench_row(b, alone_ms / time_ticks(run).ms, "times", "%d threads against one", threads);
+        pool_stop(&run.def.parallel);
+    }
+}
+
 void bench_scaling(bench *b)
 {
     const double sizes[] = {1e5, 1e7};
@@ -95,11 +108,8 @@ void bench_scaling(bench *b)
         tick_run run = {ticker_default_def(s), 4, 30, 150, NULL};
         costs[i] = time_ticks(run);
         bench_row(b, costs[i].ms, "ms", "a tick of 4 walkers among %.0f trees, one thread", sizes[i]);
-        if (i == 0) {
-            run.def.parallel = pool_start(2);
-            bench_row(b, costs[0].ms / time_ticks(run).ms, "times", "two threads against one");
-            pool_stop(&run.def.parallel);
-        }
+        if (i == 1)
+            compare_threads(b, s);
         scene_free(s);
     }
     bench_row(b, costs[1].ms / costs[0].ms, "times", "a tick among %.0f trees, over %.0f", sizes[1],
