@@ -32,7 +32,7 @@ sough_tests(server sough_server sough_client)
 
 # These run long, to gather statistics or to make millions of edits, over code that other tests put under the sanitizers.
 add_custom_target(long_tests)
-foreach(name core/contract lod/contract lod/governor lod/occlusion lod/priorities server/history server/piles
+foreach(name core/contract lod/catch_up lod/contract lod/governor lod/occlusion lod/priorities server/history server/piles
              sim/soft/sway sim/tree/against_rk4)
   string(MAKE_C_IDENTIFIER test_${name} program)
   add_dependencies(long_tests ${program})

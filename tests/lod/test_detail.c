@@ -85,6 +85,41 @@ TEST(test_switches_blend_and_do_not_flicker)
     stage_close(&s);
 }
 
+TEST(test_slack_does_not_hasten_a_blend)
+{
+    tree_lod lod = {.level_count = 1, .levels[0].loss_m = 0.1f};
+    replicated_tree plain = {.lod = &lod, .allowed_m = 0.03f, .slack = 1}, slack = plain;
+    slack.slack = 10;
+    slack.allowed_m *= slack.slack;
+    replicated_tree_blend(&plain, 1.0f / 30, false, false);
+    replicated_tree_blend(&slack, 1.0f / 30, false, false);
+    assert_between(plain.detail, 0.03, 0.1);
+    assert_near(slack.detail, plain.detail, 1e-6);
+}
+
+TEST(test_a_key_spans_the_whole_of_its_tree_s_step)
+{
+    stage s = stage_open(stage_def(ONE_TREE));
+    camera c = camera_at(0, 7, 30);
+    stage_aim(&s, 0, c);
+    stage_run(&s, 60);
+    int keys_within_a_step = 0;
+    for (int round = 0; round < 6; round++) {
+        c.tolerance_px = round % 2 ? 2.0f : 1.0f;
+        stage_aim(&s, 0, c);
+        stage_run(&s, 1);
+        const replicated_tree *sent = relevancy_find(&s.ticker->viewers.items[0]->relevancy, 0)->replicated;
+        const plant_span step = plant_last_step(sent->lod->plant);
+        if (sent->drawn.first_tick == ticker_now(s.ticker)) {
+            assert_int_equal(sent->drawn.wood->track.start_tick, step.start_tick);
+            keys_within_a_step += step.start_tick + 1 < ticker_now(s.ticker);
+        }
+        stage_run(&s, 10 + round);
+    }
+    assert_at_least(keys_within_a_step, 1);
+    stage_close(&s);
+}
+
 TEST(test_a_level_wakes_before_the_camera_arrives)
 {
     stage s = stage_open(stage_def(ONE_TREE));
@@ -252,6 +287,8 @@ int main(void)
         cmocka_unit_test(test_the_nearest_viewer_decides_and_each_gets_only_what_it_needs),
         cmocka_unit_test(test_zoom_and_tolerance_and_wind_each_raise_the_cut),
         cmocka_unit_test(test_switches_blend_and_do_not_flicker),
+        cmocka_unit_test(test_slack_does_not_hasten_a_blend),
+        cmocka_unit_test(test_a_key_spans_the_whole_of_its_tree_s_step),
         cmocka_unit_test(test_a_level_wakes_before_the_camera_arrives),
         cmocka_unit_test(test_rms_is_reported_once_a_window_for_every_level),
         cmocka_unit_test(test_the_speed_policy_prunes_by_movement),
