@@ -122,7 +122,7 @@ void bench_policies(bench *b)
     static const struct {
         const char *name;
         float step; /* between settings */
-    } rivals[RIVALS] = {{"error", 1.2f}, {"speed", 1.3f},     {"l1", 1.2f},
+    } rivals[RIVALS] = {{"error", 1.2f}, {"speed", 1.3f},    {"l1", 1.2f},
                         {"peak", 1.25f}, {"distance", 1.7f}, {"distance, narrow", 1.7f}};
     const float tolerance_px = camera_default().tolerance_px, built_in = SETTINGS - 2;
     contender contenders[RIVALS * SETTINGS];
