@@ -287,7 +287,7 @@ void occlusion_map_build(occlusion_map *map, const world *w, const occluders *al
     /* Flat ground hides no tree, and from under the ground a game draws what it likes. */
     const bool ground_hides = w->scene->terrain && eye_m.y > scene_ground_m(w->scene, eye_m.x, eye_m.z);
     building b = {map, w, all, .ground_m = ground_hides ? FIRST_GROUND_M : INFINITY,
-                  .queue = {w, all, &map->from, &map->beyond}};
+                  .queue = {w, all, &map->from, .panorama = &map->beyond}};
     map->first_tile = tile_at(vec3_sub(eye_m, (vec3){MOST_RANGE_M, 0, MOST_RANGE_M}));
     map->sightings.count = 0;
     map->work = 0;
