@@ -175,7 +175,7 @@ typedef struct lod_tuning {
     float small_full_detail_share, large_tree_sr;
     /* No tree beyond a map's range hides another, so only this share of the last band is counted on to show.
      */
-    float sure_far_pairs_share;
+    float sure_far_share;
     /* Where little shows from 50 to 150 m, a map overstates it by at least this, so the least that the band
      * counts as is raised alike. */
     float deep_pixels_gain;
@@ -365,7 +365,7 @@ static const lod_tuning TUNING = {
     .small_full_detail_share = 0.03f,
     .large_tree_sr = 0.06f,
     .streamed_tree_work = 25.0f,
-    .sure_far_pairs_share = 0.25f,
+    .sure_far_share = 0.25f,
     .deep_pixels_gain = 2.0f,
     .hidden_pixels_over = 0.02f,
     .lone_tree_pixels = 0.0125f,

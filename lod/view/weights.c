@@ -62,11 +62,13 @@ void weights_leave_out(relevancy *rel, int band, tree_visibility shown, float le
 /* The weight of the pixels that slack would put over the tolerance, if it began at this bin. */
 static float pixels_over(const float pixels[WORTH_BINS], float first_bin)
 {
+    const float full_worth_sr = worth_at_bin(first_bin);
     float sum = 0;
     for (int bin = 0; (float)bin < first_bin; bin++)
-        sum += pixels[bin] *
-               contract_share_over(slack_for(worth_at_bin(first_bin) / worth_at_bin((float)bin + 0.5f)),
-                                   TUNING.most_safety_factor);
+        if (pixels[bin] > 0)
+            sum +=
+                pixels[bin] * contract_share_over(slack_for(full_worth_sr / worth_at_bin((float)bin + 0.5f)),
+                                                  TUNING.most_safety_factor);
     return sum;
 }
 

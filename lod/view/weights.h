@@ -22,7 +22,7 @@ static inline contract_weight weights_count(relevancy *rel, int band, tree_visib
     /* The share is an estimate, so a tree near the contract's limit may be on either side of it. */
     const contract_weight weight = {clampf(shown.share_here / CONTRACT_SHOWN_SHARE - 0.5f, 0, 1),
                                     shown.sr_here};
-    const float sure_share = band == BANDS - 1 && shown.sr > 0 ? TUNING.sure_far_pairs_share : 1.0f;
+    const float sure_share = band == BANDS - 1 && shown.sr > 0 ? TUNING.sure_far_share : 1.0f;
     if (band < rel->counted_bands)
         contract_weight_add(&rel->band_weights[band], weight, sure_share);
     return weight;
